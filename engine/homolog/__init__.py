@@ -1,0 +1,1 @@
+"""Learn which points correspond between images."""

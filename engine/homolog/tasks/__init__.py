@@ -1,0 +1,1 @@
+"""Matching, placing and transfer as structured problems."""
