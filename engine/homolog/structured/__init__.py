@@ -1,0 +1,1 @@
+"""Structured prediction, free of images: losses, kernel ridge and the latent SSVM."""

@@ -1,0 +1,15 @@
+"""Kernel ridge regression: the solver under every kernel-ridge learner in Homolog."""
+
+from homolog.structured.ridge.path import MAX_CENTRES, RidgeModel, RidgePath, factorise
+from homolog.structured.ridge.selection import RidgeFit, Trial, fit_ridge, lambdas_for
+
+__all__ = [
+    "MAX_CENTRES",
+    "RidgeFit",
+    "RidgeModel",
+    "RidgePath",
+    "Trial",
+    "factorise",
+    "fit_ridge",
+    "lambdas_for",
+]
