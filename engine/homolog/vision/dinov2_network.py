@@ -1,13 +1,14 @@
 """DINOv2-small's vision transformer, built for ONNX Runtime from the published weights."""
 
+import os
 from collections.abc import Mapping
 from functools import lru_cache
 from math import isqrt
+from typing import Any
 
 import cv2
 import numpy as np
 import onnx.parser
-import onnxruntime
 
 from homolog.arrays import Floats, Pixels
 
@@ -90,7 +91,11 @@ def _block_constants(weights: Mapping[str, Floats], index: int) -> dict[str, Flo
     return {f"{name}_{index}": np.ascontiguousarray(value) for name, value in constants.items()}
 
 
-def _start_session(weights: Mapping[str, Floats]) -> onnxruntime.InferenceSession:
+def _start_session(weights: Mapping[str, Floats]) -> Any:
+    # ONNX Runtime reports usage to its makers unless this is set before it is imported.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
     depth = sum(name.endswith(".norm1.weight") for name in weights)
     constants = {"final_gain": weights["layernorm.weight"], "final_bias": weights["layernorm.bias"]}
     for index in range(depth):
@@ -109,4 +114,6 @@ def _start_session(weights: Mapping[str, Floats]) -> onnxruntime.InferenceSessio
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )

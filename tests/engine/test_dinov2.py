@@ -1,0 +1,175 @@
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import huggingface_hub
+import numpy as np
+import pytest
+from huggingface_hub.errors import LocalEntryNotFoundError
+from scipy.special import erf, softmax
+
+from dinov2_support import write_tiny_dinov2
+from homolog.errors import FeaturesError, InputError
+from homolog.sample import draw_leaf
+from homolog.vision import dinov2
+from homolog.vision.cache import DiskCache, content_key
+
+
+def noise(height, width, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, (height, width, 3), dtype=np.uint8)
+
+
+def textbook_forward(weights, pixels):
+    """A vision transformer in float64, for a grid as large as the learned one."""
+
+    def norm(x, name):
+        x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-6)
+        return x * weights[f"{name}.weight"] + weights[f"{name}.bias"]
+
+    def linear(x, name):
+        matrix = weights[f"{name}.weight"]
+        return x @ matrix.reshape(len(matrix), -1).T + weights[f"{name}.bias"]
+
+    planes = ((pixels / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]).transpose(2, 0, 1)
+    patches = [planes[:, y : y + 14, x : x + 14].ravel() for y in range(0, 56, 14) for x in range(0, 56, 14)]
+    x = linear(np.array(patches), "embeddings.patch_embeddings.projection")
+    x = np.vstack([weights["embeddings.cls_token"][0], x]) + weights["embeddings.position_embeddings"][0]
+    for layer in ("encoder.layer.0", "encoder.layer.1"):
+        q, k, v = (
+            np.hsplit(linear(norm(x, f"{layer}.norm1"), f"{layer}.attention.attention.{role}"), 6)
+            for role in ("query", "key", "value")
+        )
+        heads = np.hstack([softmax(q[h] @ k[h].T / 8, axis=1) @ v[h] for h in range(6)])
+        x = x + linear(heads, f"{layer}.attention.output.dense") * weights[f"{layer}.layer_scale1.lambda1"]
+        wide = linear(norm(x, f"{layer}.norm2"), f"{layer}.mlp.fc1")
+        active = wide * (1 + erf(wide / np.sqrt(2))) / 2
+        x = x + linear(active, f"{layer}.mlp.fc2") * weights[f"{layer}.layer_scale2.lambda1"]
+    return norm(x, "layernorm")[1:].reshape(4, 4, -1)
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """An empty Hugging Face cache; the function returned puts weights into it."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    repository = tmp_path / "hub" / "models--facebook--dinov2-small"
+
+    def fill():
+        write_tiny_dinov2(repository / "snapshots" / "abc")
+        (repository / "refs").mkdir()
+        (repository / "refs" / "main").write_text("abc")
+
+    return fill
+
+
+def test_the_network_agrees_with_a_textbook_transformer(tmp_path):
+    weights, pixels = write_tiny_dinov2(tmp_path), noise(56, 56)
+    tokens = dinov2.load_dinov2(tmp_path).tokens(pixels)
+    np.testing.assert_allclose(tokens, textbook_forward(weights, pixels), atol=5e-3)
+
+
+def test_cached_descriptors_equal_fresh_ones_and_depend_on_the_weights(tmp_path):
+    cache, pixels, models = DiskCache(tmp_path / "cache"), noise(28, 70), []
+    for seed in (0, 1):
+        write_tiny_dinov2(tmp_path / str(seed), seed)
+        models.append(dinov2.Dinov2(tmp_path / str(seed) / "model.safetensors", cache))
+    fresh = models[0].tokens(pixels)
+    assert (fresh.shape, fresh.dtype) == ((2, 5, 384), np.float32)
+    np.testing.assert_array_equal(models[0].tokens(pixels.copy()), fresh)
+    assert len(list(cache.folder.iterdir())) == 1
+    assert not np.allclose(models[1].tokens(pixels), fresh)
+    with pytest.raises(InputError, match="multiples of 14"):
+        models[0].tokens(noise(28, 30))
+
+
+def test_a_folder_without_the_right_weights_is_named(tmp_path):
+    with pytest.raises(FeaturesError, match=r"no model\.safetensors in"):
+        dinov2.load_dinov2(tmp_path)
+    write_tiny_dinov2(tmp_path / "other", width=64)
+    write_tiny_dinov2(tmp_path / "cut")
+    os.truncate(tmp_path / "cut" / "model.safetensors", 100_000)
+    for name in ("other", "cut"):
+        with pytest.raises(FeaturesError, match=f"{name}.model.safetensors is damaged or is not"):
+            dinov2.load_dinov2(tmp_path / name)
+
+
+def test_offline_says_what_to_do(hub, monkeypatch):
+    def refuse(*_, **__):
+        raise LocalEntryNotFoundError("no connection")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    assert not dinov2.is_available()
+    with pytest.raises(FeaturesError, match=r"internet connection.*choose that folder"):
+        dinov2.load_dinov2()
+
+
+def test_the_weights_are_fetched_once(hub, monkeypatch):
+    calls = []
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *names, **_: (calls.append(names), hub()))
+    assert dinov2.load_dinov2() is dinov2.load_dinov2()
+    assert list(dinov2.download_steps()) == [1.0]
+    assert calls == [("facebook/dinov2-small", "model.safetensors")]
+
+
+def test_a_download_reports_progress_and_can_be_cancelled(hub, monkeypatch):
+    resume, threads, finished = threading.Event(), [], []
+
+    def fetch(*_, tqdm_class):
+        threads.append(threading.current_thread())
+        with tqdm_class(total=200, initial=0, unit="B") as bar:
+            bar.update(50)
+            resume.wait(10)
+            bar.update(150)
+        finished.append(True)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", fetch)
+    steps = dinov2.download_steps()
+    assert next(fraction for fraction in steps if fraction) == 0.25
+    steps.close()
+    resume.set()
+    threads[0].join()
+    assert not finished
+
+
+def test_the_published_model_follows_a_shifted_leaf():
+    if not dinov2.is_available():
+        pytest.skip("facebook/dinov2-small has not been downloaded")
+    pixels, _ = draw_leaf(0, 252)
+    a, b = (dinov2.load_dinov2().tokens(pixels[:224, left : left + 224]) for left in (0, 28))
+    b = b / np.linalg.norm(b, axis=2, keepdims=True)
+    best = (a[5:11, 5:11] @ b.reshape(-1, 384).T).argmax(axis=2)
+    assert np.mean(best == np.arange(256).reshape(16, 16)[5:11, 3:9]) > 0.7
+
+
+def test_keys_tell_apart_shape_content_and_recipe():
+    pixels = noise(4, 6)
+    cases = [(pixels, "a"), (pixels, "b"), (pixels.reshape(6, 4, 3), "a"), (pixels[::-1], "a")]
+    assert len({content_key(*case) for case in cases}) == 4
+
+
+def test_the_cache_keeps_to_its_cap_and_drops_the_least_recently_used(tmp_path):
+    cache = DiskCache(tmp_path, max_bytes=10_000)
+    for index in range(30):
+        cache.fetch(str(index), lambda: np.zeros(1000, np.uint8))
+        os.utime(tmp_path / f"{index}.npy", (index, index))
+        cache.fetch("0", lambda: pytest.fail("an entry in use was dropped"))
+        assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 10_000
+    assert (tmp_path / "29.npy").exists()
+    assert not (tmp_path / "1.npy").exists()
+
+
+def test_a_damaged_entry_or_an_unusable_folder_only_costs_time(tmp_path):
+    DiskCache(tmp_path).fetch("key", lambda: np.arange(100))
+    for length in (200, 20, 0):
+        os.truncate(tmp_path / "key.npy", length)
+        assert DiskCache(tmp_path).fetch("key", lambda: np.arange(100)).sum() == 4950
+    assert DiskCache(tmp_path / "key.npy" / "inside").fetch("key", lambda: np.arange(3)).sum() == 3
+
+
+def test_independent_caches_share_a_folder_while_evicting_each_other(tmp_path):
+    def work(seed):
+        cache = DiskCache(tmp_path, max_bytes=20_000)
+        keys = np.random.default_rng(seed).integers(0, 12, 40)
+        return all((cache.fetch(str(key), lambda k=key: np.full(500, k)) == key).all() for key in keys)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(work, range(4)))
