@@ -1,0 +1,184 @@
+"""Descriptors for every cell of a grid that is laid over an image at any angle and size.
+
+Positions are complex numbers, x + iy, so that turning and scaling is one multiplication.
+"""
+
+import math
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from homolog.arrays import Bools, Floats, Ints, Pixels
+
+Positions: TypeAlias = NDArray[np.complexfloating[Any, Any]]
+
+ORIENTATIONS = 8
+CHANNELS = ORIENTATIONS + 3
+COLOUR_WEIGHT = 0.5
+FLAT = 4.0  # gradients weaker than this, in grey levels, count as noise
+SIDE = 3
+_ANGLES = np.arange(ORIENTATIONS) * 2 * np.pi / ORIENTATIONS
+# (dx, dy, magnitude) times this is positive only within 45° of each orientation.
+_LOBES = np.array([np.cos(_ANGLES), np.sin(_ANGLES), np.full(ORIENTATIONS, -math.sqrt(0.5))], np.float32)
+_OPPONENT = np.array([[1, 1, 1], [3, -3, 0], [1.5, 1.5, -3]], np.float32) / (3 * 255)
+
+
+def as_positions(points: Floats) -> Positions:
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def as_points(positions: Positions) -> Floats:
+    return np.stack([positions.real, positions.imag], axis=-1)
+
+
+class Grid(NamedTuple):
+    """Cell (row, column) has its centre at `origin + step * (column + i row)` in the image."""
+
+    origin: complex
+    step: complex
+    rows: int
+    columns: int
+
+    @classmethod
+    def around(cls, centre: complex, step: complex, rows: int, columns: int) -> "Grid":
+        return cls(centre - step * complex(columns - 1, rows - 1) / 2, step, rows, columns)
+
+    def centres(self) -> Positions:
+        """Where each cell lies in the image, row by row."""
+        return (
+            self.origin + self.step * (np.arange(self.columns) + 1j * np.arange(self.rows)[:, None])
+        ).ravel()
+
+    def locate(self, positions: Positions) -> Positions:
+        """Image positions as column + i row."""
+        return (positions - self.origin) / self.step
+
+    def matrix(self) -> Floats:
+        """The 2 × 3 transform from (column, row) to the image."""
+        origin, step = self.origin, self.step
+        return np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+
+    def subdivided(self, parts: int) -> "Grid":
+        step = self.step / parts
+        return Grid(
+            self.origin - step * (1 + 1j) * (parts - 1) / 2, step, self.rows * parts, self.columns * parts
+        )
+
+
+def resample(values: NDArray[Any], source: Grid, target: Grid) -> NDArray[Any]:
+    """Interpolate (rows, columns[, up to 4 channels]) values from one grid to another."""
+    inside = target._replace(
+        origin=(target.origin - source.origin) / source.step, step=target.step / source.step
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    size = target.columns, target.rows
+    return cv2.warpAffine(values, inside.matrix(), size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+class Pyramid:
+    """An image with smaller copies, made on demand, so that no view of it aliases."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self.height, self.width = pixels.shape[:2]
+        self._levels: dict[int, NDArray[Any]] = {0: pixels}
+
+    def render(self, grid: Grid) -> Pixels:
+        """The image with one pixel for each cell of the grid."""
+        level = max(0, round(2 * math.log2(abs(grid.step))))
+        size = 2 ** (level / 2)
+        return resample(self._level(level), Grid((size - 1) * (0.5 + 0.5j), size, 0, 0), grid)
+
+    def _level(self, level: int) -> NDArray[Any]:
+        if level not in self._levels:
+            below = self._level(max(0, level - 2))
+            factor = 0.5 if level > 1 else math.sqrt(0.5)
+            if min(below.shape[:2]) < 4:
+                below = cv2.copyMakeBorder(below, 0, 3, 0, 3, cv2.BORDER_REPLICATE)
+            self._levels[level] = cv2.resize(below, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+        return self._levels[level]
+
+
+def within(positions: Positions, box: tuple[float, float, float, float], margin: float = 0) -> Bools:
+    x0, y0, x1, y1 = box
+    x, y = positions.real, positions.imag
+    return (x >= x0 - margin) & (x <= x1 + margin) & (y >= y0 - margin) & (y <= y1 + margin)
+
+
+class Field(Protocol):
+    grid: Grid
+
+    @property
+    def nbytes(self) -> int: ...
+
+    def describe(self, cells: Ints) -> Floats:
+        """One row for each of the cells, which are numbered row by row."""
+
+
+class GradientField:
+    """Gradient histograms and colour in 3 × 3 bins around each cell, for bins of several sizes (in cells)."""
+
+    def __init__(self, image: Pyramid, grid: Grid, cell_pixels: int, bins: tuple[int, ...]) -> None:
+        self.grid, self._bins = grid, bins
+        channels = _channels(image.render(grid.subdivided(cell_pixels)), grid)
+        self._maps = [_pooled(channels, size) for size in bins]
+
+    @staticmethod
+    def length(bins: tuple[int, ...]) -> int:
+        return len(bins) * SIDE**2 * CHANNELS
+
+    @property
+    def nbytes(self) -> int:
+        return sum(pooled.nbytes for pooled in self._maps)
+
+    def describe(self, cells: Ints) -> Floats:
+        rows, columns = np.divmod(cells, self.grid.columns)
+        result = np.empty((len(cells), len(self._bins), SIDE**2 * CHANNELS), np.float32)
+        for level, (size, pooled) in enumerate(zip(self._bins, self._maps, strict=True)):
+            width = pooled.shape[1]
+            offsets = size * (np.arange(SIDE) + width * np.arange(SIDE)[:, None]).ravel()
+            block = pooled.reshape(-1, CHANNELS).take((rows * width + columns)[:, None] + offsets, axis=0)
+            result[:, level] = _normalised(block.reshape(len(cells), SIDE**2 * CHANNELS))
+        return result.reshape(len(cells), self.length(self._bins))
+
+
+def _channels(pixels: Pixels, grid: Grid) -> Floats:
+    colour = cv2.transform(pixels.astype(np.float32), _OPPONENT)
+    grey = cv2.extractChannel(colour, 0)
+    dx, dy = (cv2.Sobel(grey, cv2.CV_32F, *order, scale=255 / 2) for order in ((1, 0), (0, 1)))
+    lobes = cv2.merge([dx, dy, cv2.magnitude(dx, dy)]).reshape(-1, 3) @ _LOBES
+    lobes = np.maximum(lobes, 0, out=lobes).reshape(*grey.shape, ORIENTATIONS)
+    size = grid.columns, grid.rows
+    return np.dstack([cv2.resize(part, size, interpolation=cv2.INTER_AREA) for part in (lobes, colour)])
+
+
+def _pooled(channels: Floats, size: int) -> Floats:
+    pooled = cv2.GaussianBlur(channels, (0, 0), 0.42 * size, borderType=cv2.BORDER_REPLICATE)
+    pooled[..., :ORIENTATIONS] = np.sqrt(pooled[..., :ORIENTATIONS])
+    reach = size * (SIDE - 1) // 2
+    return cv2.copyMakeBorder(pooled, reach, reach, reach, reach, cv2.BORDER_REPLICATE)
+
+
+def _normalised(block: Floats) -> Floats:
+    gradient = np.tile(np.arange(CHANNELS) < ORIENTATIONS, SIDE**2).astype(np.float32)
+    scale = 1 / np.sqrt(np.square(block) @ gradient + np.float32(FLAT * SIDE**2))
+    factors = np.stack([scale, np.full_like(scale, COLOUR_WEIGHT)], axis=1)
+    block *= factors @ np.stack([gradient, 1 - gradient])
+    return block
+
+
+class TokenField:
+    """The tokens of a pretrained network, one for each cell."""
+
+    def __init__(self, tokens: Floats, grid: Grid) -> None:
+        self.grid = grid
+        flat = tokens.reshape(grid.rows * grid.columns, -1)
+        self._tokens = flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-6)
+
+    @property
+    def nbytes(self) -> int:
+        return self._tokens.nbytes
+
+    def describe(self, cells: Ints) -> Floats:
+        return self._tokens[cells]
