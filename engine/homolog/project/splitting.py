@@ -1,0 +1,66 @@
+"""Divide pairs into train and test so that no image is on both sides."""
+
+import random
+from collections import defaultdict
+from dataclasses import replace
+
+from homolog.errors import InputError
+from homolog.project.records import Pair, Project
+
+ATTEMPTS = 20
+
+
+def leaked_images(project: Project) -> set[str]:
+    """The images that are in both a train pair and a test pair."""
+    sides: dict[str, set[str]] = {"train": set(), "test": set()}
+    for pair in project.pairs:
+        sides[pair.split].update((pair.a.image, pair.b.image))
+    return sides["train"] & sides["test"]
+
+
+def split_pairs(project: Project, test_share: float = 0.3, seed: int = 0) -> Project:
+    """Hold out about `test_share` of the labelled pairs' images. Pairs that would cross are removed.
+
+    The held-out images are grown along the pairs, so that few pairs cross: none where the pairs fall into
+    separate groups, and one or two in a chain.
+    """
+    labelled = [pair for pair in project.pairs if project.is_labelled(pair)]
+    pairs = labelled if len(labelled) >= 2 else list(project.pairs)
+    neighbours: dict[str, list[str]] = defaultdict(list)
+    for pair in pairs:
+        neighbours[pair.a.image].append(pair.b.image)
+        neighbours[pair.b.image].append(pair.a.image)
+    generator = random.Random(seed)
+    target = max(2, round(test_share * len(neighbours)))
+    choices = [_grow(neighbours, target, generator) for _ in range(ATTEMPTS if len(pairs) < 1000 else 2)]
+    usable = [held for held in choices if {0, 2} <= {_held_sides(pair, held) for pair in pairs}]
+    if not usable:
+        raise InputError(
+            "These pairs cannot be split, because no two of them are free of a shared image. "
+            "Pair more images, for example neighbours in order."
+        )
+    held = min(usable, key=lambda held: sum(_held_sides(pair, held) == 1 for pair in pairs))
+    sides = ((pair, _held_sides(pair, held)) for pair in project.pairs)
+    kept = (replace(pair, split="test" if count else "train") for pair, count in sides if count != 1)
+    return replace(project, pairs=tuple(kept))
+
+
+def _held_sides(pair: Pair, held: set[str]) -> int:
+    return (pair.a.image in held) + (pair.b.image in held)
+
+
+def _grow(neighbours: dict[str, list[str]], target: int, generator: random.Random) -> set[str]:
+    held: set[str] = set()
+    for start in generator.sample(list(neighbours), len(neighbours)):
+        if len(held) >= target:
+            break
+        if start in held:
+            continue
+        group, seen = [start], {start}
+        for image in group:
+            fresh = [other for other in dict.fromkeys(neighbours[image]) if other not in seen]
+            seen.update(fresh)
+            group.extend(fresh)
+        # A small group is taken whole, even if that overshoots.
+        held.update(group if len(group) <= target else group[: target - len(held)])
+    return held

@@ -1,0 +1,92 @@
+"""Undo and redo. A step keeps only what it changed, so its size does not depend on the project's."""
+
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from itertools import compress
+from typing import Any
+
+from homolog.project import Instance, InstanceKey, Project
+
+MAX_STEPS = 10_000
+
+
+@dataclass(frozen=True)
+class Change:
+    """How one project differs from the one before."""
+
+    parts: Mapping[str, tuple[Any, Any]]  # a field of the project: before and after
+    edited: Mapping[InstanceKey, tuple[Instance, Instance]]  # empty when instances came or went
+
+    @property
+    def instances_listed(self) -> bool:
+        """Whether instances were added, removed or reordered."""
+        return "instances" in self.parts
+
+    def touches(self, key: InstanceKey) -> bool:
+        return self.instances_listed or key in self.edited
+
+    @property
+    def labels_changed(self) -> bool:
+        return self.instances_listed or any(old.labels is not new.labels for old, new in self.edited.values())
+
+    def __bool__(self) -> bool:
+        return bool(self.parts or self.edited)
+
+    def reversed(self) -> "Change":
+        return Change(
+            {name: (new, old) for name, (old, new) in self.parts.items()},
+            {key: (new, old) for key, (old, new) in self.edited.items()},
+        )
+
+    def applied_to(self, project: Project) -> Project:
+        """Make this change again, keeping the suggestions and runs that have arrived since."""
+        parts = {name: new for name, (_, new) in self.parts.items()}
+        if "runs" in parts:
+            old, new = self.parts["runs"]
+            parts["runs"] = (*new, *(run for run in project.runs if run not in old and run not in new))
+        if self.edited:
+            instances = dict(project.instances)
+            for key, (old, new) in self.edited.items():
+                changed = {name: value for name, (_, value) in _differences(old, new).items()}
+                instances[key] = replace(instances[key], **changed)
+            parts["instances"] = instances
+        return replace(project, **parts)
+
+
+def _differences(old: Any, new: Any) -> dict[str, tuple[Any, Any]]:
+    values = ((field.name, getattr(old, field.name), getattr(new, field.name)) for field in fields(old))
+    return {name: (before, after) for name, before, after in values if before is not after}
+
+
+def compare(old: Project, new: Project) -> Change:
+    parts = _differences(old, new)
+    edited = {}
+    if "instances" in parts and list(old.instances) == list(new.instances):
+        del parts["instances"]
+        differs = map(operator.is_not, old.instances.values(), new.instances.values())
+        edited = {key: (old.instances[key], new.instances[key]) for key in compress(old.instances, differs)}
+    return Change(parts, edited)
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    change: Change
+    view: tuple[InstanceKey, ...]  # what was on screen, to show the user what is being undone
+    merge: object = None
+
+
+class History:
+    def __init__(self) -> None:
+        self.done: list[Step] = []
+        self.undone: list[Step] = []
+
+    def record(self, step: Step, before: Project, after: Project) -> None:
+        """Add a step, or extend the last one if they carry the same merge token."""
+        if step.merge is not None and self.done and not self.undone and self.done[-1].merge == step.merge:
+            origin = self.done.pop().change.reversed().applied_to(before)
+            step = replace(step, change=compare(origin, after))
+        self.done.append(step)
+        self.undone.clear()
+        del self.done[:-MAX_STEPS]

@@ -1,0 +1,209 @@
+"""Background work. This is the only module that starts threads.
+
+A job is a generator that runs on its own thread and is handed a snapshot, never a Qt object. All its
+callbacks run on the GUI thread, and it has exactly one ending: finished, failed or cancelled.
+"""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from shiboken6 import isValid
+
+POLL_MILLISECONDS = 8
+PROGRESS_SECONDS = 0.1
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Job:
+    """One piece of background work. Its fields are described at `Jobs.start`."""
+
+    title: str
+    steps: Iterator[Any]
+    on_progress: Callable[[Any], object] | None = None
+    on_items: Callable[[list[Any]], object] | None = None
+    on_finished: Callable[[Any], object] | None = None
+    on_failed: Callable[[Exception], object] | None = None
+    on_cancelled: Callable[[], object] | None = None
+    lane: str | None = None
+    owner: QObject | None = None
+    lasting: bool = False
+    running: bool = True  # until its ending is announced
+    stopped: bool = False
+    _halt: threading.Event = field(default_factory=threading.Event)
+    _items: queue.SimpleQueue[Any] = field(default_factory=queue.SimpleQueue)
+    _outcome: tuple[Any, Exception | None] | None = None
+    _thread: threading.Thread | None = None
+    _reported: float = 0.0
+
+    def stop(self) -> None:
+        """Finish at the next yield, with the last item as the result (None if there was none)."""
+        self.stopped = True
+        self._halt.set()
+
+    def cancel(self) -> None:
+        """End now. Whatever the thread still produces is dropped."""
+        if self.running:
+            self.running = False
+            self._halt.set()
+            if self.on_cancelled and self._is_wanted():
+                self.on_cancelled()
+
+    def _is_wanted(self) -> bool:
+        return self.owner is None or isValid(self.owner)
+
+    def _work(self) -> None:
+        try:
+            try:
+                result = self._consume()
+            finally:
+                if isinstance(self.steps, Generator):
+                    self.steps.close()
+        except Exception as error:
+            self._outcome = (None, error)
+        else:
+            self._outcome = (result, None)
+
+    def _consume(self) -> Any:
+        last = None
+        while not self._halt.is_set():
+            try:
+                last = next(self.steps)
+            except StopIteration as end:
+                return last if end.value is None else end.value
+            if self.on_progress or self.on_items:
+                self._items.put(last)
+        return last
+
+    def _report(self) -> None:
+        items = [self._items.get() for _ in range(self._items.qsize())]
+        if not items:
+            return
+        self._reported = time.monotonic()
+        if self.on_items:
+            self.on_items(items)
+        if self.on_progress and self.running:
+            self.on_progress(items[-1])
+
+
+class Jobs(QObject):
+    """Runs any number of jobs side by side."""
+
+    changed = Signal()  # a job began or ended
+    failed = Signal(object)  # the exception of a job that has no handler of its own
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._jobs: list[Job] = []
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+
+    def start(self, title: str, steps: Iterator[Any], **options: Any) -> Job:
+        """Run `steps` on a thread. The status bar shows `title`, unless it is empty.
+
+        Options
+        -------
+        on_progress(item): the newest item, at most ten times a second.
+        on_items(items): every item since the last call, at the same pace.
+        on_finished(result): the generator's return value, or else its last item. Also called after `stop`.
+        on_failed(error): without it, the window shows the error.
+        on_cancelled(): also called when another project is opened or the window closes.
+        lane: a name. The job cancels any other in its lane, and waits for that thread to end.
+        owner: a QObject whose deletion silently cancels the job.
+        lasting: the job goes on when another project is opened.
+        """
+        job = Job(title, steps, **options)
+        if job.lane is not None:
+            self.cancel(job.lane)
+        self._jobs.append(job)
+        self._launch(job)
+        self._timer.start()
+        self.changed.emit()
+        return job
+
+    def call(self, title: str, function: Callable[[], Any], **options: Any) -> Job:
+        """Run a plain function as a job, with the options of `start`."""
+
+        def steps() -> Iterator[Any]:
+            yield function()
+
+        return self.start(title, steps(), **options)
+
+    def running(self, lane: str | None = None) -> list[Job]:
+        return [job for job in self._jobs if job.running and lane in (None, job.lane)]
+
+    def is_idle(self) -> bool:
+        """Whether every thread has ended, those of cancelled jobs too."""
+        return not self._jobs
+
+    def cancel(self, lane: str) -> None:
+        for job in self.running(lane):
+            job.cancel()
+
+    def cancel_project_work(self) -> None:
+        for job in self.running():
+            if not job.lasting:
+                job.cancel()
+
+    def wait(self, lane: str) -> None:
+        """Block until the lane is empty and its endings are announced."""
+        while waiting := [job for job in self._jobs if job.lane == lane]:
+            if waiting[0]._thread:
+                waiting[0]._thread.join()
+            self._attend(waiting[0])
+
+    def shutdown(self) -> None:
+        """Cancel everything and wait for the threads."""
+        while running := self.running():
+            running[0].cancel()
+        for job in self._jobs:
+            if job._thread:
+                job._thread.join()
+        self._jobs.clear()
+        self._timer.stop()
+
+    def _launch(self, job: Job) -> None:
+        ahead = (other for other in self._jobs if other._thread and other.lane == job.lane)
+        if job.lane is None or not any(ahead):
+            job._thread = threading.Thread(target=job._work, name=f"homolog job: {job.title or job.lane}")
+            job._thread.start()
+
+    def _poll(self) -> None:
+        for job in list(self._jobs):
+            # A callback that opens a dialog lets this method run again inside it.
+            if job in self._jobs:
+                self._attend(job)
+        if not self._jobs:
+            self._timer.stop()
+
+    def _attend(self, job: Job) -> None:
+        if not job._is_wanted():
+            job.cancel()
+        if job._thread is None and job.running:
+            self._launch(job)
+        elif job._thread is None or not job._thread.is_alive():
+            self._jobs.remove(job)
+            self._end(job)
+        elif job.running and time.monotonic() - job._reported >= PROGRESS_SECONDS:
+            job._report()
+
+    def _end(self, job: Job) -> None:
+        if job.running:
+            job._report()
+        announce, job.running = job.running, False
+        result, error = job._outcome or (None, None)
+        job._outcome = None
+        self.changed.emit()
+        if not announce:
+            log.debug("Cancelled: %s", job.title, exc_info=error)
+        elif error is not None:
+            (job.on_failed or self.failed.emit)(error)
+        elif job.on_finished:
+            job.on_finished(result)

@@ -1,0 +1,1 @@
+"""One panel for each step. Panels never import each other; they meet in the document."""

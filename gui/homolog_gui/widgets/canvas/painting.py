@@ -1,0 +1,175 @@
+"""Paints the canvas, layer by layer, on the screen or into a file."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
+
+from homolog_gui import theme
+from homolog_gui.widgets.canvas import markers
+from homolog_gui.widgets.canvas.links import draw_legend
+from homolog_gui.widgets.canvas.markers import WHITE, pen
+from homolog_gui.widgets.canvas.pane import Pane
+
+if TYPE_CHECKING:
+    from homolog_gui.widgets.canvas.canvas import PairCanvas
+
+TITLE_HEIGHT = 26
+LOUPE_SIDE = 148
+LOUPE_POWER = 4
+
+
+def paint(painter: QPainter, canvas: "PairCanvas", pixel_ratio: float, *, exporting: bool = False) -> None:
+    colours = theme.colours()
+    painter.fillRect(canvas.rect(), QColor(colours.canvas))
+    panes = canvas.shown_panes()
+    for side, pane in enumerate(panes):
+        pane.draw_picture(painter, canvas.tone, pixel_ratio)
+        _draw_title(painter, pane, active=len(panes) == 2 and side == canvas.active_side and not exporting)
+        if pane.picture is None:
+            _draw_text(painter, pane.rect, pane.notice)
+    if not panes:
+        _draw_text(painter, QRectF(canvas.rect()), canvas.empty_text)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    font = QFont(canvas.font())
+    font.setPointSizeF(font.pointSizeF() * 0.9)
+    painter.setFont(font)
+    loaded = [(side, pane) for side, pane in enumerate(panes) if pane.picture is not None]
+    if canvas.marks_shown and canvas.overlay is None:
+        _draw_scene(painter, canvas, loaded, None if exporting else pixel_ratio)
+    if not exporting and canvas.editable and canvas.overlay is None:
+        for side, pane in loaded:
+            _draw_aids(painter, canvas, side, pane, pixel_ratio)
+
+
+def _draw_scene(
+    painter: QPainter, canvas: "PairCanvas", panes: list[tuple[int, Pane]], pixel_ratio: float | None
+) -> None:
+    for _, pane in panes:
+        painter.setClipRect(pane.rect)
+        pane.draw_heat(painter)
+        markers.draw_context(painter, pane)
+        if pane.region is not None:
+            _draw_region(painter, pane.screen_rect(pane.region))
+    painter.setClipping(False)
+    if layer := canvas.link_layer():
+        layer.draw(painter, canvas.emphasised_links())
+    for side, pane in panes:
+        painter.setClipRect(pane.rect)
+        captions = canvas.captions_shown and all(link.kind == "label" for link in canvas.links[:1])
+        markers.draw_marks(painter, pane, captions=captions, pixel_ratio=pixel_ratio)
+        _draw_emphasis(
+            painter, canvas, side, pane, captioned=captions and len(pane.marks) <= markers.MAX_CAPTIONS
+        )
+    painter.setClipping(False)
+    links = [link for link in canvas.links if link.b is None or link.confidence >= canvas.threshold]
+    if panes:
+        draw_legend(painter, QRectF(canvas.rect()), links, [mark for _, pane in panes for mark in pane.marks])
+
+
+def _draw_emphasis(
+    painter: QPainter, canvas: "PairCanvas", side: int, pane: Pane, *, captioned: bool
+) -> None:
+    selected = canvas.selection[1] if canvas.selection and canvas.selection[0] == side else None
+    for name in canvas.emphasised_marks(side):
+        if (position := pane.position(name)) is not None:
+            at, caption = QPointF(*pane.to_screen(position)), pane.marks[pane.index[name]].caption
+            markers.draw_ring(painter, at, 10, pen(WHITE, 2 if name == selected else 1))
+            if caption and not captioned:
+                _draw_tag(painter, pane, at + QPointF(5, -3), caption)
+    for name, text in canvas.candidates.items() if side == 1 else ():
+        if (position := pane.position(name)) is not None:
+            at = QPointF(*pane.to_screen(position))
+            markers.draw_ring(painter, at, 13, pen(WHITE, 1.2, Qt.PenStyle.DotLine))
+            _draw_tag(painter, pane, at + QPointF(8, 24), text)
+
+
+def _draw_tag(painter: QPainter, pane: Pane, at: QPointF, text: str) -> None:
+    if box := markers.caption_box(painter, at, text, pane.rect, []):
+        markers.draw_caption(painter, box, text, alpha=215)
+
+
+def _draw_region(painter: QPainter, box: QRectF) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for each in (pen(markers.SHADOW, 3), pen(WHITE, 1.4, Qt.PenStyle.DashLine)):
+        painter.setPen(each)
+        painter.drawRect(box)
+
+
+def _draw_title(painter: QPainter, pane: Pane, *, active: bool) -> None:
+    colours = theme.colours()
+    strip = QRectF(pane.rect.left(), 0, pane.rect.width(), TITLE_HEIGHT)
+    painter.fillRect(strip, QColor(colours.window))
+    if active:
+        painter.fillRect(strip.adjusted(0, TITLE_HEIGHT - 2, 0, 0), QColor(colours.accent))
+    strip.adjust(10, 0, -10, 0)
+    title = painter.fontMetrics().elidedText(
+        pane.title, Qt.TextElideMode.ElideMiddle, int(strip.width()) - 50
+    )
+    painter.setPen(QColor(colours.text))
+    painter.drawText(strip, Qt.AlignmentFlag.AlignVCenter, title)
+    if pane.picture is not None:
+        painter.setPen(QColor(colours.muted))
+        painter.drawText(
+            strip, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, f"{pane.zoom:.0%}"
+        )
+
+
+def _draw_text(painter: QPainter, area: QRectF, text: str) -> None:
+    painter.setPen(QColor(theme.colours().muted))
+    flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+    painter.drawText(area.adjusted(30, 0, -30, 0), flags, text)
+
+
+def _draw_aids(painter: QPainter, canvas: "PairCanvas", side: int, pane: Pane, pixel_ratio: float) -> None:
+    """What helps the hand: the name that a click would place, the ghost's hint and the loupe."""
+    gestures = canvas.gestures
+    if (
+        canvas.ghost
+        and canvas.ghost.side == side
+        and (position := pane.position(canvas.ghost.name)) is not None
+    ):
+        _draw_tag(painter, pane, QPointF(*pane.to_screen(position)) + QPointF(6, 26), "Enter accepts")
+    cursor = gestures.cursor
+    pointing = cursor is not None and pane.image_rect().intersected(pane.rect).contains(cursor)
+    if cursor is not None and pointing and gestures.is_free() and canvas.prompts[side]:
+        _draw_tag(painter, pane, cursor + QPointF(8, 32), canvas.prompts[side])
+    target = pane.to_image(cursor) if cursor is not None and pointing else None
+    if canvas.selection and (gestures.following_selection or (target is None and gestures.is_dragging())):
+        target = pane.position(canvas.selection[1])
+    if (
+        canvas.loupe_shown
+        and target is not None
+        and min(pane.rect.width(), pane.rect.height()) > 1.5 * LOUPE_SIDE
+    ):
+        _draw_loupe(painter, canvas, pane, target, pixel_ratio)
+
+
+def _draw_loupe(
+    painter: QPainter, canvas: "PairCanvas", pane: Pane, target: np.ndarray, ratio: float
+) -> None:
+    box = QRectF(pane.rect.right() - LOUPE_SIDE - 10, pane.rect.top() + 10, LOUPE_SIDE, LOUPE_SIDE)
+    if box.adjusted(-40, -40, 40, 40).contains(QPointF(*pane.to_screen(target))):
+        box.moveLeft(pane.rect.left() + 10)
+    lens = Pane()
+    lens.set_picture(pane.picture)
+    lens.rect, lens.centre, lens.zoom = box, target, max(pane.zoom * LOUPE_POWER, 1.0)
+    outline = QPainterPath()
+    outline.addRoundedRect(box, 10, 10)
+    painter.setClipPath(outline)
+    painter.fillRect(box, QColor(theme.colours().canvas))
+    lens.draw_picture(painter, canvas.tone, ratio)
+    screen = lens.to_screen(pane.points)
+    for position in np.flatnonzero(lens.in_view(screen)).tolist() if canvas.marks_shown else ():
+        markers.draw_ring(painter, QPointF(*screen[position]), 6, pen(pane.marks[position].colour, 1.2))
+    arms = (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1))
+    markers.draw_lines(
+        painter, [QLineF(box.center() + 3 * a, box.center() + 16 * a) for a in arms], pen(WHITE)
+    )
+    footer = QRectF(box.left(), box.bottom() - 18, box.width(), 22)
+    markers.draw_caption(
+        painter, footer.adjusted(0, 0, 0, -4), f"{target[0]:.1f}, {target[1]:.1f}", alpha=170
+    )
+    painter.setClipping(False)
+    painter.strokePath(outline, pen(WHITE, 2))

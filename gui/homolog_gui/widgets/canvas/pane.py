@@ -1,0 +1,137 @@
+"""One half of the canvas: an image, its marks, and the only conversion between image and screen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter, QTransform
+
+from homolog.arrays import Bools, Floats
+from homolog_gui.widgets.canvas.picture import Picture, Tone
+from homolog_gui.widgets.canvas.scene import Mark, Region
+
+MAX_ZOOM = 64.0
+FIT_MARGIN = 8
+GRAB_RADIUS = 8
+
+
+def vector(point: QPointF) -> Floats:
+    return np.array([point.x(), point.y()])
+
+
+class Pane:
+    def __init__(self) -> None:
+        self.rect = QRectF(0, 0, 1, 1)
+        self.title = ""
+        self.notice = ""  # shown while there is no picture
+        self.picture: Picture | None = None
+        self.size = np.ones(2)  # of the last picture, so that the view survives the wait for the next
+        self.zoom = 1.0  # screen pixels for each image pixel
+        self.centre: Floats = np.zeros(2)
+        self.fitted = True  # the whole image is shown, and stays so when the pane is resized
+        self.marks: Sequence[Mark] = ()
+        self.index: dict[str, int] = {}
+        self.points: Floats = np.zeros((0, 2))
+        self.edges: Sequence[tuple[str, str]] = ()
+        self.neighbours: Sequence[tuple[float, float]] = ()  # of the other instances in this image
+        self.heat: tuple[QImage, QTransform] | None = None
+        self.region: Region | None = None
+        self._rendered: tuple[object, QImage] | None = None
+
+    def set_picture(self, picture: Picture | None) -> None:
+        self.picture, self._rendered = picture, None
+        if picture is not None and (picture.width, picture.height) != tuple(self.size):
+            self.size = np.array([picture.width, picture.height], dtype=float)
+            self.fit()
+
+    def set_marks(self, marks: Sequence[Mark]) -> None:
+        self.marks = marks
+        self.index = {mark.name: position for position, mark in enumerate(marks)}
+        self.points = np.array([[mark.x for mark in marks], [mark.y for mark in marks]], dtype=float).T
+
+    def position(self, name: str | None) -> Floats | None:
+        return self.points[self.index[name]] if name is not None and name in self.index else None
+
+    # Coordinates. The centre of the top-left pixel is (0, 0), so the image spans -0.5 to size - 0.5.
+
+    def to_screen(self, points: ArrayLike) -> Floats:
+        return (np.asarray(points, dtype=float) - self.centre) * self.zoom + vector(self.rect.center())
+
+    def to_image(self, point: QPointF) -> Floats:
+        return (vector(point) - vector(self.rect.center())) / self.zoom + self.centre
+
+    def screen_rect(self, region: Region) -> QRectF:
+        first, second = self.to_screen(np.reshape(region, (2, 2)))
+        return QRectF(QPointF(*first), QPointF(*second)).normalized()
+
+    def image_rect(self) -> QRectF:
+        return self.screen_rect((-0.5, -0.5, self.size[0] - 0.5, self.size[1] - 0.5))
+
+    def clamp(self, point: Floats) -> tuple[float, float]:
+        x, y = np.clip(point, -0.5, self.size - 0.5)
+        return round(float(x), 3), round(float(y), 3)
+
+    def in_view(self, screen: Floats) -> Bools:
+        inside = (screen >= vector(self.rect.topLeft())) & (screen <= vector(self.rect.bottomRight()))
+        return inside[:, 0] & inside[:, 1]
+
+    def mark_at(self, point: QPointF) -> Mark | None:
+        if not self.marks or self.picture is None:
+            return None
+        distances = np.linalg.norm(self.to_screen(self.points) - vector(point), axis=1)
+        nearest = int(distances.argmin())
+        return self.marks[nearest] if distances[nearest] <= GRAB_RADIUS else None
+
+    # The view
+
+    def place(self, rect: QRectF) -> None:
+        self.rect = rect
+        if self.fitted:
+            self.fit()
+
+    def fit(self) -> None:
+        self.zoom, self.centre, self.fitted = self._fitting_zoom(), self.size / 2 - 0.5, True
+
+    def look_at(self, point: Floats) -> None:
+        self.centre, self.fitted = np.clip(point, -0.5, self.size - 0.5), False
+
+    def pan(self, shift: Floats) -> None:
+        self.look_at(self.centre - shift / self.zoom)
+
+    def zoom_by(self, factor: float, offset: Floats) -> None:
+        """Zoom about the point that lies `offset` screen pixels from the pane's middle."""
+        anchor = self.centre + offset / self.zoom
+        self.zoom = float(np.clip(self.zoom * factor, min(self._fitting_zoom(), 1) / 4, MAX_ZOOM))
+        self.look_at(anchor - offset / self.zoom)
+
+    def _fitting_zoom(self) -> float:
+        room = np.maximum([self.rect.width() - 2 * FIT_MARGIN, self.rect.height() - 2 * FIT_MARGIN], 1)
+        return min(float((room / self.size).min()), MAX_ZOOM)
+
+    def draw_picture(self, painter: QPainter, tone: Tone, pixel_ratio: float) -> None:
+        area = self.image_rect().intersected(self.rect)
+        device = QRectF(area.topLeft() * pixel_ratio, area.size() * pixel_ratio).toRect()
+        if self.picture is None or device.isEmpty():
+            return
+        origin = QPointF(device.topLeft()) / pixel_ratio
+        corner = self.to_image(origin)
+        key = (*corner, self.zoom, device, tone, pixel_ratio)
+        if self._rendered is None or self._rendered[0] != key:
+            image = self.picture.render(
+                corner, self.zoom * pixel_ratio, (device.width(), device.height()), tone
+            )
+            self._rendered = (key, image)
+        painter.drawImage(QRectF(origin, QRectF(device).size() / pixel_ratio), self._rendered[1])
+
+    def draw_heat(self, painter: QPainter) -> None:
+        if self.heat is None:
+            return
+        image, map_to_image = self.heat
+        x, y = self.to_screen((0, 0))
+        painter.save()
+        painter.setClipRect(self.image_rect().intersected(self.rect))
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setTransform(map_to_image * QTransform(self.zoom, 0, 0, self.zoom, x, y), combine=True)
+        painter.drawImage(QPointF(-0.5, -0.5), image)
+        painter.restore()
