@@ -1,1 +1,37 @@
 """Structured prediction, free of images: losses, kernel ridge and the latent SSVM."""
+
+from homolog.structured.decoders import Assignments, Decoder, Finite, Histograms, Interval, Plane, Rankings
+from homolog.structured.estimator import StructuredRidge
+from homolog.structured.losses import HINGE, LOSSES, DistanceLoss, FunctionLoss, Loss, TableLoss
+from homolog.structured.ssvm import LatentProblem, Rival, Rivals, fit_ssvm, pac_bayes_bound, sample_count
+from homolog.structured.ssvm.parts import PartsProblem
+from homolog.structured.ssvm.structures import Dags, Sets, Trees
+from homolog.structured.steps import finish
+
+__all__ = [
+    "HINGE",
+    "LOSSES",
+    "Assignments",
+    "Dags",
+    "Decoder",
+    "DistanceLoss",
+    "Finite",
+    "FunctionLoss",
+    "Histograms",
+    "Interval",
+    "LatentProblem",
+    "Loss",
+    "PartsProblem",
+    "Plane",
+    "Rankings",
+    "Rival",
+    "Rivals",
+    "Sets",
+    "StructuredRidge",
+    "TableLoss",
+    "Trees",
+    "finish",
+    "fit_ssvm",
+    "pac_bayes_bound",
+    "sample_count",
+]

@@ -11,7 +11,7 @@ from homolog.arrays import Floats
 from homolog.errors import InputError
 
 Names = Sequence[str] | None
-PROFILE_POINTS = 21
+PROFILE_STEPS = 24
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,10 @@ class Loss(ABC):
         return prices / (prices.max() or 1.0)
 
     def profile(self) -> tuple[Floats, Floats]:
-        """Distance (as a share of the object's size) and price, for keypoints along a line."""
-        distance = np.linspace(0.0, 1.0, PROFILE_POINTS)
-        return distance, self.table(np.column_stack([distance, np.zeros_like(distance)]))[0]
+        """Distance (as a share of the object's size) and price, for keypoints round a circle."""
+        angles = np.arange(2 * PROFILE_STEPS) * np.pi / PROFILE_STEPS
+        prices = self.table(np.column_stack([np.cos(angles), np.sin(angles)]))
+        return np.sin(angles[: PROFILE_STEPS + 1] / 2), prices[0, : PROFILE_STEPS + 1]
 
     def with_parameter(self, value: float) -> Self:
         """The same loss with its parameter set to `value`."""

@@ -26,7 +26,8 @@ class LossPicker(QWidget):
         super().__init__(parent)
         self._losses: dict[str, Loss] = {AUTOMATIC: LOSSES["hamming"], **LOSSES, "table": TableLoss()}
         self._names: Sequence[str] = ()
-        self.choice = QComboBox(accessibleName="Loss", maxVisibleItems=20)
+        self.choice = QComboBox(maxVisibleItems=20)
+        self.choice.setAccessibleName("Loss")
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         for key, loss in self._losses.items():
             self.choice.addItem("Automatic" if key == AUTOMATIC else loss.title, key)
@@ -37,8 +38,10 @@ class LossPicker(QWidget):
         self.shape = LossShape()
         self.edit_table = button("Edit table…", self._open_table, icon="table-edit")
         self.parameter_name = label(wrap=False)
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=SLIDER_STEPS)
-        self.value = QDoubleSpinBox(decimals=3, singleStep=0.01, keyboardTracking=False)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(SLIDER_STEPS)
+        self.value = QDoubleSpinBox(decimals=3, singleStep=0.01)
+        self.value.setKeyboardTracking(False)
         self.restore = tool_button("restore", "Back to the default", self._restore)
         self._parameter_row = QWidget()
         self._parameter_row.setLayout(row(self.parameter_name, self.slider, self.value, self.restore))

@@ -109,7 +109,8 @@ class TableDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Cost of each mix-up")
         self.model = PriceModel(names, loss, self)
-        self.view = QTableView(accessibleName="Cost of each mix-up")
+        self.view = QTableView()
+        self.view.setAccessibleName(self.windowTitle())
         self.view.setModel(self.model)
         self.view.setItemDelegate(_PriceEditor(self.view))
         self.view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -119,7 +120,8 @@ class TableDialog(QDialog):
         for header in (self.view.horizontalHeader(), self.view.verticalHeader()):
             header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
-        self.both_ways = QCheckBox("Edit both directions at once", checked=self.model.symmetric)
+        self.both_ways = QCheckBox("Edit both directions at once")
+        self.both_ways.setChecked(self.model.symmetric)
         self.both_ways.toggled.connect(self.model.set_symmetric)
         self.reset = button("Reset all to 1", self.model.clear)
         self.reset.setAutoDefault(False)

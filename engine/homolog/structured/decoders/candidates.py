@@ -1,0 +1,102 @@
+"""Decoders that price a list of candidates: finite sets, intervals and the plane."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from homolog.arrays import Floats
+from homolog.errors import InputError
+from homolog.structured.decoders.base import Decoder, Outputs, as_outputs, numeric
+from homolog.structured.losses import Loss, as_loss
+
+MAX_CANDIDATES = 2000
+ZOOMS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Finite(Decoder):
+    """Chooses among `candidates`: by default the distinct training outputs, thinned evenly to 2,000."""
+
+    loss: Loss | str = "hamming"
+    candidates: Any = None
+
+    def fitted(self, outputs: Outputs) -> "Finite":
+        if self.candidates is not None:
+            if not len(self.candidates):
+                raise InputError("Finite needs at least one candidate.")
+            return replace(self, candidates=as_outputs(self.candidates))
+        if outputs.dtype == object:
+            distinct = outputs[list({repr(output): i for i, output in enumerate(outputs)}.values())]
+        else:
+            distinct = np.unique(outputs, axis=0)
+        kept = np.linspace(0, len(distinct) - 1, min(len(distinct), MAX_CANDIDATES))
+        return replace(self, candidates=distinct[np.rint(kept).astype(int)])
+
+    def encode(self, outputs: Outputs) -> Floats:
+        return as_loss(self.loss).pairwise(self.candidates, outputs).T
+
+    def decode(self, expected: Floats) -> Outputs:
+        return self.candidates[expected.argmin(axis=1)]
+
+    def losses(self, chosen: Outputs, right: Outputs) -> Floats:
+        # The candidates come along because the diffusion loss builds its graph from them.
+        loss, starts = as_loss(self.loss), range(0, len(right), 256)
+        together = (
+            (np.concatenate([chosen[i : i + 256], self.candidates]), right[i : i + 256]) for i in starts
+        )
+        return np.concatenate([loss.pairwise(*block).diagonal() for block in together])
+
+    def validation_loss(self, expected: Floats, right: Outputs, codes: Floats) -> float:
+        return float(codes[np.arange(len(codes)), expected.argmin(axis=1)].mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Box(Finite):
+    """A grid between `low` and `high`, whose best point `refine` then improves."""
+
+    loss: Loss | str = "squared"
+    low: Any = None
+    high: Any = None
+    candidates: Any = field(default=None, kw_only=True, repr=False)
+    shape: ClassVar[tuple[int, ...]]
+    steps: ClassVar[int]
+
+    def fitted(self, outputs: Outputs) -> "Box":
+        values = numeric(outputs)
+        if values.shape[1:] != self.shape or not np.isfinite(values).all():
+            shape = "(n, 2)" if self.shape else "(n,)"
+            raise InputError(f"{type(self).__name__} needs finite outputs of shape {shape}.")
+        low = values.min(axis=0) if self.low is None else np.broadcast_to(self.low, self.shape)
+        high = values.max(axis=0) if self.high is None else np.broadcast_to(self.high, self.shape)
+        if not np.all(low <= high):
+            raise InputError(f"The range from {low} to {high} is empty.")
+        return replace(self, low=low, high=high, candidates=low + (high - low) * self._grid(self.steps))
+
+    def refine(self, starts: Outputs, alpha: Floats, outputs: Outputs) -> Outputs:
+        """Search ever finer grids around each start for the least Σ α_i Δ(y, outputs[i])."""
+        loss, refined = as_loss(self.loss), starts.copy()
+        offsets = (2 * self._grid(6) - 1) * (self.high - self.low) / self.steps
+        for query, weights in enumerate(alpha):
+            for zoom in range(ZOOMS):
+                near = np.clip(refined[query] + offsets / 3**zoom, self.low, self.high)
+                refined[query] = near[np.argmin(loss.pairwise(near, outputs) @ weights)]
+        return refined
+
+    def _grid(self, steps: int) -> Floats:
+        axes = [np.linspace(0.0, 1.0, steps + 1)] * int(np.prod(self.shape))
+        return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, *self.shape)
+
+
+class Interval(Box):
+    """A number between `low` and `high`, which default to the range of the training outputs."""
+
+    shape = ()
+    steps = 256
+
+
+class Plane(Box):
+    """A point (x, y) between the corners `low` and `high`, by default those of the training outputs."""
+
+    shape = (2,)
+    steps = 40
