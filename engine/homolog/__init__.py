@@ -1,1 +1,31 @@
-"""Learn which points correspond between images."""
+"""Learn which points correspond between images.
+
+The names in `__all__` here and in `homolog.structured` are the public interface. Every other module is
+internal. Names are imported on first use, so that the window and `--help` start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from homolog.errors import HomologError
+from homolog.version import __version__
+
+if TYPE_CHECKING:
+    from homolog.formats import read_labels
+    from homolog.model import load_model
+    from homolog.structured.losses import LOSSES
+    from homolog.training import train
+
+__all__ = ["LOSSES", "HomologError", "__version__", "load_model", "read_labels", "train"]
+
+_HOMES = {"LOSSES": "structured.losses", "load_model": "model", "read_labels": "formats", "train": "training"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'homolog' has no attribute {name!r}")
+    return getattr(import_module(f"homolog.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,71 @@
+"""Reading a model back, from a file or from a project's run."""
+
+import io
+import os
+from dataclasses import replace
+from typing import IO
+
+from homolog.errors import ModelError
+from homolog.model.archive import DAMAGE, Contents, pack, unpack
+from homolog.model.model import Model, contents
+from homolog.settings import Settings
+from homolog.tasks.matching.matcher import Matcher
+from homolog.tasks.matching.storage import matcher_from_state, section
+from homolog.tasks.paper_matching import PaperMatcher
+from homolog.tasks.placing import Placer
+
+Folder = str | os.PathLike[str] | None
+
+
+def load_model(path: str | os.PathLike[str], *, features_folder: Folder = None) -> Model:
+    """Read a model that `Model.save` wrote. `features_folder` says where DINOv2's weights are now."""
+    try:
+        with open(path, "rb") as file:
+            return _read(file, os.fspath(path), features_folder)
+    except OSError as error:
+        raise ModelError(
+            f"Could not read the model {path}: {error.strerror or error}. Check the path."
+        ) from error
+
+
+def to_bytes(model: Model) -> bytes:
+    buffer = io.BytesIO()
+    pack(contents(model), buffer)
+    return buffer.getvalue()
+
+
+def from_bytes(data: bytes, features_folder: Folder = None) -> Model:
+    return _read(io.BytesIO(data), "This run's model", features_folder)
+
+
+def _read(file: IO[bytes], name: str, features_folder: Folder) -> Model:
+    damaged = f"{name} is damaged or incomplete. Copy it again, or export the model again from its project."
+    try:
+        stored = unpack(file, name)
+    except (*DAMAGE, OSError) as error:
+        raise ModelError(damaged) from error
+    try:
+        return _assemble(stored, features_folder)
+    except (*DAMAGE, AttributeError, ModelError) as error:
+        raise ModelError(damaged) from error
+
+
+def _assemble(stored: Contents, features_folder: Folder) -> Model:
+    settings = Settings.from_json(stored.header["settings"])
+    if features_folder is not None:
+        settings = replace(settings, features_folder=os.fspath(features_folder))
+    elif settings.features_folder and not os.path.isdir(settings.features_folder):
+        settings = replace(settings, features_folder=None)  # it was on another machine
+    folder = settings.features_folder
+    matcher: Matcher | PaperMatcher
+    if arrays := section("paper", stored.arrays):
+        matcher = PaperMatcher.from_state(arrays)
+    else:
+        matcher = matcher_from_state(
+            section("matcher", stored.arrays), mirror=settings.mirror, features_folder=folder
+        )
+    arrays = section("placer", stored.arrays)
+    placer = Placer.from_state(arrays, features=settings.features, features_folder=folder) if arrays else None
+    return Model(
+        settings, matcher, placer, str(stored.header["why_no_placer"]), dict(stored.header["report"])
+    )

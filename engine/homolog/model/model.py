@@ -1,0 +1,128 @@
+"""A trained model: match, place, transfer and save."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from homolog.arrays import Floats
+from homolog.atomic import atomic_write
+from homolog.errors import InputError, ModelError
+from homolog.limits import MAX_KEYPOINTS
+from homolog.model.archive import Contents, pack
+from homolog.settings import Settings
+from homolog.tasks.matching import Matches
+from homolog.tasks.matching.cloud import Describer
+from homolog.tasks.matching.matcher import Matcher
+from homolog.tasks.matching.storage import matcher_state, nested
+from homolog.tasks.paper_matching import PaperMatcher
+from homolog.tasks.placing import Placement, Placer
+from homolog.vision.images import ImageLike, load_image
+
+if TYPE_CHECKING:
+    from homolog.tasks.transfer import Transfer
+
+_FARTHEST = 1e7
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Images are paths or RGB arrays. Points are (n, 2) arrays of x and y, nameless and in any order."""
+
+    settings: Settings
+    matcher: Matcher | PaperMatcher = field(repr=False)
+    placer: Placer | None = field(default=None, repr=False)
+    why_no_placer: str = field(
+        default="Its training was stopped early. Train again and let it finish.", repr=False
+    )
+    report: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def match(
+        self, image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, points_b: ArrayLike
+    ) -> Matches:
+        """Find each point of A among the points of B."""
+        these, those = _points(points_a, "points_a"), _points(points_b, "points_b")
+        if len(these) and len(those):
+            return self.matcher.match(image_a, these, image_b, those)
+        for image in (image_a, image_b):
+            load_image(image)  # a bad image is an error however few its points
+        return Matches.empty(len(these), len(those))
+
+    def place(
+        self,
+        image: ImageLike,
+        *,
+        fixed: Mapping[str, Sequence[float]] | None = None,
+        region: tuple[float, float, float, float] | None = None,
+    ) -> Placement:
+        """Find the named keypoints on a bare image, held to `fixed` ones and to (x0, y0, x1, y1)."""
+        if self.placer is None:
+            raise ModelError(f"This model cannot place keypoints. {self.why_no_placer}")
+        return self.placer.place(image, fixed=fixed, region=region)
+
+    def transfer(
+        self,
+        image_a: ImageLike,
+        points_a: ArrayLike,
+        image_b: ImageLike,
+        *,
+        links: tuple[ArrayLike, ArrayLike] | None = None,
+    ) -> "Transfer":
+        """Find any points of A on a bare B. `links` are points of A and of B known to correspond."""
+        from homolog.tasks.transfer import transfer
+
+        if links is not None and len(links) != 2:
+            raise InputError("links must be two arrays: points of A, and their partners in B.")
+        known = None if links is None else (_points(links[0], "links[0]"), _points(links[1], "links[1]"))
+        return transfer(image_a, _points(points_a, "points_a"), image_b, links=known)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file of arrays and JSON, which needs neither Qt nor the training images."""
+        with atomic_write(path) as file:
+            pack(contents(self), file)
+
+
+def untrained_model() -> Model:
+    """Matches by geometry and plain descriptor distance. It is the baseline of every run."""
+    return Model(Settings(), Matcher.untrained(Describer()), why_no_placer="It has not been trained.")
+
+
+def contents(model: Model) -> Contents:
+    if isinstance(model.matcher, Matcher):
+        arrays = nested("matcher", matcher_state(model.matcher))
+    else:
+        arrays = nested("paper", model.matcher.state())
+    if model.placer is not None:
+        arrays |= nested("placer", model.placer.state())
+    header = {
+        "settings": model.settings.to_json(),
+        "why_no_placer": model.why_no_placer,
+        "report": dict(model.report),
+    }
+    return Contents(header, arrays)
+
+
+def _points(points: ArrayLike, name: str) -> Floats:
+    try:
+        array = np.asarray(points, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be numbers: one row of x and y for each point.") from error
+    if array.shape in ((0,), (0, 2)):
+        return np.zeros((0, 2))
+    if array.ndim != 2 or array.shape[1] != 2:
+        raise InputError(
+            f"{name} must have one row of x and y for each point, shape (n, 2), not {array.shape}."
+        )
+    if len(array) > MAX_KEYPOINTS:
+        raise InputError(
+            f"{name} has {len(array):,} points; the limit is {MAX_KEYPOINTS:,}. Use fewer at a time."
+        )
+    bad = np.flatnonzero(~(np.abs(array) < _FARTHEST).all(axis=1))
+    if len(bad):
+        raise InputError(
+            f"Row {bad[0]} of {name} is {array[bad[0]].tolist()}, which is no pixel. Leave absent points out."
+        )
+    return array

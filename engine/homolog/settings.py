@@ -1,0 +1,69 @@
+"""What the user chooses before training."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any
+
+from homolog.errors import InputError
+from homolog.structured.losses import Loss, as_loss, loss_from_json
+
+CHOICES: Mapping[str, tuple[str | None, ...]] = {
+    "method": ("ssvm", "krr"),
+    "features": ("sift", "dinov2"),
+    "objective": (None, "margin", "slack", "sampled"),
+    "preset": (None, "paper"),
+    "kernel": ("gaussian", "laplacian", "linear"),
+    "regularisation": ("auto", "n^-1/4", "n^-1/2"),
+}
+DEFAULT_LOSSES = {"ssvm": "hamming", "krr": "cauchy"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "ssvm"
+    loss: str | Loss | None = None
+    features: str = "sift"
+    seed: int = 0
+    objective: str | None = None  # of the SSVM: margin by default, sampled in the paper preset
+    preset: str | None = None
+    mirror: bool = False  # whether an object may appear as its mirror image
+    kernel: str = "gaussian"  # of kernel ridge, as is the regularisation
+    regularisation: str = "auto"
+    place: bool = True  # whether to learn placing too, where names recur
+    features_folder: str | None = None  # DINOv2's weights, in place of the download
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                listed = ", ".join(choice for choice in choices if choice)
+                raise InputError(f"There is no {name} {getattr(self, name)!r}. Choose one of: {listed}.")
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InputError(f"The seed must be a whole number from 0 up, not {self.seed!r}.")
+        if self.preset and (self.method != "ssvm" or self.features != "sift" or self.mirror):
+            raise InputError(
+                "The paper preset is the SSVM with SIFT features and no mirroring. "
+                "Change these, or drop the preset."
+            )
+        self.chosen_loss()
+        object.__setattr__(self, "seed", int(self.seed))
+        if self.features_folder is not None:
+            object.__setattr__(self, "features_folder", os.path.abspath(self.features_folder))
+
+    def chosen_loss(self) -> Loss:
+        return as_loss(DEFAULT_LOSSES[self.method] if self.loss is None else self.loss)
+
+    def chosen_objective(self) -> str:
+        return self.objective or ("sampled" if self.preset else "margin")
+
+    def to_json(self) -> dict[str, Any]:
+        """The settings with the defaults spelled out, since a later release may have other defaults."""
+        stored = {field.name: getattr(self, field.name) for field in fields(self)}
+        stored |= {"mirror": bool(self.mirror), "place": bool(self.place)}
+        return stored | {"loss": self.chosen_loss().to_json(), "objective": self.chosen_objective()}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Settings":
+        known = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
+        return cls(**known | {"loss": loss_from_json(stored["loss"]) if stored.get("loss") else None})

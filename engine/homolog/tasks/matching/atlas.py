@@ -1,0 +1,234 @@
+"""What recurring keypoint names teach: where each lies on the object, and what it looks like.
+
+Two nameless points that both look like "left eye" are probably a link, however unlike their images are.
+"""
+
+from collections import Counter
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from homolog.arrays import Complex, Floats, Ints
+from homolog.tasks.matching.cloud import Cloud
+from homolog.tasks.matching.search import Guide, Lesson, Search, fit_guide, similarity
+from homolog.tasks.matching.shape import Shape, mahalanobis
+from homolog.vision import polar
+
+MOST_NAMES = 200
+_MOST_SUPPORT = 900
+_MOST_LESSONS = 40
+_RIDGE = 0.1
+_STIFFNESS = 3.0
+_ASPECTS = (slice(0, 3), slice(3, 6), slice(6, 8), slice(8, 10))  # edges, contrast, colour, other points
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    cloud: Cloud
+    names: tuple[str, ...]
+    fold: int
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    shape: Shape
+    presence: Floats  # (K,) log of the share of instances that have each name
+    frame: Complex  # (K,) usual place in the image
+    frame_spread: Floats  # (K, 2, 2)
+    support: tuple[Floats, ...]  # (N, D) upright descriptors of labelled points, by aspect
+    sharpness: Floats  # of each aspect's Gaussian kernel
+    coefficients: Floats  # (aspects + 1, N, K): kernel ridge to the names, by each aspect and by all
+    guide: Guide
+
+    def name(self, cloud: Cloud) -> Floats:
+        """(points, K) belief that each point has each name."""
+        return _beliefs(Search(_Naming(self, cloud)).run(self.guide))
+
+
+@dataclass(frozen=True, eq=False)
+class _Naming:
+    atlas: Atlas
+    cloud: Cloud
+
+    @property
+    def shape(self) -> Shape:
+        return self.atlas.shape
+
+    def appearance(self, side: int, angles: Floats, rows: Ints) -> Floats:
+        atlas, cloud = self.atlas, self.cloud.sides()[side]
+        kernels = _kernels(_aspects(cloud, angles), atlas.support, atlas.sharpness)
+        likeness = (kernels @ atlas.coefficients[:, :, rows]).reshape(
+            len(kernels), len(angles), len(cloud), -1
+        )
+        distance = mahalanobis(cloud.frame - atlas.frame[rows, None], atlas.frame_spread[rows, None])
+        evidence = np.empty((len(angles), len(kernels) + 3, len(rows), len(cloud)), np.float32)
+        evidence[:, 0] = atlas.presence[rows, None]
+        evidence[:, 1], evidence[:, 2] = 1 / (1 + distance / 4), 1 / (1 + distance / 30)
+        evidence[:, 3:] = 4 * likeness.transpose(1, 0, 3, 2)
+        return evidence
+
+
+def _beliefs(search: Search) -> Floats:
+    return np.asarray(search.beliefs().sum(axis=0).T, dtype=np.float32)
+
+
+def _aspects(cloud: Cloud, angles: Floats) -> list[Floats]:
+    """(angles · points, D) descriptors for each aspect."""
+    turned = polar.turned(cloud.polar, angles).swapaxes(1, 2)
+    aspects = [turned[:, :, groups] for groups in _ASPECTS]
+    if cloud.tokens is not None:
+        aspects.append(cloud.turned_tokens(angles))
+    return [aspect.reshape(len(angles) * len(cloud), -1) for aspect in aspects]
+
+
+def _kernels(aspects: Sequence[Floats], support: Sequence[Floats], sharpness: Floats) -> Floats:
+    logs = np.empty((len(support) + 1, len(aspects[0]), len(support[0])), np.float32)
+    for log, these, those, sharp in zip(logs, aspects, support, sharpness.astype(np.float32), strict=False):
+        np.matmul(2 * sharp * these, those.T, out=log)
+        log -= sharp * np.einsum("id,id->i", these, these)[:, None]
+        log -= sharp * np.einsum("id,id->i", those, those)
+    logs[-1] = logs[:-1].mean(axis=0)
+    return np.asarray(np.exp(logs, out=logs))
+
+
+def recurring_names(name_lists: Sequence[Sequence[str]]) -> list[str]:
+    """Names on three instances or more: with fewer, what is learned about one could not be checked."""
+    counts = Counter(sorted(name for names in name_lists for name in names))
+    return sorted(name for name, count in counts.most_common(MOST_NAMES) if count >= 3)
+
+
+@dataclass(frozen=True, eq=False)
+class _Posed:
+    specimen: Specimen
+    partner: Ints  # each name's point, or -1
+    side: int
+    turn: complex
+    aligned: Complex  # (K,) the named points in the mean shape's frame, NaN where absent
+
+
+def _pose(specimen: Specimen, partner: Ints, mean: Complex) -> _Posed:
+    shared = (partner >= 0) & ~np.isnan(mean)
+    sides = specimen.cloud.sides()
+    turn, side, _ = similarity(mean[shared], sides[0].points[partner[shared]], mirror=len(sides) > 1)
+    points = np.where(partner >= 0, sides[side].points[partner], np.nan)
+    source, target = mean[shared] - mean[shared].mean(), points[shared] - points[shared].mean()
+    turn *= (np.linalg.norm(target) + 1e-6) / (np.linalg.norm(source) + 1e-6) / abs(turn)
+    return _Posed(
+        specimen, partner, side, turn, (points - points[shared].mean()) / turn + mean[shared].mean()
+    )
+
+
+def _align(specimens: Sequence[Specimen], names: Sequence[str]) -> tuple[list[_Posed], Complex]:
+    """Generalised Procrustes analysis that grows from the fullest specimen, as others may lack any name."""
+    partners = []
+    for specimen in specimens:
+        index = {name: place for place, name in enumerate(specimen.names)}
+        partners.append(np.array([index.get(name, -1) for name in names]))
+    first = int(np.argmax([(partner >= 0).sum() for partner in partners]))
+    mean = np.where(partners[first] >= 0, specimens[first].cloud.points[partners[first]], np.nan)
+    for remaining in reversed(range(4)):
+        posed = [
+            _pose(specimen, partner, mean)
+            for specimen, partner in zip(specimens, partners, strict=True)
+            if ((partner >= 0) & ~np.isnan(mean)).sum() >= min(2, (partners[first] >= 0).sum())
+        ]
+        if remaining:
+            aligned = np.array([each.aligned for each in posed])
+            counts = (~np.isnan(aligned)).sum(axis=0)
+            mean = np.where(counts > 0, np.nansum(aligned, axis=0) / np.maximum(counts, 1), np.nan)
+            # The mean shape is centred and sized as a cloud is, and stands as the specimens usually do.
+            mean -= np.nansum(aligned) / counts.sum()
+            mean /= np.sqrt(np.nansum(counts * np.abs(mean) ** 2) / counts.sum()) + 1e-9
+            mean *= np.exp(1j * np.angle(sum(each.turn / abs(each.turn) for each in posed)))
+    return posed, np.nan_to_num(mean)
+
+
+def _layout(posed: Sequence[_Posed], mean: Complex) -> tuple[Shape, Floats, Complex, Floats]:
+    """The shape, the presence, and the mean and covariance of the place in the frame."""
+    seen = np.array([each.partner >= 0 for each in posed])
+    counts = seen.sum(axis=0)
+    frames = np.array([each.specimen.cloud.sides()[each.side].frame[each.partner] for each in posed])
+    frame = ((frames * seen).sum(axis=0) + 0.005 + 0.005j) / (counts + 0.01)
+    moves = (frames - frame) * seen
+    xy = np.stack([moves.real, moves.imag], axis=-1)
+    spread = (np.einsum("eka,ekb->kab", xy, xy) + 0.06**2 * np.eye(2)) / np.maximum(counts, 0.1)[
+        :, None, None
+    ]
+    shape = Shape.learned(np.array([each.aligned for each in posed]), mean)
+    return shape, np.log((counts + 0.5) / (len(posed) + 0.5)), frame, spread
+
+
+def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[None, None, list[Atlas]]:
+    """The atlas of all specimens, then one without each fold."""
+    points = sum(int((each.partner >= 0).sum()) for each in posed)
+    count = min(len(posed), max(len(posed) * _MOST_SUPPORT // points, 2))
+    studied = [posed[index * len(posed) // count] for index in range(count)]
+    described = [
+        [
+            aspect[each.partner[each.partner >= 0]]
+            for aspect in _aspects(each.specimen.cloud.sides()[each.side], np.angle([each.turn]))
+        ]
+        for each in studied
+    ]
+    # Rounded as the model file stores them, so that a saved model gives the same answers.
+    support = tuple(
+        np.concatenate(aspect).astype(np.float16).astype(np.float32)
+        for aspect in zip(*described, strict=True)
+    )
+    sharpness = np.array([0.5 / (aspect.var(axis=0).sum() + 1e-6) for aspect in support])
+    targets = np.concatenate([np.eye(len(mean))[each.partner >= 0] for each in studied]) - 1 / len(mean)
+    owner = np.concatenate([np.full((each.partner >= 0).sum(), each.specimen.fold) for each in studied])
+    coefficients = np.zeros((folds + 1, len(support) + 1, *targets.shape), np.float32)
+    for index, kernel in enumerate(_kernels(support, support, sharpness)):
+        yield
+        inverse = np.linalg.inv(kernel + _RIDGE * np.eye(len(kernel), dtype=np.float32))
+        full = inverse @ targets
+        for fold in range(folds + 1):
+            out = np.flatnonzero(owner == fold)
+            coefficients[fold, index] = full - inverse[:, out] @ np.linalg.solve(
+                inverse[np.ix_(out, out)], full[out]
+            )
+    guide = Guide.untrained(
+        [1.0, 0.5, 0.5, *[0.3] * len(_ASPECTS), *[0.6] * (len(coefficients[0]) - len(_ASPECTS))]
+    )
+    return [
+        Atlas(
+            *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean),
+            support,
+            sharpness,
+            own,
+            guide,
+        )
+        for fold, own in enumerate(coefficients)
+    ]
+
+
+def fit_atlas(
+    specimens: Sequence[Specimen], wanted: Sequence[Specimen]
+) -> Generator[None, None, tuple[Atlas, list[Floats]] | None]:
+    """The atlas, and beliefs about the `wanted` specimens' names from atlases that did not see their fold.
+
+    None where too few names recur.
+    """
+    names = recurring_names([specimen.names for specimen in specimens])
+    if len(names) < 2:
+        return None
+    posed, mean = _align(specimens, names)
+    folds = max(specimen.fold for specimen in specimens)
+    atlases = yield from _atlases(posed, mean, folds)
+    count = min(len(posed), _MOST_LESSONS)
+    lessons = []
+    for each in (posed[index * len(posed) // count] for index in range(count)):
+        yield
+        search = Search(_Naming(atlases[each.specimen.fold], each.specimen.cloud))
+        lessons.append(Lesson(search, each.partner, each.turn, each.side, each.specimen.fold))
+    subsets = np.array([[lesson.subset != fold for lesson in lessons] for fold in range(folds + 1)])
+    guides = yield from fit_guide(lessons, atlases[0].guide, _STIFFNESS, subsets)
+    atlases = [replace(atlas, guide=guide) for atlas, guide in zip(atlases, guides, strict=True)]
+    known = {lesson.search.problem.cloud: _beliefs(lesson.search) for lesson in lessons}
+    for specimen in wanted:
+        if specimen.cloud not in known:
+            yield
+            known[specimen.cloud] = atlases[specimen.fold].name(specimen.cloud)
+    return atlases[0], [known[specimen.cloud] for specimen in wanted]

@@ -1,0 +1,78 @@
+"""A matcher, trained or not: from two images with points to links."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from homolog.arrays import Floats, Ints
+from homolog.tasks.matching.atlas import Atlas
+from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order
+from homolog.tasks.matching.confidence import Confidence
+from homolog.tasks.matching.links import Linking, untrained_guide
+from homolog.tasks.matching.matches import Matches, fit_similarity
+from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
+from homolog.tasks.matching.search import ROTATIONS, Guide, Search
+from homolog.vision.images import ImageLike
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    describer: Describer
+    atlas: Atlas | None
+    guide: Guide
+    scorer: Scorer
+    confidence: Confidence
+
+    @classmethod
+    def untrained(cls, describer: Describer) -> "Matcher":
+        guide = untrained_guide(names=False, tokens=describer.views > 0)
+        scorer = LinearScorer(np.append(guide.weights[-1], 1.0))
+        return cls(describer, None, guide, scorer, Confidence.uncalibrated(len(scorer.weights), seed=0))
+
+    def candidates(self, a: Cloud, b: Cloud, same_name: Floats | None = None) -> Candidates:
+        if self.atlas is not None and same_name is None:
+            same_name = self.atlas.name(a) @ self.atlas.name(b).T
+        return Candidates(Search(Linking(a, b, same_name)).run(self.guide), self.guide.weights[-1])
+
+    def match(self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats) -> Matches:
+        """Both sides have at least one point."""
+        order_a, order_b = canonical_order(points_a), canonical_order(points_b)
+        points_a, points_b = points_a[order_a], points_b[order_b]
+        candidates = self.candidates(self.describer(image_a, points_a), self.describer(image_b, points_b))
+        partner, pose = self.scorer.decode(candidates)
+        confidence = self.confidence(candidates, self.scorer, partner)
+        mirrored = bool(candidates.search.side[pose])
+        turn, transform = _transform(points_a, points_b, partner, confidence, candidates.search, pose)
+        back_a, back_b = np.argsort(order_a), np.argsort(order_b)
+        return Matches(
+            np.where(partner >= 0, order_b[partner], -1)[back_a],
+            confidence[back_a],
+            float(np.angle(turn, deg=True)),
+            abs(turn),
+            mirrored,
+            transform,
+            candidates.beliefs.sum(axis=0)[np.ix_(back_a, back_b)],
+            *_angle_scores(candidates.search, mirrored),
+        )
+
+
+def _transform(
+    points_a: Floats, points_b: Floats, partner: Ints, confidence: Floats, search: Search, pose: int
+) -> tuple[complex, Floats]:
+    """The pose in pixels, refitted to the final links."""
+    flip = -1 if search.side[pose] else 1
+    source, target = points_a @ [flip, 1j], points_b @ [1, 1j]
+    turn = search.turn[pose] if flip == 1 else search.turn[pose].conjugate()
+    if min(source.std(), target.std()) >= 1:
+        turn *= target.std() / source.std()
+    shift, linked = target.mean() - turn * source.mean(), partner >= 0
+    if linked.any():
+        turn, shift = fit_similarity(source[linked], target[partner[linked]], confidence[linked], turn)
+    matrix = np.array([[flip * turn.real, -turn.imag, shift.real], [flip * turn.imag, turn.real, shift.imag]])
+    return complex(turn), matrix
+
+
+def _angle_scores(search: Search, mirrored: bool) -> tuple[Floats, Floats]:
+    steps = np.arange(-ROTATIONS // 2, ROTATIONS // 2 + 1)
+    merits = search.start_merit.reshape(-1, ROTATIONS)[int(mirrored)]
+    return steps * 360 / ROTATIONS, merits[(-steps if mirrored else steps) % ROTATIONS]

@@ -1,0 +1,231 @@
+"""The search of the latent space: from every rotation to a few poses, each with its link features.
+
+Every start alternates a soft assignment with a refit of rotation, scale and translation. The best few go
+on to stages in which each link also hears from the others. Each stage has its own weights.
+"""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from homolog.arrays import Bools, Complex, Floats, Ints
+from homolog.tasks.matching.cloud import Cloud
+from homolog.tasks.matching.shape import Shape
+from homolog.tasks.matching.soft import fit_weights, soft_assign
+
+ROTATIONS = 16
+COARSE_STAGES, STAGES = 2, 6
+_KEPT = 3
+_HOPELESS = 25.0  # a pose this far behind the best, in log odds, is dropped
+_POSE_TEMPERATURE = 2.0  # a pose's links are not independent, so its merit overstates the odds
+_COARSE_LINKS = 6_000
+_LINKS_FOR_ONE_POSE = 100_000
+
+# Untrained weights of: the link's existence, its place (2), the warps (4) and the neighbours' votes (2).
+_GEOMETRY = np.array(
+    [
+        [2.0, 0.2, 1.5, 0, 0, 0, 0, 0, 0],
+        [2.5, 0.4, 2.0, 0, 0, 0, 0, 0, 0],
+        [3.0, 0.6, 2.0, 0, 0, 0, 0, 0, 0],
+        *[[5.0, 0.1, 1.0, 0.2, 0.5, 0.6, 0.8, 1.0, 0.8]] * (STAGES - 3),
+    ]
+)
+GEOMETRY_FEATURES = _GEOMETRY.shape[1]
+
+
+class Problem(Protocol):
+    """A shape to be found among a cloud's points."""
+
+    @property
+    def shape(self) -> Shape: ...
+
+    @property
+    def cloud(self) -> Cloud: ...
+
+    def appearance(self, side: int, angles: Floats, rows: Ints) -> Floats:
+        """(angles, features, rows, m): all evidence but geometry, on the plain or the mirrored side."""
+
+
+@dataclass(frozen=True)
+class Guide:
+    """What steers the search."""
+
+    weights: Floats  # (STAGES, features)
+    rotations: Floats  # log odds of evenly spaced rotations, against a uniform circle
+
+    @classmethod
+    def untrained(cls, appearance: Sequence[float]) -> "Guide":
+        return cls(np.hstack([_GEOMETRY, np.tile(appearance, (STAGES, 1))]), np.zeros(1))
+
+    def rotation_odds(self, angles: Floats) -> Floats:
+        grid = np.linspace(0, 2 * np.pi, len(self.rotations), endpoint=False)
+        return np.asarray(np.interp(angles, grid, self.rotations, period=2 * np.pi))
+
+
+def rotation_odds(angles: Floats) -> Floats:
+    """A density of the rotations seen, which rules out none, and is flat if they went all round."""
+    grid = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+    agreement = np.abs(np.exp(1j * angles).mean()) ** 4
+    bumps = np.exp(12 * np.cos(grid[:, None] - angles)).sum(axis=1)
+    trust = agreement * (1 - 1 / (1 + len(angles)) ** 2)
+    return np.asarray(np.log(trust * bumps / bumps.mean() + 1 - trust))
+
+
+class Search:
+    """One problem's poses, stage by stage. A pose takes the shape's z to turn · z + shift."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.stage = 0
+        sides = len(problem.cloud.sides())
+        self.side = np.repeat(np.arange(sides), ROTATIONS)
+        self.turn = np.tile(np.exp(2j * np.pi * np.arange(ROTATIONS) / ROTATIONS), sides)
+        self.shift = np.zeros_like(self.turn)
+        n, m = len(problem.shape.points), len(problem.cloud)
+        self.rows = np.unique(np.linspace(0, n - 1, min(n, max(_COARSE_LINKS // m, 40))).astype(int))
+        self._points = np.stack([side.points for side in problem.cloud.sides()])
+        self.belief = np.zeros((len(self.turn), len(self.rows), m))
+        self.merit = self.start_merit = self.pose_odds = np.zeros(len(self.turn))
+        self.features = self._fresh_features()
+
+    def run(self, guide: Guide) -> "Search":
+        while self.stage < STAGES:
+            self.advance(guide)
+        return self
+
+    def advance(self, guide: Guide) -> None:
+        """Score the links with this stage's weights, refit the poses, and prepare the next features."""
+        self.belief, total = soft_assign(link_scores(self.features, guide.weights[self.stage]))
+        self._refit()
+        self.pose_odds = guide.rotation_odds(np.angle(self.turn))
+        self.merit = total + self.pose_odds
+        if self.stage == 0:
+            self.start_merit = total
+        self.stage += 1
+        if self.stage == COARSE_STAGES:
+            self._prune()
+            self.rows = np.arange(len(self.problem.shape.points))
+            self.features = self._fresh_features()
+        else:
+            self._write_geometry(self.features, context=self.stage > COARSE_STAGES)
+
+    def beliefs(self) -> Floats:
+        """(H, n, m) belief in each link together with each pose."""
+        odds = np.exp((self.merit - self.merit.max()) / _POSE_TEMPERATURE)
+        return np.asarray(self.belief * (odds / odds.sum())[:, None, None])
+
+    def lesson(self, partner: Ints, turn: complex, side: int) -> tuple[Floats, Ints] | None:
+        """The features under the pose nearest the true one, if any is near, with the true partners."""
+        off = np.abs(np.angle(self.turn / turn)) + np.pi * (self.side != side)
+        best = int(off.argmin())
+        return (self.features[best], partner[self.rows]) if off[best] < 0.8 else None
+
+    def _fresh_features(self) -> Floats:
+        angles = np.angle(self.turn)
+        seen = np.concatenate(
+            [
+                self.problem.appearance(side, angles[self.side == side], self.rows)
+                for side in np.unique(self.side)
+            ]
+        )
+        features = np.zeros((len(seen), GEOMETRY_FEATURES + seen.shape[1], *seen.shape[2:]), np.float32)
+        features[:, 0], features[:, GEOMETRY_FEATURES:] = 1, seen
+        self._write_geometry(features, context=False)
+        return features
+
+    def _write_geometry(self, features: Floats, *, context: bool) -> None:
+        targets = (self._points[self.side] - self.shift[:, None]) / self.turn[:, None]
+        evidence = self.problem.shape.placement(targets, self.rows)
+        if context:
+            evidence += self.problem.shape.context(targets, self.belief)
+        for index, each in enumerate(evidence, start=1):
+            features[:, index] = each
+
+    def _refit(self) -> None:
+        """The similarity that best explains the beliefs, held gently to the last one."""
+        shape = self.problem.shape
+        firmness = 1 / np.einsum("kaa->k", shape.spread[self.rows])
+        belief = self.belief * (firmness / firmness.mean())[:, None]
+        source, target = shape.points[self.rows], self._points[self.side]
+        by_row, by_column = belief.sum(axis=2), belief.sum(axis=1)
+        mass = by_row.sum(axis=1) + 1e-3
+        source_mean = by_row @ source / mass
+        target_mean = ((by_column * target).sum(axis=1) + 1e-3 * self.shift) / mass
+        source, target = source - source_mean[:, None], target - target_mean[:, None]
+        partners = (belief @ np.stack([target.real, target.imag], axis=-1)) @ [1, 1j]
+        direction = (partners * source.conj()).sum(axis=1) + 0.1 * self.turn
+        # A ratio of spreads, because least squares shrinks the scale wherever the beliefs are vague.
+        spreads = (by_column * np.abs(target) ** 2).sum(axis=1), (by_row * np.abs(source) ** 2).sum(axis=1)
+        self.turn = np.sqrt((spreads[0] + 0.1) / (spreads[1] + 0.1)) * np.exp(1j * np.angle(direction))
+        self.shift = target_mean - self.turn * source_mean
+
+    def _prune(self) -> None:
+        links = len(self.problem.shape.points) * len(self.problem.cloud)
+        kept: list[int] = []
+        for pose in np.argsort(-self.merit, kind="stable"):
+            twins = (self.side[kept] == self.side[pose]) & (
+                np.abs(np.angle(self.turn[kept] / self.turn[pose])) < 0.25
+            )
+            if not twins.any() and (not kept or self.merit[pose] > self.merit[kept[0]] - _HOPELESS):
+                kept.append(int(pose))
+        kept = sorted(kept[: 1 if links > _LINKS_FOR_ONE_POSE else _KEPT])
+        self.side, self.turn, self.shift = self.side[kept], self.turn[kept], self.shift[kept]
+
+
+def link_scores(features: Floats, weights: Floats) -> Floats:
+    """(H, F, n, m) features to (H, n, m) scores."""
+    flat = features.reshape(*features.shape[:2], -1)
+    return np.asarray(weights.astype(np.float32) @ flat).reshape(len(features), *features.shape[2:])
+
+
+def similarity(source: Complex, target: Complex, *, mirror: bool) -> tuple[complex, int, float]:
+    """Least-squares turn between linked points, the side of the target that fits better, and the misfit."""
+    source, target = source - source.mean(), target - target.mean()
+    fits = [complex(np.vdot(source, side)) for side in ([target, -target.conj()] if mirror else [target])]
+    side = int(np.argmax(np.abs(fits)))
+    energy = float(np.vdot(source, source).real)
+    if energy < 1e-12 or abs(fits[side]) < 1e-12:
+        return 1 + 0j, 0, 1.0
+    return (
+        fits[side] / energy,
+        side,
+        1 - abs(fits[side]) ** 2 / (energy * float(np.vdot(target, target).real)),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """A search whose right answer is known."""
+
+    search: Search
+    partner: Ints
+    turn: complex
+    side: int
+    subset: int  # the row of `subsets` that has not seen it, or 0, which has seen everything
+
+
+def fit_guide(
+    lessons: Sequence[Lesson], prior: Guide, stiffness: float, subsets: Bools
+) -> Generator[None, None, list[Guide]]:
+    """Fit the stages in turn; return one guide for each row of `subsets`.
+
+    Each search is advanced by weights that did not see it, so the next stage learns from the mistakes
+    that the last one will make on new images.
+    """
+    angles = np.angle([lesson.turn for lesson in lessons])
+    guides = [Guide(prior.weights.copy(), rotation_odds(angles[subset])) for subset in subsets]
+    for stage in range(STAGES):
+        taught = [lesson.search.lesson(lesson.partner, lesson.turn, lesson.side) for lesson in lessons]
+        usable = [each for each in taught if each is not None]
+        if usable:
+            features, partners = zip(*usable, strict=True)
+            masks = subsets[:, [each is not None for each in taught]]
+            fitted = fit_weights(features, partners, prior.weights[stage], stiffness, masks)
+            for guide, weights in zip(guides, fitted, strict=True):
+                guide.weights[stage] = weights
+        for lesson in lessons:
+            yield
+            lesson.search.advance(guides[lesson.subset])
+    return guides

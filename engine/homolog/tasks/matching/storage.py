@@ -1,0 +1,90 @@
+"""A matcher as plain arrays. The names are part of the model file's format."""
+
+import numpy as np
+
+from homolog.arrays import State
+from homolog.structured.ridge import RidgeModel
+from homolog.tasks.matching.atlas import Atlas
+from homolog.tasks.matching.cloud import Cloud, Describer
+from homolog.tasks.matching.confidence import Confidence
+from homolog.tasks.matching.matcher import Matcher
+from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer, Scorer
+from homolog.tasks.matching.search import Guide
+from homolog.tasks.matching.shape import Shape
+from homolog.vision import polar
+from homolog.vision.dinov2 import WIDTH
+
+_SHAPE = ("points", "spread", "covariance", "neighbours", "edge_spread")
+_ATLAS = ("presence", "frame", "frame_spread", "sharpness", "coefficients")
+
+
+def nested(prefix: str, state: State) -> State:
+    return {f"{prefix}.{name}": array for name, array in state.items()}
+
+
+def section(prefix: str, state: State) -> State:
+    return {name[len(prefix) + 1 :]: array for name, array in state.items() if name.startswith(f"{prefix}.")}
+
+
+def matcher_state(matcher: Matcher) -> State:
+    state = {
+        "views": np.array(matcher.describer.views),
+        "noise": matcher.confidence.noise,
+        "calibration": matcher.confidence.calibration,
+        **_guide_state(matcher.guide),
+    }
+    if isinstance(matcher.scorer, LinearScorer):
+        state["weights"] = matcher.scorer.weights
+    else:
+        state |= nested("ridge", matcher.scorer.ridge.state())
+        state["unmatched_loss"] = np.array(matcher.scorer.unmatched_loss)
+    if atlas := matcher.atlas:
+        arrays = {name: getattr(atlas.shape, name) for name in _SHAPE} | {
+            name: getattr(atlas, name) for name in _ATLAS
+        }
+        arrays |= {f"support{index}": aspect.astype(np.float16) for index, aspect in enumerate(atlas.support)}
+        state |= nested("atlas", arrays | _guide_state(atlas.guide))
+    return state
+
+
+def matcher_from_state(state: State, *, mirror: bool, features_folder: str | None) -> Matcher:
+    """Arrays that are missing or do not fit together raise LookupError, TypeError or ValueError."""
+    if not all(np.isfinite(array).all() for array in state.values()):
+        raise ValueError("a weight is not a number")
+    scorer: Scorer
+    if "weights" in state:
+        scorer = LinearScorer(state["weights"])
+    else:
+        scorer = RidgeScorer(RidgeModel.from_state(section("ridge", state)), float(state["unmatched_loss"]))
+    atlas = None
+    if arrays := section("atlas", state):
+        atlas = Atlas(
+            shape=Shape(*(arrays[name] for name in _SHAPE)),
+            support=tuple(
+                arrays[f"support{index}"].astype(np.float32) for index in range(len(arrays["sharpness"]))
+            ),
+            guide=Guide(arrays["stages"], arrays["rotations"]),
+            **{name: arrays[name] for name in _ATLAS},
+        )
+    describer = Describer(mirror, int(state["views"]), features_folder)
+    guide = Guide(state["stages"], state["rotations"])
+    matcher = Matcher(describer, atlas, guide, scorer, Confidence(state["noise"], state["calibration"]))
+    _try_out(matcher)
+    return matcher
+
+
+def _guide_state(guide: Guide) -> State:
+    return {"stages": guide.weights, "rotations": guide.rotations}
+
+
+def _try_out(matcher: Matcher) -> None:
+    """Match three blank points, which uses every array, so that a damaged file fails now and not later."""
+    views = matcher.describer.views
+    if not 0 <= views <= 64:
+        raise ValueError("an impossible number of views")
+    points = np.exp(2j * np.arange(3))
+    descriptors = np.zeros((len(polar.GROUPS), 3, polar.CHANNELS, polar.HARMONICS), np.complex64)
+    cloud = Cloud(points, points, descriptors, np.zeros((views, 3, WIDTH), np.float32) if views else None)
+    with np.errstate(over="raise", divide="raise", invalid="raise"):
+        candidates = matcher.candidates(cloud, cloud)
+        matcher.confidence(candidates, matcher.scorer, matcher.scorer.decode(candidates)[0])

@@ -1,0 +1,67 @@
+"""Judging a model's links against the labels."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from homolog.arrays import Bools, Floats, Ints
+from homolog.model import Matches, Model
+from homolog.project import Pair, Project
+
+
+@dataclass(frozen=True, eq=False)
+class PairResult:
+    """Arrays run over A's points, in the order of its labels."""
+
+    pair: Pair
+    names_a: tuple[str, ...]
+    names_b: tuple[str, ...]
+    matches: Matches
+    truth: Ints  # each point's labelled partner, or -1
+    error: Floats  # pixels from the chosen partner to the labelled one; NaN where either is missing
+
+    @property
+    def right(self) -> Bools:
+        return np.asarray((self.matches.partner == self.truth) & (self.truth >= 0))
+
+    @property
+    def wrong(self) -> Bools:
+        return np.asarray((self.matches.partner >= 0) & (self.matches.partner != self.truth))
+
+    @property
+    def counts(self) -> Ints:
+        return link_counts(self.matches.partner, self.truth)
+
+    @property
+    def accuracy(self) -> float:
+        return f1([self.counts])
+
+
+def true_partners(names_a: Iterable[str], names_b: Iterable[str]) -> Ints:
+    index = {name: place for place, name in enumerate(names_b)}
+    return np.array([index.get(name, -1) for name in names_a], dtype=int)
+
+
+def link_counts(partner: Ints, truth: Ints) -> Ints:
+    """Links that are right, that were made, and that are labelled."""
+    return np.array([np.sum((partner == truth) & (truth >= 0)), np.sum(partner >= 0), np.sum(truth >= 0)])
+
+
+def f1(counts: Sequence[Ints]) -> float:
+    """F1 in % over all the pairs' links, which is plain accuracy where every point has a partner."""
+    right, made, labelled = np.sum(np.reshape(counts, (-1, 3)), axis=0)
+    return float(200 * right / (made + labelled)) if made + labelled else 100.0
+
+
+def evaluate_steps(model: Model, project: Project, pairs: Iterable[Pair]) -> Iterator[PairResult]:
+    """Match each pair. One that is still to do has no true partners."""
+    for pair in pairs:
+        a, b = project.instances[pair.a], project.instances[pair.b]
+        points_b = b.points()
+        matches = model.match(a.image, a.points(), b.image, points_b)
+        truth = true_partners(a.labels, b.labels)
+        both = (truth >= 0) & (matches.partner >= 0)
+        error = np.full(len(truth), np.nan)
+        error[both] = np.linalg.norm(points_b[matches.partner[both]] - points_b[truth[both]], axis=1)
+        yield PairResult(pair, tuple(a.labels), tuple(b.labels), matches, truth, error)

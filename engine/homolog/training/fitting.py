@@ -1,0 +1,142 @@
+"""The stages that turn described pairs into a matcher."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from homolog.arrays import Floats, Ints
+from homolog.project import Pair
+from homolog.settings import Settings
+from homolog.tasks.matching.atlas import Atlas, fit_atlas
+from homolog.tasks.matching.cloud import Cloud
+from homolog.tasks.matching.confidence import Confidence
+from homolog.tasks.matching.examples import Example, Learner, Step
+from homolog.tasks.matching.links import Linking, untrained_guide
+from homolog.tasks.matching.matcher import Matcher
+from homolog.tasks.matching.ridge_learner import RidgeLearner
+from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
+from homolog.tasks.matching.search import Lesson, Search, fit_guide, similarity
+from homolog.tasks.matching.ssvm_learner import SsvmLearner
+from homolog.training.evaluation import link_counts
+from homolog.training.material import Material
+
+_STIFFNESS = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """All that comes before the learner. `matcher` scores links by its guide until the learner has run."""
+
+    matcher: Matcher
+    learner: Learner
+    examples: Sequence[Example]  # one for each of the folds' pairs
+
+
+def fit_names(material: Material) -> Generator[None, None, tuple[Atlas | None, dict[Cloud, Floats]]]:
+    wanted = [specimen for pair in material.folds.pairs for specimen in material.ends(pair)]
+    fitted = yield from fit_atlas(list(material.specimens.values()), wanted)
+    if fitted is None:
+        return None, {}
+    return fitted[0], {specimen.cloud: beliefs for specimen, beliefs in zip(wanted, fitted[1], strict=True)}
+
+
+def prepare(
+    material: Material, settings: Settings, atlas: Atlas | None, names: dict[Cloud, Floats]
+) -> Generator[None, None, Prepared]:
+    """Learn to search the poses, and leave every training pair searched."""
+    folds, lessons, loss = material.folds, [], settings.chosen_loss()
+    for pair, held_out in zip(folds.pairs, folds.held_out, strict=True):
+        yield
+        (a, b), partner = (specimen.cloud for specimen in material.ends(pair)), material.truth(pair)
+        linked = partner >= 0
+        turn, side, _ = similarity(a.points[linked], b.points[partner[linked]], mirror=settings.mirror)
+        search = Search(Linking(a, b, None if atlas is None else names[a] @ names[b].T))
+        lessons.append(Lesson(search, partner, turn, side, held_out))
+    prior = untrained_guide(names=atlas is not None, tokens=material.describer.views > 0)
+    guides = yield from fit_guide(lessons, prior, _STIFFNESS, folds.subsets)
+
+    examples = []
+    for pair, lesson in zip(folds.pairs, lessons, strict=True):
+        yield
+        b = material.ends(pair)[1]
+        table = loss.table(np.column_stack([b.cloud.points.real, b.cloud.points.imag]), b.names)
+        examples.append(
+            Example.priced(
+                Candidates(lesson.search, guides[lesson.subset].weights[-1]), lesson.partner, table
+            )
+        )
+    learner: Learner = SsvmLearner(prior.weights[-1], settings.chosen_objective(), settings.seed)
+    if settings.method == "krr":
+        learner = RidgeLearner(settings.kernel, settings.regularisation, settings.seed)
+    scorer = LinearScorer(np.append(guides[0].weights[-1], 1.0))
+    confidence = Confidence.uncalibrated(len(scorer.weights), settings.seed)
+    return Prepared(Matcher(material.describer, atlas, guides[0], scorer, confidence), learner, examples)
+
+
+def search_pairs(
+    material: Material, pairs: Sequence[Pair], matcher: Matcher
+) -> Generator[None, None, list[Candidates]]:
+    names: dict[Cloud, Floats] = {}
+    found = []
+    for pair in pairs:
+        yield
+        a, b = (specimen.cloud for specimen in material.ends(pair))
+        if matcher.atlas is not None:
+            names |= {cloud: matcher.atlas.name(cloud) for cloud in (a, b) if cloud not in names}
+        found.append(matcher.candidates(a, b, names[a] @ names[b].T if names else None))
+    return found
+
+
+def count_links(scorer: Scorer, searched: Sequence[Candidates], truths: Sequence[Ints]) -> list[Ints]:
+    return [link_counts(scorer.decode(each)[0], truth) for each, truth in zip(searched, truths, strict=True)]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One step of one option, judged on the held-out pairs."""
+
+    loss: float
+    counts: list[Ints]  # for each held-out pair, in order
+    scorers: list[Scorer]  # the scorer that had not seen each of them
+
+
+def validate(prepared: Prepared, material: Material, option: float) -> Generator[None, None, list[Trial]]:
+    """Learn twice, each time without half of the folds, and judge every step on those."""
+    held_out = np.array(material.folds.held_out)
+    used = np.unique(held_out[held_out > 0])
+    paths: dict[int, list[Step]] = {}
+    for half in (used[::2], used[1::2]):
+        seen = material.folds.subsets[half].all(axis=0)
+        path = []
+        for step in prepared.learner.steps(
+            [prepared.examples[index] for index in np.flatnonzero(seen)], option
+        ):
+            yield
+            if step is not None:
+                path.append(step)
+        paths |= dict.fromkeys(np.flatnonzero(np.isin(held_out, half)).tolist(), path)
+    judged = [(prepared.examples[index], paths[index]) for index in sorted(paths)]
+    trials = []
+    for number in range(max(len(path) for _, path in judged)):
+        yield
+        scorers = [path[min(number, len(path) - 1)].scorer for _, path in judged]
+        answers = [
+            (each, scorer.decode(each.candidates)[0])
+            for (each, _), scorer in zip(judged, scorers, strict=True)
+        ]
+        loss = float(np.mean([each.distortion(answer) for each, answer in answers]))
+        trials.append(Trial(loss, [link_counts(answer, each.partner) for each, answer in answers], scorers))
+    return trials
+
+
+def calibrate(prepared: Prepared, material: Material, trial: Trial) -> Generator[None, None, Matcher]:
+    """The matcher with its confidence fitted to the held-out answers."""
+    examples = [each for each, fold in zip(prepared.examples, material.folds.held_out, strict=True) if fold]
+    confidence, signals, right = prepared.matcher.confidence, [], []
+    for example, scorer in zip(examples, trial.scorers, strict=True):
+        yield
+        answer = scorer.decode(example.candidates)[0]
+        signals.append(confidence.signals(example.candidates, scorer, answer))
+        right.append(answer == example.partner)
+    return replace(prepared.matcher, confidence=confidence.calibrated(signals, right))

@@ -1,0 +1,136 @@
+"""The pairs that a run studies, with their images described."""
+
+from collections import Counter
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from homolog.arrays import Ints
+from homolog.errors import ImageError
+from homolog.project import Instance, InstanceKey, Pair, Project
+from homolog.settings import Settings
+from homolog.tasks.matching.atlas import Specimen, recurring_names
+from homolog.tasks.matching.cloud import TURNED_VIEWS, Describer, canonical_order
+from homolog.tasks.matching.folds import Folds, choose_pairs, image_folds
+from homolog.tasks.matching.search import similarity
+from homolog.training.evaluation import true_partners
+from homolog.training.selection import Selection, evenly, select, unreadable_images
+
+# The matcher has a few dozen weights, which more pairs than this do not improve.
+MOST_PAIRS = 60
+MOST_POINTS = 120
+_MOST_LINKS = 100_000
+_MOST_SPECIMENS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    selection: Selection
+    describer: Describer
+    folds: Folds
+    test: tuple[Pair, ...]
+    specimens: Mapping[InstanceKey, Specimen]  # for training
+    test_specimens: Mapping[InstanceKey, Specimen]
+
+    def specimen(self, key: InstanceKey) -> Specimen:
+        return self.specimens.get(key) or self.test_specimens[key]
+
+    def ends(self, pair: Pair) -> tuple[Specimen, Specimen]:
+        return self.specimen(pair.a), self.specimen(pair.b)
+
+    def truth(self, pair: Pair) -> Ints:
+        a, b = self.ends(pair)
+        return true_partners(a.names, b.names)
+
+
+def gather(project: Project, settings: Settings) -> Generator[float | None, None, Material]:
+    """Select and describe. An image that turns out to be unreadable is set aside, and the rest go on."""
+    unreadable = yield from unreadable_images(project)
+    while True:
+        selection = select(project, unreadable)
+        material = yield from study(project, selection, settings, unreadable)
+        if material is not None:
+            return material
+
+
+def study(
+    project: Project, selection: Selection, settings: Settings, unreadable: dict[str, str]
+) -> Generator[float | None, None, Material | None]:
+    """None if an image could not be read; it is added to `unreadable`."""
+    rng = np.random.default_rng(settings.seed)
+    widest = max(len(project.instances[key].labels) for pair in selection.train for key in (pair.a, pair.b))
+    most = int(np.clip(_MOST_LINKS // min(widest, MOST_POINTS) ** 2, 6, MOST_PAIRS))
+    named = evenly(_well_named(selection.instances), _MOST_SPECIMENS)
+    image_fold = image_folds(selection.train, [each.image for each in named])
+    folds = choose_pairs(selection.train, image_fold, most, rng)
+    if settings.preset:
+        folds = replace(folds, held_out=(0,) * len(folds.pairs))
+    test = tuple(evenly(selection.test, most))
+
+    training = dict.fromkeys(key for pair in folds.pairs for key in (pair.a, pair.b))
+    spare = [each.key for each in named if each.key not in training]
+    training |= dict.fromkeys(evenly(spare, max(_MOST_SPECIMENS - len(training), 0)))
+    keys = list(training | dict.fromkeys(key for pair in test for key in (pair.a, pair.b)))
+    instances = _thinned([project.instances[key] for key in keys], rng)
+    views = _views(project, folds.pairs, named, settings.mirror) if settings.features == "dinov2" else 0
+    describer = Describer(settings.mirror, views, settings.features_folder)
+    specimens, known = {}, len(unreadable)
+    for index, instance in enumerate(instances):
+        yield index / len(instances)
+        points, names = instance.points(), list(instance.labels)
+        order = canonical_order(points)
+        try:
+            cloud = yield from describer.steps(instance.image, points[order])
+        except ImageError as error:
+            unreadable[instance.image] = str(error)
+        else:
+            specimens[instance.key] = Specimen(
+                cloud, tuple(names[i] for i in order), image_fold.get(instance.image, 0)
+            )
+    if len(unreadable) > known:
+        return None
+    return Material(
+        selection, describer, folds, test, {key: specimens.pop(key) for key in training}, specimens
+    )
+
+
+def _well_named(instances: Sequence[Instance]) -> list[Instance]:
+    """Those that have a fair share of the recurring names, and so are not just begun."""
+    names = set(recurring_names([list(each.labels) for each in instances]))
+    counts = [len(names.intersection(each.labels)) for each in instances]
+    fewest = max(np.median(counts) / 2, 2)
+    return [each for each, count in zip(instances, counts, strict=True) if count >= fewest]
+
+
+def _thinned(instances: Sequence[Instance], rng: np.random.Generator) -> list[Instance]:
+    """At most MOST_POINTS points each: the same ones on every instance, linked ones first."""
+    if all(len(each.labels) <= MOST_POINTS for each in instances):
+        return list(instances)
+    holders = Counter(name for each in instances for name in each.labels)
+    rank = {
+        name: draw + (holders[name] < 2) / 2
+        for name, draw in zip(sorted(holders), rng.random(len(holders)), strict=True)
+    }
+    return [
+        replace(
+            each,
+            labels={
+                name: each.labels[name] for name in sorted(each.labels, key=rank.__getitem__)[:MOST_POINTS]
+            },
+        )
+        for each in instances
+    ]
+
+
+def _views(project: Project, pairs: Sequence[Pair], named: Sequence[Instance], mirror: bool) -> int:
+    """The network looks at turned crops only if the labels show objects that turn, as each costs a pass."""
+    angles = []
+    for pair in [*pairs, *(Pair(named[0].key, other.key) for other in named[1:])]:
+        if len(links := project.links(pair)) >= 2:
+            a, b = (
+                np.array([complex(*project.instances[key].labels[n][:2]) for n in links])
+                for key in (pair.a, pair.b)
+            )
+            angles.append(abs(np.angle(similarity(a, b, mirror=mirror)[0], deg=True)))
+    return TURNED_VIEWS if angles and np.quantile(angles, 0.85) > 45 else 1

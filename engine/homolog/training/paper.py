@@ -1,0 +1,63 @@
+"""A run of the paper preset, which has nothing to choose and so holds no training pair back."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from functools import cache
+
+from homolog.arrays import Floats, Ints
+from homolog.model import Model
+from homolog.project import InstanceKey, Pair, Project
+from homolog.settings import Settings
+from homolog.tasks.paper_matching import Frames, PaperMatcher, Side, describe, fit_paper_matcher
+from homolog.training.evaluation import f1, link_counts
+from homolog.training.material import MOST_PAIRS
+from homolog.training.records import Recorder
+from homolog.training.selection import evenly
+from homolog.training.verdict import Judge, judging_pairs
+
+_STEPS_BETWEEN_MODELS = 5
+
+
+def fit_paper_preset(
+    project: Project, judge: Judge, settings: Settings, recorder: Recorder
+) -> Generator[None, None, None]:
+    material = judge.material
+
+    @cache
+    def side(key: InstanceKey) -> Side:
+        instance, names = project.instances[key], material.specimen(key).names
+        return describe(
+            instance.image, replace(instance, labels={n: instance.labels[n] for n in names}).points()
+        )
+
+    def count(pairs: Sequence[Pair], weights: Floats) -> Generator[None, None, list[Ints]]:
+        counts = []
+        for pair in pairs:
+            yield
+            frames = Frames(side(pair.a), side(pair.b))
+            partners, totals = frames.best(frames.appearance(weights), weights[-1])
+            counts.append(link_counts(partners[totals.argmax()], material.truth(pair)))
+        return counts
+
+    pairs = [
+        (project.instances[p.a], project.instances[p.b])
+        for p in evenly(material.selection.train, 2 * MOST_PAIRS)
+    ]
+    fitting = fit_paper_matcher(
+        pairs, loss=settings.chosen_loss(), objective=settings.chosen_objective(), seed=settings.seed
+    )
+    while True:
+        try:
+            step = next(fitting)
+        except StopIteration as stop:
+            matcher, bound = stop.value
+            break
+        if step is not None and step.step and step.step % _STEPS_BETWEEN_MODELS == 0:
+            counts = yield from count(material.folds.pairs, step.weights)
+            judged = (yield from count(judging_pairs(material), step.weights)) if material.test else counts
+            report = judge.report(f1(counts), judged)
+            recorder.publish_step(
+                step.step, step.objective, Model(settings, PaperMatcher(step.weights)), report
+            )
+        yield
+    recorder.publish(Model(settings, matcher), replace(report, bound=bound.sentence))

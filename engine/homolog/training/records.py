@@ -1,0 +1,90 @@
+"""What a training run tells about itself."""
+
+from collections.abc import Generator, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from homolog.model import Model
+from homolog.project import Curves
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Report:
+    """Accuracies are F1 of the links, in %."""
+
+    train: float
+    test: float | None  # None where there was no pair to spare
+    baseline: float  # of the untrained model, on the same pairs as `test`, or else as `train`
+    better: bool  # whether the model beats the baseline by more than chance would
+    verdict: str
+    judged_on: str  # which pairs `test` and `baseline` were measured on, as a sentence
+    bound: str = ""  # the SSVM's PAC-Bayes bound, as a sentence
+    skipped: tuple[str, ...] = ()  # each image or pair that could not be used, and why
+    notes: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"skipped": list(self.skipped), "notes": list(self.notes)}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Report":
+        known = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
+        return cls(**known | {name: tuple(stored.get(name, ())) for name in ("skipped", "notes")})
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """Everything so far, so a consumer may skip records. `model` is a new object when it has changed.
+
+    Curves against the step: "objective", and "train", "test" and "baseline" in %. Kernel ridge adds
+    "lambda_path", held-out loss against log10 λ, and "learning", held-out % against labelled images.
+    """
+
+    stage: str = ""
+    fraction: float = 0.0
+    curves: Curves = field(default_factory=dict)
+    model: Model | None = None
+    report: Report | None = None
+    done: bool = False
+
+
+class Recorder:
+    """Keeps the latest record while the stages add to it."""
+
+    def __init__(self) -> None:
+        self.latest = Progress()
+
+    def plot(self, curve: str, x: float, y: float) -> None:
+        self.draw(curve, [*self.latest.curves.get(curve, ()), (x, y)])
+
+    def draw(self, curve: str, points: list[tuple[float, float]]) -> None:
+        drawn = tuple((float(x), float(y)) for x, y in points)
+        self.latest = replace(self.latest, curves={**self.latest.curves, curve: drawn})
+
+    def publish(self, model: Model, report: Report) -> None:
+        self.latest = replace(self.latest, model=replace(model, report=report.to_json()), report=report)
+
+    def publish_step(self, step: int, objective: float, model: Model, report: Report) -> None:
+        self.plot("objective", step, objective)
+        self.plot("train", step, report.train)
+        if report.test is not None:
+            self.plot("test", step, report.test)
+        self.draw("baseline", [(0, report.baseline), (step, report.baseline)])
+        self.publish(model, report)
+
+    def during(
+        self, stage: str, end: float, steps: Generator[float | None, None, Result], usual_steps: int = 30
+    ) -> Generator[Progress, None, Result]:
+        """Run a stage that yields its own fraction done, or None if it cannot tell."""
+        start, count, share = self.latest.fraction, 0, 0.0
+        while True:
+            self.latest = replace(self.latest, stage=stage, fraction=start + (end - start) * share)
+            yield self.latest
+            try:
+                told = next(steps)
+            except StopIteration as stop:
+                self.latest = replace(self.latest, fraction=end)
+                return stop.value
+            count += 1
+            share = max(share, 1 - 0.2 ** (count / usual_steps) if told is None else min(told, 1.0))

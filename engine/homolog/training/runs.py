@@ -1,0 +1,40 @@
+"""Keeping a run in the project."""
+
+import hashlib
+import uuid
+from datetime import datetime
+
+from homolog.errors import TrainingError
+from homolog.model.file import to_bytes
+from homolog.project import Project, Run
+from homolog.training.records import Progress
+
+
+def labels_digest(project: Project) -> str:
+    """Changes with the labels, the pairs and their split, but not with suggestions or moved images."""
+    digest, numbers = hashlib.sha256(), {}
+    for key, instance in project.instances.items():
+        if instance.labels:
+            numbers[key] = len(numbers)
+            names = sorted(instance.labels)
+            digest.update(repr([(name, *map(float, instance.labels[name][:3])) for name in names]).encode())
+    for pair in project.pairs:
+        if project.is_labelled(pair):
+            digest.update(f"{numbers[pair.a]},{numbers[pair.b]},{pair.split};".encode())
+    return digest.hexdigest()
+
+
+def make_run(project: Project, progress: Progress, title: str) -> Run:
+    """`project` is the one that was trained on, and `progress` the last record."""
+    if progress.model is None or progress.report is None:
+        raise TrainingError("Training was stopped before it had a model. Train again and let it run longer.")
+    return Run(
+        id=uuid.uuid4().hex,
+        title=title,
+        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+        settings=progress.model.settings.to_json(),
+        curves=progress.curves,
+        report=progress.report.to_json(),
+        labels_digest=labels_digest(project),
+        model=to_bytes(progress.model),
+    )

@@ -1,0 +1,113 @@
+"""Which of a project's pairs and instances a run can use."""
+
+import os
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from homolog.errors import ImageError, TrainingError
+from homolog.project import Instance, Pair, Project
+from homolog.project.pairing import automatic_pairs
+from homolog.vision.images import image_size
+
+Item = TypeVar("Item")
+_NAMED_AT_MOST = 20
+
+
+@dataclass(frozen=True)
+class Selection:
+    train: tuple[Pair, ...]
+    test: tuple[Pair, ...]
+    instances: tuple[Instance, ...]  # the labelled ones that are not kept back for testing
+    skipped: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def evenly(items: Sequence[Item], most: int) -> list[Item]:
+    count = min(len(items), most)
+    return [items[index * len(items) // count] for index in range(count)]
+
+
+def unreadable_images(project: Project) -> Generator[None, None, dict[str, str]]:
+    """The labelled images whose header cannot be read, with the reasons."""
+    reasons = {}
+    for index, image in enumerate(
+        dict.fromkeys(each.image for each in project.instances.values() if each.labels)
+    ):
+        if index % 20 == 0:
+            yield
+        try:
+            image_size(image)
+        except ImageError as error:
+            reasons[image] = str(error)
+    return reasons
+
+
+def select(project: Project, unreadable: Mapping[str, str]) -> Selection:
+    """Raises TrainingError, or the first ImageError, if that leaves nothing to train on."""
+    labelled = [pair for pair in project.pairs if project.is_labelled(pair)]
+    test = [pair for pair in labelled if pair.split == "test"]
+    train = [pair for pair in labelled if pair.split == "train"]
+    kept_back = {key.image for pair in test for key in (pair.a, pair.b)}
+    shared = kept_back & {key.image for pair in train for key in (pair.a, pair.b)}
+    instances = [
+        each for each in project.instances.values() if each.labels and each.image not in kept_back - shared
+    ]
+    notes = []
+    if not train:
+        unfinished = {key for pair in project.pairs if pair.unfinished for key in (pair.a, pair.b)}
+        train = list(
+            automatic_pairs(Project({each.key: each for each in instances if each.key not in unfinished}))
+        )
+        notes.append("No training pair was labelled, so images that share keypoint names were paired.")
+    if not train:
+        raise TrainingError(_what_is_missing(project, test))
+    if shared:
+        notes.append(
+            f"Images in both training and test pairs: {len(shared)}. That flatters the test accuracy."
+        )
+
+    train, test = (
+        [pair for pair in pairs if pair.a.image not in unreadable and pair.b.image not in unreadable]
+        for pairs in (train, test)
+    )
+    if not train:
+        raise ImageError(f"No labelled pair has both its images. {next(iter(unreadable.values()))}")
+    skipped = list(unreadable.values())
+    if any(thin := [_too_thin(project, pair) for pair in train]) and not all(thin):
+        skipped += [f"{_title(pair)}: {reason}." for pair, reason in zip(train, thin, strict=True) if reason]
+        train = [pair for pair, reason in zip(train, thin, strict=True) if not reason]
+    if to_do := len(project.pairs) - len(labelled):
+        notes.append(f"Pairs still to do, and so left out: {to_do}.")
+    if len(skipped) > _NAMED_AT_MOST:
+        skipped[_NAMED_AT_MOST:] = [f"And {len(skipped) - _NAMED_AT_MOST} more."]
+    readable = tuple(each for each in instances if each.image not in unreadable)
+    return Selection(tuple(train), tuple(test), readable, tuple(skipped), tuple(notes))
+
+
+def _too_thin(project: Project, pair: Pair) -> str:
+    """Why the pair's links fix no rotation, if they don't."""
+    links = project.links(pair)
+    if len(links) < 2:
+        return "it has only one link"
+    for key in (pair.a, pair.b):
+        if np.ptp([project.instances[key].labels[name][:2] for name in links], axis=0).max() < 1:
+            return "its linked points are all in one place"
+    return ""
+
+
+def _title(pair: Pair) -> str:
+    return f"{os.path.basename(pair.a.image)} and {os.path.basename(pair.b.image)}"
+
+
+def _what_is_missing(project: Project, test: Sequence[Pair]) -> str:
+    if test:
+        return "Every labelled pair is a test pair. Mark at least one as a training pair, or label one more."
+    if any(pair.unfinished for pair in project.pairs):
+        return "There is no labelled pair to train on. Finish one and clear its to-do mark, then train again."
+    return (
+        "There is no labelled pair to train on; one is enough. Link keypoints between two images, "
+        "or give two images keypoints with the same names, then train again."
+    )

@@ -1,0 +1,197 @@
+"""The run from start to end."""
+
+import math
+import warnings
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from homolog.arrays import Ints
+from homolog.errors import ImageError, InputError
+from homolog.model import Model
+from homolog.project import Project
+from homolog.settings import Settings
+from homolog.structured.losses import Loss
+from homolog.tasks.matching.matcher import Matcher
+from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer
+from homolog.tasks.matching.ssvm_learner import bound
+from homolog.tasks.placing import fit_placer, why_not_placeable
+from homolog.training.evaluation import f1
+from homolog.training.fitting import (
+    Prepared,
+    Trial,
+    calibrate,
+    count_links,
+    fit_names,
+    prepare,
+    search_pairs,
+    validate,
+)
+from homolog.training.learning_curve import plot_learning_curve
+from homolog.training.material import Material, gather
+from homolog.training.paper import fit_paper_preset
+from homolog.training.records import Progress, Recorder
+from homolog.training.verdict import Judge, judging_pairs
+
+
+def train(
+    project: Project,
+    method: str = "ssvm",
+    loss: str | Loss | None = None,
+    features: str = "sift",
+    seed: int = 0,
+    **options: Any,
+) -> Model:
+    """Train on a project's labelled pairs; one is enough.
+
+    `method` is "ssvm" or "krr", `features` is "sift" or "dinov2", and `loss` is a key of `LOSSES` or a
+    loss. docs/python.md lists the other options. Whatever had to be skipped is named in a warning.
+    """
+    if not isinstance(project, Project):
+        raise InputError("train needs a project: call homolog.read_labels on the label file first.")
+    if unknown := sorted(options.keys() - {each.name for each in fields(Settings)}):
+        raise InputError(f"train has no option {unknown[0]!r}. Check its spelling.")
+    settings = Settings(method, loss, features, seed, **options)
+    last = next(each for each in train_steps(project, settings, learning_curve=False) if each.done)
+    assert last.model is not None and last.report is not None
+    if last.report.skipped:
+        warnings.warn("Skipped in training: " + " ".join(last.report.skipped), stacklevel=2)
+    return last.model
+
+
+def train_steps(project: Project, settings: Settings, *, learning_curve: bool = True) -> Iterator[Progress]:
+    """Train, yielding often. Stopping is not asking for the next record; the last one has the best model."""
+    recorder = Recorder()
+    material = yield from recorder.during("Reading the images", 0.1, gather(project, settings))
+    judge = yield from recorder.during(
+        "Measuring the untrained baseline", 0.15, _baseline(material, settings, recorder)
+    )
+    if settings.preset:
+        yield from recorder.during("Training", 0.7, fit_paper_preset(project, judge, settings, recorder))
+    else:
+        yield from _fit_matcher(judge, settings, recorder)
+    yield from recorder.during("Learning to place keypoints", 0.9, _fit_placer(project, material, recorder))
+    if learning_curve and settings.method == "krr":
+        yield from recorder.during(
+            "Asking whether more labels would help",
+            1.0,
+            plot_learning_curve(project, material, settings, recorder),
+        )
+    yield replace(recorder.latest, stage="Done", fraction=1.0, done=True)
+
+
+def _baseline(material: Material, settings: Settings, recorder: Recorder) -> Generator[float, None, Judge]:
+    matcher, pairs = Matcher.untrained(material.describer), judging_pairs(material)
+    counts: list[Ints] = []
+    for pair in pairs:
+        a, b = material.ends(pair)
+        counts += count_links(matcher.scorer, [matcher.candidates(a.cloud, b.cloud)], [material.truth(pair)])
+        recorder.draw("baseline", [(0, f1(counts))])
+        yield len(counts) / len(pairs)
+    judge = Judge(material, counts)
+    report = judge.report(f1(counts), counts)
+    recorder.publish(
+        Model(settings, matcher), replace(report, verdict="Not trained yet: this is the untrained baseline.")
+    )
+    if report.test is not None:
+        recorder.plot("test", 0, report.test)
+    return judge
+
+
+def _fit_matcher(judge: Judge, settings: Settings, recorder: Recorder) -> Iterator[Progress]:
+    material = judge.material
+    atlas, names = yield from recorder.during("Learning the named keypoints", 0.25, fit_names(material), 150)
+    prepared = yield from recorder.during(
+        "Learning to find rotation and scale", 0.45, prepare(material, settings, atlas, names), 450
+    )
+    option, trials = prepared.learner.options[0], []
+    if any(material.folds.held_out):
+        option, trials = yield from recorder.during(
+            "Choosing settings on held-back images", 0.55, _choose(prepared, material, recorder), 120
+        )
+        matcher = yield from recorder.during(
+            "Calibrating confidence", 0.58, calibrate(prepared, material, trials[-1])
+        )
+        prepared = replace(prepared, matcher=matcher)
+    yield from recorder.during(
+        "Training", 0.7, _learn(prepared, option, trials, judge, settings, recorder), 60
+    )
+
+
+def _choose(
+    prepared: Prepared, material: Material, recorder: Recorder
+) -> Generator[None, None, tuple[float, list[Trial]]]:
+    """The option with the least held-out loss, and its trials up to the step to stop at."""
+    tried: list[tuple[float, list[Trial]]] = []
+    for option in prepared.learner.options:
+        trials = yield from validate(prepared, material, option)
+        stop = min(trials, key=lambda trial: trial.loss) if prepared.learner.stops_early else trials[-1]
+        tried.append((option, trials[: trials.index(stop) + 1]))
+        best = min(tried, key=lambda each: each[1][-1].loss)
+        ridges = [(each.scorers[0], each.loss) for each in trials]
+        path = [
+            (math.log10(scorer.ridge.regularisation), loss)
+            for scorer, loss in ridges
+            if isinstance(scorer, RidgeScorer)
+        ]
+        if path and best is tried[-1]:
+            recorder.draw("lambda_path", path)
+    return best
+
+
+def _learn(
+    prepared: Prepared,
+    option: float,
+    trials: Sequence[Trial],
+    judge: Judge,
+    settings: Settings,
+    recorder: Recorder,
+) -> Generator[None, None, None]:
+    """The final fit, on all the training pairs, publishing each step's model."""
+    material, examples = judge.material, prepared.examples
+    tested = yield from search_pairs(material, material.test, prepared.matcher)
+    truths, number = [material.truth(pair) for pair in material.test], 0
+    for step in prepared.learner.steps(examples, option):
+        if step is not None:
+            number += 1
+            counts = count_links(
+                step.scorer, [each.candidates for each in examples], [each.partner for each in examples]
+            )
+            accuracy = f1(counts)
+            if tested:
+                counts = count_links(step.scorer, tested, truths)
+            elif trials:
+                counts = trials[min(number, len(trials)) - 1].counts
+            model = Model(settings, replace(prepared.matcher, scorer=step.scorer))
+            recorder.publish_step(number, step.objective, model, report := judge.report(accuracy, counts))
+            scorer = step.scorer
+        yield
+        if prepared.learner.stops_early and number == len(trials) > 0:
+            break
+    if isinstance(scorer, LinearScorer):
+        measured = yield from bound(examples, scorer)
+        recorder.publish(model, replace(report, bound=measured.sentence))
+
+
+def _fit_placer(project: Project, material: Material, recorder: Recorder) -> Generator[float, None, None]:
+    model, report, instances = recorder.latest.model, recorder.latest.report, material.selection.instances
+    assert model is not None and report is not None
+    settings, placer = model.settings, None
+    reason = (
+        why_not_placeable(instances)
+        if settings.place
+        else "It was trained for matching only. Train it again with placing on."
+    )
+    if reason is None:
+        try:
+            placer = yield from fit_placer(
+                instances,
+                project.names,
+                features=settings.features,
+                features_folder=settings.features_folder,
+                seed=settings.seed,
+            )
+        except ImageError as error:
+            reason = str(error)
+            report = replace(report, skipped=(*report.skipped, f"Placing was not learned. {reason}"))
+    recorder.publish(replace(model, placer=placer, why_no_placer=reason or ""), report)

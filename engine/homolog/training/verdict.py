@@ -1,0 +1,76 @@
+"""Saying plainly whether training helped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from homolog.arrays import Ints
+from homolog.project import Pair
+from homolog.training.evaluation import f1
+from homolog.training.material import Material
+from homolog.training.records import Report
+
+
+def judging_pairs(material: Material) -> list[Pair]:
+    """The test pairs; failing those, the held-out ones; failing those, the training pairs."""
+    folds = material.folds
+    held_out = [pair for pair, fold in zip(folds.pairs, folds.held_out, strict=True) if fold]
+    return list(material.test or held_out or folds.pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    material: Material
+    baseline: Sequence[Ints]  # link counts on `judging_pairs`
+
+    def report(self, train: float, counts: Sequence[Ints]) -> Report:
+        """`counts` are the model's on `judging_pairs`."""
+        selection, unseen = (
+            self.material.selection,
+            bool(self.material.test) or any(self.material.folds.held_out),
+        )
+        score, baseline = f1(counts), f1(self.baseline)
+        gains = np.array(
+            [f1([ours]) - f1([theirs]) for ours, theirs in zip(counts, self.baseline, strict=True)]
+        )
+        chance = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
+        better = bool(unseen and score - baseline > max(0.2, 1.65 * chance))
+        verdict = _verdict(score, baseline, better) if unseen else _UNCHECKED
+        return Report(
+            train,
+            score if unseen else None,
+            baseline,
+            better,
+            verdict,
+            self._judged_on(),
+            "",
+            selection.skipped,
+            selection.notes,
+        )
+
+    def _judged_on(self) -> str:
+        count, material = len(self.baseline), self.material
+        pairs = f"{count} pair{'s' * (count != 1)}"
+        if material.test:
+            total = len(material.selection.test)
+            return f"Measured on {pairs} marked for testing{f', of {total}' * (total > count)}."
+        if not any(material.folds.held_out):
+            return "Measured on what it was trained on."
+        if material.folds.by_image:
+            return f"Measured on {pairs} whose images were held back from training in turn."
+        return f"Measured on {pairs} held back in turn. They share images with the rest, which flatters them."
+
+
+_UNCHECKED = "Trained, but no pair was spare to check it on. Label one more pair and mark it as a test pair."
+
+
+def _verdict(score: float, baseline: float, better: bool) -> str:
+    if better:
+        return f"Training helped: {score:.1f}% of links are right, against {baseline:.1f}% untrained."
+    figures = f"This run is no better than the untrained baseline: {score:.1f}% against {baseline:.1f}%."
+    if min(score, baseline) >= 97:
+        return f"{figures} These pairs are easy enough without training."
+    if score > baseline + 0.2:
+        return f"{figures} A gain this small may be chance; more labelled pairs would tell."
+    return f"{figures} Check the labels for mistakes, or label more pairs."

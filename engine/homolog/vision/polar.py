@@ -1,0 +1,161 @@
+"""The built-in descriptors of given points: SIFT's gradient histograms, on a polar grid.
+
+Each ring is stored as a Fourier series in the angle, so turning a descriptor is a phase shift, not a
+second look at the image. Radii are in units of the instance's size, which makes them follow its scale.
+"""
+
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from homolog.arrays import Floats, Pixels
+
+Polar: TypeAlias = NDArray[np.complexfloating[Any, Any]]
+"""(groups, points, channels, harmonics)"""
+
+GROUPS = (
+    *("near edges", "middle edges", "far edges"),
+    *("near contrast", "middle contrast", "far contrast"),
+    *("near colour", "far colour", "near points", "far points"),
+)
+CHANNELS, HARMONICS = 8, 5
+
+_SIZE_PIXELS = 110.0  # the instance's size in the finest image that is sampled
+_RADII = np.geomspace(0.025, 1.3, 32)
+_ANGLES, _SECTORS, _RINGS, _BINS = 48, 12, 6, 8
+_POINT_RADII = np.geomspace(0.12, 2.0, 8)
+_BATCH = 128
+
+
+def _overlapping_cells(samples: int, cells: int, *, circular: bool) -> Floats:
+    """(cells, samples) triangular windows, each summing to one."""
+    width = samples / cells
+    centres = np.arange(cells) * width + (0 if circular else (width - 1) / 2)
+    distance = np.abs(np.arange(samples) - centres[:, None])
+    if circular:
+        distance = np.minimum(distance, samples - distance)
+    windows = np.maximum(1 - distance / width, 0)
+    return np.asarray(windows / windows.sum(axis=1, keepdims=True), dtype=np.float32)
+
+
+_RING_CELLS = _overlapping_cells(len(_RADII), _RINGS, circular=False)
+_SECTOR_CELLS = _overlapping_cells(_ANGLES, _SECTORS, circular=True)
+
+
+def describe(pixels: Pixels, points: Floats, size: float) -> Polar:
+    """Describe (n, 2) points, n > 0, of an instance that measures `size` pixels."""
+    levels, places, radius = _pyramid(pixels, points, size)
+    parts = []
+    for start in range(0, len(points), _BATCH):
+        batch = slice(start, start + _BATCH)
+        patches = _sample(levels, places[batch], radius)
+        groups = [*_gradients(patches[..., 0]), *_colours(patches)]
+        parts.append(np.stack([*groups, *_other_points(points[batch] / size, points / size)]))
+    return np.concatenate(parts, axis=1).astype(np.complex64)
+
+
+def turned(descriptors: Polar, angles: Floats) -> Floats:
+    """(angles, groups, points, D) real vectors: the descriptors with each angle taken out of the image."""
+    phases = np.exp(1j * np.multiply.outer(angles, np.arange(HARMONICS))).astype(np.complex64)
+    shifted = descriptors * phases[:, None, None, None, :]
+    return shifted.view(np.float32).reshape(*shifted.shape[:3], -1)
+
+
+def _pyramid(pixels: Pixels, points: Floats, size: float) -> tuple[list[Floats], Floats, float]:
+    """Lab images of the points' surroundings, with the points and the size in the finest one's pixels."""
+    last = np.array(pixels.shape[1::-1]) - 1
+    reach = _RADII[-1] * size
+    low = np.clip(np.floor(points.min(axis=0) - reach), 0, last).astype(int)
+    high = np.clip(np.ceil(points.max(axis=0) + reach), 0, last).astype(int) + 1
+    crop: Any = pixels[low[1] : high[1], low[0] : high[0]]
+    zoom = min(_SIZE_PIXELS / size, 1.0)
+    shape = np.maximum(np.round((high - low) * zoom), 1).astype(int)
+    if zoom < 1:
+        crop = cv2.resize(crop, tuple(shape), interpolation=cv2.INTER_AREA)
+    levels: list[Any] = [
+        cv2.GaussianBlur(cv2.cvtColor(crop, cv2.COLOR_RGB2YCrCb).astype(np.float32), (5, 5), 0.7)
+    ]
+    for _ in range(4):
+        levels.append(cv2.pyrDown(levels[-1]))
+    return levels, (points - low + 0.5) * shape / (high - low) - 0.5, size * zoom
+
+
+def _sample(levels: list[Floats], places: Floats, size: float) -> Floats:
+    """(points, radii, angles, 3) colours, each radius read from the level that matches its spacing."""
+    directions = np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES)
+    spacing = _RADII * size * 2 * np.pi / _ANGLES
+    chosen = np.clip(np.floor(np.log2(spacing)), 0, len(levels) - 1).astype(int)
+    rings = []
+    for level in np.unique(chosen):
+        offsets = np.multiply.outer(_RADII[chosen == level] * size, directions).ravel()
+        x = ((places[:, :1] + offsets.real) / 2**level).astype(np.float32)
+        y = ((places[:, 1:] + offsets.imag) / 2**level).astype(np.float32)
+        found = cv2.remap(levels[level], x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        rings.append(found.reshape(len(places), -1, _ANGLES, 3))
+    return np.concatenate(rings, axis=1)
+
+
+def _series(cells: Floats) -> Polar:
+    """Fourier coefficients along the last axis, scaled so that they keep its mean square."""
+    series = np.fft.rfft(cells, axis=-1)[..., :HARMONICS] / cells.shape[-1]
+    series[..., 1:] *= np.sqrt(2)
+    return series
+
+
+def _unit(series: Polar, floor: float) -> Polar:
+    """Unit length, except where there is next to no signal to enlarge."""
+    return series / np.sqrt((np.abs(series) ** 2).sum(axis=(-2, -1), keepdims=True) + floor**2)
+
+
+def _gradients(grey: Floats) -> list[Polar]:
+    """Histograms of gradient direction against the radius, without and with the sign of the contrast."""
+    outward = np.gradient(grey, axis=1)
+    around = (np.roll(grey, -1, axis=2) - np.roll(grey, 1, axis=2)) / 2
+    position = (np.arctan2(around, outward) * np.float32(_BINS / (2 * np.pi)) + _BINS).ravel()
+    strength = np.sqrt(outward**2 + around**2).ravel()
+    lower = position.astype(np.int32)
+    share = (position - lower).astype(np.float32)
+    votes = np.zeros((_BINS, grey.size), np.float32)
+    samples = np.arange(grey.size)
+    votes[lower % _BINS, samples] = strength * (1 - share)
+    votes[(lower + 1) % _BINS, samples] = strength * share
+    sectors = (votes.reshape(-1, _ANGLES) @ _SECTOR_CELLS.T).reshape(_BINS, len(grey), -1, _SECTORS)
+    cells = (_RING_CELLS @ sectors).transpose(1, 2, 0, 3)
+    one_way, other_way = cells[:, :, : _BINS // 2], cells[:, :, _BINS // 2 :]
+    edges = np.sqrt(one_way + other_way)
+    edges = edges - edges.mean(axis=(2, 3), keepdims=True)
+    contrast = np.sqrt(one_way) - np.sqrt(other_way)
+    return [
+        _unit(group, floor=0.2)
+        for kind in (edges, contrast)
+        for group in _series(kind).reshape(len(grey), 3, CHANNELS, HARMONICS).swapaxes(0, 1)
+    ]
+
+
+def _colours(patches: Floats) -> list[Polar]:
+    """Brightness on four rings and hue on two, near the point and farther out."""
+    rings = _RING_CELLS @ np.moveaxis(patches, -1, 0)
+    light, red, blue = _series((rings - 128) / np.array([160, 50, 50], np.float32)[:, None, None, None])
+    return [
+        np.concatenate(
+            [light[:, first : first + 4] / 2, red[:, first : first + 3 : 2], blue[:, first : first + 3 : 2]],
+            axis=1,
+        )
+        for first in (0, 2)
+    ]
+
+
+def _other_points(centres: Floats, points: Floats) -> list[Polar]:
+    """Where the other points lie, as seen from each centre: a shape context."""
+    offsets = (points @ [1, 1j])[None, :] - (centres @ [1, 1j])[:, None]
+    distance = np.maximum(np.abs(offsets), 1e-9)
+    waves = np.cumprod(np.repeat((offsets.conj() / distance)[..., None], HARMONICS, axis=-1), axis=-1)
+    waves = np.concatenate([np.ones_like(waves[..., :1]), waves[..., :-1]], axis=-1)
+    waves *= np.array([0.7, 1, 0.8, 0.6, 0.4])
+    groups = []
+    for radii in (_POINT_RADII * 0.4, _POINT_RADII * 1.2):
+        rings = np.exp(-0.5 * (np.log(distance[:, None, :] / radii[:, None]) / 0.4) ** 2)
+        groups.append(_unit(rings @ waves, floor=0.5))
+    return groups
