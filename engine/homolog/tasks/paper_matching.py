@@ -39,7 +39,6 @@ FEATURES = 129
 SIFT_SCALE = 5.0
 SIFT_REACH = 96  # pixels beyond the points that a descriptor and its blur can see
 SIFT_NORM = 512.0
-POSITION_UNIT = 1.0
 MAX_TRAINING_LINKS = 60  # of one pair
 PERTURBATIONS = 16
 
@@ -68,7 +67,7 @@ class Frames:
 
     def __init__(self, a: Side, b: Side) -> None:
         centred = [side.points - side.points.mean(axis=0) for side in (a, b)]
-        unit = POSITION_UNIT * math.sqrt(np.mean(np.sum(np.vstack(centred) ** 2, axis=1))) or 1.0
+        unit = math.sqrt(np.mean(np.sum(np.vstack(centred) ** 2, axis=1))) or 1.0
         self.a, self.b = Side(a.descriptors, centred[0] / unit), Side(b.descriptors, centred[1] / unit)
 
     def appearance(self, weights: Floats) -> Floats:
@@ -108,10 +107,11 @@ class PaperProblem(LatentProblem):
         return Rivals(features, self._table[self._right, partners].mean(axis=1))
 
     def truth(self, weights: Floats) -> Floats:
-        return self._truths[np.argmax(self._truths @ weights)]
+        # Only the last feature depends on h. At zero weight, the tie goes to the closest fit.
+        return self._truths[np.argmax(self._truths[:, -1] * (weights[-1] or -1.0))]
 
     def relaxed_truth(self, weights: Floats) -> Floats:
-        if weights[-1] >= 0:  # a reward for misfit has no best matrix
+        if weights[-1] > 0:  # a reward for misfit has no best matrix
             return self.truth(weights)
         fitted = np.linalg.lstsq(self._frames.a.points, self._frames.b.points)[0]
         return self.rivals(self._right[None], fitted[None]).features[0]

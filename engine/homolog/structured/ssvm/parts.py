@@ -90,7 +90,8 @@ class PartsProblem(LatentProblem):
         if not len(self.right):
             raise InputError("A training example needs its right output.")
         options = self.joint_features(np.tile(self.right, (len(centres), 1)), centres)
-        return options[np.argmax(options @ weights)]
+        # At zero weight every h ties. Taking the tightest keeps CCCP out of a poor local minimum.
+        return options[np.argmax(options[:, -1] * (weights[-1] or 1.0))]
 
     def _sum_all(self, values: NDArray[Any]) -> NDArray[Any]:
         """The sum of its parts' values, for every output."""
