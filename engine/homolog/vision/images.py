@@ -94,21 +94,26 @@ def is_image_name(path: ImagePath) -> bool:
 
 def find_images(paths_or_folders: ImagePath | Iterable[ImagePath]) -> list[str]:
     """The files given, and the images in the folders given and below them, in natural order."""
+    return find_files(paths_or_folders, IMAGE_SUFFIXES)
+
+
+def find_files(paths_or_folders: ImagePath | Iterable[ImagePath], suffixes: tuple[str, ...]) -> list[str]:
     from natsort import natsorted, ns
 
     if isinstance(paths_or_folders, str | os.PathLike):
         paths_or_folders = [paths_or_folders]
     found: dict[str, None] = {}
     for given in map(image_key, paths_or_folders):
-        found.update(dict.fromkeys(_images_below(given) if os.path.isdir(given) else [given]))
+        found.update(dict.fromkeys(_files_below(given, suffixes) if os.path.isdir(given) else [given]))
     return natsorted(sorted(found), alg=ns.PATH | ns.IGNORECASE)
 
 
-def _images_below(top: str) -> Iterator[str]:
+def _files_below(top: str, suffixes: tuple[str, ...]) -> Iterator[str]:
     for folder, subfolders, names in os.walk(top):
         # Hidden names include the "._a.jpg" that macOS leaves beside each image.
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        yield from (os.path.join(folder, name) for name in names if is_image_name(name) and name[0] != ".")
+        wanted = (name for name in names if name.lower().endswith(suffixes) and not name.startswith("."))
+        yield from (os.path.join(folder, name) for name in wanted)
 
 
 def _from_array(image: NDArray[Any]) -> Pixels:

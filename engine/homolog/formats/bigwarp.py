@@ -1,0 +1,120 @@
+"""BigWarp's landmarks: name, active, moving x and y, fixed x and y, in each image's physical units."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from homolog.errors import InputError, SaveError
+from homolog.formats.findings import Findings
+from homolog.formats.interface import Format, Holds, Question
+from homolog.formats.naming import merged_order, unused
+from homolog.formats.numbers import NumberReader
+from homolog.formats.output import Output, in_order, name_ranks, pairs_to_write, shifted
+from homolog.formats.plain import remark_on_surroundings, yes_or_no
+from homolog.formats.source import Source
+from homolog.formats.spreadsheet import csv_line, number_text
+from homolog.formats.table import Row, Table
+from homolog.project import Instance, Keypoint, Pair, Project, image_key
+
+_PIXEL_SIZE = "BigWarp pixel size"
+_UNNAMED = re.compile(r"Pt-[0-9]+( \([0-9]+\))?", re.IGNORECASE)
+_UNPLACED = ("infinity", "inf", "∞")
+_FLAGS = ("true", "false", "wahr", "falsch", "vrai", "faux")
+
+
+def _table(source: Source) -> Table | None:
+    return Table.find(source, lambda cells: len(cells) in (6, 8) and cells[1].lower() in _FLAGS)
+
+
+def _read(source: Source, found: Findings) -> Iterator[None]:
+    table = _table(source)
+    if table is None:
+        raise source.error("has no rows of name, true or false, and four numbers. Choose another format.")
+    if len(table.header.cells) == 8:
+        raise source.error("holds 3D landmarks (8 columns), and Homolog works in 2D. Export a 2D set.")
+    if found.several_files:
+        raise source.error("does not name its images. Import BigWarp files one at a time.")
+    if len(found.options.images) != 2:
+        text = "BigWarp does not name its images. Which is the moving image, and which the fixed one?"
+        raise Question(source.path, text, "images", "pixel_size")
+    drafts = [found.instance(image_key(image)) for image in found.options.images]
+    if drafts[0] is drafts[1]:
+        raise InputError("The moving and the fixed image are the same file. Choose two images.")
+    found.pairs[drafts[0].key, drafts[1].key] = Pair(drafts[0].key, drafts[1].key)
+    remark_on_surroundings(table, range(6), found)
+    if found.options.pixel_size is None:
+        found.remark("Coordinates are taken as pixels. If the images are calibrated, give their pixel size.")
+    names: dict[str, None] = {}
+    for row in table.all_rows():
+        name = unused(table.text(row, 0) or f"Pt-{len(names)}", names)
+        names[name] = None
+        for draft, point in zip(drafts, _points(table, row, found), strict=True):
+            if point:
+                found.add(draft, name, point, row.where)
+        yield
+    found.declare(name for name in names if not _UNNAMED.fullmatch(name))
+    for draft, size in zip(drafts, found.options.pixel_sizes, strict=True):
+        draft.notes.update({} if size == 1 else {_PIXEL_SIZE: number_text(size)})
+
+
+def _points(table: Table, row: Row, found: Findings) -> list[Keypoint | None]:
+    if len(row.cells) != 6:
+        raise table.error(f"there are {len(row.cells)} values, where BigWarp has 6. Correct the row.", row)
+    positions = [
+        None if row.cells[x].lower().lstrip("+-") in _UNPLACED else table.position(row, x, x + 1)
+        for x in (2, 4)
+    ]
+    # BigWarp itself makes a row inactive until both sides are placed, so there the flag says nothing.
+    active = yes_or_no(table, row, 1, True) or not all(positions)
+    if not active:
+        found.remark("Inactive pairs, marked as occluded", row.where)
+    if not any(positions):
+        found.remark("Rows skipped for having no position on either image", row.where)
+    return [
+        Keypoint(position[0] / size, position[1] / size, active) if position else None
+        for position, size in zip(positions, found.options.pixel_sizes, strict=True)
+    ]
+
+
+def _write(project: Project, out: Output) -> Iterator[None]:
+    pairs, ranks = pairs_to_write(project), name_ranks(project)
+    if not pairs:
+        raise SaveError(f"Could not write {out.path}: BigWarp holds pairs, and there are none. Pair images.")
+    stems = [f"{Path(pair.a.image).stem}_to_{Path(pair.b.image).stem}" for pair in pairs]
+    for path, pair in zip(out.paths_for(stems), pairs, strict=True):
+        sides = project.instances[pair.a], project.instances[pair.b]
+        sizes = [_pixel_size(side, index, out) for index, side in enumerate(sides)]
+        lines = out.file(path)
+        names = merged_order(in_order(side, ranks) for side in sides)
+        for name in sorted(names, key=lambda name: ranks.get(name, len(ranks))):
+            points = [side.labels.get(name) for side in sides]
+            cells: list[object] = [name, "true" if all(p and p.visible for p in points) else "false"]
+            for point, size in zip(points, sizes, strict=True):
+                cells += [_scaled(value, size) for value in point[:2]] if point else ["Infinity"] * 2
+            lines.append(csv_line(cells, quote_all=True))
+        yield
+    out.remark("Left out: the names of the images. The first of each pair is the moving image.")
+
+
+def _pixel_size(instance: Instance, side: int, out: Output) -> float:
+    if out.options.pixel_size is None and _PIXEL_SIZE in instance.notes:
+        return NumberReader().read(instance.notes[_PIXEL_SIZE]) or 1.0
+    return out.options.pixel_sizes[side]
+
+
+def _scaled(value: float, size: float) -> float:
+    return value if size == 1 else shifted(value * size)
+
+
+FORMAT = Format(
+    key="bigwarp",
+    title="BigWarp",
+    suffix=".csv",
+    description="A landmark table for each pair, for Fiji's BigWarp. Occluded links become inactive.",
+    holds=Holds.NAMES | Holds.TIE_POINTS | Holds.OCCLUSION | Holds.PAIRS,
+    recognises=lambda source: _table(source) is not None,
+    read=_read,
+    write=_write,
+    note_prefix="BigWarp",
+    file_for_each="pair",
+)

@@ -1,0 +1,170 @@
+"""What readers find, gathered into a project, with a record of all that they passed over."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from homolog.errors import ImageError
+from homolog.formats.interface import Format, Options, Question
+from homolog.formats.naming import merged_order, tie_points
+from homolog.formats.paths import Locator
+from homolog.formats.source import Source
+from homolog.limits import MAX_KEYPOINTS
+from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, image_key
+from homolog.vision.images import image_size
+
+_PLACES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: Format | None  # None for a project file
+    project: Project  # with only the pairs that the files give
+    remarks: tuple[str, ...] = ()  # what was skipped or assumed, and why
+    missing_images: tuple[str, ...] = ()
+
+
+@dataclass
+class Draft:
+    """An instance while it is being read."""
+
+    key: InstanceKey
+    labels: dict[str, Keypoint] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+
+
+class Findings:
+    def __init__(self, options: Options, several_files: bool = False) -> None:
+        self.options = options
+        self.several_files = several_files
+        self.source: Source  # the file being read
+        self.drafts: dict[InstanceKey, Draft] = {}
+        self.pairs: dict[tuple[InstanceKey, InstanceKey], Pair] = {}
+        self.skeleton: dict[tuple[str, str], None] = {}
+        self.sizes: dict[str, tuple[int, int]] = {}
+        self._landmarks: dict[str, None] | None = None
+        self._counts: Counter[str] = Counter()
+        self._places: dict[str, list[str]] = {}
+        self._locators: dict[tuple[Path, ...], Locator] = {}
+
+    def remark(self, text: str, where: str | None = None) -> None:
+        """Tell the user once. Remarks with a place are counted, and the first few places are named."""
+        places = self._places.setdefault(text, [])
+        if where is not None:
+            self._counts[text] += 1
+            if len(places) < _PLACES_NAMED:
+                places.append(f"{self.source.path.name} {where}".strip() if self.several_files else where)
+
+    def declare(self, landmarks: Iterable[str]) -> None:
+        """For formats that list their landmarks. Any other name is then a tie point."""
+        self._landmarks = self._landmarks or {}
+        self._landmarks.update(dict.fromkeys(landmarks))
+        if len(self._landmarks) > MAX_KEYPOINTS:
+            raise self.source.error(f"names more keypoints than the limit of {MAX_KEYPOINTS:,}. Split it.")
+
+    def instance(self, image: str, name: str = "") -> Draft:
+        key = InstanceKey(image, name)
+        return self.drafts.get(key) or self.drafts.setdefault(key, Draft(key))
+
+    def add(self, draft: Draft, name: str, point: Keypoint, where: str) -> None:
+        known = draft.labels.setdefault(sys.intern(name), point)
+        if known is point and len(draft.labels) > MAX_KEYPOINTS:
+            cause = f"one instance has more than the limit of {MAX_KEYPOINTS:,} keypoints. Keep fewer."
+            raise self.source.error(cause, where)
+        if known != point:
+            self.remark(
+                "Conflicts skipped, where a keypoint is given again in another place (the first is kept)",
+                f"{where}: “{name}” in {os.path.basename(draft.key.image)}",
+            )
+        elif known is not point:
+            self.remark("Exact repeats of a keypoint skipped", where)
+
+    def locate(
+        self, written: Iterable[str], roots: Sequence[Path] = (), *, loosely: bool = False
+    ) -> Generator[None, None, dict[str, str]]:
+        """The image for each path as the file spells it. Paths start at its folder, or at `roots`."""
+        tidy = {path: path.strip().replace("\\", "/") for path in written}
+        images: dict[str, str] = {}
+        loosely = loosely or self.options.images_folder is not None
+        yield from self._locator(roots).locate(list(dict.fromkeys(tidy.values())), images, loosely)
+        return {path: images[tidy_path] for path, tidy_path in tidy.items()}
+
+    def image_named(self, stem: str) -> str | None:
+        return self._locator(()).by_stem(stem)
+
+    def only_image(self) -> str:
+        """For a file of one image's points that does not name it."""
+        if self.options.images and not self.several_files:
+            return image_key(self.options.images[0])
+        if image := self.image_named(self.source.path.stem):
+            return image
+        cause = f"The file does not name its image, and none called “{self.source.path.stem}” is beside it."
+        if self.several_files:
+            raise Question(self.source.path, f"{cause} Which folder holds the images?", "images_folder")
+        raise Question(self.source.path, f"{cause} Which image is it?", "images")
+
+    def finish(self, format: Format) -> Generator[None, None, Reading]:
+        yield from self._compare_sizes()
+        named = {key.image for key in self.drafts if key.name}
+        instances = {
+            key: Instance(key, draft.labels, notes=draft.notes)
+            for key, draft in self.drafts.items()
+            # A row that only lists an image adds nothing once that image has instances.
+            if key.name or draft.labels or draft.notes or key.image not in named or self.pairs
+        }
+        project = Project(
+            instances,
+            tuple(self.pairs.values()),
+            self._names(),
+            skeleton=tuple(self.skeleton),
+            sizes=self.sizes,
+        )
+        return Reading(format, project, self.remarks(), missing_images(project))
+
+    def remarks(self) -> tuple[str, ...]:
+        return tuple(_counted(text, self._counts[text], places) for text, places in self._places.items())
+
+    def _locator(self, roots: Sequence[Path]) -> Locator:
+        here = self.source.folder
+        places = (*roots, here, here / "images", here.parent / "images")
+        if self.options.images_folder is not None:
+            places = (Path(os.path.abspath(self.options.images_folder)), *places)
+        return self._locators.setdefault(places, Locator(places))
+
+    def _names(self) -> tuple[str, ...]:
+        if self._landmarks is not None:
+            return tuple(self._landmarks)
+        labels = [draft.labels for draft in self.drafts.values()]
+        ties = tie_points(labels)
+        return tuple(merged_order((name for name in names if name not in ties) for names in labels))
+
+    def _compare_sizes(self) -> Iterator[None]:
+        for image, (width, height) in self.sizes.items():
+            actual = size_if_readable(image)
+            if actual not in (None, (width, height)):
+                self.remark(
+                    "Images of another size than the file says, whose points may be out of place",
+                    f"{os.path.basename(image)} is not {width} × {height}",
+                )
+            yield
+
+
+def size_if_readable(image: str) -> tuple[int, int] | None:
+    try:
+        return image_size(image)
+    except ImageError:
+        return None
+
+
+def missing_images(project: Project) -> tuple[str, ...]:
+    images = dict.fromkeys(key.image for key in project.instances)
+    return tuple(image for image in images if not os.path.isfile(image))
+
+
+def _counted(text: str, count: int, places: list[str]) -> str:
+    if not count:
+        return text
+    return f"{text}: {count:,} ({'; '.join(places)}{'; …' if count > len(places) else ''})."

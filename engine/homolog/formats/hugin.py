@@ -1,0 +1,170 @@
+"""Hugin's .pto control points. They refer to the pixels as stored, before EXIF rotation."""
+
+import os
+import re
+from collections.abc import Generator, Iterator
+from typing import NamedTuple
+
+from homolog.errors import ImageError, SaveError
+from homolog.formats.findings import Draft, Findings
+from homolog.formats.interface import Format, Holds, Question
+from homolog.formats.naming import is_whole_number
+from homolog.formats.numbers import NumberReader
+from homolog.formats.output import Output, pairs_to_write, shifted
+from homolog.formats.source import Source
+from homolog.formats.spreadsheet import number_text
+from homolog.project import Keypoint, Pair, Project
+from homolog.vision.images import Header, read_header
+
+_IMAGE_LINE = re.compile(r'\s*i\s(.*\s)?n"')
+_FIELD = re.compile(r'(?<!\S)([A-Za-z]+)("[^"]*"|\S*)')
+_NUMBERS = NumberReader(usual_mark=",")
+
+
+class _Image(NamedTuple):
+    draft: Draft
+    header: Header | None  # only where the points must be turned with the image
+
+
+def _recognises(source: Source) -> bool:
+    return any(_IMAGE_LINE.match(line) or line.lower().startswith("# hugin project") for line in source.head)
+
+
+def _lines(source: Source, kind: str) -> Iterator[tuple[str, dict[str, str]]]:
+    for number, line in enumerate(source.lines(), 1):
+        if line.split(maxsplit=1)[:1] == [kind]:
+            yield f"line {number}", {key: value.strip('"') for key, value in _FIELD.findall(line)}
+
+
+def _read(source: Source, found: Findings) -> Iterator[None]:
+    images = yield from _read_images(source, found)
+    found.declare(())
+    found.remark("Only the images and control points are read, not the lens and panorama settings.")
+    seen: set[frozenset[tuple[int, float, float]]] = set()
+    for where, fields in _lines(source, "c"):
+        try:
+            a, b = (_end(fields, keys, len(images)) for keys in ("nxy", "NXY"))
+        except ValueError as error:
+            raise source.error(str(error), where) from error
+        if fields.get("t", "0") != "0":
+            found.remark("Line constraints skipped, as they are not correspondences", where)
+        elif images[a[0]].draft is images[b[0]].draft:
+            found.remark("Control points within one image skipped", where)
+        elif frozenset((a, b)) in seen:
+            found.remark("Exact repeats of a control point skipped", where)
+        else:
+            seen.add(frozenset((a, b)))
+            for number, x, y in (a, b):
+                draft, header = images[number]
+                found.add(draft, f"p{len(seen)}", Keypoint(*_upright(x, y, header)), where)
+            first, second = images[a[0]].draft.key, images[b[0]].draft.key
+            if (second, first) not in found.pairs:
+                found.pairs[first, second] = Pair(first, second)
+        yield
+
+
+def _read_images(source: Source, found: Findings) -> Generator[None, None, list[_Image]]:
+    if found.several_files:
+        raise source.error("numbers its own control points. Import Hugin projects one at a time.")
+    lines = list(_lines(source, "i"))
+    for where, fields in lines:
+        if not fields.get("n"):
+            raise source.error('the image line has no n"file name". Save the project again in Hugin.', where)
+    located = yield from found.locate(fields["n"] for _, fields in lines)
+    images = []
+    for _, fields in lines:
+        image = located[fields["n"]]
+        header = _turned_header(image)
+        if is_whole_number(fields.get("w", "")) and is_whole_number(fields.get("h", "")):
+            found.sizes[image] = int(fields["w"]), int(fields["h"])
+            if header and found.sizes[image] != (header.width, header.height):
+                header = None  # the project was made from the image as it is shown
+            elif header:
+                found.sizes[image] = header.size
+        images.append(_Image(found.instance(image), header))
+        yield
+    return images
+
+
+def _end(fields: dict[str, str], keys: str, image_count: int) -> tuple[int, float, float]:
+    number, x, y = (_NUMBERS.read(fields.get(key, "")) for key in keys)
+    if number is None or x is None or y is None:
+        raise ValueError("a control point needs n, N, x, y, X and Y. Correct or remove the line.")
+    if not (number.is_integer() and 0 <= number < image_count):
+        raise ValueError(f"there is no image number {number:g}. Correct or remove the line.")
+    return int(number), x, y
+
+
+def _turned_header(image: str) -> Header | None:
+    try:
+        header = read_header(image)
+    except ImageError:
+        return None
+    return header if header.orientation != 1 else None
+
+
+def _mirrored(x: float, y: float, header: Header) -> tuple[float, float]:
+    """The flips, in the stored frame, that an EXIF orientation makes before any swap of the axes."""
+    return (
+        header.width - 1 - x if header.orientation in (2, 3, 7, 8) else x,
+        header.height - 1 - y if header.orientation in (3, 4, 6, 7) else y,
+    )
+
+
+def _upright(x: float, y: float, header: Header | None) -> tuple[float, float]:
+    if header is None:
+        return x, y
+    x, y = _mirrored(x, y, header)
+    return (y, x) if header.orientation >= 5 else (x, y)
+
+
+def _stored(point: Keypoint, header: Header | None) -> tuple[float, ...]:
+    if header is None:
+        return point.x, point.y
+    x, y = (point.y, point.x) if header.orientation >= 5 else (point.x, point.y)
+    return tuple(map(shifted, _mirrored(x, y, header)))
+
+
+def _write(project: Project, out: Output) -> Iterator[None]:
+    numbers = {image: n for n, image in enumerate(dict.fromkeys(key.image for key in project.instances))}
+    headers, lines = {}, out.file()
+    lines.append('# hugin project file\n#hugin_ptoversion 2\np f2 w3000 h1500 v360 n"TIFF_m"\nm i0\n\n')
+    for image in numbers:
+        headers[image] = _turned_header(image)
+        lines.append(_image_line(project, image, headers[image], out))
+        yield
+    lines.append("\n")
+    pairs = {frozenset((pair.a, pair.b)): pair for pair in pairs_to_write(project)}
+    for pair in pairs.values():
+        if pair.a.image == pair.b.image:
+            out.remark("Left out: pairs within one image.")
+            continue
+        a, b = project.instances[pair.a], project.instances[pair.b]
+        for name in project.links(pair):
+            ends = (*_stored(a.labels[name], headers[a.image]), *_stored(b.labels[name], headers[b.image]))
+            position = " ".join(key + number_text(value) for key, value in zip("xyXY", ends, strict=True))
+            lines.append(f"c n{numbers[a.image]} N{numbers[b.image]} {position} t0\n")
+        yield
+    out.remark("Every image gets a 50° rectilinear lens. Set the true one in Hugin before stitching.")
+
+
+def _image_line(project: Project, image: str, header: Header | None, out: Output) -> str:
+    size = (header.width, header.height) if header else out.size(project, image)
+    if size is None:
+        text = f"Hugin needs each image's size, but {os.path.basename(image)} cannot be read. What is it?"
+        raise Question(out.path, text, "image_width", "image_height")
+    if '"' in image:
+        raise SaveError(f"Could not write {out.path}: Hugin allows no quotation mark in {image}. Rename it.")
+    return f'i w{size[0]} h{size[1]} f0 v50 r0 p0 y0 n"{out.relative(image)}"\n'
+
+
+FORMAT = Format(
+    key="hugin",
+    title="Hugin",
+    suffix=".pto",
+    description="The links of each pair as control points, for Hugin and Panorama Tools.",
+    holds=Holds.TIE_POINTS | Holds.EMPTY_INSTANCES | Holds.PAIRS,
+    recognises=_recognises,
+    read=_read,
+    write=_write,
+)

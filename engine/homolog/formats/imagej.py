@@ -1,0 +1,77 @@
+"""ImageJ's Results table, and the ANHIR landmark files that follow it: numbered points of one image."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from homolog.formats import plain
+from homolog.formats.findings import Findings
+from homolog.formats.interface import Format, Holds
+from homolog.formats.naming import is_whole_number
+from homolog.formats.output import Output, column_names
+from homolog.formats.source import Source
+from homolog.formats.spreadsheet import csv_line
+from homolog.formats.table import Row, Table
+from homolog.project import Keypoint, Project
+from homolog.vision.images import IMAGE_SUFFIXES
+
+_COLUMNS = {"x": plain.COLUMNS["x"], "y": plain.COLUMNS["y"], "label": ("label",)}
+_LABELLED_IMAGE = re.compile(rf"(.+?({'|'.join(map(re.escape, IMAGE_SUFFIXES))}))(:.*)?", re.IGNORECASE)
+
+
+def _read(source: Source, found: Findings) -> Iterator[None]:
+    table = Table.required(Table.find(source, plain.is_imagej_header), source, "the columns X and Y")
+    columns = table.columns(_COLUMNS)
+    plain.remark_on_surroundings(table, columns.values(), found)
+    written = dict.fromkeys(_labelled_image(row, columns) for row in table.rows()) or {"": None}
+    images = yield from found.locate(filter(None, written))
+    if "" in written or (found.options.images and len(written) == 1):
+        images[next(iter(written)) if len(written) == 1 else ""] = found.only_image()
+    rows_seen: Counter[str] = Counter()
+    for image in images.values():
+        found.instance(image)
+    for row in table.rows():
+        image = images[_labelled_image(row, columns)]
+        rows_seen[image] += 1
+        # Over several images ImageJ's own numbers run on, so each image's points are counted afresh.
+        is_numbered = len(images) == 1 and not table.header.cells[0] and row.cells[0]
+        name = table.text(row, 0) if is_numbered else str(rows_seen[image])
+        if position := table.position(row, columns["x"], columns["y"]):
+            found.add(found.instance(image), name, Keypoint(*position), row.where)
+        else:
+            found.remark("Rows skipped for having no x and y", row.where)
+        yield
+
+
+def _labelled_image(row: Row, columns: dict[str, int]) -> str:
+    match = _LABELLED_IMAGE.fullmatch(row.cell(columns.get("label")))
+    return match[1] if match else ""
+
+
+def _write(project: Project, out: Output) -> Iterator[None]:
+    names = column_names(project)
+    numbers = names if all(map(is_whole_number, names)) else range(1, len(names) + 1)
+    instances = [instance for instance in project.instances.values() if instance.labels]
+    for path, instance in zip(out.paths_for([Path(i.image).stem for i in instances]), instances, strict=True):
+        points = [instance.labels.get(name) for name in names]
+        rows = [(number, *point[:2]) for number, point in zip(numbers, points, strict=True) if point]
+        out.file(path).extend(map(csv_line, [(" ", "X", "Y"), *rows]))
+        if not all(points[: len(rows)]):
+            out.remark("Absent keypoints leave gaps in the numbering, so match rows by number, not by order.")
+        if path.stem != Path(instance.image).stem:
+            out.remark("Left out: which image a file is for, where it could not be given the image's name.")
+        yield
+
+
+FORMAT = Format(
+    key="imagej",
+    title="ImageJ CSV",
+    suffix=".csv",
+    description="A table of numbered points for each image, named after it. For ImageJ, Fiji and ANHIR.",
+    holds=Holds(0),
+    recognises=lambda source: Table.find(source, plain.is_imagej_header) is not None,
+    read=_read,
+    write=_write,
+    file_for_each="image",
+)

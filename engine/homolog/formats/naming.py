@@ -1,0 +1,57 @@
+"""The order of keypoint names, and which of them are landmarks, where a file does not say."""
+
+import heapq
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Sequence
+from itertools import count, pairwise
+
+_TIE_POINT = re.compile(r"p[0-9]+")  # as the window names them
+
+
+def merged_order(sequences: Iterable[Iterable[str]]) -> list[str]:
+    """One order that agrees with every instance's, each of which may lack some names."""
+    distinct = dict.fromkeys(map(tuple, sequences))
+    names = list(dict.fromkeys(name for sequence in distinct for name in sequence))
+    if all(map(is_whole_number, names)):
+        return sorted(names, key=int)
+    rank = {name: index for index, name in enumerate(names)}
+    steps = {(rank[a], rank[b]) for sequence in distinct for a, b in pairwise(sequence)}
+    followers = defaultdict(list)
+    for before, after in steps:
+        followers[before].append(after)
+    waiting = Counter(after for _, after in steps)
+    ready = [index for index in rank.values() if not waiting[index]]
+    order = []
+    while ready:
+        order.append(heapq.heappop(ready))
+        for after in followers[order[-1]]:
+            waiting[after] -= 1
+            if not waiting[after]:
+                heapq.heappush(ready, after)
+    return [names[index] for index in order] if len(order) == len(names) else names
+
+
+def tie_points(instances: Sequence[Collection[str]]) -> set[str]:
+    """The names that mean something only within one pair."""
+    labelled = [names for names in instances if names]
+    counts = Counter(name for names in labelled for name in names)
+    rare = {name for name, holders in counts.items() if holders <= 2}
+    if len(labelled) >= 3:
+        # More rare names than one object could have: they cannot be one set of landmarks.
+        largest = max(map(len, labelled))
+        if len(rare) > (largest if len(rare) == len(counts) else 2 * largest) and len(rare) > len(labelled):
+            return rare
+    unnamed = {name for name in counts if _TIE_POINT.fullmatch(name)}
+    return unnamed if unnamed <= rare and len(unnamed) < len(counts) else set()
+
+
+def is_whole_number(name: str) -> bool:
+    return name.isascii() and name.isdigit() and len(name) < 19
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """The name itself if it is free, or else "name (2)", "name (3)" and so on."""
+    if name not in taken:
+        return name
+    return next(other for number in count(2) if (other := f"{name} ({number})") not in taken)

@@ -1,0 +1,118 @@
+"""Image paths as files spell them, and where those images are on this machine."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from homolog.project import image_key
+from homolog.vision.images import is_image_name
+
+_DRIVE = re.compile(r"[A-Za-z]:/")
+
+
+def is_absolute(written: str) -> bool:
+    """Whether the path is absolute on any system."""
+    return written.startswith("/") or _DRIVE.match(written) is not None
+
+
+def resolved(written: str, folder: str | Path) -> str:
+    """The image that a path with forward slashes means in a file kept in `folder`."""
+    if os.sep == "/" and _DRIVE.match(written):
+        written = "/" + written  # stays recognisable, so that `portable` gives it back
+    return image_key(os.path.join(folder, written))
+
+
+def portable(image: str, folder: str | Path) -> str:
+    """The path to write in a file kept in `folder`: relative, unless the two share no folder or drive."""
+    parent, name = os.path.split(image)
+    try:
+        shared = os.path.commonpath([parent, folder])
+    except ValueError:
+        shared = ""
+    if os.path.dirname(shared) == shared and shared != os.fspath(folder):
+        whole = image.replace(os.sep, "/")
+        return whole[1:] if _DRIVE.match(whole, 1) else whole
+    return os.path.normpath(os.path.join(os.path.relpath(parent, folder), name)).replace(os.sep, "/")
+
+
+class Locator:
+    """Finds the images that one label file names."""
+
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self._roots = list(dict.fromkeys(roots))
+        self._listing = cache(_listing)
+        self._stems = cache(_images_by_stem)
+
+    def locate(self, paths: Sequence[str], images: dict[str, str], loosely: bool) -> Iterator[None]:
+        """Fill `images` with the image for each written path, whether or not it exists.
+
+        Relative paths start at the first root that has any of them. An absolute path that is not on this
+        machine is looked for under the roots by its last parts; with `loosely`, so is a relative one.
+        """
+        root = yield from self._best_root([path for path in paths if not is_absolute(path)])
+        moved: dict[str, str] = {}
+        for path in paths:
+            image = resolved(path, root)
+            found = self._existing(image)
+            images[path] = found or image
+            if found is None and (loosely or is_absolute(path)) and (found := self._by_tail(path)):
+                moved[path] = found
+            yield
+        # Paths that would all lead to one file share only a name, so none of them is given it.
+        claims = Counter(image for image, _ in {(moved.get(p, images[p]), images[p].lower()) for p in paths})
+        images.update({path: image for path, image in moved.items() if claims[image] == 1})
+
+    def by_stem(self, stem: str) -> str | None:
+        """The only image with this name before its ending, in the first root that has any."""
+        for root in self._roots:
+            if names := self._stems(str(root)).get(_folded(stem)):
+                return image_key(root / names[0]) if len(names) == 1 else None
+        return None
+
+    def _best_root(self, relative: Sequence[str]) -> Generator[None, None, Path]:
+        for root in self._roots:
+            for path in relative:
+                if self._existing(resolved(path, root)):
+                    return root
+                yield
+        return self._roots[0]
+
+    def _by_tail(self, path: str) -> str | None:
+        parts = [part for part in path.split("/") if part not in ("", "..") and not part.endswith(":")]
+        for start in range(len(parts)):
+            for root in self._roots:
+                if found := self._existing(os.path.join(root, *parts[start:])):
+                    return found
+        return None
+
+    def _existing(self, image: str) -> str | None:
+        """Files made on Windows or macOS may spell a name in another case or with other accents."""
+        if os.path.isfile(image):
+            return image
+        folder, name = os.path.split(image)
+        actual = self._listing(folder).get(_folded(name))
+        return None if actual is None else os.path.join(folder, actual)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _listing(folder: str) -> dict[str, str]:
+    try:
+        with os.scandir(folder) as entries:
+            return {_folded(entry.name): entry.name for entry in entries if entry.is_file()}
+    except (OSError, ValueError):
+        return {}
+
+
+def _images_by_stem(folder: str) -> dict[str, list[str]]:
+    images: dict[str, list[str]] = {}
+    for folded, name in _listing(folder).items():
+        if is_image_name(name):
+            images.setdefault(folded.rpartition(".")[0], []).append(name)
+    return images

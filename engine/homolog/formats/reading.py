@@ -1,0 +1,135 @@
+"""Read labels from a file, several files or a folder."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from homolog.errors import FormatError, InputError
+from homolog.formats import pairs as pairs_file
+from homolog.formats.findings import Findings, Reading, missing_images
+from homolog.formats.interface import Format, Holds, Options
+from homolog.formats.project_file import is_project_file, load_project
+from homolog.formats.registry import FORMATS, format_named, recognise
+from homolog.formats.source import Source
+from homolog.project import Instance, Project
+from homolog.project.pairing import automatic_pairs
+from homolog.structured.steps import finish
+from homolog.vision.images import find_files
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+LABEL_SUFFIXES = (*dict.fromkeys(format.suffix for format in FORMATS.values()), ".tsv", ".txt")
+_log = logging.getLogger("homolog")
+
+
+def read_labels(
+    path: FilePath | Sequence[FilePath], pairs: FilePath | None = None, **options: Any
+) -> Project:
+    """Read a `.homolog` project, or labels in any supported format.
+
+    Parameters
+    ----------
+    path
+        A file, a folder of label files, or a list of them. The format is recognised from the content.
+    pairs
+        A CSV with the columns `image_a,image_b`. Without it, and if the labels name no pairs themselves,
+        instances that share names are paired.
+    **options
+        What the file leaves unsaid: `images_folder`, `images`, `image_height`, `pixel_size`, `encoding`
+        and `format`.
+
+    Whatever was skipped or assumed is logged as a warning to the logger "homolog".
+    """
+    reading = finish(read_steps(path, pairs, as_options(options)))
+    for remark in reading.remarks:
+        _log.warning("%s: %s", path if isinstance(path, str | os.PathLike) else path[0], remark)
+    if pairs is not None or reading.format is None or Holds.PAIRS in reading.format.holds:
+        return reading.project
+    return replace(reading.project, pairs=automatic_pairs(reading.project))
+
+
+def as_options(keywords: dict[str, Any]) -> Options:
+    known = [field.name for field in fields(Options)]
+    if unknown := keywords.keys() - known:
+        raise InputError(f"“{min(unknown)}” is not an option. Choose from {', '.join(known)}.")
+    return Options(**keywords)
+
+
+def read_steps(
+    path: FilePath | Sequence[FilePath], pairs: FilePath | None, options: Options
+) -> Generator[None, None, Reading]:
+    """Yields after each record. May raise a `Question`, to be answered in `options`."""
+    given = [path] if isinstance(path, str | os.PathLike) else list(path)
+    if len(given) == 1 and is_project_file(given[0]):
+        project = load_project(given[0])
+        reading = Reading(None, project, missing_images=missing_images(project))
+    else:
+        reading = yield from _read_files(given, options)
+    return reading if pairs is None else (yield from with_pairs(reading, pairs, options))
+
+
+def with_pairs(reading: Reading, path: FilePath, options: Options) -> Generator[None, None, Reading]:
+    """Replace the pairs by those of a pairs file."""
+    found = Findings(options)
+    for key in reading.project.instances:
+        found.instance(*key)
+    yield from _read_source(Source(path, options.encoding), pairs_file.FORMAT, found)
+    instances = {key: reading.project.instances.get(key) or Instance(key) for key in found.drafts}
+    project = replace(reading.project, instances=instances, pairs=tuple(found.pairs.values()))
+    remarks = (*reading.remarks, *(f"In {Path(path).name}: {remark}" for remark in found.remarks()))
+    return Reading(reading.format, project, remarks, missing_images(project))
+
+
+def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, None, Reading]:
+    format = format_named(options.format) if options.format else None
+    paths: list[FilePath] = []
+    skipped: list[Path] = []
+    for path in given:
+        if os.path.isdir(path):
+            format, chosen = yield from _choose_in_folder(Path(path), format, options, skipped)
+            paths += chosen
+        else:
+            paths.append(path)
+    found = Findings(options, several_files=len(paths) > 1)
+    for path in paths:
+        source = Source(path, options.encoding)
+        own = format if format and options.format else recognise(source)
+        if own is not (format := format or own):
+            raise source.error(f"is {own.title}, but the others are {format.title}. Import it by itself.")
+        yield from _read_source(source, own, found)
+    if format is None:
+        raise InputError("No label file was given. Name at least one.")
+    found.several_files = False  # the remaining remarks are not about the file read last
+    for other in skipped:
+        found.remark(f"Files skipped for not being readable as {format.title}", other.name)
+    return (yield from found.finish(format))
+
+
+def _read_source(source: Source, format: Format, found: Findings) -> Iterator[None]:
+    found.source = source
+    if source.encoding_was_guessed:
+        found.remark("The text is not UTF-8, and is read as Western Windows text. Check accented names.")
+    yield from format.read(source, found)
+
+
+def _choose_in_folder(
+    folder: Path, format: Format | None, options: Options, skipped: list[Path]
+) -> Generator[None, None, tuple[Format, list[Path]]]:
+    """The files of the format that the folder has most of."""
+    formats: dict[Path, Format | None] = {}
+    for path in map(Path, find_files(folder, LABEL_SUFFIXES)):
+        try:
+            formats[path] = recognise(Source(path, options.encoding))
+        except FormatError:
+            formats[path] = None
+        yield
+    counts = Counter(own for own in formats.values() if own and own is not pairs_file.FORMAT)
+    format = format or max(counts, key=counts.__getitem__, default=None)
+    if format is None or format not in counts:
+        raise FormatError(f"{folder} holds no {format.title if format else 'label'} files. Choose another.")
+    skipped += [path for path, own in formats.items() if own is not format]
+    return format, [path for path, own in formats.items() if own is format]

@@ -1,0 +1,170 @@
+"""Delimited tables as spreadsheets and people save them."""
+
+import csv
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
+from itertools import chain, islice
+from typing import NamedTuple
+
+from homolog.errors import FormatError
+from homolog.formats.numbers import NumberReader
+from homolog.formats.source import Source
+from homolog.formats.spreadsheet import unguarded
+
+_DELIMITERS = (",;\t|", " ")  # spaces only when nothing else gives a header, since titles hold them too
+_SAMPLED_CELLS = 20_000
+_END = "\ue000"  # appended to the text: if it lands inside a cell, a quotation was never closed
+_UNIT = re.compile(r"[\s_]*[(\[]?(?<![a-z])(px|pixels?)[)\]]?$")
+_FORCED_TEXT = re.compile(r'="(.*)"')
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def where(self) -> str:
+        return f"line {self.line}"
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+class Table:
+    """The rows from a header on. Cells are stripped, and blank rows are passed over."""
+
+    def __init__(self, source: Source, delimiter: str, start: int) -> None:
+        self.source = source
+        self._delimiter = delimiter
+        self._start = start
+        self.header = next(self.all_rows())
+
+    @classmethod
+    def find(cls, source: Source, is_header: Callable[[list[str]], bool]) -> "Table | None":
+        """Look for a header near the top, with any usual delimiter."""
+        for delimiters in _DELIMITERS:
+            for start, line in enumerate(source.head):
+                for delimiter in delimiters:
+                    if delimiter in line and is_header(_split(line, delimiter)):
+                        return cls(source, delimiter, start)
+        return None
+
+    @staticmethod
+    def required(table: "Table | None", source: Source, wanted: str) -> "Table":
+        if table is None:
+            raise source.error(f"has no header with {wanted}. Add one, or choose another format.")
+        return table
+
+    @property
+    def title_lines(self) -> list[int]:
+        above = enumerate(self.source.head[: self._start], 1)
+        return [number for number, line in above if line.strip(',;\t| \n"') and not line.startswith("sep=")]
+
+    def all_rows(self) -> Iterator[Row]:
+        lines = chain(islice(self.source.lines(), self._start, None), ["\n", _END])
+        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
+        line = self._start + 1
+        try:
+            for cells in reader:
+                if cells and cells[-1].endswith(_END):
+                    if cells != [_END]:
+                        raise csv.Error
+                elif tidy := _tidy(cells):
+                    yield Row(line, tidy)
+                line = self._start + reader.line_num + 1
+        except csv.Error as error:
+            cause = "a quotation mark is opened and never closed. Close it or remove it."
+            raise self.source.error(cause, f"line {line}") from error
+
+    def rows(self, header_rows: int = 1, width: int | None = None) -> Iterator[Row]:
+        """The rows below the header, none of them wider than it."""
+        width = width or len(self.header.cells)
+        for row in islice(self.all_rows(), header_rows, None):
+            if len(row.cells) > width:
+                raise self.error(
+                    f"there are {len(row.cells)} values, but the header has {width}. If numbers have "
+                    "decimal commas or a name holds the separator, put it in quotes or use semicolons.",
+                    row,
+                )
+            if row.cells != self.header.cells:  # repeated where files were joined
+                yield row
+
+    def columns(self, aliases: Mapping[str, Collection[str]]) -> dict[str, int]:
+        """Where each role is. Two columns under the one title are refused."""
+        found = find_columns(self.header.cells, aliases)
+        titles = [title_key(cell) for cell in self.header.cells]
+        for column in found.values():
+            if titles.count(titles[column]) > 1:
+                cause = f"two columns are called “{self.header.cells[column]}”. Rename or remove one."
+                raise self.error(cause, self.header)
+        return found
+
+    def other_titles(self, used: Collection[int]) -> list[str]:
+        return [title for column, title in enumerate(self.header.cells) if title and column not in used]
+
+    def error(self, cause: str, row: Row) -> FormatError:
+        return self.source.error(cause, row.where)
+
+    def text(self, row: Row, column: int | None) -> str:
+        """A name or a path. A line break in one means that stray quotation marks have swallowed rows."""
+        text = row.cell(column)
+        if "\n" in text:
+            raise self.error("a name in quotation marks runs on to the next line. Close the quotation.", row)
+        return text
+
+    def number(self, row: Row, column: int | None) -> float | None:
+        try:
+            return self._numbers.read(row.cell(column))
+        except ValueError as error:
+            raise self.error(str(error), row) from error
+
+    def position(self, row: Row, x_column: int, y_column: int) -> tuple[float, float] | None:
+        x, y = self.number(row, x_column), self.number(row, y_column)
+        if x is not None and y is not None:
+            return x, y
+        if x is None and y is None:
+            return None
+        axis, column = ("x", x_column) if x is None else ("y", y_column)
+        raise self.error(f"a point has no {axis} (column {column + 1}). Give both x and y, or neither.", row)
+
+    @cached_property
+    def _numbers(self) -> NumberReader:
+        cells = islice((cell for row in self.all_rows() for cell in row.cells), _SAMPLED_CELLS)
+        marked = (cell for cell in cells if cell[-1:].isdigit() and ("," in cell or "." in cell))
+        return NumberReader(marked, usual_mark="," if self._delimiter == ";" else None)
+
+
+def title_key(title: str) -> str:
+    """A column's title without case, spacing, punctuation or the unit."""
+    return re.sub(r"[\W_]+", "", _UNIT.sub("", title.casefold()))
+
+
+def find_columns(header: list[str], aliases: Mapping[str, Collection[str]]) -> dict[str, int]:
+    """The column of each role that the header has. A role's earlier aliases win over its later ones."""
+    titles = [title_key(cell) for cell in header]
+    found: dict[str, int] = {}
+    for role, names in aliases.items():
+        column = next((titles.index(name) for name in names if name in titles), None)
+        if column is not None:
+            found[role] = column
+    return found
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        return _tidy(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+    except csv.Error:
+        return []
+
+
+def _tidy(cells: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return [_as_text(cell) if cell.startswith(("'", "=")) else cell for cell in cells]
+
+
+def _as_text(cell: str) -> str:
+    forced = _FORCED_TEXT.fullmatch(cell)
+    return forced[1] if forced else unguarded(cell)

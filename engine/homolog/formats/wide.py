@@ -1,0 +1,120 @@
+"""The wide table: one row for each instance, with columns such as `nose_x,nose_y` or `x1,y1`."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from homolog.formats import plain
+from homolog.formats.findings import Findings
+from homolog.formats.interface import Format, Holds
+from homolog.formats.output import Output, column_names
+from homolog.formats.source import Source
+from homolog.formats.spreadsheet import csv_line
+from homolog.formats.table import Table, find_columns
+from homolog.project import Keypoint, Project
+from homolog.vision.images import is_image_name
+
+_ROLES = "x|y|visible|occluded|confidence|likelihood|score"
+_TITLES = (
+    re.compile(rf"(?P<name>.+)[_.\- ](?P<role>{_ROLES})( ?[(\[]px[)\]])?", re.IGNORECASE),
+    re.compile(r"(?P<role>x|y)([_.\- ]|(?=[0-9]))(?P<name>.+)", re.IGNORECASE),
+    re.compile(r"(?P<name>.*[a-z0-9])(?P<role>X|Y)"),
+)
+_ROW_COLUMNS = {role: plain.COLUMNS[role] for role in ("image", "instance")}
+
+
+def _named_columns(header: list[str]) -> Iterator[tuple[str, str, int]]:
+    """(keypoint, role, column) for each title that has the form."""
+    for column, title in enumerate(header):
+        if match := next(filter(None, (pattern.fullmatch(title) for pattern in _TITLES)), None):
+            role = match["role"].lower()
+            yield match["name"], "confidence" if role in ("likelihood", "score") else role, column
+
+
+def _table(source: Source) -> Table | None:
+    def is_header(cells: list[str]) -> bool:
+        titles = {(name, role) for name, role, _ in _named_columns(cells)}
+        return any((name, "y") in titles for name, role in titles if role == "x")
+
+    return Table.find(source, is_header)
+
+
+def _keypoint_columns(table: Table) -> dict[str, dict[str, int]]:
+    keypoints: dict[str, dict[str, int]] = {}
+    for name, role, column in _named_columns(table.header.cells):
+        if keypoints.setdefault(name, {}).setdefault(role, column) != column:
+            raise table.error(f"“{name}” has two {role} columns. Rename or remove one.", table.header)
+    for name, roles in keypoints.items():
+        if ("x" in roles) != ("y" in roles):
+            raise table.error(f"“{name}” needs both an x and a y column, spelled alike.", table.header)
+    return {name: roles for name, roles in keypoints.items() if "x" in roles}
+
+
+def _image_column(table: Table) -> int:
+    """By its title, or else the first column that holds an image's name."""
+    titled = find_columns(table.header.cells, _ROW_COLUMNS).get("image")
+    cells = (cell for row in islice(table.rows(), 5) for cell in enumerate(row.cells))
+    column = titled if titled is not None else next((c for c, text in cells if is_image_name(text)), None)
+    if column is None:
+        raise table.error("no column holds the images. Title the column of file names “image”.", table.header)
+    return column
+
+
+def _read(source: Source, found: Findings) -> Iterator[None]:
+    table = Table.required(_table(source), source, "columns such as image, nose_x and nose_y")
+    keypoints = _keypoint_columns(table)
+    found.declare(keypoints)
+    columns = table.columns(_ROW_COLUMNS) | {"image": _image_column(table)}
+    used = [*columns.values(), *(column for roles in keypoints.values() for column in roles.values())]
+    plain.remark_on_surroundings(table, used, found)
+    images = yield from plain.locate_column(table, columns["image"], found)
+    for row in table.rows():
+        written = table.text(row, columns["image"])
+        points = {
+            name: plain.keypoint(table, row, position, roles)
+            for name, roles in keypoints.items()
+            if (position := table.position(row, roles["x"], roles["y"]))
+        }
+        if not points and not is_image_name(written):
+            found.remark("Rows skipped for having no image and no points", row.where)
+            continue
+        if not written:
+            raise table.error("the row has no image. Fill it in.", row)
+        draft = found.instance(images[written], table.text(row, columns.get("instance")))
+        for name, point in points.items():
+            found.add(draft, name, point, row.where)
+        yield
+
+
+def _write(project: Project, out: Output) -> Iterator[None]:
+    extras = yield from plain.optional_columns(project)
+    leading = ["image", "instance"] if "instance" in extras else ["image"]
+    roles = ["x", "y", *(extra for extra in extras if extra != "instance")]
+    names, lines = column_names(project), out.file()
+    lines.append(csv_line([*leading, *(f"{name}_{role}" for name in names for role in roles)]))
+    for key, instance in project.instances.items():
+        cells = [cell for name in names for cell in _cells(instance.labels.get(name), roles)]
+        lines.append(csv_line([*[out.relative(key.image), key.name][: len(leading)], *cells]))
+        yield
+
+
+def _cells(point: Keypoint | None, roles: list[str]) -> list[object]:
+    values = {} if point is None else point._asdict() | {"visible": int(point.visible)}
+    return [values.get(role) for role in roles]
+
+
+FORMAT = Format(
+    key="wide",
+    title="Wide CSV",
+    suffix=".csv",
+    description="One row for each instance, with two columns for each keypoint: nose_x, nose_y.",
+    holds=Holds.NAMES
+    | Holds.UNUSED_NAMES
+    | Holds.INSTANCE_NAMES
+    | Holds.EMPTY_INSTANCES
+    | Holds.OCCLUSION
+    | Holds.CONFIDENCE,
+    recognises=lambda source: _table(source) is not None,
+    read=_read,
+    write=_write,
+)

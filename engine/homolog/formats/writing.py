@@ -1,0 +1,83 @@
+"""Write a project's labels in any format."""
+
+import os
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from homolog.errors import InputError, SaveError
+from homolog.formats import project_file
+from homolog.formats.interface import Format, Options
+from homolog.formats.omissions import left_out, take_inventory
+from homolog.formats.output import Output
+from homolog.formats.reading import FilePath, as_options
+from homolog.formats.registry import FORMATS, format_named
+from homolog.formats.spreadsheet import write_text
+from homolog.project import Project
+from homolog.structured.steps import finish
+
+PROJECT_FORMAT = "homolog"
+_BY_SUFFIX = {".csv": "csv", ".json": "coco", ".tps": "tps", ".pto": "hugin", project_file.SUFFIX: "homolog"}
+
+
+@dataclass(frozen=True)
+class Export:
+    """The files' text, ready to be written."""
+
+    files: dict[Path, list[str]]
+    remarks: list[str]  # what is left out, and what to do next
+    folder: Path | None  # to be made, for a format with a file for each image or pair
+
+    def write_steps(self) -> Iterator[None]:
+        if self.folder:
+            try:
+                self.folder.mkdir(exist_ok=True)
+            except OSError as error:
+                raise SaveError(f"Could not make {self.folder}: {error.strerror}. Choose another.") from error
+        for path, text in self.files.items():
+            write_text(path, text)
+            yield
+
+
+def write_labels(project: Project, path: FilePath, format: str | None = None, **options: Any) -> list[str]:
+    """Write the labels, and return a sentence for each thing that the format could not hold.
+
+    `format` is one of csv, wide, coco, labelme, deeplabcut, tps, imagej, bigwarp, hugin, pairs and homolog;
+    by default the path's ending decides. Formats with a file for each image or pair write into `path` as a
+    folder. The options `image_width`, `image_height` and `pixel_size` stand in for images not at hand.
+    """
+    key = format_key(path, format)
+    if key == PROJECT_FORMAT:
+        project_file.save_project(project, path)
+        return []
+    export = finish(prepare_export(project, path, FORMATS[key], as_options(options)))
+    for _ in export.write_steps():
+        pass
+    return export.remarks
+
+
+def format_key(path: FilePath, format: str | None) -> str:
+    if format is not None:
+        return PROJECT_FORMAT if format.lower() == PROJECT_FORMAT else format_named(format).key
+    key = _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
+    if key is None:
+        raise InputError(
+            f"The name {path} does not say which format to write. End it with {', '.join(_BY_SUFFIX)}, "
+            f"or name one of the formats {', '.join(FORMATS)}."
+        )
+    return key
+
+
+def prepare_export(
+    project: Project, path: FilePath, format: Format, options: Options
+) -> Generator[None, None, Export]:
+    """Touches no file. May raise a `Question`, to be answered in `options`."""
+    inventory = yield from take_inventory(project)
+    out = Output(path, format.suffix, options)
+    yield from format.write(project, out)
+    if not out.files:
+        raise SaveError(f"There is nothing to write to {path}. Label an image first.")
+    first = next(iter(out.files))
+    omitted = [f"Left out: {line[0].lower()}{line[1:].rstrip('.')}." for line in left_out(inventory, format)]
+    return Export(out.files, [*omitted, *out.remarks], None if first == out.path else first.parent)
