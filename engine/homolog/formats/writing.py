@@ -1,7 +1,7 @@
 """Write a project's labels in any format."""
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,7 @@ class Export:
     remarks: list[str]  # what is left out, and what to do next
     folder: Path | None  # to be made, for a format with a file for each image or pair
 
-    def write_steps(self) -> Iterator[None]:
+    def write_steps(self) -> Generator[None, None, None]:
         if self.folder:
             try:
                 self.folder.mkdir(exist_ok=True)
@@ -52,8 +52,7 @@ def write_labels(project: Project, path: FilePath, format: str | None = None, **
         project_file.save_project(project, path)
         return []
     export = finish(prepare_export(project, path, FORMATS[key], as_options(options)))
-    for _ in export.write_steps():
-        pass
+    finish(export.write_steps())
     return export.remarks
 
 

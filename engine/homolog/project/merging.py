@@ -1,0 +1,186 @@
+"""Bring imported labels into a project, losing nothing that it already has."""
+
+import math
+import os
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain, count
+from typing import NamedTuple
+
+from homolog.errors import InputError
+from homolog.limits import MAX_KEYPOINTS
+from homolog.project.records import Instance, InstanceKey, Keypoint, Project
+
+_SAME_PLACE = 0.01  # pixels: what rounding in a file may move a point by
+_Holders = dict[str, set[InstanceKey]]
+
+
+class Conflict(NamedTuple):
+    key: InstanceKey
+    name: str
+    ours: Keypoint
+    theirs: Keypoint
+
+
+@dataclass(frozen=True)
+class Rules:
+    prefer_incoming: bool = False  # in a conflict
+    suggest_predictions: bool = False  # points that come with a confidence become suggestions
+    name_by_order: bool = False  # incoming landmarks 1, 2, 3... are the project's first, second, third...
+
+
+@dataclass
+class Merge:
+    project: Project
+    conflicts: list[Conflict] = field(default_factory=list)
+    new_labels: int = 0
+    known_labels: int = 0
+    new_suggestions: int = 0
+
+
+def can_name_by_order(project: Project, incoming: Project) -> bool:
+    """Whether the incoming landmarks are only numbered, and as many as the project's named ones."""
+    numbers = tuple(str(number + 1) for number in range(len(project.names)))
+    return bool(numbers) and incoming.names == numbers and set(project.names) != set(numbers)
+
+
+def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[None, None, Merge]:
+    """Instances are matched by image and name. Those that gain nothing stay the same objects."""
+    if rules.name_by_order and can_name_by_order(project, incoming):
+        incoming = yield from _renamed(incoming, dict(zip(incoming.names, project.names, strict=True)))
+    project, incoming = yield from _keep_tie_points_apart(project, incoming)
+    project, incoming = _fill_placeholder(project, incoming), _fill_placeholder(incoming, project)
+    merge, instances = Merge(project), dict(project.instances)
+    for key, theirs in incoming.instances.items():
+        instances[key] = _merge_instance(instances.get(key) or Instance(key), theirs, rules, merge)
+        yield
+    paired = {(pair.a, pair.b) for pair in project.pairs}
+    joined = {frozenset(edge) for edge in project.skeleton}
+    run_ids = {run.id for run in project.runs}
+    merge.project = Project(
+        instances=instances,
+        pairs=project.pairs + tuple(pair for pair in incoming.pairs if (pair.a, pair.b) not in paired),
+        names=tuple(dict.fromkeys(project.names + incoming.names)),
+        colours={**incoming.colours, **project.colours},
+        skeleton=project.skeleton + tuple(e for e in incoming.skeleton if frozenset(e) not in joined),
+        sizes={**incoming.sizes, **project.sizes},
+        runs=project.runs + tuple(run for run in incoming.runs if run.id not in run_ids),
+    )
+    return merge
+
+
+def _merge_instance(ours: Instance, theirs: Instance, rules: Rules, merge: Merge) -> Instance:
+    labels, offered = dict(ours.labels), dict(theirs.suggestions)
+    for name, point in theirs.labels.items():
+        known = labels.get(name)
+        if known is not None and _is_same(known, point):
+            merge.known_labels += 1
+        elif rules.suggest_predictions and point.confidence is not None:
+            offered[name] = point
+        elif known is None:
+            labels[name] = point
+            merge.new_labels += 1
+        else:
+            merge.conflicts.append(Conflict(ours.key, name, known, point))
+            labels[name] = point if rules.prefer_incoming else known
+    if len(labels) > MAX_KEYPOINTS:
+        image = os.path.basename(ours.image)
+        raise InputError(f"{image} would pass the limit of {MAX_KEYPOINTS:,} keypoints. Import fewer.")
+    suggestions = {name: p for name, p in {**ours.suggestions, **offered}.items() if name not in labels}
+    merge.new_suggestions += sum(ours.suggestions.get(name) != p for name, p in suggestions.items())
+    notes = {**ours.notes, **theirs.notes} if rules.prefer_incoming else {**theirs.notes, **ours.notes}
+    merged = Instance(ours.key, labels, suggestions, notes)
+    return ours if merged == ours else merged
+
+
+def _is_same(a: Keypoint, b: Keypoint) -> bool:
+    return a.visible == b.visible and math.dist(a[:2], b[:2]) <= _SAME_PLACE
+
+
+def _keep_tie_points_apart(
+    project: Project, incoming: Project
+) -> Generator[None, None, tuple[Project, Project]]:
+    """Two files' tie points may share a name by chance. They are one only if on the same instances."""
+    ours, theirs = (yield from _tie_holders(project)), (yield from _tie_holders(incoming))
+    landmarks = {*project.names, *incoming.names}
+    theirs_renamed = {}
+    for name, holders in theirs.items():
+        if not (name in project.names and _all_hold(project, holders, name)):
+            theirs_renamed[name] = next(
+                other
+                for other in _spellings(name)
+                if other not in landmarks
+                and (other == name or other not in theirs)
+                and (other not in ours or ours[other] <= holders or ours[other] >= holders)
+            )
+        yield
+    # A file without room for the difference gives the project's own tie points back as landmarks.
+    clashes = [name for name in incoming.names if name in ours]
+    returned = {name for name in clashes if _all_hold(incoming, ours[name], name)}
+    taken = {*landmarks, *ours, *theirs, *theirs_renamed.values()}
+    ours_renamed = {
+        name: next(other for other in _spellings(name) if other not in taken)
+        for name in clashes
+        if name not in returned
+    }
+    incoming = replace(incoming, names=tuple(name for name in incoming.names if name not in returned))
+    return (yield from _renamed(project, ours_renamed)), (yield from _renamed(incoming, theirs_renamed))
+
+
+def _spellings(name: str) -> Iterator[str]:
+    return chain([name], (f"{name} ({number})" for number in count(2)))
+
+
+def _all_hold(project: Project, keys: set[InstanceKey], name: str) -> bool:
+    return all(key in project.instances and name in project.instances[key].labels for key in keys)
+
+
+def _tie_holders(project: Project) -> Generator[None, None, _Holders]:
+    holders: _Holders = {}
+    landmarks = set(project.names)
+    for key, instance in project.instances.items():
+        for name in instance.labels.keys() - landmarks:
+            holders.setdefault(name, set()).add(key)
+        yield
+    return holders
+
+
+def _renamed(project: Project, names: Mapping[str, str]) -> Generator[None, None, Project]:
+    names = {old: new for old, new in names.items() if old != new}
+    if not names:
+        return project
+    instances = dict(project.instances)
+    for key, instance in project.instances.items():
+        if any(name in names for name in chain(instance.labels, instance.suggestions)):
+            instances[key] = replace(
+                instance,
+                labels={names.get(name, name): point for name, point in instance.labels.items()},
+                suggestions={names.get(name, name): point for name, point in instance.suggestions.items()},
+            )
+        yield
+    return replace(
+        project,
+        instances=instances,
+        names=tuple(names.get(name, name) for name in project.names),
+        colours={names.get(name, name): colour for name, colour in project.colours.items()},
+        skeleton=tuple((names.get(a, a), names.get(b, b)) for a, b in project.skeleton),
+    )
+
+
+def _fill_placeholder(project: Project, other: Project) -> Project:
+    """An image's empty unnamed instance becomes the other side's first instance on that image."""
+    firsts = {key.image: key for key in reversed(list(other.instances))}
+    moves = {
+        key: firsts[key.image]
+        for key, instance in project.instances.items()
+        if key.image in firsts and key not in other.instances and firsts[key.image] not in project.instances
+        if not (key.name or instance.labels or instance.suggestions)
+    }
+    if not moves:
+        return project
+    instances = (replace(i, key=moves[key]) if key in moves else i for key, i in project.instances.items())
+    return replace(
+        project,
+        instances={instance.key: instance for instance in instances},
+        pairs=tuple(replace(p, a=moves.get(p.a, p.a), b=moves.get(p.b, p.b)) for p in project.pairs),
+    )
