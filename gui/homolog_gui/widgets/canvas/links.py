@@ -76,7 +76,7 @@ def _draw_group(painter: QPainter, kind: LinkKind, lines: list[QLineF], width: f
             painter.drawRects(boxes)
         return
     if kind == "label" and width < 2:
-        stroke = pen(QColor(120, 190, 255, 110), width and 1)
+        stroke = pen(QColor(70, 150, 245, 135), width and 1)
     elif kind == "label":
         stroke = pen(WHITE, 1.4)
     else:

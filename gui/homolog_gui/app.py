@@ -1,0 +1,77 @@
+"""The `homolog-gui` command."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from homolog.version import __version__
+from homolog_gui import startup
+
+if TYPE_CHECKING:
+    from homolog_gui.main_window import MainWindow
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="homolog-gui",
+        description="Label points on images, train a model on a few, and let it label the rest.",
+        epilog="With no argument, the start screen opens. For work without a window, see `homolog --help`.",
+    )
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PROJECT | LABELS | FOLDER",
+        help="a .homolog project, a label file to import, a folder of images, or the images themselves",
+    )
+    parser.add_argument("--sample", action="store_true", help="open the built-in sample of synthetic leaves")
+    parser.add_argument("--version", action="version", version=f"homolog {__version__}")
+    arguments = parser.parse_args(argv)
+    if arguments.sample and arguments.paths:
+        parser.error("give either a path or --sample, not both")
+    for path in arguments.paths:
+        if not os.path.exists(path):
+            parser.error(f"{path} was not found")
+    return arguments
+
+
+def open_window(folder: Path | None = None) -> "MainWindow":
+    """Set the process up and show the window. `folder` holds its settings, drafts and log."""
+    startup.prepare_environment(os.environ)
+    application = startup.create_application()
+    application.setApplicationName("Homolog")
+
+    from platformdirs import user_data_path
+
+    from homolog_gui.main_window import MainWindow
+    from homolog_gui.runtime import Collector
+
+    window = MainWindow(folder or user_data_path("homolog", appauthor=False))
+    window.errors.install()
+    Collector(window.workspace.jobs, window).start()
+    window.show()
+    return window
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parse(argv)
+    try:
+        window = open_window()
+    except startup.StartupError as error:
+        print(error, file=sys.stderr)
+        return 1
+
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, QApplication.closeAllWindows))
+    if arguments.sample:
+        window.session.open_sample()
+    elif arguments.paths:
+        QTimer.singleShot(0, lambda: window.session.open_paths(arguments.paths))
+    return QApplication.exec()

@@ -1,0 +1,19 @@
+"""How the parts of a project are named and coloured on screen."""
+
+import os
+
+from homolog.project import InstanceKey, Project
+from homolog_gui import theme
+
+
+def instance_title(key: InstanceKey) -> str:
+    name = os.path.basename(key.image)
+    return f"{name} · {key.name}" if key.name else name
+
+
+def landmark_colours(project: Project) -> dict[str, str]:
+    defaults = theme.KEYPOINT_COLOURS
+    return {
+        name: project.colours.get(name) or defaults[position % len(defaults)]
+        for position, name in enumerate(project.names)
+    }

@@ -1,0 +1,6 @@
+"""The Label step."""
+
+from homolog_gui.panels.label.labeller import Labeller
+from homolog_gui.panels.label.panel import LabelPanel
+
+__all__ = ["LabelPanel", "Labeller"]

@@ -1,0 +1,142 @@
+"""The side panel of the Label step."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from homolog.project import InstanceKey, edits
+from homolog_gui.history import Change
+from homolog_gui.panels.label.labeller import Labeller
+from homolog_gui.panels.label.landmarks import Landmarks
+from homolog_gui.widgets import parts
+from homolog_gui.widgets.header import Segments
+from homolog_gui.workspace import Workspace
+
+
+class LabelPanel(QWidget):
+    def __init__(self, workspace: Workspace, labeller: Labeller, assistance: QWidget) -> None:
+        super().__init__()
+        self._document, self._canvas, self._labeller = workspace.document, workspace.canvas, labeller
+        self.assistance = assistance
+        self._siblings: list[InstanceKey] = []
+        self.tool = Segments(["Landmarks", "Tie points"])
+        self.tool.buttons[0].setToolTip("The same named points on every image (T switches)")
+        self.tool.buttons[1].setToolTip("Points with no names, linked between two images (T switches)")
+        self.instruction, self.hint = parts.ElidedLabel("", "title"), parts.label("", "muted")
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.hint.setFixedHeight(2 * self.hint.fontMetrics().lineSpacing() + 2)
+        self.landmarks = Landmarks(workspace, labeller)
+        self.instances = QComboBox(
+            accessibleName="Instance", toolTip="The object in this image that you are labelling"
+        )
+        self.instances.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.add_instance = parts.tool_button(
+            "plus", "Add another object in this image (I)", labeller.add_instance
+        )
+        self.remove_instance = parts.tool_button("minus", "Remove this instance", self._remove_instance)
+        objects = parts.row(self.instances, self.add_instance, self.remove_instance, spacing=2)
+        guide = parts.column(self.instruction, self.hint, spacing=2)
+        layout = parts.column(
+            self.tool, guide, self.landmarks, objects, assistance, margin=parts.PANEL_MARGIN
+        )
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.tool.chosen.connect(self._on_tool_chosen)
+        self.instances.activated.connect(self._on_instance_chosen)
+        labeller.changed.connect(self._refresh)
+        self._document.project_changed.connect(self._on_project_changed)
+        self._refresh()
+
+    def _on_tool_chosen(self, index: int) -> None:
+        self._labeller.set_tool(ties=index == 1)
+        self._canvas.setFocus()
+
+    def _refresh(self) -> None:
+        self.tool.set_current(self._labeller.turns.placing_ties)
+        instruction, hint = self._guidance()
+        self.instruction.setText(instruction)
+        self.hint.setText(hint)
+        instance = self._document.instance
+        if instance is not None and instance.key in self._siblings:
+            self.instances.setCurrentIndex(self._siblings.index(instance.key))
+        else:
+            self._list_instances()
+
+    def _guidance(self) -> tuple[str, str]:
+        document, turns = self._document, self._labeller.turns
+        if document.instance is None:
+            return "No image", "Add images in the Pairs step."
+        if turns.placing_ties:
+            if len(document.view) < 2:
+                return "Click to add a point", "To link points, press 2 to see a pair."
+            if turns.waiting_across(1 - document.side):
+                return (
+                    "Click its partner",
+                    "Click the same spot in the other image. Esc leaves the point unlinked.",
+                )
+            return "Click a point", "Pick a spot that shows in both images. Drag a point to move it."
+        turn = turns.next(document.side)
+        if turn is not None and turn.kind == "new landmark":
+            return (
+                f"Click landmark {turn.name}",
+                "Each click adds a landmark. When you have them all, press D for the next image.",
+            )
+        if turn is not None and turn.name in document.instance.suggestions:
+            return (
+                f"Check “{turn.name}”",
+                "Drag the suggestions that are wrong. Enter accepts one, and Shift+Enter all.",
+            )
+        if turn is not None:
+            return (
+                f"Click “{turn.name}”",
+                "S skips it. Shift+click places it as occluded. The arrows nudge the last point.",
+            )
+        if len(document.view) == 2 and (other := turns.next(1 - document.side)) and other.kind == "landmark":
+            return (
+                f"Click “{other.name}” in the other image",
+                "S skips it. Shift+click places it as occluded.",
+            )
+        skipped = sum(name not in document.instance.labels for name in document.project.names)
+        back = f" W goes back to the {skipped} skipped." if skipped else ""
+        return "Done here", f"D goes to the next, and U to the next unlabelled.{back}"
+
+    def _on_project_changed(self, change: Change) -> None:
+        if change.instances_listed:
+            self._list_instances()
+
+    def _list_instances(self) -> None:
+        instance = self._document.instance
+        image = instance.image if instance else None
+        self._siblings = [key for key in self._document.project.instances if key[0] == image]
+        self.instances.clear()
+        for number, key in enumerate(self._siblings, 1):
+            name = "" if key.name in ("", str(number)) else f": {key.name}"
+            self.instances.addItem(f"Instance {number} of {len(self._siblings)}{name}")
+        if instance is not None:
+            self.instances.setCurrentIndex(self._siblings.index(instance.key))
+        parts.disable_because(self.add_instance, None if instance else "Add an image first.")
+        parts.disable_because(
+            self.remove_instance, None if len(self._siblings) > 1 else "This is the only instance."
+        )
+
+    def _on_instance_chosen(self, index: int) -> None:
+        view = list(self._document.view)
+        side = self._document.side
+        view[side] = self._siblings[index]
+        self._document.show(list(dict.fromkeys(view)))
+        self._document.select(None, side)
+        self._canvas.setFocus()
+
+    def _remove_instance(self) -> None:
+        if instance := self._document.instance:
+            self._document.apply(
+                "Remove the instance", edits.remove_instances(self._document.project, [instance.key])
+            )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """After a click on a button here, Enter and Esc still reach the canvas."""
+        if self.landmarks.entry.hasFocus():
+            if event.key() == Qt.Key.Key_Escape:
+                self._canvas.setFocus()
+        elif not isinstance(self.focusWidget(), QLineEdit):
+            self._canvas.keyPressEvent(event)

@@ -1,0 +1,90 @@
+"""Decides what the next click places."""
+
+from typing import Literal, NamedTuple
+
+from homolog.project import edits
+from homolog_gui.document import Document
+from homolog_gui.history import Change
+
+
+class Turn(NamedTuple):
+    kind: Literal["landmark", "new landmark", "tie point", "partner"]
+    name: str  # empty for a tie point, whose name is made when it is placed
+
+
+class Turns:
+    """Each side has its own place in the list of landmarks, so a pair can be labelled in any order."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._cursors = [0, 0]
+        self.prefers_ties: bool | None = None  # None until the user has chosen
+
+    @property
+    def placing_ties(self) -> bool:
+        if self.prefers_ties is None:
+            return not self._document.project.names and len(self._document.view) == 2
+        return self.prefers_ties
+
+    def next(self, side: int) -> Turn | None:
+        document = self._document
+        if side >= len(document.view):
+            return None
+        if self.placing_ties:
+            waiting = self.waiting_across(side)
+            return Turn("tie point", "") if waiting is None else Turn("partner", waiting)
+        if unplaced := self._unplaced(side, self._cursors[side]):
+            return Turn("landmark", document.project.names[unplaced[0]])
+        return (
+            Turn("new landmark", edits.new_landmark_name(document.project))
+            if self._is_defining(side)
+            else None
+        )
+
+    def waiting_across(self, side: int) -> str | None:
+        """The point selected on the other side, if it has no partner on this one."""
+        document, name = self._document, self._document.keypoint
+        if name is None or document.side == side or len(document.view) < 2:
+            return None
+        here, there = (document.project.instances[document.view[each]].labels for each in (side, 1 - side))
+        return name if name in there and name not in here else None
+
+    def _unplaced(self, side: int, start: int = 0) -> list[int]:
+        project = self._document.project
+        labels = project.instances[self._document.view[side]].labels
+        return [i for i in range(start, len(project.names)) if project.names[i] not in labels]
+
+    def _is_defining(self, side: int) -> bool:
+        """On the first labelled image, clicks number new landmarks, unless the user has named them."""
+        project, key = self._document.project, self._document.view[side]
+        if not project.names:
+            return True
+        others = (each for each in project.instances.values() if each.labels and each.key != key)
+        return project.names[-1].isdecimal() and all(
+            each.labels.keys().isdisjoint(project.names) for each in others
+        )
+
+    def restart(self) -> None:
+        self._cursors = [0, 0]
+
+    def start_at(self, name: str, *sides: int) -> None:
+        if name in self._document.project.names:
+            for side in sides:
+                self._cursors[side] = self._document.project.names.index(name)
+
+    def skip(self, side: int) -> None:
+        if unplaced := self._unplaced(side, self._cursors[side]):
+            self._cursors[side] = unplaced[0] + 1
+
+    def go_back(self, side: int) -> None:
+        if earlier := [i for i in self._unplaced(side) if i < self._cursors[side]]:
+            self._cursors[side] = earlier[-1]
+
+    def follow(self, change: Change) -> None:
+        """A landmark that was deleted or undone is the next to place."""
+        names = self._document.project.names
+        for side, key in enumerate(self._document.view):
+            if key in change.edited:
+                before, after = (instance.labels for instance in change.edited[key])
+                lost = (i for i, name in enumerate(names) if name in before and name not in after)
+                self._cursors[side] = min(self._cursors[side], next(lost, len(names)))

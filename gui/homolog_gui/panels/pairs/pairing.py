@@ -1,0 +1,74 @@
+"""What can be done with the chosen rows: pair them, split them, mark them and remove them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from homolog.errors import HomologError
+from homolog.project import InstanceKey, edits
+from homolog.project.pairing import automatic_pairs
+from homolog.project.splitting import leaked_images, split_pairs
+from homolog_gui.document import Document
+from homolog_gui.widgets.parts import count
+
+
+def add_pairs(document: Document, sides: Iterable[tuple[InstanceKey, InstanceKey]]) -> None:
+    before = len(document.project.pairs)
+    document.apply("Make pairs", edits.add_pairs(document.project, sides))
+    if new := document.project.pairs[before:]:
+        document.go_to(new[0])
+    document.notify(f"Made {count(len(new), 'pair')}." if new else "There was no new pair to make.")
+
+
+def pair_neighbours(document: Document, keys: Sequence[InstanceKey]) -> None:
+    add_pairs(document, pairwise(keys))
+
+
+def pair_with_reference(document: Document, reference: InstanceKey, keys: Sequence[InstanceKey]) -> None:
+    add_pairs(document, ((reference, key) for key in keys))
+
+
+def pair_by_names(document: Document) -> None:
+    add_pairs(document, ((pair.a, pair.b) for pair in automatic_pairs(document.project)))
+
+
+def mark(document: Document, positions: Sequence[int], text: str, **fields: Any) -> None:
+    pairs = document.project.pairs
+    document.apply(
+        text, edits.replace_pairs(document.project, {i: replace(pairs[i], **fields) for i in positions})
+    )
+    if "split" in fields and (leaked := leaked_images(document.project)):
+        document.notify(
+            f"Train and test now share {count(len(leaked), 'image')}, which flatters the test score. "
+            "“Split automatically” avoids that."
+        )
+
+
+def split(document: Document) -> None:
+    try:
+        project = split_pairs(document.project)
+    except HomologError as error:
+        document.report(error)
+        return
+    crossing = len(document.project.pairs) - len(project.pairs)
+    tests = sum(pair.split == "test" for pair in project.pairs)
+    document.apply("Split into train and test", project)
+    removed = (
+        f" Removed {count(crossing, 'pair')} that joined the two; all labels are kept." if crossing else ""
+    )
+    document.notify(
+        f"{len(project.pairs) - tests:,} to train on and {tests:,} to test, with no image in both.{removed}"
+    )
+
+
+def remove_pairs(document: Document, positions: Sequence[int]) -> None:
+    document.apply("Remove pairs", edits.replace_pairs(document.project, dict.fromkeys(positions)))
+    document.notify(f"Removed {count(len(positions), 'pair')}. The images and their labels stay.")
+
+
+def remove_images(document: Document, keys: Sequence[InstanceKey]) -> None:
+    document.apply("Remove images", edits.remove_instances(document.project, keys))
+    document.notify(
+        f"Removed {count(len(keys), 'image')} from the project, not from the disk. Ctrl+Z undoes it."
+    )

@@ -1,0 +1,5 @@
+"""The start screen."""
+
+from homolog_gui.panels.start.screen import StartScreen
+
+__all__ = ["StartScreen"]

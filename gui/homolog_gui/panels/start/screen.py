@@ -1,0 +1,136 @@
+"""Ways to begin, and the work that the user can go back to."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QFrame, QLabel, QMessageBox, QPushButton, QScrollArea, QToolButton, QWidget
+
+from homolog_gui import theme
+from homolog_gui.widgets import parts
+from homolog_gui.widgets.header import logo
+
+if TYPE_CHECKING:
+    from homolog_gui.session import Session
+
+WIDTH = 820
+
+
+def _glyph(icon: str, role: str, side: int) -> QToolButton:
+    """An icon that follows the theme, which a label's pixmap would not."""
+    glyph = QToolButton(
+        icon=theme.icon(icon, role), iconSize=QSize(side, side), focusPolicy=Qt.FocusPolicy.NoFocus
+    )
+    glyph.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    return glyph
+
+
+def _card(icon: str, title: str, text: str, slot: Callable[[], object]) -> QPushButton:
+    card = parts.button("", slot)
+    card.setProperty("role", "card")
+    card.setAccessibleName(title)
+    card.setCursor(Qt.CursorShape.PointingHandCursor)
+    items = (
+        parts.row(_glyph(icon, "accent", 28), None),
+        parts.label(title, "heading"),
+        parts.label(text, "muted"),
+    )
+    card.setLayout(parts.column(*items, None, margin=14, spacing=5))
+    return card
+
+
+class StartScreen(QScrollArea):
+    def __init__(self, session: "Session") -> None:
+        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._session = session
+        self.sample = _card(
+            "leaf", "Try the sample", "Synthetic leaves, labelled and ready to train on.", session.open_sample
+        )
+        self.folder = _card(
+            "folder-image",
+            "Open a folder",
+            "Label a set of specimens or video frames.",
+            session.choose_folder,
+        )
+        self.images = _card(
+            "image-multiple-outline",
+            "Open images",
+            "Pick a few, or two to link to each other.",
+            session.choose_images,
+        )
+        self.labels = _card(
+            "import", "Import labels", "CSV, COCO, DeepLabCut, TPS, labelme and more.", session.import_labels
+        )
+        self._rows = parts.column(spacing=6)
+        page = QWidget()
+        page.setLayout(parts.row(None, self._content(), None, margin=20))
+        self.setWidget(page)
+        session.recent_changed.connect(self._list_work)
+        self._list_work()
+
+    def _content(self) -> QWidget:
+        tagline = parts.label(
+            "Label a few images. Homolog learns which points correspond.", "muted", wrap=False
+        )
+        title = parts.row(
+            logo(58), parts.column(parts.label("Homolog", "display"), tagline, spacing=0), None, spacing=16
+        )
+        hint = parts.label(
+            "Or drop images, a folder, a label file or a project anywhere in this window.", "muted"
+        )
+        self.project = parts.button("Open project…", self._session.open_project, icon="folder-open-outline")
+        recent = parts.row(parts.label("Recent work", "title", wrap=False), None, self.project)
+        cards = parts.row(self.sample, self.folder, self.images, self.labels, spacing=12)
+        layout = parts.column(
+            None, title, parts.column(cards, hint), parts.column(recent, self._rows), None, spacing=26
+        )
+        layout.setStretch(4, 2)
+        content = QWidget()
+        content.setFixedWidth(WIDTH)
+        content.setLayout(layout)
+        return content
+
+    def _list_work(self) -> None:
+        while (item := self._rows.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        if self._session.is_open:
+            return
+        for draft in self._session.store.drafts():
+            self._rows.addWidget(
+                self._row(draft.path, draft.title, f"Unsaved work from {draft.when}", draft=True)
+            )
+        for path in self._session.recent():
+            self._rows.addWidget(self._row(path, path.stem, str(path.parent), draft=False))
+        if self._rows.isEmpty():
+            self._rows.addWidget(parts.label("Your projects will be listed here, saved or not.", "muted"))
+
+    def _row(self, path: Path, title: str, detail: str, *, draft: bool) -> QWidget:
+        glyph = _glyph("history", "warning", 18) if draft else _glyph("file-outline", "muted", 18)
+        name: QLabel = parts.ElidedLabel(title, "heading")
+        reopen = parts.button("Recover" if draft else "Open", partial(self._session.open_project, path))
+        reopen.setMinimumWidth(84)
+        if draft:
+            remove = parts.tool_button(
+                "trash-can-outline", "Delete this work", partial(self._discard, path, title)
+            )
+        else:
+            remove = parts.tool_button("close", "Take off this list", partial(self._session.forget, path))
+        layout = parts.row(
+            glyph, name, parts.ElidedLabel(detail, "muted"), reopen, remove, margin=5, spacing=8
+        )
+        layout.setStretch(1, 2)
+        layout.setStretch(2, 3)
+        frame = QFrame()
+        frame.setProperty("role", "card")
+        frame.setLayout(layout)
+        return frame
+
+    def _discard(self, path: Path, title: str) -> None:
+        box = parts.message_box(self, "Delete unsaved work", f"Delete the unsaved work on {title} for good?")
+        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+        delete = box.addButton("Delete", QMessageBox.ButtonRole.DestructiveRole)
+        delete.clicked.connect(lambda: self._session.forget(path))
+        box.open()

@@ -1,0 +1,74 @@
+"""Messages that do not interrupt: banners that stay, and a toast that passes."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
+
+from homolog_gui import theme
+from homolog_gui.widgets import parts
+
+
+class Banners(QWidget):
+    """A stack of lasting notices, at most one for each topic."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._column = parts.column(spacing=0)
+        self.setLayout(self._column)
+        self._shown: dict[str, tuple[QFrame, QLabel]] = {}
+
+    def text(self, topic: str) -> str:
+        return self._shown[topic][1].text() if topic in self._shown else ""
+
+    def post(
+        self, topic: str, text: str, actions: Mapping[str, Callable[[], object]], *, closable: bool = True
+    ) -> None:
+        if self.text(topic) == text:
+            return
+        self.remove(topic)
+        frame, label, sign = QFrame(objectName="banner"), parts.label(text), QLabel()
+        label.setMinimumWidth(100)  # a long path must not widen the window
+        sign.setPixmap(theme.icon("alert-circle-outline", "warning").pixmap(18, 18))
+        row = parts.row(sign, label, *(parts.button(name, slot) for name, slot in actions.items()), spacing=8)
+        row.setContentsMargins(14, 5, 10, 5)
+        row.setStretch(1, 1)
+        if closable:
+            row.addWidget(parts.tool_button("close", "Dismiss", partial(self.remove, topic)))
+        frame.setLayout(row)
+        self._column.addWidget(frame)
+        self._shown[topic] = (frame, label)
+
+    def remove(self, topic: str) -> None:
+        if topic in self._shown:
+            frame, _ = self._shown.pop(topic)
+            frame.hide()
+            frame.deleteLater()
+
+    def clear(self) -> None:
+        for topic in list(self._shown):
+            self.remove(topic)
+
+
+class Toast(QLabel):
+    """Floats near the bottom of its parent for about as long as it takes to read."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, textFormat=Qt.TextFormat.PlainText, alignment=Qt.AlignmentFlag.AlignCenter)
+        self.setProperty("role", "toast")
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._host = parent
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.hide)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self.setWordWrap(True)
+        self.ensurePolished()
+        width = min(self.fontMetrics().horizontalAdvance(text) + 44, self._host.width() - 40, 640)
+        self.resize(width, self.heightForWidth(width))
+        self.move((self._host.width() - width) // 2, self._host.height() - self.height() - 44)
+        self.show()
+        self._timer.start(2000 + 45 * len(text))

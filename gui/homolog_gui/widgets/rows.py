@@ -1,0 +1,117 @@
+"""A list whose cost depends on the rows on screen, not on how many there are."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from homolog_gui import theme
+from homolog_gui.widgets import parts
+
+Index: TypeAlias = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+Roles = Qt.ItemDataRole
+
+
+def draw_text(painter: QPainter, area: QRect, text: str, colour: str, *, bold: bool = False) -> None:
+    font = QFont(painter.font())
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    painter.setFont(font)
+    painter.setPen(QColor(colour))
+    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, area.width())
+    painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class _Model(QAbstractListModel):
+    def __init__(self, view: "RowList") -> None:
+        super().__init__(view)
+        self._view = view
+        self.count = 0
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else self.count
+
+    def data(self, index: Index, role: int = Roles.DisplayRole) -> Any:
+        if role in (Roles.DisplayRole, Roles.EditRole):
+            return self._view.text(index.row())
+        return parts.tooltip(self._view.tip(index.row())) if role == Roles.ToolTipRole else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
+
+    def setData(self, index: Index, value: Any, role: int = Roles.EditRole) -> bool:
+        if self._view.on_edited:
+            self._view.on_edited(index.row(), value)
+        return True
+
+
+class _Delegate(QStyledItemDelegate):
+    def __init__(self, view: "RowList") -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        painter.save()
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(theme.colours().accent_soft))
+            painter.drawRoundedRect(option.rect.adjusted(2, 1, -2, -1), 5, 5)
+        self._view.draw_row(painter, option.rect, index.row())
+        painter.restore()
+
+
+class RowList(QTableView):
+    """Subclasses say what a row reads and how it looks."""
+
+    def __init__(self, row_height: int) -> None:
+        super().__init__(showGrid=False, tabKeyNavigation=False)
+        self.empty_text = ""
+        self.on_edited: Callable[[int, str], None] | None = None
+        self._rows = _Model(self)
+        self.setModel(self._rows)
+        self.setItemDelegate(_Delegate(self))
+        self.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.verticalHeader().setMinimumSectionSize(row_height)
+        self.verticalHeader().setDefaultSectionSize(row_height)
+        self.horizontalHeader().hide()
+        self.verticalHeader().hide()
+
+    def text(self, row: int) -> str:
+        raise NotImplementedError
+
+    def tip(self, row: int) -> str:
+        return self.text(row)
+
+    def draw_row(self, painter: QPainter, area: QRect, row: int) -> None:
+        raise NotImplementedError
+
+    def set_count(self, count: int) -> None:
+        self._rows.beginResetModel()
+        self._rows.count = count
+        self._rows.endResetModel()
+
+    def index(self, row: int) -> QModelIndex:
+        return self._rows.index(row)
+
+    def selected_rows(self) -> list[int]:
+        """In the order in which they were selected."""
+        spans = self.selectionModel().selection().toList()
+        return list(dict.fromkeys(row for span in spans for row in range(span.top(), span.bottom() + 1)))
+
+    def repaint_rows(self) -> None:
+        self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._rows.count:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(theme.colours().muted))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect().adjusted(20, 0, -20, 0), flags, self.empty_text)

@@ -1,0 +1,106 @@
+"""The strip above the canvas, and the commands that change how the images are seen."""
+
+from functools import partial
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QMenu, QSlider, QToolButton, QWidget, QWidgetAction
+
+from homolog_gui.commands import Commands
+from homolog_gui.widgets import parts
+from homolog_gui.widgets.canvas import PairCanvas
+from homolog_gui.widgets.canvas.picture import Tone
+
+ZOOM_STEP = 2**0.5
+TONE_STEP = 10
+# The canvas's attribute, its command, key and icon, and whether it is remembered between launches.
+SWITCHES = (
+    ("views_linked", "Link pan and zoom", "Ctrl+L", "link-variant", True),
+    ("loupe_shown", "Show the loupe", "L", "magnify-scan", True),
+    ("captions_shown", "Show names", "K", "label-outline", True),
+    ("marks_shown", "Show points and links", "H", "eye-outline", False),
+)
+
+
+class Toolbar(QFrame):
+    def __init__(self, canvas: PairCanvas, commands: Commands, settings: QSettings) -> None:
+        super().__init__(objectName="toolbar")
+        self._canvas, self._settings = canvas, settings
+        self.position = parts.label(wrap=False)
+        self.position.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.position.setMinimumWidth(110)
+        self.state = parts.ElidedLabel("", "muted")
+        add = partial(commands.add, "View")
+        zooms = [
+            add("Zoom out", partial(canvas.zoom, 1 / ZOOM_STEP), "-", "Ctrl+-", icon="minus"),
+            add("Zoom in", partial(canvas.zoom, ZOOM_STEP), "+", "=", "Ctrl++", icon="plus"),
+            add("Fit", canvas.fit, "F", "Ctrl+F", "0", icon="fit-to-screen-outline"),
+            add("Actual size", canvas.zoom_to_actual_size, "1", icon="numeric-1-box-outline"),
+        ]
+        commands.separate("View")
+        switches = [self._add_switch(commands, *switch) for switch in SWITCHES]
+        commands.separate("View")
+        previous, following, unlabelled, sides = (
+            parts.action_button(commands[text])
+            for text in ("Previous", "Next", "Next unlabelled", "Two images side by side")
+        )
+        row = parts.row(previous, self.position, following, unlabelled, spacing=2)
+        row.addSpacing(10)
+        row.addWidget(self.state, 1)
+        for group in ([sides], map(parts.action_button, zooms), map(parts.action_button, switches)):
+            row.addSpacing(12)
+            for button in group:
+                row.addWidget(button)
+        row.addWidget(self._tone_button(commands))
+        row.setContentsMargins(8, 3, 8, 4)
+        self.setLayout(row)
+
+    def _add_switch(
+        self, commands: Commands, name: str, text: str, key: str, icon: str, kept: bool
+    ) -> QAction:
+        action = commands.add("View", text, partial(self._flip, name, kept), key, icon=icon, checkable=True)
+        setattr(self._canvas, name, self._settings.value(name, getattr(self._canvas, name), bool))
+        action.setChecked(getattr(self._canvas, name))
+        return action
+
+    def _flip(self, name: str, kept: bool) -> None:
+        setattr(self._canvas, name, not getattr(self._canvas, name))
+        if kept:
+            self._settings.setValue(name, getattr(self._canvas, name))
+        self._canvas.update()
+
+    def _tone_button(self, commands: Commands) -> QToolButton:
+        self.brightness, self.contrast = (
+            QSlider(
+                Qt.Orientation.Horizontal, minimum=-100, maximum=100, minimumWidth=180, singleStep=TONE_STEP
+            )
+            for _ in range(2)
+        )
+        steps = QSlider.SliderAction
+        for slider, more, less in (
+            (self.brightness, ("Brighter", "]"), ("Darker", "[")),
+            (self.contrast, ("More contrast", "}"), ("Less contrast", "{")),
+        ):
+            slider.valueChanged.connect(self._apply_tone)
+            for (text, key), step in ((more, steps.SliderSingleStepAdd), (less, steps.SliderSingleStepSub)):
+                commands.add("View", text, partial(slider.triggerAction, step), key)
+        commands.add("View", "Reset brightness and contrast", self.reset_tone, "\\")
+        sheet = QWidget()
+        items = (parts.label("Brightness"), self.brightness, parts.label("Contrast"), self.contrast)
+        sheet.setLayout(parts.column(*items, parts.button("Reset", self.reset_tone), margin=8))
+        button = parts.tool_button("contrast-circle", "Brightness and contrast")
+        menu, holder = QMenu(button), QWidgetAction(button)
+        holder.setDefaultWidget(sheet)
+        menu.addAction(holder)
+        button.setMenu(menu)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        return button
+
+    def reset_tone(self) -> None:
+        self.brightness.setValue(0)
+        self.contrast.setValue(0)
+
+    def _apply_tone(self) -> None:
+        self._canvas.tone = Tone(self.brightness.value() / 100, self.contrast.value() / 100)
+        self._canvas.update()

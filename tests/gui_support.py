@@ -1,0 +1,135 @@
+"""Fixtures and helpers for tests that drive the real window."""
+
+import os
+import threading
+
+import pytest
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+PATIENCE_MILLISECONDS = 120_000
+
+
+def settle(qtbot, window):
+    """Wait until no job is running and the screen shows the result."""
+    for _ in range(2):
+        qtbot.waitUntil(window.workspace.jobs.is_idle, timeout=PATIENCE_MILLISECONDS)
+        qtbot.wait(1)
+
+
+def screen_point(window, side, x, y):
+    from PySide6.QtCore import QPointF
+
+    return QPointF(*window.workspace.canvas.shown_panes()[side].to_screen((x, y)))
+
+
+def _send_mouse(window, kind, at, button="LeftButton", held=False, modifier="NoModifier"):
+    # QTest rounds positions to whole pixels, which would hide errors of half a pixel.
+    from PySide6.QtCore import QEvent, Qt
+    from PySide6.QtGui import QMouseEvent
+    from PySide6.QtWidgets import QApplication
+
+    canvas, button = window.workspace.canvas, Qt.MouseButton[button]
+    changed = Qt.MouseButton.NoButton if kind == "MouseMove" else button
+    down = button if held else Qt.MouseButton.NoButton
+    event = QMouseEvent(
+        QEvent.Type[kind], at, canvas.mapToGlobal(at), changed, down, Qt.KeyboardModifier[modifier]
+    )
+    QApplication.sendEvent(canvas, event)
+
+
+def hover_image(window, side, x, y):
+    _send_mouse(window, "MouseMove", screen_point(window, side, x, y))
+
+
+def click_image(window, side, x, y, button="LeftButton", modifier="NoModifier"):
+    """Click at (x, y) in the pixels of the image on that side."""
+    at = screen_point(window, side, x, y)
+    window.workspace.canvas.setFocus()
+    _send_mouse(window, "MouseMove", at)
+    _send_mouse(window, "MouseButtonPress", at, button, True, modifier)
+    _send_mouse(window, "MouseButtonRelease", at, button, False, modifier)
+
+
+def drag_image(window, side, start, end, release=True):
+    first, last = screen_point(window, side, *start), screen_point(window, side, *end)
+    _send_mouse(window, "MouseButtonPress", first, held=True)
+    for share in (0.25, 0.5, 0.75, 1):
+        _send_mouse(window, "MouseMove", first + (last - first) * share, held=True)
+    if release:
+        _send_mouse(window, "MouseButtonRelease", last)
+
+
+def press(window, *keys):
+    """Type shortcuts such as "D" or "Ctrl+Z" into whatever has the focus."""
+    from PySide6.QtGui import QKeySequence
+    from PySide6.QtTest import QTest
+
+    for key in keys:
+        QTest.keySequence(window.focusWidget() or window, QKeySequence(key))
+
+
+def click_step(window, step):
+    from homolog_gui.document import STEPS
+
+    window.header.steps.buttons[STEPS.index(step)].click()
+
+
+def take_dialogs(window):
+    """The texts of the message boxes on screen, which are then closed."""
+    from PySide6.QtWidgets import QMessageBox
+
+    boxes = [box for box in window.findChildren(QMessageBox) if box.isVisible()]
+    texts = [box.text() for box in boxes]
+    for box in boxes:
+        box.reject()
+    return texts
+
+
+@pytest.fixture
+def open_window(qtbot, tmp_path):
+    """Opens windows that share one private settings folder, and checks that they leave nothing behind."""
+    from PySide6.QtCore import QCoreApplication, QEvent
+
+    from homolog_gui.main_window import MainWindow
+
+    windows = []
+
+    def open_one():
+        window = MainWindow(tmp_path / "application")
+        windows.append(window)
+        window.resize(1280, 690)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        return window
+
+    yield open_one
+    faults = [text for window in windows for text in take_dialogs(window) if "fault of its own" in text]
+    for window in windows:
+        window.session.secure = lambda: True  # a test may end on a failed save, and nobody is there to ask
+        window.close()
+        window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not faults
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("homolog job")]
+
+
+@pytest.fixture
+def window(open_window):
+    """The main window on its start screen."""
+    return open_window()
+
+
+@pytest.fixture
+def sample_window(qtbot, window, leaves, monkeypatch):
+    """The main window after a click on the sample."""
+    monkeypatch.setattr("homolog.sample.sample_project", lambda: leaves)
+    window.start_screen.sample.click()
+    settle(qtbot, window)
+    return window
+
+
+@pytest.fixture
+def workspace(sample_window):
+    return sample_window.workspace
