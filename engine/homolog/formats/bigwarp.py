@@ -36,7 +36,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         raise source.error("does not name its images. Import BigWarp files one at a time.")
     if len(found.options.images) != 2:
         text = "BigWarp does not name its images. Which is the moving image, and which the fixed one?"
-        raise Question(source.path, text, "images", "pixel_size")
+        raise Question(source.path, text, "images", "pixel_size", images=["Moving image", "Fixed image"])
     drafts = [found.instance(image_key(image)) for image in found.options.images]
     if drafts[0] is drafts[1]:
         raise InputError("The moving and the fixed image are the same file. Choose two images.")
@@ -93,7 +93,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
                 cells += [_scaled(value, size) for value in point[:2]] if point else ["Infinity"] * 2
             lines.append(csv_line(cells, quote_all=True))
         yield
-    out.remark("Left out: the names of the images. The first of each pair is the moving image.")
+    out.omit("Names of the images (the first of each pair is the moving one)")
 
 
 def _pixel_size(instance: Instance, side: int, out: Output) -> float:

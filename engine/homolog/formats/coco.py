@@ -155,7 +155,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
         if size := out.size(project, image):
             record |= {"width": size[0], "height": size[1]}
         else:
-            out.remark("Left out: the width and height of images that are not at hand.")
+            out.omit("The width and height of images that are not at hand")
         image_records.append(_dumps(record))
         written = [instance for instance in on_image if instance.key in objects]
         for instance, number in zip(written, numbered([image] * len(written)), strict=True):

@@ -18,7 +18,7 @@ from homolog.vision.images import is_image_name
 _LEVELS = ("scorer", "individuals", "bodyparts", "coords")
 _ROLES = {"x": "x", "y": "y", "likelihood": "confidence"}
 _SHARED = "single"  # the individual that holds landmarks which belong to no animal
-_FRAMES = "labeled-data"
+FRAMES_FOLDER = "labeled-data"
 _SCORER = "DeepLabCut scorer"
 
 
@@ -35,12 +35,8 @@ class _Header:
 
 
 def _table(source: Source) -> Table | None:
-    for first in ("scorer", "individuals", "bodyparts"):
-        starts = lambda cells, first=first: bool(cells) and cells[0].lower() == first  # noqa: E731
-        table = Table.find(source, starts)
-        if table and "coords" in _levels(table):
-            return table
-    return None
+    table = Table.find(source, lambda cells: len(cells) > 1 and cells[0].lower() in _LEVELS)
+    return table if table and "coords" in _levels(table) else None
 
 
 def _levels(table: Table) -> dict[str, Row]:
@@ -79,7 +75,7 @@ def _header(table: Table) -> _Header:
 
 
 def _project_root(folder: Path) -> Path:
-    return folder.parent.parent if folder.parent.name == _FRAMES else folder
+    return folder.parent.parent if folder.parent.name == FRAMES_FOLDER else folder
 
 
 def _read(source: Source, found: Findings) -> Iterator[None]:
@@ -87,7 +83,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     header = _header(table)
     found.declare(part for _, part in header.keypoints)
     plain.remark_on_surroundings(table, range(header.width), found)
-    written = {}
+    written: dict[str, None] = {}
     for row in table.rows(header.rows, header.width):
         if row.cells[0].lower() not in _LEVELS:
             written[header.path(row)] = None
@@ -128,7 +124,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     images = by_image(project)
     root = _project_root(out.path.parent)
     paths = {image: out.relative(image, root) for image in images}
-    in_three = all(path.startswith(f"{_FRAMES}/") and path.count("/") == 2 for path in paths.values())
+    in_three = all(path.startswith(f"{FRAMES_FOLDER}/") and path.count("/") == 2 for path in paths.values())
     columns = _columns(instances, column_names(project))
     scorer = next((i.notes[_SCORER] for i in instances if _SCORER in i.notes), "homolog")
     lines = out.file()
@@ -142,7 +138,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
             cells += point[:2] if point and point.visible else (None, None)
         lines.append(csv_line(cells))
         yield
-    out.remark("DeepLabCut reads an H5 file: run deeplabcut.convertcsv2h5 on this CSV to make it.")
+    out.advise("DeepLabCut reads an H5 file: run deeplabcut.convertcsv2h5 on this CSV to make it.")
 
 
 def _columns(instances: Sequence[Instance], names: Sequence[str]) -> list[tuple[str, str]]:

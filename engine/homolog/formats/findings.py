@@ -25,6 +25,7 @@ class Reading:
     project: Project  # with only the pairs that the files give
     remarks: tuple[str, ...] = ()  # what was skipped or assumed, and why
     missing_images: tuple[str, ...] = ()
+    assumed: frozenset[str] = frozenset()  # the options that would replace a guess
 
 
 @dataclass
@@ -45,6 +46,7 @@ class Findings:
         self.pairs: dict[tuple[InstanceKey, InstanceKey], Pair] = {}
         self.skeleton: dict[tuple[str, str], None] = {}
         self.sizes: dict[str, tuple[int, int]] = {}
+        self.assumed: set[str] = set()
         self._landmarks: dict[str, None] | None = None
         self._counts: Counter[str] = Counter()
         self._places: dict[str, list[str]] = {}
@@ -104,7 +106,7 @@ class Findings:
         cause = f"The file does not name its image, and none called “{self.source.path.stem}” is beside it."
         if self.several_files:
             raise Question(self.source.path, f"{cause} Which folder holds the images?", "images_folder")
-        raise Question(self.source.path, f"{cause} Which image is it?", "images")
+        raise Question(self.source.path, f"{cause} Which image is it?", "images", images=["Image"])
 
     def finish(self, format: Format) -> Generator[None, None, Reading]:
         yield from self._compare_sizes()
@@ -122,7 +124,7 @@ class Findings:
             skeleton=tuple(self.skeleton),
             sizes=self.sizes,
         )
-        return Reading(format, project, self.remarks(), missing_images(project))
+        return Reading(format, project, self.remarks(), missing_images(project), frozenset(self.assumed))
 
     def remarks(self) -> tuple[str, ...]:
         return tuple(_counted(text, self._counts[text], places) for text, places in self._places.items())

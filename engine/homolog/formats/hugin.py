@@ -137,7 +137,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     pairs = {frozenset((pair.a, pair.b)): pair for pair in pairs_to_write(project)}
     for pair in pairs.values():
         if pair.a.image == pair.b.image:
-            out.remark("Left out: pairs within one image.")
+            out.omit("Pairs within one image")
             continue
         a, b = project.instances[pair.a], project.instances[pair.b]
         for name in project.links(pair):
@@ -145,7 +145,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
             position = " ".join(key + number_text(value) for key, value in zip("xyXY", ends, strict=True))
             lines.append(f"c n{numbers[a.image]} N{numbers[b.image]} {position} t0\n")
         yield
-    out.remark("Every image gets a 50° rectilinear lens. Set the true one in Hugin before stitching.")
+    out.advise("Every image gets a 50° rectilinear lens. Set the true one in Hugin before stitching.")
 
 
 def _image_line(project: Project, image: str, header: Header | None, out: Output) -> str:

@@ -58,9 +58,9 @@ def _write(project: Project, out: Output) -> Iterator[None]:
         rows = [(number, *point[:2]) for number, point in zip(numbers, points, strict=True) if point]
         out.file(path).extend(map(csv_line, [(" ", "X", "Y"), *rows]))
         if not all(points[: len(rows)]):
-            out.remark("Absent keypoints leave gaps in the numbering, so match rows by number, not by order.")
+            out.advise("Absent keypoints leave gaps in the numbering, so match rows by number, not by order.")
         if path.stem != Path(instance.image).stem:
-            out.remark("Left out: which image a file is for, where it could not be given the image's name.")
+            out.omit("Which image a file is for, where it could not be given the image's name")
         yield
 
 

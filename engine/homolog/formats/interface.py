@@ -47,12 +47,13 @@ class Options:
 class Question(FormatError):
     """The work can go on once one of `options` is given. The window asks `text` and shows their fields."""
 
-    def __init__(self, path: object, text: str, *options: str) -> None:
+    def __init__(self, path: object, text: str, *options: str, images: Sequence[str] = ()) -> None:
         flags = ", ".join("--" + option.replace("_", "-") for option in options)
         keywords = ", ".join(f"{option}=" for option in options)
         super().__init__(f"{path}: {text} Use homolog convert with {flags}; in Python, {keywords}.")
         self.text = text
         self.options = options
+        self.images = images  # what each of `Options.images` is
 
 
 class Holds(Flag):

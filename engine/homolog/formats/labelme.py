@@ -62,7 +62,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     paths = out.paths_for([Path(image).stem for image in images])
     for path, (image, instances) in zip(paths, images.items(), strict=True):
         width, height = out.size(project, image) or (None, None)
-        document = {
+        document: dict[str, object] = {
             "version": "5.0.0",
             "flags": {},
             "shapes": [
@@ -83,7 +83,7 @@ def _group_ids(names: Sequence[str], out: Output) -> dict[str, int | None]:
     named = [name for name in dict.fromkeys(names) if name]
     if all(is_whole_number(name) and str(int(name)) == name for name in named):
         return {"": None} | {name: int(name) for name in named}
-    out.remark("Left out: the names of instances. They are numbered instead, as labelme's groups are.")
+    out.omit("Names of instances (labelme numbers its groups)")
     return {"": None} | {name: number for number, name in enumerate(named, 1)}
 
 

@@ -58,7 +58,7 @@ def left_out(found: Inventory, format: Format) -> list[str]:
     """A line for each kind of thing that writing in this format would lose."""
     project = found.project
     if format is pairs.FORMAT:
-        return [f"Labels: {found.labels:,}. Export them to a label file too."] if found.labels else []
+        return [f"Keypoints (a label file holds them): {found.labels:,}"] if found.labels else []
     counts = _without_room(found, format) | {
         "Suggestions not yet accepted": found.suggestions,
         "Keypoint colours": len(project.colours),
@@ -94,7 +94,9 @@ def _without_room(found: Inventory, format: Format) -> dict[str, int]:
     }
     counts = dict(loss for part, loss in at_risk.items() if part not in format.holds)
     if Holds.PAIRS in format.holds:
-        counts["Marks of test pairs"] = sum(pair.split == "test" for pair in project.pairs)
+        counts["Marks of test or unfinished pairs"] = sum(
+            p.split == "test" or p.unfinished for p in project.pairs
+        )
         counts["Keypoints in no link" if is_hugin else "Keypoints of unpaired images"] = (
             found.unlinked if is_hugin else found.unpaired
         )

@@ -18,15 +18,19 @@ class Output:
         self.path = Path(os.path.abspath(path))
         self.options = options
         self.files: dict[Path, list[str]] = {}
-        self.remarks: dict[str, None] = {}
+        self.left_out: dict[str, None] = {}
+        self.advice: dict[str, None] = {}
         self._suffix = suffix
 
     def file(self, path: Path | None = None) -> list[str]:
         """The list to append the file's text to."""
         return self.files.setdefault(path or self.path, [])
 
-    def remark(self, text: str) -> None:
-        self.remarks[text] = None
+    def omit(self, what: str) -> None:
+        self.left_out[what] = None
+
+    def advise(self, text: str) -> None:
+        self.advice[text] = None
 
     def relative(self, image: str, folder: Path | None = None) -> str:
         return portable(image, folder or self.path.parent)

@@ -47,7 +47,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         split = _SPLITS.get(row.cell(columns.get("split")).lower())
         if split is None:
             raise table.error("the split must be train or test. Correct it.", row)
-        for a, b in _partners(*sides, table, row):
+        for a, b in _partners(sides[0], sides[1], table, row):
             _add(Pair(a, b, split), row, found, bool(known))
         yield
 

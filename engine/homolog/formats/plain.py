@@ -70,7 +70,7 @@ def locate_column(table: Table, column: int | None, found: Findings) -> Generato
     """The image for each path in a column."""
     if column is None:
         return {"": found.only_image()}
-    written = {}
+    written: dict[str, None] = {}
     for row in table.rows():
         written[row.cell(column)] = None
         yield

@@ -18,6 +18,7 @@ def read_points(path: FilePath, image: FilePath | None = None) -> tuple[list[str
     """The names and the (n, 2) positions. From a file that labels several images, those of `image`."""
     if not is_project_file(path) and (table := _bare_table(Source(path))):
         return _bare_points(table)
+    # A list of points needs no image here, so the file itself stands in when none is given.
     project = read_labels(path, images=[image or path])
     labelled = [instance for instance in project.instances.values() if instance.labels]
     if len(labelled) > 1 and image is not None:
@@ -47,7 +48,7 @@ def _is_number(text: str) -> bool:
 
 
 def _bare_points(table: Table) -> tuple[list[str], Floats]:
-    points = []
+    points: list[tuple[float, float]] = []
     for row in table.all_rows():
         position = table.position(row, 0, 1)
         if position is None or len(row.cells) != 2:

@@ -81,7 +81,7 @@ def with_pairs(reading: Reading, path: FilePath, options: Options) -> Generator[
     instances = {key: reading.project.instances.get(key) or Instance(key) for key in found.drafts}
     project = replace(reading.project, instances=instances, pairs=tuple(found.pairs.values()))
     remarks = (*reading.remarks, *(f"In {Path(path).name}: {remark}" for remark in found.remarks()))
-    return Reading(reading.format, project, remarks, missing_images(project))
+    return replace(reading, project=project, remarks=remarks, missing_images=missing_images(project))
 
 
 def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, None, Reading]:
@@ -112,6 +112,7 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
 def _read_source(source: Source, format: Format, found: Findings) -> Iterator[None]:
     found.source = source
     if source.encoding_was_guessed:
+        found.assumed.add("encoding")
         found.remark("The text is not UTF-8, and is read as Western Windows text. Check accented names.")
     yield from format.read(source, found)
 

@@ -148,6 +148,7 @@ def _heights(images: list[str], found: Findings) -> Generator[None, None, dict[s
         raise Question(found.source.path, text, "images_folder", "image_height")
     for image in unknown:
         heights[image] = assumed or 0
+        found.assumed.add("image_height")
         found.remark(f"Images not at hand, taken to be {assumed} pixels high", os.path.basename(image))
     return heights
 

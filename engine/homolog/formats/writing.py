@@ -26,8 +26,13 @@ class Export:
     """The files' text, ready to be written."""
 
     files: dict[Path, list[str]]
-    remarks: list[str]  # what is left out, and what to do next
+    left_out: list[str]
+    advice: list[str]
     folder: Path | None  # to be made, for a format with a file for each image or pair
+
+    @property
+    def remarks(self) -> list[str]:
+        return [*(f"Left out: {what[0].lower()}{what[1:]}." for what in self.left_out), *self.advice]
 
     def write_steps(self) -> Generator[None, None, None]:
         if self.folder:
@@ -78,5 +83,5 @@ def prepare_export(
     if not out.files:
         raise SaveError(f"There is nothing to write to {path}. Label an image first.")
     first = next(iter(out.files))
-    omitted = [f"Left out: {line[0].lower()}{line[1:].rstrip('.')}." for line in left_out(inventory, format)]
-    return Export(out.files, [*omitted, *out.remarks], None if first == out.path else first.parent)
+    omitted = [*left_out(inventory, format), *out.left_out]
+    return Export(out.files, omitted, list(out.advice), None if first == out.path else first.parent)

@@ -1,0 +1,163 @@
+"""Writes the labels in a chosen format, after saying what that format leaves out."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QWidget
+
+from homolog.errors import HomologError
+from homolog.formats.interface import Format, Question
+from homolog.formats.registry import FORMATS
+from homolog.formats.writing import Export, prepare_export
+from homolog_gui.panels.exchange.fields import Answers, name_filter
+from homolog_gui.panels.exchange.summary import bulleted
+from homolog_gui.widgets import parts
+from homolog_gui.workspace import Workspace
+
+LANE = "export labels"
+LAST_FORMAT = "export_format"
+
+
+class ExportDialog(QDialog):
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export labels")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._workspace, self._document = workspace, workspace.document
+        self._trial: Export | None = None
+        self.formats = QListWidget()
+        self.formats.setAccessibleName("Format")
+        self.formats.addItems([format.title for format in FORMATS.values()])
+        self.title = parts.label(role="title")
+        self.description = parts.label(role="muted")
+        self.verdict = parts.label()
+        self.left_out = parts.label()
+        self.advice = parts.label(role="muted")
+        self.answers = Answers(workspace)
+        self.confirm = parts.button("Export…", self._choose_place, primary=True)
+        self.confirm.setDefault(True)
+        self._lay_out()
+        self.formats.currentRowChanged.connect(self._show_format)
+        self.answers.changed.connect(self._try_out)
+        self._document.opened.connect(self.reject)
+        last = workspace.settings.value(LAST_FORMAT)
+        self.formats.setCurrentRow(list(FORMATS).index(last) if last in FORMATS else 0)
+
+    def _lay_out(self) -> None:
+        self.formats.setFixedWidth(180)
+        heading = parts.column(self.title, self.description, spacing=4)
+        losses = parts.column(self.verdict, self.left_out, spacing=4)
+        details = parts.column(heading, losses, self.advice, self.answers, None, spacing=14)
+        footer = parts.row(None, parts.button("Cancel", self.reject), self.confirm, spacing=8)
+        self.setLayout(
+            parts.column(parts.row(self.formats, details, spacing=18), footer, margin=16, spacing=12)
+        )
+        self.resize(680, 440)
+
+    @property
+    def format(self) -> Format:
+        return list(FORMATS.values())[self.formats.currentRow()]
+
+    def _show_format(self) -> None:
+        self.title.setText(self.format.title)
+        self.description.setText(self.format.description)
+        self.answers.reset()
+        self.answers.ask(["pixel_size"] if self.format.key == "bigwarp" else [])
+        self._try_out()
+
+    def _try_out(self) -> None:
+        """Prepare the whole export for a place that is never written, to learn what it would lose."""
+        self._say("Checking what this format can hold…", "muted")
+        self._prepare(Path.home() / "labels", self._show_trial)
+
+    def _prepare(self, path: Path, on_finished: Callable[[Export], None]) -> None:
+        parts.disable_because(self.confirm, "The labels are being prepared.")
+        steps = prepare_export(self._document.project, path, self.format, self.answers.options())
+        self._workspace.jobs.start(
+            "", steps, lane=LANE, owner=self, on_finished=on_finished, on_failed=self._on_failed
+        )
+
+    def _show_trial(self, export: Export) -> None:
+        self._trial = export
+        if export.left_out:
+            self._say("Left out of the file (the project keeps it all):", "warning")
+        else:
+            self._say("Nothing is left out.", "good")
+        self.left_out.setText(bulleted(export.left_out))
+        several = [f"Writes {len(export.files):,} files into a folder."] if len(export.files) > 1 else []
+        self.advice.setText("\n\n".join([*export.advice, *several]))
+        self.advice.setVisible(bool(self.advice.text()))
+        parts.disable_because(self.confirm, None)
+
+    def _on_failed(self, error: Exception) -> None:
+        if not isinstance(error, HomologError):
+            self._document.report(error)
+        if isinstance(error, Question):
+            self.answers.ask(error.options)
+        self._say(error.text if isinstance(error, Question) else str(error), "warning")
+        parts.disable_because(self.confirm, self.verdict.text())
+
+    def _say(self, text: str, role: parts.Role) -> None:
+        self.verdict.setText(text)
+        parts.set_role(self.verdict, role)
+        self.left_out.clear()
+        self.advice.hide()
+
+    # Writing
+
+    def _choose_place(self) -> None:
+        if self._trial is None:
+            return
+        format, files = self.format, list(self._trial.files)
+        if len(files) > 1:
+            path = self._workspace.ask_folder(f"Choose a folder for the {len(files):,} files")
+        else:
+            stem = self._document.path.stem if self._document.path else "labels"
+            stem += "-pairs" if format.key == "pairs" else ""
+            name = files[0].name if format.file_for_each else stem + format.suffix
+            path = self._workspace.ask_save_path(
+                "Export labels", name, name_filter(format.title, [format.suffix])
+            )
+        if path is not None and path == self._document.path:
+            self._document.report(f"{path} is the open project. Choose another name.")
+        elif path is not None:
+            self._prepare(path, self._check_for_replacements)
+
+    def _check_for_replacements(self, export: Export) -> None:
+        # For a single file, the file dialog has asked already.
+        taken = [path for path in export.files if os.path.exists(path)] if export.folder else []
+        if not taken:
+            self._write(export)
+            return
+        parts.disable_because(self.confirm, None)
+        text = (
+            f"{export.folder} already has {parts.count(len(taken), 'file')} of the same name, such as "
+            f"{taken[0].name}. Whatever they hold now would be lost."
+        )
+        box = parts.message_box(self, "Replace files?", text)
+        box.setStandardButtons(QMessageBox.StandardButton.Ok | QMessageBox.StandardButton.Cancel)
+        box.button(QMessageBox.StandardButton.Ok).setText("Replace")
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+        box.accepted.connect(partial(self._write, export))
+        box.open()
+
+    def _write(self, export: Export) -> None:
+        """The job outlives the dialog, so that closing it never leaves half of a set of files."""
+        self._workspace.settings.setValue(LAST_FORMAT, self.format.key)
+        first = next(iter(export.files))
+        what = f"{len(export.files):,} files to {first.parent.name}" if len(export.files) > 1 else first.name
+        notify = self._document.notify
+        self._workspace.jobs.start(
+            "Exporting labels",
+            export.write_steps(),
+            lasting=True,
+            on_finished=lambda _: notify(f"Exported {what}."),
+        )
+        self.accept()
+
+    def done(self, result: int) -> None:
+        self._workspace.jobs.cancel(LANE)
+        super().done(result)

@@ -1,0 +1,229 @@
+"""Shows what a label file holds and what it would change, and merges it as one undo step."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
+
+from homolog.errors import HomologError
+from homolog.formats.findings import Reading
+from homolog.formats.interface import Holds, Question
+from homolog.formats.reading import read_steps
+from homolog.project.merging import Rules, can_name_by_order, merge_steps
+from homolog.structured.steps import finish
+from homolog_gui.panels.exchange import summary
+from homolog_gui.panels.exchange.conflicts import Conflicts
+from homolog_gui.panels.exchange.fields import Answers, name_filter
+from homolog_gui.panels.exchange.plan import Pairing, Plan, folder_of_the_rest, pairs_file_beside, plan_steps
+from homolog_gui.panels.exchange.preview import Preview
+from homolog_gui.widgets import parts
+from homolog_gui.workspace import Workspace
+
+LANE = "import"
+SIDE_WIDTH = 340
+OTHER_FILE = "other file"
+
+
+class ImportDialog(QDialog):
+    def __init__(self, workspace: Workspace, paths: Sequence[Path], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Import labels")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._workspace, self._document, self._paths = workspace, workspace.document, paths
+        self._reading: Reading | None = None
+        self._plan: Plan | None = None
+        self._rest: Path | None = None
+        self._pairing: Pairing | None = None
+        self._create_parts()
+        self._lay_out()
+        self.answers.changed.connect(self._read)
+        self.whole_folder.toggled.connect(self._read)
+        self.pairing.activated.connect(self._choose_pairing)
+        for choice in (self.as_suggestions, self.by_order, self.conflicts.take):
+            choice.toggled.connect(self._make_plan)
+        self.conflicts.chosen.connect(self.preview.show_conflict)
+        self._document.opened.connect(self.reject)
+        self._read()
+
+    def _create_parts(self) -> None:
+        self.format = parts.label(role="muted")
+        self.contents = parts.label()
+        self.question = parts.label(role="warning")
+        self.answers = Answers(self._workspace)
+        self.whole_folder = QCheckBox("Import the other files of this set too")
+        self.as_suggestions = QCheckBox("Add predicted points as suggestions")
+        self.as_suggestions.setChecked(True)
+        self.as_suggestions.setToolTip(
+            "Points that come with a confidence do not train until you accept them."
+        )
+        self.by_order = QCheckBox("Use the project's names, in order")
+        self.by_order.setChecked(True)
+        self.by_order.setToolTip("The file only numbers its landmarks. Its 1 becomes the project's first.")
+        self.pairing = QComboBox()
+        self.pairing.setAccessibleName("Pairs")
+        self.pairing.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.pairing.addItem("Pair images that share keypoints", "automatic")
+        self.pairing.addItem("Add no pairs", "none")
+        self.pairing.addItem("Take pairs from a file…", OTHER_FILE)
+        self.remarks_heading = parts.label("Skipped or assumed", "heading")
+        self.remarks = parts.label(role="muted")
+        self.remarks.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.preview = Preview(self._workspace.jobs)
+        self.conflicts = Conflicts()
+        self.effect = parts.label()
+        self.confirm = parts.button("Import", self._merge, primary=True)
+        self.confirm.setDefault(True)
+
+    def _lay_out(self) -> None:
+        title = self._paths[0].name if len(self._paths) == 1 else parts.count(len(self._paths), "file")
+        choices = (self.whole_folder, self.as_suggestions, self.by_order, self.pairing)
+        side = QWidget()
+        heading = parts.column(parts.ElidedLabel(title, "title"), self.format, spacing=2)
+        notes = parts.column(self.remarks_heading, self.remarks, spacing=4)
+        side.setLayout(
+            parts.column(
+                heading, self.contents, self.question, self.answers, *choices, notes, None, spacing=12
+            )
+        )
+        for widget in (*choices, self.remarks_heading):
+            widget.hide()
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(side)
+        scroller.setFixedWidth(SIDE_WIDTH)
+        picture = parts.column(self.preview, self.conflicts)
+        picture.setStretch(0, 1)
+        footer = parts.row(self.effect, parts.button("Cancel", self.reject), self.confirm, spacing=8)
+        footer.setStretch(0, 1)
+        layout = parts.column(parts.row(scroller, picture, spacing=16), footer, margin=16, spacing=12)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.resize(1000, 590)
+
+    # Reading and planning
+
+    def _read(self) -> None:
+        self._reading = None
+        self._withhold("The file is being read.")
+        paths = [self._rest] if self._rest and self.whole_folder.isChecked() else self._paths
+        steps = read_steps(paths, None, self.answers.options())
+        self._workspace.jobs.start(
+            "Reading labels",
+            steps,
+            lane=LANE,
+            owner=self,
+            on_finished=self._on_read,
+            on_failed=self._on_failed,
+        )
+
+    def _on_read(self, reading: Reading) -> None:
+        self._reading = reading
+        self._rest = folder_of_the_rest(self._paths, reading)
+        has_pairs = reading.format is None or Holds.PAIRS in reading.format.holds
+        self.format.setText(reading.format.title if reading.format else "Homolog project")
+        self.answers.ask(
+            reading.assumed | ({"images_folder"} if reading.missing_images and reading.format else set())
+        )
+        self.whole_folder.setVisible(self._rest is not None)
+        self.by_order.setVisible(can_name_by_order(self._document.project, reading.project))
+        self.pairing.setVisible(not has_pairs)
+        if self._pairing is None:
+            usual: Pairing = "none" if self._document.project.pairs else "automatic"
+            self._set_pairing("none" if has_pairs else pairs_file_beside(self._paths[0]) or usual)
+        self._make_plan()
+
+    def _make_plan(self) -> None:
+        if self._reading is None or self._pairing is None:
+            return
+        self._withhold("The file is being compared with the project.")
+        is_project = self._reading.format is None  # which keeps its suggestions apart already
+        rules = Rules(
+            prefer_incoming=self.conflicts.take.isChecked(),
+            suggest_predictions=self.as_suggestions.isChecked() and not is_project,
+            name_by_order=self.by_order.isChecked(),
+        )
+        steps = plan_steps(
+            self._document.project, self._reading, self._pairing, self.answers.options(), rules
+        )
+        self._workspace.jobs.start(
+            "Reading labels", steps, lane=LANE, owner=self, on_finished=self._show, on_failed=self._on_failed
+        )
+
+    def _show(self, plan: Plan) -> None:
+        self._plan = plan
+        remarks = summary.remarks(plan)
+        self.question.hide()
+        self.contents.setText(summary.contents(plan))
+        self.contents.show()
+        self.as_suggestions.setVisible(plan.inventory.with_confidence > 0 and plan.reading.format is not None)
+        self.remarks_heading.setVisible(bool(remarks))
+        self.remarks.setText("\n\n".join(remarks))
+        self.preview.set_reading(plan.reading)
+        self.conflicts.set_conflicts(plan.merge.conflicts)
+        self.effect.setText(summary.effect(plan))
+        parts.disable_because(self.confirm, None if plan.changes else "This would change nothing.")
+        self._appear()
+
+    def _on_failed(self, error: Exception) -> None:
+        can_go_on = isinstance(error, Question) or self.isVisible() or self._reading is not None
+        if not (can_go_on and isinstance(error, HomologError)):
+            self._document.report(error)
+            self.reject()
+            return
+        if isinstance(error, Question):
+            self.answers.ask(error.options, error.images)
+        self.question.setText(error.text if isinstance(error, Question) else str(error))
+        self.question.show()
+        for widget in (self.contents, self.remarks_heading, self.conflicts):
+            widget.hide()
+        self.remarks.clear()
+        self.effect.clear()
+        self.preview.clear("The points will be shown here.")
+        self._withhold(self.question.text())
+        self._appear()
+
+    def _withhold(self, reason: str) -> None:
+        self._plan = None
+        parts.disable_because(self.confirm, reason)
+
+    def _appear(self) -> None:
+        if not self.isVisible():
+            self.open()
+
+    # Pairs
+
+    def _choose_pairing(self) -> None:
+        choice = self.pairing.currentData()
+        if choice == OTHER_FILE:
+            chosen = self._workspace.ask_open_path("Choose the pairs file", name_filter("Pairs", [".csv"]))
+            choice = chosen or self._pairing
+        self._set_pairing(choice)
+        self._make_plan()
+
+    def _set_pairing(self, pairing: Pairing) -> None:
+        self._pairing = pairing
+        known = [self.pairing.itemData(index) for index in range(self.pairing.count())]
+        if isinstance(pairing, Path) and pairing not in known:
+            self.pairing.insertItem(0, f"Take pairs from {pairing.name}", pairing)
+            known.insert(0, pairing)
+        self.pairing.setCurrentIndex(known.index(pairing))
+
+    # Ending
+
+    def _merge(self) -> None:
+        plan, project = self._plan, self._document.project
+        if plan is None or self.answers.is_being_typed:
+            return
+        merge = plan.merge
+        if project is not plan.base:  # suggestions or a run arrived meanwhile
+            merge = finish(merge_steps(project, plan.reading.project, plan.rules))
+        self._document.apply("Import labels", merge.project)
+        self._document.notify(f"Imported {', '.join(summary.additions(plan)) or 'the changes'}.")
+        self.accept()
+
+    def done(self, result: int) -> None:
+        self._workspace.jobs.cancel(LANE)
+        self.preview.clear("")
+        super().done(result)
+        self.deleteLater()  # closing does not, if the dialog was never shown

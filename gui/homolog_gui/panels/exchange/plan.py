@@ -1,0 +1,54 @@
+"""The background work of an import: read the files, then work out what merging them would do."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from homolog.formats.deeplabcut import FRAMES_FOLDER
+from homolog.formats.findings import Reading
+from homolog.formats.interface import Options
+from homolog.formats.omissions import Inventory, take_inventory
+from homolog.formats.reading import with_pairs
+from homolog.project import Project
+from homolog.project.merging import Merge, Rules, merge_steps
+from homolog.project.pairing import automatic_pairs
+
+Pairing: TypeAlias = Literal["automatic", "none"] | Path
+
+
+@dataclass(frozen=True)
+class Plan:
+    base: Project  # the project that `merge` starts from
+    reading: Reading  # with the pairs that the user chose
+    inventory: Inventory
+    rules: Rules
+    merge: Merge
+    changes: bool  # whether the project would be any different
+
+
+def plan_steps(
+    base: Project, reading: Reading, pairing: Pairing, options: Options, rules: Rules
+) -> Generator[None, None, Plan]:
+    if isinstance(pairing, Path):
+        reading = yield from with_pairs(reading, pairing, options)
+    elif pairing == "automatic":
+        reading = replace(reading, project=replace(reading.project, pairs=automatic_pairs(reading.project)))
+    inventory = yield from take_inventory(reading.project)
+    merge = yield from merge_steps(base, reading.project, rules)
+    return Plan(base, reading, inventory, rules, merge, merge.project != base)
+
+
+def pairs_file_beside(path: Path) -> Path | None:
+    names = (f"{path.stem}-pairs.csv", f"{path.stem}_pairs.csv", "pairs.csv")
+    return next((path.parent / name for name in names if (path.parent / name).is_file()), None)
+
+
+def folder_of_the_rest(paths: Sequence[Path], reading: Reading) -> Path | None:
+    """Where the other files are, for a format that spreads one set of labels over many."""
+    if reading.format is None or len(paths) > 1 or paths[0].is_dir():
+        return None
+    folder = paths[0].parent
+    if reading.format.key == "deeplabcut" and folder.parent.name == FRAMES_FOLDER:
+        return folder.parent
+    return folder if reading.format.file_for_each == "image" else None

@@ -1,0 +1,134 @@
+"""The imported points drawn on their images, one instance or pair at a time."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from homolog.errors import ImageError
+from homolog.formats.findings import Reading
+from homolog.formats.interface import Holds
+from homolog.project import Instance, InstanceKey, Pair, Project
+from homolog.project.merging import Conflict
+from homolog.vision.images import load_image
+from homolog_gui import theme
+from homolog_gui.jobs import Jobs
+from homolog_gui.naming import instance_title, landmark_colours
+from homolog_gui.widgets import parts
+from homolog_gui.widgets.canvas import Link, Mark, PairCanvas, Picture
+
+BLANK_GREY = 110
+LARGEST_BLANK = 4096
+CURRENT = "\0current"  # no keypoint has this name
+
+
+class Backdrop(NamedTuple):
+    picture: Picture
+    scale: float  # of the points, to fit a blank that stands in for a missing image
+    problem: str = ""
+
+
+def _backdrops(instances: Sequence[Instance], project: Project) -> list[Backdrop]:
+    return [_backdrop(instance, project.sizes.get(instance.image)) for instance in instances]
+
+
+def _backdrop(instance: Instance, size: tuple[int, int] | None) -> Backdrop:
+    try:
+        return Backdrop(Picture(load_image(instance.image)), 1.0)
+    except ImageError as error:
+        extent = np.maximum(size or 1.15 * instance.points().max(axis=0, initial=0), 64)
+        scale = min(1.0, LARGEST_BLANK / extent.max())
+        width, height = np.ceil(extent * scale).astype(int)
+        return Backdrop(Picture(np.full((height, width, 3), BLANK_GREY, np.uint8)), scale, str(error))
+
+
+class Preview(QWidget):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._project = Project()
+        self._views: list[tuple[InstanceKey, ...]] = []
+        self._index = 0
+        self.canvas = PairCanvas()
+        self.previous = parts.tool_button("chevron-left", "Previous", partial(self._step, -1))
+        self.next = parts.tool_button("chevron-right", "Next", partial(self._step, 1))
+        self.position = parts.label(role="muted", wrap=False)
+        self.problem = parts.ElidedLabel(role="warning")
+        footer = parts.row(self.previous, self.position, self.next)
+        footer.addWidget(self.problem, 1)
+        layout = parts.column(self.canvas, footer, spacing=4)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.clear("")
+
+    def clear(self, text: str) -> None:
+        self._jobs.cancel("import preview")
+        self._views, self.canvas.empty_text = [], text
+        self.canvas.set_sides([])
+        self.problem.setText("")
+        self._show_position()
+
+    def set_reading(self, reading: Reading) -> None:
+        """Start on the first view that has points and an image, or stay on the one that is shown."""
+        project, shown = reading.project, self._views[self._index : self._index + 1]
+        views: list[tuple[InstanceKey, ...]] = [(key,) for key in project.instances]
+        if reading.format and Holds.PAIRS in reading.format.holds and project.pairs:
+            views = [(pair.a, pair.b) for pair in project.pairs]
+        if not views:
+            self.clear("The file has no images.")
+            return
+        missing = set(reading.missing_images)
+        telling = (v for v in views if project.instances[v[0]].labels and v[0].image not in missing)
+        self._project, self._views = project, views
+        self._index = views.index(shown[0] if shown and shown[0] in views else next(telling, views[0]))
+        self._step(0)
+
+    def show_conflict(self, conflict: Conflict) -> None:
+        index = next((i for i, view in enumerate(self._views) if conflict.key in view), None)
+        if index is not None:
+            self._index = index
+            self._load(conflict)
+
+    def _step(self, by: int) -> None:
+        self._index = (self._index + by) % len(self._views)
+        self._load(None)
+
+    def _load(self, conflict: Conflict | None) -> None:
+        self._show_position()
+        instances = [self._project.instances[key] for key in self._views[self._index]]
+        work, draw = partial(_backdrops, instances, self._project), partial(self._draw, instances, conflict)
+        self._jobs.call("", work, lane="import preview", owner=self, on_finished=draw)
+
+    def _show_position(self) -> None:
+        self.position.setText(f"{self._index + 1:,} of {len(self._views):,}")
+        for widget in (self.previous, self.position, self.next):
+            widget.setVisible(len(self._views) > 1)
+
+    def _draw(self, instances: list[Instance], conflict: Conflict | None, backdrops: list[Backdrop]) -> None:
+        self.canvas.set_sides([instance_title(instance.key) for instance in instances])
+        self.canvas.set_selection(0, None)
+        for side, (instance, backdrop) in enumerate(zip(instances, backdrops, strict=True)):
+            marks = self._marks(instance)
+            if conflict and conflict.key == instance.key:
+                marks.append(Mark(CURRENT, *conflict.ours[:2], "#ffffff", "label", f"{conflict.name} now"))
+                self.canvas.set_selection(side, CURRENT)
+            self.canvas.panes[side].edges = self._project.skeleton
+            self.canvas.set_picture(side, backdrop.picture)
+            scale = backdrop.scale
+            self.canvas.set_marks(side, [mark._replace(x=mark.x * scale, y=mark.y * scale) for mark in marks])
+        if len(instances) == 2:
+            links = self._project.links(Pair(instances[0].key, instances[1].key))
+            self.canvas.set_links([Link(name, name) for name in links])
+        self.canvas.fit()
+        problem = next((backdrop.problem for backdrop in backdrops if backdrop.problem), "")
+        self.problem.setText(problem)
+        self.problem.setToolTip(parts.tooltip(problem))
+
+    def _marks(self, instance: Instance) -> list[Mark]:
+        colours, plain = landmark_colours(self._project), theme.TIE_POINT_COLOUR
+        return [
+            Mark(name, x, y, colours.get(name, plain), "label" if visible else "occluded", name)
+            for name, (x, y, visible, _) in instance.labels.items()
+        ]
