@@ -2,9 +2,10 @@
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.random import Generator
 
-from homolog.arrays import Floats, Ints, Pixels
+from homolog.arrays import Ints, Pixels
 from homolog.sample.shape import Curve, LeafShape
 
 # Along the veins, towards the edge, and the veins themselves.
@@ -39,7 +40,7 @@ def paint_leaf(shape: LeafShape, seed: int, size: int) -> Pixels:
     return np.asarray(cv2.convertScaleAbs(picture), np.uint8)
 
 
-def _surface(random: Generator, shape: LeafShape, blade: Pixels, stalk: Floats, light: complex) -> Floats:
+def _surface(random: Generator, shape: LeafShape, blade: Pixels, stalk: MatLike, light: complex) -> MatLike:
     size = len(blade)
     inner, outer, pale = _SEASONS[random.integers(len(_SEASONS))] * random.uniform(0.93, 1.05, 3)
     main, side = np.zeros_like(blade), np.zeros_like(blade)
@@ -64,7 +65,7 @@ def _surface(random: Generator, shape: LeafShape, blade: Pixels, stalk: Floats, 
     return cv2.multiply(colour, cv2.merge([np.clip(shade, 0.4, 1.4)] * 3))
 
 
-def _paper(random: Generator, cover: Floats, light: complex) -> Floats:
+def _paper(random: Generator, cover: MatLike, light: complex) -> MatLike:
     """The background: lit from one side, with the leaf's soft shadow."""
     size = len(cover)
     ramp = np.linspace(-0.05, 0.05, size, dtype=np.float32)
@@ -76,7 +77,7 @@ def _paper(random: Generator, cover: Floats, light: complex) -> Floats:
     return _mix(np.zeros(3), _PAPERS[random.integers(len(_PAPERS))], lit)
 
 
-def _net(random: Generator, size: int) -> Floats:
+def _net(random: Generator, size: int) -> MatLike:
     """The finest veins: the borders between the cells around random points."""
     seeds = np.ones((size, size), np.uint8)
     seeds[tuple(random.integers(size, size=(2, size * size // 130)))] = 0
@@ -98,7 +99,7 @@ def _fixed(curve: Curve, size: int) -> Ints:
     return np.round(pixels * 2**_SHIFT).astype(np.int32)
 
 
-def _blur(layer: Floats, sigma: float) -> Floats:
+def _blur(layer: MatLike, sigma: float) -> MatLike:
     """Blur by a fraction of the picture's side. Wide blurs are made on a small copy, for speed."""
     size = len(layer)
     if sigma * size < 4:
@@ -108,18 +109,18 @@ def _blur(layer: Floats, sigma: float) -> Floats:
     return cv2.blur(cv2.resize(small, (size, size)), (4, 4))
 
 
-def _noise(random: Generator, size: int, cells: int) -> Floats:
+def _noise(random: Generator, size: int, cells: int) -> MatLike:
     coarse = random.standard_normal((cells, cells), np.float32)
     return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC)
 
 
-def _mix(first: Floats, second: Floats, amount: Floats) -> Floats:
+def _mix(first: MatLike, second: MatLike, amount: MatLike) -> MatLike:
     return cv2.merge([float(a) + float(b - a) * amount for a, b in zip(first, second, strict=True)])
 
 
-def _flat(colour: Floats, size: int) -> Floats:
+def _flat(colour: MatLike, size: int) -> MatLike:
     return cv2.merge([np.full((size, size), value, np.float32) for value in colour])
 
 
-def _unit(mask: np.ndarray) -> Floats:
+def _unit(mask: np.ndarray) -> MatLike:
     return mask.astype(np.float32) / 255

@@ -1,0 +1,48 @@
+"""Pretrained features on the command line: nothing is downloaded without a yes."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+from homolog.cli.terminal import run_with_bar
+from homolog.errors import FeaturesError
+
+if TYPE_CHECKING:
+    from homolog.model import Model
+    from homolog.settings import Settings
+
+
+def add_feature_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("DINOv2 features")
+    group.add_argument("--download", action="store_true", help="fetch the weights if need be, without asking")
+    group.add_argument("--features-folder", metavar="FOLDER", help="use the model.safetensors in this folder")
+
+
+def open_model(args: argparse.Namespace) -> "Model":
+    from homolog.model import load_model
+
+    model = load_model(args.model, features_folder=args.features_folder)
+    ensure_features(model.settings, download=args.download)
+    return model
+
+
+def ensure_features(settings: "Settings", *, download: bool) -> None:
+    if settings.features != "dinov2":
+        return
+    from homolog.vision import dinov2
+
+    if settings.features_folder is None and not dinov2.is_available():
+        if not (download or _agrees(dinov2.DOWNLOAD_QUESTION)):
+            raise FeaturesError(
+                "DINOv2's weights are not on this computer. Add --download to fetch them once, "
+                "or --features-folder to say where they are."
+            )
+        run_with_bar("Downloading DINOv2", dinov2.download_steps())
+    dinov2.load_dinov2(settings.features_folder)
+
+
+def _agrees(question: str) -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        return False
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

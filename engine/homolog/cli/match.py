@@ -1,0 +1,58 @@
+"""`homolog match`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from homolog.cli.features import add_feature_options, open_model
+from homolog.cli.terminal import Subparsers, add_command, check_outputs
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = add_command(
+        subparsers,
+        "match",
+        "link the points of one image to those of another",
+        "The model never sees the points' names or order; they only label the rows.",
+        "homolog match model.npz a.png b.png --points-a a.csv --points-b b.csv --plot links.png",
+    )
+    parser.add_argument("model", metavar="MODEL", help="a model from 'homolog train' or from the window")
+    parser.add_argument("a", metavar="A", help="the first image")
+    parser.add_argument("b", metavar="B", help="the second image")
+    for side in "ab":
+        text = f"the points in {side.upper()}: a CSV with columns x,y"
+        parser.add_argument(f"--points-{side}", required=True, metavar="FILE", help=text)
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the links as CSV (default: print them)")
+    parser.add_argument("--plot", metavar="PICTURE", help="draw the links on the two images (.png, .jpg)")
+    add_feature_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from homolog.formats import read_points
+    from homolog.formats.spreadsheet import csv_line
+    from homolog.project import Instance, InstanceKey, Keypoint, image_key
+    from homolog.reports.links import link_rows, pose_sentence, predicted_links, write_links
+    from homolog.reports.pictures import draw_links
+    from homolog.vision.images import write_image
+
+    check_outputs([args.output, args.plot], [args.model, args.a, args.b, args.points_a, args.points_b])
+    model = open_model(args)
+    sides = []
+    for image, path in ((args.a, args.points_a), (args.b, args.points_b)):
+        names, points = read_points(path, image)
+        labels = {name: Keypoint(x, y) for name, (x, y) in zip(names, points.tolist(), strict=True)}
+        sides.append(Instance(InstanceKey(image_key(image)), labels))
+    a, b = sides
+    matches = model.match(a.image, a.points(), b.image, b.points())
+    # Two files that merely number their rows would seem to share names, so nothing is called right or wrong.
+    found = predicted_links(a, b, matches, judge=False)
+    if args.output:
+        write_links(args.output, [found])
+    else:
+        sys.stdout.writelines(map(csv_line, link_rows([found], Path.cwd())))
+    if args.plot:
+        write_image(args.plot, draw_links(found))
+    linked = f"Linked {found.count('predicted')} of {len(a.labels)} points."
+    print(linked, pose_sentence(matches), file=sys.stdout if args.output else sys.stderr)
+    return 0

@@ -1,0 +1,138 @@
+"""`homolog train`."""
+
+import argparse
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+from homolog.cli.features import add_feature_options, ensure_features
+from homolog.cli.terminal import (
+    Subparsers,
+    add_command,
+    advance,
+    check_outputs,
+    fraction_bar,
+    run_with_bar,
+    warn,
+)
+from homolog.errors import InputError
+from homolog.settings import CHOICES, DEFAULT_LOSSES, Settings
+from homolog.structured.losses import LOSSES, as_loss
+
+if TYPE_CHECKING:
+    from homolog.project import Project
+    from homolog.training import Progress
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = add_command(
+        subparsers,
+        "train",
+        "train a model on labelled images",
+        "One labelled pair is enough, and every option has a good default.",
+        "homolog train labels.csv -o model.npz",
+    )
+    add_label_arguments(parser)
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="MODEL", help="the model file to write (.npz)"
+    )
+    parser.add_argument("--report", metavar="FILE", help="also write a one-file HTML report of the run")
+    _add_settings(parser)
+    add_feature_options(parser)
+    parser.set_defaults(run=run)
+
+
+def add_label_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "labels", metavar="LABELS", help="a .homolog project, or labels in any supported format"
+    )
+    parser.add_argument(
+        "--pairs",
+        metavar="FILE",
+        help="a CSV with columns image_a,image_b (default: the project's pairs, or images that share names)",
+    )
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    def choice(group: argparse._ArgumentGroup, name: str, text: str) -> None:
+        group.add_argument(f"--{name}", choices=[each for each in CHOICES[name] if each], help=text)
+
+    defaults = ", ".join(f"{loss} for {method}" for method, loss in DEFAULT_LOSSES.items())
+    both = parser.add_argument_group("learning")
+    choice(both, "method", "the latent structured SVM (default), or kernel ridge")
+    both.add_argument(
+        "--loss", choices=LOSSES, metavar="LOSS", help=f"{', '.join(LOSSES)} (default: {defaults})"
+    )
+    both.add_argument(
+        "--loss-parameter", type=float, metavar="X", help="the loss's width or scale, if it has one"
+    )
+    choice(both, "features", "built-in descriptors (default), or a pretrained network")
+    both.add_argument("--mirror", action="store_true", help="objects may appear as their mirror image")
+    both.add_argument(
+        "--no-place", dest="place", action="store_false", help="learn to match only, which is quicker"
+    )
+    both.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same model (default: 0)")
+    ssvm = parser.add_argument_group("for --method ssvm")
+    choice(ssvm, "objective", "margin rescaling (default), or slack rescaling over all or sampled outputs")
+    choice(ssvm, "preset", "the features and steps of Bello and Honorio (2018), for comparison")
+    ridge = parser.add_argument_group("for --method krr")
+    choice(ridge, "kernel", "(default: gaussian)")
+    choice(ridge, "regularisation", "chosen by validation (default), or one of the theory's schedules")
+
+
+def run(args: argparse.Namespace) -> int:
+    from homolog.formats import read_labels
+
+    settings = _settings(args)
+    check_outputs([args.output, args.report], [args.labels, args.pairs])
+    project = read_labels(args.labels, pairs=args.pairs)
+    ensure_features(settings, download=args.download)
+    last = train_aloud(project, settings, learning_curve=args.report is not None)
+    assert last.model is not None and last.report is not None
+    if last.report.bound:
+        print(last.report.bound)
+    last.model.save(args.output)
+    print(f"Wrote the model to {args.output}")
+    if args.report:
+        write_report(args.report, project, last)
+    return 0
+
+
+def _settings(args: argparse.Namespace) -> Settings:
+    given = {each.name: value for each in fields(Settings) if (value := getattr(args, each.name)) is not None}
+    method = given.get("method", "ssvm")
+    for name, learner in (("objective", "ssvm"), ("kernel", "krr"), ("regularisation", "krr")):
+        if name in given and method != learner:
+            raise InputError(f"--{name} has no effect on {method}. Drop it, or use --method {learner}.")
+    if args.features_folder and args.features != "dinov2":
+        raise InputError("--features-folder holds DINOv2's weights. Drop it, or add --features dinov2.")
+    if args.loss_parameter is not None:
+        given["loss"] = as_loss(args.loss or DEFAULT_LOSSES[method]).with_parameter(args.loss_parameter)
+    return Settings(**given)
+
+
+def train_aloud(project: "Project", settings: Settings, *, learning_curve: bool) -> "Progress":
+    """Train with a progress bar, print the verdict, and return the last record."""
+    from homolog.training import train_steps
+
+    with fraction_bar("Training") as bar:
+        for last in train_steps(project, settings, learning_curve=learning_curve):
+            bar.set_description_str(last.stage, refresh=False)
+            if last.report and last.report.test is not None:
+                bar.set_postfix_str(f"test {last.report.test:.1f}%", refresh=False)
+            advance(bar, last.fraction)
+    assert last.report is not None
+    for text in (*(f"Skipped: {reason}" for reason in last.report.skipped), *last.report.notes):
+        warn(text)
+    print(last.report.verdict, last.report.judged_on, sep="\n")
+    return last
+
+
+def write_report(path: str, project: "Project", last: "Progress") -> None:
+    from homolog.reports.page import report_steps
+    from homolog.reports.runs import settings_title
+    from homolog.training import make_run
+
+    assert last.model is not None
+    finished = make_run(project, last, settings_title(last.model.settings))
+    run_with_bar("Writing the report", report_steps(path, project, finished, last.model))
+    print(f"Wrote the report to {path}")

@@ -1,0 +1,127 @@
+"""One pair's links as rows: what the link table, the pictures and the CSV file all show."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from math import dist
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from homolog.arrays import Floats
+from homolog.formats.spreadsheet import write_csv
+from homolog.project import Instance, InstanceKey
+
+if TYPE_CHECKING:
+    from homolog.model import Matches
+
+Verdict = Literal["right", "wrong", "missed", "unmatched", "predicted", "labelled"]
+"""A point with no link is "missed" if the labels give it a partner. "predicted" has no labels to judge by."""
+
+COLUMNS = (
+    *("image_a", "image_b", "keypoint_a", "keypoint_b", "x_a", "y_a", "x_b", "y_b"),
+    *("confidence", "verdict", "error_px", "instance_a", "instance_b"),
+)
+
+
+class Link(NamedTuple):
+    name_a: str
+    name_b: str | None
+    verdict: Verdict
+    confidence: float | None
+    error: float | None  # in B's pixels: to the labelled partner, or for a label, to the best affine map
+
+
+@dataclass(frozen=True, eq=False)
+class PairLinks:
+    a: Instance
+    b: Instance
+    links: tuple[Link, ...]
+
+    def ends(self) -> tuple[Floats, Floats]:
+        """The (n, 2) positions in A and in B of the points that have a partner."""
+        joined = [(self.a.labels[a][:2], self.b.labels[b][:2]) for a, b, *_ in self.links if b is not None]
+        both = np.array(joined, float).reshape(-1, 2, 2)
+        return both[:, 0], both[:, 1]
+
+    def count(self, *verdicts: Verdict) -> int:
+        return sum(link.verdict in verdicts for link in self.links)
+
+
+def predicted_links(a: Instance, b: Instance, matches: "Matches", *, judge: bool = True) -> PairLinks:
+    """A row for each point of A, judged against the labels if the two sides share a name."""
+    names_b, shared = list(b.labels), a.labels.keys() & b.labels.keys() if judge else set()
+    links = []
+    for name, index, confidence in zip(a.labels, matches.partner, matches.confidence.tolist(), strict=True):
+        if index < 0:
+            links.append(Link(name, None, "missed" if name in shared else "unmatched", confidence, None))
+            continue
+        partner = names_b[index]
+        verdict: Verdict = "predicted" if not shared else "right" if partner == name else "wrong"
+        error = dist(b.labels[partner][:2], b.labels[name][:2]) if name in shared else None
+        links.append(Link(name, partner, verdict, confidence, error))
+    return PairLinks(a, b, tuple(links))
+
+
+def labelled_links(a: Instance, b: Instance) -> PairLinks:
+    """The user's own links. An affine map fits any three exactly, so residuals begin with the fourth."""
+    pair = PairLinks(
+        a, b, tuple(Link(name, name, "labelled", None, None) for name in a.labels if name in b.labels)
+    )
+    if len(pair.links) < 4:
+        return pair
+    points_a, points_b = pair.ends()
+    design = np.column_stack([points_a, np.ones(len(points_a))])
+    residuals = np.linalg.norm(design @ np.linalg.lstsq(design, points_b)[0] - points_b, axis=1).tolist()
+    return PairLinks(
+        a, b, tuple(link._replace(error=r) for link, r in zip(pair.links, residuals, strict=True))
+    )
+
+
+def instance_title(key: InstanceKey) -> str:
+    return os.path.basename(key.image) + (f" ({key.name})" if key.name else "")
+
+
+def pair_title(a: InstanceKey, b: InstanceKey) -> str:
+    return f"{instance_title(a)} → {instance_title(b)}"
+
+
+def pose_sentence(matches: "Matches") -> str:
+    degrees = round(matches.rotation)
+    turn = (
+        f"turned {abs(degrees)}° {'clockwise' if degrees > 0 else 'anticlockwise'}"
+        if degrees
+        else "not turned"
+    )
+    return f"A is {'mirrored, ' * matches.mirrored}{turn} and scaled by {matches.scale:.2f} to lie on B."
+
+
+def write_links(path: str | os.PathLike[str], pairs: Iterable[PairLinks]) -> None:
+    write_csv(path, link_rows(pairs, Path(path).absolute().parent))
+
+
+def link_rows(pairs: Iterable[PairLinks], folder: Path) -> Iterator[tuple[object, ...]]:
+    """The header and the rows of the links file. Images in or below `folder` get relative paths."""
+    yield COLUMNS
+    for pair in pairs:
+        paths = (Path(pair.a.image), Path(pair.b.image))
+        images = [
+            (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix() for path in paths
+        ]
+        for link in pair.links:
+            start = pair.a.labels[link.name_a][:2]
+            end = (None, None) if link.name_b is None else pair.b.labels[link.name_b][:2]
+            confidence, error = (None if value is None else round(value, 4) for value in link[3:])
+            instances = pair.a.key.name, pair.b.key.name
+            yield (
+                *images,
+                link.name_a,
+                link.name_b,
+                *start,
+                *end,
+                confidence,
+                link.verdict,
+                error,
+                *instances,
+            )

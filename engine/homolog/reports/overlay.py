@@ -1,0 +1,105 @@
+"""Lay image A over image B."""
+
+from collections.abc import Callable, Generator
+from functools import partial
+from typing import Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from homolog.arrays import Floats, Pixels
+from homolog.errors import InputError
+from homolog.reports.links import PairLinks
+from homolog.tasks.transfer.warp import apply_matrix, fit_similarity, fit_warp
+
+PointMap: TypeAlias = Callable[[Floats], Floats]
+"""Takes (n, 2) positions in B to their positions in A: each pixel of the result looks up its source."""
+Style: TypeAlias = Literal["blend", "checkerboard", "warped"]
+
+_TILE = 512
+_GRID_STEP = 8  # the map is smooth, so it is computed at every eighth pixel and interpolated
+_SQUARES = 8
+
+
+def alignment(pair: PairLinks, *, smooth: bool, transform: Floats | None = None) -> PointMap:
+    """The smooth warp through the links; else `transform` (2x3, A to B), or their rotation and scale."""
+    points_a, points_b = pair.ends()
+    if smooth or transform is None:
+        if min(len(np.unique(points, axis=0)) for points in (points_a, points_b)) < 2:
+            raise InputError("Laying A over B needs at least two links, at different places.")
+        if smooth:
+            return fit_warp(points_b, points_a)
+        transform = fit_similarity(points_a, points_b)
+    return partial(apply_matrix, np.asarray(cv2.invertAffineTransform(transform.astype(float))))
+
+
+def warp_steps(
+    pixels_a: Pixels, size_b: tuple[int, int], b_to_a: PointMap, zoom: float = 1.0
+) -> Generator[float, None, Pixels]:
+    """A as seen in B's frame, times `zoom`. RGBA: clear where A does not reach. Yields the fraction done."""
+    width, height = zoomed_size(size_b, zoom)
+    source, shrunk = _without_aliasing(pixels_a, size_b, b_to_a, zoom)
+    warped = np.zeros((height, width, 4), np.uint8)
+    corners = [(left, top) for top in range(0, height, _TILE) for left in range(0, width, _TILE)]
+    for done, (left, top) in enumerate(corners):
+        yield done / len(corners)
+        nodes = (np.arange(-1, _TILE // _GRID_STEP + 1) + 0.5) * _GRID_STEP
+        grid = np.stack(np.meshgrid(left + nodes, top + nodes), axis=-1) / zoom - 0.5
+        coarse = (b_to_a(grid.reshape(-1, 2)).reshape(grid.shape) + 0.5) * shrunk - 0.5
+        lookup = np.asarray(cv2.resize(coarse.astype(np.float32), None, fx=_GRID_STEP, fy=_GRID_STEP))
+        tile = warped[top : top + _TILE, left : left + _TILE]
+        tile[:] = _sample(source, lookup[_GRID_STEP:, _GRID_STEP:][: tile.shape[0], : tile.shape[1]])
+    return warped
+
+
+def zoomed_size(size: tuple[int, int], zoom: float) -> tuple[int, int]:
+    return max(1, round(size[0] * zoom)), max(1, round(size[1] * zoom))
+
+
+def resized(pixels: Pixels, zoom: float) -> Pixels:
+    size = zoomed_size((pixels.shape[1], pixels.shape[0]), zoom)
+    method = cv2.INTER_AREA if zoom <= 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, size, interpolation=method), np.uint8)
+
+
+def compose(warped: Pixels, pixels_b: Pixels, style: Style, opacity: float = 0.5) -> Pixels:
+    """The RGBA result of `warp_steps` together with B, or alone on black. `opacity` is A's in a blend."""
+    colours = cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB)
+    if style == "warped":
+        return np.asarray(colours, np.uint8)
+    covered = cv2.extractChannel(warped, 3)
+    if style == "blend":
+        colours = cv2.addWeighted(colours, opacity, pixels_b, 1 - opacity, 0)
+    else:
+        side = max(1, -(-max(covered.shape) // _SQUARES))
+        rows, columns = (np.arange(length) // side % 2 == 0 for length in covered.shape)
+        covered[rows[:, None] != columns] = 0
+    return np.asarray(cv2.copyTo(colours, covered, pixels_b.copy()), np.uint8)
+
+
+def _without_aliasing(
+    pixels: Pixels, size_b: tuple[int, int], b_to_a: PointMap, zoom: float
+) -> tuple[Pixels, Floats]:
+    """A, shrunk if the warp would skip its pixels, and the factors in x and y by which it was."""
+    origin, right, below = b_to_a(np.array([[0.25, 0.25], [0.75, 0.25], [0.25, 0.75]]) * size_b)
+    area_ratio = abs(np.linalg.det([right - origin, below - origin])) / (size_b[0] * size_b[1] / 4)
+    stride = np.sqrt(area_ratio) / zoom
+    if stride < 1.5:
+        return pixels, np.ones(2)
+    small = resized(pixels, 1 / stride)
+    return small, np.divide(small.shape[1::-1], pixels.shape[1::-1])
+
+
+def _sample(source: Pixels, lookup: Floats) -> Pixels:
+    height, width = source.shape[:2]
+    inside = cv2.inRange(lookup, (-0.5, -0.5), (width - 0.5, height - 0.5))
+    tile = np.zeros((*inside.shape, 4), np.uint8)
+    if not inside.any():
+        return tile
+    # OpenCV remaps only from images under 32,768 pixels a side, so it is given the part in use.
+    xs, ys = (cv2.minMaxLoc(channel, inside)[:2] for channel in cv2.split(lookup))
+    left, top = max(0, int(xs[0])), max(0, int(ys[0]))
+    part = source[top : int(ys[1]) + 2, left : int(xs[1]) + 2]
+    shifted = lookup - np.array([left, top], np.float32)
+    colours = cv2.remap(part, shifted[..., 0], shifted[..., 1], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), inside, tile), np.uint8)

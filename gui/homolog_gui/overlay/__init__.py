@@ -1,0 +1,6 @@
+"""A laid over B on the canvas. The Inspect and Export steps share it."""
+
+from homolog_gui.overlay.controls import OverlayControls
+from homolog_gui.overlay.view import Overlay
+
+__all__ = ["Overlay", "OverlayControls"]

@@ -1,0 +1,166 @@
+"""Bringing in two images for the active model to match."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit
+
+from homolog.arrays import Floats
+from homolog.errors import HomologError
+from homolog.formats import read_points
+from homolog.model import Model
+from homolog.project import InstanceKey, Keypoint, Pair, Project, edits, image_key
+from homolog.vision.images import IMAGE_SUFFIXES, image_size
+from homolog_gui.widgets.parts import button, column, disable_because, label, row, tool_button
+from homolog_gui.workspace import Workspace
+
+IMAGE_FILTER = f"Images ({' '.join('*' + suffix for suffix in IMAGE_SUFFIXES)});;All files (*)"
+POINTS_FILTER = "Tables (*.csv *.tsv *.txt);;All files (*)"
+
+
+class Side(NamedTuple):
+    image: str
+    points: Floats | None  # from a file
+    placed: dict[str, Keypoint]  # by the model, where there is no file
+
+
+def read_side(model: Model, image: str, points_file: str) -> Side:
+    image_size(image)
+    if points_file:
+        return Side(image, read_points(points_file, image)[1], {})
+    if model.placer is None:
+        return Side(image, None, {})
+    found = model.place(image)
+    rows = zip(found.names, found.points.tolist(), found.confidence.tolist(), strict=True)
+    return Side(image, None, {name: Keypoint(x, y, True, sure) for name, (x, y), sure in rows if x == x})
+
+
+def with_pair(project: Project, sides: Sequence[Side]) -> tuple[Project, Pair]:
+    """Points from a file become tie points of an instance of their own, so that no label is touched."""
+    keys = []
+    for side in sides:
+        project = edits.add_images(project, [side.image])
+        key = next(key for key in project.instances if key.image == side.image)
+        if key in keys or (side.points is not None and project.instances[key].labels):
+            project, key = edits.add_instance(project, side.image)
+        project = _with_points(project, key, side)
+        keys.append(key)
+    return edits.add_pairs(project, [(keys[0], keys[1])]), Pair(keys[0], keys[1])
+
+
+def _with_points(project: Project, key: InstanceKey, side: Side) -> Project:
+    instance = project.instances[key]
+    if side.points is not None:
+        used = {
+            *project.names,
+            *(name for each in project.instances.values() for name in (*each.labels, *each.suggestions)),
+        }
+        names = (
+            name
+            for number in range(1, len(used) + len(side.points) + 1)
+            if (name := f"p{number}") not in used
+        )
+        instance = replace(
+            instance,
+            labels={name: Keypoint(x, y) for name, (x, y) in zip(names, side.points.tolist(), strict=False)},
+        )
+    elif not instance.labels:
+        instance = replace(instance, suggestions=side.placed)
+    return replace(project, instances={**project.instances, key: instance})
+
+
+class NewPairDialog(QDialog):
+    def __init__(self, workspace: Workspace, model: Model) -> None:
+        super().__init__(workspace.window)
+        self.setWindowTitle("Match a new pair")
+        self.setMinimumWidth(520)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._workspace, self._model = workspace, model
+        fallback = "the model will suggest them" if model.placer else "you can click them in the Label step"
+        self.images = [QLineEdit(), QLineEdit()]
+        self.points = [QLineEdit(placeholderText="Optional"), QLineEdit(placeholderText="Optional")]
+        grid = QGridLayout()
+        for side, letter in enumerate("AB"):
+            fields = (
+                (f"Image {letter}", self.images[side], IMAGE_FILTER),
+                (f"Points in {letter}", self.points[side], POINTS_FILTER),
+            )
+            for line, (title, field, filters) in enumerate(fields, 2 * side):
+                field.setAccessibleName(title)
+                field.textChanged.connect(self._refresh)
+                grid.addWidget(label(title, wrap=False), line, 0)
+                grid.addWidget(field, line, 1)
+                grid.addWidget(
+                    tool_button(
+                        "folder-open-outline",
+                        f"Choose: {title}",
+                        partial(self._browse, title, field, filters),
+                    ),
+                    line,
+                    2,
+                )
+        self.problem = label(role="warning")
+        self.match_button = button("Match", self._match, primary=True)
+        self.match_button.setDefault(True)
+        hint = label(f"Points are a table with columns x and y. Without one, {fallback}.", "muted")
+        self.setLayout(
+            column(
+                grid,
+                hint,
+                self.problem,
+                row(None, button("Cancel", self.reject), self.match_button),
+                margin=16,
+            )
+        )
+        self._refresh()
+
+    def _browse(self, title: str, field: QLineEdit, filters: str) -> None:
+        if path := self._workspace.ask_open_path(title, filters):
+            field.setText(str(path))
+
+    def _refresh(self) -> None:
+        disable_because(
+            self.match_button, None if all(field.text() for field in self.images) else "Choose both images."
+        )
+
+    def _match(self) -> None:
+        model = self._model
+        files = [
+            (image_key(image.text()), points.text())
+            for image, points in zip(self.images, self.points, strict=True)
+        ]
+        disable_because(self.match_button, "Working…")
+        self._workspace.jobs.call(
+            "Reading the new pair",
+            lambda: [read_side(model, *paths) for paths in files],
+            owner=self,
+            on_finished=self._add,
+            on_failed=self._on_failed,
+        )
+
+    def _on_failed(self, error: Exception) -> None:
+        self._refresh()
+        if isinstance(error, HomologError):
+            self.problem.setText(str(error))
+        else:
+            self._workspace.document.report(error)
+
+    def _add(self, sides: Sequence[Side]) -> None:
+        document = self._workspace.document
+        project, pair = with_pair(document.project, sides)
+        document.apply("Add a pair", project)
+        document.go_to(pair)
+        if all(project.instances[key].labels for key in (pair.a, pair.b)):
+            document.go_to_step("Inspect")
+        else:
+            document.go_to_step("Label")
+            suggested = any(side.placed for side in sides)
+            document.notify(
+                "Check the model's suggestions, and accept them."
+                if suggested
+                else "Click the points on each image. Inspect then shows the model's links."
+            )
+        self.accept()

@@ -1,0 +1,165 @@
+"""The settings of the next run."""
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
+
+from homolog.reports.runs import TITLES
+from homolog.settings import CHOICES, DEFAULT_LOSSES, Settings
+from homolog.structured.losses import as_loss
+from homolog_gui.features import FeatureFinder
+from homolog_gui.widgets.choice import Choice
+from homolog_gui.widgets.header import Segments
+from homolog_gui.widgets.losses import LossPicker
+from homolog_gui.widgets.parts import (
+    ElidedLabel,
+    Section,
+    column,
+    disable_because,
+    label,
+    row,
+    tool_button,
+    tooltip,
+)
+
+METHODS = ("ssvm", "krr")
+DESCRIPTIONS = {
+    "ssvm": "Learns to score the right links above all others, at any rotation and scale.",
+    "krr": "Predicts what each link would cost, from the most similar labelled links.",
+}
+TIPS = {
+    "features": "How the image around a point is described. DINOv2 is slower and needs one download, "
+    "but is better when objects look very different.",
+    "objective": "How the margin between right and wrong matchings grows with the loss.",
+    "kernel": "How similarity between links is measured.",
+    "regularisation": "How much the model smooths over the labels.",
+    "preset": "Use the features and steps of Bello and Honorio (2018), for comparison. It is less accurate.",
+    "mirror": "Tick this if an object may be the mirror image of another, such as left and right wings.",
+    "place": "Needed to suggest keypoints on unlabelled images. Without it, training is quicker.",
+    "seed": "The same labels, settings and seed give the same model.",
+}
+
+
+def _titles(setting: str) -> dict[str, str]:
+    return {value: TITLES[value] for value in CHOICES[setting] if value}
+
+
+class SettingsForm(QObject):
+    """Two widgets for the panel to place: `basics` and the folded `advanced`."""
+
+    def __init__(self, finder: FeatureFinder, parent: QObject) -> None:
+        super().__init__(parent)
+        self._finder = finder
+        self.method, self._description = Segments([TITLES[method] for method in METHODS]), label(role="muted")
+        self.loss = LossPicker()
+        self.basics = QWidget()
+        learner = (label("Learner", "heading"), self.method, self._description)
+        self.basics.setLayout(column(*learner, label("Loss", "heading"), self.loss, spacing=6))
+
+        self.features = Choice("Features", _titles("features"))
+        self.objective = Choice("Objective", _titles("objective"))
+        self.kernel = Choice("Kernel", _titles("kernel"))
+        self.regularisation = Choice("Regularisation", _titles("regularisation"))
+        self.preset = QCheckBox("Paper preset")
+        self.mirror = QCheckBox("Objects may be mirrored")
+        self.place = QCheckBox("Also learn to place keypoints")
+        self.place.setChecked(True)
+        self.seed = QSpinBox(maximum=2**31 - 1)
+        self._weights = ElidedLabel(role="muted")
+        self.choose_folder = tool_button(
+            "folder-open-outline", "Use weights from a folder", finder.choose_folder
+        )
+        self._forget_folder = tool_button("close", "Use the downloaded weights", finder.forget_folder)
+        self._weights_row = QWidget()
+        self._weights_row.setLayout(row(self._weights, self.choose_folder, self._forget_folder, spacing=0))
+        self._rows = self._lay_out_advanced()
+        self.advanced = Section("Advanced", self._rows)
+
+        for signal in (self.method.chosen, self.features.currentIndexChanged, finder.changed):
+            signal.connect(self._refresh)
+        self.preset.toggled.connect(self._on_preset_toggled)
+        self._refresh()
+
+    def _lay_out_advanced(self) -> QFormLayout:
+        rows = QFormLayout()
+        rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        rows.addRow("Features", self.features)
+        rows.addRow("Weights", self._weights_row)
+        for title, field in (
+            ("Objective", self.objective),
+            ("Kernel", self.kernel),
+            ("λ", self.regularisation),
+        ):
+            rows.addRow(title, field)
+        rows.addRow("Seed", self.seed)
+        for box in (self.mirror, self.place, self.preset):
+            rows.addRow(box)
+        for name, tip in TIPS.items():
+            control: QWidget = getattr(self, name)
+            control.setProperty("tip", tip)
+            control.setToolTip(tooltip(tip))
+        return rows
+
+    def settings(self) -> Settings:
+        is_ssvm, is_paper = self._method() == "ssvm", self._is_paper()
+        features = "sift" if is_paper else self.features.value()
+        return Settings(
+            method=self._method(),
+            loss=self.loss.loss(),
+            features=features,
+            seed=self.seed.value(),
+            objective=self.objective.value() if is_ssvm else None,
+            preset="paper" if is_paper else None,
+            mirror=self.mirror.isChecked() and not is_paper,
+            kernel=self.kernel.value(),
+            regularisation=self.regularisation.value(),
+            place=self.place.isChecked(),
+            features_folder=self._finder.folder if features == "dinov2" else None,
+        )
+
+    def set_settings(self, settings: Settings) -> None:
+        self.method.set_current(METHODS.index(settings.method))
+        loss = settings.chosen_loss()
+        self.loss.set_loss(None if loss == as_loss(DEFAULT_LOSSES[settings.method]) else loss)
+        self.preset.setChecked(bool(settings.preset))
+        self.objective.set_value(settings.chosen_objective())
+        self.features.set_value(settings.features)
+        self.kernel.set_value(settings.kernel)
+        self.regularisation.set_value(settings.regularisation)
+        self.mirror.setChecked(settings.mirror)
+        self.place.setChecked(settings.place)
+        self.seed.setValue(min(settings.seed, self.seed.maximum()))
+        self._refresh()
+
+    def _method(self) -> str:
+        return next(
+            method for method, button in zip(METHODS, self.method.buttons, strict=True) if button.isChecked()
+        )
+
+    def _is_paper(self) -> bool:
+        return self._method() == "ssvm" and self.preset.isChecked()
+
+    def _on_preset_toggled(self, ticked: bool) -> None:
+        self.objective.set_value(Settings(preset="paper" if ticked else None).chosen_objective())
+        if ticked:
+            self.features.set_value("sift")
+            self.mirror.setChecked(False)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        method, folder = self._method(), self._finder.folder
+        self._description.setText(DESCRIPTIONS[method])
+        self.loss.set_default(DEFAULT_LOSSES[method])
+        for field, learner in (
+            (self.objective, "ssvm"),
+            (self.preset, "ssvm"),
+            (self.kernel, "krr"),
+            (self.regularisation, "krr"),
+        ):
+            self._rows.setRowVisible(field, method == learner)
+        for fixed in (self.features, self.mirror):
+            disable_because(
+                fixed, "The paper preset uses SIFT, without mirroring." if self._is_paper() else None
+            )
+        self._rows.setRowVisible(self._weights_row, self.features.value() == "dinov2")
+        self._weights.setText(folder or "Downloaded once")
+        self._forget_folder.setVisible(folder is not None)

@@ -1,0 +1,154 @@
+"""The Train step's side panel."""
+
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from homolog.errors import TrainingError
+from homolog.project import Project
+from homolog.settings import Settings
+from homolog.training import Report, labels_digest
+from homolog.training.selection import select
+from homolog_gui.features import FeatureFinder
+from homolog_gui.history import Change
+from homolog_gui.panels.train.curves import CurvesArea
+from homolog_gui.panels.train.form import SettingsForm
+from homolog_gui.panels.train.result import ResultCard
+from homolog_gui.panels.train.trainer import Trainer
+from homolog_gui.widgets.parts import (
+    PANEL_MARGIN,
+    ElidedLabel,
+    button,
+    column,
+    count,
+    disable_because,
+    label,
+    row,
+    set_role,
+)
+from homolog_gui.workspace import Workspace
+
+
+class Survey(NamedTuple):
+    """What there is to train on."""
+
+    digest: str
+    text: str
+    is_enough: bool
+
+
+def survey(project: Project) -> Survey:
+    digest = labels_digest(project)
+    try:
+        selection = select(project, {})
+    except TrainingError as error:
+        return Survey(digest, str(error), False)
+    tested = f", {len(selection.test):,} to test on" if selection.test else ""
+    return Survey(digest, f"{count(len(selection.train), 'pair')} to learn from{tested}.", True)
+
+
+class TrainPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._document = workspace, workspace.document
+        self._obstacle: str | None = None
+        self._finder = FeatureFinder(workspace, self)
+        self.trainer = Trainer(workspace, self._finder, self)
+        self.form = SettingsForm(self._finder, self)
+        self.bottom = CurvesArea(workspace)
+        self.summary, self.result = label(role="muted"), ResultCard()
+        self.train_button = button("Train", self.start, icon="play", primary=True)
+        self.train_button.setMinimumHeight(40)
+        self.stop_button = button("Stop", self.trainer.stop, icon="stop", tip="Keep the best model so far")
+        self.cancel_button = button("Cancel", self.trainer.cancel, icon="close", tip="Discard this run")
+        self.compare_button = button(
+            "Compare losses…",
+            self._compare,
+            icon="scale-balance",
+            tip="Train several learners and losses, and rank them",
+        )
+        self.bar, self.stage = QProgressBar(maximum=1000, textVisible=False), ElidedLabel(role="muted")
+        self._running = QWidget()
+        self._running.setLayout(
+            column(row(self.stop_button, self.cancel_button), self.bar, self.stage, spacing=6)
+        )
+        actions = (self.summary, self.train_button, self._running, self.result)
+        settings = (self.form.basics, self.compare_button, self.form.advanced)
+        self.setLayout(column(*actions, *settings, None, margin=PANEL_MARGIN))
+
+        self.trainer.changed.connect(self._refresh)
+        self._document.project_changed.connect(self._on_project_changed)
+        self._document.model_changed.connect(self._on_model_changed)
+        self.form.loss.set_names(self._document.project.names)
+        if runs := self._document.project.runs:
+            self.form.set_settings(Settings.from_json(runs[-1].settings))
+        self._on_model_changed()
+
+    def start(self) -> None:
+        """Train with the settings shown. From another step, it is a retraining that stays out of the way."""
+        self.trainer.start(self.form.settings(), automatic=self._document.step != "Train")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._survey()
+
+    def _on_project_changed(self, change: Change) -> None:
+        self.form.loss.set_names(self._document.project.names)
+        if self.isVisible() and (change.labels_changed or "pairs" in change.parts):
+            self._survey()
+
+    def _survey(self) -> None:
+        work = partial(survey, self._document.project)
+        self._workspace.jobs.call("", work, lane="survey", owner=self, on_finished=self._on_surveyed)
+
+    def _on_surveyed(self, found: Survey) -> None:
+        self._obstacle = None if found.is_enough else found.text
+        self.summary.setText(found.text)
+        set_role(self.summary, "muted" if found.is_enough else "warning")
+        self.bottom.set_digest(found.digest)
+        self._refresh()
+
+    def _on_model_changed(self) -> None:
+        if self._document.run and not self.trainer.is_busy:
+            self.form.set_settings(Settings.from_json(self._document.run.settings))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        progress, is_busy, run = self.trainer.progress, self.trainer.is_busy, self._document.run
+        if is_busy and self.train_button.hasFocus():
+            self.setFocus()  # or the focus would pass to Stop, and a second Space would press it
+        self.train_button.setVisible(not is_busy)
+        self._running.setVisible(is_busy)
+        disable_because(self.train_button, self._obstacle)
+        disable_because(self.compare_button, "Wait for the training to end." if is_busy else self._obstacle)
+        disable_because(self.stop_button, None if progress else "Training has not begun.")
+        self.bottom.show_live(progress.curves if progress else None)
+        self.result.show_report(Report.from_json(run.report) if run and not is_busy else None)
+        if progress:
+            stage, fraction = "Stopping" if self.trainer.is_stopping else progress.stage, progress.fraction
+        else:
+            stage = "Looking for DINOv2" if self._finder.downloaded is None else "Downloading DINOv2"
+            fraction = self._finder.downloaded or 0.0
+        self.stage.setText(f"{stage}…")
+        self.bar.setValue(round(self.bar.maximum() * fraction))
+
+    def _compare(self) -> None:
+        if self.form.settings().features == "dinov2":
+            self._finder.require(self._open_comparison)
+        else:
+            self._open_comparison()
+
+    def _open_comparison(self, _folder: str | None = None) -> None:
+        from homolog_gui.widgets.losses.compare import CompareDialog
+
+        workspace = self._workspace
+        dialog = CompareDialog(workspace.jobs, self._document.project, self.form.settings(), workspace.window)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.adopted.connect(self._adopt)
+        dialog.open()
+
+    def _adopt(self, settings: Settings) -> None:
+        self.form.set_settings(settings)
+        self.start()

@@ -1,0 +1,29 @@
+"""A drop-down list of values."""
+
+from collections.abc import Mapping
+
+from PySide6.QtWidgets import QComboBox
+
+
+class Choice(QComboBox):
+    """It never widens its panel. `titles` maps each value to its text."""
+
+    def __init__(self, name: str, titles: Mapping[str, str]) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(8)
+        self.set_titles(titles)
+
+    def set_titles(self, titles: Mapping[str, str]) -> None:
+        value = self.currentData()
+        self.clear()
+        for key, text in titles.items():
+            self.addItem(text, key)
+        self.setCurrentIndex(max(0, self.findData(value)))
+
+    def value(self) -> str:
+        return str(self.currentData() or "")
+
+    def set_value(self, value: str) -> None:
+        self.setCurrentIndex(self.findData(value))
