@@ -98,7 +98,7 @@ class Registration:
             spacing = max(spacing / 2.5, finest)
 
     def _evidence(self, points: Floats, scores: Floats) -> Floats:
-        """For each point: 1, its correlation, the share of steady patches around it, and a link's nearness."""
+        """For each point: 1, its correlation, the share of steady patches nearby, a link's nearness."""
         warp, candidates, links = self.warp, self._alignment.candidates, self._aligner.links
         support, nearness = np.zeros(len(points)), np.zeros(len(points))
         if len(candidates.scores):
