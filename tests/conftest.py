@@ -1,6 +1,34 @@
+import os
+from importlib import import_module
+
 import pytest
 
+import homolog
 from homolog.sample import sample_project
+from homolog_gui.startup import library_advice
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["PYTEST_QT_API"] = "pyside6"
+
+
+def _why_no_qt():
+    try:
+        import_module("PySide6.QtWidgets")
+    except ImportError as error:
+        if os.environ.get("CI"):
+            raise
+        return library_advice() or str(error)
+    return ""
+
+
+WHY_NO_QT = _why_no_qt()
+pytest_plugins = [] if WHY_NO_QT else ["pytestqt.plugin", "gui_support"]
+collect_ignore = ["gui", "workflows"] if WHY_NO_QT else []
+
+
+def pytest_terminal_summary(terminalreporter):
+    if WHY_NO_QT:
+        terminalreporter.write_line(f"The window's tests were skipped. {WHY_NO_QT}", yellow=True)
 
 
 @pytest.fixture(autouse=True)
@@ -17,6 +45,4 @@ def leaves(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def leaf_model(leaves):
-    from homolog import train
-
-    return train(leaves)
+    return homolog.train(leaves)

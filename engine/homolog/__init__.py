@@ -11,14 +11,14 @@ from homolog.errors import HomologError
 from homolog.version import __version__
 
 if TYPE_CHECKING:
-    from homolog.formats import read_labels
+    from homolog.formats import read_labels, write_labels
     from homolog.model import load_model
     from homolog.structured.losses import LOSSES
     from homolog.training import train
 
-__all__ = ["LOSSES", "HomologError", "__version__", "load_model", "read_labels", "train"]
+__all__ = ["LOSSES", "HomologError", "__version__", "load_model", "read_labels", "train", "write_labels"]
 
-_HOMES = {"LOSSES": "structured.losses", "load_model": "model", "read_labels": "formats", "train": "training"}
+_HOMES = {"LOSSES": "structured.losses", "load_model": "model", "read_labels": "formats", "train": "training", "write_labels": "formats"}
 
 
 def __getattr__(name: str) -> Any:
