@@ -63,9 +63,9 @@ def run(data: Path) -> list[Table]:
         )
         rows.append((name, len(project.instances), *figures, len(finish(check_steps(project)))))
     method = (
-        f"One mistake is planted in each of {SHARE:.0%} of a set's images, over {TRIALS} seeds. Figures are the % "
-        "listed with the right names in the first n/10 rows, for n images. A stray is moved by a fifth of the "
-        "instance's size. The last column counts the rows listed for the labels as published."
+        f"One mistake is planted in each of {SHARE:.0%} of a set's images, over {TRIALS} seeds. Figures are "
+        "the % listed with the right names in the first n/10 rows, for n images. A stray is moved by a fifth "
+        "of the instance's size. The last column counts the rows listed for the labels as published."
     )
     columns = ("Set", "Images", "Any two swapped", "Nearest two swapped", "Stray", "Rows, nothing planted")
     return [Table("Check my labels", method, columns, rows)]

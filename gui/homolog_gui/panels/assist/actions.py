@@ -1,0 +1,135 @@
+"""What the assistance commands do, and why one cannot be used just now."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from homolog.project import InstanceKey, edits, suggestions
+from homolog_gui.panels.assist.batch import Batch
+from homolog_gui.panels.assist.desk import Desk
+from homolog_gui.panels.assist.retrainer import Retrainer
+from homolog_gui.panels.assist.suggester import Suggester
+from homolog_gui.widgets import parts
+from homolog_gui.widgets.canvas.scene import Region
+from homolog_gui.workspace import Workspace
+
+NEEDS_EXAMPLES = "Label the landmarks on two images first; five is better."
+FEWEST_TO_PREFER_TRAINING = 3  # with fewer labelled images, the other half of the pair is the better guide
+
+
+class Actions(QObject):
+    def __init__(self, workspace: Workspace, desk: Desk) -> None:
+        super().__init__(desk)
+        self._document, self._canvas, self._desk = workspace.document, workspace.canvas, desk
+        self.suggester, self.batch = Suggester(workspace, desk), Batch(workspace, desk)
+        self.retrainer = Retrainer(workspace, desk)
+        self._automatic = False
+        self._served: set[InstanceKey] = set()  # by this model, unasked; what the user discards stays away
+        self._canvas.region_chosen.connect(self._on_region_chosen)
+        self._document.view_changed.connect(self._suggest_unasked)
+        self._document.model_changed.connect(self._on_model_changed)
+
+    def why_not_suggest(self, everywhere: bool = False) -> str | None:
+        document = self._document
+        if not document.view:
+            return "Add images in the Pairs step."
+        if self._desk.placer or self.retrainer.has_examples():
+            return None
+        if everywhere:
+            return NEEDS_EXAMPLES
+        return None if self._can_transfer() else f"{NEEDS_EXAMPLES} Or place points on one image of a pair."
+
+    def suggest(self, sides: tuple[int, ...] | None = None) -> None:
+        view = self._document.view
+        sides = sides or tuple(range(len(view)))
+        transfers = self._can_transfer() and not self.retrainer.has_examples(FEWEST_TO_PREFER_TRAINING)
+        self._with_model(partial(self._suggest, view, sides), self.why_not_suggest(), needed=not transfers)
+
+    def suggest_all(self) -> None:
+        if self.batch.is_running:
+            self.batch.stop()
+        elif all(each.labels for each in self._document.project.instances.values()):
+            self._document.notify("Every image has labels.")
+        else:
+            self._with_model(self._suggest_all, self.why_not_suggest(everywhere=True))
+
+    def toggle_region(self) -> None:
+        if self._desk.regions:
+            for side in range(len(self._document.view)):
+                self.suggester.confine(side, None)
+            self._desk.said.emit("The region is cleared.")
+        elif reason := self.why_not_suggest(everywhere=True):
+            self._document.notify(reason)
+        else:
+            self._canvas.choose_region()
+            self._desk.said.emit("Drag a box around the object. Esc gives up.")
+
+    def accept_shown(self) -> None:
+        self._accept(list(self._document.view), 0.0, "There are no suggestions on screen.")
+
+    def accept_above(self, least: float) -> None:
+        self._accept(list(self._document.project.instances), least, f"No suggestion reaches {least:.0%}.")
+
+    def discard(self, everywhere: bool = False) -> None:
+        document = self._document
+        keys = document.project.instances if everywhere else document.view
+        document.apply("Discard suggestions", suggestions.discard(document.project, keys))
+        self._desk.said.emit("")
+
+    def set_automatic(self, automatic: bool) -> None:
+        self._automatic = automatic
+        self.retrainer.set_automatic(automatic)
+        self._suggest_unasked()
+
+    def _can_transfer(self) -> bool:
+        view = self._document.view
+        return len(view) == 2 and self._desk.instance(0).labels.keys() != self._desk.instance(1).labels.keys()
+
+    def _with_model(self, then: Callable[[], None], obstacle: str | None, needed: bool = True) -> None:
+        if obstacle:
+            self._document.notify(obstacle)
+        elif needed and self._desk.placer is None:
+            self.retrainer.train(then)
+        else:
+            then()
+
+    def _adopt_names(self) -> None:
+        """A model from a file brings its landmarks to a project that has none."""
+        project, placer = self._document.project, self._desk.placer
+        if placer and not project.names and not any(each.labels for each in project.instances.values()):
+            self._document.apply("Add the model's landmarks", edits.add_names(project, placer.names))
+
+    def _suggest(self, view: tuple[InstanceKey, ...], sides: tuple[int, ...]) -> None:
+        self._adopt_names()
+        if view == self._document.view and not self.suggester.suggest(sides):
+            unknown = self.retrainer.unknown_names()
+            self._document.notify(
+                f"The model does not know “{unknown[0]}”. Label it on two images, then retrain."
+                if unknown
+                else "Every keypoint is already labelled here."
+            )
+
+    def _suggest_all(self) -> None:
+        self._adopt_names()
+        self.batch.start()
+
+    def _on_region_chosen(self, side: int, region: Region) -> None:
+        self.suggester.confine(side, region)
+        self._with_model(partial(self._suggest, self._document.view, (side,)), None)
+
+    def _accept(self, keys: list[InstanceKey], least: float, otherwise: str) -> None:
+        project, count = suggestions.accept(self._document.project, keys, least)
+        self._document.apply(f"Accept {parts.count(count, 'suggestion')}", project)
+        self._desk.said.emit(f"Accepted {parts.count(count, 'suggestion')}." if count else otherwise)
+
+    def _on_model_changed(self) -> None:
+        self._served.clear()
+        self._suggest_unasked()
+
+    def _suggest_unasked(self) -> None:
+        document = self._document
+        if self._automatic and document.step == "Label" and self._desk.placer:
+            fresh = [side for side, key in enumerate(document.view) if key not in self._served]
+            self.suggester.suggest(side for side in fresh if not self._desk.instance(side).labels)
+            self._served.update(document.view)

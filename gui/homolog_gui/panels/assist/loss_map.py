@@ -1,0 +1,54 @@
+"""The selected keypoint's map of expected loss, laid over the image."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from homolog.arrays import Floats
+from homolog_gui.panels.assist.desk import Desk
+from homolog_gui.panels.assist.proposer import Proposer
+from homolog_gui.workspace import Workspace
+
+
+class LossMap(QObject):
+    def __init__(self, workspace: Workspace, desk: Desk) -> None:
+        super().__init__(desk)
+        self._document, self._canvas, self._desk = workspace.document, workspace.canvas, desk
+        self._shown = False
+        for signal in (
+            self._document.selection_changed,
+            self._document.model_changed,
+            self._document.step_changed,
+        ):
+            signal.connect(self._refresh)
+
+    def set_shown(self, shown: bool) -> None:
+        self._shown = shown
+        self._clear()
+        self._refresh()
+
+    def _wanted(self) -> str | None:
+        document, placer = self._document, self._desk.placer
+        known = placer is not None and document.keypoint in placer.names
+        return document.keypoint if self._shown and known and document.step == "Label" else None
+
+    def _clear(self) -> None:
+        for side in (0, 1):
+            self._canvas.set_heat(side, None)
+
+    def _refresh(self) -> None:
+        if not self._shown:
+            return
+        self._clear()
+        if (name := self._wanted()) is None:
+            self._desk.said.emit("Select a landmark that the model knows, to see its loss map.")
+            return
+        for side in range(len(self._document.view)):
+            work = partial(Proposer.loss_map, question=self._desk.question(side, [name]))
+            self._desk.ask(("loss map", side), "Drawing the loss map", work, partial(self._show, side, name))
+
+    def _show(self, side: int, name: str, found: tuple[Floats, Floats]) -> None:
+        if name == self._wanted():
+            loss, transform = found
+            self._canvas.set_heat(side, -loss, transform)
+            self._desk.said.emit(f"The image glows where “{name}” has a low expected loss.")

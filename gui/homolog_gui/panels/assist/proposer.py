@@ -1,0 +1,99 @@
+"""Works out where an instance's missing keypoints belong. It runs in jobs and knows no Qt."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from math import isfinite
+from typing import TYPE_CHECKING, TypeAlias
+
+from homolog.arrays import Floats
+from homolog.project import Instance, Keypoint
+from homolog_gui.widgets.canvas.scene import Region
+
+if TYPE_CHECKING:
+    from homolog.tasks.placing import Evidence, Placer
+    from homolog.tasks.transfer import Registration
+
+Points: TypeAlias = dict[str, Keypoint]
+Positions: TypeAlias = Mapping[str, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Question:
+    """Where are `names` on `target`? The placer answers for those it knows, and `source` for the rest."""
+
+    target: Instance
+    names: Sequence[str]
+    placer: "Placer | None" = None
+    source: Instance | None = None
+    region: Region | None = None
+    held: Positions | None = None  # a point that is being dragged
+    afresh: bool = False  # the labels have moved so far that the image should be read again
+
+    @property
+    def fixed(self) -> Positions:
+        labelled = {name: (point.x, point.y) for name, point in self.target.labels.items()}
+        return {**labelled, **(self.held or {})}
+
+    @property
+    def to_place(self) -> list[str]:
+        known = set(self.placer.names if self.placer else ())
+        return [name for name in self.names if name in known]
+
+    @property
+    def to_transfer(self) -> list[str]:
+        placed, there = set(self.to_place), self.source.labels if self.source else {}
+        return [name for name in self.names if name in there and name not in placed]
+
+
+class Proposer:
+    """Keeps what it read from the images on screen, so that further questions are answered at once."""
+
+    def __init__(self) -> None:
+        self._evidence: dict[object, Evidence] = {}
+        self._registrations: dict[object, Registration] = {}
+
+    def propose(self, question: Question) -> Generator[object, None, Points]:
+        found: Points = {}
+        if question.to_place:
+            placement = (yield from self._read(question)).solve(question.fixed)
+            found |= _keypoints(placement.names, placement.points, placement.confidence)
+        if (source := question.source) and (names := question.to_transfer):
+            registration = yield from self.register(question, source)
+            for start in range(0, len(names), 20):
+                some = names[start : start + 20]
+                points, confidence = registration.transfer([source.labels[name][:2] for name in some])
+                shown = _keypoints(some, points, confidence).items()
+                found |= {name: point for name, point in shown if point.confidence}
+                yield None
+        return {name: found[name] for name in question.names if name in found}
+
+    def loss_map(self, question: Question) -> Generator[object, None, tuple[Floats, Floats]]:
+        return (yield from self._read(question)).loss_map(question.names[0])
+
+    def register(self, question: Question, source: Instance) -> Generator[object, None, "Registration"]:
+        from homolog.tasks.transfer import register_steps
+
+        fixed, key = question.fixed, (source.image, question.target.image)
+        linked = [name for name in source.labels if name in fixed]
+        links = ([source.labels[name][:2] for name in linked], [fixed[name] for name in linked])
+        if key in self._registrations:
+            registration = yield from self._registrations[key].guided_by(links)
+        else:
+            registration = yield from register_steps(*key, links)
+        if not question.held:
+            self._registrations[key] = registration
+        return registration
+
+    def _read(self, question: Question) -> Generator[object, None, "Evidence"]:
+        placer, key = question.placer, (question.target.key, question.region)
+        assert placer is not None
+        known = self._evidence.get(key)
+        if known is None or known.placer is not placer or question.afresh:
+            known = yield from placer.analyse_steps(question.target.image, question.region, question.fixed)
+            self._evidence[key] = known
+        return known
+
+
+def _keypoints(names: Sequence[str], points: Floats, confidences: Floats) -> Points:
+    rows = zip(names, points.tolist(), confidences.tolist(), strict=True)
+    return {name: Keypoint(x, y, True, confidence) for name, (x, y), confidence in rows if isfinite(x)}

@@ -1,0 +1,114 @@
+"""Keeps the model in step with the labels: says when it is behind, and trains when asked or by itself."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from homolog.project import Project
+from homolog_gui.history import Change
+from homolog_gui.panels.assist.desk import Desk
+from homolog_gui.workspace import Workspace
+
+TRAINING_LANE = "training"
+PAUSE_MILLISECONDS = 1000
+FEWEST_FOR_TRAINING = 2
+
+
+def _digest(project: Project) -> str:
+    from homolog.training import labels_digest
+
+    return labels_digest(project)
+
+
+class Retrainer(QObject):
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace, desk: Desk) -> None:
+        super().__init__(desk)
+        self._document, self._jobs, self._desk = workspace.document, workspace.jobs, desk
+        self.is_behind = False  # the labels have changed since the model was trained
+        self._automatic = False
+        self._edited = False  # since training was last asked for
+        self._then: Callable[[], object] | None = None
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._train_if_due)
+        # One job of a run ends just before its next begins, so the lane is looked at a moment later.
+        self._afterwards = QTimer(self, singleShot=True)
+        self._afterwards.timeout.connect(self._on_jobs_settled)
+        self._jobs.changed.connect(self._afterwards.start)
+        self._document.opened.connect(self._on_opened)
+        self._document.project_changed.connect(self._on_project_changed)
+        self._document.view_changed.connect(self._train_if_due)
+        self._document.model_changed.connect(self._on_model_changed)
+        self._on_model_changed()
+
+    @property
+    def is_training(self) -> bool:
+        return bool(self._jobs.running(TRAINING_LANE))
+
+    def has_examples(self, count: int = FEWEST_FOR_TRAINING) -> bool:
+        """Whether that many instances have a landmark."""
+        project = self._document.project
+        names = set(project.names)
+        labelled = (each for each in project.instances.values() if not names.isdisjoint(each.labels))
+        return len(list(islice(labelled, count))) == count
+
+    def unknown_names(self) -> list[str]:
+        """The landmarks that the model cannot place, as they were added or renamed after it."""
+        placer = self._desk.placer
+        return [name for name in self._document.project.names if placer and name not in placer.names]
+
+    def set_automatic(self, automatic: bool) -> None:
+        self._automatic = automatic
+        self._edited = self.is_behind or self._desk.placer is None
+        self._pause.start()
+
+    def train(self, then: Callable[[], object] | None = None) -> None:
+        """Train with the settings of the Train step, and call `then` once the model can place."""
+        self._edited, self._then = False, then or self._then
+        if not (then and self.is_training):
+            self._document.request_training()
+        self.changed.emit()
+
+    def _on_opened(self) -> None:
+        self._then, self._edited = None, False
+
+    def _on_project_changed(self, change: Change) -> None:
+        if change.labels_changed and not change.instances_listed:
+            self.is_behind = self._edited = True
+            instance = self._document.instance
+            # A half-labelled image would teach that the rest is hidden, so training waits until it is left.
+            if instance and instance.labels.keys() >= set(self._document.project.names):
+                self._pause.start()
+        if change.labels_changed or "names" in change.parts:
+            self.changed.emit()
+
+    def _train_if_due(self) -> None:
+        if self._automatic and self._edited and self._document.step == "Label" and self.has_examples():
+            self.train()
+
+    def _on_model_changed(self) -> None:
+        self.is_behind = False
+        self._jobs.cancel("digest")
+        if run := self._document.run:
+            compare = partial(self._compare, run.labels_digest)
+            self._jobs.call(
+                "", partial(_digest, self._document.project), lane="digest", owner=self, on_finished=compare
+            )
+        if self._then and self._desk.placer:
+            then, self._then = self._then, None
+            then()
+        self.changed.emit()
+
+    def _compare(self, trained_on: str, present: str) -> None:
+        self.is_behind |= trained_on != present
+        self.changed.emit()
+
+    def _on_jobs_settled(self) -> None:
+        if self._then and not self._jobs.running():
+            self._then, model = None, self._document.model
+            if model is not None and model.placer is None:
+                self._document.notify(f"This model cannot place keypoints. {model.why_no_placer}")
+        self.changed.emit()

@@ -1,0 +1,106 @@
+"""Suggestions for the images on screen: making them, and keeping them in step with the user's corrections."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from math import dist
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from homolog.project import Instance, InstanceKey, suggestions
+from homolog_gui.history import Change
+from homolog_gui.panels.assist.desk import Desk
+from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.widgets import parts
+from homolog_gui.widgets.canvas.scene import Region
+from homolog_gui.workspace import Workspace
+
+FAR = 0.15  # of the instance's size: a correction this large may mean that the whole pose was wrong
+
+
+class Suggester(QObject):
+    def __init__(self, workspace: Workspace, desk: Desk) -> None:
+        super().__init__(desk)
+        self._document, self._canvas, self._desk = workspace.document, workspace.canvas, desk
+        self._canvas.suggestion_dragged.connect(self._on_dragged)
+        self._document.project_changed.connect(self._on_project_changed)
+
+    def missing(self, side: int) -> Question:
+        """About every landmark, and every point of the other side, that this side lacks."""
+        question = self._desk.question(side, ())
+        names = dict.fromkeys(
+            [*self._document.project.names, *(question.source.labels if question.source else ())]
+        )
+        return replace(question, names=[name for name in names if name not in question.target.labels])
+
+    def suggest(self, sides: Iterable[int]) -> bool:
+        """Start on these sides. False if there is nothing that could be suggested."""
+        questions = [each for each in map(self.missing, sides) if each.to_place or each.to_transfer]
+        for question in questions:
+            key, work = (
+                question.target.key,
+                partial(Proposer.propose, question=replace(question, afresh=True)),
+            )
+            self._desk.ask(("suggest", key), "Suggesting keypoints", work, partial(self._store, question))
+        return bool(questions)
+
+    def confine(self, side: int, region: Region | None) -> None:
+        """Look for this side's instance only within the region, until other images are shown."""
+        key = self._document.view[side]
+        others = {each: box for each, box in self._desk.regions.items() if each != key}
+        self._desk.regions = others if region is None else {**others, key: region}
+        self._canvas.set_region(side, region)
+
+    def _store(self, question: Question, found: Points) -> None:
+        key = question.target.key
+        side = self._document.view.index(key)
+        wanted = self.missing(side).names
+        found = {name: found[name] for name in wanted if name in found}
+        self._canvas.set_ghost(None)
+        self._document.amend(suggestions.suggest(self._document.project, {key: found}))
+        self._document.select(None, side)
+        hidden = len(question.to_place) + len(question.to_transfer) - len(found)
+        absent = f", {hidden} not found" if hidden else ""
+        self._desk.said.emit(
+            f"{parts.count(len(found), 'keypoint')} suggested{absent}. Drag one, and the rest follow."
+        )
+
+    def _on_dragged(self, side: int, name: str, x: float, y: float) -> None:
+        self._solve_again(side, held={name: (x, y)})
+
+    def _on_project_changed(self, change: Change) -> None:
+        for side, key in enumerate(self._document.view):
+            if key in change.edited and change.edited[key][1].suggestions:
+                correction = _largest_correction(*change.edited[key])
+                if correction > 0:
+                    self._solve_again(side, afresh=correction > FAR)
+
+    def _solve_again(
+        self, side: int, held: dict[str, tuple[float, float]] | None = None, afresh: bool = False
+    ) -> None:
+        instance = self._desk.instance(side)
+        names = [name for name in suggestions.open_suggestions(instance) if name not in (held or ())]
+        question = replace(self._desk.question(side, names), held=held, afresh=afresh)
+        if question.to_place or question.to_transfer:
+            work = partial(Proposer.propose, question=question)
+            self._desk.ask(("follow", instance.key), "", work, partial(self._move, instance.key))
+
+    def _move(self, key: InstanceKey, found: Points) -> None:
+        """Suggestions that the user has deleted or accepted meanwhile stay so."""
+        project = self._document.project
+        moved = {name: found.get(name, point) for name, point in project.instances[key].suggestions.items()}
+        self._document.amend(suggestions.suggest(project, {key: moved}))
+
+
+def _largest_correction(before: Instance, after: Instance) -> float:
+    """How far a label has moved, as a share of the instance's size. Accepting a suggestion moves nothing."""
+    if before.labels is after.labels:
+        return 0.0
+    old, new = ({**each.suggestions, **each.labels} for each in (before, after))
+    size = max(float(np.ptp([point[:2] for point in new.values()], axis=0).max()), 1.0)
+    moves = (
+        dist(old[name][:2], new[name][:2]) / size if name in old and name in new else FAR
+        for name in {*before.labels, *after.labels}
+    )
+    return max(moves, default=0.0)
