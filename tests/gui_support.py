@@ -133,3 +133,46 @@ def sample_window(qtbot, window, leaves, monkeypatch):
 @pytest.fixture
 def workspace(sample_window):
     return sample_window.workspace
+
+
+@pytest.fixture
+def bare_images(tmp_path):
+    """A folder of four noisy images of 200 by 120 pixels, with a red pixel at (50, 30)."""
+    import numpy as np
+
+    from homolog.vision.images import write_image
+
+    folder = tmp_path / "wings"
+    folder.mkdir()
+    for number in (1, 2, 3, 10):
+        pixels = np.random.default_rng(number).integers(60, 110, (120, 200, 3), dtype=np.uint8)
+        pixels[30, 50] = (255, 0, 0)
+        write_image(folder / f"wing{number}.png", pixels)
+    return folder
+
+
+@pytest.fixture
+def bare_window(qtbot, window, bare_images):
+    """The main window in the Label step, on the first of the bare images."""
+    window.session.open_paths([bare_images])
+    settle(qtbot, window)
+    click_step(window, "Label")
+    settle(qtbot, window)
+    return window
+
+
+def choose(menu, text):
+    """Open a menu and trigger the entry that starts with `text`."""
+    menu.aboutToShow.emit()
+    [action] = [action for action in menu.actions() if action.text().startswith(text)]
+    assert action.isEnabled()
+    action.trigger()
+    menu.close()
+    return action.menu()
+
+
+def click_row(qtbot, view, row, modifier="NoModifier"):
+    from PySide6.QtCore import Qt
+
+    at = view.visualRect(view.model().index(row, 0)).center()
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier[modifier], at)

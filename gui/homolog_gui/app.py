@@ -48,12 +48,13 @@ def open_window(folder: Path | None = None) -> "MainWindow":
     from platformdirs import user_data_path
 
     from homolog_gui.main_window import MainWindow
-    from homolog_gui.runtime import Collector
+    from homolog_gui.runtime import Collector, preload
 
     window = MainWindow(folder or user_data_path("homolog", appauthor=False))
     window.errors.install()
     Collector(window.workspace.jobs, window).start()
     window.show()
+    preload(window.workspace.jobs)
     return window
 
 

@@ -36,7 +36,6 @@ class ErrorReporter(QObject):
             handler = RotatingFileHandler(self._log_path, maxBytes=2**20, backupCount=1, encoding="utf-8")
             handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
             logging.getLogger().addHandler(handler)
-        logging.captureWarnings(True)
         sys.excepthook = self._on_exception
         threading.excepthook = lambda caught: self._raised.emit(caught.exc_value)
 

@@ -44,7 +44,8 @@ def _stacked(*widgets: QWidget) -> QWidget:
 class MainWindow(QMainWindow):
     def __init__(self, folder: Path) -> None:
         """`folder` holds the settings, the drafts of unsaved projects and the log."""
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
         theme.apply(str(settings.value("theme", "system")))
         self.setWindowIcon(QIcon(str(theme.assets() / "icons" / "homolog.svg")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
@@ -34,6 +35,7 @@ class Menus(QObject):
         self._workspace, self._document, self._commands = workspace, workspace.document, workspace.commands
         self._session, self._complete = session, complete
         self._need_project: list[QAction] = []
+        session.import_requested.connect(self._import_labels)
         self._add_file()
         self._add_edit()
         self._add_go(navigator)
@@ -58,7 +60,7 @@ class Menus(QObject):
         self._need_project += [
             add("Save", session.save, Keys.Save, icon="content-save-outline"),
             add("Save as…", session.save_as, "Ctrl+Shift+S"),
-            add("Export labels…", session.export_labels, "Ctrl+E", icon="export"),
+            add("Export labels…", self._export_labels, "Ctrl+E", icon="export"),
         ]
         commands.separate("File")
         self._need_project.append(add("Close project", session.close_project, "Ctrl+W"))
@@ -108,6 +110,16 @@ class Menus(QObject):
             action.triggered.connect(partial(self._set_theme, choice))
             themes.addAction(action)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    def _import_labels(self, paths: list[Path]) -> None:
+        from homolog_gui.panels.exchange import import_labels
+
+        import_labels(self._workspace, paths or None)
+
+    def _export_labels(self) -> None:
+        from homolog_gui.panels.exchange import export_labels
+
+        export_labels(self._workspace)
 
     def _train(self) -> None:
         self._document.go_to_step("Train")

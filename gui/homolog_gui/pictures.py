@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage
 
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
+from homolog.vision.images import load_image, load_thumbnail
 from homolog_gui.jobs import Job, Jobs
 from homolog_gui.widgets.canvas.picture import Picture, to_qimage
 
@@ -20,8 +21,6 @@ THUMBNAILS_QUEUED = 40  # a fast scroll asks for thousands, of which only the la
 
 
 def _load_picture(path: str) -> Picture | ImageError:
-    from homolog.vision.images import load_image
-
     try:
         return Picture(load_image(path))
     except ImageError as error:
@@ -29,8 +28,6 @@ def _load_picture(path: str) -> Picture | ImageError:
 
 
 def _load_thumbnails(paths: Sequence[str]) -> Iterator[tuple[str, Pixels | None]]:
-    from homolog.vision.images import load_thumbnail
-
     for path in paths:
         try:
             yield path, load_thumbnail(path, THUMBNAIL_SIDE)

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from importlib import import_module
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -11,6 +12,25 @@ SWITCH_SECONDS = 0.0005  # how long painting waits for a busy Python thread, eac
 TICK_MILLISECONDS = 250
 YOUNG_OBJECTS = 2000
 SWEEPS_BETWEEN_FULL = 40
+PRELOADING = "preloading"
+PRELOAD_AFTER_MILLISECONDS = 150
+LATE_MODULES = (
+    *("natsort", "homolog.sample", "homolog_gui.panels.assist", "homolog_gui.panels.exchange"),
+    *("scipy.optimize", "scipy.spatial.distance", "pyqtgraph"),
+    *("homolog_gui.panels.train", "homolog_gui.panels.inspect", "homolog_gui.panels.export"),
+)
+
+
+def preload(jobs: Jobs) -> None:
+    """Import in the background what launch put off, so that no later click pays for it."""
+
+    def start() -> None:
+        jobs.start("", map(import_module, LATE_MODULES), lane=PRELOADING, lasting=True, on_finished=freeze)
+
+    def freeze(_: object) -> None:
+        gc.freeze()
+
+    QTimer.singleShot(PRELOAD_AFTER_MILLISECONDS, jobs, start)
 
 
 class Collector(QObject):

@@ -12,6 +12,7 @@ from homolog.errors import HomologError, InputError
 from homolog.formats.project_file import SUFFIX, load_project
 from homolog.project import Project, edits
 from homolog.project.relinking import find_moved, missing_images, relink
+from homolog.vision.images import IMAGE_SUFFIXES, find_images, is_image_name
 from homolog_gui.history import Change
 from homolog_gui.storage.saver import Saver, Stamp, stamp
 from homolog_gui.storage.store import Store
@@ -21,6 +22,7 @@ from homolog_gui.workspace import Workspace
 
 PROJECT_FILTER = f"Homolog projects (*{SUFFIX})"
 SAMPLE_TITLE = "Synthetic leaves"
+UNTITLED = "Untitled"
 RECENT_COUNT = 8
 OPENING = "opening"
 
@@ -37,8 +39,6 @@ def _draw_sample() -> Project:
 
 
 def _find_images(paths: Sequence[Path]) -> list[str]:
-    from homolog.vision.images import find_images
-
     if found := find_images(paths):
         return found
     raise InputError(f"{paths[0]} has no JPEG, PNG, TIFF, BMP or WebP images. Choose a folder that has some.")
@@ -50,13 +50,14 @@ def _find_moves(project: Project, folder: Path) -> dict[str, str]:
 
 class Session(QObject):
     recent_changed = Signal()
+    import_requested = Signal(object)  # the label files; none if the user is to be asked
 
     def __init__(self, workspace: Workspace, store: Store, banners: Banners) -> None:
         super().__init__(workspace.window)
         self._workspace, self._document, self._jobs = workspace, workspace.document, workspace.jobs
         self.store, self._banners = store, banners
         self.saver = Saver(self._document, self._jobs, store, self)
-        self.saver.begin(self._document.project, "Untitled", "")
+        self.saver.begin(self._document.project, UNTITLED, "")
         self.saver.changed.connect(self._on_saver_changed)
         self._document.project_changed.connect(self._on_project_changed)
         self._listed_path: Path | None = None
@@ -72,8 +73,6 @@ class Session(QObject):
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Do the natural thing with whatever was dropped or named on the command line."""
-        from homolog.vision.images import is_image_name
-
         images = [path for path in paths if path.is_dir() or is_image_name(path)]
         projects = [path for path in paths if path.suffix.lower() == SUFFIX]
         labels = [path for path in paths if path not in images]
@@ -82,9 +81,7 @@ class Session(QObject):
         elif projects:
             self.open_project(projects[0])
         elif labels:
-            self.import_labels(labels[0])
-            if len(labels) > 1:
-                self._document.notify(f"Importing {labels[0].name}. Import other label files one at a time.")
+            self.import_labels(labels)
         else:
             self.add_images(images)
 
@@ -100,8 +97,6 @@ class Session(QObject):
         self._jobs.call("Drawing the sample", _draw_sample, lane=OPENING, on_finished=show)
 
     def choose_images(self) -> None:
-        from homolog.vision.images import IMAGE_SUFFIXES
-
         patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
         self.add_images(self._workspace.ask_open_paths("Add images", f"Images ({patterns})"))
 
@@ -115,17 +110,10 @@ class Session(QObject):
             add = partial(self._on_images_found, folder)
             self._jobs.call("Looking for images", partial(_find_images, paths), on_finished=add)
 
-    def import_labels(self, path: Path | None = None) -> None:
-        from homolog_gui.panels.exchange import import_labels
-
-        if path is not None and not self.is_open:
-            self._begin(Project(), path.stem, os.path.abspath(path))
-        import_labels(self._workspace, path, self._workspace.window)
-
-    def export_labels(self) -> None:
-        from homolog_gui.panels.exchange import export_labels
-
-        export_labels(self._workspace, self._workspace.window)
+    def import_labels(self, paths: Sequence[Path] = ()) -> None:
+        if paths and not self.is_open:
+            self._begin(Project(), paths[0].stem, os.path.abspath(paths[0]))
+        self.import_requested.emit(list(paths))
 
     def _on_project_read(self, path: Path, result: tuple[Project, Stamp]) -> None:
         title = path.name.split(".")[0] if self.store.is_draft(path) else path.stem
@@ -143,7 +131,10 @@ class Session(QObject):
         else:
             keys = list(project.instances)
             pair = [(keys[0], keys[1])] if len(keys) == 2 else []
-            self._begin(edits.add_pairs(project, pair), folder.name or "Untitled", str(folder))
+            self._begin(edits.add_pairs(project, pair), folder.name or UNTITLED, str(folder))
+            if saved := next(folder.glob(f"*{SUFFIX}"), None):
+                text = f"This folder holds the project {saved.stem}, with its own labels."
+                self._banners.post("project", text, {"Open it": partial(self.open_project, saved)})
 
     def _begin(
         self, project: Project, title: str, origin: str, file: Path | None = None, read: Stamp = None
@@ -187,7 +178,7 @@ class Session(QObject):
             self._document.report(error)
 
     def close_project(self) -> None:
-        self._begin(Project(), "Untitled", "")
+        self._begin(Project(), UNTITLED, "")
 
     def secure(self) -> bool:
         """Get the work onto disk before it leaves the screen. False if the user would rather stay."""
@@ -253,6 +244,9 @@ class Session(QObject):
 
     def _on_project_changed(self, change: Change) -> None:
         if change.instances_listed:
+            if self.saver.title == UNTITLED and self._document.view:
+                folder = Path(self._document.view[0].image).parent
+                self.saver.rename_draft(folder.name or UNTITLED, str(folder))
             work = partial(missing_images, self._document.project)
             self._jobs.call("", work, lane="missing images", on_finished=self._on_missing_found)
 

@@ -20,7 +20,8 @@ class Status(QStatusBar):
         self.saving, self.work, self.cursor_position = (
             parts.label("", "muted", wrap=False) for _ in range(3)
         )
-        self._busy = QProgressBar(maximum=0, maximumWidth=70)
+        self._busy = QProgressBar(maximum=0)
+        self._busy.setMaximumWidth(70)
         self.setContentsMargins(10, 0, 10, 0)
         self.addWidget(self.saving, 1)
         for widget in (self.work, self._busy, self.cursor_position):

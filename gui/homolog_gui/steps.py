@@ -20,9 +20,12 @@ class StepArea(QSplitter):
         self._build, self._settings = build, settings
         self._panels: dict[StepName, tuple[QWidget, QScrollArea]] = {}
         self._step: StepName = "Pairs"
-        self._sides = QStackedWidget(objectName="side", minimumWidth=SIDE_WIDTH)
+        self._sides = QStackedWidget()
+        self._sides.setObjectName("side")
+        self._sides.setMinimumWidth(SIDE_WIDTH)
         self._bottoms: dict[StepName, QWidget] = {}
-        self._bottom = QWidget(objectName="bottom")
+        self._bottom = QWidget()
+        self._bottom.setObjectName("bottom")
         self._bottom_layout = parts.column()
         self._bottom.setLayout(self._bottom_layout)
         self._rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)

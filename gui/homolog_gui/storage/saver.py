@@ -98,6 +98,14 @@ class Saver(QObject):
         self.changed.emit()
         return claimed or file is None
 
+    def rename_draft(self, title: str, origin: str) -> None:
+        """Name a project that began empty, if nothing of it has been written yet."""
+        if self._document.path is None and self._stamp is None and not self._jobs.running(LANE):
+            self.title, self._draft = title, self._store.new_draft(title, origin)
+            self._claim(self._draft)
+            self._keep_locks(self._draft)
+            self.changed.emit()
+
     def save_now(self) -> None:
         """Start saving in the background, unless there is nothing to save or a save is under way."""
         self._timer.stop()

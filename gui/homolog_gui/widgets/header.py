@@ -31,9 +31,10 @@ class Segments(QWidget):
 
     def __init__(self, texts: Sequence[str], role: str = "segment") -> None:
         super().__init__()
-        self.buttons = [QPushButton(text, checkable=True) for text in texts]
+        self.buttons = [QPushButton(text) for text in texts]
         group = QButtonGroup(self)
         for index, button in enumerate(self.buttons):
+            button.setCheckable(True)
             button.setProperty("role", role)
             group.addButton(button, index)
         group.idClicked.connect(self.chosen)
@@ -46,7 +47,8 @@ class Segments(QWidget):
 
 class Header(QFrame):
     def __init__(self, *tools: QWidget) -> None:
-        super().__init__(objectName="header")
+        super().__init__()
+        self.setObjectName("header")
         self.title = parts.ElidedLabel("", "heading")
         self.steps = Segments([f"{number}  {name}" for number, name in enumerate(STEP_TIPS, 1)], "step")
         for button, tip in zip(self.steps.buttons, STEP_TIPS.values(), strict=True):

@@ -28,7 +28,8 @@ class Banners(QWidget):
         if self.text(topic) == text:
             return
         self.remove(topic)
-        frame, label, sign = QFrame(objectName="banner"), parts.label(text), QLabel()
+        frame, label, sign = QFrame(), parts.label(text), QLabel()
+        frame.setObjectName("banner")
         label.setMinimumWidth(100)  # a long path must not widen the window
         sign.setPixmap(theme.icon("alert-circle-outline", "warning").pixmap(18, 18))
         row = parts.row(sign, label, *(parts.button(name, slot) for name, slot in actions.items()), spacing=8)

@@ -24,6 +24,7 @@ from homolog_gui import theme
 Role = Literal["body", "muted", "heading", "title", "display", "good", "warning"]
 Item = QWidget | QLayout | None
 PANEL_MARGIN = 14
+ICON_SIZE = QSize(18, 18)
 
 
 def label(text: str = "", role: Role = "body", *, wrap: bool = True) -> QLabel:
@@ -67,7 +68,10 @@ def button(
 
 
 def tool_button(icon: str, tip: str, slot: Callable[[], object] | None = None) -> QToolButton:
-    widget = QToolButton(icon=theme.icon(icon), iconSize=QSize(18, 18), accessibleName=tip)
+    widget = QToolButton()
+    widget.setIcon(theme.icon(icon))
+    widget.setIconSize(ICON_SIZE)
+    widget.setAccessibleName(tip)
     widget.setProperty("tip", tip)
     widget.setToolTip(tooltip(tip))
     if slot:
@@ -76,7 +80,9 @@ def tool_button(icon: str, tip: str, slot: Callable[[], object] | None = None) -
 
 
 def action_button(action: QAction) -> QToolButton:
-    widget = QToolButton(iconSize=QSize(18, 18), focusPolicy=Qt.FocusPolicy.NoFocus)
+    widget = QToolButton()
+    widget.setIconSize(ICON_SIZE)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     widget.setDefaultAction(action)
     return widget
 
@@ -142,7 +148,10 @@ class Section(QWidget):
 
     def __init__(self, title: str, *items: Item, expanded: bool = False) -> None:
         super().__init__()
-        self.header = QToolButton(text=title, checkable=True, checked=expanded)
+        self.header = QToolButton()
+        self.header.setText(title)
+        self.header.setCheckable(True)
+        self.header.setChecked(expanded)
         self.header.setProperty("role", "section")
         self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.header.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)

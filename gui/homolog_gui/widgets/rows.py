@@ -67,7 +67,8 @@ class RowList(QTableView):
     """Subclasses say what a row reads and how it looks."""
 
     def __init__(self, row_height: int) -> None:
-        super().__init__(showGrid=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
         self.empty_text = ""
         self.on_edited: Callable[[int, str], None] | None = None
         self._rows = _Model(self)

@@ -25,7 +25,8 @@ COLUMNS = (("On the image", "Model"), ("Edit", "Go"), ("View",), ("File", "Help"
 
 class ShortcutSheet(QDialog):
     def __init__(self, commands: Commands, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Keyboard shortcuts")
+        super().__init__(parent)
+        self.setWindowTitle("Keyboard shortcuts")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         groups: dict[str, list[tuple[str, ...]]] = {"On the image": list(ON_THE_IMAGE)}
         for name, menu in commands.menus.items():
@@ -40,7 +41,8 @@ class ShortcutSheet(QDialog):
         columns = [
             parts.column(*(_group(n, groups[n]) for n in names), None, spacing=16) for names in COLUMNS
         ]
-        sheet = QWidget(objectName="sheet")
+        sheet = QWidget()
+        sheet.setObjectName("sheet")
         sheet.setLayout(parts.row(*columns, margin=20, spacing=28))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(sheet)

@@ -24,7 +24,8 @@ SWITCHES = (
 
 class Toolbar(QFrame):
     def __init__(self, canvas: PairCanvas, commands: Commands, settings: QSettings) -> None:
-        super().__init__(objectName="toolbar")
+        super().__init__()
+        self.setObjectName("toolbar")
         self._canvas, self._settings = canvas, settings
         self.position = parts.label(wrap=False)
         self.position.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -70,17 +71,15 @@ class Toolbar(QFrame):
         self._canvas.update()
 
     def _tone_button(self, commands: Commands) -> QToolButton:
-        self.brightness, self.contrast = (
-            QSlider(
-                Qt.Orientation.Horizontal, minimum=-100, maximum=100, minimumWidth=180, singleStep=TONE_STEP
-            )
-            for _ in range(2)
-        )
+        self.brightness, self.contrast = (QSlider(Qt.Orientation.Horizontal) for _ in range(2))
         steps = QSlider.SliderAction
         for slider, more, less in (
             (self.brightness, ("Brighter", "]"), ("Darker", "[")),
             (self.contrast, ("More contrast", "}"), ("Less contrast", "{")),
         ):
+            slider.setRange(-100, 100)
+            slider.setSingleStep(TONE_STEP)
+            slider.setMinimumWidth(180)
             slider.valueChanged.connect(self._apply_tone)
             for (text, key), step in ((more, steps.SliderSingleStepAdd), (less, steps.SliderSingleStepSub)):
                 commands.add("View", text, partial(slider.triggerAction, step), key)

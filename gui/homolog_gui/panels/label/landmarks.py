@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPointF, QRect, Qt
+from PySide6.QtCore import QModelIndex, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QColorDialog, QLineEdit, QMenu, QToolButton, QWidget
 
@@ -109,7 +109,8 @@ class Landmarks(QWidget):
         self.list.clicked.connect(self._on_clicked)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the arrows stay with the canvas
         self.list.itemDelegate().closeEditor.connect(self._focus_canvas)
-        self.entry = QLineEdit(placeholderText="Add names…", accessibleName="New landmark names")
+        self.entry = QLineEdit(placeholderText="Add names…")
+        self.entry.setAccessibleName("New landmark names")
         self.entry.setToolTip("Type a name, or several with commas between, and press Enter (N)")
         self.entry.returnPressed.connect(self._add)
         self.up = parts.tool_button("arrow-up", "Move up", partial(self._move, -1))
@@ -165,7 +166,7 @@ class Landmarks(QWidget):
             position = self._document.project.names.index(name) + step
             self._labeller.edit(f"Reorder {name}", partial(edits.move_name, name=name, position=position))
 
-    def _show_menu(self, position: QPointF) -> None:
+    def _show_menu(self, position: QPoint) -> None:
         if (index := self.list.indexAt(position)).isValid():
             self._on_clicked(index)
             self.more.menu().popup(self.list.viewport().mapToGlobal(position))

@@ -26,9 +26,8 @@ class LabelPanel(QWidget):
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setFixedHeight(2 * self.hint.fontMetrics().lineSpacing() + 2)
         self.landmarks = Landmarks(workspace, labeller)
-        self.instances = QComboBox(
-            accessibleName="Instance", toolTip="The object in this image that you are labelling"
-        )
+        self.instances = QComboBox()
+        self.instances.setToolTip("The object in this image that you are labelling")
         self.instances.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.add_instance = parts.tool_button(
             "plus", "Add another object in this image (I)", labeller.add_instance

@@ -3,26 +3,24 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QLabel, QMessageBox, QPushButton, QScrollArea, QToolButton, QWidget
 
 from homolog_gui import theme
+from homolog_gui.session import Session
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.header import logo
-
-if TYPE_CHECKING:
-    from homolog_gui.session import Session
 
 WIDTH = 820
 
 
 def _glyph(icon: str, role: str, side: int) -> QToolButton:
     """An icon that follows the theme, which a label's pixmap would not."""
-    glyph = QToolButton(
-        icon=theme.icon(icon, role), iconSize=QSize(side, side), focusPolicy=Qt.FocusPolicy.NoFocus
-    )
+    glyph = QToolButton()
+    glyph.setIcon(theme.icon(icon, role))
+    glyph.setIconSize(QSize(side, side))
+    glyph.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     glyph.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
     return glyph
 
@@ -42,8 +40,9 @@ def _card(icon: str, title: str, text: str, slot: Callable[[], object]) -> QPush
 
 
 class StartScreen(QScrollArea):
-    def __init__(self, session: "Session") -> None:
-        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+    def __init__(self, session: Session) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._session = session
         self.sample = _card(
             "leaf", "Try the sample", "Synthetic leaves, labelled and ready to train on.", session.open_sample

@@ -165,7 +165,7 @@ def _draw_loupe(
         markers.draw_ring(painter, QPointF(*screen[position]), 6, pen(pane.marks[position].colour, 1.2))
     arms = (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1))
     markers.draw_lines(
-        painter, [QLineF(box.center() + 3 * a, box.center() + 16 * a) for a in arms], pen(WHITE)
+        painter, [QLineF(box.center() + a * 3, box.center() + a * 16) for a in arms], pen(WHITE)
     )
     footer = QRectF(box.left(), box.bottom() - 18, box.width(), 22)
     markers.draw_caption(

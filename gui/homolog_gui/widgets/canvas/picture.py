@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple, cast
 
+import cv2
 import numpy as np
 from PySide6.QtGui import QImage
 
@@ -30,8 +31,6 @@ class Picture:
     """A pyramid of halvings. It holds no Qt object, so it can be built in a job."""
 
     def __init__(self, pixels: Pixels) -> None:
-        import cv2
-
         self.height, self.width = pixels.shape[:2]
         self._levels = [pixels]
         while max(pixels.shape[:2]) > SMALLEST_LEVEL and min(pixels.shape[:2]) > 1:
@@ -49,8 +48,6 @@ class Picture:
 
     def render(self, corner: Floats, zoom: float, size: tuple[int, int], tone: Tone) -> QImage:
         """`size` (width, height) output pixels, the outer corner of the first at image position `corner`."""
-        import cv2
-
         depth = min(max(math.floor(-math.log2(zoom)), 0), len(self._levels) - 1)
         level, step = self._levels[depth], 1 / (zoom * 2**depth)
         first = (corner + 0.5) / 2**depth - 0.5 + step / 2
@@ -80,8 +77,6 @@ def to_qimage(pixels: Pixels) -> QImage:
 
 def heat_image(values: Floats) -> QImage:
     """High values glow; low and missing ones dim the image beneath."""
-    import cv2
-
     finite = np.isfinite(values)
     low, high = (values[finite].min(), values[finite].max()) if finite.any() else (0.0, 0.0)
     share = (np.where(finite, values, low) - low) / (high - low or 1.0)

@@ -1,0 +1,267 @@
+"""The scenes of benchmarks/window.py. Each prints its table rows as lines of JSON."""
+
+import gc
+import json
+import os
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import psutil
+from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog
+
+from benchmarks.common import seconds
+from homolog.formats import write_labels
+from homolog.formats.project_file import save_project
+from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
+from homolog.sample import draw_leaf, sample_project
+from homolog.vision.images import write_image
+from homolog_gui.app import open_window
+from homolog_gui.main_window import MainWindow
+
+Rows = Iterator[tuple[str, str, str]]
+LEFT = Qt.MouseButton.LeftButton
+
+
+def until(done: Callable[[], object], action: Callable[[], object] = int) -> tuple[float, float]:
+    """Run the event loop from `action` until `done`. The seconds in all, and those of the longest pause."""
+    loop, timer, ticks = (
+        QEventLoop(),
+        QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer),
+        [time.perf_counter()],
+    )
+
+    def tick() -> None:
+        ticks.append(time.perf_counter())
+        if done() or ticks[-1] - ticks[0] > 600:
+            loop.quit()
+
+    timer.timeout.connect(tick)
+    action()
+    timer.start()
+    loop.exec()
+    timer.stop()
+    assert ticks[-1] - ticks[0] <= 600, "the work never ended"
+    return ticks[-1] - ticks[0], max(b - a for a, b in pairwise(ticks))
+
+
+def rest(window: MainWindow, duration: float = 0.3) -> None:
+    end = time.perf_counter() + duration
+    until(
+        lambda: (
+            time.perf_counter() > end and window.workspace.jobs.is_idle() and window.session.saver.is_saved
+        )
+    )
+
+
+def ms(duration: float) -> str:
+    return f"{1000 * duration:.0f} ms"
+
+
+def megabytes() -> float:
+    return float(psutil.Process().memory_info().rss / 2**20)
+
+
+def is_drawn(window: MainWindow) -> bool:
+    panes = window.workspace.canvas.shown_panes()
+    return bool(panes) and all(pane.picture for pane in panes)
+
+
+def load(window: MainWindow, path: Path) -> float:
+    opened = lambda: window.workspace.document.path == path and is_drawn(window)  # noqa: E731
+    duration, _ = until(opened, partial(window.session.open_project, path))
+    rest(window)
+    return duration
+
+
+def random_project(images: list[Path], points: int, size: tuple[int, int], named: bool) -> Project:
+    names, generator = [f"p{number}" for number in range(points)], np.random.default_rng(0)
+    keys = [InstanceKey(str(image)) for image in images]
+    spots = (generator.uniform(0, size, (points, 2)).round(2).tolist() for _ in keys)
+    instances = {
+        key: Instance(key, {name: Keypoint(*xy) for name, xy in zip(names, spot, strict=True)})
+        for key, spot in zip(keys, spots, strict=True)
+    }
+    return Project(instances, tuple(Pair(a, b) for a, b in pairwise(keys)), tuple(names) if named else ())
+
+
+def write_many(folder: Path, count: int) -> Project:
+    (folder := folder / str(count)).mkdir()
+    images = [folder / f"{number}.jpg" for number in range(count)]
+    write_image(images[0], draw_leaf(0, 1024)[0])
+    for image in images[1:]:
+        os.link(images[0], image)
+    return random_project(images, 30, (1024, 1024), named=True)
+
+
+def pauses(window: MainWindow, folder: Path) -> Rows:
+    document, jobs, session = window.workspace.document, window.workspace.jobs, window.session
+    save_project(sample_project(folder / "sample"), folder / "sample.homolog")
+    write_labels(write_many(folder, 5000), folder / "many.csv")
+    load(window, folder / "sample.homolog")
+    rest(window, 1)
+    yield (
+        "Pause on first opening the Train step",
+        ms(until(jobs.is_idle, partial(document.go_to_step, "Train"))[1]),
+        "",
+    )
+    rest(window)
+    train = window.panel("Train")
+    yield (
+        "Longest pause while training",
+        ms(until(lambda: document.run and jobs.is_idle(), train.start)[1]),
+        "",
+    )
+    for name, button in (("Stop", train.stop_button), ("Cancel", train.cancel_button)):
+        waits = []
+        for fraction in (0.05, 0.2, 0.4, 0.6, 0.8):
+            until(
+                lambda f=fraction: not train.trainer.progress or train.trainer.progress.fraction >= f,
+                train.start,
+            )
+            waits.append(until(lambda: not train.trainer.is_busy, button.click)[0])
+            rest(window)
+        yield f"{name} takes effect, slowest of 5", ms(max(waits)), ""
+    document.go_to_step("Label")
+    rest(window)
+    suggest = window.workspace.commands["Suggest for all unlabelled images"].trigger
+    yield "Longest pause while placing", ms(until(jobs.is_idle, suggest)[1]), ""
+    session.close_project()
+    rest(window)
+    shown: Callable[[], list[Any]] = lambda: [d for d in window.findChildren(QDialog) if d.isVisible()]  # noqa: E731
+    _, reading = until(
+        lambda: jobs.is_idle() and shown(), partial(session.import_labels, [folder / "many.csv"])
+    )
+    _, merging = until(lambda: is_drawn(window) and session.saver.is_saved, shown()[0].confirm.click)
+    yield "Longest pause while importing 150,000 points", ms(max(reading, merging)), ""
+    rest(window)
+    _, saving = until(lambda: document.path, partial(session.save_as, folder / "many.homolog"))
+    yield "Longest pause while saving them", ms(saving), ""
+
+
+def _browse_and_edit(window: MainWindow, path: Path) -> list[str]:
+    canvas, opening = window.workspace.canvas, load(window, path)
+    window.workspace.document.go_to_step("Label")
+    rest(window)
+    moves = [until(partial(is_drawn, window), partial(window.navigator.move, 1))[0] for _ in range(15)]
+    rest(window)
+
+    def edit() -> None:
+        canvas.mark_dropped.emit(0, "p0", time.perf_counter() % 900, 100.0)
+        QApplication.processEvents()
+
+    editing = seconds(edit, 31)
+    saving, _ = until(lambda: window.session.saver.is_saved, edit)
+    return [
+        f"{opening:.2f} s",
+        ms(median(moves)),
+        f"{1000 * editing:.1f} ms",
+        f"{saving:.2f} s",
+        f"{megabytes():.0f} MB",
+    ]
+
+
+def many_images(window: MainWindow, folder: Path) -> Rows:
+    for count in (20, 5000):
+        save_project(write_many(folder, count), folder / f"{count}.homolog")
+    small, large = (_browse_and_edit(window, folder / f"{count}.homolog") for count in (20, 5000))
+    for work, ours, beside in zip(
+        ("open", "next image", "an edit", "edit to disk", "memory"), large, small, strict=True
+    ):
+        yield f"5,000 images of 30 keypoints: {work}", ours, f"20 images: {beside}"
+
+
+def frame_rate(frame: Callable[[int], object], frames: int = 60) -> str:
+    start = time.perf_counter()
+    for number in range(frames):
+        frame(number)
+        QApplication.processEvents()
+    return f"{frames / (time.perf_counter() - start):.0f} frames/s"
+
+
+def _pyqtgraph_rates(window: MainWindow) -> list[str]:
+    """The same two images and their points in pyqtgraph's items, without the links."""
+    import pyqtgraph
+
+    plot, views = pyqtgraph.GraphicsLayoutWidget(size=window.workspace.canvas.size().toTuple()), []
+    for side, pane in enumerate(window.workspace.canvas.panes):
+        views.append(plot.addViewBox(lockAspect=True, invertY=True))
+        pixels = window.workspace.canvas.pixels(side)
+        views[-1].addItem(pyqtgraph.ImageItem(pixels, axisOrder="row-major", autoDownsample=True))
+        views[-1].addItem(pyqtgraph.ScatterPlotItem(pos=pane.points))
+    plot.show()
+    rest(window)
+    pan = frame_rate(lambda n: [view.translateBy(x=40 * (-1) ** n) for view in views], 10)
+    zoom = frame_rate(lambda n: [view.scaleBy(1.3 if n >= 5 else 1 / 1.3) for view in views], 10)
+    return [f"pyqtgraph, without links: {rate}" for rate in (pan, zoom)]
+
+
+def large_images(window: MainWindow, folder: Path) -> Rows:
+    images, canvas = [folder / "a.jpg", folder / "b.jpg"], window.workspace.canvas
+    write_image(images[0], np.tile(draw_leaf(0, 1024)[0], (6, 9, 1))[:5774, :8660])
+    shutil.copy(*images)
+    save_project(random_project(images, 1000, (8660, 5774), named=False), folder / "large.homolog")
+    load(window, folder / "large.homolog")
+    window.workspace.document.go_to_step("Label")
+    rest(window)
+    canvas.views_linked, middle = True, canvas.panes[0].rect.center()
+    pan = frame_rate(lambda n: canvas.pan(0, np.array([3.0 * (-1) ** n, 1.0])))
+    zoom = frame_rate(lambda n: canvas.zoom(1.1 if n < 30 else 1 / 1.1, middle))
+    canvas.fit()
+    start = QPointF(*canvas.panes[0].to_screen(canvas.panes[0].points[0])).toPoint()
+    QTest.mousePress(canvas, LEFT, pos=start)
+    drag = frame_rate(lambda n: QTest.mouseMove(canvas, start + QPoint(5 + n, n)))
+    QTest.mouseRelease(canvas, LEFT, pos=start + QPoint(65, 60))
+    assert window.workspace.document.history.done, "the point was not dragged"
+    for work, ours, beside in zip(
+        ("pan", "zoom", "drag"), (pan, zoom, drag), (*_pyqtgraph_rates(window), ""), strict=True
+    ):
+        yield f"Two 50-megapixel images, 1,000 links: {work}", ours, beside
+
+
+def soak(window: MainWindow, folder: Path, cycles: int = 200) -> Rows:
+    sample, sizes = sample_project(folder / "sample"), []
+    for cycle in range(cycles):
+        path = folder / f"{cycle % 2}.homolog"
+        save_project(sample, path)
+        until(lambda p=path: window.workspace.document.path == p, partial(window.session.open_project, path))
+        trainer = window.panel("Train").trainer
+        until(lambda t=trainer: not t.progress or "train" in t.progress.curves, window.header.train.click)
+        until(lambda t=trainer: not t.is_busy, trainer.stop)
+        assert window.workspace.document.run, "the stopped run was not kept"
+        sizes.append(megabytes())
+    rest(window)
+    gc.collect()
+    early, late = (median(sizes[start : start + cycles // 10]) for start in (cycles // 10, -cycles // 10 - 1))
+    yield (
+        f"Memory after {cycles} cycles of train, stop, switch project",
+        f"{late:.0f} MB",
+        f"after {cycles // 5}: {early:.0f} MB",
+    )
+    yield "Threads left running after them", str(threading.active_count() - 1), ""
+
+
+def main(scene: str, folder: str) -> None:
+    window = open_window(Path(folder, "application"))
+    sys.excepthook = sys.__excepthook__
+    window.resize(1280, 720)
+    rest(window)
+    try:
+        for row in globals()[scene](window, Path(folder)):
+            print(json.dumps(row), flush=True)
+    finally:
+        window.close()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

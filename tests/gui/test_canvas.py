@@ -1,0 +1,156 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage, QPainter
+
+from homolog.errors import SaveError
+from homolog.vision.images import load_image
+from homolog_gui.widgets.canvas import Link, Mark, PairCanvas, Picture, painting
+from homolog_gui.widgets.canvas.picture import Tone
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def black(width=200, height=120):
+    return np.zeros((height, width, 3), np.uint8)
+
+
+@pytest.fixture
+def canvas(qtbot):
+    widget = PairCanvas()
+    qtbot.addWidget(widget)
+    widget.resize(804, 400)
+    widget.set_sides(["a", "b"])
+    for side in range(2):
+        widget.set_picture(side, Picture(black()))
+        widget.set_marks(side, [Mark("x", 100, 30, "#00ff00"), Mark("y", 100, 90, "#00ff00", caption="<y&>")])
+    widget.show()
+    return widget
+
+
+def painted(canvas, ratio=1.0):
+    image = QImage(canvas.size() * ratio, QImage.Format.Format_RGBX8888)
+    image.setDevicePixelRatio(ratio)
+    with QPainter(image) as painter:
+        painting.paint(painter, canvas, ratio)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(float)
+
+
+def centre_of(weights, ratio=1.0):
+    """In widget coordinates, in which the first pixel's centre is at a half."""
+    rows, columns = np.indices(weights.shape)
+    return [(np.average(axis, weights=weights) + 0.5) / ratio for axis in (columns, rows)]
+
+
+def at(canvas, side, x, y):
+    return QPointF(*canvas.panes[side].to_screen((x, y))).toPoint()
+
+
+@pytest.mark.parametrize("ratio", [1, 1.5, 2])
+@pytest.mark.parametrize(
+    ("size", "zoom"), [((200, 120), 1), ((200, 120), 9), ((3001, 1803), 1), ((40000, 100), 30)]
+)
+def test_a_spot_is_drawn_where_a_click_would_find_it(canvas, ratio, size, zoom):
+    pixels, pane = black(*size), canvas.panes[1]
+    x, y, half = size[0] // 3, size[1] // 3, 1 if size[0] == 200 else 20
+    pixels[y - half : y + half + 1, x - half : x + half + 1, 0] = 255
+    canvas.set_picture(1, Picture(pixels))
+    canvas.set_marks(1, [])
+    if zoom > 1:
+        pane.zoom_by(zoom, np.zeros(2))
+        pane.look_at(np.array([x + 0.3, y - 0.4]))
+    screen = painted(canvas, ratio)
+    redness = screen[..., 0] * (screen[..., 1:].sum(axis=2) == 0)
+    assert centre_of(redness, ratio) == pytest.approx(pane.to_screen((x, y)), abs=0.5 / ratio)
+
+
+def test_a_marker_is_centred_on_its_point(canvas):
+    canvas.set_marks(0, [Mark("x", 40.3, 70.6, "#ff0000")])
+    screen = painted(canvas)
+    redness = screen[..., 0] * (screen[..., 1:].sum(axis=2) == 0)
+    assert centre_of(redness) == pytest.approx(canvas.panes[0].to_screen((40.3, 70.6)), abs=0.15)
+
+
+def test_links_differ_in_shape_as_well_as_colour(canvas):
+    shapes = []
+    for link in (Link("x", "x", "right"), Link("x", "x", "wrong"), Link("x", None, "unmatched")):
+        canvas.set_links([link])
+        shapes.append(painted(canvas)[120:200].max(axis=2) > 90)
+    right, wrong, unmatched = (shape[:, 230:380].any(axis=0).mean() for shape in shapes)
+    assert (right, unmatched) == (1, 0)
+    assert 0.4 < wrong < 0.9
+    assert shapes[2][:, 180:220].sum() > shapes[2][:, 584:624].sum()
+
+
+def test_the_threshold_thins_links_and_hovering_finds_the_rest(qtbot, canvas):
+    canvas.set_links([Link("x", "x", "right", 0.9), Link("y", "y", "right", 0.2)])
+    canvas.set_threshold(0.5)
+    hovered = []
+    canvas.link_hovered.connect(hovered.append)
+    for y in (30, 90):
+        qtbot.mouseMove(canvas, at(canvas, 0, 160, y))
+    assert hovered == ["x", ""]
+    with qtbot.waitSignal(canvas.mark_clicked) as clicked:
+        qtbot.mouseClick(canvas, LEFT, pos=at(canvas, 1, 30, 30))
+    assert clicked.args == [0, "x"]
+
+
+def test_zooming_keeps_the_point_under_the_cursor_and_linked_views_move_together(canvas):
+    canvas.views_linked = True
+    cursor = QPointF(at(canvas, 0, 40, 30))
+    before = canvas.panes[0].to_image(cursor)
+    canvas.zoom(3, cursor)
+    assert canvas.panes[0].to_image(cursor) == pytest.approx(before)
+    canvas.pan(1, np.array([15, 5]))
+    assert canvas.panes[0].centre == pytest.approx(canvas.panes[1].centre)
+    canvas.zoom_to_actual_size()
+    assert [pane.zoom for pane in canvas.panes] == pytest.approx([1, 1])
+
+
+def test_a_heat_map_glows_where_its_transform_puts_it(canvas):
+    values = np.zeros((12, 20))
+    values[7, 4] = 1
+    canvas.set_marks(0, [])
+    canvas.set_heat(0, values, np.array([[10, 0, 4.5], [0, 10, 4.5]]))
+    inside = np.zeros((400, 804))
+    inside[110:315, 12:388] = 1
+    glow = np.maximum(painted(canvas)[..., 0] - 5, 0) * inside
+    assert centre_of(glow) == pytest.approx(canvas.panes[0].to_screen((44.5, 74.5)), abs=1)
+
+
+def test_a_region_is_chosen_by_a_drag_in_any_direction(qtbot, canvas):
+    canvas.choose_region()
+    with qtbot.waitSignal(canvas.region_chosen) as chosen:
+        qtbot.mousePress(canvas, LEFT, pos=at(canvas, 1, 150, 20))
+        qtbot.mouseMove(canvas, at(canvas, 1, 50, 100))
+        qtbot.mouseRelease(canvas, LEFT, pos=at(canvas, 1, 50, 100))
+    assert (chosen.args[0], chosen.args[1]) == (1, pytest.approx((50, 20, 150, 100), abs=0.5))
+
+
+def test_brightness_changes_the_screen_and_not_the_pixels(canvas):
+    canvas.set_picture(0, Picture(black() + 64))
+    canvas.tone = Tone(brightness=1)
+    assert painted(canvas)[210, 60, 0] == round(255 * (64 / 255) ** (1 / 3))
+    assert canvas.pixels(0).max() == 64
+
+
+def test_the_loupe_magnifies_what_is_under_the_cursor(qtbot, canvas):
+    pixels = black()
+    pixels[100, 20] = (255, 0, 0)
+    canvas.set_picture(0, Picture(pixels))
+    canvas.editable = True
+    qtbot.mouseMove(canvas, at(canvas, 0, 23, 103))
+    loupe = painted(canvas)[36:184, 242:390]
+    assert (loupe == (255, 0, 0)).all(axis=2).sum() == pytest.approx((4 * canvas.panes[0].zoom) ** 2, rel=0.2)
+
+
+def test_the_view_is_exported_as_png_and_svg(canvas, tmp_path):
+    canvas.export_view(tmp_path / "view.png")
+    x, y = (2 * canvas.panes[1].to_screen((100, 30))).astype(int)
+    assert load_image(tmp_path / "view.png")[y, x].tolist() == [0, 255, 0]
+    canvas.export_view(tmp_path / "view.svg")
+    assert "<y&>" in "".join(ElementTree.parse(tmp_path / "view.svg").getroot().itertext())
+    with pytest.raises(SaveError, match="png"):
+        canvas.export_view(tmp_path / "view.gif")
