@@ -9,8 +9,8 @@ from homolog.formats.findings import Findings
 from homolog.formats.interface import Format, Holds, Question
 from homolog.formats.naming import merged_order, unused
 from homolog.formats.numbers import NumberReader
-from homolog.formats.output import Output, in_order, name_ranks, pairs_to_write, shifted
-from homolog.formats.plain import remark_on_surroundings, yes_or_no
+from homolog.formats.output import Output, pairs_to_write, shifted
+from homolog.formats.plain import yes_or_no
 from homolog.formats.source import Source
 from homolog.formats.spreadsheet import csv_line, number_text
 from homolog.formats.table import Row, Table
@@ -41,7 +41,6 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     if drafts[0] is drafts[1]:
         raise InputError("The moving and the fixed image are the same file. Choose two images.")
     found.pairs[drafts[0].key, drafts[1].key] = Pair(drafts[0].key, drafts[1].key)
-    remark_on_surroundings(table, range(6), found)
     if found.options.pixel_size is None:
         found.remark("Coordinates are taken as pixels. If the images are calibrated, give their pixel size.")
     names: dict[str, None] = {}
@@ -55,11 +54,12 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     found.declare(name for name in names if not _UNNAMED.fullmatch(name))
     for draft, size in zip(drafts, found.options.pixel_sizes, strict=True):
         draft.notes.update({} if size == 1 else {_PIXEL_SIZE: number_text(size)})
+    found.remark_on_table(table, range(6))
 
 
 def _points(table: Table, row: Row, found: Findings) -> list[Keypoint | None]:
-    if len(row.cells) != 6:
-        raise table.error(f"there are {len(row.cells)} values, where BigWarp has 6. Correct the row.", row)
+    if len(row.cells) != 6 or not row.cells[1]:
+        raise table.error("a row must be a name, true or false, and four numbers. Correct it.", row)
     positions = [
         None if row.cells[x].lower().lstrip("+-") in _UNPLACED else table.position(row, x, x + 1)
         for x in (2, 4)
@@ -77,7 +77,7 @@ def _points(table: Table, row: Row, found: Findings) -> list[Keypoint | None]:
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
-    pairs, ranks = pairs_to_write(project), name_ranks(project)
+    pairs = pairs_to_write(project)
     if not pairs:
         raise SaveError(f"Could not write {out.path}: BigWarp holds pairs, and there are none. Pair images.")
     stems = [f"{Path(pair.a.image).stem}_to_{Path(pair.b.image).stem}" for pair in pairs]
@@ -85,8 +85,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
         sides = project.instances[pair.a], project.instances[pair.b]
         sizes = [_pixel_size(side, index, out) for index, side in enumerate(sides)]
         lines = out.file(path)
-        names = merged_order(in_order(side, ranks) for side in sides)
-        for name in sorted(names, key=lambda name: ranks.get(name, len(ranks))):
+        for name in merged_order(side.labels for side in sides):
             points = [side.labels.get(name) for side in sides]
             cells: list[object] = [name, "true" if all(p and p.visible for p in points) else "false"]
             for point, size in zip(points, sizes, strict=True):

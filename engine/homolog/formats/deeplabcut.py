@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, islice, takewhile
 from pathlib import Path
 
 from homolog.formats import plain
@@ -20,58 +22,83 @@ _ROLES = {"x": "x", "y": "y", "likelihood": "confidence"}
 _SHARED = "single"  # the individual that holds landmarks which belong to no animal
 FRAMES_FOLDER = "labeled-data"
 _SCORER = "DeepLabCut scorer"
+_NO_ROW = Row(0, [])
 
 
 @dataclass
 class _Header:
-    rows: int
-    width: int
-    index_columns: int
-    scorer: str
+    levels: dict[str, Row]
+    index: list[int]  # the columns that spell the image's path, in order
     keypoints: dict[tuple[str, str], dict[str, int]]  # (individual, body part) -> role -> column
 
+    @property
+    def used_columns(self) -> list[int]:
+        return [*self.index, *(column for roles in self.keypoints.values() for column in roles.values())]
+
+    @cached_property
+    def scorer(self) -> str:
+        columns = self.used_columns[len(self.index) :]
+        return next(filter(None, map(self.levels.get("scorer", _NO_ROW).cell, columns)), "")
+
     def path(self, row: Row) -> str:
-        return "/".join(filter(None, row.cells[: self.index_columns]))
+        return "/".join(filter(None, map(row.cell, self.index)))
+
+    def rows(self, table: Table) -> Iterator[Row]:
+        for row in table.rows(len(self.levels), max(len(level.cells) for level in self.levels.values())):
+            level = self.levels.get(row.cell(self.index[0]).lower())
+            if level is None:
+                yield row
+            elif row.cells != level.cells:
+                raise table.error("a second, different header starts here. Import each part by itself.", row)
 
 
 def _table(source: Source) -> Table | None:
-    table = Table.find(source, lambda cells: len(cells) > 1 and cells[0].lower() in _LEVELS)
-    return table if table and "coords" in _levels(table) else None
+    """A plain table may have a column called "scorer" too, but no "coords" row below it."""
+    table = Table.find(source, lambda cells: len(cells) > 1 and any(c.lower() in _LEVELS for c in cells))
+    return table if table and _title_column(table) is not None else None
 
 
-def _levels(table: Table) -> dict[str, Row]:
-    levels: dict[str, Row] = {}
-    for row in table.all_rows():
-        if row.cells[0].lower() not in _LEVELS or "coords" in levels:
-            break
-        levels[row.cells[0].lower()] = row
-    return levels
+def _title_column(table: Table) -> int | None:
+    for row in islice(table.all_rows(), 1, len(_LEVELS)):
+        titles = [cell.lower() for cell in row.cells]
+        if {"coords", "x"} <= set(titles):
+            return titles.index("coords")
+    return None
 
 
 def _header(table: Table) -> _Header:
-    levels = _levels(table)
-    coords = levels["coords"]
-    if "bodyparts" not in levels or len(coords.cells) < 3:
-        raise table.error("the header names no body parts. Export the file again.", coords)
-    start = next(column for column, cell in enumerate(coords.cells) if column and cell)
+    titles = _title_column(table) or 0
+    levels: dict[str, Row] = {}
+    for row in table.all_rows():
+        level = row.cell(titles).lower()
+        if level not in _LEVELS or (level == "coords" and "bodyparts" not in levels):
+            cause = "the header's rows must be scorer, bodyparts and coords. Correct this row's title."
+            raise table.error(cause, row)
+        levels[level] = row
+        if level == "coords":
+            break
+    # With the path in three cells, the header has two blank ones next to the titles.
+    width = max(len(row.cells) for row in levels.values())
+    blank = {column for column in range(width) if not any(row.cell(column) for row in levels.values())}
+    step = 1 if titles + 1 in blank else -1
+    index = [titles, *takewhile(blank.__contains__, count(titles + step, step))]
+    return _Header(levels, index, _keypoint_columns(table, levels))
+
+
+def _keypoint_columns(table: Table, levels: dict[str, Row]) -> dict[tuple[str, str], dict[str, int]]:
     keypoints: dict[tuple[str, str], dict[str, int]] = {}
     individual = part = ""
-    for column in range(start, len(coords.cells)):
-        if not coords.cells[column]:
-            continue
-        # A spreadsheet that merges equal header cells leaves all but the first blank.
-        individual = levels.get("individuals", Row(0, [])).cell(column) or individual
-        part = levels["bodyparts"].cell(column) or part
-        role = _ROLES.get(coords.cells[column].lower())
-        if role is None or not part:
-            raise table.error(f"column {column + 1} is not a body part's x, y or likelihood.", coords)
-        if keypoints.setdefault((individual, part), {}).setdefault(role, column) != column:
-            raise table.error(f"“{part}” is there twice. Keep one scorer's columns.", levels["bodyparts"])
+    for column, title in enumerate(levels["coords"].cells):
+        if role := _ROLES.get(title.lower()):
+            # A spreadsheet that merges equal header cells leaves all but the first blank.
+            individual = table.text(levels.get("individuals", _NO_ROW), column) or individual
+            part = table.text(levels["bodyparts"], column) or part
+            if keypoints.setdefault((individual, part), {}).setdefault(role, column) != column:
+                raise table.error(f"“{part}” is there twice. Keep one scorer's columns.", levels["bodyparts"])
     for (_, part), roles in keypoints.items():
-        if not {"x", "y"} <= roles.keys():
-            raise table.error(f"“{part}” needs both an x and a y column, spelled alike.", coords)
-    scorer = levels["scorer"].cell(start) if "scorer" in levels else ""
-    return _Header(len(levels), len(coords.cells), start, scorer, keypoints)
+        if not (part and {"x", "y"} <= roles.keys()):
+            raise table.error(f"“{part}” needs both an x and a y column, spelled alike.", levels["bodyparts"])
+    return keypoints
 
 
 def _project_root(folder: Path) -> Path:
@@ -82,20 +109,16 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     table = Table.required(_table(source), source, "the rows scorer, bodyparts and coords")
     header = _header(table)
     found.declare(part for _, part in header.keypoints)
-    plain.remark_on_surroundings(table, range(header.width), found)
     written: dict[str, None] = {}
-    for row in table.rows(header.rows, header.width):
-        if row.cells[0].lower() not in _LEVELS:
-            written[header.path(row)] = None
+    for row in header.rows(table):
+        written[header.path(row)] = None
         yield
     roots = [_project_root(source.folder), source.folder.parent.parent]
     images = yield from found.locate(written, roots, loosely=True)
-    for row in table.rows(header.rows, header.width):
-        if row.cells[0].lower() not in _LEVELS:
-            _read_row(table, header, row, images[header.path(row)], found)
-        elif row.cells != _levels(table).get(row.cells[0].lower(), row).cells:
-            raise table.error("a second, different header starts here. Import each part by itself.", row)
+    for row in header.rows(table):
+        _read_row(table, header, row, images[header.path(row)], found)
         yield
+    found.remark_on_table(table, header.used_columns)
 
 
 def _read_row(table: Table, header: _Header, row: Row, image: str, found: Findings) -> None:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from homolog.formats.interface import Format, Options, Question
 from homolog.formats.naming import merged_order, tie_points
 from homolog.formats.paths import Locator
 from homolog.formats.source import Source
+from homolog.formats.table import Table
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, image_key
 from homolog.vision.images import image_size
@@ -59,6 +60,15 @@ class Findings:
             self._counts[text] += 1
             if len(places) < _PLACES_NAMED:
                 places.append(f"{self.source.path.name} {where}".strip() if self.several_files else where)
+
+    def remark_on_table(self, table: Table, used_columns: Collection[int]) -> None:
+        """After its rows have been read."""
+        for line in table.title_lines:
+            self.remark("Lines skipped above the header", f"line {line}")
+        for line in table.total_lines:
+            self.remark("Rows of totals skipped", f"line {line}")
+        if others := table.other_titles(set(used_columns)):
+            self.remark(f"Columns not read: {', '.join(others[:12])}{', …' if len(others) > 12 else '.'}")
 
     def declare(self, landmarks: Iterable[str]) -> None:
         """For formats that list their landmarks. Any other name is then a tie point."""
@@ -110,6 +120,11 @@ class Findings:
 
     def finish(self, format: Format) -> Generator[None, None, Reading]:
         yield from self._compare_sizes()
+        names = self._names()
+        spellings: dict[str, str] = {}
+        for name in names:
+            if (first := spellings.setdefault(name.casefold(), name)) != name:
+                self.remark("Names that differ only in case, kept apart", f"“{first}” and “{name}”")
         named = {key.image for key in self.drafts if key.name}
         instances = {
             key: Instance(key, draft.labels, notes=draft.notes)
@@ -120,7 +135,7 @@ class Findings:
         project = Project(
             instances,
             tuple(self.pairs.values()),
-            self._names(),
+            names,
             skeleton=tuple(self.skeleton),
             sizes=self.sizes,
         )

@@ -23,7 +23,6 @@ _LABELLED_IMAGE = re.compile(rf"(.+?({'|'.join(map(re.escape, IMAGE_SUFFIXES))})
 def _read(source: Source, found: Findings) -> Iterator[None]:
     table = Table.required(Table.find(source, plain.is_imagej_header), source, "the columns X and Y")
     columns = table.columns(_COLUMNS)
-    plain.remark_on_surroundings(table, columns.values(), found)
     written = dict.fromkeys(_labelled_image(row, columns) for row in table.rows()) or {"": None}
     images = yield from found.locate(filter(None, written))
     if "" in written or (found.options.images and len(written) == 1):
@@ -36,12 +35,20 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         rows_seen[image] += 1
         # Over several images ImageJ's own numbers run on, so each image's points are counted afresh.
         is_numbered = len(images) == 1 and not table.header.cells[0] and row.cells[0]
-        name = table.text(row, 0) if is_numbered else str(rows_seen[image])
+        name = _number(table, row) if is_numbered else str(rows_seen[image])
         if position := table.position(row, columns["x"], columns["y"]):
             found.add(found.instance(image), name, Keypoint(*position), row.where)
         else:
             found.remark("Rows skipped for having no x and y", row.where)
         yield
+    found.remark_on_table(table, columns.values())
+
+
+def _number(table: Table, row: Row) -> str:
+    """The first column numbers the points. R and pandas may have put names there instead."""
+    text = table.text(row, 0)
+    whole = re.fullmatch(r"([0-9]+)[.,]0*", text)
+    return whole[1] if whole else text
 
 
 def _labelled_image(row: Row, columns: dict[str, int]) -> str:

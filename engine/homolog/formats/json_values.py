@@ -1,6 +1,7 @@
 """Values out of a JSON label file, checked. Each `ValueError` is worded for the user."""
 
 import math
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -41,7 +42,7 @@ def text(value: object) -> str:
         value = int(value)
     if not isinstance(value, str | int | float) or not str(value).strip():
         raise ValueError(f"{str(value)[:40]!r} is not a name. Correct it.")
-    return str(value).strip()
+    return unicodedata.normalize("NFC", str(value).strip())
 
 
 def number(value: object) -> float | None:

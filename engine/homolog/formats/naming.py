@@ -37,11 +37,10 @@ def tie_points(instances: Sequence[Collection[str]]) -> set[str]:
     labelled = [names for names in instances if names]
     counts = Counter(name for names in labelled for name in names)
     rare = {name for name, holders in counts.items() if holders <= 2}
-    if len(labelled) >= 3:
-        # More rare names than one object could have: they cannot be one set of landmarks.
-        largest = max(map(len, labelled))
-        if len(rare) > (largest if len(rare) == len(counts) else 2 * largest) and len(rare) > len(labelled):
-            return rare
+    # More rare names than one object could have cannot be one set of landmarks.
+    largest = max(map(len, labelled), default=0)
+    if len(labelled) >= 4 and len(rare) > (largest if len(rare) == len(counts) else 2 * largest):
+        return rare
     unnamed = {name for name in counts if _TIE_POINT.fullmatch(name)}
     return unnamed if unnamed <= rare and len(unnamed) < len(counts) else set()
 

@@ -1,6 +1,7 @@
 """Numbers as people write them, with either decimal mark."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "–", "—"})
@@ -58,7 +59,7 @@ class NumberReader:
 
 
 def _tidy(text: str) -> str:
-    return text.replace("−", "-").removeprefix("'").removesuffix("px").strip()
+    return unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'").removesuffix("px").strip()
 
 
 def _value(text: str, mark: str) -> float | None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from homolog.formats.findings import Findings
 from homolog.formats.interface import Format, Holds
 from homolog.formats.output import Output, pairs_to_write
-from homolog.formats.plain import remark_on_surroundings
 from homolog.formats.source import Source
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.table import Row, Table, find_columns
@@ -29,7 +28,6 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     """Instances that `found` already has are the ones that get paired."""
     table = Table.required(_table(source), source, "the columns image_a and image_b")
     columns = table.columns(_COLUMNS)
-    remark_on_surroundings(table, columns.values(), found)
     rows = list(table.rows())
     images = yield from found.locate(row.cell(columns[f"image_{side}"]) for row in rows for side in "ab")
     known: dict[str, list[str]] = {}
@@ -50,6 +48,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         for a, b in _partners(sides[0], sides[1], table, row):
             _add(Pair(a, b, split), row, found, bool(known))
         yield
+    found.remark_on_table(table, columns.values())
 
 
 def _partners(

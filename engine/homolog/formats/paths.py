@@ -45,6 +45,7 @@ class Locator:
     def __init__(self, roots: Sequence[Path]) -> None:
         self._roots = list(dict.fromkeys(roots))
         self._listing = cache(_listing)
+        self._folders: dict[str, str | None] = {}
         self._stems = cache(_images_by_stem)
 
     def locate(self, paths: Sequence[str], images: dict[str, str], loosely: bool) -> Iterator[None]:
@@ -90,12 +91,18 @@ class Locator:
         return None
 
     def _existing(self, image: str) -> str | None:
+        actual = image if os.path.isfile(image) else self._respelled(image)
+        return actual if actual and os.path.isfile(actual) else None
+
+    def _respelled(self, path: str) -> str | None:
         """Files made on Windows or macOS may spell a name in another case or with other accents."""
-        if os.path.isfile(image):
-            return image
-        folder, name = os.path.split(image)
-        actual = self._listing(folder).get(_folded(name))
-        return None if actual is None else os.path.join(folder, actual)
+        parent, name = os.path.split(path)
+        if parent not in self._folders:
+            is_settled = parent == path or os.path.isdir(parent)
+            self._folders[parent] = parent if is_settled else self._respelled(parent)
+        folder = self._folders[parent]
+        actual = folder and self._listing(folder).get(_folded(name))
+        return os.path.join(folder, actual) if folder and actual else None
 
 
 def _folded(name: str) -> str:
@@ -104,8 +111,7 @@ def _folded(name: str) -> str:
 
 def _listing(folder: str) -> dict[str, str]:
     try:
-        with os.scandir(folder) as entries:
-            return {_folded(entry.name): entry.name for entry in entries if entry.is_file()}
+        return {_folded(name): name for name in os.listdir(folder)}
     except (OSError, ValueError):
         return {}
 

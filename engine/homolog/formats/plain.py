@@ -1,6 +1,6 @@
 """The plain table: one row for each keypoint."""
 
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Generator, Iterator
 
 from homolog.formats.findings import Findings
 from homolog.formats.interface import Format, Holds
@@ -48,7 +48,6 @@ def is_imagej_header(cells: list[str]) -> bool:
 def _read(source: Source, found: Findings) -> Iterator[None]:
     table = Table.required(_table(source), source, "the columns image, keypoint, x and y")
     columns = table.columns(COLUMNS)
-    remark_on_surroundings(table, columns.values(), found)
     images = yield from locate_column(table, columns.get("image"), found)
     for row in table.rows():
         position = table.position(row, columns["x"], columns["y"])
@@ -64,6 +63,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
             draft = found.instance(images[written], table.text(row, columns.get("instance")))
             found.add(draft, name, keypoint(table, row, position, columns), row.where)
         yield
+    found.remark_on_table(table, columns.values())
 
 
 def locate_column(table: Table, column: int | None, found: Findings) -> Generator[None, None, dict[str, str]]:
@@ -75,13 +75,6 @@ def locate_column(table: Table, column: int | None, found: Findings) -> Generato
         written[row.cell(column)] = None
         yield
     return (yield from found.locate(filter(None, written)))
-
-
-def remark_on_surroundings(table: Table, used: Collection[int], found: Findings) -> None:
-    for line in table.title_lines:
-        found.remark("Lines skipped above the header", f"line {line}")
-    if others := table.other_titles(set(used)):
-        found.remark(f"Columns not read: {', '.join(others[:12])}{', …' if len(others) > 12 else '.'}")
 
 
 def keypoint(table: Table, row: Row, position: tuple[float, float], columns: dict[str, int]) -> Keypoint:

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -16,6 +17,7 @@ from homolog.limits import MAX_LABEL_FILE_BYTES
 
 _HEAD_LINES = 60
 _BYTES_AT_ONCE = 2**20
+_JSON_START = re.compile(r'(?P<above>(\s|//.*\n)*)(\{\s*["\'}/]|\[\s*[\[{\]])')
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -43,9 +45,11 @@ class Source:
         return FormatError(f"{self.path}, {where}: {cause}" if where else f"{self.path} {cause}")
 
     def lines(self) -> Iterator[str]:
-        """Each line, ending in a plain newline whatever the file uses."""
+        """Each line with a plain newline and composed accents, whatever the file uses."""
         for line in io.TextIOWrapper(io.BytesIO(self._data), self._encoding):
-            yield line.lstrip("\ufeff").replace("\x1a", "")  # marks left by joining files, and by DOS
+            # Left by copying out of a web page, by joining files, and by DOS.
+            line = "\n" if line.startswith("```") else line.lstrip("\ufeff").replace("\x1a", "")
+            yield unicodedata.normalize("NFC", line)
 
     @cached_property
     def head(self) -> list[str]:
@@ -54,12 +58,16 @@ class Source:
     @cached_property
     def document(self) -> Any:
         """The content as JSON, with its keys in lower case; None if it does not start like JSON."""
-        start = "".join(line[:200] for line in self.head).lstrip()
-        if not start.startswith("{") and not re.match(r"\[\s*[\[{\]]", start):
+        start = _JSON_START.match("".join(line[:200] for line in self.head))
+        if start is None:
             return None
+        above = start["above"].count("\n")
+        text = self._data.decode(self._encoding).lstrip("\ufeff")
+        if start["above"].strip() or "```" in text[:200]:
+            text = "\n" * above + "".join(islice(self.lines(), above, None))
         try:
             # A hook written in Python also lets other threads run while a large file is parsed.
-            return json.loads(self._data.decode(self._encoding), object_hook=_lower_keys, strict=False)
+            return json.loads(text, object_hook=_lower_keys, strict=False)
         except json.JSONDecodeError as error:
             cause = f"this is not valid JSON ({error.msg}). Mend it there, or export the file again."
             raise self.error(cause, f"line {error.lineno}, column {error.colno}") from error
@@ -86,10 +94,12 @@ class Source:
             if self._data.startswith(mark):
                 return self._checked(encoding)
         start = self._data[:4096]
-        if b"\0" in start:
-            if start.count(0) < len(start) / 4:
-                raise self.error("is not a text file. Export the labels as CSV, JSON or TPS.")
-            return self._checked("utf-16-be" if start[::2].count(0) > start[1::2].count(0) else "utf-16-le")
+        even, odd = start[::2].count(0), start[1::2].count(0)
+        if abs(even - odd) > len(start) / 4:
+            return self._checked("utf-16-be" if even > odd else "utf-16-le")
+        if (zero := self._data.find(0)) >= 0:
+            cause = "a zero byte shows that this is not text, or is damaged. Export the labels again."
+            raise self.error(cause, f"line {self._data.count(10, 0, zero) + 1}")
         if self._bad_line("utf-8") is None:
             return "utf-8"
         self.encoding_was_guessed = True

@@ -11,8 +11,10 @@ from homolog.errors import FormatError
 from homolog.formats.numbers import NumberReader
 from homolog.formats.source import Source
 from homolog.formats.spreadsheet import unguarded
+from homolog.vision.images import is_image_name
 
-_DELIMITERS = (",;\t|", " ")  # spaces only when nothing else gives a header, since titles hold them too
+_DELIMITERS = ",;\t|"
+_TOTALS = ("total", "totals", "grand total")
 _SAMPLED_CELLS = 20_000
 _END = "\ue000"  # appended to the text: if it lands inside a cell, a quotation was never closed
 _UNIT = re.compile(r"[\s_]*[(\[]?(?<![a-z])(px|pixels?)[)\]]?$")
@@ -38,16 +40,16 @@ class Table:
         self.source = source
         self._delimiter = delimiter
         self._start = start
+        self.total_lines: set[int] = set()  # met so far
         self.header = next(self.all_rows())
 
     @classmethod
     def find(cls, source: Source, is_header: Callable[[list[str]], bool]) -> "Table | None":
         """Look for a header near the top, with any usual delimiter."""
-        for delimiters in _DELIMITERS:
-            for start, line in enumerate(source.head):
-                for delimiter in delimiters:
-                    if delimiter in line and is_header(_split(line, delimiter)):
-                        return cls(source, delimiter, start)
+        for start, line in enumerate(source.head):
+            for delimiter in _delimiters(line, source.head[start + 1 :]):
+                if is_header(_split(line, delimiter)):
+                    return cls(source, delimiter, start)
         return None
 
     @staticmethod
@@ -87,7 +89,9 @@ class Table:
                     "decimal commas or a name holds the separator, put it in quotes or use semicolons.",
                     row,
                 )
-            if row.cells != self.header.cells:  # repeated where files were joined
+            if row.cells[0].lower().rstrip(":") in _TOTALS and not any(map(is_image_name, row.cells)):
+                self.total_lines.add(row.line)
+            elif row.cells != self.header.cells:  # repeated where files were joined
                 yield row
 
     def columns(self, aliases: Mapping[str, Collection[str]]) -> dict[str, int]:
@@ -149,6 +153,18 @@ def find_columns(header: list[str], aliases: Mapping[str, Collection[str]]) -> d
         if column is not None:
             found[role] = column
     return found
+
+
+def _delimiters(line: str, following: list[str]) -> list[str]:
+    """Those that the line may be a header with."""
+    present = [delimiter for delimiter in _DELIMITERS if delimiter in line]
+    if not re.search("[a-df-z]", line, re.IGNORECASE):  # bare numbers, whose commas may be decimal
+        return [*present, " "]
+    if present:
+        return [max(present, key=lambda delimiter: len(_split(line, delimiter)))]
+    # A title has spaces too, but not as many words as the next line has values.
+    below = next((other for other in following if other.strip()), line)
+    return [" "] if len(line.split()) == len(below.split()) else []
 
 
 def _split(line: str, delimiter: str) -> list[str]:

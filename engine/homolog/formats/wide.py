@@ -66,7 +66,6 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     found.declare(keypoints)
     columns = table.columns(_ROW_COLUMNS) | {"image": _image_column(table)}
     used = [*columns.values(), *(column for roles in keypoints.values() for column in roles.values())]
-    plain.remark_on_surroundings(table, used, found)
     images = yield from plain.locate_column(table, columns["image"], found)
     for row in table.rows():
         written = table.text(row, columns["image"])
@@ -84,6 +83,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         for name, point in points.items():
             found.add(draft, name, point, row.where)
         yield
+    found.remark_on_table(table, used)
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:

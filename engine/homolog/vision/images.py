@@ -117,7 +117,10 @@ def _files_below(top: str, suffixes: tuple[str, ...]) -> Iterator[str]:
 
 
 def _from_array(image: NDArray[Any]) -> Pixels:
-    array = np.asarray(image)
+    try:
+        array = np.asarray(image)
+    except ValueError:  # rows of unequal length
+        array = np.asarray(image, dtype=object)
     if array.dtype.kind not in "buif" or array.ndim not in (2, 3) or array.size == 0:
         raise ImageError(
             "An image must be a path, or an array of numbers shaped (height, width) or "

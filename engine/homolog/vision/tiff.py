@@ -3,10 +3,11 @@
 import os
 from typing import Any, BinaryIO
 
+import cv2
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
-from tifffile import PHOTOMETRIC
+from tifffile import COMPRESSION, PHOTOMETRIC
 
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
@@ -14,6 +15,7 @@ from homolog.limits import MAX_PIXELS
 from homolog.vision.contrast import to_pixels
 
 _MAX_VALUES = 4 * MAX_PIXELS
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.APERIO_JP2000_YCBC)
 
 
 def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int, int]:
@@ -28,6 +30,8 @@ def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int,
             )
         if page.compression not in tifffile.TIFF.DECOMPRESSORS:
             raise ImageError(f"{path} uses a compression that cannot be read. Save it as plain TIFF or PNG.")
+        if page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB, PHOTOMETRIC.ITULAB):
+            raise ImageError(f"{path} is in Lab colour, which cannot be read. Save it as RGB.")
         return page.imagewidth, page.imagelength, int(page.tags.valueof("Orientation", 1))
 
 
@@ -74,6 +78,8 @@ def _interpreted(array: NDArray[Any], page: tifffile.TiffPage) -> Pixels:
     if page.photometric == PHOTOMETRIC.SEPARATED and array.shape[2] >= 4 and array.dtype.kind == "u":
         paper = (~array[..., :4] >> (8 * array.itemsize - 8)).astype(np.uint16)
         return (paper[..., :3] * paper[..., 3:] // 255).astype(np.uint8)
+    if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEG:  # whose decoder gives RGB
+        return to_pixels(cv2.cvtColor(np.ascontiguousarray(array[..., [0, 2, 1]]), cv2.COLOR_YCrCb2RGB))
     alpha = array.shape[2] in (2, 4) and any(page.extrasamples)
     if page.photometric == PHOTOMETRIC.RGB and not alpha and array.shape[2] == 4:
         array = array[..., :3]

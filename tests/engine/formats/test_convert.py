@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from formats_support import read, rows, write
+from homolog.cli import main
+
+TABLE = "image,keypoint,x,y\na.png,nose,1.5,2\na.png,tail,3,4\nb.png,nose,5,6\nb.png,tail,7,8\n"
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write(tmp_path / "in.csv", TABLE)
+
+
+@pytest.mark.parametrize(
+    "arguments", ["x.json", "x.homolog", "x.csv --to wide", "x.csv --to deeplabcut", "x --to labelme"]
+)
+def test_there_and_back_without_images(table, capsys, arguments):
+    assert main(["convert", "in.csv", *arguments.split()]) == 0
+    assert main(["convert", arguments.split()[0], "out.csv"]) == 0
+    assert table.with_name("out.csv").read_text() == TABLE
+    assert "Read 4 keypoints on 2 images (Plain CSV)" in capsys.readouterr().out
+
+
+def test_paths_stay_right_in_another_folder(table, tmp_path):
+    (tmp_path / "below").mkdir()
+    main(["convert", "in.csv", "below/out.json"])
+    assert json.loads((tmp_path / "below/out.json").read_text())["images"][0]["file_name"] == "../a.png"
+
+
+def test_a_question_names_its_flag_and_what_is_left_out_is_said(table, tmp_path, capsys):
+    assert main(["convert", "in.csv", "out.tps"]) == 1
+    assert "--image-height" in capsys.readouterr().err and not (tmp_path / "out.tps").exists()
+    assert main(["convert", "in.csv", "out.tps", "--image-height", "10"]) == 0
+    assert "Left out: keypoint names" in capsys.readouterr().err
+    assert (tmp_path / "out.tps").read_text().startswith("LM=2\n1.5 8\n3 6\nIMAGE=a.png\nID=0\n")
+
+
+def test_bigwarp_with_its_images_and_pixel_size(table, tmp_path):
+    write(tmp_path / "warp.csv", '"Pt-0","true","50","10","50","10"\n')
+    main(["convert", "warp.csv", "out.csv", "--images", "m.png", "f.png", "--pixel-size", "0.5", "1"])
+    expected = [("m.png", "", "Pt-0", 100, 20), ("f.png", "", "Pt-0", 50, 10)]
+    assert rows(read(tmp_path / "out.csv").project, tmp_path) == expected
+
+
+def test_nothing_is_replaced_by_surprise(table, tmp_path, capsys):
+    precious = write(tmp_path / "out/a.json", "polygons")
+    assert main(["convert", "in.csv", "in.csv", "--to", "wide"]) == 1
+    assert main(["convert", "in.csv", "out", "--to", "labelme"]) == 1
+    assert "--overwrite" in capsys.readouterr().err
+    assert (table.read_text(), precious.read_text()) == (TABLE, "polygons")
+    assert main(["convert", "in.csv", "out", "--to", "labelme", "--overwrite"]) == 0
+    assert "shapes" in precious.read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("gone.csv out.csv", "gone.csv was not found"),
+        ("in.csv out.xlsx", "does not say which format"),
+        ("in.csv out.csv --to excel", "Choose from csv"),
+        ("in.csv out.csv --from tps", "no “LM=” line"),
+        ("in.csv out.csv --from coco", "“images” is missing"),
+        ("in.csv nowhere/out.csv", "folder does not exist"),
+    ],
+)
+def test_mistakes_get_a_message(table, capsys, arguments, message):
+    assert main(["convert", *arguments.split()]) == 1
+    assert message in capsys.readouterr().err

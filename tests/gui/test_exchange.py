@@ -1,0 +1,241 @@
+"""Importing and exporting labels in the window."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from formats_support import blank_image, key, read, rows, write
+from gui_support import settle, take_dialogs
+from homolog.formats.registry import FORMATS
+from homolog.project import Keypoint
+from homolog_gui.panels.exchange import ExportDialog, ImportDialog
+
+TABLE = "image,keypoint,x,y\na.png,nose,10,20\na.png,tail,30,40\nb.png,nose,11,21\n"
+
+
+class User:
+    def __init__(self, qtbot, window, monkeypatch):
+        self.qtbot, self.window, self.monkeypatch = qtbot, window, monkeypatch
+        self.document = window.workspace.document
+
+    def will_choose(self, *paths):
+        names = [str(path) for path in paths]
+        for method, answer in {
+            "getOpenFileNames": (names, ""),
+            "getOpenFileName": (names[0], ""),
+            "getSaveFileName": (names[0], ""),
+            "getExistingDirectory": names[0],
+        }.items():
+            self.monkeypatch.setattr(QFileDialog, method, lambda *_, answer=answer: answer)
+
+    def click(self, widget):
+        assert widget.isVisible() and widget.isEnabled()
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=widget.rect().topLeft() + QPoint(8, 8))
+        settle(self.qtbot, self.window)
+
+    def type(self, dialog, field, text):
+        assert field.isVisible()
+        self.qtbot.keyClicks(field, text)
+        self.qtbot.waitUntil(lambda: not dialog.answers.is_being_typed)
+        settle(self.qtbot, self.window)
+
+    def open(self, command, kind):
+        self.window.workspace.commands[command].trigger()
+        settle(self.qtbot, self.window)
+        return next((dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()), None)
+
+    def preview(self, *paths):
+        self.will_choose(*paths)
+        return self.open("Import labels…", ImportDialog)
+
+    def export_as(self, format):
+        dialog = self.open("Export labels…", ExportDialog)
+        item = dialog.formats.visualItemRect(dialog.formats.item(list(FORMATS).index(format)))
+        self.qtbot.mouseClick(dialog.formats.viewport(), Qt.MouseButton.LeftButton, pos=item.center())
+        settle(self.qtbot, self.window)
+        return dialog
+
+
+@pytest.fixture
+def user(qtbot, window, monkeypatch):
+    return User(qtbot, window, monkeypatch)
+
+
+@pytest.fixture
+def table(tmp_path):
+    for name in "ab":
+        blank_image(tmp_path / f"{name}.png")
+    return write(tmp_path / "labels.csv", TABLE)
+
+
+@pytest.fixture
+def imported(user, table):
+    user.click(user.preview(table).confirm)
+    return user.document.project
+
+
+def drawn(dialog, side=0):
+    return [(mark.x, mark.y) for mark in dialog.preview.canvas.panes[side].marks]
+
+
+def test_the_preview_shows_points_counts_and_what_is_skipped(user, table):
+    dialog = user.preview(write(table, "<b>Title</b>\n" + TABLE.replace("x,y", "x,y,<i>note")))
+    assert dialog.contents.text().startswith("3 keypoints on 2 images")
+    assert "above the header" in dialog.remarks.text() and "<i>note" in dialog.remarks.text()
+    assert all(label.textFormat() == Qt.TextFormat.PlainText for label in (dialog.remarks, dialog.question))
+    assert drawn(dialog) == [(10, 20), (30, 40)] and dialog.preview.canvas.pixels(0).shape == (48, 64, 3)
+    user.click(dialog.preview.next)
+    assert drawn(dialog) == [(11, 21)]
+    user.qtbot.keyClick(dialog, Qt.Key.Key_Escape)
+    assert not user.document.project.instances
+
+
+def test_an_import_is_one_undo_step(user, imported, tmp_path):
+    assert len(rows(imported, tmp_path)) == 3 and len(imported.pairs) == 1
+    user.window.workspace.commands["Undo"].trigger()
+    assert not user.document.project.instances and not user.document.project.names
+    user.window.workspace.commands["Redo"].trigger()
+    assert user.document.project == imported
+
+
+def test_conflicts_are_shown_and_the_user_decides(user, imported, table, tmp_path):
+    dialog = user.preview(table)
+    assert not dialog.confirm.isEnabled()
+    dialog.reject()
+    dialog = user.preview(write(table, TABLE.replace("11,21", "14,25")))
+    row = dialog.conflicts.table.topLevelItem(0)
+    assert [row.text(column) for column in range(5)] == [
+        "b.png",
+        "nose",
+        "11.0, 21.0",
+        "14.0, 25.0",
+        "5.0 px",
+    ]
+    dialog.conflicts.table.setCurrentItem(row)
+    settle(user.qtbot, user.window)
+    assert drawn(dialog) == [(14, 25), (11, 21)] and not dialog.confirm.isEnabled()
+    user.click(dialog.conflicts.take)
+    user.click(dialog.confirm)
+    assert user.document.project.instances[key(tmp_path, "b.png")].labels == {"nose": Keypoint(14, 25)}
+
+
+def test_a_malformed_file_gets_a_message(user, table):
+    assert user.preview(write(table, TABLE + "c.png,nose,abc,1\n")) is None
+    [message] = take_dialogs(user.window)
+    assert "line 5" in message and "abc" in message
+
+
+def test_tps_asks_for_the_height_or_the_images(user, tmp_path):
+    dialog = user.preview(write(tmp_path / "labels/a.tps", "LM=1\n5 8\nIMAGE=w.png\n"))
+    assert "how many pixels high" in dialog.question.text() and not dialog.confirm.isEnabled()
+    user.type(dialog, dialog.answers.image_height, "100")
+    assert drawn(dialog) == [(5, 92)] and "not found" in dialog.preview.problem.text()
+    blank_image(tmp_path / "photos/w.png")
+    user.will_choose(tmp_path / "photos")
+    user.click(dialog.answers.folder)
+    user.click(dialog.confirm)
+    assert rows(user.document.project, tmp_path) == [("photos/w.png", "", "1", 5, 40)]
+
+
+def test_bigwarp_asks_for_its_images_and_their_pixel_size(user, table, tmp_path):
+    dialog = user.preview(write(tmp_path / "warp.csv", '"Pt-0","true","5","10","5","10"\n'))
+    for button, image in zip(dialog.answers.images[::-1], ("b.png", "a.png"), strict=True):
+        assert not dialog.confirm.isEnabled()
+        user.will_choose(tmp_path / image)
+        user.click(button)
+    user.type(dialog, dialog.answers.pixel_sizes[0], "0,5")
+    assert (drawn(dialog, 0), drawn(dialog, 1)) == ([(10, 20)], [(5, 10)])
+    user.click(dialog.confirm)
+    assert rows(user.document.project, tmp_path) == [
+        ("a.png", "", "Pt-0", 10, 20),
+        ("b.png", "", "Pt-0", 5, 10),
+    ]
+
+
+def test_one_file_of_a_set_offers_the_rest(user, tmp_path):
+    for name in "ab":
+        blank_image(tmp_path / f"set/{name}.png")
+        write(tmp_path / f"set/{name}.csv", ",X,Y\n1,2,3\n")
+    dialog = user.preview(tmp_path / "set/a.csv")
+    user.click(dialog.whole_folder)
+    assert dialog.contents.text().startswith("2 keypoints on 2 images")
+
+
+def test_the_language_of_old_windows_text_can_be_chosen(user, table):
+    dialog = user.preview(write(table, TABLE.replace("nose", "нос"), "cp1251"))
+    assert dialog.answers.encoding.isVisible()
+    dialog.answers.encoding.setCurrentText("Cyrillic")
+    settle(user.qtbot, user.window)
+    user.click(dialog.confirm)
+    assert user.document.project.names == ("нос", "tail")
+
+
+def test_a_pairs_file_beside_the_labels_is_used_unless_declined(user, table, tmp_path):
+    write(tmp_path / "labels-pairs.csv", "image_a,image_b\nb.png,a.png\na.png,b.png\n")
+    dialog = user.preview(table)
+    assert "labels-pairs.csv" in dialog.pairing.currentText() and "2 pairs" in dialog.effect.text()
+    for _ in range(2):
+        user.qtbot.keyClick(dialog.pairing, Qt.Key.Key_Down)
+    settle(user.qtbot, user.window)
+    user.click(dialog.confirm)
+    assert user.document.project.instances and user.document.project.pairs == ()
+
+
+def test_predictions_arrive_as_suggestions(user, table, tmp_path):
+    dialog = user.preview(write(table, "image,keypoint,x,y,confidence\na.png,nose,1,2,0.5\n"))
+    assert dialog.as_suggestions.isVisible()
+    user.click(dialog.confirm)
+    instance = user.document.project.instances[key(tmp_path, "a.png")]
+    assert (instance.labels, instance.suggestions) == ({}, {"nose": Keypoint(1, 2, True, 0.5)})
+
+
+def test_work_that_arrives_during_the_preview_is_kept(user, imported, table, tmp_path):
+    dialog = user.preview(write(table, TABLE + "c.png,nose,1,2\n"))
+    b = imported.instances[key(tmp_path, "b.png")]
+    suggested = replace(b, suggestions={"tail": Keypoint(1, 1)})
+    user.document.amend(replace(imported, instances={**imported.instances, b.key: suggested}))
+    user.click(dialog.confirm)
+    assert user.document.project.instances[b.key] == suggested and len(user.document.project.instances) == 3
+
+
+def test_export_says_what_is_left_out_and_writes(user, imported, tmp_path):
+    dialog = user.export_as("tps")
+    assert "Keypoint names" in dialog.left_out.text() and "Pairs" in dialog.left_out.text()
+    user.will_choose(tmp_path / "out")
+    user.click(dialog.confirm)
+    assert read(tmp_path / "out.tps").project.instances[key(tmp_path, "b.png")].labels == {
+        "1": Keypoint(11, 21)
+    }
+    assert user.open("Export labels…", ExportDialog).format.key == "tps"
+
+
+def test_export_asks_for_the_size_of_missing_images(user, imported, tmp_path):
+    (tmp_path / "b.png").unlink()
+    dialog = user.export_as("tps")
+    assert not dialog.confirm.isEnabled()
+    user.type(dialog, dialog.answers.image_height, "100")
+    user.will_choose(tmp_path / "out.tps")
+    user.click(dialog.confirm)
+    assert "11 79\n" in (tmp_path / "out.tps").read_text()
+
+
+def test_export_to_a_folder_asks_before_replacing(user, imported, tmp_path):
+    precious = write(tmp_path / "out/a.json", "polygons")
+    dialog = user.export_as("labelme")
+    user.will_choose(tmp_path / "out")
+    user.click(dialog.confirm)
+    assert "a.json" in take_dialogs(user.window)[0] and precious.read_text() == "polygons"
+    user.click(dialog.confirm)
+    [box] = [box for box in dialog.findChildren(QMessageBox) if box.isVisible()]
+    user.click(box.button(QMessageBox.StandardButton.Ok))
+    assert len(json.loads(precious.read_text())["shapes"]) == 2
+
+
+def test_a_failed_export_is_reported(user, imported, tmp_path):
+    dialog = user.export_as("csv")
+    user.will_choose(tmp_path / "gone/out.csv")
+    user.click(dialog.confirm)
+    assert "Could not write" in take_dialogs(user.window)[0]
