@@ -134,7 +134,7 @@ def pauses(window: MainWindow, folder: Path) -> Rows:
         yield f"{name} takes effect, slowest of 5", ms(max(waits)), ""
     document.go_to_step("Label")
     rest(window)
-    suggest = window.workspace.commands["Suggest for all unlabelled images"].trigger
+    suggest = window.workspace.commands["Suggest keypoints on all unlabelled images"].trigger
     yield "Longest pause while placing", ms(until(jobs.is_idle, suggest)[1]), ""
     session.close_project()
     rest(window)
@@ -202,7 +202,7 @@ def _pyqtgraph_rates(window: MainWindow) -> list[str]:
     plot.show()
     rest(window)
     pan = frame_rate(lambda n: [view.translateBy(x=40 * (-1) ** n) for view in views], 10)
-    zoom = frame_rate(lambda n: [view.scaleBy(1.3 if n >= 5 else 1 / 1.3) for view in views], 10)
+    zoom = frame_rate(lambda n: [view.scaleBy([1.3 if n >= 5 else 1 / 1.3] * 2) for view in views], 10)
     return [f"pyqtgraph, without links: {rate}" for rate in (pan, zoom)]
 
 

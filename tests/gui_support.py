@@ -98,6 +98,7 @@ def open_window(qtbot, tmp_path):
     def open_one():
         window = MainWindow(tmp_path / "application")
         windows.append(window)
+        window.workspace.settings.setValue("assist/partner", False)  # it costs a second for each pair
         window.resize(1280, 690)
         with qtbot.waitActive(window):
             window.show()

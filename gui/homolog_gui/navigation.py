@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.project import InstanceKey, Project
 from homolog.project.pairing import automatic_pairs
+from homolog.project.suggestions import open_suggestions
 from homolog_gui.document import Document
 from homolog_gui.history import Change
 
@@ -13,9 +14,11 @@ View = tuple[InstanceKey, ...]
 
 
 def is_done(project: Project, view: View) -> bool:
-    """Whether each side has labels and, for a pair, some are linked."""
-    first, last = (project.instances[key].labels for key in (view[0], view[-1]))
-    return not first.keys().isdisjoint(last)
+    """Whether each side has labels and no suggestion to review and, for a pair, some labels are linked."""
+    first, last = project.instances[view[0]], project.instances[view[-1]]
+    return not (
+        first.labels.keys().isdisjoint(last.labels) or open_suggestions(first) or open_suggestions(last)
+    )
 
 
 class Navigator(QObject):

@@ -5,6 +5,7 @@ import os
 from PySide6.QtCore import QObject
 
 from homolog.project import Instance, InstanceKey
+from homolog.project.suggestions import open_suggestions
 from homolog_gui import theme
 from homolog_gui.history import Change
 from homolog_gui.naming import instance_title, landmark_colours
@@ -14,6 +15,8 @@ from homolog_gui.prediction import PREDICTING_STEPS
 from homolog_gui.widgets.canvas import Link, Mark, Picture
 from homolog_gui.workspace import Workspace
 
+SURE = 0.95  # only the suggestions below this show their confidence, so that they stand out
+
 
 def _marks(instance: Instance, colours: dict[str, str], *, suggestions: bool) -> list[Mark]:
     plain = theme.TIE_POINT_COLOUR
@@ -21,10 +24,10 @@ def _marks(instance: Instance, colours: dict[str, str], *, suggestions: bool) ->
         Mark(name, p.x, p.y, colours.get(name, plain), "label" if p.visible else "occluded", name)
         for name, p in instance.labels.items()
     ]
-    for name, point in instance.suggestions.items() if suggestions else ():
-        if name not in instance.labels:
-            caption = name if point.confidence is None else f"{name} · {point.confidence:.0%}"
-            marks.append(Mark(name, point.x, point.y, colours.get(name, plain), "suggestion", caption))
+    for name, point in open_suggestions(instance).items() if suggestions else ():
+        is_sure = point.confidence is None or point.confidence >= SURE
+        caption = name if is_sure else f"{name} · {point.confidence:.0%}"
+        marks.append(Mark(name, point.x, point.y, colours.get(name, plain), "suggestion", caption))
     return marks
 
 
@@ -51,8 +54,7 @@ class Presenter(QObject):
 
     def _on_opened(self) -> None:
         self._pictures.clear()
-        for pane in self._canvas.panes:
-            pane.fit()
+        self._canvas.reset()
 
     def _on_step_changed(self) -> None:
         self._canvas.editable = self._document.step == "Label"

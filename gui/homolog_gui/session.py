@@ -44,6 +44,11 @@ def _find_images(paths: Sequence[Path]) -> list[str]:
     raise InputError(f"{paths[0]} has no JPEG, PNG, TIFF, BMP or WebP images. Choose a folder that has some.")
 
 
+def _folder_title(folder: Path) -> str:
+    is_generic = folder.name.lower() in ("images", "img", "imgs", "frames", "photos")
+    return (folder.parent if is_generic else folder).name or UNTITLED
+
+
 def _find_moves(project: Project, folder: Path) -> dict[str, str]:
     return find_moved(missing_images(project), _find_images([folder]))
 
@@ -131,7 +136,7 @@ class Session(QObject):
         else:
             keys = list(project.instances)
             pair = [(keys[0], keys[1])] if len(keys) == 2 else []
-            self._begin(edits.add_pairs(project, pair), folder.name or UNTITLED, str(folder))
+            self._begin(edits.add_pairs(project, pair), _folder_title(folder), str(folder))
             if saved := next(folder.glob(f"*{SUFFIX}"), None):
                 text = f"This folder holds the project {saved.stem}, with its own labels."
                 self._banners.post("project", text, {"Open it": partial(self.open_project, saved)})
@@ -246,7 +251,7 @@ class Session(QObject):
         if change.instances_listed:
             if self.saver.title == UNTITLED and self._document.view:
                 folder = Path(self._document.view[0].image).parent
-                self.saver.rename_draft(folder.name or UNTITLED, str(folder))
+                self.saver.rename_draft(_folder_title(folder), str(folder))
             work = partial(missing_images, self._document.project)
             self._jobs.call("", work, lane="missing images", on_finished=self._on_missing_found)
 

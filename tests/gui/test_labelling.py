@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 from gui_support import choose, click_image, click_row, drag_image, hover_image, press, settle, take_dialogs
 from homolog.project import Keypoint, edits
+from homolog_gui.naming import landmark_colours
 from homolog_gui.widgets.canvas import Ghost
 
 SPOTS = [(15.25 + 15 * number, 20.5 + 7 * number) for number in range(12)]
@@ -165,6 +166,35 @@ def test_a_suggestion_becomes_a_label_only_when_dragged_or_accepted(qtbot, named
     press(named, "Return")
     assert labels(named) == {"tip": Keypoint(70, 65), "base": Keypoint(20, 20)}
     assert list(named.workspace.document.instance.suggestions) == ["notch"]
+
+
+def test_a_click_corrects_the_selected_suggestion_or_else_the_nearest(named):
+    suggest(named, base=(20, 20), tip=(60, 60), notch=(100, 100))
+    click_image(named, 0, 70, 60)
+    click_image(named, 0, 100, 100)
+    click_image(named, 0, 30, 20)
+    assert positions(named) == {"tip": (70, 60), "notch": (30, 20)}
+
+
+def test_a_click_beside_the_ghost_is_not_lost(pair_window):
+    click_image(pair_window, 0, 20, 50)
+    pair_window.workspace.canvas.set_ghost(Ghost(1, "p1", 33, 44))
+    click_image(pair_window, 1, 34, 45)
+    assert positions(pair_window, 1) == {"p1": (34, 45)}
+
+
+def test_the_guide_shows_the_next_landmark_on_the_last_labelled_image(qtbot, named):
+    canvas = named.workspace.canvas
+    for spot in SPOTS[::4]:
+        click_image(named, 0, *spot)
+    press(named, "D")
+    settle(qtbot, named)
+    click_image(named, 0, 150, 20)
+    image = canvas.grab().toImage()
+    x, y = canvas.guide.to_screen(SPOTS[4])
+    assert (
+        image.pixelColor(int(x), int(y)).name() == landmark_colours(named.workspace.document.project)["tip"]
+    )
 
 
 def test_swapped_landmarks_are_mended_from_the_menu(named):

@@ -17,6 +17,7 @@ TONE_STEP = 10
 SWITCHES = (
     ("views_linked", "Link pan and zoom", "Ctrl+L", "link-variant", True),
     ("loupe_shown", "Show the loupe", "L", "magnify-scan", True),
+    ("guide_shown", "Show the guide picture", "J", "picture-in-picture-bottom-right-outline", True),
     ("captions_shown", "Show names", "K", "label-outline", True),
     ("marks_shown", "Show points and links", "H", "eye-outline", False),
 )

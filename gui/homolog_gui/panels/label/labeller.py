@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from homolog.errors import HomologError
 from homolog.project import Instance, Keypoint, Project, edits
+from homolog.project.suggestions import open_suggestions
 from homolog_gui.history import Change
 from homolog_gui.panels.label.turns import Turns
 from homolog_gui.workspace import Workspace
@@ -33,6 +34,7 @@ class Labeller(QObject):
         canvas.mark_clicked.connect(self._on_mark_clicked)
         canvas.mark_dropped.connect(self._move)
         canvas.mark_nudged.connect(self._nudge)
+        canvas.pointed.connect(self._show_prompts)
         canvas.accepted.connect(self._accept)
         canvas.menu_requested.connect(self._show_menu)
         document.opened.connect(self._on_opened)
@@ -90,14 +92,19 @@ class Labeller(QObject):
             action.setEnabled(labelling)
         for action in self._on_selection:
             action.setEnabled(labelling and document.keypoint is not None)
-        for side in range(2):
-            turn = self.turns.next(side) if labelling else None
+        self._show_prompts()
+        self.changed.emit()
+
+    def _show_prompts(self) -> None:
+        cursor = self._canvas.gestures.cursor
+        for side, pane in enumerate(self._canvas.panes):
+            at = None if cursor is None else pane.clamp(pane.to_image(cursor))
+            turn = self.turns.next(side, at) if self._document.step == "Label" else None
             partner = turn is not None and turn.kind == "partner"
             self._canvas.prompts[side] = (
                 "" if turn is None else f"Partner of {turn.name}" if partner else turn.name
             )
         self._canvas.update()
-        self.changed.emit()
 
     def set_tool(self, ties: bool) -> None:
         self.turns.prefers_ties = ties
@@ -124,7 +131,7 @@ class Labeller(QObject):
     # Placing and moving
 
     def _on_image_clicked(self, side: int, x: float, y: float, occluded: bool) -> None:
-        document, turn = self._document, self.turns.next(side)
+        document, turn = self._document, self.turns.next(side, (x, y))
         if not self._canvas.marks_shown:
             self._commands["Show points and links"].trigger()
         if turn is None:
@@ -172,8 +179,7 @@ class Labeller(QObject):
         waiting = [
             (side, name, point)
             for side in sides
-            for name, point in self._instance(side).suggestions.items()
-            if name not in self._instance(side).labels
+            for name, point in open_suggestions(self._instance(side)).items()
         ]
         if waiting:
             side, name, point = next((each for each in waiting if each[1] == document.keypoint), waiting[0])

@@ -50,7 +50,10 @@ class LandmarkList(RowList):
         states = (
             self.state_of(self.text(row), side) or "not placed" for side in range(len(self._document.view))
         )
-        return f"{self.text(row)}: {', '.join(states)}\nDouble-click to rename."
+        instance = self._document.instance
+        suggested = instance.suggestions.get(self.text(row)) if instance else None
+        sure = f" ({suggested.confidence:.0%} sure)" if suggested and suggested.confidence is not None else ""
+        return f"{self.text(row)}: {', '.join(states)}{sure}\nDouble-click to rename."
 
     def state_of(self, name: str, side: int) -> str | None:
         instance = self._document.project.instances[self._document.view[side]]

@@ -76,13 +76,14 @@ class LabelPanel(QWidget):
             return "Click a point", "Pick a spot that shows in both images. Drag a point to move it."
         turn = turns.next(document.side)
         if turn is not None and turn.kind == "new landmark":
+            named = len(document.project.names)
             return (
-                f"Click landmark {turn.name}",
+                f"{parts.count(named, 'landmark')} so far" if named else "Click the first landmark",
                 "Each click adds a landmark. When you have them all, press D for the next image.",
             )
         if turn is not None and turn.name in document.instance.suggestions:
             return (
-                f"Check “{turn.name}”",
+                "Check the suggestions",
                 "Drag the suggestions that are wrong. Enter accepts one, and Shift+Enter all.",
             )
         if turn is not None:

@@ -1,8 +1,10 @@
 """Decides what the next click places."""
 
+import math
 from typing import Literal, NamedTuple
 
 from homolog.project import edits
+from homolog.project.suggestions import open_suggestions
 from homolog_gui.document import Document
 from homolog_gui.history import Change
 
@@ -26,7 +28,8 @@ class Turns:
             return not self._document.project.names and len(self._document.view) == 2
         return self.prefers_ties
 
-    def next(self, side: int) -> Turn | None:
+    def next(self, side: int, at: tuple[float, float] | None = None) -> Turn | None:
+        """What a click on that side would place. Among suggestions, that depends on where it is `at`."""
         document = self._document
         if side >= len(document.view):
             return None
@@ -34,12 +37,22 @@ class Turns:
             waiting = self.waiting_across(side)
             return Turn("tie point", "") if waiting is None else Turn("partner", waiting)
         if unplaced := self._unplaced(side, self._cursors[side]):
-            return Turn("landmark", document.project.names[unplaced[0]])
+            return Turn("landmark", self._corrected(side, document.project.names[unplaced[0]], at))
         return (
             Turn("new landmark", edits.new_landmark_name(document.project))
             if self._is_defining(side)
             else None
         )
+
+    def _corrected(self, side: int, name: str, at: tuple[float, float] | None) -> str:
+        """A click among suggestions corrects the selected one, or else the nearest."""
+        document = self._document
+        suggested = open_suggestions(document.project.instances[document.view[side]])
+        if name not in suggested:
+            return name
+        if document.keypoint is not None and document.keypoint in suggested and document.side == side:
+            return document.keypoint
+        return name if at is None else min(suggested, key=lambda other: math.dist(suggested[other][:2], at))
 
     def waiting_across(self, side: int) -> str | None:
         """The point selected on the other side, if it has no partner on this one."""

@@ -27,6 +27,7 @@ from homolog_gui.widgets.canvas.picture import Picture, Tone, heat_image
 from homolog_gui.widgets.canvas.scene import Ghost, Link, Mark, Region
 
 GAP = 4
+GUIDE_PIXELS = 4_000_000
 
 
 class PairCanvas(QWidget):
@@ -55,6 +56,7 @@ class PairCanvas(QWidget):
         self.panes = (Pane(), Pane())
         self.sides = 0
         self.overlay: Pane | None = None
+        self.guide: Pane | None = None  # the last image seen that had the most labels
         self.links: Sequence[Link] = ()
         self.threshold = 0.0
         self.ghost: Ghost | None = None
@@ -66,7 +68,7 @@ class PairCanvas(QWidget):
         self.empty_text = ""
         self.tone = Tone()
         self.editable = self.views_linked = False
-        self.marks_shown = self.captions_shown = self.loupe_shown = True
+        self.marks_shown = self.captions_shown = self.loupe_shown = self.guide_shown = True
         self.gestures = Gestures(self)
         self._marks: list[Sequence[Mark]] = [(), ()]
         theme.changed.connect(self.update)
@@ -76,6 +78,7 @@ class PairCanvas(QWidget):
     def set_sides(self, titles: Sequence[str]) -> None:
         """Start on other images, one for each title. Whatever belonged to the last ones goes."""
         self.gestures.cancel()
+        self._keep_as_guide(self.panes[0])
         self.sides, self.overlay, self.ghost, self.links = len(titles), None, None, ()
         self.candidates, self.hovered_link, self.gestures.hovered = {}, None, None
         for side, pane in enumerate(self.panes):
@@ -84,6 +87,13 @@ class PairCanvas(QWidget):
             pane.set_picture(None)
             self.set_marks(side, ())
         self._arrange()
+
+    def reset(self) -> None:
+        """Forget the zoom and the guide, which belonged to another project."""
+        self.set_sides(())
+        self.guide = None
+        for pane in self.panes:
+            pane.fit()
 
     def set_picture(self, side: int, picture: Picture | None, notice: str = "") -> None:
         self.panes[side].set_picture(picture)
@@ -249,6 +259,13 @@ class PairCanvas(QWidget):
         if press and press.mark and press.held and press.mark.name in self.panes[press.side].index:
             pane = self.panes[press.side]
             pane.points[pane.index[press.mark.name]] = press.held
+
+    def _keep_as_guide(self, pane: Pane) -> None:
+        labels = [mark for mark in self._marks[0] if mark.kind == "label"]
+        if self.sides == 1 and pane.picture and len(labels) >= (len(self.guide.marks) if self.guide else 1):
+            self.guide = Pane()
+            self.guide.set_picture(pane.picture.coarse(GUIDE_PIXELS))
+            self.guide.set_marks(labels)
 
     def _compose(self, side: int) -> None:
         marks, ghost = self._marks[side], self.ghost

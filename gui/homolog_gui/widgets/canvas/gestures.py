@@ -190,7 +190,7 @@ class Gestures:
             canvas.menu_requested.emit(press.side, press.mark.name, event.globalPosition().toPoint())
         elif press.button != Qt.MouseButton.LeftButton:
             return
-        elif press.mark and not (canvas.editable and event.modifiers() & FINE):
+        elif press.mark and press.mark.kind != "ghost" and not (canvas.editable and event.modifiers() & FINE):
             canvas.mark_clicked.emit(press.side, press.mark.name)
         elif canvas.editable:
             self._place(press.side, press.start, bool(event.modifiers() & SHIFT))

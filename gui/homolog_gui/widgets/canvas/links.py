@@ -78,7 +78,7 @@ def _draw_group(painter: QPainter, kind: LinkKind, lines: list[QLineF], width: f
     if kind == "label" and width < 2:
         stroke = pen(QColor(70, 150, 245, 135), width and 1)
     elif kind == "label":
-        stroke = pen(WHITE, 1.4)
+        stroke = pen(theme.VERDICT_COLOURS["right"], 1.6)
     else:
         style = Qt.PenStyle.DashLine if kind == "wrong" else Qt.PenStyle.SolidLine
         stroke = pen(theme.VERDICT_COLOURS[kind], width, style)

@@ -11,6 +11,7 @@ from homolog_gui.widgets.canvas.scene import MarkKind
 
 SHADOW = QColor(0, 0, 0, 165)
 WHITE = QColor("white")
+CAPTION = QColor(12, 14, 18, 150)
 RADIUS = 4.5
 CROWDED = 150  # past this many in view, marks become small stamps and lose their captions
 MAX_CAPTIONS = 60
@@ -99,9 +100,9 @@ def caption_box(
     return None
 
 
-def draw_caption(painter: QPainter, box: QRectF, text: str, alpha: int = 135) -> None:
+def draw_caption(painter: QPainter, box: QRectF, text: str, ground: QColor = CAPTION) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(12, 14, 18, alpha))
+    painter.setBrush(ground)
     painter.drawRoundedRect(box, 4, 4)
     painter.setPen(WHITE)
     text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, round(box.width()))

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 
 from homolog_gui import theme
 from homolog_gui.widgets.canvas import markers
+from homolog_gui.widgets.canvas.guide import draw_guide
 from homolog_gui.widgets.canvas.links import draw_legend
 from homolog_gui.widgets.canvas.markers import WHITE, pen
 from homolog_gui.widgets.canvas.pane import Pane
@@ -16,8 +17,10 @@ if TYPE_CHECKING:
     from homolog_gui.widgets.canvas.canvas import PairCanvas
 
 TITLE_HEIGHT = 26
-LOUPE_SIDE = 148
+LOUPE_SIDE = 149  # odd, so that the cross hairs fall on whole pixels
 LOUPE_POWER = 4
+TAG = QColor(12, 14, 18, 215)
+PROMPT = QColor(theme.LIGHT.accent)
 
 
 def paint(painter: QPainter, canvas: "PairCanvas", pixel_ratio: float, *, exporting: bool = False) -> None:
@@ -85,9 +88,9 @@ def _draw_emphasis(
             _draw_tag(painter, pane, at + QPointF(8, 24), text)
 
 
-def _draw_tag(painter: QPainter, pane: Pane, at: QPointF, text: str) -> None:
+def _draw_tag(painter: QPainter, pane: Pane, at: QPointF, text: str, ground: QColor = TAG) -> None:
     if box := markers.caption_box(painter, at, text, pane.rect, []):
-        markers.draw_caption(painter, box, text, alpha=215)
+        markers.draw_caption(painter, box, text, ground)
 
 
 def _draw_region(painter: QPainter, box: QRectF) -> None:
@@ -123,18 +126,20 @@ def _draw_text(painter: QPainter, area: QRectF, text: str) -> None:
 
 
 def _draw_aids(painter: QPainter, canvas: "PairCanvas", side: int, pane: Pane, pixel_ratio: float) -> None:
-    """What helps the hand: the name that a click would place, the ghost's hint and the loupe."""
+    """What helps the hand: the name that a click would place, the guide and the loupe."""
     gestures = canvas.gestures
     if (
         canvas.ghost
         and canvas.ghost.side == side
         and (position := pane.position(canvas.ghost.name)) is not None
     ):
-        _draw_tag(painter, pane, QPointF(*pane.to_screen(position)) + QPointF(6, 26), "Enter accepts")
+        _draw_tag(painter, pane, QPointF(*pane.to_screen(position)) + QPointF(6, 26), "Enter accepts", PROMPT)
     cursor = gestures.cursor
     pointing = cursor is not None and pane.image_rect().intersected(pane.rect).contains(cursor)
     if cursor is not None and pointing and gestures.is_free() and canvas.prompts[side]:
-        _draw_tag(painter, pane, cursor + QPointF(8, 32), canvas.prompts[side])
+        _draw_tag(painter, pane, cursor + QPointF(8, 32), canvas.prompts[side], PROMPT)
+    if canvas.guide and canvas.guide_shown and canvas.sides == 1 and canvas.prompts[0] not in pane.index:
+        draw_guide(painter, canvas.guide, canvas.prompts[0], pane, cursor, pixel_ratio)
     target = pane.to_image(cursor) if cursor is not None and pointing else None
     if canvas.selection and (gestures.following_selection or (target is None and gestures.is_dragging())):
         target = pane.position(canvas.selection[1])
@@ -168,8 +173,6 @@ def _draw_loupe(
         painter, [QLineF(box.center() + a * 3, box.center() + a * 16) for a in arms], pen(WHITE)
     )
     footer = QRectF(box.left(), box.bottom() - 18, box.width(), 22)
-    markers.draw_caption(
-        painter, footer.adjusted(0, 0, 0, -4), f"{target[0]:.1f}, {target[1]:.1f}", alpha=170
-    )
+    markers.draw_caption(painter, footer.adjusted(0, 0, 0, -4), f"{target[0]:.1f}, {target[1]:.1f}")
     painter.setClipping(False)
     painter.strokePath(outline, pen(WHITE, 2))

@@ -1,5 +1,6 @@
 """An image prepared so that drawing it costs the same at any size and zoom."""
 
+import copy
 import math
 from typing import NamedTuple, cast
 
@@ -33,6 +34,7 @@ class Picture:
     def __init__(self, pixels: Pixels) -> None:
         self.height, self.width = pixels.shape[:2]
         self._levels = [pixels]
+        self._finest = 0  # how many halvings the first level is from the image
         while max(pixels.shape[:2]) > SMALLEST_LEVEL and min(pixels.shape[:2]) > 1:
             even = pixels[: pixels.shape[0] // 2 * 2, : pixels.shape[1] // 2 * 2]
             pixels = cast(Pixels, cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
@@ -46,10 +48,17 @@ class Picture:
     def nbytes(self) -> int:
         return sum(level.nbytes for level in self._levels)
 
+    def coarse(self, pixels: int) -> "Picture":
+        """The same picture without its levels of more than this many pixels."""
+        light = copy.copy(self)
+        light._levels = [level for level in self._levels if level.size <= 3 * pixels] or self._levels[-1:]
+        light._finest += len(self._levels) - len(light._levels)
+        return light
+
     def render(self, corner: Floats, zoom: float, size: tuple[int, int], tone: Tone) -> QImage:
         """`size` (width, height) output pixels, the outer corner of the first at image position `corner`."""
-        depth = min(max(math.floor(-math.log2(zoom)), 0), len(self._levels) - 1)
-        level, step = self._levels[depth], 1 / (zoom * 2**depth)
+        depth = min(max(math.floor(-math.log2(zoom)), self._finest), self._finest + len(self._levels) - 1)
+        level, step = self._levels[depth - self._finest], 1 / (zoom * 2**depth)
         first = (corner + 0.5) / 2**depth - 0.5 + step / 2
         limit = np.array(level.shape[1::-1])
         x0, y0 = np.clip(np.floor(first), 0, limit - 1).astype(int)
