@@ -13,7 +13,7 @@ from homolog.tasks.transfer.warp import Warp, apply_matrix, fit_similarity
 
 # Each level is (nodes along the longer side, patches).
 _TRIAL_LEVELS = ((80, 60), (128, 80))
-_LEVELS = ((128, 100), (256, 250), (512, 400), (800, 400))
+_LEVELS = ((128, 100), (256, 250), (512, 350), (800, 350))
 _JUDGING_SIDE = 160
 _WEAKEST_SCORE = 0.1
 _PATCH_NOISE = 0.25  # in nodes, for a perfect correlation
@@ -28,7 +28,7 @@ class Links(NamedTuple):
 
 class Alignment(NamedTuple):
     warp: Warp
-    candidates: Candidates
+    levels: list[Candidates]  # coarse to fine
     polarity: float
 
 
@@ -44,29 +44,30 @@ class Aligner:
         for warp in starts:
             for side, count in _TRIAL_LEVELS:
                 view = self._view(warp, side, 0.0)
-                warp = self.fit(warp, view.search(view.busiest_nodes(count)))
+                warp = self.fit(warp, [view.search(view.busiest_nodes(count))])
             trials.append((self._merit(warp), warp))
             yield 0.4 * len(trials) / len(starts)
         _, warp = max(trials, key=lambda trial: trial[0])
         polarity = float(np.clip(4 * self._view(warp, 200, 1.0).brightness_agreement(), -1, 1))
+        levels: list[Candidates] = []
         for index, (side, count) in enumerate(_LEVELS, start=1):
             view = self._view(warp, side, polarity)
             yield 0.4 + 0.6 * (index - 0.5) / len(_LEVELS)
-            candidates = view.search(view.busiest_nodes(count))
-            warp = self.fit(warp, candidates)
+            # Coarse levels keep their vote, for images whose fine detail differs.
+            levels = [*levels[-2:], view.search(view.busiest_nodes(count))]
+            yield 0.4 + 0.6 * (index - 0.25) / len(_LEVELS)
+            warp = self.fit(warp, levels)
             yield 0.4 + 0.6 * index / len(_LEVELS)
-        return Alignment(warp, candidates, polarity)
+        return Alignment(warp, levels, polarity)
 
-    def fit(self, warp: Warp, candidates: Candidates) -> Warp:
+    def fit(self, warp: Warp, levels: Sequence[Candidates]) -> Warp:
         """The warp through the links, which are certain, and those candidates that agree."""
-        kept = candidates.scores > _WEAKEST_SCORE
-        click_noise = np.full(len(self.links.a), _CLICK_NOISE * warp.size)
-        return warp.refitted(
-            np.vstack([self.links.a, candidates.points_a[kept]]),
-            np.vstack([self.links.b, candidates.points_b[kept]]),
-            np.r_[click_noise, _PATCH_NOISE * candidates.spacing / candidates.scores[kept]],
-            certain=len(self.links.a),
-        )
+        rows = [(*self.links, np.full(len(self.links.a), _CLICK_NOISE * warp.size))]
+        for points_a, points_b, scores, _, spacing in levels:
+            kept = scores > _WEAKEST_SCORE
+            rows.append((points_a[kept], points_b[kept], _PATCH_NOISE * spacing / scores[kept]))
+        points_a, points_b, noise = map(np.concatenate, zip(*rows, strict=True))
+        return warp.refitted(points_a, points_b, noise, certain=len(self.links.a))
 
     def _starts(self, guesses: Sequence[Floats]) -> list[Warp]:
         """The guesses that the links allow, and the links' own."""

@@ -75,6 +75,18 @@ class View:
         points = origin + spacing * nodes
         return Candidates(points, self._warp(points + spacing * shifts), scores, np.hypot(*shifts.T), spacing)
 
+    def central_scores(self, focus: int, reach: int) -> Floats:
+        """The correlation at every shift within `reach` of the middle patch, under Gaussian weights."""
+        middle, half = len(self._a) // 2, 2 * focus
+        inner, outer = (slice(middle - n, middle + n + 1) for n in (half, half + reach))
+        patch, area = self._a[inner, inner], self._b[outer, outer]
+        bell = cv2.getGaussianKernel(2 * half + 1, focus, cv2.CV_32F)
+        weights = bell @ bell.T
+        weighted = patch * weights[..., None]
+        energy = cv2.matchTemplate(np.einsum("ijk,ijk->ij", area, area), weights, cv2.TM_CCORR).clip(0)
+        norms = np.sqrt((energy + _FLAT / 10) * (np.vdot(patch, weighted) + _FLAT / 10))
+        return cv2.matchTemplate(area, weighted, cv2.TM_CCORR) / norms
+
     def edge_agreement(self) -> float:
         return _correlation(self._a[..., :3], self._b[..., :3])
 

@@ -14,7 +14,7 @@ from homolog.structured.kernels import Kernel
 from homolog.structured.steps import finish
 from homolog.tasks.transfer import hypotheses
 from homolog.tasks.transfer.alignment import Aligner, Alignment, Links
-from homolog.tasks.transfer.patches import MARGIN, View, Window
+from homolog.tasks.transfer.refinement import refine
 from homolog.tasks.transfer.structure import Pyramid
 from homolog.tasks.transfer.warp import Warp, thinned
 from homolog.vision.images import ImageLike, load_image
@@ -24,10 +24,8 @@ T = TypeVar("T")
 _GUESSES = 6
 _MOST_LINKS = 300
 _SURPRISE = 0.02  # a link this far from the warp, as a share of the size, means that the warp was wrong
-_CONVINCING_SCORE = 0.3
 _ON_LINK = 0.005
-_POINT_MARGIN = MARGIN + 8  # the filters need room beyond the search
-_ODDS = np.array([-4.8, 5.0, 5.6, 3.5])  # log odds for each column of the evidence, by logistic regression
+_ODDS = np.array([-4.8, 5.3, 4.9, 2.4])  # log odds for each column of the evidence, by logistic regression
 
 
 class Transfer(NamedTuple):
@@ -58,16 +56,17 @@ class Registration:
         if misses.max() > _SURPRISE * warp.size * warp.scale or not _rows(old) <= _rows(new):
             alignment = yield from aligner.align(self._guesses)
         else:
-            alignment = self._alignment._replace(warp=aligner.fit(warp, self._alignment.candidates))
+            alignment = self._alignment._replace(warp=aligner.fit(warp, self._alignment.levels))
         return Registration(aligner, self._guesses, alignment)
 
     def transfer(self, points_a: ArrayLike) -> Transfer:
         """Warp each point, then seek its own surroundings nearby."""
         points = _checked_points(points_a, "points_a")
         found, scores = self.warp(points), np.zeros(len(points))
-        shown = self._aligner.a.contains(points) & self._aligner.b.contains(found)
+        a, b = self._aligner.a, self._aligner.b
+        shown = a.contains(points) & b.contains(found)
         for index in np.flatnonzero(shown):
-            found[index], scores[index] = self._refine(points[index], found[index])
+            found[index], scores[index] = refine(a, b, self.warp, self._alignment.polarity, points[index])
         confidence = 1 / (1 + np.exp(-self._evidence(points, scores) @ _ODDS))
         links = self._aligner.links
         if len(links.a) and len(points):
@@ -79,27 +78,9 @@ class Registration:
             confidence += weight * (1 - confidence)
         return Transfer(found, confidence * shown)
 
-    def _refine(self, point: Floats, found: Floats) -> tuple[Floats, float]:
-        """Follow the patch down to the images' own resolution, while it stays convincing."""
-        warp, finest = self.warp, max(1, 1 / self.warp.scale)
-        spacing, score, expected = self._alignment.candidates.spacing, 0.0, found
-        spacing = finest if spacing < 1.6 * finest else spacing
-        while True:
-            shifted = replace(warp, matrix=warp.matrix + np.c_[np.zeros((2, 2)), found - expected])
-            window = Window.around(point, point, spacing, _POINT_MARGIN)
-            view = View(self._aligner.a, self._aligner.b, shifted, window, self._alignment.polarity)
-            match = view.search(np.full((1, 2), _POINT_MARGIN))
-            score = max(score, float(match.scores[0]))
-            if match.scores[0] < _CONVINCING_SCORE:
-                return found, score
-            found = match.points_b[0]
-            if spacing <= finest:
-                return found, score
-            spacing = max(spacing / 2.5, finest)
-
     def _evidence(self, points: Floats, scores: Floats) -> Floats:
         """For each point: 1, its correlation, the share of steady patches nearby, a link's nearness."""
-        warp, candidates, links = self.warp, self._alignment.candidates, self._aligner.links
+        warp, candidates, links = self.warp, self._alignment.levels[-1], self._aligner.links
         support, nearness = np.zeros(len(points)), np.zeros(len(points))
         if len(candidates.scores):
             # Unrelated patches are found anywhere in reach; true ones where the coarser level expected them.

@@ -8,6 +8,7 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.errors import InputError
 from homolog.structured.kernels import Kernel
+from homolog.tasks.transfer.structure import grid
 
 MAX_LINKS = 500  # the solve is cubic, and a smooth warp gains nothing from more
 # Lengths in this module are shares of the size of A, so nothing depends on its resolution.
@@ -46,8 +47,20 @@ class Warp:
             moved[block] += self._kernel(points[block], self.anchors) @ self.coefficients
         return moved
 
+    def tangent(self, point: Floats, reach: float) -> "Warp":
+        """The affine map that agrees with the warp at the point, and on average within `reach` of it."""
+        here, right, left, below, above = self(
+            point + reach * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+        )
+        linear = np.c_[right - left, below - above] / (2 * reach)
+        if abs(np.linalg.det(linear)) < 0.01 * self.scale**2:  # the warp folds here
+            linear = self.matrix[:, :2]
+        return Warp.from_matrix(np.c_[linear, here - linear @ point], self.centre, self.size)
+
     def field(self, origin: Floats, spacing: float, shape: tuple[int, int]) -> Floats:
         """The warp at every node of a grid on A, as float32 (rows, columns, 2) for `cv2.remap`."""
+        if len(self.anchors) == 0:
+            return apply_matrix(self.matrix, grid(origin, spacing, shape)).astype(np.float32)
         rows, columns = shape
         stride = int(np.clip(self.size / 48 / spacing, 1, max(shape)))
         # A margin of one coarse node keeps the interpolation from flattening at the border.
