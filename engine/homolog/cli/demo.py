@@ -1,9 +1,12 @@
 """`homolog demo`."""
 
 import argparse
+from dataclasses import replace
+from pathlib import Path
 
-from homolog.cli.terminal import Subparsers, add_command, check_outputs
+from homolog.cli.terminal import Subparsers, add_command, check_outputs, warn
 from homolog.cli.train import train_aloud
+from homolog.project import Project
 from homolog.settings import Settings
 
 
@@ -22,6 +25,9 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar="PICTURE",
         help="the picture (default: %(default)s)",
     )
+    parser.add_argument(
+        "--folder", help="also leave the leaves, train.csv and test.csv here, to try the other commands on"
+    )
     parser.set_defaults(run=run)
 
 
@@ -32,8 +38,11 @@ def run(args: argparse.Namespace) -> int:
     from homolog.sample import sample_project
     from homolog.vision.images import write_image
 
+    project = sample_project(args.folder)
     check_outputs([args.output])
-    project = sample_project()
+    project = replace(project, pairs=tuple(filter(project.is_labelled, project.pairs)))
+    if args.folder is not None:
+        _leave_labels(project, Path(args.folder))
     print(
         f"Training on the synthetic sample: {len(project.instances)} leaves, {len(project.names)} landmarks."
     )
@@ -43,3 +52,15 @@ def run(args: argparse.Namespace) -> int:
     write_image(args.output, draw_links(score.found))
     print(f"Drew the first test pair, {pair_title(score.pair.a, score.pair.b)}, in {args.output}")
     return 0
+
+
+def _leave_labels(project: Project, folder: Path) -> None:
+    from homolog.formats import write_labels
+
+    for split in ("train", "test"):
+        path = folder / f"{split}.csv"
+        if path.exists():
+            warn(f"{path} exists already, and is left as it is.")
+            continue
+        keys = sorted({key for pair in project.pairs if pair.split == split for key in (pair.a, pair.b)})
+        write_labels(Project({key: project.instances[key] for key in keys}, names=project.names), path)

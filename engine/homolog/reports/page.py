@@ -47,7 +47,7 @@ def report_steps(path: str | os.PathLike[str], project: Project, run: Run, model
     parts += ["<h2>Settings</h2>", _table(("Setting", "Value"), describe_settings(model.settings))]
     parts += ["<h2>Curves</h2><div class=row>", *(_chart(chart, run.curves) for chart in CHARTS), "</div>"]
     if tally.judged:
-        parts += [_keypoints(tally, project.names), "<h2>The worst pairs</h2>"]
+        parts += [_keypoints(tally, project.names), "<h2>The hardest pairs</h2>"]
     for score in tally.worst_first()[:MOST_PICTURES]:
         parts.append(_picture(score))
         yield 0.95

@@ -30,7 +30,7 @@ _LOOKS: dict[Verdict, _Look] = {
     "unmatched": _Look((235, 235, 235), marker="ring"),
 }
 _DARK = (25, 28, 34)
-_GAP, _FOOTER, _DASH, _RADIUS = 8, 36, 7, 4
+_GAP, _FOOTER, _DASH, _RADIUS = 8, 36, 8, 5
 _LEAST_WIDTH = 560  # of the key
 _SHIFT = 4  # OpenCV draws between pixels when given fixed-point positions
 
@@ -80,7 +80,7 @@ def _with_key(picture: Pixels, pair: PairLinks) -> Pixels:
 
 def _line(picture: Pixels, start: Floats, end: Floats, look: _Look) -> None:
     dashes = max(1, round(float(np.linalg.norm(end - start)) / (2 * _DASH))) if look.dashed else 1
-    _stroke(picture, np.linspace(start, end, 2 * dashes).reshape(-1, 2, 2), look.colour, 1)
+    _stroke(picture, np.linspace(start, end, 2 * dashes).reshape(-1, 2, 2), look.colour, 2)
 
 
 def _marker(picture: Pixels, spot: Floats, look: _Look) -> None:

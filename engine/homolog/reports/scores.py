@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
@@ -25,7 +26,7 @@ class PairScore:
     error: float | None  # the mean in pixels, over the links whose point has a labelled partner
     problem: str = ""  # why the pair could not be matched
 
-    @property
+    @cached_property
     def accuracy(self) -> float | None:
         """F1 in %; None where there are no labelled links to judge by."""
         return f1([self.counts]) if self.counts[2] else None

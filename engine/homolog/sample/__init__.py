@@ -17,6 +17,7 @@ __all__ = ["NAMES", "draw_leaf", "sample_project"]
 
 SIZE = 512
 TRAIN, TEST, UNLABELLED = range(12), range(12, 20), range(20, 24)
+_OPENING = (12, 14)  # the untrained model gets this test pair wrong, so training shows on the first screen
 # Saved projects point at these files, so leaves drawn differently need a folder of another name.
 _FOLDER = "synthetic-leaves-1"
 
@@ -42,7 +43,8 @@ def sample_project(folder: str | os.PathLike[str] | None = None) -> Project:
         ) from error
     leaves = [_instance(root, seed) for seed in (*TRAIN, *TEST, *UNLABELLED)]
     keys = [leaf.key for leaf in leaves]
-    pairs = [Pair(keys[a], keys[b], "test") for a, b in combinations(TEST, 2)]
+    tested = sorted(combinations(TEST, 2), key=lambda ends: ends != _OPENING)
+    pairs = [Pair(keys[a], keys[b], "test") for a, b in tested]
     pairs += [Pair(keys[a], keys[b]) for a, b in combinations(TRAIN, 2) if b - a <= 4]
     pairs += [Pair(keys[a], keys[b]) for a, b in zip(TRAIN, UNLABELLED, strict=False)]
     return Project(

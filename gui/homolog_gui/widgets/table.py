@@ -110,7 +110,7 @@ class Table(QTableView):
             header.setSectionResizeMode(
                 section, QHeaderView.ResizeMode.Fixed if column.width else QHeaderView.ResizeMode.Stretch
             )
-            header.resizeSection(section, round(column.width * max(1, self.fontMetrics().height() / 15)))
+            header.resizeSection(section, round(column.width * max(1, self.fontMetrics().height() / 17)))
         header.sortIndicatorChanged.connect(self._arrange)
         self.selectionModel().selectionChanged.connect(self._on_selection_changed)
         self.entered.connect(self._on_entered)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from math import isfinite
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -35,7 +36,7 @@ def read_side(model: Model, image: str, points_file: str) -> Side:
         return Side(image, None, {})
     found = model.place(image)
     rows = zip(found.names, found.points.tolist(), found.confidence.tolist(), strict=True)
-    return Side(image, None, {name: Keypoint(x, y, True, sure) for name, (x, y), sure in rows if x == x})
+    return Side(image, None, {name: Keypoint(x, y, True, sure) for name, (x, y), sure in rows if isfinite(x)})
 
 
 def with_pair(project: Project, sides: Sequence[Side]) -> tuple[Project, Pair]:

@@ -1,49 +1,55 @@
 """The lines of Python that use an exported model."""
 
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from homolog.model import Model
 from homolog.project import Instance
 from homolog_gui.widgets.parts import button, column, label, row
 
-MOST_POINTS = 3
+MOST_POINTS = 200
+MATCHING = """
+links = model.match(image_a, points_a, image_b, points_b)
+print(links.partner)  # for each point of A, its index in points_b, or -1 for none
+print(links.confidence, links.rotation, links.scale)
+"""
+PLACING = """
+found = model.place(image_b)  # all the named keypoints, on a bare image
+print(found.names, found.points, found.confidence)
+"""
 
 
-def python_lines(model: Model, path: str, pair: tuple[Instance, Instance] | None) -> str:
-    """With a pair, the lines use its images and its first points, so that they run as they are."""
-    images = [side.image for side in pair] if pair else ["a.png", "b.png"]
-    points = (
-        [side.points()[:MOST_POINTS].round(1).tolist() for side in pair]
-        if pair
-        else [[[10, 20], [80, 40]]] * 2
-    )
-    lines = ["import homolog", "", f"model = homolog.load_model({path!r})"]
-    for side, image, rows in zip("ab", images, points, strict=True):
-        lines += [f"image_{side} = {image!r}", f"points_{side} = {rows}  # x, y of each point, in any order"]
-    lines += [
-        "links = model.match(image_a, points_a, image_b, points_b)",
-        "print(links.partner, links.confidence)  # an index into points_b, or -1 for no partner",
-    ]
-    if model.placer is not None:
-        lines += [
-            "found = model.place(image_b)  # all the named keypoints, on a bare image",
-            "print(found.names, found.points)",
-        ]
-    return "\n".join(lines) + "\n"
+def python_lines(model: Model, path: str, sides: Sequence[Instance]) -> str:
+    """Given a pair with points, the lines use it, so that they run as they are."""
+    inputs = [(side.image, side.points()[:MOST_POINTS].round(1).tolist()) for side in sides if side.labels]
+    if len(inputs) != 2:
+        inputs = [("a.png", [[10, 20], [80, 40]]), ("b.png", [[75, 42], [12, 18]])]
+    code = f"import homolog\n\nmodel = homolog.load_model({path!r})\n\n"
+    for letter, (image, points) in zip("ab", inputs, strict=True):
+        code += f"image_{letter} = {image!r}\npoints_{letter} = {points}\n"
+    return code + MATCHING + PLACING * (model.placer is not None)
 
 
-class Snippet(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.code = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+class SnippetDialog(QDialog):
+    def __init__(self, state: str, code: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Use the model from Python")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.code = QPlainTextEdit(code, readOnly=True, tabChangesFocus=True)
         self.code.setAccessibleName("Python code")
         self.code.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.code.setPlaceholderText("Train or load a model to see the lines that use it.")
         self.copy_button = button("Copy", self._copy, icon="content-copy")
-        heading = row(label("Use the model from Python", "heading", wrap=False), None, self.copy_button)
-        self.setLayout(column(heading, self.code, margin=10, spacing=6))
+        close = button("Close", self.accept, primary=True)
+        hint = label("Load it in this window later, or use it from Python, with no window:", "muted")
+        buttons = row(self.copy_button, None, close)
+        self.setLayout(column(label(state, "heading"), hint, self.code, buttons, margin=16))
+        close.setDefault(True)
+        self.resize(760, 450)
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.code.toPlainText())
+        self.copy_button.setText(" Copied")

@@ -160,6 +160,10 @@ class KeypointsTab(QWidget):
 
     def _on_keypoint_chosen(self, name: str) -> None:
         self.matrix.clearSelection()
+        position = self.matrix.counts.names.index(name)
+        self.matrix.scrollTo(
+            self.matrix.counts.index(position, position), QTableView.ScrollHint.PositionAtCenter
+        )
         mistakes = [cell for cell in self.matrix.counts.tally.cases if cell[0] == name != cell[1]]
         self._choose(mistakes, f"{name}: mistakes")
 

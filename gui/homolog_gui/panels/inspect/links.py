@@ -18,7 +18,7 @@ from homolog_gui.workspace import Workspace
 COLUMNS = (
     Column("In A"),
     Column("In B"),
-    Column("Result", 74),
+    Column("Result", 80),
     Column("Sure", 50, "{:.0f}%", bar=True, tip="The model's confidence in this answer"),
     Column(
         "Error",
@@ -53,7 +53,7 @@ class LinksTab(QWidget):
         self.rotation = Plot("Score by rotation", "degrees clockwise", tip=tip)
         self.rotation.set_x_ticks([(angle, str(angle)) for angle in range(-180, 181, 90)])
         layout = row(self.table, self.patches, self.rotation, margin=8, spacing=10)
-        for index, share in enumerate((42, 35, 23)):
+        for index, share in enumerate((44, 35, 21)):
             layout.setStretch(index, share)
         self.setLayout(layout)
 

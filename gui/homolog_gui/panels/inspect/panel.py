@@ -1,5 +1,7 @@
 """The Inspect step's side panel."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QTabWidget, QWidget
 
@@ -18,8 +20,8 @@ from homolog_gui.workspace import Workspace
 
 COLUMNS = (
     Column("Pair"),
-    Column("Right", 50, "{:.0f}%", bar=True, tip="The share of links that agree with the labels"),
-    Column("Error", 58, "{:.1f} px", tip="The mean distance from the model's choice to the labelled partner"),
+    Column("Right", 54, "{:.0f}%", bar=True, tip="The share of links that agree with the labels"),
+    Column("Error", 62, "{:.1f} px", tip="The mean distance from the model's choice to the labelled partner"),
 )
 
 
@@ -33,7 +35,10 @@ class InspectPanel(QWidget):
         self.bottom = QTabWidget()
         self.bottom.addTab(self.links, "Links of this pair")
         self.bottom.addTab(self.keypoints, "Keypoints and confusions")
-        self.summary, self.total = label(), label(role="muted")
+        self.summary, self.pose, self.total = label(role="heading"), label(role="muted"), label(role="muted")
+        # Room for two lines keeps the list of pairs from moving under the mouse.
+        self.pose.setMinimumHeight(2 * self.fontMetrics().height())
+        self.pose.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.keep_button = button("Keep these links as labels", self._keep_links, icon="check")
         self.overlay = OverlayControls(Overlay.of(workspace))
         self.threshold = QSlider(Qt.Orientation.Horizontal)
@@ -44,10 +49,11 @@ class InspectPanel(QWidget):
         self._threshold_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("≥ 100%"))
         self.scope, self.pairs = Choice("Which pairs", {}), Table("Pairs, worst first", COLUMNS)
         self.scope.setMinimumContentsLength(11)
-        this_pair = (label("This pair", "heading"), self.summary, self.keep_button, self.overlay)
+        this_pair = (self.summary, self.pose, self.keep_button, self.overlay)
         slider = row(label("Confidence", wrap=False), self.threshold, self._threshold_text)
         heading = row(label("Worst first", "heading", wrap=False), None, self.scope)
-        layout = column(*this_pair, slider, heading, self.pairs, self.total, margin=PANEL_MARGIN)
+        onward = button("Next: Export", partial(self._document.go_to_step, "Export"), icon="arrow-right")
+        layout = column(*this_pair, slider, heading, self.pairs, self.total, onward, margin=PANEL_MARGIN)
         layout.setStretchFactor(self.pairs, 1)
         self.setLayout(layout)
         self._connect()
@@ -78,8 +84,13 @@ class InspectPanel(QWidget):
 
     def _show_pair(self) -> None:
         found, prediction = self.links.found, self._document.prediction
-        text = "Choose a pair in the list, or in the Pairs step." if found is None else _describe(found)
-        self.summary.setText(f"{text} {pose_sentence(prediction.matches)}" if prediction else text)
+        self.summary.setText("No pair is on screen" if found is None else _describe(found))
+        if prediction is not None:
+            self.pose.setText(pose_sentence(prediction.matches))
+        elif found is None:
+            self.pose.setText("Choose one in the list, or in the Pairs step.")
+        else:
+            self.pose.setText("" if self._document.model else "With a model, this step shows its links.")
         self.keep_button.setVisible(found is not None and found.count("predicted") > 0)
         disable_because(self.threshold, None if self._document.model else "Train a model first.")
         self.pairs.select(self._document.pair)
@@ -111,6 +122,8 @@ class InspectPanel(QWidget):
             sentences.append(
                 f"{board.tally.accuracy:.1f}% of links right on {count(len(board.tally.judged), 'pair')}."
             )
+            if any(score.pair.split == "train" for score in board.tally.judged):
+                sentences.append("Training pairs flatter the model.")
         if board.tally.problems:
             sentences.append(f"{count(len(board.tally.problems), 'image')} could not be read.")
         return " ".join(sentences)
@@ -135,7 +148,7 @@ def _row(score: PairScore) -> Row:
 
 def _describe(found: PairLinks) -> str:
     if judged := found.count("right", "wrong", "missed"):
-        return f"{found.count('right')} of {count(judged, 'link')} right."
+        return f"{found.count('right')} of {count(judged, 'link')} right"
     if labelled := found.count("labelled"):
-        return f"{count(labelled, 'link')} of your own."
-    return f"{count(found.count('predicted'), 'link')} predicted." if found.links else "No links yet."
+        return f"{count(labelled, 'link')} of your own"
+    return f"{count(found.count('predicted'), 'link')} predicted" if found.links else "No links yet"

@@ -61,7 +61,7 @@ class TrainPanel(QWidget):
         self.bottom = CurvesArea(workspace)
         self.summary, self.result = label(role="muted"), ResultCard()
         self.train_button = button("Train", self.start, icon="play", primary=True)
-        self.train_button.setMinimumHeight(40)
+        self.train_button.setStyleSheet("QPushButton { min-height: 30px; font-size: 15px }")
         self.stop_button = button("Stop", self.trainer.stop, icon="stop", tip="Keep the best model so far")
         self.cancel_button = button("Cancel", self.trainer.cancel, icon="close", tip="Discard this run")
         self.compare_button = button(
@@ -72,12 +72,14 @@ class TrainPanel(QWidget):
         )
         self.bar, self.stage = QProgressBar(maximum=1000, textVisible=False), ElidedLabel(role="muted")
         self._running = QWidget()
-        self._running.setLayout(
-            column(row(self.stop_button, self.cancel_button), self.bar, self.stage, spacing=6)
+        # The buttons lie below where Train was, so that a double click on it stops nothing.
+        self._running.setLayout(column(self.stage, self.bar, row(self.stop_button, self.cancel_button)))
+        self._onward = button(
+            "Next: Inspect", partial(self._document.go_to_step, "Inspect"), icon="arrow-right"
         )
         actions = (self.summary, self.train_button, self._running, self.result)
         settings = (self.form.basics, self.compare_button, self.form.advanced)
-        self.setLayout(column(*actions, *settings, None, margin=PANEL_MARGIN))
+        self.setLayout(column(*actions, *settings, None, self._onward, margin=PANEL_MARGIN))
 
         self.trainer.changed.connect(self._refresh)
         self._document.project_changed.connect(self._on_project_changed)
@@ -121,6 +123,7 @@ class TrainPanel(QWidget):
             self.setFocus()  # or the focus would pass to Stop, and a second Space would press it
         self.train_button.setVisible(not is_busy)
         self._running.setVisible(is_busy)
+        self._onward.setVisible(self._document.model is not None and not is_busy)
         disable_because(self.train_button, self._obstacle)
         disable_because(self.compare_button, "Wait for the training to end." if is_busy else self._obstacle)
         disable_because(self.stop_button, None if progress else "Training has not begun.")

@@ -1,0 +1,73 @@
+"""Exporting the labels and the links."""
+
+from collections.abc import Generator, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from homolog.model import Model
+from homolog.project import Pair, Project
+from homolog.reports.links import labelled_links, write_links
+from homolog.reports.scores import score_steps
+from homolog_gui.panels.export.saving import save
+from homolog_gui.widgets.choice import Choice
+from homolog_gui.widgets.parts import button, column, count, disable_because, label, row
+from homolog_gui.workspace import Workspace
+
+SOURCES = {"model": "The model's links, as CSV", "labels": "Your own links, as CSV"}
+
+
+def link_steps(
+    path: Path, project: Project, pairs: Sequence[Pair], model: Model | None
+) -> Generator[None, None, str | None]:
+    """Write the model's links, or with no model the user's own. Returns what had to be left out."""
+    found, problems = [], []
+    if model is None:
+        for pair in pairs:
+            found.append(labelled_links(project.instances[pair.a], project.instances[pair.b]))
+            yield
+    else:
+        for score in score_steps(model, project, pairs):
+            found.append(score.found)
+            problems += [score.problem] * bool(score.problem)
+            yield
+    write_links(path, found)
+    return f"It lacks {count(len(problems), 'pair')}: {problems[0]}" if problems else None
+
+
+class LinksSection(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._document = workspace, workspace.document
+        export_labels = workspace.commands["Export labels…"].trigger
+        tip = "CSV, COCO, TPS, DeepLabCut and other formats"
+        self.labels = button("Export labels…", export_labels, icon="table-arrow-right", tip=tip)
+        self.source = Choice("Whose links", {})
+        self.this_pair = button("This pair…", partial(self._save, every_pair=False), icon="link-variant")
+        self.all_pairs = button("All pairs…", partial(self._save, every_pair=True), icon="link-variant")
+        heading = label("Labels and links", "heading")
+        self.setLayout(column(heading, self.labels, self.source, row(self.this_pair, self.all_pairs)))
+        for signal in (
+            self._document.model_changed,
+            self._document.view_changed,
+            self._document.project_changed,
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        document = self._document
+        sources = SOURCES if document.model else {"labels": SOURCES["labels"]}
+        if self.source.count() != len(sources):
+            self.source.set_titles(sources)
+            self.source.setCurrentIndex(0)
+        disable_because(self.this_pair, None if len(document.view) == 2 else "Show a pair first.")
+        disable_because(self.all_pairs, None if document.project.pairs else "Make some pairs first.")
+
+    def _save(self, *, every_pair: bool) -> None:
+        document = self._document
+        pairs = document.project.pairs if every_pair or document.pair is None else (document.pair,)
+        model = document.model if self.source.value() == "model" else None
+        if path := self._workspace.ask_save_path("Export links", "links.csv", "CSV table (*.csv)"):
+            save(self._workspace, path, link_steps(path, document.project, pairs, model))

@@ -1,0 +1,167 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from gui_support import click_image, click_step, hover_image, settle
+from homolog.model import untrained_model
+from homolog.project import InstanceKey, edits
+from homolog.vision.images import load_image
+from homolog_gui.panels.inspect.patches import PatchView, cut_patch
+from step_support import cell_centre, click, click_cell, few_leaves, open_step, painted, pick, relabelled
+
+
+@pytest.fixture
+def project(leaves):
+    """The second test leaf has its apex and base swapped."""
+    project = few_leaves(leaves)
+    key = project.pairs[0].b
+    pairs = (*project.pairs, replace(project.pairs[0], b=project.pairs[1].a))
+    return edits.reassign(replace(project, pairs=pairs[::-1]), key, "apex", "base")
+
+
+@pytest.fixture
+def panel(qtbot, window, project, leaf_model):
+    return open_step(qtbot, window, project, "Inspect", leaf_model)
+
+
+@pytest.fixture
+def document(window):
+    return window.workspace.document
+
+
+def keys(table):
+    return [row.key for row in table.rows]
+
+
+def test_the_worst_pair_comes_first_until_it_is_mended(qtbot, window, panel, project, document):
+    assert keys(panel.pairs) == [project.pairs[-1], project.pairs[0]]
+    click_cell(panel.pairs, 0)
+    settle(qtbot, window)
+    assert {row.key for row in panel.links.table.rows if row.warns} == {"apex", "base"}
+    assert panel.summary.text() == "9 of 11 links right"
+    untouched = next(score for score in panel.scoreboard.scores if score.pair == project.pairs[0])
+    document.apply("Swap", edits.reassign(project, project.pairs[-1].b, "apex", "base"))
+    settle(qtbot, window)
+    assert panel.summary.text() == "11 of 11 links right" and untouched in panel.scoreboard.scores
+    pick(panel.scope, "all")
+    settle(qtbot, window)
+    assert set(keys(panel.pairs)) == set(project.pairs)
+
+
+def test_a_confusion_cell_opens_its_cases(qtbot, window, panel, project, document):
+    panel.bottom.setCurrentWidget(panel.keypoints)
+    assert set(keys(panel.keypoints.accuracy)[:2]) == {"apex", "base"}
+    names = panel.keypoints.matrix.counts.names
+    click_cell(panel.keypoints.matrix, names.index("apex"), names.index("base"))
+    assert keys(panel.keypoints.cases) == [(project.pairs[-1], "apex")]
+    assert (document.pair, document.keypoint) == (project.pairs[-1], "apex")
+    click_cell(panel.keypoints.accuracy, keys(panel.keypoints.accuracy).index("base"))
+    assert document.keypoint == "base"
+
+
+def test_the_table_and_the_canvas_follow_each_other(window, panel, document):
+    table, canvas, leaf = panel.links.table, window.workspace.canvas, document.instance
+    click_cell(table, keys(table).index("apex"))
+    assert canvas.selection == (0, "apex")
+    click_image(window, 1, *document.project.instances[document.view[1]].labels["stalk end"][:2])
+    assert table.rows[table.currentIndex().row()].key == "stalk end"
+
+    hover_image(window, 0, *leaf.labels["left tip"][:2])
+    patches = panel.links.patches
+    assert [patch.name for patch in patches.ends] == ["left tip", "left tip"]
+    chances = document.prediction.matches.probabilities[list(leaf.labels).index("left tip")]
+    ranked = np.array(list(document.prediction.b.labels))[np.argsort(-chances, kind="stable")]
+    assert [patch.name for patch in patches.runners_up] == list(canvas.candidates) == ranked[1:4].tolist()
+    QTest.mouseMove(table.viewport(), cell_centre(table, keys(table).index("base")))
+    assert canvas.hovered_link == patches.ends[0].name == "base"
+
+
+def test_a_heading_sorts_the_links_and_keeps_the_selection(panel, document):
+    table = panel.links.table
+    document.select("apex", 0)
+    table.horizontalHeader().setSortIndicator(3, Qt.SortOrder.AscendingOrder)
+    confidences = [row.values[3] for row in table.rows]
+    assert confidences == sorted(100 * document.prediction.matches.confidence)
+    assert table.rows[table.currentIndex().row()].key == "apex"
+
+
+def test_the_slider_thins_the_links_in_this_step_only(qtbot, window, project, document):
+    panel = open_step(qtbot, window, project, "Inspect", untrained_model())
+    sure, canvas = document.prediction.matches.confidence, window.workspace.canvas
+    percent = int(100 * sure.min()) + 1
+    panel.threshold.setValue(percent)
+    assert len(panel.links.table.rows) == (sure >= percent / 100).sum() < len(sure)
+    assert canvas.threshold == percent / 100
+    click_step(window, "Train")
+    assert canvas.threshold == 0
+
+
+def test_the_score_is_plotted_against_rotation(panel, document):
+    curve, found = panel.links.rotation.lines
+    assert np.array_equal(np.array(curve.points)[:, 1], document.prediction.matches.angle_scores)
+    assert found.points[0][0] == document.prediction.matches.rotation
+    assert painted(panel.links.rotation.view, curve.colour) > 50
+
+
+def test_a_patch_is_centred_on_its_point_and_turned(qtbot):
+    pixels = np.zeros((60, 90, 3), np.uint8)
+    pixels[18:23, 78:83] = 255, 0, 0  # 10 pixels to the right of the point
+    view = PatchView()
+    qtbot.addWidget(view)
+    view.resize(250, 400)
+    view.show_patches([cut_patch(pixels, (70, 20), np.array([[0, -1], [1, 0]]) / 20, "", "")], [])
+    image, top = view.grab().toImage(), view.fontMetrics().height() + 4
+    assert image.pixelColor(60, top + 90).name() == "#ff0000"
+    assert image.pixelColor(90, top + 60).name() == "#000000"
+
+
+def test_overlays_use_the_models_rotation_and_flicker(qtbot, window, panel, document):
+    canvas, controls = window.workspace.canvas, panel.overlay
+    click(controls.modes.buttons[1])
+    pick(controls.alignments, "model pose")
+    settle(qtbot, window)
+    a, b = (load_image(key.image) for key in document.view)
+    expected = cv2.warpAffine(a, document.prediction.matches.transform, (512, 512)).astype(int)
+    middle = np.s_[220:290, 220:290]
+    assert np.abs(canvas.overlay.picture.pixels - (expected + b) / 2)[middle].mean() < 1
+    click(controls.modes.buttons[3])
+    assert np.abs(canvas.overlay.picture.pixels - expected)[middle].mean() < 1
+    qtbot.waitUntil(lambda: np.array_equal(canvas.overlay.picture.pixels, b))
+    click_step(window, "Train")
+    assert canvas.overlay is None
+
+
+def test_own_links_are_listed_and_overlaid_without_a_model(qtbot, window, project, document):
+    panel = open_step(qtbot, window, project, "Inspect")
+    assert keys(panel.links.table) == project.links(project.pairs[0]) and not panel.threshold.isEnabled()
+    click(panel.overlay.modes.buttons[2])
+    settle(qtbot, window)
+    assert window.workspace.canvas.overlay is not None
+    document.apply("Clear", relabelled(project, document.view[1], {}))
+    assert window.workspace.canvas.overlay is None
+    assert "Link at least two points" in panel.overlay.modes.buttons[2].toolTip()
+
+
+def test_predicted_links_become_labels_in_one_step(qtbot, window, leaves, leaf_model, document):
+    project = few_leaves(leaves)
+    pair = project.pairs[0]
+    true = project.instances[pair.b].labels
+    project = relabelled(project, pair.b, {f"p{n}": point for n, point in enumerate(true.values())})
+    panel = open_step(qtbot, window, project, "Inspect", leaf_model)
+    click(panel.keep_button)
+    kept = document.project.instances[pair.b].labels
+    assert [kept[name] for name in leaves.links(pair)] == [true[name] for name in leaves.links(pair)]
+    document.undo()
+    assert document.project == project
+
+
+def test_a_missing_image_spoils_only_its_own_pairs(qtbot, window, project, leaf_model, tmp_path):
+    gone = InstanceKey(str(tmp_path / "gone.png"))
+    instances = {**project.instances, gone: replace(project.instances[project.pairs[0].a], key=gone)}
+    project = replace(project, instances=instances, pairs=(replace(project.pairs[0], b=gone), *project.pairs))
+    panel = open_step(qtbot, window, project, "Inspect", leaf_model)
+    assert "on 2 pairs" in panel.total.text() and "1 image could not be read" in panel.total.text()
