@@ -16,9 +16,9 @@ Positions: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 
 ORIENTATIONS = 8
 CHANNELS = ORIENTATIONS + 3
-COLOUR_WEIGHT = 0.5
-FLAT = 4.0  # gradients weaker than this, in grey levels, count as noise
-SIDE = 3
+COLOUR_WEIGHT = 0.8
+FLAT = 10.0  # gradients weaker than this, in grey levels, count as noise
+SIDE = 3  # bins along each side of a descriptor
 _ANGLES = np.arange(ORIENTATIONS) * 2 * np.pi / ORIENTATIONS
 # (dx, dy, magnitude) times this is positive only within 45° of each orientation.
 _LOBES = np.array([np.cos(_ANGLES), np.sin(_ANGLES), np.full(ORIENTATIONS, -math.sqrt(0.5))], np.float32)
@@ -50,6 +50,10 @@ class Grid(NamedTuple):
         return (
             self.origin + self.step * (np.arange(self.columns) + 1j * np.arange(self.rows)[:, None])
         ).ravel()
+
+    def corners(self) -> Positions:
+        right, down = self.columns - 1, 1j * (self.rows - 1)
+        return self.origin + self.step * np.array([0, right, down, right + down])
 
     def locate(self, positions: Positions) -> Positions:
         """Image positions as column + i row."""
@@ -84,11 +88,24 @@ class Pyramid:
         self.height, self.width = pixels.shape[:2]
         self._levels: dict[int, NDArray[Any]] = {0: pixels}
 
+    @property
+    def nbytes(self) -> int:
+        return sum(level.nbytes for level in self._levels.values())
+
+    def mirrored(self) -> "Pyramid":
+        return Pyramid(np.asarray(cv2.flip(self._levels[0], 1), np.uint8))
+
     def render(self, grid: Grid) -> Pixels:
         """The image with one pixel for each cell of the grid."""
         level = max(0, round(2 * math.log2(abs(grid.step))))
         size = 2 ** (level / 2)
-        return resample(self._level(level), Grid((size - 1) * (0.5 + 0.5j), size, 0, 0), grid)
+        source, pixels = Grid((size - 1) * (0.5 + 0.5j), size, 0, 0), self._level(level)
+        # OpenCV warps no image with a side past 32,767, so it is given only the part that is seen.
+        corners = source.locate(grid.corners())
+        left, right = _span(corners.real, pixels.shape[1])
+        top, bottom = _span(corners.imag, pixels.shape[0])
+        source = source._replace(origin=source.origin + size * complex(left, top))
+        return resample(pixels[top:bottom, left:right], source, grid)
 
     def _level(self, level: int) -> NDArray[Any]:
         if level not in self._levels:
@@ -98,6 +115,11 @@ class Pyramid:
                 below = cv2.copyMakeBorder(below, 0, 3, 0, 3, cv2.BORDER_REPLICATE)
             self._levels[level] = cv2.resize(below, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
         return self._levels[level]
+
+
+def _span(values: Floats, length: int) -> tuple[int, int]:
+    start = min(max(math.floor(values.min()) - 1, 0), length - 1)
+    return start, min(max(math.ceil(values.max()) + 2, start + 1), length)
 
 
 def within(positions: Positions, box: tuple[float, float, float, float], margin: float = 0) -> Bools:
@@ -119,9 +141,10 @@ class Field(Protocol):
 class GradientField:
     """Gradient histograms and colour in 3 × 3 bins around each cell, for bins of several sizes (in cells)."""
 
-    def __init__(self, image: Pyramid, grid: Grid, cell_pixels: int, bins: tuple[int, ...]) -> None:
+    def __init__(self, pixels: Pixels, grid: Grid, bins: tuple[int, ...]) -> None:
+        """`pixels` is the image as rendered on a subdivision of the grid."""
         self.grid, self._bins = grid, bins
-        channels = _channels(image.render(grid.subdivided(cell_pixels)), grid)
+        channels = _channels(pixels, grid)
         self._maps = [_pooled(channels, size) for size in bins]
 
     @staticmethod
@@ -169,7 +192,7 @@ def _normalised(block: Floats) -> Floats:
 
 
 class TokenField:
-    """The tokens of a pretrained network, one for each cell."""
+    """The tokens of a pretrained network, one for each cell, scaled to unit length."""
 
     def __init__(self, tokens: Floats, grid: Grid) -> None:
         self.grid = grid

@@ -1,120 +1,145 @@
 """Fitting a placer to labelled instances."""
 
-import cmath
-from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
+from homolog.arrays import Floats
 from homolog.errors import TrainingError
 from homolog.project import Instance
+from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import views
-from homolog.tasks.placing.detector import Budget, Example, fit_detector
+from homolog.tasks.placing.alignment import align, find_mirrored, mirror
+from homolog.tasks.placing.detector import Recipe, fit_detector
 from homolog.tasks.placing.finder import Finder
 from homolog.tasks.placing.placer import Placer
-from homolog.tasks.placing.poses import Pose, PoseRange, align
+from homolog.tasks.placing.poses import WHOLE_CIRCLE, PoseRange
+from homolog.tasks.placing.refiner import Refiner, fit_filters
+from homolog.tasks.placing.selection import select, why_not_placeable
 from homolog.tasks.placing.shape import ShapePrior
-from homolog.vision.dense import Pyramid
-from homolog.vision.images import image_size, load_image
+from homolog.tasks.placing.studies import Study, Subject, study
+from homolog.tasks.placing.validation import Fold, validate
+from homolog.vision.dense import Positions, as_points, as_positions, within
+from homolog.vision.images import image_size
 
-BUDGETS = {
-    "search": Budget(0.8, 8000, 400),
-    "parts": Budget(1.0, 16000, 1000),
-    "overview": Budget(0.8, 8000, 600),
-    "tokens": Budget(0.7, 12000, 1000),
-}
-VIEWS = 60
-TURN, ZOOM = 0.12, 0.08
-MARGIN = 0.15
-TOKEN_VIEWS = 2
+FOLDS = 5
+VIEWS = 60  # in all; the fewer the images, the more views of each
+MARGIN = 0.25  # units around the keypoints that a close look takes in
+WIDEST = 1.5  # units from the centre; a stray label must not make every look enormous
 
-
-def why_not_placeable(instances: Iterable[Instance]) -> str | None:
-    counts = Counter(
-        name for instance in instances for name, point in instance.labels.items() if point.visible
-    )
-    if not counts or max(counts.values()) < 2:
-        return "No keypoint name is labelled on two images. Label the same named keypoints on at least two."
-    return None
+Result = TypeVar("Result")
 
 
 def fit_placer(
     instances: Sequence[Instance],
-    names: Sequence[str],
+    names: Sequence[str] = (),
     *,
     features: str = "sift",
     features_folder: str | None = None,
     seed: int = 0,
 ) -> Generator[float, None, Placer]:
+    """Learn the names that recur among `instances`, in the order of `names`. Yields the fraction done."""
     if reason := why_not_placeable(instances):
         raise TrainingError(reason)
-    counts = Counter(
-        name for instance in instances for name, point in instance.labels.items() if point.visible
-    )
-    names = [name for name in dict.fromkeys([*names, *counts]) if counts[name] >= 2]
-    instances = [i for i in instances if not i.labels.keys().isdisjoint(names)][:40]
-    shapes = np.array(
-        [[complex(*i.labels[n][:2]) if n in i.labels else np.nan for n in names] for i in instances]
-    )
-    sizes = [image_size(i.image) for i in instances]
-    mean, poses = align(shapes, float(np.median(sizes)))
-    aligned = np.array([p.to_object(s) for p, s in zip(poses, shapes, strict=True)])
-    frame = np.array(
-        [
-            np.nanmin(aligned.real) - MARGIN,
-            np.nanmin(aligned.imag) - MARGIN,
-            np.nanmax(aligned.real) + MARGIN,
-            np.nanmax(aligned.imag) + MARGIN,
-        ]
-    )
-    frame = np.round(frame * 8) / 8
+    names, chosen = select(instances, names)
+    subjects, shape, poses = _arrange(chosen, names, instances)
     network = views.Network(features_folder) if features == "dinov2" else None
-    seen = PoseRange.of(poses, sizes)
-    rng = np.random.default_rng(seed)
-    examples: dict[str, list[Example]] = {}
-    for index, (instance, shape, pose) in enumerate(zip(instances, shapes, poses, strict=True)):
-        image = Pyramid(load_image(instance.image))
-        box = views.image_box(image)
-        import zlib
+    frame, reading = _frame(shape), 0.8 if network else 0.35
+    count, any_angle = min(8, VIEWS // len(subjects)), len(poses.angles()) == len(WHOLE_CIRCLE)
+    studies = []
+    for index, subject in enumerate(subjects):
+        steps = study(subject, frame, count, network, any_angle, seed)
+        studies.append((yield from _at(steps, reading * index / len(subjects))))
+    folds = min(FOLDS, len(studies))
+    fitted = yield from _at(_fit_detectors(studies, folds, seed), reading, 0.85)
+    closeups = [(each.closeup, each.subject.targets, each.subject.fold) for each in studies]
+    filters = yield from _at(fit_filters(closeups, folds), 0.85, 0.9)
+    held_out = []
+    for fold in range(folds):
+        prior = (shape.exactly_posed if poses.is_still else shape).without(
+            np.arange(fold, len(studies), FOLDS)
+        )
+        detectors = {key: models[1 + fold] for key, models in fitted.items() if len(models) > 1}
+        held_out.append(Fold(detectors, prior, filters[1 + fold]))
+    verdict = yield from _at(validate(studies, held_out), 0.9, 1.0)
+    detectors = {key: models[0] for key, models in fitted.items()}
+    finder = Finder(shape, poses, frame, detectors, network, verdict.token_share, verdict.usual_score)
+    return Placer(tuple(names), finder, Refiner(filters[0], verdict.refining_shares), verdict.calibration)
 
-        jitter = np.random.default_rng(zlib.crc32(instance.points().tobytes()))
-        for view in range(max(2, min(8, VIEWS // len(instances)))):
-            a, b, c, d = jitter.uniform(-1, 1, 4)
-            base = pose.rounded()
-            moved = (
-                Pose(
-                    base.centre + base.turn * complex(c, d) / 32,
-                    base.turn * cmath.exp(complex(ZOOM * a, TURN * b)),
-                )
-                if view
-                else base
-            )
-            far = moved._replace(turn=base.turn * (moved.turn / base.turn) ** 1.4)
-            fields = {
-                "parts": views.part_field(image, moved, frame),
-                "search": views.search_field(
-                    image, far.grid(frame + np.array([-1, -1, 1, 1]) * 0.4, views.SEARCH_CELLS)
-                ),
-            }
-            if network and view < TOKEN_VIEWS:
-                fields["tokens"] = network.parts(image, moved, frame)
-                if view == 0 or len(seen.angles()) > 8:
-                    fields["overview"] = network.overview(
-                        image, box, abs(base.turn), view * np.pi / 2 * (1 + jitter.integers(3))
-                    )
-            for key, field in fields.items():
-                examples.setdefault(key, []).append(
-                    Example(field, views.usable_cells(field.grid, box), field.grid.locate(shape), index % 4)
-                )
-            yield 0.5 * index / len(instances)
-    detectors = {}
-    for key in examples:
-        steps = fit_detector(examples[key], BUDGETS[key], rng)
-        while True:
-            try:
-                next(steps)
-            except StopIteration as end:
-                detectors[key] = end.value[0]
-                break
-            yield 0.5 + 0.5 * len(detectors) / len(examples)
-    return Placer(tuple(names), Finder(ShapePrior(mean, aligned - mean), seen, frame, detectors, network))
+
+def _arrange(
+    chosen: Sequence[Instance], names: Sequence[str], everything: Sequence[Instance]
+) -> tuple[list[Subject], ShapePrior, PoseRange]:
+    sizes = [image_size(instance.image) for instance in chosen]
+    shapes = np.array(
+        [[complex(*each.labels[n][:2]) if n in each.labels else np.nan for n in names] for each in chosen],
+        complex,
+    )
+    mirrored = find_mirrored(shapes)
+    shapes[mirrored] = mirror(shapes, np.array(sizes)[:, :1])[mirrored]
+    mean, poses, aligned = align(shapes, sizes)
+    subjects = []
+    for index, instance in enumerate(chosen):
+        box, flipped = views.image_box(*sizes[index]), bool(mirrored[index])
+        visible = [name in instance.labels and instance.labels[name].visible for name in names]
+        targets = np.where(
+            visible & within(shapes[index], box, 0.02 * abs(poses[index].turn)), shapes[index], np.nan
+        )
+        others = _others(instance, everything)
+        others = mirror(others, sizes[index][0]) if flipped else others
+        subjects.append(Subject(instance.image, box, flipped, poses[index], targets, others, index % FOLDS))
+    if not any(np.isfinite(subject.targets).any() for subject in subjects):
+        raise TrainingError(
+            "The labels lie outside their images. Check that they belong to these images, and are in pixels."
+        )
+    return subjects, ShapePrior(mean, aligned - mean), PoseRange.of(poses, sizes, mirrored.tolist())
+
+
+def _others(instance: Instance, everything: Sequence[Instance]) -> Positions:
+    others = [
+        each.points() for each in everything if each.image == instance.image and each.key != instance.key
+    ]
+    return as_positions(np.concatenate([np.zeros((0, 2)), *others]))
+
+
+def _frame(shape: ShapePrior) -> Floats:
+    """The box that holds every training shape, in eighths so that cached views outlast small changes."""
+    points = as_points((shape.mean + np.nan_to_num(shape.residuals)).ravel()).clip(-WIDEST, WIDEST)
+    return np.round(8 * np.concatenate([points.min(axis=0) - MARGIN, points.max(axis=0) + MARGIN])) / 8
+
+
+CEN = 60
+
+
+def _fit_detectors(
+    studies: Sequence[Study], folds: int, seed: int
+) -> Generator[None, None, dict[str, list[RidgeModel]]]:
+    centres = int(np.clip(CEN * len(studies[0].subject.targets), 600, 1200))
+    recipes = {
+        "search": Recipe(0.8, 400, 0.03),
+        "parts": Recipe(1.0, centres, 0.03),
+        "overview": Recipe(0.8, 500, 0.15),
+        "tokens": Recipe(0.8, max(centres, 900), 0.15),
+    }
+    fitted, rng = {}, np.random.default_rng(seed)
+    for key in studies[0].examples:
+        examples = [example for each in studies for example in each.examples[key]]
+        fitted[key] = yield from fit_detector(
+            examples, recipes[key], rng, folds * (key in ("parts", "tokens"))
+        )
+    return fitted
+
+
+def _at(
+    steps: Generator[None, None, Result], start: float, end: float | None = None
+) -> Generator[float, None, Result]:
+    """Report steps of unknown number as a fraction that creeps from `start` towards `end`."""
+    fraction = start
+    while True:
+        try:
+            next(steps)
+        except StopIteration as stop:
+            return stop.value
+        fraction += 0.02 * ((end or start) - fraction)
+        yield fraction

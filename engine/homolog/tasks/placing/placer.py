@@ -1,28 +1,41 @@
 """The fitted placer, and what it says about an image."""
 
+import os
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeAlias
 
 import numpy as np
 
 from homolog.arrays import Floats, State
-from homolog.tasks.placing import views
-from homolog.tasks.placing.detector import Detector
-from homolog.tasks.placing.evidence import Sighting
-from homolog.tasks.placing.finder import Finder
-from homolog.tasks.placing.poses import PoseRange
-from homolog.tasks.placing.shape import ShapePrior
-from homolog.vision.dense import Positions, Pyramid, as_points, as_positions
+from homolog.errors import ImageError, InputError
+from homolog.structured.steps import finish
+from homolog.tasks.placing import state, views
+from homolog.tasks.placing.alignment import mirror
+from homolog.tasks.placing.calibration import Calibration, Readings
+from homolog.tasks.placing.finder import Finder, Lead, Scene
+from homolog.tasks.placing.refiner import Refiner
+from homolog.vision.dense import Positions, Pyramid, as_points, within
 from homolog.vision.images import ImageLike, load_image
 
-Fixed = Mapping[str, tuple[float, float]]
-Result = TypeVar("Result")
+Fixed: TypeAlias = Mapping[str, tuple[float, float]]
+
+FARTHEST = 1e7  # pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """Named keypoints on one image."""
+    """Named keypoints on one image.
+
+    Attributes
+    ----------
+    names : tuple of str
+    points : (n, 2) array
+        (x, y) in the image's pixels; NaN where the keypoint is judged absent.
+    confidence : (n,) array
+        The chance that the point lies within 5% of the object's length of where a person would put it.
+        It is 1 for a fixed point and 0 for an absent one.
+    """
 
     names: tuple[str, ...]
     points: Floats
@@ -30,90 +43,127 @@ class Placement:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """What a placer has read from one image. Solving it again takes milliseconds."""
-
-    placer: "Placer"
-    image: Pyramid
-    sightings: list[Sighting]
-
-    def solve(self, fixed: Fixed | None = None) -> Placement:
-        anchors = _anchors(self.placer.names, fixed)
-        _, solution = self.placer.finder.best(self.sightings, anchors, self.image)
-        return Placement(self.placer.names, as_points(solution.positions), solution.mass)
-
-    def loss_map(self, name: str) -> tuple[Floats, Floats]:
-        """A keypoint's expected loss, in [0, 1], and the 2 × 3 transform from that map to the image."""
-        index, _ = self.placer.finder.best(self.sightings, _anchors(self.placer.names, None), self.image)
-        sighting = self.sightings[index]
-        return 1 - sighting.maps[self.placer.names.index(name)].clip(0, 1), sighting.grid.matrix()
-
-
-@dataclass(frozen=True, eq=False)
 class Placer:
     names: tuple[str, ...]
     finder: Finder
+    refiner: Refiner
+    calibration: Calibration
 
     def place(
         self, image: ImageLike, *, fixed: Fixed | None = None, region: views.Box | None = None
     ) -> Placement:
-        return finish(self.analyse_steps(image, region, fixed)).solve(fixed)
+        """Find the keypoints, held to the `fixed` ones and inside `region`, (x0, y0, x1, y1)."""
+        return self.analyse(image, region, fixed).solve(fixed)
 
     def analyse(
         self, image: ImageLike, region: views.Box | None = None, fixed: Fixed | None = None
-    ) -> Evidence:
+    ) -> "Evidence":
+        """Read the image once, to solve it many times. `fixed` only guides the search for the object."""
         return finish(self.analyse_steps(image, region, fixed))
 
     def analyse_steps(
         self, image: ImageLike, region: views.Box | None = None, fixed: Fixed | None = None
-    ) -> Generator[None, None, Evidence]:
-        pyramid = Pyramid(load_image(image))
-        box = region or views.image_box(pyramid)
-        return Evidence(
-            self, pyramid, (yield from self.finder.sightings(pyramid, box, _anchors(self.names, fixed)))
-        )
+    ) -> Generator[None, None, "Evidence"]:
+        anchors, pyramid = _anchors(self.names, fixed), Pyramid(load_image(image))
+        x0, y0, x1, y1 = box = _box(region, pyramid)
+        leads = [(lead, False) for lead in (yield from self.finder.leads(Scene(pyramid, box, anchors)))]
+        if self.finder.poses.has_mirrored:
+            last = pyramid.width - 1
+            scene = Scene(pyramid.mirrored(), (last - x1, y0, last - x0, y1), mirror(anchors, pyramid.width))
+            leads += [(lead, True) for lead in (yield from self.finder.leads(scene))]
+        if not leads:
+            name = image if isinstance(image, str | os.PathLike) else "The image"
+            raise ImageError(f"{name} is far longer than it is wide. Crop it, or give a region of it.")
+        return Evidence(self, leads, box, pyramid.width, anchors)
 
     def state(self) -> State:
-        finder = self.finder
-        state = {
-            "names": np.array(self.names),
-            "mean": as_points(finder.shape.mean),
-            "residuals": as_points(finder.shape.residuals),
-            "poses": finder.poses.seen,
-            "frame": finder.frame,
-        }
-        for key, detector in finder.detectors.items():
-            state |= {
-                f"{key}_centres": detector.centres,
-                f"{key}_scale": np.array(detector.scale),
-                f"{key}_weights": detector.weights,
-            }
-        return state
+        return state.pack(state.Parts(self.names, self.finder, self.refiner, self.calibration))
 
     @classmethod
-    def from_state(cls, state: State, *, features: str, features_folder: str | None) -> "Placer":
-        keys = ["search", "parts"] + (["overview", "tokens"] if features == "dinov2" else [])
-        detectors = {
-            k: Detector(state[f"{k}_centres"], float(state[f"{k}_scale"]), state[f"{k}_weights"])
-            for k in keys
-        }
-        shape = ShapePrior(as_positions(state["mean"]), as_positions(state["residuals"]))
-        network = views.Network(features_folder) if features == "dinov2" else None
-        return cls(
-            tuple(state["names"].tolist()),
-            Finder(shape, PoseRange(state["poses"]), state["frame"], detectors, network),
+    def from_state(cls, arrays: State, *, features: str, features_folder: str | None) -> "Placer":
+        return cls(*state.unpack(arrays, views.Network(features_folder) if features == "dinov2" else None))
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a placer has read from one image. Solving it again takes milliseconds."""
+
+    placer: Placer
+    leads: list[tuple[Lead, bool]]  # each with whether it was seen in the mirrored image
+    box: views.Box
+    width: int
+    guides: Positions  # the points that were fixed when the image was read
+
+    def solve(self, fixed: Fixed | None = None) -> Placement:
+        anchors = _anchors(self.placer.names, fixed)
+        positions, readings, reach = self.read(anchors)
+        held, calibration = np.isfinite(anchors), self.placer.calibration
+        present = calibration.present(readings) & within(positions, self.box, reach)
+        points = np.where(present[:, None], as_points(positions).clip(self.box[:2], self.box[2:]), np.nan)
+        confidence = np.where(held, 1.0, present * calibration.confidence(readings))
+        return Placement(self.placer.names, np.where(held[:, None], as_points(anchors), points), confidence)
+
+    def read(self, anchors: Positions) -> tuple[Positions, Readings, float]:
+        """Where each keypoint is if it is there, what speaks for it, and the pixels to a cell of the maps."""
+        (sighting, _), flipped = self._best(anchors)
+        solution = sighting.solve(self._as_seen(anchors, flipped))
+        moves, detail = self.placer.refiner.corrections(sighting.closeup, solution.positions)
+        usual = self.placer.finder.usual_score * max(np.isnan(anchors).mean(), 1e-3)
+        readings = Readings(
+            solution.response, solution.mass, detail, np.full(len(detail), solution.score / usual)
         )
+        positions = solution.positions + self.placer.refiner.shares * moves
+        return self._as_seen(positions, flipped), readings, abs(sighting.grid.step)
 
+    def loss_map(self, name: str) -> tuple[Floats, Floats]:
+        """A keypoint's expected loss, in [0, 1], and the 2 × 3 transform from that map to the image."""
+        if name not in self.placer.names:
+            raise InputError(f"The model has not learned the keypoint “{name}”. Label it, and train again.")
+        (sighting, _), flipped = self._best(self.guides)
+        transform = sighting.grid.matrix()
+        if flipped:
+            transform[0] = [0, 0, self.width - 1] - transform[0]
+        return 1 - sighting.maps[self.placer.names.index(name)].clip(0, 1), transform
 
-def finish(steps: Generator[object, None, Result]) -> Result:
-    """Run a generator to its end, for its result."""
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value
+    def _best(self, anchors: Positions) -> tuple[Lead, bool]:
+        if len(self.leads) == 1:
+            return self.leads[0]
+        return max(self.leads, key=lambda each: each[0].score(self._as_seen(anchors, each[1])))
+
+    def _as_seen(self, positions: Positions, flipped: bool) -> Positions:
+        return mirror(positions, self.width) if flipped else positions
 
 
 def _anchors(names: tuple[str, ...], fixed: Fixed | None) -> Positions:
-    fixed = fixed or {}
-    return np.array([complex(*fixed[name][:2]) if name in fixed else np.nan for name in names], complex)
+    """Names that the placer does not know are ignored, so all of an instance's labels can be given."""
+    anchors = np.full(len(names), np.nan, complex)
+    if fixed is not None and not isinstance(fixed, Mapping):
+        raise InputError("`fixed` must map names to positions, such as {'tip': (120, 45.5)}.")
+    for index, name in enumerate(names):
+        if fixed and name in fixed:
+            anchors[index] = complex(*_numbers(fixed[name], 2, f"The fixed point “{name}” must be (x, y)"))
+    return anchors
+
+
+def _box(region: views.Box | None, image: Pyramid) -> views.Box:
+    whole = views.image_box(image.width, image.height)
+    if region is None:
+        return whole
+    corners = np.reshape(_numbers(region, 4, "A region must be (x0, y0, x1, y1)"), (2, 2))
+    (x0, y0), (x1, y1) = np.sort(corners, axis=0).clip(whole[:2], whole[2:]).tolist()
+    if min(x1 - x0, y1 - y0) < 1:
+        raise InputError(
+            f"The region {tuple(corners.ravel().tolist())} covers none of the {image.width} × {image.height} "
+            "image. Give two opposite corners, in pixels."
+        )
+    return x0, y0, x1, y1
+
+
+def _numbers(values: object, count: int, rule: str) -> list[float]:
+    try:
+        numbers = np.asarray(values, float)
+    except (TypeError, ValueError):
+        numbers = np.zeros(0)
+    if numbers.shape != (count,) or not (np.abs(numbers) < FARTHEST).all():
+        raise InputError(f"{rule} in pixels, not {values!r:.80}.")
+    return numbers.tolist()

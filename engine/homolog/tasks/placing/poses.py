@@ -1,7 +1,6 @@
 """The latent pose: where an object is, how it is turned and how large it is.
 
-Shapes are rows of complex positions, NaN where a keypoint is missing. In the object's own frame the mean
-shape is centred and at most one unit long.
+In the object's own frame, the mean shape is centred and at most one unit long.
 """
 
 import cmath
@@ -14,10 +13,10 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.vision.dense import Grid, Positions
 
-SMALLEST_UNIT = 64.0  # pixels; a smaller object is seen together with its surroundings
 ANGLE_STEP = math.radians(20)
-SCALE_STEP = 0.2  # natural logarithm
-STIFFNESS = 0.002
+SIZE_STEP = 0.2  # natural logarithm
+WHOLE_CIRCLE = np.arange(18) * ANGLE_STEP
+LEAST_SPREAD = 0.002  # the variance of points, in units, below which they say little about the turn
 
 
 class Pose(NamedTuple):
@@ -40,7 +39,7 @@ class Pose(NamedTuple):
         return Grid.around(centre, self.turn / cells_per_unit, rows, columns)
 
     def distance(self, other: "Pose") -> float:
-        """About how far the two put the same keypoint apart, in units."""
+        """About how far apart the two put the same keypoint, in units."""
         return (abs(self.centre - other.centre) + 0.4 * abs(self.turn - other.turn)) / abs(self.turn)
 
     def rounded(self) -> "Pose":
@@ -51,100 +50,83 @@ class Pose(NamedTuple):
         return Pose(cell * complex(round(self.centre.real / cell), round(self.centre.imag / cell)), turn)
 
 
-def fit_pose(mean: Positions, positions: Positions, usual: complex, weights: Floats | None = None) -> Pose:
-    """Least squares, held to the `usual` turn as far as the points are too few or too close to tell."""
+def fit_pose(mean: Positions, positions: Positions, usual: complex, weights: Floats) -> Pose:
+    """Weighted least squares, held to the `usual` turn as far as the points are too few or close to tell."""
     known = np.isfinite(positions) & np.isfinite(mean)
-    weights = np.ones(known.sum()) if weights is None else weights[known] + 1e-6
-    weights = weights / weights.sum()
+    weights = weights[known] / weights[known].sum()
     source, target = mean[known], positions[known]
     source_centre, target_centre = weights @ source, weights @ target
     source, target = source - source_centre, target - target_centre
     spread = weights @ np.abs(source) ** 2
-    slack = max(0.0, STIFFNESS - spread)
-    turn = (weights @ (source.conj() * target) + slack * usual) / (spread + slack)
-    if abs(turn) < 1e-3 * abs(usual):
+    hold = max(0.0, LEAST_SPREAD - spread)
+    turn = (weights @ (source.conj() * target) + hold * usual) / (spread + hold)
+    if abs(turn) < 0.02 * abs(usual):
         turn = usual
     return Pose(complex(target_centre - turn * source_centre), complex(turn))
 
 
-def mean_of_known(values: np.ndarray) -> np.ndarray:
-    """Column means without the NaNs; NaN for a column of nothing else."""
-    counts = np.isfinite(values).sum(axis=0)
-    return np.where(counts > 0, np.nansum(values, axis=0) / np.maximum(counts, 1), np.nan)
-
-
-def extent(shape: Positions) -> float:
-    known = shape[np.isfinite(shape)]
-    return float(max(np.ptp(known.real), np.ptp(known.imag)))
-
-
-def align(shapes: Positions, image_side: float) -> tuple[Positions, list[Pose]]:
-    """Generalised Procrustes analysis: the mean shape, and each shape's pose."""
-    size = float(np.median([extent(shape) for shape in shapes]))
-    unit = max(size, SMALLEST_UNIT, image_side / 4 if shapes.shape[1] == 1 else 0)
-    mean = shapes[np.isfinite(shapes).sum(axis=1).argmax()] / unit
-    for _ in range(8):
-        overlapping = shapes[np.isfinite(shapes * mean).any(axis=1)]
-        poses = [fit_pose(mean, shape, unit) for shape in overlapping]
-        mean = mean_of_known(np.array([p.to_object(s) for p, s in zip(poses, overlapping, strict=True)]))
-        heading = np.mean([pose.turn / abs(pose.turn) for pose in poses])
-        if abs(heading) > 0.7:  # where there is a usual way up, the frame has it too
-            mean = mean * heading / abs(heading)
-        mean = (mean - np.nanmean(mean)) * size / unit / max(extent(mean), 1e-9)
-    mean = np.nan_to_num(mean)
-    return mean, [fit_pose(mean, shape, unit) for shape in shapes]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PoseRange:
     """The poses seen in training: which to search, and how surprising a pose is."""
 
-    seen: Floats  # a row for each: angle, log size, log of the image's size, centre as shares of width and height
+    seen: Floats  # rows of angle, log size, log size over the image's, centre over width and height, mirrored
 
     @classmethod
-    def of(cls, poses: list[Pose], sizes: list[tuple[int, int]]) -> "PoseRange":
-        rows = [
-            (cmath.phase(turn), math.log(abs(turn)), math.log(w * h) / 2, centre.real / w, centre.imag / h)
-            for (centre, turn), (w, h) in zip(poses, sizes, strict=True)
-        ]
+    def of(cls, poses: list[Pose], sizes: list[tuple[int, int]], mirrored: list[bool]) -> "PoseRange":
+        rows = []
+        for (centre, turn), (width, height), flag in zip(poses, sizes, mirrored, strict=True):
+            size = math.log(abs(turn))
+            place = centre.real / width, centre.imag / height
+            rows.append((cmath.phase(turn), size, size - _log_side(width, height), *place, flag))
         return cls(np.array(rows))
+
+    @property
+    def is_still(self) -> bool:
+        """Whether there was only one pose, as with a fixed camera."""
+        return bool(np.ptp(self.seen, axis=0).max() == 0)
+
+    @property
+    def has_mirrored(self) -> bool:
+        return bool(self.seen[:, 5].any())
+
+    def usual(self, width: int, height: int) -> Pose:
+        _, _, size, x, y, _ = np.median(self.seen, axis=0)
+        angle = np.angle(np.exp(1j * self.seen[:, 0]).sum())
+        return Pose(
+            complex(x * width, y * height), cmath.exp(complex(size + _log_side(width, height), angle))
+        )
 
     def angles(self) -> Floats:
         """The arc that was seen and a little more; the whole circle once a quarter of it was seen."""
         seen = np.sort(self.seen[:, 0])
         gaps = np.diff(seen, append=seen[0] + 2 * np.pi)
         arc, start = 2 * np.pi - gaps.max(), seen[(gaps.argmax() + 1) % len(seen)]
-        if arc > np.pi / 2:
-            return np.arange(0, 2 * np.pi - 1e-6, ANGLE_STEP)
-        return _covering(start, start + arc, ANGLE_STEP, 1 / len(seen) ** 0.5)
+        return WHOLE_CIRCLE if arc > np.pi / 2 else self._covering(start, start + arc, ANGLE_STEP)
 
     def sizes(self, width: int, height: int) -> Floats:
         """Sizes as they were relative to the image (it may be resized), and in pixels (or cropped)."""
-        image = math.log(width * height) / 2
-        margin = 1 / len(self.seen) ** 0.5
-        relative, absolute = self.seen[:, 1] - self.seen[:, 2] + image, self.seen[:, 1]
-        logs = _covering(relative.min(), relative.max(), SCALE_STEP, margin)
-        more = _covering(absolute.min(), absolute.max(), SCALE_STEP, margin)
-        new = np.abs(more[:, None] - logs).min(axis=1) > 0.75 * SCALE_STEP
-        plausible = (more < math.log(1.3 * max(width, height))) & (more > logs[0] - math.log(4))
-        return np.exp(np.concatenate([logs, more[new & plausible]]))
+        absolute, relative = self.seen[:, 1], self.seen[:, 2] + _log_side(width, height)
+        logs = self._covering(relative.min(), relative.max(), SIZE_STEP)
+        more = self._covering(absolute.min(), absolute.max(), SIZE_STEP)
+        new = np.abs(more[:, None] - logs).min(axis=1) > 0.75 * SIZE_STEP
+        return np.exp(np.concatenate([logs, more[new & (more < math.log(1.3 * max(width, height)))]]))
 
     def surprise(self, centres: Positions, turn: complex, width: int, height: int) -> Floats:
         """A heavy-tailed price for unusual poses: it settles ties, and good evidence overrules it."""
-        floor = 0.1 / len(self.seen) ** 0.5
-        middle, spread = self.seen[:, 3:].mean(axis=0), self.seen[:, 3:].std(axis=0) + floor + 0.02
-        away = ((centres.real / width - middle[0]) / spread[0]) ** 2
-        away += ((centres.imag / height - middle[1]) / spread[1]) ** 2
-        turned = np.abs(np.angle(turn * np.exp(-1j * self.seen[:, 0]))).min() / (2 * ANGLE_STEP)
-        size = math.log(abs(turn))
-        relative = self.seen[:, 1] - self.seen[:, 2] + math.log(width * height) / 2
-        resized = min(
-            abs(size - logs.mean()) / (logs.std() + floor + 0.05) for logs in (relative, self.seen[:, 1])
-        )
-        return 2 * (np.log1p(away / 4) + math.log1p(turned**2) + math.log1p(resized**2 / 4))
+        middle = self.seen.mean(axis=0)
+        spread = self.seen.std(axis=0) + 0.1 / math.sqrt(len(self.seen)) + 0.03
+        moved = ((centres.real / width - middle[3]) / spread[3]) ** 2
+        moved += ((centres.imag / height - middle[4]) / spread[4]) ** 2
+        turned = np.abs(np.angle(turn * np.exp(-1j * self.seen[:, 0]))).min() / ANGLE_STEP
+        sizes = math.log(abs(turn)) - np.array([0, _log_side(width, height)])
+        resized = (np.abs(sizes - middle[1:3]) / spread[1:3]).min()
+        return 2 * (np.log1p(moved / 4) + math.log1p(turned**2 / 4) + math.log1p(resized**2 / 4))
+
+    def _covering(self, low: float, high: float, step: float) -> Floats:
+        """Values a step apart, one of them in the middle; the fewer were seen, the further they reach."""
+        reach = math.ceil((high - low) / (2 * step) + 1 / math.sqrt(len(self.seen)) - 0.5)
+        return (low + high) / 2 + step * np.arange(-reach, reach + 1)
 
 
-def _covering(low: float, high: float, step: float, margin: float) -> Floats:
-    """Values a step apart that reach `margin` steps beyond both ends, each standing for half a step around."""
-    count = max(1, math.ceil((high - low) / step + 2 * margin))
-    return (low + high) / 2 + step * (np.arange(count) - (count - 1) / 2)
+def _log_side(width: int, height: int) -> float:
+    return math.log(width * height) / 2

@@ -1,61 +1,85 @@
-"""A Gaussian prior on where keypoints lie in the object's frame, and decoding under it."""
+"""A prior on where keypoints lie in the object's frame, and decoding under it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.tasks.placing.poses import mean_of_known
 from homolog.vision.dense import Positions, as_points, as_positions
 
-PRIOR_SHAPES = 8.0  # the smooth deformations weigh as much as this many training shapes
-REACH = 0.3
-LOOSE = 0.25
-LEAST = 0.008
+PRIOR_SHAPES = 8.0  # the assumed deformations weigh as much as this many training shapes
+REACH = 0.3  # keypoints closer than this, in units, are assumed to move together
+LOOSE = 0.25  # the share of a keypoint's variance that is assumed to be its own
+ALIKE = 0.7  # the share of the assumed deformations in which what moved together goes on doing so
+WIDENING = 2.5  # of the covariance, as a few shapes never show all that can happen
+LEAST = 0.008  # units; no label is surer than this
 POSE_SLACK = 0.06
-TAILS = 6.0  # degrees of freedom of the Student distribution that replaces the Gaussian in decoding
+TAILS = 3.0  # degrees of freedom of the Student distribution that replaces the Gaussian in decoding
 BEAM = 100
 
 
-@dataclass(frozen=True)
+def mean_of_known(shapes: Positions) -> Positions:
+    """Column means without the NaNs; NaN for a column of nothing else."""
+    counts = np.isfinite(shapes).sum(axis=0)
+    return np.where(counts > 0, np.nansum(shapes, axis=0) / np.maximum(counts, 1), np.nan)
+
+
+def spreads(residuals: Positions) -> Floats:
+    """Each keypoint's standard deviation along one axis, drawn towards that of all when shapes are few."""
+    count = len(residuals)
+    squares = np.abs(residuals) ** 2 / 2 * count / max(count - 1, 1)
+    variance = (np.nansum(squares, axis=0) + 2 * np.nanmean(squares)) / (np.isfinite(squares).sum(axis=0) + 2)
+    return np.sqrt(variance + LEAST**2 + (0.04 / count) ** 2)
+
+
+@dataclass(frozen=True, eq=False)
 class ShapePrior:
     mean: Positions
     residuals: Positions  # of the training shapes from the mean, NaN where missing
+    slack: float = POSE_SLACK  # how wrong the pose may be, in units and radians
 
     @cached_property
     def spread(self) -> Floats:
-        """Each keypoint's standard deviation along one axis."""
-        count = len(self.residuals)
-        squares = np.abs(self.residuals) ** 2 / 2 * count / max(count - 1, 1)
-        known = np.isfinite(squares).sum(axis=0)
-        variance = (np.nansum(squares, axis=0) + 2 * np.nanmean(squares)) / (known + 2)
-        return np.sqrt(variance + LEAST**2 + (0.04 / count) ** 2)
+        return spreads(self.residuals)
+
+    @cached_property
+    def exactly_posed(self) -> "ShapePrior":
+        return replace(self, slack=0.01)
 
     @cached_property
     def covariance(self) -> Floats:
-        """Of (x0, y0, x1, ...): what was seen, plus smooth deformations, plus a slightly wrong pose."""
+        """Of (x0, y0, x1, ...): deformations that were seen, others that are assumed, and a wrong pose."""
         count = len(self.residuals)
-        seen = as_points(np.nan_to_num(self.residuals)).reshape(count, -1)
-        seen = seen * np.repeat(np.sqrt(count / np.maximum(np.isfinite(self.residuals).sum(axis=0), 1)), 2)
-        near = np.exp(-(np.abs(self.mean[:, None] - self.mean) ** 2) / (2 * REACH**2))
-        smooth = ((1 - LOOSE) * near + LOOSE * np.eye(len(near))) * np.outer(self.spread, self.spread)
-        blend = (seen.T @ seen + PRIOR_SHAPES * np.kron(smooth, np.eye(2))) / (count - 1 + PRIOR_SHAPES)
-        ones = np.ones_like(self.mean)
-        moves = POSE_SLACK * as_points(np.array([ones, 1j * ones, 2 * self.mean, 2j * self.mean])).reshape(
-            4, -1
+        labelled = np.maximum(np.isfinite(self.residuals).sum(axis=0), 1)
+        seen = as_points(np.nan_to_num(self.residuals) * np.sqrt(count / labelled)).reshape(count, -1)
+        scatter = seen.T @ seen + 1e-9 * np.eye(seen.shape[1])
+        smooth = self._smooth_deformations(seen)
+        # An odd power of the correlations keeps the strong ones and drops those that chance made.
+        strong = (scatter / np.sqrt(np.outer(scatter.diagonal(), scatter.diagonal()))) ** 9
+        assumed = (1 - ALIKE) * smooth + ALIKE * strong * np.sqrt(
+            np.outer(smooth.diagonal(), smooth.diagonal())
         )
-        return blend + moves.T @ moves + LEAST**2 * np.eye(len(blend))
+        deformations = WIDENING * (scatter + PRIOR_SHAPES * assumed) / (count - 1 + PRIOR_SHAPES)
+        ones = np.ones_like(self.mean)
+        moves = self.slack * as_points(np.array([ones, 1j * ones, self.mean, 1j * self.mean])).reshape(4, -1)
+        return deformations + moves.T @ moves + LEAST**2 * np.eye(len(scatter))
 
-    @cached_property
-    def _precision(self) -> Floats:
-        return np.linalg.inv(self.covariance)
+    def _smooth_deformations(self, seen: Floats) -> Floats:
+        """Neighbours move together, each mostly along the direction in which it was seen to move."""
+        near = np.exp(-(np.abs(self.mean[:, None] - self.mean) ** 2) / (2 * REACH**2))
+        sizes = ((1 - LOOSE) * near + LOOSE * np.eye(len(near))) * np.outer(self.spread, self.spread)
+        moves = seen.reshape(len(seen), -1, 2) / self.spread[:, None]
+        own = np.einsum("nki,nkj->kij", moves, moves) + np.eye(2)
+        own += 0.5 * own.mean(axis=0)
+        roots = np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
+        return np.kron(sizes, np.ones((2, 2))) * (roots @ roots.T)
 
     def without(self, shapes: Ints) -> "ShapePrior":
         """The prior that the other training shapes give."""
         rest = np.delete(self.residuals, shapes, axis=0)
         shift = np.nan_to_num(mean_of_known(rest))
-        return ShapePrior(self.mean + shift, rest - shift)
+        return replace(self, mean=self.mean + shift, residuals=rest - shift)
 
     def decode(self, candidates: Positions, gains: Floats, order: Ints) -> tuple[Positions, Ints, float]:
         """The likeliest shape, by beam search along the chain rule; also its choices and its log score.

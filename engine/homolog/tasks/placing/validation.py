@@ -1,0 +1,95 @@
+"""Placing on training images with detectors that have not seen them, to settle all that is left to choose."""
+
+from collections.abc import Generator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from homolog.arrays import Floats
+from homolog.structured.ridge.path import RidgeModel
+from homolog.tasks.placing.alignment import extent
+from homolog.tasks.placing.calibration import TOLERANCE, Calibration, Readings, calibrate
+from homolog.tasks.placing.detector import closeness_maps
+from homolog.tasks.placing.refiner import Refiner
+from homolog.tasks.placing.shape import ShapePrior
+from homolog.tasks.placing.sighting import Sighting, Solution, blend, moved
+from homolog.tasks.placing.studies import Study
+from homolog.vision.dense import Positions
+
+MOST_TRIALS = 16
+TOKEN_SHARES = (0.5, 0.75, 1.0)
+REFINING_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
+POOLING = 0.5  # the say of all keypoints in each one's share of refinement
+
+
+class Fold(NamedTuple):
+    """What was learned without the images of one fold."""
+
+    detectors: Mapping[str, RidgeModel]
+    prior: ShapePrior
+    filters: Floats
+
+
+class Verdict(NamedTuple):
+    token_share: float
+    usual_score: float
+    refining_shares: Floats
+    calibration: Calibration
+
+
+def validate(studies: Sequence[Study], folds: Sequence[Fold]) -> Generator[None, None, Verdict]:
+    studies = studies[:MOST_TRIALS]
+    trials = []
+    for study in studies:
+        trials.append((yield from _trial(study, folds[study.subject.fold])))
+    truth = np.array([study.subject.targets for study in studies])
+    length = max(extent(folds[0].prior.mean), 0.25)
+    sizes = np.array([[length * abs(study.pose.turn)] for study in studies])
+    tried = list(zip(*trials, strict=True))
+    best = int(np.argmin([_cost((_positions(each) - truth) / sizes).sum() for each in tried]))
+    found, moves, details = _positions(tried[best]), [], []
+    for study, positions in zip(studies, found, strict=True):
+        move, detail = Refiner(folds[study.subject.fold].filters, np.zeros(0)).corrections(
+            study.closeup, positions
+        )
+        moves.append(move)
+        details.append(detail)
+        yield
+    shares = _refining_shares((found - truth) / sizes, np.array(moves) / sizes)
+    _, response, mass, scores = (np.array(each) for each in zip(*tried[best], strict=True))
+    usual = max(float(np.median(scores)), 1.0)
+    readings = Readings(
+        response, mass, np.array(details), np.broadcast_to(scores[:, None] / usual, mass.shape)
+    )
+    errors = np.abs(found + shares * np.array(moves) - truth) / sizes
+    return Verdict(TOKEN_SHARES[best], usual, shares, calibrate(readings, errors, np.isnan(truth)))
+
+
+def _trial(study: Study, fold: Fold) -> Generator[None, None, list[Solution]]:
+    """A solution for each share of the network's tokens, or the only one."""
+    parts = study.examples["parts"][0]
+    choices = [closeness_maps(fold.detectors["parts"], parts.field, parts.usable)]
+    if "tokens" in fold.detectors:
+        tokens = study.examples["tokens"][0]
+        hints = closeness_maps(fold.detectors["tokens"], tokens.field, tokens.usable)
+        hints = moved(hints, tokens.field.grid, parts.field.grid)
+        choices = [blend(choices[0], hints, share) for share in TOKEN_SHARES]
+    solutions = []
+    for maps in choices:
+        yield
+        solutions.append(Sighting(study.pose, parts.field.grid, maps, fold.prior, study.closeup).unaided)
+    return solutions
+
+
+def _positions(solutions: Sequence[Solution]) -> Positions:
+    return np.array([solution.positions for solution in solutions])
+
+
+def _cost(errors: Positions) -> Floats:
+    """Grows like the error until that is a plain miss; zero for keypoints without a label."""
+    return np.nan_to_num(np.tanh(np.abs(errors) / (1.5 * TOLERANCE)))
+
+
+def _refining_shares(errors: Positions, moves: Positions) -> Floats:
+    costs = _cost(errors + REFINING_SHARES[:, None, None] * moves).sum(axis=1)
+    return REFINING_SHARES[(costs + POOLING * costs.mean(axis=1, keepdims=True)).argmin(axis=0)]
