@@ -18,7 +18,13 @@ if TYPE_CHECKING:
 
 __all__ = ["LOSSES", "HomologError", "__version__", "load_model", "read_labels", "train", "write_labels"]
 
-_HOMES = {"LOSSES": "structured.losses", "load_model": "model", "read_labels": "formats", "train": "training", "write_labels": "formats"}
+_HOMES = {
+    "LOSSES": "structured.losses",
+    "load_model": "model",
+    "read_labels": "formats",
+    "train": "training",
+    "write_labels": "formats",
+}
 
 
 def __getattr__(name: str) -> Any:

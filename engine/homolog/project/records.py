@@ -35,6 +35,10 @@ class InstanceKey(NamedTuple):
     image: str
     name: str = ""  # tells apart several objects in one image
 
+    @property
+    def title(self) -> str:
+        return os.path.basename(self.image) + (f" · {self.name}" if self.name else "")
+
 
 @dataclass(frozen=True, slots=True)
 class Instance:

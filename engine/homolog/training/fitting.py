@@ -21,7 +21,7 @@ from homolog.tasks.matching.ssvm_learner import SsvmLearner
 from homolog.training.evaluation import link_counts
 from homolog.training.material import Material
 
-_STIFFNESS = 3.0
+_STIFFNESS = 1.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,8 +56,7 @@ def fit_paper_preset(
             counts = yield from count(material.folds.pairs, step.weights)
             judged = (yield from count(judging_pairs(material), step.weights)) if material.test else counts
             report = judge.report(f1(counts), judged)
-            recorder.publish_step(
-                step.step, step.objective, Model(settings, PaperMatcher(step.weights)), report
-            )
+            recorder.plot_step(step.step, step.objective, report)
+            recorder.publish(Model(settings, PaperMatcher(step.weights)), report)
         yield
     recorder.publish(Model(settings, matcher), replace(report, bound=bound.sentence))

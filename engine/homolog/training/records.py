@@ -65,13 +65,12 @@ class Recorder:
     def publish(self, model: Model, report: Report) -> None:
         self.latest = replace(self.latest, model=replace(model, report=report.to_json()), report=report)
 
-    def publish_step(self, step: int, objective: float, model: Model, report: Report) -> None:
+    def plot_step(self, step: int, objective: float, report: Report) -> None:
         self.plot("objective", step, objective)
         self.plot("train", step, report.train)
         if report.test is not None:
             self.plot("test", step, report.test)
         self.draw("baseline", [(0, report.baseline), (step, report.baseline)])
-        self.publish(model, report)
 
     def during(
         self, stage: str, end: float, steps: Generator[float | None, None, Result], usual_steps: int = 30

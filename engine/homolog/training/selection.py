@@ -1,6 +1,5 @@
 """Which of a project's pairs and instances a run can use."""
 
-import os
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -77,7 +76,11 @@ def select(project: Project, unreadable: Mapping[str, str]) -> Selection:
         raise ImageError(f"No labelled pair has both its images. {next(iter(unreadable.values()))}")
     skipped = list(unreadable.values())
     if any(thin := [_too_thin(project, pair) for pair in train]) and not all(thin):
-        skipped += [f"{_title(pair)}: {reason}." for pair, reason in zip(train, thin, strict=True) if reason]
+        skipped += [
+            f"{pair.a.title} and {pair.b.title}: {reason}."
+            for pair, reason in zip(train, thin, strict=True)
+            if reason
+        ]
         train = [pair for pair, reason in zip(train, thin, strict=True) if not reason]
     if to_do := len(project.pairs) - len(labelled):
         notes.append(f"Pairs still to do, and so left out: {to_do}.")
@@ -96,10 +99,6 @@ def _too_thin(project: Project, pair: Pair) -> str:
         if np.ptp([project.instances[key].labels[name][:2] for name in links], axis=0).max() < 1:
             return "its linked points are all in one place"
     return ""
-
-
-def _title(pair: Pair) -> str:
-    return f"{os.path.basename(pair.a.image)} and {os.path.basename(pair.b.image)}"
 
 
 def _what_is_missing(project: Project, test: Sequence[Pair]) -> str:

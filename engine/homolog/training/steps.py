@@ -152,22 +152,30 @@ def _learn(
     tested = yield from search_pairs(material, material.test, prepared.matcher)
     truths, number = [material.truth(pair) for pair in material.test], 0
     for step in prepared.learner.steps(examples, option):
-        if step is not None:
-            number += 1
-            counts = count_links(
-                step.scorer, [each.candidates for each in examples], [each.partner for each in examples]
-            )
-            accuracy = f1(counts)
-            if tested:
-                counts = count_links(step.scorer, tested, truths)
-            elif trials:
-                counts = trials[min(number, len(trials)) - 1].counts
-            model = Model(settings, replace(prepared.matcher, scorer=step.scorer))
-            recorder.publish_step(number, step.objective, model, report := judge.report(accuracy, counts))
-            scorer = step.scorer
         yield
-        if prepared.learner.stops_early and number == len(trials) > 0:
+        if step is None:
+            continue
+        number += 1
+        counts = count_links(
+            step.scorer, [each.candidates for each in examples], [each.partner for each in examples]
+        )
+        accuracy = f1(counts)
+        if tested:
+            counts = count_links(step.scorer, tested, truths)
+        elif trials:
+            counts = trials[min(number, len(trials)) - 1].counts
+        model, report = (
+            Model(settings, replace(prepared.matcher, scorer=step.scorer)),
+            judge.report(accuracy, counts),
+        )
+        recorder.plot_step(number, step.objective, report)
+        # Stop keeps the published model, so an early step that is worse than the last is only plotted.
+        if recorder.latest.report is None or accuracy >= recorder.latest.report.train:
+            recorder.publish(model, report)
+        scorer = step.scorer
+        if prepared.learner.stops_early and number == len(trials):
             break
+    recorder.publish(model, report)
     if isinstance(scorer, LinearScorer):
         measured = yield from bound(examples, scorer)
         recorder.publish(model, replace(report, bound=measured.sentence))

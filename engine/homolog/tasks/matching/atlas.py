@@ -12,14 +12,15 @@ import numpy as np
 from homolog.arrays import Complex, Floats, Ints
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.search import Guide, Lesson, Search, fit_guide, similarity
-from homolog.tasks.matching.shape import Shape, mahalanobis
+from homolog.tasks.matching.shape import Shape
 from homolog.vision import polar
 
 MOST_NAMES = 200
 _MOST_SUPPORT = 900
 _MOST_LESSONS = 40
+_FRAME_SIZE = 3.0  # a usual image, in sizes of its object
 _RIDGE = 0.1
-_STIFFNESS = 3.0
+_STIFFNESS = 1.0
 _ASPECTS = (slice(0, 3), slice(3, 6), slice(6, 8), slice(8, 10))  # edges, contrast, colour, other points
 
 
@@ -34,8 +35,7 @@ class Specimen:
 class Atlas:
     shape: Shape
     presence: Floats  # (K,) log of the share of instances that have each name
-    frame: Complex  # (K,) usual place in the image
-    frame_spread: Floats  # (K, 2, 2)
+    frame: Shape  # the same points as they lie in the image, which tells more when the camera is fixed
     support: tuple[Floats, ...]  # (N, D) upright descriptors of labelled points, by aspect
     sharpness: Floats  # of each aspect's Gaussian kernel
     coefficients: Floats  # (aspects + 1, N, K): kernel ridge to the names, by each aspect and by all
@@ -55,16 +55,24 @@ class _Naming:
     def shape(self) -> Shape:
         return self.atlas.shape
 
+    def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> list[Floats]:
+        """The neighbours' votes and the smooth warp again, in the image's frame."""
+        frame, targets = (
+            self.atlas.frame,
+            _FRAME_SIZE * np.stack([side.frame for side in self.cloud.sides()])[sides],
+        )
+        return [*frame.votes(targets, belief), frame.warps(targets, belief)[2]]
+
     def appearance(self, side: int, angles: Floats, rows: Ints) -> Floats:
         atlas, cloud = self.atlas, self.cloud.sides()[side]
         kernels = _kernels(_aspects(cloud, angles), atlas.support, atlas.sharpness)
         likeness = (kernels @ atlas.coefficients[:, :, rows]).reshape(
             len(kernels), len(angles), len(cloud), -1
         )
-        distance = mahalanobis(cloud.frame - atlas.frame[rows, None], atlas.frame_spread[rows, None])
+        near, fairly_near = np.exp(atlas.frame.placement(_FRAME_SIZE * cloud.frame[None], rows))
         evidence = np.empty((len(angles), len(kernels) + 3, len(rows), len(cloud)), np.float32)
         evidence[:, 0] = atlas.presence[rows, None]
-        evidence[:, 1], evidence[:, 2] = 1 / (1 + distance / 4), 1 / (1 + distance / 30)
+        evidence[:, 1], evidence[:, 2] = near, fairly_near
         evidence[:, 3:] = 4 * likeness.transpose(1, 0, 3, 2)
         return evidence
 
@@ -144,19 +152,15 @@ def _align(specimens: Sequence[Specimen], names: Sequence[str]) -> tuple[list[_P
     return posed, np.nan_to_num(mean)
 
 
-def _layout(posed: Sequence[_Posed], mean: Complex) -> tuple[Shape, Floats, Complex, Floats]:
-    """The shape, the presence, and the mean and covariance of the place in the frame."""
+def _layout(posed: Sequence[_Posed], mean: Complex) -> tuple[Shape, Floats, Shape]:
+    """The shape, the presence, and the shape in the image's frame."""
     seen = np.array([each.partner >= 0 for each in posed])
-    counts = seen.sum(axis=0)
     frames = np.array([each.specimen.cloud.sides()[each.side].frame[each.partner] for each in posed])
-    frame = ((frames * seen).sum(axis=0) + 0.005 + 0.005j) / (counts + 0.01)
-    moves = (frames - frame) * seen
-    xy = np.stack([moves.real, moves.imag], axis=-1)
-    spread = (np.einsum("eka,ekb->kab", xy, xy) + 0.06**2 * np.eye(2)) / np.maximum(counts, 0.1)[
-        :, None, None
-    ]
-    shape = Shape.learned(np.array([each.aligned for each in posed]), mean)
-    return shape, np.log((counts + 0.5) / (len(posed) + 0.5)), frame, spread
+    return (
+        Shape.learned(np.array([each.aligned for each in posed]), mean),
+        np.log((seen.sum(axis=0) + 0.5) / (len(posed) + 0.5)),
+        Shape.learned(np.where(seen, _FRAME_SIZE * frames, np.nan), mean),
+    )
 
 
 def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[None, None, list[Atlas]]:

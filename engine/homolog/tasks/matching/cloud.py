@@ -23,7 +23,7 @@ _REMEMBERED_POINTS = 6_000
 @dataclass(frozen=True, eq=False)
 class Cloud:
     points: Complex  # x + iy, centred and of unit size
-    frame: Complex  # as fractions of the image's width and height
+    frame: Complex  # from the image's centre, as fractions of its width and height
     polar: polar.Polar
     tokens: Floats | None  # (views, points, 384) unit vectors; view v has v / views of a turn taken out
     mirrored: "Cloud | None" = None  # the same points in the image flipped left to right
@@ -84,7 +84,7 @@ class Describer:
         size = float(np.sqrt(np.mean(np.abs(centred) ** 2)))
         if size < 1:  # a single point, or coincident ones, say nothing about the object's size
             size = max(pixels.shape[:2]) / 4
-        frame = (points + 0.5) / pixels.shape[1::-1] @ [1, 1j]
+        frame = ((points + 0.5) / pixels.shape[1::-1] - 0.5) @ [1, 1j]
         views = []
         for view in range(self.views):
             yield

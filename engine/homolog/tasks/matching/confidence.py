@@ -1,9 +1,10 @@
-"""How sure each answer is: its share of the answers under Gaussian-perturbed weights, calibrated."""
+"""How sure each answer is, from Gaussian-perturbed weights and the soft assignment, calibrated."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from homolog.arrays import Bools, Floats, Ints
@@ -12,13 +13,16 @@ from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
 DRAWS = 16
 _SPREAD = 0.5  # of each weight, against the weights' root mean square
 _LINK_BUDGET = 4_000_000  # a very large pair gets fewer draws
-_UNCALIBRATED = np.array([0.3, 0.6, 0.0, 0.0, 0.0])
+
+# A weight for each signal, then the log odds of a mistake that no signal foresees, such as a wrong label.
+_UNCALIBRATED = np.array([0.15, 0.9, 0.1, 0.8, -6.0])
+_STIFFNESS = np.array([50.0, 50.0, 12.0, 12.0, 5.0])
 
 
 @dataclass(frozen=True, eq=False)
 class Confidence:
     noise: Floats  # (DRAWS, weights) standard normal, kept so that every process gives the same answer
-    calibration: Floats  # logistic weights on `signals`
+    calibration: Floats
 
     @classmethod
     def uncalibrated(cls, weights: int, seed: int) -> "Confidence":
@@ -26,10 +30,10 @@ class Confidence:
         return cls(np.stack([half, -half], axis=1).reshape(DRAWS, weights), _UNCALIBRATED)
 
     def __call__(self, candidates: Candidates, scorer: Scorer, partner: Ints) -> Floats:
-        return np.asarray(expit(self.signals(candidates, scorer, partner) @ self.calibration))
+        return _chance(self.signals(candidates, scorer, partner), self.calibration)
 
     def signals(self, candidates: Candidates, scorer: Scorer, partner: Ints) -> Floats:
-        """(n, 5): log odds by perturbation, by the soft assignment and of the whole pair, and two offsets."""
+        """(n, 4): log odds by perturbation and by the soft assignment, and whether it is a link or none."""
         weights = scorer.linear_weights(candidates)
         noise = self.noise[: max(_LINK_BUDGET // candidates.beliefs.size, 2)]
         drawn = weights + _SPREAD * np.sqrt(np.mean(weights[1:-1] ** 2)) * noise
@@ -37,19 +41,19 @@ class Confidence:
         share = (agreed + 0.5) / (len(noise) + 1)
         belief = candidates.beliefs.sum(axis=0)
         soft = np.where(partner >= 0, belief[np.arange(len(partner)), partner], 1 - belief.sum(axis=1))
-        soft = np.clip(soft, 0.005, 0.995)
-        whole = np.full(len(partner), logit(soft.mean()))
-        return np.column_stack([logit(share), logit(soft), whole, partner >= 0, partner < 0])
+        return np.column_stack([logit(share), logit(np.clip(soft, 0.005, 0.995)), partner >= 0, partner < 0])
 
     def calibrated(self, signals: Sequence[Floats], right: Sequence[Bools]) -> "Confidence":
-        """Logistic regression on held-out answers, held to the uncalibrated weights where they are few."""
-        inputs, outcomes, weights = np.concatenate(signals), np.concatenate(right), _UNCALIBRATED.copy()
-        stiffness = np.array([10.0, 10.0, 10.0, 2.0, 2.0])
-        for _ in range(30):
-            chance = expit(inputs @ weights)
-            gradient = inputs.T @ (chance - outcomes) + stiffness * (weights - _UNCALIBRATED)
-            step = np.linalg.solve(
-                (inputs.T * (chance * (1 - chance))) @ inputs + np.diag(stiffness), gradient
-            )
-            weights -= step / max(1.0, 2 * np.abs(step).max())  # full Newton steps can overshoot
-        return Confidence(self.noise, weights)
+        """Fitted to held-out answers, and held to the uncalibrated values where those are few."""
+        inputs, outcomes = np.concatenate(signals), np.concatenate(right)
+
+        def surprise(calibration: Floats) -> float:
+            chance = _chance(inputs, calibration)
+            likelihood = np.log(np.where(outcomes, chance, 1 - chance) + 1e-9).sum()
+            return float(_STIFFNESS @ (calibration - _UNCALIBRATED) ** 2 / 2 - likelihood)
+
+        return Confidence(self.noise, minimize(surprise, _UNCALIBRATED).x)
+
+
+def _chance(signals: Floats, calibration: Floats) -> Floats:
+    return np.asarray(expit(signals @ calibration[:-1]) * expit(-calibration[-1]))

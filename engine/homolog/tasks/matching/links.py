@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
+from homolog.arrays import Complex, Floats, Ints
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.search import Guide
 from homolog.tasks.matching.shape import Shape
@@ -32,6 +32,15 @@ class Linking:
     @cached_property
     def shape(self) -> Shape:
         return Shape.generic(self.a.points)
+
+    @cached_property
+    def _other_shape(self) -> Shape:
+        return Shape.generic(self.cloud.points)
+
+    def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> list[Floats]:
+        """The warps again, from B to A."""
+        unmirrored = np.where(sides[:, None], -sources.conj(), sources)
+        return [each.swapaxes(1, 2) for each in self._other_shape.warps(unmirrored, belief.swapaxes(1, 2))]
 
     def appearance(self, side: int, angles: Floats, rows: Ints) -> Floats:
         a, b = self.a, self.cloud.sides()[side]

@@ -11,7 +11,7 @@ from homolog.structured.ridge import factorise, lambdas_for
 from homolog.tasks.matching.examples import Example, Step
 from homolog.tasks.matching.scorers import RidgeScorer
 
-_LAMBDAS = tuple(np.logspace(0, -6, 7))
+_LAMBDAS = tuple(np.logspace(-0.5, -5, 10))
 _CENTRES = 100
 _MOST_LINKS = 6_000
 
@@ -53,9 +53,14 @@ class RidgeLearner:
 
 
 def _unmatched_loss(expected: Floats, right: Bools) -> float:
-    """The most lenient limit on a link's expected loss that tells right from wrong links about best."""
+    """The most lenient limit on a link's expected loss that tells right from wrong links about best.
+
+    Training links fit better than new ones will, so it is at least halfway to a usual wrong link.
+    """
+    if right.all() or not right.any():
+        return float(expected.max() + 1)
     order = np.argsort(expected)
     f1 = 2 * np.cumsum(right[order]) / (np.arange(1, len(order) + 1) + right.sum())
     last = np.flatnonzero(f1 >= f1.max() - 0.01)[-1]
     limits = np.append(expected[order], expected.max() + 1)
-    return float(limits[last : last + 2].mean())
+    return float(max(limits[last : last + 2].mean(), (expected[right].mean() + expected[~right].mean()) / 2))

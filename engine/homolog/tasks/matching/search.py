@@ -26,10 +26,10 @@ _LINKS_FOR_ONE_POSE = 100_000
 # Untrained weights of: the link's existence, its place (2), the warps (4) and the neighbours' votes (2).
 _GEOMETRY = np.array(
     [
-        [2.0, 0.2, 1.5, 0, 0, 0, 0, 0, 0],
-        [2.5, 0.4, 2.0, 0, 0, 0, 0, 0, 0],
-        [3.0, 0.6, 2.0, 0, 0, 0, 0, 0, 0],
-        *[[5.0, 0.1, 1.0, 0.2, 0.5, 0.6, 0.8, 1.0, 0.8]] * (STAGES - 3),
+        [2.0, 0.2, 1.5, *[0] * 11],
+        [2.5, 0.4, 2.0, *[0] * 11],
+        [3.0, 0.6, 2.0, *[0] * 11],
+        *[[5.0, 0.1, 1.0, 0.2, 0.5, 0.5, 0.7, 1.0, 0.7, 0.1, 0.1, 0.1, 0.1, 0.1]] * (STAGES - 3),
     ]
 )
 GEOMETRY_FEATURES = _GEOMETRY.shape[1]
@@ -47,30 +47,37 @@ class Problem(Protocol):
     def appearance(self, side: int, angles: Floats, rows: Ints) -> Floats:
         """(angles, features, rows, m): all evidence but geometry, on the plain or the mirrored side."""
 
+    def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> list[Floats]:
+        """Four more (H, n, m) measures of agreement; `sources` is the shape under each pose."""
+
 
 @dataclass(frozen=True)
 class Guide:
     """What steers the search."""
 
     weights: Floats  # (STAGES, features)
-    rotations: Floats  # log odds of evenly spaced rotations, against a uniform circle
+    rotations: Floats  # (plain or mirrored, evenly spaced angles) log odds, against a uniform circle
 
     @classmethod
     def untrained(cls, appearance: Sequence[float]) -> "Guide":
-        return cls(np.hstack([_GEOMETRY, np.tile(appearance, (STAGES, 1))]), np.zeros(1))
+        return cls(np.hstack([_GEOMETRY, np.tile(appearance, (STAGES, 1))]), np.zeros((2, 1)))
 
-    def rotation_odds(self, angles: Floats) -> Floats:
-        grid = np.linspace(0, 2 * np.pi, len(self.rotations), endpoint=False)
-        return np.asarray(np.interp(angles, grid, self.rotations, period=2 * np.pi))
+    def pose_odds(self, sides: Ints, angles: Floats) -> Floats:
+        grid = np.linspace(0, 2 * np.pi, self.rotations.shape[1], endpoint=False)
+        plain, mirrored = (np.interp(angles, grid, odds, period=2 * np.pi) for odds in self.rotations)
+        return np.where(sides, mirrored, plain)
 
 
-def rotation_odds(angles: Floats) -> Floats:
-    """A density of the rotations seen, which rules out none, and is flat if they went all round."""
+def _rotation_odds(sides: Ints, angles: Floats) -> Floats:
+    """A density of the poses seen, which rules out none, and is flat if they went all round."""
     grid = np.linspace(0, 2 * np.pi, 72, endpoint=False)
-    agreement = np.abs(np.exp(1j * angles).mean()) ** 4
-    bumps = np.exp(12 * np.cos(grid[:, None] - angles)).sum(axis=1)
-    trust = agreement * (1 - 1 / (1 + len(angles)) ** 2)
-    return np.asarray(np.log(trust * bumps / bumps.mean() + 1 - trust))
+    odds = []
+    for seen in (angles[sides == 0], angles[sides == 1]):
+        bumps = np.exp(12 * np.cos(grid[:, None] - seen)).sum(axis=1) + 1e-9
+        agreement = np.abs(np.exp(1j * seen).sum() / max(len(seen), 1)) ** 4
+        trust = agreement * (1 - 1 / (1 + len(seen)) ** 2)
+        odds.append((trust * bumps / bumps.mean() + 1 - trust) * (len(seen) + 0.5) / (len(angles) + 0.5))
+    return np.log(odds)
 
 
 class Search:
@@ -99,7 +106,7 @@ class Search:
         """Score the links with this stage's weights, refit the poses, and prepare the next features."""
         self.belief, total = soft_assign(link_scores(self.features, guide.weights[self.stage]))
         self._refit()
-        self.pose_odds = guide.rotation_odds(np.angle(self.turn))
+        self.pose_odds = guide.pose_odds(self.side, np.angle(self.turn))
         self.merit = total + self.pose_odds
         if self.stage == 0:
             self.start_merit = total
@@ -139,7 +146,10 @@ class Search:
         targets = (self._points[self.side] - self.shift[:, None]) / self.turn[:, None]
         evidence = self.problem.shape.placement(targets, self.rows)
         if context:
-            evidence += self.problem.shape.context(targets, self.belief)
+            shape = self.problem.shape
+            evidence += shape.warps(targets, self.belief) + shape.votes(targets, self.belief)
+            sources = self.turn[:, None] * shape.points + self.shift[:, None]
+            evidence += self.problem.second_opinion(self.side, sources, self.belief)
         for index, each in enumerate(evidence, start=1):
             features[:, index] = each
 
@@ -214,8 +224,10 @@ def fit_guide(
     Each search is advanced by weights that did not see it, so the next stage learns from the mistakes
     that the last one will make on new images.
     """
-    angles = np.angle([lesson.turn for lesson in lessons])
-    guides = [Guide(prior.weights.copy(), rotation_odds(angles[subset])) for subset in subsets]
+    sides, angles = np.array([each.side for each in lessons]), np.angle([each.turn for each in lessons])
+    guides = [
+        Guide(prior.weights.copy(), _rotation_odds(sides[subset], angles[subset])) for subset in subsets
+    ]
     for stage in range(STAGES):
         taught = [lesson.search.lesson(lesson.partner, lesson.turn, lesson.side) for lesson in lessons]
         usable = [each for each in taught if each is not None]

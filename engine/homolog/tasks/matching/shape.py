@@ -51,7 +51,11 @@ class Shape:
         shared = np.einsum("ekab,el->klab", own, seen, optimize=True)
         cross = np.einsum("eka,elb->klab", xy, xy, optimize=True)
         scatter = shared + shared.swapaxes(0, 1) - cross - cross.swapaxes(0, 1)
-        edges = (scatter + 0.5 * prior * _isotropic(apart)) / (both + 0.5 * _PRIOR_EXAMPLES)[..., None, None]
+        # An edge that is stiff in one direction only is the most telling, so edges are shrunk very little.
+        roundness = np.einsum("klaa->kl", scatter) / 2 / np.maximum(both, 1) * E1 + E2 * prior * apart
+        edges = (scatter + _isotropic(roundness)) / np.maximum(both - 1, E2 * _PRIOR_EXAMPLES)[
+            ..., None, None
+        ]
         neighbours = _strongest(np.linalg.det(edges))
         covariance = (np.einsum("klaa->kl", cross) / 2 + prior * covariance) / np.sqrt(
             np.outer(counts + _PRIOR_EXAMPLES, counts + _PRIOR_EXAMPLES)
@@ -64,11 +68,7 @@ class Shape:
         distance = mahalanobis(offsets, self.spread[rows, None])
         return [-np.log1p(distance), -np.log1p(distance / 12)]
 
-    def context(self, targets: Complex, belief: Floats) -> list[Floats]:
-        """How well each link agrees with the other points' links, as far as `belief` knows them."""
-        return [*self._warps(targets, belief), *self._votes(targets, belief)]
-
-    def _warps(self, targets: Complex, belief: Floats) -> list[Floats]:
+    def warps(self, targets: Complex, belief: Floats) -> list[Floats]:
         """Nearness to where an affine map, and a smooth one, fitted to the *other* links put the point."""
         mass = belief.sum(axis=2) + 1e-9
         partners = (belief @ targets[..., None])[..., 0] / mass
@@ -86,24 +86,28 @@ class Shape:
             evidence += [-np.log1p(distance / 2), -np.log1p(distance / 20)]
         return evidence
 
-    def _votes(self, targets: Complex, belief: Floats) -> list[Floats]:
+    def votes(self, targets: Complex, belief: Floats) -> list[Floats]:
         """Whether the edges to the neighbours keep their length and direction."""
         count = min(_CANDIDATES, belief.shape[2])
         likeliest = np.argpartition(-belief, count - 1, axis=2)[..., :count]
         weights = np.take_along_axis(belief, likeliest, axis=2).astype(np.float32)
         places = np.take_along_axis(targets[:, None, :], likeliest, axis=2)
         near, columns = targets.astype(np.complex64)[:, None, None, :], np.arange(targets.shape[1])
-        agreed, veto = np.zeros((2, *belief.shape), np.float32)
-        for neighbour, spread in zip(self.neighbours.T, self.edge_spread.swapaxes(0, 1), strict=True):
+        agreed, veto, closest = np.zeros((3, *belief.shape), np.float32)
+        for rank, neighbour in enumerate(self.neighbours.T):
             expected = places[:, neighbour] + (self.points - self.points[neighbour])[:, None]
-            distance = mahalanobis(near - expected.astype(np.complex64)[..., None], spread[:, None, None])
+            distance = mahalanobis(
+                near - expected.astype(np.complex64)[..., None], self.edge_spread[:, rank, None, None]
+            )
             fits = (likeliest[:, neighbour, :, None] != columns) / (1 + distance / 6) ** 3
             vote = (weights[:, neighbour, None, :] @ fits)[:, :, 0]
             agreed += vote
             veto += np.log(
                 vote + 0.02 + 0.2 * np.maximum(1 - weights[:, neighbour].sum(axis=2, keepdims=True), 0)
             )
-        return [agreed / NEIGHBOURS, veto / NEIGHBOURS]
+            if not rank:
+                closest += veto
+        return [agreed / NEIGHBOURS, veto / NEIGHBOURS, closest]
 
 
 def mahalanobis(offsets: Complex, covariance: Floats) -> Floats:
@@ -136,3 +140,7 @@ def _generic_covariance(points: Complex) -> tuple[Floats, Floats]:
     smooth = 0.12**2 * (1 + distance / 0.4) * np.exp(-distance / 0.4)
     covariance = 0.1**2 * (1 + np.outer(points, points.conj()).real) + smooth + jitter * np.eye(len(points))
     return covariance, jitter + (0.15 * distance) ** 2
+
+
+E1 = 0.2
+E2 = 0.03

@@ -69,7 +69,7 @@ class SsvmLearner:
     untrained: Floats  # link weights, in log odds
     objective: str
     seed: int
-    options: Sequence[float] = (0.3, 0.03, 3.0)  # nλ
+    options: Sequence[float] = (0.3, 0.08, 1.5)  # nλ
     stops_early: bool = False
 
     def steps(self, examples: Sequence[Example], option: float) -> Generator[Step | None, None, None]:

@@ -15,7 +15,7 @@ from homolog.vision import polar
 from homolog.vision.dinov2 import WIDTH
 
 _SHAPE = ("points", "spread", "covariance", "neighbours", "edge_spread")
-_ATLAS = ("presence", "frame", "frame_spread", "sharpness", "coefficients")
+_ATLAS = ("presence", "sharpness", "coefficients")
 
 
 def nested(prefix: str, state: State) -> State:
@@ -39,9 +39,9 @@ def matcher_state(matcher: Matcher) -> State:
         state |= nested("ridge", matcher.scorer.ridge.state())
         state["unmatched_loss"] = np.array(matcher.scorer.unmatched_loss)
     if atlas := matcher.atlas:
-        arrays = {name: getattr(atlas.shape, name) for name in _SHAPE} | {
-            name: getattr(atlas, name) for name in _ATLAS
-        }
+        arrays = {name: getattr(atlas, name) for name in _ATLAS}
+        arrays |= {f"shape.{name}": getattr(atlas.shape, name) for name in _SHAPE}
+        arrays |= {f"frame.{name}": getattr(atlas.frame, name) for name in _SHAPE}
         arrays |= {f"support{index}": aspect.astype(np.float16) for index, aspect in enumerate(atlas.support)}
         state |= nested("atlas", arrays | _guide_state(atlas.guide))
     return state
@@ -59,7 +59,8 @@ def matcher_from_state(state: State, *, mirror: bool, features_folder: str | Non
     atlas = None
     if arrays := section("atlas", state):
         atlas = Atlas(
-            shape=Shape(*(arrays[name] for name in _SHAPE)),
+            shape=Shape(**section("shape", arrays)),
+            frame=Shape(**section("frame", arrays)),
             support=tuple(
                 arrays[f"support{index}"].astype(np.float32) for index in range(len(arrays["sharpness"]))
             ),
