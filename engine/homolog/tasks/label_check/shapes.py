@@ -46,8 +46,9 @@ class Fault(NamedTuple):
 
 
 def normalised(shape: Shapes) -> Shapes:
-    centred = shape - np.nanmean(shape)
-    return centred / (np.sqrt(np.nanmean(abs(centred) ** 2)) or 1)
+    centred: Shapes = shape - np.nanmean(shape)
+    centred /= np.sqrt(np.nanmean(abs(centred) ** 2)) or 1
+    return centred
 
 
 def find_poses(shapes: Shapes, mean: Shapes) -> Poses:
@@ -122,8 +123,12 @@ def learn_covariance(residuals: Shapes, mean: Shapes) -> Floats:
 def find_faults(
     aligned: Shapes, mean: Shapes, covariance: Floats, tails: float = _TAILS, caution: float = 1.0
 ) -> list[Fault]:
-    """Mend the shape greedily, by swapping two points or leaving one out, while that helps greatly."""
-    shape, faults = aligned.copy(), []
+    """Mend the shape greedily, by swapping two points or leaving one out, while that helps greatly.
+
+    `caution` divides every surprise, for a covariance that is itself uncertain.
+    """
+    shape = aligned.copy()
+    faults: list[Fault] = []
     # Any similarity is free, which makes up for an imperfect alignment.
     motions = np.array([mean, 1j * mean, np.ones_like(mean), np.full_like(mean, 1j)]).view(float)
     covariance = covariance + motions.T @ motions

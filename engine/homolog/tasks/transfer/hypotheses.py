@@ -38,7 +38,7 @@ def _thumbnail(image: Pyramid, spacing: float) -> Floats:
     """Edge directions about the image's centre, zero outside it."""
     nodes = grid(image.centre - spacing * (_SIDE - 0.5) / 2, spacing / 2, (2 * _SIDE, 2 * _SIDE))
     field = describe(image.sample(nodes, spacing / 2))[..., :2] * image.contains(nodes)[..., None]
-    return cv2.resize(field, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(field, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), np.float32)
 
 
 def _correlate_turns(
@@ -77,7 +77,8 @@ def by_features(a: Pyramid, b: Pyramid) -> Generator[float, None, list[Floats]]:
     matrix, agree = cv2.estimateAffinePartial2D(
         points_a[list(distinct.values())], points_b[list(distinct)], ransacReprojThreshold=0.015 * b.size
     )
-    return [matrix] if matrix is not None and agree.sum() >= 6 and np.hypot(*matrix[:, 0]) > 1e-3 else []
+    agreed = matrix is not None and agree.sum() >= 6 and np.hypot(*matrix[:, 0]) > 1e-3
+    return [np.asarray(matrix, float)] if agreed else []
 
 
 def _features(image: Pyramid) -> tuple[Floats, Floats]:
@@ -87,4 +88,5 @@ def _features(image: Pyramid) -> tuple[Floats, Floats]:
         image.sample(grid(np.zeros(2), spacing, (rows, columns)), spacing), cv2.COLOR_RGB2GRAY
     )
     keypoints, descriptors = cv2.SIFT.create(1500, contrastThreshold=0.02).detectAndCompute(grey, None)
-    return spacing * np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2), descriptors
+    points = spacing * np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2)
+    return points, np.asarray(descriptors, np.float32)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from homolog.arrays import Floats, Ints
 from homolog.tasks.transfer.structure import Pyramid, describe, grid
@@ -98,7 +99,7 @@ def _correlation(a: Floats, b: Floats) -> float:
     return float(np.vdot(a, b) / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-9))
 
 
-def _peak(scores: Floats) -> tuple[tuple[float, float], float]:
+def _peak(scores: MatLike) -> tuple[tuple[float, float], float]:
     """The best shift, to a fraction of a node. One on the rim may be the slope of a farther peak."""
     _, best, _, (x, y) = cv2.minMaxLoc(scores)
     if best <= 0 or not (0 < x < 2 * REACH and 0 < y < 2 * REACH):

@@ -152,7 +152,9 @@ def _checked_points(points: ArrayLike, name: str) -> Floats:
 
 
 def _checked_links(links: tuple[ArrayLike, ArrayLike] | None) -> Links:
-    sides = [_checked_points(side, "Each side of links") for side in (([], []) if links is None else links)]
+    if links is None:
+        return Links(np.empty((0, 2)), np.empty((0, 2)))
+    sides = [_checked_points(side, "Each side of links") for side in links]
     if len(sides) != 2 or len(sides[0]) != len(sides[1]):
         raise InputError("links must be two equally long arrays: points of A, and their partners in B.")
     return Links(*(thinned(side, _MOST_LINKS) for side in sides))

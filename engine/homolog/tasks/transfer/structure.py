@@ -17,7 +17,7 @@ class Pyramid:
         self.centre = (self.extent - 1) / 2
         self._levels = [pixels]
         while max(self._levels[-1].shape) > 32:
-            self._levels.append(cv2.pyrDown(self._levels[-1]))
+            self._levels.append(np.asarray(cv2.pyrDown(self._levels[-1]), np.uint8))
 
     def contains(self, points: Floats) -> Bools:
         within = abs(points - self.centre) <= self.extent / 2
@@ -34,7 +34,8 @@ class Pyramid:
         )
         positions -= np.array([left, top], np.float32)
         crop = pixels[top : bottom + 2, left : right + 2]
-        return cv2.remap(crop, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        sampled = cv2.remap(crop, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(sampled, np.uint8)
 
 
 def grid(origin: Floats, spacing: float, shape: tuple[int, int]) -> Floats:

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from homolog.tasks.label_check import Finding
 
 LANE = "label check"
+GLOW_NODES = 500
 KINDS = {"swap": "Swap", "stray": "Stray", "mirror": "Mirrored"}
-TOO_FEW = "Checking needs five images with at least four of the same landmarks, or a pair with six links."
+COVERAGE = "The check covers landmarks that five or more images have, and pairs with six or more links."
 
 
 def _check(project: Project) -> Iterator[object]:
@@ -31,7 +32,7 @@ def _check(project: Project) -> Iterator[object]:
 
 class FindingList(RowList):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(row_height=6 * QWidget.fontMetrics(workspace.window).lineSpacing() * 2 // 3 + 14)
+        super().__init__(row_height=4 * workspace.window.fontMetrics().lineSpacing() + 14)
         self._document = workspace.document
         self.findings: list[Finding] = []
         self.checked = Project()
@@ -57,7 +58,7 @@ class FindingList(RowList):
         painter.save()
         draw_text(
             painter,
-            QRect(*area.getRect()[:3], line),
+            QRect(area.x(), area.y(), area.width(), line),
             title,
             colours.text if is_open else colours.good,
             bold=True,
@@ -79,7 +80,8 @@ class Checker(QDockWidget):
         self.again = parts.button("Check again", self.start)
         self.dismiss = parts.tool_button("close", "Close the list", self._close)
         heading = parts.row(parts.label("Check my labels", "heading", wrap=False), None, self.dismiss)
-        body = QWidget(objectName="side", minimumWidth=270)
+        body = QWidget(minimumWidth=270)
+        body.setObjectName("side")
         body.setLayout(
             parts.column(heading, self.summary, self.list, parts.row(self.swap, self.again), margin=10)
         )
@@ -109,11 +111,9 @@ class Checker(QDockWidget):
     def _show(self, findings: "list[Finding]") -> None:
         self.list.findings = findings
         self.list.set_count(len(findings))
-        self.list.empty_text = f"No probable swap or stray was found.\n\n{TOO_FEW}"
+        self.list.empty_text = f"No probable swap or stray was found.\n\n{COVERAGE}"
         self.summary.setText(
-            f"{parts.count(len(findings), 'probable mistake')}, worst first. Click one to see it."
-            if findings
-            else ""
+            f"{parts.count(len(findings), 'probable mistake')}, worst first." if findings else ""
         )
         self._refresh()
 
@@ -145,14 +145,11 @@ class Checker(QDockWidget):
             [finding.expected] if finding.expected else [instance.labels[n][:2] for n in finding.names]
         )
         if len(spots):
-            step = float(np.ptp(instance.points(), axis=0).max()) / 100
-            origin = spots.min(axis=0) - 12 * step
-            columns, rows = np.minimum(np.ptp(spots, axis=0) / step + 25, 400).astype(int)
-            y, x = np.mgrid[:rows, :columns]
-            glow = np.max(
-                [np.exp(-((x - u) ** 2 + (y - v) ** 2) / 18) for u, v in (spots - origin) / step], axis=0
-            )
-            self._canvas.set_heat(side, glow, np.c_[step * np.eye(2), origin])
+            # The map is far wider than the instance, so that its edge does not show.
+            step = max(float(np.ptp(instance.points(), axis=0).max()), 1.0) / 80
+            origin, nodes = spots.mean(axis=0) - GLOW_NODES / 2 * step, np.arange(GLOW_NODES)
+            bells = np.exp(-((nodes - ((spots - origin) / step)[..., None]) ** 2) / 12)
+            self._canvas.set_heat(side, bells[:, 1].T @ bells[:, 0], np.c_[step * np.eye(2), origin])
 
     def _swap(self) -> None:
         if finding := self._selected():

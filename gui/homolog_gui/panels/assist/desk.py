@@ -46,9 +46,9 @@ class Desk(QObject):
     def question(self, side: int, names: Sequence[str]) -> Question:
         target = self.instance(side)
         source = self.instance(1 - side) if len(self._document.view) == 2 else None
-        return Question(
-            target, names, self.placer, source, self.regions.get(target.key) or self._around(target)
-        )
+        # Tie points are better found from the other image than from what a model has seen of them.
+        placer = self.placer if self._document.project.names else None
+        return Question(target, names, placer, source, self.regions.get(target.key) or self._around(target))
 
     def ask(self, purpose: object, title: str, work: Work, then: Callable[[Any], object]) -> None:
         self._waiting[purpose] = (title, work, then)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject
 
 from homolog.arrays import Floats
@@ -50,5 +51,8 @@ class LossMap(QObject):
     def _show(self, side: int, name: str, found: tuple[Floats, Floats]) -> None:
         if name == self._wanted():
             loss, transform = found
-            self._canvas.set_heat(side, -loss, transform)
+            # The map turns with the object, so it is widened to reach the image's corners.
+            margin = max(loss.shape) // 2
+            widened = np.c_[transform[:, :2], transform @ [-margin, -margin, 1]]
+            self._canvas.set_heat(side, -np.pad(loss, margin, constant_values=loss.max()), widened)
             self._desk.said.emit(f"The image glows where “{name}” has a low expected loss.")

@@ -181,7 +181,8 @@ class AssistPanel(QWidget):
             return f"Suggested {batch.done:,} of {batch.total:,}. You can go on working.", False
         if retrainer.is_training:
             return "Learning from your labels. You can go on working.", False
-        if unknown := retrainer.unknown_names():
+        # A run on the present labels can lack only names that no image has, which retraining cannot mend.
+        if (retrainer.is_behind or self._document.run is None) and (unknown := retrainer.unknown_names()):
             more = f" and {len(unknown) - 1} more" if unknown[1:] else ""
             return f"The model does not know “{unknown[0]}”{more}.", True
         if self._line:

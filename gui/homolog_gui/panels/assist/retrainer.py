@@ -77,12 +77,13 @@ class Retrainer(QObject):
 
     def _on_project_changed(self, change: Change) -> None:
         if change.labels_changed and not change.instances_listed:
-            self.is_behind = self._edited = True
+            self._edited = True
             instance = self._document.instance
             # A half-labelled image would teach that the rest is hidden, so training waits until it is left.
             if instance and instance.labels.keys() >= set(self._document.project.names):
                 self._pause.start()
         if change.labels_changed or "names" in change.parts:
+            self.is_behind = True
             self.changed.emit()
 
     def _train_if_due(self) -> None:
