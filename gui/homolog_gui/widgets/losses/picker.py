@@ -119,7 +119,7 @@ class LossPicker(QWidget):
         with QSignalBlocker(self.slider), QSignalBlocker(self.value):
             self.value.setRange(min(parameter.low, parameter.value), max(parameter.high, parameter.value))
             self.value.setValue(parameter.value)
-            if not self.slider.hasFocus() or abs(self._at_slider(parameter) - parameter.value) > 1e-3:
+            if self._at_slider(parameter) != parameter.value:  # or rounding would pull the handle back
                 share = math.log(parameter.value / parameter.low, parameter.high / parameter.low)
                 self.slider.setValue(round(SLIDER_STEPS * share))
         for control in (self.slider, self.value):
@@ -128,11 +128,13 @@ class LossPicker(QWidget):
         disable_because(self.restore, "This is the default." if self._shown == LOSSES[self._key] else None)
 
     def _at_slider(self, parameter: Parameter) -> float:
-        return parameter.low * (parameter.high / parameter.low) ** (self.slider.value() / SLIDER_STEPS)
+        return round(
+            parameter.low * (parameter.high / parameter.low) ** (self.slider.value() / SLIDER_STEPS), 3
+        )
 
     def _slid(self) -> None:
         if self._shown.parameter:
-            self._set_value(round(self._at_slider(self._shown.parameter), 3))
+            self._set_value(self._at_slider(self._shown.parameter))
 
     def _set_value(self, value: float) -> None:
         self._replace(self._shown.with_parameter(value))
