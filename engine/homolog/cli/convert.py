@@ -42,8 +42,8 @@ def add_parser(subparsers: Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from homolog.formats.interface import Options
-    from homolog.formats.reading import read_steps
-    from homolog.formats.writing import format_key
+    from homolog.formats.reading import paired, read_steps
+    from homolog.formats.writing import PROJECT_FORMAT, format_key
     from homolog.structured.steps import finish
 
     key = format_key(args.output, args.to)
@@ -51,7 +51,8 @@ def run(args: argparse.Namespace) -> int:
     reading = finish(read_steps(args.inputs, args.pairs, options))
     for remark in reading.remarks:
         warn(remark)
-    destination = _write(reading.project, key, options, args)
+    project = paired(reading) if key == PROJECT_FORMAT and args.pairs is None else reading.project
+    destination = _write(project, key, options, args)
     instances = reading.project.instances
     labels, images = sum(len(i.labels) for i in instances.values()), len({key.image for key in instances})
     source = reading.format.title if reading.format else "a project"

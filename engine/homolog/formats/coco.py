@@ -1,7 +1,7 @@
 """COCO keypoints."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Generator, Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from homolog.project import Instance, Keypoint, Project
 
 _CATEGORY, _NAMES, _IMAGE_ID, _ID = "COCO category", "COCO keypoint list", "COCO image id", "COCO id"
 _CATEGORY_ID, _BOX, _AREA, _CROWD = "COCO category id", "COCO box", "COCO area", "COCO crowd flag"
+_Annotation = tuple[str, dict[str, Any]]  # where it is in the file, and its record
 
 
 class _Category(NamedTuple):
@@ -31,20 +32,8 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         records = values.items(source.document, "images")
         annotations = values.items(source.document, "annotations", optional=True)
         categories = _categories(values.items(source.document, "categories"), found)
-    on_image: dict[str, list[tuple[str, dict[str, Any]]]] = {}
-    written = {}
-    for position, record in enumerate(records, 1):
-        with values.reading(source, f"image {position}"):
-            image_id = values.text(values.field(record, "id"))
-            if image_id in written:
-                raise ValueError(f"an earlier image has the same id, {image_id}. Give each its own.")
-            written[image_id] = values.text(values.field(record, "file_name"))
-    for position, annotation in enumerate(annotations, 1):
-        with values.reading(source, f"annotation {position}"):
-            image_id = values.text(values.field(annotation, "image_id"))
-            if image_id not in written:
-                raise ValueError(f"no image has the id {image_id}. Add it to “images”.")
-            on_image.setdefault(image_id, []).append((f"annotation {position}", annotation))
+    written = yield from _paths_by_id(source, records)
+    on_image = yield from _by_image_id(source, annotations, written)
     split = source.path.stem.rpartition("_")[2]  # annotations/person_keypoints_val2017.json, val2017/
     above = source.folder.parent
     roots = [source.folder, source.folder / "images", above / split, above / "images" / split, above]
@@ -55,6 +44,33 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
                 found.sizes[images[path]] = size
         _read_image(images[path], image_id, on_image.get(image_id, []), categories, found)
         yield
+
+
+def _paths_by_id(source: Source, records: list[Any]) -> Generator[None, None, dict[str, str]]:
+    written: dict[str, str] = {}
+    for position, record in enumerate(records, 1):
+        with values.reading(source, f"image {position}"):
+            image_id = values.text(values.field(record, "id"))
+            if image_id in written:
+                raise ValueError(f"an earlier image has the same id, {image_id}. Give each its own.")
+            written[image_id] = values.text(values.field(record, "file_name"))
+        yield
+    return written
+
+
+def _by_image_id(
+    source: Source, annotations: list[Any], image_ids: Container[str]
+) -> Generator[None, None, dict[str, list[_Annotation]]]:
+    on_image: dict[str, list[_Annotation]] = {}
+    for position, annotation in enumerate(annotations, 1):
+        where = f"annotation {position}"
+        with values.reading(source, where):
+            image_id = values.text(values.field(annotation, "image_id"))
+            if image_id not in image_ids:
+                raise ValueError(f"no image has the id {image_id}. Add it to “images”.")
+            on_image.setdefault(image_id, []).append((where, annotation))
+        yield
+    return on_image
 
 
 def _categories(records: list[Any], found: Findings) -> dict[str, _Category]:
@@ -91,7 +107,7 @@ def _read_skeleton(edges: list[Any], names: list[str], found: Findings) -> None:
 def _read_image(
     image: str,
     image_id: str,
-    annotations: Sequence[tuple[str, dict[str, Any]]],
+    annotations: Sequence[_Annotation],
     categories: dict[str, _Category],
     found: Findings,
 ) -> None:

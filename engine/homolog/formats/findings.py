@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from homolog.errors import ImageError
-from homolog.formats.interface import Format, Options, Question
+from homolog.formats.interface import Format, Holds, Options, Question
 from homolog.formats.naming import merged_order, tie_points
-from homolog.formats.paths import Locator
+from homolog.formats.paths import Locator, resolved
 from homolog.formats.source import Source
 from homolog.formats.table import Table
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, image_key
+from homolog.project.relinking import missing_images
 from homolog.vision.images import image_size
 
 _PLACES_NAMED = 3
@@ -25,8 +26,12 @@ class Reading:
     format: Format | None  # None for a project file
     project: Project  # with only the pairs that the files give
     remarks: tuple[str, ...] = ()  # what was skipped or assumed, and why
-    missing_images: tuple[str, ...] = ()
+    missing_images: Sequence[str] = ()
     assumed: frozenset[str] = frozenset()  # the options that would replace a guess
+
+    @property
+    def names_its_pairs(self) -> bool:
+        return self.format is None or Holds.PAIRS in self.format.holds
 
 
 @dataclass
@@ -102,6 +107,10 @@ class Findings:
         images: dict[str, str] = {}
         loosely = loosely or self.options.images_folder is not None
         yield from self._locator(roots).locate(list(dict.fromkeys(tidy.values())), images, loosely)
+        for path, image in images.items() if self.options.images_folder is None else ():
+            if image.casefold() != resolved(path, (*roots, self.source.folder)[0]).casefold():
+                self.remark("Images found in another folder than the file says", image)
+            yield
         return {path: images[tidy_path] for path, tidy_path in tidy.items()}
 
     def image_named(self, stem: str) -> str | None:
@@ -174,11 +183,6 @@ def size_if_readable(image: str) -> tuple[int, int] | None:
         return image_size(image)
     except ImageError:
         return None
-
-
-def missing_images(project: Project) -> tuple[str, ...]:
-    images = dict.fromkeys(key.image for key in project.instances)
-    return tuple(image for image in images if not os.path.isfile(image))
 
 
 def _counted(text: str, count: int, places: list[str]) -> str:

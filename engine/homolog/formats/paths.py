@@ -11,6 +11,7 @@ from pathlib import Path
 from homolog.project import image_key
 from homolog.vision.images import is_image_name
 
+_LONGEST_RESPELLED = 500  # characters, which also bounds the recursion
 _DRIVE = re.compile(r"[A-Za-z]:/")
 
 
@@ -65,7 +66,11 @@ class Locator:
             yield
         # Paths that would all lead to one file share only a name, so none of them is given it.
         claims = Counter(image for image, _ in {(moved.get(p, images[p]), images[p].lower()) for p in paths})
-        images.update({path: image for path, image in moved.items() if claims[image] == 1})
+        # Nor does a relative path move into a folder that the file knows under another name.
+        known = {os.path.dirname(images[path]) for path in paths if path not in moved}
+        for path, image in moved.items():
+            if claims[image] == 1 and (is_absolute(path) or os.path.dirname(image) not in known):
+                images[path] = image
 
     def by_stem(self, stem: str) -> str | None:
         """The only image with this name before its ending, in the first root that has any."""
@@ -98,7 +103,7 @@ class Locator:
         """Files made on Windows or macOS may spell a name in another case or with other accents."""
         parent, name = os.path.split(path)
         if parent not in self._folders:
-            is_settled = parent == path or os.path.isdir(parent)
+            is_settled = parent == path or len(parent) > _LONGEST_RESPELLED or os.path.isdir(parent)
             self._folders[parent] = parent if is_settled else self._respelled(parent)
         folder = self._folders[parent]
         actual = folder and self._listing(folder).get(_folded(name))

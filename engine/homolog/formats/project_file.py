@@ -73,6 +73,8 @@ class ProjectWriter:
 def is_project_file(path: str | os.PathLike[str]) -> bool:
     if os.fspath(path).lower().endswith(SUFFIX):
         return True
+    if not os.path.isfile(path):  # peeking at a pipe would use up its start
+        return False
     try:
         with open(path, "rb") as file:
             start = file.read(64)

@@ -10,13 +10,14 @@ from typing import Any, TypeAlias
 
 from homolog.errors import FormatError, InputError
 from homolog.formats import pairs as pairs_file
-from homolog.formats.findings import Findings, Reading, missing_images
-from homolog.formats.interface import Format, Holds, Options
+from homolog.formats.findings import Findings, Reading
+from homolog.formats.interface import Format, Options
 from homolog.formats.project_file import is_project_file, load_project
 from homolog.formats.registry import FORMATS, format_named, recognise
 from homolog.formats.source import Source
 from homolog.project import Instance, Project
 from homolog.project.pairing import automatic_pairs
+from homolog.project.relinking import missing_images
 from homolog.structured.steps import finish
 from homolog.vision.images import find_files
 
@@ -47,7 +48,12 @@ def read_labels(
     reading = finish(read_steps(path, pairs, as_options(options)))
     for remark in reading.remarks:
         _log.warning("%s: %s", path if isinstance(path, str | os.PathLike) else path[0], remark)
-    if pairs is not None or reading.format is None or Holds.PAIRS in reading.format.holds:
+    return reading.project if pairs is not None else paired(reading)
+
+
+def paired(reading: Reading) -> Project:
+    """The project, with automatic pairs if its format has no room for any."""
+    if reading.names_its_pairs:
         return reading.project
     return replace(reading.project, pairs=automatic_pairs(reading.project))
 

@@ -77,14 +77,17 @@ class Source:
     def _bytes(self) -> bytes:
         try:
             with open(self.path, "rb") as file:
-                if os.fstat(file.fileno()).st_size > MAX_LABEL_FILE_BYTES:
-                    limit = MAX_LABEL_FILE_BYTES >> 20
-                    raise self.error(f"is past the limit of {limit} MB for a label file. Split it.")
-                return file.read()
+                size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+                data = b"" if size > MAX_LABEL_FILE_BYTES else file.read(size or MAX_LABEL_FILE_BYTES + 1)
         except FileNotFoundError as error:
             raise self.error("was not found. Check its path.") from error
         except OSError as error:
             raise self.error(f"cannot be read: {error.strerror}. Choose a readable file.") from error
+        if max(size, len(data)) > MAX_LABEL_FILE_BYTES:
+            raise self.error(
+                f"is past the limit of {MAX_LABEL_FILE_BYTES >> 20} MB for a label file. Split it."
+            )
+        return data
 
     def _detected_encoding(self) -> str:
         for signatures, what in _NOT_TEXT:

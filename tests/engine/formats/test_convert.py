@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -22,6 +25,15 @@ def test_there_and_back_without_images(table, capsys, arguments):
     assert main(["convert", arguments.split()[0], "out.csv"]) == 0
     assert table.with_name("out.csv").read_text() == TABLE
     assert "Read 4 keypoints on 2 images (Plain CSV)" in capsys.readouterr().out
+
+
+def test_text_is_utf8_in_any_locale(table, tmp_path):
+    write(table, TABLE.replace("nose", "左眼"))
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    commands = "convert in.csv j --to labelme", "convert j out.csv"
+    script = f"from homolog.cli import main\nfor command in {commands}: main(command.split())"
+    subprocess.run([sys.executable, "-c", script], env=ascii_only, check=True, capture_output=True)
+    assert (tmp_path / "out.csv").read_bytes() == table.read_bytes()
 
 
 def test_paths_stay_right_in_another_folder(table, tmp_path):

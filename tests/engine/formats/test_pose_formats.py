@@ -194,6 +194,15 @@ class TestDeepLabCut:
         blank_image(tmp_path / "a.png")
         assert key(tmp_path, "a.png", "m1") in read_labels(write(tmp_path / "a.csv", self.ANIMALS)).instances
 
+    def test_a_missing_videos_frame_is_not_taken_from_another_video(self, tmp_path):
+        folder = tmp_path / "labeled-data/v1"
+        for name in "ab":
+            blank_image(folder / f"{name}.png")
+        text = (
+            "scorer,me,me\nbodyparts,n,n\ncoords,x,y\nlabeled-data/v1/a.png,1,2\nlabeled-data/v2/b.png,3,4\n"
+        )
+        assert list(read(write(folder / "a.csv", text)).missing_images) == [str(folder.parent / "v2/b.png")]
+
     def test_predictions_bring_their_likelihood_and_need_images(self, tmp_path):
         header = "scorer,net,net,net\nbodyparts,n,n,n\ncoords,x,y,likelihood\n"
         [instance] = read_labels(write(tmp_path / "a.csv", header + "a.png,1,2,0.25\n")).instances.values()

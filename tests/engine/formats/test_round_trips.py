@@ -1,5 +1,7 @@
 """What a format can hold survives writing and reading; the rest is reported."""
 
+import random
+import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from formats_support import blank_image, key, project_of, read, said
+from homolog.errors import FormatError
 from homolog.formats import write_labels
 from homolog.formats.registry import FORMATS
 from homolog.project import Keypoint, Pair, Run
@@ -191,3 +194,27 @@ def test_what_is_left_out_is_said(tmp_path, format):
     assert {loss for loss in LOSSES if said(remarks, "Left out", loss)} == {
         loss for loss, formats in LOSSES.items() if format in formats.split()
     }
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_garbled_file_is_read_or_explained(tmp_path, format):
+    labels = {"a.png": {"1": (1.5, 2), "2": (3, 4)}} | (
+        {} if format in ("imagej", "labelme") else {"b.png": {"1": (5, 6)}}
+    )
+    path = tmp_path / f"a{FORMATS[format].suffix}"
+    options = {"image_width": 9, "image_height": 9}
+    write_labels(project_of(tmp_path, labels, skeleton=(("1", "2"),)), path, format, **options)
+    pieces = re.findall(r'"[^"]*"|[\w.]+|.', path.read_text(), re.DOTALL)
+    junk = ["", "null", "[]", "{}", '""', "-1", "1e999", "true", ",", "\n", '"', "x", "[[1]]", "9" * 400, "="]
+    chance, outcomes = random.Random(0), set()
+    for _ in range(60):
+        garbled = list(pieces)
+        garbled[chance.randrange(len(pieces))] = chance.choice(junk)
+        path.write_text("".join(garbled))
+        try:
+            write_labels(read(path, images=["m.png", "f.png"], **options).project, tmp_path / "b.json")
+            outcomes.add("read")
+        except FormatError as error:
+            assert path.name in str(error)
+            outcomes.add("explained")
+    assert outcomes == {"read", "explained"}

@@ -48,6 +48,7 @@ class ExportDialog(QDialog):
 
     def _lay_out(self) -> None:
         self.formats.setFixedWidth(180)
+        self.formats.setSpacing(3)
         heading = parts.column(self.title, self.description, spacing=4)
         losses = parts.column(self.verdict, self.left_out, spacing=4)
         details = parts.column(heading, losses, self.advice, self.answers, None, spacing=14)

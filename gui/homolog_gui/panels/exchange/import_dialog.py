@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidge
 
 from homolog.errors import HomologError
 from homolog.formats.findings import Reading
-from homolog.formats.interface import Holds, Question
+from homolog.formats.interface import Question
 from homolog.formats.reading import read_steps
 from homolog.project.merging import Rules, can_name_by_order, merge_steps
 from homolog.structured.steps import finish
@@ -86,7 +86,7 @@ class ImportDialog(QDialog):
                 heading, self.contents, self.question, self.answers, *choices, notes, None, spacing=12
             )
         )
-        for widget in (*choices, self.remarks_heading):
+        for widget in (*choices, self.format, self.remarks_heading):
             widget.hide()
         scroller = QScrollArea(widgetResizable=True)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -120,8 +120,9 @@ class ImportDialog(QDialog):
     def _on_read(self, reading: Reading) -> None:
         self._reading = reading
         self._rest = folder_of_the_rest(self._paths, reading)
-        has_pairs = reading.format is None or Holds.PAIRS in reading.format.holds
+        has_pairs = reading.names_its_pairs
         self.format.setText(reading.format.title if reading.format else "Homolog project")
+        self.format.show()
         self.answers.ask(
             reading.assumed | ({"images_folder"} if reading.missing_images and reading.format else set())
         )

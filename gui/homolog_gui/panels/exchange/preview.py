@@ -1,5 +1,6 @@
 """The imported points drawn on their images, one instance or pair at a time."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 
 from homolog.errors import ImageError
 from homolog.formats.findings import Reading
-from homolog.formats.interface import Holds
 from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.project.merging import Conflict
 from homolog.vision.images import load_image
@@ -41,7 +41,8 @@ def _backdrop(instance: Instance, size: tuple[int, int] | None) -> Backdrop:
         extent = np.maximum(size or 1.15 * instance.points().max(axis=0, initial=0), 64)
         scale = min(1.0, LARGEST_BLANK / extent.max())
         width, height = np.ceil(extent * scale).astype(int)
-        return Backdrop(Picture(np.full((height, width, 3), BLANK_GREY, np.uint8)), scale, str(error))
+        problem = str(error).replace(instance.image, os.path.basename(instance.image))
+        return Backdrop(Picture(np.full((height, width, 3), BLANK_GREY, np.uint8)), scale, problem)
 
 
 class Preview(QWidget):
@@ -74,7 +75,7 @@ class Preview(QWidget):
         """Start on the first view that has points and an image, or stay on the one that is shown."""
         project, shown = reading.project, self._views[self._index : self._index + 1]
         views: list[tuple[InstanceKey, ...]] = [(key,) for key in project.instances]
-        if reading.format and Holds.PAIRS in reading.format.holds and project.pairs:
+        if reading.format and reading.names_its_pairs and project.pairs:
             views = [(pair.a, pair.b) for pair in project.pairs]
         if not views:
             self.clear("The file has no images.")
@@ -112,7 +113,9 @@ class Preview(QWidget):
         for side, (instance, backdrop) in enumerate(zip(instances, backdrops, strict=True)):
             marks = self._marks(instance)
             if conflict and conflict.key == instance.key:
-                marks.append(Mark(CURRENT, *conflict.ours[:2], "#ffffff", "label", f"{conflict.name} now"))
+                marks.append(
+                    Mark(CURRENT, *conflict.ours[:2], "#ffffff", "label", f"{conflict.name} in the project")
+                )
                 self.canvas.set_selection(side, CURRENT)
             self.canvas.panes[side].edges = self._project.skeleton
             self.canvas.set_picture(side, backdrop.picture)

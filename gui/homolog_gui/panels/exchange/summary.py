@@ -41,7 +41,7 @@ def effect(plan: Plan) -> str:
     if merge.conflicts and plan.rules.prefer_incoming:
         sentences.append(f"Changes {count(len(merge.conflicts), 'label')}.")
     if merge.known_labels:
-        sentences.append(f"The project already has {count(merge.known_labels, 'label')} of these.")
+        sentences.append(f"The project already has {count(merge.known_labels, 'label')} from this file.")
     return " ".join(sentences)
 
 

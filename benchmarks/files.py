@@ -1,0 +1,60 @@
+"""Reading and writing a large project's labels, and loading images, each beside a bare reader."""
+
+import csv
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.common import Table, seconds
+from homolog.formats import read_labels, write_labels
+from homolog.formats.project_file import ProjectWriter, load_project
+from homolog.project import Instance, InstanceKey, Keypoint, Project
+from homolog.vision.images import find_images, load_image
+
+IMAGES, KEYPOINTS, SIDE = 5000, 30, 1000
+
+
+def _large_project(folder: Path) -> Project:
+    names = tuple(f"point {number}" for number in range(KEYPOINTS))
+    instances = {}
+    for number, points in enumerate(np.random.default_rng(0).random((IMAGES, KEYPOINTS, 2)) * SIDE):
+        key = InstanceKey(str(folder / f"{number}.jpg"))
+        instances[key] = Instance(key, {n: Keypoint(*p) for n, p in zip(names, points.tolist(), strict=True)})
+    return Project(instances, names=names)
+
+
+def _bare_csv(path: Path) -> list[tuple[float, float]]:
+    with open(path, encoding="utf-8") as file:
+        return [(float(row["x"]), float(row["y"])) for row in csv.DictReader(file)]
+
+
+def _labels(folder: Path) -> Table:
+    project, path, writer = _large_project(folder), folder / "large.homolog", ProjectWriter()
+    save = partial(writer.save, project, path)
+    rows = [
+        ["Project", f"{seconds(save):.2f}", f"{seconds(partial(load_project, path)):.2f}"],
+        ["Project, saved again", f"{seconds(save):.2f}", ""],
+    ]
+    for title, format in (("Plain CSV", "csv"), ("COCO", "coco"), ("DeepLabCut", "deeplabcut")):
+        writing = seconds(partial(write_labels, project, folder / format, format))
+        rows.append([title, f"{writing:.2f}", f"{seconds(partial(read_labels, folder / format)):.2f}"])
+    rows.append(["csv.DictReader, numbers only", "", f"{seconds(partial(_bare_csv, folder / 'csv')):.2f}"])
+    method = f"{IMAGES:,} images with {KEYPOINTS} keypoints each, at full precision. One run."
+    return Table("Label files", method, ["File", "Write (s)", "Read (s)"], rows)
+
+
+def _images(data: Path) -> Table:
+    paths = find_images(data / "wings/images")
+    rows = [
+        [title, f"{1000 * float(np.median([seconds(partial(load, path), 3) for path in paths])):.1f}"]
+        for title, load in (("Homolog", load_image), ("cv2.imread", cv2.imread))
+    ]
+    return Table("Loading an image", "The median over the wings' JPEG files.", ["Loader", "ms"], rows)
+
+
+def run(data: Path) -> list[Table]:
+    with tempfile.TemporaryDirectory() as scratch:
+        return [_labels(Path(scratch)), _images(data)]
