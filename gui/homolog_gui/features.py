@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox
 
+from homolog.project import Run
 from homolog.vision.dinov2_weights import DOWNLOAD_QUESTION, download_steps, find_weights
 from homolog_gui import theme
 from homolog_gui.jobs import Job
 from homolog_gui.widgets.parts import message_box
 from homolog_gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from homolog.model import Model
 
 FOLDER_KEY = "features_folder"
 Role = QMessageBox.ButtonRole
@@ -124,3 +129,30 @@ class FeatureFinder(QObject):
         self.cancel()
         if then:
             then(self.folder)
+
+
+def activate_run(workspace: Workspace, run: Run) -> None:
+    """Make a run's model the active one, asking first if it needs weights that this computer lacks."""
+
+    def load(folder: str | None) -> None:
+        adopt = partial(workspace.document.set_model, run=run)
+        workspace.jobs.call(
+            "Loading the model", partial(_unpack, run, folder), lane="model", on_finished=adopt
+        )
+
+    finder = workspace.window.findChild(FeatureFinder, "for runs") or FeatureFinder(
+        workspace, workspace.window
+    )
+    finder.setObjectName("for runs")
+    finder.cancel()
+    own_folder = run.settings.get("features_folder")
+    if run.settings.get("features") != "dinov2" or (own_folder and find_weights(own_folder)):
+        load(None)
+    else:
+        finder.require(load)
+
+
+def _unpack(run: Run, features_folder: str | None) -> "Model":
+    from homolog.model.file import from_bytes
+
+    return from_bytes(run.model, features_folder)

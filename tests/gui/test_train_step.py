@@ -8,9 +8,10 @@ from dinov2_support import write_tiny_dinov2
 from gui_support import click_step, settle, take_dialogs
 from homolog.errors import FeaturesError
 from homolog.formats.project_file import save_project
-from homolog.project import Keypoint, Pair, edits
+from homolog.project import Keypoint, Pair, Run, edits
 from homolog.settings import Settings
 from homolog.training import labels_digest
+from homolog.vision.dinov2 import DOWNLOAD_QUESTION
 from homolog_gui.panels.train.curves import CHANGED, OTHER_COLOUR
 from step_support import Hold, answer_file_dialogs, click, few_leaves, open_step, painted, pick, relabelled
 
@@ -56,7 +57,7 @@ def test_curves_and_links_are_drawn_while_training_runs(qtbot, window, panel, do
     assert {link.kind for link in window.workspace.canvas.links} & {"right", "wrong"}
     accuracy = panel.bottom.plots[0]
     assert [line.name for line in accuracy.lines] == ["Test", "Train", "Untrained"]
-    assert painted(accuracy.view, accuracy.lines[0].colour) > 50
+    qtbot.waitUntil(lambda: bool(accuracy.view) and painted(accuracy.view, accuracy.lines[0].colour) > 50)
     assert document.run is None and not panel.train_button.isVisible()
     hold.release()
     settle(qtbot, window)
@@ -282,3 +283,12 @@ def test_dinov2_asks_before_it_downloads(qtbot, window, leaves, document, monkey
     )
     folders = [run.settings["features_folder"] for run in document.project.runs]
     assert folders == [str(tmp_path)] * reply.startswith("Choose")
+
+
+def test_a_dinov2_run_asks_for_weights_that_this_computer_lacks(qtbot, window, panel, document, monkeypatch):
+    monkeypatch.setattr("homolog_gui.features.find_weights", lambda folder: None)
+    run = Run("1", "1. Elsewhere", "", Settings(features="dinov2").to_json(), {}, {}, "", b"")
+    document.amend(replace(document.project, runs=(run,)))
+    pick(panel.bottom.runs, run.id)
+    settle(qtbot, window)
+    assert take_dialogs(window) == [DOWNLOAD_QUESTION] and document.model is None

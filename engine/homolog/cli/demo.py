@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     assert model is not None
     score = next(score_steps(model, project, pairs_to_judge(project)))
     write_image(args.output, draw_links(score.found))
-    print(f"Drew the first test pair, {pair_title(score.pair.a, score.pair.b)}, in {args.output}")
+    print(f"Drew the first test pair, {pair_title(score.pair)}, in {args.output}")
     return 0
 
 

@@ -101,7 +101,7 @@ def _print(tally: "Tally", baseline: float) -> None:
     if tally.mean_error is not None:
         print(f"Mean error   {tally.mean_error:.1f} px")
     keypoints = sorted((tally.keypoint_accuracy(name), name) for name in tally.attempts)
-    pairs = [(score.accuracy or 0.0, pair_title(score.pair.a, score.pair.b)) for score in tally.worst_first()]
+    pairs = [(score.accuracy or 0.0, pair_title(score.pair)) for score in tally.worst_first()]
     for title, ranked in (("Worst keypoints", keypoints), ("Worst pairs", pairs)):
         if lines := [
             f"  {accuracy:5.1f}%  {name}" for accuracy, name in ranked[:WORST_SHOWN] if accuracy < 100

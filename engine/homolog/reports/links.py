@@ -11,7 +11,7 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.formats.spreadsheet import write_csv
-from homolog.project import Instance, InstanceKey
+from homolog.project import Instance, Pair
 
 if TYPE_CHECKING:
     from homolog.model import Matches
@@ -79,12 +79,8 @@ def labelled_links(a: Instance, b: Instance) -> PairLinks:
     )
 
 
-def instance_title(key: InstanceKey) -> str:
-    return os.path.basename(key.image) + (f" ({key.name})" if key.name else "")
-
-
-def pair_title(a: InstanceKey, b: InstanceKey) -> str:
-    return f"{instance_title(a)} → {instance_title(b)}"
+def pair_title(pair: Pair) -> str:
+    return f"{pair.a.title} → {pair.b.title}"
 
 
 def pose_sentence(matches: "Matches") -> str:
@@ -94,7 +90,7 @@ def pose_sentence(matches: "Matches") -> str:
         if degrees
         else "not turned"
     )
-    return f"A is {'mirrored, ' * matches.mirrored}{turn} and scaled by {matches.scale:.2f} to lie on B."
+    return f"A is {'mirrored, ' * matches.mirrored}{turn} and scaled by {matches.scale:.2f} to fit B."
 
 
 def write_links(path: str | os.PathLike[str], pairs: Iterable[PairLinks]) -> None:

@@ -46,7 +46,9 @@ def warp_steps(
         nodes = (np.arange(-1, _TILE // _GRID_STEP + 1) + 0.5) * _GRID_STEP
         grid = np.stack(np.meshgrid(left + nodes, top + nodes), axis=-1) / zoom - 0.5
         coarse = (b_to_a(grid.reshape(-1, 2)).reshape(grid.shape) + 0.5) * shrunk - 0.5
-        lookup = np.asarray(cv2.resize(coarse.astype(np.float32), None, fx=_GRID_STEP, fy=_GRID_STEP))
+        lookup = np.asarray(
+            cv2.resize(coarse.astype(np.float32), None, fx=_GRID_STEP, fy=_GRID_STEP), np.float32
+        )
         tile = warped[top : top + _TILE, left : left + _TILE]
         tile[:] = _sample(source, lookup[_GRID_STEP:, _GRID_STEP:][: tile.shape[0], : tile.shape[1]])
     return warped

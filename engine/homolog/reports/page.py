@@ -110,7 +110,7 @@ def _keypoints(tally: Tally, landmarks: Sequence[str]) -> str:
 def _picture(score: PairScore) -> str:
     buffer = io.BytesIO()
     Image.fromarray(draw_links(score.found, 480)).save(buffer, "JPEG", quality=88, subsampling=0)
-    caption = escape(f"{pair_title(score.pair.a, score.pair.b)}: {score.accuracy:.0f}% right")
+    caption = escape(f"{pair_title(score.pair)}: {score.accuracy:.0f}% right")
     source = "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
     return f'<figure><img alt="{caption}" src="{source}"><figcaption>{caption}</figcaption></figure>'
 

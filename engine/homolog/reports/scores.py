@@ -31,7 +31,7 @@ class PairScore:
         """F1 in %; None where there are no labelled links to judge by."""
         return f1([self.counts]) if self.counts[2] else None
 
-    @property
+    @cached_property
     def rank(self) -> tuple[float, float]:
         """Sorts the worst first, then the pairs that cannot be judged, the least sure first."""
         accuracy = self.accuracy

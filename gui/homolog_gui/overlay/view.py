@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.arrays import Floats, Pixels
 from homolog.errors import InputError
-from homolog.reports.links import PairLinks, instance_title, labelled_links, predicted_links
+from homolog.reports.links import PairLinks, labelled_links, predicted_links
 from homolog.reports.overlay import Style, alignment, compose, resized, warp_steps
 from homolog.vision.images import load_image, write_image
 from homolog_gui.history import Change
@@ -166,7 +166,7 @@ class Overlay(QObject):
         self._flicker.stop()
         if self._layers is None:
             return
-        a, b = map(instance_title, self._document.view)
+        a, b = (key.title for key in self._document.view)
         style: Style = "checkerboard" if self.mode == "checkerboard" else "blend"
         title, opacity = f"{a} over {b}", self.opacity
         if self.mode == "flicker":

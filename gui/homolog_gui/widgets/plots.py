@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -32,25 +32,28 @@ class Line:
 
 
 class Plot(QWidget):
-    """pyqtgraph is slow to import, so the axes are built when the plot is first shown."""
+    """Axes are slow to build, so that waits until there is a line to show, and for an event of its own."""
 
-    def __init__(self, title: str, x_label: str, empty_text: str = "", *, tip: str = "") -> None:
+    def __init__(self, title: str, x_label: str, *, tip: str = "") -> None:
         super().__init__(accessibleName=title)
         self.lines: Sequence[Line] = ()
         self.view: Any = None
         self._x_label, self._curves = x_label, list[Any]()
         self._x_ticks: Sequence[tuple[float, str]] = ()
         self._title, self._key = ElidedLabel(title, "heading"), _Key()
-        self._empty = label(empty_text, "muted")
+        self._empty = label(role="muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._layout = column(self._title, self._key, spacing=1)
         self._layout.addWidget(self._empty, 1)
         self.setLayout(self._layout)
         self.setMinimumWidth(170)
         self.setToolTip(tooltip(tip))
+        self._builder = QTimer(self, singleShot=True)
+        self._builder.timeout.connect(self._build)
         theme.changed.connect(self._restyle)
 
-    def set_lines(self, lines: Sequence[Line]) -> None:
+    def set_lines(self, lines: Sequence[Line], empty_text: str = "") -> None:
+        self._empty.setText(empty_text)
         self.lines = [line for line in lines if len(line.points)]
         self._key.set_lines([line for line in self.lines if line.name])
         self._redraw()
@@ -59,9 +62,7 @@ class Plot(QWidget):
         self._x_ticks = ticks
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.view is None:
-            self._build()
-            self._redraw()
+        self._redraw()
 
     def _build(self) -> None:
         import pyqtgraph
@@ -84,6 +85,7 @@ class Plot(QWidget):
             item.getAxis(side).enableAutoSIPrefix(False)
         self._layout.addWidget(self.view, 1)
         self._restyle()
+        self._redraw()
 
     def _restyle(self) -> None:
         if self.view is not None:
@@ -95,6 +97,8 @@ class Plot(QWidget):
 
     def _redraw(self) -> None:
         if self.view is None:
+            if self.lines and self.isVisible() and not self._builder.isActive():
+                self._builder.start()
             return
         self._empty.setVisible(not self.lines)
         self.view.setVisible(bool(self.lines))

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
+from natsort import natsorted
 from PySide6.QtCore import QAbstractTableModel, QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
@@ -140,7 +141,7 @@ class Table(QTableView):
         header, rows = self.horizontalHeader(), self._given
         if (by := header.sortIndicatorSection()) >= 0:
             falling = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-            filled = sorted(
+            filled = natsorted(
                 (row for row in rows if row.values[by] is not None),
                 key=lambda row: row.values[by],
                 reverse=falling,

@@ -62,7 +62,10 @@ class _Confusion(QAbstractTableModel):
             return None
         if name is None:
             return "–"
-        return f"{name[:24]}  {section + 1} " if orientation == Qt.Orientation.Vertical else str(section + 1)
+        number = str(section + 1)  # the columns are too narrow for names
+        return (
+            f"{name[:24]}  {number} " if orientation == Qt.Orientation.Vertical and name != number else number
+        )
 
     def data(self, index: Index, role: int = Roles.DisplayRole) -> Any:
         if role not in (Roles.DisplayRole, Roles.ToolTipRole, Roles.BackgroundRole):
@@ -178,9 +181,7 @@ class KeypointsTab(QWidget):
     def _list_cases(self) -> None:
         cases = self.matrix.counts.tally.cases
         rows = [
-            Row((pair, cell[0]), (pair_title(pair.a, pair.b),))
-            for cell in self._cells
-            for pair in cases.get(cell, ())
+            Row((pair, cell[0]), (pair_title(pair),)) for cell in self._cells for pair in cases.get(cell, ())
         ]
         hint = "Rows are A's keypoints, and columns what they were linked to. Click a cell to open its cases."
         self.cases.set_rows(rows, hint if self._heading.text() == "Cases" else "None.")

@@ -141,9 +141,7 @@ class InspectPanel(QWidget):
 
 
 def _row(score: PairScore) -> Row:
-    return Row(
-        score.pair, (pair_title(score.pair.a, score.pair.b), score.accuracy, score.error), bool(score.problem)
-    )
+    return Row(score.pair, (pair_title(score.pair), score.accuracy, score.error), bool(score.problem))
 
 
 def _describe(found: PairLinks) -> str:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from homolog.project import Curves, Run
 from homolog.reports.runs import CHARTS, Chart, created_text, describe_settings
 from homolog.settings import Settings
+from homolog_gui.features import activate_run
 from homolog_gui.history import Change
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.parts import ElidedLabel, column, disable_because, label, row, tool_button
@@ -38,11 +39,7 @@ class CurvesArea(QWidget):
         )
         for widget, share in ((self.runs, 5), (self.staleness, 4), (self.other, 4)):
             header.setStretchFactor(widget, share)
-        empty = ("Press Train to watch the accuracy here.", "", "", "")
-        self.plots = [
-            Plot(chart.title, chart.x_label, text, tip=chart.explanation)
-            for chart, text in zip(CHARTS, empty, strict=True)
-        ]
+        self.plots = [Plot(chart.title, chart.x_label, tip=chart.explanation) for chart in CHARTS]
         plots = row(*self.plots, spacing=10)
         for plot in self.plots:
             plots.setStretchFactor(plot, 4 if plot is self.plots[0] else 3)
@@ -79,15 +76,7 @@ class CurvesArea(QWidget):
         active = None if is_live else document.run
         titles = {run.id: _summary(run) for run in reversed(document.project.runs)}
         self.runs.set_titles(titles)
-        self.runs.setPlaceholderText(
-            "Training…"
-            if is_live
-            else "A model from a file"
-            if document.model
-            else "Choose a run"
-            if titles
-            else "No runs yet"
-        )
+        self.runs.setPlaceholderText(self._in_place_of_a_run())
         self.runs.set_value(active.id if active else "")
         self.runs.setProperty("tip", _details(active) if active else "")
         others = {key: title for key, title in titles.items() if key != self.runs.value()}
@@ -104,27 +93,38 @@ class CurvesArea(QWidget):
     def _draw(self) -> None:
         active, other = self._document.run, self._run(self.other)
         curves = self._live if self._live is not None else active.curves if active else {}
+        waiting = "Press Train to watch the accuracy here." if self._live is None else "Getting ready…"
         for chart, plot in zip(CHARTS, self.plots, strict=True):
             lines = _lines(chart, curves)
             if other and (theirs := _lines(chart, other.curves)):
-                name = f"Run {other.title.partition('.')[0]}"
-                lines = [replace(line, name="This run") for line in lines[:1]] + [
-                    Line(name, theirs[0].points, OTHER_COLOUR, Qt.PenStyle.DashDotLine),
-                    *(line for line in lines[1:] if not line.dots),
-                ]
-            plot.set_lines(lines)
+                # The first curve of each run is enough to compare by, and more would hide it.
+                rival = Line(
+                    f"Run {other.title.partition('.')[0]}",
+                    theirs[0].points,
+                    OTHER_COLOUR,
+                    Qt.PenStyle.DashDotLine,
+                )
+                lines = [*(replace(line, name="This run") for line in lines[:1]), rival]
+            plot.set_lines(lines, waiting)
             plot.setVisible(bool(lines) or plot is self.plots[0])
+
+    def _in_place_of_a_run(self) -> str:
+        if self._live is not None:
+            return "Training…"
+        if self._document.model is not None:
+            return "A model from a file"
+        return "Choose a run" if self._document.project.runs else "No runs yet"
 
     def _activate(self) -> None:
         if (run := self._run(self.runs)) and run is not self._document.run:
-            self._workspace.activate_run(run)
+            activate_run(self._workspace, run)
 
     def _delete(self) -> None:
         project, run = self._document.project, self._document.run
         runs = tuple(each for each in project.runs if each is not run)
         self._document.apply("Delete run", replace(project, runs=runs))
         if runs:
-            self._workspace.activate_run(runs[-1])
+            activate_run(self._workspace, runs[-1])
 
 
 def _lines(chart: Chart, curves: Curves) -> list[Line]:

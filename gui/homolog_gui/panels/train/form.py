@@ -161,5 +161,5 @@ class SettingsForm(QObject):
                 fixed, "The paper preset uses SIFT, without mirroring." if self._is_paper() else None
             )
         self._rows.setRowVisible(self._weights_row, self.features.value() == "dinov2")
-        self._weights.setText(folder or "Downloaded once")
+        self._weights.setText(folder or "From Hugging Face")
         self._forget_folder.setVisible(folder is not None)
