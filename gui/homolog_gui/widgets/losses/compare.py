@@ -89,8 +89,8 @@ class CompareDialog(QDialog):
         self._ticks = QWidget()
         learners = (label("Learners", "heading"), row(*self.learners.values(), None, spacing=16))
         self._ticks.setLayout(column(*learners, label("Losses", "heading"), grid, row(self.tick_all, None)))
-        left = column(self._ticks, None, self.start, self.stop)
-        right = column(self.table, self.bar, self.status, row(None, self.close_button, self.adopt))
+        left = column(self._ticks, None, self.start)
+        right = column(self.table, self.bar, self.status, row(self.stop, None, self.close_button, self.adopt))
         layout = row(left, right, margin=PANEL_MARGIN, spacing=20)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -143,7 +143,7 @@ class CompareDialog(QDialog):
         self._job, state = None, self._state
         remarks = ["Stopped." if state.fraction < 1 else "", state.judged_on if state.ranking else ADVICE]
         if state.is_close:
-            remarks.append("The best two are too close to tell apart, so either will do.")
+            remarks.append("The best two are too close to tell apart.")
         self._say(" ".join(filter(None, remarks)))
 
     def _failed(self, error: Exception) -> None:
@@ -161,11 +161,11 @@ class CompareDialog(QDialog):
     def _refresh(self) -> None:
         busy, runs, chosen = self._job is not None, len(self._choices()), self.table.chosen()
         self._ticks.setEnabled(not busy)
-        self.start.setVisible(not busy)
         self.stop.setVisible(busy)
         self.bar.setVisible(busy)
         self.start.setText(f" Compare {count(runs, 'run')}")
-        disable_because(self.start, None if runs else "Tick at least one learner and one loss.")
+        lacking = None if runs else "Tick at least one learner and one loss."
+        disable_because(self.start, "The comparison is running." if busy else lacking)
         self.tick_all.setText(
             "Untick all" if all(box.isChecked() for box in self.losses.values()) else "Tick all"
         )
