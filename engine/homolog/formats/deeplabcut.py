@@ -82,14 +82,17 @@ def _header(table: Table) -> _Header:
     blank = {column for column in range(width) if not any(row.cell(column) for row in levels.values())}
     step = 1 if titles + 1 in blank else -1
     index = [titles, *takewhile(blank.__contains__, count(titles + step, step))]
-    return _Header(levels, index, _keypoint_columns(table, levels))
+    return _Header(levels, index, _keypoint_columns(table, levels, titles))
 
 
-def _keypoint_columns(table: Table, levels: dict[str, Row]) -> dict[tuple[str, str], dict[str, int]]:
+def _keypoint_columns(
+    table: Table, levels: dict[str, Row], titles: int
+) -> dict[tuple[str, str], dict[str, int]]:
     keypoints: dict[tuple[str, str], dict[str, int]] = {}
     individual = part = ""
-    for column, title in enumerate(levels["coords"].cells):
-        if role := _ROLES.get(title.lower()):
+    coords = levels["coords"].cells
+    for column in sorted(range(len(coords)), key=lambda column: abs(column - titles)):
+        if role := _ROLES.get(coords[column].lower()):
             # A spreadsheet that merges equal header cells leaves all but the first blank.
             individual = table.text(levels.get("individuals", _NO_ROW), column) or individual
             part = table.text(levels["bodyparts"], column) or part

@@ -160,10 +160,10 @@ def _delimiters(line: str, following: list[str]) -> list[str]:
     present = [delimiter for delimiter in _DELIMITERS if delimiter in line]
     if not re.search("[a-df-z]", line, re.IGNORECASE):  # bare numbers, whose commas may be decimal
         return [*present, " "]
-    if present:
-        return [max(present, key=lambda delimiter: len(_split(line, delimiter)))]
-    # A title has spaces too, but not as many words as the next line has values.
     below = next((other for other in following if other.strip()), line)
+    if present:
+        return [max(present, key=lambda mark: min(len(_split(line, mark)), len(_split(below, mark))))]
+    # A title has spaces too, but not as many words as the next line has values.
     return [" "] if len(line.split()) == len(below.split()) else []
 
 

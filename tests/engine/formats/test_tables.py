@@ -133,7 +133,7 @@ def test_what_is_skipped_is_logged(tmp_path, caplog):
 
 @pytest.mark.parametrize("format", ["csv", "wide", "deeplabcut"])
 def test_awkward_names_are_kept_and_never_become_formulas(tmp_path, format):
-    names = ("01", "NA", "=A1", "+1", "-x", "@b", "'=q", "'r", 'a,"b";c', "左眼", "1e3", "true")
+    names = ("01", "NA", "=A1", "+1", "-x", "@b", "'=q", "'r", 'a,"b";c', "左眼", "1e3", "true", ";|" * 40)
     project = project_of(tmp_path, {("=a.png", "=i"): dict.fromkeys(names, (-1.5, 2))})
     write_labels(project, tmp_path / "a.csv", format)
     assert rows(read_labels(tmp_path / "a.csv"), tmp_path) == rows(project, tmp_path)
