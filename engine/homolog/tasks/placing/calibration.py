@@ -8,44 +8,61 @@ import numpy as np
 from homolog.arrays import Bools, Floats
 
 TOLERANCE = 0.05  # of the object's length: a keypoint nearer than this to its label is right
-USUAL_WEIGHTS = np.array([2.0, 1.0, 0.5, 0.3, 3.0])  # of the cues; a model's own images move them from here
-FIRMNESS = np.array([0.5, 4.0, 4.0, 4.0, 20.0])
+USUAL_WEIGHTS = np.array([-0.4, 1.4, 1.0, 2.3])  # of the cues; a model's own images move them from here
+FIRMNESS = 25.0
+NOTHING_THERE = 0.25  # of the usual score
+
+# Responses, as shares of the keypoint's usual one.
+LEVELS = np.linspace(0.1, 0.7, 31)
+SAFETY = 0.4  # how far below its weakest sightings a keypoint that was never hidden must fall to be absent
+BLUR = 0.06
+ASSUMED_SHOWN = np.linspace(0.5, 1.5, 20)
+ASSUMED_HIDDEN = np.array([0.2, 0.35, 0.5])
+LOST_POINT_COST = 3.0  # of calling a right point absent, against 1 for showing a hidden one
 
 
 class Readings(NamedTuple):
-    """What the detectors said of each keypoint, as (keypoints,) or (images, keypoints)."""
+    """What the maps said of each keypoint, as (keypoints,) or (images, keypoints)."""
 
     response: Floats
     mass: Floats
-    detail: Floats  # the refinement filter's response
     fit: Floats  # the image's score over the usual one, the same for all its keypoints
 
     def cues(self) -> Floats:
-        doubt = np.log(1.01 - self.mass)
-        logs = (np.log(np.maximum(value, 0) + 0.05) for value in (self.response, self.detail))
-        return np.stack([np.ones_like(doubt), *logs, -doubt, np.clip(self.fit, 0, 1) - 1], axis=-1)
+        strength, sureness = np.log(np.maximum(self.response, 0) + 0.05), -np.log(1.01 - self.mass)
+        return np.stack([np.ones_like(sureness), strength, sureness, np.clip(self.fit, 0, 1) - 1], axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
     weights: Floats
-    thresholds: Floats
+    thresholds: Floats  # the response below which each keypoint is absent
 
     def confidence(self, readings: Readings) -> Floats:
-        return _logistic(readings.cues() @ self.weights)
-
-    def present(self, readings: Readings) -> Bools:
-        return readings.response >= self.thresholds
-
-
-LOG = []
+        """The chance that each keypoint is there and rightly placed; zero for those judged absent."""
+        present = (readings.response >= self.thresholds) & (readings.fit > NOTHING_THERE)
+        there = _logistic((readings.response - self.thresholds) / BLUR)
+        return present * there * _logistic(readings.cues() @ self.weights)
 
 
-def calibrate(readings: Readings, errors: Floats, hidden: Bools) -> Calibration:
-    labelled = np.isfinite(errors)
-    weights = fit_logistic(readings.cues()[labelled], errors[labelled] <= TOLERANCE)
-    LOG.append((readings, errors, hidden))
-    return Calibration(weights, np.full(errors.shape[1], -1.0))
+def calibrate(readings: Readings, errors: Floats) -> Calibration:
+    """From held-out images. `errors` are in object lengths, and NaN for hidden keypoints."""
+    shown, right = np.isfinite(errors), errors <= TOLERANCE
+    weights = fit_logistic(readings.cues()[shown], right[shown])
+    response = np.maximum(readings.response, 0)
+    overall = max(float(response[shown].sum() / max(shown.sum(), 1)), 0.05)
+    usual = ((response * shown).sum(axis=0) + overall) / (shown.sum(axis=0) + 1)
+    return Calibration(weights, usual * _levels(response / usual, right, ~shown))
+
+
+def _levels(shares: Floats, right: Bools, hidden: Bools) -> Floats:
+    """For each keypoint, the level that makes the fewest mistakes, given how often it is hidden."""
+    weakest = np.percentile([*shares[right], ASSUMED_SHOWN[0]], 5)
+    lost = _logistic((LEVELS[:, None] - [*shares[right], *ASSUMED_SHOWN]) / BLUR).mean(axis=1)
+    invented = _logistic(([*shares[hidden], *ASSUMED_HIDDEN] - LEVELS[:, None]) / BLUR).mean(axis=1)
+    rates = hidden.mean(axis=0)[:, None] * len(hidden) / (len(hidden) + 2)
+    costs = LOST_POINT_COST * (1 - rates) * lost + rates * invented
+    return np.maximum(LEVELS[costs.argmin(axis=1)], min(weakest - SAFETY, LEVELS[-1]))
 
 
 def fit_logistic(cues: Floats, right: Bools) -> Floats:
@@ -54,7 +71,8 @@ def fit_logistic(cues: Floats, right: Bools) -> Floats:
     for _ in range(30):
         chances = _logistic(cues @ weights)
         slope = cues.T @ (chances - right) + FIRMNESS * (weights - USUAL_WEIGHTS)
-        step = np.linalg.solve((cues.T * chances * (1 - chances)) @ cues + np.diag(FIRMNESS), slope)
+        curvature = (cues.T * chances * (1 - chances)) @ cues + FIRMNESS * np.eye(len(weights))
+        step = np.linalg.solve(curvature, slope)
         weights -= step / max(1.0, np.abs(cues @ step).max(initial=0))
     return weights
 

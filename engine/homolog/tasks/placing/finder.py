@@ -21,7 +21,7 @@ ASTRAY = 0.4  # and one that is off by more was not found at all
 CONVINCING = 0.7  # of the usual score; a sighting that has less makes the search wider
 UNUSUAL = 0.12  # of the usual score: the handicap of a pose unlike any in training
 OVERVIEW_SHARE = 0.5
-TTA = 1
+EARLIER_SHARE = 0.4  # two looks err differently, so the first is not thrown away
 
 
 class Scene(NamedTuple):
@@ -104,10 +104,8 @@ class Finder:
                 break
             yield
             earlier, sighting = sighting, self._look(scene, pose, self.shape)
-            if TTA:
-                sighting = replace(
-                    sighting, maps=blend(sighting.maps, moved(earlier.maps, earlier.grid, sighting.grid), 0.4)
-                )
+            maps = blend(sighting.maps, moved(earlier.maps, earlier.grid, sighting.grid), EARLIER_SHARE)
+            sighting = replace(sighting, maps=maps)
         return self._priced(sighting, scene.image, unusual)
 
     def _priced(self, sighting: Sighting, image: Pyramid, unusual: bool) -> Lead:

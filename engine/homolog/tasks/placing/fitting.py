@@ -24,6 +24,7 @@ from homolog.vision.dense import Positions, as_points, as_positions, within
 from homolog.vision.images import image_size
 
 FOLDS = 5
+CENTRES_PER_KEYPOINT = 60
 VIEWS = 60  # in all; the fewer the images, the more views of each
 MARGIN = 0.25  # units around the keypoints that a close look takes in
 WIDEST = 1.5  # units from the centre; a stray label must not make every look enormous
@@ -109,13 +110,10 @@ def _frame(shape: ShapePrior) -> Floats:
     return np.round(8 * np.concatenate([points.min(axis=0) - MARGIN, points.max(axis=0) + MARGIN])) / 8
 
 
-CEN = 60
-
-
 def _fit_detectors(
     studies: Sequence[Study], folds: int, seed: int
 ) -> Generator[None, None, dict[str, list[RidgeModel]]]:
-    centres = int(np.clip(CEN * len(studies[0].subject.targets), 600, 1200))
+    centres = int(np.clip(CENTRES_PER_KEYPOINT * len(studies[0].subject.targets), 600, 1200))
     recipes = {
         "search": Recipe(0.8, 400, 0.03),
         "parts": Recipe(1.0, centres, 0.03),

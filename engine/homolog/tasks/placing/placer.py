@@ -96,24 +96,17 @@ class Evidence:
 
     def solve(self, fixed: Fixed | None = None) -> Placement:
         anchors = _anchors(self.placer.names, fixed)
-        positions, readings, reach = self.read(anchors)
-        held, calibration = np.isfinite(anchors), self.placer.calibration
-        present = calibration.present(readings) & within(positions, self.box, reach)
-        points = np.where(present[:, None], as_points(positions).clip(self.box[:2], self.box[2:]), np.nan)
-        confidence = np.where(held, 1.0, present * calibration.confidence(readings))
-        return Placement(self.placer.names, np.where(held[:, None], as_points(anchors), points), confidence)
-
-    def read(self, anchors: Positions) -> tuple[Positions, Readings, float]:
-        """Where each keypoint is if it is there, what speaks for it, and the pixels to a cell of the maps."""
         (sighting, _), flipped = self._best(anchors)
         solution = sighting.solve(self._as_seen(anchors, flipped))
-        moves, detail = self.placer.refiner.corrections(sighting.closeup, solution.positions)
-        usual = self.placer.finder.usual_score * max(np.isnan(anchors).mean(), 1e-3)
-        readings = Readings(
-            solution.response, solution.mass, detail, np.full(len(detail), solution.score / usual)
-        )
-        positions = solution.positions + self.placer.refiner.shares * moves
-        return self._as_seen(positions, flipped), readings, abs(sighting.grid.step)
+        positions = self._as_seen(self.placer.refiner.refine(sighting.closeup, solution.positions), flipped)
+        fit = np.full(len(anchors), sighting.unaided.score / self.placer.finder.usual_score)
+        confidence = self.placer.calibration.confidence(Readings(solution.response, solution.mass, fit))
+        confidence *= within(positions, self.box, abs(sighting.grid.step))
+        points = as_points(positions).clip(self.box[:2], self.box[2:])
+        points[confidence == 0] = np.nan
+        held = np.isfinite(anchors)
+        points[held], confidence[held] = as_points(anchors[held]), 1
+        return Placement(self.placer.names, points, confidence)
 
     def loss_map(self, name: str) -> tuple[Floats, Floats]:
         """A keypoint's expected loss, in [0, 1], and the 2 × 3 transform from that map to the image."""

@@ -17,7 +17,7 @@ BORDER = 8  # further cells that the descriptors see
 WIDTH = 1.5  # of the Gaussian loss, in cells
 RIDGE = 0.003
 SHARPNESS = 8.0
-TRUST = 5.0
+TRUST = 5.0  # cells: the standard deviation of the position that is being refined
 TURNS = (1, cmath.rect(1.06, 0.15), cmath.rect(0.94, -0.15))
 LENGTH = GradientField.length(BINS) + 1
 _STEPS = np.arange(-REACH, REACH + 1)
@@ -29,14 +29,16 @@ class Refiner:
     filters: Floats  # (keypoints, LENGTH)
     shares: Floats  # of each keypoint's correction that is applied; zero where it did not help in validation
 
-    def corrections(self, closeup: Closeup, positions: Positions) -> tuple[Positions, Floats]:
-        """How far each position should move in the image, and the filter's highest response near it."""
-        responses = (_describe(closeup, positions) @ self.filters[:, :, None])[..., 0]
-        logs = SHARPNESS * np.log(np.maximum(responses, 0) + 0.05) - np.abs(_OFFSETS) ** 2 / (2 * TRUST**2)
-        weights = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return weights @ _OFFSETS / weights.sum(axis=1) * CELL_PIXELS * closeup.grid.step, responses.max(
-            axis=1
-        )
+    def refine(self, closeup: Closeup, positions: Positions) -> Positions:
+        return positions + self.shares * corrections(self.filters, closeup, positions)
+
+
+def corrections(filters: Floats, closeup: Closeup, positions: Positions) -> Positions:
+    """How far each filter would move its keypoint, in the image."""
+    responses = (_describe(closeup, positions) @ filters[:, :, None])[..., 0]
+    logs = SHARPNESS * np.log(np.maximum(responses, 0) + 0.05) - np.abs(_OFFSETS) ** 2 / (2 * TRUST**2)
+    weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return weights @ _OFFSETS / weights.sum(axis=1) * CELL_PIXELS * closeup.grid.step
 
 
 def fit_filters(

@@ -77,7 +77,7 @@ def unpack(state: State, network: views.Network | None) -> Parts:
 
 def _finder(state: State, count: int, network: views.Network | None) -> Finder:
     poses, frame = _array(state, "poses", None, 6, largest=1e3), _array(state, "frame", 4, largest=2)
-    if np.abs(poses[:, :3]).max() > 20 or (frame[2:] - frame[:2]).min() < 0.25:
+    if np.abs(poses[:, :3]).max() > 20 or (frame[2:] - frame[:2]).min() < 0.375:
         raise _damaged("poses")
     labelled = _array(state, "labelled", len(poses), count) > 0
     if not labelled.any(axis=0).all():

@@ -21,7 +21,7 @@ from homolog.vision.dense import Field, Grid, Positions, Pyramid
 from homolog.vision.images import load_image
 
 CACHE_BYTES = 192 * 2**20
-TURN, ZOOM = 0.25, 0.12  # the most by which a further view is turned (radians) and resized (logarithm)
+TURN, ZOOM = 0.2, 0.12  # the most by which a further view is turned (radians) and resized (logarithm)
 SURROUNDINGS = 0.4 * np.array([-1, -1, 1, 1])  # that the search learns to reject
 TOKEN_VIEWS = 2
 

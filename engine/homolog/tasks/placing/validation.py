@@ -10,7 +10,7 @@ from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.calibration import TOLERANCE, Calibration, Readings, calibrate
 from homolog.tasks.placing.detector import closeness_maps
-from homolog.tasks.placing.refiner import Refiner
+from homolog.tasks.placing.refiner import corrections
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.sighting import Sighting, Solution, blend, moved
 from homolog.tasks.placing.studies import Study
@@ -47,22 +47,16 @@ def validate(studies: Sequence[Study], folds: Sequence[Fold]) -> Generator[None,
     sizes = np.array([[length * abs(study.pose.turn)] for study in studies])
     tried = list(zip(*trials, strict=True))
     best = int(np.argmin([_cost((_positions(each) - truth) / sizes).sum() for each in tried]))
-    found, moves, details = _positions(tried[best]), [], []
-    for study, positions in zip(studies, found, strict=True):
-        move, detail = Refiner(folds[study.subject.fold].filters, np.zeros(0)).corrections(
-            study.closeup, positions
-        )
-        moves.append(move)
-        details.append(detail)
+    found, moves = _positions(tried[best]), np.zeros_like(truth)
+    for index, study in enumerate(studies):
+        moves[index] = corrections(folds[study.subject.fold].filters, study.closeup, found[index])
         yield
-    shares = _refining_shares((found - truth) / sizes, np.array(moves) / sizes)
+    shares = _refining_shares((found - truth) / sizes, moves / sizes)
     _, response, mass, scores = (np.array(each) for each in zip(*tried[best], strict=True))
     usual = max(float(np.median(scores)), 1.0)
-    readings = Readings(
-        response, mass, np.array(details), np.broadcast_to(scores[:, None] / usual, mass.shape)
-    )
-    errors = np.abs(found + shares * np.array(moves) - truth) / sizes
-    return Verdict(TOKEN_SHARES[best], usual, shares, calibrate(readings, errors, np.isnan(truth)))
+    readings = Readings(response, mass, np.broadcast_to(scores[:, None] / usual, mass.shape))
+    errors = np.abs(found + shares * moves - truth) / sizes
+    return Verdict(TOKEN_SHARES[best], usual, shares, calibrate(readings, errors))
 
 
 def _trial(study: Study, fold: Fold) -> Generator[None, None, list[Solution]]:

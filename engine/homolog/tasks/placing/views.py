@@ -8,6 +8,8 @@ import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+
 from homolog.arrays import Bools, Floats
 from homolog.tasks.placing.poses import Pose
 from homolog.vision.dense import Field, GradientField, Grid, Pyramid, TokenField, within
@@ -18,13 +20,14 @@ Box: TypeAlias = tuple[float, float, float, float]
 SEARCH_CELLS = 16
 PART_CELLS = 48
 OVERVIEW_TOKENS = 13
-PART_TOKENS = 19
+PART_TOKENS = 26
 CLOSEUP_PIXELS = 512
 
 CELL_PIXELS = 6
 SEARCH_BINS = (1, 3)
 PART_BINS = (1, 3, 7)
-MOST_TOKENS = 900
+MOST_TOKENS = 1100
+TOKEN_INSET = 0.125 * np.array([1, 1, -1, -1])  # tokens are dear, and need less of the surroundings
 
 
 def image_box(width: int, height: int) -> Box:
@@ -51,6 +54,7 @@ def overview_grid(box: Box, size: float, angle: float = 0) -> Grid:
 
 
 def token_grid(pose: Pose, frame: Floats) -> Grid:
+    frame = frame + TOKEN_INSET
     area = (frame[2] - frame[0]) * (frame[3] - frame[1])
     return pose.grid(frame, min(PART_TOKENS, math.sqrt(MOST_TOKENS / area)))
 
