@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QHeaderView, QRadioButton, QTreeWidget, QTreeWidge
 
 from homolog.project import Keypoint
 from homolog.project.merging import Conflict
-from homolog_gui.naming import instance_title
 from homolog_gui.widgets import parts
 
 MOST_LISTED = 300
@@ -55,9 +54,7 @@ class Conflicts(QWidget):
             for conflict in listed:
                 key, name, ours, theirs = conflict
                 apart = f"{_distance(conflict):.1f} px"
-                QTreeWidgetItem(
-                    self.table, [instance_title(key), name, _position(ours), _position(theirs), apart]
-                )
+                QTreeWidgetItem(self.table, [key.title, name, _position(ours), _position(theirs), apart])
 
     def _announce(self, item: QTreeWidgetItem | None) -> None:
         if item is not None:

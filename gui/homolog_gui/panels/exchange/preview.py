@@ -15,7 +15,7 @@ from homolog.project.merging import Conflict
 from homolog.vision.images import load_image
 from homolog_gui import theme
 from homolog_gui.jobs import Jobs
-from homolog_gui.naming import instance_title, landmark_colours
+from homolog_gui.naming import landmark_colours
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas import Link, Mark, PairCanvas, Picture
 
@@ -108,7 +108,7 @@ class Preview(QWidget):
             widget.setVisible(len(self._views) > 1)
 
     def _draw(self, instances: list[Instance], conflict: Conflict | None, backdrops: list[Backdrop]) -> None:
-        self.canvas.set_sides([instance_title(instance.key) for instance in instances])
+        self.canvas.set_sides([instance.key.title for instance in instances])
         self.canvas.set_selection(0, None)
         for side, (instance, backdrop) in enumerate(zip(instances, backdrops, strict=True)):
             marks = self._marks(instance)
