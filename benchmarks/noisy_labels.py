@@ -63,9 +63,9 @@ def run(data: Path) -> list[Table]:
             columns[f"{name}, {method}"] = [f"{unspoilt[0]:.1f}", mean_and_error(squared, 1), *gains]
     titles = ["F1 of squared, clean labels", "F1 of squared", *(f"Gain of {loss}" for loss in ROBUST)]
     method = (
-        f"Keypoints of the training images are swapped at random, which makes {np.mean(shares):.0%} of the links "
-        f"wrong. F1 in % on up to {TEST_PAIRS} clean test pairs, ± its standard error over {TRIALS} such "
-        "corruptions. A gain is over the squared loss on the same corruption."
+        f"Keypoints of the training images are swapped at random, which makes {np.mean(shares):.0%} of "
+        f"the links wrong. F1 in % on up to {TEST_PAIRS} clean test pairs, ± its standard error over "
+        f"{TRIALS} such corruptions. A gain is over the squared loss on the same corruption."
     )
     return [
         Table(

@@ -47,7 +47,7 @@ def choosing_table() -> Table:
     rows = [[name, f"{took:.1f}", f"{slowest / took:.1f}x", error] for name, (took, error) in results.items()]
     method = (
         f"Friedman's first problem, {ROWS:,} examples of 10 features, a Gaussian kernel and 20 values of λ. "
-        "scikit-learn validates on five folds and Homolog by leave-one-out. The noise alone gives an error of 1."
+        "scikit-learn validates on five folds and Homolog by leave-one-out. The noise's RMSE is 1."
     )
     return Table("Kernel ridge: choosing λ", method, ["Solver", "Seconds", "Speed", "Test RMSE"], rows)
 

@@ -31,9 +31,9 @@ def run(data: Path) -> list[Table]:
     columns = {"Hellinger": losses[:, 0], "Gaussian": losses[:, 1], "Difference": losses[:, 0] - losses[:, 1]}
     rows = [[name, *(mean_and_error(judged, 4) for judged in values.T)] for name, values in columns.items()]
     method = (
-        f"scikit-learn's 8 × 8 digits, {TRAINING} to train and the rest to test. A lower half is a histogram, "
-        "chosen among those of the training set. The Gaussian loss's scale is their median distance. "
-        f"Mean test loss ± its standard error over {TRIALS} random splits."
+        f"scikit-learn's 8 × 8 digits, {TRAINING} to train and the rest to test. A lower half is a "
+        "histogram, chosen among those of the training set. The Gaussian loss's scale is their median "
+        f"distance. Mean test loss ± its standard error over {TRIALS} random splits."
     )
     header = ["Decoded with", "Judged by Hellinger", "Judged by Gaussian"]
     return [Table("Lower halves of digits", method, header, rows)]

@@ -35,11 +35,11 @@ def run(data: Path) -> list[Table]:
         for size, published in PUBLISHED.items()
     ]
     method = (
-        "y = sin(6πx) plus Gaussian noise of variance 0.1, x uniform on [−1, 1], a tenth of the points shifted "
-        f"by U[−3, 3]. Mean distance to the clean curve ± its standard error over {TRIALS} trials. Each "
-        f"estimator chooses λ and the bandwidth by leave-one-out under its own loss, with at most {CENTRES} "
-        "centres. The last two columns are also told that the answer lies in [−1, 1]. The paper's supplement "
-        "does not give its set-up, so this one is a reconstruction."
+        "y = sin(6πx) plus Gaussian noise of variance 0.1, x uniform on [−1, 1], a tenth of the points "
+        f"shifted by U[−3, 3]. Mean distance to the clean curve ± its standard error over {TRIALS} trials. "
+        "Each estimator chooses λ and the bandwidth by leave-one-out under its own loss, with at most "
+        f"{CENTRES} centres. The last two columns are also told that the answer lies in [−1, 1]. The paper's "
+        "supplement does not give its set-up, so this one is a reconstruction."
     )
     header = ["n", "Published", "Cauchy", "Plain ridge", "Cauchy on [−1, 1]", "Plain ridge, clipped"]
     return [Table("Robust regression", method, header, rows)]

@@ -63,9 +63,9 @@ def accuracy_table() -> Table:
         for name, structure in COMPARED.items()
     ]
     method = (
-        f"Test distortion in % under exact inference, ± its standard error over {TRIALS} trials of {EXAMPLES} "
-        f"training and {2 * EXAMPLES} test examples. λ = 1/n and 30 steps of 1/√t. The feature map is that of "
-        f"`PartsProblem`, with {FEATURES} Gaussian features for each part and planted weights."
+        f"Test distortion in % under exact inference, ± its standard error over {TRIALS} trials of "
+        f"{EXAMPLES} training and {2 * EXAMPLES} test examples. λ = 1/n and 30 steps of 1/√t. The feature "
+        f"map is that of `PartsProblem`, with {FEATURES} Gaussian features a part and planted weights."
     )
     return Table("SSVM objectives: distortion", method, ["Structure", "Margin", "Slack", "Sampled"], rows)
 

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from homolog.errors import InputError, ModelError
-from homolog.structured import Finite, Interval, StructuredRidge, finish
+from homolog.structured import LOSSES, Finite, Interval, StructuredRidge, finish
 from homolog.structured.kernels import Kernel
 from homolog.structured.ridge import RidgeModel, fit_ridge, path
 
@@ -107,7 +107,7 @@ def test_nystrom_keeps_few_centres_and_its_accuracy():
 
 def test_it_works_inside_scikit_learn_and_leaves_its_input_alone():
     inputs = X.copy()
-    pipeline = make_pipeline(StandardScaler(), StructuredRidge(Interval("cauchy"), bandwidth=2))
+    pipeline = make_pipeline(StandardScaler(), StructuredRidge(Interval(LOSSES["cauchy"]), bandwidth=2))
     search = GridSearchCV(pipeline, {"structuredridge__regularisation": [100, 1e-3]}, cv=2).fit(
         inputs, Y[:, 0]
     )

@@ -119,7 +119,7 @@ class PaperProblem(LatentProblem):
     def most_violating(self, weights: Floats, multiplier: float) -> Rival:
         augmented = self._frames.appearance(weights) + multiplier * self._table
         partners, totals = self._frames.best(augmented, weights[-1])
-        best = totals.argmax(keepdims=True)
+        best = [int(totals.argmax())]
         features, distortions = self.rivals(partners[best], TRANSFORMS[best])
         return Rival(features[0], float(distortions[0]))
 

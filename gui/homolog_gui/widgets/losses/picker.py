@@ -97,7 +97,8 @@ class LossPicker(QWidget):
         is_table = isinstance(loss, TableLoss)
         self.description.setText(loss.description)
         if isinstance(loss, TableLoss):
-            cheaper = sum(price < 1 for price in loss.prices.values())
+            known = set(self._names)  # a landmark may have been renamed since the table was edited
+            cheaper = sum(price < 1 and known.issuperset(mix_up) for mix_up, price in loss.prices.items())
             self.description.setText(f"{loss.description} Now cheaper: {count(cheaper, 'mix-up')}.")
         self.edit_table.setVisible(is_table)
         disable_because(
