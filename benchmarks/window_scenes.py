@@ -124,14 +124,14 @@ def pauses(window: MainWindow, folder: Path) -> Rows:
     )
     for name, button in (("Stop", train.stop_button), ("Cancel", train.cancel_button)):
         waits = []
-        for fraction in (0.05, 0.2, 0.4, 0.6, 0.8):
+        for fraction in (0.1, 0.4, 0.7):
             until(
                 lambda f=fraction: not train.trainer.progress or train.trainer.progress.fraction >= f,
                 train.start,
             )
             waits.append(until(lambda: not train.trainer.is_busy, button.click)[0])
             rest(window)
-        yield f"{name} takes effect, slowest of 5", ms(max(waits)), ""
+        yield f"{name} takes effect, slowest of 3", ms(max(waits)), ""
     document.go_to_step("Label")
     rest(window)
     suggest = window.workspace.commands["Suggest keypoints on all unlabelled images"].trigger
@@ -186,7 +186,7 @@ def frame_rate(frame: Callable[[int], object], frames: int = 60) -> str:
     for number in range(frames):
         frame(number)
         QApplication.processEvents()
-    return f"{frames / (time.perf_counter() - start):.0f} frames/s"
+    return f"{frames / (time.perf_counter() - start):.3g} frames/s"
 
 
 def _pyqtgraph_rates(window: MainWindow) -> list[str]:
@@ -201,8 +201,8 @@ def _pyqtgraph_rates(window: MainWindow) -> list[str]:
         views[-1].addItem(pyqtgraph.ScatterPlotItem(pos=pane.points))
     plot.show()
     rest(window)
-    pan = frame_rate(lambda n: [view.translateBy(x=40 * (-1) ** n) for view in views], 10)
-    zoom = frame_rate(lambda n: [view.scaleBy([1.3 if n >= 5 else 1 / 1.3] * 2) for view in views], 10)
+    pan = frame_rate(lambda n: [view.translateBy(x=40 * (-1) ** n) for view in views], 2)
+    zoom = frame_rate(lambda n: [view.scaleBy([1.3 if n else 1 / 1.3] * 2) for view in views], 2)
     return [f"pyqtgraph, without links: {rate}" for rate in (pan, zoom)]
 
 

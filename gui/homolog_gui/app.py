@@ -54,7 +54,7 @@ def open_window(folder: Path | None = None) -> "MainWindow":
     window.errors.install()
     Collector(window.workspace.jobs, window).start()
     window.show()
-    preload(window.workspace.jobs)
+    preload(window.workspace.jobs, window.prepare_panels)
     return window
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from PySide6.QtCore import QObject, Signal
 
 from homolog.project import Instance, InstanceKey, Pair, Project, Run
-from homolog_gui.history import Change, History, Step, compare
+from homolog_gui.history import Change, History, Step, compare, everything
 
 if TYPE_CHECKING:
     from homolog.model import Model
@@ -49,7 +49,7 @@ class Document(QObject):
         self._pair_hint = 0
 
     def open(self, project: Project, path: Path | None = None) -> None:
-        change = compare(Project(), project)
+        change = everything(project)
         self.project, self.path, self.history = project, path, History()
         self.view, self.side, self.keypoint = self._first_view(), 0, None
         self.model = self.run = self.prediction = None

@@ -69,6 +69,12 @@ def compare(old: Project, new: Project) -> Change:
     return Change(parts, edited)
 
 
+def everything(project: Project) -> Change:
+    """The change of opening a project, in which every part counts as new."""
+    empty = Project()
+    return Change({f.name: (getattr(empty, f.name), getattr(project, f.name)) for f in fields(project)}, {})
+
+
 @dataclass(frozen=True)
 class Step:
     text: str

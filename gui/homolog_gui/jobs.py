@@ -12,13 +12,37 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from shiboken6 import isValid
 
 POLL_MILLISECONDS = 8
 PROGRESS_SECONDS = 0.1
+LATE_SECONDS = 0.012
+GIVE_WAY_SECONDS = 0.1
 
 log = logging.getLogger(__name__)
+
+
+class Pulse:
+    """Lets jobs give way to the window.
+
+    Painting takes and drops the GIL thousands of times, and beside a busy thread waits for it each time.
+    So when the GUI thread misses its beat, jobs rest at their next yield until it has caught up.
+    """
+
+    def __init__(self) -> None:
+        self._last = 0.0
+
+    def beat(self) -> None:
+        self._last = time.monotonic()
+
+    def miss(self) -> None:
+        """Say in advance that the GUI thread is about to be busy."""
+        self._last = time.monotonic() - LATE_SECONDS
+
+    def give_way(self, halt: threading.Event) -> None:
+        while LATE_SECONDS <= time.monotonic() - self._last < GIVE_WAY_SECONDS and not halt.wait(0.003):
+            pass
 
 
 @dataclass(eq=False)
@@ -59,10 +83,10 @@ class Job:
     def _is_wanted(self) -> bool:
         return self.owner is None or isValid(self.owner)
 
-    def _work(self) -> None:
+    def _work(self, pulse: Pulse) -> None:
         try:
             try:
-                result = self._consume()
+                result = self._consume(pulse)
             finally:
                 if isinstance(self.steps, Generator):
                     self.steps.close()
@@ -71,7 +95,7 @@ class Job:
         else:
             self._outcome = (result, None)
 
-    def _consume(self) -> Any:
+    def _consume(self, pulse: Pulse) -> Any:
         last = None
         while not self._halt.is_set():
             try:
@@ -80,6 +104,7 @@ class Job:
                 return last if end.value is None else end.value
             if self.on_progress or self.on_items:
                 self._items.put(last)
+            pulse.give_way(self._halt)
         return last
 
     def _report(self) -> None:
@@ -102,7 +127,8 @@ class Jobs(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._jobs: list[Job] = []
-        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._pulse = Pulse()
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
 
     def start(self, title: str, steps: Iterator[Any], **options: Any) -> Job:
@@ -123,16 +149,19 @@ class Jobs(QObject):
         if job.lane is not None:
             self.cancel(job.lane)
         self._jobs.append(job)
+        self._pulse.miss()
         self._launch(job)
-        self._timer.start()
+        if not self._timer.isActive():
+            self._timer.start()
         self.changed.emit()
         return job
 
     def call(self, title: str, function: Callable[[], Any], **options: Any) -> Job:
         """Run a plain function as a job, with the options of `start`."""
 
-        def steps() -> Iterator[Any]:
-            yield function()
+        def steps() -> Generator[None, None, Any]:
+            yield from ()
+            return function()
 
         return self.start(title, steps(), **options)
 
@@ -172,10 +201,13 @@ class Jobs(QObject):
     def _launch(self, job: Job) -> None:
         ahead = (other for other in self._jobs if other._thread and other.lane == job.lane)
         if job.lane is None or not any(ahead):
-            job._thread = threading.Thread(target=job._work, name=f"homolog job: {job.title or job.lane}")
+            job._thread = threading.Thread(
+                target=job._work, args=[self._pulse], name=f"homolog job {job.title}"
+            )
             job._thread.start()
 
     def _poll(self) -> None:
+        self._pulse.beat()
         for job in list(self._jobs):
             # A callback that opens a dialog lets this method run again inside it.
             if job in self._jobs:
@@ -191,7 +223,8 @@ class Jobs(QObject):
         elif job._thread is None or not job._thread.is_alive():
             self._jobs.remove(job)
             self._end(job)
-        elif job.running and time.monotonic() - job._reported >= PROGRESS_SECONDS:
+        elif job.running and not job._items.empty() and time.monotonic() - job._reported >= PROGRESS_SECONDS:
+            self._pulse.miss()
             job._report()
 
     def _end(self, job: Job) -> None:

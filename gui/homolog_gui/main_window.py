@@ -1,9 +1,10 @@
 """Assembles the panels, the canvas and the menus."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from PySide6.QtCore import QByteArray, QSettings, QSize
+from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
 
@@ -99,6 +100,11 @@ class MainWindow(QMainWindow):
     def panel(self, step: StepName) -> Any:
         """The side panel of a step, built now if it has not been yet."""
         return self.steps.panel(step)
+
+    def prepare_panels(self) -> None:
+        """Build the panels that most people reach next, each in its own turn of the event loop."""
+        for turn, step in enumerate(STEPS[:3]):
+            QTimer.singleShot(50 * turn, self, partial(self.panel, step))
 
     def _build_panel(self, step: StepName) -> QWidget:
         match step:

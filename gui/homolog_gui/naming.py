@@ -1,14 +1,11 @@
 """How the parts of a project are named and coloured on screen."""
 
-import os
-
 from homolog.project import InstanceKey, Project
 from homolog_gui import theme
 
 
 def instance_title(key: InstanceKey) -> str:
-    name = os.path.basename(key.image)
-    return f"{name} · {key.name}" if key.name else name
+    return key.title
 
 
 def landmark_colours(project: Project) -> dict[str, str]:

@@ -8,7 +8,7 @@ from homolog.project import Instance, InstanceKey
 from homolog.project.suggestions import open_suggestions
 from homolog_gui import theme
 from homolog_gui.history import Change
-from homolog_gui.naming import instance_title, landmark_colours
+from homolog_gui.naming import landmark_colours
 from homolog_gui.navigation import Navigator
 from homolog_gui.pictures import Pictures
 from homolog_gui.prediction import PREDICTING_STEPS
@@ -74,7 +74,7 @@ class Presenter(QObject):
 
     def _show_view(self) -> None:
         view = self._document.view
-        titles = [instance_title(key) for key in view]
+        titles = [key.title for key in view]
         if len(view) == 2 and view[0].image != view[1].image and titles[0] == titles[1]:
             folders = (os.path.basename(os.path.dirname(key.image)) for key in view)
             titles = [f"{folder}/{title}" for folder, title in zip(folders, titles, strict=True)]

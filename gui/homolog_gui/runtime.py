@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections.abc import Callable
 from importlib import import_module
 
 from PySide6.QtCore import QObject, QTimer
@@ -15,20 +16,22 @@ SWEEPS_BETWEEN_FULL = 40
 PRELOADING = "preloading"
 PRELOAD_AFTER_MILLISECONDS = 150
 LATE_MODULES = (
-    *("natsort", "homolog.sample", "homolog_gui.panels.assist", "homolog_gui.panels.exchange"),
+    *("natsort", "PIL.JpegImagePlugin", "PIL.PngImagePlugin", "homolog.formats.registry"),
+    *("homolog.sample", "homolog_gui.panels.assist", "homolog_gui.panels.exchange"),
     *("scipy.optimize", "scipy.spatial.distance", "pyqtgraph"),
     *("homolog_gui.panels.train", "homolog_gui.panels.inspect", "homolog_gui.panels.export"),
 )
 
 
-def preload(jobs: Jobs) -> None:
+def preload(jobs: Jobs, then: Callable[[], object]) -> None:
     """Import in the background what launch put off, so that no later click pays for it."""
 
     def start() -> None:
-        jobs.start("", map(import_module, LATE_MODULES), lane=PRELOADING, lasting=True, on_finished=freeze)
+        jobs.start("", map(import_module, LATE_MODULES), lane=PRELOADING, lasting=True, on_finished=finish)
 
-    def freeze(_: object) -> None:
+    def finish(_: object) -> None:
         gc.freeze()
+        then()
 
     QTimer.singleShot(PRELOAD_AFTER_MILLISECONDS, jobs, start)
 

@@ -13,6 +13,7 @@ from homolog.formats.project_file import SUFFIX, load_project
 from homolog.project import Project, edits
 from homolog.project.relinking import find_moved, missing_images, relink
 from homolog.vision.images import IMAGE_SUFFIXES, find_images, is_image_name
+from homolog_gui.features import activate_run
 from homolog_gui.history import Change
 from homolog_gui.storage.saver import Saver, Stamp, stamp
 from homolog_gui.storage.store import Store
@@ -156,7 +157,7 @@ class Session(QObject):
             text = f"You have unsaved work on {title} from {drafts[0].when}."
             self._banners.post("draft", text, {"Recover it": partial(self.open_project, drafts[0].path)})
         if project.runs:
-            self._workspace.activate_run(project.runs[-1])
+            activate_run(self._workspace, project.runs[-1])
         self.recent_changed.emit()
 
     # Saving and closing

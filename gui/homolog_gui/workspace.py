@@ -1,28 +1,15 @@
 """The handle that every panel is given."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from homolog.project import Run
 from homolog_gui.commands import Commands
 from homolog_gui.document import Document
 from homolog_gui.jobs import Jobs
 from homolog_gui.widgets.canvas import PairCanvas
-
-if TYPE_CHECKING:
-    from homolog.model import Model
-
-
-def _unpack(run: Run) -> "Model":
-    from homolog.model.file import from_bytes
-
-    return from_bytes(run.model)
 
 
 @dataclass(frozen=True)
@@ -33,11 +20,6 @@ class Workspace:
     commands: Commands  # the menus and their keys
     settings: QSettings  # what is remembered between launches
     window: QWidget  # the parent for dialogs
-
-    def activate_run(self, run: Run) -> None:
-        """Unpack a run's model in the background and make it the active one."""
-        adopt: Callable[[Model], None] = partial(self.document.set_model, run=run)
-        self.jobs.call("Loading the model", partial(_unpack, run), lane="model", on_finished=adopt)
 
     def ask_open_path(self, title: str, filters: str) -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self.window, title, self._folder(), filters)

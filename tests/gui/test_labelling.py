@@ -143,6 +143,17 @@ def test_two_points_are_linked_by_clicks_and_unlinked_from_the_menu(pair_window)
     assert list(positions(pair_window, 1).values()) == [(90, 50)]
 
 
+def test_the_tie_list_shows_how_far_a_link_is_from_the_others_fit(qtbot, pair_window):
+    ties = pair_window.panel("Label").ties
+    for x, y, stray in ((20, 20, 0), (150, 20, 0), (20, 90, 0), (150, 90, 0), (60, 70, 0), (100, 40, 12)):
+        click_image(pair_window, 0, x, y)
+        click_image(pair_window, 1, 0.8 * x + 0.2 * y, y + 5 + stray)
+    click_image(pair_window, 0, 180, 50)
+    assert (ties.note(5), ties.note(6)) == ("12.0 px", "no partner")
+    click_row(qtbot, ties, 5)
+    assert pair_window.workspace.canvas.selection == (0, "p6")
+
+
 def test_each_side_of_a_pair_keeps_its_own_place_among_the_landmarks(qtbot, pair_window):
     add_names(qtbot, pair_window, "base,tip")
     for side, x in ((0, 20), (0, 60), (1, 30), (1, 70)):

@@ -1,4 +1,5 @@
 import errno
+import json
 import logging
 import os
 import shutil
@@ -8,7 +9,7 @@ import zipfile
 
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog, QPushButton
+from PySide6.QtWidgets import QDialog, QFileDialog, QPushButton
 
 from gui_support import click_image, press, settle, take_dialogs
 from homolog.formats import project_file
@@ -135,6 +136,58 @@ def test_a_newer_or_damaged_file_is_refused_and_the_open_project_stays(
         settle(qtbot, bare_window)
         assert cause in take_dialogs(bare_window)[0]
         assert bare_window.workspace.document.path == saved
+
+
+def import_file(qtbot, window, path):
+    window.session.open_paths([path])
+    settle(qtbot, window)
+    [dialog] = [each for each in window.findChildren(QDialog) if each.isVisible()]
+    dialog.confirm.click()
+    settle(qtbot, window)
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+
+
+def test_a_point_added_to_labels_with_a_windows_path_is_kept(qtbot, window, bare_images, tmp_path):
+    (path := tmp_path / "labels" / "wing1.json").parent.mkdir()
+    shapes = [{"label": "tip", "shape_type": "point", "points": [[20.5, 20.5]]}]
+    path.write_text(json.dumps({"imagePath": "..\\wings\\wing1.png", "shapes": shapes}))
+    import_file(qtbot, window, path)
+    press(window, "Ctrl+2", "T")
+    click_image(window, 0, 60, 60)
+    press(window, "Ctrl+W")
+    [draft] = window.session.store.drafts()
+    [instance] = load_project(draft.path).instances.values()
+    assert (instance.image, instance.points().tolist()) == (
+        str(bare_images / "wing1.png"),
+        [[20, 20], [60, 60]],
+    )
+
+
+def test_imported_labels_do_not_slide_onto_an_image_that_has_none(qtbot, bare_window, bare_images):
+    (path := bare_images / "labels.csv").write_text(
+        "image,keypoint,x,y\nwing1.png,tip,1,1\nwing3.png,tip,3,3\n"
+    )
+    import_file(qtbot, bare_window, path)
+    instances = bare_window.workspace.document.project.instances.values()
+    assert [instance.points().tolist() for instance in instances] == [[[1, 1]], [], [[3, 3]], []]
+
+
+def test_an_empty_project_replaces_the_open_one(qtbot, bare_window, saved):
+    save_project(Project(), saved.with_stem("empty"))
+    bare_window.session.open_project(saved.with_stem("empty"))
+    settle(qtbot, bare_window)
+    assert bare_window.panel("Pairs").list.model().rowCount() == 0
+    assert bare_window.panel("Label").landmarks.list.model().rowCount() == 0
+
+
+def test_a_folder_that_holds_a_project_offers_it(qtbot, bare_window, saved):
+    press(bare_window, "Ctrl+W")
+    bare_window.session.open_paths([saved.parent])
+    settle(qtbot, bare_window)
+    click_button(bare_window.banners, "Open it")
+    settle(qtbot, bare_window)
+    assert point_count(bare_window.workspace.document.project) == 1
 
 
 def test_a_project_moved_with_its_images_opens(qtbot, bare_window, saved, open_window, tmp_path):

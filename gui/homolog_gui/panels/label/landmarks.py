@@ -81,7 +81,7 @@ class LandmarkList(RowList):
                 self._icons[state].paint(painter, QRect(left, area.center().y() - 7, 16, 16))
 
     def _on_project_changed(self, change: Change) -> None:
-        if "names" in change.parts or "colours" in change.parts or not self._document.project.names:
+        if "names" in change.parts or "colours" in change.parts:
             self._reload()
 
     def _reload(self) -> None:
@@ -141,6 +141,7 @@ class Landmarks(QWidget):
             parts.disable_because(button, "Select a landmark first." if self._chosen() is None else None)
 
     def _focus_entry(self) -> None:
+        self._labeller.set_tool(ties=False)
         self.entry.setFocus()
 
     def _focus_canvas(self) -> None:
@@ -156,7 +157,6 @@ class Landmarks(QWidget):
             self._focus_canvas()
         elif self._labeller.edit("Add landmarks", partial(edits.add_names, names=names)):
             self.entry.clear()
-            self._labeller.set_tool(ties=False)
             self.list.scrollToBottom()
 
     def _rename(self, row: int, text: str) -> None:

@@ -2,12 +2,13 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
 
 from homolog.project import InstanceKey, edits
 from homolog_gui.history import Change
 from homolog_gui.panels.label.labeller import Labeller
 from homolog_gui.panels.label.landmarks import Landmarks
+from homolog_gui.panels.label.ties import TieList
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.header import Segments
 from homolog_gui.workspace import Workspace
@@ -26,6 +27,10 @@ class LabelPanel(QWidget):
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setFixedHeight(2 * self.hint.fontMetrics().lineSpacing() + 2)
         self.landmarks = Landmarks(workspace, labeller)
+        self.ties = TieList(workspace)
+        self._lists = QStackedWidget()
+        self._lists.addWidget(self.landmarks)
+        self._lists.addWidget(self.ties)
         self.instances = QComboBox()
         self.instances.setToolTip("The object in this image that you are labelling")
         self.instances.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -35,9 +40,7 @@ class LabelPanel(QWidget):
         self.remove_instance = parts.tool_button("minus", "Remove this instance", self._remove_instance)
         objects = parts.row(self.instances, self.add_instance, self.remove_instance, spacing=2)
         guide = parts.column(self.instruction, self.hint, spacing=2)
-        layout = parts.column(
-            self.tool, guide, self.landmarks, objects, assistance, margin=parts.PANEL_MARGIN
-        )
+        layout = parts.column(self.tool, guide, self._lists, objects, assistance, margin=parts.PANEL_MARGIN)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.tool.chosen.connect(self._on_tool_chosen)
@@ -52,6 +55,7 @@ class LabelPanel(QWidget):
 
     def _refresh(self) -> None:
         self.tool.set_current(self._labeller.turns.placing_ties)
+        self._lists.setCurrentIndex(self._labeller.turns.placing_ties)
         instruction, hint = self._guidance()
         self.instruction.setText(instruction)
         self.hint.setText(hint)

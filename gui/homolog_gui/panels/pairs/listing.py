@@ -10,7 +10,6 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from homolog.project import Pair, Project
 from homolog_gui import theme
-from homolog_gui.naming import instance_title
 from homolog_gui.navigation import View
 from homolog_gui.pictures import Thumbnails
 from homolog_gui.widgets import parts
@@ -85,14 +84,14 @@ class Listing(RowList):
                 if _is_in_state(project, views[i], project.pairs[i] if sides == 2 else None, state)
             ]
         if order == "By name":
-            positions.sort(key=lambda i: _natural_key()(" ".join(map(instance_title, views[i]))))
+            positions.sort(key=lambda i: _natural_key()(" ".join(key.title for key in views[i])))
         elif order != "As added":
             positions.sort(key=lambda i: _point_count(project, views[i]), reverse=order == "Most points")
         self.positions, self.views = positions, [views[i] for i in positions]
         self.set_count(len(positions))
 
     def text(self, row: int) -> str:
-        return " ↔ ".join(map(instance_title, self.views[row]))
+        return " ↔ ".join(key.title for key in self.views[row])
 
     def tip(self, row: int) -> str:
         return "\n".join(key.image for key in self.views[row])

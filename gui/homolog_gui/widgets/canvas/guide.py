@@ -1,7 +1,7 @@
 """A small picture of a labelled image, which shows where the next landmark belongs."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QPainter, QPainterPath
 
 from homolog_gui.widgets.canvas import markers
@@ -12,15 +12,24 @@ WIDTH, HEIGHT = 200, 150
 MARGIN = 10
 
 
-def draw_guide(
-    painter: QPainter, guide: Pane, name: str, host: Pane, cursor: QPointF | None, ratio: float
-) -> None:
+def _clearest_corner(host: Pane, cursor: QPointF) -> QRectF:
+    """Away from the cursor, and then over the fewest marks. The top right is the loupe's."""
+    room = host.rect.adjusted(MARGIN, MARGIN, -MARGIN - WIDTH, -MARGIN - HEIGHT)
+    marks = [QPointF(x, y) for x, y in host.to_screen(host.points[: markers.CROWDED]).tolist()]
+    return min(
+        (
+            QRectF(corner, QSizeF(WIDTH, HEIGHT))
+            for corner in (room.bottomLeft(), room.bottomRight(), room.topLeft())
+        ),
+        key=lambda box: (box.adjusted(-30, -30, 30, 30).contains(cursor), sum(map(box.contains, marks))),
+    )
+
+
+def draw_guide(painter: QPainter, guide: Pane, name: str, host: Pane, cursor: QPointF, ratio: float) -> None:
     position = guide.position(name)
     if position is None or host.rect.width() < 2 * WIDTH or host.rect.height() < 2.5 * HEIGHT:
         return
-    box = QRectF(host.rect.left() + MARGIN, host.rect.bottom() - HEIGHT - MARGIN, WIDTH, HEIGHT)
-    if cursor is not None and box.adjusted(-30, -30, 30, 30).contains(cursor):
-        box.moveRight(host.rect.right() - MARGIN)
+    box = _clearest_corner(host, cursor)
     low, high = guide.points.min(axis=0), guide.points.max(axis=0)
     span = np.clip(1.2 * (high - low), guide.size / 8, guide.size)
     guide.rect, guide.zoom = box, float(((WIDTH, HEIGHT) / span).min())

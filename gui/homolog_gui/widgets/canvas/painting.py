@@ -138,7 +138,8 @@ def _draw_aids(painter: QPainter, canvas: "PairCanvas", side: int, pane: Pane, p
     pointing = cursor is not None and pane.image_rect().intersected(pane.rect).contains(cursor)
     if cursor is not None and pointing and gestures.is_free() and canvas.prompts[side]:
         _draw_tag(painter, pane, cursor + QPointF(8, 32), canvas.prompts[side], PROMPT)
-    if canvas.guide and canvas.guide_shown and canvas.sides == 1 and canvas.prompts[0] not in pane.index:
+    guided = canvas.guide_shown and canvas.sides == 1 and canvas.prompts[0] not in pane.index
+    if guided and canvas.guide and cursor is not None:
         draw_guide(painter, canvas.guide, canvas.prompts[0], pane, cursor, pixel_ratio)
     target = pane.to_image(cursor) if cursor is not None and pointing else None
     if canvas.selection and (gestures.following_selection or (target is None and gestures.is_dragging())):

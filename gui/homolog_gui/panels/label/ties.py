@@ -1,0 +1,100 @@
+"""The list of tie points on screen, with how well each link agrees with the others."""
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, QRect, Qt
+from PySide6.QtGui import QPainter, QShowEvent
+
+from homolog.arrays import Floats
+from homolog_gui import theme
+from homolog_gui.widgets.rows import RowList, draw_text
+from homolog_gui.workspace import Workspace
+
+FEWEST_LINKS = 5  # an affine map uses up three
+OUTLIER_FACTOR = 3
+
+
+def affine_residuals(a: Floats, b: Floats) -> Floats:
+    """How far each point of `b` is from where the affine map fitted to all the other links puts it."""
+    design = np.column_stack([a - a.mean(axis=0), np.ones(len(a))])
+    inverse = np.linalg.pinv(design)
+    leverage = np.einsum("ij,ji->i", design, inverse)
+    return np.linalg.norm(b - design @ (inverse @ b), axis=1) / np.maximum(1 - leverage, 1e-6)
+
+
+class TieList(RowList):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(23)
+        self._document, self._canvas = workspace.document, workspace.canvas
+        self._names: list[str] = []
+        self._linked: set[str] = set()
+        self._residuals: dict[str, float] = {}
+        self._too_far = 0.0
+        self.empty_text = (
+            "No tie points here yet. Click a spot in one image, then the same spot in the other."
+        )
+        self.setSelectionMode(RowList.SelectionMode.SingleSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAccessibleName("Tie points")
+        self.setMinimumHeight(96)
+        self.clicked.connect(self._on_clicked)
+        self._document.project_changed.connect(self._reload)
+        self._document.view_changed.connect(self._reload)
+        self._document.selection_changed.connect(self._follow_selection)
+
+    def text(self, row: int) -> str:
+        return self._names[row]
+
+    def tip(self, row: int) -> str:
+        if self.text(row) not in self._residuals:
+            return self.text(row)
+        return f"{self.text(row)} is {self.note(row)} from where an affine map of the other links puts it."
+
+    def note(self, row: int) -> str:
+        name = self.text(row)
+        if name in self._residuals:
+            return f"{self._residuals[name]:.1f} px"
+        return "linked" if name in self._linked else "no partner" if len(self._document.view) == 2 else ""
+
+    def draw_row(self, painter: QPainter, area: QRect, row: int) -> None:
+        colours = theme.colours()
+        stands_out = self._residuals.get(self.text(row), 0) > self._too_far
+        draw_text(painter, area.adjusted(12, 0, -100, 0), self.text(row), colours.text)
+        note_area = area.adjusted(area.width() - 90, 0, 0, 0)
+        draw_text(
+            painter,
+            note_area,
+            self.note(row),
+            colours.warning if stands_out else colours.muted,
+            bold=stands_out,
+        )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._reload()
+
+    def _reload(self) -> None:
+        if not self.isVisible():
+            return
+        project, pair = self._document.project, self._document.pair
+        sides = [project.instances[key].labels for key in self._document.view]
+        landmarks, links = set(project.names), project.links(pair) if pair else []
+        self._linked, self._residuals = set(links), {}
+        if len(links) >= FEWEST_LINKS:
+            residuals = affine_residuals(*(np.array([side[name][:2] for name in links]) for side in sides))
+            self._residuals = dict(zip(links, residuals.tolist(), strict=True))
+            self._too_far = max(OUTLIER_FACTOR * float(np.median(residuals)), 1)
+        names = list(dict.fromkeys(name for side in sides for name in side if name not in landmarks))
+        if names != self._names:
+            self._names = names
+            self.set_count(len(names))
+        self._follow_selection()
+        self.repaint_rows()
+
+    def _follow_selection(self) -> None:
+        name = self._document.keypoint
+        self.setCurrentIndex(self.index(self._names.index(name)) if name in self._names else QModelIndex())
+
+    def _on_clicked(self, index: QModelIndex) -> None:
+        document, name = self._document, self.text(index.row())
+        here = document.instance is not None and name in document.instance.labels
+        document.select(name, document.side if here else 1 - document.side, centre=True)
+        self._canvas.setFocus()
