@@ -57,7 +57,7 @@ def rrwm(problem: Problem) -> Ints:
         graphs += [None, features, edges]
     count = len(problem[1])
     affinity = partial(pygmtools.utils.gaussian_aff_fn, sigma=0.02)
-    matrix = pygmtools.utils.build_aff_mat(*graphs, count, None, count, None, edge_aff_fn=affinity)
+    matrix = pygmtools.utils.build_aff_mat(*graphs, edge_aff_fn=affinity)
     return pygmtools.hungarian(pygmtools.rrwm(matrix, count, count)).argmax(axis=1)
 
 
@@ -130,8 +130,8 @@ def run(data: Path) -> list[Table]:
     return [
         Table(
             "Matching speed",
-            "Corners of a leaf image against a turned, shrunk copy. Homolog goes from image files to links with a "
-            "model trained on leaves; pygmtools' RRWM gets only the points. Memory is the whole process's peak.",
+            "Corners of a leaf image against a turned, shrunk copy. Homolog goes from image files to links "
+            "with a model trained on leaves; pygmtools' RRWM gets only the points. Memory is the peak.",
             ["Points", "Homolog", "RRWM", "Faster by"],
             rows,
         ),

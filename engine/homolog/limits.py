@@ -2,6 +2,7 @@
 
 MAX_PIXELS = 500_000_000
 MAX_KEYPOINTS = 5_000
+MAX_MATCHED_POINTS = 2_000  # a side: time and memory grow with the product of the two
 MAX_LABEL_FILE_BYTES = 500 * 2**20
 MAX_MODEL_BYTES = 2**30
 MAX_PROJECT_BYTES = 4 * 2**30

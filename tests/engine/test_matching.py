@@ -110,7 +110,7 @@ def test_hundreds_of_points_are_matched():
         ([1, 2, 3], "shape"),
         ([[1, np.nan]], "Row 0"),
         ([["a", "b"]], "numbers"),
-        (np.zeros((5001, 2)), "limit"),
+        (np.zeros((2001, 2)), "limit"),
     ],
 )
 def test_bad_points_are_refused_with_the_cause(points, cause):

@@ -123,11 +123,25 @@ def test_turning_a_descriptor_equals_describing_the_turned_image(degrees):
     moved = polar.describe(
         cv2.warpAffine(pixels, matrix, (512, 512)), points @ matrix[:, :2].T + matrix[:, 2], 60
     )
-    plain = polar.turned(polar.describe(pixels, points, 60), np.zeros(1))[0]
-    taken_out, left_in = polar.turned(moved, np.radians([degrees, 0]))
-    assert (
-        np.linalg.norm(taken_out - plain, axis=(1, 2)) < 0.45 * np.linalg.norm(left_in - plain, axis=(1, 2))
-    ).all()
+    plain, each_group = polar.describe(pixels, points, 60), np.eye(len(polar.GROUPS))
+    taken_out, left_in = (
+        polar.distances(moved, plain, np.radians([degrees, 0]), each_group).trace(axis1=2, axis2=3).T
+    )
+    assert (taken_out < 0.2 * left_in).all()
+
+
+@pytest.mark.parametrize("count", [2, 16])
+def test_distances_equal_those_of_descriptors_turned_one_by_one(count):
+    rng = np.random.default_rng(0)
+    these, those = (rng.normal(size=(10, n, 8, 10)).astype(np.float32).view(np.complex64) for n in (3, 4))
+    angles, weights = rng.uniform(0, 7, count), rng.random((2, 10))
+    apart = [
+        (abs(polar.turned(these, angle)[:, :, None] - those[:, None]) ** 2).sum(axis=(3, 4))
+        for angle in angles
+    ]
+    assert polar.distances(these, those, angles, weights) == pytest.approx(
+        np.einsum("wg,agnm->wanm", weights, apart), rel=1e-4
+    )
 
 
 def test_calibration_recovers_planted_chances():

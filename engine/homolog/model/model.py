@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from homolog.arrays import Floats
 from homolog.atomic import atomic_write
 from homolog.errors import InputError, ModelError
-from homolog.limits import MAX_KEYPOINTS
+from homolog.limits import MAX_KEYPOINTS, MAX_MATCHED_POINTS
 from homolog.model.archive import Contents, pack
 from homolog.settings import Settings
 from homolog.tasks.matching import Matches
@@ -44,7 +44,8 @@ class Model:
         self, image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, points_b: ArrayLike
     ) -> Matches:
         """Find each point of A among the points of B."""
-        these, those = _points(points_a, "points_a"), _points(points_b, "points_b")
+        these = _points(points_a, "points_a", MAX_MATCHED_POINTS)
+        those = _points(points_b, "points_b", MAX_MATCHED_POINTS)
         if len(these) and len(those):
             return self.matcher.match(image_a, these, image_b, those)
         for image in (image_a, image_b):
@@ -105,7 +106,7 @@ def contents(model: Model) -> Contents:
     return Contents(header, arrays)
 
 
-def _points(points: ArrayLike, name: str) -> Floats:
+def _points(points: ArrayLike, name: str, limit: int = MAX_KEYPOINTS) -> Floats:
     try:
         array = np.asarray(points, dtype=float)
     except (TypeError, ValueError) as error:
@@ -116,10 +117,8 @@ def _points(points: ArrayLike, name: str) -> Floats:
         raise InputError(
             f"{name} must have one row of x and y for each point, shape (n, 2), not {array.shape}."
         )
-    if len(array) > MAX_KEYPOINTS:
-        raise InputError(
-            f"{name} has {len(array):,} points; the limit is {MAX_KEYPOINTS:,}. Use fewer at a time."
-        )
+    if len(array) > limit:
+        raise InputError(f"{name} has {len(array):,} points; the limit is {limit:,}. Use fewer at a time.")
     bad = np.flatnonzero(~(np.abs(array) < _FARTHEST).all(axis=1))
     if len(bad):
         raise InputError(

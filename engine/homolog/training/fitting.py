@@ -51,7 +51,7 @@ def prepare(
         (a, b), partner = (specimen.cloud for specimen in material.ends(pair)), material.truth(pair)
         linked = partner >= 0
         turn, side, _ = similarity(a.points[linked], b.points[partner[linked]], mirror=settings.mirror)
-        search = Search(Linking(a, b, None if atlas is None else names[a] @ names[b].T))
+        search = Search(Linking(a, b, None if atlas is None else (names[a], names[b])))
         lessons.append(Lesson(search, partner, turn, side, held_out))
     prior = untrained_guide(names=atlas is not None, tokens=material.describer.views > 0)
     guides = yield from fit_guide(lessons, prior, _STIFFNESS, folds.subsets)
@@ -84,7 +84,7 @@ def search_pairs(
         a, b = (specimen.cloud for specimen in material.ends(pair))
         if matcher.atlas is not None:
             names |= {cloud: matcher.atlas.name(cloud) for cloud in (a, b) if cloud not in names}
-        found.append(matcher.candidates(a, b, names[a] @ names[b].T if names else None))
+        found.append(matcher.candidates(a, b, (names[a], names[b]) if names else None))
     return found
 
 

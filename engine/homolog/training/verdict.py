@@ -68,9 +68,12 @@ _UNCHECKED = "Trained, but no pair was spare to check it on. Label one more pair
 def _verdict(score: float, baseline: float, better: bool) -> str:
     if better:
         return f"Training helped: {score:.1f}% of links are right, against {baseline:.1f}% untrained."
-    figures = f"This run is no better than the untrained baseline: {score:.1f}% against {baseline:.1f}%."
-    if min(score, baseline) >= 97:
-        return f"{figures} These pairs are easy enough without training."
     if score > baseline + 0.2:
-        return f"{figures} A gain this small may be chance; more labelled pairs would tell."
+        return (
+            f"{score:.1f}% of links are right, against {baseline:.1f}% untrained. That gain may be chance, so "
+            "this run may be no better than the untrained baseline. More labelled pairs would tell."
+        )
+    figures = f"This run is no better than the untrained baseline: {score:.1f}% against {baseline:.1f}%."
+    if score >= 97:
+        return f"{figures} These pairs are easy enough without training."
     return f"{figures} Check the labels for mistakes, or label more pairs."

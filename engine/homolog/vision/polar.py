@@ -26,6 +26,7 @@ _SIZE_PIXELS = 110.0  # the instance's size in the finest image that is sampled
 _RADII = np.geomspace(0.025, 1.3, 32)
 _ANGLES, _SECTORS, _RINGS, _BINS = 48, 12, 6, 8
 _POINT_RADII = np.geomspace(0.12, 2.0, 8)
+_POINT_BLUR = np.array([0.7, 1, 0.8, 0.6, 0.4])  # of each harmonic
 _BATCH = 128
 
 
@@ -56,11 +57,38 @@ def describe(pixels: Pixels, points: Floats, size: float) -> Polar:
     return np.concatenate(parts, axis=1).astype(np.complex64)
 
 
-def turned(descriptors: Polar, angles: Floats) -> Floats:
-    """(angles, groups, points, D) real vectors: the descriptors with each angle taken out of the image."""
+def turned(descriptors: Polar, angle: float) -> Polar:
+    """The descriptors as they would be with this angle taken out of the image."""
+    return descriptors * np.exp(1j * angle * np.arange(HARMONICS)).astype(np.complex64)
+
+
+def distances(these: Polar, those: Polar, angles: Floats, weights: Floats) -> Floats:
+    """(mixes, angles, n, m) squared distances, with each angle taken out of `these`.
+
+    Each row of `weights` is a mix of the groups.
+    """
+    mixes, groups, n = weights.astype(np.float32), *these.shape[:2]
     phases = np.exp(1j * np.multiply.outer(angles, np.arange(HARMONICS))).astype(np.complex64)
-    shifted = descriptors * phases[:, None, None, None, :]
-    return shifted.view(np.float32).reshape(*shifted.shape[:3], -1)
+    if len(angles) < HARMONICS:
+        left = (these[:, None] * phases[:, None, None]).reshape(groups, len(angles) * n, -1)
+        found = -2 * mixes @ _real_products(left, those.reshape(*those.shape[:2], -1)).reshape(groups, -1)
+    else:  # a distance is a Fourier series in the angle too, so many angles cost little more than a few
+        left, right = (np.moveaxis(each, 3, 1) for each in (these, those))
+        series = (
+            -2 * mixes @ _real_products(np.concatenate([left, 1j * left], axis=2), right).reshape(groups, -1)
+        )
+        found = phases.view(np.float32) @ series.reshape(len(mixes), 2 * HARMONICS, -1)
+    found = found.reshape(len(mixes), len(angles), n, -1)
+    these_lengths, those_lengths = (
+        mixes @ (each.real**2 + each.imag**2).sum(axis=(2, 3)) for each in (these, those)
+    )
+    found += these_lengths[:, None, :, None] + those_lengths[:, None, None, :]
+    return np.asarray(found)
+
+
+def _real_products(these: Polar, those: Polar) -> Floats:
+    left, right = (np.ascontiguousarray(each).view(np.float32) for each in (these, those))
+    return np.asarray(left @ right.swapaxes(-1, -2))
 
 
 def _pyramid(pixels: Pixels, points: Floats, size: float) -> tuple[list[Floats], Floats, float]:
@@ -73,7 +101,9 @@ def _pyramid(pixels: Pixels, points: Floats, size: float) -> tuple[list[Floats],
     zoom = min(_SIZE_PIXELS / size, 1.0)
     shape = np.maximum(np.round((high - low) * zoom), 1).astype(int)
     if zoom < 1:
-        crop = cv2.resize(crop, tuple(shape), interpolation=cv2.INTER_AREA)
+        crop = cv2.resize(
+            crop, tuple(shape), interpolation=cv2.INTER_AREA if zoom < 0.6 else cv2.INTER_LINEAR
+        )
     levels: list[Any] = [
         cv2.GaussianBlur(cv2.cvtColor(crop, cv2.COLOR_RGB2YCrCb).astype(np.float32), (5, 5), 0.7)
     ]
@@ -149,13 +179,13 @@ def _colours(patches: Floats) -> list[Polar]:
 
 def _other_points(centres: Floats, points: Floats) -> list[Polar]:
     """Where the other points lie, as seen from each centre: a shape context."""
-    offsets = (points @ [1, 1j])[None, :] - (centres @ [1, 1j])[:, None]
+    offsets = ((points @ [1, 1j])[None, :] - (centres @ [1, 1j])[:, None]).astype(np.complex64)
     distance = np.maximum(np.abs(offsets), 1e-9)
-    waves = np.cumprod(np.repeat((offsets.conj() / distance)[..., None], HARMONICS, axis=-1), axis=-1)
-    waves = np.concatenate([np.ones_like(waves[..., :1]), waves[..., :-1]], axis=-1)
-    waves *= np.array([0.7, 1, 0.8, 0.6, 0.4])
-    groups = []
+    waves = np.ones((*offsets.shape, HARMONICS), np.complex64)
+    for harmonic in range(1, HARMONICS):
+        waves[..., harmonic] = waves[..., harmonic - 1] * offsets.conj() / distance
+    logs, groups = np.log(distance)[:, None, :], []
     for radii in (_POINT_RADII * 0.4, _POINT_RADII * 1.2):
-        rings = np.exp(-0.5 * (np.log(distance[:, None, :] / radii[:, None]) / 0.4) ** 2)
-        groups.append(_unit(rings @ waves, floor=0.5))
+        rings = np.exp(np.maximum(-0.5 * ((logs - np.log(radii, dtype=np.float32)[:, None]) / 0.4) ** 2, -30))
+        groups.append(_unit((rings @ waves.view(np.float32)).view(np.complex64) * _POINT_BLUR, floor=0.5))
     return groups

@@ -11,9 +11,9 @@ import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
 from homolog.tasks.matching.cloud import Cloud
+from homolog.tasks.matching.looks import ASPECTS, Looks
 from homolog.tasks.matching.search import Guide, Lesson, Search, fit_guide, similarity
 from homolog.tasks.matching.shape import Shape
-from homolog.vision import polar
 
 MOST_NAMES = 200
 _MOST_SUPPORT = 900
@@ -21,7 +21,6 @@ _MOST_LESSONS = 40
 _FRAME_SIZE = 3.0  # a usual image, in sizes of its object
 _RIDGE = 0.1
 _STIFFNESS = 1.0
-_ASPECTS = (slice(0, 3), slice(3, 6), slice(6, 8), slice(8, 10))  # edges, contrast, colour, other points
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +35,14 @@ class Atlas:
     shape: Shape
     presence: Floats  # (K,) log of the share of instances that have each name
     frame: Shape  # the same points as they lie in the image, which tells more when the camera is fixed
-    support: tuple[Floats, ...]  # (N, D) upright descriptors of labelled points, by aspect
-    sharpness: Floats  # of each aspect's Gaussian kernel
+    looks: Looks
     coefficients: Floats  # (aspects + 1, N, K): kernel ridge to the names, by each aspect and by all
     guide: Guide
 
     def name(self, cloud: Cloud) -> Floats:
         """(points, K) belief that each point has each name."""
+        if len(cloud) > 3 * len(self.presence) + 20:  # so many points are not these landmarks
+            return np.zeros((len(cloud), len(self.presence)), np.float32)
         return _beliefs(Search(_Naming(self, cloud)).run(self.guide))
 
 
@@ -63,41 +63,18 @@ class _Naming:
         )
         return [*frame.votes(targets, belief), frame.warps(targets, belief)[2]]
 
-    def appearance(self, side: int, angles: Floats, rows: Ints) -> Floats:
+    def appearance(self, side: int, angles: Floats, rows: Ints) -> list[Floats]:
         atlas, cloud = self.atlas, self.cloud.sides()[side]
-        kernels = _kernels(_aspects(cloud, angles), atlas.support, atlas.sharpness)
+        kernels = atlas.looks.kernels(cloud, angles)
         likeness = (kernels @ atlas.coefficients[:, :, rows]).reshape(
             len(kernels), len(angles), len(cloud), -1
         )
-        near, fairly_near = np.exp(atlas.frame.placement(_FRAME_SIZE * cloud.frame[None], rows))
-        evidence = np.empty((len(angles), len(kernels) + 3, len(rows), len(cloud)), np.float32)
-        evidence[:, 0] = atlas.presence[rows, None]
-        evidence[:, 1], evidence[:, 2] = near, fairly_near
-        evidence[:, 3:] = 4 * likeness.transpose(1, 0, 3, 2)
-        return evidence
+        in_frame = np.exp(atlas.frame.placement(_FRAME_SIZE * cloud.frame[None], rows))
+        return [atlas.presence[rows, None], *in_frame, *4 * likeness.swapaxes(2, 3)]
 
 
 def _beliefs(search: Search) -> Floats:
     return np.asarray(search.beliefs().sum(axis=0).T, dtype=np.float32)
-
-
-def _aspects(cloud: Cloud, angles: Floats) -> list[Floats]:
-    """(angles · points, D) descriptors for each aspect."""
-    turned = polar.turned(cloud.polar, angles).swapaxes(1, 2)
-    aspects = [turned[:, :, groups] for groups in _ASPECTS]
-    if cloud.tokens is not None:
-        aspects.append(cloud.turned_tokens(angles))
-    return [aspect.reshape(len(angles) * len(cloud), -1) for aspect in aspects]
-
-
-def _kernels(aspects: Sequence[Floats], support: Sequence[Floats], sharpness: Floats) -> Floats:
-    logs = np.empty((len(support) + 1, len(aspects[0]), len(support[0])), np.float32)
-    for log, these, those, sharp in zip(logs, aspects, support, sharpness.astype(np.float32), strict=False):
-        np.matmul(2 * sharp * these, those.T, out=log)
-        log -= sharp * np.einsum("id,id->i", these, these)[:, None]
-        log -= sharp * np.einsum("id,id->i", those, those)
-    logs[-1] = logs[:-1].mean(axis=0)
-    return np.asarray(np.exp(logs, out=logs))
 
 
 def recurring_names(name_lists: Sequence[Sequence[str]]) -> list[str]:
@@ -168,23 +145,21 @@ def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[No
     points = sum(int((each.partner >= 0).sum()) for each in posed)
     count = min(len(posed), max(len(posed) * _MOST_SUPPORT // points, 2))
     studied = [posed[index * len(posed) // count] for index in range(count)]
-    described = [
+    looks = Looks.of(
         [
-            aspect[each.partner[each.partner >= 0]]
-            for aspect in _aspects(each.specimen.cloud.sides()[each.side], np.angle([each.turn]))
+            (
+                each.specimen.cloud.sides()[each.side],
+                each.partner[each.partner >= 0],
+                float(np.angle(each.turn)),
+            )
+            for each in studied
         ]
-        for each in studied
-    ]
-    # Rounded as the model file stores them, so that a saved model gives the same answers.
-    support = tuple(
-        np.concatenate(aspect).astype(np.float16).astype(np.float32)
-        for aspect in zip(*described, strict=True)
     )
-    sharpness = np.array([0.5 / (aspect.var(axis=0).sum() + 1e-6) for aspect in support])
+    kernels = looks.gram()
     targets = np.concatenate([np.eye(len(mean))[each.partner >= 0] for each in studied]) - 1 / len(mean)
     owner = np.concatenate([np.full((each.partner >= 0).sum(), each.specimen.fold) for each in studied])
-    coefficients = np.zeros((folds + 1, len(support) + 1, *targets.shape), np.float32)
-    for index, kernel in enumerate(_kernels(support, support, sharpness)):
+    coefficients = np.zeros((folds + 1, len(kernels), *targets.shape), np.float32)
+    for index, kernel in enumerate(kernels):
         yield
         inverse = np.linalg.inv(kernel + _RIDGE * np.eye(len(kernel), dtype=np.float32))
         full = inverse @ targets
@@ -194,13 +169,12 @@ def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[No
                 inverse[np.ix_(out, out)], full[out]
             )
     guide = Guide.untrained(
-        [1.0, 0.5, 0.5, *[0.3] * len(_ASPECTS), *[0.6] * (len(coefficients[0]) - len(_ASPECTS))]
+        [1.0, 0.5, 0.5, *[0.3] * len(ASPECTS), *[0.6] * (len(coefficients[0]) - len(ASPECTS))]
     )
     return [
         Atlas(
             *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean),
-            support,
-            sharpness,
+            looks,
             own,
             guide,
         )

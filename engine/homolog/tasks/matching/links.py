@@ -12,6 +12,7 @@ from homolog.tasks.matching.shape import Shape
 from homolog.vision import polar
 
 _TYPICAL = 0.7  # squared distance between right partners' descriptors, roughly; centres the features
+_NEUTRAL = 0.3
 
 
 def untrained_guide(*, names: bool, tokens: bool) -> Guide:
@@ -27,7 +28,16 @@ class Linking:
 
     a: Cloud
     cloud: Cloud
-    same_name: Floats | None  # (n, m) belief that two points have the same name
+    names: tuple[Floats, Floats] | None  # each side's (points, K) beliefs about its points' names
+
+    @cached_property
+    def same_name(self) -> Floats | None:
+        """Belief that two points have the same name. Two that have none count neither way."""
+        if self.names is None:
+            return None
+        a, b = self.names
+        nameless = np.outer(*(np.maximum(1 - each.sum(axis=1), 0) for each in (a, b)))
+        return np.asarray(a @ b.T + _NEUTRAL * nameless)
 
     @cached_property
     def shape(self) -> Shape:
@@ -42,17 +52,13 @@ class Linking:
         unmirrored = np.where(sides[:, None], -sources.conj(), sources)
         return [each.swapaxes(1, 2) for each in self._other_shape.warps(unmirrored, belief.swapaxes(1, 2))]
 
-    def appearance(self, side: int, angles: Floats, rows: Ints) -> Floats:
+    def appearance(self, side: int, angles: Floats, rows: Ints) -> list[Floats]:
         a, b = self.a, self.cloud.sides()[side]
-        these, those = polar.turned(a.polar[:, rows], -angles), polar.turned(b.polar, np.zeros(1))[0]
-        likeness = these @ those.swapaxes(1, 2)
-        likeness -= np.einsum("gid,gid->gi", these[0], these[0])[:, :, None] / 2
-        likeness -= np.einsum("gid,gid->gi", those, those)[:, None, :] / 2
+        apart = polar.distances(a.polar[:, rows], b.polar, -angles, np.eye(len(polar.GROUPS)))
         # The same view of the same thing is far stronger evidence than a good likeness.
-        evidence = [np.exp(4 * (likeness[:, group] + likeness[:, group + 3])) * 4 for group in (0, 1)]
-        likeness += _TYPICAL / 2
+        evidence = [4 * np.exp(-2 * (apart[group] + apart[group + 3])) for group in (0, 1)]
         moved = np.abs(a.frame[rows, None] - b.frame) ** 2
-        evidence += [*likeness.swapaxes(0, 1), 1 / (1 + moved / 0.02**2), 1 / (1 + moved / 0.1**2)]
+        evidence += [*(_TYPICAL - apart) / 2, 1 / (1 + moved / 0.02**2), 1 / (1 + moved / 0.1**2)]
         if a.tokens is not None:
             views = len(a.tokens)
             steps = range(0, views, max(views // 4, 1))
@@ -60,4 +66,4 @@ class Linking:
             evidence.append(4 * (alike / len(steps) - 0.6))
         if self.same_name is not None:
             evidence += [np.log(self.same_name[rows] + 0.01) + 1, self.same_name[rows]]
-        return np.stack(np.broadcast_arrays(*evidence), axis=1, dtype=np.float32)
+        return evidence

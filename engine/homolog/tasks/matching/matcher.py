@@ -11,7 +11,8 @@ from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.links import Linking, untrained_guide
 from homolog.tasks.matching.matches import Matches, fit_similarity
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
-from homolog.tasks.matching.search import ROTATIONS, Guide, Search
+from homolog.tasks.matching.search import ROTATIONS, Guide, Search, link_scores
+from homolog.tasks.matching.soft import soft_assign
 from homolog.vision.images import ImageLike
 
 
@@ -29,20 +30,34 @@ class Matcher:
         scorer = LinearScorer(np.append(guide.weights[-1], 1.0))
         return cls(describer, None, guide, scorer, Confidence.uncalibrated(len(scorer.weights), seed=0))
 
-    def candidates(self, a: Cloud, b: Cloud, same_name: Floats | None = None) -> Candidates:
-        if self.atlas is not None and same_name is None:
-            same_name = self.atlas.name(a) @ self.atlas.name(b).T
-        return Candidates(Search(Linking(a, b, same_name)).run(self.guide), self.guide.weights[-1])
+    def candidates(self, a: Cloud, b: Cloud, names: tuple[Floats, Floats] | None = None) -> Candidates:
+        """`names` spares naming the points again, where the caller has done it."""
+        return self._finish(self._start(a, b, names))
+
+    def _start(self, a: Cloud, b: Cloud, names: tuple[Floats, Floats] | None = None) -> Search:
+        if self.atlas is not None and names is None:
+            names = self.atlas.name(a), self.atlas.name(b)
+        return Search(Linking(a, b, names))
+
+    def _finish(self, search: Search) -> Candidates:
+        return Candidates(search.run(self.guide), self.guide.weights[-1])
+
+    def _fit_by_angle(self, unstarted: Search) -> Floats:
+        """By the untrained weights: learned ones may lean on names so much that they ignore the angle."""
+        plain = untrained_guide(names=self.atlas is not None, tokens=self.describer.views > 0)
+        return soft_assign(link_scores(unstarted.features, plain.weights[0]))[1].reshape(-1, ROTATIONS)
 
     def match(self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats) -> Matches:
         """Both sides have at least one point."""
         order_a, order_b = canonical_order(points_a), canonical_order(points_b)
         points_a, points_b = points_a[order_a], points_b[order_b]
-        candidates = self.candidates(self.describer(image_a, points_a), self.describer(image_b, points_b))
+        search = self._start(self.describer(image_a, points_a), self.describer(image_b, points_b))
+        fit_by_angle = self._fit_by_angle(search)
+        candidates = self._finish(search)
         partner, pose = self.scorer.decode(candidates)
         confidence = self.confidence(candidates, self.scorer, partner)
-        mirrored = bool(candidates.search.side[pose])
-        turn, transform = _transform(points_a, points_b, partner, confidence, candidates.search, pose)
+        mirrored = bool(search.side[pose])
+        turn, transform = _transform(points_a, points_b, partner, confidence, search, pose)
         back_a, back_b = np.argsort(order_a), np.argsort(order_b)
         return Matches(
             np.where(partner >= 0, order_b[partner], -1)[back_a],
@@ -52,7 +67,7 @@ class Matcher:
             mirrored,
             transform,
             candidates.beliefs.sum(axis=0)[np.ix_(back_a, back_b)],
-            *_angle_scores(candidates.search, mirrored),
+            *_angle_scores(fit_by_angle[int(mirrored)], mirrored),
         )
 
 
@@ -72,7 +87,6 @@ def _transform(
     return complex(turn), matrix
 
 
-def _angle_scores(search: Search, mirrored: bool) -> tuple[Floats, Floats]:
+def _angle_scores(merits: Floats, mirrored: bool) -> tuple[Floats, Floats]:
     steps = np.arange(-ROTATIONS // 2, ROTATIONS // 2 + 1)
-    merits = search.start_merit.reshape(-1, ROTATIONS)[int(mirrored)]
     return steps * 360 / ROTATIONS, merits[(-steps if mirrored else steps) % ROTATIONS]

@@ -1,4 +1,4 @@
-"""Matching by kernel ridge: a link costs Σ α_i(link) Δ_i, over the training links and their losses."""
+"""Matching by kernel ridge: a link costs Σ α_i(link) Δ_i over the training links, beyond a prior cost."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
@@ -29,16 +29,22 @@ class RidgeLearner:
         inputs, losses, right = self._links(examples)
         kernel = Kernel(self.kernel, option * typical_bandwidth(self.kernel, inputs))
         path = yield from factorise(inputs, kernel, _CENTRES, self.seed)
-        projected = yield from path.project(1 - losses[:, None])
+        usual_loss = float(losses[~right].mean()) if not right.all() else 1.0
+        believed = usual_loss * (1 - inputs[:, 0])
+        projected = yield from path.project((losses - believed)[:, None])
+        path_of_lambdas = (
+            _LAMBDAS if len(examples) > 1 else _LAMBDAS[:3]
+        )  # one pair leaves none to validate on
         features = path.features(np.arange(len(inputs)))
         for value in lambdas_for(
-            _LAMBDAS if self.regularisation == "auto" else self.regularisation, len(inputs)
+            path_of_lambdas if self.regularisation == "auto" else self.regularisation, len(inputs)
         ):
             coordinates = projected[:, 0] / path.diagonal(value)
-            expected = 1 - features @ coordinates
+            expected = believed + features @ coordinates
             objective = np.mean((expected - losses) ** 2) + value * coordinates @ coordinates
             yield Step(
-                RidgeScorer(path.model(projected, value), _unmatched_loss(expected, right)), float(objective)
+                RidgeScorer(path.model(projected, value), usual_loss, _unmatched_loss(expected, right)),
+                float(objective),
             )
 
     def _links(self, examples: Sequence[Example]) -> tuple[Floats, Floats, Bools]:
@@ -55,7 +61,7 @@ class RidgeLearner:
 def _unmatched_loss(expected: Floats, right: Bools) -> float:
     """The most lenient limit on a link's expected loss that tells right from wrong links about best.
 
-    Training links fit better than new ones will, so it is at least halfway to a usual wrong link.
+    Training links fit better than new ones will, so it is at least most of the way to a usual wrong link.
     """
     if right.all() or not right.any():
         return float(expected.max() + 1)
@@ -63,4 +69,6 @@ def _unmatched_loss(expected: Floats, right: Bools) -> float:
     f1 = 2 * np.cumsum(right[order]) / (np.arange(1, len(order) + 1) + right.sum())
     last = np.flatnonzero(f1 >= f1.max() - 0.01)[-1]
     limits = np.append(expected[order], expected.max() + 1)
-    return float(max(limits[last : last + 2].mean(), (expected[right].mean() + expected[~right].mean()) / 2))
+    return float(
+        max(limits[last : last + 2].mean(), 0.3 * expected[right].mean() + 0.7 * expected[~right].mean())
+    )

@@ -47,7 +47,7 @@ class Candidates:
 
     @cached_property
     def summary(self) -> Floats:
-        """(H, n, SHORTLIST, D) kernel ridge's input: a few numbers of like range for each link."""
+        """(H, n, SHORTLIST, D) kernel ridge's input: a few numbers for each link, the belief in it first."""
         search, belief = self.search, self.search.belief
         points = search.problem.cloud.points
         apart = np.minimum(np.abs(points[:, None] - points) / 2, 2)
@@ -58,8 +58,8 @@ class Candidates:
             for part in (slice(split), slice(split, None))
         ]
         columns = [
+            belief * search.pose_weights()[:, None, None],
             np.ones(1),
-            2 * self.beliefs,
             belief,
             np.log(belief + 1e-4) / 10,
             mass,
@@ -96,16 +96,19 @@ class LinearScorer:
 
 @dataclass(frozen=True, eq=False)
 class RidgeScorer:
-    """Kernel ridge from a link to one minus its loss. Far from all examples, that is the full loss."""
+    """Kernel ridge from a link to its loss, as a correction to what the search believes.
+
+    Far from all examples the correction fades, so a few labels cannot make it worse than the search.
+    """
 
     ridge: RidgeModel
+    usual_loss: float  # of a wrong link
     unmatched_loss: float  # a link is made only if its expected loss is less
 
     def decode(self, candidates: Candidates) -> tuple[Ints, int]:
         summary = candidates.summary
-        expected_loss = 1 - self.ridge.predict(summary.reshape(-1, summary.shape[-1])).reshape(
-            summary.shape[:-1]
-        )
+        correction = self.ridge.predict(summary.reshape(-1, summary.shape[-1])).reshape(summary.shape[:-1])
+        expected_loss = self.usual_loss * (1 - summary[..., 0]) + correction
         scores = np.zeros(candidates.beliefs.shape)
         np.put_along_axis(scores, candidates.shortlist, self.unmatched_loss - expected_loss, axis=2)
         return decode(scores)

@@ -44,8 +44,8 @@ class Problem(Protocol):
     @property
     def cloud(self) -> Cloud: ...
 
-    def appearance(self, side: int, angles: Floats, rows: Ints) -> Floats:
-        """(angles, features, rows, m): all evidence but geometry, on the plain or the mirrored side."""
+    def appearance(self, side: int, angles: Floats, rows: Ints) -> list[Floats]:
+        """All evidence but geometry, on the plain or mirrored side. Each broadcasts to (angles, rows, m)."""
 
     def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> list[Floats]:
         """Four more (H, n, m) measures of agreement; `sources` is the shape under each pose."""
@@ -94,7 +94,7 @@ class Search:
         self.rows = np.unique(np.linspace(0, n - 1, min(n, max(_COARSE_LINKS // m, 40))).astype(int))
         self._points = np.stack([side.points for side in problem.cloud.sides()])
         self.belief = np.zeros((len(self.turn), len(self.rows), m))
-        self.merit = self.start_merit = self.pose_odds = np.zeros(len(self.turn))
+        self.merit = self.pose_odds = np.zeros(len(self.turn))
         self.features = self._fresh_features()
 
     def run(self, guide: Guide) -> "Search":
@@ -108,8 +108,6 @@ class Search:
         self._refit()
         self.pose_odds = guide.pose_odds(self.side, np.angle(self.turn))
         self.merit = total + self.pose_odds
-        if self.stage == 0:
-            self.start_merit = total
         self.stage += 1
         if self.stage == COARSE_STAGES:
             self._prune()
@@ -118,9 +116,13 @@ class Search:
         else:
             self._write_geometry(self.features, context=self.stage > COARSE_STAGES)
 
+    def pose_weights(self) -> Floats:
+        """The odds of each pose against the best."""
+        return np.asarray(np.exp((self.merit - self.merit.max()) / _POSE_TEMPERATURE))
+
     def beliefs(self) -> Floats:
         """(H, n, m) belief in each link together with each pose."""
-        odds = np.exp((self.merit - self.merit.max()) / _POSE_TEMPERATURE)
+        odds = self.pose_weights()
         return np.asarray(self.belief * (odds / odds.sum())[:, None, None])
 
     def lesson(self, partner: Ints, turn: complex, side: int) -> tuple[Floats, Ints] | None:
@@ -131,14 +133,17 @@ class Search:
 
     def _fresh_features(self) -> Floats:
         angles = np.angle(self.turn)
-        seen = np.concatenate(
-            [
-                self.problem.appearance(side, angles[self.side == side], self.rows)
-                for side in np.unique(self.side)
-            ]
-        )
-        features = np.zeros((len(seen), GEOMETRY_FEATURES + seen.shape[1], *seen.shape[2:]), np.float32)
-        features[:, 0], features[:, GEOMETRY_FEATURES:] = 1, seen
+        seen = {
+            side: self.problem.appearance(side, angles[self.side == side], self.rows)
+            for side in set(self.side)
+        }
+        count = GEOMETRY_FEATURES + len(seen[self.side[0]])
+        features = np.zeros((len(angles), count, len(self.rows), len(self.problem.cloud)), np.float32)
+        features[:, 0] = 1
+        for side, evidence in seen.items():
+            poses = slice(*np.searchsorted(self.side, [side, side + 1]))
+            for index, each in enumerate(evidence, start=GEOMETRY_FEATURES):
+                features[poses, index] = each
         self._write_geometry(features, context=False)
         return features
 
@@ -164,7 +169,7 @@ class Search:
         source_mean = by_row @ source / mass
         target_mean = ((by_column * target).sum(axis=1) + 1e-3 * self.shift) / mass
         source, target = source - source_mean[:, None], target - target_mean[:, None]
-        partners = (belief @ np.stack([target.real, target.imag], axis=-1)) @ [1, 1j]
+        partners = (belief @ target.view(float).reshape(*target.shape, 2)).view(complex)[..., 0]
         direction = (partners * source.conj()).sum(axis=1) + 0.1 * self.turn
         # A ratio of spreads, because least squares shrinks the scale wherever the beliefs are vague.
         spreads = (by_column * np.abs(target) ** 2).sum(axis=1), (by_row * np.abs(source) ** 2).sum(axis=1)

@@ -5,6 +5,7 @@ side's points, brought into the shape's frame by each of H poses: (H, m). Eviden
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from homolog.arrays import Complex, Floats, Ints
 NEIGHBOURS = 6
 _CANDIDATES = 2  # partners of a neighbour that get a vote
 _PRIOR_EXAMPLES = 4.0  # how many examples the generic deformation model is worth
+_ROUNDING, _EDGE_PRIOR = 0.2, 0.03  # how far an edge's spread is drawn to a circle, and to the generic one
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,10 @@ class Shape:
         cross = np.einsum("eka,elb->klab", xy, xy, optimize=True)
         scatter = shared + shared.swapaxes(0, 1) - cross - cross.swapaxes(0, 1)
         # An edge that is stiff in one direction only is the most telling, so edges are shrunk very little.
-        roundness = np.einsum("klaa->kl", scatter) / 2 / np.maximum(both, 1) * E1 + E2 * prior * apart
-        edges = (scatter + _isotropic(roundness)) / np.maximum(both - 1, E2 * _PRIOR_EXAMPLES)[
+        roundness = (
+            np.einsum("klaa->kl", scatter) / 2 / np.maximum(both, 1) * _ROUNDING + _EDGE_PRIOR * prior * apart
+        )
+        edges = (scatter + _isotropic(roundness)) / np.maximum(both - 1, _EDGE_PRIOR * _PRIOR_EXAMPLES)[
             ..., None, None
         ]
         neighbours = _strongest(np.linalg.det(edges))
@@ -64,58 +68,76 @@ class Shape:
 
     def placement(self, targets: Complex, rows: Ints) -> list[Floats]:
         """How near each target is to each point's own place."""
-        offsets = targets.astype(np.complex64)[:, None, :] - self.points[rows, None].astype(np.complex64)
-        distance = mahalanobis(offsets, self.spread[rows, None])
+        distance = _mahalanobis(targets, self.points[None, rows], self._precision[:, None, rows])
         return [-np.log1p(distance), -np.log1p(distance / 12)]
 
     def warps(self, targets: Complex, belief: Floats) -> list[Floats]:
         """Nearness to where an affine map, and a smooth one, fitted to the *other* links put the point."""
         mass = belief.sum(axis=2) + 1e-9
-        partners = (belief @ targets[..., None])[..., 0] / mass
-        scatter = (belief @ np.abs(targets[..., None]) ** 2)[..., 0] / mass - np.abs(partners) ** 2
-        doubt = (np.maximum(scatter, 0) / 2 + 0.1 * np.maximum(1 - mass, 0) ** 2) / mass
-        moves = partners - self.points
+        sums = belief @ _monomials(targets).swapaxes(1, 2) / mass[..., None]
+        partners = sums[..., 3] + 1j * sums[..., 4]
+        scatter = np.maximum(sums[..., 0] + sums[..., 2] - np.abs(partners) ** 2, 0)
+        doubt = (scatter / 2 + 0.1 * np.maximum(1 - mass, 0) ** 2) / mass
+        moves = (partners - self.points).view(float).reshape(*mass.shape, 2)
+        smooth = np.linalg.inv(self.covariance + doubt[:, :, None] * np.eye(len(self.points)))
         evidence = []
-        for covariance in (_affine_covariance(self.points), self.covariance):
-            precision = np.linalg.inv(covariance + doubt[:, :, None] * np.eye(len(self.points)))
-            own = np.einsum("hii->hi", precision)
-            expected = partners - (precision @ np.stack([moves.real, moves.imag], axis=-1)) @ [1, 1j] / own
-            variance = np.maximum(1 / own - doubt, 1e-8).astype(np.float32)[..., None]
-            offsets = targets.astype(np.complex64)[:, None, :] - expected.astype(np.complex64)[..., None]
-            distance = (offsets.real**2 + offsets.imag**2) / variance
-            evidence += [-np.log1p(distance / 2), -np.log1p(distance / 20)]
+        for precision in (_affine_precision(self.points, doubt), smooth):
+            own = precision.diagonal(axis1=1, axis2=2)
+            expected = partners - (precision @ moves).view(complex)[..., 0] / own
+            certainty = 1 / np.maximum(1 / own - doubt, 1e-8)
+            distance = _mahalanobis(targets, expected, np.multiply.outer([0.5, 0, 0.5], certainty))
+            evidence += [-np.log1p(distance), -np.log1p(distance / 10)]
         return evidence
 
     def votes(self, targets: Complex, belief: Floats) -> list[Floats]:
-        """Whether the edges to the neighbours keep their length and direction."""
-        count = min(_CANDIDATES, belief.shape[2])
+        """Whether the edges keep their length and direction: in sum, as a veto, and the stiffest alone."""
+        poses, _, m = belief.shape
+        count = min(_CANDIDATES, m)
         likeliest = np.argpartition(-belief, count - 1, axis=2)[..., :count]
-        weights = np.take_along_axis(belief, likeliest, axis=2).astype(np.float32)
-        places = np.take_along_axis(targets[:, None, :], likeliest, axis=2)
-        near, columns = targets.astype(np.complex64)[:, None, None, :], np.arange(targets.shape[1])
-        agreed, veto, closest = np.zeros((3, *belief.shape), np.float32)
-        for rank, neighbour in enumerate(self.neighbours.T):
-            expected = places[:, neighbour] + (self.points - self.points[neighbour])[:, None]
-            distance = mahalanobis(
-                near - expected.astype(np.complex64)[..., None], self.edge_spread[:, rank, None, None]
-            )
-            fits = (likeliest[:, neighbour, :, None] != columns) / (1 + distance / 6) ** 3
-            vote = (weights[:, neighbour, None, :] @ fits)[:, :, 0]
-            agreed += vote
-            veto += np.log(
-                vote + 0.02 + 0.2 * np.maximum(1 - weights[:, neighbour].sum(axis=2, keepdims=True), 0)
-            )
-            if not rank:
-                closest += veto
-        return [agreed / NEIGHBOURS, veto / NEIGHBOURS, closest]
+        weights = np.take_along_axis(belief, likeliest, axis=2).astype(np.float32)[:, self.neighbours]
+        theirs = likeliest[:, self.neighbours]  # (H, n, L, candidates)
+        edges = self.points[:, None] - self.points[self.neighbours]
+        expected = targets[np.arange(poses)[:, None, None, None], theirs] + edges[..., None]
+        fits = _mahalanobis(targets, expected, self._edge_precision[:, None, ..., None] / 6)
+        fits += 1
+        np.reciprocal(fits, out=fits)
+        fits *= fits * fits
+        np.put_along_axis(fits, theirs[..., None], 0, axis=-1)  # the neighbour's partner is taken
+        votes = (weights[..., None, :] @ fits)[..., 0, :]
+        vetoes = np.log(votes + (0.02 + 0.2 * np.maximum(1 - weights.sum(axis=3, keepdims=True), 0)))
+        return [votes.sum(axis=2) / NEIGHBOURS, vetoes.sum(axis=2) / NEIGHBOURS, vetoes[:, :, :1].sum(axis=2)]
+
+    @cached_property
+    def _precision(self) -> Floats:
+        return _inverse(self.spread)
+
+    @cached_property
+    def _edge_precision(self) -> Floats:
+        return _inverse(self.edge_spread)
 
 
-def mahalanobis(offsets: Complex, covariance: Floats) -> Floats:
-    """Squared length of the offsets under (..., 2, 2) covariances that broadcast against them."""
+def _inverse(covariance: Floats) -> Floats:
+    """(3, ...) the factors of x², xy and y² in the squared distance under (..., 2, 2) covariances."""
     xx, xy, yy = covariance[..., 0, 0], covariance[..., 0, 1], covariance[..., 1, 1]
-    a, b, c = (np.stack([yy, -2 * xy, xx]) / (xx * yy - xy**2)).astype(np.float32)
-    x, y = offsets.real, offsets.imag
-    return np.asarray(np.maximum(x * (a * x + b * y) + c * y * y, 0))
+    return np.asarray(np.array([yy, -2 * xy, xx]) / (xx * yy - xy**2))
+
+
+def _monomials(targets: Complex) -> Floats:
+    x, y = targets.real, targets.imag
+    return np.array([x * x, x * y, y * y, x, y, np.ones_like(x)]).swapaxes(0, 1)
+
+
+def _mahalanobis(targets: Complex, centres: Complex, precision: Floats) -> Floats:
+    """(H, ..., m) squared distances from (H, ...) centres to (H, m) targets, as one matrix product."""
+    (a, b, c), x, y = precision, centres.real, centres.imag
+    factors = np.empty((*centres.shape, 6), np.float32)
+    across, down = 2 * a * x + b * y, 2 * c * y + b * x
+    for index, factor in enumerate((a, b, c, -across, -down, (x * across + y * down) / 2)):
+        factors[..., index] = factor
+    distance = factors.reshape(len(centres), -1, 6) @ _monomials(targets).astype(np.float32)
+    return np.asarray(np.abs(distance, out=distance)).reshape(
+        len(targets), *centres.shape[1:], targets.shape[1]
+    )
 
 
 def _isotropic(variance: Floats) -> Floats:
@@ -128,8 +150,13 @@ def _strongest(looseness: Floats) -> Ints:
     return np.argsort(others, axis=1, kind="stable")[:, : min(NEIGHBOURS, len(looseness) - 1)]
 
 
-def _affine_covariance(points: Complex) -> Floats:
-    return np.asarray(0.2**2 * (1 + np.outer(points, points.conj()).real) + 0.08**2 * np.eye(len(points)))
+def _affine_precision(points: Complex, doubt: Floats) -> Floats:
+    """Inverse covariance of a random affine displacement with noise, by Woodbury's identity."""
+    basis = 0.2 * np.column_stack([np.ones(len(points)), points.real, points.imag])
+    certainty = 1 / (0.08**2 + doubt)
+    weighted = basis * certainty[..., None]
+    shared = weighted @ np.linalg.inv(np.eye(3) + basis.T @ weighted) @ weighted.swapaxes(1, 2)
+    return np.asarray(certainty[..., None] * np.eye(len(points)) - shared)
 
 
 def _generic_covariance(points: Complex) -> tuple[Floats, Floats]:
@@ -140,7 +167,3 @@ def _generic_covariance(points: Complex) -> tuple[Floats, Floats]:
     smooth = 0.12**2 * (1 + distance / 0.4) * np.exp(-distance / 0.4)
     covariance = 0.1**2 * (1 + np.outer(points, points.conj()).real) + smooth + jitter * np.eye(len(points))
     return covariance, jitter + (0.15 * distance) ** 2
-
-
-E1 = 0.2
-E2 = 0.03

@@ -7,6 +7,7 @@ from homolog.structured.ridge import RidgeModel
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer
 from homolog.tasks.matching.confidence import Confidence
+from homolog.tasks.matching.looks import Looks
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer, Scorer
 from homolog.tasks.matching.search import Guide
@@ -15,7 +16,7 @@ from homolog.vision import polar
 from homolog.vision.dinov2 import WIDTH
 
 _SHAPE = ("points", "spread", "covariance", "neighbours", "edge_spread")
-_ATLAS = ("presence", "sharpness", "coefficients")
+_ATLAS = ("presence", "coefficients")
 
 
 def nested(prefix: str, state: State) -> State:
@@ -37,12 +38,12 @@ def matcher_state(matcher: Matcher) -> State:
         state["weights"] = matcher.scorer.weights
     else:
         state |= nested("ridge", matcher.scorer.ridge.state())
-        state["unmatched_loss"] = np.array(matcher.scorer.unmatched_loss)
+        state["losses"] = np.array([matcher.scorer.usual_loss, matcher.scorer.unmatched_loss])
     if atlas := matcher.atlas:
         arrays = {name: getattr(atlas, name) for name in _ATLAS}
         arrays |= {f"shape.{name}": getattr(atlas.shape, name) for name in _SHAPE}
         arrays |= {f"frame.{name}": getattr(atlas.frame, name) for name in _SHAPE}
-        arrays |= {f"support{index}": aspect.astype(np.float16) for index, aspect in enumerate(atlas.support)}
+        arrays |= nested("looks", atlas.looks.state())
         state |= nested("atlas", arrays | _guide_state(atlas.guide))
     return state
 
@@ -55,15 +56,13 @@ def matcher_from_state(state: State, *, mirror: bool, features_folder: str | Non
     if "weights" in state:
         scorer = LinearScorer(state["weights"])
     else:
-        scorer = RidgeScorer(RidgeModel.from_state(section("ridge", state)), float(state["unmatched_loss"]))
+        scorer = RidgeScorer(RidgeModel.from_state(section("ridge", state)), *map(float, state["losses"]))
     atlas = None
     if arrays := section("atlas", state):
         atlas = Atlas(
             shape=Shape(**section("shape", arrays)),
             frame=Shape(**section("frame", arrays)),
-            support=tuple(
-                arrays[f"support{index}"].astype(np.float32) for index in range(len(arrays["sharpness"]))
-            ),
+            looks=Looks.from_state(section("looks", arrays)),
             guide=Guide(arrays["stages"], arrays["rotations"]),
             **{name: arrays[name] for name in _ATLAS},
         )
@@ -88,4 +87,6 @@ def _try_out(matcher: Matcher) -> None:
     cloud = Cloud(points, points, descriptors, np.zeros((views, 3, WIDTH), np.float32) if views else None)
     with np.errstate(over="raise", divide="raise", invalid="raise"):
         candidates = matcher.candidates(cloud, cloud)
-        matcher.confidence(candidates, matcher.scorer, matcher.scorer.decode(candidates)[0])
+        confidence = matcher.confidence(candidates, matcher.scorer, matcher.scorer.decode(candidates)[0])
+    if confidence.shape != points.shape or matcher.confidence.calibration.ndim != 1:
+        raise ValueError("the calibration has the wrong shape")

@@ -1,0 +1,68 @@
+"""How labelled points look when their object stands upright, and Gaussian kernels on that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from homolog.arrays import Floats, Ints, State
+from homolog.tasks.matching.cloud import Cloud
+from homolog.vision import polar
+
+ASPECTS = np.eye(4)[[0, 0, 0, 1, 1, 1, 2, 2, 3, 3]].T
+"""Which descriptor groups make each aspect: edges, contrast, colour and the other points."""
+_SHARPNESS = 0.5  # of each kernel, against its aspect's variance
+
+
+@dataclass(frozen=True, eq=False)
+class Looks:
+    """Half-precision values, so that the model file is small and still gives the same answers."""
+
+    descriptors: polar.Polar
+    tokens: Floats  # (N, 384), or (N, 0) without the network
+    sharpness: Floats  # of each aspect's kernel; the tokens are a last aspect
+
+    @classmethod
+    def of(cls, examples: Sequence[tuple[Cloud, Ints, float]]) -> "Looks":
+        """Each example is a cloud, which of its points to take, and the angle at which it stands."""
+        descriptors = np.concatenate(
+            [polar.turned(cloud.polar[:, kept], angle) for cloud, kept, angle in examples], axis=1
+        )
+        variance = ASPECTS @ descriptors.var(axis=1).sum(axis=(1, 2))
+        tokens: Floats = np.zeros((descriptors.shape[1], 0))
+        if examples[0][0].tokens is not None:
+            tokens = np.concatenate(
+                [cloud.turned_tokens(np.array([angle]))[0, kept] for cloud, kept, angle in examples]
+            )
+            variance = np.append(variance, tokens.var(axis=0).sum())
+        return cls.from_state(cls(descriptors, tokens, _SHARPNESS / (variance + 1e-3)).state())
+
+    def kernels(self, cloud: Cloud, angles: Floats) -> Floats:
+        """(aspects + 1, angles · points, N): by each aspect, then by all, with each angle taken out."""
+        return self._kernels(
+            cloud.polar, angles, None if cloud.tokens is None else cloud.turned_tokens(angles)
+        )
+
+    def gram(self) -> Floats:
+        return self._kernels(self.descriptors, np.zeros(1), self.tokens[None] if self.tokens.size else None)
+
+    def _kernels(self, descriptors: polar.Polar, angles: Floats, tokens: Floats | None) -> Floats:
+        mixes = np.zeros((len(self.sharpness) + 1, len(polar.GROUPS)))
+        mixes[: len(ASPECTS)] = -ASPECTS * self.sharpness[: len(ASPECTS), None]
+        mixes[-1] = mixes[:-1].mean(axis=0)
+        logs = polar.distances(descriptors, self.descriptors, angles, mixes)
+        if tokens is not None:
+            logs[-2] = 2 * self.sharpness[-1] * (tokens @ self.tokens.T - 1)
+            logs[-1] += logs[-2] / len(self.sharpness)
+        return np.asarray(np.exp(logs, out=logs)).reshape(len(logs), -1, logs.shape[-1])
+
+    def state(self) -> State:
+        halves = np.ascontiguousarray(self.descriptors).view(np.float32).astype(np.float16)
+        return {"descriptors": halves, "tokens": self.tokens.astype(np.float16), "sharpness": self.sharpness}
+
+    @classmethod
+    def from_state(cls, state: State) -> "Looks":
+        descriptors = state["descriptors"].astype(np.float32).view(np.complex64)
+        if state["tokens"].ndim != 2:
+            raise ValueError("the tokens are not a table")
+        return cls(descriptors, state["tokens"].astype(np.float32), state["sharpness"])
