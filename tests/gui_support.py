@@ -1,11 +1,17 @@
 """Fixtures and helpers for tests that drive the real window."""
 
-import os
 import threading
 
+import numpy as np
 import pytest
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt
+from PySide6.QtGui import QKeySequence, QMouseEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMessageBox
 
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+from homolog.vision.images import write_image
+from homolog_gui.document import STEPS
+from homolog_gui.main_window import MainWindow
 
 PATIENCE_MILLISECONDS = 120_000
 
@@ -18,17 +24,11 @@ def settle(qtbot, window):
 
 
 def screen_point(window, side, x, y):
-    from PySide6.QtCore import QPointF
-
     return QPointF(*window.workspace.canvas.shown_panes()[side].to_screen((x, y)))
 
 
 def _send_mouse(window, kind, at, button="LeftButton", held=False, modifier="NoModifier"):
     # QTest rounds positions to whole pixels, which would hide errors of half a pixel.
-    from PySide6.QtCore import QEvent, Qt
-    from PySide6.QtGui import QMouseEvent
-    from PySide6.QtWidgets import QApplication
-
     canvas, button = window.workspace.canvas, Qt.MouseButton[button]
     changed = Qt.MouseButton.NoButton if kind == "MouseMove" else button
     down = button if held else Qt.MouseButton.NoButton
@@ -62,23 +62,16 @@ def drag_image(window, side, start, end, release=True):
 
 def press(window, *keys):
     """Type shortcuts such as "D" or "Ctrl+Z" into whatever has the focus."""
-    from PySide6.QtGui import QKeySequence
-    from PySide6.QtTest import QTest
-
     for key in keys:
         QTest.keySequence(window.focusWidget() or window, QKeySequence(key))
 
 
 def click_step(window, step):
-    from homolog_gui.document import STEPS
-
     window.header.steps.buttons[STEPS.index(step)].click()
 
 
 def take_dialogs(window):
     """The texts of the message boxes on screen, which are then closed."""
-    from PySide6.QtWidgets import QMessageBox
-
     boxes = [box for box in window.findChildren(QMessageBox) if box.isVisible()]
     texts = [box.text() for box in boxes]
     for box in boxes:
@@ -89,10 +82,6 @@ def take_dialogs(window):
 @pytest.fixture
 def open_window(qtbot, tmp_path):
     """Opens windows that share one private settings folder, and checks that they leave nothing behind."""
-    from PySide6.QtCore import QCoreApplication, QEvent
-
-    from homolog_gui.main_window import MainWindow
-
     windows = []
 
     def open_one():
@@ -139,10 +128,6 @@ def workspace(sample_window):
 @pytest.fixture
 def bare_images(tmp_path):
     """A folder of four noisy images of 200 by 120 pixels, with a red pixel at (50, 30)."""
-    import numpy as np
-
-    from homolog.vision.images import write_image
-
     folder = tmp_path / "wings"
     folder.mkdir()
     for number in (1, 2, 3, 10):
@@ -173,7 +158,5 @@ def choose(menu, text):
 
 
 def click_row(qtbot, view, row, modifier="NoModifier"):
-    from PySide6.QtCore import Qt
-
     at = view.visualRect(view.model().index(row, 0)).center()
     qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier[modifier], at)

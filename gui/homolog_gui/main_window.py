@@ -18,7 +18,7 @@ from homolog_gui.navigation import Navigator
 from homolog_gui.panels.label import Labeller, LabelPanel
 from homolog_gui.panels.pairs import PairsPanel
 from homolog_gui.panels.start import StartScreen
-from homolog_gui.prediction import Predictor
+from homolog_gui.predictor import Predictor
 from homolog_gui.presenter import Presenter
 from homolog_gui.session import Session
 from homolog_gui.status import Status

@@ -14,6 +14,7 @@ from homolog_gui.jobs import Job, Jobs
 from homolog_gui.widgets.canvas.picture import Picture, to_qimage
 
 PICTURE_BYTES = 300 * 2**20
+SPARE_PICTURES = 16
 PARALLEL_LOADS = 2
 THUMBNAIL_SIDE = 96
 THUMBNAILS_KEPT = 500
@@ -57,6 +58,7 @@ class Pictures(QObject):
         for path in (*reversed(likely), *needed):
             if path in self._kept:
                 self._kept.move_to_end(path)
+        self._evict()
         self._load_next()
 
     def clear(self) -> None:
@@ -82,11 +84,15 @@ class Pictures(QObject):
             self._errors[path] = result
         else:
             self._kept[path] = result
-            spare = [other for other in self._kept if other not in self._needed]
-            while spare and (len(spare) > 16 or sum(p.nbytes for p in self._kept.values()) > PICTURE_BYTES):
-                del self._kept[spare.pop(0)]
+            self._evict()
         self.loaded.emit(path)
         self._load_next()
+
+    def _evict(self) -> None:
+        spare = [path for path in self._kept if path not in self._needed]
+        size = sum(picture.nbytes for picture in self._kept.values())
+        while spare and (len(spare) > SPARE_PICTURES or size > PICTURE_BYTES):
+            size -= self._kept.pop(spare.pop(0)).nbytes
 
 
 class Thumbnails(QObject):
