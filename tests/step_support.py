@@ -69,9 +69,10 @@ def answer_file_dialogs(monkeypatch, path):
     return path
 
 
-def painted(widget, colour):
-    """How many of the widget's pixels have that colour."""
-    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+def painted(qtbot, plot, colour):
+    """How many pixels inside the plot's axes have that colour."""
+    qtbot.waitUntil(lambda: plot.is_drawn)
+    image = plot.view.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
     pixels = np.array(image.constBits()).reshape(-1, 4)[:, :3].astype(int)
     return int((np.abs(pixels - QColor(colour).getRgb()[:3]).max(axis=1) < 12).sum())
 

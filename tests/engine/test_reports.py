@@ -84,7 +84,7 @@ def test_the_links_file_has_relative_paths_and_no_formula(mixed, tmp_path):
 
 def test_the_pose_is_told_in_words():
     pose = replace(Matches.empty(0, 0), rotation=-30.2, scale=2, mirrored=True)
-    assert pose_sentence(pose) == "A is mirrored, turned 30° anticlockwise and scaled by 2.00 to fit B."
+    assert pose_sentence(pose) == "A is mirrored, turned 30° anticlockwise and scaled by 2.00."
 
 
 def test_the_picture_puts_each_point_in_its_own_image(mixed):
@@ -122,6 +122,16 @@ def test_the_smooth_warp_follows_a_bend_that_rotation_cannot():
         np.abs(alignment(pair, smooth=each)(pair.ends()[1]) - grid).max() for each in (False, True)
     )
     assert smooth < 1 and rigid > 5
+
+
+def test_the_smooth_warp_follows_every_label_but_not_a_stray_prediction():
+    grid = np.mgrid[0:301:100, 0:301:100].reshape(2, -1).T.astype(float)
+    own = moved_pair(grid, lambda rows: rows + 40 * (np.arange(16) == 5)[:, None])
+    predicted = predicted_links(own.a, own.b, answer(range(16), 16))
+    followed, ignored = (
+        np.abs(alignment(pair, smooth=True)(own.ends()[1]) - grid).max() for pair in (own, predicted)
+    )
+    assert followed < 2 and ignored > 30
 
 
 def test_one_link_is_too_few_to_align():

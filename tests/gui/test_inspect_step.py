@@ -100,11 +100,11 @@ def test_the_slider_thins_the_links_in_this_step_only(qtbot, window, project, do
     assert canvas.threshold == 0
 
 
-def test_the_score_is_plotted_against_rotation(panel, document):
+def test_the_score_is_plotted_against_rotation(qtbot, panel, document):
     curve, found = panel.links.rotation.lines
     assert np.array_equal(np.array(curve.points)[:, 1], document.prediction.matches.angle_scores)
     assert found.points[0][0] == document.prediction.matches.rotation
-    assert painted(panel.links.rotation.view, curve.colour) > 50
+    assert painted(qtbot, panel.links.rotation, curve.colour) > 50
 
 
 def test_a_patch_is_centred_on_its_point_and_turned(qtbot):

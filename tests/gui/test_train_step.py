@@ -57,7 +57,7 @@ def test_curves_and_links_are_drawn_while_training_runs(qtbot, window, panel, do
     assert {link.kind for link in window.workspace.canvas.links} & {"right", "wrong"}
     accuracy = panel.bottom.plots[0]
     assert [line.name for line in accuracy.lines] == ["Test", "Train", "Untrained"]
-    qtbot.waitUntil(lambda: bool(accuracy.view) and painted(accuracy.view, accuracy.lines[0].colour) > 50)
+    assert painted(qtbot, accuracy, accuracy.lines[0].colour) > 50
     assert document.run is None and not panel.train_button.isVisible()
     hold.release()
     settle(qtbot, window)
@@ -206,7 +206,7 @@ def test_runs_come_back_with_the_project_and_can_be_compared(qtbot, window, pane
     pick(area.other, first.id)
     assert (
         np.array_equal(accuracy.lines[1].points, first.curves["test"])
-        and painted(accuracy.view, OTHER_COLOUR) > 30
+        and painted(qtbot, accuracy, OTHER_COLOUR) > 30
     )
     pick(area.runs, first.id)
     settle(qtbot, window)

@@ -46,7 +46,7 @@ def train_and_see_the_curves(qtbot, window, learner, loss):
     settle(qtbot, window)
     plots = [plot for plot in panel.bottom.plots if plot.isVisible()]
     for plot in plots:
-        assert painted(plot.view, plot.lines[-1].colour) > 10
+        assert painted(qtbot, plot, plot.lines[-1].colour) > 10
     return [plot.accessibleName() for plot in plots]
 
 

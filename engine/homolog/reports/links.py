@@ -90,7 +90,7 @@ def pose_sentence(matches: "Matches") -> str:
         if degrees
         else "not turned"
     )
-    return f"A is {'mirrored, ' * matches.mirrored}{turn} and scaled by {matches.scale:.2f} to fit B."
+    return f"A is {'mirrored, ' * matches.mirrored}{turn} and scaled by {matches.scale:.2f}."
 
 
 def write_links(path: str | os.PathLike[str], pairs: Iterable[PairLinks]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from homolog.arrays import Floats, Pixels
 from homolog.errors import InputError
 from homolog.reports.links import PairLinks
-from homolog.tasks.transfer.warp import apply_matrix, fit_similarity, fit_warp
+from homolog.tasks.transfer.warp import apply_matrix, fit_similarity, fit_warp, thinned
 
 PointMap: TypeAlias = Callable[[Floats], Floats]
 """Takes (n, 2) positions in B to their positions in A: each pixel of the result looks up its source."""
@@ -19,6 +19,7 @@ Style: TypeAlias = Literal["blend", "checkerboard", "warped"]
 _TILE = 512
 _GRID_STEP = 8  # the map is smooth, so it is computed at every eighth pixel and interpolated
 _SQUARES = 8
+_LABEL_NOISE = 0.002  # of the size of the links' spread
 
 
 def alignment(pair: PairLinks, *, smooth: bool, transform: Floats | None = None) -> PointMap:
@@ -28,7 +29,12 @@ def alignment(pair: PairLinks, *, smooth: bool, transform: Floats | None = None)
         if min(len(np.unique(points, axis=0)) for points in (points_a, points_b)) < 2:
             raise InputError("Laying A over B needs at least two links, at different places.")
         if smooth:
-            return fit_warp(points_b, points_a)
+            warp = fit_warp(points_b, points_a)
+            if not pair.count("labelled"):
+                return warp
+            # A model's stray link is best ignored, but the user expects every link of their own to count.
+            noise = np.full(len(warp.anchors), _LABEL_NOISE * warp.size)
+            return warp.refitted(warp.anchors, thinned(points_a), noise, certain=len(noise))
         transform = fit_similarity(points_a, points_b)
     return partial(apply_matrix, np.asarray(cv2.invertAffineTransform(transform.astype(float))))
 

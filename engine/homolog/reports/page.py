@@ -15,7 +15,7 @@ from homolog.model import Model
 from homolog.project import Curves, Project, Run
 from homolog.reports.links import pair_title
 from homolog.reports.pictures import draw_links
-from homolog.reports.runs import CHARTS, Chart, created_text, describe_settings, round_ticks
+from homolog.reports.runs import CHARTS, Chart, axis_limits, created_text, describe_settings, round_ticks
 from homolog.reports.scores import PairScore, Tally, pairs_to_judge, score_steps
 from homolog.training import Report, labels_digest
 from homolog.training.selection import evenly
@@ -122,10 +122,7 @@ def _chart(chart: Chart, curves: Curves) -> str:
     drawn = [(series, points) for series, points in drawn if np.isfinite(points).all()]
     if not drawn:
         return ""
-    everything = np.vstack([points for _, points in drawn])
-    low, high = everything.min(axis=0), everything.max(axis=0)
-    room = max(0.08 * (high[1] - low[1]), 0.01 * abs(high[1]), 1e-6)
-    low, high = low - (0, room), np.array([max(high[0], low[0] + 1), high[1] + room])
+    low, high = axis_limits(np.vstack([points for _, points in drawn]))
     scale = np.array([390, -170]) / (high - low)
     origin = (46, 200) - low * scale
     shapes = [f"<text x=240 y=236 text-anchor=middle>{chart.x_label}</text>"]

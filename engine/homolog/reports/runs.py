@@ -4,6 +4,9 @@ import math
 from datetime import datetime
 from typing import NamedTuple
 
+import numpy as np
+
+from homolog.arrays import Floats
 from homolog.project import Run
 from homolog.settings import Settings
 
@@ -93,6 +96,13 @@ def created_text(run: Run) -> str:
         return f"{datetime.fromisoformat(run.created):%d %b %Y, %H:%M}"
     except ValueError:
         return run.created
+
+
+def axis_limits(points: Floats) -> tuple[Floats, Floats]:
+    """The lowest and the highest (x, y) of a chart of these points, with room above and below."""
+    (left, low), (right, high) = points.min(axis=0), points.max(axis=0)
+    room = max(0.08 * (high - low), 0.01 * abs(high)) or 0.1
+    return np.array([left, low - room]), np.array([max(right, left + 1), high + room])
 
 
 def round_ticks(low: float, high: float, least_step: float = 0.0) -> list[tuple[float, str]]:

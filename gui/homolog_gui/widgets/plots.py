@@ -1,5 +1,6 @@
 """A line plot that can be fed while it is on screen."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from homolog.reports.runs import round_ticks
+from homolog.reports.runs import axis_limits, round_ticks
 from homolog_gui import theme
 from homolog_gui.widgets.parts import ElidedLabel, column, label, tooltip
 
 MOST_DOTS = 16  # longer curves are drawn as a bare line
 SWATCH_WIDTH = 18
+TURN_SECONDS = 0.04
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,16 @@ class Line:
     style: Qt.PenStyle = Qt.PenStyle.SolidLine
     dots: bool = True
 
-    def pen(self) -> QPen:
-        pen = QPen(QColor(self.colour), 2, self.style)
+    def pen(self, pixel_ratio: float) -> QPen:
+        pen = QPen(QColor(self.colour), 2 * pixel_ratio, self.style)
         pen.setCosmetic(True)
         return pen
 
 
 class Plot(QWidget):
-    """Axes are slow to build, so that waits until there is a line to show, and for an event of its own."""
+    """Building and drawing axes is slow, so plots do it only on screen, and take turns."""
+
+    _last_turn = 0.0
 
     def __init__(self, title: str, x_label: str, *, tip: str = "") -> None:
         super().__init__(accessibleName=title)
@@ -48,21 +52,32 @@ class Plot(QWidget):
         self.setLayout(self._layout)
         self.setMinimumWidth(170)
         self.setToolTip(tooltip(tip))
-        self._builder = QTimer(self, singleShot=True)
-        self._builder.timeout.connect(self._build)
+        self._drawn: Sequence[Line] = ()
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._redraw)
         theme.changed.connect(self._restyle)
 
     def set_lines(self, lines: Sequence[Line], empty_text: str = "") -> None:
         self._empty.setText(empty_text)
         self.lines = [line for line in lines if len(line.points)]
         self._key.set_lines([line for line in self.lines if line.name])
-        self._redraw()
+        self._schedule()
 
     def set_x_ticks(self, ticks: Sequence[tuple[float, str]]) -> None:
         self._x_ticks = ticks
 
+    @property
+    def is_drawn(self) -> bool:
+        return list(self._drawn) == list(self.lines)
+
     def showEvent(self, event: QShowEvent) -> None:
-        self._redraw()
+        self._schedule()
+
+    def _schedule(self) -> None:
+        if self.isVisible() and not self.is_drawn and not self._timer.isActive():
+            now = time.monotonic()
+            Plot._last_turn = max(now, Plot._last_turn + TURN_SECONDS)
+            self._timer.start(round(1000 * (Plot._last_turn - now)))
 
     def _build(self) -> None:
         import pyqtgraph
@@ -85,7 +100,6 @@ class Plot(QWidget):
             item.getAxis(side).enableAutoSIPrefix(False)
         self._layout.addWidget(self.view, 1)
         self._restyle()
-        self._redraw()
 
     def _restyle(self) -> None:
         if self.view is not None:
@@ -97,9 +111,8 @@ class Plot(QWidget):
 
     def _redraw(self) -> None:
         if self.view is None:
-            if self.lines and self.isVisible() and not self._builder.isActive():
-                self._builder.start()
-            return
+            self._build()
+        self._drawn = self.lines
         self._empty.setVisible(not self.lines)
         self.view.setVisible(bool(self.lines))
         # Items are reused and never removed: tearing them down is where pyqtgraph can crash.
@@ -110,7 +123,9 @@ class Plot(QWidget):
         for curve, line in zip(self._curves, self.lines, strict=False):
             symbol = "o" if line.dots and len(line.points) <= MOST_DOTS else None
             points = np.array(line.points, float)
-            curve.setData(points, pen=line.pen(), symbol=symbol, symbolBrush=QColor(line.colour))
+            curve.setData(
+                points, pen=line.pen(self.devicePixelRatioF()), symbol=symbol, symbolBrush=QColor(line.colour)
+            )
         self._frame()
 
     def _frame(self) -> None:
@@ -118,13 +133,11 @@ class Plot(QWidget):
         points = points[np.isfinite(points).all(axis=1)]
         if not len(points):
             return
-        (left, low), (right, high) = points.min(axis=0), points.max(axis=0)
-        right = max(right, left + 1)
-        room = max(0.08 * (high - low), 0.01 * abs(high), 1e-6)
+        (left, low), (right, high) = axis_limits(points)
         self.view.setXRange(left, right, padding=0.03)
-        self.view.setYRange(low - room, high + room, padding=0)
+        self.view.setYRange(low, high, padding=0)
         self.view.getAxis("bottom").setTicks([list(self._x_ticks) or round_ticks(left, right, least_step=1)])
-        self.view.getAxis("left").setTicks([round_ticks(low - room, high + room)])
+        self.view.getAxis("left").setTicks([round_ticks(low, high)])
 
 
 class _Key(QWidget):
@@ -143,7 +156,7 @@ class _Key(QWidget):
         metrics, middle, left = self.fontMetrics(), self.height() / 2, 0.0
         with QPainter(self) as painter:
             for line in self._lines:
-                painter.setPen(line.pen())
+                painter.setPen(line.pen(self.devicePixelRatioF()))
                 painter.drawLine(QPointF(left + 1, middle), QPointF(left + SWATCH_WIDTH - 5, middle))
                 left += SWATCH_WIDTH
                 text = metrics.elidedText(line.name, Qt.TextElideMode.ElideRight, int(self.width() - left))

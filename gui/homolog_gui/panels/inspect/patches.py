@@ -61,7 +61,7 @@ class PatchView(QWidget):
                     self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self._notice
                 )
                 return
-            top, share = line + 4, 0.29 if self.runners_up else 0.48
+            top, share = line + 4, 0.27 if self.runners_up else 0.48
             side = min(int(self.width() * share), self.height() - top - 2 * line - 4)
             for index, (patch, heading) in enumerate(zip(self.ends, ("In A", "In B"), strict=False)):
                 left = index * (side + GAP)
@@ -69,7 +69,7 @@ class PatchView(QWidget):
                 _draw_patch(painter, patch, QRect(left, top, side, side))
                 _draw_caption(painter, patch, QRect(left, top + side + 2, side, line))
             left = 2 * (side + GAP) + 4
-            small = min(48, (self.height() - top) // RUNNERS_UP - 4)
+            small = min(42, (self.height() - top) // RUNNERS_UP - 4)
             for index, patch in enumerate(self.runners_up):
                 if index == 0:
                     draw_text(
