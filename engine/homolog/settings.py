@@ -66,4 +66,5 @@ class Settings:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Settings":
         known = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
-        return cls(**known | {"loss": loss_from_json(stored["loss"]) if stored.get("loss") else None})
+        known["loss"] = loss_from_json(stored["loss"]) if stored.get("loss") else None
+        return cls(**known)

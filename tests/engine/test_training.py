@@ -166,15 +166,15 @@ def test_a_pair_with_one_link_is_named_and_skipped(leaves):
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 2000])
-def test_an_unreadable_image_is_named_and_the_rest_train(leaves, tmp_path, kept_bytes):
+def test_an_unreadable_image_is_named_and_the_rest_train(leaves, tmp_path, caplog, kept_bytes):
     project = few(leaves, 4)
     good = next(iter(project.instances.values()))
     bad = Instance(InstanceKey(shutil.copy(good.image, tmp_path / "torn.jpg").as_posix()), good.labels)
     with open(bad.image, "r+b") as file:
         file.truncate(kept_bytes)
     instances, pair = {**project.instances, bad.key: bad}, Pair(good.key, bad.key)
-    with pytest.warns(UserWarning, match="torn.jpg"):
-        model = homolog.train(Project(instances, (*project.pairs, pair)), place=False)
+    model = homolog.train(Project(instances, (*project.pairs, pair)), place=False)
+    assert "torn.jpg" in caplog.text
     assert accuracy(model, leaves) > 60
     with pytest.raises(ImageError, match=r"torn\.jpg"):
         homolog.train(Project(instances, (pair,)))

@@ -1,7 +1,7 @@
 """A trained model: match, place, transfer and save."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +56,7 @@ class Model:
         self,
         image: ImageLike,
         *,
-        fixed: Mapping[str, Sequence[float]] | None = None,
+        fixed: Mapping[str, tuple[float, float]] | None = None,
         region: tuple[float, float, float, float] | None = None,
     ) -> Placement:
         """Find the named keypoints on a bare image, held to `fixed` ones and to (x0, y0, x1, y1)."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from homolog.tasks.matching.ssvm_learner import SsvmLearner
 from homolog.training.evaluation import link_counts
 from homolog.training.material import Material
 
-_STIFFNESS = 1.0
+_STIFFNESS = 1.0  # of the pull towards the untrained weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +60,8 @@ def prepare(
     examples = []
     for pair, lesson in zip(folds.pairs, lessons, strict=True):
         yield
-        b = material.ends(pair)[1]
-        table = loss.table(np.column_stack([b.cloud.points.real, b.cloud.points.imag]), b.names)
+        target = material.specimen(pair.b)
+        table = loss.table(target.cloud.points.view(float).reshape(-1, 2), target.names)
         examples.append(
             Example.priced(
                 Candidates(lesson.search, guides[lesson.subset].weights[-1]), lesson.partner, table
@@ -109,9 +110,7 @@ def validate(prepared: Prepared, material: Material, option: float) -> Generator
     for half in (used[::2], used[1::2]):
         seen = material.folds.subsets[half].all(axis=0)
         path = []
-        for step in prepared.learner.steps(
-            [prepared.examples[index] for index in np.flatnonzero(seen)], option
-        ):
+        for step in prepared.learner.steps(list(compress(prepared.examples, seen)), option):
             yield
             if step is not None:
                 path.append(step)

@@ -12,10 +12,10 @@ from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.settings import Settings
 from homolog.tasks.matching.atlas import Specimen, recurring_names
 from homolog.tasks.matching.cloud import TURNED_VIEWS, Describer, canonical_order
-from homolog.tasks.matching.folds import Folds, choose_pairs, image_folds
+from homolog.tasks.matching.folds import Folds, choose_pairs, evenly, image_folds
 from homolog.tasks.matching.search import similarity
 from homolog.training.evaluation import true_partners
-from homolog.training.selection import Selection, evenly, select, unreadable_images
+from homolog.training.selection import Selection, select, unreadable_images
 
 # The matcher has a few dozen weights, which more pairs than this do not improve.
 MOST_PAIRS = 60

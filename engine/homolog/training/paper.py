@@ -8,11 +8,11 @@ from homolog.arrays import Floats, Ints
 from homolog.model import Model
 from homolog.project import InstanceKey, Pair, Project
 from homolog.settings import Settings
+from homolog.tasks.matching.folds import evenly
 from homolog.tasks.paper_matching import Frames, PaperMatcher, Side, describe, fit_paper_matcher
 from homolog.training.evaluation import f1, link_counts
 from homolog.training.material import MOST_PAIRS
 from homolog.training.records import Recorder
-from homolog.training.selection import evenly
 from homolog.training.verdict import Judge, judging_pairs
 
 _STEPS_BETWEEN_MODELS = 5

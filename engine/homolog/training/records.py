@@ -30,7 +30,8 @@ class Report:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Report":
         known = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
-        return cls(**known | {name: tuple(stored.get(name, ())) for name in ("skipped", "notes")})
+        known.update({name: tuple(stored.get(name, ())) for name in ("skipped", "notes")})
+        return cls(**known)
 
 
 @dataclass(frozen=True, eq=False)

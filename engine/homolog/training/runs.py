@@ -6,13 +6,14 @@ from datetime import datetime
 
 from homolog.errors import TrainingError
 from homolog.model.file import to_bytes
-from homolog.project import Project, Run
+from homolog.project import InstanceKey, Project, Run
 from homolog.training.records import Progress
 
 
 def labels_digest(project: Project) -> str:
     """Changes with the labels, the pairs and their split, but not with suggestions or moved images."""
-    digest, numbers = hashlib.sha256(), {}
+    digest = hashlib.sha256()
+    numbers: dict[InstanceKey, int] = {}
     for key, instance in project.instances.items():
         if instance.labels:
             numbers[key] = len(numbers)

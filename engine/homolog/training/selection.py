@@ -2,16 +2,15 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from homolog.errors import ImageError, TrainingError
 from homolog.project import Instance, Pair, Project
 from homolog.project.pairing import automatic_pairs
+from homolog.tasks.matching.folds import evenly  # noqa: F401
 from homolog.vision.images import image_size
 
-Item = TypeVar("Item")
 _NAMED_AT_MOST = 20
 
 
@@ -22,11 +21,6 @@ class Selection:
     instances: tuple[Instance, ...]  # the labelled ones that are not kept back for testing
     skipped: tuple[str, ...]
     notes: tuple[str, ...]
-
-
-def evenly(items: Sequence[Item], most: int) -> list[Item]:
-    count = min(len(items), most)
-    return [items[index * len(items) // count] for index in range(count)]
 
 
 def unreadable_images(project: Project) -> Generator[None, None, dict[str, str]]:

@@ -1,7 +1,7 @@
 """The run from start to end."""
 
+import logging
 import math
-import warnings
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any
@@ -45,7 +45,7 @@ def train(
     """Train on a project's labelled pairs; one is enough.
 
     `method` is "ssvm" or "krr", `features` is "sift" or "dinov2", and `loss` is a key of `LOSSES` or a
-    loss. docs/python.md lists the other options. Whatever had to be skipped is named in a warning.
+    loss. docs/python.md lists the other options. Whatever had to be skipped is logged as a warning.
     """
     if not isinstance(project, Project):
         raise InputError("train needs a project: call homolog.read_labels on the label file first.")
@@ -54,8 +54,8 @@ def train(
     settings = Settings(method, loss, features, seed, **options)
     last = next(each for each in train_steps(project, settings, learning_curve=False) if each.done)
     assert last.model is not None and last.report is not None
-    if last.report.skipped:
-        warnings.warn("Skipped in training: " + " ".join(last.report.skipped), stacklevel=2)
+    for reason in last.report.skipped:
+        logging.getLogger("homolog").warning("Skipped in training: %s", reason)
     return last.model
 
 
@@ -104,7 +104,8 @@ def _fit_matcher(judge: Judge, settings: Settings, recorder: Recorder) -> Iterat
     prepared = yield from recorder.during(
         "Learning to find rotation and scale", 0.45, prepare(material, settings, atlas, names), 450
     )
-    option, trials = prepared.learner.options[0], []
+    option = prepared.learner.options[0]
+    trials: list[Trial] = []
     if any(material.folds.held_out):
         option, trials = yield from recorder.during(
             "Choosing settings on held-back images", 0.55, _choose(prepared, material, recorder), 120

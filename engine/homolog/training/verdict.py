@@ -70,8 +70,8 @@ def _verdict(score: float, baseline: float, better: bool) -> str:
         return f"Training helped: {score:.1f}% of links are right, against {baseline:.1f}% untrained."
     if score > baseline + 0.2:
         return (
-            f"{score:.1f}% of links are right, against {baseline:.1f}% untrained. That gain may be chance, so "
-            "this run may be no better than the untrained baseline. More labelled pairs would tell."
+            f"{score:.1f}% of links are right, against {baseline:.1f}% untrained. That gain may be chance, "
+            "so this run may be no better than the untrained baseline. More labelled pairs would tell."
         )
     figures = f"This run is no better than the untrained baseline: {score:.1f}% against {baseline:.1f}%."
     if score >= 97:

@@ -11,6 +11,7 @@ import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
 from homolog.tasks.matching.cloud import Cloud
+from homolog.tasks.matching.folds import evenly
 from homolog.tasks.matching.looks import ASPECTS, Looks
 from homolog.tasks.matching.search import Guide, Lesson, Search, fit_guide, similarity
 from homolog.tasks.matching.shape import Shape
@@ -91,6 +92,10 @@ class _Posed:
     turn: complex
     aligned: Complex  # (K,) the named points in the mean shape's frame, NaN where absent
 
+    @property
+    def cloud(self) -> Cloud:
+        return self.specimen.cloud.sides()[self.side]
+
 
 def _pose(specimen: Specimen, partner: Ints, mean: Complex) -> _Posed:
     shared = (partner >= 0) & ~np.isnan(mean)
@@ -132,7 +137,7 @@ def _align(specimens: Sequence[Specimen], names: Sequence[str]) -> tuple[list[_P
 def _layout(posed: Sequence[_Posed], mean: Complex) -> tuple[Shape, Floats, Shape]:
     """The shape, the presence, and the shape in the image's frame."""
     seen = np.array([each.partner >= 0 for each in posed])
-    frames = np.array([each.specimen.cloud.sides()[each.side].frame[each.partner] for each in posed])
+    frames = np.array([each.cloud.frame[each.partner] for each in posed])
     return (
         Shape.learned(np.array([each.aligned for each in posed]), mean),
         np.log((seen.sum(axis=0) + 0.5) / (len(posed) + 0.5)),
@@ -143,17 +148,10 @@ def _layout(posed: Sequence[_Posed], mean: Complex) -> tuple[Shape, Floats, Shap
 def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[None, None, list[Atlas]]:
     """The atlas of all specimens, then one without each fold."""
     points = sum(int((each.partner >= 0).sum()) for each in posed)
-    count = min(len(posed), max(len(posed) * _MOST_SUPPORT // points, 2))
-    studied = [posed[index * len(posed) // count] for index in range(count)]
+    count = max(len(posed) * _MOST_SUPPORT // points, 2)
+    studied = evenly(posed, count)
     looks = Looks.of(
-        [
-            (
-                each.specimen.cloud.sides()[each.side],
-                each.partner[each.partner >= 0],
-                float(np.angle(each.turn)),
-            )
-            for each in studied
-        ]
+        [(each.cloud, each.partner[each.partner >= 0], float(np.angle(each.turn))) for each in studied]
     )
     kernels = looks.gram()
     targets = np.concatenate([np.eye(len(mean))[each.partner >= 0] for each in studied]) - 1 / len(mean)
@@ -173,10 +171,7 @@ def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[No
     )
     return [
         Atlas(
-            *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean),
-            looks,
-            own,
-            guide,
+            *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean), looks, own, guide
         )
         for fold, own in enumerate(coefficients)
     ]
@@ -195,9 +190,8 @@ def fit_atlas(
     posed, mean = _align(specimens, names)
     folds = max(specimen.fold for specimen in specimens)
     atlases = yield from _atlases(posed, mean, folds)
-    count = min(len(posed), _MOST_LESSONS)
     lessons = []
-    for each in (posed[index * len(posed) // count] for index in range(count)):
+    for each in evenly(posed, _MOST_LESSONS):
         yield
         search = Search(_Naming(atlases[each.specimen.fold], each.specimen.cloud))
         lessons.append(Lesson(search, each.partner, each.turn, each.side, each.specimen.fold))

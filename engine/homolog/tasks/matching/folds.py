@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from homolog.arrays import Bools
 from homolog.project import Pair
 
+Item = TypeVar("Item")
 MOST_FOLDS = 5
 
 
@@ -22,6 +24,11 @@ class Folds:
     by_image: (
         bool  # False where the pairs are so entangled that a held-out pair shares an image with the rest
     )
+
+
+def evenly(items: Sequence[Item], most: int) -> list[Item]:
+    count = min(len(items), most)
+    return [items[index * len(items) // count] for index in range(count)]
 
 
 def image_folds(pairs: Sequence[Pair], others: Sequence[str] = ()) -> dict[str, int]:
@@ -40,7 +47,7 @@ def image_folds(pairs: Sequence[Pair], others: Sequence[str] = ()) -> dict[str, 
                 stack.extend(reversed(partners[image]))
     unpaired = [image for image in dict.fromkeys(others) if image not in walk]
     count = max(min(MOST_FOLDS, (len(walk) + len(unpaired)) // 2), 2)
-    folds = {}
+    folds: dict[str, int] = {}
     for images in (list(walk), unpaired):
         # Cutting at even places keeps separate pairs whole.
         step = 2 if len(images) >= 2 * count else 1

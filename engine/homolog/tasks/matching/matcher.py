@@ -76,7 +76,7 @@ def _transform(
 ) -> tuple[complex, Floats]:
     """The pose in pixels, refitted to the final links."""
     flip = -1 if search.side[pose] else 1
-    source, target = points_a @ [flip, 1j], points_b @ [1, 1j]
+    source, target = points_a @ np.array([flip, 1j]), points_b @ np.array([1, 1j])
     turn = search.turn[pose] if flip == 1 else search.turn[pose].conjugate()
     if min(source.std(), target.std()) >= 1:
         turn *= target.std() / source.std()

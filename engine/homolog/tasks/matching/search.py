@@ -23,13 +23,14 @@ _POSE_TEMPERATURE = 2.0  # a pose's links are not independent, so its merit over
 _COARSE_LINKS = 6_000
 _LINKS_FOR_ONE_POSE = 100_000
 
-# Untrained weights of: the link's existence, its place (2), the warps (4) and the neighbours' votes (2).
+# Untrained weights of: the link's existence, its place (2), the warps (4), the votes (3) and the second
+# opinion (4). The rows are for the two coarse stages, the first fine one, and all that follow.
 _GEOMETRY = np.array(
     [
         [2.0, 0.2, 1.5, *[0] * 11],
         [2.5, 0.4, 2.0, *[0] * 11],
         [3.0, 0.6, 2.0, *[0] * 11],
-        *[[5.0, 0.1, 1.0, 0.2, 0.5, 0.5, 0.7, 1.0, 0.7, 0.1, 0.1, 0.1, 0.1, 0.1]] * (STAGES - 3),
+        [5.0, 0.1, 1.0, 0.2, 0.5, 0.5, 0.7, 1.0, 0.7, 0.1, 0.1, 0.1, 0.1, 0.1],
     ]
 )
 GEOMETRY_FEATURES = _GEOMETRY.shape[1]
@@ -55,12 +56,13 @@ class Problem(Protocol):
 class Guide:
     """What steers the search."""
 
-    weights: Floats  # (STAGES, features)
+    weights: Floats  # (stages, features)
     rotations: Floats  # (plain or mirrored, evenly spaced angles) log odds, against a uniform circle
 
     @classmethod
     def untrained(cls, appearance: Sequence[float]) -> "Guide":
-        return cls(np.hstack([_GEOMETRY, np.tile(appearance, (STAGES, 1))]), np.zeros((2, 1)))
+        geometry = _GEOMETRY[np.minimum(np.arange(STAGES), len(_GEOMETRY) - 1)]
+        return cls(np.hstack([geometry, np.tile(appearance, (STAGES, 1))]), np.zeros((2, 1)))
 
     def pose_odds(self, sides: Ints, angles: Floats) -> Floats:
         grid = np.linspace(0, 2 * np.pi, self.rotations.shape[1], endpoint=False)
@@ -93,8 +95,9 @@ class Search:
         n, m = len(problem.shape.points), len(problem.cloud)
         self.rows = np.unique(np.linspace(0, n - 1, min(n, max(_COARSE_LINKS // m, 40))).astype(int))
         self._points = np.stack([side.points for side in problem.cloud.sides()])
-        self.belief = np.zeros((len(self.turn), len(self.rows), m))
-        self.merit = self.pose_odds = np.zeros(len(self.turn))
+        self.belief: Floats = np.zeros((len(self.turn), len(self.rows), m))
+        self.merit: Floats = np.zeros(len(self.turn))
+        self.pose_odds = self.merit
         self.features = self._fresh_features()
 
     def run(self, guide: Guide) -> "Search":
@@ -135,7 +138,7 @@ class Search:
         angles = np.angle(self.turn)
         seen = {
             side: self.problem.appearance(side, angles[self.side == side], self.rows)
-            for side in set(self.side)
+            for side in set(self.side.tolist())
         }
         count = GEOMETRY_FEATURES + len(seen[self.side[0]])
         features = np.zeros((len(angles), count, len(self.rows), len(self.problem.cloud)), np.float32)
