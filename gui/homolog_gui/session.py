@@ -15,6 +15,7 @@ from homolog.project.relinking import find_moved, missing_images, relink
 from homolog.vision.images import IMAGE_SUFFIXES, find_images, is_image_name
 from homolog_gui.features import activate_run
 from homolog_gui.history import Change
+from homolog_gui.storage import bookmarks
 from homolog_gui.storage.saver import Saver, Stamp, stamp
 from homolog_gui.storage.store import Store
 from homolog_gui.widgets import parts
@@ -156,6 +157,8 @@ class Session(QObject):
         elif origin and (drafts := self.store.drafts(origin)):
             text = f"You have unsaved work on {title} from {drafts[0].when}."
             self._banners.post("draft", text, {"Recover it": partial(self.open_project, drafts[0].path)})
+        if file is not None:
+            bookmarks.restore(self._workspace.settings, file, self._document)
         if project.runs:
             activate_run(self._workspace, project.runs[-1])
         self.recent_changed.emit()
@@ -189,6 +192,8 @@ class Session(QObject):
     def secure(self) -> bool:
         """Get the work onto disk before it leaves the screen. False if the user would rather stay."""
         kept = self.saver.flush()
+        if self._document.path or self.saver.has_draft:
+            bookmarks.remember(self._workspace.settings, self.saver.file, self._document)
         if self.saver.is_saved:
             return True
         fate = (

@@ -76,13 +76,14 @@ def test_work_that_was_never_saved_is_offered_again(qtbot, bare_window, open_win
     assert point_count(again.workspace.document.project) == 1
 
 
-def test_a_saved_project_is_recent_and_leaves_no_draft(qtbot, bare_window, saved):
-    press(bare_window, "Ctrl+W")
+def test_a_saved_project_leaves_no_draft_and_reopens_where_it_was_left(qtbot, bare_window, saved):
+    press(bare_window, "D", "D", "Ctrl+W")
     qtbot.wait(1)
     assert not bare_window.session.store.drafts()
     click_button(bare_window.start_screen, "Open")
     settle(qtbot, bare_window)
     assert bare_window.workspace.document.path == saved
+    assert bare_window.toolbar.position.text() == "Image 3 of 4"
 
 
 def test_a_failed_save_stays_on_screen_until_it_is_mended(qtbot, bare_window, saved, full_disk):

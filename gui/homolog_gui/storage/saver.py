@@ -80,6 +80,10 @@ class Saver(QObject):
     def has_draft(self) -> bool:
         return self._document.path is None and self._stamp is not None
 
+    @property
+    def file(self) -> Path:
+        return self._document.path or self._draft
+
     def holds(self, path: Path) -> bool:
         return any(os.path.realpath(path) == os.path.realpath(held) for held in self._locks)
 
@@ -112,9 +116,7 @@ class Saver(QObject):
         if not self.is_saved and not self._jobs.running(LANE):
             path = self._document.path
             rescue = self._draft if path and self._rescued is not self._document.project else None
-            work = partial(
-                _write, self._writer, self._document.project, path or self._draft, self._stamp, rescue
-            )
+            work = partial(_write, self._writer, self._document.project, self.file, self._stamp, rescue)
             self._jobs.call(
                 "", work, lane=LANE, lasting=True, on_finished=self._on_written, on_failed=self._on_crash
             )

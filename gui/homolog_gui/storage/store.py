@@ -24,7 +24,7 @@ class Draft(NamedTuple):
         return time.strftime("%d %b %Y, %H:%M", time.localtime(self.modified))
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
 
@@ -37,14 +37,14 @@ class Store:
 
     def lock(self, project: Path) -> QLockFile | None:
         """Claim a project for one window; None if another has it. A crashed window's claim lapses."""
-        lock = QLockFile(str(self._locks / _digest(os.path.normcase(os.path.realpath(project)))))
+        lock = QLockFile(str(self._locks / digest(os.path.normcase(os.path.realpath(project)))))
         lock.setStaleLockTime(0)
         return lock if lock.tryLock(0) or lock.error() != QLockFile.LockError.LockFailedError else None
 
     def new_draft(self, title: str, origin: str) -> Path:
         """`origin` is what the project was started from, so that starting from it again finds the draft."""
         safe = re.sub(r"[^\w \-()]", "_", title)[:50]
-        return self._drafts / f"{safe}.{_digest(origin)}.{uuid.uuid4().hex[:8]}{SUFFIX}"
+        return self._drafts / f"{safe}.{digest(origin)}.{uuid.uuid4().hex[:8]}{SUFFIX}"
 
     def is_draft(self, path: Path) -> bool:
         return path.parent == self._drafts
@@ -52,7 +52,7 @@ class Store:
     def drafts(self, origin: str | None = None) -> list[Draft]:
         """The drafts that no window has open, newest first."""
         found = []
-        for path in self._drafts.glob(f"*.{'*' if origin is None else _digest(origin)}.*{SUFFIX}"):
+        for path in self._drafts.glob(f"*.{'*' if origin is None else digest(origin)}.*{SUFFIX}"):
             if lock := self.lock(path):
                 lock.unlock()
                 with suppress(OSError):
