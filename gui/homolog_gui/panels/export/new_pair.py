@@ -83,26 +83,7 @@ class NewPairDialog(QDialog):
         fallback = "the model will suggest them" if model.placer else "you can click them in the Label step"
         self.images = [QLineEdit(), QLineEdit()]
         self.points = [QLineEdit(placeholderText="Optional"), QLineEdit(placeholderText="Optional")]
-        grid = QGridLayout()
-        for side, letter in enumerate("AB"):
-            fields = (
-                (f"Image {letter}", self.images[side], IMAGE_FILTER),
-                (f"Points in {letter}", self.points[side], POINTS_FILTER),
-            )
-            for line, (title, field, filters) in enumerate(fields, 2 * side):
-                field.setAccessibleName(title)
-                field.textChanged.connect(self._refresh)
-                grid.addWidget(label(title, wrap=False), line, 0)
-                grid.addWidget(field, line, 1)
-                grid.addWidget(
-                    tool_button(
-                        "folder-open-outline",
-                        f"Choose: {title}",
-                        partial(self._browse, title, field, filters),
-                    ),
-                    line,
-                    2,
-                )
+        grid = self._file_fields()
         self.problem = label(role="warning")
         self.match_button = button("Match", self._match, primary=True)
         self.match_button.setDefault(True)
@@ -117,6 +98,21 @@ class NewPairDialog(QDialog):
             )
         )
         self._refresh()
+
+    def _file_fields(self) -> QGridLayout:
+        grid = QGridLayout()
+        fields = []
+        for letter, image, points in zip("AB", self.images, self.points, strict=True):
+            fields.append((f"Image {letter}", image, IMAGE_FILTER))
+            fields.append((f"Points in {letter}", points, POINTS_FILTER))
+        for line, (title, field, filters) in enumerate(fields):
+            field.setAccessibleName(title)
+            field.textChanged.connect(self._refresh)
+            browse = partial(self._browse, title, field, filters)
+            grid.addWidget(label(title, wrap=False), line, 0)
+            grid.addWidget(field, line, 1)
+            grid.addWidget(tool_button("folder-open-outline", "Choose the file", browse), line, 2)
+        return grid
 
     def _browse(self, title: str, field: QLineEdit, filters: str) -> None:
         if path := self._workspace.ask_open_path(title, filters):

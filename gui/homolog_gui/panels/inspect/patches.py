@@ -50,44 +50,32 @@ class PatchView(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, line = theme.colours(), self.fontMetrics().height()
         with QPainter(self) as painter:
-            painter.setRenderHints(
-                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-            )
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             if not self.ends:
-                painter.setPen(QColor(colours.muted))
-                painter.drawText(
-                    self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self._notice
-                )
+                painter.setPen(QColor(theme.colours().muted))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect(), flags, self._notice)
                 return
-            top, share = line + 4, 0.27 if self.runners_up else 0.48
-            side = min(int(self.width() * share), self.height() - top - 2 * line - 4)
-            for index, (patch, heading) in enumerate(zip(self.ends, ("In A", "In B"), strict=False)):
-                left = index * (side + GAP)
-                draw_text(painter, QRect(left, 0, side, line), heading, colours.text, bold=True)
-                _draw_patch(painter, patch, QRect(left, top, side, side))
-                _draw_caption(painter, patch, QRect(left, top + side + 2, side, line))
-            left = 2 * (side + GAP) + 4
-            small = min(42, (self.height() - top) // RUNNERS_UP - 4)
-            for index, patch in enumerate(self.runners_up):
-                if index == 0:
-                    draw_text(
-                        painter,
-                        QRect(left, 0, self.width() - left, line),
-                        "Runners-up",
-                        colours.text,
-                        bold=True,
-                    )
-                square = QRect(left, top + index * (small + 4), small, small)
-                _draw_patch(painter, patch, square)
-                _draw_caption(
-                    painter,
-                    patch,
-                    QRect(
-                        left + small + 5, square.center().y() - line, self.width() - left - small - 5, line
-                    ),
-                )
+            line, share = self.fontMetrics().height(), 0.27 if self.runners_up else 0.48
+            side = min(int(self.width() * share), self.height() - 3 * line - 8)
+            for left, patch, heading in zip((0, side + GAP), self.ends, ("In A", "In B"), strict=False):
+                draw_text(painter, QRect(left, 0, side, line), heading, theme.colours().text, bold=True)
+                _draw_patch(painter, patch, QRect(left, line + 4, side, side))
+                _draw_caption(painter, patch, QRect(left, line + side + 6, side, line))
+            if self.runners_up:
+                self._draw_runners_up(painter, 2 * (side + GAP) + 4, line)
+
+    def _draw_runners_up(self, painter: QPainter, left: int, line: int) -> None:
+        top, width = line + 4, self.width() - left
+        side = min(42, (self.height() - top) // RUNNERS_UP - 4)
+        draw_text(painter, QRect(left, 0, width, line), "Runners-up", theme.colours().text, bold=True)
+        for index, patch in enumerate(self.runners_up):
+            square = QRect(left, top + index * (side + 4), side, side)
+            _draw_patch(painter, patch, square)
+            caption = QRect(left + side + 5, square.center().y() - line, width - side - 5, line)
+            _draw_caption(painter, patch, caption)
 
 
 def _draw_caption(painter: QPainter, patch: Patch, line: QRect) -> None:

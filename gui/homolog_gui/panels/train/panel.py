@@ -18,6 +18,7 @@ from homolog_gui.panels.train.curves import CurvesArea
 from homolog_gui.panels.train.form import SettingsForm
 from homolog_gui.panels.train.result import ResultCard
 from homolog_gui.panels.train.trainer import Trainer
+from homolog_gui.widgets.losses.compare import CompareDialog
 from homolog_gui.widgets.parts import (
     PANEL_MARGIN,
     ElidedLabel,
@@ -59,6 +60,16 @@ class TrainPanel(QWidget):
         self.trainer = Trainer(workspace, self._finder, self)
         self.form = SettingsForm(self._finder, self)
         self.bottom = CurvesArea(workspace)
+        self._lay_out()
+        self.trainer.changed.connect(self._refresh)
+        self._document.project_changed.connect(self._on_project_changed)
+        self._document.model_changed.connect(self._on_model_changed)
+        self.form.loss.set_names(self._document.project.names)
+        if runs := self._document.project.runs:
+            self.form.set_settings(Settings.from_json(runs[-1].settings))
+        self._on_model_changed()
+
+    def _lay_out(self) -> None:
         self.summary, self.result = label(role="muted"), ResultCard()
         self.train_button = button("Train", self.start, icon="play", primary=True)
         self.train_button.setStyleSheet("QPushButton { min-height: 30px; font-size: 15px }")
@@ -80,14 +91,6 @@ class TrainPanel(QWidget):
         actions = (self.summary, self.train_button, self._running, self.result)
         settings = (self.form.basics, self.compare_button, self.form.advanced)
         self.setLayout(column(*actions, *settings, None, self._onward, margin=PANEL_MARGIN))
-
-        self.trainer.changed.connect(self._refresh)
-        self._document.project_changed.connect(self._on_project_changed)
-        self._document.model_changed.connect(self._on_model_changed)
-        self.form.loss.set_names(self._document.project.names)
-        if runs := self._document.project.runs:
-            self.form.set_settings(Settings.from_json(runs[-1].settings))
-        self._on_model_changed()
 
     def start(self) -> None:
         """Train with the settings shown. From another step, it is a retraining that stays out of the way."""
@@ -144,8 +147,6 @@ class TrainPanel(QWidget):
             self._open_comparison()
 
     def _open_comparison(self, _folder: str | None = None) -> None:
-        from homolog_gui.widgets.losses.compare import CompareDialog
-
         workspace = self._workspace
         dialog = CompareDialog(workspace.jobs, self._document.project, self.form.settings(), workspace.window)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
