@@ -47,18 +47,9 @@ def match_from_files(model: Model, problem: Problem) -> Ints:
 
 
 def rrwm(problem: Problem) -> Ints:
-    """On the complete graphs, with a Gaussian affinity between edge lengths."""
-    import pygmtools
+    from benchmarks import peers  # late, so that it does not count towards Homolog's memory
 
-    graphs = []
-    for points in problem[1::2]:
-        lengths = np.linalg.norm(points[:, None] - points, axis=2)
-        edges, features = pygmtools.utils.dense_to_sparse(lengths / lengths.mean())
-        graphs += [None, features, edges]
-    count = len(problem[1])
-    affinity = partial(pygmtools.utils.gaussian_aff_fn, sigma=0.02)
-    matrix = pygmtools.utils.build_aff_mat(*graphs, edge_aff_fn=affinity)
-    return pygmtools.hungarian(pygmtools.rrwm(matrix, count, count)).argmax(axis=1)
+    return peers.rrwm(problem[1], problem[3])
 
 
 def time_training(project: Project) -> tuple[float, float, float]:

@@ -17,8 +17,8 @@ from homolog.reports.links import pair_title
 from homolog.reports.pictures import draw_links
 from homolog.reports.runs import CHARTS, Chart, axis_limits, created_text, describe_settings, round_ticks
 from homolog.reports.scores import PairScore, Tally, pairs_to_judge, score_steps
+from homolog.tasks.matching.folds import evenly
 from homolog.training import Report, labels_digest
-from homolog.training.selection import evenly
 from homolog.version import __version__
 
 MOST_PAIRS, MOST_PICTURES, MOST_ROWS = 500, 4, 40

@@ -120,12 +120,12 @@ def validate(prepared: Prepared, material: Material, option: float) -> Generator
     for number in range(max(len(path) for _, path in judged)):
         yield
         scorers = [path[min(number, len(path) - 1)].scorer for _, path in judged]
-        answers = [
-            (each, scorer.decode(each.candidates)[0])
-            for (each, _), scorer in zip(judged, scorers, strict=True)
-        ]
-        loss = float(np.mean([each.distortion(answer) for each, answer in answers]))
-        trials.append(Trial(loss, [link_counts(answer, each.partner) for each, answer in answers], scorers))
+        losses, counts = [], []
+        for (example, _), scorer in zip(judged, scorers, strict=True):
+            answer = scorer.decode(example.candidates)[0]
+            losses.append(example.held_out_loss(scorer, answer))
+            counts.append(link_counts(answer, example.partner))
+        trials.append(Trial(float(np.mean(losses)), counts, scorers))
     return trials
 
 

@@ -126,13 +126,8 @@ def _choose(
     tried: list[tuple[float, list[Trial]]] = []
     for option in prepared.learner.options:
         trials = yield from validate(prepared, material, option)
-        if prepared.learner.stops_early:
-            # Of equally good steps, the middle one is the farthest from both too smooth and too tight.
-            least = min(trial.loss for trial in trials)
-            ties = [index for index, trial in enumerate(trials) if trial.loss <= least + 1e-9]
-            tried.append((option, trials[: ties[len(ties) // 2] + 1]))
-        else:
-            tried.append((option, trials))
+        stop = min(trials, key=lambda trial: trial.loss) if prepared.learner.stops_early else trials[-1]
+        tried.append((option, trials[: trials.index(stop) + 1]))
         best = min(tried, key=lambda each: each[1][-1].loss)
         ridges = [(each.scorers[0], each.loss) for each in trials]
         path = [

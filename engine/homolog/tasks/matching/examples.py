@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.tasks.matching.scorers import Candidates, Scorer
+from homolog.tasks.matching.scorers import Candidates, RidgeScorer, Scorer
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,16 @@ class Example:
         return float(
             np.mean(np.where(answer >= 0, self.prices[np.arange(len(answer)), answer], self.partner >= 0))
         )
+
+    def shortlist_prices(self) -> Floats:
+        return np.take_along_axis(self.prices[None], self.candidates.shortlist, axis=2)
+
+    def held_out_loss(self, scorer: Scorer, answer: Ints) -> float:
+        """The distortion. Kernel ridge adds its squared error, to tell λ apart where all is right."""
+        if isinstance(scorer, RidgeScorer):
+            misfit = np.mean((scorer.expected_loss(self.candidates) - self.shortlist_prices()) ** 2)
+            return self.distortion(answer) + float(misfit)
+        return self.distortion(answer)
 
 
 class Step(NamedTuple):

@@ -52,7 +52,7 @@ class RidgeLearner:
         for example in examples:
             shortlist, summary = example.candidates.shortlist, example.candidates.summary
             inputs.append(summary.reshape(-1, summary.shape[-1]))
-            losses.append(np.take_along_axis(example.prices[None], shortlist, axis=2).ravel())
+            losses.append(example.shortlist_prices().ravel())
             right.append((shortlist == example.partner[:, None]).ravel())
         kept = np.random.default_rng(self.seed).permutation(sum(map(len, losses)))[:_MOST_LINKS]
         return np.concatenate(inputs)[kept], np.concatenate(losses)[kept], np.concatenate(right)[kept]

@@ -105,12 +105,16 @@ class RidgeScorer:
     usual_loss: float  # of a wrong link
     unmatched_loss: float  # a link is made only if its expected loss is less
 
-    def decode(self, candidates: Candidates) -> tuple[Ints, int]:
+    def expected_loss(self, candidates: Candidates) -> Floats:
+        """Of each link on the shortlist."""
         summary = candidates.summary
         correction = self.ridge.predict(summary.reshape(-1, summary.shape[-1])).reshape(summary.shape[:-1])
-        expected_loss = self.usual_loss * (1 - summary[..., 0]) + correction
+        return np.asarray(self.usual_loss * (1 - summary[..., 0]) + correction)
+
+    def decode(self, candidates: Candidates) -> tuple[Ints, int]:
         scores = np.zeros(candidates.beliefs.shape)
-        np.put_along_axis(scores, candidates.shortlist, self.unmatched_loss - expected_loss, axis=2)
+        gains = self.unmatched_loss - self.expected_loss(candidates)
+        np.put_along_axis(scores, candidates.shortlist, gains, axis=2)
         return decode(scores)
 
     def linear_weights(self, candidates: Candidates) -> Floats:
