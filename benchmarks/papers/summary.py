@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 import homolog
 from homolog.model import Model
 from homolog.project import Project
+from homolog.tasks.matching.folds import evenly
 from homolog.training.evaluation import evaluate_steps, f1
-from homolog.training.selection import evenly
 
 
 def mean_and_error(trials: ArrayLike, decimals: int = 3) -> str:
