@@ -71,6 +71,11 @@ class MainWindow(QMainWindow):
         )
         self.toolbar = Toolbar(workspace.canvas, commands, workspace.settings)
         self.steps = StepArea(self._build_panel, _stacked(self.toolbar, workspace.canvas), workspace.settings)
+        self._fold = commands.add(
+            "View", "Show plots and tables", self.steps.toggle_bottom, "B", icon="dock-bottom", checkable=True
+        )
+        self._fold.setChecked(True)
+        self.toolbar.add_button(self._fold)
         self.start_screen = StartScreen(self.session)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_screen)
@@ -146,6 +151,7 @@ class MainWindow(QMainWindow):
         self.header.steps.set_current(STEPS.index(step))
         self.header.train.setVisible(step != "Train")  # that step has the button itself
         self.steps.show_step(step)
+        self._fold.setEnabled(self.steps.has_bottom)
         self.workspace.canvas.setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

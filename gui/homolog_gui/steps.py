@@ -20,6 +20,7 @@ class StepArea(QSplitter):
         self._build, self._settings = build, settings
         self._panels: dict[StepName, tuple[QWidget, QScrollArea]] = {}
         self._step: StepName = "Pairs"
+        self._folded = False
         self._sides = QStackedWidget()
         self._sides.setObjectName("side")
         self._sides.setMinimumWidth(SIDE_WIDTH)
@@ -55,13 +56,22 @@ class StepArea(QSplitter):
                 bottom.hide()
         return self._panels[step][0]
 
+    @property
+    def has_bottom(self) -> bool:
+        return self._step in self._bottoms
+
+    def toggle_bottom(self) -> None:
+        """Give the images the room of the plots and tables, or give it back."""
+        self._folded = not self._folded
+        self.show_step(self._step)
+
     def show_step(self, step: StepName) -> None:
         self.panel(step)
         self._step = step
         self._sides.setCurrentWidget(self._panels[step][1])
         for other, bottom in sorted(self._bottoms.items(), key=lambda item: item[0] == step):
             bottom.setVisible(other == step)
-        self._bottom.setVisible(step in self._bottoms)
+        self._bottom.setVisible(self.has_bottom and not self._folded)
         height = self._number(f"bottom_height/{step}", max(BOTTOM_HEIGHT, round(self.height() * 0.38)))
         self._rows.setSizes([max(self._rows.height() - height, 1), height])
 
@@ -71,5 +81,5 @@ class StepArea(QSplitter):
 
     def _remember(self) -> None:
         self._settings.setValue("side_width", self.sizes()[0])
-        if self._step in self._bottoms:
+        if self._bottom.isVisible():
             self._settings.setValue(f"bottom_height/{self._step}", self._rows.sizes()[1])

@@ -100,12 +100,13 @@ def test_labelling_needs_no_mouse(named):
     assert positions(named) == {"tip": (109.5, 59.5)}
 
 
-def test_a_drag_is_one_step_and_escape_gives_it_up(named):
+def test_a_drag_is_one_step_and_escape_gives_it_up(qtbot, named):
     click_image(named, 0, 20, 20)
     drag_image(named, 0, (20.5, 20), (90.5, 70))
     assert positions(named) == {"base": (90, 70)}
     drag_image(named, 0, (90, 70), (5, 5), release=False)
-    press(named, "Esc")
+    with qtbot.waitSignal(named.workspace.canvas.drag_abandoned):
+        press(named, "Esc")
     assert named.workspace.canvas.panes[0].points.tolist() == [[90, 70]]
     press(named, "Ctrl+Z")
     assert positions(named) == {"base": (20, 20)}

@@ -82,6 +82,16 @@ def test_every_step_fits_a_small_screen(qtbot, sample_window):
         assert [each.text() for each in buttons if each.width() < each.minimumSizeHint().width()] == []
 
 
+def test_the_plots_fold_away_and_come_back_at_their_height(qtbot, sample_window):
+    heights = []
+    for key in ("Ctrl+3", "B", "B"):
+        press(sample_window, key)
+        settle(qtbot, sample_window)
+        heights.append(sample_window.workspace.canvas.height())
+    assert heights[1] > heights[0] + 200
+    assert heights[2] == heights[0]
+
+
 def test_the_sheet_lists_every_key_and_no_key_does_two_things(sample_window):
     press(sample_window, "F1")
     listed = {label.text() for label in sample_window.findChild(ShortcutSheet).findChildren(QLabel)}

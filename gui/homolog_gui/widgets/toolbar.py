@@ -56,6 +56,10 @@ class Toolbar(QFrame):
         row.addWidget(self._tone_button(commands))
         row.setContentsMargins(8, 3, 8, 4)
         self.setLayout(row)
+        self._row = row
+
+    def add_button(self, action: QAction) -> None:
+        self._row.addWidget(parts.action_button(action))
 
     def _add_switch(
         self, commands: Commands, name: str, text: str, key: str, icon: str, kept: bool

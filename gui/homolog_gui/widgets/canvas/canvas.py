@@ -39,6 +39,7 @@ class PairCanvas(QWidget):
     mark_dropped = Signal(int, str, float, float)
     mark_nudged = Signal(int, str, float, float)
     suggestion_dragged = Signal(int, str, float, float)  # on every move, before it is dropped
+    drag_abandoned = Signal()  # the dragged mark went back to where it was
     menu_requested = Signal(int, str, QPoint)
     editing_requested = Signal(int, str)  # a double click while not editable; "" beside any mark
     accepted = Signal()  # Enter

@@ -61,6 +61,8 @@ class Gestures:
         if press and choosing:
             self._canvas.set_region(press.side, None)
         self._canvas.refresh_marks()
+        if press and press.held:
+            self._canvas.drag_abandoned.emit()
         return choosing or press is not None
 
     def on_press(self, event: QMouseEvent) -> None:
