@@ -1,6 +1,5 @@
 """The scenes of benchmarks/window.py. Each prints its table rows as lines of JSON."""
 
-import gc
 import json
 import os
 import shutil
@@ -241,13 +240,10 @@ def soak(window: MainWindow, folder: Path, cycles: int = 200) -> Rows:
         assert window.workspace.document.run, "the stopped run was not kept"
         sizes.append(megabytes())
     rest(window)
-    gc.collect()
-    early, late = (median(sizes[start : start + cycles // 10]) for start in (cycles // 10, -cycles // 10 - 1))
-    yield (
-        f"Memory after {cycles} cycles of train, stop, switch project",
-        f"{late:.0f} MB",
-        f"after {cycles // 5}: {early:.0f} MB",
-    )
+    marks = range(cycles // 5, cycles + 1, cycles // 5)
+    *earlier, last = (f"{median(sizes[mark - 10 : mark]):.0f} MB" for mark in marks)
+    beside = ", ".join(f"{size} after {mark}" for size, mark in zip(earlier, marks, strict=False))
+    yield f"Memory after {cycles} cycles of train, stop, switch project", last, beside
     yield "Threads left running after them", str(threading.active_count() - 1), ""
 
 
