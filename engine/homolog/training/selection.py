@@ -8,7 +8,6 @@ import numpy as np
 from homolog.errors import ImageError, TrainingError
 from homolog.project import Instance, Pair, Project
 from homolog.project.pairing import automatic_pairs
-from homolog.tasks.matching.folds import evenly  # noqa: F401
 from homolog.vision.images import image_size
 
 _NAMED_AT_MOST = 20
