@@ -83,7 +83,7 @@ def open_journal(output: str, placer: Placer) -> Iterator[Journal]:
     """The journal beside `output`. It is removed if the block ends well, and kept otherwise."""
     path = Path(f"{output}.unfinished")
     try:
-        with FileLock(f"{path}.lock", timeout=0):
+        with _lock(f"{path}.lock"):
             with open(path, "a+b") as file:
                 yield Journal(file, placer)
             path.unlink()
@@ -96,6 +96,16 @@ def open_journal(output: str, placer: Placer) -> Iterator[Journal]:
             f"Could not write {path}: {error.strerror or error}. Make room or allow writing there, "
             "then give the same command to go on."
         ) from error
+
+
+@contextmanager
+def _lock(path: str) -> Iterator[None]:
+    with FileLock(path, timeout=0):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows refuses, and there the release removes it
+                os.unlink(path)
 
 
 def place_images(

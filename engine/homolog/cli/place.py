@@ -95,7 +95,7 @@ def _check(args: argparse.Namespace, images: Sequence[str]) -> None:
         check_outputs([args.output], [args.model, *images])
     if not args.overwrite and _holds_other_labels(args.output):
         raise SaveError(
-            f"{args.output} holds labels that may be yours. Choose another name, or add --overwrite to replace it."
+            f"{args.output} holds labels that may be yours. Choose another name, or add --overwrite."
         )
 
 

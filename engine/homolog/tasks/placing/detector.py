@@ -48,38 +48,44 @@ def fit_detector(
 
     Nyström's method, with most centres at keypoints, where a uniform choice would put hardly any.
     """
-    parts = []
+    parts, count = [], SAMPLES_PER_CENTRE * recipe.centres // len(examples)
     for example in examples:
-        parts.append(
-            _sample(example, recipe.width, SAMPLES_PER_CENTRE * recipe.centres // len(examples), rng)
-        )
+        parts.append(_sample(example, recipe.width, count, rng))
         yield
     descriptors, closeness = (np.concatenate(part) for part in zip(*parts, strict=True))
     folds = np.repeat([example.fold for example in examples], [len(part[0]) for part in parts])
-    chosen = _draw(
-        _shares(closeness.max(axis=1) ** 3, CENTRES_AT) + (1 - CENTRES_AT) / len(folds), recipe.centres, rng
-    )
+    chances = _shares(closeness.max(axis=1) ** 3, CENTRES_AT) + (1 - CENTRES_AT) / len(folds)
+    chosen = _draw(chances, recipe.centres, rng)
     centres = descriptors[chosen].astype(np.float16).astype(np.float32)  # as the model file keeps them
     kernel = Kernel("gaussian", max(float(np.sqrt(centres.var(axis=0).sum())), 0.01))
-    grams = np.zeros((max(folds.max() + 1, held_out_folds), len(centres), len(centres)))
-    sums = np.zeros((len(grams), len(centres), closeness.shape[1]))
-    for fold in range(len(grams)):
-        for rows in blocks(np.flatnonzero(folds == fold), 2048):
-            values = kernel(descriptors[rows], centres).astype(float)  # single precision ruins the solution
-            grams[fold] += values.T @ values
-            sums[fold] += values.T @ closeness[rows]
-            yield
-    gram = grams.sum(axis=0) + recipe.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
-    problems = [(gram, sums.sum(axis=0), np.ones(len(centres), bool))]
-    problems += [
-        (gram - grams[f], sums.sum(axis=0) - sums[f], folds[chosen] != f) for f in range(held_out_folds)
-    ]
+    moments = []
+    for fold in range(max(folds.max() + 1, held_out_folds)):
+        rows = folds == fold
+        moments.append((yield from _moments(kernel, centres, descriptors[rows], closeness[rows])))
+    gram, products = (sum(each) for each in zip(*moments, strict=True))
+    gram += recipe.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
     detectors = []
-    for left, right, kept in problems:
-        weights = np.linalg.solve(left[np.ix_(kept, kept)], right[kept]).astype(np.float32)
-        detectors.append(RidgeModel(kernel, centres[kept], weights, recipe.ridge / len(folds)))
+    for fold, (own_gram, own_products) in enumerate([(0, 0), *moments[:held_out_folds]], start=-1):
+        kept = folds[chosen] != fold
+        weights = np.linalg.solve((gram - own_gram)[kept][:, kept], (products - own_products)[kept])
+        detectors.append(
+            RidgeModel(kernel, centres[kept], weights.astype(np.float32), recipe.ridge / len(folds))
+        )
         yield
     return detectors
+
+
+def _moments(
+    kernel: Kernel, centres: Floats, descriptors: Floats, closeness: Floats
+) -> Generator[None, None, tuple[Floats, Floats]]:
+    """KᵀK and KᵀY, in double precision: single precision ruins the solution."""
+    gram, products = np.zeros((len(centres), len(centres))), np.zeros((len(centres), closeness.shape[1]))
+    for rows in blocks(np.arange(len(descriptors)), 2048):
+        values = kernel(descriptors[rows], centres).astype(float)
+        gram += values.T @ values
+        products += values.T @ closeness[rows]
+        yield
+    return gram, products
 
 
 def _sample(example: Example, width: float, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

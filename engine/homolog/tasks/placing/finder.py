@@ -1,4 +1,4 @@
-"""Finding the object: search coarsely, look closely in the best poses, and look again once the pose is known."""
+"""Finding the object: search coarsely, look closely in the best poses, and again once the pose is known."""
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace

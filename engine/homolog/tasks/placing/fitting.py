@@ -113,12 +113,12 @@ def _frame(shape: ShapePrior) -> Floats:
 def _fit_detectors(
     studies: Sequence[Study], folds: int, seed: int
 ) -> Generator[None, None, dict[str, list[RidgeModel]]]:
-    centres = int(np.clip(CENTRES_PER_KEYPOINT * len(studies[0].subject.targets), 600, 1200))
+    centres = int(np.clip(CENTRES_PER_KEYPOINT * len(studies[0].subject.targets), 600, 1000))
     recipes = {
         "search": Recipe(0.8, 400, 0.03),
-        "parts": Recipe(1.0, centres, 0.03),
+        "parts": Recipe(1.0, centres, 0.01),
         "overview": Recipe(0.8, 500, 0.15),
-        "tokens": Recipe(0.8, max(centres, 900), 0.15),
+        "tokens": Recipe(1.1, max(centres, 900), 0.4),
     }
     fitted, rng = {}, np.random.default_rng(seed)
     for key in studies[0].examples:

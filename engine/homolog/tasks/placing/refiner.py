@@ -44,7 +44,7 @@ def corrections(filters: Floats, closeup: Closeup, positions: Positions) -> Posi
 def fit_filters(
     examples: Sequence[tuple[Closeup, Positions, int]], folds: int
 ) -> Generator[None, None, list[Floats]]:
-    """From close-ups, their keypoints and their folds: the filters, then those that have not seen each fold."""
+    """From close-ups with their keypoints and folds: the filters, then those that have not seen each fold."""
     count = len(examples[0][1])
     closeness = np.exp(-(np.abs(_OFFSETS) ** 2) / (2 * WIDTH**2)).astype(np.float32)
     grams, sums = (

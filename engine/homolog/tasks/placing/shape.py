@@ -12,7 +12,7 @@ PRIOR_SHAPES = 8.0  # the assumed deformations weigh as much as this many traini
 REACH = 0.3  # keypoints closer than this, in units, are assumed to move together
 LOOSE = 0.25  # the share of a keypoint's variance that is assumed to be its own
 ALIKE = 0.7  # the share of the assumed deformations in which what moved together goes on doing so
-WIDENING = 2.5  # of the covariance, as a few shapes never show all that can happen
+WIDENING = 4.0  # of the covariance, as a few shapes never show all that can happen
 LEAST = 0.008  # units; no label is surer than this
 POSE_SLACK = 0.06
 TAILS = 3.0  # degrees of freedom of the Student distribution that replaces the Gaussian in decoding
@@ -84,8 +84,8 @@ class ShapePrior:
     def decode(self, candidates: Positions, gains: Floats, order: Ints) -> tuple[Positions, Ints, float]:
         """The likeliest shape, by beam search along the chain rule; also its choices and its log score.
 
-        Each keypoint takes one of its `candidates`, (keypoints, c), and earns its gain; or it takes none (choice
-        -1), earns nothing, and lies where those before it in `order` expect it.
+        Each keypoint takes one of its `candidates`, (keypoints, c), and earns its gain; or it takes none
+        (choice -1), earns nothing, and lies where those before it in `order` expect it.
         """
         axes = (2 * order[:, None] + np.arange(2)).ravel()
         factor = np.linalg.cholesky(self.covariance[np.ix_(axes, axes)])

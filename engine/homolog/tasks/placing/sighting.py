@@ -14,11 +14,11 @@ from homolog.tasks.placing.views import Closeup
 from homolog.vision.dense import Grid, Positions, resample
 
 FLOOR = 0.1  # closeness below this is mostly noise
-SHARPNESS = 6.0  # the weight of appearance against shape
+SHARPNESS = 8.0  # the weight of appearance against shape
 CANDIDATES = 16
 HELD = 1e4  # the gain of a fixed point, which no shape outweighs
 ROUNDS = 3
-MODE_RADIUS = 4.1  # cells
+MODE_RADIUS = 5.1  # cells
 NOISE = 0.015  # units: the error of a position that the maps are sure of
 
 

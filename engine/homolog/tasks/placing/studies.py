@@ -39,17 +39,20 @@ class ViewCache:
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
-        self._views: OrderedDict[Hashable, Any] = OrderedDict()
+        self._views: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._lock = threading.Lock()
 
     def fetch(self, key: Hashable, make: Callable[[], View]) -> View:
         with self._lock:
-            view = self._views.pop(key, None)
-        view = make() if view is None else view
+            if key in self._views:
+                self._views.move_to_end(key)
+                return self._views[key][0]
+        view = make()
         with self._lock:
-            self._views[key] = view
-            while sum(each.nbytes for each in self._views.values()) > self._capacity:
-                self._views.popitem(last=False)
+            self._views[key] = view, view.nbytes
+            excess = sum(size for _, size in self._views.values()) - self._capacity
+            while excess > 0:
+                excess -= self._views.popitem(last=False)[1][1]
         return view
 
     def clear(self) -> None:

@@ -16,8 +16,9 @@ from homolog.tasks.placing.sighting import Sighting, Solution, blend, moved
 from homolog.tasks.placing.studies import Study
 from homolog.vision.dense import Positions
 
-MOST_TRIALS = 16
-TOKEN_SHARES = (0.5, 0.75, 1.0)
+MOST_TRIALS = 12
+TOKEN_SHARES = (0.75, 0.4)
+HANDICAPS = (1, 1.1)  # a few images leave the usual share only for a clearly better one
 REFINING_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
 POOLING = 0.5  # the say of all keypoints in each one's share of refinement
 
@@ -46,7 +47,8 @@ def validate(studies: Sequence[Study], folds: Sequence[Fold]) -> Generator[None,
     length = max(extent(folds[0].prior.mean), 0.25)
     sizes = np.array([[length * abs(study.pose.turn)] for study in studies])
     tried = list(zip(*trials, strict=True))
-    best = int(np.argmin([_cost((_positions(each) - truth) / sizes).sum() for each in tried]))
+    costs = [_cost((_positions(each) - truth) / sizes).sum() for each in tried]
+    best = int(np.argmin(np.multiply(costs, HANDICAPS[: len(costs)])))
     found, moves = _positions(tried[best]), np.zeros_like(truth)
     for index, study in enumerate(studies):
         moves[index] = corrections(folds[study.subject.fold].filters, study.closeup, found[index])

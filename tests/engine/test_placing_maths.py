@@ -1,0 +1,130 @@
+import cmath
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from sklearn.kernel_ridge import KernelRidge
+
+from homolog.structured.steps import finish
+from homolog.tasks.placing import calibration
+from homolog.tasks.placing.alignment import align, find_mirrored
+from homolog.tasks.placing.detector import Example, Recipe, closeness_maps, fit_detector
+from homolog.tasks.placing.poses import Pose, PoseRange, fit_pose
+from homolog.tasks.placing.shape import ShapePrior, price
+from homolog.tasks.placing.studies import ViewCache
+from homolog.vision.dense import Grid, TokenField, as_points
+
+
+def scatter(rng, *shape):
+    return rng.normal(size=shape) + 1j * rng.normal(size=shape)
+
+
+def random_prior(rng, count):
+    return ShapePrior(0.3 * scatter(rng, count), 0.03 * scatter(rng, 6, count))
+
+
+def test_a_planted_pose_is_recovered_from_the_points_that_are_there():
+    rng = np.random.default_rng(0)
+    mean, pose = 0.3 * scatter(rng, 7), Pose(200 + 90j, cmath.rect(140, 2.5))
+    positions = pose.to_image(mean)
+    positions[2] = np.nan
+    assert fit_pose(mean, positions, 100, rng.uniform(1, 2, 7)) == pytest.approx(pose)
+
+
+def test_alignment_undoes_turning_and_resizing():
+    rng = np.random.default_rng(1)
+    shapes = 50 * scatter(rng, 5, 1) + 80 * np.exp(
+        scatter(rng, 5, 1) * (0.2 + 0j) + 6j * rng.random((5, 1))
+    ) * scatter(rng, 8)
+    shapes[0, 3] = shapes[1, 4] = np.nan
+    mean, _, aligned = align(shapes, [(640, 480)] * 5)
+    assert np.nanmax(np.abs(aligned - mean)) < 1e-6
+
+
+def test_limbs_that_move_before_a_fixed_camera_are_not_taken_for_a_pose():
+    rng = np.random.default_rng(2)
+    shapes = 300 + 300j + 90 * scatter(rng, 12) + 12 * scatter(rng, 6, 12)
+    assert PoseRange.of(align(shapes, [(640, 480)] * 6).poses, [(640, 480)] * 6, [False] * 6).is_still
+
+
+def test_only_clear_mirror_images_are_flagged():
+    rng = np.random.default_rng(3)
+    shapes = (scatter(rng, 9) + 0.05 * scatter(rng, 6, 9)) * scatter(rng, 6, 1)
+    shapes[[0, 4]] = shapes[[0, 4]].conj()
+    assert np.flatnonzero(find_mirrored(shapes)).tolist() == [0, 4]
+    assert not find_mirrored(np.arange(6) + 0.1 * scatter(rng, 20, 6)).any()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_decoding_equals_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    prior, gains = random_prior(rng, 3), rng.uniform(20, 25, (3, 3))
+    candidates = prior.mean[:, None] + 0.1 * scatter(rng, 3, 3)
+    whiten = np.linalg.inv(np.linalg.cholesky(prior.covariance))
+
+    def score(choices):
+        steps = (whiten @ as_points(candidates[range(3), choices] - prior.mean).ravel()).reshape(3, 2)
+        return gains[range(3), choices].sum() - price((steps**2).sum(axis=1)).sum()
+
+    best = max(product(range(3), repeat=3), key=score)
+    shape, choices, found = prior.decode(candidates, gains, np.arange(3))
+    assert (tuple(choices), found) == (best, pytest.approx(score(best)))
+    np.testing.assert_allclose(shape, candidates[range(3), best])
+
+
+def test_expectations_are_the_gaussian_conditionals():
+    rng = np.random.default_rng(4)
+    prior, noise = random_prior(rng, 5), rng.uniform(1e-4, 1e-2, 5)
+    shape = prior.mean + 0.05 * scatter(rng, 5)
+    expected, covariance = prior.expectations(shape, noise)
+    full = prior.covariance
+    gain = full[:2, 2:] @ np.linalg.inv(full[2:, 2:] + np.diag(np.repeat(noise[1:], 2)))
+    np.testing.assert_allclose(
+        as_points(expected - prior.mean)[0], gain @ as_points(shape - prior.mean)[1:].ravel()
+    )
+    np.testing.assert_allclose(covariance[0], full[:2, :2] - gain @ full[2:, :2])
+
+
+def test_with_every_cell_a_centre_the_detector_is_kernel_ridge():
+    rng, grid = np.random.default_rng(5), Grid(0j, 1, 6, 7)
+    field, usable = TokenField(rng.normal(size=(6, 7, 12)).astype(np.float32), grid), np.ones(42, bool)
+    targets = np.array([2 + 3j, 5.5 + 1j])
+    (detector,) = finish(fit_detector([Example(field, usable, targets, 0)], Recipe(1.2, 42, 0.3), rng))
+    closeness = np.exp(-(np.abs(grid.centres()[:, None] - targets) ** 2) / (2 * 1.2**2))
+    rows = field.describe(np.arange(42))
+    peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=0.5 / detector.kernel.bandwidth**2).fit(rows, closeness)
+    np.testing.assert_allclose(
+        closeness_maps(detector, field, usable).reshape(2, -1).T, peer.predict(rows), atol=2e-3
+    )
+
+
+def test_confidence_weights_minimise_the_penalised_log_loss():
+    rng = np.random.default_rng(6)
+    cues = np.column_stack([np.ones(200), rng.normal(size=(200, 3))])
+    right = cues[:, 1] + rng.normal(size=200) > 0
+
+    def loss(weights):
+        penalty = calibration.FIRMNESS / 2 * ((weights - calibration.USUAL_WEIGHTS) ** 2).sum()
+        return np.logaddexp(0, np.where(right, -1, 1) * (cues @ weights)).sum() + penalty
+
+    np.testing.assert_allclose(
+        calibration.fit_logistic(cues, right), minimize(loss, np.zeros(4)).x, atol=1e-4
+    )
+
+
+def test_a_keypoint_that_is_often_hidden_needs_more_evidence():
+    rng = np.random.default_rng(7)
+    response, errors = rng.normal(0.6, 0.12, (16, 2)), np.zeros((16, 2))
+    response[:6, 1], errors[:6, 1] = 0.2, np.nan
+    ones = np.ones_like(response)
+    learned = calibration.calibrate(calibration.Readings(response, ones, ones), errors)
+    always, sometimes = learned.confidence(calibration.Readings(np.full(2, 0.24), ones[0], ones[0]))
+    assert always > 0 and sometimes == 0
+
+
+def test_the_view_cache_drops_the_least_recently_used():
+    cache, made = ViewCache(capacity=20), []
+    for key in "abacab":
+        cache.fetch(key, lambda key=key: made.append(key) or np.zeros(10, np.uint8))
+    assert made == list("abcb")
