@@ -3,8 +3,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from dinov2_support import write_tiny_dinov2
 
+from dinov2_support import write_tiny_dinov2
 from homolog.errors import ImageError, InputError, ModelError, TrainingError
 from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.sample import draw_leaf
