@@ -11,7 +11,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
@@ -29,20 +29,24 @@ from homolog_gui.app import open_window
 from homolog_gui.main_window import MainWindow
 
 Rows = Iterator[tuple[str, str, str]]
+PATIENCE_SECONDS = 120
 LEFT = Qt.MouseButton.LeftButton
 
 
-def until(done: Callable[[], object], action: Callable[[], object] = int) -> tuple[float, float]:
-    """Run the event loop from `action` until `done`. The seconds in all, and those of the longest pause."""
-    loop, timer, ticks = (
-        QEventLoop(),
-        QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer),
-        [time.perf_counter()],
-    )
+class Timing(NamedTuple):
+    total: float
+    pause: float  # the longest between two turns of the event loop
+    busy: float  # the most CPU time that the GUI thread itself took between two turns
+
+
+def until(done: Callable[[], object], action: Callable[[], object] = int) -> Timing:
+    """Run the event loop from `action` until `done`."""
+    loop, timer = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    ticks = [(time.perf_counter(), time.thread_time())]
 
     def tick() -> None:
-        ticks.append(time.perf_counter())
-        if done() or ticks[-1] - ticks[0] > 600:
+        ticks.append((time.perf_counter(), time.thread_time()))
+        if ticks[-1][0] - ticks[0][0] > PATIENCE_SECONDS or done():
             loop.quit()
 
     timer.timeout.connect(tick)
@@ -50,8 +54,14 @@ def until(done: Callable[[], object], action: Callable[[], object] = int) -> tup
     timer.start()
     loop.exec()
     timer.stop()
-    assert ticks[-1] - ticks[0] <= 600, "the work never ended"
-    return ticks[-1] - ticks[0], max(b - a for a, b in pairwise(ticks))
+    total = ticks[-1][0] - ticks[0][0]
+    assert total <= PATIENCE_SECONDS, "the work never ended"
+    return Timing(total, *np.diff(ticks, axis=0).max(axis=0))
+
+
+def pause_row(work: str, *timings: Timing) -> tuple[str, str, str]:
+    _, pause, busy = np.max(timings, axis=0)
+    return f"Longest pause {work}", ms(pause), f"the GUI thread's own CPU time: {ms(busy)}"
 
 
 def rest(window: MainWindow, duration: float = 0.3) -> None:
@@ -78,7 +88,7 @@ def is_drawn(window: MainWindow) -> bool:
 
 def load(window: MainWindow, path: Path) -> float:
     opened = lambda: window.workspace.document.path == path and is_drawn(window)  # noqa: E731
-    duration, _ = until(opened, partial(window.session.open_project, path))
+    duration = until(opened, partial(window.session.open_project, path)).total
     rest(window)
     return duration
 
@@ -109,18 +119,10 @@ def pauses(window: MainWindow, folder: Path) -> Rows:
     write_labels(write_many(folder, 5000), folder / "many.csv")
     load(window, folder / "sample.homolog")
     rest(window, 1)
-    yield (
-        "Pause on first opening the Train step",
-        ms(until(jobs.is_idle, partial(document.go_to_step, "Train"))[1]),
-        "",
-    )
+    yield pause_row("on opening the Train step", until(jobs.is_idle, partial(document.go_to_step, "Train")))
     rest(window)
     train = window.panel("Train")
-    yield (
-        "Longest pause while training",
-        ms(until(lambda: document.run and jobs.is_idle(), train.start)[1]),
-        "",
-    )
+    yield pause_row("while training", until(lambda: document.run and jobs.is_idle(), train.start))
     for name, button in (("Stop", train.stop_button), ("Cancel", train.cancel_button)):
         waits = []
         for fraction in (0.1, 0.4, 0.7):
@@ -128,39 +130,37 @@ def pauses(window: MainWindow, folder: Path) -> Rows:
                 lambda f=fraction: not train.trainer.progress or train.trainer.progress.fraction >= f,
                 train.start,
             )
-            waits.append(until(lambda: not train.trainer.is_busy, button.click)[0])
+            waits.append(until(lambda: not train.trainer.is_busy, button.click).total)
             rest(window)
         yield f"{name} takes effect, slowest of 3", ms(max(waits)), ""
     document.go_to_step("Label")
     rest(window)
     suggest = window.workspace.commands["Suggest keypoints on all unlabelled images"].trigger
-    yield "Longest pause while placing", ms(until(jobs.is_idle, suggest)[1]), ""
+    yield pause_row("while placing", until(jobs.is_idle, suggest))
     session.close_project()
     rest(window)
     shown: Callable[[], list[Any]] = lambda: [d for d in window.findChildren(QDialog) if d.isVisible()]  # noqa: E731
-    _, reading = until(
-        lambda: jobs.is_idle() and shown(), partial(session.import_labels, [folder / "many.csv"])
-    )
-    _, merging = until(lambda: is_drawn(window) and session.saver.is_saved, shown()[0].confirm.click)
-    yield "Longest pause while importing 150,000 points", ms(max(reading, merging)), ""
+    reading = until(lambda: jobs.is_idle() and shown(), partial(session.import_labels, [folder / "many.csv"]))
+    merging = until(lambda: is_drawn(window) and session.saver.is_saved, shown()[0].confirm.click)
+    yield pause_row("while importing 150,000 points", reading, merging)
     rest(window)
-    _, saving = until(lambda: document.path, partial(session.save_as, folder / "many.homolog"))
-    yield "Longest pause while saving them", ms(saving), ""
+    saving = until(lambda: document.path, partial(session.save_as, folder / "many.homolog"))
+    yield pause_row("while saving them", saving)
 
 
 def _browse_and_edit(window: MainWindow, path: Path) -> list[str]:
     canvas, opening = window.workspace.canvas, load(window, path)
     window.workspace.document.go_to_step("Label")
     rest(window)
-    moves = [until(partial(is_drawn, window), partial(window.navigator.move, 1))[0] for _ in range(15)]
+    moves = [until(partial(is_drawn, window), partial(window.navigator.move, 1)).total for _ in range(15)]
     rest(window)
 
     def edit() -> None:
         canvas.mark_dropped.emit(0, "p0", time.perf_counter() % 900, 100.0)
         QApplication.processEvents()
 
+    saving = until(lambda: window.session.saver.is_saved, edit).total  # the first save is the slowest
     editing = seconds(edit, 31)
-    saving, _ = until(lambda: window.session.saver.is_saved, edit)
     return [
         f"{opening:.2f} s",
         ms(median(moves)),
@@ -175,7 +175,7 @@ def many_images(window: MainWindow, folder: Path) -> Rows:
         save_project(write_many(folder, count), folder / f"{count}.homolog")
     small, large = (_browse_and_edit(window, folder / f"{count}.homolog") for count in (20, 5000))
     for work, ours, beside in zip(
-        ("open", "next image", "an edit", "edit to disk", "memory"), large, small, strict=True
+        ("open", "next image", "an edit", "first edit to disk", "memory"), large, small, strict=True
     ):
         yield f"5,000 images of 30 keypoints: {work}", ours, f"20 images: {beside}"
 
