@@ -38,7 +38,8 @@ def run(data: Path) -> list[Table]:
         "y = sin(6πx) plus Gaussian noise of variance 0.1, x uniform on [−1, 1], a tenth of the points "
         f"shifted by U[−3, 3]. Mean distance to the clean curve ± its standard error over {TRIALS} trials. "
         "Each estimator chooses λ and the bandwidth by leave-one-out under its own loss, with at most "
-        f"{CENTRES} centres. The last two columns are also told that the answer lies in [−1, 1]. The paper's "
+        f"{CENTRES} centres, and Cauchy chooses the range of its answers in the same way. "
+        "The last two columns are also told that the answer lies in [−1, 1]. The paper's "
         "supplement does not give its set-up, so this one is a reconstruction."
     )
     header = ["n", "Published", "Cauchy", "Plain ridge", "Cauchy on [−1, 1]", "Plain ridge, clipped"]

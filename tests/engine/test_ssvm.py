@@ -6,8 +6,14 @@ import pytest
 from scipy.optimize import minimize
 
 from homolog.errors import InputError
-from homolog.structured import LatentProblem, Rival, Rivals, finish, fit_ssvm, pac_bayes_bound, sample_count
-from homolog.structured.ssvm import OBJECTIVES, all_matchings, measure_bound, sample_matchings
+from homolog.structured import LatentProblem, Rival, Rivals, finish, fit_ssvm, sample_count
+from homolog.structured.ssvm import (
+    OBJECTIVES,
+    all_matchings,
+    measure_bound,
+    pac_bayes_bound,
+    sample_matchings,
+)
 from homolog.structured.ssvm.programme import solve_planes
 
 

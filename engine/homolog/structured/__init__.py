@@ -1,9 +1,9 @@
 """Structured prediction, free of images: losses, kernel ridge and the latent SSVM."""
 
-from homolog.structured.decoders import Assignments, Decoder, Finite, Histograms, Interval, Plane, Rankings
+from homolog.structured.decoders import Assignments, Finite, Histograms, Interval, Plane, Rankings
 from homolog.structured.estimator import StructuredRidge
 from homolog.structured.losses import HINGE, LOSSES, DistanceLoss, FunctionLoss, Loss, TableLoss
-from homolog.structured.ssvm import LatentProblem, Rival, Rivals, fit_ssvm, pac_bayes_bound, sample_count
+from homolog.structured.ssvm import LatentProblem, Rival, Rivals, fit_ssvm, sample_count
 from homolog.structured.ssvm.parts import PartsProblem
 from homolog.structured.ssvm.structures import Dags, Sets, Trees
 from homolog.structured.steps import finish
@@ -13,7 +13,6 @@ __all__ = [
     "LOSSES",
     "Assignments",
     "Dags",
-    "Decoder",
     "DistanceLoss",
     "Finite",
     "FunctionLoss",
@@ -32,6 +31,5 @@ __all__ = [
     "Trees",
     "finish",
     "fit_ssvm",
-    "pac_bayes_bound",
     "sample_count",
 ]

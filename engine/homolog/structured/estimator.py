@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, fields
 from importlib import import_module
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,10 @@ import numpy as np
 from homolog.arrays import Floats, Ints
 from homolog.errors import InputError, ModelError
 from homolog.structured.decoders.base import Decoder, Outputs, Vectors, as_outputs
-from homolog.structured.decoders.candidates import Box
-from homolog.structured.kernels import Kernel, typical_bandwidth
+from homolog.structured.decoders.candidates import Box, Interval
+from homolog.structured.kernels import typical_bandwidth
 from homolog.structured.ridge.path import MAX_CENTRES, RidgePath, blocks
-from homolog.structured.ridge.selection import Regularisation, Trial, fit_ridge
+from homolog.structured.ridge.selection import Regularisation, Trial, fit_ridge, positive_numbers
 from homolog.structured.steps import finish
 
 BANDWIDTH_FACTORS = (4.0, 2.0, 1.0, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
@@ -75,10 +76,7 @@ class StructuredRidge:
             raise InputError(f"X has {len(inputs)} rows. It needs at least one, and y one output for each.")
         if groups is not None and np.shape(groups) != (len(inputs),):
             raise InputError(f"groups needs one label for each of the {len(inputs)} rows of X.")
-        if not isinstance(self.decoder, Decoder | None) or self.max_centres < 1:
-            raise InputError(
-                "StructuredRidge needs a decoder such as Finite('hamming'), and max_centres ≥ 1."
-            )
+        self._check_parameters()
         decoder = (self.decoder or Vectors()).fitted(outputs)
         codes = _Codes(decoder, outputs)
         fit = yield from fit_ridge(
@@ -92,6 +90,9 @@ class StructuredRidge:
             max_centres=self.max_centres,
             seed=self.seed,
         )
+        if isinstance(decoder, Interval) and len(fit.rows):
+            decoder = decoder.narrowed(fit.held_out, codes[fit.rows])
+        self.n_features_in_ = inputs.shape[1]
         self.decoder_, self.model_, self.trials_, self._outputs = decoder, fit.model, fit.trials, outputs
         self.bandwidth_, self.regularisation_ = fit.model.kernel.bandwidth, fit.model.regularisation
         self._path: RidgePath = fit.path
@@ -115,14 +116,17 @@ class StructuredRidge:
         chosen, right = self.predict(X), as_outputs(y)
         if right.shape[:1] != chosen.shape[:1] or not len(chosen):
             raise InputError(f"X has {len(chosen)} rows. It needs at least one, and y one output for each.")
-        return -float(np.mean(self.decoder_.losses(chosen, right)))
+        if right.size != chosen.size:
+            raise InputError(f"y has shape {right.shape}, but the predictions have {chosen.shape}.")
+        return -float(np.mean(self.decoder_.losses(chosen, right.reshape(chosen.shape))))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def set_params(self, **params: Any) -> Self:
         if unknown := params.keys() - self.get_params().keys():
-            raise InputError(f"StructuredRidge has no parameter {', '.join(sorted(unknown))}.")
+            known = ", ".join(self.get_params())
+            raise InputError(f"StructuredRidge has no parameter {min(unknown)}. Choose from {known}.")
         vars(self).update(params)
         return self
 
@@ -131,10 +135,19 @@ class StructuredRidge:
         utils = import_module("sklearn.utils")
         return utils.Tags(estimator_type=None, target_tags=utils.TargetTags(required=True))
 
+    def _check_parameters(self) -> None:
+        if not isinstance(self.decoder, Decoder | None):
+            raise InputError(
+                f"StructuredRidge needs a decoder such as Finite('hamming'), not {self.decoder!r}."
+            )
+        for name, value, least in (("max_centres", self.max_centres, 1), ("seed", self.seed, 0)):
+            if not isinstance(value, Integral) or value < least:
+                raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
+
     def _bandwidths(self, inputs: Floats) -> list[float]:
-        if not isinstance(self.bandwidth, str):
-            return [Kernel(self.kernel, float(value)).bandwidth for value in np.ravel(self.bandwidth)]
-        if self.bandwidth != "auto":
+        if given := positive_numbers(self.bandwidth):
+            return given
+        if not isinstance(self.bandwidth, str) or self.bandwidth != "auto":
             raise InputError(f"The bandwidth must be 'auto' or positive numbers, not {self.bandwidth!r}.")
         typical = typical_bandwidth(self.kernel, inputs)
         return [typical] if self.kernel == "linear" else [typical * factor for factor in BANDWIDTH_FACTORS]
@@ -142,7 +155,7 @@ class StructuredRidge:
     def _queries(self, X: Any) -> Floats:
         if not hasattr(self, "model_"):
             raise ModelError("This StructuredRidge has learned nothing yet. Call fit first.")
-        inputs, width = _checked(X), self.model_.centres.shape[1]
+        inputs, width = _checked(X), self.n_features_in_
         if inputs.shape[1] != width:
             raise InputError(f"X has {inputs.shape[1]} columns, but the training inputs had {width}.")
         return inputs
@@ -161,7 +174,8 @@ def _checked(X: Any) -> Floats:
         raise InputError("X must be a table of numbers, with one row for each example.") from error
     if inputs.ndim != 2 or not inputs.shape[1]:
         raise InputError(
-            f"X must have shape (examples, features), not {inputs.shape}. For one feature, pass X[:, None]."
+            f"X must have shape (examples, features), not {inputs.shape}. "
+            "For one feature, pass X[:, None]; for one example, X[None]."
         )
     if not np.isfinite(inputs).all():
         raise InputError("X holds NaN or infinity. Remove those rows or fill them in.")

@@ -76,6 +76,8 @@ class Assignments(Decoder):
     def fitted(self, outputs: Outputs) -> "Assignments":
         if outputs.ndim != 2 or outputs.dtype.kind not in "iu" or outputs.min(initial=0) < 0:
             raise InputError("Assignments needs outputs that are rows of item numbers, from 0.")
+        if (np.diff(np.sort(outputs, axis=1)) == 0).any():
+            raise InputError("Assignments needs a different item in each slot, but an output repeats one.")
         loss, needed = as_loss(self.loss), max(int(outputs.max(initial=0)) + 1, outputs.shape[1])
         if self.points is None:
             return replace(self, table=loss.pairwise(np.arange(needed), np.arange(needed)).T)

@@ -121,6 +121,10 @@ class TableLoss(Loss):
     )
 
     def __post_init__(self) -> None:
+        if not isinstance(self.prices, Mapping) or not all(
+            isinstance(names, tuple) and len(names) == 2 for names in self.prices
+        ):
+            raise InputError("TableLoss takes prices by (right, chosen), such as {('left', 'right'): 0.3}.")
         for (right, chosen), price in self.prices.items():
             if not 0 <= price <= 1 or (right == chosen and price):
                 raise InputError(

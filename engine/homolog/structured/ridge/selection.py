@@ -39,6 +39,13 @@ class RidgeFit:
     held_out: Floats = field(default_factory=lambda: np.empty((0, 0)))  # predictions for `rows`
 
 
+def positive_numbers(given: Any) -> list[float]:
+    """One number or several as a list, which is empty unless all are positive and finite."""
+    values = np.ravel(given)
+    are_good = values.dtype.kind in "iuf" and np.all((values > 0) & np.isfinite(values))
+    return [float(value) for value in values] if are_good else []
+
+
 def lambdas_for(regularisation: Regularisation, count: int) -> list[float]:
     """The values of λ to try on `count` rows, largest first, so that a tie goes to the smoother model."""
     if isinstance(regularisation, str):
@@ -46,10 +53,8 @@ def lambdas_for(regularisation: Regularisation, count: int) -> list[float]:
             return list(LAMBDAS)
         if regularisation in SCHEDULES:
             return [count ** SCHEDULES[regularisation]]
-    else:
-        values = np.ravel(regularisation).astype(float)
-        if values.size and np.all((values > 0) & np.isfinite(values)):
-            return sorted(values.tolist(), reverse=True)
+    elif values := positive_numbers(regularisation):
+        return sorted(values, reverse=True)
     raise InputError(
         f"The regularisation must be 'auto', 'n^-1/4', 'n^-1/2' or positive numbers, not {regularisation!r}."
     )
