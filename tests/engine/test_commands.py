@@ -182,3 +182,23 @@ def test_help_loads_neither_qt_nor_the_learners():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "set()"
     assert all(name in done.stderr for name in ("demo", "train", "evaluate", "match", "place", "convert"))
+
+
+def test_pairs_that_miss_the_labels_are_not_replaced_by_others(run, files, tmp_path):
+    (tmp_path / "pairs.csv").write_text("image_a,image_b\nq.png,r.png\n")
+    status, _, errors = run("train", files / "train.csv", "--pairs", "pairs.csv", "-o", "m.npz")
+    assert status == 1 and "Check both files" in errors
+
+
+def test_a_picture_that_cannot_be_written_is_refused_before_the_work(run, tmp_path):
+    matching = "match gone.npz a.png b.png --points-a a.csv --points-b b.csv --plot links.pdf"
+    for command in (matching, "demo -o demo.pdf"):
+        status, output, errors = run(*command.split())
+        assert (status, output) == (1, "") and "End its name with" in errors
+
+
+def test_no_pose_is_claimed_without_links(run, files, leaves, tmp_path):
+    (tmp_path / "none.csv").write_text("x,y\n")
+    image = next(iter(leaves.instances)).image
+    words = "--points-a", "none.csv", "--points-b", "none.csv"
+    assert run("match", files / "model.npz", image, image, *words)[2] == "Linked 0 of 0 points.\n"

@@ -236,3 +236,8 @@ def test_written_images_read_back(tmp_path, picture):
     assert np.array_equal(np.asarray(Image.open(tmp_path / "é.png")), picture)
     with pytest.raises(SaveError, match="End its name"):
         write_image(tmp_path / "a.gif", picture)
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK"])
+def test_a_pillow_image_keeps_its_colours(mode):
+    assert load_image(Image.new("RGB", (6, 5), (255, 0, 51)).convert(mode))[0, 0].tolist() == [255, 0, 51]

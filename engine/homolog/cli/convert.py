@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homolog.cli.terminal import Subparsers, add_command, check_outputs, warn
@@ -29,7 +30,7 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--to", metavar="FORMAT", help=f"the format to write: {_FORMATS} or homolog")
     add("--from", metavar="FORMAT", dest="format", help="the format to read, if it is not recognised")
     add("--pairs", metavar="FILE", help="a CSV with the columns image_a,image_b")
-    add("--overwrite", action="store_true", help="when OUT is a folder, replace files that it already has")
+    add("--overwrite", action="store_true", help="replace files in a folder OUT, or an OUT among many inputs")
     add = parser.add_argument_group("what a file may leave unsaid").add_argument
     add("--images-folder", metavar="FOLDER", help="where the images are, if not where the file says")
     add("--images", metavar="IMAGE", nargs="+", default=(), help="BigWarp: moving, fixed. ImageJ: the image")
@@ -47,10 +48,14 @@ def run(args: argparse.Namespace) -> int:
     from homolog.structured.steps import finish
 
     key = format_key(args.output, args.to)
+    if not args.overwrite:
+        _refuse_forgotten_output(args.inputs, args.output)
     options = Options(**{name: getattr(args, name) for name in Options.__dataclass_fields__})
     reading = finish(read_steps(args.inputs, args.pairs, options))
     for remark in reading.remarks:
         warn(remark)
+    if missing := reading.missing_images:
+        warn(f"Images not found, whose paths are kept: {len(missing):,}, such as {missing[0]}.")
     project = paired(reading) if key == PROJECT_FORMAT and args.pairs is None else reading.project
     destination = _write(project, key, options, args)
     instances = reading.project.instances
@@ -60,13 +65,23 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _refuse_forgotten_output(inputs: list[str], output: str) -> None:
+    """The shell turns `convert *.csv` into a command whose OUT is the last of the user's label files."""
+    target = Path(os.path.realpath(output))
+    if os.path.isfile(target) and (len(inputs) > 1 or Path(os.path.realpath(inputs[0])) in target.parents):
+        raise SaveError(
+            f"{output} exists, and may be one of the files to convert. End the command with a new name "
+            "for the output, or replace this file with --overwrite."
+        )
+
+
 def _write(project: "Project", key: str, options: "Options", args: argparse.Namespace) -> str:
     from homolog.formats.project_file import save_project
     from homolog.formats.registry import FORMATS
     from homolog.formats.writing import PROJECT_FORMAT, prepare_export
     from homolog.structured.steps import finish
 
-    inputs = [*args.inputs, args.pairs]
+    inputs = [*args.inputs, args.pairs, *{key.image for key in project.instances}]
     if key == PROJECT_FORMAT:
         check_outputs([args.output], inputs)
         save_project(project, args.output)

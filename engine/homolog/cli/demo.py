@@ -36,8 +36,9 @@ def run(args: argparse.Namespace) -> int:
     from homolog.reports.pictures import draw_links
     from homolog.reports.scores import pairs_to_judge, score_steps
     from homolog.sample import sample_project
-    from homolog.vision.images import write_image
+    from homolog.vision.images import writable_suffix, write_image
 
+    writable_suffix(args.output)
     project = sample_project(args.folder)
     check_outputs([args.output])
     project = replace(project, pairs=tuple(filter(project.is_labelled, project.pairs)))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from homolog.cli.features import add_feature_options, open_model
 from homolog.cli.terminal import Subparsers, add_command, count_bar, warn
-from homolog.cli.train import add_label_arguments
+from homolog.cli.train import add_label_arguments, open_labels
 from homolog.errors import ImageError, InputError
 
 if TYPE_CHECKING:
@@ -35,20 +35,15 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from homolog.formats import read_labels
     from homolog.model import untrained_model
     from homolog.reports.scores import pairs_to_judge
 
     model = open_model(args)
-    project = read_labels(args.labels, pairs=args.pairs)
+    project = open_labels(args)
     pairs = pairs_to_judge(project)
     if not pairs:
         raise InputError(
             f"{args.labels} has no labelled pair: no two images share a keypoint name. Label some."
-        )
-    if args.pairs and not any(map(project.is_labelled, project.pairs)):
-        raise InputError(
-            f"No pair in {args.pairs} shares a keypoint name in {args.labels}. Check both files."
         )
     tally = _tally("Matching", model, project, pairs)
     if not tally.judged:

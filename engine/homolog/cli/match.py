@@ -34,9 +34,11 @@ def run(args: argparse.Namespace) -> int:
     from homolog.project import Instance, InstanceKey, Keypoint, image_key
     from homolog.reports.links import link_rows, pose_sentence, predicted_links, write_links
     from homolog.reports.pictures import draw_links
-    from homolog.vision.images import write_image
+    from homolog.vision.images import writable_suffix, write_image
 
     check_outputs([args.output, args.plot], [args.model, args.a, args.b, args.points_a, args.points_b])
+    if args.plot:
+        writable_suffix(args.plot)
     model = open_model(args)
     sides = []
     for image, path in ((args.a, args.points_a), (args.b, args.points_b)):
@@ -53,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.writelines(map(csv_line, link_rows([found], Path.cwd())))
     if args.plot:
         write_image(args.plot, draw_links(found))
-    linked = f"Linked {found.count('predicted')} of {len(a.labels)} points."
-    print(linked, pose_sentence(matches), file=sys.stdout if args.output else sys.stderr)
+    count = found.count("predicted")
+    pose = f" {pose_sentence(matches)}" if count else ""
+    print(f"Linked {count} of {len(a.labels)} points.{pose}", file=sys.stdout if args.output else sys.stderr)
     return 0

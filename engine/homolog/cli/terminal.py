@@ -54,12 +54,13 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None] = 
     taken = {os.path.realpath(path) for path in inputs if path}
     for path in (path for path in outputs if path is not None):
         target = os.path.realpath(path)
-        if os.path.isdir(target):
+        if os.path.isdir(target) or not os.path.basename(path):
             raise SaveError(f"{path or '.'} is a folder. Give the name of a file to write.")
         if not os.path.isdir(os.path.dirname(target)):
             raise SaveError(f"Could not write {path}: its folder does not exist. Make it, or choose another.")
         if target in taken:
             raise SaveError(
-                f"{path} is given twice, and writing it would destroy the other. Choose another name."
+                f"{path} is also an input or another output, which writing it would destroy. "
+                "Choose another name."
             )
         taken.add(target)

@@ -79,12 +79,22 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     choice(ridge, "regularisation", "chosen by validation (default), or one of the theory's schedules")
 
 
-def run(args: argparse.Namespace) -> int:
+def open_labels(args: argparse.Namespace) -> "Project":
     from homolog.formats import read_labels
 
+    project = read_labels(args.labels, pairs=args.pairs)
+    # Other pairs would otherwise stand in for those asked for, and might use images meant for testing.
+    if args.pairs and not any(map(project.is_labelled, project.pairs)):
+        raise InputError(
+            f"No pair in {args.pairs} shares a keypoint name in {args.labels}. Check both files."
+        )
+    return project
+
+
+def run(args: argparse.Namespace) -> int:
     settings = _settings(args)
     check_outputs([args.output, args.report], [args.labels, args.pairs])
-    project = read_labels(args.labels, pairs=args.pairs)
+    project = open_labels(args)
     ensure_features(settings, download=args.download)
     last = train_aloud(project, settings, learning_curve=args.report is not None)
     assert last.model is not None and last.report is not None

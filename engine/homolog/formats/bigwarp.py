@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from homolog.errors import InputError, SaveError
-from homolog.formats.findings import Findings
+from homolog.formats.findings import Draft, Findings
 from homolog.formats.interface import Format, Holds, Question
 from homolog.formats.naming import merged_order, unused
 from homolog.formats.numbers import NumberReader
@@ -18,6 +18,7 @@ from homolog.project import Instance, Keypoint, Pair, Project, image_key
 
 _PIXEL_SIZE = "BigWarp pixel size"
 _UNNAMED = re.compile(r"Pt-[0-9]+( \([0-9]+\))?", re.IGNORECASE)
+_APART = " (inactive)"  # on the fixed side, so that a pair that was switched off is no link
 _UNPLACED = ("infinity", "inf", "∞")
 _FLAGS = ("true", "false", "wahr", "falsch", "vrai", "faux")
 
@@ -47,14 +48,25 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     for row in table.all_rows():
         name = unused(table.text(row, 0) or f"Pt-{len(names)}", names)
         names[name] = None
-        for draft, point in zip(drafts, _points(table, row, found), strict=True):
-            if point:
-                found.add(draft, name, point, row.where)
+        _add(name, drafts, _points(table, row, found), row, found)
         yield
     found.declare(name for name in names if not _UNNAMED.fullmatch(name))
     for draft, size in zip(drafts, found.options.pixel_sizes, strict=True):
         draft.notes.update({} if size == 1 else {_PIXEL_SIZE: number_text(size)})
     found.remark_on_table(table, range(6))
+
+
+def _add(name: str, drafts: list[Draft], points: list[Keypoint | None], row: Row, found: Findings) -> None:
+    names = [name, name]
+    if all(point and not point.visible for point in points):
+        if _UNNAMED.fullmatch(name):
+            names[1] += _APART
+            found.remark("Inactive pairs, kept as two points that are not linked", row.where)
+        else:
+            found.remark("Inactive named landmarks, marked as occluded (they still train)", row.where)
+    for draft, own, point in zip(drafts, names, points, strict=True):
+        if point:
+            found.add(draft, own, point, row.where)
 
 
 def _points(table: Table, row: Row, found: Findings) -> list[Keypoint | None]:
@@ -66,8 +78,6 @@ def _points(table: Table, row: Row, found: Findings) -> list[Keypoint | None]:
     ]
     # BigWarp itself makes a row inactive until both sides are placed, so there the flag says nothing.
     active = yes_or_no(table, row, 1, True) or not all(positions)
-    if not active:
-        found.remark("Inactive pairs, marked as occluded", row.where)
     if not any(positions):
         found.remark("Rows skipped for having no position on either image", row.where)
     return [
@@ -85,14 +95,21 @@ def _write(project: Project, out: Output) -> Iterator[None]:
         sides = project.instances[pair.a], project.instances[pair.b]
         sizes = [_pixel_size(side, index, out) for index, side in enumerate(sides)]
         lines = out.file(path)
-        for name in merged_order(side.labels for side in sides):
-            points = [side.labels.get(name) for side in sides]
-            cells: list[object] = [name, "true" if all(p and p.visible for p in points) else "false"]
+        for name, points, is_active in _rows(*sides):
+            cells: list[object] = [name, "true" if is_active else "false"]
             for point, size in zip(points, sizes, strict=True):
                 cells += [_scaled(value, size) for value in point[:2]] if point else ["Infinity"] * 2
             lines.append(csv_line(cells, quote_all=True))
         yield
     out.omit("Names of the images (the first of each pair is the moving one)")
+
+
+def _rows(moving: Instance, fixed: Instance) -> Iterator[tuple[str, list[Keypoint | None], bool]]:
+    apart = {name + _APART: name for name in moving.labels if name not in fixed.labels}
+    partners = {apart.get(name, name): point for name, point in fixed.labels.items()}
+    for name in merged_order([moving.labels, partners]):
+        points = [moving.labels.get(name), partners.get(name)]
+        yield name, points, name in fixed.labels and all(point and point.visible for point in points)
 
 
 def _pixel_size(instance: Instance, side: int, out: Output) -> float:

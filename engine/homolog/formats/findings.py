@@ -18,6 +18,7 @@ from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, imag
 from homolog.project.relinking import missing_images
 from homolog.vision.images import image_size
 
+Size = tuple[int, int]
 _PLACES_NAMED = 3
 
 
@@ -128,7 +129,7 @@ class Findings:
         raise Question(self.source.path, f"{cause} Which image is it?", "images", images=["Image"])
 
     def finish(self, format: Format) -> Generator[None, None, Reading]:
-        yield from self._compare_sizes()
+        yield from self._check_against_images()
         names = self._names()
         spellings: dict[str, str] = {}
         for name in names:
@@ -167,15 +168,24 @@ class Findings:
         ties = tie_points(labels)
         return tuple(merged_order((name for name in names if name not in ties) for names in labels))
 
-    def _compare_sizes(self) -> Iterator[None]:
-        for image, (width, height) in self.sizes.items():
-            actual = size_if_readable(image)
-            if actual not in (None, (width, height)):
-                self.remark(
-                    "Images of another size than the file says, whose points may be out of place",
-                    f"{os.path.basename(image)} is not {width} × {height}",
-                )
+    def _check_against_images(self) -> Iterator[None]:
+        on_image: dict[str, list[Keypoint]] = {}
+        for key, draft in self.drafts.items():
+            on_image.setdefault(key.image, []).extend(draft.labels.values())
+        for image, points in on_image.items():
+            if (points or image in self.sizes) and (size := size_if_readable(image)):
+                self._check_fit(os.path.basename(image), points, size, self.sizes.get(image, size))
             yield
+
+    def _check_fit(self, title: str, points: list[Keypoint], size: Size, stated: Size) -> None:
+        width, height = size
+        if stated != size:
+            text = "Images of another size than the file says, whose points may be out of place"
+            self.remark(text, f"{title} is not {stated[0]} × {stated[1]}")
+        elif any(not (-1 < point.x <= width and -1 < point.y <= height) for point in points):
+            self.remark("Images with keypoints outside them, as after resizing or with -1 for absent", title)
+        elif len(points) > 1 and all(max(point[:2]) <= 1 for point in points):
+            self.remark("Images whose coordinates are all between 0 and 1, where pixels are needed", title)
 
 
 def size_if_readable(image: str) -> tuple[int, int] | None:

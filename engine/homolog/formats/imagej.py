@@ -23,19 +23,21 @@ _LABELLED_IMAGE = re.compile(rf"(.+?({'|'.join(map(re.escape, IMAGE_SUFFIXES))})
 def _read(source: Source, found: Findings) -> Iterator[None]:
     table = Table.required(Table.find(source, plain.is_imagej_header), source, "the columns X and Y")
     columns = table.columns(_COLUMNS)
+    if "label" not in columns and (label := table.column_of_images()) is not None:
+        columns["label"] = label
     written = dict.fromkeys(_labelled_image(row, columns) for row in table.rows()) or {"": None}
     images = yield from found.locate(filter(None, written))
     if "" in written or (found.options.images and len(written) == 1):
         images[next(iter(written)) if len(written) == 1 else ""] = found.only_image()
+    # Over several images ImageJ's own numbers run on, so each image's points are counted afresh.
+    is_numbered = len(images) == 1 and not table.header.cells[0] and columns.get("label") != 0
     rows_seen: Counter[str] = Counter()
     for image in images.values():
         found.instance(image)
     for row in table.rows():
         image = images[_labelled_image(row, columns)]
         rows_seen[image] += 1
-        # Over several images ImageJ's own numbers run on, so each image's points are counted afresh.
-        is_numbered = len(images) == 1 and not table.header.cells[0] and row.cells[0]
-        name = _number(table, row) if is_numbered else str(rows_seen[image])
+        name = _number(table, row) if is_numbered and row.cells[0] else str(rows_seen[image])
         if position := table.position(row, columns["x"], columns["y"]):
             found.add(found.instance(image), name, Keypoint(*position), row.where)
         else:

@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
+from numbers import Real
 from typing import TYPE_CHECKING
 
 from homolog.errors import FormatError, InputError
@@ -32,15 +33,15 @@ class Options:
         if isinstance(self.images, str | os.PathLike):
             object.__setattr__(self, "images", (self.images,))
         for size in (self.image_width, self.image_height, *self.pixel_sizes):
-            if size is not None and not 0 < size < math.inf:
-                raise InputError(f"An image size or a pixel size must be above zero, not {size}.")
+            if size is not None and not (isinstance(size, Real) and 0 < float(size) < math.inf):
+                raise InputError(f"An image size or a pixel size must be a number above zero, not {size!r}.")
         if len(self.pixel_sizes) != 2:
             raise InputError("Give one pixel size for both images, or two: the moving and the fixed image's.")
 
     @property
     def pixel_sizes(self) -> tuple[float, ...]:
         given = 1.0 if self.pixel_size is None else self.pixel_size
-        sizes = tuple(given) if isinstance(given, Sequence) else (given,)
+        sizes = tuple(given) if isinstance(given, Iterable) else (given,)
         return sizes * 2 if len(sizes) == 1 else sizes
 
 

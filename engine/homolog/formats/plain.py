@@ -29,7 +29,7 @@ _YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "wahr", "vrai", "verdadero",
 _NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
 
 
-def _table(source: Source) -> Table | None:
+def find_table(source: Source) -> Table | None:
     def is_header(cells: list[str]) -> bool:
         columns = find_columns(cells, COLUMNS)
         return {"x", "y", "keypoint"} <= columns.keys() and not is_imagej_header(cells)
@@ -45,9 +45,16 @@ def is_imagej_header(cells: list[str]) -> bool:
     return "keypoint" not in columns or (not cells[0] and cells[columns["keypoint"]].lower() == "label")
 
 
-def _read(source: Source, found: Findings) -> Iterator[None]:
-    table = Table.required(_table(source), source, "the columns image, keypoint, x and y")
+def columns_of(table: Table) -> dict[str, int]:
     columns = table.columns(COLUMNS)
+    if "image" not in columns and (image := table.column_of_images(columns.values())) is not None:
+        columns["image"] = image
+    return columns
+
+
+def _read(source: Source, found: Findings) -> Iterator[None]:
+    table = Table.required(find_table(source), source, "the columns image, keypoint, x and y")
+    columns = columns_of(table)
     images = yield from locate_column(table, columns.get("image"), found)
     for row in table.rows():
         position = table.position(row, columns["x"], columns["y"])
@@ -125,7 +132,7 @@ FORMAT = Format(
     suffix=".csv",
     description="One row for each keypoint: image, keypoint, x, y. For spreadsheets, R and Python.",
     holds=Holds.NAMES | Holds.TIE_POINTS | Holds.INSTANCE_NAMES | Holds.OCCLUSION | Holds.CONFIDENCE,
-    recognises=lambda source: _table(source) is not None,
+    recognises=lambda source: find_table(source) is not None,
     read=_read,
     write=_write,
 )

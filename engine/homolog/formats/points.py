@@ -1,37 +1,71 @@
 """The points of one image, from a bare list or from any label file."""
 
+import logging
 import os
 
 import numpy as np
 
 from homolog.arrays import Floats
 from homolog.errors import FormatError
+from homolog.formats import plain
+from homolog.formats.naming import unused
 from homolog.formats.numbers import NumberReader
 from homolog.formats.project_file import is_project_file
 from homolog.formats.reading import FilePath, read_labels
 from homolog.formats.source import Source
-from homolog.formats.table import Table
+from homolog.formats.table import Row, Table
 from homolog.limits import MAX_KEYPOINTS
+from homolog.project import Instance
+
+_log = logging.getLogger("homolog")
 
 
 def read_points(path: FilePath, image: FilePath | None = None) -> tuple[list[str], Floats]:
     """The names and the (n, 2) positions. From a file that labels several images, those of `image`."""
-    if not is_project_file(path) and (table := _bare_table(Source(path))):
-        return _bare_points(table)
+    if not is_project_file(path):
+        source = Source(path)
+        if table := _bare_table(source):
+            return _bare_points(table)
+        if (table := plain.find_table(source)) and not {"image", "instance"} & plain.columns_of(table).keys():
+            return _named_points(table)
     # A list of points needs no image here, so the file itself stands in when none is given.
     project = read_labels(path, images=[image or path])
-    labelled = [instance for instance in project.instances.values() if instance.labels]
-    if len(labelled) > 1 and image is not None:
-        labelled = [instance for instance in labelled if _is_same(instance.image, image)]
-        if not labelled:
-            raise FormatError(f"{path} has no points for {image}. Check that the two spell the same path.")
+    instances = list(project.instances.values())
+    if image is not None:
+        instances = _on_image(instances, image, path)
+    labelled = [instance for instance in instances if instance.labels]
     if len(labelled) > 1:
         raise FormatError(f"{path} has points for {len(labelled)} instances. Keep one instance's rows.")
     return (list(labelled[0].labels), labelled[0].points()) if labelled else ([], np.empty((0, 2)))
 
 
-def _is_same(a: FilePath, b: FilePath) -> bool:
-    return os.path.realpath(a) == os.path.realpath(b)
+def _on_image(instances: list[Instance], image: FilePath, path: FilePath) -> list[Instance]:
+    target, named = os.path.realpath(image), {instance.image for instance in instances}
+    same = {each for each in named if os.path.realpath(each) == target}
+    if same or not named:
+        return [instance for instance in instances if instance.image in same]
+    if len(named) > 1:
+        raise FormatError(f"{path} has no points for {image}. Check that the two spell the same path.")
+    if (other := os.path.basename(named.pop())) != os.path.basename(image):
+        _log.warning("%s has the points of %s, and they are used for %s.", path, other, image)
+    return instances
+
+
+def _named_points(table: Table) -> tuple[list[str], Floats]:
+    """Here a name only labels its row, so several points may have the same one, such as "cell"."""
+    columns = plain.columns_of(table)
+    points: dict[str, tuple[float, float]] = {}
+    for row in table.rows():
+        if position := table.position(row, columns["x"], columns["y"]):
+            _check_room(table, row, len(points))
+            name = table.text(row, columns["keypoint"]) or str(len(points) + 1)
+            points[unused(name, points)] = position
+    return list(points), np.reshape(list(points.values()), (-1, 2))
+
+
+def _check_room(table: Table, row: Row, count: int) -> None:
+    if count == MAX_KEYPOINTS:
+        raise table.error(f"there are more points than the limit of {MAX_KEYPOINTS:,}. Keep fewer.", row)
 
 
 def _bare_table(source: Source) -> Table | None:
@@ -53,7 +87,6 @@ def _bare_points(table: Table) -> tuple[list[str], Floats]:
         position = table.position(row, 0, 1)
         if position is None or len(row.cells) != 2:
             raise table.error("a line must hold x and y and nothing else. Correct it.", row)
-        if len(points) == MAX_KEYPOINTS:
-            raise table.error(f"there are more points than the limit of {MAX_KEYPOINTS:,}. Keep fewer.", row)
+        _check_room(table, row, len(points))
         points.append(position)
     return [str(number) for number in range(1, len(points) + 1)], np.array(points)

@@ -45,6 +45,8 @@ def read_labels(
 
     Whatever was skipped or assumed is logged as a warning to the logger "homolog".
     """
+    if not isinstance(pairs, str | os.PathLike | None):
+        raise InputError("pairs must be the path of a CSV with the columns image_a,image_b.")
     reading = finish(read_steps(path, pairs, as_options(options)))
     for remark in reading.remarks:
         _log.warning("%s: %s", path if isinstance(path, str | os.PathLike) else path[0], remark)
@@ -69,6 +71,8 @@ def read_steps(
     path: FilePath | Sequence[FilePath], pairs: FilePath | None, options: Options
 ) -> Generator[None, None, Reading]:
     """Yields after each record. May raise a `Question`, to be answered in `options`."""
+    if options.images_folder is not None and not os.path.isdir(options.images_folder):
+        raise InputError(f"{options.images_folder} is not a folder. Give the folder that holds the images.")
     given = [path] if isinstance(path, str | os.PathLike) else list(path)
     if len(given) == 1 and is_project_file(given[0]):
         project = load_project(given[0])
@@ -95,6 +99,8 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
     paths: list[FilePath] = []
     skipped: list[Path] = []
     for path in given:
+        if is_project_file(path):
+            raise InputError(f"{path} is a project, and cannot be read with other files. Give it by itself.")
         if os.path.isdir(path):
             format, chosen = yield from _choose_in_folder(Path(path), format, options, skipped)
             paths += chosen

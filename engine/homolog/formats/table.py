@@ -16,6 +16,7 @@ from homolog.vision.images import is_image_name
 _DELIMITERS = ",;\t|"
 _TOTALS = ("total", "totals", "grand total")
 _SAMPLED_CELLS = 20_000
+_SAMPLED_ROWS = 5
 _END = "\ue000"  # appended to the text: if it lands inside a cell, a quotation was never closed
 _UNIT = re.compile(r"[\s_]*[(\[]?(?<![a-z])(px|pixels?)[)\]]?$")
 _FORCED_TEXT = re.compile(r'="(.*)"')
@@ -103,6 +104,11 @@ class Table:
                 cause = f"two columns are called “{self.header.cells[column]}”. Rename or remove one."
                 raise self.error(cause, self.header)
         return found
+
+    def column_of_images(self, besides: Collection[int] = ()) -> int | None:
+        """The first column that holds an image's name, for a table whose titles do not tell."""
+        cells = (cell for row in islice(self.rows(), _SAMPLED_ROWS) for cell in enumerate(row.cells))
+        return next((column for column, text in cells if column not in besides and is_image_name(text)), None)
 
     def other_titles(self, used: Collection[int]) -> list[str]:
         return [title for column, title in enumerate(self.header.cells) if title and column not in used]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from homolog.formats import plain
 from homolog.formats.findings import Findings
@@ -53,16 +52,26 @@ def _keypoint_columns(table: Table) -> dict[str, dict[str, int]]:
 def _image_column(table: Table) -> int:
     """By its title, or else the first column that holds an image's name."""
     titled = find_columns(table.header.cells, _ROW_COLUMNS).get("image")
-    cells = (cell for row in islice(table.rows(), 5) for cell in enumerate(row.cells))
-    column = titled if titled is not None else next((c for c, text in cells if is_image_name(text)), None)
+    column = table.column_of_images() if titled is None else titled
     if column is None:
         raise table.error("no column holds the images. Title the column of file names “image”.", table.header)
     return column
 
 
+def _refuse_long_table(table: Table, roles: dict[str, int]) -> None:
+    """Beside a column of keypoint names, "x (mm)" or "pos_x" is not a keypoint of its own."""
+    names = [title for title in plain.COLUMNS["keypoint"] if title not in ("name", "label")]
+    if find_columns(table.header.cells, {"keypoint": names}):
+        x, y = (table.header.cells[roles[axis]] for axis in "xy")
+        cause = f"“{x}” and “{y}” may not be pixels. Title them x and y, with their values in pixels."
+        raise table.error(cause, table.header)
+
+
 def _read(source: Source, found: Findings) -> Iterator[None]:
     table = Table.required(_table(source), source, "columns such as image, nose_x and nose_y")
     keypoints = _keypoint_columns(table)
+    if len(keypoints) == 1:
+        _refuse_long_table(table, *keypoints.values())
     found.declare(keypoints)
     columns = table.columns(_ROW_COLUMNS) | {"image": _image_column(table)}
     used = [*columns.values(), *(column for roles in keypoints.values() for column in roles.values())]

@@ -52,6 +52,8 @@ def write_labels(project: Project, path: FilePath, format: str | None = None, **
     by default the path's ending decides. Formats with a file for each image or pair write into `path` as a
     folder. The options `image_width`, `image_height` and `pixel_size` stand in for images not at hand.
     """
+    if not isinstance(project, Project):
+        raise InputError("write_labels takes a project from homolog.read_labels first, and then the path.")
     key = format_key(path, format)
     if key == PROJECT_FORMAT:
         project_file.save_project(project, path)

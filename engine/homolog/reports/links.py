@@ -85,11 +85,8 @@ def pair_title(pair: Pair) -> str:
 
 def pose_sentence(matches: "Matches") -> str:
     degrees = round(matches.rotation)
-    turn = (
-        f"turned {abs(degrees)}° {'clockwise' if degrees > 0 else 'anticlockwise'}"
-        if degrees
-        else "not turned"
-    )
+    direction = "" if not degrees else " clockwise" if degrees > 0 else " anticlockwise"
+    turn = f"turned {abs(degrees)}°{direction}"
     return f"A is {'mirrored, ' * matches.mirrored}{turn} and scaled by {matches.scale:.2f}."
 
 

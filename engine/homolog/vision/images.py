@@ -22,6 +22,7 @@ ImagePath: TypeAlias = str | os.PathLike[str]
 ImageLike: TypeAlias = ImagePath | NDArray[Any]
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
+_NOT_COLOURS = ("P", "PA", "CMYK", "YCbCr", "HSV")  # Pillow images whose arrays are not grey or RGB
 _EXIF_ORIENTATION = 0x0112
 _JPEG_REDUCTIONS = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
@@ -78,14 +79,18 @@ def load_thumbnail(path: ImagePath, side: int) -> Pixels:
 
 def write_image(path: ImagePath, pixels: Pixels) -> None:
     """Save in the format that the file's ending names."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in IMAGE_SUFFIXES:
-        raise SaveError(f"Could not write {path}. End its name with one of {', '.join(IMAGE_SUFFIXES)}.")
-    encoded, data = cv2.imencode(suffix, cv2.cvtColor(_from_array(pixels), cv2.COLOR_RGB2BGR))
+    encoded, data = cv2.imencode(writable_suffix(path), cv2.cvtColor(_from_array(pixels), cv2.COLOR_RGB2BGR))
     if not encoded:
         raise SaveError(f"Could not write {path}: the picture is too large for that format. Use .png.")
     with atomic_write(path) as file:
         file.write(data.data)
+
+
+def writable_suffix(path: ImagePath) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in IMAGE_SUFFIXES:
+        raise SaveError(f"Could not write {path}. End its name with one of {', '.join(IMAGE_SUFFIXES)}.")
+    return suffix
 
 
 def is_image_name(path: ImagePath) -> bool:
@@ -117,6 +122,8 @@ def _files_below(top: str, suffixes: tuple[str, ...]) -> Iterator[str]:
 
 
 def _from_array(image: NDArray[Any]) -> Pixels:
+    if getattr(image, "mode", None) in _NOT_COLOURS:
+        image = cast(Any, image).convert("RGBA")
     try:
         array = np.asarray(image)
     except ValueError:  # rows of unequal length

@@ -67,6 +67,22 @@ def test_nothing_is_replaced_by_surprise(table, tmp_path, capsys):
     assert "shapes" in precious.read_text()
 
 
+@pytest.mark.parametrize("inputs", ["in.csv more.csv", "."])
+def test_a_forgotten_output_does_not_cost_the_last_file(table, tmp_path, capsys, inputs):
+    write(tmp_path / "more.csv", TABLE.replace("a.png", "c.png"))
+    last = write(tmp_path / "last.csv", TABLE.replace("a.png", "d.png"))
+    before = last.read_text()
+    assert main(["convert", *inputs.split(), "last.csv"]) == 1
+    assert "--overwrite" in capsys.readouterr().err and last.read_text() == before
+    assert main(["convert", *inputs.split(), "last.csv", "--overwrite"]) == 0
+    assert "c.png" in last.read_text()
+
+
+def test_missing_images_are_mentioned(table, capsys):
+    assert main(["convert", "in.csv", "out.csv"]) == 0
+    assert "Images not found, whose paths are kept: 2" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -76,6 +92,10 @@ def test_nothing_is_replaced_by_surprise(table, tmp_path, capsys):
         ("in.csv out.csv --from tps", "no “LM=” line"),
         ("in.csv out.csv --from coco", "“images” is missing"),
         ("in.csv nowhere/out.csv", "folder does not exist"),
+        ("in.csv new/ --to coco", "is a folder"),
+        ("in.csv a.png --to csv", "also an input"),
+        ("in.csv out.csv --images-folder nowhere", "nowhere is not a folder"),
+        ("in.csv mine.homolog out.csv", "mine.homolog is a project"),
     ],
 )
 def test_mistakes_get_a_message(table, capsys, arguments, message):

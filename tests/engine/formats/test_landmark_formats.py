@@ -128,6 +128,14 @@ class TestBigWarp:
         write_labels(project, tmp_path / "b.csv", "bigwarp")
         assert (tmp_path / "b.csv").read_text() == self.TEXT
 
+    def test_an_inactive_tie_point_is_no_link_and_is_written_back(self, tmp_path):
+        text = '"Pt-0","false","1","2","3","4"\n"Pt-1","true","5","6","7","8"\n'
+        reading = read(write(tmp_path / "a.csv", text), images=[tmp_path / "m.png", tmp_path / "f.png"])
+        assert reading.project.links(reading.project.pairs[0]) == ["Pt-1"]
+        assert said(reading.remarks, "not linked", "line 1")
+        write_labels(reading.project, tmp_path / "b.csv", "bigwarp")
+        assert (tmp_path / "b.csv").read_text() == text
+
     def test_what_the_file_does_not_say_is_asked_or_reported(self, tmp_path):
         path = write(tmp_path / "a.csv", self.TEXT)
         with pytest.raises(Question, match="moving image"):

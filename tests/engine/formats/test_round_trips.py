@@ -14,7 +14,7 @@ from formats_support import blank_image, key, project_of, read, said
 from homolog.errors import FormatError
 from homolog.formats import write_labels
 from homolog.formats.registry import FORMATS
-from homolog.project import Keypoint, Pair, Run
+from homolog.project import InstanceKey, Keypoint, Pair, Run
 
 QUICK = settings(derandomize=True, deadline=None, max_examples=30, database=None)
 NAMES = st.one_of(
@@ -130,10 +130,14 @@ def test_bigwarp(links, pixel_size):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         sides = {
-            image: {f"Pt-{n}": (*link[start : start + 2], link[4]) for n, link in enumerate(links)}
-            for image, start in (("m.png", 0), ("f.png", 2))
+            image: {
+                f"Pt-{n}{'' if link[4] else apart}": (*link[start : start + 2], link[4])
+                for n, link in enumerate(links)
+            }
+            for image, start, apart in (("m.png", 0, ""), ("f.png", 2, " (inactive)"))
         }
-        project = project_of(folder, sides, names=())
+        pair = Pair(*(InstanceKey(str(folder / image)) for image in sides))
+        project = project_of(folder, sides, names=(), pairs=(pair,))
         write_labels(project, folder / "a.csv", "bigwarp", pixel_size=(pixel_size, 1))
         images = [key.image for key in project.instances]
         assert_same_labels(read(folder / "a.csv", images=images, pixel_size=(pixel_size, 1)).project, project)
