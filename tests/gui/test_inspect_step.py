@@ -165,3 +165,17 @@ def test_a_missing_image_spoils_only_its_own_pairs(qtbot, window, project, leaf_
     project = replace(project, instances=instances, pairs=(replace(project.pairs[0], b=gone), *project.pairs))
     panel = open_step(qtbot, window, project, "Inspect", leaf_model)
     assert "on 2 pairs" in panel.total.text() and "1 image could not be read" in panel.total.text()
+
+
+def test_scores_outlast_a_visit_to_another_step_but_not_their_image(qtbot, window, panel, project, document):
+    scores = set(panel.scoreboard.scores)
+    click_step(window, "Label")
+    click_step(window, "Inspect")
+    assert len(panel.pairs.rows) == len(scores)
+    settle(qtbot, window)
+    assert set(panel.scoreboard.scores) == scores
+    gone = project.pairs[-1].b
+    document.apply("Remove", edits.remove_instances(project, [gone]))
+    assert project.pairs[-1] not in keys(panel.pairs)
+    settle(qtbot, window)
+    assert keys(panel.pairs) == [project.pairs[0]]

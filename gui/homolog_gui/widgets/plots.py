@@ -112,6 +112,9 @@ class Plot(QWidget):
     def _redraw(self) -> None:
         if self.view is None:
             self._build()
+            self.view.hide()
+            self._schedule()
+            return
         self._drawn = self.lines
         self._empty.setVisible(not self.lines)
         self.view.setVisible(bool(self.lines))

@@ -1,9 +1,10 @@
 """A read-only table that sorts, and whose cost depends on the rows on screen."""
 
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from natsort import natsorted
+from natsort import natsort_keygen
 from PySide6.QtCore import QAbstractTableModel, QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
@@ -14,6 +15,9 @@ from homolog_gui.widgets.rows import ROOT, Index, Roles
 
 Align = Qt.AlignmentFlag
 ROW_HEIGHT = 23
+
+# A table that is being filled sorts the same names again ten times a second.
+_natural = lru_cache(maxsize=50_000)(natsort_keygen())
 
 
 class Column(NamedTuple):
@@ -128,7 +132,8 @@ class Table(QTableView):
     def select(self, key: Hashable, *, scroll: bool = True) -> None:
         """Mark a row without emitting `chosen`."""
         self._selected, self._is_selecting = key, True
-        position = next((place for place, row in enumerate(self.rows) if row.key == key), None)
+        rows = () if key is None else self.rows
+        position = next((place for place, row in enumerate(rows) if row.key == key), None)
         self.setAutoScroll(scroll)
         if position is None:
             self.selectionModel().clear()
@@ -141,9 +146,9 @@ class Table(QTableView):
         header, rows = self.horizontalHeader(), self._given
         if (by := header.sortIndicatorSection()) >= 0:
             falling = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-            filled = natsorted(
+            filled = sorted(
                 (row for row in rows if row.values[by] is not None),
-                key=lambda row: row.values[by],
+                key=lambda row: _natural(value) if isinstance(value := row.values[by], str) else value,
                 reverse=falling,
             )
             rows = filled + [row for row in rows if row.values[by] is None]

@@ -57,6 +57,7 @@ class InspectPanel(QWidget):
         layout.setStretchFactor(self.pairs, 1)
         self.setLayout(layout)
         self._connect()
+        self._show_scores()
         self.scoreboard.refresh()
         self.links.refresh()
 
@@ -101,12 +102,12 @@ class InspectPanel(QWidget):
             self.scope.set_titles({scope: SCOPES[scope] for scope in board.scopes})
         if self.scope.value() != board.scope:
             self.scope.set_value(board.scope)
-        self.scope.setVisible(len(board.scopes) > 1)
+        self.scope.setVisible(len(board.scopes) > 1 and self._document.model is not None)
         self._rows = {score: self._rows.get(score) or _row(score) for score in board.scores}
         if self._document.model is None:
             notice = "Train a model to see which pairs it finds hard."
         else:
-            notice = "" if board.total else "No pair has points on both images yet."
+            notice = "No pair has points on both images yet." if board.total == 0 else ""
         self.pairs.set_rows(
             [self._rows[score] for score in sorted(board.scores, key=lambda each: each.rank)], notice
         )
@@ -115,7 +116,7 @@ class InspectPanel(QWidget):
 
     def _describe_total(self) -> str:
         board = self.scoreboard
-        if len(board.scores) < board.total:
+        if board.total and len(board.scores) < board.total:
             return f"Matching pair {len(board.scores) + 1:,} of {board.total:,}…"
         sentences = []
         if board.tally.judged:

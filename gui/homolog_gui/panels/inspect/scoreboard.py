@@ -1,5 +1,9 @@
 """The active model's score on each pair, worked out in the background while the step is on screen."""
 
+from collections.abc import Generator, Mapping
+from functools import partial
+from typing import NamedTuple
+
 from PySide6.QtCore import QObject, Signal
 
 from homolog.model import Model
@@ -13,6 +17,14 @@ SCOPES = {"test": "Test pairs", "train": "Training pairs", "all": "All pairs"}
 LANE = "scores"
 
 
+class _Survey(NamedTuple):
+    scopes: list[str]
+    scope: str
+    scores: list[PairScore]  # those that still hold
+    tally: Tally
+    due: list[Pair]
+
+
 def _pairs_with_points(project: Project) -> list[Pair]:
     pairs = [
         pair
@@ -22,6 +34,28 @@ def _pairs_with_points(project: Project) -> list[Pair]:
     return pairs or list(automatic_pairs(project))
 
 
+def _holds(score: PairScore, project: Project) -> bool:
+    a, b = project.instances[score.pair.a], project.instances[score.pair.b]
+    return not score.problem and score.found.a.labels is a.labels and score.found.b.labels is b.labels
+
+
+def _survey(
+    project: Project, preferred: str, known: Mapping[Pair, PairScore]
+) -> Generator[None, None, _Survey]:
+    pairs = _pairs_with_points(project)
+    scopes = list(SCOPES) if len({pair.split for pair in pairs}) > 1 else ["all"]
+    found = _Survey(scopes, preferred if preferred in scopes else "all", [], Tally(), [])
+    for pair in pairs:
+        if found.scope in ("all", pair.split):
+            if (score := known.get(pair)) and _holds(score, project):
+                found.scores.append(score)
+                found.tally.add(score)
+            else:
+                found.due.append(pair)
+        yield
+    return found
+
+
 class Scoreboard(QObject):
     changed = Signal()
 
@@ -29,7 +63,7 @@ class Scoreboard(QObject):
         super().__init__(parent)
         self.scores: list[PairScore] = []
         self.tally = Tally()
-        self.total = 0  # of the pairs in scope, scored or not
+        self.total: int | None = None  # of the pairs in scope, scored or not; None until they are counted
         self.scope = "all"
         self.scopes = [self.scope]  # those that have a pair
         self._document, self._jobs = workspace.document, workspace.jobs
@@ -49,36 +83,27 @@ class Scoreboard(QObject):
         self._jobs.cancel(LANE)
         model, project = self._document.model, self._document.project
         if model is not self._model:
-            self._model, self._known = None, {}
-        if self._document.step != "Inspect":
-            return
-        pairs = _pairs_with_points(project) if model else []
-        splits = {pair.split for pair in pairs}
-        self.scopes = list(SCOPES) if len(splits) > 1 else ["all"]
-        self.scope = self._preferred if self._preferred in self.scopes else "all"
-        pairs = [pair for pair in pairs if self.scope in ("all", pair.split)]
-        self._model, self.total, self.scores, self.tally = model, len(pairs), [], Tally()
-        due = [pair for pair in pairs if not self._is_known(pair)]
-        if model and due:
-            self._jobs.start(
-                "Matching the pairs",
-                score_steps(model, project, due),
-                lane=LANE,
-                owner=self,
-                on_items=self._take,
-            )
-        self._take([self._known[pair] for pair in pairs if self._is_known(pair)])
+            self._model, self._known = model, {}
+            self._clear()
+        if model and self._document.step == "Inspect":
+            steps = _survey(project, self._preferred, dict(self._known))
+            self._jobs.start("", steps, lane=LANE, owner=self, on_finished=partial(self._score, model))
 
-    def _is_known(self, pair: Pair) -> bool:
-        score, instances = self._known.get(pair), self._document.project.instances
-        if score is None or score.problem:
-            return False
-        return (
-            score.found.a.labels is instances[pair.a].labels
-            and score.found.b.labels is instances[pair.b].labels
-        )
+    def _clear(self) -> None:
+        self.scores, self.tally, self.total = [], Tally(), None
+        self.changed.emit()
+
+    def _score(self, model: Model, found: _Survey) -> None:
+        self.scopes, self.scope, self.scores, self.tally, due = found
+        self.total = len(self.scores) + len(due)
+        if due:
+            steps = score_steps(model, self._document.project, due)
+            self._jobs.start("Matching the pairs", steps, lane=LANE, owner=self, on_items=self._take)
+        self.changed.emit()
 
     def _on_project_changed(self, change: Change) -> None:
+        if change.instances_listed:
+            self._clear()  # or a row could lead to an image that is gone
         if change.labels_changed or "pairs" in change.parts:
             self.refresh()
 
