@@ -1,11 +1,7 @@
-"""How the parts of a project are named and coloured on screen."""
+"""How landmarks are coloured on screen."""
 
-from homolog.project import InstanceKey, Project
+from homolog.project import Project
 from homolog_gui import theme
-
-
-def instance_title(key: InstanceKey) -> str:
-    return key.title
 
 
 def landmark_colours(project: Project) -> dict[str, str]:

@@ -320,3 +320,25 @@ def test_controls_that_cannot_work_yet_say_why(bench, turned_pair):
         assert "two images" in button.toolTip()
     ui.press("G")
     assert "two images" in ui.window.toast.text()
+
+
+@pytest.mark.parametrize("key_pressed", ["Esc", "D"])
+def test_giving_up_a_drag_puts_the_other_suggestions_back(bench, two_leaves, few, leaf_model, key_pressed):
+    project, key, truths = two_leaves
+    ui = bench(replace(project, instances={**project.instances, **few[0].instances}), leaf_model)
+    ui.click(ui.panel.suggest)
+    start = ui[key].suggestions
+    _, other = sorted(truths, key=lambda truth: median_miss(start, truth))
+    name = next(name for name in start if name in other)
+    drag_image(ui.window, 0, start[name][:2], other[name][:2], release=False)
+    ui.settle()
+    assert ui[key].suggestions != start
+    ui.press(key_pressed)
+    assert ui[key].suggestions == start and not ui[key].labels
+
+
+def test_a_model_of_other_landmarks_does_not_claim_to_have_suggested(bench, few, leaf_model):
+    bare = {key: Instance(key) for key in few[1]}
+    ui = bench(Project(bare, names=("nose", "tail")), leaf_model)
+    ui.click(ui.panel.suggest_all)
+    assert "knows none of this project's landmarks" in ui.window.toast.text()

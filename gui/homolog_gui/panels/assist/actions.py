@@ -112,7 +112,12 @@ class Actions(QObject):
 
     def _suggest_all(self) -> None:
         self._adopt_names()
-        self.batch.start()
+        if self.retrainer.unknown_names() == list(self._document.project.names):
+            self._document.notify(
+                "The model knows none of this project's landmarks. Label two images, then retrain."
+            )
+        else:
+            self.batch.start()
 
     def _on_region_chosen(self, side: int, region: Region) -> None:
         self.suggester.confine(side, region)

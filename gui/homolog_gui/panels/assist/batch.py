@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import ImageError
 from homolog.project import Instance, InstanceKey, suggestions
-from homolog_gui.naming import instance_title
 from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
 from homolog_gui.widgets import parts
@@ -111,7 +110,7 @@ class Batch(QObject):
         text = f"Suggested keypoints on {parts.count(self.done - len(self._unreadable), 'image')}."
         if self._unreadable:
             more = f" and {len(self._unreadable) - 1:,} more" if self._unreadable[1:] else ""
-            text += f" Could not read {instance_title(self._unreadable[0])}{more}."
+            text += f" Could not read {self._unreadable[0].title}{more}."
         if self._crowded:
             text += (
                 f" {parts.count(self._crowded, 'instance')} in shared images left out: give each a region."

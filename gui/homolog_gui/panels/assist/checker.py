@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from homolog.project import Project, edits
 from homolog_gui import theme
-from homolog_gui.naming import instance_title
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.rows import RowList, draw_text
 from homolog_gui.workspace import Workspace
@@ -48,13 +47,13 @@ class FindingList(RowList):
         return True
 
     def text(self, row: int) -> str:
-        return f"{instance_title(self.findings[row].key)}: {self.findings[row].reason}"
+        return f"{self.findings[row].key.title}: {self.findings[row].reason}"
 
     def draw_row(self, painter: QPainter, area: QRect, row: int) -> None:
         finding, colours = self.findings[row], theme.colours()
         area, line = area.adjusted(10, 6, -8, -4), painter.fontMetrics().lineSpacing()
         is_open = self.is_open(finding)
-        title = f"{KINDS[finding.kind] if is_open else 'Changed'} · {instance_title(finding.key)}"
+        title = f"{KINDS[finding.kind] if is_open else 'Changed'} · {finding.key.title}"
         painter.save()
         draw_text(
             painter,

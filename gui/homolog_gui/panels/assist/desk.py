@@ -54,6 +54,10 @@ class Desk(QObject):
         self._waiting[purpose] = (title, work, then)
         self._start_next()
 
+    def withdraw(self, purpose: object) -> None:
+        """Drop a question that is still waiting."""
+        self._waiting.pop(purpose, None)
+
     def _around(self, instance: Instance) -> Region | None:
         """Where an image has several instances, the points of each show which object it is."""
         points = np.array(

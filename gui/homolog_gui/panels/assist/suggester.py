@@ -1,14 +1,14 @@
 """Suggestions for the images on screen: making them, and keeping them in step with the user's corrections."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from math import dist
 
 import numpy as np
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
-from homolog.project import Instance, InstanceKey, suggestions
+from homolog.project import Instance, InstanceKey, Keypoint, suggestions
 from homolog_gui.history import Change
 from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
@@ -23,7 +23,10 @@ class Suggester(QObject):
     def __init__(self, workspace: Workspace, desk: Desk) -> None:
         super().__init__(desk)
         self._document, self._canvas, self._desk = workspace.document, workspace.canvas, desk
+        self._before_drag: dict[InstanceKey, Mapping[str, Keypoint]] = {}
         self._canvas.suggestion_dragged.connect(self._on_dragged)
+        self._canvas.mark_dropped.connect(self._on_dropped)
+        self._canvas.drag_abandoned.connect(self._on_abandoned)
         self._document.project_changed.connect(self._on_project_changed)
 
     def missing(self, side: int) -> Question:
@@ -67,7 +70,19 @@ class Suggester(QObject):
         )
 
     def _on_dragged(self, side: int, name: str, x: float, y: float) -> None:
+        instance = self._desk.instance(side)
+        self._before_drag.setdefault(instance.key, instance.suggestions)
         self._solve_again(side, held={name: (x, y)})
+
+    def _on_dropped(self) -> None:
+        self._before_drag = {}
+
+    def _on_abandoned(self) -> None:
+        before, self._before_drag = self._before_drag, {}
+        for key, points in before.items():
+            self._desk.withdraw(("follow", key))
+            # The canvas may be in the middle of changing its images.
+            QTimer.singleShot(0, self, partial(self._move, key, points))
 
     def _on_project_changed(self, change: Change) -> None:
         for side, key in enumerate(self._document.view):
@@ -84,13 +99,19 @@ class Suggester(QObject):
         question = replace(self._desk.question(side, names), held=held, afresh=afresh)
         if question.to_place or question.to_transfer:
             work = partial(Proposer.propose, question=question)
-            self._desk.ask(("follow", instance.key), "", work, partial(self._move, instance.key))
+            then = partial(self._follow_drag if held else self._move, instance.key)
+            self._desk.ask(("follow", instance.key), "", work, then)
 
-    def _move(self, key: InstanceKey, found: Points) -> None:
+    def _follow_drag(self, key: InstanceKey, found: Points) -> None:
+        if key in self._before_drag:
+            self._move(key, found)
+
+    def _move(self, key: InstanceKey, found: Mapping[str, Keypoint]) -> None:
         """Suggestions that the user has deleted or accepted meanwhile stay so."""
         project = self._document.project
-        moved = {name: found.get(name, point) for name, point in project.instances[key].suggestions.items()}
-        self._document.amend(suggestions.suggest(project, {key: moved}))
+        if instance := project.instances.get(key):
+            moved = {name: found.get(name, point) for name, point in instance.suggestions.items()}
+            self._document.amend(suggestions.suggest(project, {key: moved}))
 
 
 def _largest_correction(before: Instance, after: Instance) -> float:
