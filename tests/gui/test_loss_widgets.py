@@ -141,3 +141,14 @@ def test_a_comparison_says_what_it_lacks(qtbot, window, leaves):
     for box in dialog.learners.values():
         untick(box)
     assert not dialog.start.isEnabled() and "Tick at least one" in dialog.start.toolTip()
+
+
+def test_prices_follow_a_renamed_landmark_but_not_a_reordered_one(picker):
+    picker.set_names(("nose", "left", "right"))
+    picker.set_loss(TableLoss({("left", "right"): 0.2, ("paw", "right"): 0.9}))
+    picker.set_names(("nose", "paw", "right"))
+    assert picker.loss() == TableLoss({("paw", "right"): 0.2})
+    picker.set_names(("paw", "nose", "right"))
+    assert picker.loss() == TableLoss({("paw", "right"): 0.2})
+    picker.set_names(("left", "nose", "right"))
+    assert picker.loss() == TableLoss({("left", "right"): 0.2})

@@ -1,7 +1,7 @@
 """Choosing a loss: its name, what it does, its shape and its parameter."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSlider, QWidget
@@ -15,6 +15,18 @@ from homolog_gui.widgets.parts import button, column, count, disable_because, la
 AUTOMATIC = "automatic"
 OTHER = "other"  # a combination or a loss from Python, which the window can keep but not edit
 SLIDER_STEPS = 100
+
+
+def _renaming(before: Sequence[str], after: Sequence[str]) -> dict[str, str]:
+    """The old and new name, if that is all that tells the lists apart."""
+    changes = {old: new for old, new in zip(before, after, strict=False) if old != new}
+    return changes if len(before) == len(after) and len(changes) == 1 else {}
+
+
+def _with_names(table: TableLoss, renamed: Mapping[str, str]) -> TableLoss:
+    # The new name may have prices left from a deleted landmark.
+    kept = (item for item in table.prices.items() if set(renamed.values()).isdisjoint(item[0]))
+    return TableLoss({(renamed.get(a, a), renamed.get(b, b)): price for (a, b), price in kept})
 
 
 class LossPicker(QWidget):
@@ -79,8 +91,11 @@ class LossPicker(QWidget):
         self._refresh()
 
     def set_names(self, names: Sequence[str]) -> None:
-        """The landmarks that the table lists."""
+        """The landmarks that the table lists. A renamed one keeps its prices."""
         if names != self._names:
+            table, renamed = self._losses["table"], _renaming(self._names, names)
+            if renamed and isinstance(table, TableLoss):
+                self._losses["table"] = _with_names(table, renamed)
             self._names = names
             self._refresh()
 
@@ -97,7 +112,7 @@ class LossPicker(QWidget):
         is_table = isinstance(loss, TableLoss)
         self.description.setText(loss.description)
         if isinstance(loss, TableLoss):
-            known = set(self._names)  # a landmark may have been renamed since the table was edited
+            known = set(self._names)  # a landmark may have been deleted since the table was edited
             cheaper = sum(price < 1 and known.issuperset(mix_up) for mix_up, price in loss.prices.items())
             self.description.setText(f"{loss.description} Now cheaper: {count(cheaper, 'mix-up')}.")
         self.edit_table.setVisible(is_table)
