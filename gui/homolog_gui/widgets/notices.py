@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from homolog_gui import theme
@@ -30,7 +31,6 @@ class Banners(QWidget):
         self.remove(topic)
         frame, label, sign = QFrame(), parts.label(text), QLabel()
         frame.setObjectName("banner")
-        label.setMinimumWidth(100)  # a long path must not widen the window
         sign.setPixmap(theme.icon("alert-circle-outline", "warning").pixmap(18, 18))
         row = parts.row(sign, label, *(parts.button(name, slot) for name, slot in actions.items()), spacing=8)
         row.setContentsMargins(14, 5, 10, 5)
@@ -52,24 +52,33 @@ class Banners(QWidget):
             self.remove(topic)
 
 
-class Toast(QLabel):
+class Toast(parts.WrappedLabel):
     """Floats near the bottom of its parent for about as long as it takes to read."""
 
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, textFormat=Qt.TextFormat.PlainText, alignment=Qt.AlignmentFlag.AlignCenter)
+        super().__init__(parent=parent)
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setProperty("role", "toast")
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._host = parent
+        parent.installEventFilter(self)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         self.hide()
 
     def say(self, text: str) -> None:
         self.setText(text)
-        self.setWordWrap(True)
-        self.ensurePolished()
-        width = min(self.fontMetrics().horizontalAdvance(text) + 44, self._host.width() - 40, 640)
-        self.resize(width, self.heightForWidth(width))
-        self.move((self._host.width() - width) // 2, self._host.height() - self.height() - 44)
+        self._place()
         self.show()
         self._timer.start(2000 + 45 * len(text))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QResizeEvent) and not self.isHidden():
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        if host := self.parentWidget():
+            self.ensurePolished()
+            width = min(self.fontMetrics().horizontalAdvance(self.text()) + 44, host.width() - 40, 640)
+            self.resize(width, self.heightForWidth(width))
+            self.move((host.width() - width) // 2, host.height() - self.height() - 44)

@@ -1,6 +1,7 @@
 """Small building blocks that give every panel the same look. Text is always shown as plain text."""
 
 import html
+import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -25,10 +26,30 @@ Role = Literal["body", "muted", "heading", "title", "display", "good", "warning"
 Item = QWidget | QLayout | None
 PANEL_MARGIN = 14
 ICON_SIZE = QSize(18, 18)
+BREAK = "\N{ZERO WIDTH SPACE}"
+FEWEST_LETTERS = 5  # an elided text shorter than this says nothing
+
+
+class WrappedLabel(QLabel):
+    """Wraps inside a long name or path too, which would otherwise widen its panel or be cut off."""
+
+    def __init__(self, text: str = "", parent: QWidget | None = None) -> None:
+        super().__init__(parent, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(re.sub(r"\S{21,}", _breakable, text))
+
+    def text(self) -> str:
+        return super().text().replace(BREAK, "")
+
+
+def _breakable(word: re.Match[str]) -> str:
+    return re.sub(r"[^_/\\-]{1,20}[_/\\-]?", rf"\g<0>{BREAK}", word[0])
 
 
 def label(text: str = "", role: Role = "body", *, wrap: bool = True) -> QLabel:
-    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget = WrappedLabel(text) if wrap else QLabel(text, textFormat=Qt.TextFormat.PlainText)
     widget.setProperty("role", role)
     return widget
 
@@ -139,8 +160,9 @@ class ElidedLabel(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, area.width())
-        with QPainter(self) as painter:
-            painter.drawText(area, self.alignment(), text)
+        if text == self.text() or len(text) >= FEWEST_LETTERS:
+            with QPainter(self) as painter:
+                painter.drawText(area, self.alignment(), text)
 
 
 class Section(QWidget):
