@@ -93,6 +93,7 @@ class MainWindow(QMainWindow):
         document.message_posted.connect(self.toast.say)
         document.error_posted.connect(self.errors.show)
         self.workspace.jobs.failed.connect(self.errors.show)
+        self.session.model_requested.connect(self._load_model)
         self.errors.unexpected.connect(self.session.saver.save_now)
         self.header.steps.chosen.connect(self._go_to_step)
         self.header.train.clicked.connect(self.workspace.commands["Train"].trigger)
@@ -107,9 +108,9 @@ class MainWindow(QMainWindow):
         return self.steps.panel(step)
 
     def prepare_panels(self) -> None:
-        """Build the panels that most people reach next, each in its own turn of the event loop."""
-        for turn, step in enumerate(STEPS[:3]):
-            QTimer.singleShot(50 * turn, self, partial(self.panel, step))
+        """Build the panels before they are wanted, each in its own turn of the event loop."""
+        for turn, step in enumerate(STEPS):
+            QTimer.singleShot(80 * turn, self, partial(self.panel, step))
 
     def _build_panel(self, step: StepName) -> QWidget:
         match step:
@@ -134,6 +135,10 @@ class MainWindow(QMainWindow):
 
     def _build_command_panels(self) -> None:
         self.panel("Label")
+        self.panel("Export")
+
+    def _load_model(self, path: Path) -> None:
+        self.panel("Export").model.open_model(path)
 
     def _train(self) -> None:
         self.panel("Train").start()

@@ -27,6 +27,7 @@ SAMPLE_TITLE = "Synthetic leaves"
 UNTITLED = "Untitled"
 RECENT_COUNT = 8
 OPENING = "opening"
+MODEL_SUFFIX = ".npz"
 
 
 def _read_project(path: Path) -> tuple[Project, Stamp]:
@@ -57,6 +58,7 @@ def _find_moves(project: Project, folder: Path) -> dict[str, str]:
 
 class Session(QObject):
     recent_changed = Signal()
+    model_requested = Signal(object)  # the path of a model file
     import_requested = Signal(object)  # the label files; none if the user is to be asked
 
     def __init__(self, workspace: Workspace, store: Store, banners: Banners) -> None:
@@ -87,6 +89,11 @@ class Session(QObject):
             self._document.report(f"{absent[0]} was not found. Check its path.")
         elif projects:
             self.open_project(projects[0])
+        elif models := [path for path in labels if path.suffix.lower() == MODEL_SUFFIX]:
+            if self._document.view:
+                self.model_requested.emit(models[0])
+            else:
+                self._document.report(f"{models[0].name} is a model. Open the images first, then load it.")
         elif labels:
             self.import_labels(labels)
         else:
@@ -264,7 +271,8 @@ class Session(QObject):
     def _on_missing_found(self, missing: list[str]) -> None:
         if missing:
             images = parts.count(len(missing), "image")
-            text = f"{images} cannot be found, such as {missing[0]}. All labels are kept."
+            which = f", such as {missing[0]}" if missing[1:] else f": {missing[0]}"
+            text = f"{images} cannot be found{which}. All labels are kept."
             self._banners.post("missing", text, {"Locate…": self.locate_images})
         else:
             self._banners.remove("missing")

@@ -8,12 +8,12 @@ import pytest
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog
 
-from gui_support import settle, take_dialogs
+from gui_support import choose, click_step, settle, take_dialogs
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.vision.images import load_image, write_image
 from homolog_gui.panels.export.new_pair import NewPairDialog
 from homolog_gui.panels.export.snippet import SnippetDialog
-from step_support import answer_file_dialogs, click, few_leaves, open_step, pick
+from step_support import Hold, answer_file_dialogs, click, few_leaves, open_step, pick
 
 
 @pytest.fixture
@@ -151,3 +151,34 @@ def test_the_dialog_names_a_bad_image_and_stays_open(qtbot, window, panel, docum
     before = document.project
     dialog = match_new_pair(qtbot, window, (tmp_path / "gone.png", document.instance.image))
     assert dialog.isVisible() and "gone.png" in dialog.problem.text() and document.project is before
+
+
+def test_a_model_that_is_still_training_says_so(qtbot, window, leaves, monkeypatch):
+    hold = Hold(monkeypatch, lambda progress: progress.model is not None)
+    training = open_step(qtbot, window, few_leaves(leaves), "Train")
+    click(training.train_button)
+    hold.reach(qtbot, training)
+    click_step(window, "Export")
+    origin = window.panel("Export").model.origin
+    assert origin.text().startswith("Still training")
+    hold.release()
+    settle(qtbot, window)
+    assert origin.text().startswith("Run 1.")
+
+
+def test_a_model_is_dropped_on_the_window_or_loaded_from_the_menu(
+    qtbot, window, bare_images, leaf_model, monkeypatch, tmp_path
+):
+    document, path = window.workspace.document, tmp_path / "leaves.npz"
+    leaf_model.save(path)
+    window.session.open_paths([path])
+    assert take_dialogs(window) == ["leaves.npz is a model. Open the images first, then load it."]
+    for dropped in (bare_images, path):
+        window.session.open_paths([dropped])
+        settle(qtbot, window)
+    first = document.model
+    assert first.placer.names == leaf_model.placer.names
+    answer_file_dialogs(monkeypatch, path)
+    choose(window.workspace.commands.menus["Model"], "Load model")
+    settle(qtbot, window)
+    assert document.model is not first and document.step == "Pairs"

@@ -292,3 +292,10 @@ def test_a_dinov2_run_asks_for_weights_that_this_computer_lacks(qtbot, window, p
     pick(panel.bottom.runs, run.id)
     settle(qtbot, window)
     assert take_dialogs(window) == [DOWNLOAD_QUESTION] and document.model is None
+
+
+def test_with_no_labels_the_way_back_is_offered(qtbot, bare_window):
+    click_step(bare_window, "Train")
+    settle(qtbot, bare_window)
+    click(bare_window.panel("Train").label_button)
+    assert bare_window.workspace.document.step == "Label"

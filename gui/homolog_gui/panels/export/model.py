@@ -17,6 +17,7 @@ from homolog_gui.workspace import Workspace
 FILTER = "Homolog models (*.npz);;All files (*)"
 USUAL_NAME = "model.npz"
 NO_MODEL = "Train or load a model first."
+UNFINISHED = "Still training. This is the best model so far."
 
 
 class ModelSection(QWidget):
@@ -36,7 +37,11 @@ class ModelSection(QWidget):
         self.new_pair = button("Match new pair…", self._match_new_pair, icon="image-plus-outline")
         buttons = (self.export, row(self.python, self.report), row(self.load, self.new_pair))
         self.setLayout(column(label("Model", "heading"), self.origin, *buttons))
+        workspace.commands.separate("Model")
+        self._load_command = workspace.commands.add("Model", "Load model…", self._load)
+        self._export_command = workspace.commands.add("Model", "Export model…", self._export)
         self._document.model_changed.connect(self._refresh)
+        self._document.view_changed.connect(self._refresh)
         self._refresh()
 
     def _path(self) -> Path | None:
@@ -46,10 +51,14 @@ class ModelSection(QWidget):
         model, run, path = self._document.model, self._document.run, self._path()
         if run is not None:
             self.origin.setText(f"Run {run.title}")
+        elif model is None or path:
+            self.origin.setText(f"From {path.name}" if model and path else NO_MODEL)
         else:
             self.origin.setText(
-                NO_MODEL if model is None else f"From {path.name}" if path else "Not kept as a run"
+                UNFINISHED if self._workspace.jobs.running("training") else "Not kept as a run"
             )
+        self._load_command.setEnabled(bool(self._document.view))
+        self._export_command.setEnabled(model is not None)
         for control in (self.export, self.python, self.new_pair):
             disable_because(control, None if model else NO_MODEL)
         disable_because(self.report, None if run else "A report needs a run of this project. Train first.")
@@ -77,7 +86,10 @@ class ModelSection(QWidget):
 
     def _load(self) -> None:
         if path := self._workspace.ask_open_path("Load a model", FILTER):
-            self._read(path, None, has_features=False)
+            self.open_model(path)
+
+    def open_model(self, path: Path) -> None:
+        self._read(path, None, has_features=False)
 
     def _read(self, path: Path, folder: str | None, *, has_features: bool = True) -> None:
         work, done = (

@@ -88,7 +88,10 @@ class TrainPanel(QWidget):
         self._onward = button(
             "Next: Inspect", partial(self._document.go_to_step, "Inspect"), icon="arrow-right"
         )
-        actions = (self.summary, self.train_button, self._running, self.result)
+        self.label_button = button(
+            "Back to Label", partial(self._document.go_to_step, "Label"), icon="arrow-left"
+        )
+        actions = (self.summary, self.label_button, self.train_button, self._running, self.result)
         settings = (self.form.basics, self.compare_button, self.form.advanced)
         self.setLayout(column(*actions, *settings, None, self._onward, margin=PANEL_MARGIN))
 
@@ -126,6 +129,7 @@ class TrainPanel(QWidget):
             self.setFocus()  # or the focus would pass to Stop, and a second Space would press it
         self.train_button.setVisible(not is_busy)
         self._running.setVisible(is_busy)
+        self.label_button.setVisible(self._obstacle is not None)
         self._onward.setVisible(self._document.model is not None and not is_busy)
         disable_because(self.train_button, self._obstacle)
         disable_because(self.compare_button, "Wait for the training to end." if is_busy else self._obstacle)
