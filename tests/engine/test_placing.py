@@ -105,7 +105,7 @@ def test_a_point_beyond_the_edge_is_absent(placer):
     assert errors(placement, points)[[0, 1, 3]].max() < 1
 
 
-@pytest.mark.parametrize("shape", [(320, 340), (1, 1), (3, 500)])
+@pytest.mark.parametrize("shape", [(320, 340), (1, 1), (3, 40)])
 def test_nothing_is_found_on_a_blank_image(placer, shape):
     placement = placer.place(np.full(shape, 225, np.uint8))
     assert np.isnan(placement.points).all() and not placement.confidence.any()
@@ -175,6 +175,12 @@ def test_it_says_why_it_cannot_learn(names, reason):
     assert reason in why_not_placeable(instances)
     with pytest.raises(TrainingError, match=reason):
         finish(fit_placer(instances))
+
+
+def test_labels_that_miss_their_images_are_refused(kites):
+    astray = replace(kites[1], labels={name: Keypoint(5000, 20) for name in NAMES})
+    with pytest.raises(TrainingError, match="inside their images"):
+        finish(fit_placer([kites[0], astray]))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from typing import TypeVar
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.errors import TrainingError
 from homolog.project import Instance
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import views
@@ -16,11 +15,11 @@ from homolog.tasks.placing.finder import Finder
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.poses import WHOLE_CIRCLE, PoseRange
 from homolog.tasks.placing.refiner import Refiner, fit_filters
-from homolog.tasks.placing.selection import select, why_not_placeable
+from homolog.tasks.placing.selection import select
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.studies import Study, Subject, study
 from homolog.tasks.placing.validation import Fold, validate
-from homolog.vision.dense import Positions, as_points, as_positions, within
+from homolog.vision.dense import Positions, as_points, as_positions
 from homolog.vision.images import image_size
 
 FOLDS = 5
@@ -41,8 +40,6 @@ def fit_placer(
     seed: int = 0,
 ) -> Generator[float, None, Placer]:
     """Learn the names that recur among `instances`, in the order of `names`. Yields the fraction done."""
-    if reason := why_not_placeable(instances):
-        raise TrainingError(reason)
     names, chosen = select(instances, names)
     subjects, shape, poses = _arrange(chosen, names, instances)
     network = views.Network(features_folder) if features == "dinov2" else None
@@ -84,16 +81,10 @@ def _arrange(
     for index, instance in enumerate(chosen):
         box, flipped = views.image_box(*sizes[index]), bool(mirrored[index])
         visible = [name in instance.labels and instance.labels[name].visible for name in names]
-        targets = np.where(
-            visible & within(shapes[index], box, 0.02 * abs(poses[index].turn)), shapes[index], np.nan
-        )
+        targets = np.where(visible, shapes[index], np.nan)
         others = _others(instance, everything)
         others = mirror(others, sizes[index][0]) if flipped else others
         subjects.append(Subject(instance.image, box, flipped, poses[index], targets, others, index % FOLDS))
-    if not any(np.isfinite(subject.targets).any() for subject in subjects):
-        raise TrainingError(
-            "The labels lie outside their images. Check that they belong to these images, and are in pixels."
-        )
     return subjects, ShapePrior(mean, aligned - mean), PoseRange.of(poses, sizes, mirrored.tolist())
 
 

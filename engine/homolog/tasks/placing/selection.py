@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from homolog.errors import TrainingError
 from homolog.project import Instance
+from homolog.vision.images import image_size
 
 MAX_PLACED_NAMES = 200
 MOST_IMAGES = 60
@@ -34,12 +37,35 @@ def why_not_placeable(instances: Iterable[Instance]) -> str | None:
 
 def select(instances: Sequence[Instance], landmarks: Sequence[str]) -> tuple[list[str], list[Instance]]:
     """The names to learn, landmarks first, and the instances to learn them from."""
+    if reason := why_not_placeable(instances):
+        raise TrainingError(reason)
+    inside = [_within_image(instance) for instance in _narrow(instances, landmarks)[1]]
+    if max(_counts(inside).values(), default=0) < 2:
+        raise TrainingError(
+            "Too few labels lie inside their images. Check that they are for these images, in pixels."
+        )
+    return _narrow(inside, landmarks)
+
+
+def _within_image(instance: Instance) -> Instance:
+    """A label just beyond the edge tells about shape only, and one far beyond it about nothing."""
+    width, height = image_size(instance.image)
+    labels = {}
+    for name, point in instance.labels.items():
+        beyond = max(abs(point.x / width - 0.5), abs(point.y / height - 0.5)) - 0.5
+        if beyond < 0.5:
+            labels[name] = point._replace(visible=point.visible and beyond < 0.02)
+    return replace(instance, labels=labels)
+
+
+def _narrow(instances: Sequence[Instance], landmarks: Sequence[str]) -> tuple[list[str], list[Instance]]:
     counts = _counts(instances)
     recurring = _recurring(counts)
     # With only two labelled images, a landmark that is hidden on one of them is still worth learning.
     wanted = [name for name in landmarks if counts[name]] if len(landmarks) <= 2 * len(recurring) else []
     names = list(dict.fromkeys([*wanted, *recurring]))[:MAX_PLACED_NAMES]
     shown = np.array([sum(name in instance.labels for name in names) for instance in instances])
+    shown *= [any(point.visible for point in instance.labels.values()) for instance in instances]
     # An image that is far from finished would teach that its other keypoints are not where they are.
     least = max(1, min(np.median(shown[shown > 0]) / 2, np.sort(shown)[-2]))
     complete = np.flatnonzero(shown >= least)

@@ -17,8 +17,9 @@ from homolog.tasks.placing.studies import Study
 from homolog.vision.dense import Positions
 
 MOST_TRIALS = 12
-TOKEN_SHARES = (0.75, 0.4)
-HANDICAPS = (1, 1.1)  # a few images leave the usual share only for a clearly better one
+TOKEN_SHARES = (0.75, 0.55, 0.35)
+# The trials know the pose, which flatters the built-in descriptors. So a smaller share must clearly win.
+HANDICAPS = (1, 1.04, 1.08)
 REFINING_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
 POOLING = 0.5  # the say of all keypoints in each one's share of refinement
 
