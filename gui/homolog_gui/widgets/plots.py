@@ -42,6 +42,7 @@ class Plot(QWidget):
         super().__init__(accessibleName=title)
         self.lines: Sequence[Line] = ()
         self.view: Any = None
+        self.y_ticks: Sequence[tuple[float, str]] = ()
         self._x_label, self._curves = x_label, list[Any]()
         self._x_ticks: Sequence[tuple[float, str]] = ()
         self._title, self._key = ElidedLabel(title, "heading"), _Key()
@@ -99,6 +100,7 @@ class Plot(QWidget):
             item.getAxis(side).setStyle(maxTickLevel=0, tickLength=0, hideOverlappingLabels=False)
             item.getAxis(side).enableAutoSIPrefix(False)
         self._layout.addWidget(self.view, 1)
+        self.view.hide()
         self._restyle()
 
     def _restyle(self) -> None:
@@ -112,7 +114,6 @@ class Plot(QWidget):
     def _redraw(self) -> None:
         if self.view is None:
             self._build()
-            self.view.hide()
             self._schedule()
             return
         self._drawn = self.lines
@@ -140,7 +141,11 @@ class Plot(QWidget):
         self.view.setXRange(left, right, padding=0.03)
         self.view.setYRange(low, high, padding=0)
         self.view.getAxis("bottom").setTicks([list(self._x_ticks) or round_ticks(left, right, least_step=1)])
-        self.view.getAxis("left").setTicks([round_ticks(low, high)])
+        # The room around a flat curve must not be marked 100.5%, or with a negative loss.
+        values = points[:, 1]
+        floor, ceiling = (0 if values.min() >= 0 else low), (100 if values.max() <= 100 else high)
+        self.y_ticks = [tick for tick in round_ticks(low, high) if floor <= tick[0] <= ceiling]
+        self.view.getAxis("left").setTicks([self.y_ticks])
 
 
 class _Key(QWidget):
