@@ -180,6 +180,13 @@ def test_an_unreadable_image_is_named_and_the_rest_train(leaves, tmp_path, caplo
         homolog.train(Project(instances, (pair,)))
 
 
+def test_labelled_images_are_paired_by_name_when_no_pair_is_labelled(leaves, caplog):
+    project, bare = few(leaves, 3), Instance(InstanceKey("bare.png"))
+    to_do = Pair(next(iter(project.instances)), bare.key)
+    model = homolog.train(Project({**project.instances, bare.key: bare}, (to_do,)), place=False)
+    assert "images that share keypoint names were paired" in caplog.text and accuracy(model, leaves) > 60
+
+
 def test_no_labelled_pair_says_what_to_do(leaves):
     for project in (Project(), few(leaves, 1), relabelled(few(leaves, 3), lambda each: {})):
         with pytest.raises(TrainingError, match="Link keypoints between two images"):

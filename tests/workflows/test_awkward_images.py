@@ -18,7 +18,7 @@ def save_sideways(path, pixels):
     Image.fromarray(np.rot90(pixels)).save(path, exif=exif, quality=95)
 
 
-def test_turned_deep_and_unreadable_images_train_and_match(tmp_path, leaves):
+def test_turned_deep_and_unreadable_images_train_and_match(tmp_path, leaves, caplog):
     folder = tmp_path / "翅膀"
     folder.mkdir()
     a, b = list(leaves.instances.values())[:2]
@@ -28,8 +28,8 @@ def test_turned_deep_and_unreadable_images_train_and_match(tmp_path, leaves):
     labels = {"é 1.jpg": a.labels, "deep.tif": b.labels, "c.png": b.labels}
     write_labels(project_of(folder, labels), folder / "labels.json")
 
-    with pytest.warns(UserWarning, match=r"c\.png is empty"):
-        homolog.train(homolog.read_labels(folder / "labels.json"), place=False).save(folder / "模型.npz")
+    homolog.train(homolog.read_labels(folder / "labels.json"), place=False).save(folder / "模型.npz")
+    assert "c.png is empty" in caplog.text
     model = homolog.load_model(folder / "模型.npz")
 
     for awkward, plain in ((folder / "é 1.jpg", a), (folder / "deep.tif", b)):

@@ -30,7 +30,7 @@ class Link(NamedTuple):
     name_b: str | None
     verdict: Verdict
     confidence: float | None
-    error: float | None  # in B's pixels: to the labelled partner, or for a label, to the best affine map
+    error: float | None  # in B's pixels: to the labelled partner, or to the other labels' affine map
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +65,24 @@ def predicted_links(a: Instance, b: Instance, matches: "Matches", *, judge: bool
 
 
 def labelled_links(a: Instance, b: Instance) -> PairLinks:
-    """The user's own links. An affine map fits any three exactly, so residuals begin with the fourth."""
+    """The user's own links. From the fifth, each has its residual: an affine map uses up three."""
     pair = PairLinks(
         a, b, tuple(Link(name, name, "labelled", None, None) for name in a.labels if name in b.labels)
     )
-    if len(pair.links) < 4:
+    if len(pair.links) < 5:
         return pair
-    points_a, points_b = pair.ends()
-    design = np.column_stack([points_a, np.ones(len(points_a))])
-    residuals = np.linalg.norm(design @ np.linalg.lstsq(design, points_b)[0] - points_b, axis=1).tolist()
+    residuals = _affine_residuals(*pair.ends()).tolist()
     return PairLinks(
         a, b, tuple(link._replace(error=r) for link, r in zip(pair.links, residuals, strict=True))
     )
+
+
+def _affine_residuals(a: Floats, b: Floats) -> Floats:
+    """How far each point of `b` is from where the affine map fitted to all the other links puts it."""
+    design = np.column_stack([a - a.mean(axis=0), np.ones(len(a))])
+    inverse = np.linalg.pinv(design)
+    leverage = np.einsum("ij,ji->i", design, inverse)
+    return np.linalg.norm(b - design @ (inverse @ b), axis=1) / np.maximum(1 - leverage, 1e-6)
 
 
 def pair_title(pair: Pair) -> str:

@@ -15,7 +15,15 @@ from homolog.model import Model
 from homolog.project import Curves, Project, Run
 from homolog.reports.links import pair_title
 from homolog.reports.pictures import draw_links
-from homolog.reports.runs import CHARTS, Chart, axis_limits, created_text, describe_settings, round_ticks
+from homolog.reports.runs import (
+    CHARTS,
+    Chart,
+    axis_limits,
+    created_text,
+    describe_settings,
+    round_ticks,
+    value_ticks,
+)
 from homolog.reports.scores import PairScore, Tally, pairs_to_judge, score_steps
 from homolog.tasks.matching.folds import evenly
 from homolog.training import Report, labels_digest
@@ -122,13 +130,14 @@ def _chart(chart: Chart, curves: Curves) -> str:
     drawn = [(series, points) for series, points in drawn if np.isfinite(points).all()]
     if not drawn:
         return ""
-    low, high = axis_limits(np.vstack([points for _, points in drawn]))
+    every_point = np.vstack([points for _, points in drawn])
+    low, high = axis_limits(every_point)
     scale = np.array([390, -170]) / (high - low)
     origin = (46, 200) - low * scale
     shapes = [f"<text x=240 y=236 text-anchor=middle>{chart.x_label}</text>"]
     for value, text in round_ticks(low[0], high[0], least_step=1):
         shapes.append(f"<text x={origin[0] + value * scale[0]:.1f} y=217 text-anchor=middle>{text}</text>")
-    for value, text in round_ticks(low[1], high[1]):
+    for value, text in value_ticks(every_point):
         y = origin[1] + value * scale[1]
         shapes.append(
             f"<line x1=46 x2=436 y1={y:.1f} y2={y:.1f} />"

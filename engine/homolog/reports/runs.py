@@ -111,3 +111,10 @@ def round_ticks(low: float, high: float, least_step: float = 0.0) -> list[tuple[
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     return [(n * step, f"{n * step:.4g}") for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def value_ticks(points: Floats) -> list[tuple[float, str]]:
+    """Ticks for a chart's y axis. The room around a curve is not marked 100.5%, or with a negative loss."""
+    (_, low), (_, high) = axis_limits(points)
+    floor, ceiling = (0 if points[:, 1].min() >= 0 else low), (100 if points[:, 1].max() <= 100 else high)
+    return [tick for tick in round_ticks(low, high) if floor <= tick[0] <= ceiling]

@@ -10,6 +10,7 @@ from homolog.project import Instance, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.vision.images import image_size
 
+PAIRED_BY_NAME = "No training pair was labelled, so images that share keypoint names were paired."
 _NAMED_AT_MOST = 20
 
 
@@ -53,7 +54,7 @@ def select(project: Project, unreadable: Mapping[str, str]) -> Selection:
         train = list(
             automatic_pairs(Project({each.key: each for each in instances if each.key not in unfinished}))
         )
-        notes.append("No training pair was labelled, so images that share keypoint names were paired.")
+        notes.append(PAIRED_BY_NAME)
     if not train:
         raise TrainingError(_what_is_missing(project, test))
     if shared:

@@ -31,6 +31,7 @@ from homolog.training.learning_curve import plot_learning_curve
 from homolog.training.material import Material, gather
 from homolog.training.paper import fit_paper_preset
 from homolog.training.records import Progress, Recorder
+from homolog.training.selection import PAIRED_BY_NAME
 from homolog.training.verdict import Judge, judging_pairs
 
 
@@ -54,8 +55,11 @@ def train(
     settings = Settings(method, loss, features, seed, **options)
     last = next(each for each in train_steps(project, settings, learning_curve=False) if each.done)
     assert last.model is not None and last.report is not None
+    log = logging.getLogger("homolog")
+    if project.pairs and PAIRED_BY_NAME in last.report.notes:
+        log.warning(PAIRED_BY_NAME)
     for reason in last.report.skipped:
-        logging.getLogger("homolog").warning("Skipped in training: %s", reason)
+        log.warning("Skipped in training: %s", reason)
     return last.model
 
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from homolog.reports.runs import axis_limits, round_ticks
+from homolog.reports.runs import axis_limits, round_ticks, value_ticks
 from homolog_gui import theme
 from homolog_gui.widgets.parts import ElidedLabel, column, label, tooltip
 
@@ -121,7 +121,8 @@ class Plot(QWidget):
         self.view.setVisible(bool(self.lines))
         # Items are reused and never removed: tearing them down is where pyqtgraph can crash.
         while len(self._curves) < len(self.lines):
-            self._curves.append(self.view.plot(antialias=True, symbolPen=None, symbolSize=6))
+            # The symbol cache would keep a sprite for every brush that it is ever given.
+            self._curves.append(self.view.plot(antialias=True, symbolPen=None, symbolSize=6, useCache=False))
         for index, curve in enumerate(self._curves):
             curve.setVisible(index < len(self.lines))
         for curve, line in zip(self._curves, self.lines, strict=False):
@@ -141,10 +142,7 @@ class Plot(QWidget):
         self.view.setXRange(left, right, padding=0.03)
         self.view.setYRange(low, high, padding=0)
         self.view.getAxis("bottom").setTicks([list(self._x_ticks) or round_ticks(left, right, least_step=1)])
-        # The room around a flat curve must not be marked 100.5%, or with a negative loss.
-        values = points[:, 1]
-        floor, ceiling = (0 if values.min() >= 0 else low), (100 if values.max() <= 100 else high)
-        self.y_ticks = [tick for tick in round_ticks(low, high) if floor <= tick[0] <= ceiling]
+        self.y_ticks = value_ticks(points)
         self.view.getAxis("left").setTicks([self.y_ticks])
 
 

@@ -4,21 +4,12 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, QRect, Qt
 from PySide6.QtGui import QPainter, QShowEvent
 
-from homolog.arrays import Floats
+from homolog.reports.links import labelled_links
 from homolog_gui import theme
 from homolog_gui.widgets.rows import RowList, draw_text
 from homolog_gui.workspace import Workspace
 
-FEWEST_LINKS = 5  # an affine map uses up three
 OUTLIER_FACTOR = 3
-
-
-def affine_residuals(a: Floats, b: Floats) -> Floats:
-    """How far each point of `b` is from where the affine map fitted to all the other links puts it."""
-    design = np.column_stack([a - a.mean(axis=0), np.ones(len(a))])
-    inverse = np.linalg.pinv(design)
-    leverage = np.einsum("ij,ji->i", design, inverse)
-    return np.linalg.norm(b - design @ (inverse @ b), axis=1) / np.maximum(1 - leverage, 1e-6)
 
 
 class TieList(RowList):
@@ -76,12 +67,12 @@ class TieList(RowList):
             return
         project, pair = self._document.project, self._document.pair
         sides = [project.instances[key].labels for key in self._document.view]
-        landmarks, links = set(project.names), project.links(pair) if pair else []
-        self._linked, self._residuals = set(links), {}
-        if len(links) >= FEWEST_LINKS:
-            residuals = affine_residuals(*(np.array([side[name][:2] for name in links]) for side in sides))
-            self._residuals = dict(zip(links, residuals.tolist(), strict=True))
-            self._too_far = max(OUTLIER_FACTOR * float(np.median(residuals)), 1)
+        landmarks = set(project.names)
+        links = labelled_links(project.instances[pair.a], project.instances[pair.b]).links if pair else ()
+        self._linked = {link.name_a for link in links}
+        self._residuals = {link.name_a: link.error for link in links if link.error is not None}
+        if self._residuals:
+            self._too_far = max(OUTLIER_FACTOR * float(np.median(list(self._residuals.values()))), 1)
         names = list(dict.fromkeys(name for side in sides for name in side if name not in landmarks))
         if names != self._names:
             self._names = names
