@@ -155,6 +155,17 @@ def test_degenerate_pairs_alone_still_train(leaves, method, points):
     assert len(homolog.train(project, method).match(image, points, image, points).partner) == len(points)
 
 
+def test_placing_learns_past_a_swap_and_says_so(leaves):
+    project = few(leaves, 8)
+    victim, (first, second) = next(iter(project.instances.values())), ("apex", "base")
+    swapped = {**victim.labels, first: victim.labels[second], second: victim.labels[first]}
+    spoiled = relabelled(project, lambda each: swapped if each is victim else each.labels)
+    clean, model = homolog.train(project), homolog.train(spoiled)
+    (note,) = set(model.report["notes"]) - set(clean.report["notes"])
+    assert victim.key.title in note and "“apex”" in note
+    assert np.array_equal(model.place(victim.image).points, clean.place(victim.image).points, equal_nan=True)
+
+
 def test_a_pair_with_one_link_is_named_and_skipped(leaves):
     project = few(leaves, 4)
     last = list(project.instances)[-1]

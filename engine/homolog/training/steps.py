@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from homolog.arrays import Ints
-from homolog.errors import ImageError, InputError
+from homolog.errors import InputError
 from homolog.model import Model
 from homolog.project import Project
 from homolog.settings import Settings
@@ -15,7 +15,6 @@ from homolog.structured.losses import Loss
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer
 from homolog.tasks.matching.ssvm_learner import bound
-from homolog.tasks.placing import fit_placer, why_not_placeable
 from homolog.training.evaluation import f1
 from homolog.training.fitting import (
     Prepared,
@@ -30,6 +29,7 @@ from homolog.training.fitting import (
 from homolog.training.learning_curve import plot_learning_curve
 from homolog.training.material import Material, gather
 from homolog.training.paper import fit_paper_preset
+from homolog.training.placing import add_placer
 from homolog.training.records import Progress, Recorder
 from homolog.training.selection import PAIRED_BY_NAME
 from homolog.training.verdict import Judge, judging_pairs
@@ -74,7 +74,9 @@ def train_steps(project: Project, settings: Settings, *, learning_curve: bool = 
         yield from recorder.during("Training", 0.7, fit_paper_preset(project, judge, settings, recorder))
     else:
         yield from _fit_matcher(judge, settings, recorder)
-    yield from recorder.during("Learning to place keypoints", 0.9, _fit_placer(project, material, recorder))
+    yield from recorder.during(
+        "Learning to place keypoints", 0.9, add_placer(material.selection.instances, project.names, recorder)
+    )
     if learning_curve and settings.method == "krr":
         yield from recorder.during(
             "Asking whether more labels would help",
@@ -184,27 +186,3 @@ def _learn(
     if isinstance(scorer, LinearScorer):
         measured = yield from bound(examples, scorer)
         recorder.publish(model, replace(report, bound=measured.sentence))
-
-
-def _fit_placer(project: Project, material: Material, recorder: Recorder) -> Generator[float, None, None]:
-    model, report, instances = recorder.latest.model, recorder.latest.report, material.selection.instances
-    assert model is not None and report is not None
-    settings, placer = model.settings, None
-    reason = (
-        why_not_placeable(instances)
-        if settings.place
-        else "It was trained for matching only. Train it again with placing on."
-    )
-    if reason is None:
-        try:
-            placer = yield from fit_placer(
-                instances,
-                project.names,
-                features=settings.features,
-                features_folder=settings.features_folder,
-                seed=settings.seed,
-            )
-        except ImageError as error:
-            reason = str(error)
-            report = replace(report, skipped=(*report.skipped, f"Placing was not learned. {reason}"))
-    recorder.publish(replace(model, placer=placer, why_no_placer=reason or ""), report)
