@@ -106,8 +106,12 @@ def run(data: Path) -> list[Table]:
         project = leaves(data)
         homolog.train(project, place=False).save(model)
         for count in (30, 100, 1000):
-            ours = fresh("match", data, count, model)
-            theirs = fresh("match", data, count) if count <= 100 else None
+            # The machine's speed drifts, so quick runs take turns.
+            turns = [
+                [fresh("match", data, count, model), fresh("match", data, count) if count <= 100 else None]
+                for _ in range(5 if count == 30 else 1)
+            ]
+            ours, theirs = (side[0] and np.median(side, axis=0).tolist() for side in zip(*turns, strict=True))
             cells = [
                 "{:.3f} s, {:.0f} MB, {:.0f}% right".format(*each) if each else "too large"
                 for each in (ours, theirs)

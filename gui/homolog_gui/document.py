@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -126,7 +127,7 @@ class Document(QObject):
         if len(self.view) != 2:
             return None
         a, b = self.view
-        for index in (hint, hint + 1, hint - 1, *range(len(pairs))):
+        for index in chain((hint, hint + 1, hint - 1), range(len(pairs))):
             if 0 <= index < len(pairs) and pairs[index].a == a and pairs[index].b == b:
                 self._pair_hint = index
                 return index

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -125,3 +126,19 @@ def test_a_failed_save_keeps_the_old_file(leaf_model, tmp_path, monkeypatch):
     with pytest.raises(SaveError, match=r"model\.npz: No space left"):
         leaf_model.save(tmp_path / "model.npz")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("kind", ["ssvm", "krr", "paper"])
+def test_models_of_version_1_still_give_their_answers(kind):
+    """Trained on synthetic leaves. Never regenerate these files: users have ones like them."""
+    folder = Path(__file__).with_name("models-version-1")
+    stored = json.loads((folder / "answers.json").read_text())
+    model, answers = homolog.load_model(folder / f"{kind}.npz"), stored[kind]
+    found = model.match(folder / "a.png", stored["points_a"], folder / "b.png", stored["points_b"])
+    assert found.partner.tolist() == answers["partner"]
+    assert found.confidence == pytest.approx(answers["confidence"], abs=0.01)
+    assert found.rotation == pytest.approx(answers["rotation"], abs=0.1)
+    if "placed" in answers:
+        placed = model.place(folder / "b.png")
+        assert list(placed.names) == answers["names"]
+        assert placed.points == pytest.approx(np.array(answers["placed"]), abs=0.1)

@@ -62,7 +62,7 @@ class _Naming:
             self.atlas.frame,
             _FRAME_SIZE * np.stack([side.frame for side in self.cloud.sides()])[sides],
         )
-        return [*frame.votes(targets, belief), frame.warps(targets, belief)[2]]
+        return [*frame.votes(targets, belief), frame.warps(targets, belief, affine=False)[0]]
 
     def appearance(self, side: int, angles: Floats, rows: Ints) -> list[Floats]:
         atlas, cloud = self.atlas, self.cloud.sides()[side]

@@ -71,7 +71,7 @@ class Shape:
         distance = _mahalanobis(targets, self.points[None, rows], self._precision[:, None, rows])
         return [-np.log1p(distance), -np.log1p(distance / 12)]
 
-    def warps(self, targets: Complex, belief: Floats) -> list[Floats]:
+    def warps(self, targets: Complex, belief: Floats, *, affine: bool = True) -> list[Floats]:
         """Nearness to where an affine map, and a smooth one, fitted to the *other* links put the point."""
         mass = belief.sum(axis=2) + 1e-9
         sums = belief @ _monomials(targets).swapaxes(1, 2) / mass[..., None]
@@ -81,7 +81,7 @@ class Shape:
         moves = (partners - self.points).view(float).reshape(*mass.shape, 2)
         smooth = np.linalg.inv(self.covariance + doubt[:, :, None] * np.eye(len(self.points)))
         evidence = []
-        for precision in (_affine_precision(self.points, doubt), smooth):
+        for precision in [_affine_precision(self.points, doubt), smooth] if affine else [smooth]:
             own = precision.diagonal(axis1=1, axis2=2)
             expected = partners - (precision @ moves).view(complex)[..., 0] / own
             certainty = 1 / np.maximum(1 / own - doubt, 1e-8)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -152,7 +153,7 @@ class AssistPanel(QWidget):
         instances = document.project.instances
         no_images = None if document.view else "Add images in the Pairs step."
         here = any(open_suggestions(instances[key]) for key in document.view)
-        anywhere = here or any(each.suggestions for each in instances.values())
+        anywhere = here or any(map(attrgetter("suggestions"), instances.values()))
         no_model = does.why_not_suggest(everywhere=True)
         for button, reason in (
             (self.suggest, does.why_not_suggest()),
