@@ -180,7 +180,7 @@ def _pooled(channels: Floats, size: int) -> Floats:
     pooled = cv2.GaussianBlur(channels, (0, 0), 0.42 * size, borderType=cv2.BORDER_REPLICATE)
     pooled[..., :ORIENTATIONS] = np.sqrt(pooled[..., :ORIENTATIONS])
     reach = size * (SIDE - 1) // 2
-    return cv2.copyMakeBorder(pooled, reach, reach, reach, reach, cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.copyMakeBorder(pooled, reach, reach, reach, reach, cv2.BORDER_REPLICATE))
 
 
 def _normalised(block: Floats) -> Floats:

@@ -97,7 +97,7 @@ class Search:
         self._points = np.stack([side.points for side in problem.cloud.sides()])
         self.belief: Floats = np.zeros((len(self.turn), len(self.rows), m))
         self.merit: Floats = np.zeros(len(self.turn))
-        self.pose_odds = self.merit
+        self.pose_odds: Floats = np.zeros(len(self.turn))
         self.features = self._fresh_features()
 
     def run(self, guide: Guide) -> "Search":

@@ -30,7 +30,7 @@ def extent(shape: Positions) -> float:
     return float(max(np.ptp(known.real), np.ptp(known.imag)))
 
 
-def mirror(positions: Positions, width: float) -> Positions:
+def mirror(positions: Positions, width: float | Floats) -> Positions:
     """Where positions are once an image of that width is flipped from left to right."""
     return width - 1 - positions.conj()
 

@@ -5,6 +5,7 @@ gives are maps of expected loss.
 """
 
 from collections.abc import Generator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -62,10 +63,10 @@ def fit_detector(
     for fold in range(max(folds.max() + 1, held_out_folds)):
         rows = folds == fold
         moments.append((yield from _moments(kernel, centres, descriptors[rows], closeness[rows])))
-    gram, products = (sum(each) for each in zip(*moments, strict=True))
+    gram, products = (reduce(np.add, each) for each in zip(*moments, strict=True))
     gram += recipe.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
-    detectors = []
-    for fold, (own_gram, own_products) in enumerate([(0, 0), *moments[:held_out_folds]], start=-1):
+    detectors, nothing = [], (np.zeros(()), np.zeros(()))
+    for fold, (own_gram, own_products) in enumerate([nothing, *moments[:held_out_folds]], start=-1):
         kept = folds[chosen] != fold
         weights = np.linalg.solve((gram - own_gram)[kept][:, kept], (products - own_products)[kept])
         detectors.append(
