@@ -8,11 +8,11 @@ import numpy as np
 import homolog
 from benchmarks import peers
 from benchmarks.common import Table
-from benchmarks.papers.summary import read_split
+from benchmarks.papers.summary import read_split, shuffled_pairs, test_results
 from homolog.arrays import Floats, Ints
 from homolog.model import Model, untrained_model
 from homolog.project import Project
-from homolog.training.evaluation import evaluate_steps, f1, link_counts, true_partners
+from homolog.training.evaluation import f1, link_counts, true_partners
 
 GROUPS = {
     "Willow, mean of five": [f"willow-{name}" for name in ("car", "duck", "face", "motorbike", "winebottle")],
@@ -30,7 +30,7 @@ def calibration_error(confidence: Floats, right: Floats) -> float:
 
 def _measure(model: Model, test: Project) -> tuple[float, list[str]]:
     """F1, and the cells of the calibration table."""
-    results = list(evaluate_steps(model, test, test.pairs))
+    results = test_results(model, test)
     confidence = np.concatenate([each.matches.confidence[each.matches.partner >= 0] for each in results])
     right = np.concatenate([each.right[each.matches.partner >= 0] for each in results])
     luck = np.random.default_rng(0).random((100, len(right))) < confidence
@@ -40,12 +40,10 @@ def _measure(model: Model, test: Project) -> tuple[float, list[str]]:
 
 
 def _peer(match: Callable[[Floats, Floats], Ints], test: Project) -> float:
-    counts, rng = [], np.random.default_rng(0)
-    for pair in test.pairs:
-        a, b = test.instances[pair.a], test.instances[pair.b]
-        order = rng.permutation(len(b.labels))  # so that a tie cannot fall the right way by order alone
-        truth = true_partners(a.labels, np.array(list(b.labels))[order].tolist())
-        counts.append(link_counts(match(a.points(), b.points()[order]), truth))
+    counts = []
+    for alone in shuffled_pairs(test, test.pairs):
+        a, b = alone.instances.values()
+        counts.append(link_counts(match(a.points(), b.points()), true_partners(a.labels, b.labels)))
     return f1(counts)
 
 

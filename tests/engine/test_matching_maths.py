@@ -184,3 +184,10 @@ def test_pairs_with_one_reference_are_held_out_one_by_one():
     folds = choose_pairs(pairs, image_folds(pairs), 60, np.random.default_rng(0))
     assert not folds.by_image
     assert not any(folds.subsets[fold, index] for index, fold in enumerate(folds.held_out))
+
+
+@pytest.mark.parametrize(("mistake", "expected"), [(0.01, 0.04), (0.5, 1.0)])
+def test_a_link_from_a_point_with_no_partner_costs_a_few_usual_mistakes(mistake, expected):
+    searched = SimpleNamespace(shortlist=np.array([[[0, 1], [0, 1]]]))
+    example = Example.priced(searched, np.array([0, -1]), mistake * (1 - np.eye(2)))
+    assert example.shortlist_prices()[0] == pytest.approx(np.array([[0, mistake], [expected, expected]]))

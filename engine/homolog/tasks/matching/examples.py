@@ -28,13 +28,26 @@ class Example:
         )
 
     def shortlist_prices(self) -> Floats:
-        return np.take_along_axis(self.prices[None], self.candidates.shortlist, axis=2)
+        """Kernel ridge's targets.
+
+        Under a loss that finds near misses almost free, a full price for linking a point that has no
+        partner would drown all else in the regression. So it costs a few usual mistakes at most.
+        """
+        prices = np.take_along_axis(self.prices[None], self.candidates.shortlist, axis=2)
+        mistakes = prices[:, self.partner >= 0][prices[:, self.partner >= 0] > 0]
+        if len(mistakes):
+            prices[:, self.partner < 0] = min(4 * mistakes.mean(), 1.0)
+        return prices
 
     def held_out_loss(self, scorer: Scorer, answer: Ints) -> float:
-        """The distortion. Kernel ridge adds its squared error, to tell λ apart where all is right."""
+        """The distortion. Kernel ridge adds two tie-breakers.
+
+        Its squared error tells λ apart where all is right, and a little of the share of wrong answers does
+        so where the loss finds near misses almost free.
+        """
         if isinstance(scorer, RidgeScorer):
             misfit = np.mean((scorer.expected_loss(self.candidates) - self.shortlist_prices()) ** 2)
-            return self.distortion(answer) + float(misfit)
+            return self.distortion(answer) + float(misfit + 0.1 * np.mean(answer != self.partner))
         return self.distortion(answer)
 
 
