@@ -52,25 +52,31 @@ def rrwm(problem: Problem) -> Ints:
     return peers.rrwm(problem[1], problem[3])
 
 
-def time_training(project: Project) -> tuple[float, float, float]:
-    """Seconds to the first curve point, to the finished matcher, and to the placer too."""
-    start, first, matcher = time.perf_counter(), None, None
-    for progress in train_steps(project, Settings()):
+def time_training(project: Project, placer_first: bool = False) -> tuple[float, float, float]:
+    """Seconds to the first curve point, to the finished matcher, and to the placer."""
+    start, first, matcher, placer = time.perf_counter(), None, None, None
+    for progress in train_steps(project, Settings(), placer_first=placer_first):
         now = time.perf_counter() - start
         first = first or (now if progress.curves else None)
-        matcher = matcher or (now if "place" in progress.stage else None)
-    return first, matcher, now
+        placer = placer or (now if progress.placer else None)
+        matcher = matcher or (now if "place" in progress.stage and progress.model else None)
+    return first, matcher or now, placer
+
+
+def _corrected(project: Project, number: int) -> Project:
+    instance = list(project.instances.values())[number]
+    name, point = next(iter(instance.labels.items()))
+    instance = replace(instance, labels={**instance.labels, name: point._replace(x=point.x + 3)})
+    return replace(project, instances={**project.instances, instance.key: instance})
 
 
 def _training_here(data: Path) -> list[float]:
     project = leaves(data)
-    cold = time_training(project)
-    corrected = next(iter(project.instances.values()))
-    name, point = next(iter(corrected.labels.items()))
-    corrected = replace(corrected, labels={**corrected.labels, name: point._replace(x=point.x + 3)})
+    once = _corrected(project, 0)
     return [
-        *cold,
-        *time_training(replace(project, instances={**project.instances, corrected.key: corrected})),
+        *time_training(project),
+        *time_training(once),
+        *time_training(_corrected(once, 1), placer_first=True),
     ]
 
 
@@ -132,9 +138,14 @@ def run(data: Path) -> list[Table]:
         ),
         Table(
             "Training speed",
-            "The 20 images and 190 pairs of leaves, with default settings, in a new process.",
+            "The 20 images and 190 pairs of leaves, with default settings, in a new process. The Train step "
+            "learns the matcher first, and the Label step the placer, as that is what each waits for.",
             ["Run", "First curve point", "Matcher ready", "Placer ready"],
-            [["From cold", *times[:3]], ["After correcting one image", *times[3:]]],
+            [
+                ["From cold", *times[:3]],
+                ["After correcting one image, in the Train step", *times[3:6]],
+                ["After correcting one image, in the Label step", *times[6:]],
+            ],
         ),
         Table(
             "Ten times the pairs", "Training the matcher on leaves.", ["Pairs", "Time", "Peak memory"], growth

@@ -13,6 +13,7 @@ from homolog_gui.history import Change, History, Step, compare, everything
 
 if TYPE_CHECKING:
     from homolog.model import Model
+    from homolog.tasks.placing import Placer
     from homolog_gui.prediction import Prediction
 
 StepName = Literal["Pairs", "Label", "Train", "Inspect", "Export"]
@@ -29,6 +30,7 @@ class Document(QObject):
     centring_requested = Signal()
     keypoint_placed = Signal(object, str)  # the user put down, dragged or accepted this instance's label
     model_changed = Signal()
+    placer_changed = Signal()
     prediction_changed = Signal()
     step_changed = Signal(str)
     training_requested = Signal()
@@ -45,6 +47,7 @@ class Document(QObject):
         self.keypoint: str | None = None  # selected on that side
         self.model: Model | None = None
         self.run: Run | None = None  # None for a model that is still training or came from a file
+        self.placer: Placer | None = None  # the model's, or a newer one from a run that is under way
         self.prediction: Prediction | None = None  # the model's links for the pair, in Train, Inspect, Export
         self.step: StepName = "Pairs"
         self._pair_hint = 0
@@ -53,13 +56,14 @@ class Document(QObject):
         change = everything(project)
         self.project, self.path, self.history = project, path, History()
         self.view, self.side, self.keypoint = self._first_view(), 0, None
-        self.model = self.run = self.prediction = None
+        self.model = self.run = self.placer = self.prediction = None
         self.opened.emit()
         self.project_changed.emit(change)
         for signal in (
             self.view_changed,
             self.selection_changed,
             self.model_changed,
+            self.placer_changed,
             self.prediction_changed,
         ):
             signal.emit()
@@ -180,7 +184,13 @@ class Document(QObject):
         """Make a model the active one. The links on the canvas follow."""
         if model is not self.model or run is not self.run:
             self.model, self.run = model, run
+            self.set_placer(model.placer if model else None)
             self.model_changed.emit()
+
+    def set_placer(self, placer: "Placer | None") -> None:
+        if placer is not self.placer:
+            self.placer = placer
+            self.placer_changed.emit()
 
     def add_run(self, run: Run, model: "Model") -> None:
         self.amend(replace(self.project, runs=(*self.project.runs, run)))

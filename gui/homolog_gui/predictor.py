@@ -1,6 +1,6 @@
 """Keeps the active model's links for the pair on screen up to date."""
 
-from functools import partial
+from collections.abc import Generator
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 LANE = "prediction"
 
 
-def _predict(model: "Model", a: Instance, b: Instance) -> Prediction:
-    return Prediction(model, a, b, model.match(a.image, a.points(), b.image, b.points()))
+def _predict(model: "Model", a: Instance, b: Instance) -> Generator[None, None, Prediction]:
+    from homolog.model.model import match_steps
+
+    matches = yield from match_steps(model, a.image, a.points(), b.image, b.points())
+    return Prediction(model, a, b, matches)
 
 
 class Predictor(QObject):
@@ -53,8 +56,8 @@ class Predictor(QObject):
             return
         # A running job is left to end, or a model that improves quickly would never be drawn.
         if len(sides) == 2 and all(side.labels for side in sides) and not self._jobs.running(LANE):
-            work = partial(_predict, model, *sides)
-            self._jobs.call("", work, lane=LANE, on_finished=self._on_finished, on_failed=self._on_failed)
+            steps = _predict(model, *sides)
+            self._jobs.start("", steps, lane=LANE, on_finished=self._on_finished, on_failed=self._on_failed)
 
     def _on_finished(self, prediction: Prediction) -> None:
         self._document.set_prediction(prediction)

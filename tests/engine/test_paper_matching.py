@@ -71,7 +71,7 @@ def test_the_oracles_equal_brute_force():
 def test_it_recovers_shuffled_links_and_a_small_turn(matcher, leaf):
     pixels, points = turned(leaf, 10, 0.9)
     order = np.random.default_rng(0).permutation(len(points))
-    matches = PaperMatcher.from_state(matcher.state()).match(*leaf, pixels, points[order])
+    matches = finish(PaperMatcher.from_state(matcher.state()).match_steps(*leaf, pixels, points[order]))
     assert order[matches.partner].tolist() == list(range(len(points)))
     assert (matches.rotation, matches.scale) == pytest.approx((10, 0.9), abs=1e-3)
     assert matches.angles[matches.angle_scores.argmax()] == pytest.approx(10, abs=6)
@@ -81,7 +81,7 @@ def test_it_recovers_shuffled_links_and_a_small_turn(matcher, leaf):
 def test_degenerate_points_match_one_to_one(matcher, leaf, points):
     points = np.array(points, dtype=float)
     for sides in ((leaf[0], points, *leaf), (*leaf, leaf[0], points), (leaf[0], points, leaf[0], points)):
-        matches = matcher.match(*sides)
+        matches = finish(matcher.match_steps(*sides))
         assert len(set(matches.partner) - {-1}) == len(points) and np.isfinite(matches.transform).all()
 
 

@@ -13,6 +13,7 @@ from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.settings import Settings
 from homolog.structured import DistanceLoss
+from homolog.tasks.matching.cloud import forget_clouds
 from homolog.training import labels_digest, make_run, train_steps
 from homolog.training.evaluation import evaluate_steps, f1
 
@@ -153,6 +154,25 @@ def test_degenerate_pairs_alone_still_train(leaves, method, points):
     project = relabelled(few(leaves, 4), lambda each: {str(n): Keypoint(*xy) for n, xy in enumerate(points)})
     image = next(iter(project.instances)).image
     assert len(homolog.train(project, method).match(image, points, image, points).partner) == len(points)
+
+
+def test_learning_the_placer_first_gives_it_early_and_changes_nothing(leaves):
+    project = few(leaves, 4)
+    usual, early = (list(train_steps(project, Settings(), placer_first=first)) for first in (False, True))
+    placer = next(record.placer for record in early if record.placer and "train" not in record.curves)
+    assert all(record.model.placer is placer for record in early if record.model)
+    assert to_bytes(early[-1].model) == to_bytes(usual[-1].model)
+    assert np.all(np.diff([record.fraction for record in early]) >= 0)
+
+
+def test_the_baseline_follows_a_correction(leaves):
+    project = few(leaves, 3)
+    before, victim = run(project)[-1].report.baseline, next(iter(project.instances.values()))
+    shifted = dict(zip(victim.labels, [*victim.labels.values()][::-1], strict=True))
+    spoiled = relabelled(project, lambda each: shifted if each is victim else each.labels)
+    remembered = run(spoiled)[-1].report.baseline
+    forget_clouds()
+    assert remembered == run(spoiled)[-1].report.baseline != before
 
 
 def test_placing_learns_past_a_swap_and_says_so(leaves):

@@ -9,6 +9,7 @@ from gui_support import click_image, click_step, drag_image, press, settle, take
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, edits, suggestions
 from homolog.sample import draw_leaf
 from homolog.vision.images import load_image, write_image
+from step_support import Hold
 
 
 class Bench:
@@ -121,6 +122,25 @@ def test_suggesting_trains_first_and_never_touches_a_label(bench, few):
     assert ui.labels() == {**before, fourth: {n: Keypoint(p.x, p.y) for n, p in suggested.items()}}
     ui.press("Ctrl+Z")
     assert (ui.labels(), ui[fourth].suggestions) == (before, suggested)
+
+
+@pytest.mark.parametrize("ending", ["release", "cancel"])
+def test_suggestions_come_before_the_matcher_is_trained(qtbot, bench, few, monkeypatch, ending):
+    project, truth = few
+    ui = bench(project)
+    hold = Hold(monkeypatch, lambda progress: progress.placer is not None)
+    qtbot.mouseClick(ui.panel.suggest_all, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(lambda: all(ui[key].suggestions for key in truth), timeout=120_000)
+    early = ui.document.placer
+    assert ui.document.model is None
+    if ending == "release":
+        hold.release()
+        ui.settle()
+        assert ui.document.model.placer is ui.document.placer is early
+    else:
+        ui.window.panel("Train").trainer.cancel()
+        ui.settle()
+        assert ui.document.model is ui.document.placer is None
 
 
 def test_accepting_one_or_all_confident_ones_is_one_step_each(bench, few, leaf_model):

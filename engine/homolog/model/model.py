@@ -1,7 +1,7 @@
 """A trained model: match, place, transfer and save."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from homolog.errors import InputError, ModelError
 from homolog.limits import MAX_KEYPOINTS, MAX_MATCHED_POINTS
 from homolog.model.archive import Contents, pack
 from homolog.settings import Settings
+from homolog.structured.steps import finish
 from homolog.tasks.matching import Matches
 from homolog.tasks.matching.cloud import Describer
 from homolog.tasks.matching.matcher import Matcher
@@ -44,13 +45,7 @@ class Model:
         self, image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, points_b: ArrayLike
     ) -> Matches:
         """Find each point of A among the points of B."""
-        these = _points(points_a, "points_a", MAX_MATCHED_POINTS)
-        those = _points(points_b, "points_b", MAX_MATCHED_POINTS)
-        if len(these) and len(those):
-            return self.matcher.match(image_a, these, image_b, those)
-        for image in (image_a, image_b):
-            load_image(image)  # a bad image is an error however few its points
-        return Matches.empty(len(these), len(those))
+        return finish(match_steps(self, image_a, points_a, image_b, points_b))
 
     def place(
         self,
@@ -84,6 +79,19 @@ class Model:
         """Write one file of arrays and JSON, which needs neither Qt nor the training images."""
         with atomic_write(path) as file:
             pack(contents(self), file)
+
+
+def match_steps(
+    model: Model, image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, points_b: ArrayLike
+) -> Generator[None, None, Matches]:
+    """`Model.match`, yielding often."""
+    these = _points(points_a, "points_a", MAX_MATCHED_POINTS)
+    those = _points(points_b, "points_b", MAX_MATCHED_POINTS)
+    if len(these) and len(those):
+        return (yield from model.matcher.match_steps(image_a, these, image_b, those))
+    for image in (image_a, image_b):
+        load_image(image)  # a bad image is an error however few its points
+    return Matches.empty(len(these), len(those))
 
 
 def untrained_model() -> Model:

@@ -144,12 +144,16 @@ class PaperMatcher:
 
     weights: Floats
 
-    def match(self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats) -> Matches:
+    def match_steps(
+        self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats
+    ) -> Generator[None, None, Matches]:
         """Both sides have at least one point."""
         order_a, order_b = canonical_order(points_a), canonical_order(points_b)
         points_a, points_b = points_a[order_a], points_b[order_b]
         frames = Frames(describe(image_a, points_a), describe(image_b, points_b))
+        yield
         partners, totals = frames.best(frames.appearance(self.weights), self.weights[-1])
+        yield
         partner = partners[totals.argmax()]
         drawn = self._perturbed(frames, TRANSFORMS[np.argsort(-totals)[:3]])
         confidence = (np.sum(drawn == partner, axis=0) + 0.5) / (PERTURBATIONS + 1)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from homolog.model import Model
 from homolog.project import Curves
+from homolog.tasks.placing import Placer
 
 Result = TypeVar("Result")
 
@@ -47,6 +48,7 @@ class Progress:
     curves: Curves = field(default_factory=dict)
     model: Model | None = None
     report: Report | None = None
+    placer: Placer | None = None  # as soon as it is learned, which may be before there is a model
     done: bool = False
 
 
@@ -64,7 +66,8 @@ class Recorder:
         self.latest = replace(self.latest, curves={**self.latest.curves, curve: drawn})
 
     def publish(self, model: Model, report: Report) -> None:
-        self.latest = replace(self.latest, model=replace(model, report=report.to_json()), report=report)
+        model = replace(model, placer=self.latest.placer, report=report.to_json())
+        self.latest = replace(self.latest, model=model, report=report)
 
     def plot_step(self, step: int, objective: float, report: Report) -> None:
         self.plot("objective", step, objective)
@@ -74,17 +77,17 @@ class Recorder:
         self.draw("baseline", [(0, report.baseline), (step, report.baseline)])
 
     def during(
-        self, stage: str, end: float, steps: Generator[float | None, None, Result], usual_steps: int = 30
+        self, stage: str, weight: float, steps: Generator[float | None, None, Result], usual_steps: int = 30
     ) -> Generator[Progress, None, Result]:
-        """Run a stage that yields its own fraction done, or None if it cannot tell."""
+        """Run a stage that is `weight` of the run. It yields its fraction done, or None if it cannot tell."""
         start, count, share = self.latest.fraction, 0, 0.0
         while True:
-            self.latest = replace(self.latest, stage=stage, fraction=start + (end - start) * share)
+            self.latest = replace(self.latest, stage=stage, fraction=min(start + weight * share, 1.0))
             yield self.latest
             try:
                 told = next(steps)
             except StopIteration as stop:
-                self.latest = replace(self.latest, fraction=end)
+                self.latest = replace(self.latest, fraction=min(start + weight, 1.0))
                 return stop.value
             count += 1
             share = max(share, 1 - 0.2 ** (count / usual_steps) if told is None else min(told, 1.0))

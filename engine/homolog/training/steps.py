@@ -15,7 +15,7 @@ from homolog.structured.losses import Loss
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer
 from homolog.tasks.matching.ssvm_learner import bound
-from homolog.training.evaluation import f1
+from homolog.training.evaluation import f1, link_counts
 from homolog.training.fitting import (
     Prepared,
     Trial,
@@ -29,10 +29,10 @@ from homolog.training.fitting import (
 from homolog.training.learning_curve import plot_learning_curve
 from homolog.training.material import Material, gather
 from homolog.training.paper import fit_paper_preset
-from homolog.training.placing import add_placer
+from homolog.training.placing import Placing, learn_placing
 from homolog.training.records import Progress, Recorder
 from homolog.training.selection import PAIRED_BY_NAME
-from homolog.training.verdict import Judge, judging_pairs
+from homolog.training.verdict import Judge, judging_pairs, untrained_answer
 
 
 def train(
@@ -63,27 +63,43 @@ def train(
     return last.model
 
 
-def train_steps(project: Project, settings: Settings, *, learning_curve: bool = True) -> Iterator[Progress]:
-    """Train, yielding often. Stopping is not asking for the next record; the last one has the best model."""
+def train_steps(
+    project: Project, settings: Settings, *, learning_curve: bool = True, placer_first: bool = False
+) -> Iterator[Progress]:
+    """Train, yielding often. Stopping is not asking for the next record; the last one has the best model.
+
+    `placer_first` is for someone who waits for suggestions rather than links. The model is the same.
+    """
     recorder = Recorder()
     material = yield from recorder.during("Reading the images", 0.1, gather(project, settings))
+    placing_stage = _fit_placer(material, project.names, settings, recorder)
+    placing = (yield from placing_stage) if placer_first else None
     judge = yield from recorder.during(
-        "Measuring the untrained baseline", 0.15, _baseline(material, settings, recorder)
+        "Measuring the untrained baseline", 0.05, _baseline(material, settings, recorder)
     )
     if settings.preset:
-        yield from recorder.during("Training", 0.7, fit_paper_preset(project, judge, settings, recorder))
+        yield from recorder.during("Training", 0.55, fit_paper_preset(project, judge, settings, recorder))
     else:
         yield from _fit_matcher(judge, settings, recorder)
-    yield from recorder.during(
-        "Learning to place keypoints", 0.9, add_placer(material.selection.instances, project.names, recorder)
-    )
+    placing = placing or (yield from placing_stage)
+    assert recorder.latest.model is not None and recorder.latest.report is not None
+    recorder.publish(*placing.explained_in(recorder.latest.model, recorder.latest.report))
     if learning_curve and settings.method == "krr":
         yield from recorder.during(
             "Asking whether more labels would help",
-            1.0,
+            0.1,
             plot_learning_curve(project, material, settings, recorder),
         )
     yield replace(recorder.latest, stage="Done", fraction=1.0, done=True)
+
+
+def _fit_placer(
+    material: Material, names: Sequence[str], settings: Settings, recorder: Recorder
+) -> Generator[Progress, None, Placing]:
+    steps = learn_placing(material.selection.instances, names, settings)
+    placing = yield from recorder.during("Learning to place keypoints", 0.2, steps)
+    recorder.latest = replace(recorder.latest, placer=placing.placer)
+    return placing
 
 
 def _baseline(material: Material, settings: Settings, recorder: Recorder) -> Generator[float, None, Judge]:
@@ -91,7 +107,7 @@ def _baseline(material: Material, settings: Settings, recorder: Recorder) -> Gen
     counts: list[Ints] = []
     for pair in pairs:
         a, b = material.ends(pair)
-        counts += count_links(matcher.scorer, [matcher.candidates(a.cloud, b.cloud)], [material.truth(pair)])
+        counts.append(link_counts(untrained_answer(matcher, a.cloud, b.cloud), material.truth(pair)))
         recorder.draw("baseline", [(0, f1(counts))])
         yield len(counts) / len(pairs)
     judge = Judge(material, counts)
@@ -106,22 +122,22 @@ def _baseline(material: Material, settings: Settings, recorder: Recorder) -> Gen
 
 def _fit_matcher(judge: Judge, settings: Settings, recorder: Recorder) -> Iterator[Progress]:
     material = judge.material
-    atlas, names = yield from recorder.during("Learning the named keypoints", 0.25, fit_names(material), 150)
+    atlas, names = yield from recorder.during("Learning the named keypoints", 0.1, fit_names(material), 150)
     prepared = yield from recorder.during(
-        "Learning to find rotation and scale", 0.45, prepare(material, settings, atlas, names), 450
+        "Learning to find rotation and scale", 0.2, prepare(material, settings, atlas, names), 450
     )
     option = prepared.learner.options[0]
     trials: list[Trial] = []
     if any(material.folds.held_out):
         option, trials = yield from recorder.during(
-            "Choosing settings on held-back images", 0.55, _choose(prepared, material, recorder), 120
+            "Choosing settings on held-back images", 0.1, _choose(prepared, material, recorder), 120
         )
         matcher = yield from recorder.during(
-            "Calibrating confidence", 0.58, calibrate(prepared, material, trials[-1])
+            "Calibrating confidence", 0.03, calibrate(prepared, material, trials[-1])
         )
         prepared = replace(prepared, matcher=matcher)
     yield from recorder.during(
-        "Training", 0.7, _learn(prepared, option, trials, judge, settings, recorder), 60
+        "Training", 0.12, _learn(prepared, option, trials, judge, settings, recorder), 60
     )
 
 

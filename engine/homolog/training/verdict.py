@@ -2,14 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from homolog.arrays import Ints
 from homolog.project import Pair
+from homolog.tasks.matching.cloud import Cloud
+from homolog.tasks.matching.matcher import Matcher
 from homolog.training.evaluation import f1
 from homolog.training.material import Material
 from homolog.training.records import Report
+
+_untrained_answers: WeakKeyDictionary[Cloud, WeakKeyDictionary[Cloud, Ints]] = WeakKeyDictionary()
+
+
+def untrained_answer(untrained: Matcher, a: Cloud, b: Cloud) -> Ints:
+    """Kept for as long as both clouds are, so that retraining matches only the pairs that changed."""
+    answers = _untrained_answers.setdefault(a, WeakKeyDictionary())
+    if b not in answers:
+        answers[b] = untrained.scorer.decode(untrained.candidates(a, b))[0]
+    return answers[b]
 
 
 def judging_pairs(material: Material) -> list[Pair]:

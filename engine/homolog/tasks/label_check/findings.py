@@ -105,6 +105,7 @@ def _check_family(instances: list[Instance], names: list[str]) -> Iterator[tuple
     stride = -(-len(instances) // _MOST_EXAMPLES)
     examples = _shapes(instances[::stride], names)
     mean = mean_shape(examples)
+    yield 0.0, []
     flipped = find_poses(examples, mean).mirrored.mean()
     mean, one_handed = mean.conj() if flipped > 0.5 else mean, not 0.2 < flipped < 0.8
     parts = _neighbourhoods(mean, np.flatnonzero(~np.isnan(mean)))

@@ -72,9 +72,16 @@ def _robust_similarity(shapes: Shapes, mean: Shapes) -> tuple[Shapes, Shapes, Fl
         factor[abs(factor) < 1e-9] = 1
         offset = centre - factor * middle
         off = abs(shapes - factor[:, None] * mean - offset[:, None])
-        usual = np.ma.median(np.ma.array(off, mask=~known), axis=1).filled(0) + 0.02 * abs(factor)
+        usual = _row_medians(off, known) + 0.02 * abs(factor)
         weights = known / (1 + (off / usual[:, None]) ** 2)
     return factor, offset, (off * known).sum(axis=1) + 0.02 * abs(factor) * known.sum(axis=1)
+
+
+def _row_medians(values: Floats, known: Bools) -> Floats:
+    """Zero where a row has no known value. NumPy's masked median takes ten times as long."""
+    ordered, counts = np.sort(np.where(known, values, np.inf), axis=1), known.sum(axis=1)
+    middles = np.take_along_axis(ordered, np.column_stack([(counts - 1) // 2, counts // 2]), axis=1)
+    return np.where(counts > 0, middles.mean(axis=1), 0)
 
 
 def mean_shape(shapes: Shapes) -> Shapes:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
+from homolog.structured.steps import finish
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.folds import evenly
 from homolog.tasks.matching.looks import ASPECTS, Looks
@@ -42,9 +43,12 @@ class Atlas:
 
     def name(self, cloud: Cloud) -> Floats:
         """(points, K) belief that each point has each name."""
+        return finish(self.name_steps(cloud))
+
+    def name_steps(self, cloud: Cloud) -> Generator[None, None, Floats]:
         if len(cloud) > 3 * len(self.presence) + 20:  # so many points are not these landmarks
             return np.zeros((len(cloud), len(self.presence)), np.float32)
-        return _beliefs(Search(_Naming(self, cloud)).run(self.guide))
+        return _beliefs((yield from Search(_Naming(self, cloud)).steps(self.guide)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,12 @@
 """A matcher, trained or not: from two images with points to links."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
 
 from homolog.arrays import Floats, Ints
+from homolog.structured.steps import finish
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order
 from homolog.tasks.matching.confidence import Confidence
@@ -32,28 +34,35 @@ class Matcher:
 
     def candidates(self, a: Cloud, b: Cloud, names: tuple[Floats, Floats] | None = None) -> Candidates:
         """`names` spares naming the points again, where the caller has done it."""
-        return self._finish(self._start(a, b, names))
+        return finish(self._search(finish(self._start(a, b, names))))
 
-    def _start(self, a: Cloud, b: Cloud, names: tuple[Floats, Floats] | None = None) -> Search:
+    def _start(
+        self, a: Cloud, b: Cloud, names: tuple[Floats, Floats] | None = None
+    ) -> Generator[None, None, Search]:
         if self.atlas is not None and names is None:
-            names = self.atlas.name(a), self.atlas.name(b)
+            names = (yield from self.atlas.name_steps(a)), (yield from self.atlas.name_steps(b))
         return Search(Linking(a, b, names))
 
-    def _finish(self, search: Search) -> Candidates:
-        return Candidates(search.run(self.guide), self.guide.weights[-1])
+    def _search(self, search: Search) -> Generator[None, None, Candidates]:
+        return Candidates((yield from search.steps(self.guide)), self.guide.weights[-1])
 
     def _fit_by_angle(self, unstarted: Search) -> Floats:
         """By the untrained weights: learned ones may lean on names so much that they ignore the angle."""
         plain = untrained_guide(names=self.atlas is not None, tokens=self.describer.views > 0)
         return soft_assign(link_scores(unstarted.features, plain.weights[0]))[1].reshape(-1, ROTATIONS)
 
-    def match(self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats) -> Matches:
+    def match_steps(
+        self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats
+    ) -> Generator[None, None, Matches]:
         """Both sides have at least one point."""
         order_a, order_b = canonical_order(points_a), canonical_order(points_b)
         points_a, points_b = points_a[order_a], points_b[order_b]
-        search = self._start(self.describer(image_a, points_a), self.describer(image_b, points_b))
+        a = yield from self.describer.steps(image_a, points_a)
+        b = yield from self.describer.steps(image_b, points_b)
+        search = yield from self._start(a, b)
         fit_by_angle = self._fit_by_angle(search)
-        candidates = self._finish(search)
+        candidates = yield from self._search(search)
+        yield
         partner, pose = self.scorer.decode(candidates)
         confidence = self.confidence(candidates, self.scorer, partner)
         mirrored = bool(search.side[pose])

@@ -11,6 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from homolog.arrays import Bools, Complex, Floats, Ints
+from homolog.structured.steps import finish
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import fit_weights, soft_assign
@@ -101,7 +102,11 @@ class Search:
         self.features = self._fresh_features()
 
     def run(self, guide: Guide) -> "Search":
+        return finish(self.steps(guide))
+
+    def steps(self, guide: Guide) -> Generator[None, None, "Search"]:
         while self.stage < STAGES:
+            yield
             self.advance(guide)
         return self
 

@@ -8,6 +8,7 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.errors import ImageError
 from homolog.project import Instance, InstanceKey
+from homolog.structured.steps import yielding
 from homolog.tasks.placing.placer import Placer
 from homolog.vision.images import load_thumbnail
 
@@ -46,13 +47,9 @@ def _place_some(
 ) -> Generator[float, None, dict[InstanceKey, float]]:
     doubt = {}
     for index, key in enumerate(keys):
-        steps = placer.analyse_steps(key.image)
         try:
-            while True:
-                next(steps)
-                yield 0.4 + 0.6 * index / len(keys)
-        except StopIteration as stop:
-            doubt[key] = _doubt([value for value in stop.value.solve().confidence if value > 0])
+            analysis = yield from yielding(0.4 + 0.6 * index / len(keys), placer.analyse_steps(key.image))
+            doubt[key] = _doubt([value for value in analysis.solve().confidence if value > 0])
         except ImageError:
             doubt[key] = -1.0
     return doubt

@@ -25,10 +25,10 @@ class Actions(QObject):
         self.suggester, self.batch = Suggester(workspace, desk), Batch(workspace, desk)
         self.retrainer = Retrainer(workspace, desk)
         self._automatic = False
-        self._served: set[InstanceKey] = set()  # by this model, unasked; what the user discards stays away
+        self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away
         self._canvas.region_chosen.connect(self._on_region_chosen)
         self._document.view_changed.connect(self._suggest_unasked)
-        self._document.model_changed.connect(self._on_model_changed)
+        self._document.placer_changed.connect(self._on_placer_changed)
 
     def why_not_suggest(self, everywhere: bool = False) -> str | None:
         document = self._document
@@ -128,7 +128,7 @@ class Actions(QObject):
         self._document.apply(f"Accept {parts.count(count, 'suggestion')}", project)
         self._desk.said.emit(f"Accepted {parts.count(count, 'suggestion')}." if count else otherwise)
 
-    def _on_model_changed(self) -> None:
+    def _on_placer_changed(self) -> None:
         self._served.clear()
         self._suggest_unasked()
 

@@ -38,7 +38,7 @@ class Desk(QObject):
 
     @property
     def placer(self) -> "Placer | None":
-        return self._document.model.placer if self._document.model else None
+        return self._document.placer
 
     def instance(self, side: int) -> Instance:
         return self._document.project.instances[self._document.view[side]]

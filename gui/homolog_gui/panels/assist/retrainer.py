@@ -42,6 +42,7 @@ class Retrainer(QObject):
         self._document.project_changed.connect(self._on_project_changed)
         self._document.view_changed.connect(self._train_if_due)
         self._document.model_changed.connect(self._on_model_changed)
+        self._document.placer_changed.connect(self._on_placer_changed)
         self._on_model_changed()
 
     @property
@@ -98,6 +99,9 @@ class Retrainer(QObject):
             self._jobs.call(
                 "", partial(_digest, self._document.project), lane="digest", owner=self, on_finished=compare
             )
+        self.changed.emit()
+
+    def _on_placer_changed(self) -> None:
         if self._then and self._desk.placer:
             then, self._then = self._then, None
             then()

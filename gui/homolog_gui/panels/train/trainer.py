@@ -73,7 +73,9 @@ class Trainer(QObject):
         settings = replace(settings, features_folder=features_folder)
         self._job = self._jobs.start(
             "Training",
-            train_steps(self._snapshot, settings, learning_curve=not self._automatic),
+            train_steps(
+                self._snapshot, settings, learning_curve=not self._automatic, placer_first=self._automatic
+            ),
             lane=LANE,
             on_progress=self._on_progress,
             on_finished=self._on_trained,
@@ -84,12 +86,14 @@ class Trainer(QObject):
 
     def _on_progress(self, progress: Progress) -> None:
         self.progress = progress
-        # In the other steps the user is working with the last model, so it stays until this one is whole.
+        # In the other steps the user is working with the last model, so only its placer is replaced early.
         if progress.model is not None and self._document.step == "Train":
             if self._document.model is not self._live:
                 self._before = (self._document.model, self._document.run)
             self._live = progress.model
             self._document.set_model(progress.model)
+        if progress.placer is not None:
+            self._document.set_placer(progress.placer)
         self.changed.emit()
 
     def _on_trained(self, progress: Progress | None) -> None:
@@ -135,6 +139,8 @@ class Trainer(QObject):
         self._end()
 
     def _end(self) -> None:
+        model = self._document.model
+        self._document.set_placer(model.placer if model else None)
         self.progress = self._job = self._live = self._next = None
         self._snapshot, self._before = Project(), (None, None)
         self.changed.emit()
