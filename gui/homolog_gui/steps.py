@@ -49,6 +49,9 @@ class StepArea(QSplitter):
             panel.setAutoFillBackground(False)
             scroll.viewport().setAutoFillBackground(False)
             self._sides.addWidget(scroll)
+            # A wide or large system font needs more room than the usual.
+            needed = panel.minimumSizeHint().width() + scroll.verticalScrollBar().sizeHint().width()
+            self._sides.setMinimumWidth(max(self._sides.minimumWidth(), needed))
             self._panels[step] = (panel, scroll)
             if (bottom := getattr(panel, "bottom", None)) is not None:
                 self._bottoms[step] = bottom

@@ -126,3 +126,20 @@ def test_text_has_enough_contrast(colours):
     for ink in (colours.text, colours.muted, colours.accent, colours.good, colours.warning):
         assert min(contrast(ink, colours.surface), contrast(ink, colours.window)) >= 4.5
     assert contrast(colours.on_accent, colours.accent) >= 4.5
+
+
+@pytest.fixture
+def large_font(qapp):
+    usual, large = qapp.font(), qapp.font()
+    large.setPointSize(12)
+    qapp.setFont(large)
+    yield
+    qapp.setFont(usual)
+
+
+def test_a_large_font_widens_the_side_panel_rather_than_clip_it(qtbot, large_font, sample_window):
+    for step in STEPS:
+        click_step(sample_window, step)
+        settle(qtbot, sample_window)
+        areas = [area for area in sample_window.findChildren(QScrollArea) if area.isVisible()]
+        assert areas and not any(area.horizontalScrollBar().maximum() for area in areas), step

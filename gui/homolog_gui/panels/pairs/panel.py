@@ -60,13 +60,12 @@ class PairsPanel(QWidget):
         )
         self.add.setMenu(menu)
         self.add.setPopupMode(self.add.ToolButtonPopupMode.InstantPopup)
-        tools = parts.row(self.make_pairs, self.split, self.remove)
         items = (
             self.kind,
-            parts.row(self.search, self.add),
+            parts.row(self.search, self.add, self.remove),
             parts.row(self.state, self.order),
             self.list,
-            tools,
+            parts.row(self.make_pairs, self.split),
         )
         self.setLayout(parts.column(*items, self.proceed, margin=parts.PANEL_MARGIN))
 
