@@ -12,9 +12,11 @@ from homolog.model import Model
 from homolog.project import Project
 from homolog.settings import Settings
 from homolog.structured.losses import Loss
+from homolog.tasks.matching.cloud import forget_clouds
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer
 from homolog.tasks.matching.ssvm_learner import bound
+from homolog.tasks.placing.studies import CACHE as VIEW_CACHE
 from homolog.training.evaluation import f1, link_counts
 from homolog.training.fitting import (
     Prepared,
@@ -91,6 +93,12 @@ def train_steps(
             plot_learning_curve(project, material, settings, recorder),
         )
     yield replace(recorder.latest, stage="Done", fraction=1.0, done=True)
+
+
+def forget_images() -> None:
+    """Free what training keeps of its images to make the next run quick."""
+    forget_clouds()
+    VIEW_CACHE.clear()
 
 
 def _fit_placer(

@@ -10,7 +10,7 @@ from homolog.model import Model
 from homolog.project import Project, Run
 from homolog.reports.runs import settings_title
 from homolog.settings import Settings
-from homolog.training import Progress, make_run, train_steps
+from homolog.training import Progress, forget_images, make_run, train_steps
 from homolog_gui.features import FeatureFinder
 from homolog_gui.jobs import Job
 from homolog_gui.workspace import Workspace
@@ -33,6 +33,7 @@ class Trainer(QObject):
         self._last_automatic: str | None = None
         self._next: Settings | None = None
         finder.changed.connect(self.changed)
+        self._document.opened.connect(forget_images)
 
     @property
     def is_busy(self) -> bool:
