@@ -17,6 +17,7 @@ from benchmarks.common import Table
 from homolog_gui.startup import prepare_environment
 
 SCENES = ("launch", "pauses", "many_images", "large_images", "soak")
+PAUSE_RUNS = 7
 LAUNCH = """
 import pathlib, sys
 from homolog_gui.app import open_window
@@ -56,25 +57,40 @@ def _seconds_to_window(code: str, folder: str) -> float:
 
 
 def _rows(scene: str) -> list[Sequence[object]]:
-    with tempfile.TemporaryDirectory() as folder:
-        if scene == "launch":
+    if scene == "launch":
+        with tempfile.TemporaryDirectory() as folder:
             ours, empty = (
                 median(_seconds_to_window(code, folder) for _ in range(5)) for code in (LAUNCH, EMPTY_WINDOW)
             )
-            return [("Launch to a painted window", f"{ours:.2f} s", f"an empty Qt window: {empty:.2f} s")]
+        return [("Launch to a painted window", f"{ours:.2f} s", f"an empty Qt window: {empty:.2f} s")]
+    if scene == "pauses":
+        return [_typical(rows) for rows in zip(*(_play(scene) for _ in range(PAUSE_RUNS)), strict=True)]
+    return [*_play(scene)]
+
+
+def _play(scene: str) -> list[list[str]]:
+    with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "benchmarks.window_scenes", scene, folder]
         root = Path(__file__).parents[1]
         output = subprocess.run(
             command, stdout=subprocess.PIPE, env=_environment(), cwd=root, check=True
         ).stdout
-        return [json.loads(line) for line in output.splitlines()]
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def _typical(rows: Sequence[list[str]]) -> Sequence[object]:
+    """One row from its repeats: the median one, with the worst figure beside its own."""
+    ordered = sorted(rows, key=lambda row: float(row[1].split()[0]))
+    work, figure, beside = ordered[len(rows) // 2]
+    return work, f"{figure}, at worst {ordered[-1][1]}", beside
 
 
 def run(data: Path | None = None, scenes: Sequence[str] = SCENES) -> list[Table]:
     """The window's benchmarks draw their own images, so `data` is not read."""
     method = (
         "The real window at 1280 × 720, on synthetic images. A pause is the longest gap between ticks of a "
-        "1 ms timer, from the click to the end of the work. Times are medians, and include painting."
+        "1 ms timer, from the click to the end of the work. Times are medians, and include painting. "
+        f"The worst is of {PAUSE_RUNS} runs."
     )
     return [
         Table("The window", method, ("Work", "Homolog", "Beside"), [row for s in scenes for row in _rows(s)])
