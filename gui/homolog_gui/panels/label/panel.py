@@ -97,8 +97,8 @@ class LabelPanel(QWidget):
             )
         if len(document.view) == 2 and (other := turns.next(1 - document.side)) and other.kind == "landmark":
             return (
-                f"Click “{other.name}” in the other image",
-                "S skips it. Shift+click places it as occluded.",
+                f"Click “{other.name}”",
+                "Find it in the other image. S skips it. Shift+click places it as occluded.",
             )
         skipped = sum(name not in document.instance.labels for name in document.project.names)
         back = f" W goes back to the {skipped} skipped." if skipped else ""
