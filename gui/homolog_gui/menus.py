@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
@@ -112,9 +114,13 @@ class Menus(QObject):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
     def _import_labels(self, paths: list[Path]) -> None:
-        from homolog_gui.panels.exchange import import_labels
+        def begin(exchange: ModuleType) -> None:
+            exchange.import_labels(self._workspace, paths or None)
 
-        import_labels(self._workspace, paths or None)
+        # As a job, so that the window is painted first and never waits for the module.
+        self._workspace.jobs.call(
+            "", partial(import_module, "homolog_gui.panels.exchange"), lane="import dialog", on_finished=begin
+        )
 
     def _export_labels(self) -> None:
         from homolog_gui.panels.exchange import export_labels

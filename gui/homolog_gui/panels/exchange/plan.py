@@ -25,6 +25,8 @@ class Plan:
     rules: Rules
     merge: Merge
     changes: bool  # whether the project would be any different
+    images: int  # in the reading
+    new_images: int
 
 
 def plan_steps(
@@ -36,7 +38,12 @@ def plan_steps(
         reading = replace(reading, project=replace(reading.project, pairs=automatic_pairs(reading.project)))
     inventory = yield from take_inventory(reading.project)
     merge = yield from merge_steps(base, reading.project, rules)
-    return Plan(base, reading, inventory, rules, merge, merge.project != base)
+    images, new_images = _image_count(reading.project), _image_count(merge.project) - _image_count(base)
+    return Plan(base, reading, inventory, rules, merge, merge.project != base, images, new_images)
+
+
+def _image_count(project: Project) -> int:
+    return len({key.image for key in project.instances})
 
 
 def pairs_file_beside(path: Path) -> Path | None:

@@ -5,8 +5,7 @@ from homolog_gui.widgets.parts import count
 
 
 def contents(plan: Plan) -> str:
-    project, found = plan.reading.project, plan.inventory
-    images = len({key.image for key in project.instances})
+    project, found, images = plan.reading.project, plan.inventory, plan.images
     details = [
         (len(project.instances) if len(project.instances) != images else 0, "instance"),
         (len(project.names), "landmark name"),
@@ -21,11 +20,10 @@ def contents(plan: Plan) -> str:
 
 def additions(plan: Plan) -> list[str]:
     before, after = plan.base, plan.merge.project
-    images = len({key.image for key in after.instances}) - len({key.image for key in before.instances})
     added = [
         (plan.merge.new_labels, "label"),
         (plan.merge.new_suggestions, "suggestion"),
-        (images, "image"),
+        (plan.new_images, "image"),
         (len(after.names) - len(before.names), "name"),
         (len(after.pairs) - len(before.pairs), "pair"),
         (len(after.skeleton) - len(before.skeleton), "skeleton edge"),
