@@ -40,6 +40,10 @@ class Pulse:
         """Say in advance that the GUI thread is about to be busy."""
         self._last = time.monotonic() - LATE_SECONDS
 
+    def stand_aside(self) -> None:
+        """Say that the GUI thread is waiting for a job, which must not wait for it in turn."""
+        self._last = 0.0
+
     def give_way(self, halt: threading.Event) -> None:
         while LATE_SECONDS <= time.monotonic() - self._last < GIVE_WAY_SECONDS and not halt.wait(0.003):
             pass
@@ -97,6 +101,7 @@ class Job:
 
     def _consume(self, pulse: Pulse) -> Any:
         last = None
+        pulse.give_way(self._halt)
         while not self._halt.is_set():
             try:
                 last = next(self.steps)
@@ -149,7 +154,9 @@ class Jobs(QObject):
         if job.lane is not None:
             self.cancel(job.lane)
         self._jobs.append(job)
+        # The job holds back until the click that started it has been dealt with.
         self._pulse.miss()
+        QTimer.singleShot(1, self, self._pulse.beat)  # at 0 it would come before the painting
         self._launch(job)
         if not self._timer.isActive():
             self._timer.start()
@@ -185,6 +192,7 @@ class Jobs(QObject):
         """Block until the lane is empty and its endings are announced."""
         while waiting := [job for job in self._jobs if job.lane == lane]:
             if waiting[0]._thread:
+                self._pulse.stand_aside()
                 waiting[0]._thread.join()
             self._attend(waiting[0])
 
