@@ -134,7 +134,8 @@ class Jobs(QObject):
         self._jobs: list[Job] = []
         self._pulse = Pulse()
         self._timer = QTimer(self, interval=POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._poll)
+        # Queued: a timer does not fire while its own slot runs, and a callback may wait on a dialog.
+        self._timer.timeout.connect(self._poll, Qt.ConnectionType.QueuedConnection)
 
     def start(self, title: str, steps: Iterator[Any], **options: Any) -> Job:
         """Run `steps` on a thread. The status bar shows `title`, unless it is empty.

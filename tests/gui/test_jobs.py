@@ -3,7 +3,7 @@ import time
 from itertools import count
 
 import pytest
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QEventLoop, QObject, QTimer
 from shiboken6 import delete
 
 from homolog_gui.jobs import Jobs
@@ -109,3 +109,18 @@ def test_shutdown_leaves_no_thread(jobs):
     jobs.shutdown()
     assert endings == ["cancelled"]
     assert set(threading.enumerate()) <= before
+
+
+def test_other_jobs_report_while_a_callback_waits_on_a_dialog(qtbot, jobs):
+    heard = []
+
+    def wait_as_a_dialog_does(_):
+        loop = QEventLoop()
+        jobs.call("", lambda: "inner", on_finished=lambda result: (heard.append(result), loop.quit()))
+        QTimer.singleShot(3000, loop, loop.quit)
+        loop.exec()
+        heard.append("outer")
+
+    jobs.call("", int, on_finished=wait_as_a_dialog_does)
+    qtbot.waitUntil(lambda: len(heard) == 2, timeout=10_000)
+    assert heard == ["inner", "outer"]
