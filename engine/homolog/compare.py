@@ -1,6 +1,6 @@
 """Training several learners and losses on one split by image, and ranking them."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -10,6 +10,7 @@ from homolog.errors import InputError, TrainingError
 from homolog.project import Project
 from homolog.project.splitting import leaked_images, split_pairs
 from homolog.settings import Settings
+from homolog.structured.steps import yielding
 from homolog.tasks.matching.folds import evenly
 from homolog.training import train_steps
 from homolog.training.evaluation import PairResult, evaluate_steps, f1
@@ -57,7 +58,7 @@ def compare_steps(project: Project, choices: Sequence[Settings]) -> Iterator[Com
     state = Comparison()
     if not choices:
         raise InputError("There is nothing to compare. Choose at least one learner and one loss.")
-    unreadable = yield from _showing(state, unreadable_images(project))
+    unreadable = yield from yielding(state, unreadable_images(project))
     project, judged_on = held_out_split(project, unreadable, choices[0].seed)
     pairs = evenly([pair for pair in project.pairs if pair.split == "test"], MOST_TEST_PAIRS)
     state = replace(state, judged_on=f"Measured on {len(pairs)} pair{'s' * (len(pairs) > 1)} {judged_on}.")
@@ -74,17 +75,6 @@ def compare_steps(project: Project, choices: Sequence[Settings]) -> Iterator[Com
         entry = Entry(settings, jackknife(results, _accuracy), jackknife(results, _pixel_error))
         state = replace(state, ranking=tuple(sorted((*state.ranking, entry), key=_rank)))
     yield replace(state, fraction=1.0)
-
-
-def _showing(
-    state: Comparison, steps: Generator[None, None, dict[str, str]]
-) -> Generator[Comparison, None, dict[str, str]]:
-    while True:
-        try:
-            next(steps)
-        except StopIteration as stop:
-            return stop.value
-        yield state
 
 
 def held_out_split(project: Project, unreadable: Mapping[str, str], seed: int) -> tuple[Project, str]:

@@ -184,10 +184,12 @@ class Document(QObject):
         """Make a model the active one. The links on the canvas follow."""
         if model is not self.model or run is not self.run:
             self.model, self.run = model, run
-            self.set_placer(model.placer if model else None)
+            self.set_early_placer(None)
             self.model_changed.emit()
 
-    def set_placer(self, placer: "Placer | None") -> None:
+    def set_early_placer(self, early: "Placer | None") -> None:
+        """Use the placer of a run that is under way, or with None go back to the model's."""
+        placer = early or (self.model.placer if self.model else None)
         if placer is not self.placer:
             self.placer = placer
             self.placer_changed.emit()

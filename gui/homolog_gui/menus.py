@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
@@ -114,8 +113,10 @@ class Menus(QObject):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
     def _import_labels(self, paths: list[Path]) -> None:
-        def begin(exchange: ModuleType) -> None:
-            exchange.import_labels(self._workspace, paths or None)
+        def begin(_: object) -> None:
+            from homolog_gui.panels.exchange import import_labels
+
+            import_labels(self._workspace, paths or None)
 
         # As a job, so that the window is painted first and never waits for the module.
         self._workspace.jobs.call(

@@ -78,7 +78,7 @@ def _robust_similarity(shapes: Shapes, mean: Shapes) -> tuple[Shapes, Shapes, Fl
 
 
 def _row_medians(values: Floats, known: Bools) -> Floats:
-    """Zero where a row has no known value. NumPy's masked median takes ten times as long."""
+    """Zero where a row has no known value. NumPy's masked median is several times slower."""
     ordered, counts = np.sort(np.where(known, values, np.inf), axis=1), known.sum(axis=1)
     middles = np.take_along_axis(ordered, np.column_stack([(counts - 1) // 2, counts // 2]), axis=1)
     return np.where(counts > 0, middles.mean(axis=1), 0)

@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints, Pixels
-from homolog.structured.steps import finish
 from homolog.vision import polar
 from homolog.vision.dinov2 import PATCH, load_dinov2
 from homolog.vision.images import ImageLike, load_image
@@ -51,9 +50,6 @@ class Describer:
     mirror: bool = False
     views: int = 0  # of DINOv2: none, the upright one, or TURNED_VIEWS
     features_folder: str | None = None
-
-    def __call__(self, image: ImageLike, points: Floats) -> Cloud:
-        return finish(self.steps(image, points))
 
     def steps(self, image: ImageLike, points: Floats) -> Generator[None, None, Cloud]:
         """Describe points, n > 0. Recent files are remembered, so retraining looks only at what changed."""

@@ -11,7 +11,6 @@ from typing import Protocol
 import numpy as np
 
 from homolog.arrays import Bools, Complex, Floats, Ints
-from homolog.structured.steps import finish
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import fit_weights, soft_assign
@@ -100,9 +99,6 @@ class Search:
         self.merit: Floats = np.zeros(len(self.turn))
         self.pose_odds: Floats = np.zeros(len(self.turn))
         self.features = self._fresh_features()
-
-    def run(self, guide: Guide) -> "Search":
-        return finish(self.steps(guide))
 
     def steps(self, guide: Guide) -> Generator[None, None, "Search"]:
         while self.stage < STAGES:

@@ -29,16 +29,15 @@ class Outcome(NamedTuple):
 def _suggest_each(
     placer: "Placer", instances: Sequence[Instance], region: Region | None
 ) -> Iterator[Outcome | None]:
+    from homolog.structured.steps import yielding
+
     for instance in instances:
         steps = Proposer().propose(Question(instance, placer.names, placer, region=region))
         try:
-            while True:
-                next(steps)
-                yield None
-        except StopIteration as end:
-            yield Outcome(instance.key, end.value)
+            found = yield from yielding(None, steps)
         except ImageError:
-            yield Outcome(instance.key, None)
+            found = None
+        yield Outcome(instance.key, found)
 
 
 def _rank(

@@ -94,7 +94,7 @@ class Trainer(QObject):
             self._live = progress.model
             self._document.set_model(progress.model)
         if progress.placer is not None:
-            self._document.set_placer(progress.placer)
+            self._document.set_early_placer(progress.placer)
         self.changed.emit()
 
     def _on_trained(self, progress: Progress | None) -> None:
@@ -140,8 +140,7 @@ class Trainer(QObject):
         self._end()
 
     def _end(self) -> None:
-        model = self._document.model
-        self._document.set_placer(model.placer if model else None)
+        self._document.set_early_placer(None)
         self.progress = self._job = self._live = self._next = None
         self._snapshot, self._before = Project(), (None, None)
         self.changed.emit()
