@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.common import Table
 from homolog.formats import read_labels
+from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Project
 from homolog.project.edits import reassign, set_label
-from homolog.structured.steps import finish
 from homolog.tasks.label_check import check_steps
 
 SETS = ("leaves", "wings", "mouse")

@@ -15,12 +15,12 @@ import numpy as np
 import homolog
 from benchmarks.common import Table, peak_megabytes, seconds
 from homolog.arrays import Floats, Ints
+from homolog.images.loading import load_image, write_image
 from homolog.model import Model
 from homolog.project import Pair, Project
 from homolog.settings import Settings
 from homolog.tasks.matching.cloud import forget_clouds
 from homolog.training import train_steps
-from homolog.vision.images import load_image, write_image
 
 Problem = tuple[str, Floats, str, Floats]
 

@@ -15,7 +15,7 @@ import psutil
 
 import homolog
 from benchmarks.common import Table, seconds
-from homolog.structured.steps import finish
+from homolog.learning.progress import finish
 from homolog.tasks.placing import fit_placer, studies
 
 SETS = ("wings", "mouse", "leaves")

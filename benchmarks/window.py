@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.common import Table
-from homolog_gui.startup import prepare_environment
+from homolog_gui.shell.startup import prepare_environment
 
 SCENES = ("launch", "pauses", "many_images", "large_images", "soak")
 PAUSE_RUNS = 7

@@ -22,11 +22,11 @@ from PySide6.QtWidgets import QApplication, QDialog
 from benchmarks.common import seconds
 from homolog.formats import write_labels
 from homolog.formats.project_file import save_project
+from homolog.images.loading import write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.sample import draw_leaf, sample_project
-from homolog.vision.images import write_image
 from homolog_gui.app import open_window
-from homolog_gui.main_window import MainWindow
+from homolog_gui.shell.main_window import MainWindow
 
 Rows = Iterator[tuple[str, str, str]]
 PATIENCE_SECONDS = 120

@@ -5,7 +5,7 @@ import pytest
 
 import homolog
 from homolog.sample import sample_project
-from homolog_gui.startup import library_advice
+from homolog_gui.shell.startup import library_advice
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTEST_QT_API"] = "pyside6"
@@ -34,7 +34,7 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture(autouse=True)
 def private_descriptor_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.getbasetemp() / "descriptors"
-    monkeypatch.setattr("homolog.vision.cache.default_folder", lambda: folder)
+    monkeypatch.setattr("homolog.images.cache.default_folder", lambda: folder)
 
 
 @pytest.fixture(scope="session")

@@ -6,9 +6,9 @@ import numpy as np
 
 from homolog.formats.interface import Options
 from homolog.formats.reading import read_steps
+from homolog.images.loading import write_image
+from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Project
-from homolog.structured.steps import finish
-from homolog.vision.images import write_image
 
 
 def write(path, text, encoding="utf-8"):

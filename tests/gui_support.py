@@ -9,9 +9,9 @@ from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from homolog.vision.images import write_image
-from homolog_gui.document import STEPS
-from homolog_gui.main_window import MainWindow
+from homolog.images.loading import write_image
+from homolog_gui.shell.main_window import MainWindow
+from homolog_gui.state.document import STEPS
 
 PATIENCE_MILLISECONDS = 120_000
 

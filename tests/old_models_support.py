@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import homolog
-from homolog.vision import dinov2
+from homolog.features import dinov2
 
 FOLDER = Path(__file__).parent / "engine" / "models-version-1" / "hard"
 STORED = json.loads((FOLDER / "answers.json").read_bytes())

@@ -7,10 +7,10 @@ from itertools import compress
 import numpy as np
 
 from homolog.errors import InputError, TrainingError
+from homolog.learning.progress import yielding
 from homolog.project import Project
 from homolog.project.splitting import leaked_images, split_pairs
 from homolog.settings import Settings
-from homolog.structured.steps import yielding
 from homolog.tasks.matching.folds import evenly
 from homolog.training import train_steps
 from homolog.training.evaluation import PairResult, evaluate_steps, f1

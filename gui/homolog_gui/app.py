@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homolog.version import __version__
-from homolog_gui import startup
+from homolog_gui.shell import startup
 
 if TYPE_CHECKING:
-    from homolog_gui.main_window import MainWindow
+    from homolog_gui.shell.main_window import MainWindow
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -47,8 +47,8 @@ def open_window(folder: Path | None = None) -> "MainWindow":
 
     from platformdirs import user_data_path
 
-    from homolog_gui.main_window import MainWindow
-    from homolog_gui.runtime import Collector, preload
+    from homolog_gui.shell.main_window import MainWindow
+    from homolog_gui.shell.runtime import Collector, preload
 
     window = MainWindow(folder or user_data_path("homolog", appauthor=False))
     window.errors.install()

@@ -12,9 +12,9 @@ import homolog
 from dinov2_support import write_tiny_dinov2
 from homolog.cli import build_parser, main
 from homolog.formats import write_labels
+from homolog.images.loading import load_image
 from homolog.project import Project
 from homolog.settings import Settings
-from homolog.vision.images import load_image
 
 
 @pytest.fixture
@@ -164,9 +164,9 @@ def test_dinov2_is_fetched_only_after_a_yes(run, files, tmp_path, monkeypatch, s
         write_tiny_dinov2(tmp_path, depth=1)
         yield 1.0
 
-    monkeypatch.setattr("homolog.vision.dinov2.download_steps", download)
+    monkeypatch.setattr("homolog.features.dinov2.download_steps", download)
     monkeypatch.setattr(
-        "homolog.vision.dinov2.find_weights", lambda folder=None: weights if weights.exists() else None
+        "homolog.features.dinov2.find_weights", lambda folder=None: weights if weights.exists() else None
     )
     monkeypatch.setattr("sys.stdin", stdin)
     status, _, errors = run(

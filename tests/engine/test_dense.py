@@ -3,8 +3,8 @@ import cmath
 import numpy as np
 import pytest
 
+from homolog.features.dense import GradientField, Grid, Pyramid
 from homolog.sample import draw_leaf
-from homolog.vision.dense import GradientField, Grid, Pyramid
 
 
 def blob(width, height, centre, radius):

@@ -10,9 +10,9 @@ from scipy.special import erf, softmax
 
 from dinov2_support import write_tiny_dinov2
 from homolog.errors import FeaturesError, InputError
+from homolog.features import dinov2
+from homolog.images.cache import DiskCache, content_key
 from homolog.sample import draw_leaf
-from homolog.vision import dinov2
-from homolog.vision.cache import DiskCache, content_key
 
 
 def noise(height, width, seed=0):

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.project.edits import reassign, set_label
-from homolog.structured.steps import finish
 from homolog.tasks.label_check import check_steps
 from homolog.tasks.label_check.shapes import _row_medians, _worst_fault
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import homolog
+from homolog.images.loading import write_image
 from homolog.model import untrained_model
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.sample import draw_leaf
-from homolog.vision.images import write_image
 
 
 @pytest.fixture(scope="module", params=["ssvm", "krr", "untrained"])

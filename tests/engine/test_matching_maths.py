@@ -9,6 +9,7 @@ import pytest
 from scipy.optimize import minimize
 
 from homolog import LOSSES
+from homolog.features import polar
 from homolog.project import InstanceKey, Pair
 from homolog.sample import draw_leaf
 from homolog.tasks.matching.confidence import Confidence
@@ -18,7 +19,6 @@ from homolog.tasks.matching.scorers import decode
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import fit_weights, soft_assign
 from homolog.tasks.matching.ssvm_learner import MatchingProblem
-from homolog.vision import polar
 
 
 def matchings(n, m):

@@ -2,9 +2,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from formats_support import key, project_of
+from homolog.learning.progress import finish
 from homolog.project import Keypoint, Pair
 from homolog.project.merging import Conflict, Rules, merge_steps
-from homolog.structured.steps import finish
 
 HERE = Path.home()
 A, B, C = (key(HERE, name) for name in "abc")

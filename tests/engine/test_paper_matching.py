@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from homolog.errors import ModelError
+from homolog.images.loading import write_image
 from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.sample import draw_leaf
 from homolog.structured import LOSSES, finish
@@ -16,7 +17,6 @@ from homolog.tasks.paper_matching import (
     describe,
     fit_paper_matcher,
 )
-from homolog.vision.images import write_image
 
 
 @pytest.fixture(scope="module")

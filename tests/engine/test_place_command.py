@@ -8,9 +8,9 @@ from filelock import FileLock
 import homolog
 from homolog import batch
 from homolog.cli import main
+from homolog.images.loading import write_image
 from homolog.model import untrained_model
 from homolog.sample import draw_leaf
-from homolog.vision.images import write_image
 
 
 @pytest.fixture(scope="module")

@@ -6,11 +6,11 @@ import pytest
 
 from dinov2_support import write_tiny_dinov2
 from homolog.errors import ImageError, InputError, ModelError, TrainingError
+from homolog.images.loading import write_image
+from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.sample import draw_leaf
-from homolog.structured.steps import finish
 from homolog.tasks.placing import Placer, fit_placer, rank_unlabelled, studies, why_not_placeable
-from homolog.vision.images import write_image
 
 CORNERS = np.array([0, 150 + 10j, 170 + 90j, 60 + 60j, -10 + 120j])
 NAMES = ("a", "b", "c", "d", "e")

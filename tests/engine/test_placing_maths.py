@@ -6,14 +6,14 @@ import pytest
 from scipy.optimize import minimize
 from sklearn.kernel_ridge import KernelRidge
 
-from homolog.structured.steps import finish
+from homolog.features.dense import Grid, TokenField, as_points
+from homolog.learning.progress import finish
 from homolog.tasks.placing import calibration
 from homolog.tasks.placing.alignment import align, find_mirrored
 from homolog.tasks.placing.detector import Example, Recipe, closeness_maps, fit_detector
 from homolog.tasks.placing.poses import Pose, PoseRange, fit_pose
 from homolog.tasks.placing.shape import ShapePrior, price
 from homolog.tasks.placing.studies import ViewCache
-from homolog.vision.dense import Grid, TokenField, as_points
 
 
 def scatter(rng, *shape):

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from homolog.errors import InputError
+from homolog.images.loading import write_image
+from homolog.learning.progress import finish
 from homolog.model import Matches, untrained_model
 from homolog.project import Instance, InstanceKey, Keypoint, Run
 from homolog.reports.links import labelled_links, pose_sentence, predicted_links, write_links
@@ -17,9 +19,7 @@ from homolog.reports.pictures import draw_links
 from homolog.reports.runs import round_ticks
 from homolog.reports.scores import Tally, pairs_to_judge, score_steps
 from homolog.sample import draw_leaf
-from homolog.structured.steps import finish
 from homolog.training import labels_digest
-from homolog.vision.images import write_image
 
 TURN = np.array([[1.2, -0.5, 160.0], [0.5, 1.2, 20.0]])
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from homolog.errors import SaveError
+from homolog.images.loading import load_image
 from homolog.sample import NAMES, draw_leaf, sample_project
-from homolog.vision.images import load_image
 
 
 def test_a_seed_always_gives_the_same_leaf():

@@ -3,11 +3,10 @@ import numpy as np
 import pytest
 
 from homolog.errors import InputError
+from homolog.geometry.warp import fit_similarity, fit_warp, grid
+from homolog.learning.progress import finish
 from homolog.sample import draw_leaf
-from homolog.structured.steps import finish
-from homolog.tasks.transfer import register_steps, transfer
-from homolog.tasks.transfer.structure import grid
-from homolog.tasks.transfer.warp import fit_similarity, fit_warp
+from homolog.tasks.registration import register_steps, transfer
 
 
 def tissue(seed, side=300):

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage, QPainter
 
 from homolog.errors import SaveError
-from homolog.vision.images import load_image
+from homolog.images.loading import load_image
 from homolog_gui.widgets.canvas import Link, Mark, PairCanvas, Picture, painting
 from homolog_gui.widgets.canvas.picture import Tone
 

@@ -5,7 +5,7 @@ import pytest
 
 from homolog.errors import InputError
 from homolog.project import Keypoint, Project, Run, edits
-from homolog_gui.document import Document
+from homolog_gui.state.document import Document
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog
 
 from gui_support import choose, click_step, settle, take_dialogs
+from homolog.images.loading import load_image, write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
-from homolog.vision.images import load_image, write_image
 from homolog_gui.panels.export.new_pair import NewPairDialog
 from homolog_gui.panels.export.snippet import SnippetDialog
 from step_support import Hold, answer_file_dialogs, click, few_leaves, open_step, pick

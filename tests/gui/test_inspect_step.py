@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from gui_support import click_image, click_step, hover_image, settle
+from homolog.images.loading import load_image
 from homolog.model import untrained_model
 from homolog.project import InstanceKey, edits
-from homolog.vision.images import load_image
 from homolog_gui.panels.inspect.patches import PatchView, cut_patch
 from step_support import cell_centre, click, click_cell, few_leaves, open_step, painted, pick, relabelled
 

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QEventLoop, QObject, QTimer
 from shiboken6 import delete
 
-from homolog_gui.jobs import Jobs
+from homolog_gui.state.jobs import Jobs
 
 
 @pytest.fixture

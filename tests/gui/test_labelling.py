@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QApplication
 
 from gui_support import choose, click_image, click_row, drag_image, hover_image, press, settle, take_dialogs
 from homolog.project import Keypoint, edits
-from homolog_gui.naming import landmark_colours
 from homolog_gui.widgets.canvas import Ghost
+from homolog_gui.widgets.naming import landmark_colours
 
 SPOTS = [(15.25 + 15 * number, 20.5 + 7 * number) for number in range(12)]
 

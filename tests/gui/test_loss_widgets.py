@@ -7,9 +7,9 @@ from homolog.project import Pair, Project
 from homolog.settings import Settings
 from homolog.structured import LOSSES, DistanceLoss, TableLoss
 from homolog.structured.losses import loss_from_json
-from homolog_gui.widgets.losses import LossPicker
-from homolog_gui.widgets.losses.compare import CompareDialog
-from homolog_gui.widgets.losses.table import TableDialog
+from homolog_gui.panels.train.losses import LossPicker
+from homolog_gui.panels.train.losses.compare import CompareDialog
+from homolog_gui.panels.train.losses.table import TableDialog
 
 
 def click(widget):

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from homolog_gui import app, startup
+from homolog_gui import app
+from homolog_gui.shell import startup
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display or Qt's libraries")
 
@@ -13,7 +14,8 @@ def launch(tmp_path, before="", **settings):
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
     environment.update(settings, XDG_DATA_HOME=str(tmp_path))
-    code = f"import sys\nfrom homolog_gui import app, startup\n{before}\nsys.exit(app.main([]))"
+    imports = "import sys\nfrom homolog_gui import app\nfrom homolog_gui.shell import startup"
+    code = f"{imports}\n{before}\nsys.exit(app.main([]))"
     return subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True, timeout=120
     )

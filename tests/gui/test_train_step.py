@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QMessageBox
 from dinov2_support import write_tiny_dinov2
 from gui_support import click_step, settle, take_dialogs
 from homolog.errors import FeaturesError
+from homolog.features.dinov2 import DOWNLOAD_QUESTION
 from homolog.formats.project_file import save_project
 from homolog.project import Keypoint, Pair, Run, edits
 from homolog.settings import Settings
 from homolog.training import labels_digest
-from homolog.vision.dinov2 import DOWNLOAD_QUESTION
 from homolog_gui.panels.train.curves import CHANGED, OTHER_COLOUR
 from homolog_gui.widgets.plots import Line, Plot
 from step_support import Hold, answer_file_dialogs, click, few_leaves, open_step, painted, pick, relabelled
@@ -270,8 +270,8 @@ def test_dinov2_asks_before_it_downloads(qtbot, window, leaves, document, monkey
 
     write_tiny_dinov2(tmp_path, depth=1)
     answer_file_dialogs(monkeypatch, tmp_path)
-    monkeypatch.setattr("homolog_gui.features.find_weights", lambda folder: folder)
-    monkeypatch.setattr("homolog_gui.features.download_steps", offline)
+    monkeypatch.setattr("homolog_gui.state.features.find_weights", lambda folder: folder)
+    monkeypatch.setattr("homolog_gui.state.features.download_steps", offline)
     panel = open_step(qtbot, window, few_leaves(leaves, 2), "Train")
     pick(panel.form.features, "dinov2")
     assert train(qtbot, window) is None and not attempts
@@ -287,7 +287,7 @@ def test_dinov2_asks_before_it_downloads(qtbot, window, leaves, document, monkey
 
 
 def test_a_dinov2_run_asks_for_weights_that_this_computer_lacks(qtbot, window, panel, document, monkeypatch):
-    monkeypatch.setattr("homolog_gui.features.find_weights", lambda folder: None)
+    monkeypatch.setattr("homolog_gui.state.features.find_weights", lambda folder: None)
     run = Run("1", "1. Elsewhere", "", Settings(features="dinov2").to_json(), {}, {}, "", b"")
     document.amend(replace(document.project, runs=(run,)))
     pick(panel.bottom.runs, run.id)

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QScrollArea
 from gui_support import PATIENCE_MILLISECONDS, choose, click_step, press, settle
 from homolog.formats.project_file import load_project
 from homolog.project import Keypoint, edits
-from homolog_gui import theme
-from homolog_gui.document import STEPS
+from homolog_gui.state.document import STEPS
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.shortcuts import ShortcutSheet
 
 

@@ -6,9 +6,9 @@ import pytest
 from PySide6.QtCore import Qt
 
 from gui_support import click_image, click_step, drag_image, press, settle, take_dialogs
+from homolog.images.loading import load_image, write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, edits, suggestions
 from homolog.sample import draw_leaf
-from homolog.vision.images import load_image, write_image
 from step_support import Hold
 
 

@@ -9,7 +9,7 @@ import homolog
 from formats_support import project_of
 from gui_support import click_image, click_step, settle
 from homolog.formats import write_labels
-from homolog.vision.images import load_image
+from homolog.images.loading import load_image
 
 
 def save_sideways(path, pixels):

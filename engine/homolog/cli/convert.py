@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     from homolog.formats.interface import Options
     from homolog.formats.reading import paired, read_steps
     from homolog.formats.writing import PROJECT_FORMAT, format_key
-    from homolog.structured.steps import finish
+    from homolog.learning.progress import finish
 
     key = format_key(args.output, args.to)
     if not args.overwrite:
@@ -79,7 +79,7 @@ def _write(project: "Project", key: str, options: "Options", args: argparse.Name
     from homolog.formats.project_file import save_project
     from homolog.formats.registry import FORMATS
     from homolog.formats.writing import PROJECT_FORMAT, prepare_export
-    from homolog.structured.steps import finish
+    from homolog.learning.progress import finish
 
     inputs = [*args.inputs, args.pairs, *{key.image for key in project.instances}]
     if key == PROJECT_FORMAT:

@@ -32,11 +32,11 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from homolog.images.loading import writable_suffix, write_image
     from homolog.reports.links import pair_title
     from homolog.reports.pictures import draw_links
     from homolog.reports.scores import pairs_to_judge, score_steps
     from homolog.sample import sample_project
-    from homolog.vision.images import writable_suffix, write_image
 
     writable_suffix(args.output)
     project = sample_project(args.folder)

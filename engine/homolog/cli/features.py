@@ -29,7 +29,7 @@ def open_model(args: argparse.Namespace) -> "Model":
 def ensure_features(settings: "Settings", *, download: bool) -> None:
     if settings.features != "dinov2":
         return
-    from homolog.vision import dinov2
+    from homolog.features import dinov2
 
     if settings.features_folder is None and not dinov2.is_available():
         if not (download or _agrees(dinov2.DOWNLOAD_QUESTION)):

@@ -31,10 +31,10 @@ def add_parser(subparsers: Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     from homolog.formats import read_points
     from homolog.formats.spreadsheet import csv_line
+    from homolog.images.loading import writable_suffix, write_image
     from homolog.project import Instance, InstanceKey, Keypoint, image_key
     from homolog.reports.links import link_rows, pose_sentence, predicted_links, write_links
     from homolog.reports.pictures import draw_links
-    from homolog.vision.images import writable_suffix, write_image
 
     check_outputs([args.output, args.plot], [args.model, args.a, args.b, args.points_a, args.points_b])
     if args.plot:

@@ -40,7 +40,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from homolog.batch import open_journal, write_outcomes
-    from homolog.vision.images import find_images
+    from homolog.images.loading import find_images
 
     images = find_images(args.images)
     _check(args, images)

@@ -14,8 +14,8 @@ from homolog.formats.output import Output, by_image, column_names
 from homolog.formats.source import Source
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.table import Row, Table
+from homolog.images.loading import is_image_name
 from homolog.project import Instance, Project
-from homolog.vision.images import is_image_name
 
 _LEVELS = ("scorer", "individuals", "bodyparts", "coords")
 _ROLES = {"x": "x", "y": "y", "likelihood": "confidence"}

@@ -13,10 +13,10 @@ from homolog.formats.naming import merged_order, tie_points
 from homolog.formats.paths import Locator, resolved
 from homolog.formats.source import Source
 from homolog.formats.table import Table
+from homolog.images.loading import image_size
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, image_key
 from homolog.project.relinking import missing_images
-from homolog.vision.images import image_size
 
 Size = tuple[int, int]
 _PLACES_NAMED = 3

@@ -13,8 +13,8 @@ from homolog.formats.numbers import NumberReader
 from homolog.formats.output import Output, pairs_to_write, shifted
 from homolog.formats.source import Source
 from homolog.formats.spreadsheet import number_text
+from homolog.images.loading import Header, read_header
 from homolog.project import Keypoint, Pair, Project
-from homolog.vision.images import Header, read_header
 
 _IMAGE_LINE = re.compile(r'\s*i\s(.*\s)?n"')
 _FIELD = re.compile(r'(?<!\S)([A-Za-z]+)("[^"]*"|\S*)')

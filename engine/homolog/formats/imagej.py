@@ -13,8 +13,8 @@ from homolog.formats.output import Output, column_names
 from homolog.formats.source import Source
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.table import Row, Table
+from homolog.images.loading import IMAGE_SUFFIXES
 from homolog.project import Keypoint, Project
-from homolog.vision.images import IMAGE_SUFFIXES
 
 _COLUMNS = {"x": plain.COLUMNS["x"], "y": plain.COLUMNS["y"], "label": ("label",)}
 _LABELLED_IMAGE = re.compile(rf"(.+?({'|'.join(map(re.escape, IMAGE_SUFFIXES))}))(:.*)?", re.IGNORECASE)

@@ -8,8 +8,8 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from homolog.images.loading import is_image_name
 from homolog.project import image_key
-from homolog.vision.images import is_image_name
 
 _LONGEST_RESPELLED = 500  # characters, which also bounds the recursion
 _DRIVE = re.compile(r"[A-Za-z]:/")

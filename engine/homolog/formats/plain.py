@@ -9,8 +9,8 @@ from homolog.formats.output import Output, in_order, name_ranks
 from homolog.formats.source import Source
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.table import Row, Table, find_columns
+from homolog.images.loading import is_image_name
 from homolog.project import Keypoint, Project
-from homolog.vision.images import is_image_name
 
 COLUMNS = {
     "image": (

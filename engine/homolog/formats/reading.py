@@ -15,11 +15,11 @@ from homolog.formats.interface import Format, Options
 from homolog.formats.project_file import is_project_file, load_project
 from homolog.formats.registry import FORMATS, format_named, recognise
 from homolog.formats.source import Source
+from homolog.images.loading import find_files
+from homolog.learning.progress import finish
 from homolog.project import Instance, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.project.relinking import missing_images
-from homolog.structured.steps import finish
-from homolog.vision.images import find_files
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

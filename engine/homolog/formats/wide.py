@@ -10,8 +10,8 @@ from homolog.formats.output import Output, column_names
 from homolog.formats.source import Source
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.table import Table, find_columns
+from homolog.images.loading import is_image_name
 from homolog.project import Keypoint, Project
-from homolog.vision.images import is_image_name
 
 _ROLES = "x|y|visible|occluded|confidence|likelihood|score"
 _TITLES = (

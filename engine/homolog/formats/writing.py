@@ -14,8 +14,8 @@ from homolog.formats.output import Output
 from homolog.formats.reading import FilePath, as_options
 from homolog.formats.registry import FORMATS, format_named
 from homolog.formats.spreadsheet import write_text
+from homolog.learning.progress import finish
 from homolog.project import Project
-from homolog.structured.steps import finish
 
 PROJECT_FORMAT = "homolog"
 _BY_SUFFIX = {".csv": "csv", ".json": "coco", ".tps": "tps", ".pto": "hugin", project_file.SUFFIX: "homolog"}

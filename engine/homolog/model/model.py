@@ -11,20 +11,20 @@ from numpy.typing import ArrayLike
 from homolog.arrays import Floats
 from homolog.atomic import atomic_write
 from homolog.errors import InputError, ModelError
+from homolog.images.loading import ImageLike, load_image
+from homolog.learning.progress import finish
 from homolog.limits import MAX_KEYPOINTS, MAX_MATCHED_POINTS
 from homolog.model.archive import Contents, pack
 from homolog.settings import Settings
-from homolog.structured.steps import finish
 from homolog.tasks.matching import Matches
 from homolog.tasks.matching.cloud import Describer
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.storage import matcher_state, nested
 from homolog.tasks.paper_matching import PaperMatcher
 from homolog.tasks.placing import Placement, Placer
-from homolog.vision.images import ImageLike, load_image
 
 if TYPE_CHECKING:
-    from homolog.tasks.transfer import Transfer
+    from homolog.tasks.registration import Transfer
 
 _FARTHEST = 1e7
 
@@ -68,7 +68,7 @@ class Model:
         links: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> "Transfer":
         """Find any points of A on a bare B. `links` are points of A and of B known to correspond."""
-        from homolog.tasks.transfer import transfer
+        from homolog.tasks.registration import transfer
 
         if links is not None and len(links) != 2:
             raise InputError("links must be two arrays: points of A, and their partners in B.")

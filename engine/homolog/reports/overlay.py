@@ -9,8 +9,8 @@ import numpy as np
 
 from homolog.arrays import Floats, Pixels
 from homolog.errors import InputError
+from homolog.geometry.warp import apply_matrix, fit_similarity, fit_warp, thinned
 from homolog.reports.links import PairLinks
-from homolog.tasks.transfer.warp import apply_matrix, fit_similarity, fit_warp, thinned
 
 PointMap: TypeAlias = Callable[[Floats], Floats]
 """Takes (n, 2) positions in B to their positions in A: each pixel of the result looks up its source."""

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from homolog.arrays import Floats, Pixels
+from homolog.images.loading import load_image
 from homolog.reports.links import PairLinks, Verdict
 from homolog.reports.overlay import resized
-from homolog.vision.images import load_image
 
 Colour = tuple[int, int, int]
 

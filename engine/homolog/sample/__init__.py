@@ -8,10 +8,10 @@ from platformdirs import user_cache_path
 
 from homolog.arrays import Pixels
 from homolog.errors import SaveError
+from homolog.images.loading import write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, image_key
 from homolog.sample.paint import paint_leaf
 from homolog.sample.shape import NAMES, SKELETON, LeafShape, grow_leaf
-from homolog.vision.images import write_image
 
 __all__ = ["NAMES", "draw_leaf", "sample_project"]
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from homolog.arrays import Floats, Ints
 from homolog.errors import InputError, ModelError
+from homolog.learning.progress import finish
 from homolog.structured.decoders.base import Decoder, Outputs, Vectors, as_outputs
 from homolog.structured.decoders.candidates import Box, Interval
 from homolog.structured.kernels import typical_bandwidth
 from homolog.structured.ridge.path import MAX_CENTRES, RidgePath, blocks
 from homolog.structured.ridge.selection import Regularisation, Trial, fit_ridge, positive_numbers
-from homolog.structured.steps import finish
 
 BANDWIDTH_FACTORS = (4.0, 2.0, 1.0, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
 MAX_REFINED_ROWS = 20_000

@@ -18,6 +18,7 @@ from scipy.optimize import linear_sum_assignment
 
 from homolog.arrays import Floats, Ints, State
 from homolog.errors import ModelError
+from homolog.images.loading import ImageLike, load_image
 from homolog.project import Instance
 from homolog.structured.losses import Loss
 from homolog.structured.ssvm import (
@@ -33,7 +34,6 @@ from homolog.structured.ssvm import (
 )
 from homolog.tasks.matching.cloud import canonical_order
 from homolog.tasks.matching.matches import Matches, fit_similarity
-from homolog.vision.images import ImageLike, load_image
 
 FEATURES = 129
 SIFT_SCALE = 5.0

@@ -4,10 +4,10 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
 from homolog.errors import ImageError, TrainingError
+from homolog.learning.progress import yielding
 from homolog.model import Model
 from homolog.project import Instance, Project
 from homolog.settings import Settings
-from homolog.structured.steps import yielding
 from homolog.tasks.label_check import check_steps
 from homolog.tasks.placing import Placer, fit_placer, why_not_placeable
 from homolog.training.records import Report

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from homolog.errors import ImageError, TrainingError
+from homolog.images.loading import image_size
 from homolog.project import Instance, Pair, Project
 from homolog.project.pairing import automatic_pairs
-from homolog.vision.images import image_size
 
 PAIRED_BY_NAME = "No training pair was labelled, so images that share keypoint names were paired."
 _NAMED_AT_MOST = 20

@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.arrays import Floats, Pixels
 from homolog.errors import InputError
+from homolog.images.loading import load_image, write_image
 from homolog.reports.links import PairLinks, labelled_links, predicted_links
 from homolog.reports.overlay import Style, alignment, compose, resized, warp_steps
-from homolog.vision.images import load_image, write_image
-from homolog_gui.history import Change
-from homolog_gui.workspace import Workspace
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
 
 MODES = {"pair": "Pair", "blend": "Blend", "checkerboard": "Checker", "flicker": "Flicker"}
 ALIGNMENTS = {

@@ -6,8 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QButtonGroup, QFrame, QLabel, QPushButton, QWidget
 
-from homolog_gui import theme
-from homolog_gui.widgets import parts
+from homolog_gui.widgets import parts, theme
 
 STEP_TIPS = {
     "Pairs": "Add images and choose which to compare",

@@ -7,8 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from homolog_gui import theme
-from homolog_gui.widgets import parts
+from homolog_gui.widgets import parts, theme
 
 
 class Banners(QWidget):

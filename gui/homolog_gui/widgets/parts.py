@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from homolog_gui import theme
+from homolog_gui.widgets import theme
 
 Role = Literal["body", "muted", "heading", "title", "display", "good", "warning"]
 Item = QWidget | QLayout | None

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from homolog.reports.runs import axis_limits, round_ticks, value_ticks
-from homolog_gui import theme
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import ElidedLabel, column, label, tooltip
 
 MOST_DOTS = 16  # longer curves are drawn as a bare line

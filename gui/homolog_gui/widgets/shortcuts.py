@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QLayout, QScrollArea, QWidget
 
-from homolog_gui.commands import Commands
 from homolog_gui.widgets import parts
+from homolog_gui.widgets.commands import Commands
 
 ON_THE_IMAGE = (
     ("Place the next point", "Click", "Space"),

@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from homolog_gui import theme
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import tooltip
 from homolog_gui.widgets.rows import ROOT, Index, Roles
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QSlider, QToolButton, QWidget, QWidgetAction
 
-from homolog_gui.commands import Commands
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas import PairCanvas
 from homolog_gui.widgets.canvas.picture import Tone
+from homolog_gui.widgets.commands import Commands
 
 ZOOM_STEP = 2**0.5
 TONE_STEP = 10

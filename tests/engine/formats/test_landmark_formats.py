@@ -9,8 +9,8 @@ from homolog import read_labels
 from homolog.errors import FormatError, InputError, SaveError
 from homolog.formats import write_labels
 from homolog.formats.interface import Question
+from homolog.images.loading import load_image
 from homolog.project import Keypoint, Pair
-from homolog.vision.images import load_image
 
 
 class TestTps:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
-from homolog.structured.steps import finish
+from homolog.learning.progress import finish
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.folds import evenly
 from homolog.tasks.matching.looks import ASPECTS, Looks

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints, Pixels
-from homolog.vision import polar
-from homolog.vision.dinov2 import PATCH, load_dinov2
-from homolog.vision.images import ImageLike, load_image
+from homolog.features import polar
+from homolog.features.dinov2 import PATCH, load_dinov2
+from homolog.images.loading import ImageLike, load_image
 
 TURNED_VIEWS = 8
 _REMEMBERED_POINTS = 6_000

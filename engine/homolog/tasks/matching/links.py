@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
+from homolog.features import polar
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.search import Guide
 from homolog.tasks.matching.shape import Shape
-from homolog.vision import polar
 
 _TYPICAL = 0.7  # squared distance between right partners' descriptors, roughly; centres the features
 _NEUTRAL = 0.3

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from homolog.arrays import Floats, Ints, State
+from homolog.features import polar
 from homolog.tasks.matching.cloud import Cloud
-from homolog.vision import polar
 
 ASPECTS = np.eye(4)[[0, 0, 0, 1, 1, 1, 2, 2, 3, 3]].T
 """Which descriptor groups make each aspect: edges, contrast, colour and the other points."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.structured.steps import finish
+from homolog.images.loading import ImageLike
+from homolog.learning.progress import finish
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order
 from homolog.tasks.matching.confidence import Confidence
@@ -15,7 +16,6 @@ from homolog.tasks.matching.matches import Matches, fit_similarity
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
 from homolog.tasks.matching.search import ROTATIONS, Guide, Search, link_scores
 from homolog.tasks.matching.soft import soft_assign
-from homolog.vision.images import ImageLike
 
 
 @dataclass(frozen=True, eq=False)

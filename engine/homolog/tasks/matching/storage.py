@@ -3,6 +3,8 @@
 import numpy as np
 
 from homolog.arrays import State
+from homolog.features import polar
+from homolog.features.dinov2 import WIDTH
 from homolog.structured.ridge import RidgeModel
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer
@@ -12,8 +14,6 @@ from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer, Scorer
 from homolog.tasks.matching.search import Guide
 from homolog.tasks.matching.shape import Shape
-from homolog.vision import polar
-from homolog.vision.dinov2 import WIDTH
 
 _SHAPE = ("points", "spread", "covariance", "neighbours", "edge_spread")
 _ATLAS = ("presence", "coefficients")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Bools, Floats
+from homolog.features.dense import Positions
 from homolog.tasks.placing.poses import Pose, fit_pose
 from homolog.tasks.placing.shape import mean_of_known, spreads
-from homolog.vision.dense import Positions
 
 SMALLEST_UNIT = 64.0  # pixels; a smaller object is seen together with its surroundings
 SMALLEST_SHARE = 1 / 8  # of the image's side, for the same reason

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Bools, Floats, Ints
+from homolog.features.dense import Field, Positions
 from homolog.structured.kernels import Kernel
 from homolog.structured.ridge.path import RidgeModel, blocks
-from homolog.vision.dense import Field, Positions
 
 AT, AROUND = 0.35, 0.3  # the shares of sampled cells at and around keypoints; the rest lie anywhere
 CENTRES_AT = 0.6

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.features.dense import Field, Positions, Pyramid
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import search, views
 from homolog.tasks.placing.detector import closeness_maps
 from homolog.tasks.placing.poses import ANGLE_STEP, WHOLE_CIRCLE, Pose, PoseRange, fit_pose
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.sighting import Sighting, blend, moved
-from homolog.vision.dense import Field, Positions, Pyramid
 
 SETTLED = 0.05  # a pose that is off by less is within what training has varied
 ASTRAY = 0.4  # and one that is off by more was not found at all

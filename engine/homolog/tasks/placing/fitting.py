@@ -6,6 +6,8 @@ from typing import TypeVar
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.features.dense import Positions, as_points, as_positions
+from homolog.images.loading import image_size
 from homolog.project import Instance
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import views
@@ -19,8 +21,6 @@ from homolog.tasks.placing.selection import select
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.studies import Study, Subject, study
 from homolog.tasks.placing.validation import Fold, validate
-from homolog.vision.dense import Positions, as_points, as_positions
-from homolog.vision.images import image_size
 
 FOLDS = 5
 CENTRES_PER_KEYPOINT = 60

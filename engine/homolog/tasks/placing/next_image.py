@@ -7,10 +7,10 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.errors import ImageError
+from homolog.images.loading import load_thumbnail
+from homolog.learning.progress import yielding
 from homolog.project import Instance, InstanceKey
-from homolog.structured.steps import yielding
 from homolog.tasks.placing.placer import Placer
-from homolog.vision.images import load_thumbnail
 
 MOST_COMPARED = 300
 MOST_PLACED = 16

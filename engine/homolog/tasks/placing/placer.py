@@ -9,14 +9,14 @@ import numpy as np
 
 from homolog.arrays import Floats, State
 from homolog.errors import ImageError, InputError
-from homolog.structured.steps import finish
+from homolog.features.dense import Positions, Pyramid, as_points, within
+from homolog.images.loading import ImageLike, load_image
+from homolog.learning.progress import finish
 from homolog.tasks.placing import state, views
 from homolog.tasks.placing.alignment import mirror
 from homolog.tasks.placing.calibration import Calibration, Readings
 from homolog.tasks.placing.finder import Finder, Lead, Scene
 from homolog.tasks.placing.refiner import Refiner
-from homolog.vision.dense import Positions, Pyramid, as_points, within
-from homolog.vision.images import ImageLike, load_image
 
 Fixed: TypeAlias = Mapping[str, tuple[float, float]]
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.vision.dense import Grid, Positions
+from homolog.features.dense import Grid, Positions
 
 ANGLE_STEP = math.radians(20)
 SIZE_STEP = 0.2  # natural logarithm

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.features.dense import GradientField, Grid, Positions
 from homolog.tasks.placing.views import Closeup
-from homolog.vision.dense import GradientField, Grid, Positions
 
 CELL_PIXELS = 2  # of the close-up
 BINS = (2, 5)

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from homolog.errors import TrainingError
+from homolog.images.loading import image_size
 from homolog.project import Instance
-from homolog.vision.images import image_size
 
 MAX_PLACED_NAMES = 200
 MOST_IMAGES = 60

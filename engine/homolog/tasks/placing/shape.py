@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.vision.dense import Positions, as_points, as_positions
+from homolog.features.dense import Positions, as_points, as_positions
 
 PRIOR_SHAPES = 8.0  # the assumed deformations weigh as much as this many training shapes
 REACH = 0.3  # keypoints closer than this, in units, are assumed to move together

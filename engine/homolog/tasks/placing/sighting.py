@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.features.dense import Grid, Positions, resample
 from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.shape import ShapePrior, price
 from homolog.tasks.placing.views import Closeup
-from homolog.vision.dense import Grid, Positions, resample
 
 FLOOR = 0.1  # closeness below this is mostly noise
 SHARPNESS = 8.0  # the weight of appearance against shape

@@ -6,6 +6,7 @@ import numpy as np
 
 from homolog.arrays import Floats, State
 from homolog.errors import ModelError
+from homolog.features.dense import GradientField, as_points, as_positions
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import refiner, views
 from homolog.tasks.placing.calibration import USUAL_WEIGHTS, Calibration
@@ -14,7 +15,6 @@ from homolog.tasks.placing.poses import PoseRange
 from homolog.tasks.placing.refiner import Refiner
 from homolog.tasks.placing.selection import MAX_PLACED_NAMES
 from homolog.tasks.placing.shape import ShapePrior
-from homolog.vision.dense import GradientField, as_points, as_positions
 
 VERSION = 1
 _BUILT_IN = {
@@ -86,7 +86,7 @@ def _finder(state: State, count: int, network: views.Network | None) -> Finder:
     shape = ShapePrior(as_positions(_array(state, "mean", count, 2)), residuals)
     lengths = dict(_BUILT_IN)
     if network:
-        from homolog.vision.dinov2 import WIDTH
+        from homolog.features.dinov2 import WIDTH
 
         lengths |= {"overview": WIDTH, "tokens": WIDTH}
     detectors = {key: _detector(state, key, length, count) for key, length in lengths.items()}

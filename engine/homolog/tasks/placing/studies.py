@@ -14,11 +14,11 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.features.dense import Field, Grid, Positions, Pyramid
+from homolog.images.loading import load_image
 from homolog.tasks.placing import views
 from homolog.tasks.placing.detector import Example
 from homolog.tasks.placing.poses import Pose
-from homolog.vision.dense import Field, Grid, Positions, Pyramid
-from homolog.vision.images import load_image
 
 CACHE_BYTES = 192 * 2**20
 TURN, ZOOM = 0.2, 0.12  # the most by which a further view is turned (radians) and resized (logarithm)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.features.dense import Positions
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.calibration import TOLERANCE, Calibration, Readings, calibrate
@@ -14,7 +15,6 @@ from homolog.tasks.placing.refiner import corrections
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.sighting import Sighting, Solution, blend, moved
 from homolog.tasks.placing.studies import Study
-from homolog.vision.dense import Positions
 
 MOST_TRIALS = 12
 TOKEN_SHARES = (0.75, 0.55, 0.35)

@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 
 from homolog.arrays import Bools, Floats
+from homolog.features.dense import Field, GradientField, Grid, Pyramid, TokenField, within
 from homolog.tasks.placing.poses import Pose
-from homolog.vision.dense import Field, GradientField, Grid, Pyramid, TokenField, within
 
 Box: TypeAlias = tuple[float, float, float, float]
 
@@ -85,6 +85,6 @@ class Network:
     folder: str | None
 
     def field(self, image: Pyramid, grid: Grid) -> Field:
-        from homolog.vision.dinov2 import PATCH, load_dinov2
+        from homolog.features.dinov2 import PATCH, load_dinov2
 
         return TokenField(load_dinov2(self.folder).tokens(image.render(grid.subdivided(PATCH))), grid)

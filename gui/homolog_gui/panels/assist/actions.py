@@ -10,9 +10,9 @@ from homolog_gui.panels.assist.batch import Batch
 from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.retrainer import Retrainer
 from homolog_gui.panels.assist.suggester import Suggester
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas.scene import Region
-from homolog_gui.workspace import Workspace
 
 NEEDS_EXAMPLES = "Label the landmarks on two images first; five is better."
 FEWEST_TO_PREFER_TRAINING = 3  # with fewer labelled images, the other half of the pair is the better guide

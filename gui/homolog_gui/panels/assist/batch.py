@@ -10,9 +10,9 @@ from homolog.errors import ImageError
 from homolog.project import Instance, InstanceKey, suggestions
 from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas.scene import Region
-from homolog_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from homolog.tasks.placing import Placer
@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
 def _suggest_each(
     placer: "Placer", instances: Sequence[Instance], region: Region | None
 ) -> Iterator[Outcome | None]:
-    from homolog.structured.steps import yielding
+    from homolog.learning.progress import yielding
 
     for instance in instances:
         steps = Proposer().propose(Question(instance, placer.names, placer, region=region))

@@ -9,10 +9,9 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from homolog.project import Project, edits
-from homolog_gui import theme
-from homolog_gui.widgets import parts
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.rows import RowList, draw_text
-from homolog_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from homolog.tasks.label_check import Finding

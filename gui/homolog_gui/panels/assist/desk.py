@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from homolog.errors import HomologError
 from homolog.project import Instance, InstanceKey
 from homolog_gui.panels.assist.proposer import Proposer, Question
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.scene import Region
-from homolog_gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from homolog.tasks.placing import Placer

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject
 from homolog.arrays import Floats
 from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Proposer
-from homolog_gui.workspace import Workspace
+from homolog_gui.state.workspace import Workspace
 
 
 class LossMap(QObject):

@@ -14,8 +14,8 @@ from homolog_gui.panels.assist.checker import Checker
 from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.loss_map import LossMap
 from homolog_gui.panels.assist.partner import Partner
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
-from homolog_gui.workspace import Workspace
 
 PARTNER_KEY, AUTOMATIC_KEY = "assist/partner", "assist/automatic"
 

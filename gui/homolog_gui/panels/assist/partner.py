@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject, QTimer
 
 from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.scene import Ghost
-from homolog_gui.workspace import Workspace
 
 LINGER_MILLISECONDS = 700  # on a pair, before it is prepared: leafing through should cost nothing
 DOUBTFUL = 0.3

@@ -11,7 +11,7 @@ from homolog_gui.widgets.canvas.scene import Region
 
 if TYPE_CHECKING:
     from homolog.tasks.placing import Evidence, Placer
-    from homolog.tasks.transfer import Registration
+    from homolog.tasks.registration import Registration
 
 Points: TypeAlias = dict[str, Keypoint]
 Positions: TypeAlias = Mapping[str, tuple[float, float]]
@@ -71,7 +71,7 @@ class Proposer:
         return (yield from self._read(question)).loss_map(question.names[0])
 
     def register(self, question: Question, source: Instance) -> Generator[object, None, "Registration"]:
-        from homolog.tasks.transfer import register_steps
+        from homolog.tasks.registration import register_steps
 
         fixed, key = question.fixed, (source.image, question.target.image)
         linked = [name for name in source.labels if name in fixed]

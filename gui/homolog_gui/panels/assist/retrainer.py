@@ -7,9 +7,9 @@ from itertools import islice
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.project import Project
-from homolog_gui.history import Change
 from homolog_gui.panels.assist.desk import Desk
-from homolog_gui.workspace import Workspace
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
 
 TRAINING_LANE = "training"
 PAUSE_MILLISECONDS = 1000

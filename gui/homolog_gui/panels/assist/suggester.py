@@ -9,12 +9,12 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
 from homolog.project import Instance, InstanceKey, Keypoint, suggestions
-from homolog_gui.history import Change
 from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas.scene import Region
-from homolog_gui.workspace import Workspace
 
 FAR = 0.15  # of the instance's size: a correction this large may mean that the whole pose was wrong
 

@@ -11,7 +11,7 @@ from homolog.formats.reading import LABEL_SUFFIXES
 from homolog_gui.panels.exchange.export_dialog import ExportDialog
 from homolog_gui.panels.exchange.fields import name_filter
 from homolog_gui.panels.exchange.import_dialog import ImportDialog
-from homolog_gui.workspace import Workspace
+from homolog_gui.state.workspace import Workspace
 
 __all__ = ["export_labels", "import_labels"]
 

@@ -14,8 +14,8 @@ from homolog.formats.registry import FORMATS
 from homolog.formats.writing import Export, prepare_export
 from homolog_gui.panels.exchange.fields import Answers, name_filter
 from homolog_gui.panels.exchange.summary import bulleted
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
-from homolog_gui.workspace import Workspace
 
 LANE = "export labels"
 LAST_FORMAT = "export_format"

@@ -9,9 +9,9 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from homolog.formats.interface import Options
-from homolog.vision.images import IMAGE_SUFFIXES
+from homolog.images.loading import IMAGE_SUFFIXES
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
-from homolog_gui.workspace import Workspace
 
 TYPING_PAUSE_MILLISECONDS = 350
 ENCODINGS = {

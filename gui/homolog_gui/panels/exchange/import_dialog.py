@@ -10,15 +10,15 @@ from homolog.errors import HomologError
 from homolog.formats.findings import Reading
 from homolog.formats.interface import Question
 from homolog.formats.reading import read_steps
+from homolog.learning.progress import finish
 from homolog.project.merging import Rules, can_name_by_order, merge_steps
-from homolog.structured.steps import finish
 from homolog_gui.panels.exchange import summary
 from homolog_gui.panels.exchange.conflicts import Conflicts
 from homolog_gui.panels.exchange.fields import Answers, name_filter
 from homolog_gui.panels.exchange.plan import Pairing, Plan, folder_of_the_rest, pairs_file_beside, plan_steps
 from homolog_gui.panels.exchange.preview import Preview
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
-from homolog_gui.workspace import Workspace
 
 LANE = "import"
 SIDE_WIDTH = 340

@@ -10,14 +10,13 @@ from PySide6.QtWidgets import QWidget
 
 from homolog.errors import ImageError
 from homolog.formats.findings import Reading
+from homolog.images.loading import load_image
 from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.project.merging import Conflict
-from homolog.vision.images import load_image
-from homolog_gui import theme
-from homolog_gui.jobs import Jobs
-from homolog_gui.naming import landmark_colours
-from homolog_gui.widgets import parts
+from homolog_gui.state.jobs import Jobs
+from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas import Link, Mark, PairCanvas, Picture
+from homolog_gui.widgets.naming import landmark_colours
 
 BLANK_GREY = 110
 LARGEST_BLANK = 4096

@@ -11,9 +11,9 @@ from homolog.project import Pair, Project
 from homolog.reports.links import labelled_links, write_links
 from homolog.reports.scores import score_steps
 from homolog_gui.panels.export.saving import save
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.parts import button, column, count, disable_because, label, row
-from homolog_gui.workspace import Workspace
 
 SOURCES = {"model": "The model's links, as CSV", "labels": "Your own links, as CSV"}
 

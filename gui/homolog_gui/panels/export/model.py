@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QWidget
 
 from homolog.model import Model, load_model
 from homolog.reports.page import report_steps
-from homolog_gui.features import FeatureFinder
 from homolog_gui.panels.export.new_pair import NewPairDialog
 from homolog_gui.panels.export.saving import save
 from homolog_gui.panels.export.snippet import SnippetDialog, python_lines
+from homolog_gui.state.features import FeatureFinder
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import button, column, disable_because, label, row
-from homolog_gui.workspace import Workspace
 
 FILTER = "Homolog models (*.npz);;All files (*)"
 USUAL_NAME = "model.npz"

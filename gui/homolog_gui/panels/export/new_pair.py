@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit
 from homolog.arrays import Floats
 from homolog.errors import HomologError
 from homolog.formats import read_points
+from homolog.images.loading import IMAGE_SUFFIXES, image_size
 from homolog.model import Model
 from homolog.project import InstanceKey, Keypoint, Pair, Project, edits, image_key
-from homolog.vision.images import IMAGE_SUFFIXES, image_size
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import button, column, disable_because, label, row, tool_button
-from homolog_gui.workspace import Workspace
 
 IMAGE_FILTER = f"Images ({' '.join('*' + suffix for suffix in IMAGE_SUFFIXES)});;All files (*)"
 POINTS_FILTER = "Tables (*.csv *.tsv *.txt);;All files (*)"

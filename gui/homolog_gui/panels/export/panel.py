@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QWidget
 from homolog_gui.panels.export.links import LinksSection
 from homolog_gui.panels.export.model import ModelSection
 from homolog_gui.panels.export.pictures import PicturesSection
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import PANEL_MARGIN, column
-from homolog_gui.workspace import Workspace
 
 
 class ExportPanel(QWidget):

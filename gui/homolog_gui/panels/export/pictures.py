@@ -9,8 +9,8 @@ from homolog.errors import HomologError
 from homolog.reports.overlay import Style
 from homolog_gui.overlay import Overlay, OverlayControls
 from homolog_gui.panels.export.saving import announce, save
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import button, column, disable_because, label, row
-from homolog_gui.workspace import Workspace
 
 
 class PicturesSection(QWidget):

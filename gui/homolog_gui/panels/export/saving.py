@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from homolog_gui.workspace import Workspace
+from homolog_gui.state.workspace import Workspace
 
 
 def save(workspace: Workspace, path: Path, steps: Iterator[Any]) -> None:

@@ -16,8 +16,8 @@ from PySide6.QtWidgets import (
 from homolog.project import Pair
 from homolog.reports.links import pair_title
 from homolog.reports.scores import Tally
-from homolog_gui import theme
-from homolog_gui.document import Document
+from homolog_gui.state.document import Document
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import ElidedLabel, column, count, row, tooltip
 from homolog_gui.widgets.rows import ROOT, Index, Roles
 from homolog_gui.widgets.table import Column, Row, Table, paint_notice

@@ -5,15 +5,15 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats
+from homolog.geometry.warp import fit_similarity
 from homolog.reports.links import Link, PairLinks, labelled_links, predicted_links
-from homolog.tasks.transfer.warp import fit_similarity
-from homolog_gui import theme
-from homolog_gui.history import Change
 from homolog_gui.panels.inspect.patches import RUNNERS_UP, PatchView, cut_patch
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import row
 from homolog_gui.widgets.plots import Line, Plot
 from homolog_gui.widgets.table import Column, Row, Table
-from homolog_gui.workspace import Workspace
 
 COLUMNS = (
     Column("In A"),

@@ -13,10 +13,10 @@ from homolog_gui.overlay import Overlay, OverlayControls
 from homolog_gui.panels.inspect.keypoints import KeypointsTab
 from homolog_gui.panels.inspect.links import LinksTab
 from homolog_gui.panels.inspect.scoreboard import SCOPES, Scoreboard
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.parts import PANEL_MARGIN, button, column, count, disable_because, label, row
 from homolog_gui.widgets.table import Column, Row, Table
-from homolog_gui.workspace import Workspace
 
 COLUMNS = (
     Column("Pair"),

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QTransfor
 from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats, Pixels
-from homolog_gui import theme
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas.picture import to_qimage
 from homolog_gui.widgets.rows import draw_text
 

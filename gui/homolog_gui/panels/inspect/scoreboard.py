@@ -10,8 +10,8 @@ from homolog.model import Model
 from homolog.project import Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.reports.scores import PairScore, Tally, score_steps
-from homolog_gui.history import Change
-from homolog_gui.workspace import Workspace
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
 
 SCOPES = {"test": "Test pairs", "train": "Training pairs", "all": "All pairs"}
 LANE = "scores"

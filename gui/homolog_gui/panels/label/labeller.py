@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QMenu
 from homolog.errors import HomologError
 from homolog.project import Instance, Keypoint, Project, edits
 from homolog.project.suggestions import open_suggestions
-from homolog_gui.history import Change
 from homolog_gui.panels.label.turns import Turns
-from homolog_gui.workspace import Workspace
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
 
 MAX_MENU_NAMES = 100
 

@@ -8,14 +8,13 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QColorDialog, QLineEdit, QMenu, QToolButton, QWidget
 
 from homolog.project import edits
-from homolog_gui import theme
-from homolog_gui.document import Document
-from homolog_gui.history import Change
-from homolog_gui.naming import landmark_colours
 from homolog_gui.panels.label.labeller import MAX_MENU_NAMES, Labeller
-from homolog_gui.widgets import parts
+from homolog_gui.state.document import Document
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts, theme
+from homolog_gui.widgets.naming import landmark_colours
 from homolog_gui.widgets.rows import RowList, draw_text
-from homolog_gui.workspace import Workspace
 
 STATE_WIDTH = 34
 

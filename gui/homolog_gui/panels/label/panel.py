@@ -5,13 +5,13 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
 
 from homolog.project import InstanceKey, edits
-from homolog_gui.history import Change
 from homolog_gui.panels.label.labeller import Labeller
 from homolog_gui.panels.label.landmarks import Landmarks
 from homolog_gui.panels.label.ties import TieList
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.header import Segments
-from homolog_gui.workspace import Workspace
 
 
 class LabelPanel(QWidget):

@@ -5,9 +5,9 @@ from PySide6.QtCore import QModelIndex, QRect, Qt
 from PySide6.QtGui import QPainter, QShowEvent
 
 from homolog.reports.links import labelled_links
-from homolog_gui import theme
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.rows import RowList, draw_text
-from homolog_gui.workspace import Workspace
 
 OUTLIER_FACTOR = 3
 

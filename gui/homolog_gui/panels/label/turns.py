@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from homolog.project import edits
 from homolog.project.suggestions import open_suggestions
-from homolog_gui.document import Document
-from homolog_gui.history import Change
+from homolog_gui.state.document import Document
+from homolog_gui.state.history import Change
 
 
 class Turn(NamedTuple):

@@ -9,12 +9,11 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from homolog.project import Pair, Project
-from homolog_gui import theme
-from homolog_gui.navigation import View
-from homolog_gui.pictures import Thumbnails
-from homolog_gui.widgets import parts
+from homolog_gui.state.navigation import View
+from homolog_gui.state.pictures import Thumbnails
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.rows import RowList, draw_text
-from homolog_gui.workspace import Workspace
 
 THUMBNAIL = 42
 STATES = ("All", "To do", "Labelled", "Suggested", "Train", "Test")

@@ -9,7 +9,7 @@ from homolog.errors import HomologError
 from homolog.project import InstanceKey, edits
 from homolog.project.pairing import automatic_pairs
 from homolog.project.splitting import leaked_images, split_pairs
-from homolog_gui.document import Document
+from homolog_gui.state.document import Document
 from homolog_gui.widgets.parts import count
 
 

@@ -8,14 +8,13 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton, QWidget
 
 from homolog.project import InstanceKey
-from homolog_gui import theme
-from homolog_gui.history import Change
-from homolog_gui.navigation import Navigator
 from homolog_gui.panels.pairs import pairing
 from homolog_gui.panels.pairs.listing import ORDERS, STATES, Listing
-from homolog_gui.widgets import parts
+from homolog_gui.state.history import Change
+from homolog_gui.state.navigation import Navigator
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.header import Segments
-from homolog_gui.workspace import Workspace
 
 NO_PAIRS = (
     "No pairs yet.\n\nUse “Make pairs” below to link points between two images. "

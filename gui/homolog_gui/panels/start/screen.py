@@ -7,9 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QLabel, QMessageBox, QPushButton, QScrollArea, QToolButton, QWidget
 
-from homolog_gui import theme
-from homolog_gui.session import Session
-from homolog_gui.widgets import parts
+from homolog_gui.state.session import Session
+from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.header import logo
 
 WIDTH = 820

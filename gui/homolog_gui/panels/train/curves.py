@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 from homolog.project import Curves, Run
 from homolog.reports.runs import CHARTS, Chart, created_text, describe_settings
 from homolog.settings import Settings
-from homolog_gui.features import activate_run
-from homolog_gui.history import Change
+from homolog_gui.state.features import activate_run
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.parts import ElidedLabel, column, disable_because, label, row, tool_button
 from homolog_gui.widgets.plots import Line, Plot
-from homolog_gui.workspace import Workspace
 
 STYLES = {"train": Qt.PenStyle.DashLine, "baseline": Qt.PenStyle.DotLine}
 OTHER_COLOUR = "#b06be0"

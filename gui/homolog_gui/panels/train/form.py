@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 from homolog.reports.runs import TITLES
 from homolog.settings import CHOICES, DEFAULT_LOSSES, Settings
 from homolog.structured.losses import as_loss
-from homolog_gui.features import FeatureFinder
+from homolog_gui.panels.train.losses import LossPicker
+from homolog_gui.state.features import FeatureFinder
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.header import Segments
-from homolog_gui.widgets.losses import LossPicker
 from homolog_gui.widgets.parts import (
     ElidedLabel,
     Section,

@@ -12,13 +12,14 @@ from homolog.project import Project
 from homolog.settings import Settings
 from homolog.training import Report, labels_digest
 from homolog.training.selection import select
-from homolog_gui.features import FeatureFinder
-from homolog_gui.history import Change
 from homolog_gui.panels.train.curves import CurvesArea
 from homolog_gui.panels.train.form import SettingsForm
+from homolog_gui.panels.train.losses.compare import CompareDialog
 from homolog_gui.panels.train.result import ResultCard
 from homolog_gui.panels.train.trainer import Trainer
-from homolog_gui.widgets.losses.compare import CompareDialog
+from homolog_gui.state.features import FeatureFinder
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import (
     PANEL_MARGIN,
     ElidedLabel,
@@ -30,7 +31,6 @@ from homolog_gui.widgets.parts import (
     row,
     set_role,
 )
-from homolog_gui.workspace import Workspace
 
 
 class Survey(NamedTuple):

@@ -11,9 +11,9 @@ from homolog.project import Project, Run
 from homolog.reports.runs import settings_title
 from homolog.settings import Settings
 from homolog.training import Progress, forget_images, make_run, train_steps
-from homolog_gui.features import FeatureFinder
-from homolog_gui.jobs import Job
-from homolog_gui.workspace import Workspace
+from homolog_gui.state.features import FeatureFinder
+from homolog_gui.state.jobs import Job
+from homolog_gui.state.workspace import Workspace
 
 LANE = "training"
 

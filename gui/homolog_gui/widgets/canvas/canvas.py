@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats, Pixels
-from homolog_gui import theme
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import painting
 from homolog_gui.widgets.canvas.gestures import Gestures
 from homolog_gui.widgets.canvas.links import LinkLayer

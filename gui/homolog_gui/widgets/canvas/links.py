@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from homolog.arrays import Floats
-from homolog_gui import theme
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas.markers import WHITE, draw_lines, draw_marker, pen
 from homolog_gui.widgets.canvas.pane import Pane, vector
 from homolog_gui.widgets.canvas.scene import Link, LinkKind, Mark

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 
-from homolog_gui import theme
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
 from homolog_gui.widgets.canvas.guide import draw_guide
 from homolog_gui.widgets.canvas.links import draw_legend

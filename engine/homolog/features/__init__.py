@@ -1,0 +1,1 @@
+"""Descriptors of images, each under a versioned id that models store."""

@@ -1,0 +1,1 @@
+"""Fits, Procrustes analysis, the shape model, warps and curves."""

@@ -1,0 +1,1 @@
+"""Images: references, sources, the pyramid and the caches."""

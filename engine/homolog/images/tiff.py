@@ -1,0 +1,88 @@
+"""TIFF files: any depth, palettes, CMYK, channels and stacks."""
+
+import os
+from typing import Any, BinaryIO
+
+import cv2
+import numpy as np
+import tifffile
+from numpy.typing import NDArray
+from tifffile import COMPRESSION, PHOTOMETRIC
+
+from homolog.arrays import Pixels
+from homolog.errors import ImageError
+from homolog.images.contrast import to_pixels
+from homolog.limits import MAX_PIXELS
+
+_MAX_VALUES = 4 * MAX_PIXELS
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.APERIO_JP2000_YCBC)
+
+
+def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int, int]:
+    """(width, height, EXIF orientation)."""
+    with tifffile.TiffFile(file) as tiff:
+        page = tiff.pages.first
+        planes = _plane_numbers(tiff)
+        if page.size * planes.size > _MAX_VALUES and page.imagewidth * page.imagelength <= MAX_PIXELS:
+            raise ImageError(
+                f"{path} has {planes.size * page.samplesperpixel} channels and slices, too many for its "
+                "size. Save one slice or a projection of it."
+            )
+        if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            raise ImageError(f"{path} uses a compression that cannot be read. Save it as plain TIFF or PNG.")
+        if page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB, PHOTOMETRIC.ITULAB):
+            raise ImageError(f"{path} is in Lab colour, which cannot be read. Save it as RGB.")
+        return page.imagewidth, page.imagelength, int(page.tags.valueof("Orientation", 1))
+
+
+def decode_tiff(file: BinaryIO) -> Pixels:
+    """The first picture in the file, with its channels combined and a z-stack's brightest values."""
+    with tifffile.TiffFile(file) as tiff:
+        page = tiff.pages.first
+        channels = [_projection(tiff, slices) for slices in _plane_numbers(tiff)]
+        if len(channels) > 1:
+            return to_pixels(np.dstack(channels), bands=True)
+        return _interpreted(channels[0], page)
+
+
+def _plane_numbers(tiff: tifffile.TiffFile) -> NDArray[np.intp]:
+    """The pages to read, by channel and slice. Of time points and plain pages, only the first."""
+    series = tiff.series[0]
+    outer = series.axes[: len(series.axes) - len(tiff.pages.first.axes)]
+    numbers = np.arange(int(np.prod(series.shape[: len(outer)]))).reshape(series.shape[: len(outer)])
+    if numbers.size > len(series):  # the other planes are not pages of this file
+        return np.zeros((1, 1), np.intp)
+    numbers = np.asarray(numbers[tuple(slice(None) if axis in "CZ" else 0 for axis in outer)])
+    kept = [axis for axis in outer if axis in "CZ"]
+    if "C" not in kept:
+        return numbers.reshape(1, -1)
+    by_channel = np.moveaxis(numbers, kept.index("C"), 0)
+    return by_channel.reshape(len(by_channel), -1)
+
+
+def _projection(tiff: tifffile.TiffFile, slices: NDArray[np.intp]) -> NDArray[Any]:
+    first = tiff.pages.first
+    planes = (tiff.asarray(key=int(number), series=0, squeeze=False, maxworkers=1) for number in slices)
+    brightest = next(planes)
+    for plane in planes:
+        np.fmax(brightest, plane, out=brightest)
+    separate, _, height, width, _ = first.shaped
+    volume = brightest.reshape(first.shaped)[:, 0]
+    return np.moveaxis(volume[..., 0], 0, 2) if separate > 1 else volume.reshape(height, width, -1)
+
+
+def _interpreted(array: NDArray[Any], page: tifffile.TiffPage) -> Pixels:
+    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
+        colours = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
+        return colours.astype(np.uint8)[array[..., 0].astype(np.uint16, copy=False)]
+    if page.photometric == PHOTOMETRIC.SEPARATED and array.shape[2] >= 4 and array.dtype.kind == "u":
+        paper = (~array[..., :4] >> (8 * array.itemsize - 8)).astype(np.uint16)
+        return (paper[..., :3] * paper[..., 3:] // 255).astype(np.uint8)
+    if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEG:  # whose decoder gives RGB
+        return to_pixels(cv2.cvtColor(np.ascontiguousarray(array[..., [0, 2, 1]]), cv2.COLOR_YCrCb2RGB))
+    alpha = array.shape[2] in (2, 4) and any(page.extrasamples)
+    if page.photometric == PHOTOMETRIC.RGB and not alpha and array.shape[2] == 4:
+        array = array[..., :3]
+    is_grey = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+    pixels = to_pixels(array, alpha=alpha, bands=is_grey)
+    return ~pixels if page.photometric == PHOTOMETRIC.MINISWHITE else pixels

@@ -1,0 +1,1 @@
+"""What every task learns with: folds, calibration and progress."""

@@ -1,1 +1,0 @@
-"""Images, descriptors and their caches."""

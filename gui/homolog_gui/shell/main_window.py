@@ -1,0 +1,181 @@
+"""Assembles the panels, the canvas and the menus."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
+
+from homolog_gui.panels.label import Labeller, LabelPanel
+from homolog_gui.panels.pairs import PairsPanel
+from homolog_gui.panels.start import StartScreen
+from homolog_gui.shell.errors import ErrorReporter
+from homolog_gui.shell.menus import Menus
+from homolog_gui.shell.predictor import Predictor
+from homolog_gui.shell.presenter import Presenter
+from homolog_gui.shell.status import Status
+from homolog_gui.shell.steps import StepArea
+from homolog_gui.state.document import STEPS, Document, StepName
+from homolog_gui.state.jobs import Jobs
+from homolog_gui.state.navigation import Navigator
+from homolog_gui.state.session import Session
+from homolog_gui.state.storage.store import Store
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts, theme
+from homolog_gui.widgets.canvas import PairCanvas
+from homolog_gui.widgets.commands import Commands
+from homolog_gui.widgets.header import Header
+from homolog_gui.widgets.notices import Banners, Toast
+from homolog_gui.widgets.toolbar import Toolbar
+
+FIRST_SIZE = QSize(1360, 840)
+
+
+def _stacked(*widgets: QWidget) -> QWidget:
+    holder = QWidget()
+    layout = parts.column(*widgets, spacing=0)
+    layout.setStretch(len(widgets) - 1, 1)
+    holder.setLayout(layout)
+    return holder
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, folder: Path) -> None:
+        """`folder` holds the settings, the drafts of unsaved projects and the log."""
+        super().__init__()
+        self.setAcceptDrops(True)
+        settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
+        theme.apply(str(settings.value("theme", "system")))
+        self.setWindowIcon(QIcon(str(theme.assets() / "icons" / "homolog.svg")))
+        document, jobs, canvas = Document(self), Jobs(self), PairCanvas()
+        self.workspace = Workspace(document, jobs, canvas, Commands(self), settings, self)
+        self.errors = ErrorReporter(self, folder / "homolog.log")
+        self.banners, self.toast = Banners(), Toast(canvas)
+        self.navigator = Navigator(document, self)
+        Predictor(document, jobs, self)
+        Presenter(self.workspace, self.navigator)
+        self.session = Session(self.workspace, Store(folder), self.banners)
+        Menus(self.workspace, self.session, self.navigator, self._build_command_panels)
+        self.labeller = Labeller(self.workspace)
+        self._lay_out()
+        self._connect()
+        self._restore_geometry()
+
+    def _lay_out(self) -> None:
+        workspace, commands = self.workspace, self.workspace.commands
+        self.header = Header(
+            *(parts.action_button(commands[text]) for text in ("Undo", "Redo", "Keyboard shortcuts"))
+        )
+        self.toolbar = Toolbar(workspace.canvas, commands, workspace.settings)
+        self.steps = StepArea(self._build_panel, _stacked(self.toolbar, workspace.canvas), workspace.settings)
+        self._fold = commands.add(
+            "View", "Show plots and tables", self.steps.toggle_bottom, "B", icon="dock-bottom", checkable=True
+        )
+        self._fold.setChecked(True)
+        self.toolbar.add_button(self._fold)
+        self.start_screen = StartScreen(self.session)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start_screen)
+        self._pages.addWidget(_stacked(self.header, self.steps))
+        self.setCentralWidget(_stacked(self.banners, self._pages))
+        self.status = Status(workspace, self.session, self.navigator, self.header, self.toolbar)
+        self.setStatusBar(self.status)
+
+    def _connect(self) -> None:
+        document = self.workspace.document
+        document.project_changed.connect(self._show_page)
+        document.opened.connect(self.toolbar.reset_tone)
+        document.step_changed.connect(self._show_step)
+        document.training_requested.connect(self._train)
+        document.message_posted.connect(self.toast.say)
+        document.error_posted.connect(self.errors.show)
+        self.workspace.jobs.failed.connect(self.errors.show)
+        self.session.model_requested.connect(self._load_model)
+        self.errors.unexpected.connect(self.session.saver.save_now)
+        self.header.steps.chosen.connect(self._go_to_step)
+        self.header.train.clicked.connect(self.workspace.commands["Train"].trigger)
+
+    def _restore_geometry(self) -> None:
+        geometry = self.workspace.settings.value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() - QSize(0, 30)))
+
+    def panel(self, step: StepName) -> Any:
+        """The side panel of a step, built now if it has not been yet."""
+        return self.steps.panel(step)
+
+    def prepare_panels(self) -> None:
+        """Build the panels before they are wanted, each in its own turn of the event loop."""
+        for turn, step in enumerate(STEPS):
+            QTimer.singleShot(80 * turn, self, partial(self.panel, step))
+
+    def _build_panel(self, step: StepName) -> QWidget:
+        match step:
+            case "Pairs":
+                return PairsPanel(self.workspace, self.navigator)
+            case "Label":
+                from homolog_gui.panels.assist import AssistPanel
+
+                return LabelPanel(self.workspace, self.labeller, AssistPanel(self.workspace))
+            case "Train":
+                from homolog_gui.panels.train import TrainPanel
+
+                return TrainPanel(self.workspace)
+            case "Inspect":
+                from homolog_gui.panels.inspect import InspectPanel
+
+                return InspectPanel(self.workspace)
+            case "Export":
+                from homolog_gui.panels.export import ExportPanel
+
+                return ExportPanel(self.workspace)
+
+    def _build_command_panels(self) -> None:
+        self.panel("Label")
+        self.panel("Export")
+
+    def _load_model(self, path: Path) -> None:
+        self.panel("Export").model.open_model(path)
+
+    def _train(self) -> None:
+        self.panel("Train").start()
+
+    def _go_to_step(self, index: int) -> None:
+        self.workspace.document.go_to_step(STEPS[index])
+
+    def _show_page(self) -> None:
+        if self._pages.currentIndex() != self.session.is_open:
+            self._pages.setCurrentIndex(self.session.is_open)
+            self._show_step()
+
+    def _show_step(self) -> None:
+        step = self.workspace.document.step
+        self.header.steps.set_current(STEPS.index(step))
+        self.header.train.setVisible(step != "Train")  # that step has the button itself
+        self.steps.show_step(step)
+        self._fold.setEnabled(self.steps.has_bottom)
+        self.workspace.canvas.setFocus()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.session.open_paths(
+            [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        )
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.session.secure():
+            event.ignore()
+            return
+        self.workspace.settings.setValue("geometry", self.saveGeometry())
+        self.workspace.settings.sync()
+        for dialog in cast(list[QDialog], self.findChildren(QDialog)):
+            dialog.reject()
+        self.hide()  # a job may take a moment to reach its next yield
+        self.workspace.jobs.shutdown()
+        self.session.saver.release()

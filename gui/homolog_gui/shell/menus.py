@@ -1,0 +1,170 @@
+"""The window's standard commands, and when each can be used."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from homolog.version import __version__
+from homolog_gui.state.document import STEPS
+from homolog_gui.state.navigation import Navigator
+from homolog_gui.state.session import Session
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts, theme
+from homolog_gui.widgets.header import logo
+from homolog_gui.widgets.shortcuts import ShortcutSheet
+
+Keys = QKeySequence.StandardKey
+THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+
+
+def _literal(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+class Menus(QObject):
+    def __init__(
+        self, workspace: Workspace, session: Session, navigator: Navigator, complete: Callable[[], object]
+    ) -> None:
+        """`complete` builds the panels that add commands of their own."""
+        super().__init__(workspace.window)
+        self._workspace, self._document, self._commands = workspace, workspace.document, workspace.commands
+        self._session, self._complete = session, complete
+        self._need_project: list[QAction] = []
+        session.import_requested.connect(self._import_labels)
+        self._add_file()
+        self._add_edit()
+        self._add_go(navigator)
+        self._add_rest()
+        self._document.project_changed.connect(self._refresh)
+        self._document.view_changed.connect(self._refresh)
+        self._refresh()
+
+    def _add_file(self) -> None:
+        session, commands, add = self._session, self._commands, partial(self._commands.add, "File")
+        add("Open project…", session.open_project, Keys.Open, icon="folder-open-outline")
+        self._recent = QMenu("Open recent", self._workspace.window)
+        commands.menus["File"].addMenu(self._recent)
+        commands.menus["File"].aboutToShow.connect(self._list_recent)
+        add("Open the sample", session.open_sample, icon="leaf")
+        commands.separate("File")
+        add("Add images…", session.choose_images, "Ctrl+Shift+O", icon="image-plus")
+        add("Add a folder…", session.choose_folder, "Ctrl+U", icon="folder-plus-outline")
+        add("Import labels…", session.import_labels, "Ctrl+I", icon="import")
+        self._need_project.append(add("Locate moved images…", session.locate_images))
+        commands.separate("File")
+        self._need_project += [
+            add("Save", session.save, Keys.Save, icon="content-save-outline"),
+            add("Save as…", session.save_as, "Ctrl+Shift+S"),
+            add("Export labels…", self._export_labels, "Ctrl+E", icon="export"),
+        ]
+        commands.separate("File")
+        self._need_project.append(add("Close project", session.close_project, "Ctrl+W"))
+        add("Quit", self._workspace.window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _add_edit(self) -> None:
+        for text, slot, keys in (
+            ("Undo", self._document.undo, ("Ctrl+Z",)),
+            ("Redo", self._document.redo, ("Ctrl+Shift+Z", "Ctrl+Y")),
+        ):
+            self._commands.add("Edit", text, slot, *keys, icon=text.lower()).setData(text)
+        self._commands.separate("Edit")
+
+    def _add_go(self, navigator: Navigator) -> None:
+        add = partial(self._commands.add, "Go")
+        self._need_project += [
+            add("Previous", partial(navigator.move, -1), "A", icon="chevron-left"),
+            add("Next", partial(navigator.move, 1), "D", icon="chevron-right"),
+            add("Next unlabelled", navigator.next_unlabelled, "U", icon="page-last"),
+            add(
+                "Two images side by side",
+                navigator.switch_sides,
+                "2",
+                icon="arrow-split-vertical",
+                checkable=True,
+            ),
+        ]
+        self._need_project[-1].triggered.connect(self._refresh)
+        self._commands.separate("Go")
+        for number, step in enumerate(STEPS, 1):
+            self._need_project.append(
+                add(f"{step} step", partial(self._document.go_to_step, step), f"Ctrl+{number}")
+            )
+
+    def _add_rest(self) -> None:
+        commands = self._commands
+        self._need_project.append(commands.add("Model", "Train", self._train, "Ctrl+T", icon="play"))
+        commands.separate("Model")
+        commands.menus["Model"].aboutToShow.connect(self._complete)
+        commands.add("Help", "Keyboard shortcuts", self._show_shortcuts, "?", "F1", icon="keyboard-outline")
+        commands.add("Help", "About Homolog", self._show_about).setMenuRole(QAction.MenuRole.AboutRole)
+        themes, group = QMenu("Theme", self._workspace.window), QActionGroup(self)
+        commands.menus["View"].addMenu(themes)
+        commands.separate("View")
+        for choice, text in THEMES.items():
+            action = QAction(text, group, checkable=True, checked=choice == self._theme())
+            action.triggered.connect(partial(self._set_theme, choice))
+            themes.addAction(action)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    def _import_labels(self, paths: list[Path]) -> None:
+        def begin(_: object) -> None:
+            from homolog_gui.panels.exchange import import_labels
+
+            import_labels(self._workspace, paths or None)
+
+        # As a job, so that the window is painted first and never waits for the module.
+        self._workspace.jobs.call(
+            "", partial(import_module, "homolog_gui.panels.exchange"), lane="import dialog", on_finished=begin
+        )
+
+    def _export_labels(self) -> None:
+        from homolog_gui.panels.exchange import export_labels
+
+        export_labels(self._workspace)
+
+    def _train(self) -> None:
+        self._document.go_to_step("Train")
+        self._document.request_training()
+
+    def _theme(self) -> str:
+        return str(self._workspace.settings.value("theme", "system"))
+
+    def _set_theme(self, choice: str, _checked: bool = True) -> None:
+        self._workspace.settings.setValue("theme", choice)
+        self._apply_theme()
+
+    def _apply_theme(self) -> None:
+        theme.apply(self._theme())
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in self._session.recent():
+            self._recent.addAction(_literal(str(path)), partial(self._session.open_project, path))
+        self._recent.setEnabled(not self._recent.isEmpty())
+
+    def _show_shortcuts(self) -> None:
+        self._complete()
+        ShortcutSheet(self._commands, self._workspace.window).show()
+
+    def _show_about(self) -> None:
+        text = f"Homolog {__version__}\n\nLearns which points correspond between images.\nMIT licence."
+        box = parts.message_box(self._workspace.window, "About Homolog", text)
+        box.setIconPixmap(logo(56).pixmap())
+        box.open()
+
+    def _refresh(self) -> None:
+        for action in self._need_project:
+            action.setEnabled(self._session.is_open)
+        self._commands["Two images side by side"].setChecked(len(self._document.view) == 2)
+        history = self._document.history
+        for verb, steps in (("Undo", history.done), ("Redo", history.undone)):
+            text = f"{verb}: {steps[-1].text}" if steps else verb
+            action = self._commands[verb]
+            action.setEnabled(bool(steps))
+            action.setText(_literal(text))
+            action.setToolTip(parts.tooltip(text if steps else f"Nothing to {verb.lower()}"))

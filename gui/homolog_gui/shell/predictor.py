@@ -1,0 +1,70 @@
+"""Keeps the active model's links for the pair on screen up to date."""
+
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from homolog.errors import HomologError, ImageError
+from homolog.project import Instance
+from homolog_gui.state.document import Document
+from homolog_gui.state.history import Change
+from homolog_gui.state.jobs import Jobs
+from homolog_gui.state.prediction import PREDICTING_STEPS, Prediction
+
+if TYPE_CHECKING:
+    from homolog.model import Model
+
+LANE = "prediction"
+
+
+def _predict(model: "Model", a: Instance, b: Instance) -> Generator[None, None, Prediction]:
+    from homolog.model.model import match_steps
+
+    matches = yield from match_steps(model, a.image, a.points(), b.image, b.points())
+    return Prediction(model, a, b, matches)
+
+
+class Predictor(QObject):
+    def __init__(self, document: Document, jobs: Jobs, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document, self._jobs = document, jobs
+        document.project_changed.connect(self._on_project_changed)
+        for signal in (document.view_changed, document.model_changed, document.step_changed):
+            signal.connect(self._refresh)
+
+    def _on_project_changed(self, change: Change) -> None:
+        if any(change.touches(key) for key in self._document.view):
+            self._refresh()
+
+    def _refresh(self) -> None:
+        document = self._document
+        model, shown = document.model, document.prediction
+        sides = [document.project.instances[key] for key in document.view]
+        fits = shown is not None and [id(side.labels) for side in sides] == [
+            id(shown.a.labels),
+            id(shown.b.labels),
+        ]
+        if model is None or not fits:
+            self._jobs.cancel(LANE)
+            document.set_prediction(None)
+        if (
+            model is None
+            or document.step not in PREDICTING_STEPS
+            or (fits and shown and shown.model is model)
+        ):
+            return
+        # A running job is left to end, or a model that improves quickly would never be drawn.
+        if len(sides) == 2 and all(side.labels for side in sides) and not self._jobs.running(LANE):
+            steps = _predict(model, *sides)
+            self._jobs.start("", steps, lane=LANE, on_finished=self._on_finished, on_failed=self._on_failed)
+
+    def _on_finished(self, prediction: Prediction) -> None:
+        self._document.set_prediction(prediction)
+        self._refresh()
+
+    def _on_failed(self, error: Exception) -> None:
+        if not isinstance(error, HomologError):
+            self._document.report(error)
+        elif not isinstance(error, ImageError):  # the canvas already says what is wrong with an image
+            self._document.notify(str(error))

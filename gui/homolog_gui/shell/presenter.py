@@ -1,0 +1,140 @@
+"""Keeps the canvas showing what the document holds."""
+
+import os
+
+from PySide6.QtCore import QObject
+
+from homolog.project import Instance, InstanceKey
+from homolog.project.suggestions import open_suggestions
+from homolog_gui.state.history import Change
+from homolog_gui.state.navigation import Navigator
+from homolog_gui.state.pictures import Pictures
+from homolog_gui.state.prediction import PREDICTING_STEPS
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import theme
+from homolog_gui.widgets.canvas import Link, Mark, Picture
+from homolog_gui.widgets.naming import landmark_colours
+
+SURE = 0.95  # only the suggestions below this show their confidence, so that they stand out
+
+
+def _marks(instance: Instance, colours: dict[str, str], *, suggestions: bool) -> list[Mark]:
+    plain = theme.TIE_POINT_COLOUR
+    marks = [
+        Mark(name, p.x, p.y, colours.get(name, plain), "label" if p.visible else "occluded", name)
+        for name, p in instance.labels.items()
+    ]
+    for name, point in open_suggestions(instance).items() if suggestions else ():
+        is_sure = point.confidence is None or point.confidence >= SURE
+        caption = name if is_sure else f"{name} · {point.confidence:.0%}"
+        marks.append(Mark(name, point.x, point.y, colours.get(name, plain), "suggestion", caption))
+    return marks
+
+
+class Presenter(QObject):
+    def __init__(self, workspace: Workspace, navigator: Navigator) -> None:
+        super().__init__(workspace.window)
+        self._document, self._canvas, self._navigator = workspace.document, workspace.canvas, navigator
+        self._pictures = Pictures(workspace.jobs, self)
+        self._siblings: list[list[InstanceKey]] = []
+        document, canvas = self._document, self._canvas
+        canvas.empty_text = "No images yet. Drop images or a folder here."
+        self._pictures.loaded.connect(self._show_pictures)
+        document.opened.connect(self._on_opened)
+        document.view_changed.connect(self._show_view)
+        document.project_changed.connect(self._on_project_changed)
+        document.selection_changed.connect(self._show_selection)
+        document.centring_requested.connect(canvas.centre_on_selection)
+        document.prediction_changed.connect(self._show_links)
+        document.step_changed.connect(self._on_step_changed)
+        canvas.mark_clicked.connect(self._on_mark_clicked)
+        canvas.mark_grabbed.connect(self._select)
+        canvas.dismissed.connect(self._deselect)
+        canvas.editing_requested.connect(self._edit)
+
+    def _on_opened(self) -> None:
+        self._pictures.clear()
+        self._canvas.reset()
+
+    def _on_step_changed(self) -> None:
+        self._canvas.editable = self._document.step == "Label"
+        self._canvas.set_ghost(None)
+        self._show_marks()
+
+    def _on_project_changed(self, change: Change) -> None:
+        if change.instances_listed:
+            self._find_siblings()
+        restyled = not change.parts.keys().isdisjoint(("names", "colours", "skeleton"))
+        if restyled or any(change.touches(key) for key in self._document.view):
+            self._show_marks()
+
+    def _find_siblings(self) -> None:
+        keys = self._document.project.instances
+        self._siblings = [[k for k in keys if k[0] == key.image and k != key] for key in self._document.view]
+
+    def _show_view(self) -> None:
+        view = self._document.view
+        titles = [key.title for key in view]
+        if len(view) == 2 and view[0].image != view[1].image and titles[0] == titles[1]:
+            folders = (os.path.basename(os.path.dirname(key.image)) for key in view)
+            titles = [f"{folder}/{title}" for folder, title in zip(folders, titles, strict=True)]
+        self._canvas.set_sides(titles)
+        likely = [key.image for each in self._navigator.neighbours() for key in each]
+        self._pictures.want([key.image for key in view], likely)
+        self._find_siblings()
+        self._show_selection()
+        self._show_pictures()
+        self._show_marks()
+
+    def _show_pictures(self) -> None:
+        for side, key in enumerate(self._document.view):
+            found = self._pictures.get(key.image)
+            if not isinstance(found, Picture):
+                notice = "Loading…" if found is None else f"{found}\n\nIts labels are kept."
+                self._canvas.set_picture(side, None, notice)
+            elif found is not self._canvas.panes[side].picture:
+                self._canvas.set_picture(side, found)
+
+    def _show_marks(self) -> None:
+        project, canvas = self._document.project, self._canvas
+        colours = landmark_colours(project)
+        for side, (key, siblings) in enumerate(zip(self._document.view, self._siblings, strict=False)):
+            instance = project.instances[key]
+            others = (project.instances[other].labels.values() for other in siblings)
+            canvas.panes[side].neighbours = [point[:2] for points in others for point in points]
+            canvas.panes[side].edges = project.skeleton
+            suggestions = self._document.step not in PREDICTING_STEPS or not instance.labels
+            canvas.set_marks(side, _marks(instance, colours, suggestions=suggestions))
+        self._show_links()
+
+    def _show_links(self) -> None:
+        document = self._document
+        prediction, pair = document.prediction, document.pair
+        links: list[Link] = []
+        if prediction is not None and document.step in PREDICTING_STEPS:
+            verdicts, confidences = prediction.verdicts(), prediction.matches.confidence.tolist()
+            found = zip(prediction.partners().items(), confidences, strict=True)
+            links = [Link(a, b, verdicts[a], confidence) for (a, b), confidence in found]
+        elif pair is not None:
+            links = [Link(name, name) for name in document.project.links(pair)]
+        self._canvas.set_links(links)
+
+    def _show_selection(self) -> None:
+        self._canvas.set_selection(self._document.side, self._document.keypoint)
+
+    def _on_mark_clicked(self, side: int, name: str) -> None:
+        if not self._canvas.editable:  # while labelling, a click may also link, which the labeller decides
+            self._select(side, name)
+
+    def _select(self, side: int, name: str) -> None:
+        self._document.select(name, side)
+
+    def _deselect(self) -> None:
+        if self._canvas.ghost is not None:
+            self._canvas.set_ghost(None)
+        else:
+            self._document.select(None)
+
+    def _edit(self, side: int, name: str) -> None:
+        self._document.select(name or None, side)
+        self._document.go_to_step("Label")

@@ -1,0 +1,76 @@
+"""Settings of the Python process that keep the window responsive and safe beside its threads."""
+
+import ctypes
+import gc
+import sys
+from collections.abc import Callable
+from importlib import import_module
+
+from PySide6.QtCore import QObject, QTimer
+
+from homolog_gui.state.jobs import Jobs
+
+SWITCH_SECONDS = 0.0005  # how long painting waits for a busy Python thread, each time it needs the GIL
+TICK_MILLISECONDS = 250
+YOUNG_OBJECTS = 2000
+SWEEPS_BETWEEN_FULL = 40
+TICKS_BETWEEN_TRIMS = 20
+M_ARENA_MAX = -8
+PRELOADING = "preloading"
+PRELOAD_AFTER_MILLISECONDS = 150
+LATE_MODULES = (
+    *("natsort", "PIL.JpegImagePlugin", "PIL.PngImagePlugin", "homolog.formats.registry"),
+    *("homolog.sample", "homolog_gui.panels.assist", "homolog_gui.panels.exchange"),
+    *("scipy.optimize", "scipy.spatial.distance", "pyqtgraph"),
+    *("homolog_gui.panels.train", "homolog_gui.panels.inspect", "homolog_gui.panels.export"),
+)
+
+
+def preload(jobs: Jobs, then: Callable[[], object]) -> None:
+    """Import in the background what launch put off, so that no later click pays for it."""
+
+    def start() -> None:
+        jobs.start("", map(import_module, LATE_MODULES), lane=PRELOADING, lasting=True, on_finished=finish)
+
+    def finish(_: object) -> None:
+        gc.freeze()
+        then()
+
+    QTimer.singleShot(PRELOAD_AFTER_MILLISECONDS, jobs, start)
+
+
+def _glibc() -> ctypes.CDLL | None:
+    library = ctypes.CDLL(None) if sys.platform == "linux" else None
+    return library if hasattr(library, "malloc_trim") else None
+
+
+class Collector(QObject):
+    """Collects garbage on the GUI thread only, so that no job ever destroys a Qt object."""
+
+    def __init__(self, jobs: Jobs, parent: QObject) -> None:
+        super().__init__(parent)
+        self._jobs = jobs
+        self._sweeps = self._ticks = 0
+        self._allocator = _glibc()
+        self._timer = QTimer(self, interval=TICK_MILLISECONDS)
+        self._timer.timeout.connect(self._tick)
+
+    def start(self) -> None:
+        sys.setswitchinterval(SWITCH_SECONDS)
+        if self._allocator:
+            # Left alone, glibc keeps a heap for each thread's jobs, and gives little of them back.
+            self._allocator.mallopt(M_ARENA_MAX, 1)
+        gc.disable()
+        gc.freeze()  # what exists by now lives as long as the window, and need not be searched again
+        self._timer.start()
+
+    def _tick(self) -> None:
+        self._ticks += 1
+        if self._allocator and self._ticks % TICKS_BETWEEN_TRIMS == 0:
+            self._allocator.malloc_trim(0)
+        if gc.get_count()[0] >= YOUNG_OBJECTS:
+            self._sweeps += 1
+            gc.collect(1)
+        elif self._sweeps >= SWEEPS_BETWEEN_FULL and self._jobs.is_idle():
+            self._sweeps = 0
+            gc.collect()

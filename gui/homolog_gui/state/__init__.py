@@ -1,0 +1,1 @@
+"""The open project, its history, its storage and the jobs that work on it."""

@@ -1,0 +1,223 @@
+"""The open project, its history, what is on screen and the active model. Panels meet here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from homolog.project import Instance, InstanceKey, Pair, Project, Run
+from homolog_gui.state.history import Change, History, Step, compare, everything
+
+if TYPE_CHECKING:
+    from homolog.model import Model
+    from homolog.tasks.placing import Placer
+    from homolog_gui.state.prediction import Prediction
+
+StepName = Literal["Pairs", "Label", "Train", "Inspect", "Export"]
+STEPS: tuple[StepName, ...] = ("Pairs", "Label", "Train", "Inspect", "Export")
+
+
+class Document(QObject):
+    """Read the attributes freely; change them only through the methods, which announce the change."""
+
+    opened = Signal()  # another project; the signals for project, view and model follow
+    project_changed = Signal(object)  # the history.Change
+    view_changed = Signal()  # another pair or instance is on screen
+    selection_changed = Signal()  # `keypoint` or `side`
+    centring_requested = Signal()
+    keypoint_placed = Signal(object, str)  # the user put down, dragged or accepted this instance's label
+    model_changed = Signal()
+    placer_changed = Signal()
+    prediction_changed = Signal()
+    step_changed = Signal(str)
+    training_requested = Signal()
+    message_posted = Signal(str)
+    error_posted = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.project = Project()
+        self.path: Path | None = None  # None until the project is first saved
+        self.history = History()
+        self.view: tuple[InstanceKey, ...] = ()  # on screen: a pair, one image, or nothing
+        self.side = 0  # the index into `view` that the user is working on
+        self.keypoint: str | None = None  # selected on that side
+        self.model: Model | None = None
+        self.run: Run | None = None  # None for a model that is still training or came from a file
+        self.placer: Placer | None = None  # the model's, or a newer one from a run that is under way
+        self.prediction: Prediction | None = None  # the model's links for the pair, in Train, Inspect, Export
+        self.step: StepName = "Pairs"
+        self._pair_hint = 0
+
+    def open(self, project: Project, path: Path | None = None) -> None:
+        change = everything(project)
+        self.project, self.path, self.history = project, path, History()
+        self.view, self.side, self.keypoint = self._first_view(), 0, None
+        self.model = self.run = self.placer = self.prediction = None
+        self.opened.emit()
+        self.project_changed.emit(change)
+        for signal in (
+            self.view_changed,
+            self.selection_changed,
+            self.model_changed,
+            self.placer_changed,
+            self.prediction_changed,
+        ):
+            signal.emit()
+
+    # Edits
+
+    def apply(self, text: str, project: Project, *, merge: object = None) -> None:
+        """Make `project` current as one undo step. Calls in a row with an equal `merge` make one step."""
+        if change := compare(self.project, project):
+            self.history.record(Step(text, change, self.view, merge), self.project, project)
+            self._adopt(project, change)
+
+    def amend(self, project: Project) -> None:
+        """Take in what a model produced (suggestions, runs) without adding an undo step."""
+        if change := compare(self.project, project):
+            self._adopt(project, change)
+
+    def undo(self) -> None:
+        if self.history.done:
+            step = self.history.done.pop()
+            self.history.undone.append(step)
+            self._replay(step.change.reversed(), step.view)
+
+    def redo(self) -> None:
+        if self.history.undone:
+            step = self.history.undone.pop()
+            self.history.done.append(step)
+            self._replay(step.change, step.view)
+
+    def _replay(self, change: Change, view: tuple[InstanceKey, ...]) -> None:
+        self.amend(change.applied_to(self.project))
+        unseen = change.edited and not any(key in change.edited for key in self.view)
+        if unseen and any(key in change.edited for key in view) and self._holds(view):
+            self.show(view)
+
+    def _adopt(self, project: Project, change: Change) -> None:
+        self.project, view = project, self.view
+        if not self._holds(view):
+            self.view, self.side, self.keypoint = self._nearest_view(change), 0, None
+        self.project_changed.emit(change)
+        if self.view != view:
+            self.view_changed.emit()
+            self.selection_changed.emit()
+        if self.run is not None and self.run not in project.runs:
+            self.set_model(None)
+
+    # What is on screen
+
+    @property
+    def instance(self) -> Instance | None:
+        """The instance that the user is working on."""
+        return self.project.instances[self.view[self.side]] if self.view else None
+
+    @property
+    def pair(self) -> Pair | None:
+        """The pair on screen, which need not be one of the project's; None in the one-image view."""
+        if len(self.view) != 2:
+            return None
+        index = self.pair_index
+        return Pair(self.view[0], self.view[1]) if index is None else self.project.pairs[index]
+
+    @property
+    def pair_index(self) -> int | None:
+        pairs, hint = self.project.pairs, self._pair_hint
+        if len(self.view) != 2:
+            return None
+        a, b = self.view
+        for index in chain((hint, hint + 1, hint - 1), range(len(pairs))):
+            if 0 <= index < len(pairs) and pairs[index].a == a and pairs[index].b == b:
+                self._pair_hint = index
+                return index
+        return None
+
+    def show(self, view: Sequence[InstanceKey]) -> None:
+        if tuple(view) != self.view:
+            self.view, self.side, self.keypoint = tuple(view), 0, None
+            self.view_changed.emit()
+            self.selection_changed.emit()
+
+    def go_to(self, target: Pair | InstanceKey, keypoint: str | None = None, side: int = 0) -> None:
+        """Show a pair, or one instance alone, and bring a keypoint into view."""
+        self.show((target.a, target.b) if isinstance(target, Pair) else (target,))
+        if keypoint is not None:
+            self.select(keypoint, side, centre=True)
+
+    def select(self, keypoint: str | None, side: int | None = None, *, centre: bool = False) -> None:
+        """Select a keypoint, and so the link that starts at it. `centre` moves both panes to it."""
+        side = self.side if side is None else min(side, max(len(self.view) - 1, 0))
+        if (keypoint, side) != (self.keypoint, self.side):
+            self.keypoint, self.side = keypoint, side
+            self.selection_changed.emit()
+        if centre:
+            self.centring_requested.emit()
+
+    def _holds(self, view: tuple[InstanceKey, ...]) -> bool:
+        return bool(view) and all(key in self.project.instances for key in view)
+
+    def _first_view(self) -> tuple[InstanceKey, ...]:
+        for pair in self.project.pairs:
+            return (pair.a, pair.b)
+        return tuple(self.project.instances)[:1]
+
+    def _nearest_view(self, change: Change) -> tuple[InstanceKey, ...]:
+        """What takes the place of instances that were removed or relinked."""
+        if not (self.view and self.project.instances and change.instances_listed):
+            return self._first_view()
+        if len(self.view) == 2 and (pairs := self.project.pairs):
+            pair = pairs[min(self._pair_hint, len(pairs) - 1)]
+            return (pair.a, pair.b)
+        keys = list(self.project.instances)
+        siblings = [key for key in keys if key.image == self.view[0].image]
+        position = list(change.parts["instances"][0]).index(self.view[0])
+        return (siblings[-1] if siblings else keys[min(position, len(keys) - 1)],)
+
+    # Models
+
+    def set_model(self, model: "Model | None", run: Run | None = None) -> None:
+        """Make a model the active one. The links on the canvas follow."""
+        if model is not self.model or run is not self.run:
+            self.model, self.run = model, run
+            self.set_early_placer(None)
+            self.model_changed.emit()
+
+    def set_early_placer(self, early: "Placer | None") -> None:
+        """Use the placer of a run that is under way, or with None go back to the model's."""
+        placer = early or (self.model.placer if self.model else None)
+        if placer is not self.placer:
+            self.placer = placer
+            self.placer_changed.emit()
+
+    def add_run(self, run: Run, model: "Model") -> None:
+        self.amend(replace(self.project, runs=(*self.project.runs, run)))
+        self.set_model(model, run)
+
+    def set_prediction(self, prediction: "Prediction | None") -> None:
+        if prediction is not self.prediction:
+            self.prediction = prediction
+            self.prediction_changed.emit()
+
+    # Requests to the window
+
+    def go_to_step(self, step: StepName) -> None:
+        if step != self.step:
+            self.step = step
+            self.step_changed.emit(step)
+
+    def request_training(self) -> None:
+        """Ask the Train panel to train with its present settings. The step on screen stays."""
+        self.training_requested.emit()
+
+    def notify(self, text: str) -> None:
+        """Show a passing message over the canvas."""
+        self.message_posted.emit(text)
+
+    def report(self, error: Exception | str) -> None:
+        """Show an error in a dialog that does not block. Anything but a HomologError or text is logged."""
+        self.error_posted.emit(error)

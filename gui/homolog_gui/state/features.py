@@ -1,0 +1,158 @@
+"""Making sure that pretrained features are on this computer. Nothing is downloaded without a yes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMessageBox
+
+from homolog.features.dinov2_weights import DOWNLOAD_QUESTION, download_steps, find_weights
+from homolog.project import Run
+from homolog_gui.state.jobs import Job
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import theme
+from homolog_gui.widgets.parts import message_box
+
+if TYPE_CHECKING:
+    from homolog.model import Model
+
+FOLDER_KEY = "features_folder"
+Role = QMessageBox.ButtonRole
+
+
+class FeatureFinder(QObject):
+    """Finds DINOv2's weights in the user's folder or the cache, or else asks how to get them."""
+
+    changed = Signal()  # `is_busy`, `downloaded` or `folder`
+
+    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+        super().__init__(parent)
+        self.downloaded: float | None = None  # the fraction, while a download runs
+        self._workspace = workspace
+        self._then: Callable[[str | None], object] | None = None
+        self._job: Job | None = None
+        workspace.document.opened.connect(self.cancel)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._then is not None
+
+    @property
+    def folder(self) -> str | None:
+        return str(self._workspace.settings.value(FOLDER_KEY, "")) or None
+
+    def require(self, then: Callable[[str | None], object]) -> None:
+        """Call `then` with the weights' folder (None for the cache), unless the user gives up."""
+        self._then = then
+        self._job = self._workspace.jobs.call(
+            "",
+            partial(find_weights, self.folder),
+            owner=self,
+            on_finished=self._on_searched,
+            on_failed=self._on_failed,
+        )
+        self.changed.emit()
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._then = self._job = self.downloaded = None
+        self.changed.emit()
+
+    def choose_folder(self) -> bool:
+        folder = self._workspace.ask_folder("Choose the folder with DINOv2-small's model.safetensors")
+        if folder is None:
+            return False
+        if find_weights(folder) is None:
+            self._workspace.document.report(
+                f"There is no model.safetensors in {folder}. "
+                "Choose the folder that holds that file of DINOv2-small."
+            )
+            return False
+        self._set_folder(str(folder))
+        return True
+
+    def forget_folder(self) -> None:
+        self._set_folder("")
+
+    def _set_folder(self, folder: str) -> None:
+        self._workspace.settings.setValue(FOLDER_KEY, folder)
+        self.changed.emit()
+
+    def _on_searched(self, weights: object) -> None:
+        if weights is not None:
+            self._ready()
+        elif self.folder and self._then:  # the folder has gone, but the cache may have them
+            self.forget_folder()
+            self.require(self._then)
+        else:
+            self._ask()
+
+    def _ask(self) -> None:
+        box = message_box(self._workspace.window, "DINOv2 features", DOWNLOAD_QUESTION)
+        box.setIconPixmap(theme.icon("cloud-download-outline", "accent").pixmap(36, 36))
+        box.setDefaultButton(box.addButton("Download", Role.AcceptRole))
+        box.addButton("Choose a folder…", Role.ActionRole)
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.finished.connect(self._on_answered)
+        box.open()
+
+    def _on_answered(self) -> None:
+        box = self.sender()
+        role = box.buttonRole(box.clickedButton()) if isinstance(box, QMessageBox) else None
+        if role == Role.AcceptRole and self.is_busy:
+            self._job = self._workspace.jobs.start(
+                "Downloading DINOv2",
+                download_steps(),
+                owner=self,
+                on_progress=self._on_progress,
+                on_finished=self._ready,
+                on_failed=self._on_failed,
+            )
+            self._on_progress(0.0)
+        elif role == Role.ActionRole and self.choose_folder():
+            self._ready()
+        else:
+            self.cancel()
+
+    def _on_progress(self, fraction: float) -> None:
+        self.downloaded = fraction
+        self.changed.emit()
+
+    def _on_failed(self, error: Exception) -> None:
+        self.cancel()
+        self._workspace.document.report(error)
+
+    def _ready(self, _: object = None) -> None:
+        then = self._then
+        self.cancel()
+        if then:
+            then(self.folder)
+
+
+def activate_run(workspace: Workspace, run: Run) -> None:
+    """Make a run's model the active one, asking first if it needs weights that this computer lacks."""
+
+    def load(folder: str | None) -> None:
+        adopt = partial(workspace.document.set_model, run=run)
+        workspace.jobs.call(
+            "Loading the model", partial(_unpack, run, folder), lane="model", on_finished=adopt
+        )
+
+    finder = workspace.window.findChild(FeatureFinder, "for runs") or FeatureFinder(
+        workspace, workspace.window
+    )
+    finder.setObjectName("for runs")
+    finder.cancel()
+    own_folder = run.settings.get("features_folder")
+    if run.settings.get("features") != "dinov2" or (own_folder and find_weights(own_folder)):
+        load(None)
+    else:
+        finder.require(load)
+
+
+def _unpack(run: Run, features_folder: str | None) -> "Model":
+    from homolog.model.file import from_bytes
+
+    return from_bytes(run.model, features_folder)

@@ -1,0 +1,111 @@
+"""Moves through the pairs or the images."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject, Signal
+
+from homolog.project import InstanceKey, Project
+from homolog.project.pairing import automatic_pairs
+from homolog.project.suggestions import open_suggestions
+from homolog_gui.state.document import Document
+from homolog_gui.state.history import Change
+
+View = tuple[InstanceKey, ...]
+
+
+def is_done(project: Project, view: View) -> bool:
+    """Whether each side has labels and no suggestion to review and, for a pair, some labels are linked."""
+    first, last = project.instances[view[0]], project.instances[view[-1]]
+    return not (
+        first.labels.keys().isdisjoint(last.labels) or open_suggestions(first) or open_suggestions(last)
+    )
+
+
+class Navigator(QObject):
+    route_changed = Signal()
+
+    def __init__(self, document: Document, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document = document
+        self._routes: dict[int, tuple[Sequence[View], dict[View, int]]] = {}  # by the number of sides
+        self._paired_for_step = False
+        document.project_changed.connect(self._on_project_changed)
+        document.step_changed.connect(self._on_step_changed)
+
+    def set_route(self, sides: int, views: Sequence[View]) -> None:
+        """Follow a filtered or sorted list, until images or pairs come or go."""
+        self._routes[sides] = (views, {view: position for position, view in enumerate(views)})
+        self.route_changed.emit()
+
+    def place(self) -> tuple[Sequence[View], int | None]:
+        """The views that A and D move through, and the position of the one on screen."""
+        project, view = self._document.project, self._document.view
+        if len(view) not in self._routes:
+            pairs = len(view) == 2
+            views = [(p.a, p.b) for p in project.pairs] if pairs else [(key,) for key in project.instances]
+            self._routes[len(view)] = (views, {each: position for position, each in enumerate(views)})
+        route, positions = self._routes[len(view)]
+        return route, positions.get(view)
+
+    def neighbours(self) -> list[View]:
+        """The views that are likely to be asked for next."""
+        route, position = self.place()
+        nearby = () if position is None else (position + 1, position - 1, position + 2)
+        return [route[each] for each in nearby if 0 <= each < len(route)]
+
+    def move(self, steps: int) -> None:
+        route, position = self.place()
+        target = 0 if position is None else position + steps
+        if 0 <= target < len(route):
+            self._document.show(route[target])
+        elif route:
+            noun = "pair" if len(route[0]) == 2 else "image"
+            self._document.notify(f"This is the {'last' if steps > 0 else 'first'} {noun}.")
+
+    def next_unlabelled(self) -> None:
+        document = self._document
+        route, position = self.place()
+        start = 0 if position is None else position + 1
+        unfinished = {(pair.a, pair.b) for pair in document.project.pairs if pair.unfinished}
+        for view in (*route[start:], *route[:start]):
+            if view != document.view and (view in unfinished or not is_done(document.project, view)):
+                document.show(view)
+                return
+        document.notify("Nothing else is unlabelled.")
+
+    def switch_sides(self) -> None:
+        """Between one image and a pair, keeping the image that the user is working on."""
+        self._paired_for_step = False
+        if len(self._document.view) == 2:
+            self._show_alone()
+        elif not self._show_in_pair():
+            self._document.notify("There are no pairs yet. Make some in the Pairs step.")
+
+    def _show_alone(self) -> None:
+        document = self._document
+        document.go_to(document.view[document.side], document.keypoint)
+
+    def _show_in_pair(self) -> bool:
+        document = self._document
+        pairs = document.project.pairs or automatic_pairs(document.project)
+        if not pairs or not document.view:
+            return False
+        key = document.view[0]
+        pair = next((pair for pair in pairs if key in (pair.a, pair.b)), pairs[0])
+        document.go_to(pair)
+        document.select(None, int(pair.b == key))
+        return True
+
+    def _on_project_changed(self, change: Change) -> None:
+        if change.instances_listed or "pairs" in change.parts:
+            self._routes.clear()
+            self.route_changed.emit()
+
+    def _on_step_changed(self, step: str) -> None:
+        """Links need two images, so someone who labels one at a time is lent a pair to see them on."""
+        if step in ("Train", "Inspect") and len(self._document.view) == 1:
+            self._paired_for_step = self._show_in_pair()
+        elif step in ("Pairs", "Label") and self._paired_for_step:
+            self._paired_for_step = False
+            if len(self._document.view) == 2:
+                self._show_alone()

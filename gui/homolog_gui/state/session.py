@@ -1,0 +1,278 @@
+"""Opening, saving and closing projects, and finding their images again."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMessageBox
+
+from homolog.errors import HomologError, InputError
+from homolog.formats.project_file import SUFFIX, load_project
+from homolog.images.loading import IMAGE_SUFFIXES, find_images, is_image_name
+from homolog.project import Project, edits
+from homolog.project.relinking import find_moved, missing_images, relink
+from homolog_gui.state.features import activate_run
+from homolog_gui.state.history import Change
+from homolog_gui.state.storage import bookmarks
+from homolog_gui.state.storage.saver import Saver, Stamp, stamp
+from homolog_gui.state.storage.store import Store
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts
+from homolog_gui.widgets.notices import Banners
+
+PROJECT_FILTER = f"Homolog projects (*{SUFFIX})"
+SAMPLE_TITLE = "Synthetic leaves"
+UNTITLED = "Untitled"
+RECENT_COUNT = 8
+OPENING = "opening"
+MODEL_SUFFIX = ".npz"
+
+
+def _read_project(path: Path) -> tuple[Project, Stamp]:
+    before = stamp(path)
+    return load_project(path), before
+
+
+def _draw_sample() -> Project:
+    from homolog.sample import sample_project
+
+    return sample_project()
+
+
+def _find_images(paths: Sequence[Path]) -> list[str]:
+    if found := find_images(paths):
+        return found
+    raise InputError(f"{paths[0]} has no JPEG, PNG, TIFF, BMP or WebP images. Choose a folder that has some.")
+
+
+def _folder_title(folder: Path) -> str:
+    is_generic = folder.name.lower() in ("images", "img", "imgs", "frames", "photos")
+    return (folder.parent if is_generic else folder).name or UNTITLED
+
+
+def _find_moves(project: Project, folder: Path) -> dict[str, str]:
+    return find_moved(missing_images(project), _find_images([folder]))
+
+
+class Session(QObject):
+    recent_changed = Signal()
+    model_requested = Signal(object)  # the path of a model file
+    import_requested = Signal(object)  # the label files; none if the user is to be asked
+
+    def __init__(self, workspace: Workspace, store: Store, banners: Banners) -> None:
+        super().__init__(workspace.window)
+        self._workspace, self._document, self._jobs = workspace, workspace.document, workspace.jobs
+        self.store, self._banners = store, banners
+        self.saver = Saver(self._document, self._jobs, store, self)
+        self.saver.begin(self._document.project, UNTITLED, "")
+        self.saver.changed.connect(self._on_saver_changed)
+        self._document.project_changed.connect(self._on_project_changed)
+        self._listed_path: Path | None = None
+
+    @property
+    def is_open(self) -> bool:
+        document = self._document
+        return bool(
+            document.project.instances or document.path or document.history.done or document.history.undone
+        )
+
+    # Opening
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Do the natural thing with whatever was dropped or named on the command line."""
+        images = [path for path in paths if path.is_dir() or is_image_name(path)]
+        projects = [path for path in paths if path.suffix.lower() == SUFFIX]
+        labels = [path for path in paths if path not in images]
+        if absent := [path for path in paths if not path.exists()]:
+            self._document.report(f"{absent[0]} was not found. Check its path.")
+        elif projects:
+            self.open_project(projects[0])
+        elif models := [path for path in labels if path.suffix.lower() == MODEL_SUFFIX]:
+            if self._document.view:
+                self.model_requested.emit(models[0])
+            else:
+                self._document.report(f"{models[0].name} is a model. Open the images first, then load it.")
+        elif labels:
+            self.import_labels(labels)
+        else:
+            self.add_images(images)
+
+    def open_project(self, path: Path | None = None) -> None:
+        path = path or self._workspace.ask_open_path("Open a project", PROJECT_FILTER)
+        if path is not None and not self.saver.holds(path):
+            path = Path(os.path.abspath(path))
+            work, show = partial(_read_project, path), partial(self._on_project_read, path)
+            self._jobs.call("Opening", work, lane=OPENING, on_finished=show)
+
+    def open_sample(self) -> None:
+        show = partial(self._begin, title=SAMPLE_TITLE, origin=SAMPLE_TITLE)
+        self._jobs.call("Drawing the sample", _draw_sample, lane=OPENING, on_finished=show)
+
+    def choose_images(self) -> None:
+        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
+        self.add_images(self._workspace.ask_open_paths("Add images", f"Images ({patterns})"))
+
+    def choose_folder(self) -> None:
+        if folder := self._workspace.ask_folder("Add a folder of images"):
+            self.add_images([folder])
+
+    def add_images(self, paths: Sequence[Path]) -> None:
+        if paths:
+            folder = Path(os.path.abspath(paths[0] if paths[0].is_dir() else paths[0].parent))
+            add = partial(self._on_images_found, folder)
+            self._jobs.call("Looking for images", partial(_find_images, paths), on_finished=add)
+
+    def import_labels(self, paths: Sequence[Path] = ()) -> None:
+        if paths and not self.is_open:
+            self._begin(Project(), paths[0].stem, os.path.abspath(paths[0]))
+        self.import_requested.emit(list(paths))
+
+    def _on_project_read(self, path: Path, result: tuple[Project, Stamp]) -> None:
+        title = path.name.split(".")[0] if self.store.is_draft(path) else path.stem
+        self._begin(result[0], title, str(path), path, result[1])
+
+    def _on_images_found(self, folder: Path, images: list[str]) -> None:
+        before = self._document.project
+        project = edits.add_images(before, images)
+        added = len(project.instances) - len(before.instances)
+        if self.is_open:
+            self._document.apply("Add images", project)
+            self._document.notify(
+                f"Added {parts.count(added, 'image')}." if added else "They are here already."
+            )
+        else:
+            keys = list(project.instances)
+            pair = [(keys[0], keys[1])] if len(keys) == 2 else []
+            self._begin(edits.add_pairs(project, pair), _folder_title(folder), str(folder))
+            if saved := next(folder.glob(f"*{SUFFIX}"), None):
+                text = f"This folder holds the project {saved.stem}, with its own labels."
+                self._banners.post("project", text, {"Open it": partial(self.open_project, saved)})
+
+    def _begin(
+        self, project: Project, title: str, origin: str, file: Path | None = None, read: Stamp = None
+    ) -> None:
+        if not self.secure():
+            return
+        self._jobs.cancel_project_work()
+        self._banners.clear()
+        self._document.go_to_step("Pairs")
+        if not self.saver.begin(project, title, origin, file, read):
+            text = f"{title} is open in another window. This window has a copy, which leaves that file alone."
+            self._banners.post("copy", text, {"Save as…": self.save_as})
+        elif origin and (drafts := self.store.drafts(origin)):
+            text = f"You have unsaved work on {title} from {drafts[0].when}."
+            self._banners.post("draft", text, {"Recover it": partial(self.open_project, drafts[0].path)})
+        if file is not None:
+            bookmarks.restore(self._workspace.settings, file, self._document)
+        if project.runs:
+            activate_run(self._workspace, project.runs[-1])
+        self.recent_changed.emit()
+
+    # Saving and closing
+
+    def save(self) -> None:
+        if self._document.path is None:
+            self.save_as()
+        else:
+            self.saver.save_now()
+
+    def save_as(self, path: Path | None = None) -> None:
+        name = str(self._document.path or self.saver.title + SUFFIX)
+        path = path or self._workspace.ask_save_path("Save the project", name, PROJECT_FILTER)
+        if path is None:
+            return
+        if path.suffix.lower() != SUFFIX:
+            path = path.with_name(path.name + SUFFIX)
+            if path.exists():
+                self._document.report(f"{path} exists. Choose that file to replace it, or type another name.")
+                return
+        try:
+            self.saver.save_as(path)
+        except HomologError as error:
+            self._document.report(error)
+
+    def close_project(self) -> None:
+        self._begin(Project(), UNTITLED, "")
+
+    def secure(self) -> bool:
+        """Get the work onto disk before it leaves the screen. False if the user would rather stay."""
+        kept = self.saver.flush()
+        if self._document.path or self.saver.has_draft:
+            bookmarks.remember(self._workspace.settings, self.saver.file, self._document)
+        if self.saver.is_saved:
+            return True
+        fate = (
+            "They are kept as unsaved work on the start screen."
+            if kept
+            else "They will be lost if you go on."
+        )
+        text = f"Your latest edits are not in the project's file. {fate}\n\n{self.saver.problem}"
+        box = parts.message_box(self._workspace.window, "Not saved", text)
+        box.setStandardButtons(QMessageBox.StandardButton.Close | QMessageBox.StandardButton.Cancel)
+        box.button(QMessageBox.StandardButton.Close).setText("Go on" if kept else "Lose the edits")
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+        return box.exec() == QMessageBox.StandardButton.Close
+
+    def _on_saver_changed(self) -> None:
+        if self.saver.problem:
+            actions = {"Save as…": self.save_as, "Try again": self.saver.save_now}
+            self._banners.post("save", f"Not saved. {self.saver.problem}", actions, closable=False)
+        else:
+            self._banners.remove("save")
+        if self._document.path not in (None, self._listed_path):
+            self._listed_path = self._document.path
+            self._banners.remove("copy")
+            self._set_recent([str(self._listed_path), *map(str, self.recent())])
+
+    # Recent projects
+
+    def recent(self) -> list[Path]:
+        names = self._workspace.settings.value("recent", [], list)
+        return [Path(name) for name in names] if isinstance(names, list) else []
+
+    def forget(self, path: Path) -> None:
+        """Take a project off the start screen. A draft is deleted."""
+        if self.store.is_draft(path):
+            self.store.discard(path)
+        self._set_recent([str(other) for other in self.recent() if other != path])
+
+    def _set_recent(self, names: list[str]) -> None:
+        self._workspace.settings.setValue("recent", list(dict.fromkeys(names))[:RECENT_COUNT])
+        self._workspace.settings.sync()
+        self.recent_changed.emit()
+
+    # Moved images
+
+    def locate_images(self, folder: Path | None = None) -> None:
+        if folder := folder or self._workspace.ask_folder("Choose the folder that now holds the images"):
+            work = partial(_find_moves, self._document.project, folder)
+            self._jobs.call("Looking for images", work, on_finished=self._on_moves_found)
+
+    def _on_moves_found(self, moves: dict[str, str]) -> None:
+        project = relink(self._document.project, moves)
+        if project is self._document.project:
+            self._document.report(
+                "None of the missing images could be told by name in that folder. Try another."
+            )
+        else:
+            self._document.apply("Relink images", project)
+            self._document.notify(f"Found {parts.count(len(moves), 'image')}.")
+
+    def _on_project_changed(self, change: Change) -> None:
+        if change.instances_listed:
+            if self.saver.title == UNTITLED and self._document.view:
+                folder = Path(self._document.view[0].image).parent
+                self.saver.rename_draft(_folder_title(folder), str(folder))
+            work = partial(missing_images, self._document.project)
+            self._jobs.call("", work, lane="missing images", on_finished=self._on_missing_found)
+
+    def _on_missing_found(self, missing: list[str]) -> None:
+        if missing:
+            images = parts.count(len(missing), "image")
+            which = f", such as {missing[0]}" if missing[1:] else f": {missing[0]}"
+            text = f"{images} cannot be found{which}. All labels are kept."
+            self._banners.post("missing", text, {"Locate…": self.locate_images})
+        else:
+            self._banners.remove("missing")
