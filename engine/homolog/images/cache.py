@@ -1,14 +1,17 @@
-"""Descriptors kept on disk, by the content of the image that they describe."""
+"""What was computed from images, kept in memory or on disk so that it need not be computed again."""
 
 import hashlib
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 import platformdirs
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from homolog.atomic import atomic_write
@@ -16,6 +19,46 @@ from homolog.errors import SaveError
 
 MAX_CACHE_BYTES = 2 * 2**30
 SPARE_SHARE = 0.1  # trimming frees this much of the cap, so the folder is seldom listed
+
+Value = TypeVar("Value")
+_memory_caches: "WeakSet[MemoryCache[Any]]" = WeakSet()
+
+
+class MemoryCache(Generic[Value]):
+    """Values up to `max_bytes` in all; past that, the least recently used go. Threads may share it.
+
+    `size` gives a value's bytes, by default its `nbytes`. Nothing is kept under the key None.
+    """
+
+    def __init__(self, max_bytes: int, size: Callable[[Any], int] = lambda value: value.nbytes) -> None:
+        self._values: LRUCache[Hashable, Value] = LRUCache(max_bytes, size)
+        self._lock = threading.Lock()
+        _memory_caches.add(self)
+
+    def get(self, key: Hashable) -> Value | None:
+        with self._lock:
+            return self._values.get(key)
+
+    def put(self, key: Hashable, value: Value) -> Value:
+        if key is not None:
+            with self._lock, suppress(ValueError):  # larger than the whole cache
+                self._values[key] = value
+        return value
+
+    def fetch(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """The value kept under `key`, computed and kept first if need be."""
+        value = self.get(key)
+        return self.put(key, compute()) if value is None else value
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()
+
+
+def clear_memory_caches() -> None:
+    """Free everything that any `MemoryCache` holds."""
+    for cache in list(_memory_caches):
+        cache.clear()
 
 
 def content_key(pixels: NDArray[Any], recipe: str) -> str:
