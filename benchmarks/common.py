@@ -1,10 +1,20 @@
 """What every benchmark shares. A benchmark is a module with `run(data: Path) -> list[Table]`."""
 
+import io
+import json
+import os
+import subprocess
+import sys
+import tempfile
 import time
+import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import Any
+
+RELEASE = "4b41d41"  # the earlier Homolog that speeds are compared with
 
 
 @dataclass(frozen=True)
@@ -34,3 +44,23 @@ def peak_megabytes() -> float:
     """The most memory that this process has held. Needs Linux."""
     status = Path("/proc/self/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+def in_release(code: str, *arguments: object, commit: str | None = RELEASE) -> Any:
+    """Run Python `code` in a fresh process with cold caches, and return the JSON on its last line.
+
+    It imports the package as it was at `commit`, or as it is in this checkout if that is None.
+    """
+    root = Path(__file__).parents[1]
+    with tempfile.TemporaryDirectory() as scratch:
+        if commit:
+            archive = subprocess.check_output(["git", "archive", "--format=zip", commit, "engine"], cwd=root)
+            zipfile.ZipFile(io.BytesIO(archive)).extractall(scratch)
+        environment = {
+            "HF_HOME": str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")),
+            **os.environ,
+            "XDG_CACHE_HOME": scratch,
+            "PYTHONPATH": str(Path(scratch if commit else root, "engine")),
+        }
+        command = [sys.executable, "-c", code, *map(str, arguments)]
+        return json.loads(subprocess.check_output(command, env=environment).splitlines()[-1])

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 import homolog
-from homolog.features import dinov2
+from homolog.features import FEATURES
 
 FOLDER = Path(__file__).parent / "engine" / "models-version-1" / "hard"
 STORED = json.loads((FOLDER / "answers.json").read_bytes())
 
 
 def old_model(kind):
-    if kind == "dinov2" and not dinov2.is_available():
+    if kind == "dinov2" and not FEATURES[kind].is_available():
         pytest.skip("facebook/dinov2-small has not been downloaded")
     return homolog.load_model(FOLDER / f"{kind}.npz")

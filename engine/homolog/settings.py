@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from typing import Any
 
 from homolog.errors import InputError
+from homolog.features import FEATURES, Features
 from homolog.structured.losses import Loss, as_loss, loss_from_json
 
 CHOICES: Mapping[str, tuple[str | None, ...]] = {
     "method": ("ssvm", "krr"),
-    "features": ("sift", "dinov2"),
+    "features": tuple(FEATURES),
     "objective": (None, "margin", "slack", "sampled"),
     "preset": (None, "paper"),
     "kernel": ("gaussian", "laplacian", "linear"),
@@ -32,7 +33,7 @@ class Settings:
     kernel: str = "gaussian"  # of kernel ridge, as is the regularisation
     regularisation: str = "auto"
     place: bool = True  # whether to learn placing too, where names recur
-    features_folder: str | None = None  # DINOv2's weights, in place of the download
+    features_folder: str | None = None  # a backbone's weights, in place of the download
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -53,6 +54,9 @@ class Settings:
 
     def chosen_loss(self) -> Loss:
         return as_loss(DEFAULT_LOSSES[self.method] if self.loss is None else self.loss)
+
+    def chosen_features(self) -> Features:
+        return replace(FEATURES[self.features], folder=self.features_folder)
 
     def chosen_objective(self) -> str:
         return self.objective or ("sampled" if self.preset else "margin")

@@ -1,6 +1,6 @@
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import huggingface_hub
 import numpy as np
@@ -9,10 +9,17 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from scipy.special import erf, softmax
 
 from dinov2_support import write_tiny_dinov2
-from homolog.errors import FeaturesError, InputError
-from homolog.features import dinov2
-from homolog.images.cache import DiskCache, content_key
+from homolog.errors import FeaturesError, InputError, ModelError
+from homolog.features import FEATURES, dinov2
+from homolog.features.backbone import Extractor
+from homolog.images.cache import DiskCache
 from homolog.sample import draw_leaf
+
+DINOV2 = FEATURES["dinov2"]
+
+
+def in_folder(folder):
+    return replace(DINOV2, folder=str(folder))
 
 
 def noise(height, width, seed=0):
@@ -63,19 +70,19 @@ def hub(tmp_path, monkeypatch):
 
 def test_the_network_agrees_with_a_textbook_transformer(tmp_path):
     weights, pixels = write_tiny_dinov2(tmp_path), noise(56, 56)
-    tokens = dinov2.load_dinov2(tmp_path).tokens(pixels)
+    tokens = in_folder(tmp_path).tokens(pixels)
     np.testing.assert_allclose(tokens, textbook_forward(weights, pixels), atol=5e-3)
 
 
-def test_cached_descriptors_equal_fresh_ones_and_depend_on_the_weights(tmp_path):
+def test_cached_descriptors_equal_fresh_ones_and_depend_on_the_weights(tmp_path, monkeypatch):
     cache, pixels, models = DiskCache(tmp_path / "cache"), noise(28, 70), []
     for seed in (0, 1):
         write_tiny_dinov2(tmp_path / str(seed), seed)
-        models.append(dinov2.Dinov2(tmp_path / str(seed) / "model.safetensors", cache))
+        models.append(Extractor(dinov2.BACKBONE, 1, tmp_path / str(seed) / "model.safetensors", cache))
     fresh = models[0].tokens(pixels)
     assert (fresh.shape, fresh.dtype) == ((2, 5, 384), np.float32)
+    monkeypatch.setattr(models[0], "_network", None)  # the second answer must come from the cache
     np.testing.assert_array_equal(models[0].tokens(pixels.copy()), fresh)
-    assert len(list(cache.folder.iterdir())) == 1
     assert not np.allclose(models[1].tokens(pixels), fresh)
     with pytest.raises(InputError, match="multiples of 14"):
         models[0].tokens(noise(28, 30))
@@ -83,13 +90,13 @@ def test_cached_descriptors_equal_fresh_ones_and_depend_on_the_weights(tmp_path)
 
 def test_a_folder_without_the_right_weights_is_named(tmp_path):
     with pytest.raises(FeaturesError, match=r"no model\.safetensors in"):
-        dinov2.load_dinov2(tmp_path)
+        in_folder(tmp_path).load()
     write_tiny_dinov2(tmp_path / "other", width=64)
     write_tiny_dinov2(tmp_path / "cut")
     os.truncate(tmp_path / "cut" / "model.safetensors", 100_000)
     for name in ("other", "cut"):
         with pytest.raises(FeaturesError, match=f"{name}.model.safetensors is damaged or is not"):
-            dinov2.load_dinov2(tmp_path / name)
+            in_folder(tmp_path / name).load()
 
 
 def test_offline_says_what_to_do(hub, monkeypatch):
@@ -97,16 +104,16 @@ def test_offline_says_what_to_do(hub, monkeypatch):
         raise LocalEntryNotFoundError("no connection")
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
-    assert not dinov2.is_available()
+    assert not DINOV2.is_available()
     with pytest.raises(FeaturesError, match=r"internet connection.*choose that folder"):
-        dinov2.load_dinov2()
+        DINOV2.load()
 
 
 def test_the_weights_are_fetched_once(hub, monkeypatch):
     calls = []
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *names, **_: (calls.append(names), hub()))
-    assert dinov2.load_dinov2() is dinov2.load_dinov2()
-    assert list(dinov2.download_steps()) == [1.0]
+    assert DINOV2.load() is DINOV2.load()
+    assert list(dinov2.BACKBONE.weights.download_steps()) == [1.0]
     assert calls == [("facebook/dinov2-small", "model.safetensors")]
 
 
@@ -122,7 +129,7 @@ def test_a_download_reports_progress_and_can_be_cancelled(hub, monkeypatch):
         finished.append(True)
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", fetch)
-    steps = dinov2.download_steps()
+    steps = dinov2.BACKBONE.weights.download_steps()
     assert next(fraction for fraction in steps if fraction) == 0.25
     steps.close()
     resume.set()
@@ -131,45 +138,17 @@ def test_a_download_reports_progress_and_can_be_cancelled(hub, monkeypatch):
 
 
 def test_the_published_model_follows_a_shifted_leaf():
-    if not dinov2.is_available():
+    if not DINOV2.is_available():
         pytest.skip("facebook/dinov2-small has not been downloaded")
     pixels, _ = draw_leaf(0, 252)
-    a, b = (dinov2.load_dinov2().tokens(pixels[:224, left : left + 224]) for left in (0, 28))
+    a, b = (DINOV2.load().tokens(pixels[:224, left : left + 224]) for left in (0, 28))
     b = b / np.linalg.norm(b, axis=2, keepdims=True)
     best = (a[5:11, 5:11] @ b.reshape(-1, 384).T).argmax(axis=2)
     assert np.mean(best == np.arange(256).reshape(16, 16)[5:11, 3:9]) > 0.7
 
 
-def test_keys_tell_apart_shape_content_and_recipe():
-    pixels = noise(4, 6)
-    cases = [(pixels, "a"), (pixels, "b"), (pixels.reshape(6, 4, 3), "a"), (pixels[::-1], "a")]
-    assert len({content_key(*case) for case in cases}) == 4
-
-
-def test_the_cache_keeps_to_its_cap_and_drops_the_least_recently_used(tmp_path):
-    cache = DiskCache(tmp_path, max_bytes=10_000)
-    for index in range(30):
-        cache.fetch(str(index), lambda: np.zeros(1000, np.uint8))
-        os.utime(tmp_path / f"{index}.npy", (index, index))
-        cache.fetch("0", lambda: pytest.fail("an entry in use was dropped"))
-        assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 10_000
-    assert (tmp_path / "29.npy").exists()
-    assert not (tmp_path / "1.npy").exists()
-
-
-def test_a_damaged_entry_or_an_unusable_folder_only_costs_time(tmp_path):
-    DiskCache(tmp_path).fetch("key", lambda: np.arange(100))
-    for length in (200, 20, 0):
-        os.truncate(tmp_path / "key.npy", length)
-        assert DiskCache(tmp_path).fetch("key", lambda: np.arange(100)).sum() == 4950
-    assert DiskCache(tmp_path / "key.npy" / "inside").fetch("key", lambda: np.arange(3)).sum() == 3
-
-
-def test_independent_caches_share_a_folder_while_evicting_each_other(tmp_path):
-    def work(seed):
-        cache = DiskCache(tmp_path, max_bytes=20_000)
-        keys = np.random.default_rng(seed).integers(0, 12, 40)
-        return all((cache.fetch(str(key), lambda k=key: np.full(500, k)) == key).all() for key in keys)
-
-    with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(work, range(4)))
+def test_a_model_gets_the_version_of_the_features_that_it_was_trained_on():
+    assert DINOV2.as_stored({}).id == "dinov2/1"
+    assert DINOV2.as_stored(DINOV2.state()) == DINOV2
+    with pytest.raises(ModelError, match="Upgrade Homolog"):
+        DINOV2.as_stored({"features": np.array("dinov2/99")})

@@ -27,18 +27,17 @@ def open_model(args: argparse.Namespace) -> "Model":
 
 
 def ensure_features(settings: "Settings", *, download: bool) -> None:
-    if settings.features != "dinov2":
+    features = settings.chosen_features()
+    if features.backbone is None:
         return
-    from homolog.features import dinov2
-
-    if settings.features_folder is None and not dinov2.is_available():
-        if not (download or _agrees(dinov2.DOWNLOAD_QUESTION)):
+    if features.folder is None and not features.is_available():
+        if not (download or _agrees(features.backbone.weights.question)):
             raise FeaturesError(
-                "DINOv2's weights are not on this computer. Add --download to fetch them once, "
+                f"{features.title}'s weights are not on this computer. Add --download to fetch them once, "
                 "or --features-folder to say where they are."
             )
-        run_with_bar("Downloading DINOv2", dinov2.download_steps())
-    dinov2.load_dinov2(settings.features_folder)
+        run_with_bar(f"Downloading {features.title}", features.backbone.weights.download_steps())
+    features.load()
 
 
 def _agrees(question: str) -> bool:

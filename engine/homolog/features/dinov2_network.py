@@ -40,7 +40,7 @@ _BLOCK = """
 """
 
 
-class Network:
+class Transformer:
     """The forward pass. `weights` has the names that the transformers library gives them."""
 
     def __init__(self, weights: Mapping[str, Floats]) -> None:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox
 
-from homolog.features.dinov2_weights import DOWNLOAD_QUESTION, download_steps, find_weights
+from homolog.features import BUILT_IN, FEATURES, Features
+from homolog.features.weights import Weights
 from homolog.project import Run
 from homolog_gui.state.jobs import Job
 from homolog_gui.state.workspace import Workspace
@@ -22,13 +23,14 @@ Role = QMessageBox.ButtonRole
 
 
 class FeatureFinder(QObject):
-    """Finds DINOv2's weights in the user's folder or the cache, or else asks how to get them."""
+    """Finds a backbone's weights in the user's folder or the cache, or else asks how to get them."""
 
     changed = Signal()  # `is_busy`, `downloaded` or `folder`
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
         self.downloaded: float | None = None  # the fraction, while a download runs
+        self.features: Features = next(each for each in FEATURES.values() if each.backbone)
         self._workspace = workspace
         self._then: Callable[[str | None], object] | None = None
         self._job: Job | None = None
@@ -42,12 +44,17 @@ class FeatureFinder(QObject):
     def folder(self) -> str | None:
         return str(self._workspace.settings.value(FOLDER_KEY, "")) or None
 
-    def require(self, then: Callable[[str | None], object]) -> None:
+    @property
+    def _weights(self) -> Weights:
+        assert self.features.backbone is not None
+        return self.features.backbone.weights
+
+    def require(self, then: Callable[[str | None], object], name: str | None = None) -> None:
         """Call `then` with the weights' folder (None for the cache), unless the user gives up."""
-        self._then = then
+        self._then, self.features = then, FEATURES[name] if name else self.features
         self._job = self._workspace.jobs.call(
             "",
-            partial(find_weights, self.folder),
+            partial(self._weights.find, self.folder),
             owner=self,
             on_finished=self._on_searched,
             on_failed=self._on_failed,
@@ -61,13 +68,16 @@ class FeatureFinder(QObject):
         self.changed.emit()
 
     def choose_folder(self) -> bool:
-        folder = self._workspace.ask_folder("Choose the folder with DINOv2-small's model.safetensors")
+        weights = self._weights
+        folder = self._workspace.ask_folder(
+            f"Choose the folder with {self.features.title}'s {weights.file_name}"
+        )
         if folder is None:
             return False
-        if find_weights(folder) is None:
+        if weights.find(folder) is None:
             self._workspace.document.report(
-                f"There is no model.safetensors in {folder}. "
-                "Choose the folder that holds that file of DINOv2-small."
+                f"There is no {weights.file_name} in {folder}. "
+                f"Choose the folder that holds that file of {weights.repository}."
             )
             return False
         self._set_folder(str(folder))
@@ -90,7 +100,7 @@ class FeatureFinder(QObject):
             self._ask()
 
     def _ask(self) -> None:
-        box = message_box(self._workspace.window, "DINOv2 features", DOWNLOAD_QUESTION)
+        box = message_box(self._workspace.window, f"{self.features.title} features", self._weights.question)
         box.setIconPixmap(theme.icon("cloud-download-outline", "accent").pixmap(36, 36))
         box.setDefaultButton(box.addButton("Download", Role.AcceptRole))
         box.addButton("Choose a folder…", Role.ActionRole)
@@ -103,8 +113,8 @@ class FeatureFinder(QObject):
         role = box.buttonRole(box.clickedButton()) if isinstance(box, QMessageBox) else None
         if role == Role.AcceptRole and self.is_busy:
             self._job = self._workspace.jobs.start(
-                "Downloading DINOv2",
-                download_steps(),
+                f"Downloading {self.features.title}",
+                self._weights.download_steps(),
                 owner=self,
                 on_progress=self._on_progress,
                 on_finished=self._ready,
@@ -146,10 +156,11 @@ def activate_run(workspace: Workspace, run: Run) -> None:
     finder.setObjectName("for runs")
     finder.cancel()
     own_folder = run.settings.get("features_folder")
-    if run.settings.get("features") != "dinov2" or (own_folder and find_weights(own_folder)):
+    features = FEATURES.get(run.settings.get("features", ""), BUILT_IN)
+    if features.backbone is None or (own_folder and features.backbone.weights.find(own_folder)):
         load(None)
     else:
-        finder.require(load)
+        finder.require(load, features.name)
 
 
 def _unpack(run: Run, features_folder: str | None) -> "Model":
