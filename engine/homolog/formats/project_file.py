@@ -143,7 +143,7 @@ def _instance_record(instance: Instance, folder: str) -> dict[str, object]:
 
 def _point_records(points: Mapping[str, Keypoint]) -> dict[str, tuple[object, ...]]:
     return {
-        name: point[:2] if point.visible and point.confidence is None else point
+        name: point[:2] if point.visible and point.confidence is None else point[:4]
         for name, point in points.items()
         if math.isfinite(point.x + point.y)
     }

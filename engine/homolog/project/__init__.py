@@ -1,6 +1,43 @@
 """The immutable data model. Edits are pure functions from a project to a project."""
 
-from homolog.project.records import Instance, InstanceKey, Keypoint, Pair, Project, Split, image_key
+from homolog.project.records import (
+    Curve,
+    CurveDefinition,
+    Instance,
+    InstanceKey,
+    Job,
+    Keypoint,
+    Measure,
+    Origin,
+    Pair,
+    Project,
+    Scale,
+    Split,
+)
+from homolog.project.references import file_of, frame_key, image_key, image_title, is_video_name, split_frame
 from homolog.project.runs import Curves, Run
+from homolog.project.tracks import Tracks
 
-__all__ = ["Curves", "Instance", "InstanceKey", "Keypoint", "Pair", "Project", "Run", "Split", "image_key"]
+__all__ = [
+    "Curve",
+    "CurveDefinition",
+    "Curves",
+    "Instance",
+    "InstanceKey",
+    "Job",
+    "Keypoint",
+    "Measure",
+    "Origin",
+    "Pair",
+    "Project",
+    "Run",
+    "Scale",
+    "Split",
+    "Tracks",
+    "file_of",
+    "frame_key",
+    "image_key",
+    "image_title",
+    "is_video_name",
+    "split_frame",
+]

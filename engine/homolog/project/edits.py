@@ -6,7 +6,8 @@ from itertools import count
 
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
-from homolog.project.records import Instance, InstanceKey, Keypoint, Pair, Project, image_key
+from homolog.project.records import Instance, InstanceKey, Keypoint, Pair, Project
+from homolog.project.references import image_key
 
 
 def _with_instances(project: Project, changed: Iterable[Instance]) -> Project:

@@ -4,7 +4,6 @@ Nothing here is changed in place, mappings included. So a project is its own sna
 job or the undo history, and `is` tells cheaply whether a part has changed.
 """
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -12,14 +11,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.project.references import file_of, image_title, split_frame
 from homolog.project.runs import Run
+from homolog.project.tracks import Tracks
 
 Split = Literal["train", "test"]
-
-
-def image_key(path: str | os.PathLike[str]) -> str:
-    """The one spelling of an image's path that a project uses."""
-    return os.path.abspath(path)
+Origin = Literal["clicked", "accepted", "corrected"]
+"""Whether a label is the user's own, a model's taken as it was, or a model's that the user then moved."""
+Job = Literal["pairs", "specimens", "video"]
+Snap = Literal["edge", "ridge", "none"]
 
 
 class Keypoint(NamedTuple):
@@ -29,15 +29,50 @@ class Keypoint(NamedTuple):
     y: float
     visible: bool = True
     confidence: float | None = None
+    error: float | None = None  # how many pixels off the model expects to be; an accepted label keeps it
+    origin: Origin = "clicked"  # of a label
+
+
+@dataclass(frozen=True, slots=True)
+class Curve:
+    """A polyline in the image's pixels, in order. A closed one does not repeat its first point."""
+
+    points: tuple[tuple[float, float], ...]
+    handles: tuple[int, ...] = ()  # which of the points the user clicked
+    confidence: float | None = None
+    origin: Origin = "clicked"
+
+
+@dataclass(frozen=True, slots=True)
+class CurveDefinition:
+    """What a named curve is in every instance."""
+
+    closed: bool = False
+    start: str | None = None  # the landmarks that its ends are anchored at; a closed curve has only a start
+    end: str | None = None
+    semilandmarks: int = 20
+    snap: Snap = "ridge"
+
+
+class Scale(NamedTuple):
+    per_pixel: float  # the length of one pixel, in `unit`
+    unit: str = ""  # empty if unknown, as in a TPS file
+
+
+class Measure(NamedTuple):
+    """The distance between two landmarks, or the angle at the middle one of three."""
+
+    name: str
+    landmarks: tuple[str, ...]
 
 
 class InstanceKey(NamedTuple):
-    image: str
-    name: str = ""  # tells apart several objects in one image
+    image: str  # a file, or a frame of a video: see `references`
+    name: str = ""  # tells apart several objects in one image; in a video it names the track
 
     @property
     def title(self) -> str:
-        return os.path.basename(self.image) + (f" · {self.name}" if self.name else "")
+        return image_title(self.image) + (f" · {self.name}" if self.name else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +82,26 @@ class Instance:
     key: InstanceKey
     labels: Mapping[str, Keypoint] = field(default_factory=dict)
     suggestions: Mapping[str, Keypoint] = field(default_factory=dict)
-    notes: Mapping[str, str] = field(default_factory=dict)  # what a format must get back, such as a TPS scale
+    notes: Mapping[str, str] = field(default_factory=dict)  # what a format must get back, such as a TPS ID
+    curves: Mapping[str, Curve] = field(default_factory=dict)
+    suggested_curves: Mapping[str, Curve] = field(default_factory=dict)
 
     @property
     def image(self) -> str:
         return self.key.image
+
+    @property
+    def track(self) -> str | None:
+        """The name that this animal has in every frame of its video; None in a still image."""
+        return None if split_frame(self.image)[1] is None else self.key.name
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.labels or self.curves)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.labels or self.curves or self.suggestions or self.suggested_curves)
 
     def points(self) -> Floats:
         """The labels as an (n, 2) array, in the order of `labels`."""
@@ -75,8 +125,22 @@ class Project:
     names: tuple[str, ...] = ()  # the landmarks, in order; a keypoint under any other name is a tie point
     colours: Mapping[str, str] = field(default_factory=dict)  # "#rrggbb", where the user chose one
     skeleton: tuple[tuple[str, str], ...] = ()
-    sizes: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # (width, height), where a file said
+    sizes: Mapping[str, tuple[int, int]] = field(
+        default_factory=dict
+    )  # by file: (width, height) when labelled
     runs: tuple[Run, ...] = ()
+    scales: Mapping[str, Scale] = field(default_factory=dict)  # by file
+    curves: Mapping[str, CurveDefinition] = field(default_factory=dict)  # in order
+    measures: tuple[Measure, ...] = ()
+    tracks: Mapping[str, Tracks] = field(default_factory=dict)  # by video: what a model predicted
+    job: Job | None = None  # None until the user chooses one
+
+    def size(self, image: str) -> tuple[int, int] | None:
+        """The width and height that the image had when it was labelled, if known."""
+        return self.sizes.get(file_of(image))
+
+    def scale(self, image: str) -> Scale | None:
+        return self.scales.get(file_of(image))
 
     def links(self, pair: Pair) -> list[str]:
         """The names that both sides of the pair have."""

@@ -1,0 +1,142 @@
+"""A model's predictions for a whole video, as arrays: an hour of frames is too many for instances."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from homolog.arrays import Bools, Floats
+
+BLOCK_FRAMES = 256
+
+
+class Block(NamedTuple):
+    """One track over the frames from `number * BLOCK_FRAMES`."""
+
+    track: str
+    number: int
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """The poses of each track. A pose is a (keypoints, 3) array of x, y and confidence, NaN where absent.
+
+    Poses lie in blocks that are never changed in place. An edit replaces the few that it touches and shares
+    the rest, so it is quick and an undo step is small.
+    """
+
+    names: tuple[str, ...]  # the keypoints
+    blocks: Mapping[Block, Floats] = field(default_factory=dict, repr=False)  # (BLOCK_FRAMES, keypoints, 3)
+    searched: tuple[
+        tuple[int, int], ...
+    ] = ()  # the [start, stop) spans of frames that were tracked, in order
+
+    @cached_property
+    def track_names(self) -> tuple[str, ...]:
+        return tuple(sorted({block.track for block in self.blocks}, key=lambda name: (len(name), name)))
+
+    @property
+    def stop(self) -> int:
+        """The frame after the last one that was tracked."""
+        return self.searched[-1][1] if self.searched else 0
+
+    def is_searched(self, frame: int) -> bool:
+        return any(start <= frame < stop for start, stop in self.searched)
+
+    def at(self, frame: int) -> dict[str, Floats]:
+        """The pose of each track that is in this frame."""
+        number, row = divmod(frame, BLOCK_FRAMES)
+        blocks = ((track, self.blocks.get(Block(track, number))) for track in self.track_names)
+        return {track: rows[row] for track, rows in blocks if rows is not None and is_present(rows[row])}
+
+    def frames(self) -> Iterator[tuple[int, dict[str, Floats]]]:
+        """Each tracked frame with its poses, in order."""
+        for start, stop in self.searched:
+            yield from ((frame, self.at(frame)) for frame in range(start, stop))
+
+    def poses(self, track: str, start: int, stop: int) -> Floats:
+        """One track over these frames, as a new (frames, keypoints, 3) array."""
+        poses = self._empty(stop - start)
+        for number in range(start // BLOCK_FRAMES, -(-stop // BLOCK_FRAMES)):
+            if (rows := self.blocks.get(Block(track, number))) is not None:
+                first = number * BLOCK_FRAMES
+                low, high = max(start, first), min(stop, first + BLOCK_FRAMES)
+                poses[low - start : high - start] = rows[low - first : high - first]
+        return poses
+
+    def with_frames(self, frames: Iterable[tuple[int, Mapping[str, Floats]]]) -> "Tracks":
+        """Replace all that is known of these frames. A track that a frame does not list is absent from it."""
+        changed: dict[Block, Floats] = {}
+        spans = list(self.searched)
+        tracks = set(self.track_names)
+        for frame, poses in frames:
+            number, row = divmod(frame, BLOCK_FRAMES)
+            tracks.update(poses)
+            for block in (Block(track, number) for track in tracks):
+                if block not in changed and (block.track in poses or block in self.blocks):
+                    changed[block] = self.blocks[block].copy() if block in self.blocks else self._empty()
+                if block in changed:
+                    changed[block][row] = poses.get(block.track, np.nan)
+            spans.append((frame, frame + 1))
+        return replace(self._with_blocks(changed), searched=joined(spans))
+
+    def swapped(self, first: str, second: str, start: int) -> "Tracks":
+        """Exchange two tracks from frame `start` on."""
+        cut, row = divmod(start, BLOCK_FRAMES)
+        other = {first: second, second: first}
+        blocks = {
+            Block(other.get(block.track, block.track), block.number) if block.number > cut else block: rows
+            for block, rows in self.blocks.items()
+        }
+        span = cut * BLOCK_FRAMES, (cut + 1) * BLOCK_FRAMES
+        ours, theirs = self.poses(first, *span), self.poses(second, *span)
+        ours[row:], theirs[row:] = theirs[row:].copy(), ours[row:].copy()
+        return replace(self, blocks=blocks)._with_blocks(
+            {Block(first, cut): ours, Block(second, cut): theirs}
+        )
+
+    def without_track(self, track: str) -> "Tracks":
+        return replace(self, blocks={b: rows for b, rows in self.blocks.items() if b.track != track})
+
+    def renamed(self, names: Mapping[str, str]) -> "Tracks":
+        """With other names for some keypoints."""
+        if names.keys().isdisjoint(self.names):
+            return self
+        return replace(self, names=tuple(names.get(name, name) for name in self.names))
+
+    def with_names(self, names: tuple[str, ...]) -> "Tracks":
+        """With just these keypoints, in this order. New ones are absent everywhere."""
+        if names == self.names:
+            return self
+        columns = [self.names.index(name) if name in self.names else -1 for name in names]
+        absent = np.full((BLOCK_FRAMES, 1, 3), np.nan, np.float32)
+        blocks = {block: np.hstack([rows, absent])[:, columns] for block, rows in self.blocks.items()}
+        return Tracks(names, searched=self.searched)._with_blocks(blocks)
+
+    def _with_blocks(self, changed: Mapping[Block, Floats]) -> "Tracks":
+        blocks = {**self.blocks, **changed}
+        for block, rows in changed.items():
+            if not is_present(rows).any():
+                del blocks[block]
+        return replace(self, blocks=blocks)
+
+    def _empty(self, frames: int = BLOCK_FRAMES) -> Floats:
+        return np.full((frames, len(self.names), 3), np.nan, np.float32)
+
+
+def is_present(poses: Floats) -> Bools:
+    """For (..., keypoints, 3) poses, whether each has any point."""
+    return np.asarray(np.isfinite(poses[..., 0]).any(axis=-1))
+
+
+def joined(spans: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+    """The same frames as few [start, stop) spans as can be, in order."""
+    whole: list[tuple[int, int]] = []
+    for start, stop in sorted(spans):
+        if whole and start <= whole[-1][1]:
+            whole[-1] = whole[-1][0], max(stop, whole[-1][1])
+        else:
+            whole.append((start, stop))
+    return tuple(whole)
