@@ -16,7 +16,7 @@ import psutil
 import homolog
 from benchmarks.common import Table, seconds
 from homolog.learning.progress import finish
-from homolog.tasks.placing import fit_placer, studies
+from homolog.tasks.placing import examples, fit_placer
 
 SETS = ("wings", "mouse", "leaves")
 IMAGES = 50
@@ -24,7 +24,7 @@ IMAGES = 50
 
 def time_set(folder: Path) -> list[object]:
     instances = list(homolog.read_labels(folder / "train.csv").instances.values())
-    studies.CACHE.clear()
+    examples.CACHE.clear()
     cold = seconds(lambda: finish(fit_placer(instances)))
     name, point = next(iter(instances[0].labels.items()))
     instances[0] = replace(instances[0], labels={**instances[0].labels, name: point._replace(x=point.x + 3)})

@@ -10,7 +10,7 @@ from homolog.images.loading import write_image
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.sample import draw_leaf
-from homolog.tasks.placing import Placer, fit_placer, rank_unlabelled, studies, why_not_placeable
+from homolog.tasks.placing import Placer, examples, fit_placer, rank_unlabelled, why_not_placeable
 
 CORNERS = np.array([0, 150 + 10j, 170 + 90j, 60 + 60j, -10 + 120j])
 NAMES = ("a", "b", "c", "d", "e")
@@ -204,9 +204,9 @@ def test_an_image_too_long_to_search_is_refused(placer, monkeypatch):
 
 
 def test_retraining_reads_only_what_changed_and_the_cache_changes_nothing(kites, monkeypatch):
-    studies.CACHE.clear()
-    cold, read, load = finish(fit_placer(kites[:2])).state(), [], studies.load_image
-    monkeypatch.setattr(studies, "load_image", lambda path: read.append(path) or load(path))
+    examples.CACHE.clear()
+    cold, read, load = finish(fit_placer(kites[:2])).state(), [], examples.load_image
+    monkeypatch.setattr(examples, "load_image", lambda path: read.append(path) or load(path))
     write_image(kites[1].image, draw_kite(1)[0])
     fractions = list(fit_placer(kites[:2]))
     assert read == [kites[1].image]

@@ -10,10 +10,10 @@ from homolog.features.dense import Grid, TokenField, as_points
 from homolog.learning.progress import finish
 from homolog.tasks.placing import calibration
 from homolog.tasks.placing.alignment import align, find_mirrored
-from homolog.tasks.placing.detector import Example, Recipe, closeness_maps, fit_detector
+from homolog.tasks.placing.detector import DetectorOptions, Example, closeness_maps, fit_detector
+from homolog.tasks.placing.examples import ViewCache
 from homolog.tasks.placing.poses import Pose, PoseRange, fit_pose
 from homolog.tasks.placing.shape import ShapePrior, price
-from homolog.tasks.placing.studies import ViewCache
 
 
 def scatter(rng, *shape):
@@ -90,7 +90,9 @@ def test_with_every_cell_a_centre_the_detector_is_kernel_ridge():
     rng, grid = np.random.default_rng(5), Grid(0j, 1, 6, 7)
     field, usable = TokenField(rng.normal(size=(6, 7, 12)).astype(np.float32), grid), np.ones(42, bool)
     targets = np.array([2 + 3j, 5.5 + 1j])
-    (detector,) = finish(fit_detector([Example(field, usable, targets, 0)], Recipe(1.2, 42, 0.3), rng))
+    (detector,) = finish(
+        fit_detector([Example(field, usable, targets, 0)], DetectorOptions(1.2, 42, 0.3), rng)
+    )
     closeness = np.exp(-(np.abs(grid.centres()[:, None] - targets) ** 2) / (2 * 1.2**2))
     rows = field.describe(np.arange(42))
     peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=0.5 / detector.kernel.bandwidth**2).fit(rows, closeness)

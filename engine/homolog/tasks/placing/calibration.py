@@ -14,7 +14,7 @@ NOTHING_THERE = 0.25  # of the usual score
 
 # Responses, as shares of the keypoint's usual one.
 LEVELS = np.linspace(0.1, 0.7, 31)
-SAFETY = 0.4  # how far below its weakest sightings a keypoint that was never hidden must fall to be absent
+SAFETY = 0.4  # how far below its weakest responses a keypoint that was never hidden must fall to be absent
 BLUR = 0.06
 ASSUMED_SHOWN = np.linspace(0.5, 1.5, 20)
 ASSUMED_HIDDEN = np.array([0.2, 0.35, 0.5])

@@ -28,7 +28,7 @@ class Example(NamedTuple):
     fold: int
 
 
-class Recipe(NamedTuple):
+class DetectorOptions(NamedTuple):
     width: float  # of the Gaussian loss, in cells
     centres: int
     ridge: float  # nλ
@@ -43,20 +43,20 @@ def closeness_maps(detector: RidgeModel, field: Field, usable: Bools) -> Floats:
 
 
 def fit_detector(
-    examples: Sequence[Example], recipe: Recipe, rng: np.random.Generator, held_out_folds: int = 0
+    examples: Sequence[Example], option: DetectorOptions, rng: np.random.Generator, held_out_folds: int = 0
 ) -> Generator[None, None, list[RidgeModel]]:
     """The detector, followed by one for each of the first folds that has not seen that fold.
 
     Nyström's method, with most centres at keypoints, where a uniform choice would put hardly any.
     """
-    parts, count = [], SAMPLES_PER_CENTRE * recipe.centres // len(examples)
+    parts, count = [], SAMPLES_PER_CENTRE * option.centres // len(examples)
     for example in examples:
-        parts.append(_sample(example, recipe.width, count, rng))
+        parts.append(_sample(example, option.width, count, rng))
         yield
     descriptors, closeness = (np.concatenate(part) for part in zip(*parts, strict=True))
     folds = np.repeat([example.fold for example in examples], [len(part[0]) for part in parts])
     chances = _shares(closeness.max(axis=1) ** 3, CENTRES_AT) + (1 - CENTRES_AT) / len(folds)
-    chosen = _draw(chances, recipe.centres, rng)
+    chosen = _draw(chances, option.centres, rng)
     centres = descriptors[chosen].astype(np.float16).astype(np.float32)  # as the model file keeps them
     kernel = Kernel("gaussian", max(float(np.sqrt(centres.var(axis=0).sum())), 0.01))
     moments = []
@@ -64,13 +64,13 @@ def fit_detector(
         rows = folds == fold
         moments.append((yield from _moments(kernel, centres, descriptors[rows], closeness[rows])))
     gram, products = (reduce(np.add, each) for each in zip(*moments, strict=True))
-    gram += recipe.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
+    gram += option.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
     detectors, nothing = [], (np.zeros(()), np.zeros(()))
     for fold, (own_gram, own_products) in enumerate([nothing, *moments[:held_out_folds]], start=-1):
         kept = folds[chosen] != fold
         weights = np.linalg.solve((gram - own_gram)[kept][:, kept], (products - own_products)[kept])
         detectors.append(
-            RidgeModel(kernel, centres[kept], weights.astype(np.float32), recipe.ridge / len(folds))
+            RidgeModel(kernel, centres[kept], weights.astype(np.float32), option.ridge / len(folds))
         )
         yield
     return detectors

@@ -12,14 +12,14 @@ from homolog.project import Instance
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import views
 from homolog.tasks.placing.alignment import align, find_mirrored, mirror
-from homolog.tasks.placing.detector import Recipe, fit_detector
-from homolog.tasks.placing.finder import Finder
+from homolog.tasks.placing.detector import DetectorOptions, fit_detector
+from homolog.tasks.placing.examples import LabelledObject, TrainingViews, read_views
+from homolog.tasks.placing.localiser import Localiser
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.poses import WHOLE_CIRCLE, PoseRange
 from homolog.tasks.placing.refiner import Refiner, fit_filters
 from homolog.tasks.placing.selection import select
 from homolog.tasks.placing.shape import ShapePrior
-from homolog.tasks.placing.studies import Study, Subject, study
 from homolog.tasks.placing.validation import Fold, validate
 
 FOLDS = 5
@@ -41,34 +41,38 @@ def fit_placer(
 ) -> Generator[float, None, Placer]:
     """Learn the names that recur among `instances`, in the order of `names`. Yields the fraction done."""
     names, chosen = select(instances, names)
-    subjects, shape, poses = _arrange(chosen, names, instances)
+    objects, shape, poses = _arrange(chosen, names, instances)
     network = views.Network(features_folder) if features == "dinov2" else None
     frame, reading = _frame(shape), 0.8 if network else 0.35
-    count, any_angle = min(8, VIEWS // len(subjects)), len(poses.angles()) == len(WHOLE_CIRCLE)
-    studies = []
-    for index, subject in enumerate(subjects):
-        steps = study(subject, frame, count, network, any_angle, seed)
-        studies.append((yield from _at(steps, reading * index / len(subjects))))
-    folds = min(FOLDS, len(studies))
-    fitted = yield from _at(_fit_detectors(studies, folds, seed), reading, 0.85)
-    closeups = [(each.closeup, each.subject.targets, each.subject.fold) for each in studies]
+    count, any_angle = min(8, VIEWS // len(objects)), len(poses.angles()) == len(WHOLE_CIRCLE)
+    viewed = []
+    for index, labelled in enumerate(objects):
+        steps = read_views(labelled, frame, count, network, any_angle, seed)
+        viewed.append((yield from _at(steps, reading * index / len(objects))))
+    folds = min(FOLDS, len(viewed))
+    fitted = yield from _at(_fit_detectors(viewed, folds, seed), reading, 0.85)
+    closeups = [(each.closeup, each.labelled.targets, each.labelled.fold) for each in viewed]
     filters = yield from _at(fit_filters(closeups, folds), 0.85, 0.9)
     held_out = []
     for fold in range(folds):
         prior = (shape.exactly_posed if poses.is_still else shape).without(
-            np.arange(fold, len(studies), FOLDS)
+            np.arange(fold, len(viewed), FOLDS)
         )
         detectors = {key: models[1 + fold] for key, models in fitted.items() if len(models) > 1}
         held_out.append(Fold(detectors, prior, filters[1 + fold]))
-    verdict = yield from _at(validate(studies, held_out), 0.9, 1.0)
+    validation = yield from _at(validate(viewed, held_out), 0.9, 1.0)
     detectors = {key: models[0] for key, models in fitted.items()}
-    finder = Finder(shape, poses, frame, detectors, network, verdict.token_share, verdict.usual_score)
-    return Placer(tuple(names), finder, Refiner(filters[0], verdict.refining_shares), verdict.calibration)
+    localiser = Localiser(
+        shape, poses, frame, detectors, network, validation.token_share, validation.usual_score
+    )
+    return Placer(
+        tuple(names), localiser, Refiner(filters[0], validation.refining_shares), validation.calibration
+    )
 
 
 def _arrange(
     chosen: Sequence[Instance], names: Sequence[str], everything: Sequence[Instance]
-) -> tuple[list[Subject], ShapePrior, PoseRange]:
+) -> tuple[list[LabelledObject], ShapePrior, PoseRange]:
     sizes = [image_size(instance.image) for instance in chosen]
     shapes = np.array(
         [[complex(*each.labels[n][:2]) if n in each.labels else np.nan for n in names] for each in chosen],
@@ -77,15 +81,17 @@ def _arrange(
     mirrored = find_mirrored(shapes)
     shapes[mirrored] = mirror(shapes, np.array(sizes)[:, :1])[mirrored]
     mean, poses, aligned = align(shapes, sizes)
-    subjects = []
+    objects = []
     for index, instance in enumerate(chosen):
         box, flipped = views.image_box(*sizes[index]), bool(mirrored[index])
         visible = [name in instance.labels and instance.labels[name].visible for name in names]
         targets = np.where(visible, shapes[index], np.nan)
         others = _others(instance, everything)
         others = mirror(others, sizes[index][0]) if flipped else others
-        subjects.append(Subject(instance.image, box, flipped, poses[index], targets, others, index % FOLDS))
-    return subjects, ShapePrior(mean, aligned - mean), PoseRange.of(poses, sizes, mirrored.tolist())
+        objects.append(
+            LabelledObject(instance.image, box, flipped, poses[index], targets, others, index % FOLDS)
+        )
+    return objects, ShapePrior(mean, aligned - mean), PoseRange.of(poses, sizes, mirrored.tolist())
 
 
 def _others(instance: Instance, everything: Sequence[Instance]) -> Positions:
@@ -102,20 +108,20 @@ def _frame(shape: ShapePrior) -> Floats:
 
 
 def _fit_detectors(
-    studies: Sequence[Study], folds: int, seed: int
+    viewed: Sequence[TrainingViews], folds: int, seed: int
 ) -> Generator[None, None, dict[str, list[RidgeModel]]]:
-    centres = int(np.clip(CENTRES_PER_KEYPOINT * len(studies[0].subject.targets), 600, 1000))
-    recipes = {
-        "search": Recipe(0.8, 400, 0.03),
-        "parts": Recipe(1.0, centres, 0.01),
-        "overview": Recipe(0.8, 500, 0.15),
-        "tokens": Recipe(1.1, max(centres, 900), 0.4),
+    centres = int(np.clip(CENTRES_PER_KEYPOINT * len(viewed[0].labelled.targets), 600, 1000))
+    options = {
+        "search": DetectorOptions(0.8, 400, 0.03),
+        "parts": DetectorOptions(1.0, centres, 0.01),
+        "overview": DetectorOptions(0.8, 500, 0.15),
+        "tokens": DetectorOptions(1.1, max(centres, 900), 0.4),
     }
     fitted, rng = {}, np.random.default_rng(seed)
-    for key in studies[0].examples:
-        examples = [example for each in studies for example in each.examples[key]]
+    for key in viewed[0].examples:
+        examples = [example for each in viewed for example in each.examples[key]]
         fitted[key] = yield from fit_detector(
-            examples, recipes[key], rng, folds * (key in ("parts", "tokens"))
+            examples, options[key], rng, folds * (key in ("parts", "tokens"))
         )
     return fitted
 

@@ -15,7 +15,7 @@ from homolog.learning.progress import finish
 from homolog.tasks.placing import state, views
 from homolog.tasks.placing.alignment import mirror
 from homolog.tasks.placing.calibration import Calibration, Readings
-from homolog.tasks.placing.finder import Finder, Lead, Scene
+from homolog.tasks.placing.localiser import Hypothesis, Localiser, Query
 from homolog.tasks.placing.refiner import Refiner
 
 Fixed: TypeAlias = Mapping[str, tuple[float, float]]
@@ -45,7 +45,7 @@ class Placement:
 @dataclass(frozen=True, eq=False)
 class Placer:
     names: tuple[str, ...]
-    finder: Finder
+    localiser: Localiser
     refiner: Refiner
     calibration: Calibration
 
@@ -66,18 +66,21 @@ class Placer:
     ) -> Generator[None, None, "Evidence"]:
         anchors, pyramid = _anchors(self.names, fixed), Pyramid(load_image(image))
         x0, y0, x1, y1 = box = _box(region, pyramid)
-        leads = [(lead, False) for lead in (yield from self.finder.leads(Scene(pyramid, box, anchors)))]
-        if self.finder.poses.has_mirrored:
+        hypotheses = [
+            (hypothesis, False)
+            for hypothesis in (yield from self.localiser.hypotheses(Query(pyramid, box, anchors)))
+        ]
+        if self.localiser.poses.has_mirrored:
             last = pyramid.width - 1
-            scene = Scene(pyramid.mirrored(), (last - x1, y0, last - x0, y1), mirror(anchors, pyramid.width))
-            leads += [(lead, True) for lead in (yield from self.finder.leads(scene))]
-        if not leads:
+            query = Query(pyramid.mirrored(), (last - x1, y0, last - x0, y1), mirror(anchors, pyramid.width))
+            hypotheses += [(hypothesis, True) for hypothesis in (yield from self.localiser.hypotheses(query))]
+        if not hypotheses:
             name = image if isinstance(image, str | os.PathLike) else "The image"
             raise ImageError(f"{name} is far longer than it is wide. Crop it, or give a region of it.")
-        return Evidence(self, leads, box, pyramid.width, anchors)
+        return Evidence(self, hypotheses, box, pyramid.width, anchors)
 
     def state(self) -> State:
-        return state.pack(state.Parts(self.names, self.finder, self.refiner, self.calibration))
+        return state.pack(state.Parts(self.names, self.localiser, self.refiner, self.calibration))
 
     @classmethod
     def from_state(cls, arrays: State, *, features: str, features_folder: str | None) -> "Placer":
@@ -89,19 +92,19 @@ class Evidence:
     """What a placer has read from one image. Solving it again takes milliseconds."""
 
     placer: Placer
-    leads: list[tuple[Lead, bool]]  # each with whether it was seen in the mirrored image
+    hypotheses: list[tuple[Hypothesis, bool]]  # each with whether it was seen in the mirrored image
     box: views.Box
     width: int
     guides: Positions  # the points that were fixed when the image was read
 
     def solve(self, fixed: Fixed | None = None) -> Placement:
         anchors = _anchors(self.placer.names, fixed)
-        (sighting, _), flipped = self._best(anchors)
-        solution = sighting.solve(self._as_seen(anchors, flipped))
-        positions = self._as_seen(self.placer.refiner.refine(sighting.closeup, solution.positions), flipped)
-        fit = np.full(len(anchors), sighting.unaided.score / self.placer.finder.usual_score)
+        (posed, _), flipped = self._best(anchors)
+        solution = posed.solve(self._as_seen(anchors, flipped))
+        positions = self._as_seen(self.placer.refiner.refine(posed.closeup, solution.positions), flipped)
+        fit = np.full(len(anchors), posed.unaided.score / self.placer.localiser.usual_score)
         confidence = self.placer.calibration.confidence(Readings(solution.response, solution.mass, fit))
-        confidence *= within(positions, self.box, abs(sighting.grid.step))
+        confidence *= within(positions, self.box, abs(posed.grid.step))
         points = as_points(positions).clip(self.box[:2], self.box[2:])
         points[confidence == 0] = np.nan
         held = np.isfinite(anchors)
@@ -112,16 +115,16 @@ class Evidence:
         """A keypoint's expected loss, in [0, 1], and the 2 × 3 transform from that map to the image."""
         if name not in self.placer.names:
             raise InputError(f"The model has not learned the keypoint “{name}”. Label it, and train again.")
-        (sighting, _), flipped = self._best(self.guides)
-        transform = sighting.grid.matrix()
+        (posed, _), flipped = self._best(self.guides)
+        transform = posed.grid.matrix()
         if flipped:
             transform[0] = [0, 0, self.width - 1] - transform[0]
-        return 1 - sighting.maps[self.placer.names.index(name)].clip(0, 1), transform
+        return 1 - posed.maps[self.placer.names.index(name)].clip(0, 1), transform
 
-    def _best(self, anchors: Positions) -> tuple[Lead, bool]:
-        if len(self.leads) == 1:
-            return self.leads[0]
-        return max(self.leads, key=lambda each: each[0].score(self._as_seen(anchors, each[1])))
+    def _best(self, anchors: Positions) -> tuple[Hypothesis, bool]:
+        if len(self.hypotheses) == 1:
+            return self.hypotheses[0]
+        return max(self.hypotheses, key=lambda each: each[0].score(self._as_seen(anchors, each[1])))
 
     def _as_seen(self, positions: Positions, flipped: bool) -> Positions:
         return mirror(positions, self.width) if flipped else positions

@@ -9,9 +9,9 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.features.dense import Grid, Positions
 from homolog.tasks.placing import views
+from homolog.tasks.placing.decoding import FLOOR, SHARPNESS
 from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.shape import ShapePrior, price
-from homolog.tasks.placing.sighting import FLOOR, SHARPNESS
 
 SLACK = 0.035  # units: how far the nearest searched pose leaves a keypoint from its place
 POWER = 2.5  # gentler than a close look's sharpness, so that a few strong votes cannot win alone

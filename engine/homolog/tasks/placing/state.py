@@ -10,7 +10,7 @@ from homolog.features.dense import GradientField, as_points, as_positions
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import refiner, views
 from homolog.tasks.placing.calibration import USUAL_WEIGHTS, Calibration
-from homolog.tasks.placing.finder import Finder
+from homolog.tasks.placing.localiser import Localiser
 from homolog.tasks.placing.poses import PoseRange
 from homolog.tasks.placing.refiner import Refiner
 from homolog.tasks.placing.selection import MAX_PLACED_NAMES
@@ -25,29 +25,29 @@ _BUILT_IN = {
 
 class Parts(NamedTuple):
     names: tuple[str, ...]
-    finder: Finder
+    localiser: Localiser
     refiner: Refiner
     calibration: Calibration
 
 
 def pack(parts: Parts) -> State:
-    finder = parts.finder
+    localiser = parts.localiser
     state = {
         "version": np.array([float(VERSION)]),
         "names": np.array(parts.names),
-        "mean": as_points(finder.shape.mean),
-        "residuals": as_points(np.nan_to_num(finder.shape.residuals)),
-        "labelled": np.isfinite(finder.shape.residuals).astype(np.float16),
-        "poses": finder.poses.seen,
-        "frame": finder.frame,
-        "token_share": np.array([finder.token_share]),
-        "usual_score": np.array([finder.usual_score]),
+        "mean": as_points(localiser.shape.mean),
+        "residuals": as_points(np.nan_to_num(localiser.shape.residuals)),
+        "labelled": np.isfinite(localiser.shape.residuals).astype(np.float16),
+        "poses": localiser.poses.seen,
+        "frame": localiser.frame,
+        "token_share": np.array([localiser.token_share]),
+        "usual_score": np.array([localiser.usual_score]),
         "filters": parts.refiner.filters,
         "refining_shares": parts.refiner.shares,
         "confidence_weights": parts.calibration.weights,
         "thresholds": parts.calibration.thresholds,
     }
-    for key, detector in finder.detectors.items():
+    for key, detector in localiser.detectors.items():
         arrays = detector.state() | {"centres": detector.centres.astype(np.float16)}
         state |= {f"{key}_{name}": array for name, array in arrays.items()}
     return state
@@ -67,7 +67,7 @@ def unpack(state: State, network: views.Network | None) -> Parts:
     filters = _array(state, "filters", count, refiner.LENGTH)
     return Parts(
         tuple(names.tolist()),
-        _finder(state, count, network),
+        _localiser(state, count, network),
         Refiner(filters, _array(state, "refining_shares", count)),
         Calibration(
             _array(state, "confidence_weights", len(USUAL_WEIGHTS)), _array(state, "thresholds", count)
@@ -75,7 +75,7 @@ def unpack(state: State, network: views.Network | None) -> Parts:
     )
 
 
-def _finder(state: State, count: int, network: views.Network | None) -> Finder:
+def _localiser(state: State, count: int, network: views.Network | None) -> Localiser:
     poses, frame = _array(state, "poses", None, 6, largest=1e3), _array(state, "frame", 4, largest=2)
     if np.abs(poses[:, :3]).max() > 20 or (frame[2:] - frame[:2]).min() < 0.375:
         raise _damaged("poses")
@@ -91,7 +91,7 @@ def _finder(state: State, count: int, network: views.Network | None) -> Finder:
         lengths |= {"overview": WIDTH, "tokens": WIDTH}
     detectors = {key: _detector(state, key, length, count) for key, length in lengths.items()}
     share, score = _array(state, "token_share", 1, largest=1)[0], _array(state, "usual_score", 1)[0]
-    return Finder(shape, PoseRange(poses), frame, detectors, network, float(share), max(float(score), 1.0))
+    return Localiser(shape, PoseRange(poses), frame, detectors, network, float(share), max(float(score), 1.0))
 
 
 def _detector(state: State, key: str, length: int, count: int) -> RidgeModel:

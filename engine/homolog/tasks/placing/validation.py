@@ -10,11 +10,11 @@ from homolog.features.dense import Positions
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.calibration import TOLERANCE, Calibration, Readings, calibrate
+from homolog.tasks.placing.decoding import PosedMaps, Solution, blend, moved
 from homolog.tasks.placing.detector import closeness_maps
+from homolog.tasks.placing.examples import TrainingViews
 from homolog.tasks.placing.refiner import corrections
 from homolog.tasks.placing.shape import ShapePrior
-from homolog.tasks.placing.sighting import Sighting, Solution, blend, moved
-from homolog.tasks.placing.studies import Study
 
 MOST_TRIALS = 12
 TOKEN_SHARES = (0.75, 0.55, 0.35)
@@ -32,49 +32,49 @@ class Fold(NamedTuple):
     filters: Floats
 
 
-class Verdict(NamedTuple):
+class Validation(NamedTuple):
     token_share: float
     usual_score: float
     refining_shares: Floats
     calibration: Calibration
 
 
-def validate(studies: Sequence[Study], folds: Sequence[Fold]) -> Generator[None, None, Verdict]:
-    studies = studies[:MOST_TRIALS]
+def validate(viewed: Sequence[TrainingViews], folds: Sequence[Fold]) -> Generator[None, None, Validation]:
+    viewed = viewed[:MOST_TRIALS]
     trials = []
-    for study in studies:
-        trials.append((yield from _trial(study, folds[study.subject.fold])))
-    truth = np.array([study.subject.targets for study in studies])
+    for each in viewed:
+        trials.append((yield from _trial(each, folds[each.labelled.fold])))
+    truth = np.array([each.labelled.targets for each in viewed])
     length = max(extent(folds[0].prior.mean), 0.25)
-    sizes = np.array([[length * abs(study.pose.turn)] for study in studies])
+    sizes = np.array([[length * abs(each.pose.turn)] for each in viewed])
     tried = list(zip(*trials, strict=True))
     costs = [_cost((_positions(each) - truth) / sizes).sum() for each in tried]
     best = int(np.argmin(np.multiply(costs, HANDICAPS[: len(costs)])))
     found, moves = _positions(tried[best]), np.zeros_like(truth)
-    for index, study in enumerate(studies):
-        moves[index] = corrections(folds[study.subject.fold].filters, study.closeup, found[index])
+    for index, each in enumerate(viewed):
+        moves[index] = corrections(folds[each.labelled.fold].filters, each.closeup, found[index])
         yield
     shares = _refining_shares((found - truth) / sizes, moves / sizes)
     _, response, mass, scores = (np.array(each) for each in zip(*tried[best], strict=True))
     usual = max(float(np.median(scores)), 1.0)
     readings = Readings(response, mass, np.broadcast_to(scores[:, None] / usual, mass.shape))
     errors = np.abs(found + shares * moves - truth) / sizes
-    return Verdict(TOKEN_SHARES[best], usual, shares, calibrate(readings, errors))
+    return Validation(TOKEN_SHARES[best], usual, shares, calibrate(readings, errors))
 
 
-def _trial(study: Study, fold: Fold) -> Generator[None, None, list[Solution]]:
+def _trial(each: TrainingViews, fold: Fold) -> Generator[None, None, list[Solution]]:
     """A solution for each share of the network's tokens, or the only one."""
-    parts = study.examples["parts"][0]
+    parts = each.examples["parts"][0]
     choices = [closeness_maps(fold.detectors["parts"], parts.field, parts.usable)]
     if "tokens" in fold.detectors:
-        tokens = study.examples["tokens"][0]
+        tokens = each.examples["tokens"][0]
         hints = closeness_maps(fold.detectors["tokens"], tokens.field, tokens.usable)
         hints = moved(hints, tokens.field.grid, parts.field.grid)
         choices = [blend(choices[0], hints, share) for share in TOKEN_SHARES]
     solutions = []
     for maps in choices:
         yield
-        solutions.append(Sighting(study.pose, parts.field.grid, maps, fold.prior, study.closeup).unaided)
+        solutions.append(PosedMaps(each.pose, parts.field.grid, maps, fold.prior, each.closeup).unaided)
     return solutions
 
 

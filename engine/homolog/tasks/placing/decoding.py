@@ -44,7 +44,7 @@ class Solution(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class PosedMaps:
     """The maps of all keypoints, as seen in one pose."""
 
     pose: Pose

@@ -11,37 +11,37 @@ from homolog.arrays import Floats
 from homolog.features.dense import Field, Positions, Pyramid
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import search, views
+from homolog.tasks.placing.decoding import PosedMaps, blend, moved
 from homolog.tasks.placing.detector import closeness_maps
 from homolog.tasks.placing.poses import ANGLE_STEP, WHOLE_CIRCLE, Pose, PoseRange, fit_pose
 from homolog.tasks.placing.shape import ShapePrior
-from homolog.tasks.placing.sighting import Sighting, blend, moved
 
 SETTLED = 0.05  # a pose that is off by less is within what training has varied
 ASTRAY = 0.4  # and one that is off by more was not found at all
-CONVINCING = 0.7  # of the usual score; a sighting that has less makes the search wider
+CONVINCING = 0.7  # of the usual score; maps that score less make the search wider
 UNUSUAL = 0.12  # of the usual score: the handicap of a pose unlike any in training
 OVERVIEW_SHARE = 0.5
 EARLIER_SHARE = 0.4  # two looks err differently, so the first is not thrown away
 
 
-class Scene(NamedTuple):
+class Query(NamedTuple):
     image: Pyramid
     box: views.Box
     fixed: Positions
 
 
-class Lead(NamedTuple):
-    """A sighting, and the price of its pose."""
+class Hypothesis(NamedTuple):
+    """The maps in one pose, and the price of that pose."""
 
-    sighting: Sighting
+    posed: PosedMaps
     price: float
 
     def score(self, fixed: Positions) -> float:
-        return self.sighting.solve(fixed).score - self.price
+        return self.posed.solve(fixed).score - self.price
 
 
 @dataclass(frozen=True, eq=False)
-class Finder:
+class Localiser:
     shape: ShapePrior
     poses: PoseRange
     frame: Floats  # the box of the object's frame that is looked at closely
@@ -50,31 +50,32 @@ class Finder:
     token_share: float
     usual_score: float  # of held-out training images
 
-    def leads(self, scene: Scene) -> Generator[None, None, list[Lead]]:
+    def hypotheses(self, query: Query) -> Generator[None, None, list[Hypothesis]]:
         """The maps in each pose that may be the object's. Poses like those in training are tried first."""
-        leads, still, angles = [], self.poses.is_still, self.poses.angles()
-        usual = self.poses.usual(scene.image.width, scene.image.height)
+        hypotheses, still, angles = [], self.poses.is_still, self.poses.angles()
+        usual = self.poses.usual(query.image.width, query.image.height)
         if still:
-            leads.append(Lead(self._look(scene, usual, self.shape.exactly_posed), 0))
+            hypotheses.append(Hypothesis(self._look(query, usual, self.shape.exactly_posed), 0))
             yield
-        if np.isfinite(scene.fixed).sum() > 1 and not self._convince(leads, scene):
-            pose = fit_pose(self.shape.mean, scene.fixed, usual.turn, self.shape.spread**-2)
-            leads.append((yield from self._follow(scene, [pose], still)))
-            return leads + (yield from self._search(scene, angles, still))
+        if np.isfinite(query.fixed).sum() > 1 and not self._convince(hypotheses, query):
+            pose = fit_pose(self.shape.mean, query.fixed, usual.turn, self.shape.spread**-2)
+            hypotheses.append((yield from self._follow(query, [pose], still)))
+            return hypotheses + (yield from self._search(query, angles, still))
         unseen = np.abs(np.angle(np.exp(1j * (WHOLE_CIRCLE[:, None] - angles)))).min(axis=1) > ANGLE_STEP / 2
         for tried, unusual in ((angles, still), (WHOLE_CIRCLE[unseen], True)):
-            if len(tried) and not self._convince(leads, scene):
-                leads += yield from self._search(scene, tried, unusual)
-        return leads
+            if len(tried) and not self._convince(hypotheses, query):
+                hypotheses += yield from self._search(query, tried, unusual)
+        return hypotheses
 
-    def _convince(self, leads: Sequence[Lead], scene: Scene) -> bool:
-        free = np.isnan(scene.fixed).mean()
+    def _convince(self, hypotheses: Sequence[Hypothesis], query: Query) -> bool:
+        free = np.isnan(query.fixed).mean()
         return any(
-            lead.sighting.solve(scene.fixed).score > CONVINCING * self.usual_score * free for lead in leads
+            hypothesis.posed.solve(query.fixed).score > CONVINCING * self.usual_score * free
+            for hypothesis in hypotheses
         )
 
-    def _search(self, scene: Scene, angles: Floats, unusual: bool) -> Generator[None, None, list[Lead]]:
-        image, box, fixed = scene
+    def _search(self, query: Query, angles: Floats, unusual: bool) -> Generator[None, None, list[Hypothesis]]:
+        image, box, fixed = query
         surprise = partial(self.poses.surprise, width=image.width, height=image.height)
         sizes = self.poses.sizes(image.width, image.height)
         if self.network:
@@ -87,41 +88,43 @@ class Finder:
             if self.network:
                 maps = blend(maps, moved(hints, overview.grid, grid), OVERVIEW_SHARE) * (maps != 0)
             found.append(search.best_centre(maps, grid, self.shape, fixed, surprise))
-        return [(yield from self._follow(scene, search.distinct_best(found), unusual))] if found else []
+        return [(yield from self._follow(query, search.distinct_best(found), unusual))] if found else []
 
-    def _follow(self, scene: Scene, poses: Sequence[Pose], unusual: bool) -> Generator[None, None, Lead]:
+    def _follow(
+        self, query: Query, poses: Sequence[Pose], unusual: bool
+    ) -> Generator[None, None, Hypothesis]:
         """Look in each pose, and then in the pose that the best one's keypoints imply."""
-        leads = []
+        hypotheses = []
         for pose in poses:
             yield
-            leads.append(self._priced(self._look(scene, pose, self.shape), scene.image, unusual))
-        sighting = max(leads, key=lambda lead: lead.score(scene.fixed)).sighting
+            hypotheses.append(self._priced(self._look(query, pose, self.shape), query.image, unusual))
+        posed = max(hypotheses, key=lambda hypothesis: hypothesis.score(query.fixed)).posed
         for again in range(2):
-            positions = sighting.solve(scene.fixed).positions
-            pose = fit_pose(self.shape.mean, positions, sighting.pose.turn, self.shape.spread**-2)
-            off = pose.distance(sighting.pose)
+            positions = posed.solve(query.fixed).positions
+            pose = fit_pose(self.shape.mean, positions, posed.pose.turn, self.shape.spread**-2)
+            off = pose.distance(posed.pose)
             if off > ASTRAY or off < SETTLED * (again + 1):
                 break
             yield
-            earlier, sighting = sighting, self._look(scene, pose, self.shape)
-            maps = blend(sighting.maps, moved(earlier.maps, earlier.grid, sighting.grid), EARLIER_SHARE)
-            sighting = replace(sighting, maps=maps)
-        return self._priced(sighting, scene.image, unusual)
+            earlier, posed = posed, self._look(query, pose, self.shape)
+            maps = blend(posed.maps, moved(earlier.maps, earlier.grid, posed.grid), EARLIER_SHARE)
+            posed = replace(posed, maps=maps)
+        return self._priced(posed, query.image, unusual)
 
-    def _priced(self, sighting: Sighting, image: Pyramid, unusual: bool) -> Lead:
+    def _priced(self, posed: PosedMaps, image: Pyramid, unusual: bool) -> Hypothesis:
         surprise = self.poses.surprise(
-            np.array(sighting.pose.centre), sighting.pose.turn, image.width, image.height
+            np.array(posed.pose.centre), posed.pose.turn, image.width, image.height
         )
-        return Lead(sighting, float(surprise) + unusual * UNUSUAL * self.usual_score)
+        return Hypothesis(posed, float(surprise) + unusual * UNUSUAL * self.usual_score)
 
-    def _look(self, scene: Scene, pose: Pose, prior: ShapePrior) -> Sighting:
-        image, box, _ = scene
+    def _look(self, query: Query, pose: Pose, prior: ShapePrior) -> PosedMaps:
+        image, box, _ = query
         grid = pose.grid(self.frame, views.PART_CELLS)
         maps = self.read("parts", views.part_field(image, grid), box)
         if self.network:
             tokens = self.network.field(image, views.token_grid(pose, self.frame))
             maps = blend(maps, moved(self.read("tokens", tokens, box), tokens.grid, grid), self.token_share)
-        return Sighting(
+        return PosedMaps(
             pose, grid, maps, prior, views.Closeup(image, pose.grid(self.frame, views.CLOSEUP_PIXELS))
         )
 
