@@ -1,24 +1,22 @@
 """What was computed from images, kept in memory or on disk so that it need not be computed again."""
 
 import hashlib
-import os
+import io
+import sqlite3
 import threading
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from weakref import WeakSet
 
+import diskcache
 import numpy as np
 import platformdirs
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from homolog.atomic import atomic_write
-from homolog.errors import SaveError
-
 MAX_CACHE_BYTES = 2 * 2**30
-SPARE_SHARE = 0.1  # trimming frees this much of the cap, so the folder is seldom listed
 
 Value = TypeVar("Value")
 _memory_caches: "WeakSet[MemoryCache[Any]]" = WeakSet()
@@ -73,16 +71,14 @@ def default_folder() -> Path:
 
 
 class DiskCache:
-    """Arrays in a folder; past the cap, the least recently used go.
+    """Arrays in a folder that processes share; past `max_bytes`, the least recently used go.
 
-    Entries appear by renaming and may vanish at any moment, so processes share the folder without locks.
     A damaged entry or a full disk costs only the time to compute again.
     """
 
     def __init__(self, folder: Path | None = None, max_bytes: int = MAX_CACHE_BYTES) -> None:
         self._folder = folder
         self._max_bytes = max_bytes
-        self._room = 0.0
 
     @property
     def folder(self) -> Path:
@@ -90,38 +86,29 @@ class DiskCache:
 
     def fetch(self, key: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """The array stored under `key`, computed and stored first if need be."""
-        path = self.folder / f"{key}.npy"
-        try:
-            with open(path, "rb") as file:
-                array = np.lib.format.read_array(file, allow_pickle=False)
-        except (OSError, ValueError):
-            array = compute()
-            with suppress(OSError, SaveError):
-                self._store(path, array)
-        else:
-            with suppress(OSError):
-                os.utime(path)
+        with suppress(Exception), self._opened() as entries:  # a damaged archive raises all kinds
+            return np.asarray(np.load(io.BytesIO(entries[key]), allow_pickle=False)["array"])
+        array, archive = compute(), io.BytesIO()
+        np.savez(archive, array=array)  # for its checksum
+        with suppress(Exception), self._opened() as entries:
+            entries[key] = archive.getvalue()
         return array
 
-    def _store(self, path: Path, array: NDArray[Any]) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(path) as file:
-            np.save(file, array, allow_pickle=False)
-        self._room -= path.stat().st_size
-        if self._room < 0:
-            self._trim()
+    @contextmanager
+    def _opened(self) -> Iterator[diskcache.Cache]:
+        settings = {"size_limit": self._max_bytes, "eviction_policy": "least-recently-used", "cull_limit": 2}
+        try:
+            with diskcache.Cache(self.folder, timeout=1, disk=_BytesOnly, **settings) as entries:
+                yield entries
+        except sqlite3.DatabaseError as error:
+            if not isinstance(error, sqlite3.OperationalError):  # the index is damaged, not merely busy
+                for path in (*self.folder.glob("cache.db*"), *self.folder.glob("*/*/*.val")):
+                    path.unlink()
+            raise
 
-    def _trim(self) -> None:
-        entries = []
-        for path in self.folder.glob("*.npy"):
-            with suppress(OSError):
-                status = path.stat()
-                entries.append((status.st_mtime_ns, status.st_size, path))
-        self._room = SPARE_SHARE * self._max_bytes
-        excess = sum(size for _, size, _ in entries) + self._room - self._max_bytes
-        for _, size, path in sorted(entries):
-            if excess <= 0:
-                break
-            with suppress(OSError):
-                path.unlink()
-            excess -= size
+
+class _BytesOnly(diskcache.Disk):
+    """Never unpickles, so that nothing in the folder can run code."""
+
+    def fetch(self, mode: int, filename: str, value: Any, read: bool) -> Any:
+        return b"" if mode == diskcache.core.MODE_PICKLE else super().fetch(mode, filename, value, read)
