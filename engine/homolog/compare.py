@@ -7,11 +7,11 @@ from itertools import compress
 import numpy as np
 
 from homolog.errors import InputError, TrainingError
+from homolog.learning.folds import evenly
 from homolog.learning.progress import yielding
 from homolog.project import Project
 from homolog.project.splitting import leaked_images, split_pairs
 from homolog.settings import Settings
-from homolog.tasks.matching.folds import evenly
 from homolog.training import train_steps
 from homolog.training.evaluation import PairResult, evaluate_steps, f1
 from homolog.training.selection import select, unreadable_images
