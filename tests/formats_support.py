@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from homolog.formats.interface import Options
+from homolog.formats.common.options import Options
 from homolog.formats.reading import read_steps
 from homolog.images.loading import write_image
 from homolog.learning.progress import finish

@@ -9,7 +9,7 @@ from homolog.cli.terminal import Subparsers, add_command, check_outputs, warn
 from homolog.errors import SaveError
 
 if TYPE_CHECKING:
-    from homolog.formats.interface import Options
+    from homolog.formats.common.options import Options
     from homolog.project import Project
 
 _FORMATS = "csv, wide, coco, labelme, deeplabcut, tps, imagej, bigwarp, hugin, pairs"
@@ -42,7 +42,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from homolog.formats.interface import Options
+    from homolog.formats.common.options import Options
     from homolog.formats.reading import paired, read_steps
     from homolog.formats.writing import PROJECT_FORMAT, format_key
     from homolog.learning.progress import finish

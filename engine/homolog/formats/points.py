@@ -7,13 +7,13 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.errors import FormatError
-from homolog.formats import plain
-from homolog.formats.naming import unused
-from homolog.formats.numbers import NumberReader
+from homolog.formats.common.naming import unused
 from homolog.formats.project_file import is_project_file
 from homolog.formats.reading import FilePath, read_labels
-from homolog.formats.source import Source
-from homolog.formats.table import Row, Table
+from homolog.formats.tables import plain
+from homolog.formats.text.numbers import NumberReader
+from homolog.formats.text.source import Source
+from homolog.formats.text.table import Row, Table
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import Instance
 

@@ -4,17 +4,18 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from homolog.errors import FormatError, InputError
-from homolog.formats import pairs as pairs_file
-from homolog.formats.findings import Findings, Reading
-from homolog.formats.interface import Format, Options
+from homolog.formats.common.findings import Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.options import Options
 from homolog.formats.project_file import is_project_file, load_project
 from homolog.formats.registry import FORMATS, format_named, recognise
-from homolog.formats.source import Source
+from homolog.formats.tables import pairs as pairs_file
+from homolog.formats.text.source import Source
 from homolog.images.loading import find_files
 from homolog.learning.progress import finish
 from homolog.project import Instance, Project
@@ -27,23 +28,50 @@ LABEL_SUFFIXES = (*dict.fromkeys(format.suffix for format in FORMATS.values()), 
 _log = logging.getLogger("homolog")
 
 
+@dataclass(frozen=True)
+class Reading:
+    format: Format | None  # None for a project file
+    project: Project  # with only the pairs that the files give
+    remarks: tuple[str, ...] = ()  # what was skipped or assumed, and why
+    missing_images: Sequence[str] = ()
+    assumed: frozenset[str] = frozenset()  # the options that would replace a guess
+
+    @property
+    def names_its_pairs(self) -> bool:
+        return self.format is None or Holds.PAIRS in self.format.holds
+
+
 def read_labels(
     path: FilePath | Sequence[FilePath], pairs: FilePath | None = None, **options: Any
 ) -> Project:
     """Read a `.homolog` project, or labels in any supported format.
 
+    Whatever was skipped or assumed is logged as a warning to the logger "homolog".
+
     Parameters
     ----------
     path
-        A file, a folder of label files, or a list of them. The format is recognised from the content.
+        A file, a folder of label files, or a list of them.
     pairs
         A CSV with the columns `image_a,image_b`. Without it, and if the labels name no pairs themselves,
         instances that share names are paired.
-    **options
-        What the file leaves unsaid: `images_folder`, `images`, `image_height`, `pixel_size`, `encoding`
-        and `format`.
+    format : str, optional
+        A key such as "tps". By default the format is recognised from the content.
+    images_folder : path, optional
+        Where the images are, if not where the file says.
+    images : sequence of paths, optional
+        BigWarp's moving and fixed image, or the one image of a list of points.
+    image_width, image_height : int, optional
+        In pixels, for images that are not at hand.
+    pixel_size : float or (float, float), optional
+        The side of a pixel in the file's unit. BigWarp takes the moving and the fixed image's.
+    encoding : str, optional
+        For text that is neither Unicode nor Western, such as "cp1251".
 
-    Whatever was skipped or assumed is logged as a warning to the logger "homolog".
+    Returns
+    -------
+    Project
+        Its points are in pixels after EXIF rotation: y down, (0, 0) at the centre of the top-left pixel.
     """
     if not isinstance(pairs, str | os.PathLike | None):
         raise InputError("pairs must be the path of a CSV with the columns image_a,image_b.")
@@ -118,12 +146,13 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
     found.several_files = False  # the remaining remarks are not about the file read last
     for other in skipped:
         found.remark(f"Files skipped for not being readable as {format.title}", other.name)
-    return (yield from found.finish(format))
+    project = yield from found.finish()
+    return Reading(format, project, found.remarks(), missing_images(project), frozenset(found.assumed))
 
 
 def _read_source(source: Source, format: Format, found: Findings) -> Iterator[None]:
     found.source = source
-    if source.encoding_was_guessed:
+    if source.encoding == "cp1252" and not found.options.encoding:
         found.assumed.add("encoding")
         found.remark("The text is not UTF-8, and is read as Western Windows text. Check accented names.")
     yield from format.read(source, found)

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 
 from homolog.errors import FormatError, InputError
-from homolog.formats import bigwarp, coco, deeplabcut, hugin, imagej, labelme, pairs, plain, tps, wide
-from homolog.formats.interface import Format
-from homolog.formats.source import Source
-from homolog.formats.table import Table, find_columns
+from homolog.formats.common.interface import Format
+from homolog.formats.imaging import bigwarp, hugin, imagej
+from homolog.formats.morphometrics import tps
+from homolog.formats.pose import coco, deeplabcut, labelme
+from homolog.formats.tables import pairs, plain, wide
+from homolog.formats.text.source import Source
+from homolog.formats.text.table import Table, find_columns
 
 FORMATS: Mapping[str, Format] = {
     module.FORMAT.key: module.FORMAT

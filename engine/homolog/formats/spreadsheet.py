@@ -1,5 +1,7 @@
 """The one CSV writer. Text stays text: a spreadsheet never runs a cell of ours as a formula."""
 
+import csv
+import io
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +12,7 @@ from homolog.atomic import atomic_write
 from homolog.errors import SaveError
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
-_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
+_OTHER_SEPARATOR = re.compile(r"[;\t\r]")  # where some spreadsheets would start a new cell, and a formula
 
 
 def write_csv(path: str | os.PathLike[str], rows: Iterable[Sequence[object]]) -> None:
@@ -30,7 +32,10 @@ def write_text(path: str | os.PathLike[str], pieces: Iterable[str]) -> None:
 
 
 def csv_line(cells: Iterable[object], *, quote_all: bool = False) -> str:
-    return ",".join([_cell(value, quote_all) for value in cells]) + "\n"
+    texts, line = list(map(_cell, cells)), io.StringIO()
+    quoting = csv.QUOTE_ALL if quote_all or _OTHER_SEPARATOR.search("".join(texts)) else csv.QUOTE_MINIMAL
+    csv.writer(line, quoting=quoting, lineterminator="\n").writerow(texts)
+    return line.getvalue()
 
 
 def number_text(value: float) -> str:
@@ -44,13 +49,9 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _cell(value: object, quoted: bool) -> str:
+def _cell(value: object) -> str:
     if value is None or value != value:
-        text = ""
-    elif isinstance(value, str) or not isinstance(value, float | Real):
-        text = str(value)
-        text = "'" + text if _FORMULA.match(text) else text
-        quoted = quoted or _NEEDS_QUOTES.search(text) is not None
-    else:
-        text = str(int(value)) if isinstance(value, Integral) else number_text(float(value))
-    return '"' + text.replace('"', '""') + '"' if quoted else text
+        return ""
+    if isinstance(value, str) or not isinstance(value, float | Real):
+        return f"'{value}" if _FORMULA.match(str(value)) else str(value)
+    return str(int(value)) if isinstance(value, Integral) else number_text(float(value))

@@ -8,9 +8,10 @@ from typing import Any
 
 from homolog.errors import InputError, SaveError
 from homolog.formats import project_file
-from homolog.formats.interface import Format, Options
-from homolog.formats.omissions import left_out, take_inventory
-from homolog.formats.output import Output
+from homolog.formats.common.interface import Format
+from homolog.formats.common.omissions import left_out, take_inventory
+from homolog.formats.common.options import Options
+from homolog.formats.common.output import Output
 from homolog.formats.reading import FilePath, as_options
 from homolog.formats.registry import FORMATS, format_named
 from homolog.formats.spreadsheet import write_text
@@ -46,11 +47,25 @@ class Export:
 
 
 def write_labels(project: Project, path: FilePath, format: str | None = None, **options: Any) -> list[str]:
-    """Write the labels, and return a sentence for each thing that the format could not hold.
+    """Write a project's labels, whole or not at all.
 
-    `format` is one of csv, wide, coco, labelme, deeplabcut, tps, imagej, bigwarp, hugin, pairs and homolog;
-    by default the path's ending decides. Formats with a file for each image or pair write into `path` as a
-    folder. The options `image_width`, `image_height` and `pixel_size` stand in for images not at hand.
+    Parameters
+    ----------
+    project
+        As `read_labels` returns it.
+    path
+        The file to write. Formats with a file for each image or pair write into it as a folder.
+    format
+        A key such as "tps"; docs/formats.md lists them. By default the path's ending decides.
+    image_width, image_height : int, optional
+        In pixels, for images that are not at hand.
+    pixel_size : float or (float, float), optional
+        The side of a pixel in BigWarp's unit: one for both images, or the moving and the fixed image's.
+
+    Returns
+    -------
+    list of str
+        A sentence for each thing that the format could not hold, and advice on using the file.
     """
     if not isinstance(project, Project):
         raise InputError("write_labels takes a project from homolog.read_labels first, and then the path.")

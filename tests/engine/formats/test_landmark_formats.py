@@ -8,7 +8,7 @@ from formats_support import blank_image, key, project_of, read, rows, said, writ
 from homolog import read_labels
 from homolog.errors import FormatError, InputError, SaveError
 from homolog.formats import write_labels
-from homolog.formats.interface import Question
+from homolog.formats.common.options import Question
 from homolog.images.loading import load_image
 from homolog.project import Keypoint, Pair
 

@@ -10,7 +10,8 @@ import pytest
 from formats_support import blank_image, key, project_of, read, rows, said, write
 from homolog import read_labels
 from homolog.errors import FormatError, InputError
-from homolog.formats import read_points, source, write_labels
+from homolog.formats import read_points, write_labels
+from homolog.formats.text import source
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import Keypoint, Pair
 
@@ -70,6 +71,11 @@ class TestAsPeopleSaveThem:
         reading = read(write(tmp_path / "a.csv", clean, encoding))
         assert rows(reading.project, tmp_path) == ROWS
         assert said(reading.remarks, "not UTF-8") == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("name", ["♂3", "№1", "αβ", "ÉÈÀÙ", "a–b"])
+def test_symbols_in_names_do_not_spoil_utf8(tmp_path, name):
+    assert read_labels(write(tmp_path / "a.csv", f"{HEADER}{name}.png,{name},1,2\n")).names == (name,)
 
 
 def test_another_encoding_can_be_named(tmp_path):

@@ -9,7 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QWidget
 
 from homolog.errors import HomologError
-from homolog.formats.interface import Format, Question
+from homolog.formats.common.interface import Format
+from homolog.formats.common.options import Question
 from homolog.formats.registry import FORMATS
 from homolog.formats.writing import Export, prepare_export
 from homolog_gui.panels.exchange.fields import Answers, name_filter

@@ -7,9 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
 
 from homolog.errors import HomologError
-from homolog.formats.findings import Reading
-from homolog.formats.interface import Question
-from homolog.formats.reading import read_steps
+from homolog.formats.common.options import Question
+from homolog.formats.reading import Reading, read_steps
 from homolog.learning.progress import finish
 from homolog.project.merging import Rules, can_name_by_order, merge_steps
 from homolog_gui.panels.exchange import summary

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from homolog.formats.deeplabcut import FRAMES_FOLDER
-from homolog.formats.findings import Reading
-from homolog.formats.interface import Options
-from homolog.formats.omissions import Inventory, take_inventory
-from homolog.formats.reading import with_pairs
+from homolog.formats.common.omissions import Inventory, take_inventory
+from homolog.formats.common.options import Options
+from homolog.formats.pose.deeplabcut import FRAMES_FOLDER
+from homolog.formats.reading import Reading, with_pairs
 from homolog.project import Project
 from homolog.project.merging import Merge, Rules, merge_steps
 from homolog.project.pairing import automatic_pairs

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from homolog.errors import ImageError
-from homolog.formats.findings import Reading
+from homolog.formats.reading import Reading
 from homolog.images.loading import load_image
 from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.project.merging import Conflict

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Generator
 from dataclasses import dataclass, field
 
-from homolog.formats import deeplabcut, hugin, pairs
-from homolog.formats.interface import Format, Holds
-from homolog.formats.output import numbered, pairs_to_write
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.output import numbered, pairs_to_write
 from homolog.project import InstanceKey, Project
 
 # Kept only so that a format can be written back as it came: not worth a mention.
@@ -57,7 +56,7 @@ def take_inventory(project: Project) -> Generator[None, None, Inventory]:
 def left_out(found: Inventory, format: Format) -> list[str]:
     """A line for each kind of thing that writing in this format would lose."""
     project = found.project
-    if format is pairs.FORMAT:
+    if format.key == "pairs":
         return [f"Keypoints (a label file holds them): {found.labels:,}"] if found.labels else []
     counts = _without_room(found, format) | {
         "Suggestions not yet accepted": found.suggestions,
@@ -75,9 +74,9 @@ def _without_room(found: Inventory, format: Format) -> dict[str, int]:
     project = found.project
     keys = list(project.instances)
     renamed = sum(key.name != name for key, name in zip(keys, numbered([k.image for k in keys]), strict=True))
-    is_hugin = format is hugin.FORMAT
+    is_hugin = format.key == "hugin"
     kept_by_number = not is_hugin and all(name == str(n) for n, name in enumerate(project.names, 1))
-    occlusion = "Occluded keypoints" if format is deeplabcut.FORMAT else "Marks of occlusion (positions stay)"
+    occlusion = "Occluded keypoints" if format.key == "deeplabcut" else "Marks of occlusion (positions stay)"
     at_risk = {
         Holds.NAMES: (
             "Keypoint names" if is_hugin else "Keypoint names (their order stays)",

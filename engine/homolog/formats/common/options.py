@@ -1,20 +1,12 @@
-"""What every format provides, and what a reader or writer may be told."""
+"""What a label file may leave unsaid, and how a reader or writer asks for it."""
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import Flag, auto
 from numbers import Real
-from typing import TYPE_CHECKING
 
 from homolog.errors import FormatError, InputError
-
-if TYPE_CHECKING:
-    from homolog.formats.findings import Findings
-    from homolog.formats.output import Output
-    from homolog.formats.source import Source
-    from homolog.project import Project
 
 
 @dataclass(frozen=True)
@@ -35,6 +27,10 @@ class Options:
         for size in (self.image_width, self.image_height, *self.pixel_sizes):
             if size is not None and not (isinstance(size, Real) and 0 < float(size) < math.inf):
                 raise InputError(f"An image size or a pixel size must be a number above zero, not {size!r}.")
+        try:
+            " ".encode(self.encoding or "utf-8")
+        except (LookupError, TypeError, ValueError):
+            raise InputError(f"{self.encoding!r} is not a text encoding. Try cp1251 or shift_jis.") from None
         if len(self.pixel_sizes) != 2:
             raise InputError("Give one pixel size for both images, or two: the moving and the fixed image's.")
 
@@ -55,33 +51,3 @@ class Question(FormatError):
         self.text = text
         self.options = options
         self.images = images  # what each of `Options.images` is
-
-
-class Holds(Flag):
-    """The parts of a project that a format has room for, besides positions."""
-
-    NAMES = auto()
-    UNUSED_NAMES = auto()
-    TIE_POINTS = auto()
-    INSTANCE_NAMES = auto()
-    EMPTY_INSTANCES = auto()
-    OCCLUSION = auto()
-    CONFIDENCE = auto()
-    SKELETON = auto()
-    PAIRS = auto()
-
-
-@dataclass(frozen=True)
-class Format:
-    """Readers and writers are generators that yield after each record, where they can be stopped."""
-
-    key: str
-    title: str
-    suffix: str
-    description: str
-    holds: Holds
-    recognises: Callable[["Source"], bool]
-    read: Callable[["Source", "Findings"], Iterator[None]]
-    write: Callable[["Project", "Output"], Iterator[None]]
-    note_prefix: str | None = None  # it writes back the instance notes whose keys start with this
-    file_for_each: str | None = None  # "image" or "pair", where one file does not hold a whole project

@@ -1,7 +1,5 @@
 """A label file as text, however it was saved."""
 
-import codecs
-import io
 import json
 import os
 import re
@@ -12,19 +10,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from homolog.errors import FormatError, InputError
+from charset_normalizer import from_bytes
+
+from homolog.errors import FormatError
 from homolog.limits import MAX_LABEL_FILE_BYTES
 
 _HEAD_LINES = 60
-_BYTES_AT_ONCE = 2**20
+_LINE = re.compile(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n|\Z)")
 _JSON_START = re.compile(r'(?P<above>(\s|//.*\n)*)(\{\s*["\'}/]|\[\s*[\[{\]])')
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _NOT_TEXT = (
     ((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), "a workbook or an archive. Save the table as CSV, or unpack it"),
     ((b"\x89HDF",), "an HDF5 file. Use the CSV that DeepLabCut keeps beside it, or export CSV or COCO"),
@@ -37,16 +31,28 @@ class Source:
     def __init__(self, path: str | os.PathLike[str], encoding: str | None = None) -> None:
         self.path = Path(path)
         self.folder = Path(os.path.abspath(path)).parent
-        self._data = self._bytes()
-        self.encoding_was_guessed = False
-        self._encoding = self._checked(encoding) if encoding else self._detected_encoding()
+        data = self._bytes()
+        for signatures, what in _NOT_TEXT:
+            if data.startswith(signatures):
+                raise self.error(f"is {what}.")
+        # Only the first bytes are judged as prose: below them, a name such as "♂3" counts against UTF-8.
+        match = from_bytes(
+            data, steps=1, chunk_size=16, threshold=1.0, cp_isolation=[encoding] if encoding else _ENCODINGS
+        ).best()
+        if match is None:
+            raise self.error(f"is not {encoding or 'Unicode or Western'} text. Save the file as UTF-8.")
+        self.encoding, self.text = match.encoding, str(match)
+        if (zero := self.text.find("\0")) >= 0:
+            cause = "a zero byte shows that this is not text, or is damaged. Export the labels again."
+            raise self.error(cause, f"line {self.text.count(chr(10), 0, zero) + 1}")
 
     def error(self, cause: str, where: str = "") -> FormatError:
         return FormatError(f"{self.path}, {where}: {cause}" if where else f"{self.path} {cause}")
 
     def lines(self) -> Iterator[str]:
         """Each line with a plain newline and composed accents, whatever the file uses."""
-        for line in io.TextIOWrapper(io.BytesIO(self._data), self._encoding):
+        for match in _LINE.finditer(self.text):
+            line = match[1] + "\n"
             # Left by copying out of a web page, by joining files, and by DOS.
             line = "\n" if line.startswith("```") else line.lstrip("\ufeff").replace("\x1a", "")
             yield unicodedata.normalize("NFC", line)
@@ -62,7 +68,7 @@ class Source:
         if start is None:
             return None
         above = start["above"].count("\n")
-        text = self._data.decode(self._encoding).lstrip("\ufeff")
+        text = self.text.lstrip("\ufeff")
         if start["above"].strip() or "```" in text[:200]:
             text = "\n" * above + "".join(islice(self.lines(), above, None))
         try:
@@ -88,42 +94,6 @@ class Source:
                 f"is past the limit of {MAX_LABEL_FILE_BYTES >> 20} MB for a label file. Split it."
             )
         return data
-
-    def _detected_encoding(self) -> str:
-        for signatures, what in _NOT_TEXT:
-            if self._data.startswith(signatures):
-                raise self.error(f"is {what}.")
-        for mark, encoding in _BYTE_ORDER_MARKS:
-            if self._data.startswith(mark):
-                return self._checked(encoding)
-        start = self._data[:4096]
-        even, odd = start[::2].count(0), start[1::2].count(0)
-        if abs(even - odd) > len(start) / 4:
-            return self._checked("utf-16-be" if even > odd else "utf-16-le")
-        if (zero := self._data.find(0)) >= 0:
-            cause = "a zero byte shows that this is not text, or is damaged. Export the labels again."
-            raise self.error(cause, f"line {self._data.count(10, 0, zero) + 1}")
-        if self._bad_line("utf-8") is None:
-            return "utf-8"
-        self.encoding_was_guessed = True
-        return self._checked("cp1252")
-
-    def _checked(self, encoding: str) -> str:
-        line = self._bad_line(encoding)
-        if line is not None:
-            raise self.error(f"this is not {encoding} text. Save the file as UTF-8.", f"line {line}")
-        return encoding
-
-    def _bad_line(self, encoding: str) -> int | None:
-        try:
-            text = io.TextIOWrapper(io.BytesIO(self._data), encoding)
-            while text.read(_BYTES_AT_ONCE):
-                pass
-        except LookupError as error:
-            raise InputError(f"{encoding!r} is not a text encoding. Try cp1251 or shift_jis.") from error
-        except UnicodeError:
-            return self._data.decode(encoding, "replace").partition("\ufffd")[0].count("\n") + 1
-        return None
 
 
 def _lower_keys(record: dict[str, Any]) -> dict[str, Any]:

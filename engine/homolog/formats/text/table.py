@@ -8,9 +8,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from homolog.errors import FormatError
-from homolog.formats.numbers import NumberReader
-from homolog.formats.source import Source
 from homolog.formats.spreadsheet import unguarded
+from homolog.formats.text.numbers import NumberReader
+from homolog.formats.text.source import Source
 from homolog.images.loading import is_image_name
 
 _DELIMITERS = ",;\t|"

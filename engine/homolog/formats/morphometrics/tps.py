@@ -5,14 +5,15 @@ import re
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 
-from homolog.formats.findings import Draft, Findings, size_if_readable
-from homolog.formats.interface import Format, Holds, Question
-from homolog.formats.naming import is_whole_number
-from homolog.formats.numbers import NumberReader
-from homolog.formats.output import Output, column_names, numbered, shifted
+from homolog.formats.common.findings import Draft, Findings, size_if_readable
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.naming import is_whole_number
+from homolog.formats.common.options import Question
+from homolog.formats.common.output import Output, column_names, numbered, shifted
 from homolog.formats.paths import resolved
-from homolog.formats.source import Source
 from homolog.formats.spreadsheet import number_text
+from homolog.formats.text.numbers import NumberReader
+from homolog.formats.text.source import Source
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import Instance, Keypoint, Project
 

@@ -6,14 +6,14 @@ from functools import cached_property
 from itertools import count, islice, takewhile
 from pathlib import Path
 
-from homolog.formats import plain
-from homolog.formats.findings import Findings
-from homolog.formats.interface import Format, Holds
-from homolog.formats.naming import merged_order, unused
-from homolog.formats.output import Output, by_image, column_names
-from homolog.formats.source import Source
+from homolog.formats.common.findings import Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.naming import merged_order, unused
+from homolog.formats.common.output import Output, by_image, column_names
 from homolog.formats.spreadsheet import csv_line
-from homolog.formats.table import Row, Table
+from homolog.formats.tables import plain
+from homolog.formats.text.source import Source
+from homolog.formats.text.table import Row, Table
 from homolog.images.loading import is_image_name
 from homolog.project import Instance, Project
 

@@ -6,13 +6,14 @@ from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 from homolog.errors import ImageError, SaveError
-from homolog.formats.findings import Draft, Findings
-from homolog.formats.interface import Format, Holds, Question
-from homolog.formats.naming import is_whole_number
-from homolog.formats.numbers import NumberReader
-from homolog.formats.output import Output, pairs_to_write, shifted
-from homolog.formats.source import Source
+from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.naming import is_whole_number
+from homolog.formats.common.options import Question
+from homolog.formats.common.output import Output, pairs_to_write, shifted
 from homolog.formats.spreadsheet import number_text
+from homolog.formats.text.numbers import NumberReader
+from homolog.formats.text.source import Source
 from homolog.images.loading import Header, read_header
 from homolog.project import Keypoint, Pair, Project
 

@@ -5,12 +5,12 @@ from collections.abc import Container, Generator, Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from homolog.formats import json_values as values
-from homolog.formats.findings import Draft, Findings
-from homolog.formats.interface import Format, Holds
-from homolog.formats.naming import is_whole_number, unused
-from homolog.formats.output import Output, by_image, column_names, numbered, shifted
-from homolog.formats.source import Source
+from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.naming import is_whole_number, unused
+from homolog.formats.common.output import Output, by_image, column_names, numbered, shifted
+from homolog.formats.text import json_values as values
+from homolog.formats.text.source import Source
 from homolog.project import Instance, Keypoint, Project
 
 _CATEGORY, _NAMES, _IMAGE_ID, _ID = "COCO category", "COCO keypoint list", "COCO image id", "COCO id"

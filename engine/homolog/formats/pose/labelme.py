@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from homolog.formats import json_values as values
-from homolog.formats.findings import Findings
-from homolog.formats.interface import Format, Holds
-from homolog.formats.naming import is_whole_number, unused
-from homolog.formats.output import Output, by_image, in_order, name_ranks, shifted
-from homolog.formats.source import Source
+from homolog.formats.common.findings import Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.naming import is_whole_number, unused
+from homolog.formats.common.output import Output, by_image, in_order, name_ranks, shifted
+from homolog.formats.text import json_values as values
+from homolog.formats.text.source import Source
 from homolog.project import Keypoint, Project
 
 _CORNER = 0.5

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from homolog.formats import plain
-from homolog.formats.findings import Findings
-from homolog.formats.interface import Format, Holds
-from homolog.formats.naming import is_whole_number
-from homolog.formats.output import Output, column_names
-from homolog.formats.source import Source
+from homolog.formats.common.findings import Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.naming import is_whole_number
+from homolog.formats.common.output import Output, column_names
 from homolog.formats.spreadsheet import csv_line
-from homolog.formats.table import Row, Table
+from homolog.formats.tables import plain
+from homolog.formats.text.source import Source
+from homolog.formats.text.table import Row, Table
 from homolog.images.loading import IMAGE_SUFFIXES
 from homolog.project import Keypoint, Project
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Generator, Iterator
 
-from homolog.formats.findings import Findings
-from homolog.formats.interface import Format, Holds
-from homolog.formats.numbers import MISSING
-from homolog.formats.output import Output, in_order, name_ranks
-from homolog.formats.source import Source
+from homolog.formats.common.findings import Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.output import Output, in_order, name_ranks
 from homolog.formats.spreadsheet import csv_line
-from homolog.formats.table import Row, Table, find_columns
+from homolog.formats.text.numbers import MISSING
+from homolog.formats.text.source import Source
+from homolog.formats.text.table import Row, Table, find_columns
 from homolog.images.loading import is_image_name
 from homolog.project import Keypoint, Project
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from homolog.formats.numbers import LARGEST, NumberReader
-from homolog.formats.source import Source
+from homolog.formats.text.numbers import LARGEST, NumberReader
+from homolog.formats.text.source import Source
 
 _NUMBERS = NumberReader()
 

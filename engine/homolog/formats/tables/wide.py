@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from homolog.formats import plain
-from homolog.formats.findings import Findings
-from homolog.formats.interface import Format, Holds
-from homolog.formats.output import Output, column_names
-from homolog.formats.source import Source
+from homolog.formats.common.findings import Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.output import Output, column_names
 from homolog.formats.spreadsheet import csv_line
-from homolog.formats.table import Table, find_columns
+from homolog.formats.tables import plain
+from homolog.formats.text.source import Source
+from homolog.formats.text.table import Table, find_columns
 from homolog.images.loading import is_image_name
 from homolog.project import Keypoint, Project
 

@@ -8,31 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from homolog.errors import ImageError
-from homolog.formats.interface import Format, Holds, Options, Question
-from homolog.formats.naming import merged_order, tie_points
+from homolog.formats.common.naming import merged_order, tie_points
+from homolog.formats.common.options import Options, Question
 from homolog.formats.paths import Locator, resolved
-from homolog.formats.source import Source
-from homolog.formats.table import Table
+from homolog.formats.text.source import Source
+from homolog.formats.text.table import Table
 from homolog.images.loading import image_size
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, image_key
-from homolog.project.relinking import missing_images
 
 Size = tuple[int, int]
 _PLACES_NAMED = 3
-
-
-@dataclass(frozen=True)
-class Reading:
-    format: Format | None  # None for a project file
-    project: Project  # with only the pairs that the files give
-    remarks: tuple[str, ...] = ()  # what was skipped or assumed, and why
-    missing_images: Sequence[str] = ()
-    assumed: frozenset[str] = frozenset()  # the options that would replace a guess
-
-    @property
-    def names_its_pairs(self) -> bool:
-        return self.format is None or Holds.PAIRS in self.format.holds
 
 
 @dataclass
@@ -128,7 +114,7 @@ class Findings:
             raise Question(self.source.path, f"{cause} Which folder holds the images?", "images_folder")
         raise Question(self.source.path, f"{cause} Which image is it?", "images", images=["Image"])
 
-    def finish(self, format: Format) -> Generator[None, None, Reading]:
+    def finish(self) -> Generator[None, None, Project]:
         yield from self._check_against_images()
         names = self._names()
         spellings: dict[str, str] = {}
@@ -142,14 +128,13 @@ class Findings:
             # A row that only lists an image adds nothing once that image has instances.
             if key.name or draft.labels or draft.notes or key.image not in named or self.pairs
         }
-        project = Project(
+        return Project(
             instances,
             tuple(self.pairs.values()),
             names,
             skeleton=tuple(self.skeleton),
             sizes=self.sizes,
         )
-        return Reading(format, project, self.remarks(), missing_images(project), frozenset(self.assumed))
 
     def remarks(self) -> tuple[str, ...]:
         return tuple(_counted(text, self._counts[text], places) for text, places in self._places.items())

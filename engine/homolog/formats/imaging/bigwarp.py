@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from homolog.errors import InputError, SaveError
-from homolog.formats.findings import Draft, Findings
-from homolog.formats.interface import Format, Holds, Question
-from homolog.formats.naming import merged_order, unused
-from homolog.formats.numbers import NumberReader
-from homolog.formats.output import Output, pairs_to_write, shifted
-from homolog.formats.plain import yes_or_no
-from homolog.formats.source import Source
+from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.naming import merged_order, unused
+from homolog.formats.common.options import Question
+from homolog.formats.common.output import Output, pairs_to_write, shifted
 from homolog.formats.spreadsheet import csv_line, number_text
-from homolog.formats.table import Row, Table
+from homolog.formats.tables.plain import yes_or_no
+from homolog.formats.text.numbers import NumberReader
+from homolog.formats.text.source import Source
+from homolog.formats.text.table import Row, Table
 from homolog.project import Instance, Keypoint, Pair, Project, image_key
 
 _PIXEL_SIZE = "BigWarp pixel size"

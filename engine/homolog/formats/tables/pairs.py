@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from homolog.formats.findings import Findings
-from homolog.formats.interface import Format, Holds
-from homolog.formats.output import Output, pairs_to_write
-from homolog.formats.source import Source
+from homolog.formats.common.findings import Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.output import Output, pairs_to_write
 from homolog.formats.spreadsheet import csv_line
-from homolog.formats.table import Row, Table, find_columns
+from homolog.formats.text.source import Source
+from homolog.formats.text.table import Row, Table, find_columns
 from homolog.project import InstanceKey, Pair, Project, Split
 
 _COLUMNS = {

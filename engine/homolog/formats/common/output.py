@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from homolog.formats.findings import size_if_readable
-from homolog.formats.interface import Options
-from homolog.formats.naming import merged_order, unused
+from homolog.formats.common.findings import size_if_readable
+from homolog.formats.common.naming import merged_order, unused
+from homolog.formats.common.options import Options
 from homolog.formats.paths import portable
 from homolog.project import Instance, Pair, Project
 from homolog.project.pairing import automatic_pairs

@@ -1,0 +1,1 @@
+"""The files of microscopy, registration and stitching tools."""

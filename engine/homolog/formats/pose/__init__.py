@@ -1,0 +1,1 @@
+"""The files of pose estimation and annotation tools."""
