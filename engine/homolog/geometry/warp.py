@@ -1,5 +1,6 @@
 """A smooth map from one image to another, fitted to links by robust kernel ridge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -60,14 +61,7 @@ class Warp:
         """The warp at every node of a grid on A, as float32 (rows, columns, 2) for `cv2.remap`."""
         if len(self.anchors) == 0:
             return apply_matrix(self.matrix, grid(origin, spacing, shape)).astype(np.float32)
-        rows, columns = shape
-        stride = int(np.clip(self.size / 48 / spacing, 1, max(shape)))
-        # A margin of one coarse node keeps the interpolation from flattening at the border.
-        xs, ys = ((np.arange(-1, n // stride + 2) + 0.5) * stride - 0.5 for n in (columns, rows))
-        nodes = origin + spacing * np.stack(np.meshgrid(xs, ys), axis=2)
-        coarse = self(nodes.reshape(-1, 2)).reshape(nodes.shape).astype(np.float32)
-        fine = cv2.resize(coarse, None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR)
-        return np.ascontiguousarray(fine[stride : stride + rows, stride : stride + columns])
+        return field(self, origin, spacing, shape, int(np.clip(self.size / 48 / spacing, 1, max(shape))))
 
     def refitted(self, points_a: Floats, points_b: Floats, noise: Floats, certain: int = 0) -> "Warp":
         """The warp with the same M through these links, each expected to be `noise` pixels of A off.
@@ -124,6 +118,19 @@ def fit_warp(points_a: Floats, points_b: Floats) -> Warp:
     size = max(1.25 * float(np.ptp(a, axis=0).max()), 1.0)
     start = Warp.from_matrix(fit_similarity(a, b), a.mean(axis=0), size)
     return start.refitted(a, b, np.full(len(a), _LINK_NOISE * size))
+
+
+def field(
+    warp: Callable[[Floats], Floats], origin: Floats, spacing: float, shape: tuple[int, int], stride: int
+) -> Floats:
+    """A smooth map at the nodes of a grid, interpolated from each `stride`-th: float32 (rows, columns, 2)."""
+    rows, columns = shape
+    # A margin of one coarse node keeps the interpolation from flattening at the border.
+    xs, ys = ((np.arange(-1, n // stride + 2) + 0.5) * stride - 0.5 for n in (columns, rows))
+    nodes = origin + spacing * np.stack(np.meshgrid(xs, ys), axis=2)
+    coarse = warp(nodes.reshape(-1, 2)).reshape(nodes.shape).astype(np.float32)
+    fine = cv2.resize(coarse, None, fx=stride, fy=stride, interpolation=cv2.INTER_LINEAR)
+    return np.ascontiguousarray(fine[stride : stride + rows, stride : stride + columns])
 
 
 def thinned(rows: Floats, most: int = MAX_LINKS) -> Floats:

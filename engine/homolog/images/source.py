@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeAlias
 from numpy.typing import NDArray
 
 from homolog.images.loading import ImageLike, load_image
+from homolog.project import file_of
 
 Region: TypeAlias = tuple[slice, slice]  # rows, then columns
 
@@ -50,7 +51,7 @@ def image_stamp(image: ImageLike) -> Hashable | None:
     if not isinstance(image, str | os.PathLike):
         return None
     try:
-        status = os.stat(image)
+        status = os.stat(file_of(os.fspath(image)))
     except OSError:  # reading it will say what is wrong
         return None
     return os.path.abspath(image), status.st_mtime_ns, status.st_size

@@ -9,7 +9,8 @@ import numpy as np
 
 from homolog.arrays import Floats, Pixels
 from homolog.errors import InputError
-from homolog.geometry.warp import apply_matrix, fit_similarity, fit_warp, thinned
+from homolog.geometry.warp import apply_matrix, field, fit_similarity, fit_warp, thinned
+from homolog.images.pyramid import Pyramid
 from homolog.reports.links import PairLinks
 
 PointMap: TypeAlias = Callable[[Floats], Floats]
@@ -44,19 +45,16 @@ def warp_steps(
 ) -> Generator[float, None, Pixels]:
     """A as seen in B's frame, times `zoom`. RGBA: clear where A does not reach. Yields the fraction done."""
     width, height = zoomed_size(size_b, zoom)
-    source, shrunk = _without_aliasing(pixels_a, size_b, b_to_a, zoom)
+    a, level = Pyramid(pixels_a), _level(size_b, b_to_a, zoom)
     warped = np.zeros((height, width, 4), np.uint8)
     corners = [(left, top) for top in range(0, height, _TILE) for left in range(0, width, _TILE)]
     for done, (left, top) in enumerate(corners):
         yield done / len(corners)
-        nodes = (np.arange(-1, _TILE // _GRID_STEP + 1) + 0.5) * _GRID_STEP
-        grid = np.stack(np.meshgrid(left + nodes, top + nodes), axis=-1) / zoom - 0.5
-        coarse = (b_to_a(grid.reshape(-1, 2)).reshape(grid.shape) + 0.5) * shrunk - 0.5
-        lookup = np.asarray(
-            cv2.resize(coarse.astype(np.float32), None, fx=_GRID_STEP, fy=_GRID_STEP), np.float32
-        )
         tile = warped[top : top + _TILE, left : left + _TILE]
-        tile[:] = _sample(source, lookup[_GRID_STEP:, _GRID_STEP:][: tile.shape[0], : tile.shape[1]])
+        origin = (np.array([left, top]) + 0.5) / zoom - 0.5
+        lookup = field(b_to_a, origin, 1 / zoom, (len(tile), tile.shape[1]), _GRID_STEP)
+        if (inside := a.contains(lookup)).any():
+            tile[:] = cv2.cvtColor(a.sample(lookup, level), cv2.COLOR_RGB2RGBA) * inside[..., None]
     return warped
 
 
@@ -85,29 +83,8 @@ def compose(warped: Pixels, pixels_b: Pixels, style: Style, opacity: float = 0.5
     return np.asarray(cv2.copyTo(colours, covered, pixels_b.copy()), np.uint8)
 
 
-def _without_aliasing(
-    pixels: Pixels, size_b: tuple[int, int], b_to_a: PointMap, zoom: float
-) -> tuple[Pixels, Floats]:
-    """A, shrunk if the warp would skip its pixels, and the factors in x and y by which it was."""
+def _level(size_b: tuple[int, int], b_to_a: PointMap, zoom: float) -> float:
+    """The level of A whose pixels the warp does not skip."""
     origin, right, below = b_to_a(np.array([[0.25, 0.25], [0.75, 0.25], [0.25, 0.75]]) * size_b)
     area_ratio = abs(np.linalg.det([right - origin, below - origin])) / (size_b[0] * size_b[1] / 4)
-    stride = np.sqrt(area_ratio) / zoom
-    if stride < 1.5:
-        return pixels, np.ones(2)
-    small = resized(pixels, 1 / stride)
-    return small, np.divide(small.shape[1::-1], pixels.shape[1::-1])
-
-
-def _sample(source: Pixels, lookup: Floats) -> Pixels:
-    height, width = source.shape[:2]
-    inside = cv2.inRange(lookup, (-0.5, -0.5), (width - 0.5, height - 0.5))
-    tile = np.zeros((*inside.shape, 4), np.uint8)
-    if not inside.any():
-        return tile
-    # OpenCV remaps only from images under 32,768 pixels a side, so it is given the part in use.
-    xs, ys = (cv2.minMaxLoc(channel, inside)[:2] for channel in cv2.split(lookup))
-    left, top = max(0, int(xs[0])), max(0, int(ys[0]))
-    part = source[top : int(ys[1]) + 2, left : int(xs[1]) + 2]
-    shifted = lookup - np.array([left, top], np.float32)
-    colours = cv2.remap(part, shifted[..., 0], shifted[..., 1], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    return np.asarray(cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), inside, tile), np.uint8)
+    return int(np.log2(max(area_ratio / zoom**2, 1))) / 2

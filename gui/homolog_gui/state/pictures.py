@@ -4,12 +4,14 @@ from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from cachetools import LRUCache
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
-from homolog.images.loading import load_image, load_thumbnail
+from homolog.images.loading import load_thumbnail
+from homolog.images.source import open_image
 from homolog_gui.state.jobs import Job, Jobs
 from homolog_gui.widgets.canvas.picture import Picture, to_qimage
 
@@ -23,7 +25,7 @@ THUMBNAILS_QUEUED = 40  # a fast scroll asks for thousands, of which only the la
 
 def _load_picture(path: str) -> Picture | ImageError:
     try:
-        return Picture(load_image(path))
+        return Picture(open_image(path))
     except ImageError as error:
         return ImageError(str(error))  # without the traceback, which holds the file's bytes
 
@@ -101,7 +103,7 @@ class Thumbnails(QObject):
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
         self._jobs = jobs
-        self._kept: OrderedDict[str, QImage] = OrderedDict()
+        self._kept: LRUCache[str, QImage] = LRUCache(THUMBNAILS_KEPT)
         self._queue: dict[str, None] = {}
         self._job: Job | None = None
         self._timer = QTimer(self, singleShot=True, interval=20)
@@ -110,7 +112,6 @@ class Thumbnails(QObject):
     def get(self, path: str) -> QImage | None:
         """None until it has loaded, and a null image if it cannot be read."""
         if path in self._kept:
-            self._kept.move_to_end(path)
             return self._kept[path]
         self._queue.pop(path, None)
         self._queue[path] = None
@@ -136,6 +137,4 @@ class Thumbnails(QObject):
     def _keep(self, items: list[tuple[str, Pixels | None]]) -> None:
         for path, pixels in items:
             self._kept[path] = QImage() if pixels is None else to_qimage(pixels)
-        while len(self._kept) > THUMBNAILS_KEPT:
-            self._kept.popitem(last=False)
         self.loaded.emit()

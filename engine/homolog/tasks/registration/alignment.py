@@ -8,8 +8,8 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.geometry.warp import Warp, apply_matrix, fit_similarity, grid
+from homolog.images.pyramid import Pyramid
 from homolog.tasks.registration.patches import Candidates, View, Window
-from homolog.tasks.registration.structure import Pyramid
 
 # Each level is (nodes along the longer side, patches).
 _TRIAL_LEVELS = ((80, 60), (128, 80))

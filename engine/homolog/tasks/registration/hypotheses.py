@@ -7,7 +7,8 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.geometry.warp import grid
-from homolog.tasks.registration.structure import Pyramid, describe
+from homolog.images.pyramid import Pyramid
+from homolog.tasks.registration.structure import describe, sample
 
 _SIDE = 48  # of the thumbnails that are correlated
 _ANGLES = np.radians(np.arange(0, 360, 10))
@@ -38,7 +39,7 @@ def by_correlation(a: Pyramid, b: Pyramid, count: int) -> Generator[float, None,
 def _thumbnail(image: Pyramid, spacing: float) -> Floats:
     """Edge directions about the image's centre, zero outside it."""
     nodes = grid(image.centre - spacing * (_SIDE - 0.5) / 2, spacing / 2, (2 * _SIDE, 2 * _SIDE))
-    field = describe(image.sample(nodes, spacing / 2))[..., :2] * image.contains(nodes)[..., None]
+    field = describe(sample(image, nodes, spacing / 2))[..., :2] * image.contains(nodes)[..., None]
     return np.asarray(cv2.resize(field, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), np.float32)
 
 
@@ -86,7 +87,7 @@ def _features(image: Pyramid) -> tuple[Floats, Floats]:
     spacing = max(image.size / _FEATURE_SIDE, 1)
     columns, rows = np.ceil(image.extent / spacing).astype(int)
     grey = cv2.cvtColor(
-        image.sample(grid(np.zeros(2), spacing, (rows, columns)), spacing), cv2.COLOR_RGB2GRAY
+        sample(image, grid(np.zeros(2), spacing, (rows, columns)), spacing), cv2.COLOR_RGB2GRAY
     )
     keypoints, descriptors = cv2.SIFT.create(1500, contrastThreshold=0.02).detectAndCompute(grey, None)
     points = spacing * np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2)

@@ -8,7 +8,8 @@ from cv2.typing import MatLike
 
 from homolog.arrays import Floats, Ints
 from homolog.geometry.warp import Warp, grid
-from homolog.tasks.registration.structure import Pyramid, describe
+from homolog.images.pyramid import Pyramid
+from homolog.tasks.registration.structure import describe, sample
 
 HALF = 12  # a patch reaches this many nodes from its middle
 REACH = 6  # and is sought this far from where the warp puts it
@@ -48,8 +49,8 @@ class View:
         self._warp, self._window = warp, window
         in_a, in_b = grid(*window), warp.field(*window)
         self.shared = a.contains(in_a) & b.contains(in_b)
-        self._a = describe(a.sample(in_a, window.spacing)) * self.shared[..., None]
-        self._b = describe(b.sample(in_b, window.spacing * warp.scale)) * self.shared[..., None]
+        self._a = describe(sample(a, in_a, window.spacing)) * self.shared[..., None]
+        self._b = describe(sample(b, in_b, window.spacing * warp.scale)) * self.shared[..., None]
         self._a[..., 3] *= abs(polarity)
         self._b[..., 3] *= polarity
 

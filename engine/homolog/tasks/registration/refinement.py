@@ -5,8 +5,8 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.geometry.warp import Warp, grid
+from homolog.images.pyramid import Pyramid
 from homolog.tasks.registration.patches import MARGIN, View, Window
-from homolog.tasks.registration.structure import Pyramid
 
 _SIDE = 1000  # nodes along the longer side, at the finest of the scales that vote
 _SCALES = (1, 2, 4)

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,16 +10,16 @@ from numpy.typing import ArrayLike
 from homolog.arrays import Floats
 from homolog.errors import InputError
 from homolog.geometry.warp import Warp, thinned
-from homolog.images.loading import ImageLike, load_image
-from homolog.learning.progress import finish
+from homolog.images.loading import ImageLike
+from homolog.images.pyramid import Pyramid
+from homolog.images.source import open_image
+from homolog.learning.calibration import chance
+from homolog.learning.progress import between, finish
 from homolog.limits import MAX_KEYPOINTS
 from homolog.structured.kernels import Kernel
 from homolog.tasks.registration import hypotheses
 from homolog.tasks.registration.alignment import Aligner, Alignment, Links
 from homolog.tasks.registration.refinement import refine
-from homolog.tasks.registration.structure import Pyramid
-
-T = TypeVar("T")
 
 _GUESSES = 6
 _MOST_LINKS = 300
@@ -67,7 +67,7 @@ class Registration:
         shown = a.contains(points) & b.contains(found)
         for index in np.flatnonzero(shown):
             found[index], scores[index] = refine(a, b, self.warp, self._alignment.polarity, points[index])
-        confidence = 1 / (1 + np.exp(-self._evidence(points, scores) @ _ODDS))
+        confidence = chance(self._evidence(points, scores), _ODDS)
         links = self._aligner.links
         if len(links.a) and len(points):
             # On a link, the link is the answer.
@@ -97,15 +97,15 @@ def register_steps(
 ) -> Generator[float, None, Registration]:
     """Prepare a pair, yielding the fraction done. `links` holds points of A and their known partners in B."""
     known = _checked_links(links)
-    a = Pyramid(load_image(image_a))
+    a = Pyramid(open_image(image_a), gaussian=True)
     yield 0.02
-    b = Pyramid(load_image(image_b))
+    b = Pyramid(open_image(image_b), gaussian=True)
     yield 0.05
     guesses = [hypotheses.same_framing(a, b)]
-    guesses += yield from _between(0.05, 0.2, hypotheses.by_features(a, b))
-    guesses += yield from _between(0.2, 0.4, hypotheses.by_correlation(a, b, _GUESSES))
+    guesses += yield from between(0.05, 0.2, hypotheses.by_features(a, b))
+    guesses += yield from between(0.2, 0.4, hypotheses.by_correlation(a, b, _GUESSES))
     aligner = Aligner(a, b, known)
-    return Registration(aligner, guesses, (yield from _between(0.4, 1.0, aligner.align(guesses))))
+    return Registration(aligner, guesses, (yield from between(0.4, 1.0, aligner.align(guesses))))
 
 
 def transfer(
@@ -122,15 +122,6 @@ def transfer(
     """
     points = _checked_points(points_a, "points_a")
     return finish(register_steps(image_a, image_b, links)).transfer(points)
-
-
-def _between(start: float, end: float, steps: Generator[float, None, T]) -> Generator[float, None, T]:
-    while True:
-        try:
-            fraction = next(steps)
-        except StopIteration as done:
-            return done.value
-        yield start + (end - start) * fraction
 
 
 def _rows(links: Links) -> set[tuple[Any, ...]]:

@@ -3,39 +3,16 @@
 import cv2
 import numpy as np
 
-from homolog.arrays import Bools, Floats, Pixels
+from homolog.arrays import Floats, Pixels
+from homolog.images.pyramid import Pyramid
 
 _NOISE = 2.0  # gradients weaker than this, in grey levels, are not raised to full contrast
 
 
-class Pyramid:
-    """An image at halving sizes, so that it can be sampled at any spacing without aliasing."""
-
-    def __init__(self, pixels: Pixels) -> None:
-        self.extent = np.array(pixels.shape[1::-1], float)  # (width, height)
-        self.size = float(self.extent.max())
-        self.centre = (self.extent - 1) / 2
-        self._levels = [pixels]
-        while max(self._levels[-1].shape) > 32:
-            self._levels.append(np.asarray(cv2.pyrDown(self._levels[-1]), np.uint8))
-
-    def contains(self, points: Floats) -> Bools:
-        within = abs(points - self.centre) <= self.extent / 2
-        return within[..., 0] & within[..., 1]
-
-    def sample(self, positions: Floats, spacing: float) -> Pixels:
-        """The colours at a (rows, columns, 2) grid of positions that are about `spacing` pixels apart."""
-        level = int(np.clip(np.log2(spacing) + 0.4, 0, len(self._levels) - 1))
-        pixels, positions = self._levels[level], positions.astype(np.float32) / 2**level
-        # Cropping first keeps huge images within the 32,767 pixels a side that remap takes.
-        (left, right), (top, bottom) = (
-            np.clip([along.min(), along.max()], 0, length - 1).astype(int)
-            for along, length in ((positions[..., 0], pixels.shape[1]), (positions[..., 1], pixels.shape[0]))
-        )
-        positions -= np.array([left, top], np.float32)
-        crop = pixels[top : bottom + 2, left : right + 2]
-        sampled = cv2.remap(crop, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return np.asarray(sampled, np.uint8)
+def sample(image: Pyramid, positions: Floats, spacing: float) -> Pixels:
+    """The colours at a (rows, columns, 2) grid of positions that are about `spacing` pixels apart."""
+    coarsest = max(np.ceil(np.log2(image.size / 32)), 0)
+    return image.sample(positions, int(np.clip(np.log2(spacing) + 0.4, 0, coarsest)))
 
 
 def describe(pixels: Pixels) -> Floats:

@@ -1,6 +1,5 @@
 """An image prepared so that drawing it costs the same at any size and zoom."""
 
-import copy
 import math
 from typing import NamedTuple, cast
 
@@ -9,6 +8,8 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from homolog.arrays import Floats, Pixels
+from homolog.images.pyramid import Pyramid
+from homolog.images.source import Source
 
 SMALLEST_LEVEL = 256
 SHARP_PIXELS_ZOOM = 6
@@ -29,43 +30,37 @@ class Tone(NamedTuple):
 
 
 class Picture:
-    """A pyramid of halvings. It holds no Qt object, so it can be built in a job."""
+    """An image with its smaller levels made ahead. It holds no Qt object, so it can be built in a job."""
 
-    def __init__(self, pixels: Pixels) -> None:
-        self.height, self.width = pixels.shape[:2]
-        self._levels = [pixels]
-        self._finest = 0  # how many halvings the first level is from the image
-        while max(pixels.shape[:2]) > SMALLEST_LEVEL and min(pixels.shape[:2]) > 1:
-            even = pixels[: pixels.shape[0] // 2 * 2, : pixels.shape[1] // 2 * 2]
-            pixels = cast(Pixels, cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-            self._levels.append(pixels)
+    def __init__(self, image: Pixels | Source) -> None:
+        self.pyramid = Pyramid(image)
+        self.height, self.width = self.pyramid.height, self.pyramid.width
+        self._shrunk = 1  # image pixels to one of the pyramid's
+        self._coarsest = max(math.ceil(math.log2(self.pyramid.size / SMALLEST_LEVEL)), 0)
+        self.pyramid.level(self._coarsest)
 
     @property
     def pixels(self) -> Pixels:
-        return self._levels[0]
+        return self.pyramid.level(0)
 
     @property
     def nbytes(self) -> int:
-        return sum(level.nbytes for level in self._levels)
+        return self.pyramid.nbytes
 
     def coarse(self, pixels: int) -> "Picture":
         """The same picture without its levels of more than this many pixels."""
-        light = copy.copy(self)
-        light._levels = [level for level in self._levels if level.size <= 3 * pixels] or self._levels[-1:]
-        light._finest += len(self._levels) - len(light._levels)
+        level = min(max(math.ceil(math.log(self.width * self.height / pixels, 4)), 0), self._coarsest)
+        light = Picture(self.pyramid.level(level))
+        light.height, light.width, light._shrunk = self.height, self.width, 2**level
         return light
 
     def render(self, corner: Floats, zoom: float, size: tuple[int, int], tone: Tone) -> QImage:
         """`size` (width, height) output pixels, the outer corner of the first at image position `corner`."""
-        depth = min(max(math.floor(-math.log2(zoom)), self._finest), self._finest + len(self._levels) - 1)
-        level, step = self._levels[depth - self._finest], 1 / (zoom * 2**depth)
-        first = (corner + 0.5) / 2**depth - 0.5 + step / 2
-        limit = np.array(level.shape[1::-1])
-        x0, y0 = np.clip(np.floor(first), 0, limit - 1).astype(int)
-        x1, y1 = np.clip(np.ceil(first + np.array(size) * step) + 2, (x0 + 1, y0 + 1), limit).astype(int)
-        matrix = np.array([[step, 0, first[0] - x0], [0, step, first[1] - y0]])
-        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if zoom >= SHARP_PIXELS_ZOOM else cv2.INTER_LINEAR)
-        view = cv2.warpAffine(level[y0:y1, x0:x1], matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        step = 1 / (zoom * self._shrunk)
+        matrix = np.column_stack([step * np.eye(2), (corner + 0.5) / self._shrunk - 0.5 + step / 2])
+        level = min(max(math.floor(math.log2(step)), 0), self._coarsest)
+        interpolation = cv2.INTER_NEAREST if zoom >= SHARP_PIXELS_ZOOM else cv2.INTER_LINEAR
+        view = self.pyramid.warp(matrix, size, level, interpolation=interpolation)
         if any(tone):
             view = cv2.LUT(view, tone.table())
         return to_qimage(cast(Pixels, view))
