@@ -3,7 +3,8 @@ import cmath
 import numpy as np
 import pytest
 
-from homolog.features.dense import GradientField, Grid, Pyramid
+from homolog.features.dense import GradientField, Grid, render
+from homolog.images.pyramid import Pyramid
 from homolog.sample import draw_leaf
 
 
@@ -18,14 +19,14 @@ def test_a_spot_stays_in_place_at_every_angle_and_size(step):
     centre = 141.3 + 97.6j
     side = round(130 / abs(step))
     grid = Grid.around(centre + 3 - 2j, step, side, side + 3)
-    weights = Pyramid(blob(301, 203, centre, 12)).render(grid)[..., 0].ravel().astype(float)
+    weights = render(Pyramid(blob(301, 203, centre, 12)), grid)[..., 0].ravel().astype(float)
     assert abs(weights @ grid.centres() / weights.sum() - centre) < 0.1
 
 
 def test_an_image_wider_than_opencv_can_warp_is_rendered():
     pixels = np.zeros((20, 40_000, 3), np.uint8)
     pixels[7, 39_000] = 255
-    seen = Pyramid(pixels).render(Grid(38_990 + 0j, 1, 20, 20))
+    seen = render(Pyramid(pixels), Grid(38_990 + 0j, 1, 20, 20))
     assert np.argwhere(seen[..., 0]).tolist() == [[7, 10]]
 
 
@@ -35,7 +36,7 @@ def test_descriptors_turn_with_the_grid():
 
     def describe(image, step):
         grid = Grid.around(127.5 + 127.5j, step, 20, 24)
-        return GradientField(Pyramid(image).render(grid.subdivided(6)), grid, (1, 3)).describe(cells)
+        return GradientField(render(Pyramid(image), grid.subdivided(6)), grid, (1, 3)).describe(cells)
 
     upright, clockwise = describe(pixels, 6), np.ascontiguousarray(np.rot90(pixels, -1))
     assert upright.shape == (len(cells), GradientField.length((1, 3)))

@@ -10,6 +10,7 @@ from homolog.images.loading import write_image
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.sample import draw_leaf
+from homolog.settings import Settings
 from homolog.tasks.placing import Placer, examples, fit_placer, rank_unlabelled, why_not_placeable
 
 CORNERS = np.array([0, 150 + 10j, 170 + 90j, 60 + 60j, -10 + 120j])
@@ -205,8 +206,8 @@ def test_an_image_too_long_to_search_is_refused(placer, monkeypatch):
 
 def test_retraining_reads_only_what_changed_and_the_cache_changes_nothing(kites, monkeypatch):
     examples.CACHE.clear()
-    cold, read, load = finish(fit_placer(kites[:2])).state(), [], examples.load_image
-    monkeypatch.setattr(examples, "load_image", lambda path: read.append(path) or load(path))
+    cold, read, load = finish(fit_placer(kites[:2])).state(), [], examples.open_image
+    monkeypatch.setattr(examples, "open_image", lambda path: read.append(path) or load(path))
     write_image(kites[1].image, draw_kite(1)[0])
     fractions = list(fit_placer(kites[:2]))
     assert read == [kites[1].image]
@@ -218,7 +219,8 @@ def test_the_stored_placer_answers_the_same_and_damage_is_noticed(placer):
     state, pixels = placer.state(), draw_kite(30)[0]
     stored = Placer.from_state(state, features="sift", features_folder=None)
     np.testing.assert_array_equal(stored.place(pixels).points, placer.place(pixels).points)
-    for key, array in state.items():
+    for key in state.keys() - {"features"}:
+        array = state[key]
         spoilt = np.full(array.shape, np.nan)
         for damaged in (
             {**state, key: array[:-1]},
@@ -232,7 +234,7 @@ def test_the_stored_placer_answers_the_same_and_damage_is_noticed(placer):
 def test_a_pretrained_network_is_used_and_stored(kites, tmp_path):
     write_tiny_dinov2(tmp_path)
     options = {"features": "dinov2", "features_folder": str(tmp_path)}
-    state = finish(fit_placer(kites[:2], **options)).state()
+    state = finish(fit_placer(kites[:2], features=Settings(**options).chosen_features())).state()
     pixels, points = draw_kite(31)
     assert "tokens_weights" in state
     assert errors(Placer.from_state(state, **options).place(pixels), points).max() < 3

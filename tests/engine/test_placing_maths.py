@@ -3,7 +3,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
 from sklearn.kernel_ridge import KernelRidge
 
 from homolog.features.dense import Grid, TokenField, as_points
@@ -11,7 +10,6 @@ from homolog.learning.progress import finish
 from homolog.tasks.placing import calibration
 from homolog.tasks.placing.alignment import align, find_mirrored
 from homolog.tasks.placing.detector import DetectorOptions, Example, closeness_maps, fit_detector
-from homolog.tasks.placing.examples import ViewCache
 from homolog.tasks.placing.poses import Pose, PoseRange, fit_pose
 from homolog.tasks.placing.shape import ShapePrior, price
 
@@ -101,20 +99,6 @@ def test_with_every_cell_a_centre_the_detector_is_kernel_ridge():
     )
 
 
-def test_confidence_weights_minimise_the_penalised_log_loss():
-    rng = np.random.default_rng(6)
-    cues = np.column_stack([np.ones(200), rng.normal(size=(200, 3))])
-    right = cues[:, 1] + rng.normal(size=200) > 0
-
-    def loss(weights):
-        penalty = calibration.FIRMNESS / 2 * ((weights - calibration.USUAL_WEIGHTS) ** 2).sum()
-        return np.logaddexp(0, np.where(right, -1, 1) * (cues @ weights)).sum() + penalty
-
-    np.testing.assert_allclose(
-        calibration.fit_logistic(cues, right), minimize(loss, np.zeros(4)).x, atol=1e-4
-    )
-
-
 def test_a_keypoint_that_is_often_hidden_needs_more_evidence():
     rng = np.random.default_rng(7)
     response, errors = rng.normal(0.6, 0.12, (16, 2)), np.zeros((16, 2))
@@ -123,10 +107,3 @@ def test_a_keypoint_that_is_often_hidden_needs_more_evidence():
     learned = calibration.calibrate(calibration.Readings(response, ones, ones), errors)
     always, sometimes = learned.confidence(calibration.Readings(np.full(2, 0.24), ones[0], ones[0]))
     assert always > 0 and sometimes == 0
-
-
-def test_the_view_cache_drops_the_least_recently_used():
-    cache, made = ViewCache(capacity=20), []
-    for key in "abacab":
-        cache.fetch(key, lambda key=key: made.append(key) or np.zeros(10, np.uint8))
-    assert made == list("abcb")

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homolog.arrays import Bools, Floats, Ints, Pixels
+from homolog.images.pyramid import Pyramid
 
 Positions: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 
@@ -81,45 +82,10 @@ def resample(values: NDArray[Any], source: Grid, target: Grid) -> NDArray[Any]:
     return cv2.warpAffine(values, inside.matrix(), size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-class Pyramid:
-    """An image with smaller copies, made on demand, so that no view of it aliases."""
-
-    def __init__(self, pixels: Pixels) -> None:
-        self.height, self.width = pixels.shape[:2]
-        self._levels: dict[int, NDArray[Any]] = {0: pixels}
-
-    @property
-    def nbytes(self) -> int:
-        return sum(level.nbytes for level in self._levels.values())
-
-    def mirrored(self) -> "Pyramid":
-        return Pyramid(np.asarray(cv2.flip(self._levels[0], 1), np.uint8))
-
-    def render(self, grid: Grid) -> Pixels:
-        """The image with one pixel for each cell of the grid."""
-        level = max(0, round(2 * math.log2(abs(grid.step))))
-        size = 2 ** (level / 2)
-        source, pixels = Grid((size - 1) * (0.5 + 0.5j), size, 0, 0), self._level(level)
-        # OpenCV warps no image with a side past 32,767, so it is given only the part that is seen.
-        corners = source.locate(grid.corners())
-        left, right = _span(corners.real, pixels.shape[1])
-        top, bottom = _span(corners.imag, pixels.shape[0])
-        source = source._replace(origin=source.origin + size * complex(left, top))
-        return resample(pixels[top:bottom, left:right], source, grid)
-
-    def _level(self, level: int) -> NDArray[Any]:
-        if level not in self._levels:
-            below = self._level(max(0, level - 2))
-            factor = 0.5 if level > 1 else math.sqrt(0.5)
-            if min(below.shape[:2]) < 4:
-                below = cv2.copyMakeBorder(below, 0, 3, 0, 3, cv2.BORDER_REPLICATE)
-            self._levels[level] = cv2.resize(below, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
-        return self._levels[level]
-
-
-def _span(values: Floats, length: int) -> tuple[int, int]:
-    start = min(max(math.floor(values.min()) - 1, 0), length - 1)
-    return start, min(max(math.ceil(values.max()) + 2, start + 1), length)
+def render(image: Pyramid, grid: Grid) -> Pixels:
+    """The image with one pixel for each cell of the grid."""
+    level = max(0, round(2 * math.log2(abs(grid.step)))) / 2
+    return image.warp(grid.matrix(), (grid.columns, grid.rows), level)
 
 
 def within(positions: Positions, box: tuple[float, float, float, float], margin: float = 0) -> Bools:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from homolog.arrays import Bools, Floats
+from homolog.learning.calibration import chance, fit_logistic
 
 TOLERANCE = 0.05  # of the object's length: a keypoint nearer than this to its label is right
 USUAL_WEIGHTS = np.array([-0.4, 1.4, 1.0, 2.3])  # of the cues; a model's own images move them from here
@@ -41,14 +43,14 @@ class Calibration:
     def confidence(self, readings: Readings) -> Floats:
         """The chance that each keypoint is there and rightly placed; zero for those judged absent."""
         present = (readings.response >= self.thresholds) & (readings.fit > NOTHING_THERE)
-        there = _logistic((readings.response - self.thresholds) / BLUR)
-        return present * there * _logistic(readings.cues() @ self.weights)
+        there = expit((readings.response - self.thresholds) / BLUR)
+        return present * there * chance(readings.cues(), self.weights)
 
 
 def calibrate(readings: Readings, errors: Floats) -> Calibration:
     """From held-out images. `errors` are in object lengths, and NaN for hidden keypoints."""
     shown, right = np.isfinite(errors), errors <= TOLERANCE
-    weights = fit_logistic(readings.cues()[shown], right[shown])
+    weights = fit_logistic(readings.cues()[shown], right[shown], USUAL_WEIGHTS, FIRMNESS)
     response = np.maximum(readings.response, 0)
     overall = max(float(response[shown].sum() / max(shown.sum(), 1)), 0.05)
     usual = ((response * shown).sum(axis=0) + overall) / (shown.sum(axis=0) + 1)
@@ -58,24 +60,8 @@ def calibrate(readings: Readings, errors: Floats) -> Calibration:
 def _levels(shares: Floats, right: Bools, hidden: Bools) -> Floats:
     """For each keypoint, the level that makes the fewest mistakes, given how often it is hidden."""
     weakest = np.percentile([*shares[right], ASSUMED_SHOWN[0]], 5)
-    lost = _logistic((LEVELS[:, None] - [*shares[right], *ASSUMED_SHOWN]) / BLUR).mean(axis=1)
-    invented = _logistic(([*shares[hidden], *ASSUMED_HIDDEN] - LEVELS[:, None]) / BLUR).mean(axis=1)
+    lost = expit((LEVELS[:, None] - [*shares[right], *ASSUMED_SHOWN]) / BLUR).mean(axis=1)
+    invented = expit(([*shares[hidden], *ASSUMED_HIDDEN] - LEVELS[:, None]) / BLUR).mean(axis=1)
     rates = hidden.mean(axis=0)[:, None] * len(hidden) / (len(hidden) + 2)
     costs = LOST_POINT_COST * (1 - rates) * lost + rates * invented
     return np.maximum(LEVELS[costs.argmin(axis=1)], min(weakest - SAFETY, LEVELS[-1]))
-
-
-def fit_logistic(cues: Floats, right: Bools) -> Floats:
-    """Logistic regression drawn towards the usual weights, by Newton's method with bounded steps."""
-    weights = USUAL_WEIGHTS.copy()
-    for _ in range(30):
-        chances = _logistic(cues @ weights)
-        slope = cues.T @ (chances - right) + FIRMNESS * (weights - USUAL_WEIGHTS)
-        curvature = (cues.T * chances * (1 - chances)) @ cues + FIRMNESS * np.eye(len(weights))
-        step = np.linalg.solve(curvature, slope)
-        weights -= step / max(1.0, np.abs(cues @ step).max(initial=0))
-    return weights
-
-
-def _logistic(values: Floats) -> Floats:
-    return (1 + np.tanh(values / 2)) / 2

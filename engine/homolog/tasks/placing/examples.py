@@ -1,21 +1,20 @@
 """What training reads from each labelled image. It is kept in memory, so that retraining is quick."""
 
 import cmath
-import os
-import threading
 import zlib
-from collections import OrderedDict
 from collections.abc import Callable, Generator, Hashable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.features.dense import Field, Grid, Positions, Pyramid
-from homolog.images.loading import load_image
+from homolog.features import Features
+from homolog.features.dense import Field, Grid, Positions
+from homolog.images.cache import MemoryCache
+from homolog.images.pyramid import Pyramid
+from homolog.images.source import image_stamp, open_image
 from homolog.tasks.placing import views
 from homolog.tasks.placing.detector import Example
 from homolog.tasks.placing.poses import Pose
@@ -26,41 +25,8 @@ SURROUNDINGS = 0.4 * np.array([-1, -1, 1, 1])  # that the search learns to rejec
 TOKEN_VIEWS = 2
 
 
-class Sized(Protocol):
-    @property
-    def nbytes(self) -> int: ...
-
-
-View = TypeVar("View", bound=Sized)
-
-
-class ViewCache:
-    """Past its capacity, the least recently used views go."""
-
-    def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
-        self._views: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def fetch(self, key: Hashable, make: Callable[[], View]) -> View:
-        with self._lock:
-            if key in self._views:
-                self._views.move_to_end(key)
-                return self._views[key][0]
-        view = make()
-        with self._lock:
-            self._views[key] = view, view.nbytes
-            excess = sum(size for _, size in self._views.values()) - self._capacity
-            while excess > 0:
-                excess -= self._views.popitem(last=False)[1][1]
-        return view
-
-    def clear(self) -> None:
-        with self._lock:
-            self._views.clear()
-
-
-CACHE = ViewCache(CACHE_BYTES)
+View = TypeVar("View")
+CACHE: MemoryCache[Any] = MemoryCache(CACHE_BYTES)
 
 
 def forget_views() -> None:
@@ -71,20 +37,17 @@ class Source:
     """An image that is read only if a view of it is not in the cache."""
 
     def __init__(self, path: str, mirrored: bool) -> None:
-        self._path, self._mirrored = path, mirrored
-        self._stamp = None
-        with suppress(OSError):  # reading it will say what is wrong
-            status = os.stat(path)
-            self._stamp = status.st_size, status.st_mtime_ns
+        self._path, self._mirrored, self._stamp = path, mirrored, image_stamp(path)
 
     @cached_property
     def _image(self) -> Pyramid:
-        image = Pyramid(load_image(self._path))
+        image = Pyramid(open_image(self._path))
         return image.mirrored() if self._mirrored else image
 
-    def view(self, kind: Callable[[Pyramid, Grid], View], grid: Grid, variant: Hashable = None) -> View:
-        key = self._path, self._stamp, self._mirrored, kind.__qualname__, variant, grid
-        return CACHE.fetch(key, lambda: kind(self._image, grid))
+    def view(self, kind: Callable[..., View], grid: Grid, *options: Hashable) -> View:
+        key = self._path, self._stamp, self._mirrored, kind, options, grid
+        view: View = CACHE.fetch(key, lambda: kind(self._image, grid, *options))
+        return view
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +82,7 @@ def read_views(
     labelled: LabelledObject,
     frame: Floats,
     count: int,
-    network: views.Network | None,
+    features: Features,
     any_angle: bool,
     seed: int,
 ) -> Generator[None, None, TrainingViews]:
@@ -138,11 +101,11 @@ def read_views(
             "search", source.view(views.search_field, pose.grid(frame + SURROUNDINGS, views.SEARCH_CELLS))
         )
         yield
-        if network and index < TOKEN_VIEWS:
-            result.add("tokens", source.view(network.field, views.token_grid(pose, frame), network))
+        if features.backbone and index < TOKEN_VIEWS:
+            result.add("tokens", source.view(views.token_field, views.token_grid(pose, frame), features))
             yield
-        if network and index < 1 + any_angle:
+        if features.backbone and index < 1 + any_angle:
             grid = views.overview_grid(labelled.box, abs(base.turn), index * rng.integers(1, 4) * np.pi / 2)
-            result.add("overview", source.view(network.field, grid, network))
+            result.add("overview", source.view(views.token_field, grid, features))
             yield
     return result

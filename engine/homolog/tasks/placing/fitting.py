@@ -1,13 +1,15 @@
 """Fitting a placer to labelled instances."""
 
 from collections.abc import Generator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.features import BUILT_IN, Features
 from homolog.features.dense import Positions, as_points, as_positions
 from homolog.images.loading import image_size
+from homolog.learning.folds import make_folds
+from homolog.learning.progress import between, yielding
 from homolog.project import Instance
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import views
@@ -22,48 +24,43 @@ from homolog.tasks.placing.selection import select
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.validation import Fold, validate
 
-FOLDS = 5
 CENTRES_PER_KEYPOINT = 60
 VIEWS = 60  # in all; the fewer the images, the more views of each
 MARGIN = 0.25  # units around the keypoints that a close look takes in
 WIDEST = 1.5  # units from the centre; a stray label must not make every look enormous
-
-Result = TypeVar("Result")
 
 
 def fit_placer(
     instances: Sequence[Instance],
     names: Sequence[str] = (),
     *,
-    features: str = "sift",
-    features_folder: str | None = None,
+    features: Features = BUILT_IN,
     seed: int = 0,
 ) -> Generator[float, None, Placer]:
     """Learn the names that recur among `instances`, in the order of `names`. Yields the fraction done."""
     names, chosen = select(instances, names)
     objects, shape, poses = _arrange(chosen, names, instances)
-    network = views.Network(features_folder) if features == "dinov2" else None
-    frame, reading = _frame(shape), 0.8 if network else 0.35
+    frame, reading = _frame(shape), 0.8 if features.backbone else 0.35
     count, any_angle = min(8, VIEWS // len(objects)), len(poses.angles()) == len(WHOLE_CIRCLE)
     viewed = []
     for index, labelled in enumerate(objects):
-        steps = read_views(labelled, frame, count, network, any_angle, seed)
-        viewed.append((yield from _at(steps, reading * index / len(objects))))
-    folds = min(FOLDS, len(viewed))
-    fitted = yield from _at(_fit_detectors(viewed, folds, seed), reading, 0.85)
+        steps = read_views(labelled, frame, count, features, any_angle, seed)
+        viewed.append((yield from yielding(reading * index / len(objects), steps)))
+    folds = 1 + max(each.fold for each in objects)
+    fitted = yield from between(reading, 0.85, _fit_detectors(viewed, folds, seed), 200)
     closeups = [(each.closeup, each.labelled.targets, each.labelled.fold) for each in viewed]
-    filters = yield from _at(fit_filters(closeups, folds), 0.85, 0.9)
+    filters = yield from between(0.85, 0.9, fit_filters(closeups, folds))
     held_out = []
     for fold in range(folds):
         prior = (shape.exactly_posed if poses.is_still else shape).without(
-            np.arange(fold, len(viewed), FOLDS)
+            np.flatnonzero([each.fold == fold for each in objects])
         )
         detectors = {key: models[1 + fold] for key, models in fitted.items() if len(models) > 1}
         held_out.append(Fold(detectors, prior, filters[1 + fold]))
-    validation = yield from _at(validate(viewed, held_out), 0.9, 1.0)
+    validation = yield from between(0.9, 1.0, validate(viewed, held_out))
     detectors = {key: models[0] for key, models in fitted.items()}
     localiser = Localiser(
-        shape, poses, frame, detectors, network, validation.token_share, validation.usual_score
+        shape, poses, frame, detectors, features, validation.token_share, validation.usual_score
     )
     return Placer(
         tuple(names), localiser, Refiner(filters[0], validation.refining_shares), validation.calibration
@@ -81,7 +78,7 @@ def _arrange(
     mirrored = find_mirrored(shapes)
     shapes[mirrored] = mirror(shapes, np.array(sizes)[:, :1])[mirrored]
     mean, poses, aligned = align(shapes, sizes)
-    objects = []
+    objects, folds = [], make_folds([each.image for each in chosen])
     for index, instance in enumerate(chosen):
         box, flipped = views.image_box(*sizes[index]), bool(mirrored[index])
         visible = [name in instance.labels and instance.labels[name].visible for name in names]
@@ -89,7 +86,7 @@ def _arrange(
         others = _others(instance, everything)
         others = mirror(others, sizes[index][0]) if flipped else others
         objects.append(
-            LabelledObject(instance.image, box, flipped, poses[index], targets, others, index % FOLDS)
+            LabelledObject(instance.image, box, flipped, poses[index], targets, others, int(folds[index]))
         )
     return objects, ShapePrior(mean, aligned - mean), PoseRange.of(poses, sizes, mirrored.tolist())
 
@@ -124,17 +121,3 @@ def _fit_detectors(
             examples, options[key], rng, folds * (key in ("parts", "tokens"))
         )
     return fitted
-
-
-def _at(
-    steps: Generator[None, None, Result], start: float, end: float | None = None
-) -> Generator[float, None, Result]:
-    """Report steps of unknown number as a fraction that creeps from `start` towards `end`."""
-    fraction = start
-    while True:
-        try:
-            next(steps)
-        except StopIteration as stop:
-            return stop.value
-        fraction += 0.02 * ((end or start) - fraction)
-        yield fraction

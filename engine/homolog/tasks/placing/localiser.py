@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.features.dense import Field, Positions, Pyramid
+from homolog.features import Features
+from homolog.features.dense import Field, Positions
+from homolog.images.pyramid import Pyramid
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import search, views
 from homolog.tasks.placing.decoding import PosedMaps, blend, moved
@@ -46,7 +48,7 @@ class Localiser:
     poses: PoseRange
     frame: Floats  # the box of the object's frame that is looked at closely
     detectors: Mapping[str, RidgeModel]  # "search" and "parts"; with a network, "overview" and "tokens" too
-    network: views.Network | None
+    features: Features
     token_share: float
     usual_score: float  # of held-out training images
 
@@ -78,14 +80,16 @@ class Localiser:
         image, box, fixed = query
         surprise = partial(self.poses.surprise, width=image.width, height=image.height)
         sizes = self.poses.sizes(image.width, image.height)
-        if self.network:
-            overview = self.network.field(image, views.overview_grid(box, float(np.median(sizes))))
+        if self.features.backbone:
+            overview = views.token_field(
+                image, views.overview_grid(box, float(np.median(sizes))), self.features
+            )
             hints = self.read("overview", overview, box)
         found = []
         for grid in search.search_grids(box, angles, sizes):
             yield
             maps = self.read("search", views.search_field(image, grid), box)
-            if self.network:
+            if self.features.backbone:
                 maps = blend(maps, moved(hints, overview.grid, grid), OVERVIEW_SHARE) * (maps != 0)
             found.append(search.best_centre(maps, grid, self.shape, fixed, surprise))
         return [(yield from self._follow(query, search.distinct_best(found), unusual))] if found else []
@@ -121,8 +125,8 @@ class Localiser:
         image, box, _ = query
         grid = pose.grid(self.frame, views.PART_CELLS)
         maps = self.read("parts", views.part_field(image, grid), box)
-        if self.network:
-            tokens = self.network.field(image, views.token_grid(pose, self.frame))
+        if self.features.backbone:
+            tokens = views.token_field(image, views.token_grid(pose, self.frame), self.features)
             maps = blend(maps, moved(self.read("tokens", tokens, box), tokens.grid, grid), self.token_share)
         return PosedMaps(
             pose, grid, maps, prior, views.Closeup(image, pose.grid(self.frame, views.CLOSEUP_PIXELS))

@@ -8,6 +8,7 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.errors import ImageError
 from homolog.images.loading import load_thumbnail
+from homolog.learning.folds import evenly
 from homolog.learning.progress import yielding
 from homolog.project import Instance, InstanceKey
 from homolog.tasks.placing.placer import Placer
@@ -26,7 +27,7 @@ def rank_unlabelled(
     The time does not grow with the project: an even sample is compared with the labelled images, and the
     placer is run on the most novel of those that have no suggestions to judge by.
     """
-    known, candidates = _sample(labelled, MOST_COMPARED // 3), _sample(unlabelled, MOST_COMPARED)
+    known, candidates = evenly(labelled, MOST_COMPARED // 3), evenly(unlabelled, MOST_COMPARED)
     looks: dict[InstanceKey, Floats] = {}
     for index, instance in enumerate([*known, *candidates]):
         if (look := _look(instance.image)) is not None:
@@ -86,7 +87,3 @@ def _look(image: str) -> Floats | None:
     except ImageError:
         return None
     return cv2.resize(pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA).ravel() / 255
-
-
-def _sample(instances: Sequence[Instance], count: int) -> list[Instance]:
-    return [instances[int(i)] for i in np.linspace(0, len(instances) - 1, min(count, len(instances))).round()]

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Generator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from homolog.arrays import Floats, State
 from homolog.errors import ImageError, InputError
-from homolog.features.dense import Positions, Pyramid, as_points, within
-from homolog.images.loading import ImageLike, load_image
+from homolog.features import FEATURES
+from homolog.features.dense import Positions, as_points, within
+from homolog.images.loading import ImageLike
+from homolog.images.pyramid import Pyramid
+from homolog.images.source import open_image
 from homolog.learning.progress import finish
 from homolog.tasks.placing import state, views
 from homolog.tasks.placing.alignment import mirror
@@ -64,7 +67,7 @@ class Placer:
     def analyse_steps(
         self, image: ImageLike, region: views.Box | None = None, fixed: Fixed | None = None
     ) -> Generator[None, None, "Evidence"]:
-        anchors, pyramid = _anchors(self.names, fixed), Pyramid(load_image(image))
+        anchors, pyramid = _anchors(self.names, fixed), Pyramid(open_image(image))
         x0, y0, x1, y1 = box = _box(region, pyramid)
         hypotheses = [
             (hypothesis, False)
@@ -84,7 +87,7 @@ class Placer:
 
     @classmethod
     def from_state(cls, arrays: State, *, features: str, features_folder: str | None) -> "Placer":
-        return cls(*state.unpack(arrays, views.Network(features_folder) if features == "dinov2" else None))
+        return cls(*state.unpack(arrays, replace(FEATURES[features], folder=features_folder)))
 
 
 @dataclass(frozen=True, eq=False)

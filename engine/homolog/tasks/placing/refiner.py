@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.features.dense import GradientField, Grid, Positions
+from homolog.features.dense import GradientField, Grid, Positions, render
 from homolog.tasks.placing.views import Closeup
 
 CELL_PIXELS = 2  # of the close-up
@@ -76,7 +76,7 @@ def _describe(closeup: Closeup, positions: Positions, turn: complex = 1) -> Floa
     side = 2 * (REACH + BORDER) + 1
     pixels = side * CELL_PIXELS
     patches = [
-        closeup.image.render(Grid.around(at, turn, pixels, pixels)) for at in closeup.grid.locate(positions)
+        render(closeup.image, Grid.around(at, turn, pixels, pixels)) for at in closeup.grid.locate(positions)
     ]
     field = GradientField(np.concatenate(patches), Grid(0, 1, side * len(patches), side), BINS)
     window = (side // 2 + _STEPS + side * (side // 2 + _STEPS[:, None])).ravel()

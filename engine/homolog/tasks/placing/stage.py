@@ -37,8 +37,7 @@ def learn_placing(
         placer = yield from fit_placer(
             instances,
             names,
-            features=settings.features,
-            features_folder=settings.features_folder,
+            features=settings.chosen_features(),
             seed=settings.seed,
         )
     except (ImageError, TrainingError) as error:

@@ -6,6 +6,7 @@ import numpy as np
 
 from homolog.arrays import Floats, State
 from homolog.errors import ModelError
+from homolog.features import Features
 from homolog.features.dense import GradientField, as_points, as_positions
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import refiner, views
@@ -50,10 +51,10 @@ def pack(parts: Parts) -> State:
     for key, detector in localiser.detectors.items():
         arrays = detector.state() | {"centres": detector.centres.astype(np.float16)}
         state |= {f"{key}_{name}": array for name, array in arrays.items()}
-    return state
+    return state | localiser.features.state()
 
 
-def unpack(state: State, network: views.Network | None) -> Parts:
+def unpack(state: State, features: Features) -> Parts:
     if _array(state, "version", 1)[0] > VERSION:
         raise ModelError("This model was made by a newer version of Homolog. Upgrade Homolog to open it.")
     names = state.get("names", np.zeros(0))
@@ -67,7 +68,7 @@ def unpack(state: State, network: views.Network | None) -> Parts:
     filters = _array(state, "filters", count, refiner.LENGTH)
     return Parts(
         tuple(names.tolist()),
-        _localiser(state, count, network),
+        _localiser(state, count, features.as_stored(state)),
         Refiner(filters, _array(state, "refining_shares", count)),
         Calibration(
             _array(state, "confidence_weights", len(USUAL_WEIGHTS)), _array(state, "thresholds", count)
@@ -75,7 +76,7 @@ def unpack(state: State, network: views.Network | None) -> Parts:
     )
 
 
-def _localiser(state: State, count: int, network: views.Network | None) -> Localiser:
+def _localiser(state: State, count: int, features: Features) -> Localiser:
     poses, frame = _array(state, "poses", None, 6, largest=1e3), _array(state, "frame", 4, largest=2)
     if np.abs(poses[:, :3]).max() > 20 or (frame[2:] - frame[:2]).min() < 0.375:
         raise _damaged("poses")
@@ -85,13 +86,13 @@ def _localiser(state: State, count: int, network: views.Network | None) -> Local
     residuals = np.where(labelled, as_positions(_array(state, "residuals", len(poses), count, 2)), np.nan)
     shape = ShapePrior(as_positions(_array(state, "mean", count, 2)), residuals)
     lengths = dict(_BUILT_IN)
-    if network:
-        from homolog.features.dinov2 import WIDTH
-
-        lengths |= {"overview": WIDTH, "tokens": WIDTH}
+    if features.backbone:
+        lengths |= {"overview": features.width, "tokens": features.width}
     detectors = {key: _detector(state, key, length, count) for key, length in lengths.items()}
     share, score = _array(state, "token_share", 1, largest=1)[0], _array(state, "usual_score", 1)[0]
-    return Localiser(shape, PoseRange(poses), frame, detectors, network, float(share), max(float(score), 1.0))
+    return Localiser(
+        shape, PoseRange(poses), frame, detectors, features, float(share), max(float(score), 1.0)
+    )
 
 
 def _detector(state: State, key: str, length: int, count: int) -> RidgeModel:

@@ -7,6 +7,7 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.features.dense import Positions
+from homolog.learning.folds import evenly
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.calibration import TOLERANCE, Calibration, Readings, calibrate
@@ -40,7 +41,7 @@ class Validation(NamedTuple):
 
 
 def validate(viewed: Sequence[TrainingViews], folds: Sequence[Fold]) -> Generator[None, None, Validation]:
-    viewed = viewed[:MOST_TRIALS]
+    viewed = evenly(viewed, MOST_TRIALS)
     trials = []
     for each in viewed:
         trials.append((yield from _trial(each, folds[each.labelled.fold])))

@@ -5,13 +5,14 @@ A stored model holds weights for exactly these views, so a change here needs a n
 
 import cmath
 import math
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from homolog.arrays import Bools, Floats
-from homolog.features.dense import Field, GradientField, Grid, Pyramid, TokenField, within
+from homolog.features import Features
+from homolog.features.dense import Field, GradientField, Grid, TokenField, render, within
+from homolog.images.pyramid import Pyramid
 from homolog.tasks.placing.poses import Pose
 
 Box: TypeAlias = tuple[float, float, float, float]
@@ -60,31 +61,23 @@ def token_grid(pose: Pose, frame: Floats) -> Grid:
 
 
 def search_field(image: Pyramid, grid: Grid) -> Field:
-    return GradientField(image.render(grid.subdivided(CELL_PIXELS)), grid, SEARCH_BINS)
+    return GradientField(render(image, grid.subdivided(CELL_PIXELS)), grid, SEARCH_BINS)
 
 
 def part_field(image: Pyramid, grid: Grid) -> Field:
-    return GradientField(image.render(grid.subdivided(CELL_PIXELS)), grid, PART_BINS)
+    return GradientField(render(image, grid.subdivided(CELL_PIXELS)), grid, PART_BINS)
 
 
 class Closeup:
     """The object, upright and at a fixed size: all of the image that refinement needs."""
 
     def __init__(self, image: Pyramid, grid: Grid) -> None:
-        self.grid, self.image = grid, Pyramid(image.render(grid))
+        self.grid, self.image = grid, Pyramid(render(image, grid))
 
     @property
     def nbytes(self) -> int:
         return self.image.nbytes
 
 
-@dataclass(frozen=True)
-class Network:
-    """DINOv2, loaded when it is first needed."""
-
-    folder: str | None
-
-    def field(self, image: Pyramid, grid: Grid) -> Field:
-        from homolog.features.dinov2 import PATCH, load_dinov2
-
-        return TokenField(load_dinov2(self.folder).tokens(image.render(grid.subdivided(PATCH))), grid)
+def token_field(image: Pyramid, grid: Grid, features: Features) -> Field:
+    return TokenField(features.tokens(render(image, grid.subdivided(features.patch))), grid)
