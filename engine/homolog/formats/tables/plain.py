@@ -120,7 +120,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     for key, instance in project.instances.items():
         image = out.relative(key.image)
         for name in in_order(instance, ranks):
-            x, y, visible, confidence = instance.labels[name]
+            x, y, visible, confidence, *_ = instance.labels[name]
             values = {"instance": key.name, "visible": int(visible), "confidence": confidence}
             lines.append(csv_line([image, name, x, y, *(values[column] for column in extras)]))
         yield

@@ -132,5 +132,5 @@ class Preview(QWidget):
         colours, plain = landmark_colours(self._project), theme.TIE_POINT_COLOUR
         return [
             Mark(name, x, y, colours.get(name, plain), "label" if visible else "occluded", name)
-            for name, (x, y, visible, _) in instance.labels.items()
+            for name, (x, y, visible, *_) in instance.labels.items()
         ]
