@@ -12,7 +12,7 @@ from benchmarks.papers.summary import read_split, shuffled_pairs, test_results
 from homolog.arrays import Floats, Ints
 from homolog.model import Model, untrained_model
 from homolog.project import Project
-from homolog.training.evaluation import f1, link_counts, true_partners
+from homolog.tasks.matching.measures import f1, link_counts, true_partners
 
 GROUPS = {
     "Willow, mean of five": [f"willow-{name}" for name in ("car", "duck", "face", "motorbike", "winebottle")],

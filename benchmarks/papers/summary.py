@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import homolog
+from homolog.learning.folds import evenly
 from homolog.model import Model
 from homolog.project import Pair, Project
-from homolog.tasks.matching.folds import evenly
 from homolog.training.evaluation import PairResult, evaluate_steps, f1
 
 

@@ -12,9 +12,9 @@ from homolog.learning.progress import yielding
 from homolog.project import Project
 from homolog.project.splitting import leaked_images, split_pairs
 from homolog.settings import Settings
+from homolog.tasks.matching.selection import select, unreadable_images
 from homolog.training import train_steps
 from homolog.training.evaluation import PairResult, evaluate_steps, f1
-from homolog.training.selection import select, unreadable_images
 
 MOST_TEST_PAIRS = 60
 TRAINING_SHARE = 0.8  # of the time that one entry takes

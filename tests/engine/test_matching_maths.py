@@ -14,10 +14,10 @@ from homolog.project import InstanceKey, Pair
 from homolog.sample import draw_leaf
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.examples import Example
-from homolog.tasks.matching.folds import choose_pairs, image_folds
 from homolog.tasks.matching.scorers import decode
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import fit_weights, soft_assign
+from homolog.tasks.matching.splits import choose_pairs, image_folds
 from homolog.tasks.matching.ssvm_learner import MatchingProblem
 
 

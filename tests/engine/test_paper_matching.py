@@ -9,7 +9,7 @@ from homolog.images.loading import write_image
 from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.sample import draw_leaf
 from homolog.structured import LOSSES, finish
-from homolog.tasks.paper_matching import (
+from homolog.tasks.matching.paper import (
     TRANSFORMS,
     PaperMatcher,
     PaperProblem,

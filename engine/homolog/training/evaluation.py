@@ -1,6 +1,6 @@
 """Judging a model's links against the labels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,9 @@ import numpy as np
 from homolog.arrays import Bools, Floats, Ints
 from homolog.model import Matches, Model
 from homolog.project import Pair, Project
+from homolog.tasks.matching.measures import f1, link_counts, true_partners
+
+__all__ = ["PairResult", "evaluate_steps", "f1"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +39,6 @@ class PairResult:
     @property
     def accuracy(self) -> float:
         return f1([self.counts])
-
-
-def true_partners(names_a: Iterable[str], names_b: Iterable[str]) -> Ints:
-    index = {name: place for place, name in enumerate(names_b)}
-    return np.array([index.get(name, -1) for name in names_a], dtype=int)
-
-
-def link_counts(partner: Ints, truth: Ints) -> Ints:
-    """Links that are right, that were made, and that are labelled."""
-    return np.array([np.sum((partner == truth) & (truth >= 0)), np.sum(partner >= 0), np.sum(truth >= 0)])
-
-
-def f1(counts: Sequence[Ints]) -> float:
-    """F1 in % over all the pairs' links, which is plain accuracy where every point has a partner."""
-    right, made, labelled = np.sum(np.reshape(counts, (-1, 3)), axis=0)
-    return float(200 * right / (made + labelled)) if made + labelled else 100.0
 
 
 def evaluate_steps(model: Model, project: Project, pairs: Iterable[Pair]) -> Iterator[PairResult]:

@@ -1,38 +1,16 @@
 """What a training run tells about itself."""
 
-from collections.abc import Generator, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any, TypeVar
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from homolog.model import Model
 from homolog.project import Curves
+from homolog.tasks.matching.records import MatchingReport
 from homolog.tasks.placing import Placer
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Report:
-    """Accuracies are F1 of the links, in %."""
-
-    train: float
-    test: float | None  # None where there was no pair to spare
-    baseline: float  # of the untrained model, on the same pairs as `test`, or else as `train`
-    better: bool  # whether the model beats the baseline by more than chance would
-    verdict: str
-    judged_on: str  # which pairs `test` and `baseline` were measured on, as a sentence
-    bound: str = ""  # the SSVM's PAC-Bayes bound, as a sentence
-    skipped: tuple[str, ...] = ()  # each image or pair that could not be used, and why
-    notes: tuple[str, ...] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"skipped": list(self.skipped), "notes": list(self.notes)}
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Report":
-        known = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
-        known.update({name: tuple(stored.get(name, ())) for name in ("skipped", "notes")})
-        return cls(**known)
+Report = MatchingReport
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,23 +36,9 @@ class Recorder:
     def __init__(self) -> None:
         self.latest = Progress()
 
-    def plot(self, curve: str, x: float, y: float) -> None:
-        self.draw(curve, [*self.latest.curves.get(curve, ()), (x, y)])
-
-    def draw(self, curve: str, points: list[tuple[float, float]]) -> None:
-        drawn = tuple((float(x), float(y)) for x, y in points)
-        self.latest = replace(self.latest, curves={**self.latest.curves, curve: drawn})
-
     def publish(self, model: Model, report: Report) -> None:
         model = replace(model, placer=self.latest.placer, report=report.to_json())
         self.latest = replace(self.latest, model=model, report=report)
-
-    def plot_step(self, step: int, objective: float, report: Report) -> None:
-        self.plot("objective", step, objective)
-        self.plot("train", step, report.train)
-        if report.test is not None:
-            self.plot("test", step, report.test)
-        self.draw("baseline", [(0, report.baseline), (step, report.baseline)])
 
     def during(
         self, stage: str, weight: float, steps: Generator[float | None, None, Result], usual_steps: int = 30

@@ -1,24 +1,22 @@
 """The run from start to end."""
 
 import logging
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from dataclasses import fields, replace
 from typing import Any
 
 from homolog.errors import InputError
+from homolog.learning.progress import finish
 from homolog.model import Model
 from homolog.project import Project
 from homolog.settings import Settings
 from homolog.structured.losses import Loss
 from homolog.tasks.matching.cloud import forget_clouds
+from homolog.tasks.matching.run import matching_steps
+from homolog.tasks.matching.selection import PAIRED_BY_NAME, select, unreadable_images
 from homolog.tasks.placing.studies import CACHE as VIEW_CACHE
-from homolog.training.learning_curve import plot_learning_curve
-from homolog.training.matching import fit_matcher, measure_baseline
-from homolog.training.material import Material, gather
-from homolog.training.paper import fit_paper_preset
 from homolog.training.placing import Placing, learn_placing
 from homolog.training.records import Progress, Recorder
-from homolog.training.selection import PAIRED_BY_NAME
 
 
 def train(
@@ -57,25 +55,20 @@ def train_steps(
     `placer_first` is for someone who waits for suggestions rather than links. The model is the same.
     """
     recorder = Recorder()
-    material = yield from recorder.during("Reading the images", 0.1, gather(project, settings))
-    placing_stage = _fit_placer(material, project.names, settings, recorder)
+    placing_stage = _fit_placer(project, settings, recorder)
     placing = (yield from placing_stage) if placer_first else None
-    judge = yield from recorder.during(
-        "Measuring the untrained baseline", 0.05, measure_baseline(material, settings, recorder)
-    )
-    if settings.preset:
-        yield from recorder.during("Training", 0.55, fit_paper_preset(project, judge, settings, recorder))
-    else:
-        yield from fit_matcher(judge, settings, recorder)
+    start, matcher, report = recorder.latest.fraction, None, None
+    for each in matching_steps(project, settings, learning_curve=learning_curve):
+        if each.matcher and each.report and (each.matcher is not matcher or each.report is not report):
+            matcher, report = each.matcher, each.report
+            recorder.publish(Model(settings, matcher), report)
+        recorder.latest = replace(
+            recorder.latest, stage=each.stage, fraction=start + 0.8 * each.fraction, curves=each.curves
+        )
+        yield recorder.latest
     placing = placing or (yield from placing_stage)
     assert recorder.latest.model is not None and recorder.latest.report is not None
     recorder.publish(*placing.explained_in(recorder.latest.model, recorder.latest.report))
-    if learning_curve and settings.method == "krr":
-        yield from recorder.during(
-            "Asking whether more labels would help",
-            0.1,
-            plot_learning_curve(project, material, settings, recorder),
-        )
     yield replace(recorder.latest, stage="Done", fraction=1.0, done=True)
 
 
@@ -86,9 +79,11 @@ def forget_images() -> None:
 
 
 def _fit_placer(
-    material: Material, names: Sequence[str], settings: Settings, recorder: Recorder
+    project: Project, settings: Settings, recorder: Recorder
 ) -> Generator[Progress, None, Placing]:
-    steps = learn_placing(material.selection.instances, names, settings)
+    steps = learn_placing(
+        select(project, finish(unreadable_images(project))).instances, project.names, settings
+    )
     placing = yield from recorder.during("Learning to place keypoints", 0.2, steps)
     recorder.latest = replace(recorder.latest, placer=placing.placer)
     return placing

@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
+from homolog.learning.folds import evenly
 from homolog.learning.progress import finish
 from homolog.tasks.matching.cloud import Cloud
-from homolog.tasks.matching.folds import evenly
-from homolog.tasks.matching.looks import ASPECTS, Looks
-from homolog.tasks.matching.search import Guide, Lesson, Search, fit_guide, similarity
+from homolog.tasks.matching.exemplars import ASPECTS, Exemplars
+from homolog.tasks.matching.search import Guide, LabelledSearch, Search, fit_guide, similarity
 from homolog.tasks.matching.shape import Shape
 
 MOST_NAMES = 200
 _MOST_SUPPORT = 900
-_MOST_LESSONS = 40
+_MOST_SEARCHES = 40
 _FRAME_SIZE = 3.0  # a usual image, in sizes of its object
 _RIDGE = 0.1
 _STIFFNESS = 1.0
@@ -37,7 +37,7 @@ class Atlas:
     shape: Shape
     presence: Floats  # (K,) log of the share of instances that have each name
     frame: Shape  # the same points as they lie in the image, which tells more when the camera is fixed
-    looks: Looks
+    exemplars: Exemplars
     coefficients: Floats  # (aspects + 1, N, K): kernel ridge to the names, by each aspect and by all
     guide: Guide
 
@@ -70,7 +70,7 @@ class _Naming:
 
     def appearance(self, side: int, angles: Floats, rows: Ints) -> list[Floats]:
         atlas, cloud = self.atlas, self.cloud.sides()[side]
-        kernels = atlas.looks.kernels(cloud, angles)
+        kernels = atlas.exemplars.kernels(cloud, angles)
         likeness = (kernels @ atlas.coefficients[:, :, rows]).reshape(
             len(kernels), len(angles), len(cloud), -1
         )
@@ -154,10 +154,10 @@ def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[No
     points = sum(int((each.partner >= 0).sum()) for each in posed)
     count = max(len(posed) * _MOST_SUPPORT // points, 2)
     studied = evenly(posed, count)
-    looks = Looks.of(
+    exemplars = Exemplars.of(
         [(each.cloud, each.partner[each.partner >= 0], float(np.angle(each.turn))) for each in studied]
     )
-    kernels = looks.gram()
+    kernels = exemplars.gram()
     targets = np.concatenate([np.eye(len(mean))[each.partner >= 0] for each in studied]) - 1 / len(mean)
     owner = np.concatenate([np.full((each.partner >= 0).sum(), each.specimen.fold) for each in studied])
     coefficients = np.zeros((folds + 1, len(kernels), *targets.shape), np.float32)
@@ -175,7 +175,10 @@ def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[No
     )
     return [
         Atlas(
-            *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean), looks, own, guide
+            *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean),
+            exemplars,
+            own,
+            guide,
         )
         for fold, own in enumerate(coefficients)
     ]
@@ -194,15 +197,15 @@ def fit_atlas(
     posed, mean = _align(specimens, names)
     folds = max(specimen.fold for specimen in specimens)
     atlases = yield from _atlases(posed, mean, folds)
-    lessons = []
-    for each in evenly(posed, _MOST_LESSONS):
+    labelled = []
+    for each in evenly(posed, _MOST_SEARCHES):
         yield
         search = Search(_Naming(atlases[each.specimen.fold], each.specimen.cloud))
-        lessons.append(Lesson(search, each.partner, each.turn, each.side, each.specimen.fold))
-    subsets = np.array([[lesson.subset != fold for lesson in lessons] for fold in range(folds + 1)])
-    guides = yield from fit_guide(lessons, atlases[0].guide, _STIFFNESS, subsets)
+        labelled.append(LabelledSearch(search, each.partner, each.turn, each.side, each.specimen.fold))
+    subsets = np.array([[example.subset != fold for example in labelled] for fold in range(folds + 1)])
+    guides = yield from fit_guide(labelled, atlases[0].guide, _STIFFNESS, subsets)
     atlases = [replace(atlas, guide=guide) for atlas, guide in zip(atlases, guides, strict=True)]
-    known = {lesson.search.problem.cloud: _beliefs(lesson.search) for lesson in lessons}
+    known = {example.search.problem.cloud: _beliefs(example.search) for example in labelled}
     for specimen in wanted:
         if specimen.cloud not in known:
             yield

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from homolog.arrays import Bools, Floats, Ints
+from homolog.learning.calibration import chance, fit_logistic
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
 
 DRAWS = 16
@@ -30,7 +30,7 @@ class Confidence:
         return cls(np.stack([half, -half], axis=1).reshape(DRAWS, weights), _UNCALIBRATED)
 
     def __call__(self, candidates: Candidates, scorer: Scorer, partner: Ints) -> Floats:
-        return _chance(self.signals(candidates, scorer, partner), self.calibration)
+        return chance(self.signals(candidates, scorer, partner), self.calibration)
 
     def signals(self, candidates: Candidates, scorer: Scorer, partner: Ints) -> Floats:
         """(n, 4): log odds by perturbation and by the soft assignment, and whether it is a link or none."""
@@ -45,15 +45,5 @@ class Confidence:
 
     def calibrated(self, signals: Sequence[Floats], right: Sequence[Bools]) -> "Confidence":
         """Fitted to held-out answers, and held to the uncalibrated values where those are few."""
-        inputs, outcomes = np.concatenate(signals), np.concatenate(right)
-
-        def surprise(calibration: Floats) -> float:
-            chance = _chance(inputs, calibration)
-            likelihood = np.log(np.where(outcomes, chance, 1 - chance) + 1e-9).sum()
-            return float(_STIFFNESS @ (calibration - _UNCALIBRATED) ** 2 / 2 - likelihood)
-
-        return Confidence(self.noise, minimize(surprise, _UNCALIBRATED).x)
-
-
-def _chance(signals: Floats, calibration: Floats) -> Floats:
-    return np.asarray(expit(signals @ calibration[:-1]) * expit(-calibration[-1]))
+        fitted = fit_logistic(np.concatenate(signals), np.concatenate(right), _UNCALIBRATED, _STIFFNESS)
+        return Confidence(self.noise, fitted)

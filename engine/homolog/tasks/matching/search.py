@@ -129,7 +129,7 @@ class Search:
         odds = self.pose_weights()
         return np.asarray(self.belief * (odds / odds.sum())[:, None, None])
 
-    def lesson(self, partner: Ints, turn: complex, side: int) -> tuple[Floats, Ints] | None:
+    def supervision(self, partner: Ints, turn: complex, side: int) -> tuple[Floats, Ints] | None:
         """The features under the pose nearest the true one, if any is near, with the true partners."""
         off = np.abs(np.angle(self.turn / turn)) + np.pi * (self.side != side)
         best = int(off.argmin())
@@ -215,7 +215,7 @@ def similarity(source: Complex, target: Complex, *, mirror: bool) -> tuple[compl
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class LabelledSearch:
     """A search whose right answer is known."""
 
     search: Search
@@ -226,19 +226,21 @@ class Lesson:
 
 
 def fit_guide(
-    lessons: Sequence[Lesson], prior: Guide, stiffness: float, subsets: Bools
+    labelled: Sequence[LabelledSearch], prior: Guide, stiffness: float, subsets: Bools
 ) -> Generator[None, None, list[Guide]]:
     """Fit the stages in turn; return one guide for each row of `subsets`.
 
     Each search is advanced by weights that did not see it, so the next stage learns from the mistakes
     that the last one will make on new images.
     """
-    sides, angles = np.array([each.side for each in lessons]), np.angle([each.turn for each in lessons])
+    sides, angles = np.array([each.side for each in labelled]), np.angle([each.turn for each in labelled])
     guides = [
         Guide(prior.weights.copy(), _rotation_odds(sides[subset], angles[subset])) for subset in subsets
     ]
     for stage in range(STAGES):
-        taught = [lesson.search.lesson(lesson.partner, lesson.turn, lesson.side) for lesson in lessons]
+        taught = [
+            example.search.supervision(example.partner, example.turn, example.side) for example in labelled
+        ]
         usable = [each for each in taught if each is not None]
         if usable:
             features, partners = zip(*usable, strict=True)
@@ -246,7 +248,7 @@ def fit_guide(
             fitted = fit_weights(features, partners, prior.weights[stage], stiffness, masks)
             for guide, weights in zip(guides, fitted, strict=True):
                 guide.weights[stage] = weights
-        for lesson in lessons:
+        for example in labelled:
             yield
-            lesson.search.advance(guides[lesson.subset])
+            example.search.advance(guides[example.subset])
     return guides

@@ -9,7 +9,7 @@ from homolog.structured.ridge import RidgeModel
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer
 from homolog.tasks.matching.confidence import Confidence
-from homolog.tasks.matching.looks import Looks
+from homolog.tasks.matching.exemplars import Exemplars
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer, Scorer
 from homolog.tasks.matching.search import Guide
@@ -43,7 +43,7 @@ def matcher_state(matcher: Matcher) -> State:
         arrays = {name: getattr(atlas, name) for name in _ATLAS}
         arrays |= {f"shape.{name}": getattr(atlas.shape, name) for name in _SHAPE}
         arrays |= {f"frame.{name}": getattr(atlas.frame, name) for name in _SHAPE}
-        arrays |= nested("looks", atlas.looks.state())
+        arrays |= nested("looks", atlas.exemplars.state())
         state |= nested("atlas", arrays | _guide_state(atlas.guide))
     return state
 
@@ -62,7 +62,7 @@ def matcher_from_state(state: State, *, mirror: bool, features_folder: str | Non
         atlas = Atlas(
             shape=Shape(**section("shape", arrays)),
             frame=Shape(**section("frame", arrays)),
-            looks=Looks.from_state(section("looks", arrays)),
+            exemplars=Exemplars.from_state(section("looks", arrays)),
             guide=Guide(arrays["stages"], arrays["rotations"]),
             **{name: arrays[name] for name in _ATLAS},
         )

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from homolog.errors import TrainingError
 from homolog.project import Project
 from homolog.settings import Settings
+from homolog.tasks.matching.selection import select
 from homolog.training import Report, labels_digest
-from homolog.training.selection import select
 from homolog_gui.panels.train.curves import CurvesArea
 from homolog_gui.panels.train.form import SettingsForm
 from homolog_gui.panels.train.losses.compare import CompareDialog

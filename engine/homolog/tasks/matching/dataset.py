@@ -1,4 +1,4 @@
-"""The pairs that a run studies, with their images described."""
+"""The pairs that a run learns from and is judged on, with their images described."""
 
 from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
@@ -8,14 +8,15 @@ import numpy as np
 
 from homolog.arrays import Ints
 from homolog.errors import ImageError
+from homolog.learning.folds import evenly
 from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.settings import Settings
 from homolog.tasks.matching.atlas import Specimen, recurring_names
 from homolog.tasks.matching.cloud import TURNED_VIEWS, Describer, canonical_order
-from homolog.tasks.matching.folds import Folds, choose_pairs, evenly, image_folds
+from homolog.tasks.matching.measures import true_partners
 from homolog.tasks.matching.search import similarity
-from homolog.training.evaluation import true_partners
-from homolog.training.selection import Selection, select, unreadable_images
+from homolog.tasks.matching.selection import Selection, select, unreadable_images
+from homolog.tasks.matching.splits import Splits, choose_pairs, image_folds
 
 # The matcher has a few dozen weights, which more pairs than this do not improve.
 MOST_PAIRS = 60
@@ -25,10 +26,10 @@ _MOST_SPECIMENS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Material:
+class Dataset:
     selection: Selection
     describer: Describer
-    folds: Folds
+    splits: Splits
     test: tuple[Pair, ...]
     specimens: Mapping[InstanceKey, Specimen]  # for training
     test_specimens: Mapping[InstanceKey, Specimen]
@@ -44,19 +45,19 @@ class Material:
         return true_partners(a.names, b.names)
 
 
-def gather(project: Project, settings: Settings) -> Generator[float | None, None, Material]:
+def gather(project: Project, settings: Settings) -> Generator[float | None, None, Dataset]:
     """Select and describe. An image that turns out to be unreadable is set aside, and the rest go on."""
     unreadable = yield from unreadable_images(project)
     while True:
         selection = select(project, unreadable)
-        material = yield from study(project, selection, settings, unreadable)
-        if material is not None:
-            return material
+        dataset = yield from describe_selection(project, selection, settings, unreadable)
+        if dataset is not None:
+            return dataset
 
 
-def study(
+def describe_selection(
     project: Project, selection: Selection, settings: Settings, unreadable: dict[str, str]
-) -> Generator[float | None, None, Material | None]:
+) -> Generator[float | None, None, Dataset | None]:
     """None if an image could not be read; it is added to `unreadable`."""
     rng = np.random.default_rng(settings.seed)
     widest = max(len(project.instances[key].labels) for pair in selection.train for key in (pair.a, pair.b))
@@ -90,7 +91,7 @@ def study(
             )
     if len(unreadable) > known:
         return None
-    return Material(
+    return Dataset(
         selection, describer, folds, test, {key: specimens.pop(key) for key in training}, specimens
     )
 

@@ -5,15 +5,14 @@ from dataclasses import replace
 from functools import cache
 
 from homolog.arrays import Floats, Ints
-from homolog.model import Model
+from homolog.learning.folds import evenly
 from homolog.project import InstanceKey, Pair, Project
 from homolog.settings import Settings
-from homolog.tasks.matching.folds import evenly
-from homolog.tasks.paper_matching import Frames, PaperMatcher, Side, describe, fit_paper_matcher
-from homolog.training.evaluation import f1, link_counts
-from homolog.training.material import MOST_PAIRS
-from homolog.training.records import Recorder
-from homolog.training.verdict import Judge, judging_pairs
+from homolog.tasks.matching.dataset import MOST_PAIRS
+from homolog.tasks.matching.measures import f1, link_counts
+from homolog.tasks.matching.paper import Frames, PaperMatcher, Side, describe, fit_paper_matcher
+from homolog.tasks.matching.records import Recorder
+from homolog.tasks.matching.verdict import Judge, judging_pairs
 
 _STEPS_BETWEEN_MODELS = 5
 
@@ -21,11 +20,11 @@ _STEPS_BETWEEN_MODELS = 5
 def fit_paper_preset(
     project: Project, judge: Judge, settings: Settings, recorder: Recorder
 ) -> Generator[None, None, None]:
-    material = judge.material
+    dataset = judge.dataset
 
     @cache
     def side(key: InstanceKey) -> Side:
-        instance, names = project.instances[key], material.specimen(key).names
+        instance, names = project.instances[key], dataset.specimen(key).names
         return describe(
             instance.image, replace(instance, labels={n: instance.labels[n] for n in names}).points()
         )
@@ -36,12 +35,12 @@ def fit_paper_preset(
             yield
             frames = Frames(side(pair.a), side(pair.b))
             partners, totals = frames.best(frames.appearance(weights), weights[-1])
-            counts.append(link_counts(partners[totals.argmax()], material.truth(pair)))
+            counts.append(link_counts(partners[totals.argmax()], dataset.truth(pair)))
         return counts
 
     pairs = [
         (project.instances[p.a], project.instances[p.b])
-        for p in evenly(material.selection.train, 2 * MOST_PAIRS)
+        for p in evenly(dataset.selection.train, 2 * MOST_PAIRS)
     ]
     fitting = fit_paper_matcher(
         pairs, loss=settings.chosen_loss(), objective=settings.chosen_objective(), seed=settings.seed
@@ -53,10 +52,10 @@ def fit_paper_preset(
             matcher, bound = stop.value
             break
         if step is not None and step.step and step.step % _STEPS_BETWEEN_MODELS == 0:
-            counts = yield from count(material.folds.pairs, step.weights)
-            judged = (yield from count(judging_pairs(material), step.weights)) if material.test else counts
+            counts = yield from count(dataset.splits.pairs, step.weights)
+            judged = (yield from count(judging_pairs(dataset), step.weights)) if dataset.test else counts
             report = judge.report(f1(counts), judged)
             recorder.plot_step(step.step, step.objective, report)
-            recorder.publish(Model(settings, PaperMatcher(step.weights)), report)
+            recorder.publish(PaperMatcher(step.weights), report)
         yield
-    recorder.publish(Model(settings, matcher), replace(report, bound=bound.sentence))
+    recorder.publish(matcher, replace(report, bound=bound.sentence))

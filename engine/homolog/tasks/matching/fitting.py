@@ -12,15 +12,15 @@ from homolog.settings import Settings
 from homolog.tasks.matching.atlas import Atlas, fit_atlas
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.confidence import Confidence
+from homolog.tasks.matching.dataset import Dataset
 from homolog.tasks.matching.examples import Example, Learner, Step
 from homolog.tasks.matching.links import Linking, untrained_guide
 from homolog.tasks.matching.matcher import Matcher
+from homolog.tasks.matching.measures import link_counts
 from homolog.tasks.matching.ridge_learner import RidgeLearner
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
-from homolog.tasks.matching.search import Lesson, Search, fit_guide, similarity
+from homolog.tasks.matching.search import LabelledSearch, Search, fit_guide, similarity
 from homolog.tasks.matching.ssvm_learner import SsvmLearner
-from homolog.training.evaluation import link_counts
-from homolog.training.material import Material
 
 _STIFFNESS = 1.0  # of the pull towards the untrained weights
 
@@ -34,37 +34,37 @@ class Prepared:
     examples: Sequence[Example]  # one for each of the folds' pairs
 
 
-def fit_names(material: Material) -> Generator[None, None, tuple[Atlas | None, dict[Cloud, Floats]]]:
-    wanted = [specimen for pair in material.folds.pairs for specimen in material.ends(pair)]
-    fitted = yield from fit_atlas(list(material.specimens.values()), wanted)
+def fit_names(dataset: Dataset) -> Generator[None, None, tuple[Atlas | None, dict[Cloud, Floats]]]:
+    wanted = [specimen for pair in dataset.splits.pairs for specimen in dataset.ends(pair)]
+    fitted = yield from fit_atlas(list(dataset.specimens.values()), wanted)
     if fitted is None:
         return None, {}
     return fitted[0], {specimen.cloud: beliefs for specimen, beliefs in zip(wanted, fitted[1], strict=True)}
 
 
 def prepare(
-    material: Material, settings: Settings, atlas: Atlas | None, names: dict[Cloud, Floats]
+    dataset: Dataset, settings: Settings, atlas: Atlas | None, names: dict[Cloud, Floats]
 ) -> Generator[None, None, Prepared]:
     """Learn to search the poses, and leave every training pair searched."""
-    folds, lessons, loss = material.folds, [], settings.chosen_loss()
+    folds, labelled, loss = dataset.splits, [], settings.chosen_loss()
     for pair, held_out in zip(folds.pairs, folds.held_out, strict=True):
         yield
-        (a, b), partner = (specimen.cloud for specimen in material.ends(pair)), material.truth(pair)
+        (a, b), partner = (specimen.cloud for specimen in dataset.ends(pair)), dataset.truth(pair)
         linked = partner >= 0
         turn, side, _ = similarity(a.points[linked], b.points[partner[linked]], mirror=settings.mirror)
         search = Search(Linking(a, b, None if atlas is None else (names[a], names[b])))
-        lessons.append(Lesson(search, partner, turn, side, held_out))
-    prior = untrained_guide(names=atlas is not None, tokens=material.describer.views > 0)
-    guides = yield from fit_guide(lessons, prior, _STIFFNESS, folds.subsets)
+        labelled.append(LabelledSearch(search, partner, turn, side, held_out))
+    prior = untrained_guide(names=atlas is not None, tokens=dataset.describer.views > 0)
+    guides = yield from fit_guide(labelled, prior, _STIFFNESS, folds.subsets)
 
     examples = []
-    for pair, lesson in zip(folds.pairs, lessons, strict=True):
+    for pair, example in zip(folds.pairs, labelled, strict=True):
         yield
-        target = material.specimen(pair.b)
+        target = dataset.specimen(pair.b)
         table = loss.table(target.cloud.points.view(float).reshape(-1, 2), target.names)
         examples.append(
             Example.priced(
-                Candidates(lesson.search, guides[lesson.subset].weights[-1]), lesson.partner, table
+                Candidates(example.search, guides[example.subset].weights[-1]), example.partner, table
             )
         )
     learner: Learner = SsvmLearner(prior.weights[-1], settings.chosen_objective(), settings.seed)
@@ -72,17 +72,17 @@ def prepare(
         learner = RidgeLearner(settings.kernel, settings.regularisation, settings.seed)
     scorer = LinearScorer(np.append(guides[0].weights[-1], 1.0))
     confidence = Confidence.uncalibrated(len(scorer.weights), settings.seed)
-    return Prepared(Matcher(material.describer, atlas, guides[0], scorer, confidence), learner, examples)
+    return Prepared(Matcher(dataset.describer, atlas, guides[0], scorer, confidence), learner, examples)
 
 
 def search_pairs(
-    material: Material, pairs: Sequence[Pair], matcher: Matcher
+    dataset: Dataset, pairs: Sequence[Pair], matcher: Matcher
 ) -> Generator[None, None, list[Candidates]]:
     names: dict[Cloud, Floats] = {}
     found = []
     for pair in pairs:
         yield
-        a, b = (specimen.cloud for specimen in material.ends(pair))
+        a, b = (specimen.cloud for specimen in dataset.ends(pair))
         if matcher.atlas is not None:
             names |= {cloud: matcher.atlas.name(cloud) for cloud in (a, b) if cloud not in names}
         found.append(matcher.candidates(a, b, (names[a], names[b]) if names else None))
@@ -102,13 +102,13 @@ class Trial:
     scorers: list[Scorer]  # the scorer that had not seen each of them
 
 
-def validate(prepared: Prepared, material: Material, option: float) -> Generator[None, None, list[Trial]]:
+def validate(prepared: Prepared, dataset: Dataset, option: float) -> Generator[None, None, list[Trial]]:
     """Learn twice, each time without half of the folds, and judge every step on those."""
-    held_out = np.array(material.folds.held_out)
+    held_out = np.array(dataset.splits.held_out)
     used = np.unique(held_out[held_out > 0])
     paths: dict[int, list[Step]] = {}
     for half in (used[::2], used[1::2]):
-        seen = material.folds.subsets[half].all(axis=0)
+        seen = dataset.splits.subsets[half].all(axis=0)
         path = []
         for step in prepared.learner.steps(list(compress(prepared.examples, seen)), option):
             yield
@@ -129,9 +129,9 @@ def validate(prepared: Prepared, material: Material, option: float) -> Generator
     return trials
 
 
-def calibrate(prepared: Prepared, material: Material, trial: Trial) -> Generator[None, None, Matcher]:
+def calibrate(prepared: Prepared, dataset: Dataset, trial: Trial) -> Generator[None, None, Matcher]:
     """The matcher with its confidence fitted to the held-out answers."""
-    examples = [each for each, fold in zip(prepared.examples, material.folds.held_out, strict=True) if fold]
+    examples = [each for each, fold in zip(prepared.examples, dataset.splits.held_out, strict=True) if fold]
     confidence, signals, right = prepared.matcher.confidence, [], []
     for example, scorer in zip(examples, trial.scorers, strict=True):
         yield

@@ -5,22 +5,22 @@ from dataclasses import replace
 
 from homolog.project import Project
 from homolog.settings import Settings
-from homolog.training.evaluation import f1
-from homolog.training.fitting import count_links, fit_names, prepare, search_pairs
-from homolog.training.material import Material, study
-from homolog.training.records import Recorder
-from homolog.training.selection import Selection
+from homolog.tasks.matching.dataset import Dataset, describe_selection
+from homolog.tasks.matching.fitting import count_links, fit_names, prepare, search_pairs
+from homolog.tasks.matching.measures import f1
+from homolog.tasks.matching.records import Recorder
+from homolog.tasks.matching.selection import Selection
 
 _SHARES = (0.15, 0.4, 1.0)
 _RISING = 1.0  # points gained over the last stretch
 
 
 def plot_learning_curve(
-    project: Project, material: Material, settings: Settings, recorder: Recorder
+    project: Project, dataset: Dataset, settings: Settings, recorder: Recorder
 ) -> Generator[float | None, None, None]:
     """Plot accuracy on unseen pairs against the number of training images, and say what it means."""
-    folds, selection = material.folds, material.selection
-    test = material.test
+    folds, selection = dataset.splits, dataset.selection
+    test = dataset.test
     if not test and folds.by_image:
         test = tuple(
             pair
@@ -42,35 +42,35 @@ def plot_learning_curve(
         )
         for _ in _measure(project, smaller, settings, recorder, count):
             yield None
-    curve, model, report = (
+    curve, matcher, report = (
         recorder.latest.curves.get("learning", ()),
-        recorder.latest.model,
+        recorder.latest.matcher,
         recorder.latest.report,
     )
-    if len(curve) >= 2 and model and report:
+    if len(curve) >= 2 and matcher and report:
         rising = curve[-1][1] - curve[-2][1] > _RISING
         advice = (
             "is still rising, so more labels should help"
             if rising
             else "has levelled off, so more labels may add little"
         )
-        recorder.publish(model, replace(report, notes=(*report.notes, f"The learning curve {advice}.")))
+        recorder.publish(matcher, replace(report, notes=(*report.notes, f"The learning curve {advice}.")))
 
 
 def _measure(
     project: Project, selection: Selection, settings: Settings, recorder: Recorder, images: int
 ) -> Generator[object, None, None]:
-    material = yield from study(project, selection, settings, {})
-    if material is None:
+    dataset = yield from describe_selection(project, selection, settings, {})
+    if dataset is None:
         return
-    prepared = yield from prepare(material, settings, *(yield from fit_names(material)))
+    prepared = yield from prepare(dataset, settings, *(yield from fit_names(dataset)))
     scorer = prepared.matcher.scorer
     for step in prepared.learner.steps(prepared.examples, prepared.learner.options[0]):
         scorer = step.scorer if step else scorer
         yield None
-    searched = yield from search_pairs(material, material.test, prepared.matcher)
+    searched = yield from search_pairs(dataset, dataset.test, prepared.matcher)
     recorder.plot(
         "learning",
         images,
-        f1(count_links(scorer, searched, [material.truth(pair) for pair in material.test])),
+        f1(count_links(scorer, searched, [dataset.truth(pair) for pair in dataset.test])),
     )

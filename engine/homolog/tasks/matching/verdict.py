@@ -9,10 +9,10 @@ import numpy as np
 from homolog.arrays import Ints
 from homolog.project import Pair
 from homolog.tasks.matching.cloud import Cloud
+from homolog.tasks.matching.dataset import Dataset
 from homolog.tasks.matching.matcher import Matcher
-from homolog.training.evaluation import f1
-from homolog.training.material import Material
-from homolog.training.records import Report
+from homolog.tasks.matching.measures import f1
+from homolog.tasks.matching.records import MatchingReport
 
 _untrained_answers: WeakKeyDictionary[Cloud, WeakKeyDictionary[Cloud, Ints]] = WeakKeyDictionary()
 
@@ -25,23 +25,23 @@ def untrained_answer(untrained: Matcher, a: Cloud, b: Cloud) -> Ints:
     return answers[b]
 
 
-def judging_pairs(material: Material) -> list[Pair]:
+def judging_pairs(dataset: Dataset) -> list[Pair]:
     """The test pairs; failing those, the held-out ones; failing those, the training pairs."""
-    folds = material.folds
+    folds = dataset.splits
     held_out = [pair for pair, fold in zip(folds.pairs, folds.held_out, strict=True) if fold]
-    return list(material.test or held_out or folds.pairs)
+    return list(dataset.test or held_out or folds.pairs)
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    material: Material
+    dataset: Dataset
     baseline: Sequence[Ints]  # link counts on `judging_pairs`
 
-    def report(self, train: float, counts: Sequence[Ints]) -> Report:
+    def report(self, train: float, counts: Sequence[Ints]) -> MatchingReport:
         """`counts` are the model's on `judging_pairs`."""
         selection, unseen = (
-            self.material.selection,
-            bool(self.material.test) or any(self.material.folds.held_out),
+            self.dataset.selection,
+            bool(self.dataset.test) or any(self.dataset.splits.held_out),
         )
         score, baseline = f1(counts), f1(self.baseline)
         gains = np.array(
@@ -50,7 +50,7 @@ class Judge:
         chance = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
         better = bool(unseen and score - baseline > max(0.2, 1.65 * chance))
         verdict = _verdict(score, baseline, better) if unseen else _UNCHECKED
-        return Report(
+        return MatchingReport(
             train,
             score if unseen else None,
             baseline,
@@ -63,14 +63,14 @@ class Judge:
         )
 
     def _judged_on(self) -> str:
-        count, material = len(self.baseline), self.material
+        count, dataset = len(self.baseline), self.dataset
         pairs = f"{count} pair{'s' * (count != 1)}"
-        if material.test:
-            total = len(material.selection.test)
+        if dataset.test:
+            total = len(dataset.selection.test)
             return f"Measured on {pairs} marked for testing{f', of {total}' * (total > count)}."
-        if not any(material.folds.held_out):
+        if not any(dataset.splits.held_out):
             return "Measured on what it was trained on."
-        if material.folds.by_image:
+        if dataset.splits.by_image:
             return f"Measured on {pairs} whose images were held back from training in turn."
         return f"Measured on {pairs} held back in turn. They share images with the rest, which flatters them."
 

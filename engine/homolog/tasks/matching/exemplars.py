@@ -15,7 +15,7 @@ _SHARPNESS = 0.5  # of each kernel, against its aspect's variance
 
 
 @dataclass(frozen=True, eq=False)
-class Looks:
+class Exemplars:
     """Half-precision values, so that the model file is small and still gives the same answers."""
 
     descriptors: polar.Polar
@@ -23,7 +23,7 @@ class Looks:
     sharpness: Floats  # of each aspect's kernel; the tokens are a last aspect
 
     @classmethod
-    def of(cls, examples: Sequence[tuple[Cloud, Ints, float]]) -> "Looks":
+    def of(cls, examples: Sequence[tuple[Cloud, Ints, float]]) -> "Exemplars":
         """Each example is a cloud, which of its points to take, and the angle at which it stands."""
         descriptors = np.concatenate(
             [polar.turned(cloud.polar[:, kept], angle) for cloud, kept, angle in examples], axis=1
@@ -61,7 +61,7 @@ class Looks:
         return {"descriptors": halves, "tokens": self.tokens.astype(np.float16), "sharpness": self.sharpness}
 
     @classmethod
-    def from_state(cls, state: State) -> "Looks":
+    def from_state(cls, state: State) -> "Exemplars":
         descriptors = state["descriptors"].astype(np.float32).view(np.complex64)
         if state["tokens"].ndim != 2:
             raise ValueError("the tokens are not a table")

@@ -1,0 +1,226 @@
+"""The matcher of Bello and Honorio (2018), as their supplement describes it: the "paper" preset.
+
+    Φ(x, y, h) = mean over i of ((ψ_i − ψ′_{y_i})², ‖c_i h − c′_{y_i}‖²)
+
+ψ is upright SIFT at scale 5, c are centred coordinates, and h is one of 81 matrices near the identity.
+The relaxed latent space is every 2 × 2 matrix.
+"""
+
+import math
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from homolog.arrays import Floats, Ints, State
+from homolog.errors import ModelError
+from homolog.images.loading import ImageLike, load_image
+from homolog.project import Instance
+from homolog.structured.losses import Loss
+from homolog.structured.ssvm import (
+    Bound,
+    LatentProblem,
+    Rival,
+    Rivals,
+    SsvmStep,
+    all_matchings,
+    fit_ssvm,
+    measure_bound,
+    sample_matchings,
+)
+from homolog.tasks.matching.cloud import canonical_order
+from homolog.tasks.matching.matches import Matches, fit_similarity
+
+FEATURES = 129
+SIFT_SCALE = 5.0
+SIFT_REACH = 96  # pixels beyond the points that a descriptor and its blur can see
+SIFT_NORM = 512.0
+MAX_TRAINING_LINKS = 60  # of one pair
+PERTURBATIONS = 16
+
+_LEVELS = np.array(list(product((-1, 0, 1), repeat=4)))
+TRANSFORMS = np.eye(2) + 0.2 * _LEVELS.reshape(-1, 2, 2)
+_ONE_ENTRY_APART = np.nonzero((_LEVELS[:, None] != _LEVELS).sum(axis=2) == 1)[1].reshape(len(_LEVELS), -1)
+
+
+class Side(NamedTuple):
+    descriptors: Floats
+    points: Floats
+
+
+def describe(image: ImageLike, points: Floats) -> Side:
+    pixels = load_image(image)
+    inside = points.clip(0, np.array(pixels.shape[1::-1]) - 1)
+    left, top = (inside.min(axis=0) - SIFT_REACH).clip(min=0).astype(int)
+    right, bottom = (inside.max(axis=0) + SIFT_REACH).astype(int)
+    grey = cv2.cvtColor(pixels[top:bottom, left:right], cv2.COLOR_RGB2GRAY)
+    keypoints = [cv2.KeyPoint(x - left, y - top, 2 * SIFT_SCALE, 0) for x, y in inside.tolist()]
+    return Side(cv2.SIFT.create().compute(grey, keypoints)[1].astype(float) / SIFT_NORM, points)
+
+
+class Frames:
+    """Two sides with centred coordinates, in a unit that they share so that h still carries the scale."""
+
+    def __init__(self, a: Side, b: Side) -> None:
+        centred = [side.points - side.points.mean(axis=0) for side in (a, b)]
+        unit = math.sqrt(np.mean(np.sum(np.vstack(centred) ** 2, axis=1))) or 1.0
+        self.a, self.b = Side(a.descriptors, centred[0] / unit), Side(b.descriptors, centred[1] / unit)
+
+    def appearance(self, weights: Floats) -> Floats:
+        """The descriptors' part of every link's score, (n, m)."""
+        a, b, w = self.a.descriptors, self.b.descriptors, weights[:-1]
+        return (a**2 @ w)[:, None] + b**2 @ w - 2 * (a * w) @ b.T
+
+    def residuals(self, transforms: Floats) -> Floats:
+        """‖c_i h − c′_j‖² for (..., 2, 2) matrices, (..., n, m)."""
+        moved, target = self.a.points @ transforms, self.b.points
+        return np.sum(moved**2, axis=-1)[..., None] + np.sum(target**2, axis=1) - 2 * moved @ target.T
+
+    def best(self, appearance: Floats, weight: float, transforms: Floats = TRANSFORMS) -> tuple[Ints, Floats]:
+        """The best partners under each h, and their total scores."""
+        partners, totals = np.full((len(transforms), len(appearance)), -1), np.empty(len(transforms))
+        for index, transform in enumerate(transforms):
+            scores = appearance + weight * self.residuals(transform)
+            rows, columns = linear_sum_assignment(scores, maximize=True)
+            partners[index, rows], totals[index] = columns, scores[rows, columns].sum()
+        return partners, totals
+
+
+class PaperProblem(LatentProblem):
+    """A training pair whose i-th points correspond. `table` is the loss among B's points."""
+
+    def __init__(self, a: Side, b: Side, table: Floats) -> None:
+        self._frames, self._table, self._right = Frames(a, b), table, np.arange(len(table))
+        self._truths = self.rivals(self._right[None], TRANSFORMS).features
+
+    def rivals(self, partners: Ints, transforms: Floats) -> Rivals:
+        """Φ and d of (k, n) permutations under (k, 2, 2) matrices. Either may be one for all."""
+        a, b = self._frames.a, self._frames.b
+        residuals = np.sum((a.points @ transforms - b.points[partners]) ** 2, axis=2).mean(axis=1)
+        features = np.empty((len(residuals), FEATURES))
+        features[:, :-1] = np.mean((a.descriptors - b.descriptors[partners]) ** 2, axis=1)
+        features[:, -1] = residuals
+        return Rivals(features, self._table[self._right, partners].mean(axis=1))
+
+    def truth(self, weights: Floats) -> Floats:
+        # Only the last feature depends on h. At zero weight, the tie goes to the closest fit.
+        return self._truths[np.argmax(self._truths[:, -1] * (weights[-1] or -1.0))]
+
+    def relaxed_truth(self, weights: Floats) -> Floats:
+        if weights[-1] > 0:  # a reward for misfit has no best matrix
+            return self.truth(weights)
+        fitted = np.linalg.lstsq(self._frames.a.points, self._frames.b.points)[0]
+        return self.rivals(self._right[None], fitted[None]).features[0]
+
+    def most_violating(self, weights: Floats, multiplier: float) -> Rival:
+        augmented = self._frames.appearance(weights) + multiplier * self._table
+        partners, totals = self._frames.best(augmented, weights[-1])
+        best = [int(totals.argmax())]
+        features, distortions = self.rivals(partners[best], TRANSFORMS[best])
+        return Rival(features[0], float(distortions[0]))
+
+    def sample(self, weights: Floats, count: int, rng: np.random.Generator) -> Rivals:
+        partners, latents = sample_matchings(self._scores(weights), count, rng, neighbours=_ONE_ENTRY_APART)
+        return self.rivals(partners, TRANSFORMS[latents])
+
+    def contenders(self, weights: Floats) -> Rivals | None:
+        partners = all_matchings(len(self._right), len(self._right))
+        if partners is None:
+            return None
+        totals = self._scores(weights)[:, self._right, partners].sum(axis=2)
+        return self.rivals(partners, TRANSFORMS[totals.argmax(axis=0)])
+
+    def _scores(self, weights: Floats) -> Floats:
+        return self._frames.appearance(weights) + weights[-1] * self._frames.residuals(TRANSFORMS)
+
+
+@dataclass(frozen=True, eq=False)
+class PaperMatcher:
+    """Links every point of the smaller side. It cannot follow a turn of more than about 15 degrees."""
+
+    weights: Floats
+
+    def match_steps(
+        self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats
+    ) -> Generator[None, None, Matches]:
+        """Both sides have at least one point."""
+        order_a, order_b = canonical_order(points_a), canonical_order(points_b)
+        points_a, points_b = points_a[order_a], points_b[order_b]
+        frames = Frames(describe(image_a, points_a), describe(image_b, points_b))
+        yield
+        partners, totals = frames.best(frames.appearance(self.weights), self.weights[-1])
+        yield
+        partner = partners[totals.argmax()]
+        drawn = self._perturbed(frames, TRANSFORMS[np.argsort(-totals)[:3]])
+        confidence = (np.sum(drawn == partner, axis=0) + 0.5) / (PERTURBATIONS + 1)
+        shares = np.mean(drawn[:, :, None] == np.arange(len(points_b)), axis=0)
+        linked = partner >= 0
+        source, target = points_a[linked] @ [1, 1j], points_b[partner[linked]] @ [1, 1j]
+        turn, shift = fit_similarity(source, target, confidence[linked], 1 + 0j)
+        back_a, back_b = np.argsort(order_a), np.argsort(order_b)
+        return Matches(
+            np.where(linked, order_b[partner], -1)[back_a],
+            confidence[back_a],
+            float(np.angle(turn, deg=True)),
+            abs(turn),
+            False,
+            np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]]),
+            shares[np.ix_(back_a, back_b)],
+            *_best_by_angle(totals),
+        )
+
+    def _perturbed(self, frames: Frames, transforms: Floats) -> Ints:
+        """The answers under Gaussian-perturbed weights, each moved by about half its own size."""
+        noise = np.random.default_rng(0).standard_normal((PERTURBATIONS, FEATURES))
+        spread = np.append(np.full(FEATURES - 1, np.abs(self.weights[:-1]).mean()), abs(self.weights[-1])) / 2
+        answers = [
+            frames.best(frames.appearance(w), w[-1], transforms) for w in self.weights + spread * noise
+        ]
+        return np.array([partners[totals.argmax()] for partners, totals in answers])
+
+    def state(self) -> State:
+        return {"weights": self.weights}
+
+    @classmethod
+    def from_state(cls, state: State) -> "PaperMatcher":
+        weights = state.get("weights", np.empty(0))
+        if weights.shape != (FEATURES,) or weights.dtype.kind != "f" or not np.isfinite(weights).all():
+            raise ModelError("The model's weights are damaged. Export the model again.")
+        return cls(weights)
+
+
+def _best_by_angle(totals: Floats) -> tuple[Floats, Floats]:
+    sines, cosines = TRANSFORMS[:, 0, 1] - TRANSFORMS[:, 1, 0], TRANSFORMS.trace(axis1=1, axis2=2)
+    angles = 6 * np.round(np.degrees(np.arctan2(sines, cosines)) / 6)
+    return np.unique(angles), np.array([totals[angles == angle].max() for angle in np.unique(angles)])
+
+
+def fit_paper_matcher(
+    pairs: Sequence[tuple[Instance, Instance]], *, loss: Loss, objective: str = "sampled", seed: int = 0
+) -> Generator[SsvmStep | None, None, tuple[PaperMatcher, Bound]]:
+    """λ = 1/n and 30 subgradient steps of 1/√t from zero, on pairs that each share a name."""
+    rng, problems, most = np.random.default_rng(seed), [], 1
+    described: dict[tuple[object, ...], Side] = {}
+    for pair in pairs:
+        names = [name for name in pair[0].labels if name in pair[1].labels]
+        if len(names) > MAX_TRAINING_LINKS:
+            names = [names[index] for index in rng.permutation(len(names))[:MAX_TRAINING_LINKS]]
+        for instance in pair:
+            if (instance.key, *names) not in described:
+                points = np.array([instance.labels[name][:2] for name in names], dtype=float)
+                described[instance.key, *names] = describe(instance.image, points)
+                yield None
+        a, b = (described[instance.key, *names] for instance in pair)
+        problems.append(PaperProblem(a, b, loss.table(b.points, names)))
+        most = max(most, len(names))
+    last = yield from fit_ssvm(
+        problems, np.zeros(FEATURES), objective=objective, solver="subgradient", seed=seed
+    )
+    bound = yield from measure_bound(
+        problems, last.weights, math.lgamma(most + 1) + math.log(len(TRANSFORMS))
+    )
+    return PaperMatcher(last.weights), bound
