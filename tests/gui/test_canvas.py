@@ -7,7 +7,8 @@ from PySide6.QtGui import QImage, QPainter
 
 from homolog.errors import SaveError
 from homolog.images.loading import load_image
-from homolog_gui.widgets.canvas import Link, Mark, PairCanvas, Picture, painting
+from homolog_gui.panels.assist.region import RegionTool
+from homolog_gui.widgets.canvas import Layer, Link, Mark, PairCanvas, Picture, Tool, painting
 from homolog_gui.widgets.canvas.picture import Tone
 
 LEFT = Qt.MouseButton.LeftButton
@@ -121,12 +122,61 @@ def test_a_heat_map_glows_where_its_transform_puts_it(canvas):
 
 
 def test_a_region_is_chosen_by_a_drag_in_any_direction(qtbot, canvas):
-    canvas.choose_region()
-    with qtbot.waitSignal(canvas.region_chosen) as chosen:
-        qtbot.mousePress(canvas, LEFT, pos=at(canvas, 1, 150, 20))
-        qtbot.mouseMove(canvas, at(canvas, 1, 50, 100))
-        qtbot.mouseRelease(canvas, LEFT, pos=at(canvas, 1, 50, 100))
-    assert (chosen.args[0], chosen.args[1]) == (1, pytest.approx((50, 20, 150, 100), abs=0.5))
+    chosen = []
+    canvas.set_tool(RegionTool(canvas, lambda *found: chosen.append(found)))
+    qtbot.mousePress(canvas, LEFT, pos=at(canvas, 1, 150, 20))
+    qtbot.mouseMove(canvas, at(canvas, 1, 50, 100))
+    qtbot.mouseRelease(canvas, LEFT, pos=at(canvas, 1, 50, 100))
+    assert (chosen, canvas.tool) == ([(1, pytest.approx((50, 20, 150, 100), abs=0.5))], None)
+
+
+@pytest.mark.parametrize("turn", [[[0, -1], [1, 0]], [[-1, 0], [0, 1]], [[0, 1], [1, 0]], [[-1, 0], [0, -1]]])
+def test_pixels_layers_and_clicks_agree_in_a_turned_view(qtbot, canvas, turn):
+    class Dot(Layer):
+        def paint(self, painter, pane, side):
+            if side == 0:
+                painter.fillRect(pane.screen_rect((148, 78, 152, 82)), Qt.GlobalColor.blue)
+
+    pixels, pane = black(), canvas.panes[0]
+    pixels[29:32, 39:42, 0] = 255
+    canvas.set_picture(0, Picture(pixels))
+    canvas.add_layer(Dot())
+    canvas.turn(np.array(turn))
+    screen = painted(canvas)
+    red, blue = (centre_of(screen[..., c] * (screen.sum(axis=2) == screen[..., c])) for c in (0, 2))
+    assert red == pytest.approx(pane.to_screen((40, 30)), abs=0.5)
+    assert np.subtract(blue, red) == pytest.approx(pane.zoom * np.dot(turn, (110, 50)), abs=0.7)
+    canvas.editable = True
+    with qtbot.waitSignal(canvas.image_clicked) as clicked:
+        qtbot.mouseClick(canvas, LEFT, pos=QPointF(*red).toPoint())
+    assert clicked.args[1:3] == pytest.approx([40, 30], abs=0.6)
+
+
+def test_a_tool_takes_clicks_and_keys_until_esc(qtbot, canvas):
+    class Recorder(Tool):
+        def click(self, spot):
+            events.append((round(spot.x), round(spot.y)))
+
+        def confirm(self):
+            events.append("enter")
+
+        def cancel(self):
+            events.append("cancel")
+
+    events, canvas.editable = [], True
+    canvas.mark_clicked.connect(lambda side, name: events.append(name))
+    canvas.set_tool(Recorder())
+    for key in (Qt.Key.Key_Return, Qt.Key.Key_Escape, Qt.Key.Key_Escape):
+        qtbot.mouseClick(canvas, LEFT, pos=at(canvas, 0, 100, 30))
+        qtbot.keyClick(canvas, key)
+    assert events == [(100, 30), "enter", (100, 30), "cancel", "x"]
+
+
+def test_linked_views_follow_a_mapping(canvas):
+    canvas.views_linked, canvas.view_link = True, lambda side, points: points / 2 + (30, 10)
+    canvas.zoom(3, QPointF(at(canvas, 0, 40, 30)))
+    a, b = canvas.panes
+    assert (*b.centre, b.zoom) == pytest.approx((*(a.centre / 2 + (30, 10)), 2 * a.zoom))
 
 
 def test_brightness_changes_the_screen_and_not_the_pixels(canvas):

@@ -21,7 +21,7 @@ class Bench:
         self.document.open(project)
         self.document.set_model(model)
         click_step(window, "Label")
-        self.panel = window.panel("Label").assistance
+        self.panel = window.steps.part("assist:AssistPanel")
         self.show(*self.document.view)
 
     def show(self, *keys):

@@ -8,8 +8,7 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
 
-from homolog_gui.panels.label import Labeller, LabelPanel
-from homolog_gui.panels.pairs import PairsPanel
+from homolog_gui.panels.label import Labeller
 from homolog_gui.panels.start import StartScreen
 from homolog_gui.shell.errors import ErrorReporter
 from homolog_gui.shell.menus import Menus
@@ -25,7 +24,7 @@ from homolog_gui.state.storage.store import Store
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas import PairCanvas
-from homolog_gui.widgets.commands import Commands
+from homolog_gui.widgets.commands import Command, Commands
 from homolog_gui.widgets.header import Header
 from homolog_gui.widgets.notices import Banners, Toast
 from homolog_gui.widgets.toolbar import Toolbar
@@ -50,15 +49,15 @@ class MainWindow(QMainWindow):
         theme.apply(str(settings.value("theme", "system")))
         self.setWindowIcon(QIcon(str(theme.assets() / "icons" / "homolog.svg")))
         document, jobs, canvas = Document(self), Jobs(self), PairCanvas()
-        self.workspace = Workspace(document, jobs, canvas, Commands(self), settings, self)
+        self.navigator = Navigator(document, self)
+        self.workspace = Workspace(document, jobs, canvas, self.navigator, Commands(self), settings, self)
         self.errors = ErrorReporter(self, folder / "homolog.log")
         self.banners, self.toast = Banners(), Toast(canvas)
-        self.navigator = Navigator(document, self)
         Predictor(document, jobs, self)
         Presenter(self.workspace, self.navigator)
         self.session = Session(self.workspace, Store(folder), self.banners)
         Menus(self.workspace, self.session, self.navigator, self._build_command_panels)
-        self.labeller = Labeller(self.workspace)
+        self.labeller = self.workspace.shared(Labeller)
         self._lay_out()
         self._connect()
         self._restore_geometry()
@@ -66,10 +65,10 @@ class MainWindow(QMainWindow):
     def _lay_out(self) -> None:
         workspace, commands = self.workspace, self.workspace.commands
         self.header = Header(
-            *(parts.action_button(commands[text]) for text in ("Undo", "Redo", "Keyboard shortcuts"))
+            *(parts.action_button(commands[text]) for text in (Command.UNDO, Command.REDO, Command.SHORTCUTS))
         )
         self.toolbar = Toolbar(workspace.canvas, commands, workspace.settings)
-        self.steps = StepArea(self._build_panel, _stacked(self.toolbar, workspace.canvas), workspace.settings)
+        self.steps = StepArea(workspace, self.toolbar)
         self._fold = commands.add(
             "View", "Show plots and tables", self.steps.toggle_bottom, "B", icon="dock-bottom", checkable=True
         )
@@ -88,6 +87,8 @@ class MainWindow(QMainWindow):
         document.project_changed.connect(self._show_page)
         document.opened.connect(self.toolbar.reset_tone)
         document.step_changed.connect(self._show_step)
+        document.workflow_changed.connect(self._show_step)
+        self.steps.shown.connect(self._on_step_shown)
         document.training_requested.connect(self._train)
         document.message_posted.connect(self.toast.say)
         document.error_posted.connect(self.errors.show)
@@ -95,7 +96,7 @@ class MainWindow(QMainWindow):
         self.session.model_requested.connect(self._load_model)
         self.errors.unexpected.connect(self.session.saver.save_now)
         self.header.steps.chosen.connect(self._go_to_step)
-        self.header.train.clicked.connect(self.workspace.commands["Train"].trigger)
+        self.header.train.clicked.connect(self.workspace.commands[Command.TRAIN].trigger)
 
     def _restore_geometry(self) -> None:
         geometry = self.workspace.settings.value("geometry")
@@ -110,27 +111,6 @@ class MainWindow(QMainWindow):
         """Build the panels before they are wanted, each in its own turn of the event loop."""
         for turn, step in enumerate(STEPS):
             QTimer.singleShot(80 * turn, self, partial(self.panel, step))
-
-    def _build_panel(self, step: StepName) -> QWidget:
-        match step:
-            case "Pairs":
-                return PairsPanel(self.workspace, self.navigator)
-            case "Label":
-                from homolog_gui.panels.assist import AssistPanel
-
-                return LabelPanel(self.workspace, self.labeller, AssistPanel(self.workspace))
-            case "Train":
-                from homolog_gui.panels.train import TrainPanel
-
-                return TrainPanel(self.workspace)
-            case "Inspect":
-                from homolog_gui.panels.inspect import InspectPanel
-
-                return InspectPanel(self.workspace)
-            case "Export":
-                from homolog_gui.panels.export import ExportPanel
-
-                return ExportPanel(self.workspace)
 
     def _build_command_panels(self) -> None:
         self.panel("Label")
@@ -154,9 +134,11 @@ class MainWindow(QMainWindow):
         step = self.workspace.document.step
         self.header.steps.set_current(STEPS.index(step))
         self.header.train.setVisible(step != "Train")  # that step has the button itself
-        self.steps.show_step(step)
+        self.steps.show_step()
+
+    def _on_step_shown(self) -> None:
         self._fold.setEnabled(self.steps.has_bottom)
-        self.workspace.canvas.setFocus()
+        self.steps.centre.setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -15,6 +15,7 @@ from homolog_gui.state.navigation import Navigator
 from homolog_gui.state.session import Session
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
+from homolog_gui.widgets.commands import Command
 from homolog_gui.widgets.header import logo
 from homolog_gui.widgets.shortcuts import ShortcutSheet
 
@@ -52,15 +53,15 @@ class Menus(QObject):
         commands.menus["File"].aboutToShow.connect(self._list_recent)
         add("Open the sample", session.open_sample, icon="leaf")
         commands.separate("File")
-        add("Add images…", session.choose_images, "Ctrl+Shift+O", icon="image-plus")
-        add("Add a folder…", session.choose_folder, "Ctrl+U", icon="folder-plus-outline")
-        add("Import labels…", session.import_labels, "Ctrl+I", icon="import")
+        add(Command.ADD_IMAGES, session.choose_images, "Ctrl+Shift+O", icon="image-plus")
+        add(Command.ADD_FOLDER, session.choose_folder, "Ctrl+U", icon="folder-plus-outline")
+        add(Command.IMPORT_LABELS, session.import_labels, "Ctrl+I", icon="import")
         self._need_project.append(add("Locate moved images…", session.locate_images))
         commands.separate("File")
         self._need_project += [
             add("Save", session.save, Keys.Save, icon="content-save-outline"),
             add("Save as…", session.save_as, "Ctrl+Shift+S"),
-            add("Export labels…", self._export_labels, "Ctrl+E", icon="export"),
+            add(Command.EXPORT_LABELS, self._export_labels, "Ctrl+E", icon="export"),
         ]
         commands.separate("File")
         self._need_project.append(add("Close project", session.close_project, "Ctrl+W"))
@@ -68,20 +69,20 @@ class Menus(QObject):
 
     def _add_edit(self) -> None:
         for text, slot, keys in (
-            ("Undo", self._document.undo, ("Ctrl+Z",)),
-            ("Redo", self._document.redo, ("Ctrl+Shift+Z", "Ctrl+Y")),
+            (Command.UNDO, self._document.undo, ("Ctrl+Z",)),
+            (Command.REDO, self._document.redo, ("Ctrl+Shift+Z", "Ctrl+Y")),
         ):
-            self._commands.add("Edit", text, slot, *keys, icon=text.lower()).setData(text)
+            self._commands.add("Edit", text, slot, *keys, icon=text.lower()).setData(str(text))
         self._commands.separate("Edit")
 
     def _add_go(self, navigator: Navigator) -> None:
         add = partial(self._commands.add, "Go")
         self._need_project += [
-            add("Previous", partial(navigator.move, -1), "A", icon="chevron-left"),
-            add("Next", partial(navigator.move, 1), "D", icon="chevron-right"),
-            add("Next unlabelled", navigator.next_unlabelled, "U", icon="page-last"),
+            add(Command.PREVIOUS, partial(navigator.move, -1), "A", icon="chevron-left"),
+            add(Command.NEXT, partial(navigator.move, 1), "D", icon="chevron-right"),
+            add(Command.NEXT_UNLABELLED, navigator.next_unlabelled, "U", icon="page-last"),
             add(
-                "Two images side by side",
+                Command.SIDE_BY_SIDE,
                 navigator.switch_sides,
                 "2",
                 icon="arrow-split-vertical",
@@ -97,10 +98,10 @@ class Menus(QObject):
 
     def _add_rest(self) -> None:
         commands = self._commands
-        self._need_project.append(commands.add("Model", "Train", self._train, "Ctrl+T", icon="play"))
+        self._need_project.append(commands.add("Model", Command.TRAIN, self._train, "Ctrl+T", icon="play"))
         commands.separate("Model")
         commands.menus["Model"].aboutToShow.connect(self._complete)
-        commands.add("Help", "Keyboard shortcuts", self._show_shortcuts, "?", "F1", icon="keyboard-outline")
+        commands.add("Help", Command.SHORTCUTS, self._show_shortcuts, "?", "F1", icon="keyboard-outline")
         commands.add("Help", "About Homolog", self._show_about).setMenuRole(QAction.MenuRole.AboutRole)
         themes, group = QMenu("Theme", self._workspace.window), QActionGroup(self)
         commands.menus["View"].addMenu(themes)
@@ -160,9 +161,9 @@ class Menus(QObject):
     def _refresh(self) -> None:
         for action in self._need_project:
             action.setEnabled(self._session.is_open)
-        self._commands["Two images side by side"].setChecked(len(self._document.view) == 2)
+        self._commands[Command.SIDE_BY_SIDE].setChecked(len(self._document.view) == 2)
         history = self._document.history
-        for verb, steps in (("Undo", history.done), ("Redo", history.undone)):
+        for verb, steps in ((Command.UNDO, history.done), (Command.REDO, history.undone)):
             text = f"{verb}: {steps[-1].text}" if steps else verb
             action = self._commands[verb]
             action.setEnabled(bool(steps))

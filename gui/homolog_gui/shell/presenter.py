@@ -58,6 +58,7 @@ class Presenter(QObject):
 
     def _on_step_changed(self) -> None:
         self._canvas.editable = self._document.step == "Label"
+        self._canvas.cancel_tool()
         self._canvas.set_ghost(None)
         self._show_marks()
 

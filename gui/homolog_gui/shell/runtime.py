@@ -8,6 +8,7 @@ from importlib import import_module
 
 from PySide6.QtCore import QObject, QTimer
 
+from homolog_gui.shell.wiring import SECTIONS, SERVICES, STRIPS, VIEWS
 from homolog_gui.state.jobs import Jobs
 
 SWITCH_SECONDS = 0.0005  # how long painting waits for a busy Python thread, each time it needs the GIL
@@ -20,9 +21,9 @@ PRELOADING = "preloading"
 PRELOAD_AFTER_MILLISECONDS = 150
 LATE_MODULES = (
     *("natsort", "PIL.JpegImagePlugin", "PIL.PngImagePlugin", "homolog.formats.registry"),
-    *("homolog.sample", "homolog_gui.panels.assist", "homolog_gui.panels.exchange"),
+    *("homolog.sample", "homolog_gui.panels.exchange"),
     *("scipy.optimize", "scipy.spatial.distance", "pyqtgraph"),
-    *("homolog_gui.panels.train", "homolog_gui.panels.inspect", "homolog_gui.panels.export"),
+    *(part.module for part in (*SERVICES, *STRIPS, *SECTIONS, *VIEWS)),
 )
 
 

@@ -1,11 +1,21 @@
 """The working area: a side panel for the step, the canvas, and the step's plots or tables below it."""
 
-from collections.abc import Callable
+from typing import Any, cast
 
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QScrollArea, QSplitter, QStackedWidget, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QScrollArea,
+    QSizePolicy,
+    QSplitter,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
 
+from homolog_gui.shell.wiring import SECTIONS, SERVICES, STRIPS, VIEWS, Part
 from homolog_gui.state.document import StepName
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
 SIDE_WIDTH = 330
@@ -13,70 +23,139 @@ BOTTOM_HEIGHT = 240
 
 
 class StepArea(QSplitter):
-    """Panels are built when first needed, so that their imports are not paid for at launch."""
+    """Parts are built when first needed, so that their imports are not paid for at launch."""
 
-    def __init__(self, build: Callable[[StepName], QWidget], centre: QWidget, settings: QSettings) -> None:
+    shown = Signal()
+
+    def __init__(self, workspace: Workspace, toolbar: QWidget) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
-        self._build, self._settings = build, settings
-        self._panels: dict[StepName, tuple[QWidget, QScrollArea]] = {}
-        self._step: StepName = "Pairs"
+        self._workspace, self._document, self._settings = workspace, workspace.document, workspace.settings
+        self._built: dict[str, Any] = {}
+        self._scrolls: dict[str, QScrollArea] = {}
+        self._chosen: dict[StepName, Part] = {}
         self._folded = False
+        self.tabs = QTabBar(expanding=True, drawBase=False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.tabBarClicked.connect(self._choose_view)
         self._sides = QStackedWidget()
-        self._sides.setObjectName("side")
         self._sides.setMinimumWidth(SIDE_WIDTH)
-        self._bottoms: dict[StepName, QWidget] = {}
-        self._bottom = QWidget()
-        self._bottom.setObjectName("bottom")
-        self._bottom_layout = parts.column()
-        self._bottom.setLayout(self._bottom_layout)
+        self._strips, self._bottoms = parts.column(spacing=0), parts.column()
+        self._images = parts.holder(parts.column(toolbar, workspace.canvas, self._strips, spacing=0))
+        workspace.canvas.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self._centres = QStackedWidget()
+        self._centres.addWidget(self._images)
+        self._bottom = parts.holder(self._bottoms, "bottom")
         self._rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
-        self._rows.addWidget(centre)
+        self._rows.addWidget(self._centres)
         self._rows.addWidget(self._bottom)
         self._rows.setStretchFactor(0, 1)
         self._bottom.hide()
-        self.addWidget(self._sides)
+        self.addWidget(parts.holder(parts.column(self.tabs, self._sides, spacing=0), "side"))
         self.addWidget(self._rows)
         self.setStretchFactor(1, 1)
         self.setSizes([self._number("side_width", SIDE_WIDTH), 900])
         self.splitterMoved.connect(self._remember)
         self._rows.splitterMoved.connect(self._remember)
 
-    def panel(self, step: StepName) -> QWidget:
-        if step not in self._panels:
-            panel, scroll = self._build(step), QScrollArea(widgetResizable=True)
-            scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            scroll.setWidget(panel)
-            panel.setAutoFillBackground(False)
-            scroll.viewport().setAutoFillBackground(False)
-            self._sides.addWidget(scroll)
-            # A wide or large system font needs more room than the usual.
-            needed = panel.minimumSizeHint().width() + scroll.verticalScrollBar().sizeHint().width()
-            self._sides.setMinimumWidth(max(self._sides.minimumWidth(), needed))
-            self._panels[step] = (panel, scroll)
-            if (bottom := getattr(panel, "bottom", None)) is not None:
-                self._bottoms[step] = bottom
-                self._bottom_layout.addWidget(bottom)
-                bottom.hide()
-        return self._panels[step][0]
+    def part(self, name: str) -> Any:
+        """A part by its name in the wiring, built now if it has not been yet."""
+        if name not in self._built:
+            self._built[name] = self._workspace.shared(Part(name).load())
+        return self._built[name]
+
+    def panel(self, step: StepName) -> Any:
+        """The side panel of a step, with the sections that suit the workflow."""
+        name = self._view(step).name
+        panel = self.part(name)
+        if name not in self._scrolls:
+            self._install(name, panel)
+        if hasattr(panel, "sections"):
+            self._fill(panel.sections, SECTIONS, step)
+        # A wide or large system font needs more room than the usual.
+        bar = self._scrolls[name].verticalScrollBar()
+        needed = panel.minimumSizeHint().width() + bar.sizeHint().width()
+        self._sides.setMinimumWidth(max(self._sides.minimumWidth(), needed))
+        return panel
 
     @property
     def has_bottom(self) -> bool:
-        return self._step in self._bottoms
+        return getattr(self._built.get(self._view(self._document.step).name), "bottom", None) is not None
+
+    @property
+    def centre(self) -> QWidget:
+        """The canvas, or what stands in its place."""
+        current = self._centres.currentWidget()
+        return self._workspace.canvas if current in (None, self._images) else cast(QWidget, current)
 
     def toggle_bottom(self) -> None:
         """Give the images the room of the plots and tables, or give it back."""
         self._folded = not self._folded
-        self.show_step(self._step)
+        self.show_step()
 
-    def show_step(self, step: StepName) -> None:
-        self.panel(step)
-        self._step = step
-        self._sides.setCurrentWidget(self._panels[step][1])
-        for other, bottom in sorted(self._bottoms.items(), key=lambda item: item[0] == step):
-            bottom.setVisible(other == step)
+    def show_step(self) -> None:
+        step = self._document.step
+        for service in self._suited(SERVICES, step):
+            self.part(service.name)
+        panel = self.panel(step)
+        self._show_tabs(step)
+        self._sides.setCurrentWidget(self._scrolls[self._view(step).name])
+        self._centres.setCurrentWidget(getattr(panel, "centre", None) or self._images)
+        self._fill(self._strips, STRIPS, step)
+        self._show_only(self._bottoms, [panel.bottom] if self.has_bottom else [])
         self._bottom.setVisible(self.has_bottom and not self._folded)
         height = self._number(f"bottom_height/{step}", max(BOTTOM_HEIGHT, round(self.height() * 0.38)))
         self._rows.setSizes([max(self._rows.height() - height, 1), height])
+        self.shown.emit()
+
+    def _suited(self, table: tuple[Part, ...], step: StepName) -> list[Part]:
+        return [part for part in table if part.suits(self._document.workflow, step)]
+
+    def _view(self, step: StepName) -> Part:
+        views = self._suited(VIEWS, step) or [part for part in VIEWS if step in part.steps]
+        return self._chosen[step] if self._chosen.get(step) in views else views[0]
+
+    def _install(self, name: str, panel: QWidget) -> None:
+        scroll = self._scrolls[name] = QScrollArea(widgetResizable=True)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setWidget(panel)
+        panel.setAutoFillBackground(False)
+        scroll.viewport().setAutoFillBackground(False)
+        self._sides.addWidget(scroll)
+        if (bottom := getattr(panel, "bottom", None)) is not None:
+            self._bottoms.addWidget(bottom)
+            bottom.hide()
+        if (centre := getattr(panel, "centre", None)) is not None:
+            self._centres.addWidget(centre)
+
+    def _fill(self, layout: QBoxLayout, table: tuple[Part, ...], step: StepName) -> None:
+        wanted = [self.part(part.name) for part in self._suited(table, step)]
+        for position, widget in enumerate(wanted):
+            if layout.indexOf(widget) != position:
+                layout.removeWidget(widget)
+                layout.insertWidget(position, widget)
+        self._show_only(layout, wanted)
+
+    @staticmethod
+    def _show_only(layout: QBoxLayout, wanted: list[QWidget]) -> None:
+        items = (layout.itemAt(position) for position in range(layout.count()))
+        widgets = [widget for item in items if item and (widget := item.widget())]
+        for widget in sorted(widgets, key=wanted.__contains__):  # hiding first spares a layout of both
+            widget.setVisible(widget in wanted)
+
+    def _show_tabs(self, step: StepName) -> None:
+        views = self._suited(VIEWS, step)
+        if [view.title for view in views] != list(map(self.tabs.tabText, range(self.tabs.count()))):
+            while self.tabs.count():
+                self.tabs.removeTab(0)
+            for view in views:
+                self.tabs.addTab(view.title)
+        self.tabs.setCurrentIndex(views.index(self._view(step)) if views else -1)
+        self.tabs.setVisible(len(views) > 1)
+
+    def _choose_view(self, index: int) -> None:
+        if index >= 0:
+            self._chosen[self._document.step] = self._suited(VIEWS, self._document.step)[index]
+            self.show_step()
 
     def _number(self, key: str, default: int) -> int:
         text = str(self._settings.value(key, default))
@@ -85,4 +164,4 @@ class StepArea(QSplitter):
     def _remember(self) -> None:
         self._settings.setValue("side_width", self.sizes()[0])
         if self._bottom.isVisible():
-            self._settings.setValue(f"bottom_height/{self._step}", self._rows.sizes()[1])
+            self._settings.setValue(f"bottom_height/{self._document.step}", self._rows.sizes()[1])

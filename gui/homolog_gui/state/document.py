@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.project import Instance, InstanceKey, Pair, Project, Run
 from homolog_gui.state.history import Change, History, Step, compare, everything
+from homolog_gui.state.workflow import Workflow
 
 if TYPE_CHECKING:
     from homolog.model import Model
@@ -32,6 +33,7 @@ class Document(QObject):
     model_changed = Signal()
     placer_changed = Signal()
     prediction_changed = Signal()
+    workflow_changed = Signal()
     step_changed = Signal(str)
     training_requested = Signal()
     message_posted = Signal(str)
@@ -49,6 +51,7 @@ class Document(QObject):
         self.run: Run | None = None  # None for a model that is still training or came from a file
         self.placer: Placer | None = None  # the model's, or a newer one from a run that is under way
         self.prediction: Prediction | None = None  # the model's links for the pair, in Train, Inspect, Export
+        self.workflow: Workflow = "pairs"
         self.step: StepName = "Pairs"
         self._pair_hint = 0
 
@@ -204,6 +207,11 @@ class Document(QObject):
             self.prediction_changed.emit()
 
     # Requests to the window
+
+    def set_workflow(self, workflow: Workflow) -> None:
+        if workflow != self.workflow:
+            self.workflow = workflow
+            self.workflow_changed.emit()
 
     def go_to_step(self, step: StepName) -> None:
         if step != self.step:

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -21,6 +22,13 @@ LATE_SECONDS = 0.012
 GIVE_WAY_SECONDS = 0.1
 
 log = logging.getLogger(__name__)
+
+
+class Lane(StrEnum):
+    """The lanes that more than one module uses. Any other lane is private to the module that names it."""
+
+    TRAINING = "training"
+    MODEL = "model"  # loading one
 
 
 class Pulse:

@@ -1,6 +1,7 @@
 """The menus. Whatever is added here also appears on the shortcut sheet."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Literal
 
 from PySide6.QtGui import QAction, QKeySequence
@@ -10,6 +11,24 @@ from homolog_gui.widgets import theme
 
 MenuName = Literal["File", "Edit", "View", "Go", "Model", "Help"]
 MENUS: tuple[MenuName, ...] = ("File", "Edit", "View", "Go", "Model", "Help")
+
+
+class Command(StrEnum):
+    """The texts of the commands that one module adds and another uses."""
+
+    ADD_IMAGES = "Add images…"
+    ADD_FOLDER = "Add a folder…"
+    IMPORT_LABELS = "Import labels…"
+    EXPORT_LABELS = "Export labels…"
+    UNDO = "Undo"
+    REDO = "Redo"
+    PREVIOUS = "Previous"
+    NEXT = "Next"
+    NEXT_UNLABELLED = "Next unlabelled"
+    SIDE_BY_SIDE = "Two images side by side"
+    SHOW_MARKS = "Show points and links"
+    TRAIN = "Train"
+    SHORTCUTS = "Keyboard shortcuts"
 
 
 class Commands:

@@ -140,6 +140,14 @@ def column(*items: Item, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
     return layout
 
 
+def holder(layout: QLayout, name: str = "") -> QWidget:
+    """A plain widget around a layout. The style sheet knows it by `name`."""
+    widget = QWidget()
+    widget.setObjectName(name)
+    widget.setLayout(layout)
+    return widget
+
+
 def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QSlider, QToolButton, QWidget, QWid
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas import PairCanvas
 from homolog_gui.widgets.canvas.picture import Tone
-from homolog_gui.widgets.commands import Commands
+from homolog_gui.widgets.commands import Command, Commands
 
 ZOOM_STEP = 2**0.5
 TONE_STEP = 10
@@ -19,7 +19,7 @@ SWITCHES = (
     ("loupe_shown", "Show the loupe", "L", "magnify-scan", True),
     ("guide_shown", "Show the guide picture", "J", "picture-in-picture-bottom-right-outline", True),
     ("captions_shown", "Show names", "K", "label-outline", True),
-    ("marks_shown", "Show points and links", "H", "eye-outline", False),
+    ("marks_shown", Command.SHOW_MARKS, "H", "eye-outline", False),
 )
 
 
@@ -44,7 +44,7 @@ class Toolbar(QFrame):
         commands.separate("View")
         previous, following, unlabelled, sides = (
             parts.action_button(commands[text])
-            for text in ("Previous", "Next", "Next unlabelled", "Two images side by side")
+            for text in (Command.PREVIOUS, Command.NEXT, Command.NEXT_UNLABELLED, Command.SIDE_BY_SIDE)
         )
         row = parts.row(previous, self.position, following, unlabelled, spacing=2)
         row.addSpacing(10)

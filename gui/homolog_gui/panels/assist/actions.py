@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject
 
 from homolog.project import InstanceKey, edits, suggestions
 from homolog_gui.panels.assist.batch import Batch
-from homolog_gui.panels.assist.desk import Desk
+from homolog_gui.panels.assist.questions import QuestionQueue
+from homolog_gui.panels.assist.region import RegionTool
 from homolog_gui.panels.assist.retrainer import Retrainer
 from homolog_gui.panels.assist.suggester import Suggester
 from homolog_gui.state.workspace import Workspace
@@ -19,14 +20,13 @@ FEWEST_TO_PREFER_TRAINING = 3  # with fewer labelled images, the other half of t
 
 
 class Actions(QObject):
-    def __init__(self, workspace: Workspace, desk: Desk) -> None:
-        super().__init__(desk)
-        self._document, self._canvas, self._desk = workspace.document, workspace.canvas, desk
-        self.suggester, self.batch = Suggester(workspace, desk), Batch(workspace, desk)
-        self.retrainer = Retrainer(workspace, desk)
+    def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
+        super().__init__(queue)
+        self._document, self._canvas, self._queue = workspace.document, workspace.canvas, queue
+        self.suggester, self.batch = Suggester(workspace, queue), Batch(workspace, queue)
+        self.retrainer = Retrainer(workspace, queue)
         self._automatic = False
         self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away
-        self._canvas.region_chosen.connect(self._on_region_chosen)
         self._document.view_changed.connect(self._suggest_unasked)
         self._document.placer_changed.connect(self._on_placer_changed)
 
@@ -34,7 +34,7 @@ class Actions(QObject):
         document = self._document
         if not document.view:
             return "Add images in the Pairs step."
-        if self._desk.placer or self.retrainer.has_examples():
+        if self._queue.placer or self.retrainer.has_examples():
             return None
         if everywhere:
             return NEEDS_EXAMPLES
@@ -55,15 +55,15 @@ class Actions(QObject):
             self._with_model(self._suggest_all, self.why_not_suggest(everywhere=True))
 
     def toggle_region(self) -> None:
-        if self._desk.regions:
+        if self._queue.regions:
             for side in range(len(self._document.view)):
                 self.suggester.confine(side, None)
-            self._desk.said.emit("The region is cleared.")
+            self._queue.said.emit("The region is cleared.")
         elif reason := self.why_not_suggest(everywhere=True):
             self._document.notify(reason)
         else:
-            self._canvas.choose_region()
-            self._desk.said.emit("Drag a box around the object. Esc gives up.")
+            self._canvas.set_tool(RegionTool(self._canvas, self._on_region_chosen))
+            self._queue.said.emit("Drag a box around the object. Esc gives up.")
 
     def accept_shown(self) -> None:
         self._accept(list(self._document.view), 0.0, "There are no suggestions on screen.")
@@ -75,7 +75,7 @@ class Actions(QObject):
         document = self._document
         keys = document.project.instances if everywhere else document.view
         document.apply("Discard suggestions", suggestions.discard(document.project, keys))
-        self._desk.said.emit("")
+        self._queue.said.emit("")
 
     def set_automatic(self, automatic: bool) -> None:
         self._automatic = automatic
@@ -84,19 +84,21 @@ class Actions(QObject):
 
     def _can_transfer(self) -> bool:
         view = self._document.view
-        return len(view) == 2 and self._desk.instance(0).labels.keys() != self._desk.instance(1).labels.keys()
+        return (
+            len(view) == 2 and self._queue.instance(0).labels.keys() != self._queue.instance(1).labels.keys()
+        )
 
     def _with_model(self, then: Callable[[], None], obstacle: str | None, needed: bool = True) -> None:
         if obstacle:
             self._document.notify(obstacle)
-        elif needed and self._desk.placer is None:
+        elif needed and self._queue.placer is None:
             self.retrainer.train(then)
         else:
             then()
 
     def _adopt_names(self) -> None:
         """A model from a file brings its landmarks to a project that has none."""
-        project, placer = self._document.project, self._desk.placer
+        project, placer = self._document.project, self._queue.placer
         if placer and not project.names and not any(each.labels for each in project.instances.values()):
             self._document.apply("Add the model's landmarks", edits.add_names(project, placer.names))
 
@@ -126,7 +128,7 @@ class Actions(QObject):
     def _accept(self, keys: list[InstanceKey], least: float, otherwise: str) -> None:
         project, count = suggestions.accept(self._document.project, keys, least)
         self._document.apply(f"Accept {parts.count(count, 'suggestion')}", project)
-        self._desk.said.emit(f"Accepted {parts.count(count, 'suggestion')}." if count else otherwise)
+        self._queue.said.emit(f"Accepted {parts.count(count, 'suggestion')}." if count else otherwise)
 
     def _on_placer_changed(self) -> None:
         self._served.clear()
@@ -134,7 +136,7 @@ class Actions(QObject):
 
     def _suggest_unasked(self) -> None:
         document = self._document
-        if self._automatic and document.step == "Label" and self._desk.placer:
+        if self._automatic and document.step == "Label" and self._queue.placer:
             fresh = [side for side, key in enumerate(document.view) if key not in self._served]
-            self.suggester.suggest(side for side in fresh if not self._desk.instance(side).labels)
+            self.suggester.suggest(side for side in fresh if not self._queue.instance(side).labels)
             self._served.update(document.view)

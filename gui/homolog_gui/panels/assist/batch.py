@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import ImageError
 from homolog.project import Instance, InstanceKey, suggestions
-from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas.scene import Region
@@ -51,9 +51,9 @@ def _rank(
 class Batch(QObject):
     changed = Signal()  # it began, moved on or ended
 
-    def __init__(self, workspace: Workspace, desk: Desk) -> None:
-        super().__init__(desk)
-        self._document, self._jobs, self._desk = workspace.document, workspace.jobs, desk
+    def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
+        super().__init__(queue)
+        self._document, self._jobs, self._queue = workspace.document, workspace.jobs, queue
         self.done = self.total = 0
         self._unreadable: list[InstanceKey] = []
         self._crowded = 0
@@ -64,7 +64,7 @@ class Batch(QObject):
 
     def start(self) -> None:
         """Begin at the image on screen, so that the user can review while the rest is done."""
-        document, placer = self._document, self._desk.placer
+        document, placer = self._document, self._queue.placer
         if placer is None or document.instance is None:
             return
         instances = list(document.project.instances.values())
@@ -80,7 +80,7 @@ class Batch(QObject):
         )
         self._jobs.start(
             "Suggesting keypoints",
-            _suggest_each(placer, alone, self._desk.regions.get(document.instance.key)),
+            _suggest_each(placer, alone, self._queue.regions.get(document.instance.key)),
             lane=LANE,
             owner=self,
             on_items=self._store,
@@ -115,7 +115,7 @@ class Batch(QObject):
                 f" {parts.count(self._crowded, 'instance')} in shared images left out: give each a region."
             )
         self._document.notify(text)
-        self._desk.said.emit("U goes to the next image to review.")
+        self._queue.said.emit("U goes to the next image to review.")
         self.changed.emit()
 
     def go_to_most_useful(self) -> None:
@@ -126,7 +126,7 @@ class Batch(QObject):
         if not others:
             self._document.notify("Every image has labels.")
             return
-        steps = _rank(self._desk.placer, instances, others)
+        steps = _rank(self._queue.placer, instances, others)
         self._jobs.start(
             "Choosing the next image", steps, lane=RANKING_LANE, owner=self, on_finished=self._go_to_first
         )
@@ -138,4 +138,4 @@ class Batch(QObject):
             self._document.notify("None of the unlabelled images can be read. Relink them in the Pairs step.")
         else:
             self._document.go_to(best)
-            self._desk.said.emit("Labelling this image should teach the model most.")
+            self._queue.said.emit("Labelling this image should teach the model most.")

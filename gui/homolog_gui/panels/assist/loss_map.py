@@ -6,15 +6,15 @@ import numpy as np
 from PySide6.QtCore import QObject
 
 from homolog.arrays import Floats
-from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Proposer
+from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.workspace import Workspace
 
 
 class LossMap(QObject):
-    def __init__(self, workspace: Workspace, desk: Desk) -> None:
-        super().__init__(desk)
-        self._document, self._canvas, self._desk = workspace.document, workspace.canvas, desk
+    def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
+        super().__init__(queue)
+        self._document, self._canvas, self._queue = workspace.document, workspace.canvas, queue
         self._shown = False
         for signal in (
             self._document.selection_changed,
@@ -29,7 +29,7 @@ class LossMap(QObject):
         self._refresh()
 
     def _wanted(self) -> str | None:
-        document, placer = self._document, self._desk.placer
+        document, placer = self._document, self._queue.placer
         known = placer is not None and document.keypoint in placer.names
         return document.keypoint if self._shown and known and document.step == "Label" else None
 
@@ -42,11 +42,11 @@ class LossMap(QObject):
             return
         self._clear()
         if (name := self._wanted()) is None:
-            self._desk.said.emit("Select a landmark that the model knows, to see its loss map.")
+            self._queue.said.emit("Select a landmark that the model knows, to see its loss map.")
             return
         for side in range(len(self._document.view)):
-            work = partial(Proposer.loss_map, question=self._desk.question(side, [name]))
-            self._desk.ask(("loss map", side), "Drawing the loss map", work, partial(self._show, side, name))
+            work = partial(Proposer.loss_map, question=self._queue.question(side, [name]))
+            self._queue.ask(("loss map", side), "Drawing the loss map", work, partial(self._show, side, name))
 
     def _show(self, side: int, name: str, found: tuple[Floats, Floats]) -> None:
         if name == self._wanted():
@@ -55,4 +55,4 @@ class LossMap(QObject):
             margin = max(loss.shape) // 2
             widened = np.c_[transform[:, :2], transform @ [-margin, -margin, 1]]
             self._canvas.set_heat(side, -np.pad(loss, margin, constant_values=loss.max()), widened)
-            self._desk.said.emit(f"The image glows where “{name}” has a low expected loss.")
+            self._queue.said.emit(f"The image glows where “{name}” has a low expected loss.")

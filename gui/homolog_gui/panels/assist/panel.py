@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QWidget
 from homolog.project.suggestions import open_suggestions
 from homolog_gui.panels.assist.actions import Actions
 from homolog_gui.panels.assist.checker import Checker
-from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.loss_map import LossMap
 from homolog_gui.panels.assist.partner import Partner
+from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
@@ -24,15 +24,15 @@ class AssistPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
-        self._desk = desk = Desk(workspace, self)
-        self._does, self.checker = Actions(workspace, desk), Checker(workspace)
-        self._partner, self._loss_map = Partner(workspace, desk), LossMap(workspace, desk)
+        self._queue = queue = QuestionQueue(workspace, self)
+        self._does, self.checker = Actions(workspace, queue), Checker(workspace)
+        self._partner, self._loss_map = Partner(workspace, queue), LossMap(workspace, queue)
         self._line = ""
         self._commands: list[QAction] = []
         self._build_controls()
         self._build_options()
         self._arrange()
-        desk.said.connect(self._say)
+        queue.said.connect(self._say)
         document = self._document
         for signal in (
             self._does.batch.changed,
@@ -147,7 +147,7 @@ class AssistPanel(QWidget):
         labelling = document.step == "Label" and bool(document.view)
         for action in self._commands:
             action.setEnabled(labelling)
-        self.loss_map.setEnabled(labelling and (self._desk.placer is not None or self.loss_map.isChecked()))
+        self.loss_map.setEnabled(labelling and (self._queue.placer is not None or self.loss_map.isChecked()))
         if document.step != "Label":
             return
         instances = document.project.instances
@@ -166,13 +166,13 @@ class AssistPanel(QWidget):
         ):
             parts.disable_because(button, reason)
         self.suggest_all.setText("Stop" if does.batch.is_running else "Suggest all")
-        self.region.setText("No region" if self._desk.regions else "In a region")
+        self.region.setText("No region" if self._queue.regions else "In a region")
         text, warns = self._status()
         self.status.setText(text)
         self.status.setToolTip(parts.tooltip(text))
         parts.set_role(self.status, "warning" if warns else "muted")
         retrainer = does.retrainer
-        behind = self._desk.placer is not None and (retrainer.is_behind or warns)
+        behind = self._queue.placer is not None and (retrainer.is_behind or warns)
         self.retrain.setVisible(behind and not retrainer.is_training and (warns or not self._line))
 
     def _status(self) -> tuple[str, bool]:
@@ -188,7 +188,7 @@ class AssistPanel(QWidget):
             return f"The model does not know “{unknown[0]}”{more}.", True
         if self._line:
             return self._line, False
-        if self._desk.placer is not None:
+        if self._queue.placer is not None:
             return (
                 "Labels have changed since training." if retrainer.is_behind else "The model is up to date.",
                 False,

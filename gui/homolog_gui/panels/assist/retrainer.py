@@ -7,11 +7,11 @@ from itertools import islice
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.project import Project
-from homolog_gui.panels.assist.desk import Desk
+from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.history import Change
+from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
 
-TRAINING_LANE = "training"
 PAUSE_MILLISECONDS = 1000
 FEWEST_FOR_TRAINING = 2
 
@@ -25,9 +25,9 @@ def _digest(project: Project) -> str:
 class Retrainer(QObject):
     changed = Signal()
 
-    def __init__(self, workspace: Workspace, desk: Desk) -> None:
-        super().__init__(desk)
-        self._document, self._jobs, self._desk = workspace.document, workspace.jobs, desk
+    def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
+        super().__init__(queue)
+        self._document, self._jobs, self._queue = workspace.document, workspace.jobs, queue
         self.is_behind = False  # the labels have changed since the model was trained
         self._automatic = False
         self._edited = False  # since training was last asked for
@@ -47,7 +47,7 @@ class Retrainer(QObject):
 
     @property
     def is_training(self) -> bool:
-        return bool(self._jobs.running(TRAINING_LANE))
+        return bool(self._jobs.running(Lane.TRAINING))
 
     def has_examples(self, count: int = FEWEST_FOR_TRAINING) -> bool:
         """Whether that many instances have a landmark."""
@@ -58,12 +58,12 @@ class Retrainer(QObject):
 
     def unknown_names(self) -> list[str]:
         """The landmarks that the model cannot place, as they were added or renamed after it."""
-        placer = self._desk.placer
+        placer = self._queue.placer
         return [name for name in self._document.project.names if placer and name not in placer.names]
 
     def set_automatic(self, automatic: bool) -> None:
         self._automatic = automatic
-        self._edited = self.is_behind or self._desk.placer is None
+        self._edited = self.is_behind or self._queue.placer is None
         self._pause.start()
 
     def train(self, then: Callable[[], object] | None = None) -> None:
@@ -102,7 +102,7 @@ class Retrainer(QObject):
         self.changed.emit()
 
     def _on_placer_changed(self) -> None:
-        if self._then and self._desk.placer:
+        if self._then and self._queue.placer:
             then, self._then = self._then, None
             then()
         self.changed.emit()

@@ -9,8 +9,8 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
 from homolog.project import Instance, InstanceKey, Keypoint, suggestions
-from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -20,9 +20,9 @@ FAR = 0.15  # of the instance's size: a correction this large may mean that the 
 
 
 class Suggester(QObject):
-    def __init__(self, workspace: Workspace, desk: Desk) -> None:
-        super().__init__(desk)
-        self._document, self._canvas, self._desk = workspace.document, workspace.canvas, desk
+    def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
+        super().__init__(queue)
+        self._document, self._canvas, self._queue = workspace.document, workspace.canvas, queue
         self._before_drag: dict[InstanceKey, Mapping[str, Keypoint]] = {}
         self._canvas.suggestion_dragged.connect(self._on_dragged)
         self._canvas.mark_dropped.connect(self._on_dropped)
@@ -31,7 +31,7 @@ class Suggester(QObject):
 
     def missing(self, side: int) -> Question:
         """About every landmark, and every point of the other side, that this side lacks."""
-        question = self._desk.question(side, ())
+        question = self._queue.question(side, ())
         names = dict.fromkeys(
             [*self._document.project.names, *(question.source.labels if question.source else ())]
         )
@@ -45,14 +45,14 @@ class Suggester(QObject):
                 question.target.key,
                 partial(Proposer.propose, question=replace(question, afresh=True)),
             )
-            self._desk.ask(("suggest", key), "Suggesting keypoints", work, partial(self._store, question))
+            self._queue.ask(("suggest", key), "Suggesting keypoints", work, partial(self._store, question))
         return bool(questions)
 
     def confine(self, side: int, region: Region | None) -> None:
         """Look for this side's instance only within the region, until other images are shown."""
         key = self._document.view[side]
-        others = {each: box for each, box in self._desk.regions.items() if each != key}
-        self._desk.regions = others if region is None else {**others, key: region}
+        others = {each: box for each, box in self._queue.regions.items() if each != key}
+        self._queue.regions = others if region is None else {**others, key: region}
         self._canvas.set_region(side, region)
 
     def _store(self, question: Question, found: Points) -> None:
@@ -65,12 +65,12 @@ class Suggester(QObject):
         self._document.select(None, side)
         hidden = len(question.to_place) + len(question.to_transfer) - len(found)
         absent = f", {hidden} not found" if hidden else ""
-        self._desk.said.emit(
+        self._queue.said.emit(
             f"{parts.count(len(found), 'keypoint')} suggested{absent}. Drag one, and the rest follow."
         )
 
     def _on_dragged(self, side: int, name: str, x: float, y: float) -> None:
-        instance = self._desk.instance(side)
+        instance = self._queue.instance(side)
         self._before_drag.setdefault(instance.key, instance.suggestions)
         self._solve_again(side, held={name: (x, y)})
 
@@ -80,7 +80,7 @@ class Suggester(QObject):
     def _on_abandoned(self) -> None:
         before, self._before_drag = self._before_drag, {}
         for key, points in before.items():
-            self._desk.withdraw(("follow", key))
+            self._queue.withdraw(("follow", key))
             # The canvas may be in the middle of changing its images.
             QTimer.singleShot(0, self, partial(self._move, key, points))
 
@@ -94,13 +94,13 @@ class Suggester(QObject):
     def _solve_again(
         self, side: int, held: dict[str, tuple[float, float]] | None = None, afresh: bool = False
     ) -> None:
-        instance = self._desk.instance(side)
+        instance = self._queue.instance(side)
         names = [name for name in suggestions.open_suggestions(instance) if name not in (held or ())]
-        question = replace(self._desk.question(side, names), held=held, afresh=afresh)
+        question = replace(self._queue.question(side, names), held=held, afresh=afresh)
         if question.to_place or question.to_transfer:
             work = partial(Proposer.propose, question=question)
             then = partial(self._follow_drag if held else self._move, instance.key)
-            self._desk.ask(("follow", instance.key), "", work, then)
+            self._queue.ask(("follow", instance.key), "", work, then)
 
     def _follow_drag(self, key: InstanceKey, found: Points) -> None:
         if key in self._before_drag:

@@ -13,6 +13,7 @@ from homolog.reports.scores import score_steps
 from homolog_gui.panels.export.saving import save
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
+from homolog_gui.widgets.commands import Command
 from homolog_gui.widgets.parts import button, column, count, disable_because, label, row
 
 SOURCES = {"model": "The model's links, as CSV", "labels": "Your own links, as CSV"}
@@ -40,9 +41,9 @@ class LinksSection(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
-        export_labels = workspace.commands["Export labels…"].trigger
+        export_labels = workspace.commands[Command.EXPORT_LABELS].trigger
         tip = "CSV, COCO, TPS, DeepLabCut and other formats"
-        self.labels = button("Export labels…", export_labels, icon="table-arrow-right", tip=tip)
+        self.labels = button(Command.EXPORT_LABELS, export_labels, icon="table-arrow-right", tip=tip)
         self.source = Choice("Whose links", {})
         self.this_pair = button("This pair…", partial(self._save, every_pair=False), icon="link-variant")
         self.all_pairs = button("All pairs…", partial(self._save, every_pair=True), icon="link-variant")

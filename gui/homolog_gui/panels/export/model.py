@@ -11,6 +11,7 @@ from homolog_gui.panels.export.new_pair import NewPairDialog
 from homolog_gui.panels.export.saving import save
 from homolog_gui.panels.export.snippet import SnippetDialog, python_lines
 from homolog_gui.state.features import FeatureFinder
+from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import button, column, disable_because, label, row
 
@@ -55,7 +56,7 @@ class ModelSection(QWidget):
             self.origin.setText(f"From {path.name}" if model and path else NO_MODEL)
         else:
             self.origin.setText(
-                UNFINISHED if self._workspace.jobs.running("training") else "Not kept as a run"
+                UNFINISHED if self._workspace.jobs.running(Lane.TRAINING) else "Not kept as a run"
             )
         self._load_command.setEnabled(bool(self._document.view))
         self._export_command.setEnabled(model is not None)
@@ -96,10 +97,14 @@ class ModelSection(QWidget):
             partial(load_model, path, features_folder=folder),
             partial(self._on_read, path, has_features),
         )
-        self._workspace.jobs.call("Loading the model", work, lane="model", on_finished=done)
+        self._workspace.jobs.call("Loading the model", work, lane=Lane.MODEL, on_finished=done)
 
     def _on_read(self, path: Path, has_features: bool, model: Model) -> None:
-        if not has_features and model.settings.features == "dinov2" and not model.settings.features_folder:
+        if (
+            not has_features
+            and model.settings.chosen_features().backbone
+            and not model.settings.features_folder
+        ):
             self._finder.require(partial(self._read, path))
         else:
             self._file = (model, path)

@@ -15,4 +15,6 @@ class ExportPanel(QWidget):
         self.model = ModelSection(workspace)
         self.links = LinksSection(workspace)
         self.pictures = PicturesSection(workspace)
-        self.setLayout(column(self.model, self.links, self.pictures, None, margin=PANEL_MARGIN, spacing=18))
+        self.sections = column(spacing=18)
+        items = (self.model, self.links, self.sections, self.pictures)
+        self.setLayout(column(*items, None, margin=PANEL_MARGIN, spacing=18))

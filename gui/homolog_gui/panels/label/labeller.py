@@ -12,6 +12,7 @@ from homolog.project.suggestions import open_suggestions
 from homolog_gui.panels.label.turns import Turns
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.commands import Command
 
 MAX_MENU_NAMES = 100
 
@@ -96,7 +97,7 @@ class Labeller(QObject):
         self.changed.emit()
 
     def _show_prompts(self) -> None:
-        cursor = self._canvas.gestures.cursor
+        cursor = self._canvas.pointer.cursor
         for side, pane in enumerate(self._canvas.panes):
             at = None if cursor is None else pane.clamp(pane.to_image(cursor))
             turn = self.turns.next(side, at) if self._document.step == "Label" else None
@@ -133,7 +134,7 @@ class Labeller(QObject):
     def _on_image_clicked(self, side: int, x: float, y: float, occluded: bool) -> None:
         document, turn = self._document, self.turns.next(side, (x, y))
         if not self._canvas.marks_shown:
-            self._commands["Show points and links"].trigger()
+            self._commands[Command.SHOW_MARKS].trigger()
         if turn is None:
             document.select(None, side)
             document.notify("No landmark is left to place here. D moves on, and N adds a landmark.")
@@ -217,7 +218,7 @@ class Labeller(QObject):
             self.edit(text, partial(edits.set_label, key=instance.key, name=name, point=flipped))
 
     def _turn(self, move: Callable[[int], None]) -> None:
-        cursor = self._canvas.gestures.cursor
+        cursor = self._canvas.pointer.cursor
         pointed = None if cursor is None else self._canvas.side_at(cursor)
         side = self._document.side if pointed is None else pointed
         move(side)
@@ -230,7 +231,7 @@ class Labeller(QObject):
         names = list(dict.fromkeys([*(name for name in document.project.names if name in present), *present]))
         if names:
             start = names.index(document.keypoint) if document.keypoint in names else -1 if step > 0 else 0
-            self._canvas.gestures.following_selection = True
+            self._canvas.pointer.following_selection = True
             document.select(names[(start + step) % len(names)], centre=True)
 
     def _switch_side(self) -> None:

@@ -15,10 +15,11 @@ from homolog_gui.widgets.header import Segments
 
 
 class LabelPanel(QWidget):
-    def __init__(self, workspace: Workspace, labeller: Labeller, assistance: QWidget) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        labeller = workspace.shared(Labeller)
         self._document, self._canvas, self._labeller = workspace.document, workspace.canvas, labeller
-        self.assistance = assistance
+        self.sections = parts.column()
         self._siblings: list[InstanceKey] = []
         self.tool = Segments(["Landmarks", "Tie points"])
         self.tool.buttons[0].setToolTip("The same named points on every image (T switches)")
@@ -40,7 +41,9 @@ class LabelPanel(QWidget):
         self.remove_instance = parts.tool_button("minus", "Remove this instance", self._remove_instance)
         objects = parts.row(self.instances, self.add_instance, self.remove_instance, spacing=2)
         guide = parts.column(self.instruction, self.hint, spacing=2)
-        layout = parts.column(self.tool, guide, self._lists, objects, assistance, margin=parts.PANEL_MARGIN)
+        layout = parts.column(
+            self.tool, guide, self._lists, objects, self.sections, margin=parts.PANEL_MARGIN
+        )
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.tool.chosen.connect(self._on_tool_chosen)

@@ -11,9 +11,9 @@ from homolog.project import InstanceKey
 from homolog_gui.panels.pairs import pairing
 from homolog_gui.panels.pairs.listing import ORDERS, STATES, Listing
 from homolog_gui.state.history import Change
-from homolog_gui.state.navigation import Navigator
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
+from homolog_gui.widgets.commands import Command
 from homolog_gui.widgets.header import Segments
 
 NO_PAIRS = (
@@ -27,8 +27,9 @@ def _offer(menu: QMenu, text: str, slot: Callable[[], object], lacking: str = ""
 
 
 class PairsPanel(QWidget):
-    def __init__(self, workspace: Workspace, navigator: Navigator) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        navigator = workspace.navigator
         self._workspace, self._document, self._navigator = workspace, workspace.document, navigator
         self._sides = len(self._document.view) or 1
         self._following = False  # the list is being moved to match the canvas
@@ -55,7 +56,10 @@ class PairsPanel(QWidget):
     def _lay_out(self) -> None:
         menu = QMenu(self)
         menu.addActions(
-            [self._workspace.commands[t] for t in ("Add images…", "Add a folder…", "Import labels…")]
+            [
+                self._workspace.commands[t]
+                for t in (Command.ADD_IMAGES, Command.ADD_FOLDER, Command.IMPORT_LABELS)
+            ]
         )
         self.add.setMenu(menu)
         self.add.setPopupMode(self.add.ToolButtonPopupMode.InstantPopup)

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QPainter
@@ -11,14 +10,12 @@ from PySide6.QtSvg import QSvgGenerator
 from homolog.atomic import atomic_write
 from homolog.errors import SaveError
 from homolog_gui.widgets.canvas.painting import paint
-
-if TYPE_CHECKING:
-    from homolog_gui.widgets.canvas.canvas import PairCanvas
+from homolog_gui.widgets.canvas.stage import Stage
 
 PIXEL_RATIO = 2  # sharp enough for print
 
 
-def export_view(canvas: "PairCanvas", path: str | os.PathLike[str]) -> None:
+def export_view(canvas: Stage, path: str | os.PathLike[str]) -> None:
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".svg"):
         raise SaveError(f"Could not write {path}. End its name with .png or .svg.")

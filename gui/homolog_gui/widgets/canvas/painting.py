@@ -1,7 +1,5 @@
 """Paints the canvas, layer by layer, on the screen or into a file."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
@@ -9,21 +7,20 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
 from homolog_gui.widgets.canvas.guide import draw_guide
+from homolog_gui.widgets.canvas.layers import Layer
 from homolog_gui.widgets.canvas.links import draw_legend
 from homolog_gui.widgets.canvas.markers import WHITE, pen
 from homolog_gui.widgets.canvas.pane import Pane
+from homolog_gui.widgets.canvas.stage import Stage
+from homolog_gui.widgets.canvas.viewport import TITLE_HEIGHT
 
-if TYPE_CHECKING:
-    from homolog_gui.widgets.canvas.canvas import PairCanvas
-
-TITLE_HEIGHT = 26
 LOUPE_SIDE = 149  # odd, so that the cross hairs fall on whole pixels
 LOUPE_POWER = 4
 TAG = QColor(12, 14, 18, 215)
 PROMPT = QColor(theme.LIGHT.accent)
 
 
-def paint(painter: QPainter, canvas: "PairCanvas", pixel_ratio: float, *, exporting: bool = False) -> None:
+def paint(painter: QPainter, canvas: Stage, pixel_ratio: float, *, exporting: bool = False) -> None:
     colours = theme.colours()
     painter.fillRect(canvas.rect(), QColor(colours.canvas))
     panes = canvas.shown_panes()
@@ -41,17 +38,22 @@ def paint(painter: QPainter, canvas: "PairCanvas", pixel_ratio: float, *, export
     loaded = [(side, pane) for side, pane in enumerate(panes) if pane.picture is not None]
     if canvas.marks_shown and canvas.overlay is None:
         _draw_scene(painter, canvas, loaded, None if exporting else pixel_ratio)
-    if not exporting and canvas.editable and canvas.overlay is None:
+    elif canvas.marks_shown and canvas.overlay is not None:
+        _draw_layers(painter, canvas.overlay, None, canvas.layers)
+    for side, pane in loaded if canvas.tool and not exporting and canvas.overlay is None else ():
+        _draw_layers(painter, pane, side, [canvas.tool] if canvas.tool else [])
+    if not exporting and (canvas.editable or canvas.tool) and canvas.overlay is None:
         for side, pane in loaded:
             _draw_aids(painter, canvas, side, pane, pixel_ratio)
 
 
 def _draw_scene(
-    painter: QPainter, canvas: "PairCanvas", panes: list[tuple[int, Pane]], pixel_ratio: float | None
+    painter: QPainter, canvas: Stage, panes: list[tuple[int, Pane]], pixel_ratio: float | None
 ) -> None:
-    for _, pane in panes:
+    for side, pane in panes:
         painter.setClipRect(pane.rect)
         pane.draw_heat(painter)
+        _draw_layers(painter, pane, side, canvas.layers)
         markers.draw_context(painter, pane)
         if pane.region is not None:
             _draw_region(painter, pane.screen_rect(pane.region))
@@ -71,9 +73,19 @@ def _draw_scene(
         draw_legend(painter, QRectF(canvas.rect()), links, [mark for _, pane in panes for mark in pane.marks])
 
 
-def _draw_emphasis(
-    painter: QPainter, canvas: "PairCanvas", side: int, pane: Pane, *, captioned: bool
-) -> None:
+def _draw_layers(painter: QPainter, pane: Pane, side: int | None, layers: list[Layer]) -> None:
+    """The overlay has no `side`."""
+    for layer in layers:
+        painter.save()
+        painter.setClipRect(pane.rect)
+        if side is None:
+            layer.paint_overlay(painter, pane)
+        else:
+            layer.paint(painter, pane, side)
+        painter.restore()
+
+
+def _draw_emphasis(painter: QPainter, canvas: Stage, side: int, pane: Pane, *, captioned: bool) -> None:
     selected = canvas.selection[1] if canvas.selection and canvas.selection[0] == side else None
     for name in canvas.emphasised_marks(side):
         if (position := pane.position(name)) is not None:
@@ -125,24 +137,25 @@ def _draw_text(painter: QPainter, area: QRectF, text: str) -> None:
     painter.drawText(area.adjusted(30, 0, -30, 0), flags, text)
 
 
-def _draw_aids(painter: QPainter, canvas: "PairCanvas", side: int, pane: Pane, pixel_ratio: float) -> None:
+def _draw_aids(painter: QPainter, canvas: Stage, side: int, pane: Pane, pixel_ratio: float) -> None:
     """What helps the hand: the name that a click would place, the guide and the loupe."""
-    gestures = canvas.gestures
+    pointer = canvas.pointer
     if (
         canvas.ghost
         and canvas.ghost.side == side
         and (position := pane.position(canvas.ghost.name)) is not None
     ):
         _draw_tag(painter, pane, QPointF(*pane.to_screen(position)) + QPointF(6, 26), "Enter accepts", PROMPT)
-    cursor = gestures.cursor
-    pointing = cursor is not None and pane.image_rect().intersected(pane.rect).contains(cursor)
-    if cursor is not None and pointing and gestures.is_free() and canvas.prompts[side]:
-        _draw_tag(painter, pane, cursor + QPointF(8, 32), canvas.prompts[side], PROMPT)
+    cursor = pointer.cursor
+    pointing = cursor is not None and pane.shows_image_at(cursor)
+    prompt = canvas.tool.prompt if canvas.tool else canvas.prompts[side]
+    if cursor is not None and pointing and pointer.is_free() and prompt:
+        _draw_tag(painter, pane, cursor + QPointF(8, 32), prompt, PROMPT)
     guided = canvas.guide_shown and canvas.sides == 1 and canvas.prompts[0] not in pane.index
-    if guided and canvas.guide and cursor is not None:
+    if guided and canvas.guide and not canvas.tool and cursor is not None:
         draw_guide(painter, canvas.guide, canvas.prompts[0], pane, cursor, pixel_ratio)
     target = pane.to_image(cursor) if cursor is not None and pointing else None
-    if canvas.selection and (gestures.following_selection or (target is None and gestures.is_dragging())):
+    if canvas.selection and (pointer.following_selection or (target is None and pointer.is_dragging())):
         target = pane.position(canvas.selection[1])
     if (
         canvas.loupe_shown
@@ -152,15 +165,14 @@ def _draw_aids(painter: QPainter, canvas: "PairCanvas", side: int, pane: Pane, p
         _draw_loupe(painter, canvas, pane, target, pixel_ratio)
 
 
-def _draw_loupe(
-    painter: QPainter, canvas: "PairCanvas", pane: Pane, target: np.ndarray, ratio: float
-) -> None:
+def _draw_loupe(painter: QPainter, canvas: Stage, pane: Pane, target: np.ndarray, ratio: float) -> None:
     box = QRectF(pane.rect.right() - LOUPE_SIDE - 10, pane.rect.top() + 10, LOUPE_SIDE, LOUPE_SIDE)
     if box.adjusted(-40, -40, 40, 40).contains(QPointF(*pane.to_screen(target))):
         box.moveLeft(pane.rect.left() + 10)
     lens = Pane()
     lens.set_picture(pane.picture)
     lens.rect, lens.centre, lens.zoom = box, target, max(pane.zoom * LOUPE_POWER, 1.0)
+    lens.orientation = pane.orientation
     outline = QPainterPath()
     outline.addRoundedRect(box, 10, 10)
     painter.setClipPath(outline)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QImage, QPainter, QTransform
+from PySide6.QtGui import QImage, QPainter, QPolygonF, QTransform
 
 from homolog.arrays import Bools, Floats
 from homolog_gui.widgets.canvas.picture import Picture, Tone
@@ -29,6 +29,7 @@ class Pane:
         self.size = np.ones(2)  # of the last picture, so that the view survives the wait for the next
         self.zoom = 1.0  # screen pixels for each image pixel
         self.centre: Floats = np.zeros(2)
+        self.orientation: Floats = np.eye(2)  # orthogonal: takes directions in the image to the screen
         self.fitted = True  # the whole image is shown, and stays so when the pane is resized
         self.marks: Sequence[Mark] = ()
         self.index: dict[str, int] = {}
@@ -56,17 +57,31 @@ class Pane:
     # Coordinates. The centre of the top-left pixel is (0, 0), so the image spans -0.5 to size - 0.5.
 
     def to_screen(self, points: ArrayLike) -> Floats:
-        return (np.asarray(points, dtype=float) - self.centre) * self.zoom + vector(self.rect.center())
+        offsets = (np.asarray(points, dtype=float) - self.centre) @ self.orientation.T
+        return offsets * self.zoom + vector(self.rect.center())
+
+    def polyline(self, points: ArrayLike) -> QPolygonF:
+        """(n, 2) image positions, ready for the painter."""
+        return QPolygonF([QPointF(x, y) for x, y in self.to_screen(np.reshape(points, (-1, 2))).tolist()])
 
     def to_image(self, point: QPointF) -> Floats:
-        return (vector(point) - vector(self.rect.center())) / self.zoom + self.centre
+        return self.to_image_shift(vector(point - self.rect.center())) + self.centre
+
+    def to_image_shift(self, shift: Floats) -> Floats:
+        return shift @ self.orientation / self.zoom
+
+    def transform(self) -> QTransform:
+        """From the image to the screen."""
+        return QTransform(*(self.zoom * self.orientation.T).ravel(), *self.to_screen((0, 0)))
 
     def screen_rect(self, region: Region) -> QRectF:
-        first, second = self.to_screen(np.reshape(region, (2, 2)))
-        return QRectF(QPointF(*first), QPointF(*second)).normalized()
+        return self.transform().mapRect(QRectF(QPointF(*region[:2]), QPointF(*region[2:])))
 
     def image_rect(self) -> QRectF:
         return self.screen_rect((-0.5, -0.5, self.size[0] - 0.5, self.size[1] - 0.5))
+
+    def shows_image_at(self, point: QPointF) -> bool:
+        return self.rect.contains(point) and self.image_rect().contains(point)
 
     def clamp(self, point: Floats) -> tuple[float, float]:
         x, y = np.clip(point, -0.5, self.size - 0.5)
@@ -93,45 +108,54 @@ class Pane:
     def fit(self) -> None:
         self.zoom, self.centre, self.fitted = self._fitting_zoom(), self.size / 2 - 0.5, True
 
+    def orient(self, orientation: Floats) -> None:
+        self.orientation = orientation
+        self.place(self.rect)
+
     def look_at(self, point: Floats) -> None:
         self.centre, self.fitted = np.clip(point, -0.5, self.size - 0.5), False
 
     def pan(self, shift: Floats) -> None:
-        self.look_at(self.centre - shift / self.zoom)
+        self.look_at(self.centre - self.to_image_shift(shift))
 
     def zoom_by(self, factor: float, offset: Floats) -> None:
         """Zoom about the point that lies `offset` screen pixels from the pane's middle."""
-        anchor = self.centre + offset / self.zoom
+        anchor = self.centre + self.to_image_shift(offset)
         self.zoom = float(np.clip(self.zoom * factor, min(self._fitting_zoom(), 1) / 4, MAX_ZOOM))
-        self.look_at(anchor - offset / self.zoom)
+        self.look_at(anchor - self.to_image_shift(offset))
 
     def _fitting_zoom(self) -> float:
         room = np.maximum([self.rect.width() - 2 * FIT_MARGIN, self.rect.height() - 2 * FIT_MARGIN], 1)
-        return min(float((room / self.size).min()), MAX_ZOOM)
+        return min(float((room / (np.abs(self.orientation) @ self.size)).min()), MAX_ZOOM)
 
     def draw_picture(self, painter: QPainter, tone: Tone, pixel_ratio: float) -> None:
-        area = self.image_rect().intersected(self.rect)
+        """The picture is rendered upright, and the painter turns it about the middle of the pane."""
+        middle = self.rect.center()
+        turn = QTransform(*self.orientation.T.ravel(), *(vector(middle) - self.orientation @ vector(middle)))
+        area = turn.inverted()[0].mapRect(self.image_rect().intersected(self.rect))
         device = QRectF(area.topLeft() * pixel_ratio, area.size() * pixel_ratio).toRect()
         if self.picture is None or device.isEmpty():
             return
         origin = QPointF(device.topLeft()) / pixel_ratio
-        corner = self.to_image(origin)
+        corner = self.to_image(turn.map(origin))
         key = (*corner, self.zoom, device, tone, pixel_ratio)
         if self._rendered is None or self._rendered[0] != key:
             image = self.picture.render(
                 corner, self.zoom * pixel_ratio, (device.width(), device.height()), tone
             )
             self._rendered = (key, image)
+        painter.save()
+        painter.setTransform(turn, combine=True)
         painter.drawImage(QRectF(origin, QRectF(device).size() / pixel_ratio), self._rendered[1])
+        painter.restore()
 
     def draw_heat(self, painter: QPainter) -> None:
         if self.heat is None:
             return
         image, map_to_image = self.heat
-        x, y = self.to_screen((0, 0))
         painter.save()
         painter.setClipRect(self.image_rect().intersected(self.rect))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.setTransform(map_to_image * QTransform(self.zoom, 0, 0, self.zoom, x, y), combine=True)
+        painter.setTransform(map_to_image * self.transform(), combine=True)
         painter.drawImage(QPointF(-0.5, -0.5), image)
         painter.restore()

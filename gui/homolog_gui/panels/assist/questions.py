@@ -1,0 +1,103 @@
+"""Questions about the images on screen, answered one at a time in the background."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from homolog.errors import HomologError
+from homolog.project import Instance, InstanceKey
+from homolog_gui.panels.assist.proposer import Proposer, Question
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.canvas.scene import Region
+
+if TYPE_CHECKING:
+    from homolog.tasks.placing import Placer
+
+LANE = "assist"
+Work = Callable[[Proposer], Iterator[Any]]
+
+
+class QuestionQueue(QObject):
+    """A newer question replaces a waiting one of its purpose, but lets the running one finish.
+
+    So a flurry of clicks cannot keep restarting the slow first look at the images.
+    """
+
+    said = Signal(str)  # a line for the panel
+
+    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document, self._jobs = workspace.document, workspace.jobs
+        self.regions: Mapping[InstanceKey, Region] = {}
+        self._proposer = Proposer()
+        self._waiting: dict[object, tuple[str, Work, Callable[[Any], object]]] = {}
+        self._document.view_changed.connect(self._clear)
+
+    @property
+    def placer(self) -> "Placer | None":
+        return self._document.placer
+
+    def instance(self, side: int) -> Instance:
+        return self._document.project.instances[self._document.view[side]]
+
+    def question(self, side: int, names: Sequence[str]) -> Question:
+        target = self.instance(side)
+        source = self.instance(1 - side) if len(self._document.view) == 2 else None
+        # Tie points are better found from the other image than from what a model has seen of them.
+        placer = self.placer if self._document.project.names else None
+        return Question(target, names, placer, source, self.regions.get(target.key) or self._around(target))
+
+    def ask(self, purpose: object, title: str, work: Work, then: Callable[[Any], object]) -> None:
+        self._waiting[purpose] = (title, work, then)
+        self._start_next()
+
+    def withdraw(self, purpose: object) -> None:
+        """Drop a question that is still waiting."""
+        self._waiting.pop(purpose, None)
+
+    def _around(self, instance: Instance) -> Region | None:
+        """Where an image has several instances, the points of each show which object it is."""
+        points = np.array(
+            [point[:2] for point in (*instance.labels.values(), *instance.suggestions.values())]
+        )
+        keys = self._document.project.instances
+        if len(points) < 3 or not any(key[0] == instance.image and key != instance.key for key in keys):
+            return None
+        # Rounding keeps the box, and so what was read inside it, the same while points move a little.
+        step = 2.0 ** round(np.log2(max(np.ptp(points, axis=0).max(), 8) / 4))
+        low, high = np.floor(points.min(axis=0) / step - 0.5), np.ceil(points.max(axis=0) / step + 0.5)
+        x0, y0, x1, y1 = (np.r_[low, high] * step).tolist()
+        return x0, y0, x1, y1
+
+    def _clear(self) -> None:
+        self._waiting.clear()
+        self._jobs.cancel(LANE)
+        self._proposer, self.regions = Proposer(), {}
+        self.said.emit("")
+
+    def _start_next(self) -> None:
+        if self._waiting and not self._jobs.running(LANE):
+            title, work, then = self._waiting.pop(next(iter(self._waiting)))
+            self._jobs.start(
+                title,
+                work(self._proposer),
+                lane=LANE,
+                owner=self,
+                on_finished=partial(self._on_answered, then),
+                on_failed=self._on_failed,
+            )
+
+    def _on_answered(self, then: Callable[[Any], object], answer: object) -> None:
+        then(answer)
+        self._start_next()
+
+    def _on_failed(self, error: Exception) -> None:
+        self._waiting.clear()
+        if isinstance(error, HomologError):
+            self.said.emit("")
+            self._document.notify(str(error))
+        else:
+            self._document.report(error)

@@ -1,0 +1,51 @@
+"""Where each panel goes in the window. Adding a feature takes one line here.
+
+A part is a class that is built once, from the workspace alone, when it is first needed.
+"""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from homolog_gui.state.document import STEPS, StepName
+from homolog_gui.state.workflow import WORKFLOWS, Workflow
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str  # "package:Class", under homolog_gui.panels
+    steps: tuple[StepName, ...] = STEPS
+    workflows: tuple[Workflow, ...] = WORKFLOWS
+    title: str = ""
+
+    @property
+    def module(self) -> str:
+        return f"homolog_gui.panels.{self.name.partition(':')[0]}"
+
+    def load(self) -> Any:
+        return resolve_name(f"homolog_gui.panels.{self.name}")
+
+    def suits(self, workflow: Workflow, step: StepName) -> bool:
+        return workflow in self.workflows and step in self.steps
+
+
+VIEWS = (
+    Part("pairs:PairsPanel", ("Pairs",)),
+    Part("label:LabelPanel", ("Label",)),
+    Part("train:TrainPanel", ("Train",)),
+    Part("inspect:InspectPanel", ("Inspect",), title="Model"),
+    Part("export:ExportPanel", ("Export",)),
+)
+"""A step's side panel. Where several suit, their titles are a switch above it.
+
+Its attribute `bottom`, if it has one, goes under the canvas, and `centre` takes the canvas's place.
+"""
+
+SECTIONS = (Part("assist:AssistPanel", ("Label",)),)
+"""Added to the layout `sections` of one step's side panel, in this order."""
+
+STRIPS: tuple[Part, ...] = ()
+"""Directly under the canvas."""
+
+SERVICES: tuple[Part, ...] = ()
+"""Without a place of their own: canvas layers and commands. They are built as a project opens."""
