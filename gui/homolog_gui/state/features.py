@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMessageBox
 from homolog.features import BUILT_IN, FEATURES, Features
 from homolog.features.weights import Weights
 from homolog.project import Run
-from homolog_gui.state.jobs import Job
+from homolog_gui.state.jobs import Job, Lane
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import message_box
@@ -147,7 +147,7 @@ def activate_run(workspace: Workspace, run: Run) -> None:
     def load(folder: str | None) -> None:
         adopt = partial(workspace.document.set_model, run=run)
         workspace.jobs.call(
-            "Loading the model", partial(_unpack, run, folder), lane="model", on_finished=adopt
+            "Loading the model", partial(_unpack, run, folder), lane=Lane.MODEL, on_finished=adopt
         )
 
     finder = workspace.window.findChild(FeatureFinder, "for runs") or FeatureFinder(
