@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from homolog.errors import InputError
-from homolog.geometry.warp import fit_similarity, fit_warp, grid
+from homolog.geometry.warp import fit_matrix, fit_warp, grid
 from homolog.learning.progress import finish
 from homolog.sample import draw_leaf
 from homolog.tasks.registration import register_steps, transfer
@@ -122,5 +122,5 @@ def test_the_warp_follows_a_bend_and_ignores_outliers():
 @pytest.mark.parametrize("points", [[[3, 4]], [[3, 4], [3, 4]], [[0, 0], [9, 9]], [[0, 0], [5, 5], [9, 9]]])
 def test_few_coincident_or_collinear_links_give_an_unmirrored_warp(points):
     points = np.array(points, float)
-    np.testing.assert_allclose(fit_similarity(points, points + 5), [[1, 0, 5], [0, 1, 5]], atol=1e-9)
+    np.testing.assert_allclose(fit_matrix(points, points + 5), [[1, 0, 5], [0, 1, 5]], atol=1e-9)
     np.testing.assert_allclose(fit_warp(points, points + 5)(np.array([[20.0, 1.0]])), [[25, 6]], atol=1e-6)

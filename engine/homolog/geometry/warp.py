@@ -8,6 +8,8 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.errors import InputError
+from homolog.geometry import fits
+from homolog.geometry.positions import as_positions
 from homolog.structured.kernels import Kernel
 
 MAX_LINKS = 500  # the solve is cubic, and a smooth warp gains nothing from more
@@ -93,21 +95,12 @@ def apply_matrix(matrix: Floats, points: Floats) -> Floats:
     return points @ matrix[:, :2].T + matrix[:, 2]
 
 
-def fit_similarity(points_a: Floats, points_b: Floats) -> Floats:
+def fit_matrix(points_a: Floats, points_b: Floats) -> Floats:
     """The (2, 3) turn, scale and shift that best takes A's points to B's; mirrored if that is far better."""
-    best, least = np.c_[np.eye(2), (points_b - points_a).mean(axis=0)], np.inf
-    a, b = points_a - points_a.mean(axis=0), (points_b - points_b.mean(axis=0)) @ [1, 1j]
-    if min((a**2).sum(), (abs(b) ** 2).sum()) < 1e-9:
-        return best
-    for flip in (1, -1):
-        z = a @ [1, flip * 1j]
-        factor = np.vdot(z, b) / np.vdot(z, z)
-        # The floor stops two links, or links in a row, from choosing the mirror by their noise.
-        error = np.linalg.norm(b - factor * z) + 0.02 * np.linalg.norm(b)
-        if error < least / 2 and abs(factor) > 1e-6:
-            linear = np.array([[factor.real, -factor.imag], [factor.imag, factor.real]]) * [1, flip]
-            best, least = np.c_[linear, points_b.mean(axis=0) - linear @ points_a.mean(axis=0)], error
-    return best
+    return fits.fit_similarity(as_positions(points_a), as_positions(points_b), mirror="if far better").matrix
+
+
+fit_similarity = fit_matrix
 
 
 def fit_warp(points_a: Floats, points_b: Floats) -> Warp:
@@ -116,7 +109,7 @@ def fit_warp(points_a: Floats, points_b: Floats) -> Warp:
         raise InputError("A warp needs at least one link, and as many points in B as in A.")
     a, b = (thinned(np.asarray(points, float)) for points in (points_a, points_b))
     size = max(1.25 * float(np.ptp(a, axis=0).max()), 1.0)
-    start = Warp.from_matrix(fit_similarity(a, b), a.mean(axis=0), size)
+    start = Warp.from_matrix(fit_matrix(a, b), a.mean(axis=0), size)
     return start.refitted(a, b, np.full(len(a), _LINK_NOISE * size))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from homolog.arrays import Floats, Pixels
 from homolog.errors import InputError
-from homolog.geometry.warp import apply_matrix, field, fit_similarity, fit_warp, thinned
+from homolog.geometry.warp import apply_matrix, field, fit_matrix, fit_warp, thinned
 from homolog.images.pyramid import Pyramid
 from homolog.reports.links import PairLinks
 
@@ -36,7 +36,7 @@ def alignment(pair: PairLinks, *, smooth: bool, transform: Floats | None = None)
             # A model's stray link is best ignored, but the user expects every link of their own to count.
             noise = np.full(len(warp.anchors), _LABEL_NOISE * warp.size)
             return warp.refitted(warp.anchors, thinned(points_a), noise, certain=len(noise))
-        transform = fit_similarity(points_a, points_b)
+        transform = fit_matrix(points_a, points_b)
     return partial(apply_matrix, np.asarray(cv2.invertAffineTransform(transform.astype(float))))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.geometry.warp import Warp, apply_matrix, fit_similarity, grid
+from homolog.geometry.warp import Warp, apply_matrix, fit_matrix, grid
 from homolog.images.pyramid import Pyramid
 from homolog.tasks.registration.patches import Candidates, View, Window
 
@@ -79,7 +79,7 @@ class Aligner:
         allowed = [
             m for m, miss in zip(guesses, misses, strict=True) if miss < _GUESS_TOLERANCE * self.b.size
         ]
-        own = [fit_similarity(*links)] if len(links.a) > 1 else [] if allowed else guesses
+        own = [fit_matrix(*links)] if len(links.a) > 1 else [] if allowed else guesses
         noise = np.full(len(links.a), 10 * _CLICK_NOISE)
         bent = [warp.refitted(*links, noise * warp.size, len(noise)) for warp in map(self._rigid, own)]
         return bent + [self._rigid(matrix) for matrix in allowed[:3]]
