@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from homolog.arrays import Bools, Complex, Floats
-from homolog.geometry.positions import as_points, median_of_known
+from homolog.geometry.positions import as_points, as_positions, median_of_known
 
 Mirror = Literal["never", "if better", "if far better"]
 
@@ -151,7 +151,7 @@ def fit_affine(source: Floats, target: Floats, weights: Floats | float = 1.0) ->
     What the points leave open, as when they lie in a row, is taken from the best similarity.
     """
     share = np.broadcast_to(weights, len(source))
-    start = fit_similarity(source @ [1, 1j], target @ [1, 1j], share).matrix
+    start = fit_similarity(as_positions(source), as_positions(target), share).matrix
     centre, root = np.average(source, axis=0, weights=share), np.sqrt(share)[:, None]
     left = target - source @ start[:, :2].T - start[:, 2]
     change = np.linalg.lstsq(root * (source - centre), root * left, rcond=1e-9)[0].T
