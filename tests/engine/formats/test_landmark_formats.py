@@ -44,22 +44,24 @@ class TestTps:
     def test_negative_coordinates_are_kept_with_a_warning_and_an_empty_scale_is_unknown(self, tmp_path):
         reading = read(write(tmp_path / "a.tps", "LM=1\n3.67 -0.85\nIMAGE=a.jpg\nSCALE=\n"), image_height=10)
         [instance] = reading.project.instances.values()
-        assert instance.labels == {"1": Keypoint(3.67, 10.85)} and "TPS SCALE" not in instance.notes
+        assert instance.labels == {"1": Keypoint(3.67, 10.85)} and not reading.project.scales
         assert said(reading.remarks, "not pixels", "line 1")
 
     def test_a_file_comes_back_letter_for_letter(self, tmp_path):
         text = (
-            "LM=2\n1.1 2.3\n-1 -1\nCURVES=1\nPOINTS=2\n5.0 6.0\n7.0 8.0\n"
+            "LM=2\n1.1 2.3\n-1 -1\nCURVES=1\nPOINTS=2\n5 6\n7 8\n"
             "IMAGE=a.jpg\nID=a, b\nSCALE=0.000372\n"
             "COMMENT=one\nCOMMENT=two\nVARIABLES=Area=25.750\n"
-            "LM=2\n3 4\n5 6\nIMAGE=a.jpg\nID=a, b\n"
+            "LM=2\n3 4\n5 6\nIMAGE=a.jpg\nID=a, b\nSCALE=0.5\n"
             "LM=2\n3 4\n5 6\nID=no image\n"
         )
         project = read_labels(write(tmp_path / "a.tps", text), image_height=480)
         assert [key.name for key in project.instances] == ["1", "2", ""]
         write_labels(project, tmp_path / "b.tps")
         assert (tmp_path / "b.tps").read_text() == text
-        assert said(write_labels(project, tmp_path / "b.csv"), "TPS ID", "TPS SCALE", "TPS curves")
+        assert said(write_labels(project, tmp_path / "b.csv"), "TPS ID", "TPS COMMENT")
+        assert project.scale(str(tmp_path / "a.jpg")).per_pixel == 0.000372
+        assert project.instances[key(tmp_path, "a.jpg", "1")].curves["curve 1"].points == ((5, 474), (7, 472))
 
     @pytest.mark.parametrize(
         ("text", "message"),

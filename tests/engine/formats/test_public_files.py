@@ -99,10 +99,10 @@ def test_labelme_details():
 
 
 def test_tps_details():
-    notes = [instance.notes for instance in reading("tps/bee_wings2.TPS").project.instances.values()]
-    assert (sum("TPS SCALE" in n for n in notes), len({n["TPS ID"] for n in notes})) == (278, 96)
+    bees = reading("tps/bee_wings2.TPS").project
+    assert (len(bees.scales), len({bee.notes["TPS ID"] for bee in bees.instances.values()})) == (278, 96)
     [curved] = reading("tps/sample_curve_data.tps").project.instances.values()
-    assert len(curved.notes["TPS curves"].splitlines()) == 52
+    assert len(curved.curves["curve 1"].points) == 50
     assert curved.notes["TPS VARIABLES"] == "Area=25.750"
 
 

@@ -14,7 +14,7 @@ from formats_support import blank_image, key, project_of, read, said
 from homolog.errors import FormatError
 from homolog.formats import write_labels
 from homolog.formats.registry import FORMATS
-from homolog.project import InstanceKey, Keypoint, Pair, Run
+from homolog.project import InstanceKey, Keypoint, Pair, Run, Scale
 
 QUICK = settings(derandomize=True, deadline=None, max_examples=30, database=None)
 NAMES = st.one_of(
@@ -103,12 +103,14 @@ def test_labelme(drawn):
 @QUICK
 @given(labels(names=st.integers(1, 12).map(numbers)), NAMES, st.floats(1e-6, 10))
 def test_tps(drawn, specimen, scale):
-    notes = {"TPS ID": specimen, "TPS SCALE": repr(scale)}
+    notes = {"TPS ID": specimen}
 
     def with_notes(project):
-        return replace(project, instances={k: replace(i, notes=notes) for k, i in project.instances.items()})
+        instances = {k: replace(i, notes=notes) for k, i in project.instances.items()}
+        return replace(project, instances=instances, scales={k.image: Scale(scale) for k in instances})
 
-    project, _ = round_trip(drawn, "tps", with_notes, image_height=5000)
+    project, written = round_trip(drawn, "tps", with_notes, image_height=5000)
+    assert project.scales == written.scales
     assert all(notes.items() <= instance.notes.items() for instance in project.instances.values())
 
 

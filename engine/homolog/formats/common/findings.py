@@ -15,7 +15,17 @@ from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table
 from homolog.images.loading import image_size
 from homolog.limits import MAX_KEYPOINTS
-from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, image_key
+from homolog.project import (
+    Curve,
+    CurveDefinition,
+    Instance,
+    InstanceKey,
+    Keypoint,
+    Pair,
+    Project,
+    Scale,
+    image_key,
+)
 
 Size = tuple[int, int]
 _PLACES_NAMED = 3
@@ -28,6 +38,7 @@ class Draft:
     key: InstanceKey
     labels: dict[str, Keypoint] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
+    curves: dict[str, Curve] = field(default_factory=dict)
 
 
 class Findings:
@@ -39,6 +50,8 @@ class Findings:
         self.pairs: dict[tuple[InstanceKey, InstanceKey], Pair] = {}
         self.skeleton: dict[tuple[str, str], None] = {}
         self.sizes: dict[str, tuple[int, int]] = {}
+        self.scales: dict[str, Scale] = {}
+        self.curves: dict[str, CurveDefinition] = {}
         self.assumed: set[str] = set()
         self._landmarks: dict[str, None] | None = None
         self._counts: Counter[str] = Counter()
@@ -123,7 +136,7 @@ class Findings:
                 self.remark("Names that differ only in case, kept apart", f"“{first}” and “{name}”")
         named = {key.image for key in self.drafts if key.name}
         instances = {
-            key: Instance(key, draft.labels, notes=draft.notes)
+            key: Instance(key, draft.labels, notes=draft.notes, curves=draft.curves)
             for key, draft in self.drafts.items()
             # A row that only lists an image adds nothing once that image has instances.
             if key.name or draft.labels or draft.notes or key.image not in named or self.pairs
@@ -134,6 +147,8 @@ class Findings:
             names,
             skeleton=tuple(self.skeleton),
             sizes=self.sizes,
+            scales=self.scales,
+            curves=self.curves,
         )
 
     def remarks(self) -> tuple[str, ...]:

@@ -22,6 +22,8 @@ class Holds(Flag):
     CONFIDENCE = auto()
     SKELETON = auto()
     PAIRS = auto()
+    CURVES = auto()
+    SCALE = auto()
 
 
 @dataclass(frozen=True)

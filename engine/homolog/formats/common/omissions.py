@@ -89,6 +89,8 @@ def _without_room(found: Inventory, format: Format) -> dict[str, int]:
         Holds.OCCLUSION: (occlusion, found.occluded),
         Holds.CONFIDENCE: ("Confidence values", found.with_confidence),
         Holds.SKELETON: ("Skeleton edges", len(project.skeleton)),
+        Holds.CURVES: ("Curves", sum(len(instance.curves) for instance in project.instances.values())),
+        Holds.SCALE: ("Scales of images", len(project.scales)),
         Holds.PAIRS: ("Pairs (a pairs CSV holds them)", len(project.pairs)),
     }
     counts = dict(loss for part, loss in at_risk.items() if part not in format.holds)

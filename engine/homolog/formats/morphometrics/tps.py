@@ -10,19 +10,17 @@ from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number
 from homolog.formats.common.options import Question
 from homolog.formats.common.output import Output, column_names, numbered, shifted
+from homolog.formats.morphometrics.tps_lines import CURVE_KEYWORDS, read_curves, read_point, read_scale
 from homolog.formats.paths import resolved
 from homolog.formats.spreadsheet import number_text
-from homolog.formats.text.numbers import NumberReader
 from homolog.formats.text.source import Source
 from homolog.limits import MAX_KEYPOINTS
-from homolog.project import Instance, Keypoint, Project
+from homolog.project import Curve, CurveDefinition, Instance, Keypoint, Project
 
 _START = re.compile(r"\s*LM3?\s*=", re.IGNORECASE)
 _KEYWORD = re.compile(r"([A-Za-z][A-Za-z0-9]*)\s*=(.*)")
-_CURVE_KEYWORDS = ("CURVES", "OUTLINES", "POINTS")
-_ABSENT = ((-1, -1), (-999, -999), (None, None))
-_NUMBERS = NumberReader(usual_mark=",")
 _PREFIX = "TPS "
+_SCALE = "TPS SCALE"
 _CURVES, _HEIGHT, _NO_IMAGE = "TPS curves", "TPS image height", "TPS record without an image"
 
 
@@ -31,7 +29,7 @@ class _Record:
     line: int
     count: int
     points: list[tuple[float, float] | None] = field(default_factory=list)
-    curves: list[str] = field(default_factory=list)  # kept as written, to be given back
+    curves: list[str] = field(default_factory=list)
     fields: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -91,7 +89,7 @@ def _started(line: str, number: int) -> _Record:
 
 def _continue(record: _Record, line: str) -> bool:
     keyword = _KEYWORD.fullmatch(line)
-    if keyword and keyword[1].upper() not in _CURVE_KEYWORDS:
+    if keyword and keyword[1].upper() not in CURVE_KEYWORDS:
         key, value = keyword[1].upper(), keyword[2].strip()
         if key == "IMAGE" and key in record.fields:
             raise ValueError("this specimen has a second IMAGE=. Is an LM= line missing above it?")
@@ -101,24 +99,10 @@ def _continue(record: _Record, line: str) -> bool:
     elif keyword or record.curves:
         record.curves.append(line)
     elif len(record.points) < record.count or line[0] in "0123456789+-.":
-        record.points.append(_point(line))
+        record.points.append(read_point(line))
     else:
         return False
     return True
-
-
-def _point(line: str) -> tuple[float, float] | None:
-    texts = line.split()
-    if len(texts) == 3:
-        raise ValueError("a landmark has three coordinates, and Homolog works in 2D. Export them in 2D.")
-    if len(texts) != 2:
-        raise ValueError(f"“{line[:40]}” is not a landmark. Write x and y with a space between them.")
-    x, y = map(_NUMBERS.read, texts)
-    if (x, y) in _ABSENT:
-        return None
-    if x is None or y is None:
-        raise ValueError("a landmark has only one coordinate. Give both, or -1 -1 if it is missing.")
-    return x, y
 
 
 def _stand_in(record: _Record, number: int, found: Findings) -> str:
@@ -165,27 +149,44 @@ def _fill(draft: Draft, record: _Record, height: int, found: Findings) -> None:
         found.remark("Specimens with landmarks above the top of their image", record.where)
     draft.notes.update({_PREFIX + key: value for key, value in record.fields.items() if key != "IMAGE"})
     draft.notes[_HEIGHT] = str(height)
-    if any(line[0] in "0123456789+-." for line in record.curves):
-        found.remark("Specimens with curves, which are not shown but are written back to TPS", record.where)
-        draft.notes[_CURVES] = "\n".join(record.curves)
+    scale = read_scale(record.fields.get("SCALE", ""))
+    if scale and found.scales.setdefault(draft.key.image, scale) == scale:
+        del draft.notes[_SCALE]
+    try:
+        curves = read_curves(record.curves)
+    except ValueError as error:
+        raise found.source.error(str(error), record.where) from error
+    for name, along in curves.items():
+        found.curves.setdefault(name, CurveDefinition(name.startswith("outline"), semilandmarks=len(along)))
+        if any(along):
+            draft.curves[name] = Curve(tuple((x, height - y) for x, y in filter(None, along)))
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
     names, lines = column_names(project), out.file()
     for number, instance in enumerate(project.instances.values()):
-        height = _height(project, instance, out) if instance.labels else 0
+        height = _height(project, instance, out) if instance.is_labelled else 0
         lines.append(f"LM={len(names)}\n")
-        for point in map(instance.labels.get, names):
-            x, y = (point.x, shifted(height - point.y)) if point else (-1, -1)
-            lines.append(f"{number_text(x)} {number_text(y)}\n")
+        lines += (_line(instance.labels.get(name), height) for name in names)
+        for keyword, closed in (("CURVES", False), ("OUTLINES", True)):
+            curves = [c for name, c in instance.curves.items() if project.curves[name].closed == closed]
+            lines += [f"{keyword}={len(curves)}\n"] if curves else []
+            for curve in curves:
+                lines += [f"POINTS={len(curve.points)}\n", *(_line(point, height) for point in curve.points)]
         if _CURVES in instance.notes:
             lines.append(instance.notes[_CURVES] + "\n")
         if _NO_IMAGE not in instance.notes or os.path.exists(instance.image):
             lines.append(f"IMAGE={out.relative(instance.image)}\n")
-        for note, value in ({"TPS ID": str(number)} | dict(instance.notes)).items():
+        scale = project.scale(instance.image)
+        notes = {"TPS ID": str(number)} | ({_SCALE: number_text(scale.per_pixel)} if scale else {})
+        for note, value in (notes | dict(instance.notes)).items():
             if note.startswith(_PREFIX) and note.isupper():
                 lines += [f"{note.removeprefix(_PREFIX)}={part}\n" for part in value.split("\n")]
         yield
+
+
+def _line(point: Keypoint | tuple[float, float] | None, height: int) -> str:
+    return f"{number_text(point[0])} {number_text(shifted(height - point[1]))}\n" if point else "-1 -1\n"
 
 
 def _height(project: Project, instance: Instance, out: Output) -> int:
@@ -207,7 +208,7 @@ FORMAT = Format(
     title="TPS",
     suffix=".tps",
     description="Landmarks in order, with ID and scale. For tpsDig, geomorph and MorphoJ.",
-    holds=Holds.UNUSED_NAMES | Holds.EMPTY_INSTANCES,
+    holds=Holds.UNUSED_NAMES | Holds.EMPTY_INSTANCES | Holds.CURVES | Holds.SCALE,
     recognises=lambda source: any(map(_START.match, source.head)),
     read=_read,
     write=_write,
