@@ -33,8 +33,10 @@ def write_text(path: str | os.PathLike[str], pieces: Iterable[str]) -> None:
 
 def csv_line(cells: Iterable[object], *, quote_all: bool = False) -> str:
     texts, line = list(map(_cell, cells)), io.StringIO()
-    quoting = csv.QUOTE_ALL if quote_all or _OTHER_SEPARATOR.search("".join(texts)) else csv.QUOTE_MINIMAL
-    csv.writer(line, quoting=quoting, lineterminator="\n").writerow(texts)
+    quoted = quote_all or _OTHER_SEPARATOR.search("".join(texts))
+    csv.writer(line, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL, lineterminator="\n").writerow(
+        texts
+    )
     return line.getvalue()
 
 

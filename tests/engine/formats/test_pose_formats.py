@@ -127,7 +127,7 @@ class TestLabelme:
     def test_the_origin_moves_half_a_pixel_and_back(self, tmp_path):
         shapes = [("左眼", 10, 20.1, {"visible": False}), ("b", 1, 2, {"group_id": 0, "difficult": True})]
         project = read_labels(write(tmp_path / "j/a.json", labelme(*shapes, image="..\\files\\a.jpg")))
-        assert project.instances[key(tmp_path, "files/a.jpg")].labels == {"左眼": (9.5, 19.6, True, None)}
+        assert project.instances[key(tmp_path, "files/a.jpg")].labels == {"左眼": Keypoint(9.5, 19.6)}
         assert project.instances[key(tmp_path, "files/a.jpg", "0")].labels == {"b": (0.5, 1.5, False, None)}
         write_labels(project, tmp_path / "j/b.json", "labelme")
         written = json.loads((tmp_path / "j/b.json").read_text("utf-8"))
