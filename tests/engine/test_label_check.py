@@ -7,7 +7,7 @@ from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.project.edits import reassign, set_label
 from homolog.tasks.label_check import check_steps
-from homolog.tasks.label_check.shapes import _row_medians, _worst_fault
+from homolog.tasks.label_check.shapes import _worst_fault
 
 
 def instance(image, shape, prefix="k"):
@@ -105,10 +105,3 @@ def test_the_closed_form_finds_the_swap_that_brute_force_finds():
     fault = _worst_fault(shape, mean, precision, tails=1e12, caution=1)
     assert sorted(fault.points) == list(best)
     assert fault.surprise == pytest.approx(distance(0, 0) - distance(*best))
-
-
-def test_row_medians_equal_numpys_masked_median():
-    rng = np.random.default_rng(0)
-    values, known = rng.random((60, 7)), rng.random((60, 7)) < np.linspace(0, 1, 60)[:, None]
-    expected = np.ma.median(np.ma.array(values, mask=~known), axis=1).filled(0)
-    assert np.array_equal(_row_medians(values, known), expected)

@@ -7,20 +7,19 @@ from typing import Literal
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
+from homolog.arrays import Complex, Floats, Ints
+from homolog.geometry.fits import Similarity
+from homolog.geometry.positions import normalised
 from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.tasks.label_check.shapes import (
     FEWEST_POINTS,
     Fault,
-    Poses,
-    Shapes,
+    assumed_covariance,
     find_faults,
     find_poses,
     learn_covariance,
     mean_shape,
-    normalised,
-    smooth_covariance,
 )
 
 FEWEST_INSTANCES = 5  # with fewer, a name is checked pair by pair
@@ -87,13 +86,13 @@ def _families(instances: Sequence[Instance], landmarks: set[str]) -> list[tuple[
     return [(members, sorted(names)) for members, names in families if len(members) >= FEWEST_INSTANCES]
 
 
-def _shapes(instances: Sequence[Instance], names: Sequence[str]) -> Shapes:
+def _shapes(instances: Sequence[Instance], names: Sequence[str]) -> Complex:
     absent = (np.nan, np.nan)
     rows = [[complex(*each.labels.get(name, absent)[:2]) for name in names] for each in instances]
     return np.array(rows, complex)
 
 
-def _neighbourhoods(mean: Shapes, points: Ints) -> list[Ints]:
+def _neighbourhoods(mean: Complex, points: Ints) -> list[Ints]:
     if len(points) <= _MOST_POINTS:
         return [points]
     along = max(mean[points].real, mean[points].imag, key=np.ptp)
@@ -130,7 +129,7 @@ def _check_family(instances: list[Instance], names: list[str]) -> Iterator[tuple
             yield (index + (start + len(batch)) / len(instances)) / len(parts), found
 
 
-def _held_out_covariances(examples: Shapes, mean: Shapes, folds: int) -> Iterator[Floats]:
+def _held_out_covariances(examples: Complex, mean: Complex, folds: int) -> Iterator[Floats]:
     """For each fold, the covariance of the other folds, so that no instance vouches for itself."""
     aligned = find_poses(examples, mean).undo(examples)
     fold_of, residuals = np.arange(len(examples)) % folds, aligned - mean
@@ -155,7 +154,7 @@ def _check_pair(project: Project, pair: Pair, landmarks: set[str]) -> Iterator[l
         poses = find_poses(shape, mean)
         (aligned,) = poses.undo(shape)
         spread = float(np.median(abs(aligned - mean))) + 0.002
-        faults = find_faults(aligned, mean, spread**2 * smooth_covariance(mean, 0.1), tails=1.0, caution=1.5)
+        faults = find_faults(aligned, mean, assumed_covariance(mean, 0.1, spread), tails=1.0, caution=1.5)
         found = _described(faults, project.instances[pair.b], [names[i] for i in part], poses, 0, pair)
         yield [finding for finding in found if not landmarks.issuperset(finding.names)]
 
@@ -164,14 +163,14 @@ def _described(
     faults: list[Fault],
     instance: Instance,
     names: list[str],
-    poses: Poses,
+    poses: Similarity,
     row: int,
     pair: Pair | None = None,
 ) -> Iterator[Finding]:
     others = "the other links of this pair" if pair else "the other images"
     for fault in faults:
         involved = tuple(names[point] for point in fault.points)
-        expected = poses.redo(row, fault.expected)
+        expected = complex(poses.apply(np.array([fault.expected]))[row, 0])
         distance = abs(expected - complex(*instance.labels[involved[0]][:2]))
         if distance < _LEAST_PIXELS:
             continue

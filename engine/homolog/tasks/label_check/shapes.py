@@ -4,14 +4,15 @@ A shape is a row of complex numbers x + iy, NaN where a point is absent. Once al
 Gaussian about the mean, with a covariance over the interleaved x and y of its points.
 """
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from homolog.arrays import Bools, Floats
-
-Shapes: TypeAlias = NDArray[np.complexfloating[Any, Any]]
+from homolog.arrays import Complex, Floats
+from homolog.geometry.fits import Similarity, fit_robust_similarity
+from homolog.geometry.positions import median_of_known, normalised
+from homolog.geometry.procrustes import superimpose
+from homolog.geometry.shape_model import ShapeModel, on_both_axes, smooth_covariance
 
 FEWEST_POINTS = 4  # a similarity takes up two, and one more cannot say which is wrong
 _PRIOR_WEIGHT = 4  # the prior counts as this many instances
@@ -22,22 +23,6 @@ _STRAY_SURPRISE = 20
 _MOST_FAULTS = 4
 
 
-class Poses(NamedTuple):
-    """For each shape, z = factor·aligned + offset, conjugated where mirrored."""
-
-    factor: Shapes
-    offset: Shapes
-    mirrored: Bools
-
-    def undo(self, shapes: Shapes) -> Shapes:
-        upright = np.where(self.mirrored[:, None], shapes.conj(), shapes)
-        return (upright - self.offset[:, None]) / self.factor[:, None]
-
-    def redo(self, row: int, aligned: complex) -> complex:
-        point = complex(self.factor[row] * aligned + self.offset[row])
-        return point.conjugate() if self.mirrored[row] else point
-
-
 class Fault(NamedTuple):
     kind: Literal["swap", "stray"]
     points: tuple[int, ...]
@@ -45,64 +30,37 @@ class Fault(NamedTuple):
     expected: complex  # where the first point belongs
 
 
-def normalised(shape: Shapes) -> Shapes:
-    centred: Shapes = shape - np.nanmean(shape)
-    centred /= np.sqrt(np.nanmean(abs(centred) ** 2)) or 1
-    return centred
-
-
-def find_poses(shapes: Shapes, mean: Shapes) -> Poses:
+def find_poses(shapes: Complex, mean: Complex) -> Similarity:
     """The similarity from the mean to each shape, unmoved by a few wrong points."""
-    (factor, offset, error), (factor_m, offset_m, error_m) = (
-        _robust_similarity(each, mean) for each in (shapes, shapes.conj())
+    plain, flipped = (
+        fit_robust_similarity(each, shapes, reach=1, floor=0.02, rounds=8) for each in (mean, -mean.conj())
     )
-    mirrored = error_m < error / 3
-    return Poses(np.where(mirrored, factor_m, factor), np.where(mirrored, offset_m, offset), mirrored)
+    flipped = flipped._replace(mirrored=~flipped.mirrored)
+    plain_error, flipped_error = (
+        np.nansum(abs(fit.apply(mean) - shapes) + 0.02 * abs(fit.turn)[:, None], axis=1)
+        for fit in (plain, flipped)
+    )
+    return flipped.where(flipped_error < plain_error / 3, plain)
 
 
-def _robust_similarity(shapes: Shapes, mean: Shapes) -> tuple[Shapes, Shapes, Floats]:
-    known = ~np.isnan(shapes + mean)
-    shapes, mean, weights = np.nan_to_num(shapes), np.nan_to_num(mean), known.astype(float)
-    for _ in range(8):
-        weights /= weights.sum(axis=1, keepdims=True) + 1e-12
-        middle, centre = weights @ mean, (weights * shapes).sum(axis=1)
-        source = mean - middle[:, None]
-        factor = (weights * source.conj() * shapes).sum(axis=1)
-        factor /= (weights * abs(source) ** 2).sum(axis=1) + 1e-12
-        factor[abs(factor) < 1e-9] = 1
-        offset = centre - factor * middle
-        off = abs(shapes - factor[:, None] * mean - offset[:, None])
-        usual = _row_medians(off, known) + 0.02 * abs(factor)
-        weights = known / (1 + (off / usual[:, None]) ** 2)
-    return factor, offset, (off * known).sum(axis=1) + 0.02 * abs(factor) * known.sum(axis=1)
-
-
-def _row_medians(values: Floats, known: Bools) -> Floats:
-    """Zero where a row has no known value. NumPy's masked median is several times slower."""
-    ordered, counts = np.sort(np.where(known, values, np.inf), axis=1), known.sum(axis=1)
-    middles = np.take_along_axis(ordered, np.column_stack([(counts - 1) // 2, counts // 2]), axis=1)
-    return np.where(counts > 0, middles.mean(axis=1), 0)
-
-
-def mean_shape(shapes: Shapes) -> Shapes:
+def mean_shape(shapes: Complex) -> Complex:
     """The median of the aligned shapes, centred and of radius 1."""
-    mean = normalised(shapes[np.isnan(shapes).sum(axis=1).argmin()])
-    for _ in range(4):
-        usable = shapes[(~np.isnan(shapes + mean)).sum(axis=1) >= 2]
-        aligned = np.ma.masked_invalid(find_poses(usable, mean).undo(usable))
-        x, y = (np.ma.median(part, axis=0).filled(np.nan) for part in (aligned.real, aligned.imag))
-        mean = normalised(x + 1j * y)
-    return mean
+    return superimpose(
+        shapes,
+        fit=lambda mean, shapes, _: find_poses(shapes, mean),
+        average=lambda aligned, _: normalised(
+            median_of_known(aligned.real.T) + 1j * median_of_known(aligned.imag.T)
+        ),
+        rounds=4,
+    ).mean
 
 
-def smooth_covariance(mean: Shapes, rough_share: float) -> Floats:
-    """Unit variance, of which all but `rough_share` is shared by neighbouring points."""
-    apart = abs(mean[:, None] - mean)
-    smooth = (np.exp(-2 * apart**2) + np.exp(-0.5 * apart**2)) / 2
-    return np.kron((1 - rough_share) * smooth + rough_share * np.eye(len(mean)), np.eye(2))
+def assumed_covariance(mean: Complex, rough_share: float, spread: Floats | float) -> Floats:
+    """Points vary by `spread`, of which all but `rough_share` is shared by their neighbours."""
+    return on_both_axes(smooth_covariance(mean, (0.5, 1.0), rough_share, spread))
 
 
-def learn_covariance(residuals: Shapes, mean: Shapes) -> Floats:
+def learn_covariance(residuals: Complex, mean: Complex) -> Floats:
     """The covariance of the rows, drawn towards smooth variation. Absent points are inferred."""
     sizes = np.ma.masked_invalid(abs(residuals))
     overall = float(np.ma.median(sizes)) if sizes.count() else 0.0
@@ -110,25 +68,15 @@ def learn_covariance(residuals: Shapes, mean: Shapes) -> Floats:
         (np.ma.minimum(sizes, 3 * np.ma.median(sizes, axis=0)) ** 2).mean(axis=0).filled(overall**2)
     )
     spread = np.maximum(own, (own + overall) / 2) + _LEAST_SPREAD
-    prior = smooth_covariance(mean, 0.3) * np.outer(spread.repeat(2), spread.repeat(2))
     # Shortening the longest residuals keeps one mistake from excusing the next.
-    rows = (residuals / np.maximum(1, sizes.filled(0) / (5 * spread))).view(float)
-    absent = np.isnan(residuals).repeat(2, axis=1)
-    rows[absent], covariance = 0, prior
-    for _ in range(2):
-        scatter = _PRIOR_WEIGHT * prior
-        precision = np.linalg.inv(covariance)
-        for row in np.flatnonzero(absent.any(axis=1)):
-            gaps = absent[row]
-            doubt = np.linalg.inv(precision[gaps][:, gaps])
-            rows[row, gaps] -= doubt @ (precision[gaps] @ rows[row])
-            scatter[np.ix_(gaps, gaps)] += doubt
-        covariance = (rows.T @ rows + scatter) / (len(rows) + _PRIOR_WEIGHT)
-    return covariance
+    shortened = residuals / np.maximum(1, sizes.filled(0) / (5 * spread))
+    return ShapeModel.learned(
+        mean, shortened, assumed_covariance(mean, 0.3, spread), _PRIOR_WEIGHT
+    ).covariance
 
 
 def find_faults(
-    aligned: Shapes, mean: Shapes, covariance: Floats, tails: float = _TAILS, caution: float = 1.0
+    aligned: Complex, mean: Complex, covariance: Floats, tails: float = _TAILS, caution: float = 1.0
 ) -> list[Fault]:
     """Mend the shape greedily, by swapping two points or leaving one out, while that helps greatly.
 
@@ -137,11 +85,9 @@ def find_faults(
     shape = aligned.copy()
     faults: list[Fault] = []
     # Any similarity is free, which makes up for an imperfect alignment.
-    motions = np.array([mean, 1j * mean, np.ones_like(mean), np.full_like(mean, 1j)]).view(float)
-    covariance = covariance + motions.T @ motions
+    model = ShapeModel(mean, covariance).with_loose_pose(1.0)
     while len(faults) < _MOST_FAULTS and len(present := np.flatnonzero(~np.isnan(shape))) >= FEWEST_POINTS:
-        columns = (2 * present[:, None] + [0, 1]).ravel()
-        precision = np.linalg.inv(covariance[np.ix_(columns, columns)])
+        precision = np.linalg.inv(model.of_points(~np.isnan(shape)).covariance)
         fault = _worst_fault(shape[present], mean[present], precision, tails, caution)
         if fault is None:
             break
@@ -152,7 +98,7 @@ def find_faults(
 
 
 def _worst_fault(
-    shape: Shapes, mean: Shapes, precision: Floats, tails: float, caution: float
+    shape: Complex, mean: Complex, precision: Floats, tails: float, caution: float
 ) -> Fault | None:
     count, residual = len(shape), (shape - mean).view(float)
     pull = (precision @ residual).reshape(count, 2)
