@@ -10,6 +10,7 @@ import numpy as np
 from homolog.arrays import Complex, Floats, Ints
 from homolog.geometry.fits import Similarity
 from homolog.geometry.positions import normalised
+from homolog.learning.folds import make_folds
 from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.tasks.label_check.shapes import (
@@ -108,12 +109,14 @@ def _check_family(instances: list[Instance], names: list[str]) -> Iterator[tuple
     flipped = find_poses(examples, mean).mirrored.mean()
     mean, one_handed = mean.conj() if flipped > 0.5 else mean, not 0.2 < flipped < 0.8
     parts = _neighbourhoods(mean, np.flatnonzero(~np.isnan(mean)))
+    folds = make_folds([each.image for each in instances], most=min(_FOLDS, len(examples)))
     caution = 1.2 + 12 / len(examples)  # few examples show only part of the true variation
     for index, part in enumerate(parts):
         part_mean, part_names = normalised(mean[part]), [names[column] for column in part]
-        folds = min(_FOLDS, len(examples))
         covariances = []
-        for covariance in _held_out_covariances(np.ascontiguousarray(examples[:, part]), part_mean, folds):
+        for covariance in _held_out_covariances(
+            np.ascontiguousarray(examples[:, part]), part_mean, folds[::stride], folds.max() + 1
+        ):
             covariances.append(covariance)
             yield index / len(parts), []
         for start in range(0, len(instances), _BATCH):
@@ -123,16 +126,16 @@ def _check_family(instances: list[Instance], names: list[str]) -> Iterator[tuple
             for row, (instance, aligned) in enumerate(zip(batch, poses.undo(shapes), strict=True)):
                 if poses.mirrored[row] and one_handed and index == 0:
                     found.append(_mirror(instance))
-                covariance = covariances[(start + row) // stride % folds]
+                covariance = covariances[folds[start + row]]
                 faults = find_faults(aligned, part_mean, covariance, caution=caution)
                 found += _described(faults, instance, part_names, poses, row)
             yield (index + (start + len(batch)) / len(instances)) / len(parts), found
 
 
-def _held_out_covariances(examples: Complex, mean: Complex, folds: int) -> Iterator[Floats]:
+def _held_out_covariances(examples: Complex, mean: Complex, fold_of: Ints, folds: int) -> Iterator[Floats]:
     """For each fold, the covariance of the other folds, so that no instance vouches for itself."""
     aligned = find_poses(examples, mean).undo(examples)
-    fold_of, residuals = np.arange(len(examples)) % folds, aligned - mean
+    residuals = aligned - mean
     for half in (0, 1):
         rows = np.flatnonzero(np.arange(len(examples)) % 2 == half)
         rough = learn_covariance(np.delete(aligned - mean, rows, axis=0), mean)
