@@ -128,7 +128,7 @@ class TestLabelme:
         shapes = [("左眼", 10, 20.1, {"visible": False}), ("b", 1, 2, {"group_id": 0, "difficult": True})]
         project = read_labels(write(tmp_path / "j/a.json", labelme(*shapes, image="..\\files\\a.jpg")))
         assert project.instances[key(tmp_path, "files/a.jpg")].labels == {"左眼": Keypoint(9.5, 19.6)}
-        assert project.instances[key(tmp_path, "files/a.jpg", "0")].labels == {"b": (0.5, 1.5, False, None)}
+        assert project.instances[key(tmp_path, "files/a.jpg", "0")].labels == {"b": Keypoint(0.5, 1.5, False)}
         write_labels(project, tmp_path / "j/b.json", "labelme")
         written = json.loads((tmp_path / "j/b.json").read_text("utf-8"))
         assert [(s["points"], s["group_id"]) for s in written["shapes"]] == [
