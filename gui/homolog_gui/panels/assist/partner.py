@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
-from homolog_gui.panels.assist.desk import Desk
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.scene import Ghost
 
@@ -14,9 +14,9 @@ DOUBTFUL = 0.3
 
 
 class Partner(QObject):
-    def __init__(self, workspace: Workspace, desk: Desk) -> None:
-        super().__init__(desk)
-        self._document, self._canvas, self._desk = workspace.document, workspace.canvas, desk
+    def __init__(self, workspace: Workspace, questions: QuestionQueue) -> None:
+        super().__init__(questions)
+        self._document, self._canvas, self._questions = workspace.document, workspace.canvas, questions
         self._enabled = False
         self._asked: object = None
         self._timer = QTimer(self, singleShot=True, interval=LINGER_MILLISECONDS)
@@ -43,18 +43,18 @@ class Partner(QObject):
     def _prepare(self) -> None:
         if not self._is_active or any(self._canvas.pixels(side) is None for side in (0, 1)):
             return
-        question = self._desk.question(1, self._document.project.names)
+        question = self._questions.question(1, self._document.project.names)
         landmarks_are_settled = question.to_place or set(question.names) <= question.target.labels.keys()
         if question.source and not (question.names and landmarks_are_settled):
             work = partial(Proposer.register, question=question, source=question.source)
-            self._desk.ask("prepare", "", work, self._follow)
+            self._questions.ask("prepare", "", work, self._follow)
 
     def _wanted(self) -> tuple[int, str, object] | None:
         """The side and name of the selected label's missing partner, and where that label is."""
         side, name = self._document.side, self._document.keypoint
         if not self._is_active or name is None:
             return None
-        point, other = self._desk.instance(side).labels.get(name), self._desk.instance(1 - side)
+        point, other = self._questions.instance(side).labels.get(name), self._questions.instance(1 - side)
         return (
             None
             if point is None or name in other.labels or name in other.suggestions
@@ -68,11 +68,11 @@ class Partner(QObject):
             return
         self._asked = wanted
         self._canvas.set_ghost(None)
-        self._desk.said.emit("")
+        self._questions.said.emit("")
         if wanted is not None:
-            question = self._desk.question(wanted[0], [wanted[1]])
+            question = self._questions.question(wanted[0], [wanted[1]])
             work = partial(Proposer.propose, question=question)
-            self._desk.ask("partner", "Finding the partner", work, partial(self._show, wanted, question))
+            self._questions.ask("partner", "Finding the partner", work, partial(self._show, wanted, question))
 
     def _show(self, asked: tuple[int, str, object], question: Question, found: Points) -> None:
         if asked != self._wanted():
@@ -80,8 +80,8 @@ class Partner(QObject):
         side, name, _ = asked
         point = found.get(name)
         if point is None:
-            self._desk.said.emit(f"“{name}” does not seem to show in the other image.")
+            self._questions.said.emit(f"“{name}” does not seem to show in the other image.")
             return
         self._canvas.set_ghost(Ghost(side, name, point.x, point.y))
         doubt = "is a guess" if (point.confidence or 0) < DOUBTFUL else "is suggested"
-        self._desk.said.emit(f"The partner of “{name}” {doubt}. Enter accepts it; a click corrects it.")
+        self._questions.said.emit(f"The partner of “{name}” {doubt}. Enter accepts it; a click corrects it.")
