@@ -15,11 +15,11 @@ import numpy as np
 import homolog
 from benchmarks.common import Table, peak_megabytes, seconds
 from homolog.arrays import Floats, Ints
+from homolog.images.cache import clear_memory_caches
 from homolog.images.loading import load_image, write_image
 from homolog.model import Model
 from homolog.project import Pair, Project
 from homolog.settings import Settings
-from homolog.tasks.matching.cloud import forget_clouds
 from homolog.training import train_steps
 
 Problem = tuple[str, Floats, str, Floats]
@@ -42,7 +42,7 @@ def planted(data: Path, count: int, folder: Path) -> Problem:
 
 
 def match_from_files(model: Model, problem: Problem) -> Ints:
-    forget_clouds()
+    clear_memory_caches()
     return model.match(*problem).partner
 
 

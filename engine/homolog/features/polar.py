@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homolog.arrays import Floats, Pixels
+from homolog.images.pyramid import Pyramid
 
 Polar: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 """(groups, points, channels, harmonics)"""
@@ -27,6 +28,7 @@ _RADII = np.geomspace(0.025, 1.3, 32)
 _ANGLES, _SECTORS, _RINGS, _BINS = 48, 12, 6, 8
 _POINT_RADII = np.geomspace(0.12, 2.0, 8)
 _POINT_BLUR = np.array([0.7, 1, 0.8, 0.6, 0.4])  # of each harmonic
+_LEVELS = 4
 _BATCH = 128
 
 
@@ -47,11 +49,11 @@ _SECTOR_CELLS = _overlapping_cells(_ANGLES, _SECTORS, circular=True)
 
 def describe(pixels: Pixels, points: Floats, size: float) -> Polar:
     """Describe (n, 2) points, n > 0, of an instance that measures `size` pixels."""
-    levels, places, radius = _pyramid(pixels, points, size)
+    pyramid, places, radius = _surroundings(pixels, points, size)
     parts = []
     for start in range(0, len(points), _BATCH):
         batch = slice(start, start + _BATCH)
-        patches = _sample(levels, places[batch], radius)
+        patches = _sample(pyramid, places[batch], radius)
         groups = [*_gradients(patches[..., 0]), *_colours(patches)]
         parts.append(np.stack([*groups, *_other_points(points[batch] / size, points / size)]))
     return np.concatenate(parts, axis=1).astype(np.complex64)
@@ -91,8 +93,8 @@ def _real_products(these: Polar, those: Polar) -> Floats:
     return np.asarray(left @ right.swapaxes(-1, -2))
 
 
-def _pyramid(pixels: Pixels, points: Floats, size: float) -> tuple[list[Floats], Floats, float]:
-    """Lab images of the points' surroundings, with the points and the size in the finest one's pixels."""
+def _surroundings(pixels: Pixels, points: Floats, size: float) -> tuple[Pyramid, Floats, float]:
+    """The points' surroundings in YCrCb, with the points and the size in their pixels."""
     last = np.array(pixels.shape[1::-1]) - 1
     reach = _RADII[-1] * size
     low = np.clip(np.floor(points.min(axis=0) - reach), 0, last).astype(int)
@@ -104,25 +106,19 @@ def _pyramid(pixels: Pixels, points: Floats, size: float) -> tuple[list[Floats],
         crop = cv2.resize(
             crop, tuple(shape), interpolation=cv2.INTER_AREA if zoom < 0.6 else cv2.INTER_LINEAR
         )
-    levels: list[Any] = [
-        cv2.GaussianBlur(cv2.cvtColor(crop, cv2.COLOR_RGB2YCrCb).astype(np.float32), (5, 5), 0.7)
-    ]
-    for _ in range(4):
-        levels.append(cv2.pyrDown(levels[-1]))
-    return levels, (points - low + 0.5) * shape / (high - low) - 0.5, size * zoom
+    finest = cv2.GaussianBlur(cv2.cvtColor(crop, cv2.COLOR_RGB2YCrCb).astype(np.float32), (5, 5), 0.7)
+    return Pyramid(finest, gaussian=True), (points - low + 0.5) * shape / (high - low) - 0.5, size * zoom
 
 
-def _sample(levels: list[Floats], places: Floats, size: float) -> Floats:
+def _sample(pyramid: Pyramid, places: Floats, size: float) -> Floats:
     """(points, radii, angles, 3) colours, each radius read from the level that matches its spacing."""
     directions = np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES)
     spacing = _RADII * size * 2 * np.pi / _ANGLES
-    chosen = np.clip(np.floor(np.log2(spacing)), 0, len(levels) - 1).astype(int)
+    chosen = np.clip(np.floor(np.log2(spacing)), 0, _LEVELS).astype(int)
     rings = []
     for level in np.unique(chosen):
         offsets = np.multiply.outer(_RADII[chosen == level] * size, directions).ravel()
-        x = ((places[:, :1] + offsets.real) / 2**level).astype(np.float32)
-        y = ((places[:, 1:] + offsets.imag) / 2**level).astype(np.float32)
-        found = cv2.remap(levels[level], x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        found = pyramid.sample(places[:, None] + offsets.view(float).reshape(-1, 2), int(level))
         rings.append(found.reshape(len(places), -1, _ANGLES, 3))
     return np.concatenate(rings, axis=1)
 

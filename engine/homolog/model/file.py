@@ -10,8 +10,8 @@ from homolog.model.archive import DAMAGE, Contents, pack, unpack
 from homolog.model.model import Model, contents
 from homolog.settings import Settings
 from homolog.tasks.matching.matcher import Matcher
+from homolog.tasks.matching.paper import PaperMatcher
 from homolog.tasks.matching.storage import matcher_from_state, section
-from homolog.tasks.paper_matching import PaperMatcher
 from homolog.tasks.placing import Placer
 
 Folder = str | os.PathLike[str] | None
@@ -62,7 +62,7 @@ def _assemble(stored: Contents, features_folder: Folder) -> Model:
         matcher = PaperMatcher.from_state(arrays)
     else:
         matcher = matcher_from_state(
-            section("matcher", stored.arrays), mirror=settings.mirror, features_folder=folder
+            section("matcher", stored.arrays), mirror=settings.mirror, features=settings.chosen_features()
         )
     arrays = section("placer", stored.arrays)
     placer = Placer.from_state(arrays, features=settings.features, features_folder=folder) if arrays else None

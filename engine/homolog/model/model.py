@@ -19,8 +19,8 @@ from homolog.settings import Settings
 from homolog.tasks.matching import Matches
 from homolog.tasks.matching.cloud import Describer
 from homolog.tasks.matching.matcher import Matcher
+from homolog.tasks.matching.paper import PaperMatcher
 from homolog.tasks.matching.storage import matcher_state, nested
-from homolog.tasks.paper_matching import PaperMatcher
 from homolog.tasks.placing import Placement, Placer
 
 if TYPE_CHECKING:

@@ -26,6 +26,47 @@ def _scale(value: float) -> Parameter:
     )
 
 
+# Named functions, so that a user can pickle an estimator with its loss.
+def _squared(r: Floats, _: float) -> Floats:
+    return r**2
+
+
+def _absolute(r: Floats, _: float) -> Floats:
+    return r
+
+
+def _huber(r: Floats, c: float) -> Floats:
+    return np.where(r <= c, r**2 / 2, c * (r - c / 2))
+
+
+def _cauchy(r: Floats, c: float) -> Floats:
+    return c**2 * np.log1p((r / c) ** 2)
+
+
+def _geman_mcclure(r: Floats, c: float) -> Floats:
+    return r**2 / (c**2 + r**2)
+
+
+def _fair(r: Floats, c: float) -> Floats:
+    return c * r - c**2 * np.log1p(r / c)
+
+
+def _l2_l1(r: Floats, c: float) -> Floats:
+    return np.sqrt(1 + (r / c) ** 2) - 1
+
+
+def _gaussian(r: Floats, c: float) -> Floats:
+    return -np.expm1(-0.5 * (r / c) ** 2)
+
+
+def _hellinger(p: Floats, q: Floats) -> Floats:
+    return np.abs(np.sqrt(p) - np.sqrt(q))
+
+
+def _squared_hellinger(p: Floats, q: Floats) -> Floats:
+    return (np.sqrt(p) - np.sqrt(q)) ** 2 / np.sqrt(2)
+
+
 def _chi_square(p: Floats, q: Floats) -> Floats:
     return (p - q) ** 2 / np.maximum(p + q, np.finfo(float).tiny)
 
@@ -35,54 +76,54 @@ _BLUR = Parameter("blur", 0.08, 0.01, 1.0, "How far each point is spread, as a s
 _NAMED = (
     Hamming(key="hamming", title="Hamming", description="Every wrong link costs the same, however near."),
     Radial(
-        lambda r, _: r**2,
+        _squared,
         key="squared",
         title="Squared",
         description="Far misses cost much more than near ones. Sensitive to wrong labels.",
     ),
     Radial(
-        lambda r, _: r,
+        _absolute,
         key="absolute",
         title="Absolute",
         description="A miss costs in proportion to its distance.",
     ),
     Radial(
-        lambda r, c: np.where(r <= c, r**2 / 2, c * (r - c / 2)),
+        _huber,
         key="huber",
         title="Huber",
         description="Forgives near misses, then grows in proportion to the distance.",
         parameter=_scale(0.05),
     ),
     Radial(
-        lambda r, c: c**2 * np.log1p((r / c) ** 2),
+        _cauchy,
         key="cauchy",
         title="Cauchy",
         description="Grows ever more slowly, so a few wrong labels do little harm.",
         parameter=_scale(0.05),
     ),
     Radial(
-        lambda r, c: r**2 / (c**2 + r**2),
+        _geman_mcclure,
         key="geman-mcclure",
         title="Geman-McClure",
         description="Levels off: all far misses cost about the same.",
         parameter=_scale(0.1),
     ),
     Radial(
-        lambda r, c: c * r - c**2 * np.log1p(r / c),
+        _fair,
         key="fair",
         title="Fair",
         description="Bends gently from squared for near misses to absolute for far ones.",
         parameter=_scale(0.05),
     ),
     Radial(
-        lambda r, c: np.sqrt(1 + (r / c) ** 2) - 1,
+        _l2_l1,
         key="l2-l1",
         title="L2-L1",
         description="Like Huber, with a smooth bend between near and far misses.",
         parameter=_scale(0.05),
     ),
     Radial(
-        lambda r, c: -np.expm1(-0.5 * (r / c) ** 2),
+        _gaussian,
         key="gaussian",
         title="Gaussian",
         description="Near misses are cheap; beyond the scale, all cost the same.",
@@ -95,14 +136,14 @@ _NAMED = (
         parameter=Parameter("time", 0.2, 0.01, 5.0, "Longer times forgive misses over more neighbours."),
     ),
     Histogram(
-        lambda p, q: np.abs(np.sqrt(p) - np.sqrt(q)),
+        _hellinger,
         key="hellinger",
         title="Hellinger",
         description="Blurs each point over its neighbours and charges for what does not overlap.",
         parameter=_BLUR,
     ),
     Histogram(
-        lambda p, q: (np.sqrt(p) - np.sqrt(q)) ** 2 / np.sqrt(2),
+        _squared_hellinger,
         key="squared-hellinger",
         title="Squared Hellinger",
         description="Like Hellinger, but gentler on points that overlap well.",

@@ -25,12 +25,6 @@ class BuiltIn(Loss):
     def to_json(self) -> dict[str, Any]:
         return {"key": self.key} | ({} if self.parameter is None else {"parameter": self._value})
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Lets a user pickle an estimator, although the formulas are lambdas."""
-        from homolog.structured.losses.catalogue import loss_from_json
-
-        return loss_from_json, (self.to_json(),)
-
 
 @dataclass(frozen=True)
 class Hamming(BuiltIn):

@@ -13,7 +13,16 @@ from homolog.arrays import Complex, Floats, Ints
 from homolog.learning.folds import evenly
 from homolog.learning.progress import finish
 from homolog.tasks.matching.cloud import Cloud
-from homolog.tasks.matching.exemplars import ASPECTS, Exemplars
+from homolog.tasks.matching.evidence import (
+    IN_FRAME,
+    PLACE_IN_FRAME,
+    PRESENCE,
+    Evidence,
+    likenesses,
+    named,
+    naming_priors,
+)
+from homolog.tasks.matching.exemplars import Exemplars
 from homolog.tasks.matching.search import Guide, LabelledSearch, Search, fit_guide, similarity
 from homolog.tasks.matching.shape import Shape
 
@@ -48,7 +57,7 @@ class Atlas:
     def name_steps(self, cloud: Cloud) -> Generator[None, None, Floats]:
         if len(cloud) > 3 * len(self.presence) + 20:  # so many points are not these landmarks
             return np.zeros((len(cloud), len(self.presence)), np.float32)
-        return _beliefs((yield from Search(_Naming(self, cloud)).steps(self.guide)))
+        return _beliefs((yield from Search(_Naming(self, cloud), self.guide.names).steps(self.guide)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,22 +69,23 @@ class _Naming:
     def shape(self) -> Shape:
         return self.atlas.shape
 
-    def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> list[Floats]:
+    def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> Evidence:
         """The neighbours' votes and the smooth warp again, in the image's frame."""
         frame, targets = (
             self.atlas.frame,
             _FRAME_SIZE * np.stack([side.frame for side in self.cloud.sides()])[sides],
         )
-        return [*frame.votes(targets, belief), frame.warps(targets, belief, affine=False)[0]]
+        return named(IN_FRAME, [*frame.votes(targets, belief), frame.warps(targets, belief, affine=False)[0]])
 
-    def appearance(self, side: int, angles: Floats, rows: Ints) -> list[Floats]:
+    def appearance(self, side: int, angles: Floats, rows: Ints) -> Evidence:
         atlas, cloud = self.atlas, self.cloud.sides()[side]
         kernels = atlas.exemplars.kernels(cloud, angles)
         likeness = (kernels @ atlas.coefficients[:, :, rows]).reshape(
             len(kernels), len(angles), len(cloud), -1
         )
         in_frame = np.exp(atlas.frame.placement(_FRAME_SIZE * cloud.frame[None], rows))
-        return [atlas.presence[rows, None], *in_frame, *4 * likeness.swapaxes(2, 3)]
+        found = named(likenesses(tokens=cloud.tokens is not None), 4 * likeness.swapaxes(2, 3))
+        return found | named(PLACE_IN_FRAME, in_frame) | {PRESENCE: atlas.presence[rows, None]}
 
 
 def _beliefs(search: Search) -> Floats:
@@ -170,9 +180,7 @@ def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[No
             coefficients[fold, index] = full - inverse[:, out] @ np.linalg.solve(
                 inverse[np.ix_(out, out)], full[out]
             )
-    guide = Guide.untrained(
-        [1.0, 0.5, 0.5, *[0.3] * len(ASPECTS), *[0.6] * (len(coefficients[0]) - len(ASPECTS))]
-    )
+    guide = Guide.untrained(naming_priors(tokens=exemplars.tokens.size > 0))
     return [
         Atlas(
             *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean),
@@ -200,7 +208,7 @@ def fit_atlas(
     labelled = []
     for each in evenly(posed, _MOST_SEARCHES):
         yield
-        search = Search(_Naming(atlases[each.specimen.fold], each.specimen.cloud))
+        search = Search(_Naming(atlases[each.specimen.fold], each.specimen.cloud), atlases[0].guide.names)
         labelled.append(LabelledSearch(search, each.partner, each.turn, each.side, each.specimen.fold))
     subsets = np.array([[example.subset != fold for example in labelled] for fold in range(folds + 1)])
     guides = yield from fit_guide(labelled, atlases[0].guide, _STIFFNESS, subsets)

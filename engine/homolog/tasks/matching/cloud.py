@@ -1,22 +1,22 @@
 """An instance's points with everything that matching needs to know about their image."""
 
-import os
-import threading
-from collections import OrderedDict
+import math
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints, Pixels
-from homolog.features import polar
-from homolog.features.dinov2 import PATCH, load_dinov2
+from homolog.features import BUILT_IN, Features, polar
+from homolog.images.cache import MemoryCache
 from homolog.images.loading import ImageLike, load_image
+from homolog.images.pyramid import Pyramid
+from homolog.images.source import image_stamp
 
 TURNED_VIEWS = 8
-_REMEMBERED_POINTS = 6_000
+_REMEMBERED_BYTES = 50 * 2**20
+_OUTSIDE = (124, 116, 104)  # the colour that the networks take for blank
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +24,21 @@ class Cloud:
     points: Complex  # x + iy, centred and of unit size
     frame: Complex  # from the image's centre, as fractions of its width and height
     polar: polar.Polar
-    tokens: Floats | None  # (views, points, 384) unit vectors; view v has v / views of a turn taken out
+    tokens: Floats | None  # (views, points, width) unit vectors; view v has v / views of a turn taken out
     mirrored: "Cloud | None" = None  # the same points in the image flipped left to right
 
     def __len__(self) -> int:
         return len(self.points)
 
+    @property
+    def nbytes(self) -> int:
+        return len(self.sides()) * (self.polar.nbytes + (0 if self.tokens is None else self.tokens.nbytes))
+
     def sides(self) -> list["Cloud"]:
         return [self] if self.mirrored is None else [self, self.mirrored]
 
     def turned_tokens(self, angles: Floats, view: int = 0) -> Floats:
-        """(angles, points, 384) unit vectors with each angle taken out, between the two nearest views."""
+        """(angles, points, width) unit vectors with each angle taken out, between the two nearest views."""
         assert self.tokens is not None
         views = len(self.tokens)
         position = angles * views / (2 * np.pi) + view
@@ -48,23 +52,14 @@ class Describer:
     """How a model looks at images."""
 
     mirror: bool = False
-    views: int = 0  # of DINOv2: none, the upright one, or TURNED_VIEWS
-    features_folder: str | None = None
+    views: int = 0  # by the backbone: none, the upright one, or TURNED_VIEWS
+    features: Features = BUILT_IN
 
     def steps(self, image: ImageLike, points: Floats) -> Generator[None, None, Cloud]:
         """Describe points, n > 0. Recent files are remembered, so retraining looks only at what changed."""
-        if not isinstance(image, str | os.PathLike) or not os.path.isfile(image):
-            return (yield from self._both_sides(load_image(image), points))
-        status = os.stat(image)
-        key = (self, os.path.abspath(image), status.st_mtime_ns, status.st_size, points.tobytes())
-        with _remembered_lock:
-            cloud = _remembered.pop(key, None)
-        cloud = cloud or (yield from self._both_sides(load_image(image), points))
-        with _remembered_lock:
-            _remembered[key] = cloud
-            while sum(map(len, _remembered.values())) > _REMEMBERED_POINTS:
-                _remembered.popitem(last=False)
-        return cloud
+        key = (self, stamp, points.tobytes()) if (stamp := image_stamp(image)) else None
+        cloud = _remembered.get(key) or (yield from self._both_sides(load_image(image), points))
+        return _remembered.put(key, cloud)
 
     def _both_sides(self, pixels: Pixels, points: Floats) -> Generator[None, None, Cloud]:
         other = None
@@ -81,49 +76,36 @@ class Describer:
         if size < 1:  # a single point, or coincident ones, say nothing about the object's size
             size = max(pixels.shape[:2]) / 4
         frame = ((points + 0.5) / pixels.shape[1::-1] - 0.5) @ [1, 1j]
-        views = []
+        views, pyramid = [], Pyramid(pixels, gaussian=True)
         for view in range(self.views):
             yield
-            views.append(self._view(pixels, points, size, view))
+            views.append(self._view(pyramid, points, size, view))
         tokens = np.stack(views) if views else None
         return Cloud(centred / size, frame, polar.describe(pixels, points, size), tokens, mirrored)
 
-    def _view(self, pixels: Pixels, points: Floats, size: float, view: int) -> Floats:
+    def _view(self, pyramid: Pyramid, points: Floats, size: float, view: int) -> Floats:
         """The network's tokens at the points, from a crop with this view's turn taken out."""
-        angle = 2 * np.pi * view / self.views
+        angle, patch = 2 * np.pi * view / self.views, self.features.patch
         turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
         upright = points @ turn.T
         low, high = upright.min(axis=0) - 0.45 * size, upright.max(axis=0) + 0.45 * size
         # Several views share the time that one view has to itself.
-        zoom = PATCH * np.sqrt((600 if self.views == 1 else 220) / np.prod(high - low))
-        grid = np.maximum(np.round((high - low) * zoom / PATCH), 2).astype(int)
-        shift = (grid * PATCH - 1) / 2 - zoom * (low + high) / 2
-        crop = _warp(pixels, np.column_stack([zoom * turn, shift]), zoom, grid * PATCH)
-        tokens = load_dinov2(self.features_folder).tokens(crop)
-        return _unit(_between(tokens, (upright * zoom + shift + 0.5) / PATCH - 0.5))
+        zoom = patch * np.sqrt((600 if self.views == 1 else 220) / np.prod(high - low))
+        grid = np.maximum(np.round((high - low) * zoom / patch), 2).astype(int)
+        shift = (grid * patch - 1) / 2 - zoom * (low + high) / 2
+        back = np.asarray(cv2.invertAffineTransform(np.column_stack([zoom * turn, shift])), dtype=float)
+        level = max(0, math.ceil(math.log2(0.6 / zoom)))
+        tokens = self.features.tokens(pyramid.warp(back, tuple(grid * patch), level, outside=_OUTSIDE))
+        return _unit(_between(tokens, (upright * zoom + shift + 0.5) / patch - 0.5))
 
 
-_remembered: OrderedDict[object, Cloud] = OrderedDict()
-_remembered_lock = threading.Lock()
-
-
-def forget_clouds() -> None:
-    with _remembered_lock:
-        _remembered.clear()
+_remembered: MemoryCache[Cloud] = MemoryCache(_REMEMBERED_BYTES)
+forget_clouds = _remembered.clear
 
 
 def canonical_order(points: Floats) -> Ints:
     """Points are always taken in this order, so that the order they came in cannot matter."""
     return np.lexsort((points[:, 1], points[:, 0]))
-
-
-def _warp(pixels: Pixels, transform: Floats, zoom: float, shape: Any) -> Pixels:
-    source: Any = pixels
-    transform = transform.copy()
-    while zoom < 0.6:  # warpAffine does not average, and would alias
-        source, zoom = cv2.pyrDown(source), zoom * 2
-        transform[:, :2] *= 2
-    return np.asarray(cv2.warpAffine(source, transform, tuple(shape), borderValue=(124, 116, 104)))
 
 
 def _between(grid: Floats, places: Floats) -> Floats:

@@ -74,8 +74,9 @@ def describe_selection(
     training |= dict.fromkeys(evenly(spare, max(_MOST_SPECIMENS - len(training), 0)))
     keys = list(training | dict.fromkeys(key for pair in test for key in (pair.a, pair.b)))
     instances = _thinned([project.instances[key] for key in keys], rng)
-    views = _views(project, folds.pairs, named, settings.mirror) if settings.features == "dinov2" else 0
-    describer = Describer(settings.mirror, views, settings.features_folder)
+    features = settings.chosen_features()
+    views = _views(project, folds.pairs, named, settings.mirror) if features.backbone else 0
+    describer = Describer(settings.mirror, views, features)
     specimens, known = {}, len(unreadable)
     for index, instance in enumerate(instances):
         yield index / len(instances)

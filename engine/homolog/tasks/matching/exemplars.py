@@ -19,7 +19,7 @@ class Exemplars:
     """Half-precision values, so that the model file is small and still gives the same answers."""
 
     descriptors: polar.Polar
-    tokens: Floats  # (N, 384), or (N, 0) without the network
+    tokens: Floats  # (N, width), or (N, 0) without the network
     sharpness: Floats  # of each aspect's kernel; the tokens are a last aspect
 
     @classmethod

@@ -47,14 +47,14 @@ def prepare(
 ) -> Generator[None, None, Prepared]:
     """Learn to search the poses, and leave every training pair searched."""
     folds, labelled, loss = dataset.splits, [], settings.chosen_loss()
+    prior = untrained_guide(names=atlas is not None, tokens=dataset.describer.views > 0)
     for pair, held_out in zip(folds.pairs, folds.held_out, strict=True):
         yield
         (a, b), partner = (specimen.cloud for specimen in dataset.ends(pair)), dataset.truth(pair)
         linked = partner >= 0
         turn, side, _ = similarity(a.points[linked], b.points[partner[linked]], mirror=settings.mirror)
-        search = Search(Linking(a, b, None if atlas is None else (names[a], names[b])))
+        search = Search(Linking(a, b, None if atlas is None else (names[a], names[b])), prior.names)
         labelled.append(LabelledSearch(search, partner, turn, side, held_out))
-    prior = untrained_guide(names=atlas is not None, tokens=dataset.describer.views > 0)
     guides = yield from fit_guide(labelled, prior, _STIFFNESS, folds.subsets)
 
     examples = []

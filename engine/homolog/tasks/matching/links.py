@@ -8,6 +8,16 @@ import numpy as np
 from homolog.arrays import Complex, Floats, Ints
 from homolog.features import polar
 from homolog.tasks.matching.cloud import Cloud
+from homolog.tasks.matching.evidence import (
+    REVERSE_WARPS,
+    SAME_NAME,
+    SAME_VIEW,
+    STILLNESS,
+    TOKENS,
+    Evidence,
+    linking_priors,
+    named,
+)
 from homolog.tasks.matching.search import Guide
 from homolog.tasks.matching.shape import Shape
 
@@ -17,9 +27,7 @@ _NEUTRAL = 0.3
 
 def untrained_guide(*, names: bool, tokens: bool) -> Guide:
     """Geometry and plain descriptor distance: the baseline, and what learning is regularised towards."""
-    return Guide.untrained(
-        [0.0, 0.0, *[0.5] * len(polar.GROUPS), 0.0, 0.0, *[2.0] * tokens, *[0.5, 1.0] * names]
-    )
+    return Guide.untrained(linking_priors(names=names, tokens=tokens))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,23 +55,25 @@ class Linking:
     def _other_shape(self) -> Shape:
         return Shape.generic(self.cloud.points)
 
-    def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> list[Floats]:
+    def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> Evidence:
         """The warps again, from B to A."""
         unmirrored = np.where(sides[:, None], -sources.conj(), sources)
-        return [each.swapaxes(1, 2) for each in self._other_shape.warps(unmirrored, belief.swapaxes(1, 2))]
+        warps = self._other_shape.warps(unmirrored, belief.swapaxes(1, 2))
+        return named(REVERSE_WARPS, (each.swapaxes(1, 2) for each in warps))
 
-    def appearance(self, side: int, angles: Floats, rows: Ints) -> list[Floats]:
+    def appearance(self, side: int, angles: Floats, rows: Ints) -> Evidence:
         a, b = self.a, self.cloud.sides()[side]
         apart = polar.distances(a.polar[:, rows], b.polar, -angles, np.eye(len(polar.GROUPS)))
         # The same view of the same thing is far stronger evidence than a good likeness.
-        evidence = [4 * np.exp(-2 * (apart[group] + apart[group + 3])) for group in (0, 1)]
+        found = named(SAME_VIEW, (4 * np.exp(-2 * (apart[group] + apart[group + 3])) for group in (0, 1)))
+        found |= named(polar.GROUPS, (_TYPICAL - apart) / 2)
         moved = np.abs(a.frame[rows, None] - b.frame) ** 2
-        evidence += [*(_TYPICAL - apart) / 2, 1 / (1 + moved / 0.02**2), 1 / (1 + moved / 0.1**2)]
+        found |= named(STILLNESS, (1 / (1 + moved / reach**2) for reach in (0.02, 0.1)))
         if a.tokens is not None:
             views = len(a.tokens)
             steps = range(0, views, max(views // 4, 1))
             alike = sum(a.tokens[view, rows] @ b.turned_tokens(angles, view).swapaxes(1, 2) for view in steps)
-            evidence.append(4 * (alike / len(steps) - 0.6))
+            found[TOKENS] = 4 * (np.asarray(alike) / len(steps) - 0.6)
         if self.same_name is not None:
-            evidence += [np.log(self.same_name[rows] + 0.01) + 1, self.same_name[rows]]
-        return evidence
+            found |= named(SAME_NAME, (np.log(self.same_name[rows] + 0.01) + 1, self.same_name[rows]))
+        return found

@@ -41,7 +41,7 @@ class Matcher:
     ) -> Generator[None, None, Search]:
         if self.atlas is not None and names is None:
             names = (yield from self.atlas.name_steps(a)), (yield from self.atlas.name_steps(b))
-        return Search(Linking(a, b, names))
+        return Search(Linking(a, b, names), self.guide.names)
 
     def _search(self, search: Search) -> Generator[None, None, Candidates]:
         return Candidates((yield from search.steps(self.guide)), self.guide.weights[-1])
@@ -49,7 +49,8 @@ class Matcher:
     def _fit_by_angle(self, unstarted: Search) -> Floats:
         """By the untrained weights: learned ones may lean on names so much that they ignore the angle."""
         plain = untrained_guide(names=self.atlas is not None, tokens=self.describer.views > 0)
-        return soft_assign(link_scores(unstarted.features, plain.weights[0]))[1].reshape(-1, ROTATIONS)
+        weights = plain.weights[0, [plain.names.index(name) for name in unstarted.names]]
+        return soft_assign(link_scores(unstarted.features, weights))[1].reshape(-1, ROTATIONS)
 
     def match_steps(
         self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats

@@ -8,7 +8,8 @@ from scipy.optimize import linear_sum_assignment
 
 from homolog.arrays import Floats, Ints
 from homolog.structured.ridge import RidgeModel
-from homolog.tasks.matching.search import GEOMETRY_FEATURES, Search, link_scores
+from homolog.tasks.matching.evidence import GEOMETRY
+from homolog.tasks.matching.search import Search, link_scores
 
 SHORTLIST = 5
 
@@ -52,11 +53,8 @@ class Candidates:
         points = search.problem.cloud.points
         apart = np.minimum(np.abs(points[:, None] - points) / 2, 2)
         mass = belief.sum(axis=2, keepdims=True)
-        weights, split = self.guide_weights, GEOMETRY_FEATURES
-        parts = [
-            link_scores(search.features[:, part], weights[part])
-            for part in (slice(split), slice(split, None))
-        ]
+        geometric = np.isin(search.names, GEOMETRY)
+        parts = [link_scores(search.features, self.guide_weights * part) for part in (geometric, ~geometric)]
         columns = [
             belief * search.pose_weights()[:, None, None],
             np.ones(1),

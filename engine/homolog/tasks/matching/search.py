@@ -12,6 +12,7 @@ import numpy as np
 
 from homolog.arrays import Bools, Complex, Floats, Ints
 from homolog.tasks.matching.cloud import Cloud
+from homolog.tasks.matching.evidence import LINK, PLACE, VOTES, WARPS, Evidence, Priors, named
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import fit_weights, soft_assign
 
@@ -23,18 +24,6 @@ _POSE_TEMPERATURE = 2.0  # a pose's links are not independent, so its merit over
 _COARSE_LINKS = 6_000
 _LINKS_FOR_ONE_POSE = 100_000
 
-# Untrained weights of: the link's existence, its place (2), the warps (4), the votes (3) and the second
-# opinion (4). The rows are for the two coarse stages, the first fine one, and all that follow.
-_GEOMETRY = np.array(
-    [
-        [2.0, 0.2, 1.5, *[0] * 11],
-        [2.5, 0.4, 2.0, *[0] * 11],
-        [3.0, 0.6, 2.0, *[0] * 11],
-        [5.0, 0.1, 1.0, 0.2, 0.5, 0.5, 0.7, 1.0, 0.7, 0.1, 0.1, 0.1, 0.1, 0.1],
-    ]
-)
-GEOMETRY_FEATURES = _GEOMETRY.shape[1]
-
 
 class Problem(Protocol):
     """A shape to be found among a cloud's points."""
@@ -45,24 +34,25 @@ class Problem(Protocol):
     @property
     def cloud(self) -> Cloud: ...
 
-    def appearance(self, side: int, angles: Floats, rows: Ints) -> list[Floats]:
-        """All evidence but geometry, on the plain or mirrored side. Each broadcasts to (angles, rows, m)."""
+    def appearance(self, side: int, angles: Floats, rows: Ints) -> Evidence:
+        """All evidence but geometry, on the plain or mirrored side."""
 
-    def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> list[Floats]:
-        """Four more (H, n, m) measures of agreement; `sources` is the shape under each pose."""
+    def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> Evidence:
+        """More measures of agreement; `sources` is the shape under each pose."""
 
 
 @dataclass(frozen=True)
 class Guide:
     """What steers the search."""
 
+    names: tuple[str, ...]  # of the link features
     weights: Floats  # (stages, features)
     rotations: Floats  # (plain or mirrored, evenly spaced angles) log odds, against a uniform circle
 
     @classmethod
-    def untrained(cls, appearance: Sequence[float]) -> "Guide":
-        geometry = _GEOMETRY[np.minimum(np.arange(STAGES), len(_GEOMETRY) - 1)]
-        return cls(np.hstack([geometry, np.tile(appearance, (STAGES, 1))]), np.zeros((2, 1)))
+    def untrained(cls, priors: Priors) -> "Guide":
+        weights = [[each[min(stage, len(each) - 1)] for each in priors.values()] for stage in range(STAGES)]
+        return cls(tuple(priors), np.array(weights), np.zeros((2, 1)))
 
     def pose_odds(self, sides: Ints, angles: Floats) -> Floats:
         grid = np.linspace(0, 2 * np.pi, self.rotations.shape[1], endpoint=False)
@@ -85,8 +75,9 @@ def _rotation_odds(sides: Ints, angles: Floats) -> Floats:
 class Search:
     """One problem's poses, stage by stage. A pose takes the shape's z to turn · z + shift."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, names: tuple[str, ...]) -> None:
         self.problem = problem
+        self.names = names
         self.stage = 0
         sides = len(problem.cloud.sides())
         self.side = np.repeat(np.arange(sides), ROTATIONS)
@@ -137,30 +128,29 @@ class Search:
 
     def _fresh_features(self) -> Floats:
         angles = np.angle(self.turn)
-        seen = {
-            side: self.problem.appearance(side, angles[self.side == side], self.rows)
-            for side in set(self.side.tolist())
-        }
-        count = GEOMETRY_FEATURES + len(seen[self.side[0]])
-        features = np.zeros((len(angles), count, len(self.rows), len(self.problem.cloud)), np.float32)
-        features[:, 0] = 1
-        for side, evidence in seen.items():
+        shape = (len(angles), len(self.names), len(self.rows), len(self.problem.cloud))
+        features = np.zeros(shape, np.float32)
+        for side in set(self.side.tolist()):
             poses = slice(*np.searchsorted(self.side, [side, side + 1]))
-            for index, each in enumerate(evidence, start=GEOMETRY_FEATURES):
-                features[poses, index] = each
+            self._write(features[poses], self.problem.appearance(side, angles[poses], self.rows))
         self._write_geometry(features, context=False)
         return features
 
     def _write_geometry(self, features: Floats, *, context: bool) -> None:
+        shape = self.problem.shape
         targets = (self._points[self.side] - self.shift[:, None]) / self.turn[:, None]
-        evidence = self.problem.shape.placement(targets, self.rows)
+        found = {LINK: np.ones(1), **named(PLACE, shape.placement(targets, self.rows))}
         if context:
-            shape = self.problem.shape
-            evidence += shape.warps(targets, self.belief) + shape.votes(targets, self.belief)
+            found |= named(WARPS, shape.warps(targets, self.belief))
+            found |= named(VOTES, shape.votes(targets, self.belief))
             sources = self.turn[:, None] * shape.points + self.shift[:, None]
-            evidence += self.problem.second_opinion(self.side, sources, self.belief)
-        for index, each in enumerate(evidence, start=1):
-            features[:, index] = each
+            found |= self.problem.second_opinion(self.side, sources, self.belief)
+        self._write(features, found)
+
+    def _write(self, features: Floats, found: Evidence) -> None:
+        for index, name in enumerate(self.names):
+            if name in found:
+                features[:, index] = found[name]
 
     def _refit(self) -> None:
         """The similarity that best explains the beliefs, held gently to the last one."""
@@ -235,7 +225,8 @@ def fit_guide(
     """
     sides, angles = np.array([each.side for each in labelled]), np.angle([each.turn for each in labelled])
     guides = [
-        Guide(prior.weights.copy(), _rotation_odds(sides[subset], angles[subset])) for subset in subsets
+        Guide(prior.names, prior.weights.copy(), _rotation_odds(sides[subset], angles[subset]))
+        for subset in subsets
     ]
     for stage in range(STAGES):
         taught = [

@@ -2,6 +2,19 @@
 
 Points are complex numbers, so that a rotation with a scale is one product. `targets` are the other
 side's points, brought into the shape's frame by each of H poses: (H, m). Evidence is (H, n, m).
+
+Point i of the shape lies at z_i + u_i, where the displacements u are Gaussian. Each kind of evidence
+predicts a place μ for point i, with covariance S, and rates target t by d² = (t − μ)ᵀ S⁻¹ (t − μ):
+
+    placement   μ = z_i, and S is the point's own spread.
+    warps       μ = z_i + E[u_i | the other links]. The soft links put each point k at a mean displacement
+                v_k with variance D_k. With P = (C + D)⁻¹, for the covariance C of an affine or a smooth
+                displacement, leaving i out gives  μ = z_i + v_i − (Pv)_i / P_ii  and  S = 2 (1 / P_ii − D_i).
+    votes       μ = t_l + z_i − z_k, for a neighbour k whose likely partner is t_l; S is that edge's spread.
+                The neighbour's vote is Σ_l belief(k, l) · (1 + d² / 6)⁻³.
+
+Placements and warps give −log(1 + d² / c), at a sharp and a broad c. These heavy tails keep one stray
+point from outweighing the rest.
 """
 
 from dataclasses import dataclass

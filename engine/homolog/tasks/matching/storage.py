@@ -3,12 +3,12 @@
 import numpy as np
 
 from homolog.arrays import State
-from homolog.features import polar
-from homolog.features.dinov2 import WIDTH
+from homolog.features import Features, polar
 from homolog.structured.ridge import RidgeModel
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer
 from homolog.tasks.matching.confidence import Confidence
+from homolog.tasks.matching.evidence import Priors, linking_priors, naming_priors
 from homolog.tasks.matching.exemplars import Exemplars
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer, Scorer
@@ -32,6 +32,7 @@ def matcher_state(matcher: Matcher) -> State:
         "views": np.array(matcher.describer.views),
         "noise": matcher.confidence.noise,
         "calibration": matcher.confidence.calibration,
+        **matcher.describer.features.state(),
         **_guide_state(matcher.guide),
     }
     if isinstance(matcher.scorer, LinearScorer):
@@ -48,43 +49,51 @@ def matcher_state(matcher: Matcher) -> State:
     return state
 
 
-def matcher_from_state(state: State, *, mirror: bool, features_folder: str | None) -> Matcher:
+def matcher_from_state(state: State, *, mirror: bool, features: Features) -> Matcher:
     """Arrays that are missing or do not fit together raise LookupError, TypeError or ValueError."""
-    if not all(np.isfinite(array).all() for array in state.values()):
+    if not all(np.isfinite(array).all() for array in state.values() if array.dtype.kind != "U"):
         raise ValueError("a weight is not a number")
     scorer: Scorer
     if "weights" in state:
         scorer = LinearScorer(state["weights"])
     else:
         scorer = RidgeScorer(RidgeModel.from_state(section("ridge", state)), *map(float, state["losses"]))
-    atlas = None
+    atlas, tokens = None, int(state["views"]) > 0
     if arrays := section("atlas", state):
         atlas = Atlas(
             shape=Shape(**section("shape", arrays)),
             frame=Shape(**section("frame", arrays)),
             exemplars=Exemplars.from_state(section("looks", arrays)),
-            guide=Guide(arrays["stages"], arrays["rotations"]),
+            guide=_guide(arrays, naming_priors(tokens=tokens)),
             **{name: arrays[name] for name in _ATLAS},
         )
-    describer = Describer(mirror, int(state["views"]), features_folder)
-    guide = Guide(state["stages"], state["rotations"])
+    describer = Describer(mirror, int(state["views"]), features.as_stored(state))
+    guide = _guide(state, linking_priors(names=atlas is not None, tokens=tokens))
     matcher = Matcher(describer, atlas, guide, scorer, Confidence(state["noise"], state["calibration"]))
     _try_out(matcher)
     return matcher
 
 
 def _guide_state(guide: Guide) -> State:
-    return {"stages": guide.weights, "rotations": guide.rotations}
+    return {"evidence": np.array(guide.names), "stages": guide.weights, "rotations": guide.rotations}
+
+
+def _guide(state: State, known: Priors) -> Guide:
+    """Version 1 named no features. It had the first of those that are known now, in their order."""
+    names = state["evidence"].tolist() if "evidence" in state else list(known)[: state["stages"].shape[1]]
+    if not set(names) <= set(known):
+        raise ValueError("an unknown link feature")
+    return Guide(tuple(names), state["stages"], state["rotations"])
 
 
 def _try_out(matcher: Matcher) -> None:
     """Match three blank points, which uses every array, so that a damaged file fails now and not later."""
-    views = matcher.describer.views
+    views, width = matcher.describer.views, matcher.describer.features.width
     if not 0 <= views <= 64:
         raise ValueError("an impossible number of views")
     points = np.exp(2j * np.arange(3))
     descriptors = np.zeros((len(polar.GROUPS), 3, polar.CHANNELS, polar.HARMONICS), np.complex64)
-    cloud = Cloud(points, points, descriptors, np.zeros((views, 3, WIDTH), np.float32) if views else None)
+    cloud = Cloud(points, points, descriptors, np.zeros((views, 3, width), np.float32) if views else None)
     with np.errstate(over="raise", divide="raise", invalid="raise"):
         candidates = matcher.candidates(cloud, cloud)
         confidence = matcher.confidence(candidates, matcher.scorer, matcher.scorer.decode(candidates)[0])

@@ -1,0 +1,66 @@
+"""The link features by name, with their untrained weights in log odds. Models store these names."""
+
+from collections.abc import Iterable, Mapping
+
+from homolog.arrays import Floats
+from homolog.features import polar
+
+Evidence = dict[str, Floats]
+"""Each value broadcasts to (poses, n, m)."""
+Priors = Mapping[str, tuple[float, ...]]
+"""A weight for each stage of the search. The last one given holds for all later stages."""
+
+LINK = "link"  # always 1, so its weight is what leaving two points unmatched costs
+WARPS = ("affine map, sharp", "affine map, broad", "smooth warp, sharp", "smooth warp, broad")
+VOTES = ("neighbours' votes", "neighbours' veto", "stiffest edge")
+PLACE = ("place, sharp", "place, broad")
+REVERSE_WARPS = tuple(f"reverse {name}" for name in WARPS)
+IN_FRAME = tuple(f"{name} in the frame" for name in (*VOTES, WARPS[2]))
+SAME_VIEW = ("same view, near", "same view, middle")
+STILLNESS = ("unmoved, sharp", "unmoved, broad")
+TOKENS = "network tokens"
+SAME_NAME = ("same name, log", "same name")
+PRESENCE = "presence"
+PLACE_IN_FRAME = tuple(f"{name} in the frame" for name in PLACE)
+ASPECTS = ("edges", "contrast", "colour", "other points")
+ALL_ASPECTS = "all aspects"
+
+GEOMETRY = (LINK, *PLACE, *WARPS, *VOTES, *REVERSE_WARPS, *IN_FRAME)
+
+
+def named(names: Iterable[str], values: Iterable[Floats]) -> Evidence:
+    return dict(zip(names, values, strict=True))
+
+
+def _geometry(second_opinion: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
+    """Evidence from the other links counts from the fourth stage, when there are links to hear from."""
+    context = dict(zip(WARPS + VOTES, (0.2, 0.5, 0.5, 0.7, 1.0, 0.7, 0.1), strict=True))
+    context |= dict.fromkeys(second_opinion, 0.1)
+    return {
+        LINK: (2.0, 2.5, 3.0, 5.0),
+        PLACE[0]: (0.2, 0.4, 0.6, 0.1),
+        PLACE[1]: (1.5, 2.0, 2.0, 1.0),
+        **{name: (0, 0, 0, weight) for name, weight in context.items()},
+    }
+
+
+def linking_priors(*, names: bool, tokens: bool) -> Priors:
+    """For a link between two points: geometry and plain descriptor distance."""
+    weights = dict.fromkeys(SAME_VIEW, 0.0) | dict.fromkeys(polar.GROUPS, 0.5) | dict.fromkeys(STILLNESS, 0.0)
+    if tokens:
+        weights[TOKENS] = 2.0
+    if names:
+        weights |= dict(zip(SAME_NAME, (0.5, 1.0), strict=True))
+    return _geometry(REVERSE_WARPS) | {name: (weight,) for name, weight in weights.items()}
+
+
+def likenesses(*, tokens: bool) -> tuple[str, ...]:
+    """What the atlas compares a point with its exemplars by."""
+    return (*ASPECTS, *[TOKENS] * tokens, ALL_ASPECTS)
+
+
+def naming_priors(*, tokens: bool) -> Priors:
+    """For a link between a landmark of the atlas and a point."""
+    weights = {PRESENCE: 1.0} | dict.fromkeys(PLACE_IN_FRAME, 0.5)
+    weights |= {name: 0.3 if name in ASPECTS else 0.6 for name in likenesses(tokens=tokens)}
+    return _geometry(IN_FRAME) | {name: (weight,) for name, weight in weights.items()}

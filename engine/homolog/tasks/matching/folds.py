@@ -1,3 +1,0 @@
-from homolog.learning.folds import evenly
-
-__all__ = ["evenly"]

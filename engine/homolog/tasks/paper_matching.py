@@ -1,3 +1,0 @@
-from homolog.tasks.matching.paper import PaperMatcher
-
-__all__ = ["PaperMatcher"]
