@@ -10,6 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
+from homolog.geometry.fits import Mirror, Similarity, fit_similarity
+from homolog.geometry.positions import mean_of_known
+from homolog.geometry.procrustes import superimpose
 from homolog.learning.folds import evenly
 from homolog.learning.progress import finish
 from homolog.tasks.matching.cloud import Cloud
@@ -23,7 +26,7 @@ from homolog.tasks.matching.evidence import (
     naming_priors,
 )
 from homolog.tasks.matching.exemplars import Exemplars
-from homolog.tasks.matching.search import Guide, LabelledSearch, Search, fit_guide, similarity
+from homolog.tasks.matching.search import Guide, LabelledSearch, Search, fit_guide, turn_on_side
 from homolog.tasks.matching.shape import Shape
 
 MOST_NAMES = 200
@@ -111,40 +114,34 @@ class _Posed:
         return self.specimen.cloud.sides()[self.side]
 
 
-def _pose(specimen: Specimen, partner: Ints, mean: Complex) -> _Posed:
-    shared = (partner >= 0) & ~np.isnan(mean)
-    sides = specimen.cloud.sides()
-    turn, side, _ = similarity(mean[shared], sides[0].points[partner[shared]], mirror=len(sides) > 1)
-    points = np.where(partner >= 0, sides[side].points[partner], np.nan)
-    source, target = mean[shared] - mean[shared].mean(), points[shared] - points[shared].mean()
-    turn *= (np.linalg.norm(target) + 1e-6) / (np.linalg.norm(source) + 1e-6) / abs(turn)
-    return _Posed(
-        specimen, partner, side, turn, (points - points[shared].mean()) / turn + mean[shared].mean()
-    )
+def _usual_mean(aligned: Complex, poses: Similarity) -> Complex:
+    """The mean shape, centred and sized as a cloud is, and standing as the specimens usually do."""
+    counts = np.isfinite(aligned).sum(axis=0)
+    mean = mean_of_known(aligned) - np.nanmean(aligned)
+    mean /= np.sqrt(np.nansum(counts * np.abs(mean) ** 2) / counts.sum()) + 1e-9
+    return np.asarray(mean * np.exp(1j * np.angle(np.sum(turn_on_side(poses) / abs(poses.turn)))))
 
 
 def _align(specimens: Sequence[Specimen], names: Sequence[str]) -> tuple[list[_Posed], Complex]:
-    """Generalised Procrustes analysis that grows from the fullest specimen, as others may lack any name."""
-    partners = []
-    for specimen in specimens:
-        index = {name: place for place, name in enumerate(specimen.names)}
-        partners.append(np.array([index.get(name, -1) for name in names]))
-    first = int(np.argmax([(partner >= 0).sum() for partner in partners]))
-    mean = np.where(partners[first] >= 0, specimens[first].cloud.points[partners[first]], np.nan)
-    for remaining in reversed(range(4)):
-        posed = [
-            _pose(specimen, partner, mean)
-            for specimen, partner in zip(specimens, partners, strict=True)
-            if ((partner >= 0) & ~np.isnan(mean)).sum() >= min(2, (partners[first] >= 0).sum())
-        ]
-        if remaining:
-            aligned = np.array([each.aligned for each in posed])
-            counts = (~np.isnan(aligned)).sum(axis=0)
-            mean = np.where(counts > 0, np.nansum(aligned, axis=0) / np.maximum(counts, 1), np.nan)
-            # The mean shape is centred and sized as a cloud is, and stands as the specimens usually do.
-            mean -= np.nansum(aligned) / counts.sum()
-            mean /= np.sqrt(np.nansum(counts * np.abs(mean) ** 2) / counts.sum()) + 1e-9
-            mean *= np.exp(1j * np.angle(sum(each.turn / abs(each.turn) for each in posed)))
+    """The specimens that share enough names with the mean shape, each in its frame, and that mean."""
+    indices = [{name: place for place, name in enumerate(each.names)} for each in specimens]
+    partners = np.array([[index.get(name, -1) for name in names] for index in indices])
+    points = [each.cloud.points[partner] for each, partner in zip(specimens, partners, strict=True)]
+    shapes, fewest = np.where(partners >= 0, points, np.nan), min(2, (partners >= 0).sum(axis=1).max())
+    mirror: Mirror = "never" if specimens[0].cloud.mirrored is None else "if better"
+    mean, poses, aligned, _ = superimpose(
+        shapes,
+        fit=lambda mean, shapes, _: fit_similarity(mean, shapes, mirror=mirror, keep_size=True),
+        average=_usual_mean,
+        start=lambda fullest: fullest,
+        fewest_shared=fewest,
+        rounds=3,
+    )
+    turns = turn_on_side(poses)
+    posed = [
+        _Posed(specimens[row], partners[row], int(poses.mirrored[row]), complex(turns[row]), aligned[row])
+        for row in np.flatnonzero(np.isfinite(shapes + mean).sum(axis=1) >= fewest).tolist()
+    ]
     return posed, np.nan_to_num(mean)
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from homolog.arrays import Ints
 from homolog.errors import ImageError
+from homolog.geometry.fits import fit_similarity
 from homolog.learning.folds import evenly
 from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.settings import Settings
 from homolog.tasks.matching.atlas import Specimen, recurring_names
 from homolog.tasks.matching.cloud import TURNED_VIEWS, Describer, canonical_order
 from homolog.tasks.matching.measures import true_partners
-from homolog.tasks.matching.search import similarity
 from homolog.tasks.matching.selection import Selection, select, unreadable_images
 from homolog.tasks.matching.splits import Splits, choose_pairs, image_folds
 
@@ -134,5 +134,6 @@ def _views(project: Project, pairs: Sequence[Pair], named: Sequence[Instance], m
                 np.array([complex(*project.instances[key].labels[n][:2]) for n in links])
                 for key in (pair.a, pair.b)
             )
-            angles.append(abs(np.angle(similarity(a, b, mirror=mirror)[0], deg=True)))
+            fit = fit_similarity(a, b, mirror="if better" if mirror else "never")
+            angles.append(abs(np.angle(fit.turn, deg=True)))
     return TURNED_VIEWS if angles and np.quantile(angles, 0.85) > 45 else 1

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from homolog.arrays import Floats, Ints
+from homolog.geometry.fits import Mirror, fit_similarity
 from homolog.project import Pair
 from homolog.settings import Settings
 from homolog.tasks.matching.atlas import Atlas, fit_atlas
@@ -19,7 +20,7 @@ from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.measures import link_counts
 from homolog.tasks.matching.ridge_learner import RidgeLearner
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
-from homolog.tasks.matching.search import LabelledSearch, Search, fit_guide, similarity
+from homolog.tasks.matching.search import LabelledSearch, Search, fit_guide, turn_on_side
 from homolog.tasks.matching.ssvm_learner import SsvmLearner
 
 _STIFFNESS = 1.0  # of the pull towards the untrained weights
@@ -52,7 +53,9 @@ def prepare(
         yield
         (a, b), partner = (specimen.cloud for specimen in dataset.ends(pair)), dataset.truth(pair)
         linked = partner >= 0
-        turn, side, _ = similarity(a.points[linked], b.points[partner[linked]], mirror=settings.mirror)
+        mirror: Mirror = "if better" if settings.mirror else "never"
+        fit = fit_similarity(a.points[linked], b.points[partner[linked]], mirror=mirror)
+        turn, side = complex(turn_on_side(fit)), int(fit.mirrored)
         search = Search(Linking(a, b, None if atlas is None else (names[a], names[b])), prior.names)
         labelled.append(LabelledSearch(search, partner, turn, side, held_out))
     guides = yield from fit_guide(labelled, prior, _STIFFNESS, folds.subsets)

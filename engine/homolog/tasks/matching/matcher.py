@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from homolog.arrays import Floats, Ints
+from homolog.geometry.fits import fit_robust_similarity
 from homolog.images.loading import ImageLike
 from homolog.learning.progress import finish
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.links import Linking, untrained_guide
-from homolog.tasks.matching.matches import Matches, fit_similarity
+from homolog.tasks.matching.matches import Matches
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
 from homolog.tasks.matching.search import ROTATIONS, Guide, Search, link_scores
 from homolog.tasks.matching.soft import soft_assign
@@ -92,7 +93,8 @@ def _transform(
         turn *= target.std() / source.std()
     shift, linked = target.mean() - turn * source.mean(), partner >= 0
     if linked.any():
-        turn, shift = fit_similarity(source[linked], target[partner[linked]], confidence[linked], turn)
+        weights = confidence[linked] + 1e-6
+        turn, shift, *_ = fit_robust_similarity(source[linked], target[partner[linked]], weights, usual=turn)
     matrix = np.array([[flip * turn.real, -turn.imag, shift.real], [flip * turn.imag, turn.real, shift.imag]])
     return complex(turn), matrix
 

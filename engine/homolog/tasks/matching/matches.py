@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from homolog.arrays import Complex, Floats, Ints
+from homolog.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +35,3 @@ class Matches:
         return cls(
             np.full(n, -1), np.ones(n), 0.0, 1.0, False, np.eye(2, 3), np.zeros((n, m)), *np.zeros((2, 0))
         )
-
-
-def fit_similarity(
-    source: Complex, target: Complex, weights: Floats, fallback: complex
-) -> tuple[complex, complex]:
-    """Turn and shift with target ≈ turn · source + shift, unmoved by a few wrong links."""
-    turn, trust = fallback, weights + 1e-6
-    for _ in range(6):
-        here, there = np.average(source, weights=trust), np.average(target, weights=trust)
-        energy = trust @ np.abs(source - here) ** 2
-        product = trust @ ((source - here).conj() * (target - there))
-        if energy > 1e-9 and abs(product) > 1e-9:
-            turn = product / energy
-        shift = there - turn * here
-        misfit = np.abs(turn * source + shift - target)
-        trust = (weights + 1e-6) / (1 + (misfit / (2 * np.median(misfit) + 1e-6)) ** 2)
-    return complex(turn), complex(shift)

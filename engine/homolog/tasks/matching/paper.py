@@ -18,6 +18,7 @@ from scipy.optimize import linear_sum_assignment
 
 from homolog.arrays import Floats, Ints, State
 from homolog.errors import ModelError
+from homolog.geometry.fits import fit_robust_similarity
 from homolog.images.loading import ImageLike, load_image
 from homolog.project import Instance
 from homolog.structured.losses import Loss
@@ -33,7 +34,7 @@ from homolog.structured.ssvm import (
     sample_matchings,
 )
 from homolog.tasks.matching.cloud import canonical_order
-from homolog.tasks.matching.matches import Matches, fit_similarity
+from homolog.tasks.matching.matches import Matches
 
 FEATURES = 129
 SIFT_SCALE = 5.0
@@ -160,13 +161,13 @@ class PaperMatcher:
         shares = np.mean(drawn[:, :, None] == np.arange(len(points_b)), axis=0)
         linked = partner >= 0
         source, target = points_a[linked] @ [1, 1j], points_b[partner[linked]] @ [1, 1j]
-        turn, shift = fit_similarity(source, target, confidence[linked], 1 + 0j)
+        turn, shift, *_ = fit_robust_similarity(source, target, confidence[linked])
         back_a, back_b = np.argsort(order_a), np.argsort(order_b)
         return Matches(
             np.where(linked, order_b[partner], -1)[back_a],
             confidence[back_a],
             float(np.angle(turn, deg=True)),
-            abs(turn),
+            float(abs(turn)),
             False,
             np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]]),
             shares[np.ix_(back_a, back_b)],

@@ -11,6 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from homolog.arrays import Bools, Complex, Floats, Ints
+from homolog.geometry.fits import Similarity, refit_to_beliefs
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.evidence import LINK, PLACE, VOTES, WARPS, Evidence, Priors, named
 from homolog.tasks.matching.shape import Shape
@@ -158,17 +159,7 @@ class Search:
         firmness = 1 / np.einsum("kaa->k", shape.spread[self.rows])
         belief = self.belief * (firmness / firmness.mean())[:, None]
         source, target = shape.points[self.rows], self._points[self.side]
-        by_row, by_column = belief.sum(axis=2), belief.sum(axis=1)
-        mass = by_row.sum(axis=1) + 1e-3
-        source_mean = by_row @ source / mass
-        target_mean = ((by_column * target).sum(axis=1) + 1e-3 * self.shift) / mass
-        source, target = source - source_mean[:, None], target - target_mean[:, None]
-        partners = (belief @ target.view(float).reshape(*target.shape, 2)).view(complex)[..., 0]
-        direction = (partners * source.conj()).sum(axis=1) + 0.1 * self.turn
-        # A ratio of spreads, because least squares shrinks the scale wherever the beliefs are vague.
-        spreads = (by_column * np.abs(target) ** 2).sum(axis=1), (by_row * np.abs(source) ** 2).sum(axis=1)
-        self.turn = np.sqrt((spreads[0] + 0.1) / (spreads[1] + 0.1)) * np.exp(1j * np.angle(direction))
-        self.shift = target_mean - self.turn * source_mean
+        self.turn, self.shift = refit_to_beliefs(source, target, belief, self.turn, self.shift)
 
     def _prune(self) -> None:
         links = len(self.problem.shape.points) * len(self.problem.cloud)
@@ -189,19 +180,9 @@ def link_scores(features: Floats, weights: Floats) -> Floats:
     return np.asarray(weights.astype(np.float32) @ flat).reshape(len(features), *features.shape[2:])
 
 
-def similarity(source: Complex, target: Complex, *, mirror: bool) -> tuple[complex, int, float]:
-    """Least-squares turn between linked points, the side of the target that fits better, and the misfit."""
-    source, target = source - source.mean(), target - target.mean()
-    fits = [complex(np.vdot(source, side)) for side in ([target, -target.conj()] if mirror else [target])]
-    side = int(np.argmax(np.abs(fits)))
-    energy = float(np.vdot(source, source).real)
-    if energy < 1e-12 or abs(fits[side]) < 1e-12:
-        return 1 + 0j, 0, 1.0
-    return (
-        fits[side] / energy,
-        side,
-        1 - abs(fits[side]) ** 2 / (energy * float(np.vdot(target, target).real)),
-    )
+def turn_on_side(fit: Similarity) -> Complex:
+    """A fit's turn as the search counts it, which flips the cloud and not the shape."""
+    return np.where(fit.mirrored, fit.turn.conj(), fit.turn)
 
 
 @dataclass(frozen=True, eq=False)

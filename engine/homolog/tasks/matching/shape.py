@@ -23,6 +23,7 @@ from functools import cached_property
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
+from homolog.geometry.positions import as_points, mean_of_known
 
 NEIGHBOURS = 6
 _CANDIDATES = 2  # partners of a neighbour that get a vote
@@ -52,9 +53,8 @@ class Shape:
         """The shape of aligned (examples, n) points, NaN where absent, shrunk towards the generic one."""
         seen = ~np.isnan(examples)
         counts = seen.sum(axis=0)
-        points = np.where(counts > 0, np.nansum(examples, axis=0) / np.maximum(counts, 1), fallback)
-        moves = np.where(seen, examples - points, 0)
-        xy = np.stack([moves.real, moves.imag], axis=-1)
+        points = np.where(counts > 0, mean_of_known(examples), fallback)
+        xy = as_points(np.where(seen, examples - points, 0))
         both = seen.T.astype(float) @ seen
         covariance, apart = _generic_covariance(points)
         # The generic model is scaled to this shape's suppleness, but few examples can't show it is stiff.
