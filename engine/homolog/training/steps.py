@@ -1,12 +1,12 @@
-"""The run from start to end."""
+"""The order of a run. Each task fits itself; this puts their results in one model."""
 
 import logging
 from collections.abc import Generator, Iterator
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
 
 from homolog.errors import InputError
-from homolog.learning.progress import finish
+from homolog.images.cache import clear_memory_caches
+from homolog.learning.progress import between, forward, yielding
 from homolog.model import Model
 from homolog.project import Project
 from homolog.settings import Settings
@@ -14,9 +14,10 @@ from homolog.structured.losses import Loss
 from homolog.tasks.matching.cloud import forget_clouds
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.selection import PAIRED_BY_NAME, select, unreadable_images
-from homolog.tasks.placing.studies import CACHE as VIEW_CACHE
-from homolog.training.placing import Placing, learn_placing
-from homolog.training.records import Progress, Recorder
+from homolog.tasks.placing import Placing, forget_views, learn_placing
+from homolog.training.records import Progress
+
+_PLACING_SHARE = 0.2  # of a run's time
 
 
 def train(
@@ -25,18 +26,67 @@ def train(
     loss: str | Loss | None = None,
     features: str = "sift",
     seed: int = 0,
-    **options: Any,
+    *,
+    mirror: bool = False,
+    place: bool = True,
+    objective: str | None = None,
+    preset: str | None = None,
+    kernel: str = "gaussian",
+    regularisation: str = "auto",
+    features_folder: str | None = None,
+    **unknown: object,
 ) -> Model:
-    """Train on a project's labelled pairs; one is enough.
+    """Learn to match and to place from a project's labels. What had to be skipped is logged as a warning.
 
-    `method` is "ssvm" or "krr", `features` is "sift" or "dinov2", and `loss` is a key of `LOSSES` or a
-    loss. docs/python.md lists the other options. Whatever had to be skipped is logged as a warning.
+    Parameters
+    ----------
+    project : Project
+        From `read_labels`. One labelled pair is enough.
+    method : {"ssvm", "krr"}
+        The latent structured SVM, or kernel ridge.
+    loss : str or Loss, optional
+        A key of `LOSSES`, or a loss. By default, the learner's own.
+    features : {"sift", "dinov2"}
+        The built-in descriptors, or a pretrained network.
+    seed : int
+        The same labels, settings and seed give the same model.
+    mirror : bool
+        Whether an object may appear as its mirror image.
+    place : bool
+        Whether to learn `Model.place` too.
+    objective : {"margin", "slack", "sampled"}, optional
+        How the SSVM's margin grows with the loss.
+    preset : {"paper"}, optional
+        The features and steps of Bello and Honorio (2018).
+    kernel : {"gaussian", "laplacian", "linear"}
+        Of kernel ridge.
+    regularisation : {"auto", "n^-1/4", "n^-1/2"}
+        Kernel ridge's λ: chosen by validation, or by one of the theory's schedules.
+    features_folder : path, optional
+        Where the network's weights are, in place of the download.
+
+    Raises
+    ------
+    InputError, TrainingError, ImageError
+        For an unknown option or value; if nothing is labelled; if no labelled image can be read.
     """
     if not isinstance(project, Project):
         raise InputError("train needs a project: call homolog.read_labels on the label file first.")
-    if unknown := sorted(options.keys() - {each.name for each in fields(Settings)}):
-        raise InputError(f"train has no option {unknown[0]!r}. Check its spelling.")
-    settings = Settings(method, loss, features, seed, **options)
+    if unknown:
+        raise InputError(f"train has no option {min(unknown)!r}. Check its spelling.")
+    settings = Settings(
+        method,
+        loss,
+        features,
+        seed,
+        objective,
+        preset,
+        mirror,
+        kernel,
+        regularisation,
+        place,
+        features_folder,
+    )
     last = next(each for each in train_steps(project, settings, learning_curve=False) if each.done)
     assert last.model is not None and last.report is not None
     log = logging.getLogger("homolog")
@@ -54,36 +104,40 @@ def train_steps(
 
     `placer_first` is for someone who waits for suggestions rather than links. The model is the same.
     """
-    recorder = Recorder()
-    placing_stage = _fit_placer(project, settings, recorder)
-    placing = (yield from placing_stage) if placer_first else None
-    start, matcher, report = recorder.latest.fraction, None, None
+    last, placing = Progress(), None
+    if placer_first:
+        last, placing = yield from _place(project, settings, last)
+    start = last.fraction
     for each in matching_steps(project, settings, learning_curve=learning_curve):
-        if each.matcher and each.report and (each.matcher is not matcher or each.report is not report):
-            matcher, report = each.matcher, each.report
-            recorder.publish(Model(settings, matcher), report)
-        recorder.latest = replace(
-            recorder.latest, stage=each.stage, fraction=start + 0.8 * each.fraction, curves=each.curves
-        )
-        yield recorder.latest
-    placing = placing or (yield from placing_stage)
-    assert recorder.latest.model is not None and recorder.latest.report is not None
-    recorder.publish(*placing.explained_in(recorder.latest.model, recorder.latest.report))
-    yield replace(recorder.latest, stage="Done", fraction=1.0, done=True)
+        if each.matcher and each.report and not (last.model and each.report is last.report):
+            model = Model(settings, each.matcher, last.placer, report=each.report.to_json())
+            last = replace(last, model=model, report=each.report)
+        fraction = start + (1 - _PLACING_SHARE) * each.fraction
+        yield (last := replace(last, stage=each.stage, fraction=fraction, curves=each.curves))
+    if placing is None:
+        last, placing = yield from _place(project, settings, last)
+    assert last.model is not None and last.report is not None
+    report = replace(
+        last.report, notes=last.report.notes + placing.notes, skipped=last.report.skipped + placing.skipped
+    )
+    model = replace(last.model, placer=placing.placer, why_no_placer=placing.reason, report=report.to_json())
+    yield replace(last, stage="Done", fraction=1.0, model=model, report=report, done=True)
 
 
 def forget_images() -> None:
     """Free what training keeps of its images to make the next run quick."""
+    clear_memory_caches()
     forget_clouds()
-    VIEW_CACHE.clear()
+    forget_views()
 
 
-def _fit_placer(
-    project: Project, settings: Settings, recorder: Recorder
-) -> Generator[Progress, None, Placing]:
-    steps = learn_placing(
-        select(project, finish(unreadable_images(project))).instances, project.names, settings
+def _place(
+    project: Project, settings: Settings, last: Progress
+) -> Generator[Progress, None, tuple[Progress, Placing]]:
+    last, end = replace(last, stage="Learning to place keypoints"), last.fraction + _PLACING_SHARE
+    unreadable = yield from yielding(last, unreadable_images(project))
+    steps = learn_placing(select(project, unreadable).instances, project.names, settings)
+    placing = yield from forward(
+        between(last.fraction, end, steps), lambda done: replace(last, fraction=done)
     )
-    placing = yield from recorder.during("Learning to place keypoints", 0.2, steps)
-    recorder.latest = replace(recorder.latest, placer=placing.placer)
-    return placing
+    return replace(last, fraction=end, placer=placing.placer), placing

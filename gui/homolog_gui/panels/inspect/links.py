@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats
-from homolog.geometry.warp import fit_similarity
+from homolog.geometry.warp import fit_matrix
 from homolog.reports.links import Link, PairLinks, labelled_links, predicted_links
 from homolog_gui.panels.inspect.patches import RUNNERS_UP, PatchView, cut_patch
 from homolog_gui.state.history import Change
@@ -181,7 +181,7 @@ class LinksTab(QWidget):
 
     def _turn(self, found: PairLinks) -> Floats:
         prediction = self._document.prediction
-        return (prediction.matches.transform if prediction else fit_similarity(*found.ends()))[:, :2]
+        return (prediction.matches.transform if prediction else fit_matrix(*found.ends()))[:, :2]
 
     def _runners_up(self, link: Link) -> dict[str, str]:
         """The points of B that the model liked next best, each with its probability as text."""

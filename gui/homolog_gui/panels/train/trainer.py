@@ -12,10 +12,8 @@ from homolog.reports.runs import settings_title
 from homolog.settings import Settings
 from homolog.training import Progress, forget_images, make_run, train_steps
 from homolog_gui.state.features import FeatureFinder
-from homolog_gui.state.jobs import Job
+from homolog_gui.state.jobs import Job, Lane
 from homolog_gui.state.workspace import Workspace
-
-LANE = "training"
 
 
 class Trainer(QObject):
@@ -65,7 +63,7 @@ class Trainer(QObject):
     def cancel(self) -> None:
         """Discard the run, and go back to the model from before it."""
         self._finder.cancel()
-        self._jobs.cancel(LANE)
+        self._jobs.cancel(Lane.TRAINING)
 
     def _begin(self, settings: Settings, features_folder: str | None) -> None:
         document = self._document
@@ -77,7 +75,7 @@ class Trainer(QObject):
             train_steps(
                 self._snapshot, settings, learning_curve=not self._automatic, placer_first=self._automatic
             ),
-            lane=LANE,
+            lane=Lane.TRAINING,
             on_progress=self._on_progress,
             on_finished=self._on_trained,
             on_failed=self._on_failed,
@@ -107,7 +105,7 @@ class Trainer(QObject):
         self._jobs.call(
             "Training",
             partial(make_run, self._snapshot, progress, title + " (stopped)" * (not progress.done)),
-            lane=LANE,
+            lane=Lane.TRAINING,
             on_finished=partial(self._keep, progress.model),
             on_failed=self._on_failed,
             on_cancelled=self._discard,
