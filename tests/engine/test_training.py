@@ -8,12 +8,12 @@ import pytest
 import homolog
 from dinov2_support import write_tiny_dinov2
 from homolog.errors import ImageError, InputError, ModelError, TrainingError
+from homolog.images.cache import clear_memory_caches
 from homolog.model.file import from_bytes, to_bytes
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.settings import Settings
 from homolog.structured import DistanceLoss
-from homolog.tasks.matching.cloud import forget_clouds
 from homolog.training import labels_digest, make_run, train_steps
 from homolog.training.evaluation import evaluate_steps, f1
 
@@ -171,7 +171,7 @@ def test_the_baseline_follows_a_correction(leaves):
     shifted = dict(zip(victim.labels, [*victim.labels.values()][::-1], strict=True))
     spoiled = relabelled(project, lambda each: shifted if each is victim else each.labels)
     remembered = run(spoiled)[-1].report.baseline
-    forget_clouds()
+    clear_memory_caches()
     assert remembered == run(spoiled)[-1].report.baseline != before
 
 

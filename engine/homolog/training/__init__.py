@@ -2,6 +2,6 @@
 
 from homolog.training.records import Progress, Report
 from homolog.training.runs import labels_digest, make_run
-from homolog.training.steps import forget_images, train, train_steps
+from homolog.training.steps import train, train_steps
 
-__all__ = ["Progress", "Report", "forget_images", "labels_digest", "make_run", "train", "train_steps"]
+__all__ = ["Progress", "Report", "labels_digest", "make_run", "train", "train_steps"]

@@ -5,16 +5,14 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 from homolog.errors import InputError
-from homolog.images.cache import clear_memory_caches
 from homolog.learning.progress import between, forward, yielding
 from homolog.model import Model
 from homolog.project import Project
 from homolog.settings import Settings
 from homolog.structured.losses import Loss
-from homolog.tasks.matching.cloud import forget_clouds
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.selection import PAIRED_BY_NAME, select, unreadable_images
-from homolog.tasks.placing import Placing, forget_views, learn_placing
+from homolog.tasks.placing import Placing, learn_placing
 from homolog.training.records import Progress
 
 _PLACING_SHARE = 0.2  # of a run's time
@@ -122,13 +120,6 @@ def train_steps(
     )
     model = replace(last.model, placer=placing.placer, why_no_placer=placing.reason, report=report.to_json())
     yield replace(last, stage="Done", fraction=1.0, model=model, report=report, done=True)
-
-
-def forget_images() -> None:
-    """Free what training keeps of its images to make the next run quick."""
-    clear_memory_caches()
-    forget_clouds()
-    forget_views()
 
 
 def _place(

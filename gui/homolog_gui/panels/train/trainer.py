@@ -6,11 +6,12 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import HomologError
+from homolog.images.cache import clear_memory_caches
 from homolog.model import Model
 from homolog.project import Project, Run
 from homolog.reports.runs import settings_title
 from homolog.settings import Settings
-from homolog.training import Progress, forget_images, make_run, train_steps
+from homolog.training import Progress, make_run, train_steps
 from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.jobs import Job, Lane
 from homolog_gui.state.workspace import Workspace
@@ -31,7 +32,7 @@ class Trainer(QObject):
         self._last_automatic: str | None = None
         self._next: Settings | None = None
         finder.changed.connect(self.changed)
-        self._document.opened.connect(forget_images)
+        self._document.opened.connect(clear_memory_caches)
 
     @property
     def is_busy(self) -> bool:
