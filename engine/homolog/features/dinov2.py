@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from homolog.features.backbone import Backbone, Extractor, Network, load
-from homolog.features.weights import Folder, Weights
+from homolog.features.backbone import Backbone, Network
+from homolog.features.weights import Weights
 
 PATCH = 14
 WIDTH = 384
@@ -26,7 +26,3 @@ def _build(path: Path, version: int) -> Network:
 
 
 BACKBONE = Backbone(PATCH, WIDTH, Weights("facebook/dinov2-small", 88), _build)
-
-
-def load_dinov2(folder: Folder = None) -> Extractor:
-    return load(BACKBONE, 1, folder)
