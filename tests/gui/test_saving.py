@@ -129,7 +129,7 @@ def test_a_newer_or_damaged_file_is_refused_and_the_open_project_stays(
 ):
     newer, damaged = saved.with_stem("newer"), saved.with_stem("damaged")
     with monkeypatch.context() as patch:
-        patch.setattr(project_file, "VERSION", project_file.VERSION + 1)
+        patch.setattr(project_file.writing, "VERSION", project_file.VERSION + 1)
         save_project(Project(), newer)
     zipfile.ZipFile(damaged, "w").close()
     for path, cause in ((newer, "newer Homolog"), (damaged, "is damaged")):

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
+from typing import TypeVar
 
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
-from homolog.project.records import Instance, InstanceKey, Keypoint, Pair, Project
-from homolog.project.references import image_key
+from homolog.project.records import CurveDefinition, Instance, InstanceKey, Keypoint, Pair, Project
+from homolog.project.references import file_of, frame_key, image_key, is_video_name
+
+_T = TypeVar("_T")
 
 
 def _with_instances(project: Project, changed: Iterable[Instance]) -> Project:
@@ -16,8 +19,9 @@ def _with_instances(project: Project, changed: Iterable[Instance]) -> Project:
     return replace(project, instances=instances)
 
 
-def _without(points: Mapping[str, Keypoint], name: str) -> Mapping[str, Keypoint]:
-    return {other: point for other, point in points.items() if other != name} if name in points else points
+def _without(items: Mapping[str, _T], *names: str) -> Mapping[str, _T]:
+    gone = items.keys() & names
+    return {name: item for name, item in items.items() if name not in gone} if gone else items
 
 
 def _renamed(points: Mapping[str, Keypoint], names: Mapping[str, str]) -> Mapping[str, Keypoint]:
@@ -34,9 +38,10 @@ def _users_of(project: Project, name: str) -> list[Instance]:
 
 
 def add_images(project: Project, images: Iterable[str]) -> Project:
-    """Add one empty instance for each image that the project lacks."""
-    known = {key.image for key in project.instances}
-    new = [Instance(InstanceKey(image)) for image in map(image_key, images) if image not in known]
+    """Add one empty instance for each image that the project lacks. A video comes in as its first frame."""
+    known = {name for key in project.instances for name in (key.image, file_of(key.image))}
+    lacking = (image for image in map(image_key, images) if image not in known)
+    new = [Instance(InstanceKey(frame_key(image, 0) if is_video_name(image) else image)) for image in lacking]
     return _with_instances(project, new) if new else project
 
 
@@ -52,11 +57,17 @@ def add_instance(project: Project, image: str) -> tuple[Project, InstanceKey]:
 
 
 def remove_instances(project: Project, keys: Iterable[InstanceKey]) -> Project:
+    """A file's size, scale and tracks go with its last instance."""
     gone = set(keys)
+    instances = {key: instance for key, instance in project.instances.items() if key not in gone}
+    files = {file_of(key.image) for key in gone} - {file_of(key.image) for key in instances}
     return replace(
         project,
-        instances={key: instance for key, instance in project.instances.items() if key not in gone},
+        instances=instances,
         pairs=tuple(pair for pair in project.pairs if pair.a not in gone and pair.b not in gone),
+        sizes=_without(project.sizes, *files),
+        scales=_without(project.scales, *files),
+        tracks=_without(project.tracks, *files),
     )
 
 
@@ -81,12 +92,24 @@ def replace_pairs(project: Project, changes: Mapping[int, Pair | None]) -> Proje
 
 
 def set_label(project: Project, key: InstanceKey, name: str, point: Keypoint) -> Project:
-    """Place or move a label. It takes the place of a suggestion of that name."""
+    """Place or move a label. It takes the place of a suggestion of that name, and notes its origin."""
     instance = project.instances[key]
     if name not in instance.labels and len(instance.labels) >= MAX_KEYPOINTS:
         raise InputError(f"An instance can have {MAX_KEYPOINTS:,} keypoints at most. Delete one first.")
-    labels, suggestions = {**instance.labels, name: point}, _without(instance.suggestions, name)
+    labels = {**instance.labels, name: _with_origin(point, instance, name)}
+    suggestions = _without(instance.suggestions, name)
     return _with_instances(project, [replace(instance, labels=labels, suggestions=suggestions)])
+
+
+def _with_origin(point: Keypoint, instance: Instance, name: str) -> Keypoint:
+    before = instance.labels.get(name)
+    if before is None and name in instance.suggestions:
+        before = instance.suggestions[name]._replace(origin="accepted")
+    if before is None or before.origin == "clicked":
+        return point
+    if point[:2] == before[:2]:
+        return point._replace(origin=before.origin, error=before.error)
+    return point._replace(origin="corrected", error=None)
 
 
 def remove_keypoint(project: Project, key: InstanceKey, name: str) -> Project:
@@ -157,6 +180,8 @@ def _checked_name(project: Project, name: str) -> str:
         raise InputError("A landmark needs a name.")
     if name in project.names:
         raise InputError(f"There is already a landmark named “{name}”. Choose another name.")
+    if name in project.curves:
+        raise InputError(f"There is already a curve named “{name}”. Choose another name.")
     return name
 
 
@@ -179,26 +204,48 @@ def rename(project: Project, old: str, new: str) -> Project:
     new = _checked_name(project, new)
     if is_name_used(project, new):
         raise InputError(f"A tie point is already named “{new}”. Choose another name.")
-    names = {old: new}
+    return with_names_replaced(project, {old: new})
+
+
+def with_names_replaced(project: Project, names: Mapping[str, str]) -> Project:
+    """Rename keypoints wherever they are named, unchecked."""
     users = (
         replace(each, labels=_renamed(each.labels, names), suggestions=_renamed(each.suggestions, names))
-        for each in _users_of(project, old)
+        for each in project.instances.values()
+        if any(name in names for name in chain(each.labels, each.suggestions))
     )
     return replace(
         _with_instances(project, users),
         names=tuple(names.get(name, name) for name in project.names),
         colours={names.get(name, name): colour for name, colour in project.colours.items()},
         skeleton=tuple((names.get(a, a), names.get(b, b)) for a, b in project.skeleton),
+        curves={name: _anchored(curve, names) for name, curve in project.curves.items()},
+        measures=tuple(
+            measure._replace(landmarks=tuple(names.get(name, name) for name in measure.landmarks))
+            for measure in project.measures
+        ),
+        tracks={video: tracks.renamed(names) for video, tracks in project.tracks.items()},
     )
 
 
+def _anchored(curve: CurveDefinition, names: Mapping[str, str | None]) -> CurveDefinition:
+    start, end = (anchor and names.get(anchor, anchor) for anchor in (curve.start, curve.end))
+    return replace(curve, start=start, end=end)
+
+
 def remove_name(project: Project, name: str) -> Project:
-    """Delete a landmark and all its keypoints."""
+    """Delete a landmark, all its keypoints and the measures that need it. Curves lose it as an anchor."""
     return replace(
         _with_instances(project, (_stripped(each, name) for each in _users_of(project, name))),
         names=tuple(other for other in project.names if other != name),
-        colours={other: colour for other, colour in project.colours.items() if other != name},
+        colours=_without(project.colours, name),
         skeleton=tuple(edge for edge in project.skeleton if name not in edge),
+        curves={other: _anchored(curve, {name: None}) for other, curve in project.curves.items()},
+        measures=tuple(measure for measure in project.measures if name not in measure.landmarks),
+        tracks={
+            video: tracks.with_names(tuple(other for other in tracks.names if other != name))
+            for video, tracks in project.tracks.items()
+        },
     )
 
 

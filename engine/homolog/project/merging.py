@@ -1,18 +1,20 @@
 """Bring imported labels into a project, losing nothing that it already has."""
 
 import math
-import os
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
+from homolog.project.edits import with_names_replaced
 from homolog.project.records import Instance, InstanceKey, Keypoint, Project
+from homolog.project.references import image_title
 
 _SAME_PLACE = 0.01  # pixels: what rounding in a file may move a point by
 _Holders = dict[str, set[InstanceKey]]
+_T = TypeVar("_T")
 
 
 class Conflict(NamedTuple):
@@ -36,6 +38,8 @@ class Merge:
     new_labels: int = 0
     known_labels: int = 0
     new_suggestions: int = 0
+    new_curves: int = 0
+    differing_curves: int = 0  # decided by `prefer_incoming`, as the conflicts are
 
 
 def can_name_by_order(project: Project, incoming: Project) -> bool:
@@ -57,6 +61,7 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
     paired = {(pair.a, pair.b) for pair in project.pairs}
     joined = {frozenset(edge) for edge in project.skeleton}
     run_ids = {run.id for run in project.runs}
+    measured = {measure.name for measure in project.measures}
     merge.project = Project(
         instances=instances,
         pairs=project.pairs + tuple(pair for pair in incoming.pairs if (pair.a, pair.b) not in paired),
@@ -65,6 +70,11 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         skeleton=project.skeleton + tuple(e for e in incoming.skeleton if frozenset(e) not in joined),
         sizes={**incoming.sizes, **project.sizes},
         runs=project.runs + tuple(run for run in incoming.runs if run.id not in run_ids),
+        scales=_united(project.scales, incoming.scales, rules.prefer_incoming),
+        curves=_united(project.curves, incoming.curves),
+        measures=project.measures + tuple(m for m in incoming.measures if m.name not in measured),
+        tracks=_united(project.tracks, incoming.tracks, rules.prefer_incoming),
+        job=project.job or incoming.job,
     )
     return merge
 
@@ -84,13 +94,30 @@ def _merge_instance(ours: Instance, theirs: Instance, rules: Rules, merge: Merge
             merge.conflicts.append(Conflict(ours.key, name, known, point))
             labels[name] = point if rules.prefer_incoming else known
     if len(labels) > MAX_KEYPOINTS:
-        image = os.path.basename(ours.image)
+        image = image_title(ours.image)
         raise InputError(f"{image} would pass the limit of {MAX_KEYPOINTS:,} keypoints. Import fewer.")
     suggestions = {name: p for name, p in {**ours.suggestions, **offered}.items() if name not in labels}
     merge.new_suggestions += sum(ours.suggestions.get(name) != p for name, p in suggestions.items())
-    notes = {**ours.notes, **theirs.notes} if rules.prefer_incoming else {**theirs.notes, **ours.notes}
-    merged = Instance(ours.key, labels, suggestions, notes)
+    merge.new_curves += len(theirs.curves.keys() - ours.curves.keys())
+    merge.differing_curves += sum(
+        curve.points != theirs.curves.get(name, curve).points for name, curve in ours.curves.items()
+    )
+    curves = _united(ours.curves, theirs.curves, rules.prefer_incoming)
+    offered_curves = {**ours.suggested_curves, **theirs.suggested_curves}
+    merged = Instance(
+        ours.key,
+        labels,
+        suggestions,
+        _united(ours.notes, theirs.notes, rules.prefer_incoming),
+        curves,
+        {name: curve for name, curve in offered_curves.items() if name not in curves},
+    )
     return ours if merged == ours else merged
+
+
+def _united(ours: Mapping[str, _T], theirs: Mapping[str, _T], prefer_theirs: bool = False) -> dict[str, _T]:
+    """Ours first in order, whichever side wins."""
+    return {**ours, **theirs} if prefer_theirs else {**ours, **theirs, **ours}
 
 
 def _is_same(a: Keypoint, b: Keypoint) -> bool:
@@ -147,24 +174,8 @@ def _tie_holders(project: Project) -> Generator[None, None, _Holders]:
 
 def _renamed(project: Project, names: Mapping[str, str]) -> Generator[None, None, Project]:
     names = {old: new for old, new in names.items() if old != new}
-    if not names:
-        return project
-    instances = dict(project.instances)
-    for key, instance in project.instances.items():
-        if any(name in names for name in chain(instance.labels, instance.suggestions)):
-            instances[key] = replace(
-                instance,
-                labels={names.get(name, name): point for name, point in instance.labels.items()},
-                suggestions={names.get(name, name): point for name, point in instance.suggestions.items()},
-            )
-        yield
-    return replace(
-        project,
-        instances=instances,
-        names=tuple(names.get(name, name) for name in project.names),
-        colours={names.get(name, name): colour for name, colour in project.colours.items()},
-        skeleton=tuple((names.get(a, a), names.get(b, b)) for a, b in project.skeleton),
-    )
+    yield
+    return with_names_replaced(project, names) if names else project
 
 
 def _fill_placeholder(project: Project, other: Project) -> Project:
@@ -174,7 +185,7 @@ def _fill_placeholder(project: Project, other: Project) -> Project:
         key: firsts[key.image]
         for key, instance in project.instances.items()
         if key.image in firsts and key not in other.instances and firsts[key.image] not in project.instances
-        if not (key.name or instance.labels or instance.suggestions)
+        if instance.is_empty and not key.name
     }
     if not moves:
         return project

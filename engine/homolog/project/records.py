@@ -135,6 +135,10 @@ class Project:
     tracks: Mapping[str, Tracks] = field(default_factory=dict)  # by video: what a model predicted
     job: Job | None = None  # None until the user chooses one
 
+    def files(self) -> list[str]:
+        """The image files and videos, each once, in order."""
+        return list(dict.fromkeys(file_of(key.image) for key in self.instances))
+
     def size(self, image: str) -> tuple[int, int] | None:
         """The width and height that the image had when it was labelled, if known."""
         return self.sizes.get(file_of(image))

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from homolog.project.records import InstanceKey, Project
+from homolog.project.references import file_of, in_file
 
 
 def missing_images(project: Project) -> list[str]:
-    images = dict.fromkeys(key.image for key in project.instances)
-    return [image for image in images if not os.path.isfile(image)]
+    """The files, of images and of videos, that are not where the project has them."""
+    return [file for file in project.files() if not os.path.isfile(file)]
 
 
 def _parts(path: str) -> tuple[str, ...]:
@@ -45,18 +46,21 @@ def find_moved(missing: Collection[str], candidates: Iterable[str]) -> dict[str,
 
 
 def relink(project: Project, moves: Mapping[str, str]) -> Project:
-    """Replace image paths. A move onto another image of the project is left out."""
-    present = {key.image for key in project.instances}
+    """Replace the paths of files. A move onto another file of the project is left out."""
+    present = set(project.files())
     moves = {old: new for old, new in moves.items() if new not in present}
     if not moves:
         return project
 
     def moved(key: InstanceKey) -> InstanceKey:
-        return key._replace(image=moves.get(key.image, key.image))
+        file = file_of(key.image)
+        return key._replace(image=in_file(key.image, moves[file])) if file in moves else key
 
     return replace(
         project,
         instances={moved(key): replace(each, key=moved(key)) for key, each in project.instances.items()},
         pairs=tuple(replace(pair, a=moved(pair.a), b=moved(pair.b)) for pair in project.pairs),
-        sizes={moves.get(image, image): size for image, size in project.sizes.items()},
+        sizes={moves.get(file, file): size for file, size in project.sizes.items()},
+        scales={moves.get(file, file): scale for file, scale in project.scales.items()},
+        tracks={moves.get(file, file): tracks for file, tracks in project.tracks.items()},
     )

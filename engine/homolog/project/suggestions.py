@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
-from homolog.project.records import Instance, InstanceKey, Keypoint, Project
+from homolog.project.records import Curve, Instance, InstanceKey, Keypoint, Project
+
+_T = TypeVar("_T", Keypoint, Curve)
 
 
 def open_suggestions(instance: Instance) -> dict[str, Keypoint]:
@@ -22,23 +25,44 @@ def suggest(project: Project, found: Mapping[InstanceKey, Mapping[str, Keypoint]
     return replace(project, instances=instances)
 
 
+def suggest_curves(project: Project, found: Mapping[InstanceKey, Mapping[str, Curve]]) -> Project:
+    """As `suggest`, for curves."""
+    changed = {}
+    for key, curves in found.items():
+        if instance := project.instances.get(key):
+            fresh = {name: curve for name, curve in curves.items() if name not in instance.curves}
+            if fresh != instance.suggested_curves:
+                changed[key] = replace(instance, suggested_curves=fresh)
+    return replace(project, instances={**project.instances, **changed}) if changed else project
+
+
 def accept(project: Project, keys: Iterable[InstanceKey], least: float = 0.0) -> tuple[Project, int]:
-    """Make labels of the suggestions whose confidence is at least `least`, and count them."""
+    """Make labels of the suggested points and curves whose confidence is at least `least`, and count them."""
     instances, count = dict(project.instances), 0
     for key in keys:
         instance = instances[key]
-        waiting = open_suggestions(instance)
-        taken = {
-            name: point._replace(confidence=None)
-            for name, point in waiting.items()
-            if (point.confidence or 0.0) >= least
-        }
-        if taken:
-            left = {name: point for name, point in waiting.items() if name not in taken}
-            instances[key] = replace(instance, labels={**instance.labels, **taken}, suggestions=left)
-            count += len(taken)
+        points, left = _divided(instance.suggestions, instance.labels, least)
+        if points:
+            taken = {name: p._replace(confidence=None, origin="accepted") for name, p in points.items()}
+            instance = replace(instance, labels={**instance.labels, **taken}, suggestions=left)
+        curves, curves_left = _divided(instance.suggested_curves, instance.curves, least)
+        if curves:
+            drawn = {name: replace(c, confidence=None, origin="accepted") for name, c in curves.items()}
+            instance = replace(instance, curves={**instance.curves, **drawn}, suggested_curves=curves_left)
+        instances[key] = instance
+        count += len(points) + len(curves)
     return replace(project, instances=instances), count
 
 
+def _divided(
+    suggested: Mapping[str, _T], labelled: Mapping[str, _T], least: float
+) -> tuple[dict[str, _T], dict[str, _T]]:
+    """The open suggestions that are sure enough, and the other open ones."""
+    waiting = {name: each for name, each in suggested.items() if name not in labelled}
+    sure = {name: each for name, each in waiting.items() if (each.confidence or 0.0) >= least}
+    return sure, {name: each for name, each in waiting.items() if name not in sure}
+
+
 def discard(project: Project, keys: Iterable[InstanceKey]) -> Project:
-    return suggest(project, {key: {} for key in keys})
+    keys = list(keys)
+    return suggest_curves(suggest(project, {key: {} for key in keys}), {key: {} for key in keys})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import compress
 from typing import Any
 
-from homolog.project import Instance, InstanceKey, Project
+from homolog.project import Instance, InstanceKey, Project, Tracks
 
 MAX_STEPS = 10_000
 
@@ -28,7 +28,9 @@ class Change:
 
     @property
     def labels_changed(self) -> bool:
-        return self.instances_listed or any(old.labels is not new.labels for old, new in self.edited.values())
+        return self.instances_listed or any(
+            old.labels is not new.labels or old.curves is not new.curves for old, new in self.edited.values()
+        )
 
     def __bool__(self) -> bool:
         return bool(self.parts or self.edited)
@@ -40,18 +42,42 @@ class Change:
         )
 
     def applied_to(self, project: Project) -> Project:
-        """Make this change again, keeping the suggestions and runs that have arrived since."""
-        parts = {name: new for name, (_, new) in self.parts.items()}
+        """Make this change again, keeping what has arrived since: suggestions, tracks, sizes and runs."""
+        parts = {name: _rebased(old, new, getattr(project, name)) for name, (old, new) in self.parts.items()}
         if "runs" in parts:
             old, new = self.parts["runs"]
             parts["runs"] = (*new, *(run for run in project.runs if run not in old and run not in new))
         if self.edited:
             instances = dict(project.instances)
             for key, (old, new) in self.edited.items():
-                changed = {name: value for name, (_, value) in _differences(old, new).items()}
-                instances[key] = replace(instances[key], **changed)
+                instances[key] = _rebased(
+                    old, new, instances.get(key, old)
+                )  # an unlabelled frame may have left
             parts["instances"] = instances
         return replace(project, **parts)
+
+
+def _rebased(old: Any, new: Any, now: Any) -> Any:
+    """What `now` becomes if it changes as `old` did to `new`."""
+    if now is old:
+        return new
+    if isinstance(new, Instance):
+        return replace(now, **{name: after for name, (_, after) in _differences(old, new).items()})
+    if isinstance(new, Tracks) and old.names == now.names:
+        return replace(
+            now, **{n: _rebased(a, b, getattr(now, n)) for n, (a, b) in _differences(old, new).items()}
+        )
+    if not isinstance(new, Mapping):
+        return new
+    result = {}
+    for key, value in new.items():
+        if key not in old:
+            result[key] = value
+        elif value is not old[key]:
+            result[key] = _rebased(old[key], value, now.get(key, old[key]))
+        elif key in now:
+            result[key] = now[key]
+    return result | {key: value for key, value in now.items() if key not in old and key not in new}
 
 
 def _differences(old: Any, new: Any) -> dict[str, tuple[Any, Any]]:

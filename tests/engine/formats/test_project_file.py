@@ -14,7 +14,7 @@ from homolog import read_labels
 from homolog.errors import FormatError, SaveError
 from homolog.formats import paths, project_file
 from homolog.formats.project_file import ProjectWriter, load_project, save_project
-from homolog.project import Instance, Keypoint, Pair, Project, Run
+from homolog.project import Instance, Keypoint, Pair, Project, Run, Scale
 
 VERSION_1 = Path(__file__).with_name("version-1.homolog")
 
@@ -30,7 +30,7 @@ def everything(folder):
             b,
             labels={"nose": Keypoint(10.0, 20.0, True, 0.75), "p3": Keypoint(1 / 3, 9.0)},
             suggestions={"左眼": Keypoint(30.0, 40.0, True, 0.5)},
-            notes={"TPS ID": "7", "TPS SCALE": "0.025"},
+            notes={"TPS ID": "7"},
         ),
         Instance(c),
     ]
@@ -52,6 +52,7 @@ def everything(folder):
         skeleton=(("nose", "左眼"),),
         sizes={b.image: (640, 480)},
         runs=(run,),
+        scales={b.image: Scale(0.025)},
     )
 
 
@@ -122,7 +123,7 @@ def test_a_failed_save_leaves_the_last_file(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     save_project(everything(tmp_path), tmp_path / "a.homolog")
-    monkeypatch.setattr(project_file, "_pair_lines", disk_full)
+    monkeypatch.setattr(project_file.writing, "_pair_lines", disk_full)
     with pytest.raises(SaveError, match="No space left"):
         save_project(Project(), tmp_path / "a.homolog")
     assert_same(load_project(tmp_path / "a.homolog"), everything(tmp_path))
@@ -130,7 +131,7 @@ def test_a_failed_save_leaves_the_last_file(tmp_path, monkeypatch):
 
 
 def test_a_newer_version_is_refused_plainly(tmp_path):
-    heading = json.dumps({"kind": "homolog project", "version": 2})
+    heading = json.dumps({"kind": "homolog project", "version": 3})
     with pytest.raises(FormatError, match=r"newer Homolog.*Update"):
         load_project(rewritten(VERSION_1, tmp_path / "a.homolog", "project.json", lambda _: heading))
 
@@ -167,7 +168,7 @@ def test_no_cut_or_changed_byte_is_misread(tmp_path):
 
 def test_limits_hold_for_opening_and_for_saving(tmp_path, monkeypatch):
     packed = rewritten(VERSION_1, tmp_path / "a.homolog", "models/0.npz", lambda _: bytes(2**21))
-    monkeypatch.setattr(project_file, "MAX_PROJECT_BYTES", 2**20)
+    monkeypatch.setattr(project_file.archive, "MAX_PROJECT_BYTES", 2**20)
     assert packed.stat().st_size < 2**20
     with pytest.raises(FormatError, match="limit of 1 MB"):
         load_project(packed)
