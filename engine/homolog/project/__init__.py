@@ -5,7 +5,6 @@ from homolog.project.records import (
     CurveDefinition,
     Instance,
     InstanceKey,
-    Job,
     Keypoint,
     Measure,
     Origin,
@@ -13,6 +12,7 @@ from homolog.project.records import (
     Project,
     Scale,
     Split,
+    Workflow,
 )
 from homolog.project.references import file_of, frame_key, image_key, image_title, is_video_name, split_frame
 from homolog.project.runs import Curves, Run
@@ -24,7 +24,6 @@ __all__ = [
     "Curves",
     "Instance",
     "InstanceKey",
-    "Job",
     "Keypoint",
     "Measure",
     "Origin",
@@ -34,6 +33,7 @@ __all__ = [
     "Scale",
     "Split",
     "Tracks",
+    "Workflow",
     "file_of",
     "frame_key",
     "image_key",

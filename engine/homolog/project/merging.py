@@ -74,7 +74,7 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         curves=_united(project.curves, incoming.curves),
         measures=project.measures + tuple(m for m in incoming.measures if m.name not in measured),
         tracks=_united(project.tracks, incoming.tracks, rules.prefer_incoming),
-        job=project.job or incoming.job,
+        workflow=project.workflow or incoming.workflow,
     )
     return merge
 

@@ -18,7 +18,7 @@ from homolog.project.tracks import Tracks
 Split = Literal["train", "test"]
 Origin = Literal["clicked", "accepted", "corrected"]
 """Whether a label is the user's own, a model's taken as it was, or a model's that the user then moved."""
-Job = Literal["pairs", "specimens", "video"]
+Workflow = Literal["pairs", "specimens", "video"]
 Snap = Literal["edge", "ridge", "none"]
 
 
@@ -133,7 +133,7 @@ class Project:
     curves: Mapping[str, CurveDefinition] = field(default_factory=dict)  # in order
     measures: tuple[Measure, ...] = ()
     tracks: Mapping[str, Tracks] = field(default_factory=dict)  # by video: what a model predicted
-    job: Job | None = None  # None until the user chooses one
+    workflow: Workflow | None = None  # None until the user chooses one
 
     def files(self) -> list[str]:
         """The image files and videos, each once, in order."""

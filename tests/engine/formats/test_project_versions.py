@@ -55,7 +55,7 @@ def full(folder):
         curves={"vein": CurveDefinition(False, "a", "b", 12, "edge"), "edge": CurveDefinition(closed=True)},
         measures=(Measure("length", ("a", "b")),),
         tracks={video: Tracks(("a", "b")).with_frames([(3, {"fly": POSE}), (700, {"other": POSE + 1})])},
-        job="video",
+        workflow="video",
     )
 
 

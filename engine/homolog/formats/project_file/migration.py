@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from homolog.formats.text.numbers import NumberReader
+from homolog.formats.morphometrics.tps_lines import read_curves, read_scale
 from homolog.project import Curve, CurveDefinition, Project, Scale
 
 _SCALE, _CURVES, _HEIGHT = "TPS SCALE", "TPS curves", "TPS image height"
-_NUMBERS = NumberReader(usual_mark=",")
 
 
 def from_version_1(project: Project) -> Project:
@@ -17,7 +16,9 @@ def from_version_1(project: Project) -> Project:
     definitions: dict[str, CurveDefinition] = {}
     for key, instance in project.instances.items():
         moved = set()
-        if (scale := _scale(instance.notes)) and scales.setdefault(key.image, scale) == scale:
+        if (scale := read_scale(instance.notes.get(_SCALE, ""))) and scales.setdefault(
+            key.image, scale
+        ) == scale:
             moved.add(_SCALE)
         if curves := _curves(instance.notes):
             moved.add(_CURVES)
@@ -31,29 +32,15 @@ def from_version_1(project: Project) -> Project:
     return replace(project, instances=instances, scales=scales, curves=definitions)
 
 
-def _scale(notes: Mapping[str, str]) -> Scale | None:
-    try:
-        value = _NUMBERS.read(notes.get(_SCALE, ""))
-    except ValueError:
-        return None
-    return Scale(value) if value and value > 0 else None
-
-
 def _curves(notes: Mapping[str, str]) -> dict[str, Curve]:
-    lines: dict[str, list[tuple[float, float]]] = {}
-    kind, points = "curve", None
     try:
-        for line in notes.get(_CURVES, "").splitlines():
-            keyword = line.partition("=")[0].strip().upper()
-            if keyword in ("CURVES", "OUTLINES"):
-                kind = keyword.lower().removesuffix("s")
-            elif keyword == "POINTS":
-                points = lines[f"{kind} {1 + sum(name.startswith(kind) for name in lines)}"] = []
-            else:
-                x, y = map(_NUMBERS.read, line.split())
-                if points is None or x is None or y is None or (x, y) == (-1, -1):
-                    return {}
-                points.append((x, int(notes[_HEIGHT]) - y))
+        lines, height = read_curves(notes.get(_CURVES, "").splitlines()), int(notes[_HEIGHT])
     except (ValueError, KeyError):
         return {}
-    return {name: Curve(tuple(points)) for name, points in lines.items() if points}
+    if any(None in line for line in lines.values()):  # a curve cannot hold a missing point
+        return {}
+    return {
+        name: Curve(tuple((x, height - y) for x, y in filter(None, line)))
+        for name, line in lines.items()
+        if line
+    }

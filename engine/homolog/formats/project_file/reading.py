@@ -21,12 +21,12 @@ from homolog.formats.project_file.migration import from_version_1
 from homolog.project import (
     Instance,
     InstanceKey,
-    Job,
     Keypoint,
     Origin,
     Pair,
     Project,
     Run,
+    Workflow,
     file_of,
     frame_key,
 )
@@ -95,7 +95,7 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Project:
             locate(record["video"]): _tracks(record, archive.read(f"tracks/{number}.f32"))
             for number, record in enumerate(_records(archive, "tracks.jsonl"))
         },
-        job=_one_of(heading["job"], (None, *get_args(Job))),
+        workflow=_one_of(heading["workflow"], (None, *get_args(Workflow))),
     )
 
 

@@ -103,7 +103,7 @@ def _heading(project: Project, folder: str) -> dict[str, object]:
         "scales": [(numbers[file], *scale) for file, scale in project.scales.items() if file in numbers],
         "curves": {name: asdict(definition) for name, definition in project.curves.items()},
         "measures": project.measures,
-        "job": project.job,
+        "workflow": project.workflow,
     }
 
 
