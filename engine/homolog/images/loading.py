@@ -15,8 +15,9 @@ from homolog.arrays import Pixels
 from homolog.atomic import atomic_write
 from homolog.errors import ImageError, SaveError
 from homolog.images.contrast import to_pixels
+from homolog.images.video import probe, read_frame
 from homolog.limits import MAX_PIXELS
-from homolog.project import image_key
+from homolog.project import image_key, split_frame
 
 ImagePath: TypeAlias = str | os.PathLike[str]
 ImageLike: TypeAlias = ImagePath | NDArray[Any]
@@ -46,15 +47,21 @@ class Header(NamedTuple):
 
 
 def load_image(image: ImageLike) -> Pixels:
-    """Read a file, or convert an array, to (height, width, 3) 8-bit RGB after EXIF rotation."""
+    """A file, a video's frame or an array as (height, width, 3) 8-bit RGB, after EXIF rotation."""
     if not isinstance(image, str | os.PathLike):
         return _from_array(image)
+    video, frame = split_frame(os.fspath(image))
+    if frame is not None:
+        return read_frame(video, frame)
     with _opened(image) as file:
         header = _header(file, image)
         return _upright(_decode(file, header), header.orientation)
 
 
 def read_header(path: ImagePath) -> Header:
+    video, frame = split_frame(os.fspath(path))
+    if frame is not None:
+        return Header("video", *probe(video)[:2], 1)
     with _opened(path) as file:
         return _header(file, path)
 
@@ -66,11 +73,14 @@ def image_size(path: ImagePath) -> tuple[int, int]:
 
 def load_thumbnail(path: ImagePath, side: int) -> Pixels:
     """The image shrunk so that neither side is longer than `side`."""
-    with _opened(path) as file:
-        header = _header(file, path)
-        longest = max(header.size)
+    header = read_header(path)
+    longest = max(header.size)
+    if header.format == "JPEG":
         reduction = next((flag for by, flag in _JPEG_REDUCTIONS.items() if longest >= by * side), None)
-        pixels = _upright(_decode(file, header, reduction), header.orientation)
+        with _opened(path) as file:
+            pixels = _upright(_decode(file, header, reduction), header.orientation)
+    else:
+        pixels = load_image(path)
     if longest <= side:
         return pixels
     size = [max(1, round(length * side / longest)) for length in header.size]
