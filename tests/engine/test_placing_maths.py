@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 
-from homolog.features.dense import Grid, TokenField, as_points
+from homolog.features.dense import Grid, TokenField
+from homolog.geometry.positions import as_points
 from homolog.learning.progress import finish
 from homolog.tasks.placing import calibration
 from homolog.tasks.placing.alignment import align, find_mirrored

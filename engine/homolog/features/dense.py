@@ -26,14 +26,6 @@ _LOBES = np.array([np.cos(_ANGLES), np.sin(_ANGLES), np.full(ORIENTATIONS, -math
 _OPPONENT = np.array([[1, 1, 1], [3, -3, 0], [1.5, 1.5, -3]], np.float32) / (3 * 255)
 
 
-def as_positions(points: Floats) -> Positions:
-    return points[..., 0] + 1j * points[..., 1]
-
-
-def as_points(positions: Positions) -> Floats:
-    return np.stack([positions.real, positions.imag], axis=-1)
-
-
 class Grid(NamedTuple):
     """Cell (row, column) has its centre at `origin + step * (column + i row)` in the image."""
 

@@ -9,8 +9,11 @@ import numpy as np
 
 from homolog.arrays import Bools, Floats
 from homolog.features.dense import Positions
-from homolog.tasks.placing.poses import Pose, fit_pose
-from homolog.tasks.placing.shape import mean_of_known, spreads
+from homolog.geometry.fits import Similarity, fit_similarity
+from homolog.geometry.positions import mean_of_known
+from homolog.geometry.procrustes import superimpose
+from homolog.tasks.placing.poses import Pose, fit_poses
+from homolog.tasks.placing.shape import spreads
 
 SMALLEST_UNIT = 64.0  # pixels; a smaller object is seen together with its surroundings
 SMALLEST_SHARE = 1 / 8  # of the image's side, for the same reason
@@ -38,14 +41,8 @@ def mirror(positions: Positions, width: float | Floats) -> Positions:
 def find_mirrored(shapes: Positions) -> Bools:
     """Which shapes are clearly mirror images of most, as left wings are among right ones."""
     reference = shapes[np.isfinite(shapes).sum(axis=1).argmax()]
-    flags = np.zeros(len(shapes), bool)
-    for index, shape in enumerate(shapes):
-        known = np.isfinite(shape * reference)
-        if known.sum() >= 4:
-            a, b = (each[known] - each[known].mean() for each in (reference, shape))
-            total = np.vdot(a, a).real * np.vdot(b, b).real
-            direct, flipped = (total - abs(np.vdot(a, each)) ** 2 for each in (b, b.conj()))
-            flags[index] = flipped < 0.25 * direct - 0.001 * total
+    direct, flipped = (fit_similarity(reference, each).misfit for each in (shapes, shapes.conj()))
+    flags = (flipped < 0.25 * direct - 0.001) & (np.isfinite(shapes + reference).sum(axis=1) >= 4)
     return ~flags if flags.mean() > 0.5 else flags
 
 
@@ -63,21 +60,22 @@ def align(shapes: Positions, sizes: list[tuple[int, int]]) -> Alignment:
 
 def _procrustes(shapes: Positions, size: float, unit: float) -> Alignment:
     """Keypoints that move a lot, such as paws, have little say in the pose."""
-    mean = shapes[np.isfinite(shapes).sum(axis=1).argmax()] / unit
-    weights: Floats = np.ones(len(mean))
-    for _ in range(ROUNDS):
-        _, poses, aligned = _aligned_to(mean, shapes[np.isfinite(shapes * mean).any(axis=1)], unit, weights)
-        mean = mean_of_known(aligned)
-        weights = spreads(aligned - mean) ** -2
-        heading = np.mean([pose.turn / abs(pose.turn) for pose in poses])
+
+    def average(aligned: Positions, poses: Similarity) -> Positions:
+        mean, heading = mean_of_known(aligned), np.mean(poses.turn / abs(poses.turn))
         if abs(heading) > 0.7:  # where there is a usual way up, the frame has it too
             mean = mean * heading / abs(heading)
-        mean = (mean - np.nanmean(mean)) * size / unit / max(extent(mean), 1e-9)
-    return _aligned_to(np.nan_to_num(mean), shapes, unit, weights)
+        return np.asarray((mean - np.nanmean(mean)) * size / unit / max(extent(mean), 1e-9))
 
-
-def _aligned_to(mean: Positions, shapes: Positions, unit: float, weights: Floats) -> Alignment:
-    poses = [fit_pose(mean, shape, unit, weights) for shape in shapes]
-    return Alignment(
-        mean, poses, np.array([p.to_object(shape) for p, shape in zip(poses, shapes, strict=True)])
+    found = superimpose(
+        shapes,
+        fit=lambda mean, shapes, weights: fit_poses(mean, shapes, unit, weights),
+        average=average,
+        weigh=lambda aligned: spreads(aligned - mean_of_known(aligned)) ** -2,
+        start=lambda fullest: fullest / unit,
+        fewest_shared=1,
+        rounds=ROUNDS,
     )
+    mean = np.nan_to_num(found.mean)
+    poses = fit_poses(mean, shapes, unit, found.weights)
+    return Alignment(mean, list(map(Pose, poses.shift.tolist(), poses.turn.tolist())), poses.undo(shapes))

@@ -6,7 +6,8 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.features import BUILT_IN, Features
-from homolog.features.dense import Positions, as_points, as_positions
+from homolog.features.dense import Positions
+from homolog.geometry.positions import as_points, as_positions
 from homolog.images.loading import image_size
 from homolog.learning.folds import make_folds
 from homolog.learning.progress import between, yielding

@@ -10,7 +10,8 @@ import numpy as np
 from homolog.arrays import Floats, State
 from homolog.errors import ImageError, InputError
 from homolog.features import FEATURES
-from homolog.features.dense import Positions, as_points, within
+from homolog.features.dense import Positions, within
+from homolog.geometry.positions import as_points
 from homolog.images.loading import ImageLike
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image

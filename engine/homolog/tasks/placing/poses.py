@@ -12,6 +12,7 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.features.dense import Grid, Positions
+from homolog.geometry.fits import Similarity, fit_similarity
 
 ANGLE_STEP = math.radians(20)
 SIZE_STEP = 0.2  # natural logarithm
@@ -50,19 +51,18 @@ class Pose(NamedTuple):
         return Pose(cell * complex(round(self.centre.real / cell), round(self.centre.imag / cell)), turn)
 
 
-def fit_pose(mean: Positions, positions: Positions, usual: complex, weights: Floats) -> Pose:
+def fit_poses(mean: Positions, shapes: Positions, usual: complex, weights: Floats) -> Similarity:
     """Weighted least squares, held to the `usual` turn as far as the points are too few or close to tell."""
-    known = np.isfinite(positions) & np.isfinite(mean)
-    weights = weights[known] / weights[known].sum()
-    source, target = mean[known], positions[known]
-    source_centre, target_centre = weights @ source, weights @ target
-    source, target = source - source_centre, target - target_centre
-    spread = weights @ np.abs(source) ** 2
-    hold = max(0.0, LEAST_SPREAD - spread)
-    turn = (weights @ (source.conj() * target) + hold * usual) / (spread + hold)
-    if abs(turn) < 0.02 * abs(usual):
-        turn = usual
-    return Pose(complex(target_centre - turn * source_centre), complex(turn))
+    fit = fit_similarity(mean, shapes, weights, usual=usual, least_spread=LEAST_SPREAD)
+    collapsed = abs(fit.turn) < 0.02 * abs(usual)
+    if collapsed.any():
+        return fit_similarity(mean, shapes, weights, usual=usual, least_spread=1e12).where(collapsed, fit)
+    return fit
+
+
+def fit_pose(mean: Positions, positions: Positions, usual: complex, weights: Floats) -> Pose:
+    fit = fit_poses(mean, positions, usual, weights)
+    return Pose(complex(fit.shift), complex(fit.turn))
 
 
 @dataclass(frozen=True, eq=False)

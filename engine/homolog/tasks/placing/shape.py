@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.features.dense import Positions, as_points, as_positions
+from homolog.features.dense import Positions
+from homolog.geometry.positions import as_points, as_positions, mean_of_known
+from homolog.geometry.shape_model import ShapeModel, smooth_covariance
 
 PRIOR_SHAPES = 8.0  # the assumed deformations weigh as much as this many training shapes
 REACH = 0.3  # keypoints closer than this, in units, are assumed to move together
@@ -17,12 +19,6 @@ LEAST = 0.008  # units; no label is surer than this
 POSE_SLACK = 0.06
 TAILS = 3.0  # degrees of freedom of the Student distribution that replaces the Gaussian in decoding
 BEAM = 100
-
-
-def mean_of_known(shapes: Positions) -> Positions:
-    """Column means without the NaNs; NaN for a column of nothing else."""
-    counts = np.isfinite(shapes).sum(axis=0)
-    return np.where(counts > 0, np.nansum(shapes, axis=0) / np.maximum(counts, 1), np.nan)
 
 
 def spreads(residuals: Positions) -> Floats:
@@ -61,14 +57,12 @@ class ShapePrior:
             np.outer(smooth.diagonal(), smooth.diagonal())
         )
         deformations = WIDENING * (scatter + PRIOR_SHAPES * assumed) / (count - 1 + PRIOR_SHAPES)
-        ones = np.ones_like(self.mean)
-        moves = self.slack * as_points(np.array([ones, 1j * ones, self.mean, 1j * self.mean])).reshape(4, -1)
-        return deformations + moves.T @ moves + LEAST**2 * np.eye(len(scatter))
+        model = ShapeModel(self.mean, deformations + LEAST**2 * np.eye(len(scatter)))
+        return model.with_loose_pose(self.slack).covariance
 
     def _smooth_deformations(self, seen: Floats) -> Floats:
         """Neighbours move together, each mostly along the direction in which it was seen to move."""
-        near = np.exp(-(np.abs(self.mean[:, None] - self.mean) ** 2) / (2 * REACH**2))
-        sizes = ((1 - LOOSE) * near + LOOSE * np.eye(len(near))) * np.outer(self.spread, self.spread)
+        sizes = smooth_covariance(self.mean, [REACH], LOOSE, self.spread)
         moves = seen.reshape(len(seen), -1, 2) / self.spread[:, None]
         own = np.einsum("nki,nkj->kij", moves, moves) + np.eye(2)
         own += 0.5 * own.mean(axis=0)
@@ -111,11 +105,7 @@ class ShapePrior:
 
         `noise` is the variance with which each position of `shape` is known.
         """
-        precision = np.linalg.inv(self.covariance + np.diag(np.repeat(noise, 2)))
-        count = np.arange(len(shape))
-        own = np.linalg.inv(precision.reshape(len(shape), 2, len(shape), 2)[count, :, count])
-        pull = (precision @ as_points(shape - self.mean).ravel()).reshape(-1, 2, 1)
-        return shape - as_positions((own @ pull)[..., 0]), own - noise[:, None, None] * np.eye(2)
+        return ShapeModel(self.mean, self.covariance).expectations(shape, noise)
 
 
 def price(squared_distance: Floats) -> Floats:

@@ -7,7 +7,8 @@ import numpy as np
 from homolog.arrays import Floats, State
 from homolog.errors import ModelError
 from homolog.features import Features
-from homolog.features.dense import GradientField, as_points, as_positions
+from homolog.features.dense import GradientField
+from homolog.geometry.positions import as_points, as_positions
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing import refiner, views
 from homolog.tasks.placing.calibration import USUAL_WEIGHTS, Calibration
