@@ -5,7 +5,6 @@ says where to look (`localiser`), a `shape` prior picks one consistent set from 
 `refiner` makes it precise. Held-out images (`validation`) set the confidence (`calibration`).
 """
 
-from homolog.tasks.placing.examples import forget_views
 from homolog.tasks.placing.fitting import fit_placer
 from homolog.tasks.placing.next_image import rank_unlabelled
 from homolog.tasks.placing.placer import Evidence, Placement, Placer
@@ -18,7 +17,6 @@ __all__ = [
     "Placer",
     "Placing",
     "fit_placer",
-    "forget_views",
     "learn_placing",
     "rank_unlabelled",
     "why_not_placeable",

@@ -29,10 +29,6 @@ View = TypeVar("View")
 CACHE: MemoryCache[Any] = MemoryCache(CACHE_BYTES)
 
 
-def forget_views() -> None:
-    CACHE.clear()
-
-
 class Source:
     """An image that is read only if a view of it is not in the cache."""
 
