@@ -100,9 +100,6 @@ def fit_matrix(points_a: Floats, points_b: Floats) -> Floats:
     return fits.fit_similarity(as_positions(points_a), as_positions(points_b), mirror="if far better").matrix
 
 
-fit_similarity = fit_matrix
-
-
 def fit_warp(points_a: Floats, points_b: Floats) -> Warp:
     """The smooth warp that takes each of A's (n, 2) points to its partner, but for outliers."""
     if len(points_a) == 0 or np.shape(points_a) != np.shape(points_b):

@@ -53,7 +53,7 @@ class Overlay(QObject):
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Overlay":
-        return workspace.window.findChild(cls) or cls(workspace)
+        return workspace.shared(cls)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
