@@ -13,7 +13,7 @@ from homolog.errors import ModelError
 from homolog.limits import MAX_MODEL_BYTES
 from homolog.version import __version__
 
-FORMAT, VERSION = "homolog-model", 1
+FORMAT, VERSION = "homolog-model", 2
 _HEADER = "header"
 DAMAGE = (
     ArithmeticError,

@@ -5,15 +5,14 @@ from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from homolog.arrays import Floats
 from homolog.atomic import atomic_write
+from homolog.checks import checked_points
 from homolog.errors import InputError, ModelError
 from homolog.images.loading import ImageLike, load_image
 from homolog.learning.progress import finish
-from homolog.limits import MAX_KEYPOINTS, MAX_MATCHED_POINTS
+from homolog.limits import MAX_MATCHED_POINTS
 from homolog.model.archive import Contents, pack
 from homolog.settings import Settings
 from homolog.tasks.matching import Matches
@@ -25,8 +24,6 @@ from homolog.tasks.placing import Placement, Placer
 
 if TYPE_CHECKING:
     from homolog.tasks.registration import Transfer
-
-_FARTHEST = 1e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +69,12 @@ class Model:
 
         if links is not None and len(links) != 2:
             raise InputError("links must be two arrays: points of A, and their partners in B.")
-        known = None if links is None else (_points(links[0], "links[0]"), _points(links[1], "links[1]"))
-        return transfer(image_a, _points(points_a, "points_a"), image_b, links=known)
+        known = (
+            None
+            if links is None
+            else (checked_points(links[0], "links[0]"), checked_points(links[1], "links[1]"))
+        )
+        return transfer(image_a, checked_points(points_a, "points_a"), image_b, links=known)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file of arrays and JSON, which needs neither Qt nor the training images."""
@@ -85,8 +86,8 @@ def match_steps(
     model: Model, image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, points_b: ArrayLike
 ) -> Generator[None, None, Matches]:
     """`Model.match`, yielding often."""
-    these = _points(points_a, "points_a", MAX_MATCHED_POINTS)
-    those = _points(points_b, "points_b", MAX_MATCHED_POINTS)
+    these = checked_points(points_a, "points_a", MAX_MATCHED_POINTS)
+    those = checked_points(points_b, "points_b", MAX_MATCHED_POINTS)
     if len(these) and len(those):
         return (yield from model.matcher.match_steps(image_a, these, image_b, those))
     for image in (image_a, image_b):
@@ -112,24 +113,3 @@ def contents(model: Model) -> Contents:
         "report": dict(model.report),
     }
     return Contents(header, arrays)
-
-
-def _points(points: ArrayLike, name: str, limit: int = MAX_KEYPOINTS) -> Floats:
-    try:
-        array = np.asarray(points, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be numbers: one row of x and y for each point.") from error
-    if array.shape in ((0,), (0, 2)):
-        return np.zeros((0, 2))
-    if array.ndim != 2 or array.shape[1] != 2:
-        raise InputError(
-            f"{name} must have one row of x and y for each point, shape (n, 2), not {array.shape}."
-        )
-    if len(array) > limit:
-        raise InputError(f"{name} has {len(array):,} points; the limit is {limit:,}. Use fewer at a time.")
-    bad = np.flatnonzero(~(np.abs(array) < _FARTHEST).all(axis=1))
-    if len(bad):
-        raise InputError(
-            f"Row {bad[0]} of {name} is {array[bad[0]].tolist()}, which is no pixel. Leave absent points out."
-        )
-    return array
