@@ -25,6 +25,9 @@ class Holds(Flag):
     CURVES = auto()
     SCALE = auto()
 
+    NAMED_COLUMNS = NAMES | UNUSED_NAMES | INSTANCE_NAMES | EMPTY_INSTANCES
+    NAMED_ROWS = NAMES | TIE_POINTS | INSTANCE_NAMES | OCCLUSION | CONFIDENCE
+
 
 @dataclass(frozen=True)
 class Format:
@@ -35,7 +38,7 @@ class Format:
     suffix: str
     description: str
     holds: Holds
-    recognises: Callable[[Source], bool]
+    recognises: Callable[[Source], object]
     read: Callable[[Source, Findings], Iterator[None]]
     write: Callable[[Project, Output], Iterator[None]]
     note_prefix: str | None = None  # it writes back the instance notes whose keys start with this

@@ -172,17 +172,17 @@ def _write(project: Project, out: Output) -> Iterator[None]:
             record |= {"width": size[0], "height": size[1]}
         else:
             out.omit("The width and height of images that are not at hand")
-        image_records.append(_dumps(record))
+        image_records.append(json.dumps(record))
         written = [instance for instance in on_image if instance.key in objects]
         for instance, number in zip(written, numbered([image] * len(written)), strict=True):
             category = categories.get(instance.notes.get(_CATEGORY, "")) or next(iter(categories.values()))
             record = {"id": ids[instance.key], "image_id": image_id} | _annotation(instance, category)
             named = {} if instance.key.name == number else {"instance": instance.key.name}
-            annotations.append(_dumps(record | named))
+            annotations.append(json.dumps(record | named))
         yield
-    text = out.file()
+    text = out.file()  # in ASCII, because pycocotools opens it in the system's encoding
     text.append('{\n"info": {"description": "Keypoints from Homolog"},\n"licenses": []')
-    text += _list("categories", map(_dumps, categories.values()))
+    text += _list("categories", map(json.dumps, categories.values()))
     text += _list("images", image_records)
     text += _list("annotations", annotations)
     text.append("\n}\n")
@@ -242,10 +242,6 @@ def _ids(noted: Sequence[str]) -> list[int]:
     return list(ids)
 
 
-def _dumps(record: dict[str, Any]) -> str:
-    return json.dumps(record)  # ASCII, because pycocotools opens it in the system's encoding
-
-
 def _list(key: str, records: Iterable[str]) -> list[str]:
     lines = [f"{',' if index else ''}\n  {record}" for index, record in enumerate(records)]
     return [f',\n"{key}": [', *lines, "\n]"]
@@ -256,12 +252,7 @@ FORMAT = Format(
     title="COCO keypoints",
     suffix=".json",
     description="One JSON file with the skeleton and occlusion. For MMPose, SLEAP, CVAT and others.",
-    holds=Holds.NAMES
-    | Holds.UNUSED_NAMES
-    | Holds.INSTANCE_NAMES
-    | Holds.EMPTY_INSTANCES
-    | Holds.OCCLUSION
-    | Holds.SKELETON,
+    holds=Holds.NAMED_COLUMNS | Holds.OCCLUSION | Holds.SKELETON,
     recognises=_recognises,
     read=_read,
     write=_write,

@@ -107,12 +107,7 @@ FORMAT = Format(
     title="labelme",
     suffix=".json",
     description="A JSON file for each image. For labelme and X-AnyLabeling.",
-    holds=Holds.NAMES
-    | Holds.TIE_POINTS
-    | Holds.INSTANCE_NAMES
-    | Holds.EMPTY_INSTANCES
-    | Holds.OCCLUSION
-    | Holds.CONFIDENCE,
+    holds=Holds.NAMED_ROWS | Holds.EMPTY_INSTANCES,
     recognises=lambda source: isinstance(source.document, dict) and "shapes" in source.document,
     read=_read,
     write=_write,

@@ -95,7 +95,7 @@ FORMAT = Format(
     suffix=".csv",
     description="Which images are paired, and whether for training or testing. It goes with a label file.",
     holds=Holds.PAIRS,
-    recognises=lambda source: _table(source) is not None,
+    recognises=_table,
     read=_read,
     write=_write,
 )

@@ -131,8 +131,8 @@ FORMAT = Format(
     title="Plain CSV",
     suffix=".csv",
     description="One row for each keypoint: image, keypoint, x, y. For spreadsheets, R and Python.",
-    holds=Holds.NAMES | Holds.TIE_POINTS | Holds.INSTANCE_NAMES | Holds.OCCLUSION | Holds.CONFIDENCE,
-    recognises=lambda source: find_table(source) is not None,
+    holds=Holds.NAMED_ROWS,
+    recognises=find_table,
     read=_read,
     write=_write,
 )

@@ -117,13 +117,8 @@ FORMAT = Format(
     title="Wide CSV",
     suffix=".csv",
     description="One row for each instance, with two columns for each keypoint: nose_x, nose_y.",
-    holds=Holds.NAMES
-    | Holds.UNUSED_NAMES
-    | Holds.INSTANCE_NAMES
-    | Holds.EMPTY_INSTANCES
-    | Holds.OCCLUSION
-    | Holds.CONFIDENCE,
-    recognises=lambda source: _table(source) is not None,
+    holds=Holds.NAMED_COLUMNS | Holds.OCCLUSION | Holds.CONFIDENCE,
+    recognises=_table,
     read=_read,
     write=_write,
 )
