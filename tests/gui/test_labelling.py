@@ -176,7 +176,10 @@ def test_a_suggestion_becomes_a_label_only_when_dragged_or_accepted(qtbot, named
     with qtbot.waitSignal(named.workspace.canvas.suggestion_dragged):
         drag_image(named, 0, (60, 60), (70, 65))
     press(named, "Return")
-    assert labels(named) == {"tip": Keypoint(70, 65), "base": Keypoint(20, 20)}
+    assert labels(named) == {
+        "tip": Keypoint(70, 65, origin="corrected"),
+        "base": Keypoint(20, 20, origin="accepted"),
+    }
     assert list(named.workspace.document.instance.suggestions) == ["notch"]
 
 

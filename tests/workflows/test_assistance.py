@@ -119,7 +119,10 @@ def test_suggesting_trains_first_and_never_touches_a_label(bench, few):
     ui.show(fourth)
     suggested = ui[fourth].suggestions
     ui.press("Shift+Return")
-    assert ui.labels() == {**before, fourth: {n: Keypoint(p.x, p.y) for n, p in suggested.items()}}
+    assert ui.labels() == {
+        **before,
+        fourth: {n: p._replace(confidence=None, origin="accepted") for n, p in suggested.items()},
+    }
     ui.press("Ctrl+Z")
     assert (ui.labels(), ui[fourth].suggestions) == (before, suggested)
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QSizePolicy, QStackedWidget
 
 from homolog_gui.panels.label import Labeller
 from homolog_gui.panels.start import StartScreen
@@ -32,14 +32,6 @@ from homolog_gui.widgets.toolbar import Toolbar
 FIRST_SIZE = QSize(1360, 840)
 
 
-def _stacked(*widgets: QWidget) -> QWidget:
-    holder = QWidget()
-    layout = parts.column(*widgets, spacing=0)
-    layout.setStretch(len(widgets) - 1, 1)
-    holder.setLayout(layout)
-    return holder
-
-
 class MainWindow(QMainWindow):
     def __init__(self, folder: Path) -> None:
         """`folder` holds the settings, the drafts of unsaved projects and the log."""
@@ -54,9 +46,9 @@ class MainWindow(QMainWindow):
         self.errors = ErrorReporter(self, folder / "homolog.log")
         self.banners, self.toast = Banners(), Toast(canvas)
         Predictor(document, jobs, self)
-        Presenter(self.workspace, self.navigator)
+        Presenter(self.workspace)
         self.session = Session(self.workspace, Store(folder), self.banners)
-        Menus(self.workspace, self.session, self.navigator, self._build_command_panels)
+        Menus(self.workspace, self.session, self._build_command_panels)
         self.labeller = self.workspace.shared(Labeller)
         self._lay_out()
         self._connect()
@@ -77,9 +69,10 @@ class MainWindow(QMainWindow):
         self.start_screen = StartScreen(self.session)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_screen)
-        self._pages.addWidget(_stacked(self.header, self.steps))
-        self.setCentralWidget(_stacked(self.banners, self._pages))
-        self.status = Status(workspace, self.session, self.navigator, self.header, self.toolbar)
+        self._pages.addWidget(parts.holder(parts.column(self.header, self.steps, spacing=0)))
+        self.setCentralWidget(parts.holder(parts.column(self.banners, self._pages, spacing=0)))
+        self.status = Status(workspace, self.session, self.header, self.toolbar)
+        self.steps.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setStatusBar(self.status)
 
     def _connect(self) -> None:

@@ -28,9 +28,7 @@ def _literal(text: str) -> str:
 
 
 class Menus(QObject):
-    def __init__(
-        self, workspace: Workspace, session: Session, navigator: Navigator, complete: Callable[[], object]
-    ) -> None:
+    def __init__(self, workspace: Workspace, session: Session, complete: Callable[[], object]) -> None:
         """`complete` builds the panels that add commands of their own."""
         super().__init__(workspace.window)
         self._workspace, self._document, self._commands = workspace, workspace.document, workspace.commands
@@ -39,7 +37,7 @@ class Menus(QObject):
         session.import_requested.connect(self._import_labels)
         self._add_file()
         self._add_edit()
-        self._add_go(navigator)
+        self._add_go(workspace.navigator)
         self._add_rest()
         self._document.project_changed.connect(self._refresh)
         self._document.view_changed.connect(self._refresh)

@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject
 from homolog.project import Instance, InstanceKey
 from homolog.project.suggestions import open_suggestions
 from homolog_gui.state.history import Change
-from homolog_gui.state.navigation import Navigator
 from homolog_gui.state.pictures import Pictures
 from homolog_gui.state.prediction import PREDICTING_STEPS
 from homolog_gui.state.workspace import Workspace
@@ -32,9 +31,13 @@ def _marks(instance: Instance, colours: dict[str, str], *, suggestions: bool) ->
 
 
 class Presenter(QObject):
-    def __init__(self, workspace: Workspace, navigator: Navigator) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
-        self._document, self._canvas, self._navigator = workspace.document, workspace.canvas, navigator
+        self._document, self._canvas, self._navigator = (
+            workspace.document,
+            workspace.canvas,
+            workspace.navigator,
+        )
         self._pictures = Pictures(workspace.jobs, self)
         self._siblings: list[list[InstanceKey]] = []
         document, canvas = self._document, self._canvas

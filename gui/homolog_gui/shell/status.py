@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from homolog_gui.state.navigation import Navigator
 from homolog_gui.state.session import Session
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -11,11 +10,9 @@ from homolog_gui.widgets.toolbar import Toolbar
 
 
 class Status(QStatusBar):
-    def __init__(
-        self, workspace: Workspace, session: Session, navigator: Navigator, header: Header, toolbar: Toolbar
-    ) -> None:
+    def __init__(self, workspace: Workspace, session: Session, header: Header, toolbar: Toolbar) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._workspace, self._session, self._navigator = workspace, session, navigator
+        self._workspace, self._session, self._navigator = workspace, session, workspace.navigator
         self._header, self._toolbar = header, toolbar
         self.saving, self.work, self.cursor_position = (
             parts.label("", "muted", wrap=False) for _ in range(3)
@@ -34,7 +31,7 @@ class Status(QStatusBar):
         for signal in (
             workspace.document.view_changed,
             workspace.document.project_changed,
-            navigator.route_changed,
+            workspace.navigator.route_changed,
         ):
             signal.connect(self._show_place)
         self._show_jobs()

@@ -5,17 +5,17 @@ A part is a class that is built once, from the workspace alone, when it is first
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, get_args
 
+from homolog.project import Workflow
 from homolog_gui.state.document import STEPS, StepName
-from homolog_gui.state.workflow import WORKFLOWS, Workflow
 
 
 @dataclass(frozen=True)
 class Part:
     name: str  # "package:Class", under homolog_gui.panels
     steps: tuple[StepName, ...] = STEPS
-    workflows: tuple[Workflow, ...] = WORKFLOWS
+    workflows: tuple[Workflow, ...] = get_args(Workflow)
     title: str = ""
 
     @property

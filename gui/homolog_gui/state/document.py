@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, Signal
 
-from homolog.project import Instance, InstanceKey, Pair, Project, Run
+from homolog.project import Instance, InstanceKey, Pair, Project, Run, Workflow
 from homolog_gui.state.history import Change, History, Step, compare, everything
-from homolog_gui.state.workflow import Workflow
 
 if TYPE_CHECKING:
     from homolog.model import Model

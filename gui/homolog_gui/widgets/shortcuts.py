@@ -41,9 +41,7 @@ class ShortcutSheet(QDialog):
         columns = [
             parts.column(*(_group(n, groups[n]) for n in names), None, spacing=16) for names in COLUMNS
         ]
-        sheet = QWidget()
-        sheet.setObjectName("sheet")
-        sheet.setLayout(parts.row(*columns, margin=20, spacing=28))
+        sheet = parts.holder(parts.row(*columns, margin=20, spacing=28), "sheet")
         scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(sheet)
         self.setLayout(parts.column(scroll))

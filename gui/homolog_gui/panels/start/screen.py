@@ -62,9 +62,7 @@ class StartScreen(QScrollArea):
             "import", "Import labels", "CSV, COCO, DeepLabCut, TPS, labelme and more.", session.import_labels
         )
         self._rows = parts.column(spacing=6)
-        page = QWidget()
-        page.setLayout(parts.row(None, self._content(), None, margin=20))
-        self.setWidget(page)
+        self.setWidget(parts.holder(parts.row(None, self._content(), None, margin=20)))
         session.recent_changed.connect(self._list_work)
         self._list_work()
 
@@ -85,9 +83,8 @@ class StartScreen(QScrollArea):
             None, title, parts.column(cards, hint), parts.column(recent, self._rows), None, spacing=26
         )
         layout.setStretch(4, 2)
-        content = QWidget()
+        content = parts.holder(layout)
         content.setFixedWidth(WIDTH)
-        content.setLayout(layout)
         return content
 
     def _list_work(self) -> None:

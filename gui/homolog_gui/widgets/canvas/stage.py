@@ -152,11 +152,6 @@ class Stage(Viewport):
             self.layers.append(layer)
         self.update()
 
-    def remove_layer(self, layer: Layer) -> None:
-        if layer in self.layers:
-            self.layers.remove(layer)
-        self.update()
-
     def set_tool(self, tool: Tool | None) -> None:
         """Give the mouse to a tool, cancelling any other. With None, a tool that is done puts itself down."""
         if tool is not None:
