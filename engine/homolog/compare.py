@@ -20,13 +20,17 @@ MOST_TEST_PAIRS = 60
 TRAINING_SHARE = 0.8  # of the time that one entry takes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Figure:
     value: float
     spread: float  # the standard error; NaN where one pair is all there is
 
+    def __str__(self) -> str:
+        spread = "" if np.isnan(self.spread) else f" ± {self.spread:.1f}"
+        return "–" if np.isnan(self.value) else f"{self.value:.1f}{spread}"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Entry:
     """How one choice of settings did on the held-out pairs."""
 

@@ -108,13 +108,13 @@ def test_losses_are_compared_and_a_row_is_adopted(qtbot, sample_window, leaves):
     assert not dialog.adopt.isEnabled()
     click(dialog.start)
     settle(qtbot, sample_window)
-    rows = [[dialog.table.item(row, column).text() for column in range(4)] for row in range(2)]
+    rows = [[dialog.table.model().index(row, column).data() for column in range(4)] for row in range(2)]
     accuracies = [float(row[2].split(" ± ")[0]) for row in rows]
-    assert dialog.table.rowCount() == 2 and accuracies == sorted(accuracies, reverse=True)
+    assert len(dialog.table.rows) == 2 and accuracies == sorted(accuracies, reverse=True)
     assert all(row[1] == "Absolute" and "±" in row[3] for row in rows)
-    winner = dialog.table.chosen().settings
+    winner = dialog.chosen().settings
     click_row(qtbot, dialog.table, 1)
-    assert dialog.table.chosen().settings.method != winner.method
+    assert dialog.chosen().settings.method != winner.method
     click_row(qtbot, dialog.table, 0)
     click(dialog.adopt)
     settle(qtbot, sample_window)
@@ -129,7 +129,7 @@ def test_a_comparison_can_be_ended_early(qtbot, window, leaves, ending):
     click(dialog.start)
     click(getattr(dialog, ending))
     settle(qtbot, window)
-    assert dialog.table.rowCount() == 0 and dialog.status.text().startswith("Stopped")
+    assert len(dialog.table.rows) == 0 and dialog.status.text().startswith("Stopped")
 
 
 def test_a_comparison_says_what_it_lacks(qtbot, window, leaves):

@@ -18,8 +18,6 @@ class PairResult:
     """Arrays run over A's points, in the order of its labels."""
 
     pair: Pair
-    names_a: tuple[str, ...]
-    names_b: tuple[str, ...]
     matches: Matches
     truth: Ints  # each point's labelled partner, or -1
     error: Floats  # pixels from the chosen partner to the labelled one; NaN where either is missing
@@ -29,16 +27,8 @@ class PairResult:
         return np.asarray((self.matches.partner == self.truth) & (self.truth >= 0))
 
     @property
-    def wrong(self) -> Bools:
-        return np.asarray((self.matches.partner >= 0) & (self.matches.partner != self.truth))
-
-    @property
     def counts(self) -> Ints:
         return link_counts(self.matches.partner, self.truth)
-
-    @property
-    def accuracy(self) -> float:
-        return f1([self.counts])
 
 
 def evaluate_steps(model: Model, project: Project, pairs: Iterable[Pair]) -> Iterator[PairResult]:
@@ -51,4 +41,4 @@ def evaluate_steps(model: Model, project: Project, pairs: Iterable[Pair]) -> Ite
         both = (truth >= 0) & (matches.partner >= 0)
         error = np.full(len(truth), np.nan)
         error[both] = np.linalg.norm(points_b[matches.partner[both]] - points_b[truth[both]], axis=1)
-        yield PairResult(pair, tuple(a.labels), tuple(b.labels), matches, truth, error)
+        yield PairResult(pair, matches, truth, error)

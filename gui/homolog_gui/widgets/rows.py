@@ -5,7 +5,14 @@ from typing import Any, TypeAlias
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
 from homolog_gui.widgets import parts, theme
 
@@ -21,6 +28,14 @@ def draw_text(painter: QPainter, area: QRect, text: str, colour: str, *, bold: b
     painter.setPen(QColor(colour))
     text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, area.width())
     painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+
+
+def paint_notice(widget: QWidget, text: str) -> None:
+    """Say in the middle of an empty view why it is empty."""
+    with QPainter(widget) as painter:
+        painter.setPen(QColor(theme.colours().muted))
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(widget.rect().adjusted(16, 0, -16, 0), flags, text)
 
 
 class _Model(QAbstractListModel):
@@ -111,7 +126,4 @@ class RowList(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._rows.count:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(theme.colours().muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect().adjusted(20, 0, -20, 0), flags, self.empty_text)
+            paint_notice(self.viewport(), self.empty_text)

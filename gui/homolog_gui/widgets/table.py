@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import tooltip
-from homolog_gui.widgets.rows import ROOT, Index, Roles
+from homolog_gui.widgets.rows import ROOT, Index, Roles, paint_notice
 
 Align = Qt.AlignmentFlag
 ROW_HEIGHT = 23
@@ -96,7 +96,7 @@ class Table(QTableView):
         self.setMouseTracking(True)
         self.setTabKeyNavigation(False)
         self._model, self._given, self._empty_text = _Model(columns, self), list[Row](), ""
-        self._selected: Hashable = None
+        self.selected: Hashable = None
         self._is_selecting = False
         self.setModel(self._model)
         self.setItemDelegate(_Bars(self))
@@ -131,7 +131,7 @@ class Table(QTableView):
 
     def select(self, key: Hashable, *, scroll: bool = True) -> None:
         """Mark a row without emitting `chosen`."""
-        self._selected, self._is_selecting = key, True
+        self.selected, self._is_selecting = key, True
         rows = () if key is None else self.rows
         position = next((place for place, row in enumerate(rows) if row.key == key), None)
         self.setAutoScroll(scroll)
@@ -155,12 +155,12 @@ class Table(QTableView):
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()
-        self.select(self._selected, scroll=False)
+        self.select(self.selected, scroll=False)
 
     def _on_selection_changed(self) -> None:
         if not self._is_selecting and (indexes := self.selectedIndexes()):
-            self._selected = self.rows[indexes[0].row()].key
-            self.chosen.emit(self._selected)
+            self.selected = self.rows[indexes[0].row()].key
+            self.chosen.emit(self.selected)
 
     def _on_entered(self, index: Index) -> None:
         self.hovered.emit(self.rows[index.row()].key)
@@ -172,11 +172,4 @@ class Table(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self.rows:
-            paint_notice(self, self._empty_text)
-
-
-def paint_notice(view: QTableView, text: str) -> None:
-    with QPainter(view.viewport()) as painter:
-        painter.setPen(QColor(theme.colours().muted))
-        area = view.viewport().rect().adjusted(12, 0, -12, 0)
-        painter.drawText(area, Align.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+            paint_notice(self.viewport(), self._empty_text)

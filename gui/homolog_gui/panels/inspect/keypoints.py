@@ -19,8 +19,8 @@ from homolog.reports.scores import Tally
 from homolog_gui.state.document import Document
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import ElidedLabel, column, count, row, tooltip
-from homolog_gui.widgets.rows import ROOT, Index, Roles
-from homolog_gui.widgets.table import Column, Row, Table, paint_notice
+from homolog_gui.widgets.rows import ROOT, Index, Roles, paint_notice
+from homolog_gui.widgets.table import Column, Row, Table
 
 Cell = tuple[str, str | None]
 NOTHING_YET = "This needs a model and some labelled pairs."
@@ -115,7 +115,7 @@ class ConfusionMatrix(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self.counts.names:
-            paint_notice(self, NOTHING_YET)
+            paint_notice(self.viewport(), NOTHING_YET)
 
 
 class KeypointsTab(QWidget):

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats, Pixels
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas.picture import to_qimage
-from homolog_gui.widgets.rows import draw_text
+from homolog_gui.widgets.rows import draw_text, paint_notice
 
 MOST_SAMPLES = 400  # along a patch's side
 RUNNERS_UP = 3
@@ -50,14 +50,12 @@ class PatchView(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.ends:
+            paint_notice(self, self._notice)
+            return
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            if not self.ends:
-                painter.setPen(QColor(theme.colours().muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect(), flags, self._notice)
-                return
             line, share = self.fontMetrics().height(), 0.27 if self.runners_up else 0.48
             side = min(int(self.width() * share), self.height() - 3 * line - 8)
             for left, patch, heading in zip((0, side + GAP), self.ends, ("In A", "In B"), strict=False):

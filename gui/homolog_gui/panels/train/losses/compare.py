@@ -6,13 +6,12 @@ from dataclasses import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QProgressBar, QWidget
 
-from homolog.compare import Comparison, compare_steps
+from homolog.compare import Comparison, Entry, compare_steps
 from homolog.errors import HomologError
 from homolog.project import Project
 from homolog.reports.runs import TITLES
 from homolog.settings import DEFAULT_LOSSES, Settings
 from homolog.structured.losses import LOSSES, Loss
-from homolog_gui.panels.train.losses.ranking import RankingTable
 from homolog_gui.state.jobs import Job, Jobs
 from homolog_gui.widgets.parts import (
     PANEL_MARGIN,
@@ -25,9 +24,22 @@ from homolog_gui.widgets.parts import (
     set_role,
     tooltip,
 )
+from homolog_gui.widgets.table import Column, Row, Table
 
 TICKED = ("hamming", "absolute", "cauchy")
 ADVICE = "Each is trained on the same pairs, and judged on images that it has not seen."
+SPREAD = "± is the standard error: how much the figure might move with other images."
+COLUMNS = (
+    Column("Learner"),
+    Column("Loss"),
+    Column("Accuracy, %", 110, "{!s}", tip=f"Links that are right, on held-out pairs (F1). {SPREAD}"),
+    Column("Error, px", 110, "{!s}", tip=f"Mean distance from the chosen partner to the right one. {SPREAD}"),
+)
+
+
+def _row(entry: Entry) -> Row:
+    names = TITLES[entry.settings.method], entry.settings.chosen_loss().title
+    return Row(entry, (*names, entry.accuracy, entry.error))
 
 
 def _title(settings: Settings) -> str:
@@ -62,9 +74,10 @@ class CompareDialog(QDialog):
             "Use the winner", self._adopt, primary=True, tip="Train on the project with these settings"
         )
         self.close_button = button("Close", self.reject)
-        self.table, self.status = RankingTable(), label(ADVICE, "muted")
+        self.table, self.status = Table("Ranking", COLUMNS), label(ADVICE, "muted")
         self.bar = QProgressBar(maximum=1000, textVisible=False)
-        self.table.itemSelectionChanged.connect(self._refresh)
+        self.table.chosen.connect(self._refresh)
+        self.table.set_rows([], "The ranking appears here.")
         self._lay_out()
         self._refresh()
 
@@ -72,6 +85,13 @@ class CompareDialog(QDialog):
         if self._job:
             self._job.cancel()
         super().done(result)
+
+    def chosen(self) -> Entry | None:
+        """The selected entry, or else the winner."""
+        ranking = self._state.ranking
+        return next(
+            (each for each in ranking if each is self.table.selected), ranking[0] if ranking else None
+        )
 
     def _box(self, title: str, tip: str, *, ticked: bool) -> QCheckBox:
         box = QCheckBox(
@@ -135,7 +155,7 @@ class CompareDialog(QDialog):
 
     def _show(self, state: Comparison) -> None:
         self._state = state
-        self.table.show_ranking(state.ranking)
+        self.table.set_rows([_row(entry) for entry in state.ranking], "The ranking appears here.")
         self.bar.setValue(round(state.fraction * self.bar.maximum()))
         self._say(f"Training {_title(state.training)}…" if state.training else "Splitting the images…")
 
@@ -159,7 +179,7 @@ class CompareDialog(QDialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        busy, runs, chosen = self._job is not None, len(self._choices()), self.table.chosen()
+        busy, runs, chosen = self._job is not None, len(self._choices()), self.chosen()
         self._ticks.setEnabled(not busy)
         self.stop.setVisible(busy)
         self.bar.setVisible(busy)
@@ -169,10 +189,10 @@ class CompareDialog(QDialog):
         self.tick_all.setText(
             "Untick all" if all(box.isChecked() for box in self.losses.values()) else "Tick all"
         )
-        self.adopt.setText("Use the selected row" if self.table.currentRow() > 0 else "Use the winner")
+        self.adopt.setText("Use the selected row" if chosen in self._state.ranking[1:] else "Use the winner")
         disable_because(self.adopt, None if chosen else "Nothing has been compared yet.")
 
     def _adopt(self) -> None:
-        if chosen := self.table.chosen():
+        if chosen := self.chosen():
             self.accept()
             self.adopted.emit(chosen.settings)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractItemModel, QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractItemModel, QAbstractTableModel, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -19,10 +19,7 @@ from PySide6.QtWidgets import (
 from homolog.structured.losses import TableLoss
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import PANEL_MARGIN, button, column, label, row, tooltip
-
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-ROOT = QModelIndex()
+from homolog_gui.widgets.rows import ROOT, Index, Roles
 
 
 class PriceModel(QAbstractTableModel):
@@ -40,35 +37,35 @@ class PriceModel(QAbstractTableModel):
     def columnCount(self, parent: Index = ROOT) -> int:
         return self.rowCount(parent)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if role == Role.DisplayRole:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Roles.DisplayRole) -> Any:
+        if role == Roles.DisplayRole:
             return self.names[section]
-        return tooltip(self.names[section]) if role == Role.ToolTipRole else None
+        return tooltip(self.names[section]) if role == Roles.ToolTipRole else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         if index.row() == index.column():
             return Qt.ItemFlag.NoItemFlags
         return super().flags(index) | Qt.ItemFlag.ItemIsEditable
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = Roles.DisplayRole) -> Any:
         right, chosen = self.names[index.row()], self.names[index.column()]
         price = self.prices.get((right, chosen), float(right != chosen))
         match role:
-            case Role.DisplayRole:
+            case Roles.DisplayRole:
                 return f"{price:g}"
-            case Role.EditRole:
+            case Roles.EditRole:
                 return price
-            case Role.TextAlignmentRole:
+            case Roles.TextAlignmentRole:
                 return Qt.AlignmentFlag.AlignCenter
-            case Role.ToolTipRole:
+            case Roles.ToolTipRole:
                 return tooltip(f"Choosing {chosen} when {right} is right")
-            case Role.BackgroundRole if right != chosen and price < 1:
+            case Roles.BackgroundRole if right != chosen and price < 1:
                 tint = QColor(theme.colours().accent)
                 tint.setAlphaF(0.15 + 0.3 * (1 - price))
                 return tint
         return None
 
-    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+    def setData(self, index: Index, value: Any, role: int = Roles.EditRole) -> bool:
         right, chosen = self.names[index.row()], self.names[index.column()]
         for mix_up in [(right, chosen), (chosen, right)][: 1 + self.symmetric]:
             self.prices[mix_up] = float(value)
@@ -100,7 +97,7 @@ class _PriceEditor(QStyledItemDelegate):
         # Merely opening a cell must not copy its price to the opposite mix-up.
         if isinstance(editor, QDoubleSpinBox):
             editor.interpretText()
-            if editor.value() != index.data(Role.EditRole):
+            if editor.value() != index.data(Roles.EditRole):
                 model.setData(index, editor.value())
 
 
