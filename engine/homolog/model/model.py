@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from homolog.atomic import atomic_write
 from homolog.checks import checked_points
-from homolog.errors import InputError, ModelError
+from homolog.errors import ModelError
 from homolog.images.loading import ImageLike, load_image
 from homolog.learning.progress import finish
 from homolog.limits import MAX_MATCHED_POINTS
@@ -67,14 +67,7 @@ class Model:
         """Find any points of A on a bare B. `links` are points of A and of B known to correspond."""
         from homolog.tasks.registration import transfer
 
-        if links is not None and len(links) != 2:
-            raise InputError("links must be two arrays: points of A, and their partners in B.")
-        known = (
-            None
-            if links is None
-            else (checked_points(links[0], "links[0]"), checked_points(links[1], "links[1]"))
-        )
-        return transfer(image_a, checked_points(points_a, "points_a"), image_b, links=known)
+        return transfer(image_a, points_a, image_b, links=links)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file of arrays and JSON, which needs neither Qt nor the training images."""
