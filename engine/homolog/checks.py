@@ -1,5 +1,8 @@
 """Checks of the arguments that scripts pass."""
 
+import os
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -29,3 +32,18 @@ def checked_points(points: ArrayLike, name: str, limit: int = MAX_KEYPOINTS) -> 
             f"Row {bad[0]} of {name} is {array[bad[0]].tolist()}, which is no pixel. Leave absent points out."
         )
     return array
+
+
+def checked_path(path: object, name: str) -> str:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise InputError(f"{name} must be a path, not {type(path).__name__}.")
+    if "\0" in (text := os.fsdecode(path)):
+        raise InputError(f"{name} has a null character, which no path can hold.")
+    return text
+
+
+def checked_switch(value: object, name: str) -> bool:
+    """Text is refused, since "no" and "False" would count as true."""
+    if not (value is None or isinstance(value, Real | np.bool_)):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)

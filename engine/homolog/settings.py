@@ -1,11 +1,13 @@
 """What the user chooses before training."""
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
+from homolog.checks import checked_path, checked_switch
 from homolog.errors import InputError
 from homolog.features import FEATURES, Features
 from homolog.structured.losses import Loss, as_loss, loss_from_json
@@ -30,14 +32,20 @@ class Settings:
     objective: str | None = None  # of the SSVM: margin by default, sampled in the paper preset
     preset: str | None = None
     mirror: bool = False  # whether an object may appear as its mirror image
-    kernel: str = "gaussian"  # of kernel ridge, as is the regularisation
-    regularisation: str = "auto"
+    kernel: str = "gaussian"  # of kernel ridge
+    regularisation: str | float = "auto"  # λ for either learner, or one of kernel ridge's schedules
     place: bool = True  # whether to learn placing too, where names recur
     features_folder: str | None = None  # a backbone's weights, in place of the download
 
     def __post_init__(self) -> None:
+        if has_lambda := isinstance(self.regularisation, Real):
+            if not 0 < float(self.regularisation) < math.inf:
+                raise InputError(f"The regularisation λ must be above 0, not {self.regularisation!r}.")
+            object.__setattr__(self, "regularisation", float(self.regularisation))
+        for name in ("mirror", "place"):
+            object.__setattr__(self, name, checked_switch(getattr(self, name), name))
         for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
+            if getattr(self, name) not in choices and not (name == "regularisation" and has_lambda):
                 listed = ", ".join(choice for choice in choices if choice)
                 raise InputError(f"There is no {name} {getattr(self, name)!r}. Choose one of: {listed}.")
         if not isinstance(self.seed, Integral) or self.seed < 0:
@@ -50,7 +58,11 @@ class Settings:
         self.chosen_loss()
         object.__setattr__(self, "seed", int(self.seed))
         if self.features_folder is not None:
-            object.__setattr__(self, "features_folder", os.path.abspath(self.features_folder))
+            object.__setattr__(
+                self,
+                "features_folder",
+                os.path.abspath(checked_path(self.features_folder, "features_folder")),
+            )
 
     def chosen_loss(self) -> Loss:
         return as_loss(DEFAULT_LOSSES[self.method] if self.loss is None else self.loss)
@@ -64,7 +76,6 @@ class Settings:
     def to_json(self) -> dict[str, Any]:
         """The settings with the defaults spelled out, since a later release may have other defaults."""
         stored = {field.name: getattr(self, field.name) for field in fields(self)}
-        stored |= {"mirror": bool(self.mirror), "place": bool(self.place)}
         return stored | {"loss": self.chosen_loss().to_json(), "objective": self.chosen_objective()}
 
     @classmethod

@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 from typing import IO
 
+from homolog.checks import checked_path
 from homolog.errors import ModelError
 from homolog.model.archive import DAMAGE, Contents, pack, unpack
 from homolog.model.model import Model, contents
@@ -19,9 +20,12 @@ Folder = str | os.PathLike[str] | None
 
 def load_model(path: str | os.PathLike[str], *, features_folder: Folder = None) -> Model:
     """Read a model that `Model.save` wrote. `features_folder` says where DINOv2's weights are now."""
+    path = checked_path(path, "The model's file")
+    if features_folder is not None:
+        features_folder = checked_path(features_folder, "features_folder")
     try:
         with open(path, "rb") as file:
-            return _read(file, os.fspath(path), features_folder)
+            return _read(file, path, features_folder)
     except OSError as error:
         raise ModelError(
             f"Could not read the model {path}: {error.strerror or error}. Check the path."

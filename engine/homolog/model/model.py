@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from homolog.atomic import atomic_write
-from homolog.checks import checked_points
+from homolog.checks import checked_path, checked_points
 from homolog.errors import ModelError
 from homolog.images.loading import ImageLike, load_image
 from homolog.learning.progress import finish
@@ -71,7 +71,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file of arrays and JSON, which needs neither Qt nor the training images."""
-        with atomic_write(path) as file:
+        with atomic_write(checked_path(path, "The model's file")) as file:
             pack(contents(self), file)
 
 
