@@ -100,7 +100,6 @@ class Describer:
 
 
 _remembered: MemoryCache[Cloud] = MemoryCache(_REMEMBERED_BYTES)
-forget_clouds = _remembered.clear
 
 
 def canonical_order(points: Floats) -> Ints:

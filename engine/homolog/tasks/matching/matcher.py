@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
-from homolog.geometry.fits import fit_robust_similarity
+from homolog.arrays import Floats
 from homolog.images.loading import ImageLike
 from homolog.learning.progress import finish
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.links import Linking, untrained_guide
-from homolog.tasks.matching.matches import Matches
+from homolog.tasks.matching.matches import Matches, fitted_pose
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
 from homolog.tasks.matching.search import ROTATIONS, Guide, Search, link_scores
 from homolog.tasks.matching.soft import soft_assign
@@ -68,35 +67,14 @@ class Matcher:
         partner, pose = self.scorer.decode(candidates)
         confidence = self.confidence(candidates, self.scorer, partner)
         mirrored = bool(search.side[pose])
-        turn, transform = _transform(points_a, points_b, partner, confidence, search, pose)
-        back_a, back_b = np.argsort(order_a), np.argsort(order_b)
+        turn = search.turn[pose].conjugate() if mirrored else search.turn[pose]
         return Matches(
-            np.where(partner >= 0, order_b[partner], -1)[back_a],
-            confidence[back_a],
-            float(np.angle(turn, deg=True)),
-            abs(turn),
-            mirrored,
-            transform,
-            candidates.beliefs.sum(axis=0)[np.ix_(back_a, back_b)],
+            partner,
+            confidence,
+            *fitted_pose(points_a, points_b, partner, confidence, turn, mirrored),
+            candidates.beliefs.sum(axis=0),
             *_angle_scores(fit_by_angle[int(mirrored)], mirrored),
-        )
-
-
-def _transform(
-    points_a: Floats, points_b: Floats, partner: Ints, confidence: Floats, search: Search, pose: int
-) -> tuple[complex, Floats]:
-    """The pose in pixels, refitted to the final links."""
-    flip = -1 if search.side[pose] else 1
-    source, target = points_a @ np.array([flip, 1j]), points_b @ np.array([1, 1j])
-    turn = search.turn[pose] if flip == 1 else search.turn[pose].conjugate()
-    if min(source.std(), target.std()) >= 1:
-        turn *= target.std() / source.std()
-    shift, linked = target.mean() - turn * source.mean(), partner >= 0
-    if linked.any():
-        weights = confidence[linked] + 1e-6
-        turn, shift, *_ = fit_robust_similarity(source[linked], target[partner[linked]], weights, usual=turn)
-    matrix = np.array([[flip * turn.real, -turn.imag, shift.real], [flip * turn.imag, turn.real, shift.imag]])
-    return complex(turn), matrix
+        ).unsorted(order_a, order_b)
 
 
 def _angle_scores(merits: Floats, mirrored: bool) -> tuple[Floats, Floats]:

@@ -1,10 +1,12 @@
 """The answer for one pair."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from homolog.arrays import Floats, Ints
+from homolog.geometry.fits import fit_robust_similarity, fit_similarity
+from homolog.geometry.positions import as_positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,3 +37,28 @@ class Matches:
         return cls(
             np.full(n, -1), np.ones(n), 0.0, 1.0, False, np.eye(2, 3), np.zeros((n, m)), *np.zeros((2, 0))
         )
+
+    def unsorted(self, order_a: Ints, order_b: Ints) -> "Matches":
+        """The answer for the points as they were before they were taken in these orders."""
+        back_a, back_b = np.argsort(order_a), np.argsort(order_b)
+        return replace(
+            self,
+            partner=np.where(self.partner >= 0, order_b[self.partner], -1)[back_a],
+            confidence=self.confidence[back_a],
+            probabilities=self.probabilities[np.ix_(back_a, back_b)],
+        )
+
+
+def fitted_pose(
+    points_a: Floats, points_b: Floats, partner: Ints, confidence: Floats, turn: complex, mirrored: bool
+) -> tuple[float, float, bool, Floats]:
+    """Rotation, scale, mirrored and transform in pixels, fitted to the links. Without any, `turn` holds."""
+    source, target = points_a @ np.array([-1 if mirrored else 1, 1j]), as_positions(points_b)
+    if min(source.std(), target.std()) >= 1:
+        turn *= target.std() / source.std()
+    fit = fit_similarity(source.mean(keepdims=True), target.mean(keepdims=True), usual=turn)
+    if (linked := partner >= 0).any():
+        weights = confidence[linked] + 1e-6
+        fit = fit_robust_similarity(source[linked], target[partner[linked]], weights, usual=turn)
+    matrix = fit._replace(mirrored=np.array(mirrored)).matrix
+    return float(np.angle(fit.turn, deg=True)), float(abs(fit.turn)), mirrored, matrix

@@ -18,7 +18,6 @@ from scipy.optimize import linear_sum_assignment
 
 from homolog.arrays import Floats, Ints, State
 from homolog.errors import ModelError
-from homolog.geometry.fits import fit_robust_similarity
 from homolog.images.loading import ImageLike, load_image
 from homolog.project import Instance
 from homolog.structured.losses import Loss
@@ -34,7 +33,7 @@ from homolog.structured.ssvm import (
     sample_matchings,
 )
 from homolog.tasks.matching.cloud import canonical_order
-from homolog.tasks.matching.matches import Matches
+from homolog.tasks.matching.matches import Matches, fitted_pose
 
 FEATURES = 129
 SIFT_SCALE = 5.0
@@ -159,20 +158,8 @@ class PaperMatcher:
         drawn = self._perturbed(frames, TRANSFORMS[np.argsort(-totals)[:3]])
         confidence = (np.sum(drawn == partner, axis=0) + 0.5) / (PERTURBATIONS + 1)
         shares = np.mean(drawn[:, :, None] == np.arange(len(points_b)), axis=0)
-        linked = partner >= 0
-        source, target = points_a[linked] @ [1, 1j], points_b[partner[linked]] @ [1, 1j]
-        turn, shift, *_ = fit_robust_similarity(source, target, confidence[linked])
-        back_a, back_b = np.argsort(order_a), np.argsort(order_b)
-        return Matches(
-            np.where(linked, order_b[partner], -1)[back_a],
-            confidence[back_a],
-            float(np.angle(turn, deg=True)),
-            float(abs(turn)),
-            False,
-            np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]]),
-            shares[np.ix_(back_a, back_b)],
-            *_best_by_angle(totals),
-        )
+        pose = fitted_pose(points_a, points_b, partner, confidence, 1, False)
+        return Matches(partner, confidence, *pose, shares, *_best_by_angle(totals)).unsorted(order_a, order_b)
 
     def _perturbed(self, frames: Frames, transforms: Floats) -> Ints:
         """The answers under Gaussian-perturbed weights, each moved by about half its own size."""
