@@ -6,6 +6,7 @@ import shutil
 import sys
 import threading
 import zipfile
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QTimer
@@ -59,7 +60,8 @@ def full_disk(monkeypatch):
 def test_edits_reach_the_projects_file_by_themselves(qtbot, bare_window, saved):
     click_image(bare_window, 0, 60, 60)
     wait_for_save(qtbot, bare_window)
-    assert load_project(saved) == bare_window.workspace.document.project
+    document = bare_window.workspace.document
+    assert load_project(saved) == replace(document.project, sizes={document.view[0].image: (200, 120)})
     assert bare_window.status.saving.text() == "All changes saved"
 
 
@@ -234,3 +236,16 @@ def test_an_unexpected_exception_is_logged_and_shown_and_the_labels_are_saved(
     assert "KeyError: '<b>odd'" in take_dialogs(bare_window)[0]
     assert "Traceback" in (tmp_path / "application" / "homolog.log").read_text()
     assert point_count(load_project(saved)) == 2
+
+
+def test_only_drafts_whose_work_is_in_a_saved_project_are_cleared(qtbot, open_window, bare_window, saved):
+    store, before = bare_window.session.store, bare_window.workspace.document.project
+    click_image(bare_window, 0, 60, 60)
+    more = bare_window.workspace.document.project
+    press(bare_window, "Ctrl+Z")
+    bare_window.close()
+    stale, precious = store.new_draft("stale", ""), store.new_draft("precious", "")
+    save_project(before, stale)
+    save_project(more, precious)
+    reopen(qtbot, open_window, saved)
+    assert [draft.path for draft in store.drafts()] == [precious]

@@ -8,7 +8,7 @@ from typing import TypeVar
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project.records import CurveDefinition, Instance, InstanceKey, Keypoint, Pair, Project
-from homolog.project.references import file_of, frame_key, image_key, is_video_name
+from homolog.project.references import file_of, frame_key, image_key, is_video_name, respellings
 
 _T = TypeVar("_T")
 
@@ -39,8 +39,9 @@ def _users_of(project: Project, name: str) -> list[Instance]:
 
 def add_images(project: Project, images: Iterable[str]) -> Project:
     """Add one empty instance for each image that the project lacks. A video comes in as its first frame."""
-    known = {name for key in project.instances for name in (key.image, file_of(key.image))}
-    lacking = (image for image in map(image_key, images) if image not in known)
+    images, files = list(map(image_key, images)), project.files()
+    known = {*files, *(key.image for key in project.instances), *respellings([*files, *images])}
+    lacking = (image for image in images if image not in known)
     new = [Instance(InstanceKey(frame_key(image, 0) if is_video_name(image) else image)) for image in lacking]
     return _with_instances(project, new) if new else project
 

@@ -10,7 +10,8 @@ from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project.edits import with_names_replaced
 from homolog.project.records import Instance, InstanceKey, Keypoint, Project
-from homolog.project.references import image_title
+from homolog.project.references import image_title, respellings
+from homolog.project.relinking import with_files_replaced
 
 _SAME_PLACE = 0.01  # pixels: what rounding in a file may move a point by
 _Holders = dict[str, set[InstanceKey]]
@@ -48,8 +49,29 @@ def can_name_by_order(project: Project, incoming: Project) -> bool:
     return bool(numbers) and incoming.names == numbers and set(project.names) != set(numbers)
 
 
+def holds_all_of(project: Project, other: Project) -> bool:
+    """Whether nothing that a user made or trained would be lost with `other`."""
+    parts = ("pairs", "names", "skeleton", "measures")
+    return (
+        all(set(getattr(other, part)) <= set(getattr(project, part)) for part in parts)
+        and all(
+            getattr(other, part).items() <= getattr(project, part).items()
+            for part in ("colours", "scales", "curves")
+        )
+        and {run.id for run in other.runs} <= {run.id for run in project.runs}
+        and other.tracks.keys() <= project.tracks.keys()
+        and all(
+            (ours := project.instances.get(key)) is not None
+            and theirs.labels.items() <= ours.labels.items()
+            and theirs.curves.items() <= ours.curves.items()
+            for key, theirs in other.instances.items()
+        )
+    )
+
+
 def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[None, None, Merge]:
     """Instances are matched by image and name. Those that gain nothing stay the same objects."""
+    incoming = with_files_replaced(incoming, _spelled_as(project, incoming))
     if rules.name_by_order and can_name_by_order(project, incoming):
         incoming = yield from _renamed(incoming, dict(zip(incoming.names, project.names, strict=True)))
     project, incoming = yield from _keep_tie_points_apart(project, incoming)
@@ -77,6 +99,13 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         workflow=project.workflow or incoming.workflow,
     )
     return merge
+
+
+def _spelled_as(project: Project, incoming: Project) -> dict[str, str]:
+    """The project's spelling of the incoming files that it has. Two never get the same one."""
+    ours, theirs = dict.fromkeys(project.files()), dict.fromkeys(incoming.files())
+    found = {first: file for file, first in respellings([*ours, *theirs]).items() if file not in ours}
+    return {file: first for first, file in found.items() if first not in theirs}
 
 
 def _merge_instance(ours: Instance, theirs: Instance, rules: Rules, merge: Merge) -> Instance:

@@ -1,6 +1,9 @@
 """How a project names an image: a file's absolute path, or a video's path with `#` and a frame's number."""
 
 import os
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".wmv")
 
@@ -35,6 +38,33 @@ def in_file(image: str, file: str) -> str:
     """The same image after its file has moved to `file`."""
     frame = split_frame(image)[1]
     return file if frame is None else f"{file}#{frame}"
+
+
+def folded(path: str) -> str:
+    """The same text for all spellings that differ only in case or in how accents are encoded."""
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def respellings(files: Iterable[str]) -> dict[str, str]:
+    """For each path that is an earlier one spelled another way, that earlier one.
+
+    Only the disk can tell: on some, `wing.PNG` and `Wing.png` are one file, and on others two.
+    """
+    alike: dict[str, list[str]] = {}
+    found = {}
+    for file in dict.fromkeys(files):
+        earlier = alike.setdefault(folded(file), [])
+        if first := next((other for other in earlier if _is_same_file(file, other)), None):
+            found[file] = first
+        else:
+            earlier.append(file)
+    return found
+
+
+def _is_same_file(a: str, b: str) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.samefile(a, b)
+    return False
 
 
 def image_title(image: str) -> str:

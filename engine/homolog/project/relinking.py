@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from homolog.project.records import InstanceKey, Project
-from homolog.project.references import file_of, in_file
+from homolog.project.references import file_of, folded, in_file, respellings
 
 
 def missing_images(project: Project) -> list[str]:
@@ -15,7 +15,7 @@ def missing_images(project: Project) -> list[str]:
 
 
 def _parts(path: str) -> tuple[str, ...]:
-    return tuple(path.replace("\\", "/").casefold().split("/"))
+    return tuple(folded(path).replace("\\", "/").split("/"))
 
 
 def find_moved(missing: Collection[str], candidates: Iterable[str]) -> dict[str, str]:
@@ -48,7 +48,12 @@ def find_moved(missing: Collection[str], candidates: Iterable[str]) -> dict[str,
 def relink(project: Project, moves: Mapping[str, str]) -> Project:
     """Replace the paths of files. A move onto another file of the project is left out."""
     present = set(project.files())
-    moves = {old: new for old, new in moves.items() if new not in present}
+    present.update(respellings([*present, *moves.values()]))
+    return with_files_replaced(project, {old: new for old, new in moves.items() if new not in present})
+
+
+def with_files_replaced(project: Project, moves: Mapping[str, str]) -> Project:
+    """Replace paths wherever they are named, unchecked."""
     if not moves:
         return project
 

@@ -1,9 +1,10 @@
 """Edits to suggestions. None of them changes a label that exists."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from homolog.project.edits import add_instance
 from homolog.project.records import Curve, Instance, InstanceKey, Keypoint, Project
 
 _T = TypeVar("_T", Keypoint, Curve)
@@ -23,6 +24,22 @@ def suggest(project: Project, found: Mapping[InstanceKey, Mapping[str, Keypoint]
             if fresh != instance.suggestions:
                 instances[key] = replace(instance, suggestions=fresh)
     return replace(project, instances=instances)
+
+
+def suggest_objects(
+    project: Project, image: str, found: Sequence[Mapping[str, Keypoint]]
+) -> tuple[Project, list[InstanceKey]]:
+    """Give each object found on an image an instance: first those that have no labels, then new ones.
+
+    Also returns each object's instance. Unlabelled instances that are left over lose their suggestions.
+    """
+    free = [key for key, each in project.instances.items() if key.image == image and not each.is_labelled]
+    while len(free) < len(found):
+        project, key = add_instance(project, image)
+        free.append(key)
+    return suggest(project, {key: {} for key in free} | dict(zip(free, found, strict=False))), free[
+        : len(found)
+    ]
 
 
 def suggest_curves(project: Project, found: Mapping[InstanceKey, Mapping[str, Curve]]) -> Project:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from homolog.formats.common.findings import size_if_readable
 from homolog.formats.morphometrics.tps_lines import read_curves, read_scale
 from homolog.project import Curve, CurveDefinition, Project, Scale
 
@@ -29,7 +30,17 @@ def from_version_1(project: Project) -> Project:
         if moved:
             notes = {name: text for name, text in instance.notes.items() if name not in moved}
             instances[key] = replace(instance, notes=notes, curves=curves)
-    return replace(project, instances=instances, scales=scales, curves=definitions)
+    return replace(project, instances=instances, scales=scales, curves=definitions, sizes=_sizes(project))
+
+
+def _sizes(project: Project) -> dict[str, tuple[int, int]]:
+    """The height that a TPS file was read with shows whether its image has been resized since."""
+    sizes = {}
+    for key, instance in project.instances.items():
+        height = instance.notes.get(_HEIGHT, "")
+        if height.isdecimal() and (now := size_if_readable(key.image)):
+            sizes[key.image] = round(now[0] * int(height) / now[1]), int(height)
+    return sizes | dict(project.sizes)
 
 
 def _curves(notes: Mapping[str, str]) -> dict[str, Curve]:

@@ -5,15 +5,17 @@ import math
 import os
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from typing import Any
 
 from homolog.atomic import atomic_write
 from homolog.errors import SaveError
+from homolog.formats.common.findings import size_if_readable
 from homolog.formats.paths import portable
 from homolog.formats.project_file.archive import KIND, POSE_TYPE, VERSION, excess
 from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, Run, file_of, split_frame
+from homolog.project.resizing import Size, marked_images
 
 _LINES_AT_ONCE = 500
 _BYTES_AT_ONCE = 2**22
@@ -30,12 +32,13 @@ class ProjectWriter:
 
     def __init__(self) -> None:
         self._folder = ""
+        self._sizes: dict[str, Size] = {}
         self._lines: dict[InstanceKey, tuple[Instance, bytes]] = {}
 
     def save(self, project: Project, path: str | os.PathLike[str]) -> None:
         folder = os.path.dirname(os.path.abspath(path))
         with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-            _store(archive, "project.json", [_line(_heading(project, folder))])
+            _store(archive, "project.json", [_line(_heading(self._with_sizes(project), folder))])
             _store(archive, "instances.jsonl", self._instance_lines(project, folder))
             _store(archive, "pairs.jsonl", _pair_lines(project))
             _store(archive, "runs.jsonl", (_line(_run_record(run)) for run in project.runs))
@@ -44,6 +47,15 @@ class ProjectWriter:
             _store_tracks(archive, project, folder)
             if cause := excess(archive):  # what is saved must open again
                 raise SaveError(f"Could not write {path}: {cause}. Delete old runs, or split the project.")
+
+    def _with_sizes(self, project: Project) -> Project:
+        """An image's size is noted at the first save after it is labelled, so that resizing can be told."""
+        marked = marked_images(project)
+        for file, image in marked.items():
+            if file not in project.sizes and file not in self._sizes and (size := size_if_readable(image)):
+                self._sizes[file] = size
+        self._sizes = {file: size for file, size in self._sizes.items() if file in marked}
+        return replace(project, sizes={**self._sizes, **project.sizes})
 
     def _instance_lines(self, project: Project, folder: str) -> Iterator[bytes]:
         before = self._lines if folder == self._folder else {}

@@ -13,7 +13,7 @@ from homolog.formats.project_file import ProjectWriter, save_project
 from homolog.project import Project
 from homolog_gui.state.document import Document
 from homolog_gui.state.jobs import Jobs
-from homolog_gui.state.storage.store import Store
+from homolog_gui.state.storage.store import Store, saved_elsewhere
 
 DELAY_MILLISECONDS = 400
 RETRY_MILLISECONDS = 1500
@@ -99,6 +99,7 @@ class Saver(QObject):
         self.title, self.problem, self._saved, self._rescued = title, "", project, project
         self._stamp, self._writer = read if claimed else None, ProjectWriter()
         self._document.open(project, file if claimed and not is_draft else None)
+        self._clear_drafts()
         self.changed.emit()
         return claimed or file is None
 
@@ -140,6 +141,16 @@ class Saver(QObject):
         self._timer.stop()
         self._keep_locks()
 
+    def _clear_drafts(self) -> None:
+        """Drafts whose work is all in the project's file would only be offered for recovery for ever."""
+        if self._document.path is not None and (drafts := self._store.drafts()):
+            self._jobs.call("", partial(saved_elsewhere, drafts, self._saved), on_finished=self._discard)
+
+    def _discard(self, drafts: list[Path]) -> None:
+        for draft in self._store.drafts():  # another window may have opened one meanwhile
+            if draft.path in drafts:
+                self._store.discard(draft.path)
+
     def _claim(self, path: Path) -> bool:
         if path not in self._locks and (lock := self._store.lock(path)):
             self._locks[path] = lock
@@ -180,4 +191,5 @@ class Saver(QObject):
         else:
             self._document.path, self.title = path, path.stem
             self._on_written(outcome)
+            self._clear_drafts()
         self._keep_locks(self._draft, self._document.path)

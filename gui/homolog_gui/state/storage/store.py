@@ -5,13 +5,17 @@ import os
 import re
 import time
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QLockFile
 
-from homolog.formats.project_file import SUFFIX
+from homolog.errors import FormatError
+from homolog.formats.project_file import SUFFIX, load_project
+from homolog.project import Project
+from homolog.project.merging import holds_all_of
 
 
 class Draft(NamedTuple):
@@ -26,6 +30,16 @@ class Draft(NamedTuple):
 
 def digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
+
+
+def saved_elsewhere(drafts: Sequence[Draft], saved: Project) -> list[Path]:
+    """The drafts that hold nothing which this saved project lacks."""
+    found = []
+    for draft in drafts:
+        with suppress(FormatError):
+            if holds_all_of(saved, load_project(draft.path)):
+                found.append(draft.path)
+    return found
 
 
 class Store:
