@@ -35,7 +35,7 @@ class Tracks:
 
     @cached_property
     def track_names(self) -> tuple[str, ...]:
-        return tuple(sorted({block.track for block in self.blocks}, key=lambda name: (len(name), name)))
+        return tuple(natural_order({block.track for block in self.blocks}))
 
     @property
     def stop(self) -> int:
@@ -124,6 +124,11 @@ class Tracks:
 
     def _empty(self, frames: int = BLOCK_FRAMES) -> Floats:
         return np.full((frames, len(self.names), 3), np.nan, np.float32)
+
+
+def natural_order(tracks: Iterable[str]) -> list[str]:
+    """So that track 2 comes before track 10."""
+    return sorted(tracks, key=lambda name: (len(name), name))
 
 
 def is_present(poses: Floats) -> Bools:

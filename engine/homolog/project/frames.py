@@ -1,0 +1,161 @@
+"""A video's frames in a project: between its tracks, which cover every frame, and the few instances.
+
+A frame has instances while it is labelled, chosen for labelling or on screen. They are then the truth about
+it, and the tracks follow them.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from homolog.arrays import Floats
+from homolog.project.records import Instance, InstanceKey, Keypoint, Project
+from homolog.project.references import frame_key, split_frame
+from homolog.project.tracks import Tracks, is_present, natural_order
+
+
+def frames_of(project: Project, video: str) -> dict[int, list[Instance]]:
+    """The instances of each of the video's frames that has any, in order of frame."""
+    frames: dict[int, list[Instance]] = {}
+    for key, instance in project.instances.items():
+        if key.image.startswith(video):
+            file, frame = split_frame(key.image)
+            if file == video and frame is not None:
+                frames.setdefault(frame, []).append(instance)
+    return dict(sorted(frames.items()))
+
+
+def labels_of(project: Project, video: str) -> dict[int, dict[str, dict[str, tuple[float, float]]]]:
+    """Positions by frame, track and keypoint, as the tracker takes them."""
+    return {
+        frame: {i.key.name: {name: p[:2] for name, p in i.labels.items()} for i in instances if i.labels}
+        for frame, instances in frames_of(project, video).items()
+        if any(instance.labels for instance in instances)
+    }
+
+
+def pose_of(instance: Instance, names: tuple[str, ...]) -> Floats:
+    """(keypoints, 3): its labels, with confidence 1, and its suggestions where it has no label."""
+    pose = np.full((len(names), 3), np.nan, np.float32)
+    for row, name in enumerate(names):
+        if point := instance.labels.get(name):
+            pose[row] = point.x, point.y, 1
+        elif point := instance.suggestions.get(name):
+            pose[row] = point.x, point.y, point.confidence or 0
+    return pose
+
+
+def with_tracks(project: Project, video: str, tracks: Tracks) -> Project:
+    return replace(project, tracks={**project.tracks, video: tracks})
+
+
+def with_frames(project: Project, video: str, frames: Iterable[int]) -> Project:
+    """Give these frames an instance for each track, with its pose as suggestions, or else one empty one."""
+    present, tracks = frames_of(project, video), project.tracks.get(video)
+    changed = {}
+    for frame in frames:
+        image, before = frame_key(video, frame), present.get(frame, [])
+        after = before
+        if tracks is not None and tracks.is_searched(frame):
+            after = _suggested(image, before, tracks.at(frame), tracks.names)
+        after = after or [Instance(InstanceKey(image))]
+        if after != before:
+            changed[frame] = after
+    return _with_instances(project, video, present | changed) if changed else project
+
+
+def _suggested(
+    image: str, before: list[Instance], poses: Mapping[str, Floats], names: tuple[str, ...]
+) -> list[Instance]:
+    known = {each.key.name: each for each in before if each.is_labelled or each.key.name in poses}
+    for track, pose in poses.items():
+        instance = known.get(track) or Instance(InstanceKey(image, track))
+        suggestions = {
+            name: Keypoint(x, y, True, confidence)
+            for name, (x, y, confidence) in zip(names, pose.astype(float).round(3).tolist(), strict=True)
+            if np.isfinite(x) and name not in instance.labels
+        }
+        known[track] = (
+            instance if suggestions == instance.suggestions else replace(instance, suggestions=suggestions)
+        )
+    return [known[track] for track in natural_order(known)]
+
+
+def without_frame(project: Project, video: str, frame: int) -> Project:
+    """Drop a frame's instances, unless it is labelled or paired, or is all that keeps the video here."""
+    present, image = frames_of(project, video), frame_key(video, frame)
+    instances = present.pop(frame, [])
+    is_paired = any(image in (pair.a.image, pair.b.image) for pair in project.pairs)
+    if not (instances and present) or is_paired or any(each.is_labelled for each in instances):
+        return project
+    return _with_instances(project, video, present)
+
+
+def _with_instances(project: Project, video: str, frames: Mapping[int, list[Instance]]) -> Project:
+    """Replace all instances of a video. They stay where its first one was, in order of frame."""
+    others = [each for each in project.instances.values() if split_frame(each.image)[0] != video]
+    place = next(
+        (n for n, key in enumerate(project.instances) if split_frame(key.image)[0] == video), len(others)
+    )
+    ordered = [
+        *others[:place],
+        *(each for frame in sorted(frames) for each in frames[frame]),
+        *others[place:],
+    ]
+    instances = {each.key: each for each in ordered}
+    pairs = tuple(pair for pair in project.pairs if pair.a in instances and pair.b in instances)
+    return replace(project, instances=instances, pairs=project.pairs if pairs == project.pairs else pairs)
+
+
+def following_instances(tracks: Tracks, frames: Mapping[int, list[Instance]]) -> Tracks:
+    """The tracks with what these frames' instances say in place of what the model said."""
+    poses = (
+        (
+            frame,
+            {
+                each.key.name or "1": pose
+                for each in instances
+                if is_present(pose := pose_of(each, tracks.names))
+            },
+        )
+        for frame, instances in frames.items()
+    )
+    return tracks.with_frames(poses)
+
+
+def swap_tracks(project: Project, video: str, first: str, second: str, start: int) -> Project:
+    """Exchange two tracks from frame `start` on, labels included. A new name for `second` renames `first`."""
+    later = (frame for frame in frames_of(project, video) if frame >= start)
+    project = with_tracks_renamed(project, video, {frame: {first: second, second: first} for frame in later})
+    tracks = project.tracks.get(video)
+    return project if tracks is None else with_tracks(project, video, tracks.swapped(first, second, start))
+
+
+def with_tracks_renamed(project: Project, video: str, names: Mapping[int, Mapping[str, str]]) -> Project:
+    """Rename instances: `names` has the new name of each old one, by frame. The tracks stay as they are."""
+    frames = frames_of(project, video)
+    keys = {
+        each.key: each.key._replace(name=new)
+        for frame, renamed in names.items()
+        for each in frames.get(frame, [])
+        if (new := renamed.get(each.key.name, each.key.name)) != each.key.name
+    }
+    if not keys:
+        return project
+    for frame in names.keys() & frames.keys():
+        named = {keys.get(each.key, each.key): each for each in frames[frame]}
+        by_name = {
+            key.name: each if key == each.key else replace(each, key=key) for key, each in named.items()
+        }
+        frames[frame] = [by_name[name] for name in natural_order(by_name)]
+    pairs = tuple(
+        replace(pair, a=keys.get(pair.a, pair.a), b=keys.get(pair.b, pair.b)) for pair in project.pairs
+    )
+    return _with_instances(replace(project, pairs=pairs) if pairs else project, video, frames)
+
+
+def remove_track(project: Project, video: str, track: str) -> Project:
+    """Delete a track's predictions. Its labels stay."""
+    project = with_tracks(project, video, project.tracks[video].without_track(track))
+    return with_frames(project, video, frames_of(project, video))

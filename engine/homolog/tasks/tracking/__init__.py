@@ -1,0 +1,1 @@
+"""Finding every object in an image, and following each through a video."""
