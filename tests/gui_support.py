@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from homolog.images.loading import write_image
 from homolog_gui.shell.main_window import MainWindow
-from homolog_gui.state.document import STEPS
 
 PATIENCE_MILLISECONDS = 120_000
 
@@ -67,7 +66,7 @@ def press(window, *keys):
 
 
 def click_step(window, step):
-    window.header.steps.buttons[STEPS.index(step)].click()
+    window.header.steps.buttons[window.workspace.document.steps.index(step)].click()
 
 
 def take_dialogs(window):

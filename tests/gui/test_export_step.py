@@ -111,7 +111,7 @@ def test_a_registration_needs_no_model(qtbot, window, leaves, use, tmp_path):
     panel = open_step(
         qtbot, window, Project({leaf.key: leaf, key: partner}, (Pair(leaf.key, key),)), "Export"
     )
-    assert not panel.model.export.isEnabled() and "Train or load" in panel.model.export.toolTip()
+    assert not panel.model.export.isVisible() and "Train one" in panel.model.origin.text()
     for button in (panel.pictures.warped, panel.pictures.overlay):
         written = load_image(use(button, "registered.png"))
         assert written.shape == fixed.shape and np.abs(written.astype(int) - fixed).mean() < 1

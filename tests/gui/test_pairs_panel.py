@@ -24,6 +24,7 @@ def pairs(window):
 @pytest.fixture
 def panel(qtbot, window, bare_images):
     drop(qtbot, window, bare_images)
+    choose(window.header.switch.menu(), "Image pairs")
     return window.panel("Pairs")
 
 

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QScrollArea
 from gui_support import PATIENCE_MILLISECONDS, choose, click_step, press, settle
 from homolog.formats.project_file import load_project
 from homolog.project import Keypoint, edits
-from homolog_gui.state.document import STEPS
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.shortcuts import ShortcutSheet
 
@@ -60,6 +59,7 @@ def test_predicted_links_follow_an_edit(qtbot, sample_window, leaf_model):
 
 def test_someone_who_labels_single_images_sees_a_pair_only_while_training(bare_window):
     document = bare_window.workspace.document
+    document.set_workflow("pairs")
     keys = list(document.project.instances)[:2]
     for key in keys:
         document.apply("Place", edits.set_label(document.project, key, "tip", Keypoint(5, 5)))
@@ -70,7 +70,7 @@ def test_someone_who_labels_single_images_sees_a_pair_only_while_training(bare_w
 
 
 def test_every_step_fits_a_small_screen(qtbot, sample_window):
-    for step in STEPS:
+    for step in sample_window.workspace.document.steps:
         click_step(sample_window, step)
         settle(qtbot, sample_window)
         assert sample_window.size().toTuple() == (1280, 690), step
@@ -96,7 +96,9 @@ def test_the_sheet_lists_every_key_and_no_key_does_two_things(sample_window):
     press(sample_window, "F1")
     listed = {label.text() for label in sample_window.findChild(ShortcutSheet).findChildren(QLabel)}
     menus = sample_window.workspace.commands.menus.values()
-    actions = [action for menu in menus for action in menu.actions() if action.shortcuts()]
+    actions = [
+        action for menu in menus for action in menu.actions() if action.shortcuts() and action.isVisible()
+    ]
     keys = [key.toString() for action in actions for key in action.shortcuts()]
     assert len(keys) == len(set(keys))
     assert {
@@ -138,7 +140,7 @@ def large_font(qapp):
 
 
 def test_a_large_font_widens_the_side_panel_rather_than_clip_it(qtbot, large_font, sample_window):
-    for step in STEPS:
+    for step in sample_window.workspace.document.steps:
         click_step(sample_window, step)
         settle(qtbot, sample_window)
         areas = [area for area in sample_window.findChildren(QScrollArea) if area.isVisible()]

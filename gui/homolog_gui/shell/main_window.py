@@ -8,6 +8,7 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QDialog, QMainWindow, QSizePolicy, QStackedWidget
 
+from homolog.project import Workflow
 from homolog_gui.panels.label import Labeller
 from homolog_gui.panels.start import StartScreen
 from homolog_gui.shell.errors import ErrorReporter
@@ -16,11 +17,13 @@ from homolog_gui.shell.predictor import Predictor
 from homolog_gui.shell.presenter import Presenter
 from homolog_gui.shell.status import Status
 from homolog_gui.shell.steps import StepArea
-from homolog_gui.state.document import STEPS, Document, StepName
+from homolog_gui.state.document import Document
 from homolog_gui.state.jobs import Jobs
 from homolog_gui.state.navigation import Navigator
+from homolog_gui.state.progress import Progress
 from homolog_gui.state.session import Session
 from homolog_gui.state.storage.store import Store
+from homolog_gui.state.workflow import StepName, has_video
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas import PairCanvas
@@ -42,7 +45,9 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(theme.assets() / "icons" / "homolog.svg")))
         document, jobs, canvas = Document(self), Jobs(self), PairCanvas()
         self.navigator = Navigator(document, self)
-        self.workspace = Workspace(document, jobs, canvas, self.navigator, Commands(self), settings, self)
+        self.workspace = Workspace(
+            document, jobs, canvas, self.navigator, Progress(document), Commands(self), settings, self
+        )
         self.errors = ErrorReporter(self, folder / "homolog.log")
         self.banners, self.toast = Banners(), Toast(canvas)
         Predictor(document, jobs, self)
@@ -89,6 +94,8 @@ class MainWindow(QMainWindow):
         self.session.model_requested.connect(self._load_model)
         self.errors.unexpected.connect(self.session.saver.save_now)
         self.header.steps.chosen.connect(self._go_to_step)
+        self.header.workflow_chosen.connect(self._switch_workflow)
+        self.header.switch.menu().aboutToShow.connect(self._offer_workflows)
         self.header.train.clicked.connect(self.workspace.commands[Command.TRAIN].trigger)
 
     def _restore_geometry(self) -> None:
@@ -102,7 +109,7 @@ class MainWindow(QMainWindow):
 
     def prepare_panels(self) -> None:
         """Build the panels before they are wanted, each in its own turn of the event loop."""
-        for turn, step in enumerate(STEPS):
+        for turn, step in enumerate(self.workspace.document.steps):
             QTimer.singleShot(80 * turn, self, partial(self.panel, step))
 
     def _build_command_panels(self) -> None:
@@ -116,7 +123,16 @@ class MainWindow(QMainWindow):
         self.panel("Train").start()
 
     def _go_to_step(self, index: int) -> None:
-        self.workspace.document.go_to_step(STEPS[index])
+        self.workspace.document.go_to_step(self.workspace.document.steps[index])
+
+    def _offer_workflows(self) -> None:
+        self.header.workflows["video"].setEnabled(has_video(self.workspace.document.project))
+
+    def _switch_workflow(self, workflow: Workflow) -> None:
+        document = self.workspace.document
+        document.set_workflow(workflow)
+        if workflow == "pairs" and document.project.pairs and len(document.view) == 1:
+            self.navigator.switch_sides()
 
     def _show_page(self) -> None:
         if self._pages.currentIndex() != self.session.is_open:
@@ -124,9 +140,8 @@ class MainWindow(QMainWindow):
             self._show_step()
 
     def _show_step(self) -> None:
-        step = self.workspace.document.step
-        self.header.steps.set_current(STEPS.index(step))
-        self.header.train.setVisible(step != "Train")  # that step has the button itself
+        document = self.workspace.document
+        self.header.show_steps(document.workflow, document.steps, document.step)
         self.steps.show_step()
 
     def _on_step_shown(self) -> None:

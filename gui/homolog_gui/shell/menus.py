@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from itertools import zip_longest
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -10,9 +11,9 @@ from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from homolog.version import __version__
-from homolog_gui.state.document import STEPS
 from homolog_gui.state.navigation import Navigator
 from homolog_gui.state.session import Session
+from homolog_gui.state.workflow import STEPS_OF
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.commands import Command
@@ -89,10 +90,21 @@ class Menus(QObject):
         ]
         self._need_project[-1].triggered.connect(self._refresh)
         self._commands.separate("Go")
-        for number, step in enumerate(STEPS, 1):
-            self._need_project.append(
-                add(f"{step} step", partial(self._document.go_to_step, step), f"Ctrl+{number}")
-            )
+        self._steps = [
+            add(f"Step {position + 1}", partial(self._go_to_step, position), f"Ctrl+{position + 1}")
+            for position in range(max(map(len, STEPS_OF.values())))
+        ]
+        self._need_project += self._steps
+        self._name_steps()
+        self._document.workflow_changed.connect(self._name_steps)
+
+    def _name_steps(self) -> None:
+        for action, step in zip_longest(self._steps, self._document.steps):
+            action.setText(f"{step} step")
+            action.setVisible(step is not None)
+
+    def _go_to_step(self, position: int) -> None:
+        self._document.go_to_step(self._document.steps[position])
 
     def _add_rest(self) -> None:
         commands = self._commands

@@ -54,8 +54,10 @@ class Status(QStatusBar):
             text = "All changes saved"
         else:
             kept = "Kept as a draft" if saver.has_draft else "Edits are kept as a draft"
-            text = f"{kept}. Ctrl+S saves the project in a folder of yours."
+            text = parts.native_keys(f"{kept}. Ctrl+S saves the project in a folder of yours.")
         self.saving.setText(text)
+        if not is_open:
+            self.cursor_position.clear()
         parts.set_role(self.saving, "warning" if saver.problem else "muted")
         self._header.title.setText(saver.title)
         self._workspace.window.setWindowTitle(f"{saver.title} – Homolog" if is_open else "Homolog")

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from homolog_gui.shell.wiring import SECTIONS, SERVICES, STRIPS, VIEWS, Part
-from homolog_gui.state.document import StepName
+from homolog_gui.state.workflow import StepName
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 

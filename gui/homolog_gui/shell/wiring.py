@@ -8,13 +8,13 @@ from pkgutil import resolve_name
 from typing import Any, get_args
 
 from homolog.project import Workflow
-from homolog_gui.state.document import STEPS, StepName
+from homolog_gui.state.workflow import StepName
 
 
 @dataclass(frozen=True)
 class Part:
     name: str  # "package:Class", under homolog_gui.panels
-    steps: tuple[StepName, ...] = STEPS
+    steps: tuple[StepName, ...] = get_args(StepName)
     workflows: tuple[Workflow, ...] = get_args(Workflow)
     title: str = ""
 
@@ -30,7 +30,7 @@ class Part:
 
 
 VIEWS = (
-    Part("pairs:PairsPanel", ("Pairs",)),
+    Part("pairs:PairsPanel", ("Images", "Pairs")),
     Part("label:LabelPanel", ("Label",)),
     Part("train:TrainPanel", ("Train",)),
     Part("inspect:InspectPanel", ("Inspect",), title="Model"),

@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from homolog.project import Instance, InstanceKey, Pair, Project, Run, Workflow
 from homolog_gui.state.history import Change, History, Step, compare, everything
+from homolog_gui.state.workflow import STEPS_OF, StepName, workflow_of
 
 if TYPE_CHECKING:
     from homolog.model import Model
     from homolog.tasks.placing import Placer
     from homolog_gui.state.prediction import Prediction
-
-StepName = Literal["Pairs", "Label", "Train", "Inspect", "Export"]
-STEPS: tuple[StepName, ...] = ("Pairs", "Label", "Train", "Inspect", "Export")
 
 
 class Document(QObject):
@@ -50,13 +48,16 @@ class Document(QObject):
         self.run: Run | None = None  # None for a model that is still training or came from a file
         self.placer: Placer | None = None  # the model's, or a newer one from a run that is under way
         self.prediction: Prediction | None = None  # the model's links for the pair, in Train, Inspect, Export
-        self.workflow: Workflow = "pairs"
-        self.step: StepName = "Pairs"
+        self.workflow: Workflow = "specimens"
+        self.step: StepName = "Images"
         self._pair_hint = 0
 
     def open(self, project: Project, path: Path | None = None) -> None:
         change = everything(project)
         self.project, self.path, self.history = project, path, History()
+        before = self.workflow, self.step
+        self.workflow = workflow_of(project)
+        self.step = self.steps[0]
         self.view, self.side, self.keypoint = self._first_view(), 0, None
         self.model = self.run = self.placer = self.prediction = None
         self.opened.emit()
@@ -69,6 +70,7 @@ class Document(QObject):
             self.prediction_changed,
         ):
             signal.emit()
+        self._announce_layout(*before)
 
     # Edits
 
@@ -102,13 +104,18 @@ class Document(QObject):
             self.show(view)
 
     def _adopt(self, project: Project, change: Change) -> None:
-        self.project, view = project, self.view
+        self.project, view, before = project, self.view, (self.workflow, self.step)
+        if not change.parts.keys().isdisjoint(("instances", "pairs", "workflow")):
+            self._follow_workflow()
         if not self._holds(view):
             self.view, self.side, self.keypoint = self._nearest_view(change), 0, None
+        elif self.workflow not in ("pairs", before[0]):
+            self.view, self.side = (view[self.side],), 0
         self.project_changed.emit(change)
         if self.view != view:
             self.view_changed.emit()
             self.selection_changed.emit()
+        self._announce_layout(*before)
         if self.run is not None and self.run not in project.runs:
             self.set_model(None)
 
@@ -164,7 +171,7 @@ class Document(QObject):
         return bool(view) and all(key in self.project.instances for key in view)
 
     def _first_view(self) -> tuple[InstanceKey, ...]:
-        for pair in self.project.pairs:
+        for pair in self.project.pairs if self.workflow == "pairs" else ():
             return (pair.a, pair.b)
         return tuple(self.project.instances)[:1]
 
@@ -179,6 +186,37 @@ class Document(QObject):
         siblings = [key for key in keys if key.image == self.view[0].image]
         position = list(change.parts["instances"][0]).index(self.view[0])
         return (siblings[-1] if siblings else keys[min(position, len(keys) - 1)],)
+
+    # The workflow and its steps
+
+    @property
+    def steps(self) -> tuple[StepName, ...]:
+        return STEPS_OF[self.workflow]
+
+    def set_workflow(self, workflow: Workflow) -> None:
+        """The user's choice, which is saved with the project."""
+        self.amend(replace(self.project, workflow=workflow))
+
+    def go_to_step(self, step: StepName) -> None:
+        """A step that the workflow lacks stands for its nearest."""
+        if (step := self._nearest_step(step)) != self.step:
+            self.step = step
+            self.step_changed.emit(step)
+
+    def _nearest_step(self, step: StepName) -> StepName:
+        return step if step in self.steps else "Label" if step == "Review" else self.steps[0]
+
+    def _follow_workflow(self) -> None:
+        # Removing the last pair must not take away the buttons that make pairs.
+        if self.workflow != "pairs" or self.project.workflow or not self.project.instances:
+            self.workflow = workflow_of(self.project)
+            self.step = self._nearest_step(self.step)
+
+    def _announce_layout(self, workflow: Workflow, step: StepName) -> None:
+        if workflow != self.workflow:
+            self.workflow_changed.emit()
+        if step != self.step:
+            self.step_changed.emit(self.step)
 
     # Models
 
@@ -206,16 +244,6 @@ class Document(QObject):
             self.prediction_changed.emit()
 
     # Requests to the window
-
-    def set_workflow(self, workflow: Workflow) -> None:
-        if workflow != self.workflow:
-            self.workflow = workflow
-            self.workflow_changed.emit()
-
-    def go_to_step(self, step: StepName) -> None:
-        if step != self.step:
-            self.step = step
-            self.step_changed.emit(step)
 
     def request_training(self) -> None:
         """Ask the Train panel to train with its present settings. The step on screen stays."""

@@ -6,9 +6,9 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.project import InstanceKey, Project
 from homolog.project.pairing import automatic_pairs
-from homolog.project.suggestions import open_suggestions
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
+from homolog_gui.state.progress import has_suggestions
 
 View = tuple[InstanceKey, ...]
 
@@ -16,9 +16,8 @@ View = tuple[InstanceKey, ...]
 def is_done(project: Project, view: View) -> bool:
     """Whether each side has labels and no suggestion to review and, for a pair, some labels are linked."""
     first, last = project.instances[view[0]], project.instances[view[-1]]
-    return not (
-        first.labels.keys().isdisjoint(last.labels) or open_suggestions(first) or open_suggestions(last)
-    )
+    labelled = first.is_labelled if len(view) == 1 else not first.labels.keys().isdisjoint(last.labels)
+    return labelled and not (has_suggestions(first) or has_suggestions(last))
 
 
 class Navigator(QObject):
@@ -28,7 +27,7 @@ class Navigator(QObject):
         super().__init__(parent)
         self._document = document
         self._routes: dict[int, tuple[Sequence[View], dict[View, int]]] = {}  # by the number of sides
-        self._paired_for_step = False
+        self._lent: tuple[View, View] | None = None  # an image, and the pair that stands in for it
         document.project_changed.connect(self._on_project_changed)
         document.step_changed.connect(self._on_step_changed)
 
@@ -71,15 +70,21 @@ class Navigator(QObject):
             if view != document.view and (view in unfinished or not is_done(document.project, view)):
                 document.show(view)
                 return
+        if len(document.view) == 2:  # images in no pair are otherwise never reached
+            paired = {key for pair in document.project.pairs for key in (pair.a, pair.b)}
+            for key in document.project.instances:
+                if key not in paired and key not in document.view and not is_done(document.project, (key,)):
+                    document.go_to(key)
+                    return
         document.notify("Nothing else is unlabelled.")
 
     def switch_sides(self) -> None:
         """Between one image and a pair, keeping the image that the user is working on."""
-        self._paired_for_step = False
+        self._lent = None
         if len(self._document.view) == 2:
             self._show_alone()
         elif not self._show_in_pair():
-            self._document.notify("There are no pairs yet. Make some in the Pairs step.")
+            self._document.notify("There are no pairs yet. Switch to Image pairs, at the top, to make some.")
 
     def _show_alone(self) -> None:
         document = self._document
@@ -103,9 +108,12 @@ class Navigator(QObject):
 
     def _on_step_changed(self, step: str) -> None:
         """Links need two images, so someone who labels one at a time is lent a pair to see them on."""
-        if step in ("Train", "Inspect") and len(self._document.view) == 1:
-            self._paired_for_step = self._show_in_pair()
-        elif step in ("Pairs", "Label") and self._paired_for_step:
-            self._paired_for_step = False
-            if len(self._document.view) == 2:
+        document, view = self._document, self._document.view
+        if step in ("Train", "Inspect") and len(view) == 1 and document.workflow == "pairs":
+            self._lent = (view, document.view) if self._show_in_pair() else None
+        elif step in ("Images", "Pairs", "Label", "Review") and len(view) == 2:
+            lent, self._lent = self._lent, None
+            if lent and lent[1] == view and lent[0][0] in document.project.instances:
+                document.show(lent[0])
+            elif lent or document.workflow != "pairs":
                 self._show_alone()

@@ -157,7 +157,6 @@ class Session(QObject):
             return
         self._jobs.cancel_project_work()
         self._banners.clear()
-        self._document.go_to_step("Pairs")
         if not self.saver.begin(project, title, origin, file, read):
             text = f"{title} is open in another window. This window has a copy, which leaves that file alone."
             self._banners.post("copy", text, {"Save as…": self.save_as})

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from homolog_gui.state.document import Document
 from homolog_gui.state.jobs import Jobs
 from homolog_gui.state.navigation import Navigator
+from homolog_gui.state.progress import Progress
 from homolog_gui.widgets.canvas import PairCanvas
 from homolog_gui.widgets.commands import Commands
 
@@ -23,6 +24,7 @@ class Workspace:
     jobs: Jobs
     canvas: PairCanvas
     navigator: Navigator
+    progress: Progress
     commands: Commands  # the menus and their keys
     settings: QSettings  # what is remembered between launches
     window: QWidget  # the parent for dialogs

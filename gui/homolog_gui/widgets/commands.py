@@ -27,6 +27,10 @@ class Command(StrEnum):
     NEXT_UNLABELLED = "Next unlabelled"
     SIDE_BY_SIDE = "Two images side by side"
     SHOW_MARKS = "Show points and links"
+    LOSS_MAP = "Show the loss map"
+    CHECK_LABELS = "Check my labels"
+    SUGGEST_ALL = "Suggest keypoints on all unlabelled images"
+    RELEARN = "Learn from my corrections"
     TRAIN = "Train"
     SHORTCUTS = "Keyboard shortcuts"
 

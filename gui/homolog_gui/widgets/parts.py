@@ -2,6 +2,7 @@
 
 import html
 import re
+import sys
 from collections.abc import Callable
 from typing import Literal
 
@@ -27,6 +28,7 @@ Item = QWidget | QLayout | None
 PANEL_MARGIN = 14
 ICON_SIZE = QSize(18, 18)
 BREAK = "\N{ZERO WIDTH SPACE}"
+MAC_KEYS = {"Ctrl": "⌘", "Shift": "⇧", "Alt": "⌥"}
 FEWEST_LETTERS = 5  # an elided text shorter than this says nothing
 
 
@@ -63,6 +65,13 @@ def set_role(widget: QWidget, role: str) -> None:
 def tooltip(text: str) -> str:
     """`text` in the form in which a tooltip shows it letter for letter."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def native_keys(text: str) -> str:
+    """A hint with its keys as this system writes them: "Ctrl+S" is "⌘S" on macOS."""
+    if sys.platform != "darwin":
+        return text
+    return re.sub(r"(Ctrl|Shift|Alt)\+", lambda key: MAC_KEYS[key[1]], text)
 
 
 def count(number: int, noun: str) -> str:

@@ -36,7 +36,7 @@ class ShortcutSheet(QDialog):
                     action.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
                 )
                 for action in menu.actions()
-                if action.shortcuts()
+                if action.shortcuts() and action.isVisible()
             ]
         columns = [
             parts.column(*(_group(n, groups[n]) for n in names), None, spacing=16) for names in COLUMNS
@@ -51,7 +51,7 @@ class ShortcutSheet(QDialog):
 def _group(title: str, entries: list[tuple[str, ...]]) -> QLayout:
     layout = parts.column(parts.label(title, "heading"), spacing=4)
     for text, *keys in entries:
-        caps = [parts.label(key, wrap=False) for key in keys]
+        caps = [parts.label(parts.native_keys(key), wrap=False) for key in keys]
         for cap in caps:
             cap.setProperty("role", "key")
         layout.addLayout(parts.row(parts.label(text, wrap=False), None, *caps, spacing=4))

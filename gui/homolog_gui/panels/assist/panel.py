@@ -16,6 +16,7 @@ from homolog_gui.panels.assist.partner import Partner
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
+from homolog_gui.widgets.commands import Command
 
 PARTNER_KEY, AUTOMATIC_KEY = "assist/partner", "assist/automatic"
 
@@ -97,7 +98,7 @@ class AssistPanel(QWidget):
         self.automatic = self._command(
             "Retrain and suggest as I label", self._on_automatic_toggled, checkable=True
         )
-        self.loss_map = self._command("Show the loss map", self._on_loss_map_toggled, "M", checkable=True)
+        self.loss_map = self._command(Command.LOSS_MAP, self._on_loss_map_toggled, "M", checkable=True)
         self.discard = self._command("Discard the suggestions on screen", self._does.discard)
         self.discard_all = self._command(
             "Discard all suggestions", partial(self._does.discard, everywhere=True)

@@ -13,11 +13,12 @@ from homolog_gui.panels.export.snippet import SnippetDialog, python_lines
 from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.parts import button, column, disable_because, label, row
+from homolog_gui.widgets import theme
+from homolog_gui.widgets.parts import button, column, disable_because, label, row, set_role
 
 FILTER = "Homolog models (*.npz);;All files (*)"
 USUAL_NAME = "model.npz"
-NO_MODEL = "Train or load a model first."
+NO_MODEL = "None yet. Train one, or load a colleague's."
 UNFINISHED = "Still training. This is the best model so far."
 
 
@@ -29,7 +30,7 @@ class ModelSection(QWidget):
         self._file: tuple[Model | None, Path] = (None, Path())  # the last model saved or loaded, and where
         self.origin = label(role="muted")
         tip = "One file, which needs neither this project nor its images"
-        self.export = button("Export model…", self._export, icon="tray-arrow-down", primary=True, tip=tip)
+        self.export = button("Export model…", self._export, tip=tip)
         tip = "The lines of Python that use the exported model"
         self.python = button("Use in Python…", self._show_python, icon="language-python", tip=tip)
         tip = "One HTML file with the run's figures, its curves and its worst pairs"
@@ -42,6 +43,7 @@ class ModelSection(QWidget):
         self._load_command = workspace.commands.add("Model", "Load model…", self._load)
         self._export_command = workspace.commands.add("Model", "Export model…", self._export)
         self._document.model_changed.connect(self._refresh)
+        self._document.workflow_changed.connect(self._refresh)
         self._document.view_changed.connect(self._refresh)
         self._refresh()
 
@@ -60,8 +62,12 @@ class ModelSection(QWidget):
             )
         self._load_command.setEnabled(bool(self._document.view))
         self._export_command.setEnabled(model is not None)
-        for control in (self.export, self.python, self.new_pair):
-            disable_because(control, None if model else NO_MODEL)
+        paired = self._document.workflow == "pairs"
+        for control in (self.export, self.python, self.report):
+            control.setVisible(model is not None)
+        self.new_pair.setVisible(model is not None and paired)
+        set_role(self.export, "primary" if paired else "plain")
+        self.export.setIcon(theme.icon("tray-arrow-down", "on_accent" if paired else "text"))
         disable_because(self.report, None if run else "A report needs a run of this project. Train first.")
 
     def _export(self) -> None:

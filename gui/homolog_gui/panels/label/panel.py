@@ -61,7 +61,7 @@ class LabelPanel(QWidget):
         self._lists.setCurrentIndex(self._labeller.turns.placing_ties)
         instruction, hint = self._guidance()
         self.instruction.setText(instruction)
-        self.hint.setText(hint)
+        self.hint.setText(parts.native_keys(hint))
         instance = self._document.instance
         if instance is not None and instance.key in self._siblings:
             self.instances.setCurrentIndex(self._siblings.index(instance.key))
@@ -71,7 +71,7 @@ class LabelPanel(QWidget):
     def _guidance(self) -> tuple[str, str]:
         document, turns = self._document, self._labeller.turns
         if document.instance is None:
-            return "No image", "Add images in the Pairs step."
+            return "No image", "Drop images or a folder on the window."
         if turns.placing_ties:
             if len(document.view) < 2:
                 return "Click to add a point", "To link points, press 2 to see a pair."

@@ -11,12 +11,14 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath
 from homolog.project import Pair, Project
 from homolog_gui.state.navigation import View
 from homolog_gui.state.pictures import Thumbnails
+from homolog_gui.state.progress import has_suggestions
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.rows import RowList, draw_text
 
 THUMBNAIL = 42
-STATES = ("All", "To do", "Labelled", "Suggested", "Train", "Test")
+STATES = ("All", "To do", "Labelled", "Suggested")
+SPLITS = ("Train", "Test")
 ORDERS = ("As added", "By name", "Fewest points", "Most points")
 
 
@@ -26,11 +28,11 @@ def _point_count(project: Project, view: View) -> int:
 
 
 def _is_in_state(project: Project, view: View, pair: Pair | None, state: str) -> bool:
-    if state in ("Train", "Test"):
+    if state in SPLITS:
         return pair is not None and pair.split == state.lower()
     if state == "Suggested":
-        return any(project.instances[key].suggestions for key in view)
-    labelled = project.is_labelled(pair) if pair else bool(project.instances[view[0]].labels)
+        return any(has_suggestions(project.instances[key]) for key in view)
+    labelled = project.is_labelled(pair) if pair else project.instances[view[0]].is_labelled
     return labelled == (state == "Labelled")
 
 

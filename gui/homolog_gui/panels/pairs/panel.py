@@ -1,15 +1,15 @@
-"""The side panel of the Pairs step."""
+"""The side panel of the first step: the images and, where the work is matching, their pairs."""
 
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPoint, Qt
+from PySide6.QtCore import QModelIndex, QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton, QWidget
 
 from homolog.project import InstanceKey
 from homolog_gui.panels.pairs import pairing
-from homolog_gui.panels.pairs.listing import ORDERS, STATES, Listing
+from homolog_gui.panels.pairs.listing import ORDERS, SPLITS, STATES, Listing
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
@@ -18,7 +18,7 @@ from homolog_gui.widgets.header import Segments
 
 NO_PAIRS = (
     "No pairs yet.\n\nUse “Make pairs” below to link points between two images. "
-    "To put the same landmarks on every image, go straight to Label."
+    "To put the same landmarks on every image, switch to Specimens at the top."
 )
 
 
@@ -39,7 +39,6 @@ class PairsPanel(QWidget):
         self.state, self.order = QComboBox(), QComboBox()
         self.state.setToolTip("Which rows to show")
         self.order.setToolTip("Their order, which A and D follow too")
-        self.state.addItems(STATES)
         self.order.addItems(ORDERS)
         self.list = Listing(workspace)
         self.add = parts.tool_button("image-plus", "Add images, a folder or labels")
@@ -51,7 +50,7 @@ class PairsPanel(QWidget):
         )
         self._lay_out()
         self._connect()
-        self._fill()
+        self._fit_workflow()
 
     def _lay_out(self) -> None:
         menu = QMenu(self)
@@ -87,6 +86,7 @@ class PairsPanel(QWidget):
         self.list.customContextMenuRequested.connect(self._show_menu)
         context = Qt.ShortcutContext.WidgetShortcut
         QShortcut(QKeySequence(QKeySequence.StandardKey.Delete), self.list, self._remove, context=context)
+        self._document.workflow_changed.connect(self._fit_workflow)
         self._document.opened.connect(self._on_opened)
         self._document.project_changed.connect(self._on_project_changed)
         self._document.view_changed.connect(self._follow_view)
@@ -99,6 +99,16 @@ class PairsPanel(QWidget):
         menu.aboutToShow.connect(partial(fill, menu))
         button.setMenu(menu)
         return button
+
+    def _fit_workflow(self) -> None:
+        paired = self._document.workflow == "pairs"
+        for control in (self.kind, self.make_pairs, self.split):
+            control.setVisible(paired)
+        self._sides = len(self._document.view) or 1
+        with QSignalBlocker(self.state):
+            self.state.clear()
+            self.state.addItems((*STATES, *SPLITS) if paired else STATES)
+        self._fill()
 
     # The list
 
@@ -157,7 +167,7 @@ class PairsPanel(QWidget):
 
     def _on_step_changed(self, step: str) -> None:
         # Rows stay put while their labels change, so that A and D do too. Here they catch up.
-        if step == "Pairs" and (self.state.currentIndex() or self.order.currentIndex()):
+        if step == self._document.steps[0] and (self.state.currentIndex() or self.order.currentIndex()):
             self._fill()
 
     # The controls
@@ -183,7 +193,7 @@ class PairsPanel(QWidget):
             [view[0] for view in self.list.views] if self._sides == 1 else list(document.project.instances)
         )
         among = chosen if len(chosen) > 2 else listed
-        lacking = "" if len(chosen) == 2 else "Ctrl+click two under Images"
+        lacking = "" if len(chosen) == 2 else parts.native_keys("Ctrl+click two under Images")
         _offer(menu, "The two selected images", partial(pairing.pair_neighbours, document, chosen), lacking)
         _offer(menu, "Neighbours in order", partial(pairing.pair_neighbours, document, among))
         reference = chosen[0] if chosen else document.view[0]
@@ -208,7 +218,8 @@ class PairsPanel(QWidget):
         if self.list.selected_rows():
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            (self._fill_split_menu if self._sides == 2 else self._fill_pairing_menu)(menu)
+            if self._document.workflow == "pairs":
+                (self._fill_split_menu if self._sides == 2 else self._fill_pairing_menu)(menu)
             menu.addSeparator()
             _offer(menu, "Remove from the project", self._remove)
             menu.popup(self.list.viewport().mapToGlobal(position))

@@ -99,7 +99,7 @@ class StartScreen(QScrollArea):
             )
         for path in self._session.recent():
             self._rows.addWidget(self._row(path, path.stem, str(path.parent), draft=False))
-        if self._rows.isEmpty():
+        if not self._rows.count():
             self._rows.addWidget(parts.label("Your projects will be listed here, saved or not.", "muted"))
 
     def _row(self, path: Path, title: str, detail: str, *, draft: bool) -> QWidget:

@@ -1,0 +1,23 @@
+"""The kinds of work that the window is shaped for, and the steps of each."""
+
+from typing import Literal
+
+from homolog.project import Project, Workflow, split_frame
+
+StepName = Literal["Images", "Pairs", "Label", "Review", "Train", "Inspect", "Export"]
+
+_PLACING: tuple[StepName, ...] = ("Images", "Label", "Train", "Inspect", "Export")
+STEPS_OF: dict[Workflow, tuple[StepName, ...]] = {
+    "specimens": _PLACING,
+    "video": _PLACING,
+    "pairs": ("Pairs", "Label", "Train", "Inspect", "Export"),
+}
+
+
+def has_video(project: Project) -> bool:
+    return any("#" in key.image and split_frame(key.image)[1] is not None for key in project.instances)
+
+
+def workflow_of(project: Project) -> Workflow:
+    """The one that the user chose, or else the one that suits what the project holds."""
+    return project.workflow or ("video" if has_video(project) else "pairs" if project.pairs else "specimens")
