@@ -44,15 +44,16 @@ def test_training_beats_the_baseline_and_reports_what_the_model_does(leaves, met
     last = records[-1]
     assert [record.done for record in records].count(True) == 1 and last.done
     assert np.all(np.diff([record.fraction for record in records]) >= 0)
-    assert last.report.better and last.report.test > last.report.baseline + 10
-    assert last.report.test == pytest.approx(accuracy(last.model, leaves, None))
+    assert last.report.matching.better and last.report.matching.test > last.report.matching.baseline + 10
+    assert last.report.matching.test == pytest.approx(accuracy(last.model, leaves, None))
     assert (
-        last.curves["test"][0][1] == last.report.baseline and last.curves["test"][-1][1] == last.report.test
+        last.curves["test"][0][1] == last.report.matching.baseline
+        and last.curves["test"][-1][1] == last.report.matching.test
     )
     objective = [value for _, value in last.curves["objective"]]
     assert objective[-1] < objective[0]
     if method == "ssvm":
-        assert "vacuous" in last.report.bound
+        assert "vacuous" in last.report.matching.bound
     else:
         assert len(last.curves["lambda_path"]) > 5
         (fewest, worst), *_, (most, best) = last.curves["learning"]
@@ -66,7 +67,7 @@ def test_the_other_objectives_learn_too(leaves, objective):
 
 def test_the_paper_preset_trains_and_reloads(leaves):
     last = run(few(leaves, 3), preset="paper")[-1]
-    assert last.curves["objective"][-1][0] == 30 and last.report.test is None
+    assert last.curves["objective"][-1][0] == 30 and last.report.matching.test is None
     assert np.array_equal(from_bytes(to_bytes(last.model)).matcher.weights, last.model.matcher.weights)
 
 
@@ -103,14 +104,14 @@ def test_shuffled_labels_are_called_no_better_than_the_baseline(leaves):
         few(leaves, 10),
         lambda each: dict(zip(rng.permutation(list(each.labels)), each.labels.values(), strict=True)),
     )
-    report = run(shuffled)[-1].report
+    report = run(shuffled)[-1].report.matching
     assert not report.better and "no better than the untrained baseline" in report.verdict
 
 
 @pytest.mark.parametrize("method", ["ssvm", "krr"])
 def test_one_labelled_pair_is_enough(leaves, method):
     last = run(few(leaves, 2), method=method)[-1]
-    assert last.report.test is None and "no pair was spare" in last.report.verdict
+    assert last.report.matching.test is None and "no pair was spare" in last.report.verdict
     assert accuracy(last.model, leaves) > 40
 
 
@@ -167,12 +168,12 @@ def test_learning_the_placer_first_gives_it_early_and_changes_nothing(leaves):
 
 def test_the_baseline_follows_a_correction(leaves):
     project = few(leaves, 3)
-    before, victim = run(project)[-1].report.baseline, next(iter(project.instances.values()))
+    before, victim = run(project)[-1].report.matching.baseline, next(iter(project.instances.values()))
     shifted = dict(zip(victim.labels, [*victim.labels.values()][::-1], strict=True))
     spoiled = relabelled(project, lambda each: shifted if each is victim else each.labels)
-    remembered = run(spoiled)[-1].report.baseline
+    remembered = run(spoiled)[-1].report.matching.baseline
     clear_memory_caches()
-    assert remembered == run(spoiled)[-1].report.baseline != before
+    assert remembered == run(spoiled)[-1].report.matching.baseline != before
 
 
 def test_placing_learns_past_a_swap_and_says_so(leaves):
@@ -219,7 +220,7 @@ def test_labelled_images_are_paired_by_name_when_no_pair_is_labelled(leaves, cap
 
 
 def test_no_labelled_pair_says_what_to_do(leaves):
-    for project in (Project(), few(leaves, 1), relabelled(few(leaves, 3), lambda each: {})):
+    for project in (Project(), relabelled(few(leaves, 3), lambda each: {})):
         with pytest.raises(TrainingError, match="Link keypoints between two images"):
             homolog.train(project)
     project = few(leaves, 2)

@@ -97,9 +97,9 @@ def run(args: argparse.Namespace) -> int:
     project = open_labels(args)
     ensure_features(settings, download=args.download)
     last = train_aloud(project, settings, learning_curve=args.report is not None)
-    assert last.model is not None and last.report is not None
-    if last.report.bound:
-        print(last.report.bound)
+    assert last.model is not None
+    if last.report.matching and last.report.matching.bound:
+        print(last.report.matching.bound)
     last.model.save(args.output)
     print(f"Wrote the model to {args.output}")
     if args.report:
@@ -127,13 +127,14 @@ def train_aloud(project: "Project", settings: Settings, *, learning_curve: bool)
     with fraction_bar("Training") as bar:
         for last in train_steps(project, settings, learning_curve=learning_curve):
             bar.set_description_str(last.stage, refresh=False)
-            if last.report and last.report.test is not None:
-                bar.set_postfix_str(f"test {last.report.test:.1f}%", refresh=False)
+            if last.report.matching and last.report.matching.test is not None:
+                bar.set_postfix_str(f"test {last.report.matching.test:.1f}%", refresh=False)
             advance(bar, last.fraction)
-    assert last.report is not None
     for text in (*(f"Skipped: {reason}" for reason in last.report.skipped), *last.report.notes):
         warn(text)
-    print(last.report.verdict, last.report.judged_on, sep="\n")
+    print(last.report.verdict)
+    if last.report.matching:
+        print(last.report.matching.judged_on)
     return last
 
 

@@ -27,7 +27,7 @@ def labels_digest(project: Project) -> str:
 
 def make_run(project: Project, progress: Progress, title: str) -> Run:
     """`project` is the one that was trained on, and `progress` the last record."""
-    if progress.model is None or progress.report is None:
+    if progress.model is None:
         raise TrainingError("Training was stopped before it had a model. Train again and let it run longer.")
     return Run(
         id=uuid.uuid4().hex,

@@ -1,134 +1,105 @@
 """The order of a run. Each task fits itself; this puts their results in one model."""
 
-import logging
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
-from homolog.errors import InputError
+from homolog.errors import ImageError, TrainingError
 from homolog.learning.progress import between, forward, yielding
-from homolog.model import Model
+from homolog.model import Model, untrained_model
 from homolog.project import Project
 from homolog.settings import Settings
-from homolog.structured.losses import Loss
 from homolog.tasks.matching.run import matching_steps
-from homolog.tasks.matching.selection import PAIRED_BY_NAME, select, unreadable_images
-from homolog.tasks.placing import Placing, learn_placing
+from homolog.tasks.matching.selection import unreadable_images
+from homolog.tasks.placing import learn_placing
+from homolog.training.images import leading_task, split_instances
 from homolog.training.records import Progress
 
-_PLACING_SHARE = 0.2  # of a run's time
-
-
-def train(
-    project: Project,
-    method: str = "ssvm",
-    loss: str | Loss | None = None,
-    features: str = "sift",
-    seed: int = 0,
-    *,
-    mirror: bool = False,
-    place: bool = True,
-    objective: str | None = None,
-    preset: str | None = None,
-    kernel: str = "gaussian",
-    regularisation: str = "auto",
-    features_folder: str | None = None,
-    **unknown: object,
-) -> Model:
-    """Learn to match and to place from a project's labels. What had to be skipped is logged as a warning.
-
-    Parameters
-    ----------
-    project : Project
-        From `read_labels`. One labelled pair is enough.
-    method : {"ssvm", "krr"}
-        The latent structured SVM, or kernel ridge.
-    loss : str or Loss, optional
-        A key of `LOSSES`, or a loss. By default, the learner's own.
-    features : {"sift", "dinov2"}
-        The built-in descriptors, or a pretrained network.
-    seed : int
-        The same labels, settings and seed give the same model.
-    mirror : bool
-        Whether an object may appear as its mirror image.
-    place : bool
-        Whether to learn `Model.place` too.
-    objective : {"margin", "slack", "sampled"}, optional
-        How the SSVM's margin grows with the loss.
-    preset : {"paper"}, optional
-        The features and steps of Bello and Honorio (2018).
-    kernel : {"gaussian", "laplacian", "linear"}
-        Of kernel ridge.
-    regularisation : {"auto", "n^-1/4", "n^-1/2"}
-        Kernel ridge's λ: chosen by validation, or by one of the theory's schedules.
-    features_folder : path, optional
-        Where the network's weights are, in place of the download.
-
-    Raises
-    ------
-    InputError, TrainingError, ImageError
-        For an unknown option or value; if nothing is labelled; if no labelled image can be read.
-    """
-    if not isinstance(project, Project):
-        raise InputError("train needs a project: call homolog.read_labels on the label file first.")
-    if unknown:
-        raise InputError(f"train has no option {min(unknown)!r}. Check its spelling.")
-    settings = Settings(
-        method,
-        loss,
-        features,
-        seed,
-        objective,
-        preset,
-        mirror,
-        kernel,
-        regularisation,
-        place,
-        features_folder,
-    )
-    last = next(each for each in train_steps(project, settings, learning_curve=False) if each.done)
-    assert last.model is not None and last.report is not None
-    log = logging.getLogger("homolog")
-    if project.pairs and PAIRED_BY_NAME in last.report.notes:
-        log.warning(PAIRED_BY_NAME)
-    for reason in last.report.skipped:
-        log.warning("Skipped in training: %s", reason)
-    return last.model
+_QUICK = "This quick run learned only to place. Press Train to learn matching too."
 
 
 def train_steps(
-    project: Project, settings: Settings, *, learning_curve: bool = True, placer_first: bool = False
+    project: Project,
+    settings: Settings,
+    *,
+    learning_curve: bool = True,
+    placer_first: bool = False,
+    match: bool = True,
 ) -> Iterator[Progress]:
     """Train, yielding often. Stopping is not asking for the next record; the last one has the best model.
 
-    `placer_first` is for someone who waits for suggestions rather than links. The model is the same.
+    The task that the project is for comes first, and the order does not change the model. `placer_first`
+    and `match=False` are for someone who waits for suggestions. A task without labels is left untrained;
+    if that is every task, this raises TrainingError or ImageError.
     """
-    last, placing = Progress(), None
-    if placer_first:
-        last, placing = yield from _place(project, settings, last)
-    start = last.fraction
-    for each in matching_steps(project, settings, learning_curve=learning_curve):
-        if each.matcher and each.report and not (last.model and each.report is last.report):
-            model = Model(settings, each.matcher, last.placer, report=each.report.to_json())
-            last = replace(last, model=model, report=each.report)
-        fraction = start + (1 - _PLACING_SHARE) * each.fraction
-        yield (last := replace(last, stage=each.stage, fraction=fraction, curves=each.curves))
-    if placing is None:
-        last, placing = yield from _place(project, settings, last)
-    assert last.model is not None and last.report is not None
-    report = replace(
-        last.report, notes=last.report.notes + placing.notes, skipped=last.report.skipped + placing.skipped
-    )
-    model = replace(last.model, placer=placing.placer, why_no_placer=placing.reason, report=report.to_json())
-    yield replace(last, stage="Done", fraction=1.0, model=model, report=report, done=True)
+    run = _Run(project, settings, learning_curve)
+    stages = [run.match] * match + [run.place] * settings.place
+    if placer_first or leading_task(project) == "placing":
+        stages.reverse()
+    for done, stage in enumerate(stages, 1):
+        yield from stage(done / len(stages))
+    yield run.finish()
 
 
-def _place(
-    project: Project, settings: Settings, last: Progress
-) -> Generator[Progress, None, tuple[Progress, Placing]]:
-    last, end = replace(last, stage="Learning to place keypoints"), last.fraction + _PLACING_SHARE
-    unreadable = yield from yielding(last, unreadable_images(project))
-    steps = learn_placing(select(project, unreadable).instances, project.names, settings)
-    placing = yield from forward(
-        between(last.fraction, end, steps), lambda done: replace(last, fraction=done)
-    )
-    return replace(last, fraction=end, placer=placing.placer), placing
+class _Run:
+    """Each stage takes the run's fraction done up to `end`, and adds its part to the model."""
+
+    def __init__(self, project: Project, settings: Settings, learning_curve: bool) -> None:
+        self._project, self._settings, self._learning_curve = project, settings, learning_curve
+        self._model = Model(settings, untrained_model().matcher)
+        if not settings.place:
+            reason = "It was trained for matching only. Train it again with placing on."
+            self._model = replace(self._model, why_no_placer=reason)
+        self._last = Progress()
+        self._obstacle: Exception | None = None  # to matching
+        self._remarks: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+
+    def match(self, end: float) -> Iterator[Progress]:
+        start, report = self._last.fraction, None
+        try:
+            for each in matching_steps(self._project, self._settings, learning_curve=self._learning_curve):
+                if each.matcher and each.report and each.report is not report:
+                    report = each.report
+                    self._remarks["matching"] = report.skipped, report.notes
+                    self._publish({"matcher": each.matcher}, matching=report)
+                self._last = replace(self._last, curves={**self._last.curves, **each.curves})
+                yield self._at(each.stage, start + (end - start) * each.fraction)
+        except (ImageError, TrainingError) as error:
+            is_the_job = leading_task(self._project) == "matching"
+            if report is not None or (is_the_job and isinstance(error, ImageError)):
+                raise
+            self._obstacle = error
+
+    def place(self, end: float) -> Iterator[Progress]:
+        start, stage = self._last.fraction, "Learning to place keypoints"
+        unreadable = yield from yielding(self._at(stage, start), unreadable_images(self._project))
+        taught, _ = split_instances(self._project)
+        instances = [each for each in taught if each.labels and each.image not in unreadable]
+        steps = between(start, end, learn_placing(instances, self._project.names, self._settings))
+        placing = yield from forward(steps, lambda fraction: self._at(stage, fraction))
+        self._remarks["placing"] = placing.skipped, placing.notes
+        if placing.placer is None:
+            self._model = replace(self._model, why_no_placer=placing.reason)
+        else:
+            self._publish({"placer": placing.placer, "why_no_placer": ""})
+        yield self._at(stage, end)
+
+    def finish(self) -> Progress:
+        if self._last.model is None:
+            raise self._obstacle or TrainingError(self._model.why_no_placer)
+        if self._last.report.matching is None:
+            self._publish({}, why_no_matcher=str(self._obstacle or _QUICK))
+        else:
+            self._publish({})
+        return replace(self._at("Done", 1.0), done=True)
+
+    def _at(self, stage: str, fraction: float) -> Progress:
+        self._last = replace(self._last, stage=stage, fraction=fraction)
+        return self._last
+
+    def _publish(self, parts: dict[str, Any], **figures: Any) -> None:
+        remarks = [self._remarks[task] for task in sorted(self._remarks)]
+        skipped, notes = (tuple(dict.fromkeys(line for each in remarks for line in each[i])) for i in (0, 1))
+        report = replace(self._last.report, **figures, skipped=skipped, notes=notes)
+        self._model = replace(self._model, **parts, report=report.to_json())
+        self._last = replace(self._last, model=self._model, report=report)

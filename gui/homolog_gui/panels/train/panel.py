@@ -11,7 +11,9 @@ from homolog.errors import TrainingError
 from homolog.project import Project
 from homolog.settings import Settings
 from homolog.tasks.matching.selection import select
+from homolog.tasks.placing import why_not_placeable
 from homolog.training import Report, labels_digest
+from homolog.training.images import split_instances
 from homolog_gui.panels.train.curves import CurvesArea
 from homolog_gui.panels.train.form import SettingsForm
 from homolog_gui.panels.train.losses.compare import CompareDialog
@@ -46,6 +48,8 @@ def survey(project: Project) -> Survey:
     try:
         selection = select(project, {})
     except TrainingError as error:
+        if why_not_placeable(taught := split_instances(project)[0]) is None:
+            return Survey(digest, f"{count(len(taught), 'labelled image')} to learn from.", True)
         return Survey(digest, str(error), False)
     tested = f", {len(selection.test):,} to test on" if selection.test else ""
     return Survey(digest, f"{count(len(selection.train), 'pair')} to learn from{tested}.", True)

@@ -19,7 +19,12 @@ class ResultCard(QFrame):
         if report is None:
             return
         self.verdict.setText(report.verdict)
-        set_role(self.verdict, "good" if report.better else "body" if report.test is None else "warning")
+        matching = report.matching
+        set_role(
+            self.verdict,
+            "body" if not matching or matching.test is None else "good" if matching.better else "warning",
+        )
         self.skipped.setText("\n".join(f"Skipped: {reason}" for reason in report.skipped))
         self.skipped.setVisible(bool(report.skipped))
-        self.details.setText("\n\n".join(filter(None, (report.judged_on, *report.notes, report.bound))))
+        details = (matching.judged_on, *report.notes, matching.bound) if matching else report.notes
+        self.details.setText("\n\n".join(filter(None, details)))

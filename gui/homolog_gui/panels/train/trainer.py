@@ -71,10 +71,15 @@ class Trainer(QObject):
         self._snapshot, self._before = document.project, (document.model, document.run)
         self.progress = Progress("Starting")
         settings = replace(settings, features_folder=features_folder)
+        is_quick = self._automatic and settings.place and document.workflow != "pairs"
         self._job = self._jobs.start(
             "Training",
             train_steps(
-                self._snapshot, settings, learning_curve=not self._automatic, placer_first=self._automatic
+                self._snapshot,
+                settings,
+                learning_curve=not self._automatic,
+                placer_first=self._automatic,
+                match=not is_quick,
             ),
             lane=Lane.TRAINING,
             on_progress=self._on_progress,
@@ -97,7 +102,7 @@ class Trainer(QObject):
         self.changed.emit()
 
     def _on_trained(self, progress: Progress | None) -> None:
-        if progress is None or progress.model is None or "train" not in progress.curves:
+        if progress is None or progress.model is None or not progress.has_learned:
             self._discard()
             self._document.notify("Stopped before anything was learned, so there is no new model.")
             return
