@@ -1,0 +1,139 @@
+"""Edits to curves, and a curve as it is seen: with its ends at its anchors."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import count
+from typing import TypeVar
+
+import numpy as np
+
+from homolog.arrays import Floats
+from homolog.errors import InputError
+from homolog.project.edits import is_name_used
+from homolog.project.records import Curve, CurveDefinition, Instance, InstanceKey, Project
+
+FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS = 3, 500
+
+_T = TypeVar("_T")
+
+
+def curve_of(points: Floats, handles: Iterable[int] = (), confidence: float | None = None) -> Curve:
+    """A record of (n, 2) points, to a thousandth of a pixel."""
+    return Curve(tuple((x, y) for x, y in points.round(3).tolist()), tuple(handles), confidence)
+
+
+def has_length(curve: Curve) -> bool:
+    return any(point != curve.points[0] for point in curve.points)
+
+
+def anchored_points(curve: Curve, definition: CurveDefinition, instance: Instance) -> Floats:
+    """The curve's (n, 2) points. An anchored end follows its landmark, and takes its neighbours along."""
+    points = np.array(curve.points, float).reshape(-1, 2)
+    last = len(points) - 1
+    for anchor, end in ((definition.start, 0), (None if definition.closed else definition.end, last)):
+        if anchor and last > 0 and (at := instance.labels.get(anchor) or instance.suggestions.get(anchor)):
+            steps = abs(np.arange(len(points)) - end)
+            if definition.closed:
+                steps = np.minimum(steps, len(points) - steps)
+            reach = min([max(last / 4, 1), *(steps[each] for each in curve.handles if steps[each])])
+            points += np.maximum(1 - steps / reach, 0)[:, None] * (at[:2] - points[end])
+    return points
+
+
+def drawn_curves(project: Project, instance: Instance, *, suggested: bool = False) -> dict[str, Floats]:
+    """The instance's curves by `anchored_points`, in the project's order; suggested ones too, if asked."""
+    curves = {**instance.suggested_curves, **instance.curves} if suggested else instance.curves
+    return {
+        name: anchored_points(curves[name], definition, instance)
+        for name, definition in project.curves.items()
+        if name in curves
+    }
+
+
+# Definitions
+
+
+def new_curve_name(project: Project) -> str:
+    names = (f"curve {number}" for number in count(len(project.curves) + 1))
+    return next(name for name in names if name not in project.curves and not is_name_used(project, name))
+
+
+def define_curve(project: Project, name: str, definition: CurveDefinition, old: str | None = None) -> Project:
+    """Add a curve, or change the one named `old`, in every instance."""
+    name = name.strip()
+    if not name:
+        raise InputError("A curve needs a name.")
+    if name != old and (name in project.curves or is_name_used(project, name)):
+        raise InputError(f"There is already a curve or a landmark named “{name}”. Choose another name.")
+    if definition.closed:
+        definition = replace(definition, end=None)
+    for anchor in filter(None, (definition.start, definition.end)):
+        if anchor not in project.names:
+            raise InputError(f"There is no landmark named “{anchor}” to anchor “{name}” at.")
+    if definition.start and definition.start == definition.end:
+        raise InputError("A curve that ends where it starts is an outline. Make it a closed one.")
+    if not FEWEST_SEMILANDMARKS <= definition.semilandmarks <= MOST_SEMILANDMARKS:
+        raise InputError(f"A curve has {FEWEST_SEMILANDMARKS} to {MOST_SEMILANDMARKS} semilandmarks.")
+    if old is not None and old != name:
+        project = _renamed(project, old, name)
+    return replace(project, curves={**project.curves, name: definition})
+
+
+def remove_definition(project: Project, name: str) -> Project:
+    """Delete a curve from the project and from every instance."""
+    return _renamed(project, name, None)
+
+
+def _renamed(project: Project, old: str, new: str | None) -> Project:
+    instances = {
+        key: replace(
+            each,
+            curves=_rekeyed(each.curves, old, new),
+            suggested_curves=_rekeyed(each.suggested_curves, old, new),
+        )
+        if old in each.curves or old in each.suggested_curves
+        else each
+        for key, each in project.instances.items()
+    }
+    curves, colours = _rekeyed(project.curves, old, new), _rekeyed(project.colours, old, new)
+    return replace(project, instances=instances, curves=curves, colours=colours)
+
+
+def _rekeyed(items: Mapping[str, _T], old: str, new: str | None) -> Mapping[str, _T]:
+    if old not in items:
+        return items
+    return {key: item for name, item in items.items() if (key := new if name == old else name) is not None}
+
+
+# One instance's curves
+
+
+def set_curve(project: Project, key: InstanceKey, name: str, curve: Curve) -> Project:
+    """Draw or change a curve. It takes the place of a suggestion, and is then a corrected one."""
+    if not has_length(curve):
+        raise InputError(f"“{name}” has no length. Click at two different places or more.")
+    instance = project.instances[key]
+    before = instance.curves.get(name)
+    from_model = before.origin != "clicked" if before else name in instance.suggested_curves
+    if curve.origin == "clicked" and from_model:
+        curve = replace(curve, origin="corrected")
+    instance = replace(
+        instance,
+        curves={**instance.curves, name: replace(curve, confidence=None)},
+        suggested_curves=_rekeyed(instance.suggested_curves, name, None),
+    )
+    return replace(project, instances={**project.instances, key: instance})
+
+
+def remove_curve(project: Project, key: InstanceKey, name: str) -> Project:
+    instance = project.instances[key]
+    curves, suggested = (_rekeyed(each, name, None) for each in (instance.curves, instance.suggested_curves))
+    instance = replace(instance, curves=curves, suggested_curves=suggested)
+    return replace(project, instances={**project.instances, key: instance})
+
+
+def reversed_curve(curve: Curve, closed: bool) -> Curve:
+    """The same line run the other way. An outline keeps its first point."""
+    order = np.roll(np.arange(len(curve.points))[::-1], int(closed)).tolist()
+    handles = sorted(order[each] for each in curve.handles)
+    return replace(curve, points=tuple(curve.points[each] for each in order), handles=tuple(handles))

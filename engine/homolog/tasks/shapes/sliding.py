@@ -1,0 +1,63 @@
+"""Semilandmarks slid along their curves to the least bending energy (Bookstein 1997).
+
+With the mean's bending energy matrix B, a shape z has the energy zᴴ B z. Moving the sliding points by t
+along their unit tangents u lowers it most where
+
+    Re(ū_j B_jl u_l) t_l = −Re(ū_j (B z)_j).
+
+Each point then walks that far along the curve that was drawn, so it never leaves it.
+"""
+
+from collections.abc import Generator, Mapping
+
+import numpy as np
+from scipy.special import xlogy
+
+from homolog.arrays import Complex, Floats
+from homolog.geometry.procrustes import superimpose
+from homolog.tasks.shapes.layout import Layout
+
+ROUNDS = 5
+_LONGEST_STEP = 0.45  # of the gap to a neighbour, so that points keep their order
+_BATCH_ENTRIES = 2_000_000
+
+
+def bending_energy(reference: Complex) -> Floats:
+    """(k, k): the upper left block of the inverse of the thin-plate spline's system matrix."""
+    squares = abs(reference[:, None] - reference) ** 2
+    affine = np.column_stack([np.ones(len(reference)), reference.real, reference.imag])
+    system = np.block([[xlogy(squares, squares) / 2, affine], [affine.T, np.zeros((3, 3))]])
+    return np.linalg.pinv(system, rcond=1e-12, hermitian=True)[:-3, :-3]
+
+
+def slide(shapes: Complex, layout: Layout, lines: Mapping[str, Complex]) -> Generator[None, None, Complex]:
+    """Whole (n, k) shapes, slid. `lines` has each curve as (n, m) evenly spaced points from end to end."""
+    shapes = shapes.copy()
+    before, sliding, after = layout.sliders.T
+    places = {name: np.tile(np.linspace(0, 1, len(layout.line(name))), (len(shapes), 1)) for name in lines}
+    batch = max(_BATCH_ENTRIES // len(sliding) ** 2, 1)
+    for _ in range(ROUNDS):
+        energy = bending_energy(superimpose(shapes).mean)
+        steps = np.zeros((len(shapes), len(sliding)))
+        for start in range(0, len(shapes), batch):
+            yield
+            some = shapes[start : start + batch]
+            tangents = np.exp(1j * np.angle(some[:, after] - some[:, before]))
+            system = (tangents.conj()[:, :, None] * tangents[:, None]).real * energy[np.ix_(sliding, sliding)]
+            system += (1e-9 * abs(energy).max() + 1e-12) * np.eye(len(sliding))
+            pull = (tangents.conj() * (some @ energy[:, sliding])).real
+            steps[start : start + batch] = -np.linalg.solve(system, pull[..., None])[..., 0]
+        for name, line in lines.items():
+            inner, place = layout.line(name)[1:-1], places[name]
+            lengths = abs(np.diff(line, axis=1)).sum(axis=1, keepdims=True)
+            room = _LONGEST_STEP * np.diff(place, axis=1)
+            shares = steps[:, np.isin(sliding, inner)] / np.maximum(lengths, 1e-12)
+            place[:, 1:-1] += np.clip(shares, -room[:, :-1], room[:, 1:])
+            shapes[:, inner] = _along(line, place[:, 1:-1])
+    return shapes
+
+
+def _along(lines: Complex, shares: Floats) -> Complex:
+    part, whole = np.modf(shares * (lines.shape[1] - 1))
+    low, high = (np.take_along_axis(lines, whole.astype(int) + step, axis=1) for step in (0, 1))
+    return np.asarray(low + part * (high - low))
