@@ -14,12 +14,23 @@ if TYPE_CHECKING:
     from homolog.formats import read_labels, write_labels
     from homolog.model import load_model
     from homolog.structured.losses import LOSSES
+    from homolog.tasks.shapes import analyse_shapes
     from homolog.training import train
 
-__all__ = ["LOSSES", "HomologError", "__version__", "load_model", "read_labels", "train", "write_labels"]
+__all__ = [
+    "LOSSES",
+    "HomologError",
+    "__version__",
+    "analyse_shapes",
+    "load_model",
+    "read_labels",
+    "train",
+    "write_labels",
+]
 
 _HOMES = {
     "LOSSES": "structured.losses",
+    "analyse_shapes": "tasks.shapes",
     "load_model": "model",
     "read_labels": "formats",
     "train": "training",
