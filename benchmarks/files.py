@@ -11,7 +11,8 @@ import numpy as np
 from benchmarks.common import Table, seconds
 from homolog.formats import read_labels, write_labels
 from homolog.formats.project_file import ProjectWriter, load_project
-from homolog.images.loading import find_images, load_image
+from homolog.images.listing import find_images
+from homolog.images.loading import load_image
 from homolog.project import Instance, InstanceKey, Keypoint, Project
 
 IMAGES, KEYPOINTS, SIDE = 5000, 30, 1000

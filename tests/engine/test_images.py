@@ -7,7 +7,8 @@ import tifffile
 from PIL import Image, ImageOps
 
 from homolog.errors import ImageError, SaveError
-from homolog.images.loading import find_images, image_size, load_image, load_thumbnail, write_image
+from homolog.images.listing import find_images
+from homolog.images.loading import image_size, load_image, load_thumbnail, write_image
 
 RAMP = np.tile(np.linspace(0, 4095, 64), (20, 1))
 

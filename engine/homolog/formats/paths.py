@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from homolog.images.loading import is_image_name
+from homolog.images.listing import is_image_name
 from homolog.project import image_key
 
 _LONGEST_RESPELLED = 500  # characters, which also bounds the recursion

@@ -16,7 +16,7 @@ from homolog.formats.project_file import is_project_file, load_project
 from homolog.formats.registry import FORMATS, format_named, recognise
 from homolog.formats.tables import pairs as pairs_file
 from homolog.formats.text.source import Source
-from homolog.images.loading import find_files
+from homolog.images.listing import find_files
 from homolog.learning.progress import finish
 from homolog.project import Instance, Project
 from homolog.project.pairing import automatic_pairs

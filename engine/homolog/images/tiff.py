@@ -18,9 +18,14 @@ _MAX_VALUES = 4 * MAX_PIXELS
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.APERIO_JP2000_YCBC)
 
 
+def open_tiff(file: BinaryIO | str | os.PathLike[str]) -> tifffile.TiffFile:
+    """One file by itself: of an OME set, the planes that lie in its other files are no part of it."""
+    return tifffile.TiffFile(file, _multifile=False)
+
+
 def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int, int]:
     """(width, height, EXIF orientation)."""
-    with tifffile.TiffFile(file) as tiff:
+    with open_tiff(file) as tiff:
         page = tiff.pages.first
         planes = _plane_numbers(tiff)
         if page.size * planes.size > _MAX_VALUES and page.imagewidth * page.imagelength <= MAX_PIXELS:
@@ -37,7 +42,7 @@ def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int,
 
 def decode_tiff(file: BinaryIO) -> Pixels:
     """The first picture in the file, with its channels combined and a z-stack's brightest values."""
-    with tifffile.TiffFile(file) as tiff:
+    with open_tiff(file) as tiff:
         page = tiff.pages.first
         channels = [_projection(tiff, slices) for slices in _plane_numbers(tiff)]
         if len(channels) > 1:

@@ -14,7 +14,8 @@ from homolog.formats.common.output import Output, pairs_to_write, shifted
 from homolog.formats.spreadsheet import number_text
 from homolog.formats.text.numbers import NumberReader
 from homolog.formats.text.source import Source
-from homolog.images.loading import Header, read_header
+from homolog.images.decoders import Header
+from homolog.images.loading import read_header
 from homolog.project import Keypoint, Pair, Project
 
 _IMAGE_LINE = re.compile(r'\s*i\s(.*\s)?n"')

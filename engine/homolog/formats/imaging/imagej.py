@@ -13,7 +13,7 @@ from homolog.formats.spreadsheet import csv_line
 from homolog.formats.tables import plain
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
-from homolog.images.loading import IMAGE_SUFFIXES
+from homolog.images.listing import IMAGE_SUFFIXES
 from homolog.project import Keypoint, Project
 
 _COLUMNS = {"x": plain.COLUMNS["x"], "y": plain.COLUMNS["y"], "label": ("label",)}

@@ -14,7 +14,7 @@ from homolog.formats.spreadsheet import csv_line
 from homolog.formats.tables import plain
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
-from homolog.images.loading import is_image_name
+from homolog.images.listing import is_image_name
 from homolog.project import Instance, Project
 
 _LEVELS = ("scorer", "individuals", "bodyparts", "coords")

@@ -9,7 +9,7 @@ from homolog.formats.spreadsheet import csv_line
 from homolog.formats.text.numbers import MISSING
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table, find_columns
-from homolog.images.loading import is_image_name
+from homolog.images.listing import is_image_name
 from homolog.project import Keypoint, Project
 
 COLUMNS = {

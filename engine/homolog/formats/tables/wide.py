@@ -10,7 +10,7 @@ from homolog.formats.spreadsheet import csv_line
 from homolog.formats.tables import plain
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table, find_columns
-from homolog.images.loading import is_image_name
+from homolog.images.listing import is_image_name
 from homolog.project import Keypoint, Project
 
 _ROLES = "x|y|visible|occluded|confidence|likelihood|score"

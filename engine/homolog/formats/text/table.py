@@ -11,7 +11,7 @@ from homolog.errors import FormatError
 from homolog.formats.spreadsheet import unguarded
 from homolog.formats.text.numbers import NumberReader
 from homolog.formats.text.source import Source
-from homolog.images.loading import is_image_name
+from homolog.images.listing import is_image_name
 
 _DELIMITERS = ",;\t|"
 _TOTALS = ("total", "totals", "grand total")

@@ -9,7 +9,7 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from homolog.formats.common.options import Options
-from homolog.images.loading import IMAGE_SUFFIXES
+from homolog.images.listing import IMAGE_SUFFIXES
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
