@@ -99,7 +99,7 @@ def test_blank_and_tiny_images_give_finite_unconfident_answers(shapes):
     ("points", "links"), [([1, 2], None), ([[1, np.nan]], None), ("ab", None), ([[1, 2]], ([[1, 2]], []))]
 )
 def test_malformed_points_are_refused(points, links):
-    with pytest.raises(InputError, match="array"):
+    with pytest.raises(InputError, match=r"points_a|links must"):
         transfer(stained(tissue(0, 20)), points, stained(tissue(0, 20)), links=links)
 
 

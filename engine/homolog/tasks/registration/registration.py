@@ -1,6 +1,6 @@
 """A pair of images, prepared once so that each point of A is then found in B at once."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from homolog.arrays import Floats
+from homolog.checks import checked_points
 from homolog.errors import InputError
 from homolog.geometry.warp import Warp, thinned
 from homolog.images.loading import ImageLike
@@ -15,7 +16,6 @@ from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image
 from homolog.learning.calibration import chance
 from homolog.learning.progress import between, finish
-from homolog.limits import MAX_KEYPOINTS
 from homolog.structured.kernels import Kernel
 from homolog.tasks.registration import hypotheses
 from homolog.tasks.registration.alignment import Aligner, Alignment, Links
@@ -61,7 +61,7 @@ class Registration:
 
     def transfer(self, points_a: ArrayLike) -> Transfer:
         """Warp each point, then seek its own surroundings nearby."""
-        points = _checked_points(points_a, "points_a")
+        points = checked_points(points_a, "points_a")
         found, scores = self.warp(points), np.zeros(len(points))
         a, b = self._aligner.a, self._aligner.b
         shown = a.contains(points) & b.contains(found)
@@ -120,7 +120,7 @@ def transfer(
     `links` is a pair of (k, 2) arrays: points of A and their known partners in B. They guide the search,
     and three that are not in a row can tell it that B is mirrored.
     """
-    points = _checked_points(points_a, "points_a")
+    points = checked_points(points_a, "points_a")
     return finish(register_steps(image_a, image_b, links)).transfer(points)
 
 
@@ -128,24 +128,11 @@ def _rows(links: Links) -> set[tuple[Any, ...]]:
     return {tuple(row) for row in np.hstack(links).tolist()}
 
 
-def _checked_points(points: ArrayLike, name: str) -> Floats:
-    try:
-        array = np.array(points, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be an (n, 2) array of numbers: x and y for each point.") from error
-    if array.size == 0:
-        return array.reshape(0, 2)
-    if array.ndim != 2 or array.shape[1] != 2 or not np.isfinite(array).all():
-        raise InputError(f"{name} must be an (n, 2) array of finite numbers; its shape is {array.shape}.")
-    if len(array) > MAX_KEYPOINTS:
-        raise InputError(f"{name} has {len(array):,} points; pass at most {MAX_KEYPOINTS:,} at a time.")
-    return array
-
-
 def _checked_links(links: tuple[ArrayLike, ArrayLike] | None) -> Links:
     if links is None:
         return Links(np.empty((0, 2)), np.empty((0, 2)))
-    sides = [_checked_points(side, "Each side of links") for side in links]
+    sides = links if isinstance(links, Sequence | np.ndarray) else ()
+    sides = [checked_points(side, f"links[{index}]") for index, side in enumerate(sides[:3])]
     if len(sides) != 2 or len(sides[0]) != len(sides[1]):
-        raise InputError("links must be two equally long arrays: points of A, and their partners in B.")
+        raise InputError("links must be two arrays, equally long: points of A, and their partners in B.")
     return Links(*(thinned(side, _MOST_LINKS) for side in sides))
