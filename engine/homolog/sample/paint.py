@@ -28,16 +28,25 @@ _SHIFT = 4  # OpenCV draws between pixels when given fixed-point positions
 def paint_leaf(shape: LeafShape, seed: int, size: int) -> Pixels:
     random = np.random.default_rng([seed, 1])
     light = np.exp(2j * np.pi * random.random())
+    leaf, cover = cut_out_leaf(random, shape, size, light)
+    picture = cv2.blendLinear(leaf, _paper(random, cover, light), cover, 1 - cover)
+    return np.asarray(cv2.convertScaleAbs(picture), np.uint8)
+
+
+def cut_out_leaf(random: Generator, shape: LeafShape, size: int, light: complex) -> tuple[MatLike, MatLike]:
+    """The leaf's colours, and the share of each pixel that it covers."""
+    blade = blade_mask(shape, size)
+    stalk = np.zeros_like(blade)
+    _taper(stalk, shape.stalk, 0.008, 0.013)
+    return _surface(random, shape, blade, _unit(stalk), light), _unit(cv2.max(blade, stalk))
+
+
+def blade_mask(shape: LeafShape, size: int) -> Pixels:
     blade = np.zeros((size, size), np.uint8)
     cv2.fillPoly(blade, [_fixed(shape.edge, size)], 255, cv2.LINE_AA, _SHIFT)
     for bite in shape.bites:
         cv2.fillPoly(blade, [_fixed(bite, size)], 0, cv2.LINE_AA, _SHIFT)
-    stalk = np.zeros_like(blade)
-    _taper(stalk, shape.stalk, 0.008, 0.013)
-    cover = _unit(cv2.max(blade, stalk))
-    leaf = _surface(random, shape, blade, _unit(stalk), light)
-    picture = cv2.blendLinear(leaf, _paper(random, cover, light), cover, 1 - cover)
-    return np.asarray(cv2.convertScaleAbs(picture), np.uint8)
+    return blade
 
 
 def _surface(random: Generator, shape: LeafShape, blade: Pixels, stalk: MatLike, light: complex) -> MatLike:
@@ -49,18 +58,18 @@ def _surface(random: Generator, shape: LeafShape, blade: Pixels, stalk: MatLike,
     cv2.polylines(side, [_fixed(vein, size) for vein in shape.side_veins], False, 170, 1, cv2.LINE_AA, _SHIFT)
     veins, net = _unit(cv2.max(main, side)), _net(random, size)
 
-    rim = 1 - _blur(_unit(blade), 0.035)
-    ageing = 0.5 + 1.1 * rim - 3.2 * _blur(veins, 0.014) + 0.2 * _noise(random, size, 7)
-    ageing = np.clip(ageing + 0.07 * _noise(random, size, 40), 0, 1)
+    rim = 1 - blur(_unit(blade), 0.035)
+    ageing = 0.5 + 1.1 * rim - 3.2 * blur(veins, 0.014) + 0.2 * noise(random, size, 7)
+    ageing = np.clip(ageing + 0.07 * noise(random, size, 40), 0, 1)
     colour = _mix(inner, outer, ageing)
     paleness = np.maximum(0.85 * veins, 0.17 * net)
     colour = cv2.blendLinear(_flat(pale, size), colour, paleness, 1 - paleness)
     colour = cv2.blendLinear(_flat(0.45 * pale + 0.35 * outer, size), colour, stalk, 1 - stalk)
 
-    relief = 0.007 * _noise(random, size, 6) - 0.026 * _blur(veins, 0.012) - 0.0016 * _blur(net, 0.003)
-    relief += 0.004 * _blur(stalk, 0.003) + 0.0012 * _blur(veins, 0.002)
+    relief = 0.007 * noise(random, size, 6) - 0.026 * blur(veins, 0.012) - 0.0016 * blur(net, 0.003)
+    relief += 0.004 * blur(stalk, 0.003) + 0.0012 * blur(veins, 0.002)
     slope = light.real * cv2.Sobel(relief, -1, 1, 0) + light.imag * cv2.Sobel(relief, -1, 0, 1)
-    browned_edge = np.clip(1 - _blur(_unit(blade), 0.003), 0, 0.5) * (1 - stalk)
+    browned_edge = np.clip(1 - blur(_unit(blade), 0.003), 0, 0.5) * (1 - stalk)
     shade = (1 + np.float32(size / 8) * slope.astype(np.float32)) * (1 - 0.6 * browned_edge)
     return cv2.multiply(colour, cv2.merge([np.clip(shade, 0.4, 1.4)] * 3))
 
@@ -71,9 +80,9 @@ def _paper(random: Generator, cover: MatLike, light: complex) -> MatLike:
     ramp = np.linspace(-0.05, 0.05, size, dtype=np.float32)
     offset = 0.014 * size * light
     move = np.array([[1, 0, offset.real], [0, 1, offset.imag]])
-    shadow = cv2.warpAffine(_blur(cover, 0.012), move, (size, size))
+    shadow = cv2.warpAffine(blur(cover, 0.012), move, (size, size))
     lit = 0.98 - float(light.real) * ramp - float(light.imag) * ramp[:, None]
-    lit += 0.006 * _noise(random, size, size // 3) - 0.33 * shadow
+    lit += 0.006 * noise(random, size, size // 3) - 0.33 * shadow
     return _mix(np.zeros(3), _PAPERS[random.integers(len(_PAPERS))], lit)
 
 
@@ -99,7 +108,7 @@ def _fixed(curve: Curve, size: int) -> Ints:
     return np.round(pixels * 2**_SHIFT).astype(np.int32)
 
 
-def _blur(layer: MatLike, sigma: float) -> MatLike:
+def blur(layer: MatLike, sigma: float) -> MatLike:
     """Blur by a fraction of the picture's side. Wide blurs are made on a small copy, for speed."""
     size = len(layer)
     if sigma * size < 4:
@@ -109,7 +118,7 @@ def _blur(layer: MatLike, sigma: float) -> MatLike:
     return cv2.blur(cv2.resize(small, (size, size)), (4, 4))
 
 
-def _noise(random: Generator, size: int, cells: int) -> MatLike:
+def noise(random: Generator, size: int, cells: int) -> MatLike:
     coarse = random.standard_normal((cells, cells), np.float32)
     return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC)
 
