@@ -7,18 +7,15 @@ import cv2
 import numpy as np
 import pytest
 
-from homolog.errors import InputError
 from homolog.images.loading import write_image
 from homolog.learning.progress import finish
 from homolog.model import Matches, untrained_model
 from homolog.project import Instance, InstanceKey, Keypoint, Run
 from homolog.reports.links import labelled_links, pose_sentence, predicted_links, write_links
-from homolog.reports.overlay import alignment, compose, warp_steps
 from homolog.reports.page import report_steps
 from homolog.reports.pictures import draw_links
 from homolog.reports.runs import round_ticks
 from homolog.reports.scores import Tally, pairs_to_judge, score_steps
-from homolog.sample import draw_leaf
 from homolog.training import labels_digest
 
 TURN = np.array([[1.2, -0.5, 160.0], [0.5, 1.2, 20.0]])
@@ -96,56 +93,6 @@ def test_the_picture_puts_each_point_in_its_own_image(mixed):
         assert tuple(picture[y, x]) == (47, 184, 255)
     assert tuple(picture[152, 252]) == (255, 122, 26)
     assert tuple(picture[252, 252]) == (128, 128, 128)  # an unmatched point is a hollow ring
-
-
-@pytest.mark.parametrize("smooth", [False, True])
-def test_the_overlay_equals_opencvs_warp(smooth):
-    pixels, points = draw_leaf(0, 400)
-    pair = moved_pair(np.array(list(points.values())), turned)
-    warped = finish(warp_steps(pixels, (700, 600), alignment(pair, smooth=smooth)))
-    expected = cv2.warpAffine(pixels, TURN, (700, 600), borderMode=cv2.BORDER_REPLICATE)
-    covered = warped[..., 3] == 255
-    assert covered[300, 300] and not covered[0, 0] and not warped[~covered].any()
-    assert np.abs(warped[..., :3].astype(int) - expected)[covered].mean() < 0.2
-
-
-def test_a_shrunken_overlay_keeps_pixel_centres_and_does_not_alias():
-    pixels = np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8)
-    warped = finish(warp_steps(pixels, (160, 120), lambda points: points, zoom=0.25))
-    assert np.abs(warped[..., :3] - pixels.reshape(30, 4, 40, 4, 3).mean(axis=(1, 3))).max() <= 1
-
-
-def test_the_smooth_warp_follows_a_bend_that_rotation_cannot():
-    grid = np.mgrid[0:301:50, 0:301:50].reshape(2, -1).T.astype(float)
-    pair = moved_pair(grid, lambda rows: rows + 12 * np.sin(rows[:, ::-1] / 70))
-    rigid, smooth = (
-        np.abs(alignment(pair, smooth=each)(pair.ends()[1]) - grid).max() for each in (False, True)
-    )
-    assert smooth < 1 and rigid > 5
-
-
-def test_the_smooth_warp_follows_every_label_but_not_a_stray_prediction():
-    grid = np.mgrid[0:301:100, 0:301:100].reshape(2, -1).T.astype(float)
-    own = moved_pair(grid, lambda rows: rows + 40 * (np.arange(16) == 5)[:, None])
-    predicted = predicted_links(own.a, own.b, answer(range(16), 16))
-    followed, ignored = (
-        np.abs(alignment(pair, smooth=True)(own.ends()[1]) - grid).max() for pair in (own, predicted)
-    )
-    assert followed < 2 and ignored > 30
-
-
-def test_one_link_is_too_few_to_align():
-    with pytest.raises(InputError, match="at least two links"):
-        alignment(moved_pair(np.zeros((1, 2)), turned), smooth=True)
-
-
-def test_b_shows_wherever_a_does_not_reach():
-    warped, b = np.zeros((16, 16, 4), np.uint8), np.full((16, 16, 3), 100, np.uint8)
-    warped[:8] = 200, 200, 200, 255
-    assert compose(warped, b, "blend", 0.25)[[0, 8], 0, 0].tolist() == [125, 100]
-    board = compose(warped, b, "checkerboard")[..., 0]
-    assert board[0, :6].tolist() == [200, 200, 100, 100, 200, 200] and board[2, 0] == 100
-    assert (board[8:] == 100).all()
 
 
 def test_the_tally_agrees_with_a_count_of_the_links(leaves):

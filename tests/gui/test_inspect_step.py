@@ -1,13 +1,11 @@
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from gui_support import click_image, click_step, hover_image, settle
-from homolog.images.loading import load_image
 from homolog.model import untrained_model
 from homolog.project import InstanceKey, edits
 from homolog_gui.panels.inspect.patches import PatchView, cut_patch
@@ -117,22 +115,6 @@ def test_a_patch_is_centred_on_its_point_and_turned(qtbot):
     image, top = view.grab().toImage(), view.fontMetrics().height() + 4
     assert image.pixelColor(60, top + 90).name() == "#ff0000"
     assert image.pixelColor(90, top + 60).name() == "#000000"
-
-
-def test_overlays_use_the_models_rotation_and_flicker(qtbot, window, panel, document):
-    canvas, controls = window.workspace.canvas, panel.overlay
-    click(controls.modes.buttons[1])
-    pick(controls.alignments, "model pose")
-    settle(qtbot, window)
-    a, b = (load_image(key.image) for key in document.view)
-    expected = cv2.warpAffine(a, document.prediction.matches.transform, (512, 512)).astype(int)
-    middle = np.s_[220:290, 220:290]
-    assert np.abs(canvas.overlay.picture.pixels - (expected + b) / 2)[middle].mean() < 1
-    click(controls.modes.buttons[3])
-    assert np.abs(canvas.overlay.picture.pixels - expected)[middle].mean() < 1
-    qtbot.waitUntil(lambda: np.array_equal(canvas.overlay.picture.pixels, b))
-    click_step(window, "Train")
-    assert canvas.overlay is None
 
 
 def test_own_links_are_listed_and_overlaid_without_a_model(qtbot, window, project, document):

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from homolog.atomic import refuse_project
 from homolog.cli.features import add_feature_options, ensure_features
 from homolog.cli.terminal import (
     Subparsers,
@@ -94,6 +95,7 @@ def open_labels(args: argparse.Namespace) -> "Project":
 def run(args: argparse.Namespace) -> int:
     settings = _settings(args)
     check_outputs([args.output, args.report], [args.labels, args.pairs])
+    refuse_project(args.output, what="a model")
     project = open_labels(args)
     ensure_features(settings, download=args.download)
     last = train_aloud(project, settings, learning_curve=args.report is not None)

@@ -181,7 +181,7 @@ class LinksTab(QWidget):
 
     def _turn(self, found: PairLinks) -> Floats:
         prediction = self._document.prediction
-        return (prediction.matches.transform if prediction else fit_matrix(*found.ends()))[:, :2]
+        return (prediction.matches.transform if prediction else fit_matrix(*found.ends()))[:2, :2]
 
     def _runners_up(self, link: Link) -> dict[str, str]:
         """The points of B that the model liked next best, each with its probability as text."""
