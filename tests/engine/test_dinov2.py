@@ -1,4 +1,5 @@
 import os
+import sys
 import threading
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from dinov2_support import write_tiny_dinov2
 from homolog.errors import FeaturesError, InputError, ModelError
 from homolog.features import FEATURES, dinov2
 from homolog.features.backbone import Extractor
+from homolog.features.dinov2_network import Transformer
 from homolog.images.cache import DiskCache
 from homolog.sample import draw_leaf
 
@@ -61,17 +63,30 @@ def hub(tmp_path, monkeypatch):
     repository = tmp_path / "hub" / "models--facebook--dinov2-small"
 
     def fill():
-        write_tiny_dinov2(repository / "snapshots" / "abc")
-        (repository / "refs").mkdir()
-        (repository / "refs" / "main").write_text("abc")
+        write_tiny_dinov2(repository / "snapshots" / dinov2.BACKBONE.weights.revision)
 
     return fill
 
 
 def test_the_network_agrees_with_a_textbook_transformer(tmp_path):
     weights, pixels = write_tiny_dinov2(tmp_path), noise(56, 56)
-    tokens = in_folder(tmp_path).tokens(pixels)
+    tokens = replace(in_folder(tmp_path), version=1).tokens(pixels)
     np.testing.assert_allclose(tokens, textbook_forward(weights, pixels), atol=5e-3)
+
+
+def test_an_inner_layer_in_integers_is_close_to_the_textbook(tmp_path):
+    weights, pixels = write_tiny_dinov2(tmp_path, depth=3), noise(56, 56)
+    tokens = Transformer(weights, 2, quantised=True).run(pixels)
+    inner = {f"layernorm.{part}": weights[f"encoder.layer.2.norm1.{part}"] for part in ("weight", "bias")}
+    expected = textbook_forward(weights | inner, pixels)
+    assert np.linalg.norm(tokens - expected) < 0.05 * np.linalg.norm(expected)
+
+
+def test_without_onnx_runtime_the_message_says_so(tmp_path, monkeypatch):
+    write_tiny_dinov2(tmp_path)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(FeaturesError, match=r"package onnxruntime.*built-in features"):
+        in_folder(tmp_path).load()
 
 
 def test_cached_descriptors_equal_fresh_ones_and_depend_on_the_weights(tmp_path, monkeypatch):
@@ -120,7 +135,7 @@ def test_the_weights_are_fetched_once(hub, monkeypatch):
 def test_a_download_reports_progress_and_can_be_cancelled(hub, monkeypatch):
     resume, threads, finished = threading.Event(), [], []
 
-    def fetch(*_, tqdm_class):
+    def fetch(*_, revision, tqdm_class):
         threads.append(threading.current_thread())
         with tqdm_class(total=200, initial=0, unit="B") as bar:
             bar.update(50)

@@ -40,8 +40,11 @@ class Extractor:
             self._network.run(np.zeros((self._patch, self._patch, 3), np.uint8))
             with open(path, "rb") as file:
                 self._recipe = f"{version} {hashlib.file_digest(file, 'sha256').hexdigest()}"
-        except FeaturesError:
-            raise
+        except ImportError as error:
+            raise FeaturesError(
+                f"These features need the package {error.name}, which is not installed: it is not made for "
+                "every system and Python. Use the built-in features, or install Homolog on Python 3.12."
+            ) from error
         except Exception as error:  # safetensors and ONNX Runtime derive their errors from Exception itself
             raise FeaturesError(
                 f"{path} is damaged or is not the model {backbone.weights.repository}. Delete it and "

@@ -22,6 +22,7 @@ class Weights:
     """One file of a Hugging Face repository."""
 
     repository: str
+    revision: str  # a commit, so that a later upload cannot change what old models see
     megabytes: int
     file_name: str = "model.safetensors"
 
@@ -39,7 +40,7 @@ class Weights:
             return path if path.is_file() else None
         from huggingface_hub import try_to_load_from_cache
 
-        cached = try_to_load_from_cache(self.repository, self.file_name)
+        cached = try_to_load_from_cache(self.repository, self.file_name, revision=self.revision)
         return Path(cached) if isinstance(cached, str) else None
 
     def fetch(self, folder: Folder = None) -> Path:
@@ -90,7 +91,8 @@ class _Download:
             from huggingface_hub import hf_hub_download
 
             names = self.weights.repository, self.weights.file_name
-            self.outcome.set_result(hf_hub_download(*names, tqdm_class=self._silent_bar()))
+            path = hf_hub_download(*names, revision=self.weights.revision, tqdm_class=self._silent_bar())
+            self.outcome.set_result(path)
         except Exception as error:  # the client's errors share no base class
             self.outcome.set_exception(error)
 
@@ -109,6 +111,8 @@ class _Download:
                 if download.abandoned:
                     raise _Abandoned
                 self.n += n
-                download.fraction = min(self.n / (self.total or download.weights.megabytes * 1e6), 1.0)
+                # The client may run several bars at once, and starts again after a dropped connection.
+                done = self.n / (self.total or download.weights.megabytes * 1e6)
+                download.fraction = max(download.fraction, min(done, 1.0))
 
         return Bar

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from homolog.atomic import atomic_write
+from homolog.atomic import atomic_write, refuse_project
 from homolog.checks import checked_path, checked_points
 from homolog.errors import ModelError
 from homolog.images.loading import ImageLike, load_image
@@ -71,7 +71,9 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file of arrays and JSON, which needs neither Qt nor the training images."""
-        with atomic_write(checked_path(path, "The model's file")) as file:
+        path = checked_path(path, "The model's file")
+        refuse_project(path)
+        with atomic_write(path) as file:
             pack(contents(self), file)
 
 
