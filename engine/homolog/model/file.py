@@ -61,6 +61,10 @@ def _assemble(stored: Contents, features_folder: Folder) -> Model:
     elif settings.features_folder and not os.path.isdir(settings.features_folder):
         settings = replace(settings, features_folder=None)  # it was on another machine
     folder = settings.features_folder
+    for task in ("matcher", "placer"):
+        arrays = section(task, stored.arrays)
+        if arrays and "features" not in arrays and stored.header["version"] > 1:
+            raise ValueError(f"the {task} names no features")
     matcher: Matcher | PaperMatcher
     if arrays := section("paper", stored.arrays):
         matcher = PaperMatcher.from_state(arrays)
