@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homolog.arrays import Bools, Complex, Floats
+from homolog.arrays import Bools, Complex, Floats, Ints
 from homolog.geometry.positions import as_points, as_positions
 
 
@@ -67,6 +67,25 @@ class ShapeModel:
         absent = np.isnan(shapes).repeat(2, axis=1)
         rows, _ = _conditioned(np.where(absent, 0, _flat(shapes - self.mean)), absent, self.covariance)
         return self.mean + as_positions(rows.reshape(*shapes.shape, 2))
+
+    def given(self, points: Ints, directions: Complex, positions: Complex, noise: Floats) -> "ShapeModel":
+        """The model once m points were seen at `positions`, each only along its unit direction.
+
+        With those readings as y = H z + ε and the gain K = Σ Hᵀ (H Σ Hᵀ + diag(noise))⁻¹,
+        the mean moves by K (y − H μ) and the covariance falls by K H Σ.
+        """
+        cross = self._along(self.covariance, points, directions)
+        gain = np.linalg.solve(self._along(cross.T, points, directions) + np.diag(noise), cross).T
+        move = gain @ (directions.conj() * (positions - self.mean[points])).real
+        return ShapeModel(self.mean + as_positions(move.reshape(-1, 2)), self.covariance - gain @ cross)
+
+    def covariance_along(self, points: Ints, directions: Complex) -> Floats:
+        """(m, m) H Σ Hᵀ: between the moves of m points, each along its unit direction."""
+        return self._along(self._along(self.covariance, points, directions).T, points, directions)
+
+    @staticmethod
+    def _along(rows: Floats, points: Ints, directions: Complex) -> Floats:
+        return rows[2 * points] * directions.real[:, None] + rows[2 * points + 1] * directions.imag[:, None]
 
     def expectations(self, shape: Complex, noise: Floats) -> tuple[Complex, Floats]:
         """Where the others expect each point of a whole (k,) shape, and the (k, 2, 2) covariance of that.
