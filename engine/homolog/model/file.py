@@ -10,6 +10,7 @@ from homolog.errors import ModelError
 from homolog.model.archive import DAMAGE, Contents, pack, unpack
 from homolog.model.model import Model, contents
 from homolog.settings import Settings
+from homolog.tasks.curves import Tracer
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.paper import PaperMatcher
 from homolog.tasks.matching.storage import matcher_from_state, section
@@ -74,6 +75,7 @@ def _assemble(stored: Contents, features_folder: Folder) -> Model:
         )
     arrays = section("placer", stored.arrays)
     placer = Placer.from_state(arrays, features=settings.features, features_folder=folder) if arrays else None
-    return Model(
-        settings, matcher, placer, str(stored.header["why_no_placer"]), dict(stored.header["report"])
-    )
+    arrays = section("tracer", stored.arrays)
+    tracer = Tracer.from_state(arrays, settings.chosen_features()) if arrays else None
+    why_no_placer, report = str(stored.header["why_no_placer"]), dict(stored.header["report"])
+    return Model(settings, matcher, placer, why_no_placer, report, tracer)

@@ -15,6 +15,7 @@ from homolog.learning.progress import finish
 from homolog.limits import MAX_MATCHED_POINTS
 from homolog.model.archive import Contents, pack
 from homolog.settings import Settings
+from homolog.tasks.curves import Tracer
 from homolog.tasks.matching import Matches
 from homolog.tasks.matching.cloud import Describer
 from homolog.tasks.matching.matcher import Matcher
@@ -37,6 +38,7 @@ class Model:
         default="Its training was stopped early. Train again and let it finish.", repr=False
     )
     report: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    tracer: Tracer | None = field(default=None, repr=False)  # of curves
 
     def match(
         self, image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, points_b: ArrayLike
@@ -102,6 +104,8 @@ def contents(model: Model) -> Contents:
         arrays = nested("paper", model.matcher.state())
     if model.placer is not None:
         arrays |= nested("placer", model.placer.state())
+    if model.tracer is not None:
+        arrays |= nested("tracer", model.tracer.state())
     header = {
         "settings": model.settings.to_json(),
         "why_no_placer": model.why_no_placer,
