@@ -11,6 +11,7 @@ import pytest
 import homolog
 from dinov2_support import write_tiny_dinov2
 from homolog.cli import build_parser, main
+from homolog.features.weights import Weights
 from homolog.formats import write_labels
 from homolog.images.loading import load_image
 from homolog.project import Project
@@ -160,14 +161,12 @@ class Keyboard(io.StringIO):
 def test_dinov2_is_fetched_only_after_a_yes(run, files, tmp_path, monkeypatch, stdin, flags, fetches):
     weights = tmp_path / "model.safetensors"
 
-    def download():
+    def download(_):
         write_tiny_dinov2(tmp_path, depth=1)
         yield 1.0
 
-    monkeypatch.setattr("homolog.features.dinov2.download_steps", download)
-    monkeypatch.setattr(
-        "homolog.features.dinov2.find_weights", lambda folder=None: weights if weights.exists() else None
-    )
+    monkeypatch.setattr(Weights, "download_steps", download)
+    monkeypatch.setattr(Weights, "find", lambda _, folder=None: weights if weights.exists() else None)
     monkeypatch.setattr("sys.stdin", stdin)
     status, _, errors = run(
         "train", files / "train.csv", "--features", "dinov2", "--no-place", "-o", "m.npz", *flags

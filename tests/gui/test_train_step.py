@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ from PySide6.QtWidgets import QMessageBox
 from dinov2_support import write_tiny_dinov2
 from gui_support import click_step, settle, take_dialogs
 from homolog.errors import FeaturesError
-from homolog.features.dinov2 import DOWNLOAD_QUESTION
+from homolog.features import FEATURES
+from homolog.features.weights import Weights
 from homolog.formats.project_file import save_project
 from homolog.project import Keypoint, Pair, Run, edits
 from homolog.settings import Settings
@@ -263,15 +265,15 @@ def test_the_paper_preset_takes_over_what_it_fixes(panel):
 def test_dinov2_asks_before_it_downloads(qtbot, window, leaves, document, monkeypatch, tmp_path, reply):
     attempts = []
 
-    def offline():
+    def offline(_):
         attempts.append(True)
         yield 0.5
         raise FeaturesError("Could not download.")
 
     write_tiny_dinov2(tmp_path, depth=1)
     answer_file_dialogs(monkeypatch, tmp_path)
-    monkeypatch.setattr("homolog_gui.state.features.find_weights", lambda folder: folder)
-    monkeypatch.setattr("homolog_gui.state.features.download_steps", offline)
+    monkeypatch.setattr(Weights, "find", lambda _, folder=None: folder and Path(folder, "model.safetensors"))
+    monkeypatch.setattr(Weights, "download_steps", offline)
     panel = open_step(qtbot, window, few_leaves(leaves, 2), "Train")
     pick(panel.form.features, "dinov2")
     assert train(qtbot, window) is None and not attempts
@@ -287,12 +289,12 @@ def test_dinov2_asks_before_it_downloads(qtbot, window, leaves, document, monkey
 
 
 def test_a_dinov2_run_asks_for_weights_that_this_computer_lacks(qtbot, window, panel, document, monkeypatch):
-    monkeypatch.setattr("homolog_gui.state.features.find_weights", lambda folder: None)
+    monkeypatch.setattr(Weights, "find", lambda _, folder=None: None)
     run = Run("1", "1. Elsewhere", "", Settings(features="dinov2").to_json(), {}, {}, "", b"")
     document.amend(replace(document.project, runs=(run,)))
     pick(panel.bottom.runs, run.id)
     settle(qtbot, window)
-    assert take_dialogs(window) == [DOWNLOAD_QUESTION] and document.model is None
+    assert take_dialogs(window) == [FEATURES["dinov2"].backbone.weights.question] and document.model is None
 
 
 def test_with_no_labels_the_way_back_is_offered(qtbot, bare_window):

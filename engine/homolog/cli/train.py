@@ -115,7 +115,7 @@ def _settings(args: argparse.Namespace) -> Settings:
     for name, learner in (("objective", "ssvm"), ("kernel", "krr"), ("regularisation", "krr")):
         if name in given and method != learner:
             raise InputError(f"--{name} has no effect on {method}. Drop it, or use --method {learner}.")
-    if args.features_folder and args.features != "dinov2":
+    if args.features_folder and not Settings(features=args.features or "sift").chosen_features().backbone:
         raise InputError("--features-folder holds DINOv2's weights. Drop it, or add --features dinov2.")
     if args.loss_parameter is not None:
         given["loss"] = as_loss(args.loss or DEFAULT_LOSSES[method]).with_parameter(args.loss_parameter)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.features import FEATURES
 from homolog.project import Run
 from homolog.settings import Settings
 
 TITLES = {
     "ssvm": "Latent SSVM",
     "krr": "Kernel ridge",
-    "sift": "Built-in (SIFT)",
-    "dinov2": "DINOv2",
+    **{name: features.title for name, features in FEATURES.items()},
     "margin": "Margin rescaling",
     "slack": "Slack rescaling",
     "sampled": "Slack rescaling, sampled",
@@ -75,7 +75,8 @@ CHARTS = (
 
 def settings_title(settings: Settings) -> str:
     learner = "Paper preset" if settings.preset else TITLES[settings.method]
-    return f"{learner}, {settings.chosen_loss().title}" + ", DINOv2" * (settings.features == "dinov2")
+    features = settings.chosen_features()
+    return f"{learner}, {settings.chosen_loss().title}" + f", {features.title}" * bool(features.backbone)
 
 
 def describe_settings(settings: Settings) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ from homolog.training.records import Progress
 
 
 def labels_digest(project: Project) -> str:
-    """Changes with the labels, the pairs and their split, but not with suggestions or moved images."""
+    """Changes with the labels, curves, pairs and split, but not with suggestions or moved images."""
     digest = hashlib.sha256()
     numbers: dict[InstanceKey, int] = {}
     for key, instance in project.instances.items():
@@ -19,6 +19,10 @@ def labels_digest(project: Project) -> str:
             numbers[key] = len(numbers)
             names = sorted(instance.labels)
             digest.update(repr([(name, *map(float, instance.labels[name][:3])) for name in names]).encode())
+        if instance.curves:
+            digest.update(
+                repr(sorted((name, each.points) for name, each in instance.curves.items())).encode()
+            )
     for pair in project.pairs:
         if project.is_labelled(pair):
             digest.update(f"{numbers[pair.a]},{numbers[pair.b]},{pair.split};".encode())

@@ -1,14 +1,15 @@
 """The order of a run. Each task fits itself; this puts their results in one model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from homolog.errors import ImageError, TrainingError
 from homolog.learning.progress import between, forward, yielding
 from homolog.model import Model, untrained_model
-from homolog.project import Project
+from homolog.project import Instance, Project
 from homolog.settings import Settings
+from homolog.tasks.curves import learn_curves
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.selection import unreadable_images
 from homolog.tasks.placing import learn_placing
@@ -74,19 +75,35 @@ class _Run:
         start, stage = self._last.fraction, "Learning to place keypoints"
         unreadable = yield from yielding(self._at(stage, start), unreadable_images(self._project))
         taught, _ = split_instances(self._project)
-        instances = [each for each in taught if each.labels and each.image not in unreadable]
-        steps = between(start, end, learn_placing(instances, self._project.names, self._settings))
+        taught = [each for each in taught if each.image not in unreadable]
+        instances = [each for each in taught if each.labels]
+        placed = start + (0.8 if self._project.curves else 1) * (end - start)
+        steps = between(start, placed, learn_placing(instances, self._project.names, self._settings))
         placing = yield from forward(steps, lambda fraction: self._at(stage, fraction))
         self._remarks["placing"] = placing.skipped, placing.notes
         if placing.placer is None:
             self._model = replace(self._model, why_no_placer=placing.reason)
         else:
             self._publish({"placer": placing.placer, "why_no_placer": ""})
-        yield self._at(stage, end)
+        yield from self._trace(taught, end)
+
+    def _trace(self, taught: Sequence[Instance], end: float) -> Iterator[Progress]:
+        steps = learn_curves(taught, self._project.curves, self._settings, self._model.placer)
+        fractions = between(self._last.fraction, end, steps)
+        tracing = yield from forward(fractions, lambda fraction: self._at("Learning the curves", fraction))
+        self._remarks["tracing"] = tracing.skipped, tracing.notes
+        if tracing.tracer is not None:
+            self._publish({"tracer": tracing.tracer})
+        yield self._at(self._last.stage, end)
 
     def finish(self) -> Progress:
         if self._last.model is None:
-            raise self._obstacle or TrainingError(self._model.why_no_placer)
+            failures = [
+                reason for task in ("placing", "tracing") for reason in self._remarks.get(task, [()])[0]
+            ]
+            if self._obstacle is None or (failures and not isinstance(self._obstacle, ImageError)):
+                raise TrainingError(failures[0] if failures else self._model.why_no_placer)
+            raise self._obstacle
         if self._last.report.matching is None:
             self._publish({}, why_no_matcher=str(self._obstacle or _QUICK))
         else:

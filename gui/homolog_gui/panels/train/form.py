@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
+from homolog.features import FEATURES
 from homolog.reports.runs import TITLES
 from homolog.settings import CHOICES, DEFAULT_LOSSES, Settings
 from homolog.structured.losses import as_loss
@@ -113,7 +114,7 @@ class SettingsForm(QObject):
             kernel=self.kernel.value(),
             regularisation=self.regularisation.value(),
             place=self.place.isChecked(),
-            features_folder=self._finder.folder if features == "dinov2" else None,
+            features_folder=self._finder.folder if FEATURES[features].backbone else None,
         )
 
     def set_settings(self, settings: Settings) -> None:
@@ -160,6 +161,6 @@ class SettingsForm(QObject):
             disable_because(
                 fixed, "The paper preset uses SIFT, without mirroring." if self._is_paper() else None
             )
-        self._rows.setRowVisible(self._weights_row, self.features.value() == "dinov2")
+        self._rows.setRowVisible(self._weights_row, FEATURES[self.features.value()].backbone is not None)
         self._weights.setText(folder or "From Hugging Face")
         self._forget_folder.setVisible(folder is not None)

@@ -48,7 +48,8 @@ def survey(project: Project) -> Survey:
     try:
         selection = select(project, {})
     except TrainingError as error:
-        if why_not_placeable(taught := split_instances(project)[0]) is None:
+        taught = split_instances(project)[0]
+        if why_not_placeable(taught) is None or any(each.curves for each in taught):
             return Survey(digest, f"{count(len(taught), 'labelled image')} to learn from.", True)
         return Survey(digest, str(error), False)
     tested = f", {len(selection.test):,} to test on" if selection.test else ""
@@ -143,14 +144,15 @@ class TrainPanel(QWidget):
         if progress:
             stage, fraction = "Stopping" if self.trainer.is_stopping else progress.stage, progress.fraction
         else:
-            stage = "Looking for DINOv2" if self._finder.downloaded is None else "Downloading DINOv2"
+            doing = "Looking for" if self._finder.downloaded is None else "Downloading"
+            stage = f"{doing} {self._finder.features.title}"
             fraction = self._finder.downloaded or 0.0
         self.stage.setText(f"{stage}…")
         self.bar.setValue(round(self.bar.maximum() * fraction))
 
     def _compare(self) -> None:
-        if self.form.settings().features == "dinov2":
-            self._finder.require(self._open_comparison)
+        if (features := self.form.settings().chosen_features()).backbone:
+            self._finder.require(self._open_comparison, features.name)
         else:
             self._open_comparison()
 

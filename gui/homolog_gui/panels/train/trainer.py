@@ -49,8 +49,8 @@ class Trainer(QObject):
                 self._next = settings
             return
         self._automatic = automatic
-        if settings.features == "dinov2":
-            self._finder.require(partial(self._begin, settings))
+        if settings.chosen_features().backbone:
+            self._finder.require(partial(self._begin, settings), settings.features)
         else:
             self._begin(settings, None)
 
