@@ -87,6 +87,7 @@ def open_window(qtbot, tmp_path):
         window = MainWindow(tmp_path / "application")
         windows.append(window)
         window.workspace.settings.setValue("assist/partner", False)  # it costs a second for each pair
+        window.workspace.settings.setValue("assist/automatic_placing", False)
         window.resize(1280, 690)
         with qtbot.waitActive(window):
             window.show()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from gui_support import click_image, click_step, drag_image, press, settle, take_dialogs
+from gui_support import choose, click_image, click_step, drag_image, press, settle, take_dialogs
 from homolog.images.loading import load_image, write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, edits, suggestions
 from homolog.sample import draw_leaf
@@ -22,6 +22,7 @@ class Bench:
         self.document.set_model(model)
         click_step(window, "Label")
         self.panel = window.steps.part("assist:AssistPanel")
+        self.assistant = self.panel.assistant
         self.show(*self.document.view)
 
     def show(self, *keys):
@@ -31,6 +32,11 @@ class Bench:
 
     def settle(self):
         settle(self.qtbot, self.window)
+
+    def choose(self, action):
+        assert action.isEnabled()
+        action.trigger()
+        self.settle()
 
     def click(self, button):
         self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
@@ -78,7 +84,7 @@ def median_miss(points, truth):
 def test_a_click_brings_its_partner_before_any_training(bench, turned_pair):
     project, (a, b), points = turned_pair
     ui = bench(project)
-    ui.panel.partner.trigger()
+    ui.assistant.partner.trigger()
     x, y = points[0]
     click_image(ui.window, 0, x, y)
     ui.settle()
@@ -100,7 +106,7 @@ def test_a_click_brings_its_partner_before_any_training(bench, turned_pair):
     click_image(ui.window, 1, *beside)
     assert list(ui[b].labels.values())[-1][:2] == pytest.approx(beside, abs=0.01)
 
-    ui.click(ui.panel.suggest)
+    ui.choose(ui.assistant.suggest)
     (left,) = ui[b].suggestions.values()
     assert left[:2] == pytest.approx((points[3][1], 199 - points[3][0]), abs=1.5)
     assert ui.document.model is None
@@ -110,7 +116,7 @@ def test_suggesting_trains_first_and_never_touches_a_label(bench, few):
     project, truth = few
     ui = bench(project)
     before = ui.labels()
-    ui.click(ui.panel.suggest_all)
+    ui.choose(ui.assistant.suggest_all)
     assert ui.labels() == before
     assert {key for key in before if ui[key].suggestions} == set(truth)
     assert ui.document.step == "Label"
@@ -132,7 +138,7 @@ def test_suggestions_come_before_the_matcher_is_trained(qtbot, bench, few, monke
     project, truth = few
     ui = bench(project)
     hold = Hold(monkeypatch, lambda progress: progress.placer is not None)
-    qtbot.mouseClick(ui.panel.suggest_all, Qt.MouseButton.LeftButton)
+    ui.assistant.suggest_all.trigger()
     qtbot.waitUntil(lambda: all(ui[key].suggestions for key in truth), timeout=120_000)
     early = ui.document.placer
     assert ui.document.model is None
@@ -165,15 +171,14 @@ def test_accepting_one_or_all_confident_ones_is_one_step_each(bench, few, leaf_m
     spread = {n: p._replace(confidence=i / 10) for i, (n, p) in enumerate(ui[first].suggestions.items())}
     instances = {**ui.document.project.instances, first: replace(ui[first], suggestions=spread)}
     ui.document.amend(replace(ui.document.project, instances=instances))
-    ui.panel.confidence.setValue(50)
-    ui.click(ui.panel.accept_above)
+    choose(ui.assistant.accept_above, "50%")
     assert list(ui[first].suggestions) == list(spread)[:5]
     assert set(ui[first].labels) == {name, *list(spread)[5:]}
     assert ui[first].labels[name] == truth[first][name]
     assert len(ui.document.history.done) == steps + 2
 
-    ui.panel.discard_all.trigger()
-    assert not ui.panel.accept_above.isEnabled()
+    ui.assistant.discard_all.trigger()
+    assert not ui.assistant.accept_above.menuAction().isEnabled()
     ui.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
     assert (ui.labels(), ui[first].suggestions) == (before, spread)
 
@@ -194,11 +199,11 @@ def test_a_region_picks_one_of_two_objects(bench, two_leaves, leaf_model):
     project, key, truths = two_leaves
     ui = bench(project, leaf_model)
     for left, truth in zip((2, 514), truths, strict=True):
-        ui.click(ui.panel.region)
+        ui.choose(ui.assistant.region)
         drag_image(ui.window, 0, (left, 2), (left + 506, 508))
         ui.settle()
         assert median_miss(ui[key].suggestions, truth) < 10
-        ui.click(ui.panel.region)
+        ui.choose(ui.assistant.region)
         assert ui.canvas.panes[0].region is None
 
 
@@ -207,8 +212,8 @@ def test_each_instance_of_a_shared_image_keeps_to_its_own_object(bench, two_leav
     project, second = edits.add_instance(project, first.image)
     guesses = {first: truths[0], second: truths[1]}
     ui = bench(suggestions.suggest(project, guesses), leaf_model)
-    ui.click(ui.panel.suggest_all)
-    assert "2 instances in shared images left out" in ui.window.toast.text()
+    ui.choose(ui.assistant.suggest_all)
+    assert all(0 < median_miss(ui[key].suggestions, truth) < 10 for key, truth in guesses.items())
     for key, truth in guesses.items():
         ui.show(key)
         ui.press("G")
@@ -218,15 +223,16 @@ def test_each_instance_of_a_shared_image_keeps_to_its_own_object(bench, two_leav
 def test_stop_ends_the_batch_early(bench, few, leaf_model):
     ui = bench(few[0], leaf_model)
     press(ui.window, "Shift+G")
-    ui.click(ui.panel.suggest_all)
+    assert ui.panel.second.text() == "Stop"
+    ui.click(ui.panel.second)
     assert not all(ui[key].suggestions for key in few[1])
-    assert ui.panel.suggest_all.text() == "Suggest all"
+    assert "Stop" not in ui.panel.second.text()
 
 
 def test_dragging_one_suggestion_to_the_other_object_takes_the_rest_along(bench, two_leaves, leaf_model):
     project, key, truths = two_leaves
     ui = bench(project, leaf_model)
-    ui.click(ui.panel.suggest)
+    ui.choose(ui.assistant.suggest)
     start = ui[key].suggestions
     _, other = sorted(truths, key=lambda truth: median_miss(start, truth))
     name = next(name for name in start if name in other)
@@ -246,7 +252,7 @@ def test_a_label_placed_during_the_batch_wins_and_a_bad_image_is_named(bench, fe
     ui = bench(edits.add_images(project, [tmp_path / "empty.png"]), leaf_model)
     ui.show(first)
     press(ui.window, "Shift+G")
-    assert ui.panel.suggest_all.text() == "Stop"
+    assert ui.panel.second.text() == "Stop"
     click_image(ui.window, 0, 100, 120)
     ui.settle()
     assert [point[:2] for point in ui[first].labels.values()] == [pytest.approx((100, 120), abs=0.01)]
@@ -278,9 +284,9 @@ def test_a_model_older_than_a_name_is_flagged(bench, few, leaf_model):
     old, before = project.names[0], ui.labels()
     ui.document.apply("Rename", edits.rename(edits.add_names(project, ["<b>new"]), old, "renamed"))
     assert ui.panel.status.text() == "The model does not know “renamed” and 1 more."
-    assert ui.panel.retrain.isVisible()
+    assert ui.panel.first.text() == "Retrain"
     ui.show(next(iter(truth)))
-    ui.click(ui.panel.suggest)
+    ui.choose(ui.assistant.suggest)
     suggested = set(ui.document.instance.suggestions)
     assert suggested
     assert suggested.isdisjoint({old, "renamed", "<b>new"})
@@ -291,7 +297,7 @@ def test_corrections_retrain_the_model_once_the_image_is_left(bench, few, leaf_m
     project, truth = few
     first, second = truth
     ui = bench(project, leaf_model)
-    ui.panel.automatic.trigger()
+    ui.assistant.automatic.trigger()
     ui.show(first)
     assert ui[first].suggestions
     click_image(ui.window, 0, *next(iter(ui[first].suggestions.values()))[:2])
@@ -301,7 +307,7 @@ def test_corrections_retrain_the_model_once_the_image_is_left(bench, few, leaf_m
     assert ui.document.model is not leaf_model
     assert len(ui.document.project.runs) == 1
     assert ui[second].suggestions
-    assert not ui.panel.retrain.isVisible()
+    assert not ui.assistant.does.retrainer.is_behind
 
 
 def test_the_next_image_is_an_unlabelled_one_unlike_the_labelled(bench, few, tmp_path):
@@ -311,7 +317,7 @@ def test_the_next_image_is_an_unlabelled_one_unlike_the_labelled(bench, few, tmp
     write_image(tmp_path / "novel.png", 255 - draw_leaf(77)[0])
     project = replace(project, instances={each.key: each for each in labelled})
     ui = bench(edits.add_images(project, [tmp_path / "copy.png", tmp_path / "novel.png"]))
-    ui.click(ui.panel.next_image)
+    ui.choose(ui.assistant.next_image)
     assert ui.document.view == (InstanceKey(str(tmp_path / "novel.png")),)
 
 
@@ -319,8 +325,8 @@ def test_a_planted_swap_is_listed_first_and_mended_in_two_clicks(bench, leaves):
     victim = [each for each in leaves.instances.values() if each.labels][7]
     first, second = list(victim.labels)[1:3]
     ui = bench(edits.reassign(leaves, victim.key, first, second))
-    ui.click(ui.panel.check)
-    checker = ui.panel.checker
+    ui.choose(ui.assistant.check)
+    checker = ui.assistant.checker
     assert "look swapped" in checker.list.text(0)
     assert not checker.swap.isEnabled()
     top = checker.list.visualRect(checker.list.index(0)).center()
@@ -338,18 +344,18 @@ def test_a_planted_swap_is_listed_first_and_mended_in_two_clicks(bench, leaves):
 
 def test_controls_that_cannot_work_yet_say_why(bench, turned_pair):
     ui = bench(turned_pair[0])
-    for button in (ui.panel.suggest, ui.panel.suggest_all, ui.panel.region):
-        assert not button.isEnabled()
-        assert "two images" in button.toolTip()
-    ui.press("G")
-    assert "two images" in ui.window.toast.text()
+    assert not ui.panel.first.isVisible()
+    for key in ("G", "Shift+G", "R"):
+        ui.window.toast.clear()
+        ui.press(key)
+        assert "one image" in ui.window.toast.text()
 
 
 @pytest.mark.parametrize("key_pressed", ["Esc", "D"])
 def test_giving_up_a_drag_puts_the_other_suggestions_back(bench, two_leaves, few, leaf_model, key_pressed):
     project, key, truths = two_leaves
     ui = bench(replace(project, instances={**project.instances, **few[0].instances}), leaf_model)
-    ui.click(ui.panel.suggest)
+    ui.choose(ui.assistant.suggest)
     start = ui[key].suggestions
     _, other = sorted(truths, key=lambda truth: median_miss(start, truth))
     name = next(name for name in start if name in other)
@@ -363,5 +369,5 @@ def test_giving_up_a_drag_puts_the_other_suggestions_back(bench, two_leaves, few
 def test_a_model_of_other_landmarks_does_not_claim_to_have_suggested(bench, few, leaf_model):
     bare = {key: Instance(key) for key in few[1]}
     ui = bench(Project(bare, names=("nose", "tail")), leaf_model)
-    ui.click(ui.panel.suggest_all)
+    ui.choose(ui.assistant.suggest_all)
     assert "knows none of this project's landmarks" in ui.window.toast.text()

@@ -86,6 +86,7 @@ class MainWindow(QMainWindow):
         document.opened.connect(self.toolbar.reset_tone)
         document.step_changed.connect(self._show_step)
         document.workflow_changed.connect(self._show_step)
+        self.steps.bottom_offered.connect(self._fold.setEnabled)
         self.steps.shown.connect(self._on_step_shown)
         document.training_requested.connect(self._train)
         document.message_posted.connect(self.toast.say)
@@ -145,7 +146,7 @@ class MainWindow(QMainWindow):
         self.steps.show_step()
 
     def _on_step_shown(self) -> None:
-        self._fold.setEnabled(self.steps.has_bottom)
+        self.toast.move_to(self.steps.centre)
         self.steps.centre.setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -4,30 +4,13 @@ import os
 
 from PySide6.QtCore import QObject
 
-from homolog.project import Instance, InstanceKey
-from homolog.project.suggestions import open_suggestions
+from homolog.project import InstanceKey
 from homolog_gui.state.history import Change
 from homolog_gui.state.pictures import Pictures
 from homolog_gui.state.prediction import PREDICTING_STEPS
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets import theme
-from homolog_gui.widgets.canvas import Link, Mark, Picture
-from homolog_gui.widgets.naming import landmark_colours
-
-SURE = 0.95  # only the suggestions below this show their confidence, so that they stand out
-
-
-def _marks(instance: Instance, colours: dict[str, str], *, suggestions: bool) -> list[Mark]:
-    plain = theme.TIE_POINT_COLOUR
-    marks = [
-        Mark(name, p.x, p.y, colours.get(name, plain), "label" if p.visible else "occluded", name)
-        for name, p in instance.labels.items()
-    ]
-    for name, point in open_suggestions(instance).items() if suggestions else ():
-        is_sure = point.confidence is None or point.confidence >= SURE
-        caption = name if is_sure else f"{name} · {point.confidence:.0%}"
-        marks.append(Mark(name, point.x, point.y, colours.get(name, plain), "suggestion", caption))
-    return marks
+from homolog_gui.widgets.canvas import Link, Picture
+from homolog_gui.widgets.naming import landmark_colours, marks_of
 
 
 class Presenter(QObject):
@@ -108,7 +91,7 @@ class Presenter(QObject):
             canvas.panes[side].neighbours = [point[:2] for points in others for point in points]
             canvas.panes[side].edges = project.skeleton
             suggestions = self._document.step not in PREDICTING_STEPS or not instance.labels
-            canvas.set_marks(side, _marks(instance, colours, suggestions=suggestions))
+            canvas.set_marks(side, marks_of(instance, colours, suggestions=suggestions))
         self._show_links()
 
     def _show_links(self) -> None:

@@ -26,6 +26,7 @@ class StepArea(QSplitter):
     """Parts are built when first needed, so that their imports are not paid for at launch."""
 
     shown = Signal()
+    bottom_offered = Signal(bool)
 
     def __init__(self, workspace: Workspace, toolbar: QWidget) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
@@ -79,7 +80,8 @@ class StepArea(QSplitter):
 
     @property
     def has_bottom(self) -> bool:
-        return getattr(self._built.get(self._view(self._document.step).name), "bottom", None) is not None
+        panel = self._built.get(self._view(self._document.step).name)
+        return getattr(panel, "bottom", None) is not None and getattr(panel, "bottom_wanted", True)
 
     @property
     def centre(self) -> QWidget:
@@ -90,7 +92,7 @@ class StepArea(QSplitter):
     def toggle_bottom(self) -> None:
         """Give the images the room of the plots and tables, or give it back."""
         self._folded = not self._folded
-        self.show_step()
+        self._show_bottom()
 
     def show_step(self) -> None:
         step = self._document.step
@@ -101,11 +103,17 @@ class StepArea(QSplitter):
         self._sides.setCurrentWidget(self._scrolls[self._view(step).name])
         self._centres.setCurrentWidget(getattr(panel, "centre", None) or self._images)
         self._fill(self._strips, STRIPS, step)
-        self._show_only(self._bottoms, [panel.bottom] if self.has_bottom else [])
+        self._show_bottom()
+        self.shown.emit()
+
+    def _show_bottom(self) -> None:
+        step = self._document.step
+        panel = self._built.get(self._view(step).name)
+        self._show_only(self._bottoms, [panel.bottom] if panel and self.has_bottom else [])
         self._bottom.setVisible(self.has_bottom and not self._folded)
         height = self._number(f"bottom_height/{step}", max(BOTTOM_HEIGHT, round(self.height() * 0.38)))
         self._rows.setSizes([max(self._rows.height() - height, 1), height])
-        self.shown.emit()
+        self.bottom_offered.emit(self.has_bottom)
 
     def _suited(self, table: tuple[Part, ...], step: StepName) -> list[Part]:
         return [part for part in table if part.suits(self._document.workflow, step)]
@@ -124,6 +132,8 @@ class StepArea(QSplitter):
         if (bottom := getattr(panel, "bottom", None)) is not None:
             self._bottoms.addWidget(bottom)
             bottom.hide()
+        if hasattr(panel, "bottom_changed"):
+            panel.bottom_changed.connect(self._show_bottom)
         if (centre := getattr(panel, "centre", None)) is not None:
             self._centres.addWidget(centre)
 

@@ -32,20 +32,22 @@ class Part:
 VIEWS = (
     Part("pairs:PairsPanel", ("Images", "Pairs")),
     Part("label:LabelPanel", ("Label",)),
+    Part("review:ReviewPanel", ("Review",)),
     Part("train:TrainPanel", ("Train",)),
     Part("inspect:InspectPanel", ("Inspect",), title="Model"),
     Part("export:ExportPanel", ("Export",)),
 )
 """A step's side panel. Where several suit, their titles are a switch above it.
 
-Its attribute `bottom`, if it has one, goes under the canvas, and `centre` takes the canvas's place.
+Its attribute `bottom`, if it has one, goes under the canvas, and `centre` takes the canvas's place. To drop
+the bottom for a while, it sets `bottom_wanted` and emits `bottom_changed`.
 """
 
 SECTIONS = (Part("assist:AssistPanel", ("Label",)),)
 """Added to the layout `sections` of one step's side panel, in this order."""
 
-STRIPS: tuple[Part, ...] = ()
+STRIPS = (Part("label:Filmstrip", ("Label",), ("specimens",)),)
 """Directly under the canvas."""
 
-SERVICES: tuple[Part, ...] = ()
+SERVICES = (Part("assist:Assistant"),)
 """Without a place of their own: canvas layers and commands. They are built as a project opens."""

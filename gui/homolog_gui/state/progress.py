@@ -7,17 +7,12 @@ from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
-from homolog.project import Instance, Keypoint
+from homolog.project import Instance
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
 
 State = Literal["labelled", "checked", "to check", "to do"]
 STATES: tuple[State, ...] = ("labelled", "checked", "to check", "to do")
-SURE = 0.8
-
-
-def is_doubtful(suggestion: Keypoint) -> bool:
-    return suggestion.confidence is not None and suggestion.confidence < SURE
 
 
 def has_suggestions(instance: Instance) -> bool:
@@ -54,7 +49,9 @@ class Progress(QObject):
         document.project_changed.connect(self._on_project_changed)
 
     def sentence(self) -> str:
-        return ", ".join(f"{self.states[state]:,} {state}" for state in STATES if self.states[state])
+        """Such as "5 labelled, 41 checked, 12 to check". It wraps only at its commas."""
+        counts = (f"{self.states[state]:,} {state}" for state in STATES if self.states[state])
+        return ", ".join(count.replace(" ", "\N{NO-BREAK SPACE}") for count in counts)
 
     def _on_project_changed(self, change: Change) -> None:
         if change.instances_listed:

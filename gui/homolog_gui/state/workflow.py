@@ -6,7 +6,7 @@ from homolog.project import Project, Workflow, split_frame
 
 StepName = Literal["Images", "Pairs", "Label", "Review", "Train", "Inspect", "Export"]
 
-_PLACING: tuple[StepName, ...] = ("Images", "Label", "Train", "Inspect", "Export")
+_PLACING: tuple[StepName, ...] = ("Images", "Label", "Review", "Train", "Inspect", "Export")
 STEPS_OF: dict[Workflow, tuple[StepName, ...]] = {
     "specimens": _PLACING,
     "video": _PLACING,

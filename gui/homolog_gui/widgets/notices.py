@@ -64,6 +64,14 @@ class Toast(parts.WrappedLabel):
         self._timer.timeout.connect(self.hide)
         self.hide()
 
+    def move_to(self, host: QWidget) -> None:
+        if host is not self.parentWidget():
+            showing = not self.isHidden()
+            self.setParent(host)
+            host.installEventFilter(self)
+            self._place()
+            self.setVisible(showing)
+
     def say(self, text: str) -> None:
         self.setText(text)
         self._place()

@@ -107,4 +107,5 @@ class Toolbar(QFrame):
 
     def _apply_tone(self) -> None:
         self._canvas.tone = Tone(self.brightness.value() / 100, self.contrast.value() / 100)
+        self._canvas.tone_changed.emit()
         self._canvas.update()

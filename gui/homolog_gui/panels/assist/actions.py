@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from homolog.project import InstanceKey, edits, suggestions
+from homolog.project import InstanceKey, edits, split_frame, suggestions
 from homolog_gui.panels.assist.batch import Batch
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.panels.assist.region import RegionTool
@@ -15,7 +15,7 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas.scene import Region
 
-NEEDS_EXAMPLES = "Label the landmarks on two images first; five is better."
+NEEDS_EXAMPLES = "Label the landmarks on one image first."
 FEWEST_TO_PREFER_TRAINING = 3  # with fewer labelled images, the other half of the pair is the better guide
 
 
@@ -25,25 +25,27 @@ class Actions(QObject):
         self._document, self._canvas, self._queue = workspace.document, workspace.canvas, queue
         self.suggester, self.batch = Suggester(workspace, queue), Batch(workspace, queue)
         self.retrainer = Retrainer(workspace, queue)
+        self._navigator = workspace.navigator
         self._automatic = False
         self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away
         self._document.view_changed.connect(self._suggest_unasked)
+        self._document.step_changed.connect(self._suggest_unasked)
         self._document.placer_changed.connect(self._on_placer_changed)
 
     def why_not_suggest(self, everywhere: bool = False) -> str | None:
         document = self._document
         if not document.view:
-            return "Add images in the Pairs step."
+            return "Add some images first."
         if self._queue.placer or self.retrainer.has_examples():
             return None
         if everywhere:
             return NEEDS_EXAMPLES
-        return None if self._can_transfer() else f"{NEEDS_EXAMPLES} Or place points on one image of a pair."
+        return None if self.can_transfer() else f"{NEEDS_EXAMPLES} Or place points on one image of a pair."
 
     def suggest(self, sides: tuple[int, ...] | None = None) -> None:
         view = self._document.view
         sides = sides or tuple(range(len(view)))
-        transfers = self._can_transfer() and not self.retrainer.has_examples(FEWEST_TO_PREFER_TRAINING)
+        transfers = self.can_transfer() and not self.retrainer.has_examples(FEWEST_TO_PREFER_TRAINING)
         self._with_model(partial(self._suggest, view, sides), self.why_not_suggest(), needed=not transfers)
 
     def suggest_all(self) -> None:
@@ -51,6 +53,8 @@ class Actions(QObject):
             self.batch.stop()
         elif all(each.labels for each in self._document.project.instances.values()):
             self._document.notify("Every image has labels.")
+        elif self.retrainer.is_behind and self._automatic and self.retrainer.has_examples():
+            self.retrainer.train(self._suggest_all)
         else:
             self._with_model(self._suggest_all, self.why_not_suggest(everywhere=True))
 
@@ -68,6 +72,22 @@ class Actions(QObject):
     def accept_shown(self) -> None:
         self._accept(list(self._document.view), 0.0, "There are no suggestions on screen.")
 
+    def accept_and_go_on(self) -> None:
+        self.accept_shown()
+        self._navigator.next_unlabelled()
+
+    def relearn(self) -> None:
+        """Retrain, and then suggest anew whatever is still unchecked."""
+        if self._queue.placer and not self.retrainer.is_behind:
+            self._suggest_again()
+        elif reason := self.why_not_suggest(everywhere=True):
+            self._document.notify(reason)
+        else:
+            self.retrainer.train(self._suggest_again)
+
+    def _suggest_again(self) -> None:
+        self.batch.start(again=True)
+
     def accept_above(self, least: float) -> None:
         self._accept(list(self._document.project.instances), least, f"No suggestion reaches {least:.0%}.")
 
@@ -82,7 +102,7 @@ class Actions(QObject):
         self.retrainer.set_automatic(automatic)
         self._suggest_unasked()
 
-    def _can_transfer(self) -> bool:
+    def can_transfer(self) -> bool:
         view = self._document.view
         return (
             len(view) == 2 and self._queue.instance(0).labels.keys() != self._queue.instance(1).labels.keys()
@@ -107,7 +127,7 @@ class Actions(QObject):
         if view == self._document.view and not self.suggester.suggest(sides):
             unknown = self.retrainer.unknown_names()
             self._document.notify(
-                f"The model does not know “{unknown[0]}”. Label it on two images, then retrain."
+                f"The model does not know “{unknown[0]}”. Label it on an image, then retrain."
                 if unknown
                 else "Every keypoint is already labelled here."
             )
@@ -116,7 +136,7 @@ class Actions(QObject):
         self._adopt_names()
         if self.retrainer.unknown_names() == list(self._document.project.names):
             self._document.notify(
-                "The model knows none of this project's landmarks. Label two images, then retrain."
+                "The model knows none of this project's landmarks. Label an image, then retrain."
             )
         else:
             self.batch.start()
@@ -136,7 +156,16 @@ class Actions(QObject):
 
     def _suggest_unasked(self) -> None:
         document = self._document
-        if self._automatic and document.step == "Label" and self._queue.placer:
+        if self._automatic and document.step == "Label" and self._queue.placer and not self._canvas.tool:
             fresh = [side for side, key in enumerate(document.view) if key not in self._served]
-            self.suggester.suggest(side for side in fresh if not self._queue.instance(side).labels)
+            self.suggester.suggest(filter(self._wants_suggestions, fresh), asked=False)
             self._served.update(document.view)
+
+    def _wants_suggestions(self, side: int) -> bool:
+        """Those that an image has are replaced only if they came unasked, from an earlier model."""
+        instance = self._queue.instance(side)
+        video, frame = split_frame(instance.image)
+        tracks = self._document.project.tracks.get(video)
+        tracked = tracks is not None and frame is not None and tracks.is_searched(frame)
+        ours = self.suggester.unasked.get(instance.key) is instance.suggestions
+        return not (instance.labels or tracked) and (ours or not instance.suggestions)

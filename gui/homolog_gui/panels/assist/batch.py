@@ -10,14 +10,13 @@ from homolog.errors import ImageError
 from homolog.project import Instance, InstanceKey, suggestions
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
 from homolog_gui.panels.assist.questions import QuestionQueue
+from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
-from homolog_gui.widgets.canvas.scene import Region
 
 if TYPE_CHECKING:
     from homolog.tasks.placing import Placer
 
-LANE = "suggest all"
 RANKING_LANE = "next image"
 
 
@@ -26,13 +25,11 @@ class Outcome(NamedTuple):
     found: Points | None  # None if the image could not be read
 
 
-def _suggest_each(
-    placer: "Placer", instances: Sequence[Instance], region: Region | None
-) -> Iterator[Outcome | None]:
+def _suggest_each(questions: Sequence[Question]) -> Iterator[Outcome | None]:
     from homolog.learning.progress import yielding
 
-    for instance in instances:
-        steps = Proposer().propose(Question(instance, placer.names, placer, region=region))
+    for question in questions:
+        instance, steps = question.target, Proposer().propose(question)
         try:
             found = yield from yielding(None, steps)
         except ImageError:
@@ -56,32 +53,43 @@ class Batch(QObject):
         self._document, self._jobs, self._queue = workspace.document, workspace.jobs, queue
         self.done = self.total = 0
         self._unreadable: list[InstanceKey] = []
-        self._crowded = 0
+        self._crowded, self._again = 0, False
 
     @property
     def is_running(self) -> bool:
-        return bool(self._jobs.running(LANE))
+        return bool(self._jobs.running(Lane.SUGGESTING))
 
-    def start(self) -> None:
-        """Begin at the image on screen, so that the user can review while the rest is done."""
+    def start(self, *, again: bool = False) -> None:
+        """Suggest on the unlabelled images or, if `again`, renew the suggestions that are still open.
+
+        It begins at the image on screen, so that the user can review while the rest is done.
+        """
         document, placer = self._document, self._queue.placer
         if placer is None or document.instance is None:
             return
         instances = list(document.project.instances.values())
         first = list(document.project.instances).index(document.view[0])
-        unlabelled = [each for each in instances[first:] + instances[:first] if not each.labels]
-        per_image = Counter(each.image for each in instances)
-        alone = [each for each in unlabelled if per_image[each.image] == 1]
-        self.done, self.total, self._unreadable, self._crowded = (
-            0,
-            len(alone),
-            [],
-            len(unlabelled) - len(alone),
+        chosen = [
+            each
+            for each in instances[first:] + instances[:first]
+            if (each.suggestions if again else not each.labels)
+        ]
+        per_image, region = (
+            Counter(each.image for each in instances),
+            self._queue.regions.get(document.instance.key),
         )
+        questions = [
+            Question(each, placer.names, placer, region=box or region)
+            for each in chosen
+            if (box := self._queue.around(each) if per_image[each.image] > 1 else None)
+            or per_image[each.image] == 1
+        ]
+        self.done, self.total, self._unreadable = 0, len(questions), []
+        self._again, self._crowded = again, len(chosen) - len(questions)
         self._jobs.start(
             "Suggesting keypoints",
-            _suggest_each(placer, alone, self._queue.regions.get(document.instance.key)),
-            lane=LANE,
+            _suggest_each(questions),
+            lane=Lane.SUGGESTING,
             owner=self,
             on_items=self._store,
             on_finished=self._report,
@@ -89,7 +97,7 @@ class Batch(QObject):
         self.changed.emit()
 
     def stop(self) -> None:
-        for job in self._jobs.running(LANE):
+        for job in self._jobs.running(Lane.SUGGESTING):
             job.stop()
 
     def _store(self, items: list[Outcome | None]) -> None:
@@ -98,8 +106,10 @@ class Batch(QObject):
         for key, points in outcomes:
             if points is None:
                 self._unreadable.append(key)
-            elif key in project.instances and not project.instances[key].labels:
-                found[key] = {name: points[name] for name in project.names if name in points}
+            elif (instance := project.instances.get(key)) and (self._again or not instance.labels):
+                # On a specimen that is partly checked, what the user deleted stays deleted.
+                names = instance.suggestions if instance.labels else project.names
+                found[key] = {name: points[name] for name in names if name in points}
         if outcomes:
             self.done += len(outcomes)
             self._document.amend(suggestions.suggest(project, found))
@@ -115,7 +125,7 @@ class Batch(QObject):
                 f" {parts.count(self._crowded, 'instance')} in shared images left out: give each a region."
             )
         self._document.notify(text)
-        self._queue.said.emit("U goes to the next image to review.")
+        self._queue.said.emit("")
         self.changed.emit()
 
     def go_to_most_useful(self) -> None:
@@ -135,7 +145,9 @@ class Batch(QObject):
         instances = self._document.project.instances
         best = next((key for key in ranked if key in instances and not instances[key].labels), None)
         if best is None:
-            self._document.notify("None of the unlabelled images can be read. Relink them in the Pairs step.")
+            self._document.notify(
+                "None of the unlabelled images can be read. File → Locate moved images can find them."
+            )
         else:
             self._document.go_to(best)
             self._queue.said.emit("Labelling this image should teach the model most.")

@@ -18,27 +18,39 @@ class LossMap(QObject):
         self._shown = False
         for signal in (
             self._document.selection_changed,
-            self._document.model_changed,
+            self._document.placer_changed,
             self._document.step_changed,
         ):
             signal.connect(self._refresh)
 
     def set_shown(self, shown: bool) -> None:
         self._shown = shown
+        if shown and self._wanted() is None and (name := self._least_sure()):
+            self._document.select(name)
         self._clear()
         self._refresh()
+
+    def _least_sure(self) -> str | None:
+        instance, placer = self._document.instance, self._queue.placer
+        known = [name for name in placer.names if name in self._document.project.names] if placer else []
+        doubts = (
+            {name: point.confidence or 0.0 for name, point in instance.suggestions.items()}
+            if instance
+            else {}
+        )
+        return min(known, key=lambda name: doubts.get(name, 2.0), default=None)
 
     def _wanted(self) -> str | None:
         document, placer = self._document, self._queue.placer
         known = placer is not None and document.keypoint in placer.names
-        return document.keypoint if self._shown and known and document.step == "Label" else None
+        return document.keypoint if self._shown and known and document.step in ("Label", "Inspect") else None
 
     def _clear(self) -> None:
         for side in (0, 1):
             self._canvas.set_heat(side, None)
 
     def _refresh(self) -> None:
-        if not self._shown:
+        if not self._shown or self._document.step == "Train":  # which draws a map of its own
             return
         self._clear()
         if (name := self._wanted()) is None:

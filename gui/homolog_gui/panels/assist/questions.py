@@ -48,7 +48,7 @@ class QuestionQueue(QObject):
         source = self.instance(1 - side) if len(self._document.view) == 2 else None
         # Tie points are better found from the other image than from what a model has seen of them.
         placer = self.placer if self._document.project.names else None
-        return Question(target, names, placer, source, self.regions.get(target.key) or self._around(target))
+        return Question(target, names, placer, source, self.regions.get(target.key) or self.around(target))
 
     def ask(self, purpose: object, title: str, work: Work, then: Callable[[Any], object]) -> None:
         self._waiting[purpose] = (title, work, then)
@@ -58,7 +58,7 @@ class QuestionQueue(QObject):
         """Drop a question that is still waiting."""
         self._waiting.pop(purpose, None)
 
-    def _around(self, instance: Instance) -> Region | None:
+    def around(self, instance: Instance) -> Region | None:
         """Where an image has several instances, the points of each show which object it is."""
         points = np.array(
             [point[:2] for point in (*instance.labels.values(), *instance.suggestions.values())]

@@ -13,7 +13,6 @@ from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
 
 PAUSE_MILLISECONDS = 1000
-FEWEST_FOR_TRAINING = 2
 
 
 def _digest(project: Project) -> str:
@@ -28,6 +27,7 @@ class Retrainer(QObject):
     def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
         super().__init__(queue)
         self._document, self._jobs, self._queue = workspace.document, workspace.jobs, queue
+        self._progress = workspace.progress
         self.is_behind = False  # the labels have changed since the model was trained
         self._automatic = False
         self._edited = False  # since training was last asked for
@@ -49,7 +49,7 @@ class Retrainer(QObject):
     def is_training(self) -> bool:
         return bool(self._jobs.running(Lane.TRAINING))
 
-    def has_examples(self, count: int = FEWEST_FOR_TRAINING) -> bool:
+    def has_examples(self, count: int = 1) -> bool:
         """Whether that many instances have a landmark."""
         project = self._document.project
         names = set(project.names)
@@ -64,7 +64,6 @@ class Retrainer(QObject):
     def set_automatic(self, automatic: bool) -> None:
         self._automatic = automatic
         self._edited = self.is_behind or self._queue.placer is None
-        self._pause.start()
 
     def train(self, then: Callable[[], object] | None = None) -> None:
         """Train with the settings of the Train step, and call `then` once the model can place."""
@@ -74,21 +73,28 @@ class Retrainer(QObject):
         self.changed.emit()
 
     def _on_opened(self) -> None:
-        self._then, self._edited = None, False
+        self._then, self._edited = None, not self._document.project.runs
 
     def _on_project_changed(self, change: Change) -> None:
         if change.labels_changed and not change.instances_listed:
             self._edited = True
             instance = self._document.instance
             # A half-labelled image would teach that the rest is hidden, so training waits until it is left.
-            if instance and instance.labels.keys() >= set(self._document.project.names):
+            # On the first, the landmarks themselves may still be coming.
+            if (
+                instance
+                and instance.labels.keys() >= set(self._document.project.names)
+                and self.has_examples(2)
+            ):
                 self._pause.start()
         if change.labels_changed or "names" in change.parts:
             self.is_behind = True
             self.changed.emit()
 
     def _train_if_due(self) -> None:
-        if self._automatic and self._edited and self._document.step == "Label" and self.has_examples():
+        document = self._document
+        wanted = self._progress.states["to do"] or self._progress.states["to check"]
+        if self._automatic and self._edited and wanted and document.step == "Label" and self.has_examples():
             self.train()
 
     def _on_model_changed(self) -> None:

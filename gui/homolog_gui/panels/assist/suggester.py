@@ -23,10 +23,12 @@ class Suggester(QObject):
     def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
         super().__init__(queue)
         self._document, self._canvas, self._queue = workspace.document, workspace.canvas, queue
+        self.unasked: dict[InstanceKey, Mapping[str, Keypoint]] = {}
         self._before_drag: dict[InstanceKey, Mapping[str, Keypoint]] = {}
         self._canvas.suggestion_dragged.connect(self._on_dragged)
         self._canvas.mark_dropped.connect(self._on_dropped)
         self._canvas.drag_abandoned.connect(self._on_abandoned)
+        self._document.opened.connect(self.unasked.clear)
         self._document.project_changed.connect(self._on_project_changed)
 
     def missing(self, side: int) -> Question:
@@ -37,7 +39,7 @@ class Suggester(QObject):
         )
         return replace(question, names=[name for name in names if name not in question.target.labels])
 
-    def suggest(self, sides: Iterable[int]) -> bool:
+    def suggest(self, sides: Iterable[int], *, asked: bool = True) -> bool:
         """Start on these sides. False if there is nothing that could be suggested."""
         questions = [each for each in map(self.missing, sides) if each.to_place or each.to_transfer]
         for question in questions:
@@ -45,7 +47,9 @@ class Suggester(QObject):
                 question.target.key,
                 partial(Proposer.propose, question=replace(question, afresh=True)),
             )
-            self._queue.ask(("suggest", key), "Suggesting keypoints", work, partial(self._store, question))
+            self._queue.ask(
+                ("suggest", key), "Suggesting keypoints", work, partial(self._store, question, asked)
+            )
         return bool(questions)
 
     def confine(self, side: int, region: Region | None) -> None:
@@ -55,14 +59,20 @@ class Suggester(QObject):
         self._queue.regions = others if region is None else {**others, key: region}
         self._canvas.set_region(side, region)
 
-    def _store(self, question: Question, found: Points) -> None:
+    def _store(self, question: Question, asked: bool, found: Points) -> None:
         key = question.target.key
         side = self._document.view.index(key)
+        now = self._queue.instance(side)
+        if not asked and (now.labels or now.suggestions is not question.target.suggestions):
+            return  # the user has begun on this image meanwhile
         wanted = self.missing(side).names
         found = {name: found[name] for name in wanted if name in found}
         self._canvas.set_ghost(None)
         self._document.amend(suggestions.suggest(self._document.project, {key: found}))
         self._document.select(None, side)
+        if not asked:
+            self.unasked[key] = self._queue.instance(side).suggestions
+            return
         hidden = len(question.to_place) + len(question.to_transfer) - len(found)
         absent = f", {hidden} not found" if hidden else ""
         self._queue.said.emit(
@@ -85,7 +95,7 @@ class Suggester(QObject):
             QTimer.singleShot(0, self, partial(self._move, key, points))
 
     def _on_project_changed(self, change: Change) -> None:
-        for side, key in enumerate(self._document.view):
+        for side, key in enumerate(self._document.view if self._document.step == "Label" else ()):
             if key in change.edited and change.edited[key][1].suggestions:
                 correction = _largest_correction(*change.edited[key])
                 if correction > 0:

@@ -8,7 +8,7 @@ from homolog.arrays import Floats
 from homolog_gui.widgets.canvas.layers import Layer, Spot
 from homolog_gui.widgets.canvas.pane import vector
 from homolog_gui.widgets.canvas.pointer import Press
-from homolog_gui.widgets.canvas.scene import Mark
+from homolog_gui.widgets.canvas.scene import SUGGESTED, Mark
 from homolog_gui.widgets.canvas.stage import Stage
 
 DRAG_MARK = 3  # pixels of travel that turn a click into a drag
@@ -24,6 +24,11 @@ SHIFT = Qt.KeyboardModifier.ShiftModifier
 FINE = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 LEFT = Qt.MouseButton.LeftButton
+
+
+def nudge_step(modifiers: Qt.KeyboardModifier) -> float:
+    """In the image's pixels."""
+    return 10 if modifiers & SHIFT else 0.1 if modifiers & FINE else 1
 
 
 class Gestures:
@@ -128,7 +133,7 @@ class Gestures:
         if position is None:
             canvas.pan(canvas.active_side, -PAN_STEP * direction)
         elif canvas.panes[side].picture is not None:
-            step = 10 if modifiers & SHIFT else 0.1 if modifiers & FINE else 1
+            step = nudge_step(modifiers)
             self._pointer.following_selection = True
             direction = direction @ canvas.panes[side].orientation
             canvas.mark_nudged.emit(side, name, *canvas.panes[side].clamp(position + step * direction))
@@ -183,7 +188,7 @@ class Gestures:
                 np.array(press.mark[1:3]) + pane.to_image_shift(vector(at - press.start.screen))
             )
             canvas.refresh_held()
-            if press.mark.kind == "suggestion":
+            if press.mark.kind in SUGGESTED:
                 canvas.suggestion_dragged.emit(press.side, press.mark.name, *press.held)
         else:
             canvas.setCursor(Qt.CursorShape.ClosedHandCursor)

@@ -11,11 +11,18 @@ from homolog.arrays import Floats
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas.markers import WHITE, draw_lines, draw_marker, pen
 from homolog_gui.widgets.canvas.pane import Pane, vector
-from homolog_gui.widgets.canvas.scene import Link, LinkKind, Mark
+from homolog_gui.widgets.canvas.scene import Link, LinkKind, Mark, MarkKind
 
 FEW = 80  # past this many, lines become hairlines, which Qt draws many times faster
 HOVER_DISTANCE = 4
 KINDS: tuple[LinkKind, ...] = ("right", "predicted", "wrong", "unmatched")
+WORDS: dict[MarkKind, str] = {
+    "label": "clicked",
+    "accepted": "accepted",
+    "occluded": "occluded",
+    "suggestion": "suggested",
+    "doubtful": "doubtful",
+}
 
 
 class LinkLayer:
@@ -99,11 +106,8 @@ def draw_legend(painter: QPainter, area: QRectF, links: Sequence[Link], marks: S
     entries: list[tuple[str, str]] = [
         (kind, f"{link_counts[kind]} {kind}") for kind in KINDS if link_counts[kind]
     ]
-    if not entries and (mark_counts["suggestion"] or mark_counts["occluded"]):
-        words = {"label": "labelled", "occluded": "occluded", "suggestion": "suggested"}
-        entries = [
-            (kind, f"{mark_counts[kind]} {words[kind]}") for kind in sorted(mark_counts) if kind in words
-        ]
+    if not entries and not mark_counts.keys() <= {"label", "ghost"}:
+        entries = [(kind, f"{mark_counts[kind]} {word}") for kind, word in WORDS.items() if mark_counts[kind]]
     if not entries:
         return
     widths = [painter.fontMetrics().horizontalAdvance(text) + 52 for _, text in entries]
@@ -121,8 +125,8 @@ def draw_legend(painter: QPainter, area: QRectF, links: Sequence[Link], marks: S
 
 def _draw_sample(painter: QPainter, kind: str, x: float, y: float) -> None:
     match kind:
-        case "label" | "occluded" | "suggestion":
-            draw_marker(painter, QPointF(x + 20, y), kind, "#ffffff")
+        case "label" | "accepted" | "occluded" | "suggestion" | "doubtful":
+            draw_marker(painter, QPointF(x + 20, y), kind, "#ffffff", 4)
         case "unmatched":
             _draw_group(painter, kind, [QLineF(x + 18, y, x + 18, y)], 1.5)
         case "right" | "wrong" | "predicted":

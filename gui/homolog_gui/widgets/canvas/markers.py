@@ -1,21 +1,23 @@
 """How a keypoint looks. Each kind has its own shape, so that colour is never the only sign."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen, QPolygonF
 
 from homolog_gui.widgets.canvas.pane import Pane
-from homolog_gui.widgets.canvas.scene import MarkKind
+from homolog_gui.widgets.canvas.scene import SUGGESTED, Mark, MarkKind
 
 SHADOW = QColor(0, 0, 0, 165)
 WHITE = QColor("white")
 CAPTION = QColor(12, 14, 18, 150)
+DOUBT, DOUBT_GROUND = QColor("#ff8a1f"), QColor(184, 74, 0, 230)
 RADIUS = 4.5
 CROWDED = 150  # past this many in view, marks become small stamps and lose their captions
 MAX_CAPTIONS = 60
-STAMP_SIDE = 12
+STAMP_SIDE = 16
 
 
 def pen(colour: QColor | str, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
@@ -35,6 +37,10 @@ def draw_lines(painter: QPainter, lines: list[QLineF], stroke: QPen, shadow: QCo
         painter.drawLines(lines)
 
 
+def _diamond(at: QPointF, reach: float) -> QPolygonF:
+    return QPolygonF([at + QPointF(x * reach, y * reach) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))])
+
+
 def draw_marker(painter: QPainter, at: QPointF, kind: MarkKind, colour: str, radius: float = RADIUS) -> None:
     if kind == "label":
         painter.setPen(pen(SHADOW, 1.3))
@@ -42,13 +48,17 @@ def draw_marker(painter: QPainter, at: QPointF, kind: MarkKind, colour: str, rad
         painter.drawEllipse(at, radius, radius)
     elif kind == "occluded":
         draw_ring(painter, at, radius, pen(colour, 1.7))
-    elif kind == "suggestion":
-        reach = radius * 1.5
-        corners = [at + QPointF(x * reach, y * reach) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))]
+    elif kind == "accepted":
+        painter.setPen(pen(SHADOW, 1.3))
+        painter.setBrush(QColor(colour))
+        painter.drawPolygon(_diamond(at, radius * 1.35))
+    elif kind in SUGGESTED:
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        for each in (pen(SHADOW, 3.4), pen(colour, 1.6)):
+        for each in (pen(SHADOW, 3.2), pen(colour, 1.6)):
             painter.setPen(each)
-            painter.drawPolygon(QPolygonF(corners))
+            painter.drawPolygon(_diamond(at, radius * 1.5))
+        if kind == "doubtful":
+            draw_ring(painter, at, radius * 2.4, pen(DOUBT, 1.6, Qt.PenStyle.DashLine))
     else:
         draw_ring(painter, at, radius * 2, pen(WHITE, 1.6, Qt.PenStyle.DotLine))
         draw_marker(painter, at, "label", colour, radius / 2)
@@ -66,6 +76,12 @@ def _stamp(kind: MarkKind, colour: str, pixel_ratio: float) -> QImage:
     return image
 
 
+def draw_stamp(painter: QPainter, at: QPointF, kind: MarkKind, colour: str) -> None:
+    """A small marker, many times quicker to draw, at the nearest pixel."""
+    corner = (at - QPointF(STAMP_SIDE, STAMP_SIDE) / 2).toPoint()
+    painter.drawImage(corner, _stamp(kind, colour, painter.device().devicePixelRatioF()))
+
+
 def draw_marks(painter: QPainter, pane: Pane, *, captions: bool, pixel_ratio: float | None) -> None:
     """Draw the marks in view. With no `pixel_ratio` they stay vectors, however many they are."""
     screen = pane.to_screen(pane.points)
@@ -80,22 +96,35 @@ def draw_marks(painter: QPainter, pane: Pane, *, captions: bool, pixel_ratio: fl
     for mark, at in zip(marks, centres, strict=True):
         draw_marker(painter, at, mark.kind, mark.colour)
     if captions and len(marks) <= MAX_CAPTIONS:
-        taken = [QRectF(at.x() - RADIUS, at.y() - RADIUS, 2 * RADIUS, 2 * RADIUS) for at in centres]
-        for mark, at in zip(marks, centres, strict=True):
-            if mark.caption and (box := caption_box(painter, at, mark.caption, pane.rect, taken)):
-                taken.append(box)
-                draw_caption(painter, box, mark.caption)
+        for box, mark in caption_boxes(painter.fontMetrics(), marks, centres, pane.rect):
+            draw_caption(painter, box, mark.caption, DOUBT_GROUND if mark.kind == "doubtful" else CAPTION)
+
+
+def caption_boxes(
+    metrics: QFontMetrics, marks: Sequence[Mark], centres: Sequence[QPointF], bounds: QRectF
+) -> list[tuple[QRectF, Mark]]:
+    """Captions cover no marker and no other caption. Where room is short, the doubtful get it first."""
+    reaches = [RADIUS * (2.6 if mark.kind == "doubtful" else 1.6) for mark in marks]
+    taken = [QRectF(at.x() - r, at.y() - r, 2 * r, 2 * r) for at, r in zip(centres, reaches, strict=True)]
+    placed = []
+    for mark, at, reach in sorted(zip(marks, centres, reaches, strict=True), key=lambda each: -each[2]):
+        if mark.caption and (box := caption_box(metrics, at, mark.caption, bounds, taken, reach)):
+            taken.append(box.adjusted(-2, -1, 2, 1))
+            placed.append((box, mark))
+    return placed
 
 
 def caption_box(
-    painter: QPainter, at: QPointF, text: str, bounds: QRectF, taken: list[QRectF]
+    metrics: QFontMetrics, at: QPointF, text: str, bounds: QRectF, taken: list[QRectF], reach: float = 7
 ) -> QRectF | None:
-    """The first corner around a point where the text covers nothing."""
-    metrics = painter.fontMetrics()
+    """The first place around a point, `reach` pixels off, where the text covers nothing."""
     width, height = min(metrics.horizontalAdvance(text), 220) + 8, metrics.height()
-    for x, y in ((7, -5 - height), (7, 5), (-7 - width, -5 - height), (-7 - width, 5)):
+    right, left, above, below = reach, -reach - width, -reach - height, reach
+    corners = ((right, above + 2), (right, below - 2), (left, above + 2), (left, below - 2))
+    sides = ((right, -height / 2), (left, -height / 2), (-width / 2, above), (-width / 2, below))
+    for x, y in (*corners, *sides):
         box = QRectF(at.x() + x, at.y() + y, width, height)
-        if bounds.contains(box) and not any(map(box.intersects, taken)):
+        if bounds.contains(box) and not any(map(box.adjusted(0.1, 0.1, -0.1, -0.1).intersects, taken)):
             return box
     return None
 

@@ -101,7 +101,7 @@ def _draw_emphasis(painter: QPainter, canvas: Stage, side: int, pane: Pane, *, c
 
 
 def _draw_tag(painter: QPainter, pane: Pane, at: QPointF, text: str, ground: QColor = TAG) -> None:
-    if box := markers.caption_box(painter, at, text, pane.rect, []):
+    if box := markers.caption_box(painter.fontMetrics(), at, text, pane.rect, []):
         markers.draw_caption(painter, box, text, ground)
 
 

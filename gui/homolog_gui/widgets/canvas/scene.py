@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-MarkKind = Literal["label", "occluded", "suggestion", "ghost"]
+MarkKind = Literal["label", "accepted", "occluded", "suggestion", "doubtful", "ghost"]
+SUGGESTED: tuple[MarkKind, ...] = ("suggestion", "doubtful")
 LinkKind = Literal["label", "right", "wrong", "unmatched", "predicted"]
 Region: TypeAlias = tuple[float, float, float, float]
 """(x0, y0, x1, y1)"""

@@ -35,6 +35,7 @@ class Stage(Viewport):
     dismissed = Signal()  # Esc, or a click on nothing
     link_hovered = Signal(str)  # "" for none
     pointed = Signal(str)  # the cursor's position in the image, as text
+    tone_changed = Signal()
     tool_changed = Signal()
     images_changed = Signal()
 
@@ -222,7 +223,7 @@ class Stage(Viewport):
             pane.points[pane.index[press.mark.name]] = press.held
 
     def _keep_as_guide(self, pane: Pane) -> None:
-        labels = [mark for mark in self._marks[0] if mark.kind == "label"]
+        labels = [mark for mark in self._marks[0] if mark.kind in ("label", "accepted")]
         if self.sides == 1 and pane.picture and len(labels) >= (len(self.guide.marks) if self.guide else 1):
             self.guide = Pane()
             self.guide.set_picture(pane.picture.coarse(GUIDE_PIXELS))

@@ -1,0 +1,75 @@
+"""The one thing that is most worth doing next."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from homolog_gui.panels.assist.assistant import Assistant
+from homolog_gui.state.progress import has_suggestions
+from homolog_gui.state.workspace import Workspace
+
+ENOUGH_EXAMPLES = 5
+
+
+class Offer(NamedTuple):
+    text: str
+    act: Callable[[], object]
+    keys: str = ""
+
+
+class Advice(NamedTuple):
+    line: str
+    first: Offer | None = None
+    second: Offer | None = None
+
+
+def advise(workspace: Workspace, assistant: Assistant) -> Advice:
+    document, states, does = workspace.document, workspace.progress.states, assistant.does
+    sides = [document.project.instances[key] for key in document.view]
+    examples, to_do, to_check = states["labelled"] + states["checked"], states["to do"], states["to check"]
+    has_sheet, can_place = "Review" in document.steps, does.why_not_suggest(everywhere=True) is None
+    here = Offer("Suggest here", assistant.suggest.trigger, "G")
+    review = Offer(f"Review {to_check:,} on the sheet", partial(document.go_to_step, "Review"))
+    rest = Offer(f"Suggest the other {to_do:,}", assistant.suggest_all.trigger, "Shift+G")
+    onward = rest if to_do and can_place else review if has_sheet and to_check > 1 else None
+    if does.batch.is_running:
+        stop = Offer("Stop", does.batch.stop, "Shift+G")
+        line = f"Suggested {does.batch.done:,} of {does.batch.total:,}. You can go on working."
+        return (
+            Advice(line, review._replace(text="Review them as they come"), stop)
+            if has_sheet
+            else Advice(line, stop)
+        )
+    if does.retrainer.is_training and document.placer is None:
+        return Advice("Learning from your labels. You can go on working.")
+    if any(map(has_suggestions, sides)):
+        accept = Offer("Accept and go on", does.accept_and_go_on, "Shift+Enter, then U")
+        if examples >= ENOUGH_EXAMPLES and onward:
+            return Advice(
+                "The model has enough examples to try the rest."
+                if to_do
+                else "The sheet is the quickest way to check many.",
+                onward,
+                accept,
+            )
+        return Advice(
+            "Drag the points that are wrong. Each image that you accept teaches the model.", accept, onward
+        )
+    if does.can_transfer() and does.why_not_suggest() is None:
+        return Advice("Homolog can find the points that one side lacks.", here, onward)
+    if not can_place:
+        if not document.project.names and len(sides) == 2:
+            return Advice("Click a point, and its partner is suggested.")
+        return Advice("Label one image, and Homolog suggests points on the next.")
+    if not all(each.is_labelled for each in sides):
+        return Advice("Homolog can place the landmarks for you to correct.", here, onward)
+    if to_do and examples < ENOUGH_EXAMPLES:
+        line = f"About {ENOUGH_EXAMPLES} labelled images make a good model. You have {examples}."
+        return Advice(line, Offer("Label another image", assistant.next_image.trigger, "Shift+U"), rest)
+    if to_do:
+        return Advice("The model has enough examples to try the rest.", rest)
+    if to_check:
+        following = Offer("Go to the next to check", workspace.navigator.next_unlabelled, "U")
+        return Advice("Every image has labels or suggestions.", review if has_sheet else following)
+    export = Offer("Next: Export", partial(document.go_to_step, "Export"))
+    return Advice("Every image is labelled.", export, Offer("Check my labels", assistant.check.trigger))

@@ -1,0 +1,124 @@
+"""Cuts the sheet's crops in the background, and keeps a bounded number of them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+from cachetools import LRUCache
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage
+
+from homolog.arrays import Pixels
+from homolog.errors import ImageError
+from homolog.images.cache import MemoryCache
+from homolog.images.pyramid import Pyramid
+from homolog.images.source import image_stamp, open_image
+from homolog_gui.panels.review.framing import Frame
+from homolog_gui.state.jobs import Job, Jobs
+from homolog_gui.widgets.canvas.picture import Tone, to_qimage
+
+SHOWN_BYTES = PACKED_BYTES = 48 * 2**20
+IMAGE_BYTES = 96 * 2**20
+JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
+OUTSIDE = (40.0, 43.0, 50.0)
+LANE = "crops"
+
+
+class Crop(NamedTuple):
+    frame: Frame
+    size: tuple[int, int]  # on screen
+    ratio: float  # device pixels to each of the screen's
+    tone: Tone
+
+
+class Order(NamedTuple):
+    crop: Crop
+    later: Sequence[complex] = ()  # the centres of the next landmarks, cut while the image is open
+
+
+def cut(image: Pyramid, crop: Crop) -> Pixels:
+    width, height = (round(side * crop.ratio) for side in crop.size)
+    from_pixels = (
+        np.array([[1, 0, (1 - width) / 2], [0, 1, (1 - height) / 2], [0, 0, crop.ratio]]) / crop.ratio
+    )
+    step = abs(crop.frame.step) / crop.ratio
+    level = min(max(math.floor(math.log2(step)), 0), int(math.log2(image.size)))
+    interpolation = cv2.INTER_CUBIC if step < 1 else cv2.INTER_LINEAR
+    matrix = crop.frame.matrix() @ from_pixels
+    pixels = image.warp(matrix, (width, height), level, outside=OUTSIDE, interpolation=interpolation)
+    return cast(Pixels, cv2.LUT(pixels, crop.tone.table()) if any(crop.tone) else pixels)
+
+
+class Cutter:
+    """Decoding costs far more than a crop, so later sheets' crops are cut ahead and kept as JPEG."""
+
+    def __init__(self) -> None:
+        self._images: MemoryCache[Pyramid] = MemoryCache(
+            IMAGE_BYTES, lambda each: 4 * each.width * each.height
+        )
+        self._packed: MemoryCache[Pixels] = MemoryCache(PACKED_BYTES)
+
+    def steps(self, orders: Sequence[Order]) -> Iterator[tuple[Crop, Pixels | None]]:
+        for order in orders:
+            try:
+                yield order.crop, self._fetch(order)
+            except ImageError:
+                yield order.crop, None
+
+    def _fetch(self, order: Order) -> Pixels:
+        crop, path = order.crop, order.crop.frame.image
+        stamp = image_stamp(path)
+        if (packed := self._packed.get((stamp, crop))) is not None:
+            return cast(Pixels, cv2.imdecode(packed, cv2.IMREAD_COLOR))
+        image = self._images.fetch(stamp, lambda: Pyramid(open_image(path)))
+        for centre in order.later:
+            other = crop._replace(frame=crop.frame._replace(centre=centre))
+            self._packed.fetch((stamp, other), lambda c=other: cv2.imencode(".jpg", cut(image, c), JPEG)[1])  # type: ignore[misc]
+        return cut(image, crop)
+
+
+class Crops(QObject):
+    loaded = Signal()
+
+    def __init__(self, jobs: Jobs, parent: QObject) -> None:
+        super().__init__(parent)
+        self._jobs, self._cutter = jobs, Cutter()
+        self._shown: LRUCache[Crop, QImage] = LRUCache(SHOWN_BYTES, lambda image: image.sizeInBytes() + 1024)
+        self._wanted: Sequence[Order] = ()
+        self._started: set[Crop] = set()
+        self._job: Job | None = None
+        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer.timeout.connect(self._load)
+
+    def get(self, crop: Crop) -> QImage | None:
+        """None until it is cut, and a null image if its file cannot be read."""
+        return self._shown.get(crop)
+
+    def want(self, orders: Sequence[Order]) -> None:
+        """Cut these, in this order, in place of whatever was wanted before."""
+        self._wanted = orders
+        self._timer.start()
+
+    def release(self) -> None:
+        self._jobs.cancel(LANE)
+        self._cutter, self._wanted = Cutter(), ()
+        self._shown.clear()
+
+    def _load(self, _: object = None) -> None:
+        orders = [order for order in self._wanted if order.crop not in self._shown]
+        if self._job and self._job.running:
+            if orders and orders[0].crop not in self._started:
+                self._job.stop()
+        elif orders:
+            self._started, self._wanted = {order.crop for order in orders}, ()
+            steps = self._cutter.steps(orders)
+            self._job = self._jobs.start(
+                "", steps, lane=LANE, owner=self, on_items=self._keep, on_finished=self._load
+            )
+
+    def _keep(self, items: list[tuple[Crop, Pixels | None]]) -> None:
+        for crop, pixels in items:
+            self._shown[crop] = QImage() if pixels is None else to_qimage(pixels)
+        self.loaded.emit()

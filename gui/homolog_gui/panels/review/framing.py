@@ -1,0 +1,136 @@
+"""Where each tile looks, so that all specimens are seen in one pose."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from heapq import nlargest
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QTransform
+
+from homolog.arrays import Complex, Floats
+from homolog.geometry.fits import Similarity, fit_similarity
+from homolog.geometry.procrustes import superimpose
+from homolog.project import Instance, Project
+from homolog_gui.panels.review.subjects import Subject, curves_of, points_of
+
+FIELD = 0.14  # of the specimen's length, across a crop
+FIELD_PIXELS = 100  # a crop of fewer shows too little to judge by, unless the specimen itself is that small
+WIDEST_FIELD = 0.6
+MARGIN = 1.22  # around a whole specimen
+SEARCHED, AVERAGED = 300, 20  # specimens, for the mean shape
+ANGLE_STEP, SCALE_STEP = math.radians(2), math.log(2) / 12
+
+
+class Frame(NamedTuple):
+    """At the offset u from a tile's middle is the image's centre + step · u, u flipped if mirrored."""
+
+    image: str
+    centre: complex
+    step: complex
+    mirrored: bool
+
+    def matrix(self) -> Floats:
+        """(2, 3), from offsets to the image."""
+        return Similarity(*map(np.asarray, (self.step, self.centre, self.mirrored, 0.0))).matrix
+
+    def to_image(self, tile: QRectF) -> QTransform:
+        """From the screen, where the tile is."""
+        across, down, middle = -self.step if self.mirrored else self.step, 1j * self.step, tile.center()
+        origin = self.centre - across * middle.x() - down * middle.y()
+        return QTransform(across.real, across.imag, down.real, down.imag, origin.real, origin.imag)
+
+    def to_screen(self, tile: QRectF) -> QTransform:
+        return self.to_image(tile).inverted()[0]
+
+    def point_at(self, tile: QRectF, screen: QPointF) -> tuple[float, float]:
+        point = self.to_image(tile).map(screen)
+        return round(point.x(), 3), round(point.y(), 3)
+
+
+def _rounded(step: complex) -> complex:
+    """So that a small correction leaves the other crops of its specimen as they were cut."""
+    size, angle = cmath.polar(step)
+    return cmath.rect(
+        math.exp(round(math.log(size) / SCALE_STEP) * SCALE_STEP), round(angle / ANGLE_STEP) * ANGLE_STEP
+    )
+
+
+def _fit(mean: Complex, shapes: Complex, weights: Floats | float = 1.0) -> Similarity:
+    return fit_similarity(mean, shapes, weights, mirror="if far better", keep_size=True)
+
+
+class Framing:
+    """The pose is that of the `example`: the fullest specimen that the user labelled."""
+
+    def __init__(self, project: Project) -> None:
+        self._names = project.names
+        marked = islice((each for each in project.instances.values() if not each.is_empty), SEARCHED)
+        fullest = nlargest(AVERAGED, marked, key=self._trust)
+        self.example = fullest[0].key if fullest else None
+        shapes = self._shapes(fullest)
+        self._mean: Complex = shapes[0] if fullest else np.full(len(self._names), np.nan, complex)
+        if np.isfinite(self._mean).sum() >= 2:
+            mean = superimpose(shapes, fit=_fit, rounds=2).mean
+            self._mean = _fit(mean, shapes[0]).apply(mean)
+        known = self._mean[np.isfinite(self._mean)]
+        width, height = (float(np.ptp(axis)) if len(known) else 0.0 for axis in (known.real, known.imag))
+        self.aspect = float(np.clip(width / height, 0.8, 1.9)) if width and height else 1.3
+        length = max(width, height) or math.inf
+        self._field = min(max(FIELD * max(width, height), FIELD_PIXELS), WIDEST_FIELD * length)
+
+    def frames(
+        self, instances: Sequence[Instance], subject: Subject, size: tuple[int, int], zoom: float = 1.0
+    ) -> list[Frame]:
+        """For tiles of this (width, height)."""
+        if not instances:
+            return []
+        shapes = self._shapes(instances)
+        poses = _fit(self._mean, shapes)
+        frames = []
+        for row, instance in enumerate(instances):
+            turn, mirrored = complex(poses.turn[row]), bool(poses.mirrored[row])
+            if subject.kind != "landmark":
+                frames.append(_around(instance, subject, _rounded(turn / abs(turn)), mirrored, size))
+                continue
+            column = self._names.index(subject.name)
+            centre = complex(shapes[row, column])
+            if cmath.isnan(centre):  # a missing landmark is looked for where the mean shape has it
+                centre = complex(np.round(np.nan_to_num(poses.apply(self._mean)[row, column])))
+            frames.append(
+                Frame(instance.image, centre, _rounded(turn * self._field / zoom / size[0]), mirrored)
+            )
+        return frames
+
+    def _trust(self, instance: Instance) -> tuple[int, int]:
+        labels = instance.labels.values()
+        return sum(point.origin == "clicked" for point in labels), len(labels) + len(instance.suggestions)
+
+    def _shapes(self, instances: Sequence[Instance]) -> Complex:
+        rows = [
+            [complex(*points[name][:2]) if name in points else math.nan for name in self._names]
+            for points in map(points_of, instances)
+        ]
+        return np.array(rows, complex).reshape(len(instances), len(self._names))
+
+
+def _around(
+    instance: Instance, subject: Subject, turn: complex, mirrored: bool, size: tuple[int, int]
+) -> Frame:
+    """A frame that holds one curve, or all that a specimen has."""
+    curves = curves_of(instance)
+    if subject.kind == "curve" and subject.name in curves:
+        points = list(curves[subject.name].points)
+    else:
+        points = [p[:2] for p in points_of(instance).values()] + [
+            p for c in curves.values() for p in c.points
+        ]
+    upright = np.reshape(points or [(0.0, 0.0)], (-1, 2)) @ [1, 1j] / turn
+    low, high = (complex(pick(upright.real), pick(upright.imag)) for pick in (np.min, np.max))
+    spacing = MARGIN * max((high - low).real / size[0], (high - low).imag / size[1]) or FIELD_PIXELS / size[0]
+    return Frame(
+        instance.image, complex(np.round((low + high) / 2 * turn)), _rounded(spacing * turn), mirrored
+    )

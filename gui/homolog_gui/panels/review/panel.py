@@ -1,0 +1,122 @@
+"""The side panel of the Review step."""
+
+from PySide6.QtCore import QModelIndex, QPointF, QRect, Qt
+from PySide6.QtGui import QColor, QPainter, QShowEvent
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from homolog_gui.panels.review.example import Example
+from homolog_gui.panels.review.sheet import Sheet
+from homolog_gui.panels.review.subjects import SPECIMENS, Subject, subjects_of
+from homolog_gui.state.jobs import Lane
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts, theme
+from homolog_gui.widgets.commands import Command
+from homolog_gui.widgets.meter import Meter
+from homolog_gui.widgets.naming import landmark_colours
+from homolog_gui.widgets.rows import RowList, draw_text
+
+COUNT_WIDTH = 96
+
+
+class SubjectList(RowList):
+    def __init__(self, sheet: Sheet) -> None:
+        super().__init__(23)
+        self._sheet = sheet
+        self.subjects: list[Subject] = []
+        self.colours: dict[str, str] = {}
+        self._icons = {
+            "specimen": theme.icon("view-grid-outline", "muted"),
+            "curve": theme.icon("vector-curve", "muted"),
+        }
+        self._done = theme.icon("check", "good")
+        self.setSelectionMode(RowList.SelectionMode.SingleSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAccessibleName("What to review")
+
+    def text(self, row: int) -> str:
+        return self.subjects[row].name or SPECIMENS.title
+
+    def draw_row(self, painter: QPainter, area: QRect, row: int) -> None:
+        colours, subject = theme.colours(), self.subjects[row]
+        if subject.kind == "landmark":
+            painter.setPen(QColor(0, 0, 0, 90))
+            painter.setBrush(QColor(self.colours[subject.name]))
+            painter.drawEllipse(QPointF(area.left() + 15, area.center().y() + 1), 5, 5)
+        else:
+            self._icons[subject.kind].paint(painter, QRect(area.left() + 7, area.center().y() - 7, 16, 16))
+        draw_text(painter, area.adjusted(28, 0, -COUNT_WIDTH, 0), self.text(row), colours.text)
+        if waiting := self._sheet.to_check(subject):
+            painter.setPen(QColor(colours.muted))
+            flags = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+            painter.drawText(area.adjusted(0, 0, -10, 0), flags, f"{waiting:,} to check")
+        elif self._sheet.board.count:
+            self._done.paint(painter, QRect(area.right() - 26, area.center().y() - 7, 16, 16))
+
+
+class ReviewPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._document, self._progress, self._jobs = workspace.document, workspace.progress, workspace.jobs
+        self._commands = workspace.commands
+        self.centre = Sheet(workspace)
+        self.list, self.example = SubjectList(self.centre), Example(self._document, self.centre.board)
+        self.caption, self.meter = parts.ElidedLabel("", "muted"), Meter()
+        self.summary = parts.label("", "muted")
+        self.suggest = self._button("Suggest the rest", Command.SUGGEST_ALL, "auto-fix", "")
+        tip = "Retrain, and suggest again whatever is not checked yet"
+        self.relearn = self._button("Learn from my corrections", Command.RELEARN, "refresh", tip)
+        tip = "List the labels that a model which has not seen them disagrees with"
+        self.check = self._button("Check my labels", Command.CHECK_LABELS, "text-search", tip)
+        items = (
+            parts.column(self.meter, self.summary, spacing=5),
+            parts.column(self.example, self.caption, spacing=3),
+            self.list,
+            parts.column(self.suggest, self.relearn, self.check, spacing=6),
+        )
+        self.setLayout(parts.column(*items, margin=parts.PANEL_MARGIN, spacing=10))
+        self.list.clicked.connect(self._on_clicked)
+        self.centre.subject_changed.connect(self._show_subject)
+        self.centre.zoom.valueChanged.connect(self.example.update)
+        for signal in (self._progress.changed, self._jobs.changed):
+            signal.connect(self._refresh)
+
+    def _button(self, text: str, command: Command, icon: str, tip: str) -> QPushButton:
+        button = parts.button(text, lambda: self._commands[command].trigger(), icon=icon, tip=tip)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        return button
+
+    def _on_clicked(self, index: QModelIndex) -> None:
+        self.centre.show_subject(self.list.subjects[index.row()])
+        self.centre.setFocus()
+
+    def _show_subject(self) -> None:
+        project, example = self._document.project, self.centre.board.framing.example
+        self.list.colours = landmark_colours(project)
+        if (listed := [SPECIMENS, *subjects_of(project)]) != self.list.subjects:
+            self.list.subjects = listed
+            self.list.set_count(len(listed))
+        self.list.setCurrentIndex(self.list.index(listed.index(self.centre.subject)))
+        self.caption.setText(f"As on {example.title}" if example else "")
+        for widget in (self.example, self.caption):
+            widget.setVisible(example is not None)
+            widget.update()
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        states, suggesting = self._progress.states, bool(self._jobs.running(Lane.SUGGESTING))
+        learning, begun = bool(self._jobs.running(Lane.TRAINING)), states["labelled"] + states["checked"] > 0
+        self.meter.set_counts(states)
+        self.summary.setText(self._progress.sentence())
+        self.suggest.setVisible(
+            suggesting or (states["to do"] > 0 and (begun or bool(self._document.placer)))
+        )
+        self.suggest.setText(" Stop suggesting" if suggesting else f" Suggest the other {states['to do']:,}")
+        self.relearn.setVisible(states["to check"] > 0 and not suggesting)
+        self.relearn.setText(" Learning…" if learning else " Learn from my corrections")
+        self.relearn.setEnabled(not learning)
+        self.check.setVisible(begun)
+        self.list.repaint_rows()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()

@@ -1,0 +1,129 @@
+"""What a sheet is about, which specimens it shows, and in what order."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple, TypeVar
+
+from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
+from homolog_gui.state.progress import has_suggestions, state_of
+from homolog_gui.widgets.naming import is_doubtful
+
+T = TypeVar("T")
+Standing = Literal["suggested", "doubtful", "missing", "accepted", "corrected", "clicked"]
+
+
+class Subject(NamedTuple):
+    kind: Literal["landmark", "curve", "specimen"]
+    name: str = ""
+
+    @property
+    def title(self) -> str:
+        if self.kind == "specimen":
+            return "Whole specimens"
+        return f"{self.kind.capitalize()} {self.name}" if self.name.isdecimal() else self.name
+
+
+SPECIMENS = Subject("specimen")
+
+
+def subjects_of(project: Project) -> list[Subject]:
+    return [
+        *(Subject("landmark", name) for name in project.names),
+        *(Subject("curve", name) for name in project.curves),
+    ]
+
+
+def points_of(instance: Instance) -> Mapping[str, Keypoint]:
+    return {**instance.suggestions, **instance.labels}
+
+
+def curves_of(instance: Instance) -> Mapping[str, Curve]:
+    return {**instance.suggested_curves, **instance.curves}
+
+
+def open_parts(instance: Instance, subject: Subject) -> list[Keypoint | Curve]:
+    """The suggestions of the subject that are still to be checked."""
+    kind, name = subject
+    if kind == "landmark":
+        return (
+            [instance.suggestions[name]]
+            if name in instance.suggestions and name not in instance.labels
+            else []
+        )
+    curves = (
+        c
+        for each, c in instance.suggested_curves.items()
+        if each not in instance.curves and name in ("", each)
+    )
+    return [*(suggestions.open_suggestions(instance).values() if kind == "specimen" else ()), *curves]
+
+
+def standing(instance: Instance, subject: Subject) -> Standing:
+    if waiting := open_parts(instance, subject):
+        return "doubtful" if any(map(is_doubtful, waiting)) else "suggested"
+    if subject.kind == "specimen":
+        return "clicked" if state_of(instance) == "labelled" else "accepted"
+    label = (instance.labels if subject.kind == "landmark" else instance.curves).get(subject.name)
+    return "missing" if label is None else label.origin
+
+
+def expected_error(instance: Instance, subject: Subject) -> float | None:
+    """In pixels: the landmark's, or a specimen's worst. An accepted point keeps its suggestion's."""
+    if subject.kind == "landmark":
+        point = instance.labels.get(subject.name) or instance.suggestions.get(subject.name)
+        return point.error if point else None
+    points = (instance.suggestions or instance.labels).values() if subject.kind == "specimen" else ()
+    return max(filter(None, [point.error for point in points]), default=None)
+
+
+def ordered(instances: Iterable[Instance], subject: Subject, *, by_error: bool) -> list[InstanceKey]:
+    """Suggestions first, then gaps, then labels. Within each, the largest expected error leads."""
+
+    def rank(instance: Instance) -> tuple[int, float, float]:
+        error = expected_error(instance, subject)
+        if subject.kind == "specimen" and error is not None:  # spares a look at every point's confidence
+            return 0 if has_suggestions(instance) else 2, -error, 0.0
+        if waiting := open_parts(instance, subject):
+            return 0, -(error or 0.0), min(part.confidence or 0.0 for part in waiting)
+        missing = subject.kind != "specimen" and standing(instance, subject) == "missing"
+        return 1 if missing else 2, -(error or 0.0), 0.0
+
+    shown = [each for each in instances if not each.is_empty]
+    return [each.key for each in (sorted(shown, key=rank) if by_error else shown)]
+
+
+def reopened(edits: Sequence[tuple[Instance, Instance]]) -> Subject | None:
+    """What went back from being a label to being a suggestion, in these (before, after) pairs."""
+    found: set[Subject] = set()
+    for old, new in edits:
+        found.update(
+            Subject("landmark", n) for n in new.suggestions.keys() & old.labels.keys() - new.labels.keys()
+        )
+        found.update(
+            Subject("curve", n) for n in new.suggested_curves.keys() & old.curves.keys() - new.curves.keys()
+        )
+    return SPECIMENS if len(found) > 1 else next(iter(found), None)
+
+
+def accept(project: Project, keys: Iterable[InstanceKey], subject: Subject) -> tuple[Project, int]:
+    """Accept the subject's suggestions on these instances, and count them."""
+    if subject.kind == "specimen":
+        return suggestions.accept(project, keys)
+    instances, count, name = dict(project.instances), 0, subject.name
+    for key in keys:
+        each = instances[key]
+        if open_parts(each, subject):
+            points, other_points = _parted(each.suggestions, name if subject.kind == "landmark" else None)
+            curves, other_curves = _parted(each.suggested_curves, name if subject.kind == "curve" else None)
+            alone = Project({key: replace(each, suggestions=points, suggested_curves=curves)})
+            taken = suggestions.accept(alone, [key])[0].instances[key]
+            instances[key] = replace(taken, suggestions=other_points, suggested_curves=other_curves)
+            count += 1
+    return replace(project, instances=instances), count
+
+
+def _parted(parts: Mapping[str, T], name: str | None) -> tuple[Mapping[str, T], Mapping[str, T]]:
+    """The one of that name, and the rest."""
+    if name is None:
+        return {}, parts
+    return {name: parts[name]}, {other: part for other, part in parts.items() if other != name}

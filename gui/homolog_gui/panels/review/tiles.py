@@ -1,0 +1,145 @@
+"""How one tile of the sheet looks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPolygonF
+
+from homolog.project import Instance, Project
+from homolog_gui.panels.review.crops import Crop
+from homolog_gui.panels.review.framing import Frame
+from homolog_gui.panels.review.subjects import Standing, Subject, curves_of, expected_error, standing
+from homolog_gui.widgets import theme
+from homolog_gui.widgets.canvas import markers
+from homolog_gui.widgets.canvas.markers import WHITE, pen
+from homolog_gui.widgets.meter import STATE_COLOURS, STATE_ICONS, draw_badge
+from homolog_gui.widgets.naming import marks_of
+
+CORNER = 6
+BADGES: dict[Standing, tuple[str, str]] = {
+    "accepted": (STATE_ICONS["checked"], STATE_COLOURS["checked"]),
+    "corrected": ("pencil", STATE_COLOURS["labelled"]),
+    "clicked": (STATE_ICONS["labelled"], STATE_COLOURS["labelled"]),
+}
+
+
+@dataclass(frozen=True)
+class Style:
+    """What all tiles of a sheet share."""
+
+    project: Project
+    subject: Subject
+    colours: Mapping[str, str]
+
+
+def outline(box: QRectF) -> QPainterPath:
+    path = QPainterPath()
+    path.addRoundedRect(box, CORNER, CORNER)
+    return path
+
+
+def round_corners(painter: QPainter, box: QRectF, ground: str) -> None:
+    """Painting over them is several times quicker than clipping, and smooth."""
+    painter.drawImage(
+        box.topLeft(),
+        _corners(round(box.width()), round(box.height()), ground, painter.device().devicePixelRatioF()),
+    )
+
+
+@lru_cache(maxsize=8)
+def _corners(width: int, height: int, ground: str, ratio: float) -> QImage:
+    image = QImage(round(width * ratio), round(height * ratio), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(QColor(ground))
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
+        painter.fillPath(outline(QRectF(0, 0, width, height)), WHITE)
+    return image
+
+
+def draw_crop(painter: QPainter, box: QRectF, frame: Frame, cut: tuple[Crop, QImage] | None) -> None:
+    """`cut` may be of an earlier frame, which stands in until the right one is ready."""
+    painter.fillRect(box, QColor(theme.colours().border))
+    if cut is None:
+        return
+    crop, image = cut
+    if image.isNull():
+        painter.setPen(QColor(theme.colours().muted))
+        painter.drawText(box, Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap, "\nCannot be read")
+        return
+    area = QRectF(0, 0, *crop.size)
+    area.moveCenter(box.center())
+    painter.save()
+    if crop.frame != frame:
+        painter.setTransform(crop.frame.to_image(box) * frame.to_screen(box), combine=True)
+    painter.drawImage(area, image)
+    painter.restore()
+
+
+def draw_point(painter: QPainter, at: QPointF, instance: Instance, style: Style) -> None:
+    """Small, with hairs that leave the very spot clear."""
+    name = style.subject.name
+    colour, mark = style.colours[name], next(iter(marks_of(instance, style.colours, only=name)), None)
+    if mark is None:
+        markers.draw_ring(painter, at, 9, pen(WHITE, 1.2, Qt.PenStyle.DotLine))
+        return
+    arms = (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1))
+    hairs = [QLineF(at + arm * 9, at + arm * 16) for arm in arms]
+    markers.draw_lines(painter, hairs, pen(colour, 1.2), QColor(0, 0, 0, 110))
+    hollow = mark.kind in ("suggestion", "doubtful", "occluded")
+    markers.draw_marker(
+        painter, at, "suggestion" if mark.kind == "doubtful" else mark.kind, colour, 3.6 if hollow else 2.4
+    )
+
+
+def draw_specimen(painter: QPainter, box: QRectF, frame: Frame, instance: Instance, style: Style) -> None:
+    to_screen, only = frame.to_screen(box), style.subject.name if style.subject.kind == "curve" else None
+    for name, curve in curves_of(instance).items():
+        if only in (None, name):
+            closed = name in style.project.curves and style.project.curves[name].closed
+            line = to_screen.map(QPolygonF([QPointF(*p) for p in (*curve.points, *curve.points[:closed])]))
+            dashes = Qt.PenStyle.SolidLine if name in instance.curves else Qt.PenStyle.DashLine
+            for stroke in (pen(QColor(0, 0, 0, 90), 2.6), pen(style.colours.get(name, WHITE), 1.3, dashes)):
+                painter.setPen(stroke)
+                painter.drawPolyline(line)
+    marks = marks_of(instance, style.colours) if only is None else []
+    spots = {mark.name: to_screen.map(QPointF(mark.x, mark.y)) for mark in marks}
+    painter.setPen(pen(QColor(255, 255, 255, 170), 0))
+    painter.drawLines(
+        [QLineF(spots[a], spots[b]) for a, b in style.project.skeleton if a in spots and b in spots]
+    )
+    for mark in marks:
+        markers.draw_stamp(painter, spots[mark.name], mark.kind, mark.colour)
+
+
+def draw_notes(painter: QPainter, box: QRectF, instance: Instance, style: Style, *, titled: bool) -> None:
+    """The tile's standing, its expected error and, if `titled`, whose it is."""
+    state, error = standing(instance, style.subject), expected_error(instance, style.subject)
+    if state in BADGES:
+        draw_badge(painter, box, *BADGES[state])
+    elif note := "missing" if state == "missing" else "" if error is None else _pixels(error):
+        ground = markers.DOUBT_GROUND if state == "doubtful" else markers.CAPTION
+        _chip(painter, box.topLeft() + QPointF(4, 4), note, box.width() - 8, QColor(ground))
+    if titled:
+        corner = box.bottomLeft() + QPointF(4, -4 - painter.fontMetrics().height())
+        _chip(painter, corner, instance.key.title, box.width() - 8, markers.CAPTION)
+    if state == "doubtful":
+        painter.strokePath(outline(box.adjusted(1, 1, -1, -1)), pen(markers.DOUBT, 2.2))
+
+
+def _pixels(error: float) -> str:
+    return f"±{error:.{int(error < 9.95)}f} px"
+
+
+def _chip(painter: QPainter, corner: QPointF, text: str, room: float, ground: QColor) -> None:
+    metrics = painter.fontMetrics()
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(room) - 8)
+    markers.draw_caption(
+        painter,
+        QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 8, metrics.height()),
+        text,
+        ground,
+    )
