@@ -114,8 +114,8 @@ def window(open_window):
 @pytest.fixture
 def sample_window(qtbot, window, leaves, monkeypatch):
     """The main window after a click on the sample."""
-    monkeypatch.setattr("homolog.sample.sample_project", lambda: leaves)
-    window.start_screen.sample.click()
+    monkeypatch.setattr("homolog.sample.sample_project", lambda folder=None: leaves)
+    window.start_screen.samples["pairs"].click()
     settle(qtbot, window)
     return window
 

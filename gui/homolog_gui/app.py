@@ -26,13 +26,26 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         nargs="*",
         type=Path,
         metavar="PROJECT | LABELS | FOLDER",
-        help="a .homolog project, a label file to import, a folder of images, or the images themselves",
+        help="a .homolog project, a label file to import, a folder of images, the images, or a video",
     )
-    parser.add_argument("--sample", action="store_true", help="open the built-in sample of synthetic leaves")
+    parser.add_argument(
+        "--sample",
+        nargs="?",
+        const="pairs",
+        metavar="NAME",
+        help="open a built-in sample: specimens, pairs (the default), video and others",
+    )
     parser.add_argument("--version", action="version", version=f"homolog {__version__}")
     arguments = parser.parse_args(argv)
     if arguments.sample and arguments.paths:
         parser.error("give either a path or --sample, not both")
+    if arguments.sample:
+        from homolog.sample.catalogue import SAMPLES
+
+        samples = {sample.key: sample for sample in SAMPLES}
+        if arguments.sample not in samples:
+            parser.error(f"give either a path or --sample, which takes one of {', '.join(samples)}")
+        arguments.sample = samples[arguments.sample]
     for path in arguments.paths:
         if not os.path.exists(path):
             parser.error(f"{path} was not found")
@@ -59,6 +72,7 @@ def open_window(folder: Path | None = None) -> "MainWindow":
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    startup.prepare_environment(os.environ)
     arguments = _parse(argv)
     try:
         window = open_window()
@@ -72,7 +86,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, QApplication.closeAllWindows))
     if arguments.sample:
-        window.session.open_sample()
+        window.session.open_sample(arguments.sample)
     elif arguments.paths:
         QTimer.singleShot(0, lambda: window.session.open_paths(arguments.paths))
     return QApplication.exec()

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from homolog.sample.catalogue import SAMPLES
 from homolog.version import __version__
 from homolog_gui.state.navigation import Navigator
 from homolog_gui.state.session import Session
@@ -50,7 +51,10 @@ class Menus(QObject):
         self._recent = QMenu("Open recent", self._workspace.window)
         commands.menus["File"].addMenu(self._recent)
         commands.menus["File"].aboutToShow.connect(self._list_recent)
-        add("Open the sample", session.open_sample, icon="leaf")
+        samples = QMenu("Open a sample", self._workspace.window)
+        commands.menus["File"].addMenu(samples)
+        for sample in SAMPLES:
+            samples.addAction(sample.title, partial(session.open_sample, sample))
         commands.separate("File")
         add(Command.ADD_IMAGES, session.choose_images, "Ctrl+Shift+O", icon="image-plus")
         add(Command.ADD_FOLDER, session.choose_folder, "Ctrl+U", icon="folder-plus-outline")

@@ -81,7 +81,7 @@ class StepArea(QSplitter):
     @property
     def has_bottom(self) -> bool:
         panel = self._built.get(self._view(self._document.step).name)
-        return getattr(panel, "bottom", None) is not None and getattr(panel, "bottom_wanted", True)
+        return getattr(panel, "bottom", None) is not None
 
     @property
     def centre(self) -> QWidget:
@@ -92,24 +92,30 @@ class StepArea(QSplitter):
     def toggle_bottom(self) -> None:
         """Give the images the room of the plots and tables, or give it back."""
         self._folded = not self._folded
-        self._show_bottom()
+        self._arrange()
 
     def show_step(self) -> None:
         step = self._document.step
         for service in self._suited(SERVICES, step):
             self.part(service.name)
-        panel = self.panel(step)
+        self.panel(step)
         self._show_tabs(step)
         self._sides.setCurrentWidget(self._scrolls[self._view(step).name])
-        self._centres.setCurrentWidget(getattr(panel, "centre", None) or self._images)
         self._fill(self._strips, STRIPS, step)
-        self._show_bottom()
+        self._arrange()
         self.shown.emit()
 
-    def _show_bottom(self) -> None:
+    def _arrange(self) -> None:
+        """Show the centre and the bottom that the step's panel has now."""
         step = self._document.step
         panel = self._built.get(self._view(step).name)
-        self._show_only(self._bottoms, [panel.bottom] if panel and self.has_bottom else [])
+        centre, bottom = getattr(panel, "centre", None) or self._images, getattr(panel, "bottom", None)
+        if self._centres.indexOf(centre) < 0:
+            self._centres.addWidget(centre)
+        self._centres.setCurrentWidget(centre)
+        if bottom is not None and self._bottoms.indexOf(bottom) < 0:
+            self._bottoms.addWidget(bottom)
+        self._show_only(self._bottoms, [] if bottom is None else [bottom])
         self._bottom.setVisible(self.has_bottom and not self._folded)
         height = self._number(f"bottom_height/{step}", max(BOTTOM_HEIGHT, round(self.height() * 0.38)))
         self._rows.setSizes([max(self._rows.height() - height, 1), height])
@@ -129,13 +135,8 @@ class StepArea(QSplitter):
         panel.setAutoFillBackground(False)
         scroll.viewport().setAutoFillBackground(False)
         self._sides.addWidget(scroll)
-        if (bottom := getattr(panel, "bottom", None)) is not None:
-            self._bottoms.addWidget(bottom)
-            bottom.hide()
-        if hasattr(panel, "bottom_changed"):
-            panel.bottom_changed.connect(self._show_bottom)
-        if (centre := getattr(panel, "centre", None)) is not None:
-            self._centres.addWidget(centre)
+        if hasattr(panel, "layout_changed"):
+            panel.layout_changed.connect(self._arrange)
 
     def _fill(self, layout: QBoxLayout, table: tuple[Part, ...], step: StepName) -> None:
         wanted = [self.part(part.name) for part in self._suited(table, step)]

@@ -31,7 +31,7 @@ class Part:
 
 VIEWS = (
     Part("pairs:PairsPanel", ("Images", "Pairs")),
-    Part("label:LabelPanel", ("Label",)),
+    Part("label:LabelPanel", ("Label",), title="Landmarks"),
     Part("review:ReviewPanel", ("Review",)),
     Part("train:TrainPanel", ("Train",)),
     Part("inspect:InspectPanel", ("Inspect",), title="Model"),
@@ -39,8 +39,8 @@ VIEWS = (
 )
 """A step's side panel. Where several suit, their titles are a switch above it.
 
-Its attribute `bottom`, if it has one, goes under the canvas, and `centre` takes the canvas's place. To drop
-the bottom for a while, it sets `bottom_wanted` and emits `bottom_changed`.
+Its attribute `bottom`, if it has one, goes under the canvas, and `centre` takes the canvas's place.
+It emits `layout_changed` when either changes.
 """
 
 SECTIONS = (Part("assist:AssistPanel", ("Label",)),)

@@ -1,7 +1,8 @@
-"""Opening, saving and closing projects, and finding their images again."""
+"""Opening, saving and closing projects."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,20 +11,22 @@ from PySide6.QtWidgets import QMessageBox
 
 from homolog.errors import HomologError, InputError
 from homolog.formats.project_file import SUFFIX, load_project
-from homolog.images.loading import IMAGE_SUFFIXES, find_images, is_image_name
-from homolog.project import Project, edits
-from homolog.project.relinking import find_moved, missing_images, relink
+from homolog.images.listing import IMAGE_SUFFIXES, Listing, is_image_name, list_images
+from homolog.project import Project, Scale, edits, is_video_name
+from homolog.project.references import VIDEO_SUFFIXES
+from homolog.sample.catalogue import Sample
 from homolog_gui.state.features import activate_run
 from homolog_gui.state.history import Change
 from homolog_gui.state.storage import bookmarks
 from homolog_gui.state.storage.saver import Saver, Stamp, stamp
 from homolog_gui.state.storage.store import Store
+from homolog_gui.state.upkeep import Upkeep
+from homolog_gui.state.workflow import has_video
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.notices import Banners
 
 PROJECT_FILTER = f"Homolog projects (*{SUFFIX})"
-SAMPLE_TITLE = "Synthetic leaves"
 UNTITLED = "Untitled"
 RECENT_COUNT = 8
 OPENING = "opening"
@@ -35,25 +38,21 @@ def _read_project(path: Path) -> tuple[Project, Stamp]:
     return load_project(path), before
 
 
-def _draw_sample() -> Project:
-    from homolog.sample import sample_project
+def _find_images(paths: Sequence[Path]) -> tuple[Listing, dict[str, Scale]]:
+    """With the scales of those that are calibrated."""
+    from homolog.images.calibration import image_scale
 
-    return sample_project()
-
-
-def _find_images(paths: Sequence[Path]) -> list[str]:
-    if found := find_images(paths):
-        return found
-    raise InputError(f"{paths[0]} has no JPEG, PNG, TIFF, BMP or WebP images. Choose a folder that has some.")
+    listing = list_images(paths, videos=True)
+    if not listing.found:
+        problem = f"{paths[0]} has no JPEG, PNG, TIFF, HEIC, BMP or WebP images, and no video."
+        raise InputError(f"{problem} {listing.note or 'Choose a folder that has some.'}")
+    stills = (image for image in listing.found if not is_video_name(image))
+    return listing, {image: scale for image in stills if (scale := image_scale(image))}
 
 
 def _folder_title(folder: Path) -> str:
     is_generic = folder.name.lower() in ("images", "img", "imgs", "frames", "photos")
     return (folder.parent if is_generic else folder).name or UNTITLED
-
-
-def _find_moves(project: Project, folder: Path) -> dict[str, str]:
-    return find_moved(missing_images(project), _find_images([folder]))
 
 
 class Session(QObject):
@@ -69,6 +68,7 @@ class Session(QObject):
         self.saver.begin(self._document.project, UNTITLED, "")
         self.saver.changed.connect(self._on_saver_changed)
         self._document.project_changed.connect(self._on_project_changed)
+        self.locate_images = Upkeep(workspace, banners).locate_images
         self._listed_path: Path | None = None
 
     @property
@@ -82,7 +82,7 @@ class Session(QObject):
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Do the natural thing with whatever was dropped or named on the command line."""
-        images = [path for path in paths if path.is_dir() or is_image_name(path)]
+        images = [path for path in paths if path.is_dir() or is_image_name(path) or is_video_name(path)]
         projects = [path for path in paths if path.suffix.lower() == SUFFIX]
         labels = [path for path in paths if path not in images]
         if absent := [path for path in paths if not path.exists()]:
@@ -106,13 +106,15 @@ class Session(QObject):
             work, show = partial(_read_project, path), partial(self._on_project_read, path)
             self._jobs.call("Opening", work, lane=OPENING, on_finished=show)
 
-    def open_sample(self) -> None:
-        show = partial(self._begin, title=SAMPLE_TITLE, origin=SAMPLE_TITLE)
-        self._jobs.call("Drawing the sample", _draw_sample, lane=OPENING, on_finished=show)
+    def open_sample(self, sample: Sample) -> None:
+        show = partial(self._begin, title=sample.title, origin=sample.title)
+        self._jobs.call("Drawing the sample", sample.load, lane=OPENING, on_finished=show)
 
     def choose_images(self) -> None:
-        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
-        self.add_images(self._workspace.ask_open_paths("Add images", f"Images ({patterns})"))
+        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES))
+        self.add_images(
+            self._workspace.ask_open_paths("Add images or a video", f"Images and videos ({patterns})")
+        )
 
     def choose_folder(self) -> None:
         if folder := self._workspace.ask_folder("Add a folder of images"):
@@ -133,9 +135,11 @@ class Session(QObject):
         title = path.name.split(".")[0] if self.store.is_draft(path) else path.stem
         self._begin(result[0], title, str(path), path, result[1])
 
-    def _on_images_found(self, folder: Path, images: list[str]) -> None:
-        before = self._document.project
-        project = edits.add_images(before, images)
+    def _on_images_found(self, folder: Path, found: tuple[Listing, dict[str, Scale]]) -> None:
+        before, (listing, scales) = self._document.project, found
+        project = edits.add_images(before, listing.found)
+        if scales.keys() - project.scales.keys():
+            project = replace(project, scales={**scales, **project.scales})
         added = len(project.instances) - len(before.instances)
         if self.is_open:
             self._document.apply("Add images", project)
@@ -144,11 +148,16 @@ class Session(QObject):
             )
         else:
             keys = list(project.instances)
-            pair = [(keys[0], keys[1])] if len(keys) == 2 else []
-            self._begin(edits.add_pairs(project, pair), _folder_title(folder), str(folder))
+            pair = [(keys[0], keys[1])] if len(keys) == 2 and not has_video(project) else []
+            first = Path(listing.found[0])
+            alone = len(listing.found) == 1 and is_video_name(first)
+            title, origin = (first.stem, first) if alone else (_folder_title(folder), folder)
+            self._begin(edits.add_pairs(project, pair), title, str(origin))
             if saved := next(folder.glob(f"*{SUFFIX}"), None):
                 text = f"This folder holds the project {saved.stem}, with its own labels."
                 self._banners.post("project", text, {"Open it": partial(self.open_project, saved)})
+        if listing.note:
+            self._banners.post("passed over", listing.note, {})
 
     def _begin(
         self, project: Project, title: str, origin: str, file: Path | None = None, read: Stamp = None
@@ -242,36 +251,7 @@ class Session(QObject):
         self._workspace.settings.sync()
         self.recent_changed.emit()
 
-    # Moved images
-
-    def locate_images(self, folder: Path | None = None) -> None:
-        if folder := folder or self._workspace.ask_folder("Choose the folder that now holds the images"):
-            work = partial(_find_moves, self._document.project, folder)
-            self._jobs.call("Looking for images", work, on_finished=self._on_moves_found)
-
-    def _on_moves_found(self, moves: dict[str, str]) -> None:
-        project = relink(self._document.project, moves)
-        if project is self._document.project:
-            self._document.report(
-                "None of the missing images could be told by name in that folder. Try another."
-            )
-        else:
-            self._document.apply("Relink images", project)
-            self._document.notify(f"Found {parts.count(len(moves), 'image')}.")
-
     def _on_project_changed(self, change: Change) -> None:
-        if change.instances_listed:
-            if self.saver.title == UNTITLED and self._document.view:
-                folder = Path(self._document.view[0].image).parent
-                self.saver.rename_draft(_folder_title(folder), str(folder))
-            work = partial(missing_images, self._document.project)
-            self._jobs.call("", work, lane="missing images", on_finished=self._on_missing_found)
-
-    def _on_missing_found(self, missing: list[str]) -> None:
-        if missing:
-            images = parts.count(len(missing), "image")
-            which = f", such as {missing[0]}" if missing[1:] else f": {missing[0]}"
-            text = f"{images} cannot be found{which}. All labels are kept."
-            self._banners.post("missing", text, {"Locate…": self.locate_images})
-        else:
-            self._banners.remove("missing")
+        if change.instances_listed and self.saver.title == UNTITLED and self._document.view:
+            folder = Path(self._document.view[0].image).parent
+            self.saver.rename_draft(_folder_title(folder), str(folder))

@@ -16,7 +16,7 @@ MENUS: tuple[MenuName, ...] = ("File", "Edit", "View", "Go", "Model", "Help")
 class Command(StrEnum):
     """The texts of the commands that one module adds and another uses."""
 
-    ADD_IMAGES = "Add images…"
+    ADD_IMAGES = "Add images or a video…"
     ADD_FOLDER = "Add a folder…"
     IMPORT_LABELS = "Import labels…"
     EXPORT_LABELS = "Export labels…"

@@ -7,11 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QLabel, QMessageBox, QPushButton, QScrollArea, QToolButton, QWidget
 
+from homolog.sample.catalogue import SAMPLES, Sample
 from homolog_gui.state.session import Session
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.header import logo
 
-WIDTH = 820
+WIDTH = 860
 
 
 def _glyph(icon: str, role: str, side: int) -> QToolButton:
@@ -43,28 +44,34 @@ class StartScreen(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._session = session
-        self.sample = _card(
-            "leaf", "Try the sample", "Synthetic leaves, labelled and ready to train on.", session.open_sample
-        )
+        self.samples = {sample.key: self._sample_button(sample) for sample in SAMPLES}
         self.folder = _card(
             "folder-image",
             "Open a folder",
-            "Label a set of specimens or video frames.",
+            "Put the same landmarks on every specimen in it.",
             session.choose_folder,
         )
         self.images = _card(
             "image-multiple-outline",
-            "Open images",
-            "Pick a few, or two to link to each other.",
+            "Open images or a video",
+            "Two images to align, or animals to track.",
             session.choose_images,
         )
         self.labels = _card(
-            "import", "Import labels", "CSV, COCO, DeepLabCut, TPS, labelme and more.", session.import_labels
+            "import", "Import labels", "TPS, CSV, DeepLabCut, SLEAP, COCO and more.", session.import_labels
         )
         self._rows = parts.column(spacing=6)
         self.setWidget(parts.holder(parts.row(None, self._content(), None, margin=20)))
         session.recent_changed.connect(self._list_work)
         self._list_work()
+
+    def _sample_button(self, sample: Sample) -> QPushButton:
+        button = parts.button(sample.title, partial(self._session.open_sample, sample), tip=sample.summary)
+        button.setIcon(theme.icon(sample.icon, "accent"))
+        button.setIconSize(QSize(22, 22))
+        button.setText(f" {sample.title}")
+        parts.set_role(button, "chip")
+        return button
 
     def _content(self) -> QWidget:
         tagline = parts.label(
@@ -74,15 +81,24 @@ class StartScreen(QScrollArea):
             logo(58), parts.column(parts.label("Homolog", "display"), tagline, spacing=0), None, spacing=16
         )
         hint = parts.label(
-            "Or drop images, a folder, a label file or a project anywhere in this window.", "muted"
+            "Or drop a folder, images, a video, a label file or a project anywhere in this window.", "muted"
         )
         self.project = parts.button("Open project…", self._session.open_project, icon="folder-open-outline")
         recent = parts.row(parts.label("Recent work", "title", wrap=False), None, self.project)
-        cards = parts.row(self.sample, self.folder, self.images, self.labels, spacing=12)
-        layout = parts.column(
-            None, title, parts.column(cards, hint), parts.column(recent, self._rows), None, spacing=26
+        cards = parts.row(self.folder, self.images, self.labels, spacing=12)
+        samples = parts.column(
+            parts.label("Try a sample", "title"), parts.row(*self.samples.values(), spacing=8)
         )
-        layout.setStretch(4, 2)
+        layout = parts.column(
+            None,
+            title,
+            parts.column(cards, hint),
+            samples,
+            parts.column(recent, self._rows),
+            None,
+            spacing=22,
+        )
+        layout.setStretch(5, 2)
         content = parts.holder(layout)
         content.setFixedWidth(WIDTH)
         return content
