@@ -13,7 +13,8 @@ from homolog.features import polar
 from homolog.project import InstanceKey, Pair
 from homolog.sample import draw_leaf
 from homolog.tasks.matching.confidence import Confidence
-from homolog.tasks.matching.examples import Example
+from homolog.tasks.matching.examples import Example, Truth
+from homolog.tasks.matching.ridge_learner import shortlist_prices
 from homolog.tasks.matching.scorers import decode
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import fit_weights, soft_assign
@@ -48,8 +49,7 @@ def test_loss_augmented_inference_equals_brute_force(loss, multiplier):
     features, odds = rng.normal(size=(2, 5, 3, 4)).astype(np.float32), rng.normal(size=2)
     weights, truth = rng.normal(size=6), np.array([2, -1, 0])
     table = LOSSES[loss].table(rng.normal(size=(4, 2)))
-    searched = SimpleNamespace(search=SimpleNamespace(features=features, pose_odds=odds))
-    problem = MatchingProblem(Example.priced(searched, truth, table))
+    problem = MatchingProblem(features, odds, Truth.priced(truth, table))
 
     def score(partner, pose):
         links = sum(features[pose, :, i, j] @ weights[:-1] for i, j in enumerate(partner) if j >= 0)
@@ -189,5 +189,5 @@ def test_pairs_with_one_reference_are_held_out_one_by_one():
 @pytest.mark.parametrize(("mistake", "expected"), [(0.01, 0.04), (0.5, 1.0)])
 def test_a_link_from_a_point_with_no_partner_costs_a_few_usual_mistakes(mistake, expected):
     searched = SimpleNamespace(shortlist=np.array([[[0, 1], [0, 1]]]))
-    example = Example.priced(searched, np.array([0, -1]), mistake * (1 - np.eye(2)))
-    assert example.shortlist_prices()[0] == pytest.approx(np.array([[0, mistake], [expected, expected]]))
+    example = Example(searched, Truth.priced(np.array([0, -1]), mistake * (1 - np.eye(2))))
+    assert shortlist_prices(example)[0] == pytest.approx(np.array([[0, mistake], [expected, expected]]))

@@ -28,14 +28,11 @@ class Kernel:
         """The (n, m) matrix of k(first[i], second[j]), in the inputs' precision."""
         if self.name == "linear":
             return first @ second.T / self.bandwidth**2
-        values = _squared_distances(first, second)
-        if self.name == "gaussian":
-            values *= -0.5 / self.bandwidth**2
-        else:
-            np.sqrt(values, out=values)
-            values *= -1 / self.bandwidth
+        values = _exponents(first, second, self.bandwidth)
+        if self.name == "laplacian":
+            values = -np.sqrt(np.maximum(-2 * values, 0))
         # Denormal numbers would slow every product that follows.
-        return np.exp(np.maximum(values, -60.0, out=values), out=values)
+        return np.exp(np.clip(values, -60.0, 0.0, out=values), out=values)
 
 
 def typical_bandwidth(name: str, inputs: Floats) -> float:
@@ -49,11 +46,11 @@ def typical_bandwidth(name: str, inputs: Floats) -> float:
     return float(np.median(apart[apart > 0])) if apart.any() else 1.0
 
 
-def _squared_distances(first: Floats, second: Floats) -> Floats:
-    # Far from the origin, the expansion below would cancel away the distances.
+def _exponents(first: Floats, second: Floats, bandwidth: float) -> Floats:
+    """−r²/2σ² as one matrix product, so that the large result is written only once."""
+    # Far from the origin, the expansion would cancel away the distances.
     origin = second.mean(axis=0)
-    first, second = first - origin, second - origin
-    squared = first @ (-2 * second.T)
-    squared += np.einsum("ij,ij->i", first, first)[:, None]
-    squared += np.einsum("ij,ij->i", second, second)
-    return np.maximum(squared, 0, out=squared)
+    these, those = ((each - origin) / float(bandwidth) for each in (first, second))
+    own, theirs = (-np.einsum("ij,ij->i", each, each) / 2 for each in (these, those))
+    left = np.column_stack([these, own, np.ones_like(own)])
+    return np.asarray(left @ np.column_stack([those, np.ones_like(theirs), theirs]).T)

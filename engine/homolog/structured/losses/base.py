@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +36,7 @@ class Loss(ABC):
     key: str = "custom"
     title: str = "Custom"
     description: str = "A loss defined in Python."
+    formula: str = field(default="", compare=False)  # r is the distance, c the scale, p and q histograms
     parameter: Parameter | None = None
 
     @abstractmethod

@@ -74,22 +74,30 @@ def _chi_square(p: Floats, q: Floats) -> Floats:
 _BLUR = Parameter("blur", 0.08, 0.01, 1.0, "How far each point is spread, as a share of the object's size.")
 
 _NAMED = (
-    Hamming(key="hamming", title="Hamming", description="Every wrong link costs the same, however near."),
+    Hamming(
+        key="hamming",
+        formula="0 if right, else 1",
+        title="Hamming",
+        description="Every wrong link costs the same, however near.",
+    ),
     Radial(
         _squared,
         key="squared",
+        formula="r²",
         title="Squared",
         description="Far misses cost much more than near ones. Sensitive to wrong labels.",
     ),
     Radial(
         _absolute,
         key="absolute",
+        formula="r",
         title="Absolute",
         description="A miss costs in proportion to its distance.",
     ),
     Radial(
         _huber,
         key="huber",
+        formula="r²/2 up to c, then c (r − c/2)",
         title="Huber",
         description="Forgives near misses, then grows in proportion to the distance.",
         parameter=_scale(0.05),
@@ -97,6 +105,7 @@ _NAMED = (
     Radial(
         _cauchy,
         key="cauchy",
+        formula="c² log(1 + r²/c²)",
         title="Cauchy",
         description="Grows ever more slowly, so a few wrong labels do little harm.",
         parameter=_scale(0.05),
@@ -104,6 +113,7 @@ _NAMED = (
     Radial(
         _geman_mcclure,
         key="geman-mcclure",
+        formula="r² / (c² + r²)",
         title="Geman-McClure",
         description="Levels off: all far misses cost about the same.",
         parameter=_scale(0.1),
@@ -111,6 +121,7 @@ _NAMED = (
     Radial(
         _fair,
         key="fair",
+        formula="c r − c² log(1 + r/c)",
         title="Fair",
         description="Bends gently from squared for near misses to absolute for far ones.",
         parameter=_scale(0.05),
@@ -118,6 +129,7 @@ _NAMED = (
     Radial(
         _l2_l1,
         key="l2-l1",
+        formula="√(1 + r²/c²) − 1",
         title="L2-L1",
         description="Like Huber, with a smooth bend between near and far misses.",
         parameter=_scale(0.05),
@@ -125,12 +137,14 @@ _NAMED = (
     Radial(
         _gaussian,
         key="gaussian",
+        formula="1 − exp(−r² / 2c²)",
         title="Gaussian",
         description="Near misses are cheap; beyond the scale, all cost the same.",
         parameter=_scale(0.1),
     ),
     Diffusion(
         key="diffusion",
+        formula="1 − kₜ(y, y′)",
         title="Diffusion",
         description="Measures a miss along chains of neighbouring points, not straight across.",
         parameter=Parameter("time", 0.2, 0.01, 5.0, "Longer times forgive misses over more neighbours."),
@@ -138,6 +152,7 @@ _NAMED = (
     Histogram(
         _hellinger,
         key="hellinger",
+        formula="Σ |√p − √q|",
         title="Hellinger",
         description="Blurs each point over its neighbours and charges for what does not overlap.",
         parameter=_BLUR,
@@ -145,6 +160,7 @@ _NAMED = (
     Histogram(
         _squared_hellinger,
         key="squared-hellinger",
+        formula="Σ (√p − √q)² / √2",
         title="Squared Hellinger",
         description="Like Hellinger, but gentler on points that overlap well.",
         parameter=_BLUR,
@@ -152,6 +168,7 @@ _NAMED = (
     Histogram(
         _chi_square,
         key="chi-square",
+        formula="Σ (p − q)² / (p + q)",
         title="Chi-square",
         description="Compares blurred points, weighing each difference against its size.",
         parameter=_BLUR,
@@ -159,7 +176,12 @@ _NAMED = (
 )
 
 LOSSES: Mapping[str, Loss] = MappingProxyType({loss.key: loss for loss in _NAMED})
-HINGE: Loss = Hinge(key="hinge", title="Hinge", description="Free once the sign is right by a margin of 1.")
+HINGE: Loss = Hinge(
+    key="hinge",
+    formula="max(0, 1 − y·y′)",
+    title="Hinge",
+    description="Free once the sign is right by a margin of 1.",
+)
 
 
 def as_loss(loss: str | Loss) -> Loss:

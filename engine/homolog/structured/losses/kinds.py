@@ -110,6 +110,7 @@ class TableLoss(Loss):
     prices: Mapping[tuple[str, str], float] = field(default_factory=dict, hash=False)
     key: str = field(default="table", kw_only=True)
     title: str = field(default="Table", kw_only=True)
+    formula: str = field(default="your price for the mix-up, else 1", kw_only=True, compare=False)
     description: str = field(
         default="You set what each mix-up costs, such as less for left and right paws.", kw_only=True
     )

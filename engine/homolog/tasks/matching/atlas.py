@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from homolog.arrays import Complex, Floats, Ints
+from homolog.arrays import Bools, Complex, Floats, Ints
 from homolog.geometry.fits import Mirror, Similarity, fit_similarity
 from homolog.geometry.positions import mean_of_known
 from homolog.geometry.procrustes import superimpose
@@ -25,9 +25,12 @@ from homolog.tasks.matching.evidence import (
     named,
     naming_priors,
 )
+from homolog.tasks.matching.examples import StageExample, Truth
 from homolog.tasks.matching.exemplars import Exemplars
-from homolog.tasks.matching.search import Guide, LabelledSearch, Search, fit_guide, turn_on_side
+from homolog.tasks.matching.search import Guide, Search, turn_on_side
 from homolog.tasks.matching.shape import Shape
+from homolog.tasks.matching.soft import fit_weights
+from homolog.tasks.matching.stages import LabelledSearch, fit_stages
 
 MOST_NAMES = 200
 _MOST_SUPPORT = 900
@@ -189,6 +192,15 @@ def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[No
     ]
 
 
+def _likeliest(
+    examples: Sequence[StageExample], prior: Floats, subsets: Bools
+) -> Generator[None, None, Sequence[Floats]]:
+    """Names are evidence for either learner, and should be probabilities, so likelihood fits them."""
+    yield
+    features, partners = [each.features for each in examples], [each.truth.partner for each in examples]
+    return list(fit_weights(features, partners, prior, _STIFFNESS, subsets))
+
+
 def fit_atlas(
     specimens: Sequence[Specimen], wanted: Sequence[Specimen]
 ) -> Generator[None, None, tuple[Atlas, list[Floats]] | None]:
@@ -206,9 +218,10 @@ def fit_atlas(
     for each in evenly(posed, _MOST_SEARCHES):
         yield
         search = Search(_Naming(atlases[each.specimen.fold], each.specimen.cloud), atlases[0].guide.names)
-        labelled.append(LabelledSearch(search, each.partner, each.turn, each.side, each.specimen.fold))
+        truth = Truth.priced(each.partner, 1 - np.eye(len(each.cloud)))
+        labelled.append(LabelledSearch(search, truth, each.turn, each.side, each.specimen.fold))
     subsets = np.array([[example.subset != fold for example in labelled] for fold in range(folds + 1)])
-    guides = yield from fit_guide(labelled, atlases[0].guide, _STIFFNESS, subsets)
+    guides = yield from fit_stages(labelled, atlases[0].guide, subsets, _likeliest)
     atlases = [replace(atlas, guide=guide) for atlas, guide in zip(atlases, guides, strict=True)]
     known = {example.search.problem.cloud: _beliefs(example.search) for example in labelled}
     for specimen in wanted:

@@ -1,4 +1,4 @@
-"""A labelled pair as the learners see it."""
+"""Labelled pairs as the learners see them, and what a learner offers."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
@@ -7,56 +7,58 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.tasks.matching.scorers import Candidates, RidgeScorer, Scorer
+from homolog.tasks.matching.scorers import Candidates, Scorer
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
-    candidates: Candidates
+class Truth:
+    """A pair's right links, and what the chosen loss charges for any other."""
+
     partner: Ints
     prices: Floats  # (n, m) loss of each link: 0 if right, and 1 where the point has no partner
 
     @classmethod
-    def priced(cls, candidates: Candidates, partner: Ints, table: Floats) -> "Example":
+    def priced(cls, partner: Ints, table: Floats) -> "Truth":
         """`table` is the loss's prices among B's points."""
-        return cls(candidates, partner, np.where(partner[:, None] >= 0, table[partner], 1.0))
+        return cls(partner, np.where(partner[:, None] >= 0, table[partner], 1.0))
+
+    def __getitem__(self, rows: Ints) -> "Truth":
+        return Truth(self.partner[rows], self.prices[rows])
 
     def distortion(self, answer: Ints) -> float:
         """The mean loss over A's points. Missing a partner costs 1."""
-        return float(
-            np.mean(np.where(answer >= 0, self.prices[np.arange(len(answer)), answer], self.partner >= 0))
-        )
+        chosen = self.prices[np.arange(len(answer)), answer]
+        return float(np.where(answer >= 0, chosen, self.partner >= 0).sum()) / len(answer)
 
-    def shortlist_prices(self) -> Floats:
-        """Kernel ridge's targets.
 
-        Under a loss that finds near misses almost free, a full price for linking a point that has no
-        partner would drown all else in the regression. So it costs a few usual mistakes at most.
-        """
-        prices = np.take_along_axis(self.prices[None], self.candidates.shortlist, axis=2)
-        mistakes = prices[:, self.partner >= 0][prices[:, self.partner >= 0] > 0]
-        if len(mistakes):
-            prices[:, self.partner < 0] = min(4 * mistakes.mean(), 1.0)
-        return prices
+class StageExample(NamedTuple):
+    """A pair in the middle of its search, under the pose that is nearest the true one."""
 
-    def held_out_loss(self, scorer: Scorer, answer: Ints) -> float:
-        """The distortion. Kernel ridge adds two tie-breakers.
+    features: Floats  # (F, n, m)
+    truth: Truth
 
-        Its squared error tells λ apart where all is right, and a little of the share of wrong answers does
-        so where the loss finds near misses almost free.
-        """
-        if isinstance(scorer, RidgeScorer):
-            misfit = np.mean((scorer.expected_loss(self.candidates) - self.shortlist_prices()) ** 2)
-            return self.distortion(answer) + float(misfit + 0.1 * np.mean(answer != self.partner))
-        return self.distortion(answer)
+
+class Example(NamedTuple):
+    """A pair whose search has ended."""
+
+    candidates: Candidates
+    truth: Truth
 
 
 class Step(NamedTuple):
     scorer: Scorer
     objective: float
+    regularisation: float
 
 
 class Learner(Protocol):
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def measure(self) -> str:
+        """What `held_out_loss` is, in words."""
+
     @property
     def options(self) -> Sequence[float]:
         """Values of the learner's one setting, for validation to choose among."""
@@ -65,5 +67,14 @@ class Learner(Protocol):
     def stops_early(self) -> bool:
         """Whether validation also chooses the step; otherwise the last step is the best."""
 
+    def fit_stage(self, examples: Sequence[StageExample], prior: Floats) -> Generator[None, None, Floats]:
+        """The weights for one stage of the search. They and the untrained `prior` are in log odds."""
+
     def steps(self, examples: Sequence[Example], option: float) -> Generator[Step | None, None, None]:
-        """Learn, with None between the steps as a chance to stop."""
+        """Learn the final score of links and poses, with None between the steps as a chance to stop."""
+
+    def strength(self, examples: Sequence[Example], option: float, step: Step) -> float:
+        """The λ that a step of a fit to fewer examples stands for in a fit to these."""
+
+    def held_out_loss(self, example: Example, scorer: Scorer, answer: Ints) -> float:
+        """What validation minimises."""

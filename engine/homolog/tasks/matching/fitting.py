@@ -1,4 +1,4 @@
-"""The stages that turn described pairs into a matcher."""
+"""The parts of fitting a matcher: the evidence, the search, the final score and the confidence."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
@@ -6,94 +6,25 @@ from itertools import compress
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
+from homolog.arrays import Bools, Floats, Ints
 from homolog.geometry.fits import Mirror, fit_similarity
+from homolog.geometry.positions import as_points
+from homolog.learning.progress import finish
 from homolog.project import Pair
 from homolog.settings import Settings
-from homolog.tasks.matching.atlas import Atlas, fit_atlas
+from homolog.tasks.matching.atlas import fit_atlas
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.dataset import Dataset
-from homolog.tasks.matching.examples import Example, Learner, Step
+from homolog.tasks.matching.examples import Example, Learner, StageExample, Step, Truth
 from homolog.tasks.matching.links import Linking, untrained_guide
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.measures import link_counts
 from homolog.tasks.matching.ridge_learner import RidgeLearner
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
-from homolog.tasks.matching.search import LabelledSearch, Search, fit_guide, turn_on_side
+from homolog.tasks.matching.search import Search, turn_on_side
 from homolog.tasks.matching.ssvm_learner import SsvmLearner
-
-_STIFFNESS = 1.0  # of the pull towards the untrained weights
-
-
-@dataclass(frozen=True, eq=False)
-class Prepared:
-    """All that comes before the learner. `matcher` scores links by its guide until the learner has run."""
-
-    matcher: Matcher
-    learner: Learner
-    examples: Sequence[Example]  # one for each of the folds' pairs
-
-
-def fit_names(dataset: Dataset) -> Generator[None, None, tuple[Atlas | None, dict[Cloud, Floats]]]:
-    wanted = [specimen for pair in dataset.splits.pairs for specimen in dataset.ends(pair)]
-    fitted = yield from fit_atlas(list(dataset.specimens.values()), wanted)
-    if fitted is None:
-        return None, {}
-    return fitted[0], {specimen.cloud: beliefs for specimen, beliefs in zip(wanted, fitted[1], strict=True)}
-
-
-def prepare(
-    dataset: Dataset, settings: Settings, atlas: Atlas | None, names: dict[Cloud, Floats]
-) -> Generator[None, None, Prepared]:
-    """Learn to search the poses, and leave every training pair searched."""
-    folds, labelled, loss = dataset.splits, [], settings.chosen_loss()
-    prior = untrained_guide(names=atlas is not None, tokens=dataset.describer.views > 0)
-    for pair, held_out in zip(folds.pairs, folds.held_out, strict=True):
-        yield
-        (a, b), partner = (specimen.cloud for specimen in dataset.ends(pair)), dataset.truth(pair)
-        linked = partner >= 0
-        mirror: Mirror = "if better" if settings.mirror else "never"
-        fit = fit_similarity(a.points[linked], b.points[partner[linked]], mirror=mirror)
-        turn, side = complex(turn_on_side(fit)), int(fit.mirrored)
-        search = Search(Linking(a, b, None if atlas is None else (names[a], names[b])), prior.names)
-        labelled.append(LabelledSearch(search, partner, turn, side, held_out))
-    guides = yield from fit_guide(labelled, prior, _STIFFNESS, folds.subsets)
-
-    examples = []
-    for pair, example in zip(folds.pairs, labelled, strict=True):
-        yield
-        target = dataset.specimen(pair.b)
-        table = loss.table(target.cloud.points.view(float).reshape(-1, 2), target.names)
-        examples.append(
-            Example.priced(
-                Candidates(example.search, guides[example.subset].weights[-1]), example.partner, table
-            )
-        )
-    learner: Learner = SsvmLearner(prior.weights[-1], settings.chosen_objective(), settings.seed)
-    if settings.method == "krr":
-        learner = RidgeLearner(settings.kernel, settings.regularisation, settings.seed)
-    scorer = LinearScorer(np.append(guides[0].weights[-1], 1.0))
-    confidence = Confidence.uncalibrated(len(scorer.weights), settings.seed)
-    return Prepared(Matcher(dataset.describer, atlas, guides[0], scorer, confidence), learner, examples)
-
-
-def search_pairs(
-    dataset: Dataset, pairs: Sequence[Pair], matcher: Matcher
-) -> Generator[None, None, list[Candidates]]:
-    names: dict[Cloud, Floats] = {}
-    found = []
-    for pair in pairs:
-        yield
-        a, b = (specimen.cloud for specimen in dataset.ends(pair))
-        if matcher.atlas is not None:
-            names |= {cloud: matcher.atlas.name(cloud) for cloud in (a, b) if cloud not in names}
-        found.append(matcher.candidates(a, b, (names[a], names[b]) if names else None))
-    return found
-
-
-def count_links(scorer: Scorer, searched: Sequence[Candidates], truths: Sequence[Ints]) -> list[Ints]:
-    return [link_counts(scorer.decode(each)[0], truth) for each, truth in zip(searched, truths, strict=True)]
+from homolog.tasks.matching.stages import LabelledSearch, fit_stages, usual_rotations
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,44 +32,139 @@ class Trial:
     """One step of one option, judged on the held-out pairs."""
 
     loss: float
+    regularisation: float
     counts: list[Ints]  # for each held-out pair, in order
     scorers: list[Scorer]  # the scorer that had not seen each of them
 
 
-def validate(prepared: Prepared, dataset: Dataset, option: float) -> Generator[None, None, list[Trial]]:
-    """Learn twice, each time without half of the folds, and judge every step on those."""
-    held_out = np.array(dataset.splits.held_out)
-    used = np.unique(held_out[held_out > 0])
-    paths: dict[int, list[Step]] = {}
-    for half in (used[::2], used[1::2]):
-        seen = dataset.splits.subsets[half].all(axis=0)
-        path = []
-        for step in prepared.learner.steps(list(compress(prepared.examples, seen)), option):
+class Fitting:
+    """A matcher in the making. Its methods are called in the order in which they stand."""
+
+    def __init__(self, dataset: Dataset, settings: Settings) -> None:
+        self.dataset, self.settings, self.splits = dataset, settings, dataset.splits.halved()
+        self.matcher = Matcher.untrained(dataset.describer)
+        self.examples: list[Example] = []  # one for each training pair
+        self._labelled: list[LabelledSearch] = []
+        self._names: dict[Cloud, Floats] = {}  # of a training image, by an atlas that did not see it
+        self._named: dict[Cloud, Floats] = {}  # of a test image
+
+    @property
+    def learner(self) -> Learner:
+        settings, strength = self.settings, self.settings.regularisation
+        if settings.method == "krr":
+            return RidgeLearner(settings.kernel, strength, settings.seed)
+        prior = untrained_guide(names=self.matcher.atlas is not None, tokens=self.dataset.describer.views > 0)
+        chosen = None if isinstance(strength, str) else strength
+        return SsvmLearner(prior.weights[-1], settings.chosen_objective(), settings.seed, chosen)
+
+    def prepare_evidence(self) -> Generator[None, None, None]:
+        """Learn the names and the usual rotations. Every weight of a link stays untrained."""
+        dataset, atlas = self.dataset, None
+        wanted = [specimen for pair in self.splits.pairs for specimen in dataset.ends(pair)]
+        if fitted := (yield from fit_atlas(list(dataset.specimens.values()), wanted)):
+            atlas, self._names = fitted[0], dict(zip((each.cloud for each in wanted), fitted[1], strict=True))
+        prior = untrained_guide(names=atlas is not None, tokens=dataset.describer.views > 0)
+        for pair, fold in zip(self.splits.pairs, self.splits.held_out, strict=True):
             yield
-            if step is not None:
-                path.append(step)
-        paths |= dict.fromkeys(np.flatnonzero(np.isin(held_out, half)).tolist(), path)
-    judged = [(prepared.examples[index], paths[index]) for index in sorted(paths)]
-    trials = []
-    for number in range(max(len(path) for _, path in judged)):
-        yield
-        scorers = [path[min(number, len(path) - 1)].scorer for _, path in judged]
-        losses, counts = [], []
-        for (example, _), scorer in zip(judged, scorers, strict=True):
-            answer = scorer.decode(example.candidates)[0]
-            losses.append(example.held_out_loss(scorer, answer))
-            counts.append(link_counts(answer, example.partner))
-        trials.append(Trial(float(np.mean(losses)), counts, scorers))
-    return trials
+            self._labelled.append(self._start(pair, prior.names, fold))
+        guide = usual_rotations(self._labelled, prior, self.splits.subsets[:1])[0]
+        scorer = LinearScorer(np.append(prior.weights[-1], 1.0))
+        confidence = Confidence.uncalibrated(len(scorer.weights), self.settings.seed)
+        self.matcher = Matcher(dataset.describer, atlas, guide, scorer, confidence)
+
+    def search_unfitted(self) -> Generator[None, None, list[Candidates]]:
+        """The held-out pairs, or all if there are none, by evidence that did not see them."""
+        guides, found = usual_rotations(self._labelled, self.matcher.guide, self.splits.subsets), []
+        for each in [each for each in self._labelled if each.subset] or self._labelled:
+            yield
+            guide = guides[each.subset]
+            found.append(Candidates(finish(each.search.copy().steps(guide)), guide.weights[-1]))
+        return found
+
+    def fit_search(self) -> Generator[None, None, None]:
+        """The learner fits each stage, which leaves every training pair searched."""
+        learner = self.learner
+
+        def fit(
+            examples: Sequence[StageExample], prior: Floats, subsets: Bools
+        ) -> Generator[None, None, Sequence[Floats]]:
+            fitted = []
+            for subset in subsets:
+                seen = list(compress(examples, subset))
+                fitted.append((yield from learner.fit_stage(seen, prior)) if seen else prior)
+            return fitted
+
+        guides = yield from fit_stages(self._labelled, self.matcher.guide, self.splits.subsets, fit)
+        self.matcher = replace(self.matcher, guide=guides[0])
+        self.examples = [
+            Example(Candidates(each.search, guides[each.subset].weights[-1]), each.truth)
+            for each in self._labelled
+        ]
+
+    @property
+    def held_out(self) -> list[Example]:
+        return list(compress(self.examples, self.splits.held_out))
+
+    def validate(self, option: float) -> Generator[None, None, list[Trial]]:
+        """Fit the final score without each half of the folds, and judge every step on that half."""
+        learner = self.learner
+        paths: list[list[Step]] = []
+        for subset in self.splits.subsets[1:]:
+            paths.append([])
+            for step in learner.steps(list(compress(self.examples, subset)), option):
+                yield
+                paths[-1] += [step] if step else []
+        trials = []
+        for number in range(max(map(len, paths))):
+            yield
+            steps = [path[min(number, len(path) - 1)] for path in paths]
+            scorers = [steps[half - 1].scorer for half in self.splits.held_out if half]
+            losses, counts = [], []
+            for example, scorer in zip(self.held_out, scorers, strict=True):
+                answer = scorer.decode(example.candidates)[0]
+                losses.append(learner.held_out_loss(example, scorer, answer))
+                counts.append(link_counts(answer, example.truth.partner))
+            trials.append(
+                Trial(
+                    float(np.mean(losses)), learner.strength(self.examples, option, steps[0]), counts, scorers
+                )
+            )
+        return trials
+
+    def calibrate(self, trial: Trial) -> Generator[None, None, None]:
+        """Fit the confidence to the held-out answers."""
+        confidence, signals, right = self.matcher.confidence, [], []
+        for (candidates, truth), scorer in zip(self.held_out, trial.scorers, strict=True):
+            yield
+            answer = scorer.decode(candidates)[0]
+            signals.append(confidence.signals(candidates, scorer, answer))
+            right.append(answer == truth.partner)
+        self.matcher = replace(self.matcher, confidence=confidence.calibrated(signals, right))
+
+    def search_test_pairs(self) -> Generator[None, None, list[Candidates]]:
+        found, atlas = [], self.matcher.atlas
+        for pair in self.dataset.test:
+            yield
+            a, b = (specimen.cloud for specimen in self.dataset.ends(pair))
+            names = None if atlas is None else (self._test_names(a), self._test_names(b))
+            found.append(self.matcher.candidates(a, b, names))
+        return found
+
+    def _test_names(self, cloud: Cloud) -> Floats:
+        assert self.matcher.atlas is not None
+        if cloud not in self._named:
+            self._named[cloud] = self.matcher.atlas.name(cloud)
+        return self._named[cloud]
+
+    def _start(self, pair: Pair, evidence: tuple[str, ...], fold: int) -> LabelledSearch:
+        (source, target), partner = self.dataset.ends(pair), self.dataset.truth(pair)
+        a, b, linked = source.cloud, target.cloud, partner >= 0
+        mirror: Mirror = "if better" if self.settings.mirror else "never"
+        fit = fit_similarity(a.points[linked], b.points[partner[linked]], mirror=mirror)
+        search = Search(Linking(a, b, (self._names[a], self._names[b]) if self._names else None), evidence)
+        truth = Truth.priced(partner, self.settings.chosen_loss().table(as_points(b.points), target.names))
+        return LabelledSearch(search, truth, complex(turn_on_side(fit)), int(fit.mirrored), fold)
 
 
-def calibrate(prepared: Prepared, dataset: Dataset, trial: Trial) -> Generator[None, None, Matcher]:
-    """The matcher with its confidence fitted to the held-out answers."""
-    examples = [each for each, fold in zip(prepared.examples, dataset.splits.held_out, strict=True) if fold]
-    confidence, signals, right = prepared.matcher.confidence, [], []
-    for example, scorer in zip(examples, trial.scorers, strict=True):
-        yield
-        answer = scorer.decode(example.candidates)[0]
-        signals.append(confidence.signals(example.candidates, scorer, answer))
-        right.append(answer == example.partner)
-    return replace(prepared.matcher, confidence=confidence.calibrated(signals, right))
+def count_links(scorer: Scorer, searched: Sequence[Candidates], truths: Sequence[Ints]) -> list[Ints]:
+    return [link_counts(scorer.decode(each)[0], truth) for each, truth in zip(searched, truths, strict=True)]

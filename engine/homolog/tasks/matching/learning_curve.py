@@ -3,10 +3,10 @@
 from collections.abc import Generator
 from dataclasses import replace
 
+from homolog.learning.progress import yielding
 from homolog.project import Project
-from homolog.settings import Settings
-from homolog.tasks.matching.dataset import Dataset, describe_selection
-from homolog.tasks.matching.fitting import count_links, fit_names, prepare, search_pairs
+from homolog.tasks.matching.dataset import describe_selection
+from homolog.tasks.matching.fitting import Fitting, count_links
 from homolog.tasks.matching.measures import f1
 from homolog.tasks.matching.records import Recorder
 from homolog.tasks.matching.selection import Selection
@@ -16,11 +16,11 @@ _RISING = 1.0  # points gained over the last stretch
 
 
 def plot_learning_curve(
-    project: Project, dataset: Dataset, settings: Settings, recorder: Recorder
+    project: Project, fitting: Fitting, option: float, recorder: Recorder
 ) -> Generator[float | None, None, None]:
     """Plot accuracy on unseen pairs against the number of training images, and say what it means."""
-    folds, selection = dataset.splits, dataset.selection
-    test = dataset.test
+    dataset = fitting.dataset
+    folds, selection, test = dataset.splits, dataset.selection, dataset.test
     if not test and folds.by_image:
         test = tuple(
             pair
@@ -40,13 +40,15 @@ def plot_learning_curve(
             test=test,
             instances=tuple(each for each in selection.instances if each.image in few),
         )
-        for _ in _measure(project, smaller, settings, recorder, count):
-            yield None
-    curve, matcher, report = (
-        recorder.latest.curves.get("learning", ()),
-        recorder.latest.matcher,
-        recorder.latest.report,
-    )
+        accuracy: float | None
+        if count == len(images) and dataset.test:
+            accuracy = recorder.latest.curves["test"][-1][1]
+        else:
+            accuracy = yield from yielding(None, _measure(project, smaller, fitting, option, recorder))
+        if accuracy is not None:
+            recorder.plot("learning", count, accuracy)
+    matcher, report = recorder.latest.matcher, recorder.latest.report
+    curve = recorder.latest.curves.get("learning", ())
     if len(curve) >= 2 and matcher and report:
         rising = curve[-1][1] - curve[-2][1] > _RISING
         advice = (
@@ -58,19 +60,21 @@ def plot_learning_curve(
 
 
 def _measure(
-    project: Project, selection: Selection, settings: Settings, recorder: Recorder, images: int
-) -> Generator[object, None, None]:
-    dataset = yield from describe_selection(project, selection, settings, {})
+    project: Project, selection: Selection, whole: Fitting, option: float, recorder: Recorder
+) -> Generator[object, None, float | None]:
+    """F1 on the selection's test pairs, with the settings that validation chose for the whole run."""
+    dataset = yield from describe_selection(project, selection, whole.settings, {})
     if dataset is None:
-        return
-    prepared = yield from prepare(dataset, settings, *(yield from fit_names(dataset)))
-    scorer = prepared.matcher.scorer
-    for step in prepared.learner.steps(prepared.examples, prepared.learner.options[0]):
-        scorer = step.scorer if step else scorer
+        return None
+    fitting = Fitting(dataset, whole.settings)
+    yield from fitting.prepare_evidence()
+    yield from fitting.fit_search()
+    scorer, learner = fitting.matcher.scorer, fitting.learner
+    chosen = recorder.latest.report and recorder.latest.report.regularisation
+    for step in learner.steps(fitting.examples, option):
         yield None
-    searched = yield from search_pairs(dataset, dataset.test, prepared.matcher)
-    recorder.plot(
-        "learning",
-        images,
-        f1(count_links(scorer, searched, [dataset.truth(pair) for pair in dataset.test])),
-    )
+        scorer = step.scorer if step else scorer
+        if step and learner.stops_early and step.regularisation == chosen:
+            break
+    searched = yield from fitting.search_test_pairs()
+    return f1(count_links(scorer, searched, [dataset.truth(pair) for pair in dataset.test]))

@@ -12,7 +12,7 @@ from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.links import Linking, untrained_guide
-from homolog.tasks.matching.matches import Matches, fitted_pose
+from homolog.tasks.matching.matches import Matches, fitted_pose, runners_up
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
 from homolog.tasks.matching.search import ROTATIONS, Guide, Search, link_scores
 from homolog.tasks.matching.soft import soft_assign
@@ -31,6 +31,13 @@ class Matcher:
         guide = untrained_guide(names=False, tokens=describer.views > 0)
         scorer = LinearScorer(np.append(guide.weights[-1], 1.0))
         return cls(describer, None, guide, scorer, Confidence.uncalibrated(len(scorer.weights), seed=0))
+
+    def named_weights(self) -> tuple[tuple[str, float], ...]:
+        """The final score's weights. Kernel ridge corrects its last stage, so it gives that stage's."""
+        linear = isinstance(self.scorer, LinearScorer)
+        weights = self.scorer.weights if isinstance(self.scorer, LinearScorer) else self.guide.weights[-1]
+        names = ("any link", *self.guide.names[1:], *["usual rotation"] * linear)
+        return tuple((name.capitalize(), float(weight)) for name, weight in zip(names, weights, strict=True))
 
     def candidates(self, a: Cloud, b: Cloud, names: tuple[Floats, Floats] | None = None) -> Candidates:
         """`names` spares naming the points again, where the caller has done it."""
@@ -72,7 +79,7 @@ class Matcher:
             partner,
             confidence,
             *fitted_pose(points_a, points_b, partner, confidence, turn, mirrored),
-            candidates.beliefs.sum(axis=0),
+            runners_up(candidates.beliefs.sum(axis=0), partner, confidence),
             *_angle_scores(fit_by_angle[int(mirrored)], mirrored),
         ).unsorted(order_a, order_b)
 

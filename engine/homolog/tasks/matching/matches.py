@@ -27,7 +27,7 @@ class Matches:
     scale: float
     mirrored: bool
     transform: Floats = field(repr=False)  # (2, 3), from A's pixels to B's
-    probabilities: Floats = field(repr=False)  # (n, m), uncalibrated; they rank the runners-up
+    probabilities: Floats = field(repr=False)  # (n, m) of each link; see `runners_up`
     angles: Floats = field(repr=False)  # degrees, rising
     angle_scores: Floats = field(repr=False)  # how well the pair fits at each angle; higher is better
 
@@ -47,6 +47,21 @@ class Matches:
             confidence=self.confidence[back_a],
             probabilities=self.probabilities[np.ix_(back_a, back_b)],
         )
+
+
+def runners_up(beliefs: Floats, partner: Ints, confidence: Floats) -> Floats:
+    """(n, m) chances that agree with the confidence.
+
+    The chosen link has its confidence. The other answers, "none" among them, share the rest by their
+    beliefs, but none is rated above the chosen answer: doubt about that is no reason to trust another.
+    """
+    rows = np.arange(len(partner))
+    chances = np.column_stack([beliefs, np.maximum(1 - beliefs.sum(axis=1), 0)]) + 1e-12
+    chances[rows, partner] = 0
+    chances *= ((1 - confidence) / chances.sum(axis=1))[:, None]
+    chances = np.minimum(chances, confidence[:, None])
+    chances[rows, partner] = confidence
+    return chances[:, :-1]
 
 
 def fitted_pose(

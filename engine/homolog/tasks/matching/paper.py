@@ -33,7 +33,7 @@ from homolog.structured.ssvm import (
     sample_matchings,
 )
 from homolog.tasks.matching.cloud import canonical_order
-from homolog.tasks.matching.matches import Matches, fitted_pose
+from homolog.tasks.matching.matches import Matches, fitted_pose, runners_up
 
 FEATURES = 129
 SIFT_SCALE = 5.0
@@ -158,6 +158,7 @@ class PaperMatcher:
         drawn = self._perturbed(frames, TRANSFORMS[np.argsort(-totals)[:3]])
         confidence = (np.sum(drawn == partner, axis=0) + 0.5) / (PERTURBATIONS + 1)
         shares = np.mean(drawn[:, :, None] == np.arange(len(points_b)), axis=0)
+        shares = runners_up(shares, partner, confidence)
         pose = fitted_pose(points_a, points_b, partner, confidence, 1, False)
         return Matches(partner, confidence, *pose, shares, *_best_by_angle(totals)).unsorted(order_a, order_b)
 

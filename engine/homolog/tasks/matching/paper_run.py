@@ -11,7 +11,7 @@ from homolog.settings import Settings
 from homolog.tasks.matching.dataset import MOST_PAIRS
 from homolog.tasks.matching.measures import f1, link_counts
 from homolog.tasks.matching.paper import Frames, PaperMatcher, Side, describe, fit_paper_matcher
-from homolog.tasks.matching.records import Recorder
+from homolog.tasks.matching.records import MatchingStep, Recorder
 from homolog.tasks.matching.verdict import Judge, judging_pairs
 
 _STEPS_BETWEEN_MODELS = 5
@@ -55,7 +55,8 @@ def fit_paper_preset(
             counts = yield from count(dataset.splits.pairs, step.weights)
             judged = (yield from count(judging_pairs(dataset), step.weights)) if dataset.test else counts
             report = judge.report(f1(counts), judged)
-            recorder.plot_step(step.step, step.objective, report)
-            recorder.publish(PaperMatcher(step.weights), report)
+            reached = MatchingStep("Latent SSVM, as published", PaperMatcher(step.weights))
+            recorder.add_step(reached, report, train=report.train, objective=step.objective)
+            recorder.publish(reached.matcher, report)
         yield
-    recorder.publish(matcher, replace(report, bound=bound.sentence))
+    recorder.publish(matcher, replace(report, bound=bound.sentence, regularisation=1 / len(pairs)))

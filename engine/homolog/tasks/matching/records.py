@@ -1,8 +1,10 @@
 """What a run that learns to match tells about itself."""
 
+import json
 from collections.abc import Generator, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any, TypeVar
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
 
 from homolog.learning.progress import between, forward
 from homolog.project import Curves
@@ -18,30 +20,48 @@ class MatchingReport:
 
     train: float
     test: float | None  # None where there was no pair to spare
-    baseline: float  # of the untrained model, on the same pairs as `test`, or else as `train`
+    baseline: float  # on the same pairs as `test`, or else as `train`
     better: bool  # whether the model beats the baseline by more than chance would
     verdict: str
     judged_on: str  # which pairs `test` and `baseline` were measured on, as a sentence
     bound: str = ""  # the SSVM's PAC-Bayes bound, as a sentence
     skipped: tuple[str, ...] = ()  # each image or pair that could not be used, and why
     notes: tuple[str, ...] = ()
+    baseline_name: str = "Untrained search"  # or "Position alone", whichever did better
+    test_name: str = "Test"  # "Validation" where the same pairs chose λ
+    phases: tuple[tuple[str, int, int], ...] = ()  # each one's name, first step and last step
+    weights: tuple[tuple[str, float], ...] = ()  # of each kind of evidence for a link
+    regularisation: float | None = None  # λ of the final score
+    lambda_measure: str = ""  # what the curve "lambda_path" plots
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"skipped": list(self.skipped), "notes": list(self.notes)}
+        return dict(json.loads(json.dumps(asdict(self))))
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "MatchingReport":
         known = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
         known.update({name: tuple(stored.get(name, ())) for name in ("skipped", "notes")})
+        known.update({name: tuple(map(tuple, stored.get(name, ()))) for name in ("phases", "weights")})
         return cls(**known)
+
+
+class MatchingStep(NamedTuple):
+    phase: str
+    matcher: Matcher | PaperMatcher
 
 
 @dataclass(frozen=True, eq=False)
 class MatchingProgress:
-    """Everything so far, so a consumer may skip records. `matcher` is a new object when it has changed.
+    """Everything so far, so a consumer may skip records. `matcher` is the one to keep if the run stops now.
 
-    Curves against the step: "objective", and "train", "test" and "baseline" in %. Kernel ridge adds
-    "lambda_path", held-out loss against log10 λ, and "learning", held-out % against labelled images.
+    Curves against the index into `steps`:
+        test       F1 of that step's matcher on the pairs that `report.judged_on` names
+        train      its F1 on the training pairs, from the step at which they have been searched
+        baseline   level, at `report.baseline`
+        objective  what the learner minimises while it fits the final score
+    And two others:
+        lambda_path  `report.lambda_measure` against log10 λ
+        learning     F1 on unseen pairs against the number of labelled images
     """
 
     stage: str = ""
@@ -49,6 +69,7 @@ class MatchingProgress:
     curves: Curves = field(default_factory=dict)
     matcher: Matcher | PaperMatcher | None = None
     report: MatchingReport | None = None
+    steps: tuple[MatchingStep, ...] = ()
 
 
 class Recorder:
@@ -65,14 +86,20 @@ class Recorder:
         self.latest = replace(self.latest, curves={**self.latest.curves, curve: drawn})
 
     def publish(self, matcher: Matcher | PaperMatcher, report: MatchingReport) -> None:
-        self.latest = replace(self.latest, matcher=matcher, report=report)
+        phases = []
+        for phase, group in groupby(enumerate(self.latest.steps), key=lambda each: each[1].phase):
+            numbers = [number for number, _ in group]
+            phases.append((phase, numbers[0], numbers[-1]))
+        self.latest = replace(self.latest, matcher=matcher, report=replace(report, phases=tuple(phases)))
 
-    def plot_step(self, step: int, objective: float, report: MatchingReport) -> None:
-        self.plot("objective", step, objective)
-        self.plot("train", step, report.train)
-        if report.test is not None:
-            self.plot("test", step, report.test)
-        self.draw("baseline", [(0, report.baseline), (step, report.baseline)])
+    def add_step(self, step: MatchingStep, report: MatchingReport, **figures: float) -> None:
+        """Plot the step's test figure, and any others under their curves' names."""
+        number = len(self.latest.steps)
+        self.latest = replace(self.latest, steps=(*self.latest.steps, step))
+        for curve, value in (figures | {"test": report.test}).items():
+            if value is not None:
+                self.plot(curve, number, value)
+        self.draw("baseline", [(x, report.baseline) for x in sorted({0, number})])
 
     def during(
         self, stage: str, end: float, steps: Generator[float | None, None, Result], usual_steps: int = 30

@@ -1,4 +1,4 @@
-"""A run that learns to match, from start to end."""
+"""A run that learns to match, from start to end. Each thing that is learned is a phase of its own."""
 
 import math
 from collections.abc import Generator, Iterator, Sequence
@@ -7,25 +7,17 @@ from dataclasses import replace
 from homolog.arrays import Ints
 from homolog.project import Project
 from homolog.settings import Settings
+from homolog.tasks.matching.baseline import Baseline
 from homolog.tasks.matching.dataset import Dataset, gather
-from homolog.tasks.matching.fitting import (
-    Prepared,
-    Trial,
-    calibrate,
-    count_links,
-    fit_names,
-    prepare,
-    search_pairs,
-    validate,
-)
+from homolog.tasks.matching.fitting import Fitting, Trial, count_links
 from homolog.tasks.matching.learning_curve import plot_learning_curve
 from homolog.tasks.matching.matcher import Matcher
-from homolog.tasks.matching.measures import f1, link_counts
+from homolog.tasks.matching.measures import f1
 from homolog.tasks.matching.paper_run import fit_paper_preset
-from homolog.tasks.matching.records import MatchingProgress, Recorder
-from homolog.tasks.matching.scorers import LinearScorer, RidgeScorer
+from homolog.tasks.matching.records import MatchingProgress, MatchingReport, MatchingStep, Recorder
+from homolog.tasks.matching.scorers import Candidates, LinearScorer
 from homolog.tasks.matching.ssvm_learner import bound
-from homolog.tasks.matching.verdict import Judge, judging_pairs, untrained_answer
+from homolog.tasks.matching.verdict import Judge, judging_pairs
 
 
 def matching_steps(
@@ -36,110 +28,109 @@ def matching_steps(
     Raises TrainingError or ImageError if there is no pair to learn from.
     """
     recorder = Recorder()
-    dataset = yield from recorder.during("Reading the images", 0.12, gather(project, settings))
-    judge = yield from recorder.during("Measuring the untrained baseline", 0.2, _baseline(dataset, recorder))
+    during = recorder.during
+    dataset = yield from during("Reading the images", 0.1, gather(project, settings))
+    judge = yield from during("Measuring the untrained baseline", 0.16, _baseline(dataset, recorder))
     if settings.preset:
-        yield from recorder.during("Training", 1.0, fit_paper_preset(project, judge, settings, recorder))
+        yield from during("Training", 1.0, fit_paper_preset(project, judge, settings, recorder))
     else:
-        yield from _fit(judge, settings, recorder)
-    if learning_curve and settings.method == "krr":
-        curve = plot_learning_curve(project, dataset, settings, recorder)
-        yield from recorder.during("Asking whether more labels would help", 1.0, curve)
+        run = _Run(Fitting(dataset, settings), judge, recorder)
+        yield from during("Learning names and usual rotations", 0.35, run.prepare_evidence(), 300)
+        yield from during("Learning to find rotation and scale", 0.65, run.fit_search(), 800)
+        if any(dataset.splits.held_out):
+            yield from during("Choosing λ on held-back images", 0.75, run.validate(), 200)
+        yield from during("Learning the final score", 0.85, run.fit_scorer(), 60)
+        if learning_curve:
+            curve = plot_learning_curve(project, run.fitting, run.option, recorder)
+            yield from during("Asking whether more labels would help", 1.0, curve, 1500)
     yield replace(recorder.latest, fraction=1.0)
 
 
 def _baseline(dataset: Dataset, recorder: Recorder) -> Generator[float, None, Judge]:
-    matcher, pairs = Matcher.untrained(dataset.describer), judging_pairs(dataset)
-    counts: list[Ints] = []
-    for pair in pairs:
+    matcher, pairs, baseline = Matcher.untrained(dataset.describer), judging_pairs(dataset), Baseline()
+    for done, pair in enumerate(pairs, 1):
         a, b = dataset.ends(pair)
-        counts.append(link_counts(untrained_answer(matcher, a.cloud, b.cloud), dataset.truth(pair)))
-        recorder.draw("baseline", [(0, f1(counts))])
-        yield len(counts) / len(pairs)
-    judge = Judge(dataset, counts)
-    report = judge.report(f1(counts), counts)
-    recorder.publish(matcher, replace(report, verdict="Not trained yet: this is the untrained baseline."))
-    if report.test is not None:
-        recorder.plot("test", 0, report.test)
+        baseline = baseline.with_pair(matcher, a.cloud, b.cloud, dataset.truth(pair))
+        recorder.draw("baseline", [(0, baseline.accuracy)])
+        yield done / len(pairs)
+    judge = Judge(dataset, baseline)
+    report = judge.report(f1(baseline.untrained), baseline.untrained)
+    recorder.add_step(MatchingStep("Untrained", matcher), report)
+    recorder.publish(matcher, replace(report, verdict="Not trained yet: this is the untrained search."))
     return judge
 
 
-def _fit(judge: Judge, settings: Settings, recorder: Recorder) -> Iterator[MatchingProgress]:
-    dataset = judge.dataset
-    atlas, names = yield from recorder.during("Learning the named keypoints", 0.32, fit_names(dataset), 150)
-    prepared = yield from recorder.during(
-        "Learning to find rotation and scale", 0.58, prepare(dataset, settings, atlas, names), 450
-    )
-    option = prepared.learner.options[0]
-    trials: list[Trial] = []
-    if any(dataset.splits.held_out):
-        option, trials = yield from recorder.during(
-            "Choosing settings on held-back images", 0.7, _choose(prepared, dataset, recorder), 120
-        )
-        matcher = yield from recorder.during(
-            "Calibrating confidence", 0.74, calibrate(prepared, dataset, trials[-1])
-        )
-        prepared = replace(prepared, matcher=matcher)
-    yield from recorder.during("Training", 0.9, _learn(prepared, option, trials, judge, recorder), 60)
+class _Run:
+    """Fits each part, and measures the whole matcher as it then is."""
 
+    def __init__(self, fitting: Fitting, judge: Judge, recorder: Recorder) -> None:
+        self.fitting, self._judge, self._recorder = fitting, judge, recorder
+        self.option = fitting.learner.options[0]
+        self._truths = [fitting.dataset.truth(pair) for pair in judging_pairs(fitting.dataset)]
+        self._judged: Sequence[Candidates] = ()
+        self._trials: Sequence[Trial] = ()
 
-def _choose(
-    prepared: Prepared, dataset: Dataset, recorder: Recorder
-) -> Generator[None, None, tuple[float, list[Trial]]]:
-    """The option with the least held-out loss, and its trials up to the step to stop at."""
-    tried: list[tuple[float, list[Trial]]] = []
-    for option in prepared.learner.options:
-        trials = yield from validate(prepared, dataset, option)
-        stop = min(trials, key=lambda trial: trial.loss) if prepared.learner.stops_early else trials[-1]
-        tried.append((option, trials[: trials.index(stop) + 1]))
-        best = min(tried, key=lambda each: each[1][-1].loss)
-        ridges = [(each.scorers[0], each.loss) for each in trials]
-        path = [
-            (math.log10(scorer.ridge.regularisation), loss)
-            for scorer, loss in ridges
-            if isinstance(scorer, RidgeScorer)
-        ]
-        if path and best is tried[-1]:
-            recorder.draw("lambda_path", path)
-    return best
+    def prepare_evidence(self) -> Generator[None, None, None]:
+        fitting = self.fitting
+        yield from fitting.prepare_evidence()
+        judged = yield from fitting.search_test_pairs() if fitting.dataset.test else fitting.search_unfitted()
+        counts = count_links(fitting.matcher.scorer, judged, self._truths)
+        report = self._judge.report(f1(counts), counts)
+        phase = "Names" if fitting.matcher.atlas else "Usual rotations"
+        self._recorder.add_step(MatchingStep(phase, fitting.matcher), report)
+        self._recorder.publish(fitting.matcher, report)
 
+    def fit_search(self) -> Generator[None, None, None]:
+        fitting = self.fitting
+        yield from fitting.fit_search()
+        tested = yield from fitting.search_test_pairs()
+        self._judged = tested or [each.candidates for each in fitting.held_out or fitting.examples]
+        report = self._report(fitting.matcher)
+        step = MatchingStep(f"{fitting.learner.title}: search", fitting.matcher)
+        self._recorder.add_step(step, report, train=report.train)
+        self._recorder.publish(fitting.matcher, report)
 
-def _learn(
-    prepared: Prepared,
-    option: float,
-    trials: Sequence[Trial],
-    judge: Judge,
-    recorder: Recorder,
-) -> Generator[None, None, None]:
-    """The final fit, on all the training pairs, publishing each step's model."""
-    dataset, examples = judge.dataset, prepared.examples
-    tested = yield from search_pairs(dataset, dataset.test, prepared.matcher)
-    truths, number = [dataset.truth(pair) for pair in dataset.test], 0
-    for step in prepared.learner.steps(examples, option):
-        yield
-        if step is None:
-            continue
-        number += 1
-        counts = count_links(
-            step.scorer, [each.candidates for each in examples], [each.partner for each in examples]
-        )
-        accuracy = f1(counts)
-        if tested:
-            counts = count_links(step.scorer, tested, truths)
-        elif trials:
-            counts = trials[min(number, len(trials)) - 1].counts
-        matcher, report = (
-            replace(prepared.matcher, scorer=step.scorer),
-            judge.report(accuracy, counts),
-        )
-        recorder.plot_step(number, step.objective, report)
-        # Stop keeps the published matcher, so an early step that is worse than the last is only plotted.
-        if recorder.latest.report is None or accuracy >= recorder.latest.report.train:
-            recorder.publish(matcher, report)
-        scorer = step.scorer
-        if prepared.learner.stops_early and number == len(trials):
-            break
-    recorder.publish(matcher, report)
-    if isinstance(scorer, LinearScorer):
-        measured = yield from bound(examples, scorer)
-        recorder.publish(matcher, replace(report, bound=measured.sentence))
+    def validate(self) -> Generator[None, None, None]:
+        """Choose the option with the least held-out loss, and calibrate the confidence under it."""
+        learner = self.fitting.learner
+        paths: dict[float, list[Trial]] = {}
+        for option in learner.options:
+            trials = yield from self.fitting.validate(option)
+            stop = min(trials, key=lambda trial: trial.loss) if learner.stops_early else trials[-1]
+            paths[option] = trials
+            if not self._trials or stop.loss < self._trials[-1].loss:
+                self.option, self._trials = option, trials[: trials.index(stop) + 1]
+            drawn = paths[self.option] if learner.stops_early else [path[-1] for path in paths.values()]
+            self._recorder.draw("lambda_path", sorted((math.log10(x.regularisation), x.loss) for x in drawn))
+        yield from self.fitting.calibrate(self._trials[-1])
+
+    def fit_scorer(self) -> Generator[None, None, None]:
+        """The final fit, on all the training pairs."""
+        fitting, recorder, trials, number = self.fitting, self._recorder, self._trials, 0
+        learner = fitting.learner
+        for step in learner.steps(fitting.examples, self.option):
+            yield
+            if step is None:
+                continue
+            number += 1
+            matcher = replace(fitting.matcher, scorer=step.scorer)
+            validated = trials[min(number, len(trials)) - 1].counts if trials else None
+            report = self._report(matcher, None if fitting.dataset.test else validated)
+            report = replace(report, regularisation=step.regularisation, lambda_measure=learner.measure)
+            reached = MatchingStep(f"{learner.title}: final score", matcher)
+            recorder.add_step(reached, report, train=report.train, objective=step.objective)
+            # Stop keeps the published matcher, so an early step that is worse than the last is only plotted.
+            if recorder.latest.report is None or report.train >= recorder.latest.report.train:
+                recorder.publish(matcher, report)
+            if learner.stops_early and number == len(trials):
+                break
+        recorder.publish(matcher, report)
+        if isinstance(matcher.scorer, LinearScorer):
+            measured = yield from bound(fitting.examples, matcher.scorer)
+            recorder.publish(matcher, replace(report, bound=measured.sentence))
+
+    def _report(self, matcher: Matcher, counts: Sequence[Ints] | None = None) -> MatchingReport:
+        searched, truths = zip(*self.fitting.examples, strict=True)
+        train = f1(count_links(matcher.scorer, searched, [each.partner for each in truths]))
+        counts = counts or count_links(matcher.scorer, self._judged, self._truths)
+        return replace(self._judge.report(train, counts), weights=matcher.named_weights())

@@ -4,18 +4,19 @@ Every start alternates a soft assignment with a refit of rotation, scale and tra
 on to stages in which each link also hears from the others. Each stage has its own weights.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
+from copy import copy
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from homolog.arrays import Bools, Complex, Floats, Ints
+from homolog.arrays import Complex, Floats, Ints
 from homolog.geometry.fits import Similarity, refit_to_beliefs
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.evidence import LINK, PLACE, VOTES, WARPS, Evidence, Priors, named
 from homolog.tasks.matching.shape import Shape
-from homolog.tasks.matching.soft import fit_weights, soft_assign
+from homolog.tasks.matching.soft import soft_assign
 
 ROTATIONS = 16
 COARSE_STAGES, STAGES = 2, 6
@@ -61,7 +62,7 @@ class Guide:
         return np.where(sides, mirrored, plain)
 
 
-def _rotation_odds(sides: Ints, angles: Floats) -> Floats:
+def rotation_odds(sides: Ints, angles: Floats) -> Floats:
     """A density of the poses seen, which rules out none, and is flat if they went all round."""
     grid = np.linspace(0, 2 * np.pi, 72, endpoint=False)
     odds = []
@@ -92,6 +93,11 @@ class Search:
         self.pose_odds: Floats = np.zeros(len(self.turn))
         self.features = self._fresh_features()
 
+    def copy(self) -> "Search":
+        twin = copy(self)
+        twin.features = self.features.copy()
+        return twin
+
     def steps(self, guide: Guide) -> Generator[None, None, "Search"]:
         while self.stage < STAGES:
             yield
@@ -121,11 +127,10 @@ class Search:
         odds = self.pose_weights()
         return np.asarray(self.belief * (odds / odds.sum())[:, None, None])
 
-    def supervision(self, partner: Ints, turn: complex, side: int) -> tuple[Floats, Ints] | None:
-        """The features under the pose nearest the true one, if any is near, with the true partners."""
+    def nearest_pose(self, turn: complex, side: int) -> int | None:
+        """Which pose is nearest to this one, if any is near."""
         off = np.abs(np.angle(self.turn / turn)) + np.pi * (self.side != side)
-        best = int(off.argmin())
-        return (self.features[best], partner[self.rows]) if off[best] < 0.8 else None
+        return int(off.argmin()) if off.min() < 0.8 else None
 
     def _fresh_features(self) -> Floats:
         angles = np.angle(self.turn)
@@ -183,44 +188,3 @@ def link_scores(features: Floats, weights: Floats) -> Floats:
 def turn_on_side(fit: Similarity) -> Complex:
     """A fit's turn as the search counts it, which flips the cloud and not the shape."""
     return np.where(fit.mirrored, fit.turn.conj(), fit.turn)
-
-
-@dataclass(frozen=True, eq=False)
-class LabelledSearch:
-    """A search whose right answer is known."""
-
-    search: Search
-    partner: Ints
-    turn: complex
-    side: int
-    subset: int  # the row of `subsets` that has not seen it, or 0, which has seen everything
-
-
-def fit_guide(
-    labelled: Sequence[LabelledSearch], prior: Guide, stiffness: float, subsets: Bools
-) -> Generator[None, None, list[Guide]]:
-    """Fit the stages in turn; return one guide for each row of `subsets`.
-
-    Each search is advanced by weights that did not see it, so the next stage learns from the mistakes
-    that the last one will make on new images.
-    """
-    sides, angles = np.array([each.side for each in labelled]), np.angle([each.turn for each in labelled])
-    guides = [
-        Guide(prior.names, prior.weights.copy(), _rotation_odds(sides[subset], angles[subset]))
-        for subset in subsets
-    ]
-    for stage in range(STAGES):
-        taught = [
-            example.search.supervision(example.partner, example.turn, example.side) for example in labelled
-        ]
-        usable = [each for each in taught if each is not None]
-        if usable:
-            features, partners = zip(*usable, strict=True)
-            masks = subsets[:, [each is not None for each in taught]]
-            fitted = fit_weights(features, partners, prior.weights[stage], stiffness, masks)
-            for guide, weights in zip(guides, fitted, strict=True):
-                guide.weights[stage] = weights
-        for example in labelled:
-            yield
-            example.search.advance(guides[example.subset])
-    return guides

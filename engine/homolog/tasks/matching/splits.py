@@ -20,6 +20,14 @@ class Splits:
     subsets: Bools  # (folds + 1, pairs)
     by_image: bool  # False where a held-out pair has to share an image with the rest
 
+    def halved(self) -> "Splits":
+        """The same with alternate folds merged into two, for what is too slow to fit once for each."""
+        used = np.unique([fold for fold in self.held_out if fold])
+        halves = [half for half in (used[::2], used[1::2]) if len(half)]
+        numbers = {0: 0} | {fold: number for number, half in enumerate(halves, 1) for fold in half}
+        subsets = np.array([self.subsets[0], *(self.subsets[half].all(axis=0) for half in halves)])
+        return Splits(self.pairs, tuple(numbers[fold] for fold in self.held_out), subsets, self.by_image)
+
 
 def image_folds(pairs: Sequence[Pair], others: Sequence[str] = ()) -> dict[str, int]:
     """The fold of each image of the pairs, and of the `others`. A fold has room for a pair."""

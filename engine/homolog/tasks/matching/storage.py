@@ -58,17 +58,17 @@ def matcher_from_state(state: State, *, mirror: bool, features: Features) -> Mat
         scorer = LinearScorer(state["weights"])
     else:
         scorer = RidgeScorer(RidgeModel.from_state(section("ridge", state)), *map(float, state["losses"]))
-    atlas, tokens = None, int(state["views"]) > 0
+    atlas, tokens, named = None, int(state["views"]) > 0, "features" in state
     if arrays := section("atlas", state):
         atlas = Atlas(
             shape=Shape(**section("shape", arrays)),
             frame=Shape(**section("frame", arrays)),
             exemplars=Exemplars.from_state(section("looks", arrays)),
-            guide=_guide(arrays, naming_priors(tokens=tokens)),
+            guide=_guide(arrays, naming_priors(tokens=tokens), named),
             **{name: arrays[name] for name in _ATLAS},
         )
     describer = Describer(mirror, int(state["views"]), features.as_stored(state))
-    guide = _guide(state, linking_priors(names=atlas is not None, tokens=tokens))
+    guide = _guide(state, linking_priors(names=atlas is not None, tokens=tokens), named)
     matcher = Matcher(describer, atlas, guide, scorer, Confidence(state["noise"], state["calibration"]))
     _try_out(matcher)
     return matcher
@@ -78,9 +78,9 @@ def _guide_state(guide: Guide) -> State:
     return {"evidence": np.array(guide.names), "stages": guide.weights, "rotations": guide.rotations}
 
 
-def _guide(state: State, known: Priors) -> Guide:
+def _guide(state: State, known: Priors, named: bool) -> Guide:
     """Version 1 named no features. It had the first of those that are known now, in their order."""
-    names = state["evidence"].tolist() if "evidence" in state else list(known)[: state["stages"].shape[1]]
+    names = state["evidence"].tolist() if named else list(known)[: state["stages"].shape[1]]
     if not set(names) <= set(known):
         raise ValueError("an unknown link feature")
     return Guide(tuple(names), state["stages"], state["rotations"])
