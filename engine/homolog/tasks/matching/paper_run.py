@@ -51,12 +51,16 @@ def fit_paper_preset(
         except StopIteration as stop:
             matcher, bound = stop.value
             break
-        if step is not None and step.step and step.step % _STEPS_BETWEEN_MODELS == 0:
-            counts = yield from count(dataset.splits.pairs, step.weights)
-            judged = (yield from count(judging_pairs(dataset), step.weights)) if dataset.test else counts
-            report = judge.report(f1(counts), judged)
-            reached = MatchingStep("Latent SSVM, as published", PaperMatcher(step.weights))
-            recorder.add_step(reached, report, train=report.train, objective=step.objective)
-            recorder.publish(reached.matcher, report)
         yield
+        if step is None or not step.step:
+            continue
+        reached = MatchingStep("Latent SSVM, as published", PaperMatcher(step.weights))
+        if step.step % _STEPS_BETWEEN_MODELS:
+            recorder.add_step(reached, None, objective=step.objective)
+            continue
+        counts = yield from count(dataset.splits.pairs, step.weights)
+        judged = (yield from count(judging_pairs(dataset), step.weights)) if dataset.test else counts
+        report = judge.report(f1(counts), judged)
+        recorder.add_step(reached, report, train=report.train, objective=step.objective)
+        recorder.publish(reached.matcher, report)
     recorder.publish(matcher, replace(report, bound=bound.sentence, regularisation=1 / len(pairs)))

@@ -92,14 +92,15 @@ class Recorder:
             phases.append((phase, numbers[0], numbers[-1]))
         self.latest = replace(self.latest, matcher=matcher, report=replace(report, phases=tuple(phases)))
 
-    def add_step(self, step: MatchingStep, report: MatchingReport, **figures: float) -> None:
+    def add_step(self, step: MatchingStep, report: MatchingReport | None, **figures: float) -> None:
         """Plot the step's test figure, and any others under their curves' names."""
         number = len(self.latest.steps)
         self.latest = replace(self.latest, steps=(*self.latest.steps, step))
-        for curve, value in (figures | {"test": report.test}).items():
+        for curve, value in (figures | {"test": report and report.test}).items():
             if value is not None:
                 self.plot(curve, number, value)
-        self.draw("baseline", [(x, report.baseline) for x in sorted({0, number})])
+        if report:
+            self.draw("baseline", [(x, report.baseline) for x in sorted({0, number})])
 
     def during(
         self, stage: str, end: float, steps: Generator[float | None, None, Result], usual_steps: int = 30

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from homolog.arrays import Ints
 from homolog.project import Pair
@@ -11,6 +12,8 @@ from homolog.tasks.matching.baseline import Baseline
 from homolog.tasks.matching.dataset import Dataset
 from homolog.tasks.matching.measures import f1
 from homolog.tasks.matching.records import MatchingReport
+
+_USELESS = 15.0  # F1 in %; so low a figure says that the labels are wrong, whatever the baseline
 
 
 def judging_pairs(dataset: Dataset) -> list[Pair]:
@@ -30,8 +33,10 @@ class Judge:
         dataset, baseline = self.dataset, self.baseline
         unseen, score = bool(dataset.test) or any(dataset.splits.held_out), f1(counts)
         gains = [f1([ours]) - f1([theirs]) for ours, theirs in zip(counts, baseline.counts, strict=True)]
-        chance = np.std(gains, ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
-        better = bool(unseen and score - baseline.accuracy > max(0.2, 1.65 * chance))
+        chance = 0.0
+        if len(gains) > 1:  # a paired, one-sided t-test at 5%
+            chance = stdtrit(len(gains) - 1, 0.95) * np.std(gains, ddof=1) / np.sqrt(len(gains))
+        better = bool(unseen and score > _USELESS and score - baseline.accuracy > max(0.2, chance))
         return MatchingReport(
             train,
             score if unseen else None,
@@ -65,7 +70,7 @@ def _verdict(score: float, baseline: Baseline, better: bool) -> str:
     theirs = f"{baseline.accuracy:.1f}% by {baseline.name.lower().replace('untrained', 'the untrained')}"
     if better:
         return f"Training helped: {score:.1f}% of links are right, against {theirs}."
-    if score > baseline.accuracy + 0.2:
+    if score > max(baseline.accuracy + 0.2, _USELESS):
         return (
             f"{score:.1f}% of links are right, against {theirs}. That gain may be chance, "
             "so this run may be no better than the untrained baseline. More labelled pairs would tell."
