@@ -70,7 +70,7 @@ class MainWindow(QMainWindow):
             "View", "Show plots and tables", self.steps.toggle_bottom, "B", icon="dock-bottom", checkable=True
         )
         self._fold.setChecked(True)
-        self.toolbar.add_button(self._fold)
+        self.steps.bottom_offered.connect(self.toolbar.add_button(self._fold).setVisible)
         self.start_screen = StartScreen(self.session)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_screen)

@@ -1,10 +1,12 @@
 """Keeps the canvas showing what the document holds."""
 
 import os
+from itertools import chain
 
 from PySide6.QtCore import QObject
 
-from homolog.project import InstanceKey
+from homolog.project import InstanceKey, file_of
+from homolog_gui.shell.neighbours import Neighbours
 from homolog_gui.state.history import Change
 from homolog_gui.state.pictures import Pictures
 from homolog_gui.state.prediction import PREDICTING_STEPS
@@ -22,9 +24,12 @@ class Presenter(QObject):
             workspace.navigator,
         )
         self._pictures = Pictures(workspace.jobs, self)
+        self._files: list[str] = []
         self._siblings: list[list[InstanceKey]] = []
         document, canvas = self._document, self._canvas
-        canvas.empty_text = "No images yet. Drop images or a folder here."
+        canvas.empty_text = "No images yet. Drop a folder, images or a video here."
+        self.neighbours = Neighbours(document)
+        canvas.add_layer(self.neighbours)
         self._pictures.loaded.connect(self._show_pictures)
         document.opened.connect(self._on_opened)
         document.view_changed.connect(self._show_view)
@@ -40,6 +45,7 @@ class Presenter(QObject):
 
     def _on_opened(self) -> None:
         self._pictures.clear()
+        self._files = []
         self._canvas.reset()
 
     def _on_step_changed(self) -> None:
@@ -51,8 +57,9 @@ class Presenter(QObject):
     def _on_project_changed(self, change: Change) -> None:
         if change.instances_listed:
             self._find_siblings()
+        shown = chain(self._document.view, *self._siblings)
         restyled = not change.parts.keys().isdisjoint(("names", "colours", "skeleton"))
-        if restyled or any(change.touches(key) for key in self._document.view):
+        if restyled or any(change.touches(key) for key in shown):
             self._show_marks()
 
     def _find_siblings(self) -> None:
@@ -65,7 +72,12 @@ class Presenter(QObject):
         if len(view) == 2 and view[0].image != view[1].image and titles[0] == titles[1]:
             folders = (os.path.basename(os.path.dirname(key.image)) for key in view)
             titles = [f"{folder}/{title}" for folder, title in zip(folders, titles, strict=True)]
+        files, before = [file_of(key.image) for key in view], [pane.picture for pane in self._canvas.panes]
         self._canvas.set_sides(titles)
+        if files == self._files:  # another frame of the same video: the last stays until it has loaded
+            for side in range(len(view)):
+                self._canvas.set_picture(side, before[side])
+        self._files = files
         likely = [key.image for each in self._navigator.neighbours() for key in each]
         self._pictures.want([key.image for key in view], likely)
         self._find_siblings()
@@ -76,6 +88,8 @@ class Presenter(QObject):
     def _show_pictures(self) -> None:
         for side, key in enumerate(self._document.view):
             found = self._pictures.get(key.image)
+            if found is None and self._canvas.panes[side].picture is not None:
+                continue
             if not isinstance(found, Picture):
                 notice = "Loading…" if found is None else f"{found}\n\nIts labels are kept."
                 self._canvas.set_picture(side, None, notice)
@@ -85,10 +99,11 @@ class Presenter(QObject):
     def _show_marks(self) -> None:
         project, canvas = self._document.project, self._canvas
         colours = landmark_colours(project)
-        for side, (key, siblings) in enumerate(zip(self._document.view, self._siblings, strict=False)):
+        self.neighbours.marks = [
+            {key: marks_of(project.instances[key], colours) for key in keys} for keys in self._siblings
+        ]
+        for side, key in enumerate(self._document.view):
             instance = project.instances[key]
-            others = (project.instances[other].labels.values() for other in siblings)
-            canvas.panes[side].neighbours = [point[:2] for points in others for point in points]
             canvas.panes[side].edges = project.skeleton
             suggestions = self._document.step not in PREDICTING_STEPS or not instance.labels
             canvas.set_marks(side, marks_of(instance, colours, suggestions=suggestions))

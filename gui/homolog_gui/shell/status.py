@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from homolog_gui.state.progress import state_of
 from homolog_gui.state.session import Session
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -31,6 +32,7 @@ class Status(QStatusBar):
         for signal in (
             workspace.document.view_changed,
             workspace.document.project_changed,
+            workspace.document.workflow_changed,
             workspace.navigator.route_changed,
         ):
             signal.connect(self._show_place)
@@ -66,6 +68,8 @@ class Status(QStatusBar):
         document = self._workspace.document
         project, pair = document.project, document.pair
         route, position = self._navigator.place()
+        self._toolbar.sides.setVisible(document.workflow == "pairs" or pair is not None)
+        self._toolbar.link.setVisible(pair is not None)
         noun, total = ("Pair", len(project.pairs)) if pair else ("Image", len(project.instances))
         place = noun if position is None else f"{noun} {position + 1:,} of {len(route):,}"
         self._toolbar.position.setText(place if len(route) == total else f"{place} (filtered)")
@@ -73,5 +77,7 @@ class Status(QStatusBar):
             facts = [parts.count(len(project.links(pair)), "labelled link")]
             facts += [pair.split] * (document.pair_index is not None) + ["unfinished"] * pair.unfinished
         else:
-            facts = [parts.count(len(document.instance.labels), "point")] if document.instance else []
+            facts = [state_of(document.instance).capitalize()] if document.instance else []
+            if document.instance and document.instance.labels:
+                facts.append(parts.count(len(document.instance.labels), "point"))
         self._toolbar.state.setText(" · ".join(facts))

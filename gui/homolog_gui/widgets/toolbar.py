@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QSlider, QToolButton, QWidget, QWidgetAction
@@ -13,6 +14,7 @@ from homolog_gui.widgets.commands import Command, Commands
 
 ZOOM_STEP = 2**0.5
 TONE_STEP = 10
+QUARTER_TURN, MIRROR = np.array([[0.0, -1], [1, 0]]), np.array([[-1.0, 0], [0, 1]])
 # The canvas's attribute, its command, key and icon, and whether it is remembered between launches.
 SWITCHES = (
     ("views_linked", "Link pan and zoom", "Ctrl+L", "link-variant", True),
@@ -40,16 +42,29 @@ class Toolbar(QFrame):
             add("Actual size", canvas.zoom_to_actual_size, "1", icon="numeric-1-box-outline"),
         ]
         commands.separate("View")
+        turns = [
+            add("Turn the view", partial(canvas.turn, QUARTER_TURN), "Shift+R", icon="rotate-right"),
+            add("Mirror the view", partial(canvas.turn, MIRROR), "Shift+M", icon="flip-horizontal"),
+        ]
+        add("Set the view upright", partial(canvas.turn, None))
+        commands.separate("View")
         switches = [self._add_switch(commands, *switch) for switch in SWITCHES]
         commands.separate("View")
         previous, following, unlabelled, sides = (
             parts.action_button(commands[text])
             for text in (Command.PREVIOUS, Command.NEXT, Command.NEXT_UNLABELLED, Command.SIDE_BY_SIDE)
         )
+        switch_buttons = list(map(parts.action_button, switches))
         row = parts.row(previous, self.position, following, unlabelled, spacing=2)
         row.addSpacing(10)
         row.addWidget(self.state, 1)
-        for group in ([sides], map(parts.action_button, zooms), map(parts.action_button, switches)):
+        self.sides, self.link = sides, switch_buttons[0]
+        for group in (
+            [sides],
+            map(parts.action_button, zooms),
+            map(parts.action_button, turns),
+            switch_buttons,
+        ):
             row.addSpacing(12)
             for button in group:
                 row.addWidget(button)
@@ -58,8 +73,9 @@ class Toolbar(QFrame):
         self.setLayout(row)
         self._row = row
 
-    def add_button(self, action: QAction) -> None:
-        self._row.addWidget(parts.action_button(action))
+    def add_button(self, action: QAction) -> QToolButton:
+        self._row.addWidget(button := parts.action_button(action))
+        return button
 
     def _add_switch(
         self, commands: Commands, name: str, text: str, key: str, icon: str, kept: bool

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 from homolog.errors import HomologError
 from homolog.project import Instance, Keypoint, Project, edits
 from homolog.project.suggestions import open_suggestions
+from homolog_gui.panels.label.tools import InstanceTools
 from homolog_gui.panels.label.turns import Turns
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
@@ -30,12 +31,14 @@ class Labeller(QObject):
         )
         self.turns = Turns(self._document)
         self._add_commands()
+        self.tools = InstanceTools(workspace)
         document, canvas = self._document, self._canvas
         canvas.image_clicked.connect(self._on_image_clicked)
         canvas.mark_clicked.connect(self._on_mark_clicked)
         canvas.mark_dropped.connect(self._move)
         canvas.mark_nudged.connect(self._nudge)
         canvas.pointed.connect(self._show_prompts)
+        canvas.tool_changed.connect(self._refresh)
         canvas.accepted.connect(self._accept)
         canvas.menu_requested.connect(self._show_menu)
         document.opened.connect(self._on_opened)

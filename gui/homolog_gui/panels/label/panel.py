@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
 from homolog.project import InstanceKey, edits
 from homolog_gui.panels.label.labeller import Labeller
 from homolog_gui.panels.label.landmarks import Landmarks
+from homolog_gui.panels.label.skeleton import SkeletonTool
 from homolog_gui.panels.label.ties import TieList
+from homolog_gui.panels.label.whole import MoveTool
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -39,7 +41,9 @@ class LabelPanel(QWidget):
             "plus", "Add another object in this image (I)", labeller.add_instance
         )
         self.remove_instance = parts.tool_button("minus", "Remove this instance", self._remove_instance)
-        objects = parts.row(self.instances, self.add_instance, self.remove_instance, spacing=2)
+        tools = map(parts.action_button, (labeller.tools.copy, labeller.tools.move, labeller.tools.skeleton))
+        objects = parts.row(self.instances, self.add_instance, self.remove_instance, *tools, spacing=2)
+        objects.setStretch(0, 1)
         guide = parts.column(self.instruction, self.hint, spacing=2)
         layout = parts.column(
             self.tool, guide, self._lists, objects, self.sections, margin=parts.PANEL_MARGIN
@@ -49,6 +53,7 @@ class LabelPanel(QWidget):
         self.tool.chosen.connect(self._on_tool_chosen)
         self.instances.activated.connect(self._on_instance_chosen)
         labeller.changed.connect(self._refresh)
+        self._document.workflow_changed.connect(self._refresh)
         self._document.project_changed.connect(self._on_project_changed)
         self._refresh()
 
@@ -58,6 +63,7 @@ class LabelPanel(QWidget):
 
     def _refresh(self) -> None:
         self.tool.set_current(self._labeller.turns.placing_ties)
+        self.tool.setVisible(self._document.workflow == "pairs" or self._labeller.turns.placing_ties)
         self._lists.setCurrentIndex(self._labeller.turns.placing_ties)
         instruction, hint = self._guidance()
         self.instruction.setText(instruction)
@@ -72,6 +78,16 @@ class LabelPanel(QWidget):
         document, turns = self._document, self._labeller.turns
         if document.instance is None:
             return "No image", "Drop images or a folder on the window."
+        if isinstance(self._canvas.tool, MoveTool):
+            return (
+                "Move all the points",
+                "Drag inside the box to move them, a corner to scale, and the knob to turn.",
+            )
+        if isinstance(self._canvas.tool, SkeletonTool):
+            return (
+                "Draw the skeleton",
+                "Click landmarks one after another. Going over an edge again removes it.",
+            )
         if turns.placing_ties:
             if len(document.view) < 2:
                 return "Click to add a point", "To link points, press 2 to see a pair."

@@ -83,8 +83,14 @@ class Board(Grid):
             known[each.key] = (each, self.tile, frame)
         return [known[each.key][2] for each in instances]
 
-    def crop(self, frame: Frame, size: tuple[int, int]) -> Crop:
-        return Crop(frame, size, self.devicePixelRatioF(), self._canvas.tone)
+    def crop(self, frame: Frame, size: tuple[int, int], subject: Subject | None = None) -> Crop:
+        return Crop(
+            frame,
+            size,
+            self.devicePixelRatioF(),
+            self._canvas.tone,
+            (subject or self.subject).kind == "landmark",
+        )
 
     def widened(self, index: int) -> QRectF:
         box, (width, height) = self.box(index), self.tile
@@ -134,7 +140,7 @@ class Board(Grid):
         tiles.round_corners(painter, box, theme.colours().canvas)
         if cut is not None:
             titled = self.subject.kind != "landmark" or index in (self.hovered, self.selected)
-            tiles.draw_notes(painter, box, instance, style, titled=titled)
+            tiles.draw_notes(painter, box, instance, style, titled=titled, numbered=index < self.columns)
         return pictured
 
     def _draw_selection(self, painter: QPainter, index: int, style: tiles.Style) -> None:

@@ -23,6 +23,7 @@ SHOWN_BYTES = PACKED_BYTES = 48 * 2**20
 IMAGE_BYTES = 96 * 2**20
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
 OUTSIDE = (40.0, 43.0, 50.0)
+SPREAD, MOST_GAIN = 170, 2.5  # of a close crop's grey levels
 LANE = "crops"
 
 
@@ -31,6 +32,7 @@ class Crop(NamedTuple):
     size: tuple[int, int]  # on screen
     ratio: float  # device pixels to each of the screen's
     tone: Tone
+    close: bool  # of one landmark
 
 
 class Order(NamedTuple):
@@ -48,7 +50,19 @@ def cut(image: Pyramid, crop: Crop) -> Pixels:
     interpolation = cv2.INTER_CUBIC if step < 1 else cv2.INTER_LINEAR
     matrix = crop.frame.matrix() @ from_pixels
     pixels = image.warp(matrix, (width, height), level, outside=OUTSIDE, interpolation=interpolation)
+    pixels = _stretched(pixels) if crop.close else pixels
     return cast(Pixels, cv2.LUT(pixels, crop.tone.table()) if any(crop.tone) else pixels)
+
+
+def _stretched(pixels: Pixels) -> Pixels:
+    """With more contrast, so that faint structure shows and unlike exposures can be compared."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[::2, ::2].ravel()
+    low, high = np.partition(grey, ends := [len(grey) // 100, -1 - len(grey) // 100])[ends].astype(float)
+    gain = min(max(SPREAD / max(high - low, 1), 1), MOST_GAIN)
+    middle = np.clip(
+        (low + high) / 2, *(128 + side * max(118 - gain * (high - low) / 2, 0) for side in (-1, 1))
+    )
+    return cast(Pixels, cv2.addWeighted(pixels, gain, pixels, 0, float(middle - gain * (low + high) / 2)))
 
 
 class Cutter:

@@ -41,7 +41,7 @@ class Example(QWidget):
             for subject, box in views[: 2 if point else 1]:
                 size, style = (int(box.width()), HEIGHT), tiles.Style(project, subject, colours)
                 (frame,) = board.framing.frames([instance], subject, size, board.zoom)
-                crop = board.crop(frame, size)
+                crop = board.crop(frame, size, subject)
                 if (image := board.crops.get(crop)) is None:
                     orders.append(Order(crop))
                 painter.setClipRect(box)

@@ -60,7 +60,8 @@ class Grid(QAbstractScrollArea):
         most, usual, fewest = (max(width // (each + GAP), 1) for each in self._widths)
         shapes = map(shape, range(fewest, most + 1))
         self.columns, self.rows = next((s for s in shapes if s[0] * s[1] >= self.count), shape(usual))
-        self.tile = (width // self.columns - GAP, height // self.rows - GAP)
+        # Even sides put the middle of a tile between pixels, where a marker's stamp has its own.
+        self.tile = ((width // self.columns - GAP) // 2 * 2, (height // self.rows - GAP) // 2 * 2)
         bar, pitch = self.verticalScrollBar(), self.tile[1] + GAP
         bar.setRange(0, max(math.ceil(self.count / self.columns) - self.rows, 0) * pitch)
         bar.setPageStep(self.rows * pitch)

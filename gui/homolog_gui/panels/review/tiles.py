@@ -87,12 +87,9 @@ def draw_point(painter: QPainter, at: QPointF, instance: Instance, style: Style)
         markers.draw_ring(painter, at, 9, pen(WHITE, 1.2, Qt.PenStyle.DotLine))
         return
     arms = (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1))
-    hairs = [QLineF(at + arm * 9, at + arm * 16) for arm in arms]
-    markers.draw_lines(painter, hairs, pen(colour, 1.2), QColor(0, 0, 0, 110))
-    hollow = mark.kind in ("suggestion", "doubtful", "occluded")
-    markers.draw_marker(
-        painter, at, "suggestion" if mark.kind == "doubtful" else mark.kind, colour, 3.6 if hollow else 2.4
-    )
+    painter.setPen(pen(QColor(colour).darker(135), 1))
+    painter.drawLines([QLineF(at + arm * 17, at + arm * 26) for arm in arms])
+    markers.draw_stamp(painter, at, "suggestion" if mark.kind == "doubtful" else mark.kind, colour)
 
 
 def draw_specimen(painter: QPainter, box: QRectF, frame: Frame, instance: Instance, style: Style) -> None:
@@ -107,20 +104,25 @@ def draw_specimen(painter: QPainter, box: QRectF, frame: Frame, instance: Instan
                 painter.drawPolyline(line)
     marks = marks_of(instance, style.colours) if only is None else []
     spots = {mark.name: to_screen.map(QPointF(mark.x, mark.y)) for mark in marks}
-    painter.setPen(pen(QColor(255, 255, 255, 170), 0))
-    painter.drawLines(
-        [QLineF(spots[a], spots[b]) for a, b in style.project.skeleton if a in spots and b in spots]
-    )
+    markers.draw_edges(painter, spots, style.project.skeleton)
     for mark in marks:
         markers.draw_stamp(painter, spots[mark.name], mark.kind, mark.colour)
 
 
-def draw_notes(painter: QPainter, box: QRectF, instance: Instance, style: Style, *, titled: bool) -> None:
-    """The tile's standing, its expected error and, if `titled`, whose it is."""
+def draw_notes(
+    painter: QPainter, box: QRectF, instance: Instance, style: Style, *, titled: bool, numbered: bool
+) -> None:
+    """The tile's standing and, if asked, whose it is and its expected error."""
     state, error = standing(instance, style.subject), expected_error(instance, style.subject)
     if state in BADGES:
         draw_badge(painter, box, *BADGES[state])
-    elif note := "missing" if state == "missing" else "" if error is None else _pixels(error):
+    elif (
+        note := "missing"
+        if state == "missing"
+        else ""
+        if error is None or not (numbered or titled or state == "doubtful")
+        else _pixels(error)
+    ):
         ground = markers.DOUBT_GROUND if state == "doubtful" else markers.CAPTION
         _chip(painter, box.topLeft() + QPointF(4, 4), note, box.width() - 8, QColor(ground))
     if titled:

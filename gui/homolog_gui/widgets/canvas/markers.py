@@ -1,6 +1,6 @@
 """How a keypoint looks. Each kind has its own shape, so that colour is never the only sign."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -138,13 +138,7 @@ def draw_caption(painter: QPainter, box: QRectF, text: str, ground: QColor = CAP
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
-def draw_context(painter: QPainter, pane: Pane) -> None:
-    """The skeleton, and the other instances of the same image."""
-    ends = [(pane.position(first), pane.position(second)) for first, second in pane.edges]
-    lines = [
-        QLineF(*pane.to_screen(a), *pane.to_screen(b)) for a, b in ends if a is not None and b is not None
-    ]
-    if lines:
+def draw_edges(painter: QPainter, spots: Mapping[str, QPointF], edges: Sequence[tuple[str, str]]) -> None:
+    """The skeleton, between those of its points that are on screen."""
+    if lines := [QLineF(spots[a], spots[b]) for a, b in edges if a in spots and b in spots]:
         draw_lines(painter, lines, pen(QColor(255, 255, 255, 190), 1.2), QColor(0, 0, 0, 70))
-    for x, y in pane.to_screen(np.reshape(pane.neighbours, (-1, 2))).tolist():
-        draw_marker(painter, QPointF(x, y), "label", "#b4b9c2", 2.2)

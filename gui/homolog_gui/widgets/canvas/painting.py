@@ -54,7 +54,10 @@ def _draw_scene(
         painter.setClipRect(pane.rect)
         pane.draw_heat(painter)
         _draw_layers(painter, pane, side, canvas.layers)
-        markers.draw_context(painter, pane)
+        if pane.edges:
+            markers.draw_edges(
+                painter, dict(zip(pane.index, pane.polyline(pane.points).toList(), strict=True)), pane.edges
+            )
         if pane.region is not None:
             _draw_region(painter, pane.screen_rect(pane.region))
     painter.setClipping(False)
@@ -119,16 +122,14 @@ def _draw_title(painter: QPainter, pane: Pane, *, active: bool) -> None:
     if active:
         painter.fillRect(strip.adjusted(0, TITLE_HEIGHT - 2, 0, 0), QColor(colours.accent))
     strip.adjust(10, 0, -10, 0)
-    title = painter.fontMetrics().elidedText(
-        pane.title, Qt.TextElideMode.ElideMiddle, int(strip.width()) - 50
-    )
+    view = " · ".join([*pane.describe_turn(), f"{pane.zoom:.0%}"])
+    room = int(strip.width()) - painter.fontMetrics().horizontalAdvance(view) - 12
+    title = painter.fontMetrics().elidedText(pane.title, Qt.TextElideMode.ElideMiddle, room)
     painter.setPen(QColor(colours.text))
     painter.drawText(strip, Qt.AlignmentFlag.AlignVCenter, title)
     if pane.picture is not None:
         painter.setPen(QColor(colours.muted))
-        painter.drawText(
-            strip, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, f"{pane.zoom:.0%}"
-        )
+        painter.drawText(strip, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, view)
 
 
 def _draw_text(painter: QPainter, area: QRectF, text: str) -> None:

@@ -35,7 +35,6 @@ class Pane:
         self.index: dict[str, int] = {}
         self.points: Floats = np.zeros((0, 2))
         self.edges: Sequence[tuple[str, str]] = ()
-        self.neighbours: Sequence[tuple[float, float]] = ()  # of the other instances in this image
         self.heat: tuple[QImage, QTransform] | None = None
         self.region: Region | None = None
         self._rendered: tuple[object, QImage] | None = None
@@ -111,6 +110,14 @@ class Pane:
     def orient(self, orientation: Floats) -> None:
         self.orientation = orientation
         self.place(self.rect)
+
+    def describe_turn(self) -> list[str]:
+        """So that nobody takes a mirrored view for the specimen's own left and right."""
+        x, y = self.orientation[:, 1]
+        degrees = round(float(np.degrees(np.arctan2(-x, y)))) % 360
+        return ["mirrored"] * bool(np.linalg.det(self.orientation) < 0) + [f"turned {degrees}°"] * bool(
+            degrees
+        )
 
     def look_at(self, point: Floats) -> None:
         self.centre, self.fitted = np.clip(point, -0.5, self.size - 0.5), False
