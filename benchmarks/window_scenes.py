@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -22,11 +23,12 @@ from PySide6.QtWidgets import QApplication, QDialog
 from benchmarks.common import seconds
 from homolog.formats import write_labels
 from homolog.formats.project_file import save_project
-from homolog.images.loading import write_image
+from homolog.images.loading import load_image, write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.sample import draw_leaf, sample_project
 from homolog_gui.app import open_window
 from homolog_gui.shell.main_window import MainWindow
+from homolog_gui.widgets.commands import Command
 
 Rows = Iterator[tuple[str, str, str]]
 PATIENCE_SECONDS = 120
@@ -135,7 +137,7 @@ def pauses(window: MainWindow, folder: Path) -> Rows:
         yield f"{name} takes effect, slowest of 3", ms(max(waits)), ""
     document.go_to_step("Label")
     rest(window)
-    suggest = window.workspace.commands["Suggest keypoints on all unlabelled images"].trigger
+    suggest = window.workspace.commands[Command.SUGGEST_ALL].trigger
     yield pause_row("while placing", until(jobs.is_idle, suggest))
     session.close_project()
     rest(window)
@@ -186,6 +188,53 @@ def frame_rate(frame: Callable[[int], object], frames: int = 60) -> str:
         frame(number)
         QApplication.processEvents()
     return f"{frames / (time.perf_counter() - start):.3g} frames/s"
+
+
+def _suggested_leaves(folder: Path, count: int) -> Project:
+    """Five labelled and the rest suggested, each with 30 points of about the same shape."""
+    project, generator = write_many(folder, count), np.random.default_rng(1)
+    shape, instances = generator.uniform(150, 870, (30, 2)), {}
+    for number, key in enumerate(project.instances):
+        rows = np.c_[shape + generator.normal(0, 8, shape.shape), generator.gamma(3, 1, 30)].round(2).tolist()
+        points = {
+            name: Keypoint(x, y, True, 0.9, error)
+            for name, (x, y, error) in zip(project.names, rows, strict=True)
+        }
+        instances[key] = Instance(key, points) if number < 5 else Instance(key, suggestions=points)
+    return replace(project, instances=instances, pairs=())
+
+
+def sheet(window: MainWindow, folder: Path) -> Rows:
+    save_project(_suggested_leaves(folder, 5000), folder / "sheet.homolog")
+    load(window, folder / "sheet.homolog")
+    before, view = megabytes(), window.panel("Review").centre
+    board, bar = view.board, view.board.verticalScrollBar()
+    filled = lambda: len(board.seen) == len(board.page()) > 0  # noqa: E731
+    opening = until(filled, partial(window.workspace.document.go_to_step, "Review"))
+    plain = seconds(lambda: [load_image(key.image).shape for key in board.seen], 1)
+    title = "Review sheet, 5,000 images of 30 keypoints:"
+    yield (
+        f"{title} first page of {len(board.seen)} crops",
+        f"{opening.total:.2f} s",
+        f"decoding those images alone: {plain:.2f} s",
+    )
+    rest(window)
+    accepting = until(lambda: board.page().start and window.session.saver.is_saved, view.accept_page)
+    turning = until(filled, partial(view.turn, 1))
+    whole = until(filled, partial(view.turn, -2))
+    for work, timing in (
+        ("opening it", opening),
+        ("accepting a page", accepting),
+        ("changing landmark", turning),
+        ("showing whole specimens", whole),
+    ):
+        yield pause_row(f"on the sheet, {work}", timing)
+    view.turn(1)
+    yield f"{title} scrolling while crops load", frame_rate(lambda n: bar.setValue(bar.value() + 25), 200), ""
+    for _ in range(25):
+        board.seen = []
+        until(filled, partial(bar.setValue, bar.value() + bar.pageStep()))
+    yield f"{title} memory after 25 more pages", f"{megabytes():.0f} MB", f"before the sheet: {before:.0f} MB"
 
 
 def _pyqtgraph_rates(window: MainWindow) -> list[str]:

@@ -160,3 +160,18 @@ def choose(menu, text):
 def click_row(qtbot, view, row, modifier="NoModifier"):
     at = view.visualRect(view.model().index(row, 0)).center()
     qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier[modifier], at)
+
+
+def drag_tile(board, index, offset):
+    """Drag the point of a tile of the review sheet by this many screen pixels, as x + iy."""
+    start, left = board.box(index).center(), Qt.MouseButton.LeftButton
+    end, none = start + QPointF(offset.real, offset.imag), Qt.MouseButton.NoButton
+    for kind, at, changed, down in (
+        ("MouseButtonPress", start, left, left),
+        ("MouseMove", start + QPointF(9, 9), none, left),
+        ("MouseMove", end, none, left),
+        ("MouseButtonRelease", end, left, none),
+    ):
+        event = QMouseEvent(QEvent.Type[kind], at, at, changed, down, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(board.viewport(), event)
+        board.viewport().repaint()
