@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import homolog
 from homolog.errors import ModelError, SaveError
@@ -141,4 +142,7 @@ def test_models_of_version_1_still_give_their_answers(kind):
     if "placed" in answers:
         placed = model.place(folder / "b.png")
         assert list(placed.names) == answers["names"]
-        assert placed.points == pytest.approx(np.array(answers["placed"]), abs=0.1)
+        # The search may improve, so points may move a little, and on the whole not away from the truth.
+        then, truth = np.array(answers["placed"]), np.array(stored["points_b"])
+        assert placed.points == pytest.approx(then, abs=0.5)
+        assert cdist(placed.points, truth).min(axis=1).mean() <= cdist(then, truth).min(axis=1).mean() + 0.1
