@@ -13,8 +13,9 @@ from PIL import Image
 
 from homolog.errors import ImageError
 from homolog.images.calibration import image_scale, read_calibration
+from homolog.images.contrast import to_pixels
 from homolog.images.listing import list_images
-from homolog.images.loading import image_size, load_image, load_thumbnail, read_header
+from homolog.images.loading import image_size, load_image, load_raw, load_thumbnail, read_header
 from homolog.project import Scale
 
 
@@ -88,7 +89,16 @@ def test_a_position_turns_with_the_pixels_and_back(tmp_path, orientation):
     tifffile.imwrite(tmp_path / "a.tif", spot(), extratags=[(274, "H", 1, orientation)])
     header = read_header(tmp_path / "a.tif")
     assert bright_places(tmp_path / "a.tif") == [list(header.upright(12, 10))]
+    assert np.array_equal(load_raw(tmp_path / "a.tif")[..., 0], load_image(tmp_path / "a.tif")[..., 0])
     assert header.stored(*header.upright(12, 10)) == (12, 10)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 5])
+def test_raw_values_stay_and_a_tile_takes_the_contrast_of_the_whole(channels):
+    whole = np.random.default_rng(0).integers(0, 3000, (20, 30, channels)).astype(np.uint16)
+    whole[:5] //= 4
+    assert np.array_equal(load_raw(whole), whole)
+    assert np.array_equal(to_pixels(whole[:5], bands=True, like=whole), to_pixels(whole, bands=True)[:5])
 
 
 def test_a_video_is_called_one(tmp_path):

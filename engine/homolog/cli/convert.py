@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,9 +11,13 @@ from homolog.errors import SaveError
 
 if TYPE_CHECKING:
     from homolog.formats.common.options import Options
+    from homolog.formats.reading import Reading
     from homolog.project import Project
 
-_FORMATS = "csv, wide, coco, labelme, deeplabcut, tps, imagej, bigwarp, hugin, pairs"
+_FORMATS = (
+    "csv, wide, tps, morphoj, stereomorph, coco, yolo, sleap, deeplabcut, deeplabcut-project, "
+    "deeplabcut-predictions, cvat, labelme, dlib, imagej, bigwarp, hugin, curves, pairs"
+)
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -21,7 +26,8 @@ def add_parser(subparsers: Subparsers) -> None:
         "convert",
         "rewrite labels in another format",
         "The input's format is recognised from its content. Whatever is skipped, assumed or left out is "
-        "reported. labelme, ImageJ and BigWarp have a file for each image or pair, so OUT is then a folder.",
+        "reported, and a file that is replaced is kept as NAME.bak. For a format with many files, "
+        "OUT is a folder.",
         "homolog convert wings.tps wings.csv",
     )
     add = parser.add_argument
@@ -30,14 +36,24 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--to", metavar="FORMAT", help=f"the format to write: {_FORMATS} or homolog")
     add("--from", metavar="FORMAT", dest="format", help="the format to read, if it is not recognised")
     add("--pairs", metavar="FILE", help="a CSV with the columns image_a,image_b")
+    add("--curves", metavar="FILE", help="a CSV with the columns image,curve,x,y")
+    add("--rescale", action="store_true", help="move the labels of images that were resized since labelling")
     add("--overwrite", action="store_true", help="replace files in a folder OUT, or an OUT among many inputs")
     add = parser.add_argument_group("what a file may leave unsaid").add_argument
+    add("--y-up", action="store_true", help="y counts up from the bottom of the image")
+    add("--columns", metavar="ROLE=TITLE", nargs="+", default=(), help="such as image=photo x=3 y=4")
+    add("--ignore-orientation", action="store_true", help="IN's tool ignored the photos' orientation tags")
     add("--images-folder", metavar="FOLDER", help="where the images are, if not where the file says")
-    add("--images", metavar="IMAGE", nargs="+", default=(), help="BigWarp: moving, fixed. ImageJ: the image")
-    add("--image-height", metavar="PIXELS", type=int, help="for TPS and Hugin, without the images")
-    add("--image-width", metavar="PIXELS", type=int, help="for Hugin, without the images")
-    add("--pixel-size", metavar="SIZE", type=float, nargs="+", help="BigWarp: one, or moving and fixed")
+    add("--images", metavar="IMAGE", nargs="+", default=(), help="the file's image or video; BigWarp's two")
+    add("--image-height", metavar="PIXELS", type=int, help="for images that are not at hand")
+    add("--image-width", metavar="PIXELS", type=int, help="for images that are not at hand")
+    add("--pixel-size", metavar="SIZE", type=float, nargs="+", help="a pixel's side in the file's unit")
+    add("--unit", metavar="UNIT", help="the unit of --pixel-size or of TPS's SCALE, such as mm")
     add("--encoding", metavar="NAME", help="for text that is neither Unicode nor Western, such as cp1251")
+    add = parser.add_argument_group("what to write").add_argument
+    add("--predictions", action="store_true", default=None, help="suggestions and tracks too, unaccepted")
+    add("--labelled-only", action="store_true", help="leave out the specimens that have no points")
+    add("--semilandmarks", metavar="N", type=int, help="resample each curve to this many points")
     parser.set_defaults(run=run)
 
 
@@ -50,19 +66,37 @@ def run(args: argparse.Namespace) -> int:
     key = format_key(args.output, args.to)
     if not args.overwrite:
         _refuse_forgotten_output(args.inputs, args.output)
-    options = Options(**{name: getattr(args, name) for name in Options.__dataclass_fields__})
-    reading = finish(read_steps(args.inputs, args.pairs, options))
-    for remark in reading.remarks:
-        warn(remark)
+    columns = dict(each.partition("=")[::2] for each in args.columns)
+    given = {name: getattr(args, name) for name in Options.__dataclass_fields__}
+    options = Options.of(given | {"columns": columns})
+    reading = finish(read_steps(args.inputs, args.pairs, options, args.curves))
+    if args.rescale:
+        reading = _rescaled(reading)
+    for note in reading.notes:
+        warn(note)
     if missing := reading.missing_images:
         warn(f"Images not found, whose paths are kept: {len(missing):,}, such as {missing[0]}.")
     project = paired(reading) if key == PROJECT_FORMAT and args.pairs is None else reading.project
-    destination = _write(project, key, options, args)
+    if reading.convention and reading.convention.units != "pixels" and key != "bigwarp":
+        options = replace(options, pixel_size=None)  # it told of IN's unit
+    destination = _write(project, key, replace(options, ignore_orientation=False), args)
     instances = reading.project.instances
     labels, images = sum(len(i.labels) for i in instances.values()), len({key.image for key in instances})
     source = reading.format.title if reading.format else "a project"
     print(f"Read {_count(labels, 'keypoint')} on {_count(images, 'image')} ({source}). Wrote {destination}.")
     return 0
+
+
+def _rescaled(reading: "Reading") -> "Reading":
+    from homolog.formats.common.findings import size_if_readable
+    from homolog.project.resizing import rescale, resized_images
+
+    resized = resized_images(reading.project, size_if_readable)
+    done = f"Rescaled the labels of {_count(len(resized), 'image')}."
+    if not all(each.keeps_proportions for each in resized.values()):
+        done += " Some changed their proportions, and rescaling cannot mend a crop or a turn."
+    remarks = (*(reading.remarks if reading.format else ()), done)
+    return replace(reading, project=rescale(reading.project, resized), remarks=remarks)
 
 
 def _refuse_forgotten_output(inputs: list[str], output: str) -> None:
@@ -76,26 +110,25 @@ def _refuse_forgotten_output(inputs: list[str], output: str) -> None:
 
 
 def _write(project: "Project", key: str, options: "Options", args: argparse.Namespace) -> str:
-    from homolog.formats.project_file import save_project
     from homolog.formats.registry import FORMATS
-    from homolog.formats.writing import PROJECT_FORMAT, prepare_export
+    from homolog.formats.writing import PROJECT_FORMAT, prepare_export, write_labels
     from homolog.learning.progress import finish
 
-    inputs = [*args.inputs, args.pairs, *{key.image for key in project.instances}]
+    inputs = [*args.inputs, args.pairs, args.curves, *project.files()]
     if key == PROJECT_FORMAT:
         check_outputs([args.output], inputs)
-        save_project(project, args.output)
+        for note in write_labels(project, args.output, key):
+            warn(note)
         return str(args.output)
     export = finish(prepare_export(project, args.output, FORMATS[key], options))
     if export.folder is None:
-        check_outputs([args.output], inputs)
+        check_outputs([args.output, *map(str, list(export.files)[1:])], inputs)
     elif not args.overwrite and (taken := [path for path in export.files if os.path.exists(path)]):
         raise SaveError(
             f"{export.folder} already has {_count(len(taken), 'file')} of the same name, such as "
             f"{taken[0].name}. Choose another folder, or replace them with --overwrite."
         )
-    finish(export.write_steps())
-    for remark in export.remarks:
+    for remark in [*export.remarks, *finish(export.write_steps())]:
         warn(remark)
     return f"{_count(len(export.files), 'file')} in {export.folder}" if export.folder else str(args.output)
 

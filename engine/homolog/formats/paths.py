@@ -2,16 +2,18 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from homolog.images.listing import is_image_name
-from homolog.project import image_key
+from homolog.project import image_key, is_video_name
+from homolog.project.references import folded
 
 _LONGEST_RESPELLED = 500  # characters, which also bounds the recursion
+_BETWEEN_WORDS = re.compile(r"[\W_]+")
+_MOST_WORDS = 20
 _DRIVE = re.compile(r"[A-Za-z]:/")
 
 
@@ -38,6 +40,17 @@ def portable(image: str, folder: str | Path) -> str:
         whole = image.replace(os.sep, "/")
         return whole[1:] if _DRIVE.match(whole, 1) else whole
     return os.path.normpath(os.path.join(os.path.relpath(parent, folder), name)).replace(os.sep, "/")
+
+
+def stems_within(stem: str) -> list[str]:
+    """What a label file's image may be called, the likeliest first: "fern_landmarks" may be for "fern".
+
+    No part with a digit is left off, since that would make "wing_2" the labels of "wing".
+    """
+    edges = [mark.span() for mark in _BETWEEN_WORDS.finditer(stem)][:_MOST_WORDS]
+    starts = [0, *(end for _, end in edges if not re.search("[0-9]", stem[:end]))]
+    ends = [len(stem), *(start for start, _ in edges if not re.search("[0-9]", stem[start:]))]
+    return sorted({stem[a:b] for a in starts for b in ends if a < b}, key=lambda part: (-len(part), part))
 
 
 class Locator:
@@ -72,10 +85,10 @@ class Locator:
             if claims[image] == 1 and (is_absolute(path) or os.path.dirname(image) not in known):
                 images[path] = image
 
-    def by_stem(self, stem: str) -> str | None:
-        """The only image with this name before its ending, in the first root that has any."""
+    def by_stem(self, stem: str, video: bool = False) -> str | None:
+        """The only image of this name, with or without its ending, in the first root that has any."""
         for root in self._roots:
-            if names := self._stems(str(root)).get(_folded(stem)):
+            if names := self._stems(str(root), video).get(folded(stem)):
                 return image_key(root / names[0]) if len(names) == 1 else None
         return None
 
@@ -106,24 +119,22 @@ class Locator:
             is_settled = parent == path or len(parent) > _LONGEST_RESPELLED or os.path.isdir(parent)
             self._folders[parent] = parent if is_settled else self._respelled(parent)
         folder = self._folders[parent]
-        actual = folder and self._listing(folder).get(_folded(name))
+        actual = folder and self._listing(folder).get(folded(name))
         return os.path.join(folder, actual) if folder and actual else None
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _listing(folder: str) -> dict[str, str]:
     try:
-        return {_folded(name): name for name in os.listdir(folder)}
+        return {folded(name): name for name in os.listdir(folder)}
     except (OSError, ValueError):
         return {}
 
 
-def _images_by_stem(folder: str) -> dict[str, list[str]]:
+def _images_by_stem(folder: str, video: bool) -> dict[str, list[str]]:
+    """By their names with and without the ending."""
     images: dict[str, list[str]] = {}
-    for folded, name in _listing(folder).items():
-        if is_image_name(name):
-            images.setdefault(folded.rpartition(".")[0], []).append(name)
+    for spelling, name in _listing(folder).items():
+        if is_video_name(name) if video else is_image_name(name):
+            for stem in (spelling, spelling.rpartition(".")[0]):
+                images.setdefault(stem, []).append(name)
     return images

@@ -6,14 +6,14 @@ import os
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.checks import checked_path
 from homolog.errors import FormatError
 from homolog.formats.common.naming import unused
 from homolog.formats.project_file import is_project_file
 from homolog.formats.reading import FilePath, read_labels
 from homolog.formats.tables import plain
-from homolog.formats.text.numbers import NumberReader
 from homolog.formats.text.source import Source
-from homolog.formats.text.table import Row, Table
+from homolog.formats.text.table import Row, Table, unit_of
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import Instance
 
@@ -22,11 +22,14 @@ _log = logging.getLogger("homolog")
 
 def read_points(path: FilePath, image: FilePath | None = None) -> tuple[list[str], Floats]:
     """The names and the (n, 2) positions. From a file that labels several images, those of `image`."""
-    if not is_project_file(path):
-        source = Source(path)
-        if table := _bare_table(source):
-            return _bare_points(table)
-        if (table := plain.find_table(source)) and not {"image", "instance"} & plain.columns_of(table).keys():
+    path = checked_path(path, "path")
+    if not is_project_file(path) and (table := plain.find_table(Source(path))):
+        columns = plain.columns_of(table)
+        if (
+            "keypoint" in columns
+            and not {"image", "instance"} & columns.keys()
+            and not unit_of(table.header.cells[columns["x"]])
+        ):
             return _named_points(table)
     # A list of points needs no image here, so the file itself stands in when none is given.
     project = read_labels(path, images=[image or path])
@@ -66,27 +69,3 @@ def _named_points(table: Table) -> tuple[list[str], Floats]:
 def _check_room(table: Table, row: Row, count: int) -> None:
     if count == MAX_KEYPOINTS:
         raise table.error(f"there are more points than the limit of {MAX_KEYPOINTS:,}. Keep fewer.", row)
-
-
-def _bare_table(source: Source) -> Table | None:
-    """A file that is two numbers a line from its very start."""
-    table = Table.find(source, lambda cells: len(cells) == 2 and all(map(_is_number, cells)))
-    return table if table and not table.title_lines else None
-
-
-def _is_number(text: str) -> bool:
-    try:
-        return NumberReader(usual_mark=",").read(text) is not None
-    except ValueError:
-        return False
-
-
-def _bare_points(table: Table) -> tuple[list[str], Floats]:
-    points: list[tuple[float, float]] = []
-    for row in table.all_rows():
-        position = table.position(row, 0, 1)
-        if position is None or len(row.cells) != 2:
-            raise table.error("a line must hold x and y and nothing else. Correct it.", row)
-        _check_room(table, row, len(points))
-        points.append(position)
-    return [str(number) for number in range(1, len(points) + 1)], np.array(points)

@@ -4,27 +4,36 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from homolog.checks import checked_path
 from homolog.errors import FormatError, InputError
-from homolog.formats.common.findings import Findings
+from homolog.formats.common.findings import Findings, size_if_readable
 from homolog.formats.common.interface import Format, Holds
-from homolog.formats.common.options import Options
+from homolog.formats.common.misfits import check_fit
+from homolog.formats.common.options import Convention, Options, how_to_give, path_list
+from homolog.formats.common.pixels import to_pixels
 from homolog.formats.project_file import is_project_file, load_project
-from homolog.formats.registry import FORMATS, format_named, recognise
+from homolog.formats.registry import FORMATS, format_named, open_source, recognise
+from homolog.formats.tables import curves as curves_file
 from homolog.formats.tables import pairs as pairs_file
 from homolog.formats.text.source import Source
+from homolog.formats.text.table import Table
 from homolog.images.listing import find_files
 from homolog.learning.progress import finish
 from homolog.project import Instance, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.project.relinking import missing_images
+from homolog.project.resizing import describe_resized, resized_images
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-LABEL_SUFFIXES = (*dict.fromkeys(format.suffix for format in FORMATS.values()), ".tsv", ".txt")
+LABEL_SUFFIXES = (
+    *dict.fromkeys(format.suffix for format in FORMATS.values() if format.suffix),
+    *(".tsv", ".xlsx", ".xlsm", ".h5", ".zip"),
+)
 _log = logging.getLogger("homolog")
 
 
@@ -35,6 +44,15 @@ class Reading:
     remarks: tuple[str, ...] = ()  # what was skipped or assumed, and why
     missing_images: Sequence[str] = ()
     assumed: frozenset[str] = frozenset()  # the options that would replace a guess
+    convention: Convention | None = None  # None for a project file
+    titles: Sequence[str] = ()  # of a table whose columns the user may assign
+    is_per_image: bool = False  # so the other images' files are likely beside it
+
+    @property
+    def notes(self) -> list[str]:
+        """For a terminal or a log: the remarks, and how to replace the guesses among them."""
+        hint = f"If a guess above is wrong: {how_to_give(sorted(self.assumed))}"
+        return [*self.remarks, hint] if self.assumed else list(self.remarks)
 
     @property
     def names_its_pairs(self) -> bool:
@@ -42,7 +60,11 @@ class Reading:
 
 
 def read_labels(
-    path: FilePath | Sequence[FilePath], pairs: FilePath | None = None, **options: Any
+    path: FilePath | Sequence[FilePath],
+    pairs: FilePath | None = None,
+    curves: FilePath | None = None,
+    y_up: bool = False,
+    **options: Any,
 ) -> Project:
     """Read a `.homolog` project, or labels in any supported format.
 
@@ -55,6 +77,10 @@ def read_labels(
     pairs
         A CSV with the columns `image_a,image_b`. Without it, and if the labels name no pairs themselves,
         instances that share names are paired.
+    curves
+        A CSV with the columns `image,curve,x,y`, in order along each curve.
+    y_up
+        Whether y counts up from the bottom of the image, in a file that does not say so itself.
     format : str, optional
         A key such as "tps". By default the format is recognised from the content.
     images_folder : path, optional
@@ -65,6 +91,13 @@ def read_labels(
         In pixels, for images that are not at hand.
     pixel_size : float or (float, float), optional
         The side of a pixel in the file's unit. BigWarp takes the moving and the fixed image's.
+    unit : str, optional
+        The file's unit, such as "mm". With `pixel_size` it becomes the images' scale.
+    ignore_orientation : bool, optional
+        Whether the positions were taken on the pixels as stored, ignoring a photo's orientation tag.
+    columns : mapping, optional
+        For a table whose titles do not tell: the title, or the number from 1, of "image", "keypoint", "x",
+        "y", "instance", "frame", "visible" or "confidence".
     encoding : str, optional
         For text that is neither Unicode nor Western, such as "cp1251".
 
@@ -75,9 +108,10 @@ def read_labels(
     """
     if not isinstance(pairs, str | os.PathLike | None):
         raise InputError("pairs must be the path of a CSV with the columns image_a,image_b.")
-    reading = finish(read_steps(path, pairs, as_options(options)))
-    for remark in reading.remarks:
-        _log.warning("%s: %s", path if isinstance(path, str | os.PathLike) else path[0], remark)
+    paths = path_list(path, "path")
+    reading = finish(read_steps(paths, pairs, Options.of(options | {"y_up": y_up}), curves))
+    for note in reading.notes:
+        _log.warning("%s: %s", paths[0], note)
     return reading.project if pairs is not None else paired(reading)
 
 
@@ -88,26 +122,37 @@ def paired(reading: Reading) -> Project:
     return replace(reading.project, pairs=automatic_pairs(reading.project))
 
 
-def as_options(keywords: dict[str, Any]) -> Options:
-    known = [field.name for field in fields(Options)]
-    if unknown := keywords.keys() - known:
-        raise InputError(f"“{min(unknown)}” is not an option. Choose from {', '.join(known)}.")
-    return Options(**keywords)
-
-
 def read_steps(
-    path: FilePath | Sequence[FilePath], pairs: FilePath | None, options: Options
+    path: FilePath | Sequence[FilePath],
+    pairs: FilePath | None,
+    options: Options,
+    curves: FilePath | None = None,
 ) -> Generator[None, None, Reading]:
     """Yields after each record. May raise a `Question`, to be answered in `options`."""
     if options.images_folder is not None and not os.path.isdir(options.images_folder):
         raise InputError(f"{options.images_folder} is not a folder. Give the folder that holds the images.")
-    given = [path] if isinstance(path, str | os.PathLike) else list(path)
+    given = path_list(path, "path")
     if len(given) == 1 and is_project_file(given[0]):
         project = load_project(given[0])
-        reading = Reading(None, project, missing_images=missing_images(project))
+        resized = resized_images(project, size_if_readable)
+        advice = "Rescale the labels in the window, or with homolog convert --rescale."
+        remarks = (f"{describe_resized(resized)} {advice}",) if resized else ()
+        reading = Reading(None, project, remarks, missing_images(project))
     else:
         reading = yield from _read_files(given, options)
-    return reading if pairs is None else (yield from with_pairs(reading, pairs, options))
+    if curves is not None:
+        reading = yield from with_curves(reading, checked_path(curves, "curves"), options)
+    return (
+        reading if pairs is None else (yield from with_pairs(reading, checked_path(pairs, "pairs"), options))
+    )
+
+
+def with_curves(reading: Reading, path: FilePath, options: Options) -> Generator[None, None, Reading]:
+    """Add the curves of a curves table, which is in the same units as the labels."""
+    drawn = yield from _read_files([path], replace(options, format="curves", columns={}))
+    project = curves_file.joined(reading.project, drawn.project)
+    remarks = (*reading.remarks, *(f"In {Path(path).name}: {remark}" for remark in drawn.remarks))
+    return replace(reading, project=project, remarks=remarks, missing_images=missing_images(project))
 
 
 def with_pairs(reading: Reading, path: FilePath, options: Options) -> Generator[None, None, Reading]:
@@ -115,7 +160,7 @@ def with_pairs(reading: Reading, path: FilePath, options: Options) -> Generator[
     found = Findings(options)
     for key in reading.project.instances:
         found.instance(*key)
-    yield from _read_source(Source(path, options.encoding), pairs_file.FORMAT, found)
+    yield from _read_source(open_source(path, options, found), pairs_file.FORMAT, found)
     instances = {key: reading.project.instances.get(key) or Instance(key) for key in found.drafts}
     project = replace(reading.project, instances=instances, pairs=tuple(found.pairs.values()))
     remarks = (*reading.remarks, *(f"In {Path(path).name}: {remark}" for remark in found.remarks()))
@@ -123,7 +168,8 @@ def with_pairs(reading: Reading, path: FilePath, options: Options) -> Generator[
 
 
 def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, None, Reading]:
-    format = format_named(options.format) if options.format else None
+    format = format_named(options.format or "csv", "read") if options.format or options.columns else None
+    is_named = format is not None
     paths: list[FilePath] = []
     skipped: list[Path] = []
     for path in given:
@@ -136,8 +182,8 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
             paths.append(path)
     found = Findings(options, several_files=len(paths) > 1)
     for path in paths:
-        source = Source(path, options.encoding)
-        own = format if format and options.format else recognise(source)
+        source = open_source(path, options, found)
+        own = format if format and is_named else recognise(source)
         if own is not (format := format or own):
             raise source.error(f"is {own.title}, but the others are {format.title}. Import it by itself.")
         yield from _read_source(source, own, found)
@@ -146,16 +192,29 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
     found.several_files = False  # the remaining remarks are not about the file read last
     for other in skipped:
         found.remark(f"Files skipped for not being readable as {format.title}", other.name)
-    project = yield from found.finish()
-    return Reading(format, project, found.remarks(), missing_images(project), frozenset(found.assumed))
+    yield from to_pixels(found)
+    yield from check_fit(found)
+    project = found.finish()
+    remarks, missing = found.remarks(), missing_images(project)
+    return Reading(
+        format,
+        project,
+        remarks,
+        missing,
+        frozenset(found.assumed),
+        found.convention,
+        found.titles,
+        found.is_per_image or format.file_for_each == "image",
+    )
 
 
 def _read_source(source: Source, format: Format, found: Findings) -> Iterator[None]:
-    found.source = source
+    found.source, found.convention = source, format.convention
     if source.encoding == "cp1252" and not found.options.encoding:
-        found.assumed.add("encoding")
-        found.remark("The text is not UTF-8, and is read as Western Windows text. Check accented names.")
-    yield from format.read(source, found)
+        found.doubt(
+            "The text is not UTF-8, and is read as Western Windows text. Check accented names.", "encoding"
+        )
+    yield from format.read(source, found) if format.read else ()
 
 
 def _choose_in_folder(
@@ -165,13 +224,20 @@ def _choose_in_folder(
     formats: dict[Path, Format | None] = {}
     for path in map(Path, find_files(folder, LABEL_SUFFIXES)):
         try:
-            formats[path] = recognise(Source(path, options.encoding))
+            source = open_source(path, options, Findings(options))
+            formats[path] = format if options.columns and Table.any(source) else recognise(source)
         except FormatError:
             formats[path] = None
         yield
     counts = Counter(own for own in formats.values() if own and own is not pairs_file.FORMAT)
+    if len(counts) > 1:
+        del counts[curves_file.FORMAT]
     format = format or max(counts, key=counts.__getitem__, default=None)
-    if format is None or format not in counts:
+    if format is None or format not in formats.values():
         raise FormatError(f"{folder} holds no {format.title if format else 'label'} files. Choose another.")
+    # DeepLabCut keeps each table twice, and itself goes by the H5.
+    twins = {
+        path.with_suffix(".csv") for path, own in formats.items() if own is format and path.suffix == ".h5"
+    }
     skipped += [path for path, own in formats.items() if own is not format]
-    return format, [path for path, own in formats.items() if own is format]
+    return format, [path for path, own in formats.items() if own is format and path not in twins]

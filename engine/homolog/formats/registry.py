@@ -1,55 +1,66 @@
 """The formats, and how a file's content picks one."""
 
+import os
 from collections.abc import Mapping
+from typing import Literal
 
-from homolog.errors import FormatError, InputError
+from homolog.errors import InputError
+from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format
+from homolog.formats.common.options import Options
 from homolog.formats.imaging import bigwarp, hugin, imagej
 from homolog.formats.morphometrics import tps
 from homolog.formats.pose import coco, deeplabcut, labelme
-from homolog.formats.tables import pairs, plain, wide
+from homolog.formats.strangers import refusal
+from homolog.formats.tables import curves, pairs, plain, point_list, wide
 from homolog.formats.text.source import Source
-from homolog.formats.text.table import Table, find_columns
 
+# In the order that they are offered for export.
 FORMATS: Mapping[str, Format] = {
     module.FORMAT.key: module.FORMAT
-    for module in (plain, wide, coco, labelme, deeplabcut, tps, imagej, bigwarp, hugin, pairs)
+    for module in (
+        plain,
+        wide,
+        tps,
+        coco,
+        labelme,
+        deeplabcut,
+        imagej,
+        bigwarp,
+        hugin,
+        curves,
+        pairs,
+        point_list,
+    )
 }
-_JSON = (coco, labelme)
-_TEXT = (tps, hugin, deeplabcut, plain, pairs, imagej, wide, bigwarp)  # the surest signs first
-_ALIASES = {"plain": "csv", "long": "csv", "dlc": "deeplabcut", "pto": "hugin", "anhir": "imagej"}
-_NEEDED = ("image", "keypoint", "x", "y")
+WRITTEN: Mapping[str, Format] = {key: format for key, format in FORMATS.items() if format.write}
+# Tables with the vaguest signs are asked last, in this order.
+_VAGUE = [module.FORMAT for module in (curves, imagej, plain, pairs, wide, bigwarp, point_list)]
+_BY_SURENESS = [*(format for format in FORMATS.values() if format not in _VAGUE), *_VAGUE]
+_ALIASES = {
+    "plain": "csv",
+    "long": "csv",
+    "dlc": "deeplabcut",
+    "pto": "hugin",
+    "anhir": "imagej",
+    "slp": "sleap",
+}
 
 
-def format_named(key: str) -> Format:
+def format_named(key: str, to: Literal["read", "write"]) -> Format:
+    able = {own: format for own, format in FORMATS.items() if getattr(format, to)}
     try:
-        return FORMATS[_ALIASES.get(key.lower(), key.lower())]
+        return able[_ALIASES.get(str(key).lower(), str(key).lower())]
     except KeyError:
-        raise InputError(f"“{key}” is not a format. Choose from {', '.join(FORMATS)}.") from None
+        raise InputError(f"“{key}” is not a format to {to}. Choose from {', '.join(able)}.") from None
+
+
+def open_source(path: str | os.PathLike[str], options: Options, found: Findings) -> Source:
+    return Source(path, options.encoding)
 
 
 def recognise(source: Source) -> Format:
-    candidates = _TEXT if source.document is None else _JSON
-    for module in candidates:
-        if module.FORMAT.recognises(source):
-            return module.FORMAT
-    raise _unrecognised(source)
-
-
-def _unrecognised(source: Source) -> FormatError:
-    if source.document is not None:
-        return source.error(
-            "is JSON, but neither COCO keypoints (with images, annotations and categories) nor labelme "
-            "(with shapes). Export it as one of these."
-        )
-    if not "".join(source.head).strip():
-        return source.error("is empty. Choose the file that holds the labels.")
-    needed = {role: plain.COLUMNS[role] for role in _NEEDED}
-    if table := Table.find(source, lambda cells: len(find_columns(cells, needed)) >= 2):
-        absent = [role for role in _NEEDED if role not in find_columns(table.header.cells, needed)]
-        cause = f"no column is titled {' or '.join(absent)}. The header needs image, keypoint, x and y."
-        return table.error(cause, table.header)
-    return source.error(
-        "has no header that Homolog knows. A plain table starts with the line image,keypoint,x,y. "
-        "COCO, labelme, DeepLabCut, TPS, ImageJ, BigWarp and Hugin files are read too.",
-    )
+    for format in _BY_SURENESS:
+        if format.recognises and source.kind in format.kinds and format.recognises(source):
+            return format
+    raise refusal(source)

@@ -4,31 +4,37 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 
 from homolog.atomic import atomic_write
 from homolog.errors import SaveError
+from homolog.learning.progress import finish
 
+_PIECES_AT_ONCE = 64
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
-_OTHER_SEPARATOR = re.compile(r"[;\t\r]")  # where some spreadsheets would start a new cell, and a formula
+# At some of these a spreadsheet may start a new cell, and with it a formula.
+_OTHER_SEPARATOR = re.compile(r"[;\x00-\x1f]")
 
 
 def write_csv(path: str | os.PathLike[str], rows: Iterable[Sequence[object]]) -> None:
     """Write rows, the header first, as UTF-8. Pass numbers as numbers; None and NaN leave a cell empty."""
-    write_text(path, map(csv_line, rows))
+    finish(write_steps(path, map(csv_line, rows)))
 
 
-def write_text(path: str | os.PathLike[str], pieces: Iterable[str]) -> None:
+def write_steps(path: str | os.PathLike[str], pieces: Iterable[str | bytes]) -> Generator[None, None, None]:
+    """Write text or bytes, whole or not at all. Yields now and then, where it can be stopped."""
     with atomic_write(path) as file:
-        for piece in pieces:
+        for number, piece in enumerate(pieces):
             try:
-                file.write(piece.encode())
+                file.write(piece.encode() if isinstance(piece, str) else piece)
             except UnicodeEncodeError as error:
                 raise SaveError(
                     f"Could not write {path}: a name in {piece[:200]!a} is not valid text. Rename it."
                 ) from error
+            if number % _PIECES_AT_ONCE == 0:
+                yield
 
 
 def csv_line(cells: Iterable[object], *, quote_all: bool = False) -> str:

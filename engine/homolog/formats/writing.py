@@ -2,52 +2,71 @@
 
 import os
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from homolog.atomic import backing_up, backup_notes
+from homolog.checks import checked_path
 from homolog.errors import InputError, SaveError
 from homolog.formats import project_file
-from homolog.formats.common.interface import Format
+from homolog.formats.common.findings import header_if_readable, size_if_readable
+from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.omissions import left_out, take_inventory
 from homolog.formats.common.options import Options
-from homolog.formats.common.output import Output
-from homolog.formats.reading import FilePath, as_options
-from homolog.formats.registry import FORMATS, format_named
-from homolog.formats.spreadsheet import write_text
+from homolog.formats.common.output import Content, Output
+from homolog.formats.common.pixels import as_stored
+from homolog.formats.common.poses import with_suggestions, without_predictions
+from homolog.formats.reading import FilePath
+from homolog.formats.registry import FORMATS, WRITTEN, format_named
+from homolog.formats.spreadsheet import write_steps
 from homolog.learning.progress import finish
-from homolog.project import Project
+from homolog.project import Project, image_title
+from homolog.project.resizing import describe_resized, marked_images, resized_images
 
 PROJECT_FORMAT = "homolog"
-_BY_SUFFIX = {".csv": "csv", ".json": "coco", ".tps": "tps", ".pto": "hugin", project_file.SUFFIX: "homolog"}
+_BY_SUFFIX = {
+    ".csv": "csv",
+    ".json": "coco",
+    ".tps": "tps",
+    ".pto": "hugin",
+    ".slp": "sleap",
+    project_file.SUFFIX: PROJECT_FORMAT,
+}
 
 
 @dataclass(frozen=True)
 class Export:
-    """The files' text, ready to be written."""
+    """The files, ready to be written."""
 
-    files: dict[Path, list[str]]
+    files: dict[Path, Content]
     left_out: list[str]
+    warnings: list[str]
     advice: list[str]
-    folder: Path | None  # to be made, for a format with a file for each image or pair
+    folder: Path | None  # to be made, for a format that writes into one
 
     @property
     def remarks(self) -> list[str]:
-        return [*(f"Left out: {what[0].lower()}{what[1:]}." for what in self.left_out), *self.advice]
+        left_out = (f"Left out: {what[0].lower()}{what[1:]}." for what in self.left_out)
+        return [*self.warnings, *left_out, *self.advice]
 
-    def write_steps(self) -> Generator[None, None, None]:
-        if self.folder:
+    def write_steps(self) -> Generator[None, None, list[str]]:
+        """Returns a sentence on the backups, if any file was replaced."""
+        for folder in [self.folder, *sorted({path.parent for path in self.files})] if self.folder else ():
             try:
-                self.folder.mkdir(exist_ok=True)
+                folder.mkdir(parents=folder != self.folder, exist_ok=True)
             except OSError as error:
-                raise SaveError(f"Could not make {self.folder}: {error.strerror}. Choose another.") from error
-        for path, text in self.files.items():
-            write_text(path, text)
-            yield
+                raise SaveError(f"Could not make {folder}: {error.strerror}. Choose another.") from error
+        backups = []
+        for path, content in self.files.items():
+            with backing_up([path]) as kept:
+                yield from write_steps(path, content() if callable(content) else content)
+            backups += kept
+        return backup_notes(backups)
 
 
 def write_labels(project: Project, path: FilePath, format: str | None = None, **options: Any) -> list[str]:
-    """Write a project's labels, whole or not at all.
+    """Write a project's labels, whole or not at all. A file that is replaced is kept beside it as NAME.bak.
 
     Parameters
     ----------
@@ -57,6 +76,15 @@ def write_labels(project: Project, path: FilePath, format: str | None = None, **
         The file to write. Formats with a file for each image or pair write into it as a folder.
     format
         A key such as "tps"; docs/formats.md lists them. By default the path's ending decides.
+    predictions : bool, optional
+        Also write suggestions and a video's tracks, with their confidence. By default, only if the project
+        has no labels.
+    labelled_only : bool, optional
+        Leave out the images and instances that have no points.
+    semilandmarks : int, optional
+        How many evenly spaced points each curve becomes. By default TPS takes each curve's own number.
+    ignore_orientation : bool, optional
+        Write positions in the pixels as stored, for a tool that ignores a photo's orientation tag.
     image_width, image_height : int, optional
         In pixels, for images that are not at hand.
     pixel_size : float or (float, float), optional
@@ -65,27 +93,30 @@ def write_labels(project: Project, path: FilePath, format: str | None = None, **
     Returns
     -------
     list of str
-        A sentence for each thing that the format could not hold, and advice on using the file.
+        A sentence for each thing that the format could not hold, then advice, and any backup's name.
     """
     if not isinstance(project, Project):
         raise InputError("write_labels takes a project from homolog.read_labels first, and then the path.")
-    key = format_key(path, format)
+    path = checked_path(path, "path")
+    key, settings = format_key(path, format), Options.of(options | {"format": format})
+    if settings.y_up:
+        raise InputError("y_up is for reading. Of the formats written, tps and morphoj count y up.")
     if key == PROJECT_FORMAT:
-        project_file.save_project(project, path)
-        return []
-    export = finish(prepare_export(project, path, FORMATS[key], as_options(options)))
-    finish(export.write_steps())
-    return export.remarks
+        with backing_up([path]) as backups:
+            project_file.save_project(project, path)
+        return backup_notes(backups)
+    export = finish(prepare_export(project, path, FORMATS[key], settings))
+    return [*export.remarks, *finish(export.write_steps())]
 
 
 def format_key(path: FilePath, format: str | None) -> str:
     if format is not None:
-        return PROJECT_FORMAT if format.lower() == PROJECT_FORMAT else format_named(format).key
+        return PROJECT_FORMAT if str(format).lower() == PROJECT_FORMAT else format_named(format, "write").key
     key = _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
     if key is None:
         raise InputError(
             f"The name {path} does not say which format to write. End it with {', '.join(_BY_SUFFIX)}, "
-            f"or name one of the formats {', '.join(FORMATS)}."
+            f"or name one of the formats {', '.join(WRITTEN)}."
         )
     return key
 
@@ -94,11 +125,62 @@ def prepare_export(
     project: Project, path: FilePath, format: Format, options: Options
 ) -> Generator[None, None, Export]:
     """Touches no file. May raise a `Question`, to be answered in `options`."""
-    inventory = yield from take_inventory(project)
     out = Output(path, format.suffix, options)
-    yield from format.write(project, out)
+    project = _chosen_part(project, format, out)
+    inventory = yield from take_inventory(project)
+    if resized := resized_images(project, size_if_readable):
+        out.warn(f"{describe_resized(resized)} They are written for the old size, unless you rescale them.")
+    yield
+    project = yield from _in_the_tools_frame(project, format, out)
+    yield from format.write(project, out) if format.write else ()
     if not out.files:
         raise SaveError(f"There is nothing to write to {path}. Label an image first.")
-    first = next(iter(out.files))
     omitted = [*left_out(inventory, format), *out.left_out]
-    return Export(out.files, omitted, list(out.advice), None if first == out.path else first.parent)
+    return Export(out.files, omitted, list(out.warnings), list(out.advice), out.folder)
+
+
+def _chosen_part(project: Project, format: Format, out: Output) -> Project:
+    """The project with or without its predictions and its unlabelled instances, as the options say."""
+    predictions = out.options.predictions
+    if predictions is None:
+        only_predictions = Holds.TRACKS in format.holds and format.file_for_each == "video"
+        predictions = only_predictions or not any(each.is_labelled for each in project.instances.values())
+    if not predictions:
+        suggested = sum(
+            len(each.suggestions) + len(each.suggested_curves) for each in project.instances.values()
+        )
+        tracked = sum(stop - start for tracks in project.tracks.values() for start, stop in tracks.searched)
+        for what, count in (
+            ("Suggestions not yet accepted", suggested),
+            ("Frames with predictions", tracked),
+        ):
+            if count:
+                out.omit(f"{what}: {count:,}")
+        project = without_predictions(project)
+    elif Holds.SUGGESTIONS not in format.holds:
+        if Holds.CONFIDENCE not in format.holds and any(i.suggestions for i in project.instances.values()):
+            out.warn("Predictions are included, and this format cannot tell them from labels.")
+        project = with_suggestions(project)
+    if out.options.labelled_only:
+        kept = {key: each for key, each in project.instances.items() if not each.is_empty}
+        if dropped := len(project.instances) - len(kept):
+            out.omit(f"Images or instances with no labels: {dropped:,}")
+        pairs = tuple(pair for pair in project.pairs if pair.a in kept and pair.b in kept)
+        project = replace(project, instances=kept, pairs=pairs)
+    if Holds.FRAMES not in format.holds and any(i.track is not None for i in project.instances.values()):
+        out.warn("This format has no frames of videos. They are named like clip.mp4#12, for Homolog alone.")
+    return project
+
+
+def _in_the_tools_frame(project: Project, format: Format, out: Output) -> Generator[None, None, Project]:
+    if format.convention.orientation_tag == "ignored" or out.options.ignore_orientation:
+        return as_stored(project)
+    for image in marked_images(project).values() if format.convention.orientation_tag == "unsaid" else ():
+        if (header := header_if_readable(image)) and header.orientation != 1:
+            out.warn(
+                f"Some photos have an orientation tag, such as {image_title(image)}. Positions are in the "
+                "upright picture, and a tool that ignores the tag, like geomorph's, misplaces them."
+            )
+            break
+        yield
+    return project

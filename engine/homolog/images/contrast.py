@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homolog.arrays import Pixels
+from homolog.errors import ImageError
+from homolog.limits import MAX_PIXELS
 
 # (white, the share of it that the data must span to be taken as being on that scale)
 _USUAL_SCALES = ((1.0, 0.25), (255.0, 0.25), (65535.0, 0.75))
@@ -15,40 +17,58 @@ _SAMPLED_SIDE = 1024
 _VALUES_AT_ONCE = 2**22
 
 
-def to_pixels(array: NDArray[Any], *, alpha: bool = False, bands: bool = False) -> Pixels:
+def check_size(what: object, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ImageError(
+            f"{what} is {width} × {height} pixels, past the limit of {MAX_PIXELS // 10**6} megapixels. "
+            "Crop it or save a smaller copy."
+        )
+
+
+def to_pixels(
+    array: NDArray[Any], *, alpha: bool = False, bands: bool = False, like: NDArray[Any] | None = None
+) -> Pixels:
     """Convert (h, w) or (h, w, channels).
 
     With `alpha` the last channel is opacity, laid over white. With `bands` the channels are separate
-    measurements, each given its own contrast. More than three channels are averaged to grey.
+    measurements, each given its own contrast. More than three channels are averaged to grey. A tile takes its
+    contrast from `like`, an overview of the whole image.
     """
-    if array.ndim == 2:
-        array = array[..., None]
-    colour = array[..., :-1] if alpha else array
-    if bands or colour.shape[2] not in (1, 3):
-        colour = _combine([_to_bytes(colour[..., index]) for index in range(colour.shape[2])])
+    array = np.atleast_3d(array)
+    like = array if like is None else np.atleast_3d(like)
+    channels = array.shape[2] - alpha
+    if bands or channels not in (1, 3):
+        colour = _combine([_to_bytes(array[..., n], like[..., n]) for n in range(channels)], array, like)
     else:
-        colour = _to_bytes(colour)
+        colour = _to_bytes(array[..., :channels], like[..., :channels])
     pixels = np.ascontiguousarray(colour)
     if pixels.shape[2] == 1:
         pixels = cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
-    return _over_white(pixels, array[..., -1]) if alpha else pixels
+    return _over_white(pixels, array[..., -1], like[..., -1]) if alpha else pixels
 
 
-def _combine(bands: list[Pixels]) -> Pixels:
+def _combine(bands: list[Pixels], array: NDArray[Any], like: NDArray[Any]) -> Pixels:
     if len(bands) == 2:
         return np.dstack([bands[0], bands[1], bands[0]])  # magenta and green, as microscopists show two
     if len(bands) <= 3:
         return np.dstack(bands)
+    total = whole = _total(bands)
+    if like is not array:
+        whole = _total([_to_bytes(like[..., n], like[..., n]) for n in range(len(bands))])
+    return _scaled(total, *_span(whole))[..., None]
+
+
+def _total(bands: list[Pixels]) -> NDArray[np.float32]:
     total = np.zeros(bands[0].shape, np.float32)
     for band in bands:
         total += band
-    return _scaled(total, *_span(total))[..., None]
+    return total
 
 
-def _to_bytes(array: NDArray[Any]) -> Pixels:
+def _to_bytes(array: NDArray[Any], like: NDArray[Any]) -> Pixels:
     if array.dtype == np.uint8:
         return array
-    low, high = _span(array)
+    low, high = _span(like)
     for white, share in _USUAL_SCALES:
         if low >= 0 and high <= white and (high - low >= share * white or high == low):
             return _scaled(array, 0.0, white)
@@ -75,9 +95,9 @@ def _scaled(array: NDArray[Any], black: float, white: float) -> Pixels:
     return result
 
 
-def _over_white(pixels: Pixels, alpha: NDArray[Any]) -> Pixels:
-    opaque = float(np.nan_to_num(alpha.max()))
-    if opaque <= 0 or alpha.min() == opaque:  # some programs write an alpha channel that means nothing
+def _over_white(pixels: Pixels, alpha: NDArray[Any], like: NDArray[Any]) -> Pixels:
+    opaque = float(np.nan_to_num(like.max()))
+    if opaque <= 0 or like.min() == opaque:  # some programs write an alpha channel that means nothing
         return pixels
     opacity = cv2.cvtColor(_scaled(alpha, 0.0, opaque), cv2.COLOR_GRAY2RGB)
     return cast(Pixels, cv2.bitwise_not(cv2.multiply(cv2.bitwise_not(pixels), opacity, scale=1 / 255)))

@@ -8,11 +8,10 @@ from typing import Any, BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from homolog.arrays import Pixels
 from homolog.errors import ImageError
-from homolog.images.contrast import to_pixels
-from homolog.limits import MAX_PIXELS
+from homolog.images.contrast import check_size, to_pixels
 from homolog.project import is_video_name
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -66,14 +65,6 @@ class Header(NamedTuple):
         )
 
 
-def check_size(what: object, width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise ImageError(
-            f"{what} is {width} × {height} pixels, past the limit of {MAX_PIXELS // 10**6} megapixels. "
-            "Crop it or save a smaller copy."
-        )
-
-
 def file_header(file: BinaryIO, path: str | os.PathLike[str]) -> Header:
     start = file.read(12)
     file.seek(0)
@@ -84,7 +75,8 @@ def file_header(file: BinaryIO, path: str | os.PathLike[str]) -> Header:
     elif start.startswith(b"\x89PNG"):
         header = _png_header(file)
     elif start[4:8] == b"ftyp" and start[8:] in _HEIF_BRANDS:
-        header = Header("HEIF", *_heif(file).size, 1)  # its decoder turns the pixels
+        width, height = _heif(file).size  # its decoder turns the pixels
+        header = Header("HEIF", width, height, 1)
     elif name := next((name for at, sign, name in _PILLOW_FORMATS if start.startswith(sign, at)), None):
         header = _jpeg_header(file) if name == "Jpeg" else _pillow_header(file, name)
     elif not start:
@@ -95,24 +87,33 @@ def file_header(file: BinaryIO, path: str | os.PathLike[str]) -> Header:
         raise ImageError(
             f"{path} is not a JPEG, PNG, TIFF, HEIC, BMP or WebP image. Save it as one of these."
         )
-    check_size(path, header.width, header.height)
+    if header.format != "TIFF":
+        check_size(path, header.width, header.height)
     return header if header.orientation in range(1, 9) else header._replace(orientation=1)
 
 
-def decode(file: BinaryIO, header: Header, jpeg_reduction: int = 1) -> Pixels:
-    """The stored pixels. An ordinary JPEG can be decoded 2, 4 or 8 times smaller."""
+def decode(file: BinaryIO, header: Header, jpeg_reduction: int = 1, *, raw: bool = False) -> NDArray[Any]:
+    """The stored pixels as 8-bit RGB or, if `raw`, as (height, width, channels) of their own type.
+
+    An ordinary JPEG can be decoded 2, 4 or 8 times smaller.
+    """
+    check_size(file.name, header.width, header.height)
     file.seek(0)
     if header.format == "TIFF":
         from homolog.images.tiff import decode_tiff
 
-        return decode_tiff(file)
+        return decode_tiff(file, raw=raw)
+    array = np.atleast_3d(_samples(file, header, jpeg_reduction))
+    return array if raw else to_pixels(array, alpha=array.shape[2] in (2, 4))
+
+
+def _samples(file: BinaryIO, header: Header, jpeg_reduction: int) -> NDArray[Any]:
     if header.format == "HEIF":
-        picture = _heif(file)
-        return to_pixels(np.array(picture), alpha=picture.has_alpha)
+        return np.array(_heif(file))
     if header.format == _DEEP_JPEG:
         from imagecodecs import jpeg8_decode
 
-        return to_pixels(jpeg8_decode(file.read()))
+        return np.asarray(jpeg8_decode(file.read()))
     flags = cv2.IMREAD_UNCHANGED
     if header.format == "JPEG":
         flags = _JPEG_REDUCTIONS[jpeg_reduction] | cv2.IMREAD_IGNORE_ORIENTATION
@@ -123,7 +124,7 @@ def decode(file: BinaryIO, header: Header, jpeg_reduction: int = 1) -> Pixels:
     channels = array.shape[2] if array.ndim == 3 else 1
     if channels >= 3:
         cv2.cvtColor(array, cv2.COLOR_BGR2RGB if channels == 3 else cv2.COLOR_BGRA2RGBA, dst=array)
-    return to_pixels(array, alpha=channels in (2, 4))
+    return array
 
 
 def _heif(file: BinaryIO) -> Any:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from homolog.arrays import Pixels
 from homolog.atomic import atomic_write
 from homolog.errors import ImageError, SaveError
-from homolog.images.contrast import to_pixels
-from homolog.images.decoders import Header, check_size, decode, file_header
+from homolog.images.contrast import check_size, to_pixels
+from homolog.images.decoders import Header, decode, file_header
 from homolog.images.listing import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from homolog.images.listing import find_images as find_images
 from homolog.images.listing import is_image_name as is_image_name
@@ -38,6 +38,21 @@ def load_image(image: ImageLike) -> Pixels:
     with _opened(image) as file:
         header = file_header(file, image)
         return _upright(decode(file, header), header.orientation)
+
+
+def load_raw(image: ImageLike) -> NDArray[Any]:
+    """As `load_image`, but (height, width, channels) of the image's own type, channels and intensities."""
+    if not isinstance(image, str | os.PathLike):
+        return _checked_array(image)
+    if split_frame(os.fspath(image))[1] is not None:
+        return load_image(image)
+    with _opened(image) as file:
+        header = file_header(file, image)
+        array = decode(file, header, raw=True)
+    array = array[
+        :: -1 if header.orientation in (3, 4, 6, 7) else 1, :: -1 if header.orientation in (2, 3, 7, 8) else 1
+    ]
+    return np.ascontiguousarray(array.swapaxes(0, 1) if header.orientation >= 5 else array)
 
 
 def read_header(path: ImagePath) -> Header:
@@ -86,6 +101,11 @@ def writable_suffix(path: ImagePath) -> str:
 
 
 def _from_array(image: NDArray[Any]) -> Pixels:
+    array = _checked_array(image)
+    return to_pixels(array, alpha=array.shape[2] in (2, 4))
+
+
+def _checked_array(image: NDArray[Any]) -> NDArray[Any]:
     if getattr(image, "mode", None) in _NOT_COLOURS:
         image = cast(Any, image).convert("RGBA")
     try:
@@ -100,7 +120,7 @@ def _from_array(image: NDArray[Any]) -> Pixels:
     if array.ndim == 3 and array.shape[0] <= 4 < array.shape[2]:
         array = np.moveaxis(array, 0, 2)  # channels first
     check_size("The array", array.shape[1], array.shape[0])
-    return to_pixels(array, alpha=array.ndim == 3 and array.shape[2] in (2, 4))
+    return np.atleast_3d(array)
 
 
 @contextmanager

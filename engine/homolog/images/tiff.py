@@ -11,7 +11,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC
 
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
-from homolog.images.contrast import to_pixels
+from homolog.images.contrast import check_size, to_pixels
 from homolog.limits import MAX_PIXELS
 
 _MAX_VALUES = 4 * MAX_PIXELS
@@ -24,7 +24,7 @@ def open_tiff(file: BinaryIO | str | os.PathLike[str]) -> tifffile.TiffFile:
 
 
 def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int, int]:
-    """(width, height, EXIF orientation)."""
+    """(width, height, EXIF orientation). A tiled file may be of any size, since it can be read in parts."""
     with open_tiff(file) as tiff:
         page = tiff.pages.first
         planes = _plane_numbers(tiff)
@@ -33,6 +33,8 @@ def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int,
                 f"{path} has {planes.size * page.samplesperpixel} channels and slices, too many for its "
                 "size. Save one slice or a projection of it."
             )
+        if not page.is_tiled:
+            check_size(path, page.imagewidth, page.imagelength)
         if page.compression not in tifffile.TIFF.DECOMPRESSORS:
             raise ImageError(f"{path} uses a compression that cannot be read. Save it as plain TIFF or PNG.")
         if page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB, PHOTOMETRIC.ITULAB):
@@ -40,14 +42,15 @@ def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int,
         return page.imagewidth, page.imagelength, int(page.tags.valueof("Orientation", 1))
 
 
-def decode_tiff(file: BinaryIO) -> Pixels:
-    """The first picture in the file, with its channels combined and a z-stack's brightest values."""
+def decode_tiff(file: BinaryIO, *, raw: bool = False) -> NDArray[Any]:
+    """The first picture in the file, with a z-stack's brightest values. Unless `raw`, as 8-bit RGB."""
     with open_tiff(file) as tiff:
         page = tiff.pages.first
         channels = [_projection(tiff, slices) for slices in _plane_numbers(tiff)]
         if len(channels) > 1:
-            return to_pixels(np.dstack(channels), bands=True)
-        return _interpreted(channels[0], page)
+            return np.dstack(channels) if raw else to_pixels(np.dstack(channels), bands=True)
+        is_plain = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+        return channels[0] if raw and is_plain else interpreted(channels[0], page)
 
 
 def _plane_numbers(tiff: tifffile.TiffFile) -> NDArray[np.intp]:
@@ -76,7 +79,8 @@ def _projection(tiff: tifffile.TiffFile, slices: NDArray[np.intp]) -> NDArray[An
     return np.moveaxis(volume[..., 0], 0, 2) if separate > 1 else volume.reshape(height, width, -1)
 
 
-def _interpreted(array: NDArray[Any], page: tifffile.TiffPage) -> Pixels:
+def interpreted(array: NDArray[Any], page: tifffile.TiffPage, like: NDArray[Any] | None = None) -> Pixels:
+    """A page's (h, w, samples) as RGB. `like` is as for `to_pixels`."""
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         colours = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
         return colours.astype(np.uint8)[array[..., 0].astype(np.uint16, copy=False)]
@@ -89,5 +93,5 @@ def _interpreted(array: NDArray[Any], page: tifffile.TiffPage) -> Pixels:
     if page.photometric == PHOTOMETRIC.RGB and not alpha and array.shape[2] == 4:
         array = array[..., :3]
     is_grey = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
-    pixels = to_pixels(array, alpha=alpha, bands=is_grey)
+    pixels = to_pixels(array, alpha=alpha, bands=is_grey, like=like)
     return ~pixels if page.photometric == PHOTOMETRIC.MINISWHITE else pixels

@@ -47,7 +47,7 @@ def test_a_question_names_its_flag_and_what_is_left_out_is_said(table, tmp_path,
     assert "--image-height" in capsys.readouterr().err and not (tmp_path / "out.tps").exists()
     assert main(["convert", "in.csv", "out.tps", "--image-height", "10"]) == 0
     assert "Left out: keypoint names" in capsys.readouterr().err
-    assert (tmp_path / "out.tps").read_text().startswith("LM=2\n1.5 8\n3 6\nIMAGE=a.png\nID=0\n")
+    assert (tmp_path / "out.tps").read_text().startswith("LM=2\n1.5 8\n3 6\nIMAGE=a.png\nID=a\n")
 
 
 def test_bigwarp_with_its_images_and_pixel_size(table, tmp_path):

@@ -52,8 +52,8 @@ class TestTps:
             "LM=2\n1.1 2.3\n-1 -1\nCURVES=1\nPOINTS=2\n5 6\n7 8\n"
             "IMAGE=a.jpg\nID=a, b\nSCALE=0.000372\n"
             "COMMENT=one\nCOMMENT=two\nVARIABLES=Area=25.750\n"
-            "LM=2\n3 4\n5 6\nIMAGE=a.jpg\nID=a, b\nSCALE=0.5\n"
-            "LM=2\n3 4\n5 6\nID=no image\n"
+            "LM=2\n3 4\n5 6\nCURVES=1\nPOINTS=2\n-1 -1\n-1 -1\nIMAGE=a.jpg\nID=c\nSCALE=0.5\n"
+            "LM=2\n3 4\n5 6\nCURVES=1\nPOINTS=2\n-1 -1\n-1 -1\nID=no image\n"
         )
         project = read_labels(write(tmp_path / "a.tps", text), image_height=480)
         assert [key.name for key in project.instances] == ["1", "2", ""]

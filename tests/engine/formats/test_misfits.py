@@ -19,12 +19,12 @@ def test_a_column_of_images_is_known_under_any_title(tmp_path, text):
 
 @pytest.mark.parametrize("titles", ["x (mm),y (mm)", "x_um,y_um"])
 def test_a_unit_is_not_taken_for_a_keypoint(tmp_path, titles):
-    with pytest.raises(FormatError, match=r"line 1.*in pixels"):
+    with pytest.raises(FormatError, match=r"not in pixels.*--pixel-size"):
         read(write(tmp_path / "labels.csv", f"image,keypoint,{titles}\na.png,nose,1,2\n"))
 
 
 @pytest.mark.parametrize(
-    ("point", "words"), [("640,20", "outside"), ("-1,-1", "outside"), ("0.3,0.9", "between 0 and 1")]
+    ("point", "words"), [("640,20", "outside"), ("-1,-1", "taken as absent"), ("0.3,0.9", "between 0 and 1")]
 )
 def test_points_that_do_not_fit_their_image_are_reported(tmp_path, point, words):
     for image in ("a.png", "b.png"):

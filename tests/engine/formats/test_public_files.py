@@ -80,7 +80,8 @@ def test_counts_coordinates_and_the_way_back(tmp_path, name):
     again = read(tmp_path / f"out{first.format.suffix}", **options).project
     assert (again.names, again.skeleton, again.pairs) == (project.names, project.skeleton, project.pairs)
     for old, new in zip(project.instances.values(), again.instances.values(), strict=True):
-        assert (new.key, new.notes) == (old.key, old.notes)
+        renamed = {"TPS ID": Path(old.image).stem} if name == "tps/bee_wings2.TPS" else {}  # its IDs repeat
+        assert new.key == old.key and new.notes in (old.notes, old.notes | renamed)
         assert new.points() == pytest.approx(old.points())
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from formats_support import blank_image, key, project_of, read, said
 from homolog.errors import FormatError
 from homolog.formats import write_labels
-from homolog.formats.registry import FORMATS
+from homolog.formats.registry import WRITTEN as FORMATS
 from homolog.project import InstanceKey, Keypoint, Pair, Run, Scale
 
 QUICK = settings(derandomize=True, deadline=None, max_examples=30, database=None)
@@ -24,6 +24,7 @@ NAMES = st.one_of(
 # Names that are all numbers would be put in numerical order.
 WORDS = st.lists(NAMES, min_size=1, max_size=5, unique=True).filter(lambda n: not all(map(str.isdigit, n)))
 COORDINATES = st.floats(0, 5000) | st.integers(0, 50).map(float)
+LINKS = st.tuples(*[COORDINATES, COORDINATES.map(lambda y: y + 1)] * 2)
 IMAGES = ["a.png", "b 2.jpg", "翅/é.png", "=c;,.tif"]
 
 
@@ -36,7 +37,7 @@ def labels(draw, *, names=WORDS, instances=("",), occlusion=False, confidence=Fa
         COORDINATES,
         st.booleans() if occlusion else st.just(True),
         st.none() | st.floats(0, 1) if confidence else st.none(),
-    )
+    ).filter(lambda point: max(point[:2]) > 1e-6)  # several points at 0, 0 are placeholders
     found = {}
     for image in IMAGES[: draw(st.integers(1, 3 if complete else 4))]:
         for instance in instances[: draw(st.integers(1, len(instances)))]:
@@ -103,15 +104,17 @@ def test_labelme(drawn):
 @QUICK
 @given(labels(names=st.integers(1, 12).map(numbers)), NAMES, st.floats(1e-6, 10))
 def test_tps(drawn, specimen, scale):
-    notes = {"TPS ID": specimen}
 
     def with_notes(project):
-        instances = {k: replace(i, notes=notes) for k, i in project.instances.items()}
+        instances = {
+            k: replace(i, notes={"TPS ID": f"{specimen}{n}"})
+            for n, (k, i) in enumerate(project.instances.items())
+        }
         return replace(project, instances=instances, scales={k.image: Scale(scale) for k in instances})
 
     project, written = round_trip(drawn, "tps", with_notes, image_height=5000)
     assert project.scales == written.scales
-    assert all(notes.items() <= instance.notes.items() for instance in project.instances.values())
+    assert all(written.instances[k].notes.items() <= i.notes.items() for k, i in project.instances.items())
 
 
 @QUICK
@@ -127,7 +130,10 @@ def test_imagej(drawn):
 
 
 @QUICK
-@given(st.lists(st.tuples(*[COORDINATES] * 4, st.booleans()), min_size=1, max_size=6), st.floats(0.1, 10))
+@given(
+    st.lists(st.tuples(LINKS, st.booleans()).map(lambda t: (*t[0], t[1])), min_size=1, max_size=6),
+    st.floats(0.1, 10),
+)
 def test_bigwarp(links, pixel_size):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -146,7 +152,7 @@ def test_bigwarp(links, pixel_size):
 
 
 @QUICK
-@given(st.lists(st.tuples(*[COORDINATES] * 4), min_size=2, max_size=6, unique=True))
+@given(st.lists(LINKS, min_size=2, max_size=6, unique=True))
 def test_hugin(links):
     sides = {image: {} for image in IMAGES[:3]}
     for number, link in enumerate(links):
@@ -178,7 +184,7 @@ LOSSES = {
 }
 
 
-@pytest.mark.parametrize("format", [format for format in FORMATS if format != "pairs"])
+@pytest.mark.parametrize("format", [format for format in FORMATS if format not in ("pairs", "curves")])
 def test_what_is_left_out_is_said(tmp_path, format):
     a, b = key(tmp_path, "a.png", "left"), key(tmp_path, "b.png")
     project = project_of(
@@ -202,7 +208,7 @@ def test_what_is_left_out_is_said(tmp_path, format):
     }
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [format for format in FORMATS if format != "curves"])
 def test_a_garbled_file_is_read_or_explained(tmp_path, format):
     labels = {"a.png": {"1": (1.5, 2), "2": (3, 4)}} | (
         {} if format in ("imagej", "labelme") else {"b.png": {"1": (5, 6)}}

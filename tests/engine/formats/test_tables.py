@@ -106,7 +106,7 @@ def test_another_encoding_can_be_named(tmp_path):
         (HEADER + "a.png,n,1,2\n\0\0", "line 3: a zero byte"),
         ("a.png,n,1,2\n", "has no header"),
         ("\n", "is empty"),
-        ("PK\x03\x04", "workbook.*Save the table as CSV"),
+        ("MATLAB 5.0 MAT-file", "MATLAB file.*as CSV"),
     ],
 )
 def test_what_is_unclear_is_refused_by_line_and_cause(tmp_path, text, message):

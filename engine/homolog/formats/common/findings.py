@@ -1,19 +1,23 @@
 """What readers find, gathered into a project, with a record of all that they passed over."""
 
 import os
+import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from homolog.errors import ImageError
 from homolog.formats.common.naming import merged_order, tie_points
-from homolog.formats.common.options import Options, Question
-from homolog.formats.paths import Locator, resolved
+from homolog.formats.common.options import PIXELS, Options, Question
+from homolog.formats.paths import Locator, resolved, stems_within
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table
-from homolog.images.loading import image_size
+from homolog.images.decoders import Header
+from homolog.images.listing import is_image_name
+from homolog.images.loading import read_header
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import (
     Curve,
@@ -24,10 +28,16 @@ from homolog.project import (
     Pair,
     Project,
     Scale,
+    Tracks,
+    file_of,
     image_key,
+    image_title,
 )
+from homolog.project.curves import has_length
+from homolog.project.references import in_file, respellings
 
-Size = tuple[int, int]
+IN_3D = "The points are in 3D. Their z is dropped, and x and y are taken as pixels: check them on the images."
+_THIRD_AXIS = re.compile(r"z([\W_0-9].*|coord.*|pos.*)?|.*[\W_0-9]z([\W_].*)?", re.IGNORECASE)
 _PLACES_NAMED = 3
 
 
@@ -39,9 +49,12 @@ class Draft:
     labels: dict[str, Keypoint] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
     curves: dict[str, Curve] = field(default_factory=dict)
+    suggestions: dict[str, Keypoint] = field(default_factory=dict)
 
 
 class Findings:
+    """Readers give positions as the file has them. `pixels.to_pixels` then converts them by `convention`."""
+
     def __init__(self, options: Options, several_files: bool = False) -> None:
         self.options = options
         self.several_files = several_files
@@ -52,7 +65,13 @@ class Findings:
         self.sizes: dict[str, tuple[int, int]] = {}
         self.scales: dict[str, Scale] = {}
         self.curves: dict[str, CurveDefinition] = {}
-        self.assumed: set[str] = set()
+        self.tracks: dict[str, Tracks] = {}
+        self.convention = PIXELS
+        self.unit = ""  # of the coordinates, where the file names one other than pixels
+        self.assumed: set[str] = set()  # the options that would replace a guess
+        self.titles: Sequence[str] = ()  # of a table's columns, which the user may assign otherwise
+        self.is_per_image = False  # whether an image was told from the file's name
+        self.header = cache(header_if_readable)
         self._landmarks: dict[str, None] | None = None
         self._counts: Counter[str] = Counter()
         self._places: dict[str, list[str]] = {}
@@ -66,13 +85,21 @@ class Findings:
             if len(places) < _PLACES_NAMED:
                 places.append(f"{self.source.path.name} {where}".strip() if self.several_files else where)
 
+    def doubt(self, text: str, option: str, where: str | None = None) -> None:
+        """Remark on a guess that `option` would replace."""
+        self.assumed.add(option)
+        self.remark(text, where)
+
     def remark_on_table(self, table: Table, used_columns: Collection[int]) -> None:
         """After its rows have been read."""
         for line in table.title_lines:
             self.remark("Lines skipped above the header", f"line {line}")
         for line in table.total_lines:
             self.remark("Rows of totals skipped", f"line {line}")
-        if others := table.other_titles(set(used_columns)):
+        others = table.other_titles(set(used_columns)) if table.has_titles else []
+        if any(map(_THIRD_AXIS.fullmatch, others)):
+            self.remark(IN_3D)
+        if others:
             self.remark(f"Columns not read: {', '.join(others[:12])}{', …' if len(others) > 12 else '.'}")
 
     def declare(self, landmarks: Iterable[str]) -> None:
@@ -99,11 +126,24 @@ class Findings:
         elif known is not point:
             self.remark("Exact repeats of a keypoint skipped", where)
 
+    def add_curve(self, draft: Draft, name: str, points: Sequence[tuple[float, float]], where: str) -> None:
+        """A curve that ends where it starts is a closed one."""
+        closed = len(points) > 3 and points[0] == points[-1]
+        definition = self.curves.setdefault(name, CurveDefinition(closed))
+        curve = Curve(tuple(points[:-1] if closed and definition.closed else points))
+        if len(self.curves) > MAX_KEYPOINTS:
+            raise self.source.error(f"there are more curves than the limit of {MAX_KEYPOINTS:,}.", where)
+        if not has_length(curve):
+            self.remark("Curves skipped for having no length", f"{where}: “{name}”")
+        elif draft.curves.setdefault(name, curve) != curve:
+            self.remark("Curves skipped for being given again (the first is kept)", f"{where}: “{name}”")
+
     def locate(
         self, written: Iterable[str], roots: Sequence[Path] = (), *, loosely: bool = False
     ) -> Generator[None, None, dict[str, str]]:
         """The image for each path as the file spells it. Paths start at its folder, or at `roots`."""
-        tidy = {path: path.strip().replace("\\", "/") for path in written}
+        given = {path: path.strip().replace("\\", "/") for path in written}
+        tidy = {path: file_of(each) for path, each in given.items()}
         images: dict[str, str] = {}
         loosely = loosely or self.options.images_folder is not None
         yield from self._locator(roots).locate(list(dict.fromkeys(tidy.values())), images, loosely)
@@ -111,24 +151,45 @@ class Findings:
             if image.casefold() != resolved(path, (*roots, self.source.folder)[0]).casefold():
                 self.remark("Images found in another folder than the file says", image)
             yield
-        return {path: images[tidy_path] for path, tidy_path in tidy.items()}
+        same = respellings(images.values())
+        files = {path: same.get(image, image) for path, image in images.items()}
+        return {path: in_file(each, files[tidy[path]]) for path, each in given.items()}
 
-    def image_named(self, stem: str) -> str | None:
-        return self._locator(()).by_stem(stem)
+    def image_named(self, stem: str, roots: Sequence[Path] = (), *, video: bool = False) -> str | None:
+        return self._locator(roots).by_stem(stem, video)
 
-    def only_image(self) -> str:
-        """For a file of one image's points that does not name it."""
+    def only_image(self, roots: Sequence[Path] = (), *, video: bool = False) -> str:
+        """For a file of one image's or one video's points that does not name it."""
+        self.is_per_image = True
         if self.options.images and not self.several_files:
             return image_key(self.options.images[0])
-        if image := self.image_named(self.source.path.stem):
-            return image
-        cause = f"The file does not name its image, and none called “{self.source.path.stem}” is beside it."
+        stem, what = self.source.path.stem, "video" if video else "image"
+        for name in stems_within(stem):
+            if image := self.image_named(name, roots, video=video):
+                if stem not in (name, os.path.basename(image)):
+                    self.remark(f"Files matched to their {what} by a part of their name", image_title(image))
+                return image
+        cause = f"The file does not name its {what}, and none called “{stem}” is beside it."
         if self.several_files:
-            raise Question(self.source.path, f"{cause} Which folder holds the images?", "images_folder")
-        raise Question(self.source.path, f"{cause} Which image is it?", "images", images=["Image"])
+            raise Question(self.source.path, f"{cause} Which folder holds the {what}s?", "images_folder")
+        raise Question(self.source.path, f"{cause} Which {what} is it?", "images", images=[what.title()])
 
-    def finish(self) -> Generator[None, None, Project]:
-        yield from self._check_against_images()
+    def specimen_images(self, identifiers: Iterable[str]) -> Generator[None, None, dict[str, str]]:
+        """For formats that name specimens: the image of that name, with or without its ending.
+
+        One that is absent keeps the name, so that it can be relinked.
+        """
+        names = dict.fromkeys(identifiers)
+        images = yield from self.locate(filter(is_image_name, names))
+        for name in names:
+            if not os.path.isfile(images.get(name, "")):
+                stem = os.path.splitext(name)[0] if name in images else name
+                absent = images.get(name) or resolved(name, self.source.folder)
+                images[name] = self.image_named(stem) or absent
+            yield
+        return images
+
+    def finish(self) -> Project:
         names = self._names()
         spellings: dict[str, str] = {}
         for name in names:
@@ -136,10 +197,10 @@ class Findings:
                 self.remark("Names that differ only in case, kept apart", f"“{first}” and “{name}”")
         named = {key.image for key in self.drafts if key.name}
         instances = {
-            key: Instance(key, draft.labels, notes=draft.notes, curves=draft.curves)
+            key: Instance(key, draft.labels, draft.suggestions, draft.notes, draft.curves)
             for key, draft in self.drafts.items()
             # A row that only lists an image adds nothing once that image has instances.
-            if key.name or draft.labels or draft.notes or key.image not in named or self.pairs
+            if key.name or draft.labels or draft.notes or draft.curves or key.image not in named or self.pairs
         }
         return Project(
             instances,
@@ -149,6 +210,7 @@ class Findings:
             sizes=self.sizes,
             scales=self.scales,
             curves=self.curves,
+            tracks=self.tracks,
         )
 
     def remarks(self) -> tuple[str, ...]:
@@ -168,31 +230,17 @@ class Findings:
         ties = tie_points(labels)
         return tuple(merged_order((name for name in names if name not in ties) for names in labels))
 
-    def _check_against_images(self) -> Iterator[None]:
-        on_image: dict[str, list[Keypoint]] = {}
-        for key, draft in self.drafts.items():
-            on_image.setdefault(key.image, []).extend(draft.labels.values())
-        for image, points in on_image.items():
-            if (points or image in self.sizes) and (size := size_if_readable(image)):
-                self._check_fit(os.path.basename(image), points, size, self.sizes.get(image, size))
-            yield
 
-    def _check_fit(self, title: str, points: list[Keypoint], size: Size, stated: Size) -> None:
-        width, height = size
-        if stated != size:
-            text = "Images of another size than the file says, whose points may be out of place"
-            self.remark(text, f"{title} is not {stated[0]} × {stated[1]}")
-        elif any(not (-1 < point.x <= width and -1 < point.y <= height) for point in points):
-            self.remark("Images with keypoints outside them, as after resizing or with -1 for absent", title)
-        elif len(points) > 1 and all(max(point[:2]) <= 1 for point in points):
-            self.remark("Images whose coordinates are all between 0 and 1, where pixels are needed", title)
+def header_if_readable(image: str) -> Header | None:
+    try:
+        return read_header(image)
+    except ImageError:
+        return None
 
 
 def size_if_readable(image: str) -> tuple[int, int] | None:
-    try:
-        return image_size(image)
-    except ImageError:
-        return None
+    header = header_if_readable(image)
+    return header.size if header else None
 
 
 def _counted(text: str, count: int, places: list[str]) -> str:

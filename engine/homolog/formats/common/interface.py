@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import Flag, auto
 
 from homolog.formats.common.findings import Findings
+from homolog.formats.common.options import PIXELS, Convention
 from homolog.formats.common.output import Output
-from homolog.formats.text.source import Source
+from homolog.formats.text.source import Kind, Source
 from homolog.project import Project
 
 
@@ -24,6 +25,9 @@ class Holds(Flag):
     PAIRS = auto()
     CURVES = auto()
     SCALE = auto()
+    FRAMES = auto()  # of a video, by number
+    TRACKS = auto()  # a video's predictions, which the writer takes from the project's arrays
+    SUGGESTIONS = auto()  # apart from the labels
 
     NAMED_COLUMNS = NAMES | UNUSED_NAMES | INSTANCE_NAMES | EMPTY_INSTANCES
     NAMED_ROWS = NAMES | TIE_POINTS | INSTANCE_NAMES | OCCLUSION | CONFIDENCE
@@ -38,8 +42,12 @@ class Format:
     suffix: str
     description: str
     holds: Holds
-    recognises: Callable[[Source], object]
-    read: Callable[[Source, Findings], Iterator[None]]
-    write: Callable[[Project, Output], Iterator[None]]
+    recognises: Callable[[Source], object] | None = None
+    read: Callable[[Source, Findings], Iterator[None]] | None = None
+    write: Callable[[Project, Output], Iterator[None]] | None = None
+    convention: Convention = PIXELS
+    kinds: tuple[Kind, ...] = ("text",)  # of the files that `recognises` is asked about
     note_prefix: str | None = None  # it writes back the instance notes whose keys start with this
-    file_for_each: str | None = None  # "image" or "pair", where one file does not hold a whole project
+    file_for_each: str | None = (
+        None  # "image", "pair" or "video", where one file does not hold a whole project
+    )

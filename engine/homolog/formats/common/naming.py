@@ -54,3 +54,17 @@ def unused(name: str, taken: Container[str]) -> str:
     if name not in taken:
         return name
     return next(other for number in count(2) if (other := f"{name} ({number})") not in taken)
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with "(2)", "(3)"... on those that repeat. Case is ignored, as on many disks."""
+    taken: dict[str, int] = {}
+    result = []
+    for name in names:
+        free = name
+        while free.casefold() in taken:
+            taken[name.casefold()] += 1
+            free = f"{name} ({taken[name.casefold()]})"
+        taken[free.casefold()] = 1
+        result.append(free)
+    return result

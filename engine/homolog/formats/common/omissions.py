@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.output import numbered, pairs_to_write
+from homolog.formats.common.pixels import HEIGHT_NOTE
 from homolog.project import InstanceKey, Project
 
 # Kept only so that a format can be written back as it came: not worth a mention.
-_BOOKKEEPING = ("TPS image height", "TPS record without an image", "COCO keypoint list", "COCO category id")
+_BOOKKEEPING = (HEIGHT_NOTE, "TPS record without an image", "COCO keypoint list", "COCO category id")
 
 
 @dataclass
@@ -18,7 +19,6 @@ class Inventory:
 
     project: Project
     labels: int = 0
-    suggestions: int = 0
     occluded: int = 0
     with_confidence: int = 0
     tie_points: int = 0
@@ -40,11 +40,10 @@ def take_inventory(project: Project) -> Generator[None, None, Inventory]:
     for key, instance in project.instances.items():
         labels = instance.labels
         found.labels += len(labels)
-        found.suggestions += len(instance.suggestions)
         found.occluded += sum(not point.visible for point in labels.values())
         found.with_confidence += sum(point.confidence is not None for point in labels.values())
         found.tie_points += len(labels.keys() - landmarks)
-        found.empty += not labels
+        found.empty += not instance.is_labelled
         found.unpaired += 0 if key in linked else len(labels)
         found.unlinked += len(labels) - len(linked.get(key, ()))
         found.used_names.update(labels)
@@ -56,10 +55,9 @@ def take_inventory(project: Project) -> Generator[None, None, Inventory]:
 def left_out(found: Inventory, format: Format) -> list[str]:
     """A line for each kind of thing that writing in this format would lose."""
     project = found.project
-    if format.key == "pairs":
+    if format.key in ("pairs", "curves"):
         return [f"Keypoints (a label file holds them): {found.labels:,}"] if found.labels else []
     counts = _without_room(found, format) | {
-        "Suggestions not yet accepted": found.suggestions,
         "Keypoint colours": len(project.colours),
         "Training runs": len(project.runs),
     }
@@ -89,7 +87,14 @@ def _without_room(found: Inventory, format: Format) -> dict[str, int]:
         Holds.OCCLUSION: (occlusion, found.occluded),
         Holds.CONFIDENCE: ("Confidence values", found.with_confidence),
         Holds.SKELETON: ("Skeleton edges", len(project.skeleton)),
-        Holds.CURVES: ("Curves", sum(len(instance.curves) for instance in project.instances.values())),
+        Holds.TRACKS: (
+            "Frames with predictions",
+            sum(b - a for t in project.tracks.values() for a, b in t.searched),
+        ),
+        Holds.CURVES: (
+            "Curves (a curves CSV holds them)",
+            sum(len(instance.curves) for instance in project.instances.values()),
+        ),
         Holds.SCALE: ("Scales of images", len(project.scales)),
         Holds.PAIRS: ("Pairs (a pairs CSV holds them)", len(project.pairs)),
     }

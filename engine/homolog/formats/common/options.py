@@ -2,37 +2,83 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple
 
+from homolog.checks import checked_path, checked_switch
 from homolog.errors import FormatError, InputError
+from homolog.project.curves import FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS
+
+COLUMN_ROLES = ("image", "keypoint", "x", "y", "instance", "frame", "visible", "confidence")
+
+
+class Convention(NamedTuple):
+    """How a tool's coordinates relate to the pixels that Homolog shows."""
+
+    y: Literal["down", "up", "unsaid"] = "down"
+    # "calibrated" is the image's own unit where it has one, as in ImageJ.
+    units: Literal["pixels", "calibrated", "unsaid"] = "pixels"
+    orientation_tag: Literal["obeyed", "ignored", "unsaid"] = "unsaid"
+
+
+PIXELS = Convention()
+UNSAID = Convention("unsaid", "unsaid", "unsaid")
 
 
 @dataclass(frozen=True)
 class Options:
-    """What a label file may leave unsaid."""
+    """`read_labels` and `write_labels` say what each one means."""
 
-    format: str | None = None  # recognised from the content unless given
+    format: str | None = None
     images_folder: str | os.PathLike[str] | None = None
-    images: Sequence[str | os.PathLike[str]] = ()  # BigWarp: moving, then fixed. A list of points: its image
-    image_width: int | None = None  # for images that are not at hand
+    images: Sequence[str | os.PathLike[str]] = ()
+    image_width: int | None = None
     image_height: int | None = None
-    pixel_size: float | Sequence[float] | None = None  # BigWarp: one for both images, or moving and fixed
+    pixel_size: float | Sequence[float] | None = None
+    unit: str | None = None
     encoding: str | None = None
+    y_up: bool = False
+    ignore_orientation: bool = False
+    columns: Mapping[str, str | int] = field(default_factory=dict)
+    predictions: bool | None = None
+    labelled_only: bool = False
+    semilandmarks: int | None = None
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Options":
+        known = [each.name for each in fields(cls)]
+        if unknown := keywords.keys() - known:
+            raise InputError(f"“{min(unknown)}” is not an option. Choose from {', '.join(known)}.")
+        return cls(**keywords)
 
     def __post_init__(self) -> None:
-        if isinstance(self.images, str | os.PathLike):
-            object.__setattr__(self, "images", (self.images,))
+        object.__setattr__(self, "images", path_list(self.images or (), "images"))
+        if self.images_folder is not None:
+            checked_path(self.images_folder, "images_folder")
+        for name in ("y_up", "ignore_orientation", "predictions", "labelled_only"):
+            checked_switch(getattr(self, name), name)
+        for name in ("format", "unit", "encoding"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{name} must be text, not {getattr(self, name)!r}.")
+        try:
+            " ".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(f"{self.encoding!r} is not a text encoding. Try cp1251 or shift_jis.") from None
+        if not (isinstance(self.columns, Mapping) and set(self.columns) <= set(COLUMN_ROLES)):
+            raise InputError(f"columns must give a title or a number for some of {', '.join(COLUMN_ROLES)}.")
+        self._check_numbers()
+
+    def _check_numbers(self) -> None:
         for size in (self.image_width, self.image_height, *self.pixel_sizes):
             if size is not None and not (isinstance(size, Real) and 0 < float(size) < math.inf):
                 raise InputError(f"An image size or a pixel size must be a number above zero, not {size!r}.")
-        try:
-            " ".encode(self.encoding or "utf-8")
-        except (LookupError, TypeError, ValueError):
-            raise InputError(f"{self.encoding!r} is not a text encoding. Try cp1251 or shift_jis.") from None
         if len(self.pixel_sizes) != 2:
             raise InputError("Give one pixel size for both images, or two: the moving and the fixed image's.")
+        count, fewest, most = self.semilandmarks, FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS
+        if count is not None and not (isinstance(count, Integral) and fewest <= int(count) <= most):
+            raise InputError(f"A curve has {fewest} to {most} semilandmarks, not {count!r}.")
 
     @property
     def pixel_sizes(self) -> tuple[float, ...]:
@@ -41,13 +87,26 @@ class Options:
         return sizes * 2 if len(sizes) == 1 else sizes
 
 
+def path_list(given: object, name: str) -> list[str]:
+    """One path or several, as a list."""
+    several = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+    return [checked_path(path, name) for path in several]
+
+
+def how_to_give(options: Iterable[str]) -> str:
+    """For a terminal or a log. The window shows fields instead."""
+    flags = ", ".join("--" + option.replace("_", "-") for option in options)
+    return f"Use homolog convert with {flags}; in Python, {', '.join(f'{option}=' for option in options)}."
+
+
 class Question(FormatError):
     """The work can go on once one of `options` is given. The window asks `text` and shows their fields."""
 
-    def __init__(self, path: object, text: str, *options: str, images: Sequence[str] = ()) -> None:
-        flags = ", ".join("--" + option.replace("_", "-") for option in options)
-        keywords = ", ".join(f"{option}=" for option in options)
-        super().__init__(f"{path}: {text} Use homolog convert with {flags}; in Python, {keywords}.")
+    def __init__(
+        self, path: object, text: str, *options: str, images: Sequence[str] = (), titles: Sequence[str] = ()
+    ) -> None:
+        super().__init__(f"{path}: {text} {how_to_give(options)}")
         self.text = text
         self.options = options
         self.images = images  # what each of `Options.images` is
+        self.titles = titles  # of the columns to choose from

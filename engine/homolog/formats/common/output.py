@@ -1,30 +1,40 @@
-"""The text that a writer produces, held until all of it is known to be good."""
+"""What a writer produces, held until all of it is known to be good."""
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from homolog.formats.common.findings import size_if_readable
-from homolog.formats.common.naming import merged_order, unused
-from homolog.formats.common.options import Options
+from homolog.formats.common.naming import distinct, merged_order
+from homolog.formats.common.options import Options, Question
 from homolog.formats.paths import portable
-from homolog.project import Instance, Pair, Project
+from homolog.project import Instance, Pair, Project, image_title, split_frame
 from homolog.project.pairing import automatic_pairs
+
+Content = list[str] | Callable[[], Iterable[str | bytes]]
+"""A file's text, or a call that gives it when it is written: for what is large or slow to make."""
 
 
 class Output:
     def __init__(self, path: str | os.PathLike[str], suffix: str, options: Options) -> None:
         self.path = Path(os.path.abspath(path))
         self.options = options
-        self.files: dict[Path, list[str]] = {}
+        self.files: dict[Path, Content] = {}
+        self.folder: Path | None = None  # to be made, if the files go into one
         self.left_out: dict[str, None] = {}
         self.advice: dict[str, None] = {}
+        self.warnings: dict[str, None] = {}
         self._suffix = suffix
 
     def file(self, path: Path | None = None) -> list[str]:
-        """The list to append the file's text to."""
-        return self.files.setdefault(path or self.path, [])
+        """A new file, as the list to append its text to."""
+        lines = self.files[path or self.path] = list[str]()
+        return lines
+
+    def warn(self, text: str) -> None:
+        """Of something that would make an analysis wrong."""
+        self.warnings[text] = None
 
     def omit(self, what: str) -> None:
         self.left_out[what] = None
@@ -40,19 +50,26 @@ class Output:
         names_a_file = self.path.suffix.lower() == self._suffix and not self.path.is_dir()
         if names_a_file and len(stems) == 1:
             return [self.path]
-        folder = self.path.with_suffix("") if names_a_file else self.path
-        taken: set[str] = set()
-        paths = []
-        for stem in stems:
-            free = unused(stem.casefold(), taken)  # many file systems ignore case
-            taken.add(free)
-            paths.append(folder / f"{stem}{free.removeprefix(stem.casefold())}{self._suffix}")
-        return paths
+        folder = self.folder = self.path.with_suffix("") if names_a_file else self.path
+        return [folder / f"{stem}{self._suffix}" for stem in distinct(stems)]
 
     def size(self, project: Project, image: str) -> tuple[int, int] | None:
+        """The size that the labels refer to, even if the image has been resized since."""
         width, height = self.options.image_width, self.options.image_height
         given = (width, height) if width and height else None
-        return size_if_readable(image) or project.sizes.get(image) or given
+        return project.size(image) or size_if_readable(image) or given
+
+    def needed_size(self, project: Project, image: str, tool: str) -> tuple[int, int]:
+        if size := self.size(project, image):
+            return size
+        text = f"{tool} needs each image's size, but {image_title(image)} cannot be read. What is it?"
+        raise Question(self.path, text, "image_width", "image_height")
+
+
+def stem_of(image: str) -> str:
+    """A name for the files that go with an image, or with a frame of a video."""
+    file, frame = split_frame(image)
+    return Path(file).stem + ("" if frame is None else f"-{frame:06}")
 
 
 def column_names(project: Project) -> Sequence[str]:

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from homolog.errors import InputError, SaveError
 from homolog.formats.common.findings import Draft, Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import merged_order, unused
-from homolog.formats.common.options import Question
-from homolog.formats.common.output import Output, pairs_to_write, shifted
+from homolog.formats.common.options import Convention, Options, Question
+from homolog.formats.common.output import Output, pairs_to_write, shifted, stem_of
 from homolog.formats.spreadsheet import csv_line, number_text
-from homolog.formats.tables.plain import yes_or_no
+from homolog.formats.tables.columns import yes_or_no
 from homolog.formats.text.numbers import NumberReader
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
+from homolog.images.calibration import read_calibration
 from homolog.project import Instance, Keypoint, Pair, Project, image_key
 
 _PIXEL_SIZE = "BigWarp pixel size"
@@ -43,16 +43,20 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     if drafts[0] is drafts[1]:
         raise InputError("The moving and the fixed image are the same file. Choose two images.")
     found.pairs[drafts[0].key, drafts[1].key] = Pair(drafts[0].key, drafts[1].key)
-    if found.options.pixel_size is None:
-        found.remark("Coordinates are taken as pixels. If the images are calibrated, give their pixel size.")
+    sizes = [_pixel_size(draft.key.image, side, found.options) for side, draft in enumerate(drafts)]
+    if found.options.pixel_size is None and sizes == [1, 1]:
+        text = "Coordinates are taken as pixels. If the images are calibrated, give their pixel size."
+        found.doubt(text, "pixel_size")
+    elif found.options.pixel_size is None:
+        found.doubt("Coordinates are taken to be in the unit that each image is calibrated in.", "pixel_size")
     names: dict[str, None] = {}
     for row in table.all_rows():
         name = unused(table.text(row, 0) or f"Pt-{len(names)}", names)
         names[name] = None
-        _add(name, drafts, _points(table, row, found), row, found)
+        _add(name, drafts, _points(table, row, sizes, found), row, found)
         yield
     found.declare(name for name in names if not _UNNAMED.fullmatch(name))
-    for draft, size in zip(drafts, found.options.pixel_sizes, strict=True):
+    for draft, size in zip(drafts, sizes, strict=True):
         draft.notes.update({} if size == 1 else {_PIXEL_SIZE: number_text(size)})
     found.remark_on_table(table, range(6))
 
@@ -70,7 +74,7 @@ def _add(name: str, drafts: list[Draft], points: list[Keypoint | None], row: Row
             found.add(draft, own, point, row.where)
 
 
-def _points(table: Table, row: Row, found: Findings) -> list[Keypoint | None]:
+def _points(table: Table, row: Row, sizes: list[float], found: Findings) -> list[Keypoint | None]:
     if len(row.cells) != 6 or not row.cells[1]:
         raise table.error("a row must be a name, true or false, and four numbers. Correct it.", row)
     positions = [
@@ -83,7 +87,7 @@ def _points(table: Table, row: Row, found: Findings) -> list[Keypoint | None]:
         found.remark("Rows skipped for having no position on either image", row.where)
     return [
         Keypoint(position[0] / size, position[1] / size, active) if position else None
-        for position, size in zip(positions, found.options.pixel_sizes, strict=True)
+        for position, size in zip(positions, sizes, strict=True)
     ]
 
 
@@ -91,10 +95,13 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     pairs = pairs_to_write(project)
     if not pairs:
         raise SaveError(f"Could not write {out.path}: BigWarp holds pairs, and there are none. Pair images.")
-    stems = [f"{Path(pair.a.image).stem}_to_{Path(pair.b.image).stem}" for pair in pairs]
+    stems = [f"{stem_of(pair.a.image)}_to_{stem_of(pair.b.image)}" for pair in pairs]
     for path, pair in zip(out.paths_for(stems), pairs, strict=True):
         sides = project.instances[pair.a], project.instances[pair.b]
-        sizes = [_pixel_size(side, index, out) for index, side in enumerate(sides)]
+        sizes = [
+            _noted_size(side, out) or _pixel_size(side.image, index, out.options)
+            for index, side in enumerate(sides)
+        ]
         lines = out.file(path)
         for name, points, is_active in _rows(*sides):
             cells: list[object] = [name, "true" if is_active else "false"]
@@ -113,10 +120,15 @@ def _rows(moving: Instance, fixed: Instance) -> Iterator[tuple[str, list[Keypoin
         yield name, points, name in fixed.labels and all(point and point.visible for point in points)
 
 
-def _pixel_size(instance: Instance, side: int, out: Output) -> float:
-    if out.options.pixel_size is None and _PIXEL_SIZE in instance.notes:
-        return NumberReader().read(instance.notes[_PIXEL_SIZE]) or 1.0
-    return out.options.pixel_sizes[side]
+def _pixel_size(image: str, side: int, options: Options) -> float:
+    calibration = read_calibration(image) if options.pixel_size is None else None
+    return calibration.width if calibration else options.pixel_sizes[side]
+
+
+def _noted_size(instance: Instance, out: Output) -> float | None:
+    return (
+        NumberReader().read(instance.notes.get(_PIXEL_SIZE, "")) if out.options.pixel_size is None else None
+    )
 
 
 def _scaled(value: float, size: float) -> float:
@@ -132,6 +144,7 @@ FORMAT = Format(
     recognises=_table,
     read=_read,
     write=_write,
+    convention=Convention(orientation_tag="ignored"),
     note_prefix="BigWarp",
     file_for_each="pair",
 )

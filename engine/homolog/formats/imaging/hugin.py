@@ -1,31 +1,23 @@
 """Hugin's .pto control points. They refer to the pixels as stored, before EXIF rotation."""
 
-import os
 import re
 from collections.abc import Generator, Iterator
-from typing import NamedTuple
 
-from homolog.errors import ImageError, SaveError
-from homolog.formats.common.findings import Draft, Findings
+from homolog.errors import SaveError
+from homolog.formats.common.findings import Draft, Findings, header_if_readable
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number
-from homolog.formats.common.options import Question
-from homolog.formats.common.output import Output, pairs_to_write, shifted
+from homolog.formats.common.options import Convention
+from homolog.formats.common.output import Output, pairs_to_write
 from homolog.formats.spreadsheet import number_text
 from homolog.formats.text.numbers import NumberReader
 from homolog.formats.text.source import Source
-from homolog.images.decoders import Header
-from homolog.images.loading import read_header
 from homolog.project import Keypoint, Pair, Project
 
 _IMAGE_LINE = re.compile(r'\s*i\s(.*\s)?n"')
 _FIELD = re.compile(r'(?<!\S)([A-Za-z]+)("[^"]*"|\S*)')
+_ROLLS = {3: 180, 6: 90, 8: 270}  # degrees, by EXIF orientation
 _NUMBERS = NumberReader(usual_mark=",")
-
-
-class _Image(NamedTuple):
-    draft: Draft
-    header: Header | None  # only where the points must be turned with the image
 
 
 def _recognises(source: Source) -> bool:
@@ -50,22 +42,21 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
             raise source.error(str(error), where) from error
         if fields.get("t", "0") != "0":
             found.remark("Line constraints skipped, as they are not correspondences", where)
-        elif images[a[0]].draft is images[b[0]].draft:
+        elif images[a[0]] is images[b[0]]:
             found.remark("Control points within one image skipped", where)
         elif frozenset((a, b)) in seen:
             found.remark("Exact repeats of a control point skipped", where)
         else:
             seen.add(frozenset((a, b)))
             for number, x, y in (a, b):
-                draft, header = images[number]
-                found.add(draft, f"p{len(seen)}", Keypoint(*_upright(x, y, header)), where)
-            first, second = images[a[0]].draft.key, images[b[0]].draft.key
+                found.add(images[number], f"p{len(seen)}", Keypoint(x, y), where)
+            first, second = images[a[0]].key, images[b[0]].key
             if (second, first) not in found.pairs:
                 found.pairs[first, second] = Pair(first, second)
         yield
 
 
-def _read_images(source: Source, found: Findings) -> Generator[None, None, list[_Image]]:
+def _read_images(source: Source, found: Findings) -> Generator[None, None, list[Draft]]:
     if found.several_files:
         raise source.error("numbers its own control points. Import Hugin projects one at a time.")
     lines = list(_lines(source, "i"))
@@ -76,14 +67,9 @@ def _read_images(source: Source, found: Findings) -> Generator[None, None, list[
     images = []
     for _, fields in lines:
         image = located[fields["n"]]
-        header = _turned_header(image)
         if is_whole_number(fields.get("w", "")) and is_whole_number(fields.get("h", "")):
             found.sizes[image] = int(fields["w"]), int(fields["h"])
-            if header and found.sizes[image] != (header.width, header.height):
-                header = None  # the project was made from the image as it is shown
-            elif header:
-                found.sizes[image] = header.size
-        images.append(_Image(found.instance(image), header))
+        images.append(found.instance(image))
         yield
     return images
 
@@ -97,43 +83,12 @@ def _end(fields: dict[str, str], keys: str, image_count: int) -> tuple[int, floa
     return int(number), x, y
 
 
-def _turned_header(image: str) -> Header | None:
-    try:
-        header = read_header(image)
-    except ImageError:
-        return None
-    return header if header.orientation != 1 else None
-
-
-def _mirrored(x: float, y: float, header: Header) -> tuple[float, float]:
-    """The flips, in the stored frame, that an EXIF orientation makes before any swap of the axes."""
-    return (
-        header.width - 1 - x if header.orientation in (2, 3, 7, 8) else x,
-        header.height - 1 - y if header.orientation in (3, 4, 6, 7) else y,
-    )
-
-
-def _upright(x: float, y: float, header: Header | None) -> tuple[float, float]:
-    if header is None:
-        return x, y
-    x, y = _mirrored(x, y, header)
-    return (y, x) if header.orientation >= 5 else (x, y)
-
-
-def _stored(point: Keypoint, header: Header | None) -> tuple[float, ...]:
-    if header is None:
-        return point.x, point.y
-    x, y = (point.y, point.x) if header.orientation >= 5 else (point.x, point.y)
-    return tuple(map(shifted, _mirrored(x, y, header)))
-
-
 def _write(project: Project, out: Output) -> Iterator[None]:
     numbers = {image: n for n, image in enumerate(dict.fromkeys(key.image for key in project.instances))}
-    headers, lines = {}, out.file()
+    lines = out.file()
     lines.append('# hugin project file\n#hugin_ptoversion 2\np f2 w3000 h1500 v360 n"TIFF_m"\nm i0\n\n')
     for image in numbers:
-        headers[image] = _turned_header(image)
-        lines.append(_image_line(project, image, headers[image], out))
+        lines.append(_image_line(project, image, out))
         yield
     lines.append("\n")
     pairs = {frozenset((pair.a, pair.b)): pair for pair in pairs_to_write(project)}
@@ -143,21 +98,19 @@ def _write(project: Project, out: Output) -> Iterator[None]:
             continue
         a, b = project.instances[pair.a], project.instances[pair.b]
         for name in project.links(pair):
-            ends = (*_stored(a.labels[name], headers[a.image]), *_stored(b.labels[name], headers[b.image]))
+            ends = (*a.labels[name][:2], *b.labels[name][:2])
             position = " ".join(key + number_text(value) for key, value in zip("xyXY", ends, strict=True))
             lines.append(f"c n{numbers[a.image]} N{numbers[b.image]} {position} t0\n")
         yield
     out.advise("Every image gets a 50° rectilinear lens. Set the true one in Hugin before stitching.")
 
 
-def _image_line(project: Project, image: str, header: Header | None, out: Output) -> str:
-    size = (header.width, header.height) if header else out.size(project, image)
-    if size is None:
-        text = f"Hugin needs each image's size, but {os.path.basename(image)} cannot be read. What is it?"
-        raise Question(out.path, text, "image_width", "image_height")
+def _image_line(project: Project, image: str, out: Output) -> str:
+    size, header = out.needed_size(project, image, "Hugin"), header_if_readable(image)
+    roll = _ROLLS.get(header.orientation, 0) if header else 0
     if '"' in image:
         raise SaveError(f"Could not write {out.path}: Hugin allows no quotation mark in {image}. Rename it.")
-    return f'i w{size[0]} h{size[1]} f0 v50 r0 p0 y0 n"{out.relative(image)}"\n'
+    return f'i w{size[0]} h{size[1]} f0 v50 r{roll} p0 y0 n"{out.relative(image)}"\n'
 
 
 FORMAT = Format(
@@ -169,4 +122,5 @@ FORMAT = Format(
     recognises=_recognises,
     read=_read,
     write=_write,
+    convention=Convention(orientation_tag="ignored"),
 )

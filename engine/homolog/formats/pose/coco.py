@@ -256,5 +256,6 @@ FORMAT = Format(
     recognises=_recognises,
     read=_read,
     write=_write,
+    kinds=("json",),
     note_prefix="COCO",
 )

@@ -11,7 +11,7 @@ from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import merged_order, unused
 from homolog.formats.common.output import Output, by_image, column_names
 from homolog.formats.spreadsheet import csv_line
-from homolog.formats.tables import plain
+from homolog.formats.tables.columns import keypoint
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
 from homolog.images.listing import is_image_name
@@ -59,10 +59,13 @@ def _table(source: Source) -> Table | None:
 
 
 def _title_column(table: Table) -> int | None:
+    column = next(n for n, cell in enumerate(table.header.cells) if cell.lower() in _LEVELS)
+    columns = [column, len(table.header.cells) - 1]
     for row in islice(table.all_rows(), 1, len(_LEVELS)):
         titles = [cell.lower() for cell in row.cells]
-        if {"coords", "x"} <= set(titles):
-            return titles.index("coords")
+        for column in columns if "x" in titles else ():
+            if row.cell(column).lower() == "coords" and not set(_LEVELS[:3]) & {titles[0]}:
+                return column
     return None
 
 
@@ -126,7 +129,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 
 def _read_row(table: Table, header: _Header, row: Row, image: str, found: Findings) -> None:
     points = {
-        key: plain.keypoint(table, row, position, roles)
+        key: keypoint(table, row, position, roles)
         for key, roles in header.keypoints.items()
         if (position := table.position(row, roles["x"], roles["y"]))
     }

@@ -8,7 +8,8 @@ from typing import Any
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number, unused
-from homolog.formats.common.output import Output, by_image, in_order, name_ranks, shifted
+from homolog.formats.common.options import Convention
+from homolog.formats.common.output import Output, by_image, in_order, name_ranks, shifted, stem_of
 from homolog.formats.text import json_values as values
 from homolog.formats.text.source import Source
 from homolog.project import Keypoint, Project
@@ -59,7 +60,7 @@ def _read_point(image: str, shape: dict[str, Any], points: list[Any], found: Fin
 def _write(project: Project, out: Output) -> Iterator[None]:
     images, ranks = by_image(project), name_ranks(project)
     groups = _group_ids([key.name for key in project.instances], out)
-    paths = out.paths_for([Path(image).stem for image in images])
+    paths = out.paths_for([stem_of(image) for image in images])
     for path, (image, instances) in zip(paths, images.items(), strict=True):
         width, height = out.size(project, image) or (None, None)
         document: dict[str, object] = {
@@ -111,5 +112,7 @@ FORMAT = Format(
     recognises=lambda source: isinstance(source.document, dict) and "shapes" in source.document,
     read=_read,
     write=_write,
+    convention=Convention(orientation_tag="obeyed"),
+    kinds=("json",),
     file_for_each="image",
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.options import Convention
 from homolog.formats.common.output import Output, pairs_to_write
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.text.source import Source
@@ -94,7 +95,8 @@ FORMAT = Format(
     title="Pairs CSV",
     suffix=".csv",
     description="Which images are paired, and whether for training or testing. It goes with a label file.",
-    holds=Holds.PAIRS,
+    holds=Holds.PAIRS | Holds.FRAMES,
+    convention=Convention(orientation_tag="obeyed"),
     recognises=_table,
     read=_read,
     write=_write,

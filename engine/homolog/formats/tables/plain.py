@@ -1,38 +1,44 @@
 """The plain table: one row for each keypoint."""
 
-from collections.abc import Generator, Iterator
+import os
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
 
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
-from homolog.formats.common.output import Output, in_order, name_ranks
-from homolog.formats.spreadsheet import csv_line
-from homolog.formats.text.numbers import MISSING
+from homolog.formats.common.options import UNSAID
+from homolog.formats.common.output import Output
+from homolog.formats.common.poses import Pose, all_poses
+from homolog.formats.paths import portable
+from homolog.formats.spreadsheet import csv_line, write_steps
+from homolog.formats.tables.columns import (
+    COLUMNS,
+    ask_for_columns,
+    assigned_columns,
+    guess_keypoint_column,
+    image_of,
+    keypoint,
+    locate_column,
+    note_unit,
+    titles_of,
+)
 from homolog.formats.text.source import Source
-from homolog.formats.text.table import Row, Table, find_columns
+from homolog.formats.text.table import Table, find_columns
 from homolog.images.listing import is_image_name
-from homolog.project import Keypoint, Project
+from homolog.learning.progress import finish
+from homolog.project import InstanceKey, Project, is_video_name, split_frame
 
-COLUMNS = {
-    "image": (
-        *("image", "imagepath", "imagefile", "imagefilename", "imagename", "filepath", "path"),
-        *("filename", "file", "img", "images", "photo", "picture"),
-    ),
-    "keypoint": ("keypoint", "keypointname", "keypoints", "landmark", "bodypart", "point", "name", "label"),
-    "x": ("x", "xcoordinate", "xcoord", "xposition"),
-    "y": ("y", "ycoordinate", "ycoord", "yposition"),
-    "instance": ("instance", "individual"),
-    "visible": ("visible", "visibility"),
-    "occluded": ("occluded",),
-    "confidence": ("confidence", "likelihood", "score"),
-}
-_YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "ja", "oui"}
-_NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
+EXTRAS = ("frame", "instance", "visible", "confidence")
 
 
 def find_table(source: Source) -> Table | None:
     def is_header(cells: list[str]) -> bool:
         columns = find_columns(cells, COLUMNS)
-        return {"x", "y", "keypoint"} <= columns.keys() and not is_imagej_header(cells)
+        if not {"x", "y"} <= columns.keys() or is_imagej_header(cells):
+            return False
+        return "keypoint" in columns or cells[columns["x"]][0].isalpha()  # "#_x" is a wide table's
 
     return Table.find(source, is_header)
 
@@ -42,70 +48,79 @@ def is_imagej_header(cells: list[str]) -> bool:
     columns = find_columns(cells, COLUMNS)
     if not {"x", "y"} <= columns.keys() or "image" in columns:
         return False
-    return "keypoint" not in columns or (not cells[0] and cells[columns["keypoint"]].lower() == "label")
+    return not cells[0] and cells[columns.get("keypoint", 0)].lower() in ("", "label")
 
 
 def columns_of(table: Table) -> dict[str, int]:
     columns = table.columns(COLUMNS)
-    if "image" not in columns and (image := table.column_of_images(columns.values())) is not None:
-        columns["image"] = image
+    others = [column for role, column in columns.items() if role != "frame"]
+    if "image" not in columns and (image := table.column_of_images(others)) is not None:
+        columns = {role: column for role, column in columns.items() if column != image} | {"image": image}
     return columns
 
 
+def _layout(source: Source, found: Findings) -> tuple[Table, dict[str, int]]:
+    assigned = found.options.columns
+    table = find_table(source) or (Table.any(source) if assigned else None)
+    table = Table.required(table, source, "the columns image, keypoint, x and y")
+    found.titles = titles_of(table)
+    columns = assigned_columns(table, assigned)
+    if table.has_titles:
+        titled = (
+            table.columns({r: t for r, t in COLUMNS.items() if r not in columns})
+            if assigned
+            else columns_of(table)
+        )
+        columns |= {role: column for role, column in titled.items() if column not in columns.values()}
+    if not {"x", "y"} <= columns.keys():
+        raise ask_for_columns(table, "The columns of x and y are not known.")
+    if (
+        "keypoint" not in columns
+        and not assigned
+        and (column := guess_keypoint_column(table, columns, found)) is not None
+    ):
+        columns["keypoint"] = column
+    note_unit(table.header.cells[columns["x"]], found)
+    return table, columns
+
+
 def _read(source: Source, found: Findings) -> Iterator[None]:
-    table = Table.required(find_table(source), source, "the columns image, keypoint, x and y")
-    columns = columns_of(table)
-    images = yield from locate_column(table, columns.get("image"), found)
-    for row in table.rows():
+    table, columns = _layout(source, found)
+    images = yield from locate_column(table, columns, found)
+    if not any(map(is_video_name, images.values())):
+        columns.pop("frame", None)
+    rows_seen: Counter[InstanceKey] = Counter()
+    for row in table.rows(int(table.has_titles)):
         position = table.position(row, columns["x"], columns["y"])
-        written, name = table.text(row, columns.get("image")), table.text(row, columns["keypoint"])
-        if position is None:
-            if is_image_name(written):
-                found.instance(images[written], table.text(row, columns.get("instance")))
-            if name or not is_image_name(written):
-                found.remark("Rows skipped for having no x and y", row.where)
-        elif not name or written not in images:
-            raise table.error(f"a point has no {'image' if name else 'keypoint name'}. Fill it in.", row)
-        else:
-            draft = found.instance(images[written], table.text(row, columns.get("instance")))
+        written, name = table.text(row, columns.get("image")), table.text(row, columns.get("keypoint"))
+        if position is None and (
+            written not in images or "image" not in columns or not is_image_name(written)
+        ):
+            found.remark("Rows skipped for having no x and y", row.where)
+            if written not in images or "keypoint" in columns:
+                continue
+        if written not in images:
+            raise table.error("a point has no image. Fill it in.", row)
+        image = image_of(table, row, images[written], columns)
+        draft = found.instance(image, table.text(row, columns.get("instance")))
+        if "keypoint" not in columns:
+            rows_seen[draft.key] += 1
+            name = str(rows_seen[draft.key])
+        if position and not name:
+            raise table.error("a point has no keypoint name. Fill it in.", row)
+        if position:
             found.add(draft, name, keypoint(table, row, position, columns), row.where)
+        elif name and is_image_name(written):
+            found.remark("Rows skipped for having no x and y", row.where)
         yield
     found.remark_on_table(table, columns.values())
 
 
-def locate_column(table: Table, column: int | None, found: Findings) -> Generator[None, None, dict[str, str]]:
-    """The image for each path in a column."""
-    if column is None:
-        return {"": found.only_image()}
-    written: dict[str, None] = {}
-    for row in table.rows():
-        written[row.cell(column)] = None
-        yield
-    return (yield from found.locate(filter(None, written)))
-
-
-def keypoint(table: Table, row: Row, position: tuple[float, float], columns: dict[str, int]) -> Keypoint:
-    visible = yes_or_no(table, row, columns.get("visible"), True)
-    occluded = yes_or_no(table, row, columns.get("occluded"), False)
-    confidence = table.number(row, columns["confidence"]) if "confidence" in columns else None
-    return Keypoint(*position, visible and not occluded, confidence)
-
-
-def yes_or_no(table: Table, row: Row, column: int | None, default: bool) -> bool:
-    text = row.cell(column).lower()
-    if text in MISSING:
-        return default
-    if text in ("visible", "occluded"):
-        return (text == "visible") == default
-    if text not in _YES and text not in _NO:
-        raise table.error(f"“{text[:40]}” is neither yes nor no. Write 1 or 0, or true or false.", row)
-    return text in _YES
-
-
 def optional_columns(project: Project) -> Generator[None, None, list[str]]:
-    """Those of instance, visible and confidence that would hold something."""
-    needed = dict.fromkeys(["instance", "visible", "confidence"], False)
+    """Those of `EXTRAS` that would hold something."""
+    needed = dict.fromkeys(EXTRAS, bool(project.tracks)) | {"visible": False}
     for key, instance in project.instances.items():
+        needed["frame"] |= instance.track is not None
         needed["instance"] |= bool(key.name)
         needed["visible"] |= not all(point.visible for point in instance.labels.values())
         needed["confidence"] |= any(point.confidence is not None for point in instance.labels.values())
@@ -113,17 +128,27 @@ def optional_columns(project: Project) -> Generator[None, None, list[str]]:
     return [column for column, is_needed in needed.items() if is_needed]
 
 
+def table_lines(poses: Iterable[Pose], folder: str | Path, extras: Sequence[str]) -> Iterator[str]:
+    """The table's text for a file in `folder`, a pose at a time. `extras` are some of `EXTRAS`."""
+    relative = lru_cache(1)(partial(portable, folder=folder))
+    yield csv_line(["image", "keypoint", "x", "y", *extras])
+    for key, points in poses:
+        file, frame = split_frame(key.image) if "frame" in extras else (key.image, None)
+        image, rows = relative(file), []
+        for name, (x, y, visible, confidence, *_) in points.items():
+            values = {"frame": frame, "instance": key.name, "visible": int(visible), "confidence": confidence}
+            rows.append([image, name, x, y, *(values[column] for column in extras)])
+        yield "".join(map(csv_line, rows))
+
+
+def write_table(path: str | os.PathLike[str], poses: Iterable[Pose], extras: Sequence[str]) -> None:
+    """Write any number of poses in flat memory."""
+    finish(write_steps(path, table_lines(poses, os.path.dirname(os.path.abspath(path)), extras)))
+
+
 def _write(project: Project, out: Output) -> Iterator[None]:
     extras = yield from optional_columns(project)
-    lines, ranks = out.file(), name_ranks(project)
-    lines.append(csv_line(["image", "keypoint", "x", "y", *extras]))
-    for key, instance in project.instances.items():
-        image = out.relative(key.image)
-        for name in in_order(instance, ranks):
-            x, y, visible, confidence, *_ = instance.labels[name]
-            values = {"instance": key.name, "visible": int(visible), "confidence": confidence}
-            lines.append(csv_line([image, name, x, y, *(values[column] for column in extras)]))
-        yield
+    out.files[out.path] = lambda: table_lines(all_poses(project), out.path.parent, extras)
 
 
 FORMAT = Format(
@@ -131,7 +156,8 @@ FORMAT = Format(
     title="Plain CSV",
     suffix=".csv",
     description="One row for each keypoint: image, keypoint, x, y. For spreadsheets, R and Python.",
-    holds=Holds.NAMED_ROWS,
+    holds=Holds.NAMED_ROWS | Holds.FRAMES | Holds.TRACKS,
+    convention=UNSAID,
     recognises=find_table,
     read=_read,
     write=_write,

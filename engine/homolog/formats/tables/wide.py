@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.options import UNSAID
 from homolog.formats.common.output import Output, column_names
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.tables import plain
+from homolog.formats.tables.columns import COLUMNS, image_of, keypoint, locate_column, note_unit
 from homolog.formats.text.source import Source
-from homolog.formats.text.table import Table, find_columns
+from homolog.formats.text.table import UNIT, Table, find_columns
 from homolog.images.listing import is_image_name
-from homolog.project import Keypoint, Project
+from homolog.project import Keypoint, Project, split_frame
 
 _ROLES = "x|y|visible|occluded|confidence|likelihood|score"
 _TITLES = (
-    re.compile(rf"(?P<name>.+)[_.\- ](?P<role>{_ROLES})( ?[(\[]px[)\]])?", re.IGNORECASE),
-    re.compile(r"(?P<role>x|y)([_.\- ]|(?=[0-9]))(?P<name>.+)", re.IGNORECASE),
+    re.compile(rf"(?P<name>.+?)([_.\- ]|(?<=[0-9]))(?P<role>{_ROLES})({UNIT})?", re.IGNORECASE),
+    re.compile(rf"(?P<role>x|y)([_.\- ]|(?=[0-9]))(?P<name>.+?)({UNIT})?", re.IGNORECASE),
     re.compile(r"(?P<name>.*[a-z0-9])(?P<role>X|Y)"),
 )
-_ROW_COLUMNS = {role: plain.COLUMNS[role] for role in ("image", "instance")}
+_ROW_COLUMNS = {role: COLUMNS[role] for role in ("image", "instance", "frame")}
+_SPECIMEN = {"image": ("id", "specimen", "specimenid", "identifier", "name", "sample")}
 
 
 def _named_columns(header: list[str]) -> Iterator[tuple[str, str, int]]:
@@ -49,46 +53,44 @@ def _keypoint_columns(table: Table) -> dict[str, dict[str, int]]:
     return {name: roles for name, roles in keypoints.items() if "x" in roles}
 
 
-def _image_column(table: Table) -> int:
-    """By its title, or else the first column that holds an image's name."""
-    titled = find_columns(table.header.cells, _ROW_COLUMNS).get("image")
-    column = table.column_of_images() if titled is None else titled
-    if column is None:
-        raise table.error("no column holds the images. Title the column of file names “image”.", table.header)
-    return column
-
-
-def _refuse_long_table(table: Table, roles: dict[str, int]) -> None:
-    """Beside a column of keypoint names, "x (mm)" or "pos_x" is not a keypoint of its own."""
-    names = [title for title in plain.COLUMNS["keypoint"] if title not in ("name", "label")]
-    if find_columns(table.header.cells, {"keypoint": names}):
-        x, y = (table.header.cells[roles[axis]] for axis in "xy")
-        cause = f"“{x}” and “{y}” may not be pixels. Title them x and y, with their values in pixels."
-        raise table.error(cause, table.header)
+def _row_columns(table: Table) -> dict[str, int]:
+    """The images' column is known by its title, by holding an image's name, or by naming specimens."""
+    columns = table.columns(_ROW_COLUMNS)
+    if "image" not in columns and (column := table.column_of_images()) is not None:
+        return {role: other for role, other in columns.items() if other != column} | {"image": column}
+    columns = find_columns(table.header.cells, _SPECIMEN) | columns
+    if not {"image", "frame"} & columns.keys():
+        if table.header.cells[0]:
+            raise table.error(
+                "no column holds the images. Title the column of file names “image”.", table.header
+            )
+        columns["image"] = 0  # R's row names
+    return columns
 
 
 def _read(source: Source, found: Findings) -> Iterator[None]:
     table = Table.required(_table(source), source, "columns such as image, nose_x and nose_y")
     keypoints = _keypoint_columns(table)
-    if len(keypoints) == 1:
-        _refuse_long_table(table, *keypoints.values())
     found.declare(keypoints)
-    columns = table.columns(_ROW_COLUMNS) | {"image": _image_column(table)}
+    columns = _row_columns(table)
+    note_unit(table.header.cells[next(iter(keypoints.values()))["x"]], found)
     used = [*columns.values(), *(column for roles in keypoints.values() for column in roles.values())]
-    images = yield from plain.locate_column(table, columns["image"], found)
+    images = yield from locate_column(table, columns, found)
     for row in table.rows():
-        written = table.text(row, columns["image"])
+        written = table.text(row, columns.get("image"))
         points = {
-            name: plain.keypoint(table, row, position, roles)
+            name: keypoint(table, row, position, roles)
             for name, roles in keypoints.items()
             if (position := table.position(row, roles["x"], roles["y"]))
         }
         if not points and not is_image_name(written):
             found.remark("Rows skipped for having no image and no points", row.where)
             continue
-        if not written:
+        if written not in images:
             raise table.error("the row has no image. Fill it in.", row)
-        draft = found.instance(images[written], table.text(row, columns.get("instance")))
+        draft = found.instance(
+            image_of(table, row, images[written], columns), table.text(row, columns.get("instance"))
+        )
         for name, point in points.items():
             found.add(draft, name, point, row.where)
         yield
@@ -96,14 +98,16 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
-    extras = yield from plain.optional_columns(project)
-    leading = ["image", "instance"] if "instance" in extras else ["image"]
-    roles = ["x", "y", *(extra for extra in extras if extra != "instance")]
+    extras = yield from plain.optional_columns(replace(project, tracks={}))
+    leading = ["image", *(extra for extra in extras if extra in _ROW_COLUMNS)]
+    roles = ["x", "y", *(extra for extra in extras if extra not in _ROW_COLUMNS)]
     names, lines = column_names(project), out.file()
     lines.append(csv_line([*leading, *(f"{name}_{role}" for name in names for role in roles)]))
     for key, instance in project.instances.items():
         cells = [cell for name in names for cell in _cells(instance.labels.get(name), roles)]
-        lines.append(csv_line([*[out.relative(key.image), key.name][: len(leading)], *cells]))
+        file, frame = split_frame(key.image)
+        values = {"image": out.relative(file), "frame": frame, "instance": key.name}
+        lines.append(csv_line([*(values[column] for column in leading), *cells]))
         yield
 
 
@@ -117,7 +121,8 @@ FORMAT = Format(
     title="Wide CSV",
     suffix=".csv",
     description="One row for each instance, with two columns for each keypoint: nose_x, nose_y.",
-    holds=Holds.NAMED_COLUMNS | Holds.OCCLUSION | Holds.CONFIDENCE,
+    holds=Holds.NAMED_COLUMNS | Holds.OCCLUSION | Holds.CONFIDENCE | Holds.FRAMES,
+    convention=UNSAID,
     recognises=_table,
     read=_read,
     write=_write,

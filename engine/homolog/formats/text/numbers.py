@@ -58,6 +58,10 @@ class NumberReader:
         )
 
 
+def is_number(text: str) -> bool:
+    return any(_value(_tidy(text), mark) is not None for mark in ".,")
+
+
 def _tidy(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'").removesuffix("px").strip()
 

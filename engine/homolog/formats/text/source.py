@@ -1,29 +1,40 @@
-"""A label file as text, however it was saved."""
+"""A label file's bytes and, if it is text, its lines however they were saved."""
 
 import json
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from charset_normalizer import from_bytes
 
 from homolog.errors import FormatError
+from homolog.formats.spreadsheet import csv_line
 from homolog.limits import MAX_LABEL_FILE_BYTES
 
+Kind = Literal["text", "json", "xml", "zip", "hdf5", "roi"]
+
 _HEAD_LINES = 60
-_LINE = re.compile(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n|\Z)")
+_LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r\n?|\n|\Z)")
 _JSON_START = re.compile(r'(?P<above>(\s|//.*\n)*)(\{\s*["\'}/]|\[\s*[\[{\]])')
+_XML_START = re.compile(r"\s*<(?!shapes type=)[?!A-Za-z]")  # StereoMorph only looks like XML
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_NOT_TEXT = (
-    ((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), "a workbook or an archive. Save the table as CSV, or unpack it"),
-    ((b"\x89HDF",), "an HDF5 file. Use the CSV that DeepLabCut keeps beside it, or export CSV or COCO"),
+_BINARY: dict[bytes, Kind] = {b"PK\x03\x04": "zip", b"\x89HDF": "hdf5", b"Iout": "roi"}
+_NOT_LABELS = (
+    ((b"\xd0\xcf\x11\xe0",), "an old Excel workbook or another Office file. Save the table as .xlsx or CSV"),
     ((b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*"), "an image. Choose the file that holds its labels"),
-    ((b"\x1f\x8b",), "compressed. Unpack it first"),
+    ((b"\x1f\x8b",), "compressed, or an R data file. Unpack it, or write the labels as CSV or TPS"),
+    ((b"MATLAB ",), "a MATLAB file, which is not read. Write the points as CSV with writetable"),
+    ((b"\x93NUMPY",), "a NumPy array, which is not read. Write the points as CSV with numpy.savetxt"),
+    (
+        (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
+        "a Python pickle, which could run code. Use a CSV",
+    ),
+    ((b"PAR1",), "a Parquet table, which is not read. Save it as CSV"),
 )
 
 
@@ -31,31 +42,51 @@ class Source:
     def __init__(self, path: str | os.PathLike[str], encoding: str | None = None) -> None:
         self.path = Path(path)
         self.folder = Path(os.path.abspath(path)).parent
-        data = self._bytes()
-        for signatures, what in _NOT_TEXT:
-            if data.startswith(signatures):
+        self.data = self._bytes()
+        self.encoding, self.text = "", ""
+        for signatures, what in _NOT_LABELS:
+            if self.data.startswith(signatures):
                 raise self.error(f"is {what}.")
+        if self.data[:4] in _BINARY:
+            return
         # Only the first bytes are judged as prose: below them, a name such as "♂3" counts against UTF-8.
         match = from_bytes(
-            data, steps=1, chunk_size=16, threshold=1.0, cp_isolation=[encoding] if encoding else _ENCODINGS
+            self.data,
+            steps=1,
+            chunk_size=16,
+            threshold=1.0,
+            cp_isolation=[encoding] if encoding else _ENCODINGS,
         ).best()
         if match is None:
             raise self.error(f"is not {encoding or 'Unicode or Western'} text. Save the file as UTF-8.")
-        self.encoding, self.text = match.encoding, str(match)
-        if (zero := self.text.find("\0")) >= 0:
-            cause = "a zero byte shows that this is not text, or is damaged. Export the labels again."
-            raise self.error(cause, f"line {self.text.count(chr(10), 0, zero) + 1}")
+        self.data, self.encoding, self.text = b"", match.encoding, str(match)
+        if "\0" in self.text:
+            self._refuse_zero_bytes()
+
+    def as_table(self, rows: Iterable[Sequence[object]]) -> "Source":
+        """The same file as if it had been saved as CSV, for a workbook's sheet or a stored data frame."""
+        table = Source.__new__(Source)
+        table.path, table.folder, table.data, table.encoding = self.path, self.folder, b"", ""
+        table.text = "".join(map(csv_line, rows))
+        return table
 
     def error(self, cause: str, where: str = "") -> FormatError:
         return FormatError(f"{self.path}, {where}: {cause}" if where else f"{self.path} {cause}")
 
-    def lines(self) -> Iterator[str]:
-        """Each line with a plain newline and composed accents, whatever the file uses."""
+    def lines(self, *, own_ends: bool = False) -> Iterator[str]:
+        """Each line with composed accents, and with a plain newline unless its own end is asked for."""
         for match in _LINE.finditer(self.text):
-            line = match[1] + "\n"
             # Left by copying out of a web page, by joining files, and by DOS.
-            line = "\n" if line.startswith("```") else line.lstrip("\ufeff").replace("\x1a", "")
-            yield unicodedata.normalize("NFC", line)
+            line = "" if match[1].startswith("```") else match[1].lstrip("\ufeff").strip("\x1a")
+            yield unicodedata.normalize("NFC", line) + ((own_ends and match[2]) or "\n")
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.data:
+            return _BINARY[self.data[:4]]
+        if _XML_START.match("".join(line[:200] for line in self.head)):
+            return "xml"
+        return "text" if self.document is None else "json"
 
     @cached_property
     def head(self) -> list[str]:
@@ -79,6 +110,13 @@ class Source:
             raise self.error(cause, f"line {error.lineno}, column {error.colno}") from error
         except (RecursionError, ValueError) as error:
             raise self.error("is not JSON that a labelling tool writes. Export it again.") from error
+
+    def _refuse_zero_bytes(self) -> None:
+        """Our own CSV quotes a name that holds one."""
+        for number, line in enumerate(self.lines(), 1):
+            if "\0" in line and '"' not in line:
+                cause = "a zero byte shows that this is not text, or is damaged. Export the labels again."
+                raise self.error(cause, f"line {number}")
 
     def _bytes(self) -> bytes:
         try:

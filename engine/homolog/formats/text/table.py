@@ -1,6 +1,7 @@
 """Delimited tables as spreadsheets and people save them."""
 
 import csv
+import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
@@ -9,8 +10,9 @@ from typing import NamedTuple
 
 from homolog.errors import FormatError
 from homolog.formats.spreadsheet import unguarded
-from homolog.formats.text.numbers import NumberReader
+from homolog.formats.text.numbers import NumberReader, is_number
 from homolog.formats.text.source import Source
+from homolog.images.calibration import unit_symbol
 from homolog.images.listing import is_image_name
 
 _DELIMITERS = ",;\t|"
@@ -18,7 +20,9 @@ _TOTALS = ("total", "totals", "grand total")
 _SAMPLED_CELLS = 20_000
 _SAMPLED_ROWS = 5
 _END = "\ue000"  # appended to the text: if it lands inside a cell, a quotation was never closed
-_UNIT = re.compile(r"[\s_]*[(\[]?(?<![a-z])(px|pixels?)[)\]]?$")
+UNIT = r"[\s_./]*[(\[]?(?<![a-z])(?P<unit>px|pixels?|[mcnuµμ]m|microns?|inch(?:es)?)[)\]]?"
+_UNIT = re.compile(UNIT + "$", re.IGNORECASE)
+_TWO_NUMBERS = re.compile(r"[0-9]+[\s;|]+-?[0-9]+")
 _FORCED_TEXT = re.compile(r'="(.*)"')
 
 
@@ -53,6 +57,22 @@ class Table:
                     return cls(source, delimiter, start)
         return None
 
+    @classmethod
+    def any(cls, source: Source) -> "Table | None":
+        """Whatever its titles: from the line above the first with two numbers, or from that line itself."""
+        first = cls.find(source, _has_a_position)
+        if first is None:
+            return None
+        for start in reversed(range(first._start)):
+            if cells := _split(source.head[start], first._delimiter):
+                is_header = len(cells) >= len(first.header.cells)
+                return cls(source, first._delimiter, start) if is_header else first
+        return first
+
+    @property
+    def has_titles(self) -> bool:
+        return sum(map(is_number, self.header.cells)) < 2
+
     @staticmethod
     def required(table: "Table | None", source: Source, wanted: str) -> "Table":
         if table is None:
@@ -65,7 +85,7 @@ class Table:
         return [number for number, line in above if line.strip(',;\t| \n"') and not line.startswith("sep=")]
 
     def all_rows(self) -> Iterator[Row]:
-        lines = chain(islice(self.source.lines(), self._start, None), ["\n", _END])
+        lines = chain(islice(self.source.lines(own_ends=True), self._start, None), ["\n", _END])
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
         line = self._start + 1
         try:
@@ -92,7 +112,7 @@ class Table:
                 )
             if row.cells[0].lower().rstrip(":") in _TOTALS and not any(map(is_image_name, row.cells)):
                 self.total_lines.add(row.line)
-            elif row.cells != self.header.cells:  # repeated where files were joined
+            elif row.cells != self.header.cells or not header_rows:  # repeated where files were joined
                 yield row
 
     def columns(self, aliases: Mapping[str, Collection[str]]) -> dict[str, int]:
@@ -117,9 +137,9 @@ class Table:
         return self.source.error(cause, row.where)
 
     def text(self, row: Row, column: int | None) -> str:
-        """A name or a path. A line break in one means that stray quotation marks have swallowed rows."""
+        """A name or a path. With a line break and a row's separators, it is rows that a quote swallowed."""
         text = row.cell(column)
-        if "\n" in text:
+        if ("\n" in text or "\r" in text) and text.count(self._delimiter) >= len(self.header.cells) - 1:
             raise self.error("a name in quotation marks runs on to the next line. Close the quotation.", row)
         return text
 
@@ -145,6 +165,20 @@ class Table:
         return NumberReader(marked, usual_mark="," if self._delimiter == ";" else None)
 
 
+def read_table(path: str | os.PathLike[str]) -> tuple[list[str], list[list[str]]]:
+    """The titles and the rows of any small table, as text. Every row is as wide as the header."""
+    source = Source(path)
+    table = Table.required(Table.find(source, lambda cells: len(cells) > 1), source, "two columns or more")
+    titles = table.header.cells
+    return titles, [[row.cell(column) for column in range(len(titles))] for row in table.rows()]
+
+
+def unit_of(title: str) -> str:
+    """Such as "mm" for "x (mm)". Empty for pixels."""
+    match = _UNIT.search(title)
+    return unit_symbol(match["unit"]) if match else ""
+
+
 def title_key(title: str) -> str:
     """A column's title without case, spacing, punctuation or the unit."""
     return re.sub(r"[\W_]+", "", _UNIT.sub("", title.casefold()))
@@ -159,6 +193,11 @@ def find_columns(header: list[str], aliases: Mapping[str, Collection[str]]) -> d
         if column is not None:
             found[role] = column
     return found
+
+
+def _has_a_position(cells: list[str]) -> bool:
+    """Not if the line was split at its decimal commas."""
+    return sum(map(is_number, cells)) >= 2 and not any(map(_TWO_NUMBERS.fullmatch, cells))
 
 
 def _delimiters(line: str, following: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QWidget
 from homolog.errors import HomologError
 from homolog.formats.common.interface import Format
 from homolog.formats.common.options import Question
-from homolog.formats.registry import FORMATS
+from homolog.formats.registry import WRITTEN as FORMATS
 from homolog.formats.writing import Export, prepare_export
 from homolog_gui.panels.exchange.fields import Answers, name_filter
 from homolog_gui.panels.exchange.summary import bulleted

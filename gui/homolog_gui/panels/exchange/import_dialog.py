@@ -129,7 +129,10 @@ class ImportDialog(QDialog):
         self.by_order.setVisible(can_name_by_order(self._document.project, reading.project))
         self.pairing.setVisible(not has_pairs)
         if self._pairing is None:
-            usual: Pairing = "none" if self._document.project.pairs else "automatic"
+            is_for_pairs = self._document.workflow == "pairs" or not (
+                reading.project.names or reading.project.curves
+            )
+            usual: Pairing = "automatic" if is_for_pairs and not self._document.project.pairs else "none"
             self._set_pairing("none" if has_pairs else pairs_file_beside(self._paths[0]) or usual)
         self._make_plan()
 

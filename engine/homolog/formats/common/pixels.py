@@ -1,0 +1,188 @@
+"""From a tool's coordinates to Homolog's pixels, and back.
+
+Reading divides by the pixel size, counts y down as height − y, and then turns the point with its image.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+from homolog.formats.common.findings import Draft, Findings, header_if_readable
+from homolog.formats.common.options import Question
+from homolog.formats.common.output import shifted
+from homolog.images.calibration import read_calibration, unit_symbol
+from homolog.images.decoders import Header
+from homolog.project import Curve, Keypoint, Project, Scale, file_of, image_title
+from homolog.project.measures import METRES
+
+Move = Callable[[float, float], tuple[float, float]]
+
+HEIGHT_NOTE = "TPS image height"  # what y was counted from, to write it back without the image
+_PLACEHOLDERS = {(-1, -1), (-999, -999), (-9999, -9999)}
+
+
+def to_pixels(found: Findings) -> Iterator[None]:
+    """Convert all that was found, in place. Each image's size and scale are noted on the way."""
+    on_file: dict[str, list[Draft]] = {}
+    for draft in found.drafts.values():
+        on_file.setdefault(file_of(draft.key.image), []).append(draft)
+    for drafts in on_file.values():
+        _drop_placeholders(drafts, found)
+        found.header(drafts[0].key.image)
+        yield
+    y_up = found.options.y_up or found.convention.y == "up"
+    heights = _heights(on_file, found) if y_up else {}
+    for file, drafts in on_file.items():
+        header = found.header(drafts[0].key.image)
+        size = _pixel_size(file, drafts, header, found)
+        turned = header if header and _is_stored(file, header, drafts, found) else None
+        if size != (1, 1) or y_up or turned:
+            _move(drafts, partial(_converted, size, heights.get(file), turned))
+        for draft in drafts if file in heights and header is None else ():
+            draft.notes[HEIGHT_NOTE] = str(heights[file])
+        if turned and found.sizes.get(file) == (turned.width, turned.height):
+            del found.sizes[file]
+        if header:
+            found.sizes.setdefault(file, header.size)
+        yield
+
+
+def as_stored(project: Project) -> Project:
+    """The project for a tool that ignores orientation tags: positions and sizes in the pixels as stored."""
+    headers = {file: header_if_readable(file) for file in project.files()}
+    turned = {file: header for file, header in headers.items() if header and header.orientation != 1}
+    instances = dict(project.instances)
+    for key, each in project.instances.items():
+        if header := turned.get(key.image):
+            move = partial(_stored, header)
+            labels, suggestions = _moved_points(each.labels, move), _moved_points(each.suggestions, move)
+            curves = _moved_curves(each.curves, move)
+            instances[key] = replace(each, labels=labels, suggestions=suggestions, curves=curves)
+    sizes = {file: (header.width, header.height) for file, header in turned.items()}
+    return replace(project, instances=instances, sizes={**project.sizes, **sizes})
+
+
+def _stored(header: Header, x: float, y: float) -> tuple[float, float]:
+    x, y = header.stored(x, y)
+    return shifted(x), shifted(y)
+
+
+def _converted(
+    size: tuple[float, float], height: int | None, turned: Header | None, x: float, y: float
+) -> tuple[float, float]:
+    x, y = x / size[0], y / size[1] if height is None else height - y / size[1]
+    x, y = turned.upright(x, y) if turned else (x, y)
+    return shifted(x), shifted(y)
+
+
+def _move(drafts: list[Draft], move: Move) -> None:
+    for draft in drafts:
+        draft.labels = _moved_points(draft.labels, move)
+        draft.suggestions = _moved_points(draft.suggestions, move)
+        draft.curves = _moved_curves(draft.curves, move)
+
+
+def _moved_points(points: Mapping[str, Keypoint], move: Move) -> dict[str, Keypoint]:
+    return {name: Keypoint._make(move(point.x, point.y) + point[2:]) for name, point in points.items()}
+
+
+def _moved_curves(curves: Mapping[str, Curve], move: Move) -> dict[str, Curve]:
+    return {name: replace(c, points=tuple(move(*xy) for xy in c.points)) for name, c in curves.items()}
+
+
+def _drop_placeholders(drafts: list[Draft], found: Findings) -> None:
+    emptied = []
+    for draft in drafts:
+        absent = [name for name, point in draft.labels.items() if point[:2] in _PLACEHOLDERS]
+        zeros = [name for name, point in draft.labels.items() if point[:2] == (0, 0)]
+        if absent:
+            found.remark("Instances with points at -1 or -999, which are taken as absent", draft.key.title)
+        if len(zeros) > 1:
+            found.remark("Instances with several points at 0, 0, which are taken as absent", draft.key.title)
+            absent += zeros
+        elif zeros:
+            found.remark("Points at 0, 0, kept though some tools write that for absent", draft.key.title)
+        for name in absent:
+            del draft.labels[name]
+        if absent and not (draft.labels or draft.curves or found.pairs):
+            emptied.append(draft)
+    labelled = {draft.key.image for draft in drafts if draft.labels} if emptied else ()
+    for draft in emptied:
+        if draft.key.image in labelled:  # an animal that was not found is no instance
+            del found.drafts[draft.key]
+
+
+def _ignores_tag(found: Findings) -> bool:
+    return found.options.ignore_orientation or found.convention.orientation_tag == "ignored"
+
+
+def _is_stored(file: str, header: Header, drafts: list[Draft], found: Findings) -> bool:
+    """Whether the points refer to the pixels as stored, where the image is shown turned."""
+    if header.orientation == 1 or not any(d.labels or d.curves or d.suggestions for d in drafts):
+        return False
+    stored, stated = (header.width, header.height), found.sizes.get(file)
+    if stored != header.size and stated in (stored, header.size) and not found.options.ignore_orientation:
+        is_stored = stated == stored
+    elif not (is_stored := _ignores_tag(found)) and found.convention.orientation_tag == "unsaid":
+        text = "Photos with an orientation tag, whose points are out of place if their tool ignored the tag"
+        found.doubt(text, "ignore_orientation", image_title(file))
+    if is_stored:
+        found.remark("Photos with an orientation tag, whose points were turned with them", image_title(file))
+    return is_stored
+
+
+def _heights(on_file: dict[str, list[Draft]], found: Findings) -> dict[str, int]:
+    heights = {file: size[1] for file, size in found.sizes.items()}
+    for file, drafts in on_file.items():
+        if header := found.header(drafts[0].key.image):
+            heights.setdefault(file, header.height if _ignores_tag(found) else header.size[1])
+    unknown = [file for file, drafts in on_file.items() if file not in heights]
+    usual = set(heights.values())
+    assumed = found.options.image_height or (usual.pop() if len(usual) == 1 else None)
+    if unknown and assumed is None:
+        text = (
+            f"y counts up from the bottom, so each image's height is needed, but {len(unknown):,} of "
+            f"{len(on_file):,} images cannot be read, such as {image_title(unknown[0])}. "
+            "Which folder holds them, or how many pixels high are they?"
+        )
+        raise Question(found.source.path, text, "images_folder", "image_height")
+    for file in unknown:
+        heights[file] = assumed or 0
+        if not found.options.image_height:
+            found.assumed.add("image_height")
+        found.remark(f"Images not at hand, taken to be {assumed} pixels high", image_title(file))
+    return heights
+
+
+def _pixel_size(
+    file: str, drafts: list[Draft], header: Header | None, found: Findings
+) -> tuple[float, float]:
+    """A pixel's width and height in the file's unit."""
+    options, calibration = found.options, read_calibration(file) if header else None
+    if calibration and calibration.scale:
+        found.scales.setdefault(file, calibration.scale)
+    if found.convention.units == "pixels":
+        return 1, 1
+    if options.pixel_size is not None:
+        size, unit = options.pixel_sizes[0], unit_symbol(options.unit or found.unit)
+        if size != 1 or unit:
+            found.scales[file] = Scale(size, unit)
+        return size, size
+    if found.unit:
+        if not (calibration and calibration.is_measured and calibration.unit in METRES):
+            text = f"The coordinates are in {found.unit}, not in pixels. How many {found.unit} is one pixel?"
+            raise Question(found.source.path, text, "pixel_size")
+        factor = METRES[calibration.unit] / METRES[found.unit]
+        return calibration.width * factor, calibration.height * factor
+    if not (calibration and header and found.convention.units == "calibrated"):
+        return 1, 1
+    reach = [max(axis) for axis in zip(*(p[:2] for d in drafts for p in d.labels.values()), strict=True)]
+    if reach and (
+        reach[0] > header.width * calibration.width or reach[1] > header.height * calibration.height
+    ):
+        text = "Calibrated images whose coordinates only fit them as pixels, and are taken so"
+        found.doubt(text, "pixel_size", image_title(file))
+        return 1, 1
+    text = f"Calibrated images, whose coordinates are taken to be in {calibration.unit} as ImageJ measures"
+    found.doubt(text, "pixel_size", image_title(file))
+    return calibration.width, calibration.height

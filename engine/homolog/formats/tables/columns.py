@@ -1,0 +1,133 @@
+"""Which column of a table holds what: by its title, as the user assigned it, or by what is in it."""
+
+from collections.abc import Generator, Mapping
+from itertools import islice
+
+from homolog.formats.common.findings import Findings
+from homolog.formats.common.options import Question
+from homolog.formats.text.numbers import MISSING, is_number
+from homolog.formats.text.table import Row, Table, title_key, unit_of
+from homolog.images.listing import is_image_name
+from homolog.project import Keypoint, is_video_name
+
+COLUMNS = {
+    "image": (
+        *("image", "imagepath", "imagefile", "imagefilename", "imagename", "filepath", "path"),
+        *("filename", "file", "img", "images", "photo", "picture", "video", "videopath", "videofile"),
+    ),
+    "keypoint": (
+        *("keypoint", "keypointname", "keypoints", "landmark", "bodypart", "point", "name", "label"),
+        *("landmarkname", "landmarkid", "lm", "node"),
+    ),
+    "x": ("x", "xcoordinate", "xcoord", "xposition", "xpos", "posx", "positionx", "coordx"),
+    "y": ("y", "ycoordinate", "ycoord", "yposition", "ypos", "posy", "positiony", "coordy"),
+    "instance": ("instance", "individual", "track"),
+    "frame": ("frame", "frameidx", "frameindex", "framenumber"),
+    "visible": ("visible", "visibility"),
+    "occluded": ("occluded",),
+    "confidence": ("confidence", "likelihood", "score"),
+}
+_YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "ja", "oui"}
+_NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
+_SAMPLED_ROWS = 2000
+
+
+def titles_of(table: Table) -> list[str]:
+    """To offer to the user, who picks by number."""
+    return [
+        title if table.has_titles and title else f"Column {n}"
+        for n, title in enumerate(table.header.cells, 1)
+    ]
+
+
+def assigned_columns(table: Table, assigned: Mapping[str, str | int]) -> dict[str, int]:
+    """The user gives a title, or a number from 1."""
+    keys, columns = [title_key(title) for title in table.header.cells], {}
+    for role, given in assigned.items():
+        if isinstance(given, str) and table.has_titles and title_key(given) in keys:
+            columns[role] = keys.index(title_key(given))
+        elif str(given) in map(str, range(1, len(keys) + 1)):
+            columns[role] = int(given) - 1
+        else:
+            raise table.error(
+                f"no column is “{given}”. Choose from {', '.join(titles_of(table))}.", table.header
+            )
+    return columns
+
+
+def ask_for_columns(table: Table, cause: str) -> Question:
+    where = f"{table.source.path}, {table.header.where}"
+    return Question(where, f"{cause} Which column holds what?", "columns", titles=titles_of(table))
+
+
+def guess_keypoint_column(table: Table, columns: dict[str, int], found: Findings) -> int | None:
+    """The one untitled column whose values tell an instance's points apart and recur, if there is one."""
+    rows = list(islice(table.rows(), _SAMPLED_ROWS))
+    owners = [tuple(row.cell(columns.get(role)) for role in ("image", "frame", "instance")) for row in rows]
+    words, numbers = list[int](), list[int]()
+    for column in sorted(set(range(len(table.header.cells))) - set(columns.values())):
+        values = [row.cell(column) for row in rows]
+        recurs = len(set(owners)) == 1 or len(set(values)) < len(values)
+        if all(values) and recurs and len(set(zip(owners, values, strict=True))) == len(rows):
+            if all(map(str.isdigit, values)):
+                numbers.append(column)
+            elif not any(map(is_number, values)):
+                words.append(column)
+    candidates = words or numbers
+    if len(candidates) > 1:
+        raise ask_for_columns(table, "No column is titled keypoint, and several could hold the names.")
+    if not candidates:
+        found.doubt("No column names the keypoints, so each image's are numbered in order.", "columns")
+        return None
+    found.doubt(f"The column “{titles_of(table)[candidates[0]]}” is taken to name the keypoints.", "columns")
+    return candidates[0]
+
+
+def note_unit(title: str, found: Findings) -> None:
+    found.unit = unit_of(title) or found.unit
+
+
+def locate_column(
+    table: Table, columns: dict[str, int], found: Findings
+) -> Generator[None, None, dict[str, str]]:
+    """The image or video for each name in the column of images."""
+    if "image" not in columns:
+        return {"": found.only_image(video="frame" in columns)}
+    written: dict[str, None] = {}
+    for row in table.rows(int(table.has_titles)):
+        written[row.cell(columns["image"])] = None
+        yield
+    names = list(filter(None, written))
+    if any(is_image_name(name) or is_video_name(name) or "#" in name for name in names):
+        return (yield from found.locate(names))
+    return (yield from found.specimen_images(names))
+
+
+def image_of(table: Table, row: Row, file: str, columns: dict[str, int]) -> str:
+    """The image itself, or the row's frame of a video."""
+    if not is_video_name(file):
+        return file
+    frame = table.number(row, columns.get("frame"))
+    if frame is None or frame < 0 or not frame.is_integer():
+        raise table.error(
+            "a row of a video needs its frame, a whole number from 0, in a column “frame”.", row
+        )
+    return f"{file}#{int(frame)}"
+
+
+def keypoint(table: Table, row: Row, position: tuple[float, float], columns: dict[str, int]) -> Keypoint:
+    visible = yes_or_no(table, row, columns.get("visible"), True)
+    occluded = yes_or_no(table, row, columns.get("occluded"), False)
+    confidence = table.number(row, columns["confidence"]) if "confidence" in columns else None
+    return Keypoint(*position, visible and not occluded, confidence)
+
+
+def yes_or_no(table: Table, row: Row, column: int | None, default: bool) -> bool:
+    text = row.cell(column).lower()
+    if text in MISSING:
+        return default
+    if text in ("visible", "occluded"):
+        return (text == "visible") == default
+    if text not in _YES and text not in _NO:
+        raise table.error(f"“{text[:40]}” is neither yes nor no. Write 1 or 0, or true or false.", row)
+    return text in _YES
