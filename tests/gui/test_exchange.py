@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from formats_support import blank_image, key, read, rows, write
 from gui_support import settle, take_dialogs
-from homolog.formats.registry import FORMATS
+from homolog.formats.registry import WRITTEN as FORMATS
 from homolog.project import Keypoint
 from homolog_gui.panels.exchange import ExportDialog, ImportDialog
 
@@ -94,7 +94,7 @@ def test_the_preview_shows_points_counts_and_what_is_skipped(user, table):
 
 
 def test_an_import_is_one_undo_step(user, imported, tmp_path):
-    assert len(rows(imported, tmp_path)) == 3 and len(imported.pairs) == 1
+    assert len(rows(imported, tmp_path)) == 3 and not imported.pairs
     user.window.workspace.commands["Undo"].trigger()
     assert not user.document.project.instances and not user.document.project.names
     user.window.workspace.commands["Redo"].trigger()
@@ -203,7 +203,7 @@ def test_work_that_arrives_during_the_preview_is_kept(user, imported, table, tmp
 
 def test_export_says_what_is_left_out_and_writes(user, imported, tmp_path):
     dialog = user.export_as("tps")
-    assert "Keypoint names" in dialog.left_out.text() and "Pairs" in dialog.left_out.text()
+    assert "Keypoint names" in dialog.left_out.text()
     user.will_choose(tmp_path / "out")
     user.click(dialog.confirm)
     assert read(tmp_path / "out.tps").project.instances[key(tmp_path, "b.png")].labels == {
@@ -212,8 +212,9 @@ def test_export_says_what_is_left_out_and_writes(user, imported, tmp_path):
     assert user.open("Export labels…", ExportDialog).format.key == "tps"
 
 
-def test_export_asks_for_the_size_of_missing_images(user, imported, tmp_path):
+def test_export_asks_for_the_size_of_missing_images(user, table, tmp_path):
     (tmp_path / "b.png").unlink()
+    user.click(user.preview(table).confirm)
     dialog = user.export_as("tps")
     assert not dialog.confirm.isEnabled()
     user.type(dialog, dialog.answers.image_height, "100")

@@ -84,7 +84,8 @@ class Source:
     def kind(self) -> Kind:
         if self.data:
             return _BINARY[self.data[:4]]
-        if _XML_START.match("".join(line[:200] for line in self.head)):
+        start = _XML_START.match("".join(line[:200] for line in self.head))
+        if start and (start[0].endswith("?") or self.text[-200:].rstrip().endswith(">")):
             return "xml"
         return "text" if self.document is None else "json"
 
