@@ -15,8 +15,9 @@ import psutil
 
 import homolog
 from benchmarks.common import Table, seconds
+from homolog.images.cache import clear_memory_caches
 from homolog.learning.progress import finish
-from homolog.tasks.placing import examples, fit_placer
+from homolog.tasks.placing import fit_placer
 
 SETS = ("wings", "mouse", "leaves")
 IMAGES = 50
@@ -24,7 +25,7 @@ IMAGES = 50
 
 def time_set(folder: Path) -> list[object]:
     instances = list(homolog.read_labels(folder / "train.csv").instances.values())
-    examples.CACHE.clear()
+    clear_memory_caches()
     cold = seconds(lambda: finish(fit_placer(instances)))
     name, point = next(iter(instances[0].labels.items()))
     instances[0] = replace(instances[0], labels={**instances[0].labels, name: point._replace(x=point.x + 3)})

@@ -6,6 +6,7 @@ import pytest
 
 from dinov2_support import write_tiny_dinov2
 from homolog.errors import ImageError, InputError, ModelError, TrainingError
+from homolog.images.cache import clear_memory_caches
 from homolog.images.loading import write_image
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint
@@ -162,10 +163,10 @@ def test_tie_points_strays_and_unfinished_images_do_no_harm(kites):
 @pytest.mark.parametrize(
     ("names", "reason"),
     [
-        (["ab"], "at least two labelled images"),
+        ([""], "needs a labelled image"),
         (["ab", "cd"], "same name on two images"),
         (["ab", "ab", "cd", "cd", "ef", "ef"], "one pair only"),
-        ([range(201)] * 2, "at most 200"),
+        ([range(2001)] * 2, "at most 2,000"),
     ],
 )
 def test_it_says_why_it_cannot_learn(names, reason):
@@ -205,7 +206,7 @@ def test_an_image_too_long_to_search_is_refused(placer, monkeypatch):
 
 
 def test_retraining_reads_only_what_changed_and_the_cache_changes_nothing(kites, monkeypatch):
-    examples.CACHE.clear()
+    clear_memory_caches()
     cold, read, load = finish(fit_placer(kites[:2])).state(), [], examples.open_image
     monkeypatch.setattr(examples, "open_image", lambda path: read.append(path) or load(path))
     write_image(kites[1].image, draw_kite(1)[0])

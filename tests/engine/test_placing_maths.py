@@ -10,8 +10,8 @@ from homolog.geometry.positions import as_points
 from homolog.learning.progress import finish
 from homolog.tasks.placing import calibration
 from homolog.tasks.placing.alignment import align, find_mirrored
-from homolog.tasks.placing.detector import DetectorOptions, Example, closeness_maps, fit_detector
-from homolog.tasks.placing.poses import Pose, PoseRange, fit_pose
+from homolog.tasks.placing.detector import DetectorOptions, fit_detector, sample_view
+from homolog.tasks.placing.poses import Pose, PoseRange
 from homolog.tasks.placing.shape import ShapePrior, price
 
 
@@ -28,7 +28,7 @@ def test_a_planted_pose_is_recovered_from_the_points_that_are_there():
     mean, pose = 0.3 * scatter(rng, 7), Pose(200 + 90j, cmath.rect(140, 2.5))
     positions = pose.to_image(mean)
     positions[2] = np.nan
-    assert fit_pose(mean, positions, 100, rng.uniform(1, 2, 7)) == pytest.approx(pose)
+    assert Pose(0, 100).refitted(mean, positions, rng.uniform(1, 2, 7)) == pytest.approx(pose)
 
 
 def test_alignment_undoes_turning_and_resizing():
@@ -44,7 +44,7 @@ def test_alignment_undoes_turning_and_resizing():
 def test_limbs_that_move_before_a_fixed_camera_are_not_taken_for_a_pose():
     rng = np.random.default_rng(2)
     shapes = 300 + 300j + 90 * scatter(rng, 12) + 12 * scatter(rng, 6, 12)
-    assert PoseRange.of(align(shapes, [(640, 480)] * 6).poses, [(640, 480)] * 6, [False] * 6).is_still
+    assert PoseRange.of(align(shapes, [(640, 480)] * 6).poses, [(640, 480)] * 6).is_still
 
 
 def test_only_clear_mirror_images_are_flagged():
@@ -67,7 +67,7 @@ def test_decoding_equals_brute_force(seed):
         return gains[range(3), choices].sum() - price((steps**2).sum(axis=1)).sum()
 
     best = max(product(range(3), repeat=3), key=score)
-    shape, choices, found = prior.decode(candidates, gains, np.arange(3))
+    shape, choices, _, found = prior.decode(candidates, gains, np.arange(3))
     assert (tuple(choices), found) == (best, pytest.approx(score(best)))
     np.testing.assert_allclose(shape, candidates[range(3), best])
 
@@ -76,7 +76,7 @@ def test_expectations_are_the_gaussian_conditionals():
     rng = np.random.default_rng(4)
     prior, noise = random_prior(rng, 5), rng.uniform(1e-4, 1e-2, 5)
     shape = prior.mean + 0.05 * scatter(rng, 5)
-    expected, covariance = prior.expectations(shape, noise)
+    expected, covariance = prior.expectations(shape, noise, np.arange(5))
     full = prior.covariance
     gain = full[:2, 2:] @ np.linalg.inv(full[2:, 2:] + np.diag(np.repeat(noise[1:], 2)))
     np.testing.assert_allclose(
@@ -89,22 +89,22 @@ def test_with_every_cell_a_centre_the_detector_is_kernel_ridge():
     rng, grid = np.random.default_rng(5), Grid(0j, 1, 6, 7)
     field, usable = TokenField(rng.normal(size=(6, 7, 12)).astype(np.float32), grid), np.ones(42, bool)
     targets = np.array([2 + 3j, 5.5 + 1j])
-    (detector,) = finish(
-        fit_detector([Example(field, usable, targets, 0)], DetectorOptions(1.2, 42, 0.3), rng)
+    samples, options = (
+        sample_view(field, usable, targets, targets, 1.2, 42, rng),
+        DetectorOptions(1.2, 42, 0.3, 12),
     )
+    (detector,) = finish(fit_detector([samples], [0], options, np.eye(12, dtype=np.float32), rng))
     closeness = np.exp(-(np.abs(grid.centres()[:, None] - targets) ** 2) / (2 * 1.2**2))
     rows = field.describe(np.arange(42))
-    peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=0.5 / detector.kernel.bandwidth**2).fit(rows, closeness)
-    np.testing.assert_allclose(
-        closeness_maps(detector, field, usable).reshape(2, -1).T, peer.predict(rows), atol=2e-3
+    peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=0.5 / detector.ridge.kernel.bandwidth**2).fit(
+        rows, closeness
     )
+    np.testing.assert_allclose(detector.maps(field, usable).reshape(2, -1).T, peer.predict(rows), atol=2e-3)
 
 
 def test_a_keypoint_that_is_often_hidden_needs_more_evidence():
     rng = np.random.default_rng(7)
-    response, errors = rng.normal(0.6, 0.12, (16, 2)), np.zeros((16, 2))
-    response[:6, 1], errors[:6, 1] = 0.2, np.nan
-    ones = np.ones_like(response)
-    learned = calibration.calibrate(calibration.Readings(response, ones, ones), errors)
-    always, sometimes = learned.confidence(calibration.Readings(np.full(2, 0.24), ones[0], ones[0]))
-    assert always > 0 and sometimes == 0
+    response, hidden = rng.normal(0.6, 0.12, (16, 2)), np.zeros((16, 2), bool)
+    response[:6, 1], hidden[:6, 1] = 0.2, True
+    always, sometimes = calibration.absence_thresholds(response, hidden, hidden.mean(axis=0))
+    assert always < 0.22 < sometimes

@@ -27,51 +27,53 @@ _OPPONENT = np.array([[1, 1, 1], [3, -3, 0], [1.5, 1.5, -3]], np.float32) / (3 *
 
 
 class Grid(NamedTuple):
-    """Cell (row, column) has its centre at `origin + step * (column + i row)` in the image."""
+    """Cell (row, column) has its centre at `origin + step * (column + slant * row)` in the image.
+
+    The slant of a square grid is i, and that of its mirror image −i. Any other stretches or shears it.
+    """
 
     origin: complex
     step: complex
     rows: int
     columns: int
+    slant: complex = 1j
 
     @classmethod
-    def around(cls, centre: complex, step: complex, rows: int, columns: int) -> "Grid":
-        return cls(centre - step * complex(columns - 1, rows - 1) / 2, step, rows, columns)
+    def around(cls, centre: complex, step: complex, rows: int, columns: int, slant: complex = 1j) -> "Grid":
+        return cls(centre - step * (columns - 1 + slant * (rows - 1)) / 2, step, rows, columns, slant)
 
     def centres(self) -> Positions:
         """Where each cell lies in the image, row by row."""
-        return (
-            self.origin + self.step * (np.arange(self.columns) + 1j * np.arange(self.rows)[:, None])
-        ).ravel()
-
-    def corners(self) -> Positions:
-        right, down = self.columns - 1, 1j * (self.rows - 1)
-        return self.origin + self.step * np.array([0, right, down, right + down])
+        cells = np.arange(self.columns) + self.slant * np.arange(self.rows)[:, None]
+        return self.origin + self.step * cells.ravel()
 
     def locate(self, positions: Positions) -> Positions:
         """Image positions as column + i row."""
-        return (positions - self.origin) / self.step
+        offsets = (positions - self.origin) / self.step
+        rows = offsets.imag / self.slant.imag
+        return offsets.real - self.slant.real * rows + 1j * rows
 
     def matrix(self) -> Floats:
         """The 2 × 3 transform from (column, row) to the image."""
-        origin, step = self.origin, self.step
-        return np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+        origin, right, down = self.origin, self.step, self.step * self.slant
+        return np.array([[right.real, down.real, origin.real], [right.imag, down.imag, origin.imag]])
 
     def subdivided(self, parts: int) -> "Grid":
         step = self.step / parts
-        return Grid(
-            self.origin - step * (1 + 1j) * (parts - 1) / 2, step, self.rows * parts, self.columns * parts
-        )
+        origin = self.origin - step * (1 + self.slant) * (parts - 1) / 2
+        return Grid(origin, step, self.rows * parts, self.columns * parts, self.slant)
 
 
-def resample(values: NDArray[Any], source: Grid, target: Grid) -> NDArray[Any]:
-    """Interpolate (rows, columns[, up to 4 channels]) values from one grid to another."""
-    inside = target._replace(
-        origin=(target.origin - source.origin) / source.step, step=target.step / source.step
+def resample(planes: Floats, source: Grid, target: Grid) -> Floats:
+    """Interpolate (n, rows, columns) values from one grid to another."""
+    matrix = cv2.invertAffineTransform(source.matrix()) @ np.vstack([target.matrix(), [0, 0, 1]])
+    flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (target.columns, target.rows)
+    return np.array(
+        [
+            cv2.warpAffine(plane, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+            for plane in planes
+        ]
     )
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    size = target.columns, target.rows
-    return cv2.warpAffine(values, inside.matrix(), size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 def render(image: Pyramid, grid: Grid) -> Pixels:

@@ -78,8 +78,10 @@ class _Run:
         taught = [each for each in taught if each.image not in unreadable]
         instances = [each for each in taught if each.labels]
         placed = start + (0.8 if self._project.curves else 1) * (end - start)
-        steps = between(start, placed, learn_placing(instances, self._project.names, self._settings))
-        placing = yield from forward(steps, lambda fraction: self._at(stage, fraction))
+        steps = learn_placing(instances, self._project.names, self._settings)
+        placing = yield from forward(
+            steps, lambda each: self._at(stage, start + (placed - start) * each.fraction)
+        )
         self._remarks["placing"] = placing.skipped, placing.notes
         if placing.placer is None:
             self._model = replace(self._model, why_no_placer=placing.reason)

@@ -14,7 +14,7 @@ from homolog.geometry.positions import as_positions, centroid_size
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image
 from homolog.learning.folds import evenly
-from homolog.learning.progress import between
+from homolog.learning.progress import between, forward
 from homolog.project import CurveDefinition, Instance, Keypoint
 from homolog.project.curves import anchored_points, has_length
 from homolog.settings import Settings
@@ -179,7 +179,9 @@ def _fit_guide(
         )
         for each, row in zip(instances, shapes.tolist(), strict=True)
     ]
-    placing = yield from learn_placing(stand_ins, list(map(str, indices)), settings)
+    placing = yield from forward(
+        learn_placing(stand_ins, list(map(str, indices)), settings), lambda each: each.fraction
+    )
     if placing.placer is None:
         raise TrainingError(placing.reason)
     return placing.placer

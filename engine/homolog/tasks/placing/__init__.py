@@ -1,23 +1,33 @@
-"""Placing named keypoints on a bare image.
+"""Placing named keypoints on a bare image. docs/placing.md gives the method.
 
-Kernel ridge gives each keypoint a map of expected loss (`detector`). A coarse `search` over the latent pose
-says where to look (`localiser`), a `shape` prior picks one consistent set from the maps (`decoding`), and a
-`refiner` makes it precise. Held-out images (`validation`) set the confidence (`calibration`).
+Kernel ridge gives each keypoint maps of closeness (`detector`). A coarse `search` over the latent pose says
+where to look (`localiser`), `decoding` picks one set of positions from the maps under a `shape` prior, and a
+`refiner` makes it precise. On held-out images (`validation`), the `learners` weigh the evidence under the
+chosen loss, and `calibration` measures the confidence. `stage` orders all that.
 """
 
-from homolog.tasks.placing.fitting import fit_placer
 from homolog.tasks.placing.next_image import rank_unlabelled
-from homolog.tasks.placing.placer import Evidence, Placement, Placer
+from homolog.tasks.placing.placement import Detection, Placement
+from homolog.tasks.placing.placer import Evidence, Placer
+from homolog.tasks.placing.poses import Pose
+from homolog.tasks.placing.records import HeldOut, Placing, PlacingProgress, PlacingStep
 from homolog.tasks.placing.selection import why_not_placeable
-from homolog.tasks.placing.stage import Placing, learn_placing
+from homolog.tasks.placing.stage import compare_steps, fit_placer, learn_placing, update_placer
 
 __all__ = [
+    "Detection",
     "Evidence",
+    "HeldOut",
     "Placement",
     "Placer",
     "Placing",
+    "PlacingProgress",
+    "PlacingStep",
+    "Pose",
+    "compare_steps",
     "fit_placer",
     "learn_placing",
     "rank_unlabelled",
+    "update_placer",
     "why_not_placeable",
 ]

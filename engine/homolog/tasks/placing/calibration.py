@@ -1,67 +1,104 @@
-"""How sure a placed keypoint is, and whether it is there at all, as learned from held-out images."""
+"""How sure a placed keypoint is, how far off, and whether it is there at all, from held-out images.
+
+    log error  = cues · u + the keypoint's offset
+    confidence = logistic(cues · w + the keypoint's offset × w_last)
+
+Both start from weights that suit many kinds of object, and a model's own images move them from there.
+"""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from homolog.arrays import Bools, Floats
 from homolog.learning.calibration import chance, fit_logistic
+from homolog.tasks.placing.decoding import TOLERANCE, Solution
 
-TOLERANCE = 0.05  # of the object's length: a keypoint nearer than this to its label is right
-USUAL_WEIGHTS = np.array([-0.4, 1.4, 1.0, 2.3])  # of the cues; a model's own images move them from here
-FIRMNESS = 25.0
+# Of the cues: 1, response, mass, fit, margin over the threshold, nearness, spread, the image's mean spread.
+CONFIDENCE_WEIGHTS = np.array([0.5, 0.8, 0.0, 1.0, 1.0, 0.5, -0.5, -0.5, -0.5])
+ERROR_WEIGHTS = np.array([-0.8, -0.3, 0.0, -0.3, 0.0, 0.0, 0.7, 0.2])
+FIRMNESS = np.array([2.0, *[12.0] * 8])
 NOTHING_THERE = 0.25  # of the usual score
+LEAST_ERROR = 0.002  # of the object's length: labels are no more precise
+POOLING = 4.0  # images' worth of belief that a keypoint's offset is zero
 
 # Responses, as shares of the keypoint's usual one.
-LEVELS = np.linspace(0.1, 0.7, 31)
+LEVELS = np.linspace(0.0, 0.7, 36)
 SAFETY = 0.4  # how far below its weakest responses a keypoint that was never hidden must fall to be absent
 BLUR = 0.06
 ASSUMED_SHOWN = np.linspace(0.5, 1.5, 20)
 ASSUMED_HIDDEN = np.array([0.2, 0.35, 0.5])
-LOST_POINT_COST = 3.0  # of calling a right point absent, against 1 for showing a hidden one
+LOST_POINT_COST = 3.0  # of calling a shown point absent, against 1 for showing a hidden one
 
 
-class Readings(NamedTuple):
-    """What the maps said of each keypoint, as (keypoints,) or (images, keypoints)."""
-
-    response: Floats
-    mass: Floats
-    fit: Floats  # the image's score over the usual one, the same for all its keypoints
-
-    def cues(self) -> Floats:
-        strength, sureness = np.log(np.maximum(self.response, 0) + 0.05), -np.log(1.01 - self.mass)
-        return np.stack([np.ones_like(sureness), strength, sureness, np.clip(self.fit, 0, 1) - 1], axis=-1)
+def cues(solution: Solution, usual_score: float, thresholds: Floats) -> Floats:
+    """(keypoints, 8): what the maps said of each keypoint."""
+    spread, ones = np.log(solution.spread / TOLERANCE), np.ones(len(thresholds))
+    return np.column_stack(
+        [
+            ones,
+            np.log(solution.response + 0.05),
+            -np.log(1.01 - solution.mass),
+            ones * (np.clip(solution.score / usual_score, 0, 1) - 1),
+            log_expit((solution.response - thresholds) / BLUR) * (thresholds > 0),
+            np.log((solution.near + 0.01) / (1.01 - solution.near)),
+            spread,
+            ones * spread.mean(),
+        ]
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    weights: Floats
-    thresholds: Floats  # the response below which each keypoint is absent
+    confidence_weights: Floats
+    error_weights: Floats
+    offsets: Floats  # by how much each keypoint's log error exceeds what its cues foretell
 
-    def confidence(self, readings: Readings) -> Floats:
-        """The chance that each keypoint is there and rightly placed; zero for those judged absent."""
-        present = (readings.response >= self.thresholds) & (readings.fit > NOTHING_THERE)
-        there = expit((readings.response - self.thresholds) / BLUR)
-        return present * there * chance(readings.cues(), self.weights)
+    @classmethod
+    def usual(cls, count: int) -> "Calibration":
+        return cls(CONFIDENCE_WEIGHTS, ERROR_WEIGHTS, np.zeros(count))
+
+    def confidence(self, cues: Floats) -> Floats:
+        """The chance that each keypoint is there, and within the tolerance of its place."""
+        return chance(np.column_stack([cues, self.offsets]), self.confidence_weights)
+
+    def error(self, cues: Floats) -> Floats:
+        """Each keypoint's expected error, in object lengths."""
+        return np.minimum(TOLERANCE * np.exp(cues @ self.error_weights + self.offsets), 1)
 
 
-def calibrate(readings: Readings, errors: Floats) -> Calibration:
-    """From held-out images. `errors` are in object lengths, and NaN for hidden keypoints."""
-    shown, right = np.isfinite(errors), errors <= TOLERANCE
-    weights = fit_logistic(readings.cues()[shown], right[shown], USUAL_WEIGHTS, FIRMNESS)
-    response = np.maximum(readings.response, 0)
+def calibrate(cues: Floats, errors: Floats, claimed: Bools) -> Calibration:
+    """From held-out images: (images, keypoints, 8) cues, and which of the keypoints the model showed.
+
+    `errors` are in object lengths, and NaN for hidden keypoints.
+    """
+    known, logs = claimed & np.isfinite(errors), np.log((errors + LEAST_ERROR) / TOLERANCE)
+    rows, pull = cues[known], np.diag(FIRMNESS[:-1])
+    weights = np.linalg.solve(rows.T @ rows + pull, rows.T @ logs[known] + pull @ ERROR_WEIGHTS)
+    left = np.where(known, logs - cues @ weights, 0)
+    offsets = left.sum(axis=0) / (known.sum(axis=0) + POOLING)
+    # An image's own error must not tell its confidence.
+    others = (left.sum(axis=0) - left) / (known.sum(axis=0) - known + POOLING)
+    # The mean of a skewed error exceeds the exponential of its mean logarithm.
+    weights[0] += np.var((left - others)[known]) / 2 if known.any() else 0
+    sure = fit_logistic(
+        np.dstack([cues, others])[claimed], (errors <= TOLERANCE)[claimed], CONFIDENCE_WEIGHTS, FIRMNESS
+    )
+    return Calibration(sure, weights, offsets)
+
+
+def absence_thresholds(response: Floats, hidden: Bools, rates: Floats) -> Floats:
+    """For each keypoint, the response that makes the fewest mistakes, given how often it is hidden.
+
+    `response` and `hidden` are (held-out images, keypoints); `rates` is over all of training.
+    """
+    shown = ~hidden
     overall = max(float(response[shown].sum() / max(shown.sum(), 1)), 0.05)
     usual = ((response * shown).sum(axis=0) + overall) / (shown.sum(axis=0) + 1)
-    return Calibration(weights, usual * _levels(response / usual, right, ~shown))
-
-
-def _levels(shares: Floats, right: Bools, hidden: Bools) -> Floats:
-    """For each keypoint, the level that makes the fewest mistakes, given how often it is hidden."""
-    weakest = np.percentile([*shares[right], ASSUMED_SHOWN[0]], 5)
-    lost = expit((LEVELS[:, None] - [*shares[right], *ASSUMED_SHOWN]) / BLUR).mean(axis=1)
+    shares = response / usual
+    lost = expit((LEVELS[:, None] - [*shares[shown], *ASSUMED_SHOWN]) / BLUR).mean(axis=1)
     invented = expit(([*shares[hidden], *ASSUMED_HIDDEN] - LEVELS[:, None]) / BLUR).mean(axis=1)
-    rates = hidden.mean(axis=0)[:, None] * len(hidden) / (len(hidden) + 2)
-    costs = LOST_POINT_COST * (1 - rates) * lost + rates * invented
-    return np.maximum(LEVELS[costs.argmin(axis=1)], min(weakest - SAFETY, LEVELS[-1]))
+    costs = LOST_POINT_COST * (1 - rates[:, None]) * lost + rates[:, None] * invented
+    weakest = np.percentile([*shares[shown], ASSUMED_SHOWN[0]], 2)
+    return np.asarray(usual * np.maximum(LEVELS[costs.argmin(axis=1)], weakest - SAFETY))

@@ -1,109 +1,215 @@
-"""From maps of closeness to one consistent set of positions."""
+"""From maps of closeness to one consistent set of positions.
 
-from dataclasses import dataclass
+In a pose h, the score of positions y is linear in the weights w:
+
+    Σ_shown Σ_m w_m gain_m(y_k) + w_absence Σ_absent gain(threshold_k)
+        − w_shape price(y) − w_pose surprise(h)
+
+A beam search finds the best y among the maps' peaks. Then each keypoint gets a posterior α over the cells,
+given the others. The SSVM answers with the centre of its mode, and kernel ridge with
+argmin_y Σ α_i Δ(y, y_i).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from homolog.arrays import Floats
-from homolog.features.dense import Grid, Positions, resample
+from homolog.arrays import Bools, Floats, Ints
+from homolog.features.dense import Grid, Positions
+from homolog.structured.losses import Loss
+from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.shape import ShapePrior, price
-from homolog.tasks.placing.views import Closeup
 
+TOLERANCE = 0.05  # of the object's length: a keypoint nearer than this to its label is right
 FLOOR = 0.1  # closeness below this is mostly noise
-SHARPNESS = 8.0  # the weight of appearance against shape
+SHARPNESS = 8.0  # the maps' weight against the shape's, before any is learned
 CANDIDATES = 16
 HELD = 1e4  # the gain of a fixed point, which no shape outweighs
 ROUNDS = 3
 MODE_RADIUS = 5.1  # cells
 NOISE = 0.015  # units: the error of a position that the maps are sure of
+SUPPORT = 256  # the likeliest cells, over which a keypoint's expected loss is summed
+DISTANCES = np.linspace(0, 1, 401)  # in object lengths, at which a loss's prices are kept
+_STENCIL = (np.arange(-2, 3) + 1j * np.arange(-2, 3)[:, None]).ravel()
 
 
 def gain(closeness: Floats) -> Floats:
     """The log of how much likelier a keypoint is in a cell than in one that looks like nothing."""
-    return SHARPNESS * np.log1p(np.maximum(closeness, 0) / np.float32(FLOOR))
+    return np.log1p(np.maximum(closeness, 0) / np.float32(FLOOR))
 
 
-def moved(maps: Floats, source: Grid, target: Grid) -> Floats:
-    return np.array([resample(plane, source, target) for plane in maps])
+def loss_prices(loss: Loss) -> Floats:
+    """Δ at each of `DISTANCES`, in [0, 1].
+
+    Every position misses a little, so a loss that charges any miss in full does so from the tolerance on.
+    """
+    distances, prices = loss.profile()
+    if prices[1:].min() > 0.999:
+        return -np.expm1(-np.log(2) * (DISTANCES / TOLERANCE) ** 4)
+    return np.interp(DISTANCES, distances, prices)
 
 
-def blend(maps: Floats, others: Floats, share: float) -> Floats:
-    """The maps whose gains are a weighted mean of those of two sets of maps."""
-    return (np.maximum(maps, 0) + FLOOR) ** (1 - share) * (np.maximum(others, 0) + FLOOR) ** share - FLOOR
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """What the learner decides."""
+
+    maps: Mapping[str, float]  # each detector's weight
+    thresholds: Floats  # the closeness that a keypoint needs to be shown, at an absence weight of 1
+    shape: float = 1.0
+    pose: float = 1.0
+    absence: float = 1.0  # as a share of the maps' weight
+    prices: Floats | None = None  # the loss that kernel ridge decodes under
+
+    @classmethod
+    def untrained(cls, maps: list[str], count: int) -> "Scoring":
+        return cls(dict.fromkeys(maps, SHARPNESS / len(maps)), np.zeros(count))
+
+    @property
+    def sharpness(self) -> float:
+        return sum(self.maps.values())
+
+    @property
+    def absent_gains(self) -> Floats:
+        return self.absence * self.sharpness * gain(self.thresholds)
 
 
 class Solution(NamedTuple):
+    """Each array has one entry for each keypoint."""
+
     positions: Positions  # in the image
-    response: Floats  # the closeness there
-    mass: Floats  # the share of each keypoint's posterior that lies near its position
-    score: float  # gains less the price of the shape
+    shown: Bools
+    response: Floats  # the closeness at the mode
+    mass: Floats  # the posterior's share in the mode
+    near: Floats  # its share within the tolerance of the position
+    spread: Floats  # its mean distance from the position, in object lengths
+    score: float  # the gains less the price of the shape
 
 
 @dataclass(frozen=True, eq=False)
 class PosedMaps:
-    """The maps of all keypoints, as seen in one pose."""
+    """The gains of all keypoints, as seen in one pose."""
 
     pose: Pose
     grid: Grid
-    maps: Floats
+    gains: Mapping[str, Floats]  # by detector, (keypoints, cells)
     prior: ShapePrior
-    closeup: Closeup
+    surprise: float = 0.0
+    handicap: float = 0.0  # a share of the usual score, for a pose unlike any in training
+    hints: Floats | float = 0.0  # added to the weighted gains, by what else is known of this image
+    _unaided: dict[tuple[Scoring, bool], Solution] = field(default_factory=dict, init=False)
 
     @cached_property
-    def unaided(self) -> Solution:
-        return self._solve(np.full(len(self.maps), np.nan, complex))
-
-    def solve(self, fixed: Positions) -> Solution:
-        """`fixed` has a position in the image for each keypoint that is held, and NaN for the others."""
-        return self._solve(fixed) if np.isfinite(fixed).any() else self.unaided
-
-    @cached_property
-    def _cells(self) -> Positions:
+    def cells(self) -> Positions:
+        """In the object's frame."""
         return self.pose.to_object(self.grid.centres()).astype(np.complex64)
 
-    @cached_property
-    def _gains(self) -> Floats:
-        return gain(self.maps).reshape(len(self.maps), -1)
-
-    @cached_property
-    def _peaks(self) -> tuple[Positions, Floats]:
-        tops = np.array([plane >= cv2.dilate(plane, np.ones((3, 3), np.uint8)) for plane in self.maps])
-        gains = np.where(tops.reshape(self._gains.shape), self._gains, 0)
-        cells = np.argpartition(-gains, CANDIDATES, axis=1)[:, :CANDIDATES]
-        return self._cells[cells], np.take_along_axis(gains, cells, axis=1)
-
-    def _solve(self, fixed: Positions) -> Solution:
-        held, anchors = np.isfinite(fixed), self.pose.to_object(fixed)
-        candidates, gains = self._peaks
-        candidates = np.where(held[:, None], anchors[:, None], candidates)
-        gains = np.where(held[:, None], np.where(np.arange(CANDIDATES) == 0, HELD, -HELD), gains)
-        shape, choices, score = self.prior.decode(
-            candidates, gains, np.argsort(-gains.max(axis=1), kind="stable")
+    def weighted(self, scoring: Scoring) -> Floats:
+        """(keypoints, cells). Where a detector has not looked, the others make up its weight."""
+        weights = np.array([scoring.maps.get(name, 0) for name in self.gains]) + 1e-6
+        weights *= scoring.sharpness / weights.sum()
+        return np.asarray(
+            sum(w * each for w, each in zip(weights.tolist(), self.gains.values(), strict=True))
         )
+
+    def loss_maps(self, scoring: Scoring) -> Floats:
+        """(keypoints, rows, columns): one minus the weighted closeness, the expected Gaussian loss."""
+        closeness = FLOOR * np.expm1(self.weighted(scoring) / scoring.sharpness)
+        return 1 - closeness.clip(0, 1).reshape(-1, self.grid.rows, self.grid.columns)
+
+    def peaks(self, gains: Floats) -> Ints:
+        """The cells of each keypoint's highest local maxima, (keypoints, CANDIDATES)."""
+        stacked = gains.reshape(-1, self.grid.columns)
+        tops = (stacked >= cv2.dilate(stacked, np.ones((3, 3), np.uint8))).reshape(gains.shape)
+        # Ties would slow the partition down, so the other cells keep their order.
+        return np.argpartition(-(gains + 100 * tops), CANDIDATES, axis=1)[:, :CANDIDATES]
+
+    def solve(self, scoring: Scoring, fixed: Positions | None = None, *, rough: bool = False) -> Solution:
+        """`fixed` has a position in the image for each keypoint that is held, and NaN for the others.
+
+        A `rough` solution is good enough to judge the pose by.
+        """
+        if fixed is not None and np.isfinite(fixed).any():
+            return self._solve(scoring, self.pose.to_object(fixed), rough)
+        if (scoring, rough) not in self._unaided:
+            free = np.full(len(self.prior.mean), np.nan, complex)
+            self._unaided[scoring, rough] = self._solve(scoring, free, rough)
+        return self._unaided[scoring, rough]
+
+    def prices(self, expected: Positions, covariance: Floats) -> Floats:
+        """(keypoints, cells): the shape's price of each cell, for keypoints that are expected so."""
+        root = np.linalg.cholesky(np.linalg.inv(covariance)).astype(np.float32)[..., None]
+        x = self.cells.real.copy() - expected.real.astype(np.float32)[:, None]
+        y = self.cells.imag.copy() - expected.imag.astype(np.float32)[:, None]
+        return price((root[:, 0, 0] * x + root[:, 1, 0] * y) ** 2 + (root[:, 1, 1] * y) ** 2)
+
+    def _solve(self, scoring: Scoring, anchors: Positions, rough: bool) -> Solution:
+        held, own = np.isfinite(anchors), self.weighted(scoring)
+        gains, each = own + self.hints, np.arange(len(anchors))
+        peaks, heard = (
+            self.peaks(gains),
+            np.union1d(self.prior.core, np.flatnonzero(held)[: 2 * len(self.prior.core)]),
+        )
+        offered = gains[each[:, None], peaks] - scoring.absent_gains[:, None]
+        offered[held] = np.where(np.arange(CANDIDATES) == 0, HELD, -HELD)
+        order = heard[np.argsort(-offered[heard].max(axis=1), kind="stable")]
+        candidates = np.where(held[:, None], anchors[:, None], self.cells[peaks])
+        shape, choices, paid, _ = self.prior.decode(candidates, offered, order, scoring.shape)
+        score = own[each, peaks[each, choices]][(choices >= 0) & ~held].sum() - scoring.shape * paid
         noise = np.where(choices < 0, 1.0, NOISE**2)
-        for _ in range(ROUNDS):
-            shape, noise, mass, response = self._settle(*self.prior.expectations(shape, noise))
-            shape, noise = np.where(held, anchors, shape), np.where(held, 1e-6, noise)
-        return Solution(self.pose.to_image(shape), response, mass, score - HELD * held.sum())
+        cell = abs(self.grid.step / self.pose.turn)
+        for _ in range(1 if rough else ROUNDS):
+            logs = gains - np.float32(scoring.shape) * self.prices(
+                *self.prior.expectations(shape, noise, heard)
+            )
+            support, alpha = _likeliest(logs)
+            cells = self.cells[support]
+            squares = np.abs(cells - cells[:, :1]) ** 2
+            mode = alpha * (squares < (MODE_RADIUS * cell) ** 2)
+            mass = mode.sum(axis=1)
+            shape = np.where(held, anchors, (mode * cells).sum(axis=1) / mass)
+            noise = np.where(held, 1e-6, NOISE**2 + (alpha * squares).sum(axis=1) / 2 * (1 - mass))
+        length = max(extent(shape), 0.25)
+        if scoring.prices is not None and not rough:
+            least = least_expected_loss(cells / length, alpha, scoring.prices, cell / length)
+            shape = np.where(held, anchors, least * length)
+        apart, there = np.hypot(np.abs(cells - shape[:, None]), cell / 2) / length, own[each, support[:, 0]]
+        near = (alpha / (1 + (apart / TOLERANCE) ** 6)).sum(axis=1)
+        response = FLOOR * np.expm1(there / scoring.sharpness)
+        shown, spread = there >= scoring.absent_gains, (alpha * apart).sum(axis=1)
+        return Solution(self.pose.to_image(shape), shown, response, mass, near, spread, float(score))
 
-    def _settle(self, expected: Positions, covariance: Floats) -> tuple[Positions, Floats, Floats, Floats]:
-        """The main mode of each keypoint's posterior, given the others: centre, variance, mass, closeness."""
-        precision = np.linalg.inv(covariance).astype(np.float32)[..., None]
-        xs, ys = self._cells.real.copy(), self._cells.imag.copy()
-        x, y = xs - expected.real.astype(np.float32)[:, None], ys - expected.imag.astype(np.float32)[:, None]
-        logs = self._gains - price(
-            (precision[:, 0, 0] * x + 2 * precision[:, 0, 1] * y) * x + precision[:, 1, 1] * y * y
-        )
-        posterior = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -40))
-        posterior /= posterior.sum(axis=1, keepdims=True)
-        best = logs.argmax(axis=1)
-        squares = (xs - xs[best, None]) ** 2 + (ys - ys[best, None]) ** 2
-        near = posterior * (squares < (MODE_RADIUS * abs(self.grid.step / self.pose.turn)) ** 2)
-        mass = near.sum(axis=1).astype(float)
-        variance = NOISE**2 + np.einsum("kc,kc->k", posterior, squares) / 2 * (1 - mass)
-        response = self.maps.reshape(len(best), -1)[np.arange(len(best)), best]
-        return (near @ xs + 1j * (near @ ys)) / mass, variance, mass, response
+
+def _likeliest(logs: Floats) -> tuple[Ints, Floats]:
+    """Each keypoint's likeliest cells, the best one first, and its posterior over them."""
+    count = min(SUPPORT, logs.shape[1])
+    support = np.argpartition(logs, -count, axis=1)[:, -count:]
+    values = np.take_along_axis(logs, support, axis=1)
+    order = np.argsort(-values, axis=1)
+    values = np.take_along_axis(values, order, axis=1).astype(float)
+    alpha = np.exp(values - values[:, :1])
+    return np.take_along_axis(support, order, axis=1), alpha / alpha.sum(axis=1, keepdims=True)
+
+
+def least_expected_loss(cells: Positions, alpha: Floats, prices: Floats, cell: float) -> Positions:
+    """argmin_y Σ_i α_i Δ(y, cells_i) for each row of (keypoints, n) cells, which are sorted by α.
+
+    Positions are in object lengths, as is the `cell`'s side. The search starts from the cells at evenly
+    spaced quantiles of α and from its mean, and goes on over ever finer grids.
+    """
+    starts = (alpha.cumsum(axis=1)[:, None] < np.linspace(0, 0.96, 24)[:, None]).sum(axis=2)
+    tried = np.column_stack([np.take_along_axis(cells, starts, axis=1), (alpha * cells).sum(axis=1)])
+    xs, ys, slopes = cells.real[:, None], cells.imag[:, None], np.diff(prices, append=prices[-1])
+    for zoom in range(4):
+        tried = tried.astype(np.complex64)[..., None]
+        squares = (tried.real - xs) ** 2 + (tried.imag - ys) ** 2 + np.float32(cell**2 / 4)
+        steps = np.minimum(np.sqrt(squares), 1) * (len(prices) - 1)
+        below = steps.astype(int)
+        expected = ((prices[below] + slopes[below] * (steps - below)) @ alpha[..., None])[..., 0]
+        best = tried[np.arange(len(cells)), expected.argmin(axis=1), 0]
+        tried = best[:, None] + _STENCIL * cell * 0.6 / 3.5**zoom
+    return np.asarray(best, complex)

@@ -1,11 +1,14 @@
-"""Kernel ridge from a cell's descriptor to its closeness to each keypoint.
+"""Kernel ridge from a cell's descriptor x to its closeness to each keypoint.
 
-Closeness is one minus the Gaussian loss of putting the keypoint in that cell, so the maps that a detector
-gives are maps of expected loss.
+    g(x) = Σ_j k(Px, c_j) w_j,    w = (KᵀK + nλ K_cc)⁻¹ KᵀY
+
+Closeness is exp(−d² / 2σ²), for a cell at a distance d from the keypoint. The c_j are Nyström centres.
+The projection P keeps the directions that tell places on the object apart, and shrinks those in which
+one place differs from image to image, such as the colour of a leaf.
 """
 
 from collections.abc import Generator, Sequence
-from functools import reduce
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,88 +20,129 @@ from homolog.structured.ridge.path import RidgeModel, blocks
 
 AT, AROUND = 0.35, 0.3  # the shares of sampled cells at and around keypoints; the rest lie anywhere
 CENTRES_AT = 0.6
-SAMPLES_PER_CENTRE = 15
 JITTER = 1e-4  # flat backgrounds give equal centres
 
 
-class Example(NamedTuple):
-    field: Field
-    usable: Bools  # cells that lie in the image, and not on another labelled object
-    targets: Positions  # of the keypoints in the image; NaN where hidden
-    fold: int
-
-
 class DetectorOptions(NamedTuple):
-    width: float  # of the Gaussian loss, in cells
+    width: float  # σ, in cells
     centres: int
     ridge: float  # nλ
+    directions: int  # that the projection keeps
+    shrinkage: float = 0.3  # of the covariance within a place, as a share of the mean variance
 
 
-def closeness_maps(detector: RidgeModel, field: Field, usable: Bools) -> Floats:
-    """(keypoints, rows, columns); zero in the cells that are not usable."""
-    maps = np.zeros((detector.weights.shape[1], len(usable)), np.float32)
-    for cells in blocks(np.flatnonzero(usable)):
-        maps[:, cells] = detector.predict(field.describe(cells)).T
-    return maps.reshape(-1, field.grid.rows, field.grid.columns)
+class Samples(NamedTuple):
+    """What a detector learns from in one view of an object."""
+
+    descriptors: Floats  # (n, d)
+    closeness: Floats  # (n, keypoints)
+    places: Floats  # (m, d), at the same m places of every object; NaN where hidden
+
+    @property
+    def nbytes(self) -> int:
+        return sum(each.nbytes for each in self)
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    ridge: RidgeModel
+    projection: Floats | None = None
+
+    def maps(self, field: Field, usable: Bools) -> Floats:
+        """Closeness, as (keypoints, rows, columns); zero in the cells that are not usable."""
+        maps = np.zeros((self.ridge.weights.shape[1], len(usable)), np.float32)
+        for cells in blocks(np.flatnonzero(usable), 512):
+            rows = field.describe(cells)
+            maps[:, cells] = self.ridge.predict(rows if self.projection is None else rows @ self.projection).T
+        return maps.reshape(-1, field.grid.rows, field.grid.columns)
+
+
+def sample_view(
+    field: Field,
+    usable: Bools,
+    targets: Positions,
+    places: Positions,
+    width: float,
+    count: int,
+    rng: np.random.Generator,
+) -> Samples:
+    """`count` of the usable cells, most of them near the targets. Hidden targets and places are NaN."""
+    grid, cells = field.grid, np.flatnonzero(usable)
+    rows, columns = (axis.astype(np.float32) for axis in np.divmod(cells, grid.columns))
+    at = np.nan_to_num(grid.locate(targets), nan=-1e4).astype(np.complex64)[:, None]
+    squares = ((columns - at.real) ** 2 + (rows - at.imag) ** 2) / np.float32(2 * width**2)
+    nearest = squares.min(axis=0).astype(float).clip(max=500)
+    chances = _shares(np.exp(-nearest), AT) + _shares(np.exp(-nearest / 12), AROUND)
+    picked = _draw(chances + (1 - AT - AROUND) / max(len(cells), 1), count, rng)
+    there = np.nan_to_num(grid.locate(places)).round()
+    described = field.describe(
+        np.ravel_multi_index((there.imag.astype(int), there.real.astype(int)), grid[2:4], mode="clip")
+    )
+    described[np.isnan(places)] = np.nan
+    return Samples(field.describe(cells[picked]), np.exp(-np.minimum(squares[:, picked].T, 30)), described)
+
+
+def fit_projection(views: Sequence[Samples], options: DetectorOptions) -> Floats:
+    """(d, directions): Fisher's discriminants, the leading v of S_all v = μ (S_within + εI) v."""
+    places = np.array([each.places for each in views])
+    known = np.isfinite(places[..., :1])
+    places = np.nan_to_num(places, copy=False)
+    places -= places.sum(axis=0) / np.maximum(known.sum(axis=0), 1).astype(np.float32)
+    within, rows = places[known[..., 0]], np.concatenate([each.descriptors[::2] for each in views])
+    rows -= rows.mean(axis=0)
+    within, overall = ((each.T @ each).astype(float) / max(len(each), 1) for each in (within, rows))
+    within += (options.shrinkage * overall.trace() / len(overall) + 1e-6) * np.eye(len(overall))
+    whiten = np.linalg.inv(np.linalg.cholesky(within))
+    directions = np.linalg.eigh(whiten @ overall @ whiten.T)[1][:, -options.directions :]
+    return (whiten.T @ directions).astype(np.float32)
 
 
 def fit_detector(
-    examples: Sequence[Example], option: DetectorOptions, rng: np.random.Generator, held_out_folds: int = 0
-) -> Generator[None, None, list[RidgeModel]]:
-    """The detector, followed by one for each of the first folds that has not seen that fold.
+    views: Sequence[Samples],
+    folds: Sequence[int],
+    options: DetectorOptions,
+    projection: Floats,
+    rng: np.random.Generator,
+    held_out: int = 0,
+) -> Generator[None, None, list[Detector]]:
+    """The detector, then one for each of the first `held_out` folds that has not seen that fold's views.
 
-    Nyström's method, with most centres at keypoints, where a uniform choice would put hardly any.
+    Most centres are at keypoints, where a uniform choice would put hardly any.
     """
-    parts, count = [], SAMPLES_PER_CENTRE * option.centres // len(examples)
-    for example in examples:
-        parts.append(_sample(example, option.width, count, rng))
-        yield
-    descriptors, closeness = (np.concatenate(part) for part in zip(*parts, strict=True))
-    folds = np.repeat([example.fold for example in examples], [len(part[0]) for part in parts])
-    chances = _shares(closeness.max(axis=1) ** 3, CENTRES_AT) + (1 - CENTRES_AT) / len(folds)
-    chosen = _draw(chances, option.centres, rng)
-    centres = descriptors[chosen].astype(np.float16).astype(np.float32)  # as the model file keeps them
+    inputs = np.concatenate([each.descriptors @ projection for each in views])
+    closeness = np.concatenate([each.closeness for each in views])
+    fold_of = np.repeat(folds if held_out else [0] * len(views), [len(each.closeness) for each in views])
+    chances = _shares(closeness.max(axis=1) ** 3, CENTRES_AT) + (1 - CENTRES_AT) / len(inputs)
+    chosen = _draw(chances, options.centres, rng)
+    centres = inputs[chosen].astype(np.float16).astype(np.float32)  # as the model file keeps them
     kernel = Kernel("gaussian", max(float(np.sqrt(centres.var(axis=0).sum())), 0.01))
     moments = []
-    for fold in range(max(folds.max() + 1, held_out_folds)):
-        rows = folds == fold
-        moments.append((yield from _moments(kernel, centres, descriptors[rows], closeness[rows])))
-    gram, products = (reduce(np.add, each) for each in zip(*moments, strict=True))
-    gram += option.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
+    for fold in range(fold_of.max() + 1):
+        rows = fold_of == fold
+        moments.append((yield from _moments(kernel, centres, inputs[rows], closeness[rows])))
+    gram, products = (np.sum(each, axis=0) for each in zip(*moments, strict=True))
+    gram += options.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
     detectors, nothing = [], (np.zeros(()), np.zeros(()))
-    for fold, (own_gram, own_products) in enumerate([nothing, *moments[:held_out_folds]], start=-1):
-        kept = folds[chosen] != fold
-        weights = np.linalg.solve((gram - own_gram)[kept][:, kept], (products - own_products)[kept])
-        detectors.append(
-            RidgeModel(kernel, centres[kept], weights.astype(np.float32), option.ridge / len(folds))
-        )
+    for fold, (own_gram, own_products) in enumerate([nothing, *moments[:held_out]], start=-1):
+        kept = np.flatnonzero(fold_of[chosen] != fold)
+        weights = np.linalg.solve((gram - own_gram)[np.ix_(kept, kept)], (products - own_products)[kept])
+        ridge = RidgeModel(kernel, centres[kept], weights.astype(np.float32), options.ridge / len(inputs))
+        detectors.append(Detector(ridge, projection))
         yield
     return detectors
 
 
 def _moments(
-    kernel: Kernel, centres: Floats, descriptors: Floats, closeness: Floats
+    kernel: Kernel, centres: Floats, inputs: Floats, closeness: Floats
 ) -> Generator[None, None, tuple[Floats, Floats]]:
     """KᵀK and KᵀY, in double precision: single precision ruins the solution."""
     gram, products = np.zeros((len(centres), len(centres))), np.zeros((len(centres), closeness.shape[1]))
-    for rows in blocks(np.arange(len(descriptors)), 2048):
-        values = kernel(descriptors[rows], centres).astype(float)
+    for rows in blocks(np.arange(len(inputs)), 2048):
+        values = kernel(inputs[rows], centres).astype(float)
         gram += values.T @ values
         products += values.T @ closeness[rows]
         yield
     return gram, products
-
-
-def _sample(example: Example, width: float, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """The descriptors and closeness of some cells."""
-    grid, cells = example.field.grid, np.flatnonzero(example.usable)
-    rows, columns = (axis.astype(np.float32)[:, None] for axis in np.divmod(cells, grid.columns))
-    targets = np.nan_to_num(grid.locate(example.targets), nan=-1e4).astype(np.complex64)
-    squares = ((columns - targets.real) ** 2 + (rows - targets.imag) ** 2) / np.float32(2 * width**2)
-    nearest = squares.min(axis=1).astype(float).clip(max=500)
-    chances = _shares(np.exp(-nearest), AT) + _shares(np.exp(-nearest / 12), AROUND)
-    picked = _draw(chances + (1 - AT - AROUND) / max(len(cells), 1), count, rng)
-    return example.field.describe(cells[picked]), np.exp(-np.minimum(squares[picked], 30))
 
 
 def _shares(weights: Floats, total: float) -> Floats:

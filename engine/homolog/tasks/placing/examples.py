@@ -2,106 +2,115 @@
 
 import cmath
 import zlib
-from collections.abc import Callable, Generator, Hashable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
-from homolog.arrays import Floats
+from homolog.arrays import Bools, Floats, Ints
 from homolog.features import Features
-from homolog.features.dense import Field, Grid, Positions
+from homolog.features.dense import Positions
 from homolog.images.cache import MemoryCache
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import image_stamp, open_image
-from homolog.tasks.placing import views
-from homolog.tasks.placing.detector import Example
+from homolog.project import InstanceKey
+from homolog.tasks.placing.detector import Samples, sample_view
 from homolog.tasks.placing.poses import Pose
+from homolog.tasks.placing.refiner import training_rows
+from homolog.tasks.placing.views import LAYERS, VERSION, Picture, usable_cells
 
-CACHE_BYTES = 192 * 2**20
-TURN, ZOOM = 0.2, 0.12  # the most by which a further view is turned (radians) and resized (logarithm)
+# The most by which a further view is turned (radians), and resized, sheared and exposed (logarithms).
+TURN, ZOOM, SHEAR, GAMMA = 0.2, 0.12, 0.08, 0.3
 SURROUNDINGS = 0.4 * np.array([-1, -1, 1, 1])  # that the search learns to reject
-TOKEN_VIEWS = 2
+PLACES = np.r_[0, np.exp(2j * np.pi * np.arange(7) / 7) * np.tile([2, 4], 4)[:7]]  # cells from a keypoint
+MOST_PLACES = 20  # keypoints that have them
 
-
-View = TypeVar("View")
-CACHE: MemoryCache[Any] = MemoryCache(CACHE_BYTES)
-
-
-class Source:
-    """An image that is read only if a view of it is not in the cache."""
-
-    def __init__(self, path: str, mirrored: bool) -> None:
-        self._path, self._mirrored, self._stamp = path, mirrored, image_stamp(path)
-
-    @cached_property
-    def _image(self) -> Pyramid:
-        image = Pyramid(open_image(self._path))
-        return image.mirrored() if self._mirrored else image
-
-    def view(self, kind: Callable[..., View], grid: Grid, *options: Hashable) -> View:
-        key = self._path, self._stamp, self._mirrored, kind, options, grid
-        view: View = CACHE.fetch(key, lambda: kind(self._image, grid, *options))
-        return view
+Value = TypeVar("Value")
+SAMPLES: MemoryCache[Any] = MemoryCache(192 * 2**20)
+PICTURES: MemoryCache[Picture] = MemoryCache(128 * 2**20)
 
 
 @dataclass(frozen=True, eq=False)
-class LabelledObject:
-    """A labelled instance. Positions are those of the flipped image if it is mirrored."""
+class Example:
+    """A labelled instance."""
 
-    image: str
-    box: views.Box
-    mirrored: bool
+    key: InstanceKey
+    size: tuple[int, int]  # of its image
     pose: Pose
     targets: Positions  # NaN where hidden
     others: Positions  # the keypoints of other objects in the image
     fold: int
 
 
-@dataclass(eq=False)
-class TrainingViews:
-    labelled: LabelledObject
-    pose: Pose  # of the first example of each kind
-    closeup: views.Closeup
-    examples: dict[str, list[Example]] = field(default_factory=dict)
-
-    def add(self, detector: str, view: Field) -> None:
-        labelled, usable = self.labelled, views.usable_cells(view.grid, self.labelled.box)
-        centres = view.grid.centres()
-        for other in labelled.others:
-            usable &= np.abs(centres - other) > 2 * abs(view.grid.step)
-        self.examples.setdefault(detector, []).append(Example(view, usable, labelled.targets, labelled.fold))
+def open_picture(image: str) -> Picture:
+    return PICTURES.fetch(image_stamp(image), lambda: Picture(Pyramid(open_image(image))))
 
 
-def read_views(
-    labelled: LabelledObject,
-    frame: Floats,
-    count: int,
-    features: Features,
-    any_angle: bool,
-    seed: int,
-) -> Generator[None, None, TrainingViews]:
-    """`count` views of the object: one in its own pose, and others turned and resized a little."""
-    source, base = Source(labelled.image, labelled.mirrored), labelled.pose.rounded()
-    result = TrainingViews(labelled, base, source.view(views.Closeup, base.grid(frame, views.CLOSEUP_PIXELS)))
-    rng = np.random.default_rng([seed, zlib.crc32(np.array(base).tobytes()), labelled.fold])
-    for index in range(count):
-        zoom, turn, x, y = rng.uniform(-1, 1, 4) * (index > 0)
-        pose = Pose(
-            base.centre + base.turn * complex(x, y) / 32,
-            base.turn * cmath.exp(complex(ZOOM * zoom, TURN * turn)),
+class Reader:
+    """Takes samples from an example. Its image is opened only for those that are not in the cache."""
+
+    def __init__(self, example: Example, frame: Floats, features: Features, seed: int) -> None:
+        self._example, self._frame, self._features, self._seed = example, frame, features, seed
+        self._stamp, self._pose = image_stamp(example.key.image), example.pose.rounded()
+        self._picture: Picture | None = None
+
+    @property
+    def picture(self) -> Picture:
+        self._picture = self._picture or open_picture(self._example.key.image)
+        return self._picture
+
+    def close(self) -> None:
+        self._picture = None
+
+    def samples(self, name: str, view: int, width: float, count: int, any_angle: bool) -> Samples:
+        """For the detector `name`. View 0 is in the object's own pose, and the others vary it a little."""
+        key = name, view, width, count, any_angle, self._frame.tobytes(), self._features, self._seed
+        return self._cached(lambda: self._sample(name, view, width, count, any_angle), *key)
+
+    def patches(self, resolution: float, keypoints: Ints, turns: int) -> Floats:
+        """What a refiner learns from at those keypoints."""
+        asked = self._pose, resolution, self._example.targets[keypoints], turns
+        return self._cached(lambda: training_rows(self.picture, *asked), resolution, keypoints[0], turns)
+
+    def _cached(self, make: Callable[[], Value], *key: Hashable) -> Value:
+        labels = self._example.targets.tobytes(), self._example.others.tobytes()
+        value: Value = SAMPLES.fetch(self._stamp and (self._stamp, self._pose, labels, *key), make)
+        return value
+
+    def _sample(self, name: str, view: int, width: float, count: int, any_angle: bool) -> Samples:
+        layer, base, box = LAYERS[VERSION][name], self._pose, self.picture.box
+        rng = np.random.default_rng([self._seed, view, zlib.crc32(repr((base, name)).encode())])
+        zoom, turn, x, y, *shear, gamma, gain = rng.uniform(-1, 1, 8) * (view > 0)
+        pose = base._replace(
+            centre=base.centre + base.turn * complex(x, y) / layer.cells / 2,
+            turn=base.turn * cmath.exp(complex(ZOOM * zoom, TURN * turn * (1.3 if name == "search" else 1))),
         )
-        result.add("parts", source.view(views.part_field, pose.grid(frame, views.PART_CELLS)))
-        result.add(
-            "search", source.view(views.search_field, pose.grid(frame + SURROUNDINGS, views.SEARCH_CELLS))
+        targets, others = self._example.targets, self._example.others
+        if name == "centres":
+            grid = layer.overall_grid(
+                _near(base, box), abs(pose.turn), rng.uniform(0, 2 * np.pi), view % 2 > 0
+            )
+            targets = np.array([self._example.pose.centre])
+        elif name == "overview":
+            angle = view * rng.integers(1, 4) * np.pi / 2 if any_angle else TURN * turn
+            grid = layer.overall_grid(box, abs(pose.turn), angle, base.mirrored)
+        else:
+            frame = self._frame + SURROUNDINGS * (name == "search")
+            grid = layer.grid(pose, frame, 1j * (1 + 2 * SHEAR * complex(*shear)))
+        field = self.picture.field(
+            layer, grid, self._features, np.exp(GAMMA * gamma), np.exp(GAMMA * gain / 2)
         )
-        yield
-        if features.backbone and index < TOKEN_VIEWS:
-            result.add("tokens", source.view(views.token_field, views.token_grid(pose, frame), features))
-            yield
-        if features.backbone and index < 1 + any_angle:
-            grid = views.overview_grid(labelled.box, abs(base.turn), index * rng.integers(1, 4) * np.pi / 2)
-            result.add("overview", source.view(views.token_field, grid, features))
-            yield
-    return result
+        usable: Bools = usable_cells(grid, box)
+        if len(others):
+            usable &= np.abs(grid.centres() - others[:, None]).min(axis=0) > 2 * abs(grid.step)
+            usable |= np.nanmin(np.abs(grid.centres() - targets[:, None]), axis=0) < abs(grid.step)
+        marked = targets[np.linspace(0, len(targets) - 1, min(len(targets), MOST_PLACES)).astype(int)]
+        places = (marked[:, None] + base.to_image(PLACES / max(layer.cells, 24)) - base.centre).ravel()
+        return sample_view(field, usable, targets, places, width, count, rng)
+
+
+def _near(pose: Pose, box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    """As much of the image around an object as is worth learning to reject."""
+    reach, (x, y) = 4 * abs(pose.turn), (pose.centre.real, pose.centre.imag)
+    return max(x - reach, box[0]), max(y - reach, box[1]), min(x + reach, box[2]), min(y + reach, box[3])

@@ -1,95 +1,194 @@
-"""Fitting a placer to labelled instances."""
+"""Fitting the shape, the detectors and the refiners: the evidence that the learners then weigh."""
 
 from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.features import BUILT_IN, Features
 from homolog.features.dense import Positions
 from homolog.geometry.positions import as_points, as_positions
 from homolog.images.loading import image_size
 from homolog.learning.folds import make_folds
-from homolog.learning.progress import between, yielding
+from homolog.learning.progress import between
 from homolog.project import Instance
-from homolog.structured.ridge.path import RidgeModel
-from homolog.tasks.placing import views
+from homolog.settings import Settings
+from homolog.structured.ridge.path import blocks
+from homolog.tasks.placing import refiner
 from homolog.tasks.placing.alignment import align, find_mirrored, mirror
-from homolog.tasks.placing.detector import DetectorOptions, fit_detector
-from homolog.tasks.placing.examples import LabelledObject, TrainingViews, read_views
-from homolog.tasks.placing.localiser import Localiser
+from homolog.tasks.placing.calibration import Calibration
+from homolog.tasks.placing.decoding import Scoring
+from homolog.tasks.placing.detector import Detector, DetectorOptions, Samples, fit_detector, fit_projection
+from homolog.tasks.placing.examples import Example, Reader
+from homolog.tasks.placing.localiser import ROOMY, Localiser, weighted_maps
 from homolog.tasks.placing.placer import Placer
-from homolog.tasks.placing.poses import WHOLE_CIRCLE, PoseRange
-from homolog.tasks.placing.refiner import Refiner, fit_filters
-from homolog.tasks.placing.selection import select
+from homolog.tasks.placing.poses import PoseRange
 from homolog.tasks.placing.shape import ShapePrior
-from homolog.tasks.placing.validation import Fold, validate
+from homolog.tasks.placing.views import LAYERS, VERSION
 
-CENTRES_PER_KEYPOINT = 60
 VIEWS = 60  # in all; the fewer the images, the more views of each
+MOST_VIEWS = 20  # of one image
+TOKEN_VIEWS = 8
+SAMPLES = 200  # cells from a view
 MARGIN = 0.25  # units around the keypoints that a close look takes in
 WIDEST = 1.5  # units from the centre; a stray label must not make every look enormous
+OPTIONS = {
+    "centres": DetectorOptions(1.0, 250, 0.05, 32),
+    "search": DetectorOptions(0.7, 320, 0.05, 48),
+    "context": DetectorOptions(0.75, 600, 0.05, 80),
+    "parts": DetectorOptions(1.0, 700, 0.03, 80),
+    "overview": DetectorOptions(0.8, 500, 0.15, 128, 1.0),
+    "tokens": DetectorOptions(1.0, 900, 0.3, 192, 1.0),
+}
 
 
-def fit_placer(
-    instances: Sequence[Instance],
-    names: Sequence[str] = (),
-    *,
-    features: Features = BUILT_IN,
-    seed: int = 0,
-) -> Generator[float, None, Placer]:
-    """Learn the names that recur among `instances`, in the order of `names`. Yields the fraction done."""
-    names, chosen = select(instances, names)
-    objects, shape, poses = _arrange(chosen, names, instances)
-    frame, reading = _frame(shape), 0.8 if features.backbone else 0.35
-    count, any_angle = min(8, VIEWS // len(objects)), len(poses.angles()) == len(WHOLE_CIRCLE)
-    viewed = []
-    for index, labelled in enumerate(objects):
-        steps = read_views(labelled, frame, count, features, any_angle, seed)
-        viewed.append((yield from yielding(reading * index / len(objects), steps)))
-    folds = 1 + max(each.fold for each in objects)
-    fitted = yield from between(reading, 0.85, _fit_detectors(viewed, folds, seed), 200)
-    closeups = [(each.closeup, each.labelled.targets, each.labelled.fold) for each in viewed]
-    filters = yield from between(0.85, 0.9, fit_filters(closeups, folds))
-    held_out = []
-    for fold in range(folds):
-        prior = (shape.exactly_posed if poses.is_still else shape).without(
-            np.flatnonzero([each.fold == fold for each in objects])
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    names: tuple[str, ...]
+    examples: list[Example]
+    shape: ShapePrior
+    frame: Floats
+
+    @property
+    def folds(self) -> int:
+        """How many can be held out: none, if there is one image."""
+        last = max(each.fold for each in self.examples)
+        return last + 1 if last else 0
+
+    @property
+    def poses(self) -> PoseRange:
+        return PoseRange.of([each.pose for each in self.examples], [each.size for each in self.examples])
+
+    def only(self, kept: Sequence[bool]) -> "TrainingSet":
+        examples = [each for each, keep in zip(self.examples, kept, strict=True) if keep]
+        return replace(
+            self, examples=examples, shape=self.shape.without(np.flatnonzero(np.logical_not(kept)))
         )
-        detectors = {key: models[1 + fold] for key, models in fitted.items() if len(models) > 1}
-        held_out.append(Fold(detectors, prior, filters[1 + fold]))
-    validation = yield from between(0.9, 1.0, validate(viewed, held_out))
-    detectors = {key: models[0] for key, models in fitted.items()}
-    localiser = Localiser(
-        shape, poses, frame, detectors, features, validation.token_share, validation.usual_score
-    )
-    return Placer(
-        tuple(names), localiser, Refiner(filters[0], validation.refining_shares), validation.calibration
-    )
 
 
-def _arrange(
-    chosen: Sequence[Instance], names: Sequence[str], everything: Sequence[Instance]
-) -> tuple[list[LabelledObject], ShapePrior, PoseRange]:
+def arrange(
+    chosen: Sequence[Instance],
+    names: Sequence[str],
+    everything: Sequence[Instance],
+    like: Placer | None = None,
+) -> TrainingSet:
+    """The chosen instances in one frame: their own, or that of a placer."""
     sizes = [image_size(instance.image) for instance in chosen]
     shapes = np.array(
         [[complex(*each.labels[n][:2]) if n in each.labels else np.nan for n in names] for each in chosen],
         complex,
     )
-    mirrored = find_mirrored(shapes)
-    shapes[mirrored] = mirror(shapes, np.array(sizes)[:, :1])[mirrored]
-    mean, poses, aligned = align(shapes, sizes)
-    objects, folds = [], make_folds([each.image for each in chosen])
-    for index, instance in enumerate(chosen):
-        box, flipped = views.image_box(*sizes[index]), bool(mirrored[index])
-        visible = [name in instance.labels and instance.labels[name].visible for name in names]
-        targets = np.where(visible, shapes[index], np.nan)
-        others = _others(instance, everything)
-        others = mirror(others, sizes[index][0]) if flipped else others
-        objects.append(
-            LabelledObject(instance.image, box, flipped, poses[index], targets, others, int(folds[index]))
+    if like is None:
+        mirrored = find_mirrored(shapes)
+        mean, poses, _ = align(
+            np.where(mirrored[:, None], mirror(shapes, np.array(sizes)[:, :1]), shapes), sizes
         )
-    return objects, ShapePrior(mean, aligned - mean), PoseRange.of(poses, sizes, mirrored.tolist())
+        poses = [
+            pose.flipped(size[0]) if flag else pose
+            for pose, size, flag in zip(poses, sizes, mirrored, strict=True)
+        ]
+    else:
+        mean, seen = like.localiser.shape.mean, like.localiser.poses
+        fitted = [None if seen.is_still else like.pose_of(shape) for shape in shapes]
+        poses = [pose or seen.usual(*size) for pose, size in zip(fitted, sizes, strict=True)]
+    examples, folds = [], make_folds([each.image for each in chosen]).tolist()
+    for instance, size, pose, shape, fold in zip(chosen, sizes, poses, shapes, folds, strict=True):
+        visible = [name in instance.labels and instance.labels[name].visible for name in names]
+        targets = np.where(visible, shape, np.nan)
+        examples.append(Example(instance.key, size, pose, targets, _others(instance, everything), fold))
+    aligned = np.array([pose.to_object(shape) for pose, shape in zip(poses, shapes, strict=True)])
+    prior = ShapePrior(mean, aligned - mean)
+    return TrainingSet(tuple(names), examples, prior, like.localiser.frame if like else _frame(prior))
+
+
+def fit_evidence(
+    training: TrainingSet, settings: Settings, held_out: int = 0, like: Placer | None = None
+) -> Generator[float, None, list[Placer]]:
+    """An untrained placer, then one for each of the first `held_out` folds that has not seen that fold.
+
+    With `like`, that placer's projections are kept, and so are its detectors for the search.
+    """
+    features, poses, count = settings.chosen_features(), training.poses, len(training.names)
+    readers = [Reader(each, training.frame, features, settings.seed) for each in training.examples]
+    names = [name for name, layer in LAYERS[VERSION].items() if layer.bins or features.backbone]
+    if np.median(poses.seen[:, 2]) > -np.log(ROOMY) / 2:
+        names.remove("centres")
+    fitted: dict[str, list[Detector]] = {}
+    if like:
+        fitted = {
+            name: [each] for name, each in like.localiser.detectors.items() if name in ("centres", "search")
+        }
+        names = [name for name in like.localiser.detectors if name not in fitted]
+    reading = 0.85 if features.backbone else 0.55
+    views = yield from between(0, reading, _read(training, readers, names))
+    rng = np.random.default_rng(settings.seed)
+    for name in names:
+        samples, folds = zip(*views[name], strict=True)
+        options = OPTIONS[name]._replace(centres=int(OPTIONS[name].centres * np.clip(count / 24, 1, 2)))
+        if settings.method == "krr" and not isinstance(settings.regularisation, str):
+            options = options._replace(
+                ridge=settings.regularisation * sum(len(each.closeness) for each in samples)
+            )
+        known = like.localiser.detectors[name].projection if like else None
+        projection = fit_projection(samples, options) if known is None else known
+        start = reading + (0.95 - reading) * names.index(name) / len(names)
+        steps = fit_detector(samples, folds, options, projection, rng, held_out)
+        fitted[name] = yield from between(start, start + (0.95 - reading) / len(names), steps, 10)
+    sizes = refiner.resolutions(float(np.exp(np.median(poses.seen[:, 1]))))
+    sizes = [each.resolution for each in like.refiners] if like else sizes
+    filters = yield from between(0.95, 1, _fit_filters(training, readers, sizes, held_out))
+    placers, scoring = [], Scoring.untrained(weighted_maps(VERSION, features), count)
+    for index in range(1 + held_out):
+        seen = training.only([each.fold != index - 1 for each in training.examples]) if index else training
+        detectors = {name: each[index] for name, each in fitted.items()}
+        ranges = seen.poses if len(seen.examples) > 3 else poses
+        localiser = Localiser(
+            seen.shape, ranges, training.frame, detectors, features, VERSION, scoring, settings.mirror
+        )
+        refiners = tuple(
+            refiner.Refiner(size, each[index], np.ones(count))
+            for size, each in zip(sizes, filters, strict=True)
+        )
+        placers.append(Placer(training.names, localiser, refiners, Calibration.usual(count)))
+    return placers
+
+
+def _read(
+    training: TrainingSet, readers: Sequence[Reader], names: Sequence[str]
+) -> Generator[float, None, dict[str, list[tuple[Samples, int]]]]:
+    """For each detector, the samples of every view and their fold."""
+    views: dict[str, list[tuple[Samples, int]]] = {name: [] for name in names}
+    any_angle, cells = training.poses.any_angle, int(SAMPLES * np.clip(len(training.names) / 24, 1, 3))
+    plain, tokens = min(MOST_VIEWS, -(-VIEWS // len(readers))), max(2, TOKEN_VIEWS // len(readers))
+    counts = {"tokens": tokens, "overview": tokens - 1 + any_angle}
+    for index, (example, reader) in enumerate(zip(training.examples, readers, strict=True)):
+        for name in names:
+            for view in range(counts.get(name, plain)):
+                count = cells * (2 if name in counts else 1)
+                views[name].append(
+                    (reader.samples(name, view, OPTIONS[name].width, count, any_angle), example.fold)
+                )
+                yield index / len(readers)
+        reader.close()
+    return views
+
+
+def _fit_filters(
+    training: TrainingSet, readers: Sequence[Reader], sizes: Sequence[float], held_out: int
+) -> Generator[None, None, list[Floats]]:
+    """`refiner.fit_filters` for each resolution. A few keypoints at a time bound the memory."""
+    turns, folds, fitted = 3 if len(readers) <= 10 else 1, [each.fold for each in training.examples], []
+    for size in sizes:
+        parts = []
+        for chosen in blocks(np.arange(len(training.names)), 32):
+            rows = []
+            for reader in readers:
+                rows.append(reader.patches(size, chosen, turns))
+                reader.close()
+                yield
+            parts.append((yield from refiner.fit_filters(rows, folds, held_out)))
+        fitted.append(np.concatenate(parts, axis=1))
+    return fitted
 
 
 def _others(instance: Instance, everything: Sequence[Instance]) -> Positions:
@@ -103,22 +202,3 @@ def _frame(shape: ShapePrior) -> Floats:
     """The box that holds every training shape, in eighths so that cached views outlast small changes."""
     points = as_points((shape.mean + np.nan_to_num(shape.residuals)).ravel()).clip(-WIDEST, WIDEST)
     return np.round(8 * np.concatenate([points.min(axis=0) - MARGIN, points.max(axis=0) + MARGIN])) / 8
-
-
-def _fit_detectors(
-    viewed: Sequence[TrainingViews], folds: int, seed: int
-) -> Generator[None, None, dict[str, list[RidgeModel]]]:
-    centres = int(np.clip(CENTRES_PER_KEYPOINT * len(viewed[0].labelled.targets), 600, 1000))
-    options = {
-        "search": DetectorOptions(0.8, 400, 0.03),
-        "parts": DetectorOptions(1.0, centres, 0.01),
-        "overview": DetectorOptions(0.8, 500, 0.15),
-        "tokens": DetectorOptions(1.1, max(centres, 900), 0.4),
-    }
-    fitted, rng = {}, np.random.default_rng(seed)
-    for key in viewed[0].examples:
-        examples = [example for each in viewed for example in each.examples[key]]
-        fitted[key] = yield from fit_detector(
-            examples, options[key], rng, folds * (key in ("parts", "tokens"))
-        )
-    return fitted

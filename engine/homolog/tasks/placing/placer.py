@@ -1,9 +1,8 @@
-"""The fitted placer, and what it says about an image."""
+"""The fitted placer."""
 
 import os
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,79 +15,128 @@ from homolog.images.loading import ImageLike
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image
 from homolog.learning.progress import finish
-from homolog.tasks.placing import state, views
-from homolog.tasks.placing.alignment import mirror
-from homolog.tasks.placing.calibration import Calibration, Readings
-from homolog.tasks.placing.localiser import Hypothesis, Localiser, Query
+from homolog.tasks.placing import search, state
+from homolog.tasks.placing.alignment import extent, find_mirrored
+from homolog.tasks.placing.calibration import NOTHING_THERE, Calibration, cues
+from homolog.tasks.placing.decoding import PosedMaps, Solution
+from homolog.tasks.placing.localiser import Localiser, Query
+from homolog.tasks.placing.placement import Detection, Fixed, Placement, as_anchors, as_box
+from homolog.tasks.placing.poses import WHOLE_CIRCLE, Pose
 from homolog.tasks.placing.refiner import Refiner
+from homolog.tasks.placing.views import VERSION, Box, Picture
 
-Fixed: TypeAlias = Mapping[str, tuple[float, float]]
-
-FARTHEST = 1e7  # pixels
-
-
-@dataclass(frozen=True, eq=False)
-class Placement:
-    """Named keypoints on one image.
-
-    Attributes
-    ----------
-    names : tuple of str
-    points : (n, 2) array
-        (x, y) in the image's pixels; NaN where the keypoint is judged absent.
-    confidence : (n,) array
-        The chance that the point lies within 5% of the object's length of where a person would put it.
-        It is 1 for a fixed point and 0 for an absent one.
-    """
-
-    names: tuple[str, ...]
-    points: Floats
-    confidence: Floats
+MOST_CANDIDATES = 100
+HINT = 0.25  # of the maps' weight: what a keypoint gains by lying where it is expected
+TAKEN = 0.025  # units around another object's keypoint, in which the gains are halved
 
 
 @dataclass(frozen=True, eq=False)
 class Placer:
     names: tuple[str, ...]
     localiser: Localiser
-    refiner: Refiner
+    refiners: tuple[Refiner, ...]  # ever finer
     calibration: Calibration
 
-    def place(
-        self, image: ImageLike, *, fixed: Fixed | None = None, region: views.Box | None = None
-    ) -> Placement:
+    least_fit = NOTHING_THERE
+    """The `Detection.fit` below which there is no object."""
+
+    @property
+    def can_update(self) -> bool:
+        """Whether `update_placer` takes it. The first version's descriptors are only read, not trained."""
+        return self.localiser.version == VERSION
+
+    def place(self, image: ImageLike, *, fixed: Fixed | None = None, region: Box | None = None) -> Placement:
         """Find the keypoints, held to the `fixed` ones and inside `region`, (x0, y0, x1, y1)."""
         return self.analyse(image, region, fixed).solve(fixed)
 
-    def analyse(
-        self, image: ImageLike, region: views.Box | None = None, fixed: Fixed | None = None
-    ) -> "Evidence":
+    def analyse(self, image: ImageLike, region: Box | None = None, fixed: Fixed | None = None) -> "Evidence":
         """Read the image once, to solve it many times. `fixed` only guides the search for the object."""
         return finish(self.analyse_steps(image, region, fixed))
 
     def analyse_steps(
-        self, image: ImageLike, region: views.Box | None = None, fixed: Fixed | None = None
+        self, image: ImageLike, region: Box | None = None, fixed: Fixed | None = None
     ) -> Generator[None, None, "Evidence"]:
-        anchors, pyramid = _anchors(self.names, fixed), Pyramid(open_image(image))
-        x0, y0, x1, y1 = box = _box(region, pyramid)
-        hypotheses = [
-            (hypothesis, False)
-            for hypothesis in (yield from self.localiser.hypotheses(Query(pyramid, box, anchors)))
-        ]
-        if self.localiser.poses.has_mirrored:
-            last = pyramid.width - 1
-            query = Query(pyramid.mirrored(), (last - x1, y0, last - x0, y1), mirror(anchors, pyramid.width))
-            hypotheses += [(hypothesis, True) for hypothesis in (yield from self.localiser.hypotheses(query))]
-        if not hypotheses:
+        query = self._query(Pyramid(open_image(image)), region, fixed)
+        if not (found := (yield from self.localiser.hypotheses(query))):
             name = image if isinstance(image, str | os.PathLike) else "The image"
             raise ImageError(f"{name} is far longer than it is wide. Crop it, or give a region of it.")
-        return Evidence(self, hypotheses, box, pyramid.width, anchors)
+        return Evidence(self, query, found)
+
+    def candidates(
+        self, image: Pyramid, box: Box | None = None
+    ) -> Generator[None, None, list[tuple[float, Pose]]]:
+        """Poses that may be objects, at any angle and anywhere in `box`, with their votes, highest first."""
+        hands = [False, True] if self.localiser.mirror or self.localiser.poses.has_mirrored else [False]
+        votes = yield from self.localiser.votes(self._query(image, box), WHOLE_CIRCLE, hands, MOST_CANDIDATES)
+        return search.distinct(sorted(votes, key=lambda each: -each[0])[:3000], MOST_CANDIDATES)
+
+    def place_from(
+        self,
+        image: Pyramid,
+        pose: Pose,
+        fixed: Fixed | None = None,
+        expected: Positions | None = None,
+        spread: Floats | float = 0.0,
+        taken: Sequence[Positions] = (),
+    ) -> Detection:
+        """Place from one close look in a pose that is about right, with no search.
+
+        Parameters
+        ----------
+        expected, spread : (keypoints,) positions that are favoured, such as the last frame's, or NaN;
+            and within how many pixels.
+        taken : the (keypoints,) positions of other objects, which are avoided.
+        """
+        query = self._query(image, None, fixed)
+        posed = self.localiser.look(query, pose, self.localiser.shape)
+        hints, centres = np.zeros((1, 1), np.float32), posed.grid.centres().astype(np.complex64)
+        if expected is not None:
+            reach = np.hypot(spread, abs(posed.grid.step)).astype(np.float32).reshape(-1, 1)
+            away = np.abs(centres - np.nan_to_num(expected, nan=-1e6).astype(np.complex64)[:, None]) / reach
+            hints = np.float32(HINT * self.localiser.scoring.sharpness) / (1 + away**2 / 2)
+        others = np.ravel(taken).astype(np.complex64)
+        if len(others := others[np.abs(others - pose.centre) < abs(pose.turn)]):
+            away = np.abs(centres - others[:, None]).min(axis=0) / (TAKEN * abs(pose.turn))
+            hints = hints - posed.weighted(self.localiser.scoring) / 2 / (1 + away**4)
+        return Evidence(self, query, [replace(posed, hints=hints)]).detect(query.fixed)
+
+    def pose_of(self, labels: Mapping[str, Sequence[float]] | Positions) -> Pose | None:
+        """The pose of labels by name, or of (keypoints,) positions with NaNs. None for fewer than two."""
+        if isinstance(labels, Mapping):
+            labels = as_anchors(self.names, {name: (at[0], at[1]) for name, at in labels.items()})
+        if np.isfinite(labels).sum() < 2:
+            return None
+        mean, seen = self.localiser.shape.mean, np.median(self.localiser.poses.seen, axis=0)
+        mirrored = bool(find_mirrored(np.array([mean, labels]))[1])
+        return self.localiser.pose_of(labels, Pose(0, complex(np.exp(complex(seen[1], seen[0]))), mirrored))
+
+    def placement(self, solution: Solution, pose: Pose, box: Box) -> Detection:
+        """A solution as an answer: absent keypoints dropped, and the others with their confidence."""
+        localiser, positions = self.localiser, solution.positions
+        fit, cell = solution.score / localiser.usual_score, abs(pose.turn) / 48
+        signs = cues(solution, localiser.usual_score, localiser.scoring.thresholds)
+        shown = solution.shown & within(positions, box, cell) & (fit > self.least_fit)
+        length = max(extent(positions), 0.25 * abs(pose.turn))
+        pose = localiser.pose_of(positions, pose)
+        placement = Placement(
+            self.names,
+            np.where(shown[:, None], as_points(positions).clip(box[:2], box[2:]), np.nan),
+            self.calibration.confidence(signs) * shown,
+            np.where(shown, self.calibration.error(signs) * length, np.nan),
+            pose if shown.any() else None,
+        )
+        return Detection(placement, pose, fit)
 
     def state(self) -> State:
-        return state.pack(state.Parts(self.names, self.localiser, self.refiner, self.calibration))
+        return state.pack(state.Parts(self.names, self.localiser, self.refiners, self.calibration))
 
     @classmethod
     def from_state(cls, arrays: State, *, features: str, features_folder: str | None) -> "Placer":
         return cls(*state.unpack(arrays, replace(FEATURES[features], folder=features_folder)))
+
+    def _query(self, image: Pyramid, region: Box | None, fixed: Fixed | None = None) -> Query:
+        picture = Picture(image, self.localiser.version)
+        return Query(picture, as_box(region, picture), as_anchors(self.names, fixed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,74 +144,39 @@ class Evidence:
     """What a placer has read from one image. Solving it again takes milliseconds."""
 
     placer: Placer
-    hypotheses: list[tuple[Hypothesis, bool]]  # each with whether it was seen in the mirrored image
-    box: views.Box
-    width: int
-    guides: Positions  # the points that were fixed when the image was read
+    query: Query
+    hypotheses: list[PosedMaps]
 
     def solve(self, fixed: Fixed | None = None) -> Placement:
-        anchors = _anchors(self.placer.names, fixed)
-        (posed, _), flipped = self._best(anchors)
-        solution = posed.solve(self._as_seen(anchors, flipped))
-        positions = self._as_seen(self.placer.refiner.refine(posed.closeup, solution.positions), flipped)
-        fit = np.full(len(anchors), posed.unaided.score / self.placer.localiser.usual_score)
-        confidence = self.placer.calibration.confidence(Readings(solution.response, solution.mass, fit))
-        confidence *= within(positions, self.box, abs(posed.grid.step))
-        points = as_points(positions).clip(self.box[:2], self.box[2:])
-        points[confidence == 0] = np.nan
-        held = np.isfinite(anchors)
-        points[held], confidence[held] = as_points(anchors[held]), 1
-        return Placement(self.placer.names, points, confidence)
+        return self.detect(as_anchors(self.placer.names, fixed)).placement
+
+    def detect(self, anchors: Positions) -> Detection:
+        """`anchors` has a position for each keypoint that is held, and NaN for the others."""
+        posed, scoring, held = self._best(anchors), self.placer.localiser.scoring, np.isfinite(anchors)
+        solution = posed.solve(scoring, anchors)
+        positions = solution.positions
+        for refiner in self.placer.refiners:
+            positions = refiner.refine(self.query.picture, posed.pose, positions)
+        solution = solution._replace(positions=positions, score=posed.solve(scoring).score)
+        found = self.placer.placement(solution, posed.pose, self.query.box)
+        placed = found.placement
+        placed.points[held], placed.confidence[held], placed.expected_error[held] = (
+            as_points(anchors[held]),
+            1,
+            0,
+        )
+        return found
 
     def loss_map(self, name: str) -> tuple[Floats, Floats]:
         """A keypoint's expected loss, in [0, 1], and the 2 × 3 transform from that map to the image."""
         if name not in self.placer.names:
             raise InputError(f"The model has not learned the keypoint “{name}”. Label it, and train again.")
-        (posed, _), flipped = self._best(self.guides)
-        transform = posed.grid.matrix()
-        if flipped:
-            transform[0] = [0, 0, self.width - 1] - transform[0]
-        return 1 - posed.maps[self.placer.names.index(name)].clip(0, 1), transform
+        posed = self._best(self.query.fixed)
+        return posed.loss_maps(self.placer.localiser.scoring)[
+            self.placer.names.index(name)
+        ], posed.grid.matrix()
 
-    def _best(self, anchors: Positions) -> tuple[Hypothesis, bool]:
+    def _best(self, anchors: Positions) -> PosedMaps:
         if len(self.hypotheses) == 1:
             return self.hypotheses[0]
-        return max(self.hypotheses, key=lambda each: each[0].score(self._as_seen(anchors, each[1])))
-
-    def _as_seen(self, positions: Positions, flipped: bool) -> Positions:
-        return mirror(positions, self.width) if flipped else positions
-
-
-def _anchors(names: tuple[str, ...], fixed: Fixed | None) -> Positions:
-    """Names that the placer does not know are ignored, so all of an instance's labels can be given."""
-    anchors = np.full(len(names), np.nan, complex)
-    if fixed is not None and not isinstance(fixed, Mapping):
-        raise InputError("`fixed` must map names to positions, such as {'tip': (120, 45.5)}.")
-    for index, name in enumerate(names):
-        if fixed and name in fixed:
-            anchors[index] = complex(*_numbers(fixed[name], 2, f"The fixed point “{name}” must be (x, y)"))
-    return anchors
-
-
-def _box(region: views.Box | None, image: Pyramid) -> views.Box:
-    whole = views.image_box(image.width, image.height)
-    if region is None:
-        return whole
-    corners = np.reshape(_numbers(region, 4, "A region must be (x0, y0, x1, y1)"), (2, 2))
-    (x0, y0), (x1, y1) = np.sort(corners, axis=0).clip(whole[:2], whole[2:]).tolist()
-    if min(x1 - x0, y1 - y0) < 1:
-        raise InputError(
-            f"The region {tuple(corners.ravel().tolist())} covers none of the {image.width} × {image.height} "
-            "image. Give two opposite corners, in pixels."
-        )
-    return x0, y0, x1, y1
-
-
-def _numbers(values: object, count: int, rule: str) -> list[float]:
-    try:
-        numbers = np.asarray(values, float)
-    except (TypeError, ValueError):
-        numbers = np.zeros(0)
-    if numbers.shape != (count,) or not (np.abs(numbers) < FARTHEST).all():
-        raise InputError(f"{rule} in pixels, not {values!r:.80}.")
-    return numbers.tolist()
+        return max(self.hypotheses, key=lambda each: self.placer.localiser.score(each, anchors))

@@ -5,6 +5,7 @@ In the object's own frame, the mean shape is centred and at most one unit long.
 
 import cmath
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,34 +22,55 @@ LEAST_SPREAD = 0.002  # the variance of points, in units, below which they say l
 
 
 class Pose(NamedTuple):
-    """image position = centre + turn × position in the object's frame"""
+    """image position = centre + turn × position in the object's frame, which is flipped first if mirrored"""
 
     centre: complex
     turn: complex
+    mirrored: bool = False
 
     def to_image(self, shape: Positions) -> Positions:
-        return self.centre + self.turn * shape
+        return self.centre + self.turn * self._handed(shape)
 
     def to_object(self, positions: Positions) -> Positions:
-        return (positions - self.centre) / self.turn
+        return self._handed((positions - self.centre) / self.turn)
 
-    def grid(self, box: Floats, cells_per_unit: float) -> Grid:
+    def axes(self, cells_per_unit: float, slant: complex = 1j) -> tuple[complex, complex]:
+        """The step and the slant of a grid whose rows run along the object's x axis."""
+        step = self.turn / cells_per_unit
+        return (-step, slant.conjugate()) if self.mirrored else (step, slant)
+
+    def grid(self, box: Floats, cells_per_unit: float, slant: complex = 1j) -> Grid:
         """The grid that covers a box (x0, y0, x1, y1) of the object's frame."""
         x0, y0, x1, y1 = box.tolist()
-        centre = self.centre + self.turn * complex(x0 + x1, y0 + y1) / 2
+        centre = complex(self.to_image(np.array(complex(x0 + x1, y0 + y1) / 2)))
         rows, columns = round((y1 - y0) * cells_per_unit), round((x1 - x0) * cells_per_unit)
-        return Grid.around(centre, self.turn / cells_per_unit, rows, columns)
+        step, slant = self.axes(cells_per_unit, slant)
+        return Grid.around(centre, step, rows, columns, slant)
 
     def distance(self, other: "Pose") -> float:
         """About how far apart the two put the same keypoint, in units."""
-        return (abs(self.centre - other.centre) + 0.4 * abs(self.turn - other.turn)) / abs(self.turn)
+        apart = abs(self.centre - other.centre) + 0.4 * abs(self.turn - other.turn)
+        return apart / abs(self.turn) + (self.mirrored != other.mirrored)
+
+    def flipped(self, width: int) -> "Pose":
+        """The same object, once an image of that width is flipped from left to right."""
+        return Pose(width - 1 - self.centre.conjugate(), self.turn.conjugate(), not self.mirrored)
+
+    def refitted(self, mean: Positions, positions: Positions, weights: Floats) -> "Pose":
+        """The pose of the same hand that takes the mean shape nearest to the positions."""
+        fit = fit_poses(self._handed(mean), positions, self.turn, weights)
+        return Pose(complex(fit.shift), complex(fit.turn), self.mirrored)
 
     def rounded(self) -> "Pose":
         """The nearest of a lattice of poses, so that a small change of labels leaves cached views valid."""
         log = cmath.log(self.turn)
         turn = cmath.exp(complex(round(log.real * 16), round(log.imag * 16)) / 16)
         cell = abs(turn) / 16
-        return Pose(cell * complex(round(self.centre.real / cell), round(self.centre.imag / cell)), turn)
+        centre = cell * complex(round(self.centre.real / cell), round(self.centre.imag / cell))
+        return Pose(centre, turn, self.mirrored)
+
+    def _handed(self, shape: Positions) -> Positions:
+        return -shape.conj() if self.mirrored else shape
 
 
 def fit_poses(mean: Positions, shapes: Positions, usual: complex, weights: Floats) -> Similarity:
@@ -60,11 +82,6 @@ def fit_poses(mean: Positions, shapes: Positions, usual: complex, weights: Float
     return fit
 
 
-def fit_pose(mean: Positions, positions: Positions, usual: complex, weights: Floats) -> Pose:
-    fit = fit_poses(mean, positions, usual, weights)
-    return Pose(complex(fit.shift), complex(fit.turn))
-
-
 @dataclass(frozen=True, eq=False)
 class PoseRange:
     """The poses seen in training: which to search, and how surprising a pose is."""
@@ -72,18 +89,23 @@ class PoseRange:
     seen: Floats  # rows of angle, log size, log size over the image's, centre over width and height, mirrored
 
     @classmethod
-    def of(cls, poses: list[Pose], sizes: list[tuple[int, int]], mirrored: list[bool]) -> "PoseRange":
+    def of(cls, poses: Sequence[Pose], sizes: Sequence[tuple[int, int]]) -> "PoseRange":
+        """A mirrored object counts as it would lie in the flipped image."""
         rows = []
-        for (centre, turn), (width, height), flag in zip(poses, sizes, mirrored, strict=True):
-            size = math.log(abs(turn))
-            place = centre.real / width, centre.imag / height
-            rows.append((cmath.phase(turn), size, size - _log_side(width, height), *place, flag))
+        for pose, (width, height) in zip(poses, sizes, strict=True):
+            centre, turn, _ = pose.flipped(width) if pose.mirrored else pose
+            size, place = math.log(abs(turn)), (centre.real / width, centre.imag / height)
+            rows.append((cmath.phase(turn), size, size - _log_side(width, height), *place, pose.mirrored))
         return cls(np.array(rows))
 
     @property
     def is_still(self) -> bool:
-        """Whether there was only one pose, as with a fixed camera."""
-        return bool(np.ptp(self.seen, axis=0).max() == 0)
+        """Whether several images had one and the same pose, as with a fixed camera."""
+        return len(self.seen) > 1 and bool(np.ptp(self.seen, axis=0).max() < 1e-9)
+
+    @property
+    def any_angle(self) -> bool:
+        return len(self.angles()) == len(WHOLE_CIRCLE)
 
     @property
     def has_mirrored(self) -> bool:
@@ -111,8 +133,11 @@ class PoseRange:
         new = np.abs(more[:, None] - logs).min(axis=1) > 0.75 * SIZE_STEP
         return np.exp(np.concatenate([logs, more[new & (more < math.log(1.3 * max(width, height)))]]))
 
-    def surprise(self, centres: Positions, turn: complex, width: int, height: int) -> Floats:
-        """A heavy-tailed price for unusual poses: it settles ties, and good evidence overrules it."""
+    def surprise(self, centres: Positions, like: Pose, width: int, height: int) -> Floats:
+        """A heavy-tailed price for a pose at each of the centres. Good evidence overrules it."""
+        turn = like.turn
+        if like.mirrored:
+            centres, turn = width - 1 - centres.conj(), turn.conjugate()
         middle = self.seen.mean(axis=0)
         spread = self.seen.std(axis=0) + 0.1 / math.sqrt(len(self.seen)) + 0.03
         moved = ((centres.real / width - middle[3]) / spread[3]) ** 2

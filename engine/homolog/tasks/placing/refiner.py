@@ -6,15 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homolog.arrays import Floats
+from homolog.arrays import Floats, Pixels
 from homolog.features.dense import GradientField, Grid, Positions, render
-from homolog.tasks.placing.views import Closeup
+from homolog.structured.ridge.path import blocks
+from homolog.tasks.placing.poses import Pose
+from homolog.tasks.placing.views import Picture
 
-CELL_PIXELS = 2  # of the close-up
+CELL_PIXELS = 2
 BINS = (2, 5)
 REACH = 6  # cells that a position may move
 BORDER = 8  # further cells that the descriptors see
-WIDTH = 1.5  # of the Gaussian loss, in cells
+SIDE = (2 * (REACH + BORDER) + 1) * CELL_PIXELS
+WIDTH = 1.5  # of the closeness that is regressed, in cells
 RIDGE = 0.003
 SHARPNESS = 8.0
 TRUST = 5.0  # cells: the standard deviation of the position that is being refined
@@ -22,66 +25,81 @@ TURNS = (1, cmath.rect(1.06, 0.15), cmath.rect(0.94, -0.15))
 LENGTH = GradientField.length(BINS) + 1
 _STEPS = np.arange(-REACH, REACH + 1)
 _OFFSETS = (_STEPS + 1j * _STEPS[:, None]).ravel()
+_CLOSENESS = np.exp(-(np.abs(_OFFSETS) ** 2) / (2 * WIDTH**2)).astype(np.float32)
+
+
+def resolutions(unit: float) -> list[float]:
+    """The pixels to a unit of each refiner in turn, for objects that are `unit` pixels long."""
+    return [256.0] if unit < 200 else [512.0] + [each for each in (1280.0, 3200.0) if each < 1.6 * unit]
 
 
 @dataclass(frozen=True, eq=False)
 class Refiner:
+    resolution: float  # pixels to a unit
     filters: Floats  # (keypoints, LENGTH)
     shares: Floats  # of each keypoint's correction that is applied; zero where it did not help in validation
 
-    def refine(self, closeup: Closeup, positions: Positions) -> Positions:
-        return positions + self.shares * corrections(self.filters, closeup, positions)
+    def refine(self, picture: Picture, pose: Pose, positions: Positions) -> Positions:
+        """The positions, each moved towards the mean of its filter's posterior."""
+        moved = positions.copy()
+        for chosen in blocks(np.flatnonzero(self.shares), 64):
+            rows = _describe(patches(picture, pose, self.resolution, positions[chosen]))
+            responses = (rows @ self.filters[chosen, 1:, None])[..., 0] + self.filters[chosen, :1]
+            logs = SHARPNESS * np.log(np.maximum(responses, 0) + 0.05) - np.abs(_OFFSETS) ** 2 / (
+                2 * TRUST**2
+            )
+            weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+            moves = weights @ _OFFSETS / weights.sum(axis=1) * CELL_PIXELS / self.resolution
+            moved[chosen] += self.shares[chosen] * (pose.to_image(moves) - pose.centre)
+        return moved
 
 
-def corrections(filters: Floats, closeup: Closeup, positions: Positions) -> Positions:
-    """How far each filter would move its keypoint, in the image."""
-    responses = (_describe(closeup, positions) @ filters[:, :, None])[..., 0]
-    logs = SHARPNESS * np.log(np.maximum(responses, 0) + 0.05) - np.abs(_OFFSETS) ** 2 / (2 * TRUST**2)
-    weights = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return weights @ _OFFSETS / weights.sum(axis=1) * CELL_PIXELS * closeup.grid.step
+def patches(picture: Picture, pose: Pose, resolution: float, positions: Positions) -> Pixels:
+    """(positions, SIDE, SIDE, 3) pixels, upright in the object's frame."""
+    step, slant = pose.axes(resolution)
+    grids = [Grid.around(at, step, SIDE, SIDE, slant) for at in positions.tolist()]
+    stacked = picture.exposed(np.concatenate([render(picture.pyramid, grid) for grid in grids]))
+    return stacked.reshape(-1, SIDE, SIDE, 3)
 
 
-def fit_filters(
-    examples: Sequence[tuple[Closeup, Positions, int]], folds: int
-) -> Generator[None, None, list[Floats]]:
-    """From close-ups with their keypoints and folds: the filters, then those that have not seen each fold."""
-    count = len(examples[0][1])
-    closeness = np.exp(-(np.abs(_OFFSETS) ** 2) / (2 * WIDTH**2)).astype(np.float32)
-    grams, sums = (
-        np.zeros((folds, count, LENGTH, LENGTH), np.float32),
-        np.zeros((folds, count, LENGTH), np.float32),
-    )
-    turns = TURNS if len(examples) <= 10 else TURNS[:1]
-    for closeup, positions, fold in examples:
-        shown = np.flatnonzero(np.isfinite(positions))
-        for turn in turns if len(shown) else ():
-            for keypoint, rows in zip(shown, _describe(closeup, positions[shown], turn), strict=True):
-                grams[fold, keypoint] += rows.T @ rows
-                sums[fold, keypoint] += closeness @ rows
-            yield
-    gram = grams.sum(axis=0) + RIDGE * len(_OFFSETS) * len(turns) * np.sqrt(len(examples)) * np.eye(
-        LENGTH, dtype=np.float32
-    )
-    filters = []
-    for unseen_gram, unseen_sum in [(0, 0), *zip(grams, sums, strict=True)]:
-        filters.append(
-            np.linalg.solve(gram - unseen_gram, (sums.sum(axis=0) - unseen_sum)[..., None])[..., 0]
+def training_rows(picture: Picture, pose: Pose, resolution: float, targets: Positions, turns: int) -> Floats:
+    """(keypoints, turns × offsets, LENGTH) descriptors around the targets; zeros for a hidden one."""
+    rows = np.zeros((len(targets), turns, len(_OFFSETS), LENGTH), np.float32)
+    if (shown := np.isfinite(targets)).any():
+        rows[shown, ..., 0] = 1
+        for index, turn in enumerate(TURNS[:turns]):
+            turned = pose._replace(turn=pose.turn * turn)
+            rows[shown, index, :, 1:] = _describe(patches(picture, turned, resolution, targets[shown]))
+    return rows.reshape(len(targets), -1, LENGTH)
+
+
+def fit_filters(rows: Sequence[Floats], folds: Sequence[int], held_out: int) -> Generator[None, None, Floats]:
+    """From each example's `training_rows`: (1 + held_out, keypoints, LENGTH) filters.
+
+    The first have seen every example, and the others all but one fold.
+    """
+    turns, moments = rows[0].shape[1] // len(_OFFSETS), []
+    for fold in range(max(held_out, 1)):
+        own = np.concatenate(
+            [r for r, f in zip(rows, folds, strict=True) if f == fold or not held_out], axis=1
         )
+        gram = np.array([each.T @ each for each in own])
+        moments.append((gram, np.resize(_CLOSENESS, own.shape[1]) @ own))
         yield
-    return filters
+    gram, sums = (np.sum(each, axis=0) for each in zip(*moments, strict=True))
+    gram += np.float32(RIDGE * len(_OFFSETS) * turns * np.sqrt(len(rows))) * np.eye(LENGTH, dtype=np.float32)
+    filters = []
+    for unseen_gram, unseen_sums in [(0, 0), *moments[:held_out]]:
+        filters.append(np.linalg.solve(gram - unseen_gram, (sums - unseen_sums)[..., None])[..., 0])
+        yield
+    return np.array(filters)
 
 
-def _describe(closeup: Closeup, positions: Positions, turn: complex = 1) -> Floats:
-    """(positions, offsets, LENGTH). The patches are stacked into one image, which is described at once."""
-    side = 2 * (REACH + BORDER) + 1
-    pixels = side * CELL_PIXELS
-    patches = [
-        render(closeup.image, Grid.around(at, turn, pixels, pixels)) for at in closeup.grid.locate(positions)
-    ]
-    field = GradientField(np.concatenate(patches), Grid(0, 1, side * len(patches), side), BINS)
+def _describe(pixels: Pixels) -> Floats:
+    """(patches, offsets, LENGTH − 1). The patches are stacked into one image, which is described at once."""
+    count, side = len(pixels), SIDE // CELL_PIXELS
+    field = GradientField(pixels.reshape(-1, SIDE, 3), Grid(0, 1, side * count, side), BINS)
     window = (side // 2 + _STEPS + side * (side // 2 + _STEPS[:, None])).ravel()
-    rows = np.ones((len(patches), len(window), LENGTH), np.float32)
-    rows[..., 1:] = field.describe((window + side**2 * np.arange(len(patches))[:, None]).ravel()).reshape(
-        *rows.shape[:2], -1
+    return field.describe((window + side**2 * np.arange(count)[:, None]).ravel()).reshape(
+        count, len(window), -1
     )
-    return rows

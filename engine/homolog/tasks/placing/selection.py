@@ -8,10 +8,12 @@ import numpy as np
 
 from homolog.errors import TrainingError
 from homolog.images.loading import image_size
+from homolog.learning.folds import evenly
 from homolog.project import Instance
 
-MAX_PLACED_NAMES = 200
+MAX_PLACED_NAMES = 2_000
 MOST_IMAGES = 60
+MOST_ACCEPTED = 30
 
 
 def why_not_placeable(instances: Iterable[Instance]) -> str | None:
@@ -19,9 +21,9 @@ def why_not_placeable(instances: Iterable[Instance]) -> str | None:
     labelled = [instance for instance in instances if instance.labels]
     counts = _counts(labelled)
     most = max(counts.values(), default=0)
-    if len(labelled) < 2:
-        return "Placing needs at least two labelled images. Label the same keypoints on one more."
-    if most < 2:
+    if not most:
+        return "Placing needs a labelled image. Label the keypoints on one."
+    if most < 2 and len(labelled) > 1:
         return "No keypoint is visible under the same name on two images. Label the same keypoints on two."
     if most == 2 and len(labelled) > 4:
         return (
@@ -29,9 +31,7 @@ def why_not_placeable(instances: Iterable[Instance]) -> str | None:
             "Give a landmark the same name on every image."
         )
     if (recurring := len(_recurring(counts))) > MAX_PLACED_NAMES:
-        return (
-            f"{recurring:,} names recur, and placing learns at most {MAX_PLACED_NAMES}. Use fewer landmarks."
-        )
+        return f"{recurring:,} names recur, and placing learns at most {MAX_PLACED_NAMES:,}. Use fewer."
     return None
 
 
@@ -39,8 +39,11 @@ def select(instances: Sequence[Instance], landmarks: Sequence[str]) -> tuple[lis
     """The names to learn, landmarks first, and the instances to learn them from."""
     if reason := why_not_placeable(instances):
         raise TrainingError(reason)
-    inside = [_within_image(instance) for instance in _narrow(instances, landmarks)[1]]
-    if max(_counts(inside).values(), default=0) < 2:
+    # Where a suggestion still waits for its review, nobody has said whether the keypoint is there.
+    reviewed = [each for each in instances if each.labels and each.suggestions.keys() <= each.labels.keys()]
+    usable = instances if why_not_placeable(reviewed) else reviewed
+    inside = [_within_image(instance) for instance in _narrow(usable, landmarks)[1]]
+    if max(_counts(inside).values(), default=0) < min(len(inside), 2):
         raise TrainingError(
             "Too few labels lie inside their images. Check that they are for these images, in pixels."
         )
@@ -67,10 +70,13 @@ def _narrow(instances: Sequence[Instance], landmarks: Sequence[str]) -> tuple[li
     shown = np.array([sum(name in instance.labels for name in names) for instance in instances])
     shown *= [any(point.visible for point in instance.labels.values()) for instance in instances]
     # An image that is far from finished would teach that its other keypoints are not where they are.
-    least = max(1, min(np.median(shown[shown > 0]) / 2, np.sort(shown)[-2]))
-    complete = np.flatnonzero(shown >= least)
-    spread = complete[np.linspace(0, len(complete) - 1, min(len(complete), MOST_IMAGES)).round().astype(int)]
-    chosen = [instances[index] for index in spread]
+    least = max(1, min(np.median(shown[shown > 0]) / 2, np.sort(shown)[-2:][0]))
+    complete = np.flatnonzero(shown >= least).tolist()
+    # Labels that were all accepted from a model teach it little, so they only fill the places left.
+    own = [i for i in complete if any(point.origin != "accepted" for point in instances[i].labels.values())]
+    kept = evenly(own, MOST_IMAGES)
+    kept += evenly(sorted({*complete} - {*own}), max(MOST_ACCEPTED - len(kept), 0))
+    chosen = [instances[index] for index in sorted(kept)]
     counts = _counts(chosen)
     order = dict.fromkeys([*landmarks, *names])
     return [name for name in order if name in set(names) and counts[name]], chosen
@@ -82,5 +88,6 @@ def _counts(instances: Iterable[Instance]) -> Counter[str]:
 
 def _recurring(counts: Counter[str]) -> list[str]:
     """Not the tie points of single pairs, where other names are on many images."""
-    least = 2 if max(counts.values()) < 10 else 3
+    most = max(counts.values())
+    least = min(most, 2) if most < 10 else 3
     return [name for name, count in counts.items() if count >= least]

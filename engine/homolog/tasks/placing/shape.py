@@ -1,7 +1,9 @@
 """A prior on where keypoints lie in the object's frame, and decoding under it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +20,8 @@ WIDENING = 4.0  # of the covariance, as a few shapes never show all that can hap
 LEAST = 0.008  # units; no label is surer than this
 POSE_SLACK = 0.06
 TAILS = 3.0  # degrees of freedom of the Student distribution that replaces the Gaussian in decoding
-BEAM = 100
+BEAM = 60
+CORE = 48  # keypoints that are decoded together; any others follow them
 
 
 def spreads(residuals: Positions) -> Floats:
@@ -27,6 +30,13 @@ def spreads(residuals: Positions) -> Floats:
     squares = np.abs(residuals) ** 2 / 2 * count / max(count - 1, 1)
     variance = (np.nansum(squares, axis=0) + 2 * np.nanmean(squares)) / (np.isfinite(squares).sum(axis=0) + 2)
     return np.sqrt(variance + LEAST**2 + (0.04 / count) ** 2)
+
+
+class Decoded(NamedTuple):
+    shape: Positions  # the mean's position for a keypoint that was not decoded
+    choices: Ints  # each keypoint's candidate, or -1
+    price: float  # of the shape
+    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +63,8 @@ class ShapePrior:
         smooth = self._smooth_deformations(seen)
         # An odd power of the correlations keeps the strong ones and drops those that chance made.
         strong = (scatter / np.sqrt(np.outer(scatter.diagonal(), scatter.diagonal()))) ** 9
-        assumed = (1 - ALIKE) * smooth + ALIKE * strong * np.sqrt(
+        alike = ALIKE if count > 2 else 0  # two shapes show one move, and no correlation
+        assumed = (1 - alike) * smooth + alike * strong * np.sqrt(
             np.outer(smooth.diagonal(), smooth.diagonal())
         )
         deformations = WIDENING * (scatter + PRIOR_SHAPES * assumed) / (count - 1 + PRIOR_SHAPES)
@@ -75,37 +86,82 @@ class ShapePrior:
         shift = np.nan_to_num(mean_of_known(rest))
         return replace(self, mean=self.mean + shift, residuals=rest - shift)
 
-    def decode(self, candidates: Positions, gains: Floats, order: Ints) -> tuple[Positions, Ints, float]:
-        """The likeliest shape, by beam search along the chain rule; also its choices and its log score.
+    @cached_property
+    def core(self) -> Ints:
+        return spread_out(self.mean, CORE)
 
-        Each keypoint takes one of its `candidates`, (keypoints, c), and earns its gain; or it takes none
-        (choice -1), earns nothing, and lies where those before it in `order` expect it.
+    def decode(
+        self,
+        candidates: Positions,
+        gains: Floats,
+        order: Ints,
+        weight: float = 1.0,
+        unseen: Callable[[int, Positions], Floats | float] | None = None,
+    ) -> Decoded:
+        """Maximise Σ gains − weight · price, by beam search along the chain rule.
+
+        Each keypoint in `order` takes one of its `candidates`, (keypoints, c), and earns its gain. Or it
+        takes none, lies where those before it expect it, and earns `unseen(keypoint, there)` or nothing.
         """
-        axes = (2 * order[:, None] + np.arange(2)).ravel()
+        axes = _axes(order)
         factor = np.linalg.cholesky(self.covariance[np.ix_(axes, axes)])
+        steps = np.arange(len(order))
+        whiten = np.linalg.inv(factor.reshape(len(order), 2, len(order), 2)[steps, :, steps]).swapaxes(1, 2)
+        options = as_positions(as_points(candidates[order]) @ whiten)
         shapes = as_points(self.mean[order]).reshape(1, -1)
-        scores, choices = np.zeros(1), np.zeros((1, len(order)), int)
-        options = as_points(candidates)
+        scores, prices, choices = np.zeros(1), np.zeros(1), np.zeros((1, len(order)), int)
         for step, keypoint in enumerate(order):
             own = slice(2 * step, 2 * step + 2)
-            offsets = np.zeros((len(shapes), options.shape[1] + 1, 2))
-            offsets[:, 1:] = (options[keypoint] - shapes[:, None, own]) @ np.linalg.inv(factor[own, own]).T
-            totals = scores[:, None] - price(offsets[..., 0] ** 2 + offsets[..., 1] ** 2)
+            offsets = np.zeros((len(shapes), options.shape[1] + 1), complex)
+            offsets[:, 1:] = options[step] - (shapes[:, own] @ whiten[step]).view(complex)
+            paid = price(offsets.real**2 + offsets.imag**2)
+            totals = scores[:, None] - weight * paid
             totals[:, 1:] += gains[keypoint]
-            best = np.argsort(-totals, axis=None)[:BEAM]
+            if unseen:
+                totals[:, 0] += unseen(keypoint, as_positions(shapes[:, own]))
+            best = np.argpartition(-totals, min(BEAM, totals.size - 1), axis=None)[:BEAM]
             parent, option = np.divmod(best, totals.shape[1])
-            shapes = shapes[parent] + offsets[parent, option] @ factor[:, own].T
+            shapes = shapes[parent] + offsets[parent, option, None].view(float) @ factor[:, own].T
             scores, choices = totals[parent, option], choices[parent]
+            prices = prices[parent] + paid[parent, option]
             choices[:, step] = option - 1
-        back = np.argsort(order)
-        return as_positions(shapes[0].reshape(-1, 2))[back], choices[0, back], float(scores[0])
+        winner, shape, chosen = scores.argmax(), self.mean.copy(), np.full(len(self.mean), -1)
+        shape[order], chosen[order] = as_positions(shapes[winner].reshape(-1, 2)), choices[winner]
+        return Decoded(shape, chosen, float(prices[winner]), float(scores[winner]))
 
-    def expectations(self, shape: Positions, noise: Floats) -> tuple[Positions, Floats]:
-        """Where the others expect each keypoint, and the (keypoints, 2, 2) covariance of that.
+    def expectations(self, shape: Positions, noise: Floats, heard: Ints) -> tuple[Positions, Floats]:
+        """Where the `heard` keypoints, itself left out, expect each keypoint; and its (2, 2) covariance.
 
         `noise` is the variance with which each position of `shape` is known.
         """
-        return ShapeModel(self.mean, self.covariance).expectations(shape, noise)
+        count, axes = len(shape), _axes(heard)
+        inner = ShapeModel(self.mean[heard], self.covariance[np.ix_(axes, axes)])
+        expected, covariance = np.empty(count, complex), np.empty((count, 2, 2))
+        if len(heard) < count:
+            across, each = self.covariance[:, axes], np.arange(count)
+            pull = across @ np.linalg.inv(inner.covariance + np.diag(np.repeat(noise[heard], 2)))
+            moves = pull @ as_points(shape - self.mean)[heard].ravel()
+            expected = self.mean + as_positions(moves.reshape(-1, 2))
+            explained = pull.reshape(count, 2, -1) @ across.reshape(count, 2, -1).swapaxes(1, 2)
+            covariance = self.covariance.reshape(count, 2, count, 2)[each, :, each] - explained
+        expected[heard], covariance[heard] = inner.expectations(shape[heard], noise[heard])
+        return expected, covariance
+
+
+def spread_out(shape: Positions, most: int) -> Ints:
+    """Up to `most` of the keypoints, in order, each chosen as the farthest from those before."""
+    if len(shape) <= most:
+        return np.arange(len(shape))
+    chosen, apart = [0], np.full(len(shape), np.inf)
+    while len(chosen) < most:
+        apart = np.minimum(apart, np.abs(shape - shape[chosen[-1]]))
+        apart[chosen[-1]] = -1
+        chosen.append(int(apart.argmax()))
+    return np.sort(chosen)
+
+
+def _axes(keypoints: Ints) -> Ints:
+    return (2 * keypoints[:, None] + np.arange(2)).ravel()
 
 
 def price(squared_distance: Floats) -> Floats:

@@ -1,48 +1,277 @@
-"""The stage of a run that learns to place the named keypoints on bare images."""
+"""Learning a placer from start to end: the evidence, trials on held-out images, the learner, refinement."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
 
 from homolog.errors import ImageError, TrainingError
-from homolog.learning.progress import yielding
+from homolog.features import BUILT_IN, Features
+from homolog.geometry.positions import as_points
+from homolog.learning.folds import evenly
+from homolog.learning.progress import between, forward, yielding
 from homolog.project import Instance, Project
 from homolog.settings import Settings
+from homolog.structured.losses import LOSSES, Loss
 from homolog.tasks.label_check import check_steps
-from homolog.tasks.placing.fitting import fit_placer
+from homolog.tasks.placing import learners, validation
+from homolog.tasks.placing.calibration import absence_thresholds
+from homolog.tasks.placing.decoding import DISTANCES, Scoring, Solution, loss_prices
+from homolog.tasks.placing.fitting import TrainingSet, arrange, fit_evidence
 from homolog.tasks.placing.placer import Placer
-from homolog.tasks.placing.selection import why_not_placeable
+from homolog.tasks.placing.records import HeldOut, Placing, PlacingProgress, PlacingStep
+from homolog.tasks.placing.selection import select, why_not_placeable
+from homolog.tasks.placing.validation import Trial
 
 _MOST_CHECKED = 2_000  # labels; among more, a swap does little harm and takes longer to find
+_TRIED_LOSSES = (
+    "gaussian",
+    "geman-mcclure",
+    "cauchy",
+    "absolute",
+    "hamming",
+)  # by kernel ridge, if none is chosen
+_TITLES = {
+    "context": "Surroundings",
+    "parts": "Fine detail",
+    "overview": "{} on the whole image",
+    "tokens": "{} close up",
+}
+_ONE_IMAGE = (
+    "With one labelled image, this was measured on distorted copies of it. Other images will be placed "
+    "less well. Label a second one for a true figure."
+)
+
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True, eq=False)
-class Placing:
-    """A placer, or the reason for having none."""
+class Tuning:
+    """From the evidence and its trials to a finished placer, under one choice of learner and loss."""
 
-    placer: Placer | None = None
-    reason: str = ""
-    notes: tuple[str, ...] = ()
-    skipped: tuple[str, ...] = ()
+    def __init__(
+        self, training: TrainingSet, placer: Placer, trials: Sequence[Trial], settings: Settings
+    ) -> None:
+        self._training, self._untrained, self._trials, self._settings = training, placer, trials, settings
+        self.placer: Placer | None = None
+        self.loss: Loss = settings.chosen_loss()
+        self.steps: tuple[PlacingStep, ...] = ()
+
+    def run(self) -> Generator[None, None, Placer]:
+        trials, scoring = self._trials, self._untrained.localiser.scoring
+        solutions = yield from validation.solve(trials, scoring)
+        hidden = np.isnan([each.targets for each in self._training.examples])
+        thresholds = absence_thresholds(
+            np.array([each.response for each in solutions]),
+            np.isnan([t.truth for t in trials]),
+            hidden.sum(0) / (len(hidden) + 2),
+        )
+        scoring = replace(
+            scoring, thresholds=thresholds * (validation.COPY_SCORE**3 if trials[0].copy else 1)
+        )
+        self._record_mean_shape()
+        solutions = yield from self._record("Evidence", scoring)
+        learner = self._ssvm if self._settings.method == "ssvm" else self._ridge
+        scoring, solutions = yield from learner(scoring, solutions)
+        assert self.placer is not None
+        self._untrained, solutions = yield from validation.refined(self.placer, trials, solutions)
+        yield from self._record("Refinement", scoring, solutions=solutions)
+        return self.placer
+
+    def _ssvm(
+        self, scoring: Scoring, solutions: list[Solution]
+    ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
+        for step in learners.ssvm_steps(self._trials, scoring, self.loss, self._settings):
+            if step is not None:
+                same = np.allclose(learners.as_vector(step.scoring), learners.as_vector(scoring))
+                scoring = scoring if same else step.scoring
+                solutions = yield from self._record("Latent SSVM", scoring, step.objective)
+            yield
+        return scoring, solutions
+
+    def _ridge(
+        self, scoring: Scoring, solutions: list[Solution]
+    ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
+        if not self._trials[0].copy:
+            scoring = yield from learners.likeliest_weights(self._trials, scoring)
+            yield from self._record("Weighing the evidence", scoring)
+        tried = []
+        for loss in [self.loss] if self._settings.loss else [LOSSES[key] for key in _TRIED_LOSSES]:
+            under = replace(scoring, prices=loss_prices(loss))
+            errors = validation.offsets(self._trials, (yield from validation.solve(self._trials, under)))
+            objective = np.nanmean(np.interp(np.abs(errors), DISTANCES, loss_prices(loss)))
+            tried.append((validation.miss_cost(errors).sum(), loss, under, float(objective)))
+        _, self.loss, scoring, mean_loss = min(tried, key=lambda each: each[0])
+        return scoring, (yield from self._record("Kernel ridge", scoring, mean_loss))
+
+    def _record(
+        self,
+        phase: str,
+        scoring: Scoring,
+        objective: float | None = None,
+        solutions: list[Solution] | None = None,
+    ) -> Generator[None, None, list[Solution]]:
+        trials = self._trials
+        solutions = solutions or (yield from validation.solve(trials, scoring))
+        self.placer = validation.calibrated(self._untrained, scoring, trials, solutions)
+        posed, held_out = trials[0].best(scoring), validation.predictions(self.placer, trials, solutions)
+        to_image = posed.grid.matrix()
+        if trials[0].copy:
+            to_image = trials[0].copy[1].matrix() @ np.vstack([to_image, [0, 0, 1]])
+        self.steps += (PlacingStep(phase, objective, held_out, posed.loss_maps(scoring), to_image),)
+        return solutions
+
+    def _record_mean_shape(self) -> None:
+        """What is known without looking at the image."""
+        points = []
+        for trial in self._trials:
+            localiser = trial.placer.localiser
+            usual = localiser.poses.usual(*trial.example.size).to_image(localiser.shape.mean)
+            points.append(trial.in_image(as_points(usual)))
+        keys, blank = tuple(each.example.key for each in self._trials), np.zeros(np.shape(points)[:2])
+        held_out = HeldOut(keys, self._training.names, np.array(points), blank, blank + np.nan)
+        self.steps += (PlacingStep("Mean shape", None, held_out),)
 
 
 def learn_placing(
-    instances: Sequence[Instance], names: Sequence[str], settings: Settings
-) -> Generator[float, None, Placing]:
+    instances: Sequence[Instance], names: Sequence[str], settings: Settings, *, learning_curve: bool = False
+) -> Generator[PlacingProgress, None, Placing]:
+    """Learn the names that recur among `instances`, in the order of `names`, or say why that cannot be."""
     if not settings.place:
         return Placing(reason="It was trained for matching only. Train it again with placing on.")
     if reason := why_not_placeable(instances):
         return Placing(reason=reason)
-    instances, notes = yield from _unswapped(instances)
     try:
-        placer = yield from fit_placer(
-            instances,
-            names,
-            features=settings.chosen_features(),
-            seed=settings.seed,
-        )
+        return (yield from _learn(instances, names, settings, learning_curve))
     except (ImageError, TrainingError) as error:
         return Placing(reason=str(error), skipped=(f"Placing was not learned. {error}",))
-    return Placing(placer, notes=tuple(notes))
+
+
+def fit_placer(
+    instances: Sequence[Instance], names: Sequence[str] = (), *, features: Features = BUILT_IN, **options: Any
+) -> Generator[float, None, Placer]:
+    """The placer alone, with the options of `Settings`. Yields the fraction done, and raises if it cannot."""
+    settings = Settings(features=features.name, features_folder=features.folder, **options)
+    placing = yield from forward(_learn(instances, names, settings, False), lambda each: each.fraction)
+    assert placing.placer is not None
+    return placing.placer
+
+
+def update_placer(placer: Placer, instances: Sequence[Instance]) -> Generator[float, None, Placer]:
+    """The placer after some labels have changed, much sooner than by learning it anew.
+
+    The shape, the detectors of the close looks and the refiners are fitted to `instances`, which are all the
+    labelled ones. The names, the frame, the search, the weights and the calibration stay.
+    """
+    old = placer.localiser
+    names, chosen = select(instances, placer.names)
+    if not placer.can_update or not set(names) >= set(placer.names):
+        raise TrainingError("The model cannot be updated to these labels. Train it again.")
+    training = arrange(chosen, placer.names, instances, placer)
+    settings = Settings(features=old.features.name, features_folder=old.features.folder)
+    (new,) = yield from fit_evidence(training, settings, like=placer)
+    localiser = replace(
+        old, shape=new.localiser.shape, poses=new.localiser.poses, detectors=new.localiser.detectors
+    )
+    refiners = (replace(a, filters=b.filters) for a, b in zip(placer.refiners, new.refiners, strict=True))
+    return replace(placer, localiser=localiser, refiners=tuple(refiners))
+
+
+def compare_steps(
+    instances: Sequence[Instance], names: Sequence[str], choices: Sequence[Settings]
+) -> Generator[float | tuple[Settings, HeldOut], None, None]:
+    """The fraction done, and each choice's held-out predictions. Choices share the evidence if they can."""
+    training, _ = yield from yielding(0.0, _arranged(instances, names))
+    shared: dict[object, tuple[Placer, list[Trial]]] = {}
+    for index, settings in enumerate(choices):
+        start, end = index / len(choices), (index + 1) / len(choices)
+        ridge = settings.regularisation if settings.method == "krr" else "auto"
+        if (key := (settings.chosen_features(), settings.mirror, settings.seed, ridge)) not in shared:
+            shared[key] = yield from between(start, (start + end) / 2, _tried(training, settings))
+        tuning = Tuning(training, *shared[key], settings)
+        yield from between((start + end) / 2, end, tuning.run(), 200)
+        yield settings, tuning.steps[-1].held_out
+
+
+def _learn(
+    instances: Sequence[Instance], names: Sequence[str], settings: Settings, learning_curve: bool
+) -> Generator[PlacingProgress, None, Placing]:
+    training, notes = yield from yielding(
+        PlacingProgress("Checking the labels", 0), _arranged(instances, names)
+    )
+    end = 0.75 if learning_curve else 1.0
+
+    def preparing(share: float) -> PlacingProgress:
+        stage = "Learning what the keypoints look like" if share < 0.6 else "Trying held-out images"
+        return PlacingProgress(stage, 0.75 * end * share)
+
+    untrained, trials = yield from forward(_tried(training, settings), preparing)
+    tuning = Tuning(training, untrained, trials, settings)
+
+    def tuned(stage: str, steps: Generator[float, None, Result]) -> Generator[PlacingProgress, None, Result]:
+        return forward(steps, lambda fraction: PlacingProgress(stage, fraction, tuning.steps, tuning.placer))
+
+    placer = yield from tuned(
+        "Learning to place keypoints", between(0.75 * end, end, tuning.run(), 12 * len(trials))
+    )
+    learning: tuple[tuple[int, HeldOut], ...] = ()
+    if learning_curve:
+        steps = between(end, 1, _learning_curve(training, placer, settings))
+        learning = yield from tuned("Asking whether more labels would help", steps)
+    localiser, scoring = placer.localiser, placer.localiser.scoring
+    titles = [_TITLES[name].format(localiser.features.title) for name in scoring.maps] + [
+        "Shape",
+        "Usual pose",
+        "Absence",
+    ]
+    return Placing(
+        placer,
+        notes=tuple(notes),
+        steps=tuning.steps,
+        held_out=tuning.steps[-1].held_out,
+        measured_on="" if training.folds else _ONE_IMAGE,
+        weights=tuple(zip(titles, learners.as_vector(scoring).tolist(), strict=True)),
+        loss=tuning.loss,
+        regularisation=learners.ssvm_regularisation(settings, len(trials))
+        if settings.method == "ssvm"
+        else localiser.detectors["parts"].ridge.regularisation,
+        learning=learning,
+    )
+
+
+def _tried(training: TrainingSet, settings: Settings) -> Generator[float, None, tuple[Placer, list[Trial]]]:
+    placers = yield from between(0, 0.6, fit_evidence(training, settings, training.folds))
+    return placers[0], (yield from between(0.6, 1, validation.run_trials(training, placers, settings.seed)))
+
+
+def _learning_curve(
+    training: TrainingSet, placer: Placer, settings: Settings
+) -> Generator[float, None, tuple[tuple[int, HeldOut], ...]]:
+    """The same held-out instances, placed after learning from ever more of the other images."""
+    tested = [each for each in training.examples if each.fold < max(training.folds * 2 // 5, 1)]
+    images = list(dict.fromkeys(each.key.image for each in training.examples if each not in tested))
+    counts, curve = sorted({len(images), -(-len(images) // 3), -(-len(images) // 9)}), []
+    scoring = replace(placer.localiser.scoring, absence=0.0)  # its thresholds suit all the images
+    for index, count in enumerate(counts if len(counts) > 1 else ()):
+        kept, start, share = evenly(images, count), index / len(counts), 0.5 / len(counts)
+        fewer = training.only([each.key.image in kept for each in training.examples])
+        (small,) = yield from between(start, start + share, fit_evidence(fewer, settings))
+        small = replace(small, localiser=replace(small.localiser, scoring=scoring, poses=training.poses))
+        steps = validation.searched([Trial(each, small, []) for each in evenly(tested, 8)])
+        trials = yield from between(start + share, start + 2 * share, steps)
+        solutions = yield from yielding(0.0, validation.solve(trials, scoring))
+        small, solutions = yield from yielding(0.0, validation.refined(small, trials, solutions))
+        small = validation.calibrated(small, scoring, trials, solutions)
+        curve.append((count, validation.predictions(small, trials, solutions)))
+    return tuple(curve)
+
+
+def _arranged(
+    instances: Sequence[Instance], names: Sequence[str]
+) -> Generator[float, None, tuple[TrainingSet, list[str]]]:
+    instances, notes = yield from _unswapped(instances)
+    names, chosen = select(instances, names)
+    return arrange(chosen, names, instances), notes
 
 
 def _unswapped(instances: Sequence[Instance]) -> Generator[float, None, tuple[list[Instance], list[str]]]:

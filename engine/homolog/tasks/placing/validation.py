@@ -1,93 +1,188 @@
-"""Placing on training images with detectors that have not seen them, to settle all that is left to choose."""
+"""Placing on training images as on new ones, with detectors that have not seen them.
 
-from collections.abc import Generator, Mapping, Sequence
-from typing import NamedTuple
+The maps of these trials are what the learners weigh, and what confidence is measured on.
+"""
+
+import cmath
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.features.dense import Positions
+from homolog.errors import TrainingError
+from homolog.features.dense import Grid, Positions, render
+from homolog.images.pyramid import Pyramid
 from homolog.learning.folds import evenly
-from homolog.structured.ridge.path import RidgeModel
+from homolog.learning.progress import yielding
 from homolog.tasks.placing.alignment import extent
-from homolog.tasks.placing.calibration import TOLERANCE, Calibration, Readings, calibrate
-from homolog.tasks.placing.decoding import PosedMaps, Solution, blend, moved
-from homolog.tasks.placing.detector import closeness_maps
-from homolog.tasks.placing.examples import TrainingViews
-from homolog.tasks.placing.refiner import corrections
-from homolog.tasks.placing.shape import ShapePrior
+from homolog.tasks.placing.calibration import calibrate, cues
+from homolog.tasks.placing.decoding import TOLERANCE, PosedMaps, Scoring, Solution
+from homolog.tasks.placing.examples import Example, open_picture
+from homolog.tasks.placing.fitting import TrainingSet
+from homolog.tasks.placing.localiser import Query
+from homolog.tasks.placing.placer import Placer
+from homolog.tasks.placing.records import HeldOut
+from homolog.tasks.placing.views import Picture, image_box
 
-MOST_TRIALS = 12
-TOKEN_SHARES = (0.75, 0.55, 0.35)
-# The trials know the pose, which flatters the built-in descriptors. So a smaller share must clearly win.
-HANDICAPS = (1, 1.04, 1.08)
+MOST_TRIALS = 20
+MOST_TRIED_KEYPOINTS = 2_000  # in all trials together, but there are at least three
+COPIES = 3  # of the only labelled image
+COPY_SCORE = 0.5  # a new image's usual score, as a share of such a copy's
 REFINING_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
-POOLING = 0.5  # the say of all keypoints in each one's share of refinement
+POOLING = 1.0  # the say of all keypoints in each one's share of refinement
 
 
-class Fold(NamedTuple):
-    """What was learned without the images of one fold."""
+@dataclass(frozen=True, eq=False)
+class Trial:
+    example: Example
+    placer: Placer  # that has not seen it
+    hypotheses: list[PosedMaps]
+    copy: tuple[Picture, Grid] | None = None  # what was placed in the image's stead, and its pixels' places
 
-    detectors: Mapping[str, RidgeModel]
-    prior: ShapePrior
-    filters: Floats
+    @property
+    def truth(self) -> Positions:
+        return self.copy[1].locate(self.example.targets) if self.copy else self.example.targets
+
+    @property
+    def length(self) -> float:
+        """The object's, in pixels."""
+        labelled = extent(self.truth) if np.isfinite(self.truth).any() else 0
+        return max(labelled, 0.25 * abs(self.example.pose.turn))
+
+    def picture(self) -> Picture:
+        return self.copy[0] if self.copy else open_picture(self.example.key.image)
+
+    def best(self, scoring: Scoring) -> PosedMaps:
+        localiser = replace(self.placer.localiser, scoring=scoring)
+        return max(self.hypotheses, key=localiser.score) if len(self.hypotheses) > 1 else self.hypotheses[0]
+
+    def in_image(self, points: Floats) -> Floats:
+        """(n, 2) points of what was placed, in the labelled image."""
+        return (
+            np.column_stack([points, np.ones(len(points))]) @ self.copy[1].matrix().T if self.copy else points
+        )
 
 
-class Validation(NamedTuple):
-    token_share: float
-    usual_score: float
-    refining_shares: Floats
-    calibration: Calibration
+def run_trials(
+    training: TrainingSet, placers: Sequence[Placer], seed: int
+) -> Generator[float, None, list[Trial]]:
+    """`placers` are those of `fit_evidence`. With one image, distorted copies of it have to do."""
+    most = int(np.clip(MOST_TRIED_KEYPOINTS // len(training.names), 3, MOST_TRIALS))
+    if training.folds:
+        trials = [Trial(each, placers[1 + each.fold], []) for each in evenly(training.examples, most)]
+    else:
+        rng, examples = np.random.default_rng(seed), training.examples * COPIES
+        trials = [Trial(each, placers[0], [], _distorted(each, rng)) for each in examples[:COPIES]]
+    return (yield from searched(trials))
 
 
-def validate(viewed: Sequence[TrainingViews], folds: Sequence[Fold]) -> Generator[None, None, Validation]:
-    viewed = evenly(viewed, MOST_TRIALS)
-    trials = []
-    for each in viewed:
-        trials.append((yield from _trial(each, folds[each.labelled.fold])))
-    truth = np.array([each.labelled.targets for each in viewed])
-    length = max(extent(folds[0].prior.mean), 0.25)
-    sizes = np.array([[length * abs(each.pose.turn)] for each in viewed])
-    tried = list(zip(*trials, strict=True))
-    costs = [_cost((_positions(each) - truth) / sizes).sum() for each in tried]
-    best = int(np.argmin(np.multiply(costs, HANDICAPS[: len(costs)])))
-    found, moves = _positions(tried[best]), np.zeros_like(truth)
-    for index, each in enumerate(viewed):
-        moves[index] = corrections(folds[each.labelled.fold].filters, each.closeup, found[index])
-        yield
-    shares = _refining_shares((found - truth) / sizes, moves / sizes)
-    _, response, mass, scores = (np.array(each) for each in zip(*tried[best], strict=True))
+def searched(trials: Sequence[Trial]) -> Generator[float, None, list[Trial]]:
+    """The trials with their hypotheses. Of several objects in an image, each is sought near its own place."""
+    done: list[Trial] = []
+    scores: list[float] = []
+    for index, trial in enumerate(trials):
+        picture, localiser = trial.picture(), trial.placer.localiser
+        if len(scores) > 2:
+            localiser = replace(localiser, **usual_scores(scores))
+        near = complex(np.nanmean(trial.truth)) if len(trial.example.others) else None
+        steps = localiser.hypotheses(
+            Query(picture, picture.box, np.full(len(trial.truth), np.nan, complex), near)
+        )
+        if found := (yield from yielding(index / len(trials), steps)):
+            done.append(replace(trial, placer=replace(trial.placer, localiser=localiser), hypotheses=found))
+            scores.append(done[-1].best(localiser.scoring).solve(localiser.scoring, rough=True).score)
+    if not done:
+        raise TrainingError("The images are far larger than the objects on them. Crop them.")
+    return done
+
+
+def usual_scores(scores: Sequence[float]) -> dict[str, Any]:
+    """A localiser's `usual_score`, and the share of it that few held-out images fall short of."""
     usual = max(float(np.median(scores)), 1.0)
-    readings = Readings(response, mass, np.broadcast_to(scores[:, None] / usual, mass.shape))
-    errors = np.abs(found + shares * moves - truth) / sizes
-    return Validation(TOKEN_SHARES[best], usual, shares, calibrate(readings, errors))
+    spread = (np.abs(np.array(scores) / usual - 1).sum() + 0.15) / (len(scores) + 1)
+    return {"usual_score": usual, "convincing": float(np.clip(1 - 3 * spread, 0.35, 0.8))}
 
 
-def _trial(each: TrainingViews, fold: Fold) -> Generator[None, None, list[Solution]]:
-    """A solution for each share of the network's tokens, or the only one."""
-    parts = each.examples["parts"][0]
-    choices = [closeness_maps(fold.detectors["parts"], parts.field, parts.usable)]
-    if "tokens" in fold.detectors:
-        tokens = each.examples["tokens"][0]
-        hints = closeness_maps(fold.detectors["tokens"], tokens.field, tokens.usable)
-        hints = moved(hints, tokens.field.grid, parts.field.grid)
-        choices = [blend(choices[0], hints, share) for share in TOKEN_SHARES]
+def solve(trials: Sequence[Trial], scoring: Scoring) -> Generator[None, None, list[Solution]]:
     solutions = []
-    for maps in choices:
+    for trial in trials:
+        solutions.append(trial.best(scoring).solve(scoring))
         yield
-        solutions.append(PosedMaps(each.pose, parts.field.grid, maps, fold.prior, each.closeup).unaided)
     return solutions
 
 
-def _positions(solutions: Sequence[Solution]) -> Positions:
-    return np.array([solution.positions for solution in solutions])
+def offsets(trials: Sequence[Trial], solutions: Sequence[Solution]) -> Positions:
+    """(trials, keypoints) from each label to its position, in object lengths; NaN where it is hidden."""
+    return np.array([(s.positions - t.truth) / t.length for t, s in zip(trials, solutions, strict=True)])
 
 
-def _cost(errors: Positions) -> Floats:
+def miss_cost(errors: Positions) -> Floats:
     """Grows like the error until that is a plain miss; zero for keypoints without a label."""
     return np.nan_to_num(np.tanh(np.abs(errors) / (1.5 * TOLERANCE)))
 
 
-def _refining_shares(errors: Positions, moves: Positions) -> Floats:
-    costs = _cost(errors + REFINING_SHARES[:, None, None] * moves).sum(axis=1)
-    return REFINING_SHARES[(costs + POOLING * costs.mean(axis=1, keepdims=True)).argmin(axis=0)]
+def refined(
+    placer: Placer, trials: Sequence[Trial], solutions: Sequence[Solution]
+) -> Generator[None, None, tuple[Placer, list[Solution]]]:
+    """The placer with the share of each refiner's corrections that does best, and the solutions after it."""
+    refiners, scoring = [], placer.localiser.scoring
+    for level, refiner in enumerate(placer.refiners):
+        moves = []
+        for trial, solution in zip(trials, solutions, strict=True):
+            own, start = trial.placer.refiners[level], solution.positions
+            moves.append(own.refine(trial.picture(), trial.best(scoring).pose, start) - start)
+            yield
+        relative = np.array(moves) / [[trial.length] for trial in trials]
+        costs = miss_cost(offsets(trials, solutions) + REFINING_SHARES[:, None, None] * relative).sum(axis=1)
+        shares = REFINING_SHARES[(costs + POOLING * costs.mean(axis=1, keepdims=True)).argmin(axis=0)]
+        refiners.append(replace(refiner, shares=shares))
+        solutions = [
+            s._replace(positions=s.positions + shares * m) for s, m in zip(solutions, moves, strict=True)
+        ]
+    return replace(placer, refiners=tuple(refiners)), list(solutions)
+
+
+def calibrated(
+    placer: Placer, scoring: Scoring, trials: Sequence[Trial], solutions: Sequence[Solution]
+) -> Placer:
+    """The placer under that scoring. Copies of one image are too easy to measure confidence on."""
+    scores = [each.score for each in solutions]
+    localiser = replace(placer.localiser, scoring=scoring, **usual_scores(scores))
+    if trials[0].copy:
+        localiser = replace(localiser, usual_score=max(COPY_SCORE * localiser.usual_score, 1), convincing=0.7)
+        return replace(placer, localiser=localiser)
+    signs = np.array([cues(each, localiser.usual_score, scoring.thresholds) for each in solutions])
+    claimed = np.array(
+        [each.shown & (each.score > placer.least_fit * localiser.usual_score) for each in solutions]
+    )
+    return replace(
+        placer, localiser=localiser, calibration=calibrate(signs, np.abs(offsets(trials, solutions)), claimed)
+    )
+
+
+def predictions(placer: Placer, trials: Sequence[Trial], solutions: Sequence[Solution]) -> HeldOut:
+    """The solutions as the placer would give them."""
+    rows = []
+    for trial, solution in zip(trials, solutions, strict=True):
+        pose = trial.best(placer.localiser.scoring).pose
+        placed = placer.placement(solution, pose, image_box(*trial.example.size)).placement
+        rows.append((trial.in_image(placed.points), placed.confidence, placed.expected_error))
+    keys = tuple(trial.example.key for trial in trials)
+    return HeldOut(keys, placer.names, *map(np.array, zip(*rows, strict=True)))
+
+
+def _distorted(example: Example, rng: np.random.Generator) -> tuple[Picture, Grid]:
+    """The image turned, resized, sheared and exposed otherwise, with noise."""
+    (width, height), (zoom, turn, stretch, shear, gamma) = (
+        example.size,
+        rng.choice([-1, 1], 5) * rng.uniform(0.5, 1, 5),
+    )
+    step, slant = cmath.exp(complex(0.08 * zoom, 0.12 * turn)), 1j * (1 + 0.1 * complex(stretch, shear))
+    grid = Grid(example.pose.centre, step, height, width, slant)
+    grid = grid._replace(origin=grid.origin - step * (grid.origin.real + slant * grid.origin.imag))
+    picture = open_picture(example.key.image)
+    pixels = picture.exposed(render(picture.pyramid, grid), np.exp(0.4 * gamma))
+    noise = rng.integers(-8, 9, (height, width, 1), np.int16)
+    return Picture(Pyramid((pixels + noise).clip(0, 255).astype(np.uint8))), grid

@@ -1,15 +1,17 @@
 """The views of an image that the detectors read, the same in training and in placing.
 
-A stored model holds weights for exactly these views, so a change here needs a new version of its state.
+A stored model holds weights for exactly these views, so a change here needs a new entry in `LAYERS`.
 """
 
 import cmath
 import math
-from typing import TypeAlias
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
 
+import cv2
 import numpy as np
 
-from homolog.arrays import Bools, Floats
+from homolog.arrays import Bools, Floats, Pixels
 from homolog.features import Features
 from homolog.features.dense import Field, GradientField, Grid, TokenField, render, within
 from homolog.images.pyramid import Pyramid
@@ -17,18 +19,90 @@ from homolog.tasks.placing.poses import Pose
 
 Box: TypeAlias = tuple[float, float, float, float]
 
-# Cells, tokens and pixels to a unit of the object's frame.
-SEARCH_CELLS = 16
-PART_CELLS = 48
-OVERVIEW_TOKENS = 13
-PART_TOKENS = 26
-CLOSEUP_PIXELS = 512
-
-CELL_PIXELS = 6
-SEARCH_BINS = (1, 3)
-PART_BINS = (1, 3, 7)
-MOST_TOKENS = 1100
+VERSION = 2
+MAP_CELLS = 48  # to a unit, on the grid where the maps meet
 TOKEN_INSET = 0.125 * np.array([1, 1, -1, -1])  # tokens are dear, and need less of the surroundings
+CLIPPED_PERCENT = 0.1
+LEAST_RANGE = 32  # grey levels; a fainter image is stretched no further, or its noise would become edges
+
+
+class Layer(NamedTuple):
+    """How one detector sees an image."""
+
+    cells: float  # to a unit of the object's frame
+    bins: tuple[int, ...] = ()  # of the gradient histograms, in cells; none for a backbone's tokens
+    pixels: int = 6  # along a cell
+    most: int = 1100  # tokens in one pass
+
+    def length(self, features: Features) -> int:
+        return GradientField.length(self.bins) if self.bins else features.width
+
+    def grid(self, pose: Pose, frame: Floats, slant: complex = 1j) -> Grid:
+        """The cells on a box of the object's frame."""
+        if self.bins:
+            return pose.grid(frame, self.cells, slant)
+        x0, y0, x1, y1 = frame = frame + TOKEN_INSET
+        return pose.grid(frame, min(self.cells, math.sqrt(self.most / (x1 - x0) / (y1 - y0))), slant)
+
+    def overall_grid(self, box: Box, size: float, angle: float = 0, mirrored: bool = False) -> Grid:
+        """The cells on all of a box of the image, for objects of about that size."""
+        width, height, step = box[2] - box[0], box[3] - box[1], size / self.cells
+        if not self.bins:
+            step = max(step, math.sqrt(width * height / self.most), max(width, height) / 100)
+        return covering_grid(box, *Pose(0, cmath.rect(step, angle), mirrored).axes(1))
+
+
+LAYERS: Mapping[int, Mapping[str, Layer]] = {
+    1: {
+        "search": Layer(16, (1, 3)),
+        "parts": Layer(48, (1, 3, 7)),
+        "overview": Layer(13),
+        "tokens": Layer(26),
+    },
+    2: {
+        "centres": Layer(8, (1, 2, 4), 4),
+        "search": Layer(12, (1, 3), 4),
+        "context": Layer(24, (1, 2, 5), 4),
+        "parts": Layer(48, (1, 2, 5), 4),
+        "overview": Layer(13, most=450),
+        "tokens": Layer(24, most=700),
+    },
+}
+
+
+class Picture:
+    """An image as the detectors see it. From version 2, its greys are stretched, so exposure cancels."""
+
+    def __init__(self, pyramid: Pyramid, version: int = VERSION) -> None:
+        self.pyramid, self.width, self.height = pyramid, pyramid.width, pyramid.height
+        self.box = image_box(self.width, self.height)
+        self._greys = np.arange(256) / 255
+        if version > 1:
+            pixels = pyramid.level(pyramid.source.depth)
+            stride = 1 + math.isqrt(pixels.shape[0] * pixels.shape[1]) // 160
+            sample = np.sort(pixels[::stride, ::stride], axis=None, kind="stable")
+            clipped = int(len(sample) * CLIPPED_PERCENT / 100)
+            low, high = float(sample[clipped]), float(sample[-1 - clipped])
+            self._greys = (0.5 + (np.arange(256) - (low + high) / 2) / max(high - low, LEAST_RANGE)).clip(
+                0, 1
+            )
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * self.pyramid.nbytes  # its levels are yet to be made
+
+    def exposed(self, pixels: Pixels, gamma: float = 1, gain: float = 1) -> Pixels:
+        table = (255 * gain * self._greys**gamma).round().clip(0, 255).astype(np.uint8)
+        return np.asarray(cv2.LUT(pixels, table), np.uint8)
+
+    def field(self, layer: Layer, grid: Grid, features: Features, gamma: float = 1, gain: float = 1) -> Field:
+        pixels = render(self.pyramid, grid.subdivided(layer.pixels if layer.bins else features.patch))
+        pixels = self.exposed(pixels, gamma, gain)
+        return (
+            GradientField(pixels, grid, layer.bins)
+            if layer.bins
+            else TokenField(features.tokens(pixels), grid)
+        )
 
 
 def image_box(width: int, height: int) -> Box:
@@ -39,45 +113,9 @@ def usable_cells(grid: Grid, box: Box) -> Bools:
     return within(grid.centres(), box, abs(grid.step) / 2)
 
 
-def covering_grid(box: Box, step: complex) -> Grid:
-    """The smallest grid with that step that covers a box of the image."""
+def covering_grid(box: Box, step: complex, slant: complex = 1j) -> Grid:
+    """The smallest square grid with that step that covers a box of the image."""
     width, height = box[2] - box[0], box[3] - box[1]
     cos, sin = abs(step.real) / abs(step) ** 2, abs(step.imag) / abs(step) ** 2
     rows, columns = math.ceil(width * sin + height * cos), math.ceil(width * cos + height * sin)
-    return Grid.around(complex(box[0] + box[2], box[1] + box[3]) / 2, step, rows, columns)
-
-
-def overview_grid(box: Box, size: float, angle: float = 0) -> Grid:
-    """Tokens for all of a box, for objects of about that size."""
-    width, height = box[2] - box[0], box[3] - box[1]
-    step = max(size / OVERVIEW_TOKENS, math.sqrt(width * height / MOST_TOKENS), max(width, height) / 100)
-    return covering_grid(box, cmath.rect(step, angle))
-
-
-def token_grid(pose: Pose, frame: Floats) -> Grid:
-    frame = frame + TOKEN_INSET
-    area = (frame[2] - frame[0]) * (frame[3] - frame[1])
-    return pose.grid(frame, min(PART_TOKENS, math.sqrt(MOST_TOKENS / area)))
-
-
-def search_field(image: Pyramid, grid: Grid) -> Field:
-    return GradientField(render(image, grid.subdivided(CELL_PIXELS)), grid, SEARCH_BINS)
-
-
-def part_field(image: Pyramid, grid: Grid) -> Field:
-    return GradientField(render(image, grid.subdivided(CELL_PIXELS)), grid, PART_BINS)
-
-
-class Closeup:
-    """The object, upright and at a fixed size: all of the image that refinement needs."""
-
-    def __init__(self, image: Pyramid, grid: Grid) -> None:
-        self.grid, self.image = grid, Pyramid(render(image, grid))
-
-    @property
-    def nbytes(self) -> int:
-        return self.image.nbytes
-
-
-def token_field(image: Pyramid, grid: Grid, features: Features) -> Field:
-    return TokenField(features.tokens(render(image, grid.subdivided(features.patch))), grid)
+    return Grid.around(complex(box[0] + box[2], box[1] + box[3]) / 2, step, rows, columns, slant)

@@ -1,0 +1,195 @@
+"""The two learners. Each turns the maps of held-out images into a `Scoring`, under the chosen loss."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from homolog.arrays import Floats
+from homolog.features.dense import Positions
+from homolog.settings import Settings
+from homolog.structured.losses import Loss
+from homolog.structured.ssvm import LatentProblem, Rival, fit_ssvm
+from homolog.tasks.placing.calibration import LOST_POINT_COST
+from homolog.tasks.placing.decoding import (
+    DISTANCES,
+    NOISE,
+    SHARPNESS,
+    TOLERANCE,
+    PosedMaps,
+    Scoring,
+    gain,
+    loss_prices,
+)
+from homolog.tasks.placing.validation import Trial
+
+SCALE = 0.1  # of a scoring's weights, in which a wrong keypoint's margin is 1
+STIFFNESS = 3.0  # the SSVM's λ, times the number of trials
+STEPS = 5
+WORST_MISS = 0.25  # object lengths at which the distortion of a keypoint reaches 1
+RIGHT = 0.5 * TOLERANCE  # a peak that is nearer to a label stands for it
+LEAST_WEIGHT = 0.02  # of the untrained one: evidence never counts against itself
+
+
+class Learned(NamedTuple):
+    scoring: Scoring
+    objective: float
+
+
+Steps = Generator[Learned | None, None, None]
+
+
+def as_vector(scoring: Scoring) -> Floats:
+    """w: the maps' weights, then those of the shape, the pose and absence."""
+    others = scoring.shape, scoring.pose, scoring.absence * scoring.sharpness
+    return np.array([*scoring.maps.values(), *others])
+
+
+def as_scoring(weights: Floats, like: Scoring) -> Scoring:
+    *maps, shape, pose, absence = weights.tolist()
+    by_name = dict(zip(like.maps, maps, strict=True))
+    return replace(like, maps=by_name, shape=shape, pose=pose, absence=absence / sum(maps))
+
+
+class _Choices:
+    """The outputs in one pose: each keypoint takes a peak of its maps, the cell of its label, or none."""
+
+    def __init__(self, posed: PosedMaps, trial: Trial, scoring: Scoring, prices: Floats) -> None:
+        self._prior, self._surprise, self._prices = posed.prior, posed.surprise, prices
+        self._truth, self._length = posed.pose.to_object(trial.truth), trial.length / abs(posed.pose.turn)
+        self._hidden, self._floors = np.isnan(self._truth), gain(scoring.thresholds)
+        gains, core = posed.weighted(scoring), posed.prior.core
+        labelled = np.abs(posed.cells - np.nan_to_num(self._truth)[:, None]).argmin(axis=1)
+        cells = np.column_stack([posed.peaks(gains), labelled])
+        self._order = core[np.argsort(-gains[core].max(axis=1), kind="stable")]
+        self._candidates = posed.cells[cells].astype(complex)
+        absent = np.zeros_like(gains)
+        self._gains = np.stack(
+            [np.take_along_axis(posed.gains.get(n, absent), cells, 1) for n in scoring.maps], -1
+        )
+        self._losses = np.array([self._shown_loss(k, at) for k, at in enumerate(self._candidates)])
+        self._right = np.abs(self._candidates - self._truth[:, None]) < RIGHT * self._length
+        self._right[:, -1] = ~self._hidden
+
+    def best(self, weights: Floats, multiplier: float | None) -> tuple[float, Rival]:
+        """The output with the highest w·Φ + multiplier·d; or without a multiplier, the best right one."""
+        gains = self._gains @ weights[:-3] - weights[-1] * self._floors[:, None]
+        gains = (
+            np.where(self._right, gains, -1e6) if multiplier is None else gains + multiplier * self._losses
+        )
+
+        def unseen(keypoint: int, at: Positions) -> Floats | float:
+            if multiplier is None:
+                return 0.0 if self._hidden[keypoint] else -1e6
+            return multiplier * self._unseen_loss(keypoint, at)
+
+        shape, choices, price, _ = self._prior.decode(
+            self._candidates, gains, self._order, weights[-3], unseen
+        )
+        shown, absent = (self._order[(choices[self._order] >= 0) == side] for side in (True, False))
+        loss = self._losses[shown, choices[shown]].sum() + sum(self._unseen_loss(k, shape[k]) for k in absent)
+        features = np.r_[
+            self._gains[shown, choices[shown]].sum(axis=0),
+            -price,
+            -self._surprise,
+            self._floors[absent].sum(),
+        ]
+        rival = Rival(features / len(self._order), float(loss) / len(self._order))
+        return float(rival.features @ weights + (multiplier or 0) * rival.distortion), rival
+
+    def _shown_loss(self, keypoint: int, positions: Positions) -> Floats:
+        if self._hidden[keypoint]:
+            return np.full(np.shape(positions), 1 / LOST_POINT_COST)
+        return np.interp(np.abs(positions - self._truth[keypoint]) / self._length, DISTANCES, self._prices)
+
+    def _unseen_loss(self, keypoint: int, positions: Positions) -> Floats | float:
+        """A keypoint that takes no peak is absent, unless it has no threshold: then the shape places it."""
+        if self._floors[keypoint] > 0 or self._hidden[keypoint]:
+            return float(not self._hidden[keypoint])
+        return self._shown_loss(keypoint, positions)
+
+
+class PlacingProblem(LatentProblem):
+    """One held-out image. The latent h is the pose, among those that the search has looked at closely.
+
+    Φ and the distortion are means over the keypoints.
+    """
+
+    def __init__(self, trial: Trial, scoring: Scoring, loss: Loss) -> None:
+        prices = loss_prices(loss)
+        prices = np.minimum(prices / max(np.interp(WORST_MISS, DISTANCES, prices), 1e-9), 1)
+        self._poses = [_Choices(each, trial, scoring, prices) for each in trial.hypotheses]
+
+    def truth(self, weights: Floats) -> Floats:
+        return self._best(weights, None).features
+
+    def most_violating(self, weights: Floats, multiplier: float) -> Rival:
+        return self._best(weights, multiplier)
+
+    def _best(self, weights: Floats, multiplier: float | None) -> Rival:
+        return max((each.best(weights, multiplier) for each in self._poses), key=lambda each: each[0])[1]
+
+
+def ssvm_regularisation(settings: Settings, trials: int) -> float:
+    return STIFFNESS / trials if isinstance(settings.regularisation, str) else settings.regularisation
+
+
+def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Settings) -> Steps:
+    """Minimise λ‖w − w₀‖² + the mean slack, where w₀ is `start`. Yields each step's scoring."""
+    problems = []
+    for trial in trials:
+        problems.append(PlacingProblem(trial, start, loss))
+        yield None
+    prior, objective = (
+        SCALE * as_vector(start),
+        "margin" if settings.chosen_objective() == "margin" else "slack",
+    )
+    regularisation = ssvm_regularisation(settings, len(trials))
+    for step in fit_ssvm(problems, prior, objective=objective, regularisation=regularisation, steps=STEPS):
+        if step is None or not step.step:
+            yield None
+            continue
+        weights = np.maximum(step.weights, LEAST_WEIGHT * prior)
+        # Only the weights' ratios decide the output, so their scale is put back.
+        weights /= np.sqrt(weights[:-3].sum() / SHARPNESS * weights[-3])
+        yield Learned(as_scoring(weights, start), step.objective)
+
+
+def likeliest_weights(trials: Sequence[Trial], start: Scoring) -> Generator[None, None, Scoring]:
+    """The weights under which α, each keypoint's posterior given the others, best foretells the labels.
+
+    They minimise −Σ log Σ_i α_i exp(−|y_i − label|² / 2σ²), with σ one cell, held gently to `start`.
+    """
+    tables, targets = [], []
+    for trial in trials:
+        posed = trial.best(start)
+        solution, truth, core = posed.solve(start), posed.pose.to_object(trial.truth), posed.prior.core
+        noise = NOISE**2 + (solution.spread * (1 - solution.mass)) ** 2
+        prices = posed.prices(
+            *posed.prior.expectations(posed.pose.to_object(solution.positions), noise, core)
+        )
+        kept = core[np.isfinite(truth[core])]
+        away = np.abs(posed.cells - truth[kept, None]) / abs(posed.grid.step / posed.pose.turn)
+        logs = (posed.weighted(start) - prices)[kept] + 1e3 * (away < 2.5)
+        cells = np.argpartition(-logs, 400, axis=1)[:, :400]
+        planes = [*(posed.gains.get(name, 0 * prices) for name in start.maps), -prices]
+        tables.append(np.stack([np.take_along_axis(each[kept], cells, 1) for each in planes], axis=-1))
+        targets.append(np.exp(-np.minimum(np.take_along_axis(away, cells, 1) ** 2 / 2, 12)))
+        yield
+    table, closeness, usual = np.concatenate(tables), np.concatenate(targets), as_vector(start)[:-2]
+
+    def cost(logs: Floats) -> tuple[float, Floats]:
+        weights = usual * np.exp(logs)
+        alpha = np.exp(log_softmax(table @ weights.astype(np.float32), axis=1))
+        hits = (alpha * closeness).sum(axis=1, keepdims=True, dtype=float)
+        slope = (alpha - alpha * closeness / hits).ravel() @ table.reshape(-1, len(usual))
+        return float(2 * logs @ logs - np.log(hits).sum()), 4 * logs + slope * weights
+
+    logs = minimize(
+        cost, np.zeros(len(usual)), jac=True, method="L-BFGS-B", bounds=[(-3, 1)] * len(usual), tol=1e-4
+    ).x
+    weights = usual * np.exp(logs)
+    return as_scoring(np.r_[weights, start.pose, start.absence * weights[:-1].sum()], start)
