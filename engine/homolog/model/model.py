@@ -1,10 +1,12 @@
 """A trained model: match, place, transfer and save."""
 
+import math
 import os
-from collections.abc import Generator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from homolog.atomic import atomic_write, refuse_project
@@ -43,7 +45,20 @@ class Model:
     def match(
         self, image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, points_b: ArrayLike
     ) -> Matches:
-        """Find each point of A among the points of B."""
+        """Find each point of A among the points of B.
+
+        Parameters
+        ----------
+        image_a, image_b : path, or (height, width, 3) RGB array
+        points_a, points_b : (n, 2) and (m, 2) arrays
+            x and y in pixels, nameless and in any order.
+
+        Returns
+        -------
+        Matches
+            `partner`, (n,) indices into B or -1; `confidence`, (n,) the chance that each is right; and the
+            pose from A to B, as `rotation` in degrees, `scale`, `mirrored` and the (2, 3) `transform`.
+        """
         return finish(match_steps(self, image_a, points_a, image_b, points_b))
 
     def place(
@@ -53,10 +68,52 @@ class Model:
         fixed: Mapping[str, tuple[float, float]] | None = None,
         region: tuple[float, float, float, float] | None = None,
     ) -> Placement:
-        """Find the named keypoints on a bare image, held to `fixed` ones and to (x0, y0, x1, y1)."""
-        if self.placer is None:
-            raise ModelError(f"This model cannot place keypoints. {self.why_no_placer}")
-        return self.placer.place(image, fixed=fixed, region=region)
+        """Find the named keypoints and curves of one object on a bare image.
+
+        Parameters
+        ----------
+        image : path, or (height, width, 3) RGB array
+        fixed : {name: (x, y)}, optional
+            Keypoints that are known, in pixels. They come back as given, and the others follow them.
+        region : (x0, y0, x1, y1), optional
+            The box to look in, in pixels.
+
+        Returns
+        -------
+        Placement
+            `names`; `points`, (n, 2) pixels, NaN where absent; `confidence` and `expected_error` in pixels,
+            both (n,); `curves`, {name: (m, 2) pixels}; and whether the object is `mirrored`.
+        """
+        if self.placer is None and self.tracer is not None:
+            placed = Placement((), np.zeros((0, 2)), np.zeros(0), np.zeros(0), None)
+        else:
+            placed = self.required_placer().place(image, fixed=fixed, region=region)
+        return self._with_curves(image, placed, fixed)
+
+    def place_all(self, image: ImageLike) -> list[Placement]:
+        """A placement for every object of a bare image, surest first. It is empty if there is none."""
+        from homolog.tasks.tracking import place_all
+
+        return [self._with_curves(image, placed) for placed in place_all(self.required_placer(), image)]
+
+    def track(
+        self, video: str | os.PathLike[str], start: int = 0, stop: int | None = None
+    ) -> Iterator[tuple[int, dict[str, Placement]]]:
+        """Follow every animal through a video.
+
+        Parameters
+        ----------
+        video : path
+        start, stop : int
+            Frames are counted from 0, and `stop` is not included. By default, to the end.
+
+        Yields
+        ------
+        The frame's number, and a placement for each track that is in it, by the track's name.
+        """
+        from homolog.tasks.tracking import track
+
+        return track(self.required_placer(), video, start, stop)
 
     def transfer(
         self,
@@ -66,7 +123,21 @@ class Model:
         *,
         links: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> "Transfer":
-        """Find any points of A on a bare B. `links` are points of A and of B known to correspond."""
+        """Find any points of A on a bare B.
+
+        Parameters
+        ----------
+        image_a, image_b : path, or (height, width, 3) RGB array
+        points_a : (n, 2) array
+            x and y in A's pixels.
+        links : two (k, 2) arrays, optional
+            Points of A, and their known partners in B.
+
+        Returns
+        -------
+        Transfer
+            `points`, (n, 2) in B's pixels, and their `confidence`, (n,).
+        """
         from homolog.tasks.registration import transfer
 
         return transfer(image_a, points_a, image_b, links=links)
@@ -77,6 +148,20 @@ class Model:
         refuse_project(path)
         with atomic_write(path) as file:
             pack(contents(self), file)
+
+    def required_placer(self) -> Placer:
+        if self.placer is None:
+            raise ModelError(f"This model cannot place keypoints. {self.why_no_placer}")
+        return self.placer
+
+    def _with_curves(
+        self, image: ImageLike, placed: Placement, fixed: Mapping[str, tuple[float, float]] | None = None
+    ) -> Placement:
+        if self.tracer is None:
+            return placed
+        named = zip(placed.names, placed.points.tolist(), strict=True)
+        found = {name: (x, y) for name, (x, y) in named if math.isfinite(x)}
+        return replace(placed, curves=self.tracer.trace(image, found, fixed))
 
 
 def match_steps(
