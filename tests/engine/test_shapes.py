@@ -15,7 +15,7 @@ from homolog.geometry.positions import as_points, as_positions
 from homolog.project import CurveDefinition, Instance, InstanceKey, Keypoint, Project, Scale
 from homolog.project.curves import curve_of, reversed_curve, set_curve
 from homolog.project.edits import remove_keypoint
-from homolog.project.measures import add_measure, length_text, scale_between, set_scale
+from homolog.project.measures import add_measure, length_text, scale_of, set_scale
 from homolog.reports.shapes import write_aligned, write_measurements, write_scores
 from homolog.tasks.shapes import Layout, analyse_shapes
 from homolog.tasks.shapes.sliding import bending_energy
@@ -170,14 +170,14 @@ def test_faulty_curves_are_named():
 def test_sizes_never_mix_units():
     project = project_of(specimens(4))
     images, pixels = [key.image for key in project.instances], analyse_shapes(project).centroid_sizes
-    project = set_scale(project, images[:2], scale_between((0, 0), (30, 40), 5, "mm"))
+    project = set_scale(project, images[:2], scale_of(50, 5, "mm"))
     found = analyse_shapes(set_scale(project, images[2:3], Scale(200, "µm")))
     assert found.unit == "mm"
     assert found.centroid_sizes == pytest.approx(pixels * [0.1, 0.1, 0.2, np.nan], nan_ok=True)
     assert "mixed units" in found.notes[0]
     assert "3.png has no scale in mm" in found.notes[1]
-    with pytest.raises(InputError, match="coincide"):
-        scale_between((3, 3), (3, 3), 5, "mm")
+    with pytest.raises(InputError, match="one pixel or more"):
+        scale_of(0, 5, "mm")
     assert [length_text(125, each) for each in (Scale(0.01, "mm"), None)] == ["1.25 mm", "125 px"]
 
 

@@ -53,8 +53,8 @@ def drawn_curves(project: Project, instance: Instance, *, suggested: bool = Fals
 # Definitions
 
 
-def new_curve_name(project: Project) -> str:
-    names = (f"curve {number}" for number in count(len(project.curves) + 1))
+def new_curve_name(project: Project, word: str) -> str:
+    names = (f"{word} {number}" for number in count(1))
     return next(name for name in names if name not in project.curves and not is_name_used(project, name))
 
 

@@ -18,13 +18,12 @@ PIXELS = Scale(1.0, "px")
 METRES = {"nm": 1e-9, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "in": 0.0254}
 
 
-def scale_between(first: Sequence[float], second: Sequence[float], length: float, unit: str) -> Scale:
-    """The scale at which two (x, y) pixel positions are `length` apart."""
-    pixels = math.dist(first, second)
-    if pixels < 1:
-        raise InputError("The two points coincide. Click both ends of a known length, far apart.")
-    if not 0 < length < math.inf:
-        raise InputError("The length must be more than zero.")
+def scale_of(pixels: float, length: float, unit: str) -> Scale:
+    """The scale at which so many pixels have this length."""
+    if not 1 <= pixels < 1e9:
+        raise InputError("The scale needs one pixel or more. Click both ends of a known length, far apart.")
+    if not 1e-12 < length < 1e12:
+        raise InputError("The length must be a number above zero, such as 10 or 0.5.")
     return Scale(length / pixels, unit)
 
 
@@ -95,3 +94,10 @@ def measured(measure: Measure, instance: Instance) -> float:
     if middle in (first, last[0]):
         return math.nan
     return abs(math.degrees(cmath.phase((last[0] - middle) / (first - middle))))
+
+
+def measure_text(measure: Measure, instance: Instance, scale: Scale | None) -> str | None:
+    value = measured(measure, instance)
+    if math.isnan(value):
+        return None
+    return length_text(value, scale) if len(measure.landmarks) == 2 else f"{value:.1f}°"

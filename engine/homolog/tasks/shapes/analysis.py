@@ -208,9 +208,10 @@ def _lines(specimens: Specimens, name: str, completed: Complex, reflected: Bools
 
 
 def _superimposed(shapes: Complex) -> tuple[Complex, Complex]:
-    """At unit centroid size, and standing as the specimens usually do."""
+    """At unit centroid size, standing as the specimens usually do or, if they lie any way, as the first."""
     mean, poses, aligned, _ = superimpose(shapes)
-    factor = np.exp(1j * np.angle(np.sum(poses.turn / abs(poses.turn)))) / np.sqrt(len(mean))
+    heading = np.mean(poses.turn / abs(poses.turn))
+    factor = np.exp(1j * np.angle(heading if abs(heading) > 0.7 else poses.turn[0])) / np.sqrt(len(mean))
     return factor * mean, factor * aligned
 
 

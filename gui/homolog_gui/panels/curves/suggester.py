@@ -1,0 +1,182 @@
+"""Keeps suggested curves in step with the landmarks that they are traced from."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from math import isfinite
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from homolog.errors import ImageError
+from homolog.learning.progress import yielding
+from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
+from homolog.project.curves import curve_of
+from homolog_gui.state.history import Change
+from homolog_gui.state.jobs import Job, Lane
+from homolog_gui.state.workspace import Workspace
+
+if TYPE_CHECKING:
+    from homolog.tasks.curves import Tracer
+    from homolog.tasks.placing import Placer
+
+PAUSE_MILLISECONDS = 120  # a drag moves the suggestions many times a second
+BATCH = 8  # the specimen on screen waits for no more than these
+
+
+class Traced(NamedTuple):
+    asked: Instance
+    placed: dict[str, Keypoint]  # where the specimen had no landmarks to start from
+    curves: dict[str, Curve]
+
+
+def _positions(points: Iterable[tuple[str, Keypoint]]) -> dict[str, tuple[float, float]]:
+    return {name: (point.x, point.y) for name, point in points}
+
+
+def _trace(tracer: "Tracer", placer: "Placer | None", instance: Instance) -> Generator[None, None, Traced]:
+    fixed, placed = _positions(instance.labels.items()), {}
+    if placer and not instance.suggestions and 2 * len(fixed) < len(placer.names):
+        found = (yield from placer.analyse_steps(instance.image, fixed=fixed)).solve(fixed)
+        rows = zip(found.names, found.points.tolist(), found.confidence.tolist(), strict=True)
+        placed = {name: Keypoint(x, y, True, sure) for name, (x, y), sure in rows if isfinite(x)}
+    lines = yield from tracer.trace_steps(
+        instance.image, _positions((placed or instance.suggestions).items()), fixed
+    )
+    return Traced(instance, placed, {name: curve_of(points) for name, points in lines.items()})
+
+
+def _trace_all(
+    tracer: "Tracer", placer: "Placer | None", instances: Sequence[Instance]
+) -> Iterator[Traced | None]:
+    for instance in instances:
+        try:
+            yield (yield from yielding(None, _trace(tracer, placer, instance)))
+        except ImageError:  # the canvas says what is wrong with it
+            continue
+
+
+def _drawings(project: Project) -> set[tuple[InstanceKey, str, Curve]]:
+    """What a new model could learn from: an accepted curve teaches nothing that the last did not know."""
+    return {
+        (key, name, curve)
+        for key, instance in project.instances.items()
+        for name, curve in instance.curves.items()
+        if curve.origin != "accepted"
+    }
+
+
+class CurveSuggester(QObject):
+    """Wherever landmarks are suggested, curves are too. `suggest` asks for them elsewhere."""
+
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.window)
+        self._document, self._jobs = workspace.document, workspace.jobs
+        self._tracer: Tracer | None = None
+        self._learned_from: set[tuple[InstanceKey, str, Curve]] = set()
+        self._waiting: dict[InstanceKey, bool] = {}  # whether to add curves, or only to move suggested ones
+        self._running: dict[InstanceKey, bool] = {}
+        self._job: Job | None = None
+        self._after_training: list[InstanceKey] = []
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._work)
+        self._jobs.changed.connect(self._pause.start)
+        self._document.opened.connect(self.stop)
+        self._document.model_changed.connect(self._on_model_changed)
+        self._document.project_changed.connect(self._on_project_changed)
+        self._on_model_changed()
+
+    @property
+    def is_learning(self) -> bool:
+        return bool(self._after_training)
+
+    @property
+    def left(self) -> int:
+        return len(self._waiting.keys() | self._running.keys())
+
+    def suggest(self, keys: Iterable[InstanceKey]) -> None:
+        """Trace what these specimens lack; after training, if curves were drawn since the model was."""
+        if self._tracer and _drawings(self._document.project) <= self._learned_from:
+            self._queue(keys, adding=True)
+        else:
+            self._after_training = list(keys)
+            self._document.request_training()
+            self._pause.start()
+        self.changed.emit()
+
+    def stop(self) -> None:
+        self._waiting, self._running, self._after_training = {}, {}, []
+        if self._job:
+            self._job.cancel()
+        self.changed.emit()
+
+    def _on_model_changed(self) -> None:
+        model, project = self._document.model, self._document.project
+        if (tracer := model.tracer if model else None) is self._tracer:
+            return
+        wanted = [*self._after_training, *self._waiting, *self._running]
+        self.stop()
+        self._tracer, self._learned_from = tracer, _drawings(project)
+        bare = (
+            key for key, each in project.instances.items() if each.suggestions and not each.suggested_curves
+        )
+        self._queue([*wanted, *bare], adding=True)
+
+    def _on_project_changed(self, change: Change) -> None:
+        for key, (old, new) in change.edited.items() if self._tracer else ():
+            if new.suggestions and not old.suggestions and not new.suggested_curves:
+                self._queue([key], adding=True)
+            elif old.suggestions and not new.suggestions and old.labels is new.labels:
+                self._waiting.pop(key, None)  # the suggestions were discarded
+                self._running.pop(key, None)
+            elif new.suggested_curves and _landmarks(old) != _landmarks(new):
+                self._queue([key], adding=False)
+
+    def _queue(self, keys: Iterable[InstanceKey], *, adding: bool) -> None:
+        instances, names = self._document.project.instances, self._tracer.names if self._tracer else ()
+        for key in keys:
+            if key in instances and any(name not in instances[key].curves for name in names):
+                self._waiting[key] = adding or self._waiting.get(key, False)
+        self._pause.start()
+
+    def _work(self) -> None:
+        document = self._document
+        if self._after_training and not self._jobs.running():
+            self._after_training = []
+            document.notify("No curves were learned. The Train step says why.")
+            self.changed.emit()
+        if (self._job and self._job.running) or not (self._tracer and (self._waiting or self._running)):
+            return
+        if self._jobs.running(Lane.TRAINING):
+            return
+        keys = [key for key in document.view if key in self._waiting] or list(self._waiting)[:BATCH]
+        self._running = {key: self._waiting.pop(key) for key in keys}
+        if instances := [
+            document.project.instances[key] for key in keys if key in document.project.instances
+        ]:
+            steps = _trace_all(self._tracer, document.placer, instances)
+            self._job = self._jobs.start(
+                "Tracing curves", steps, on_items=self._store, on_cancelled=self.stop, owner=self
+            )
+        self.changed.emit()
+
+    def _store(self, items: list[Traced | None]) -> None:
+        project = self._document.project
+        for asked, placed, curves in filter(None, items):
+            adding, instance = self._running.pop(asked.key, None), project.instances.get(asked.key)
+            if adding is None or instance is None:
+                continue
+            if _landmarks(asked) != _landmarks(instance):
+                self._queue([asked.key], adding=adding)
+            elif placed:
+                project = suggestions.suggest(project, {asked.key: placed})
+            wanted = project.curves if adding else instance.suggested_curves
+            project = suggestions.suggest_curves(
+                project, {asked.key: {n: c for n, c in curves.items() if n in wanted}}
+            )
+        self._document.amend(project)
+        self.changed.emit()
+
+
+def _landmarks(instance: Instance) -> dict[str, tuple[float, float]]:
+    return _positions([*instance.suggestions.items(), *instance.labels.items()])

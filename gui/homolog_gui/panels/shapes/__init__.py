@@ -1,0 +1,5 @@
+"""The Shapes view of the Inspect step."""
+
+from homolog_gui.panels.shapes.panel import ShapesPanel
+
+__all__ = ["ShapesPanel"]

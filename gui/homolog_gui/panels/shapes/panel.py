@@ -1,0 +1,252 @@
+"""The side panel of the Shapes view: what is analysed, the specimens by distance, and the exports."""
+
+from collections.abc import Callable
+from functools import partial
+from math import isfinite
+from pathlib import Path
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
+
+from homolog.errors import HomologError, InputError
+from homolog.project import Project
+from homolog.reports import groups
+from homolog.reports.shapes import write_aligned, write_scores
+from homolog.tasks.shapes import ShapeAnalysis, analysis_steps
+from homolog_gui.panels.shapes.board import Board
+from homolog_gui.panels.shapes.colouring import Colouring
+from homolog_gui.panels.shapes.figure import Figure
+from homolog_gui.state.history import Change
+from homolog_gui.state.progress import has_suggestions
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts
+from homolog_gui.widgets.choice import Choice
+from homolog_gui.widgets.table import Column, Row, Table
+
+COLOURINGS = {"": "Nothing", "folder": "Folder", "size": "Centroid size"}
+FROM_TABLE, COLUMN = "table", "column:"
+ANALYSED_PARTS = ("instances", "names", "curves", "scales", "skeleton")
+
+
+def _check_box(text: str, checked: bool, tip: str) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setChecked(checked)
+    box.setToolTip(tip)
+    return box
+
+
+class ShapesPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._document = workspace, workspace.document
+        self.analysis: ShapeAnalysis | None = None
+        self._is_stale = True
+        self._table_path: Path | None = None
+        self._columns: dict[str, groups.Column] = {}
+        self.centre = Board(workspace)
+        self.summary, self.notes = parts.label("", "muted"), parts.label("", "warning")
+        self.reflect = _check_box("Reflect mirror images", False, "Such as left wings among right ones")
+        self.curves = _check_box("Include curves", True, "As evenly spaced semilandmarks")
+        self.slide = _check_box("Slide", True, "Slide the semilandmarks to the least bending energy")
+        self.colour = Choice("Colour by", {})
+        self._offer_colourings("folder")
+        tip = "The Procrustes distance from the mean shape. Outliers are in orange."
+        columns = [
+            Column("Specimen"),
+            Column("Distance", 74, "{:.4f}", tip=tip),
+            Column("Size", 62, "{:.4g}", tip="Centroid size"),
+        ]
+        self.table = Table("Specimens by distance", columns)
+        self.table.setMinimumHeight(130)
+        self.heading = parts.label("", "heading")
+        self.export = parts.button("Export", icon="export-variant")
+        self.export.setMenu(self._export_menu())
+        colour = parts.row(parts.label("Colour by", wrap=False), self.colour)
+        colour.setStretch(1, 1)
+        options = parts.column(self.reflect, parts.row(self.curves, self.slide, None, spacing=14), spacing=5)
+        items = self.summary, options, colour, self.notes, self.heading, self.table, self.export
+        layout = parts.column(*items, margin=parts.PANEL_MARGIN)
+        layout.setStretch(items.index(self.table), 1)
+        self.setLayout(layout)
+        for box in (self.reflect, self.curves, self.slide):
+            box.toggled.connect(self._analyse)
+        for figure in (self.centre.components, self.centre.scatter):
+            figure.picked.connect(self._open)
+            figure.opened.connect(self._edit)
+        self.table.chosen.connect(self._open)
+        self.table.doubleClicked.connect(self._edit)
+        self.centre.editing_requested.connect(self._edit)
+        self.colour.activated.connect(self._on_colour_chosen)
+        self._document.opened.connect(self._on_opened)
+        self._document.project_changed.connect(self._on_project_changed)
+        self._document.selection_changed.connect(self._show_selection)
+        self._show_nothing("")
+
+    def _export_menu(self) -> QMenu:
+        menu = QMenu(self.export)
+        menu.addAction("Sizes, distances and scores…", partial(self._save_table, "shapes.csv", write_scores))
+        menu.addAction("Aligned coordinates…", partial(self._save_table, "aligned.csv", write_aligned))
+        menu.addSeparator()
+        menu.addAction(
+            "Plot of the components…", partial(self._save_plot, "components.png", self.centre.components)
+        )
+        menu.addAction("Procrustes scatter…", partial(self._save_plot, "scatter.png", self.centre.scatter))
+        return menu
+
+    # The analysis
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._is_stale:
+            self._analyse()
+
+    def _on_opened(self) -> None:
+        self._table_path, self._columns = None, {}
+        self._offer_colourings("folder")
+        self._show_nothing("")
+
+    def _on_project_changed(self, change: Change) -> None:
+        if change.labels_changed or not change.parts.keys().isdisjoint(ANALYSED_PARTS):
+            self._is_stale = True
+            if self.isVisible():
+                self._analyse()
+
+    def _analyse(self) -> None:
+        project, self._is_stale = self._document.project, True
+        self.curves.setVisible(bool(project.curves))
+        self.slide.setVisible(bool(project.curves))
+        self.slide.setEnabled(self.curves.isChecked())
+        self.export.setEnabled(False)
+        if self.analysis is None:
+            self.centre.show_notice("Superimposing the specimens…")
+        steps = analysis_steps(
+            project,
+            reflect=self.reflect.isChecked(),
+            curves=self.curves.isChecked(),
+            slide=self.slide.isChecked(),
+        )
+        self._workspace.jobs.start(
+            "Analysing shapes",
+            steps,
+            lane="shapes",
+            owner=self,
+            on_finished=partial(self._show, project),
+            on_failed=self._on_failed,
+        )
+
+    def _on_failed(self, error: Exception) -> None:
+        self._show_nothing(str(error))
+        if not isinstance(error, InputError):
+            self._document.report(error)
+
+    def _show_nothing(self, reason: str) -> None:
+        self.analysis = None
+        self.centre.show_notice(reason)
+        self.summary.setText("Procrustes analysis and principal components of the labelled specimens.")
+        self.notes.hide()
+        self.heading.setText("Farthest from the mean")
+        self.table.set_rows([])
+        parts.disable_because(self.export, "There is no analysis yet.")
+
+    def _show(self, project: Project, analysis: ShapeAnalysis) -> None:
+        self.analysis, self._is_stale = analysis, project is not self._document.project
+        waiting = sum(has_suggestions(each) for each in project.instances.values())
+        unaccepted = [f"Suggestions on {parts.count(waiting, 'specimen')} count once accepted."] * bool(
+            waiting
+        )
+        self.summary.setText(" ".join([analysis.summary, *unaccepted]))
+        self.notes.setText("\n".join(analysis.notes))
+        self.notes.setVisible(bool(analysis.notes))
+        outliers, sizes = analysis.outliers.tolist(), analysis.centroid_sizes.tolist()
+        self.heading.setText(f"Farthest from the mean: {parts.count(sum(outliers), 'outlier')}")
+        self.table.set_rows(
+            [
+                Row(
+                    row,
+                    (
+                        analysis.specimens[row].title,
+                        analysis.distances[row],
+                        sizes[row] if isfinite(sizes[row]) else None,
+                    ),
+                    outliers[row],
+                )
+                for row in analysis.distances.argsort()[::-1].tolist()
+            ]
+        )
+        parts.disable_because(self.export, None)
+        if self._table_path:
+            self._read_table(self._table_path)
+        self._show_plots()
+
+    def _show_plots(self) -> None:
+        if analysis := self.analysis:
+            folders = groups.folders(analysis.specimens)
+            columns = {"folder": folders, "size": analysis.centroid_sizes, **self._columns}
+            column = columns.get(self.colour.value())
+            colouring = Colouring.plain(len(folders)) if column is None else Colouring.by(column)
+            self.centre.show_analysis(analysis, colouring, self._document.project.skeleton)
+            self._show_selection()
+
+    # The chosen specimen
+
+    def _show_selection(self) -> None:
+        if (analysis := self.analysis) and (instance := self._document.instance):
+            row = analysis.specimens.index(instance.key) if instance.key in analysis.specimens else None
+            self.centre.select(analysis, row)
+            self.table.select(row)
+
+    def _open(self, row: int) -> None:
+        if self.analysis and (key := self.analysis.specimens[row]) in self._document.project.instances:
+            self._document.go_to(key)
+
+    def _edit(self) -> None:
+        self._document.go_to_step("Label")
+
+    # Colours
+
+    def _offer_colourings(self, chosen: str) -> None:
+        columns = {key: key.removeprefix(COLUMN) for key in self._columns}
+        self.colour.set_titles({**COLOURINGS, **columns, FROM_TABLE: "A column of a CSV file…"})
+        self.colour.set_value(chosen if chosen in {**COLOURINGS, **columns} else "folder")
+
+    def _on_colour_chosen(self) -> None:
+        if self.colour.value() == FROM_TABLE:
+            self.colour.set_value("folder")
+            if path := self._workspace.ask_open_path(
+                "Colour by a table", "Tables (*.csv *.tsv *.txt);;All files (*)"
+            ):
+                self._read_table(path)
+                self.colour.set_value(next(iter(self._columns), "folder"))
+        self._show_plots()
+
+    def _read_table(self, path: Path) -> None:
+        """Again for each analysis, as it may have other specimens."""
+        try:
+            columns = groups.read_columns(path, self.analysis.specimens) if self.analysis else {}
+        except HomologError as error:
+            columns = {}
+            self._document.report(error)
+        self._table_path = path if columns else None
+        self._columns = {COLUMN + title: column for title, column in columns.items()}
+        self._offer_colourings(self.colour.value())
+
+    # Exports
+
+    def _save_table(self, name: str, write: Callable[[Path, ShapeAnalysis], None]) -> None:
+        if (analysis := self.analysis) and (
+            path := self._workspace.ask_save_path("Export", name, "CSV table (*.csv)")
+        ):
+            self._workspace.jobs.call(
+                f"Writing {path.name}",
+                partial(write, path, analysis),
+                lasting=True,
+                on_finished=lambda _: self._document.notify(f"Saved {path.name}"),
+            )
+
+    def _save_plot(self, name: str, figure: Figure) -> None:
+        if path := self._workspace.ask_save_path("Export the plot", name, "Pictures (*.png *.svg)"):
+            try:
+                figure.save(path)
+            except HomologError as error:
+                self._document.report(error)
+            else:
+                self._document.notify(f"Saved {path.name}")
