@@ -32,9 +32,12 @@ class Part:
 VIEWS = (
     Part("pairs:PairsPanel", ("Images", "Pairs")),
     Part("label:LabelPanel", ("Label",), title="Landmarks"),
+    Part("curves:CurvesPanel", ("Label",), ("specimens",), "Curves"),
+    Part("scale:ScalePanel", ("Label",), ("specimens",), "Scale"),
     Part("review:ReviewPanel", ("Review",)),
     Part("train:TrainPanel", ("Train",)),
     Part("inspect:InspectPanel", ("Inspect",), title="Model"),
+    Part("shapes:ShapesPanel", ("Inspect",), ("specimens",), "Shapes"),
     Part("export:ExportPanel", ("Export",)),
 )
 """A step's side panel. Where several suit, their titles are a switch above it.
@@ -49,5 +52,10 @@ SECTIONS = (Part("assist:AssistPanel", ("Label",)),)
 STRIPS = (Part("label:Filmstrip", ("Label",), ("specimens",)),)
 """Directly under the canvas."""
 
-SERVICES = (Part("assist:Assistant"),)
+SERVICES = (
+    Part("assist:Assistant"),
+    Part("curves:CurveLayer"),
+    Part("curves:CurveSuggester"),
+    Part("scale:ScaleBar"),
+)
 """Without a place of their own: canvas layers and commands. They are built as a project opens."""

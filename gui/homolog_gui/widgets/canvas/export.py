@@ -1,9 +1,11 @@
 """The canvas as a PNG or SVG file."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer
+from PySide6.QtCore import QBuffer, QPoint, QRect, QSize
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
@@ -16,6 +18,13 @@ PIXEL_RATIO = 2  # sharp enough for print
 
 
 def export_view(canvas: Stage, path: str | os.PathLike[str]) -> None:
+    draw = partial(paint, canvas=canvas, pixel_ratio=PIXEL_RATIO, exporting=True)
+    save_drawing(path, canvas.size(), canvas.logicalDpiY(), draw)
+
+
+def save_drawing(
+    path: str | os.PathLike[str], size: QSize, dots_per_inch: int, draw: Callable[[QPainter], object]
+) -> None:
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".svg"):
         raise SaveError(f"Could not write {path}. End its name with .png or .svg.")
@@ -24,16 +33,16 @@ def export_view(canvas: Stage, path: str | os.PathLike[str]) -> None:
     if suffix == ".svg":
         drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         drawing.setOutputDevice(buffer)
-        drawing.setSize(canvas.size())
-        drawing.setViewBox(canvas.rect())
-        drawing.setResolution(canvas.logicalDpiY())
+        drawing.setSize(size)
+        drawing.setViewBox(QRect(QPoint(), size))
+        drawing.setResolution(dots_per_inch)
         with QPainter(drawing) as painter:
-            paint(painter, canvas, PIXEL_RATIO, exporting=True)
+            draw(painter)
     else:
-        image = QImage(canvas.size() * PIXEL_RATIO, QImage.Format.Format_RGB32)
+        image = QImage(size * PIXEL_RATIO, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(PIXEL_RATIO)
         with QPainter(image) as painter:
-            paint(painter, canvas, PIXEL_RATIO, exporting=True)
+            draw(painter)
         image.save(buffer, "PNG")  # type: ignore[call-overload]
     with atomic_write(path) as file:
         file.write(buffer.data().data())
