@@ -25,6 +25,7 @@ def add_parser(subparsers: Subparsers) -> None:
     add("-o", "--output", metavar="FILE", help="write each specimen's size, distance and scores as CSV")
     add("--aligned", metavar="FILE", help="write the Procrustes coordinates as CSV, with y up")
     add("--measurements", metavar="FILE", help="write the project's distances, angles and curves' lengths")
+    add("--curves", metavar="FILE", help="a CSV with the columns image,curve,x,y")
     add("--reflect", action="store_true", help="mirror the specimens that are mirror images of most")
     add("--no-curves", action="store_true", help="analyse the landmarks alone")
     add("--no-slide", action="store_true", help="leave semilandmarks evenly spaced")
@@ -38,11 +39,11 @@ def run(args: argparse.Namespace) -> int:
     from homolog.reports.shapes import write_aligned, write_measurements, write_scores
     from homolog.tasks.shapes import analyse_shapes
 
-    reading = finish(read_steps([args.labels], None, Options()))
+    reading = finish(read_steps([args.labels], None, Options(), args.curves))
     project = reading.project
-    inputs = [args.labels, *{key.image for key in project.instances}]
+    inputs = [args.labels, args.curves, *{key.image for key in project.instances}]
     check_outputs([args.output, args.aligned, args.measurements], inputs)
-    for remark in reading.remarks:
+    for remark in reading.notes:
         warn(remark)
     analysis = analyse_shapes(
         project, reflect=args.reflect, curves=not args.no_curves, slide=not args.no_slide
