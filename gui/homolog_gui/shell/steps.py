@@ -96,6 +96,8 @@ class StepArea(QSplitter):
 
     def show_step(self) -> None:
         step = self._document.step
+        if step != "Label":  # whatever leads back there is about a landmark
+            self._chosen.pop("Label", None)
         for service in self._suited(SERVICES, step):
             self.part(service.name)
         self.panel(step)

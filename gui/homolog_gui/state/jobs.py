@@ -28,6 +28,7 @@ class Lane(StrEnum):
     """The lanes that more than one module uses. Any other lane is private to the module that names it."""
 
     TRAINING = "training"
+    UPDATING = "updating the placer"
     SUGGESTING = "suggest all"
     MODEL = "model"  # loading one
 

@@ -54,7 +54,7 @@ class Actions(QObject):
         elif all(each.labels for each in self._document.project.instances.values()):
             self._document.notify("Every image has labels.")
         elif self.retrainer.is_behind and self._automatic and self.retrainer.has_examples():
-            self.retrainer.train(self._suggest_all)
+            self.retrainer.catch_up(self._suggest_all)
         else:
             self._with_model(self._suggest_all, self.why_not_suggest(everywhere=True))
 
@@ -78,12 +78,10 @@ class Actions(QObject):
 
     def relearn(self) -> None:
         """Retrain, and then suggest anew whatever is still unchecked."""
-        if self._queue.placer and not self.retrainer.is_behind:
-            self._suggest_again()
-        elif reason := self.why_not_suggest(everywhere=True):
+        if reason := self.why_not_suggest(everywhere=True):
             self._document.notify(reason)
         else:
-            self.retrainer.train(self._suggest_again)
+            self.retrainer.catch_up(self._suggest_again)
 
     def _suggest_again(self) -> None:
         self.batch.start(again=True)

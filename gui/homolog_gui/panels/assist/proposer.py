@@ -10,7 +10,7 @@ from homolog.project import Instance, Keypoint
 from homolog_gui.widgets.canvas.scene import Region
 
 if TYPE_CHECKING:
-    from homolog.tasks.placing import Evidence, Placer
+    from homolog.tasks.placing import Evidence, Placement, Placer
     from homolog.tasks.registration import Registration
 
 Points: TypeAlias = dict[str, Keypoint]
@@ -56,7 +56,7 @@ class Proposer:
         found: Points = {}
         if question.to_place:
             placement = (yield from self._read(question)).solve(question.fixed)
-            found |= _keypoints(placement.names, placement.points, placement.confidence)
+            found |= keypoints_of(placement)
         if (source := question.source) and (names := question.to_transfer):
             registration = yield from self.register(question, source)
             for start in range(0, len(names), 20):
@@ -92,6 +92,14 @@ class Proposer:
             known = yield from placer.analyse_steps(question.target.image, question.region, question.fixed)
             self._evidence[key] = known
         return known
+
+
+def keypoints_of(placement: "Placement") -> Points:
+    found = _keypoints(placement.names, placement.points, placement.confidence)
+    errors = dict(zip(placement.names, placement.expected_error.tolist(), strict=True))
+    return {
+        name: p._replace(error=errors[name] if isfinite(errors[name]) else None) for name, p in found.items()
+    }
 
 
 def _keypoints(names: Sequence[str], points: Floats, confidences: Floats) -> Points:

@@ -1,24 +1,36 @@
 """Keeps the model in step with the labels: says when it is behind, and trains when asked or by itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from homolog.errors import HomologError
 from homolog.project import Project
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
 
+if TYPE_CHECKING:
+    from homolog.tasks.placing import Placer
+
 PAUSE_MILLISECONDS = 1000
+GROWTH = 1.5  # of the number of examples, after which an update is followed by a whole run
 
 
 def _digest(project: Project) -> str:
     from homolog.training import labels_digest
 
     return labels_digest(project)
+
+
+def _update(placer: "Placer", project: Project) -> Generator[float, None, "Placer"]:
+    from homolog.tasks.placing import update_placer
+
+    return (yield from update_placer(placer, list(project.instances.values())))
 
 
 class Retrainer(QObject):
@@ -31,6 +43,7 @@ class Retrainer(QObject):
         self.is_behind = False  # the labels have changed since the model was trained
         self._automatic = False
         self._edited = False  # since training was last asked for
+        self._run_examples = 0  # how many the last whole run had
         self._then: Callable[[], object] | None = None
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._train_if_due)
@@ -47,7 +60,7 @@ class Retrainer(QObject):
 
     @property
     def is_training(self) -> bool:
-        return bool(self._jobs.running(Lane.TRAINING))
+        return bool(self._jobs.running(Lane.TRAINING) or self._jobs.running(Lane.UPDATING))
 
     def has_examples(self, count: int = 1) -> bool:
         """Whether that many instances have a landmark."""
@@ -68,12 +81,51 @@ class Retrainer(QObject):
     def train(self, then: Callable[[], object] | None = None) -> None:
         """Train with the settings of the Train step, and call `then` once the model can place."""
         self._edited, self._then = False, then or self._then
-        if not (then and self.is_training):
+        self._run_examples = self._examples
+        if not (then and self._jobs.running(Lane.TRAINING) and self._queue.placer is None):
             self._document.request_training()
         self.changed.emit()
 
+    def catch_up(self, then: Callable[[], object] | None = None) -> None:
+        """Bring the placer up to the labels in the quickest way, and call `then`."""
+        placer = self._queue.placer
+        if placer and not (self._edited or self._jobs.running(Lane.UPDATING)):
+            if then:
+                then()
+        elif placer is None or not placer.can_update or self.unknown_names():
+            self.train(then)
+        else:
+            self._edited, self._then = False, then or self._then
+            steps = _update(placer, self._document.project)
+            self._jobs.start(
+                "Learning",
+                steps,
+                lane=Lane.UPDATING,
+                owner=self,
+                on_finished=self._adopt,
+                on_failed=self._on_failed,
+            )
+            self.changed.emit()
+
+    @property
+    def _examples(self) -> int:
+        return self._progress.states["labelled"] + self._progress.states["checked"]
+
+    def _adopt(self, placer: "Placer") -> None:
+        self._document.set_early_placer(placer)
+        # A run under way began before these labels, and its placer will replace this one.
+        if self._jobs.running(Lane.TRAINING) or self._examples >= GROWTH * self._run_examples:
+            self.train()
+
+    def _on_failed(self, error: Exception) -> None:
+        if isinstance(error, HomologError):
+            self.train()
+        else:
+            self._document.report(error)
+
     def _on_opened(self) -> None:
         self._then, self._edited = None, not self._document.project.runs
+        self._run_examples = 0
 
     def _on_project_changed(self, change: Change) -> None:
         if change.labels_changed and not change.instances_listed:
@@ -95,7 +147,7 @@ class Retrainer(QObject):
         document = self._document
         wanted = self._progress.states["to do"] or self._progress.states["to check"]
         if self._automatic and self._edited and wanted and document.step == "Label" and self.has_examples():
-            self.train()
+            self.catch_up()
 
     def _on_model_changed(self) -> None:
         self.is_behind = False
@@ -115,6 +167,7 @@ class Retrainer(QObject):
 
     def _compare(self, trained_on: str, present: str) -> None:
         self.is_behind |= trained_on != present
+        self._edited |= trained_on != present
         self.changed.emit()
 
     def _on_jobs_settled(self) -> None:

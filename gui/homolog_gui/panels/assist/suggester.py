@@ -63,7 +63,9 @@ class Suggester(QObject):
         key = question.target.key
         side = self._document.view.index(key)
         now = self._queue.instance(side)
-        if not asked and (now.labels or now.suggestions is not question.target.suggestions):
+        if not asked and (
+            now.labels or now.suggestions is not question.target.suggestions or self._canvas.pointer.press
+        ):
             return  # the user has begun on this image meanwhile
         wanted = self.missing(side).names
         found = {name: found[name] for name in wanted if name in found}

@@ -18,7 +18,7 @@ from homolog_gui.widgets.canvas.markers import WHITE, pen
 from homolog_gui.widgets.naming import landmark_colours
 
 CROP_WIDTHS, SPECIMEN_WIDTHS = (84, 100, 190), (170, 210, 320)
-LANDMARKS_AHEAD = 11
+LANDMARKS_AHEAD = 20
 WIDENING = 3  # of a crop while its point is dragged
 EMPTY = "Nothing to review yet.\n\nLabel one image, and let Homolog suggest the rest."
 
@@ -179,7 +179,7 @@ class Board(Grid):
     def _orders(self, indices: range) -> list[Order]:
         names = self._document.project.names
         start = names.index(self.subject.name) if self.subject.kind == "landmark" else len(names)
-        ahead, orders = names[start : start + 1 + LANDMARKS_AHEAD], []
+        ahead, orders = names[start + 1 : start + 1 + LANDMARKS_AHEAD], []
         for index, frame in zip(indices, self.frames(indices), strict=True):
             if self.crops.get(crop := self.crop(frame, self.tile)) is None:
                 points = points_of(self.instance(index))

@@ -1,7 +1,9 @@
 """Cuts the sheet's crops in the background, and keeps a bounded number of them."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple, cast
 
 import cv2
@@ -24,6 +26,7 @@ IMAGE_BYTES = 96 * 2**20
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
 OUTSIDE = (40.0, 43.0, 50.0)
 SPREAD, MOST_GAIN = 170, 2.5  # of a close crop's grey levels
+AHEAD_SHARE = 0.4  # of the time that an image took to open, the most that is spent on later crops
 LANE = "crops"
 
 
@@ -86,11 +89,15 @@ class Cutter:
         stamp = image_stamp(path)
         if (packed := self._packed.get((stamp, crop))) is not None:
             return cast(Pixels, cv2.imdecode(packed, cv2.IMREAD_COLOR))
+        start = time.perf_counter()
         image = self._images.fetch(stamp, lambda: Pyramid(open_image(path)))
-        for centre in order.later:
+        pixels = cut(image, crop)
+        deadline = time.perf_counter() + AHEAD_SHARE * (time.perf_counter() - start)
+        for centre in takewhile(lambda _: time.perf_counter() < deadline, order.later):
             other = crop._replace(frame=crop.frame._replace(centre=centre))
-            self._packed.fetch((stamp, other), lambda c=other: cv2.imencode(".jpg", cut(image, c), JPEG)[1])  # type: ignore[misc]
-        return cut(image, crop)
+            if self._packed.get((stamp, other)) is None:
+                self._packed.put((stamp, other), cv2.imencode(".jpg", cut(image, other), JPEG)[1])
+        return pixels
 
 
 class Crops(QObject):

@@ -105,7 +105,7 @@ class ReviewPanel(QWidget):
         if not self.isVisible():
             return
         states, suggesting = self._progress.states, bool(self._jobs.running(Lane.SUGGESTING))
-        learning, begun = bool(self._jobs.running(Lane.TRAINING)), states["labelled"] + states["checked"] > 0
+        learning, begun = bool(self._jobs.running(Lane.UPDATING)), states["labelled"] + states["checked"] > 0
         self.meter.set_counts(states)
         self.summary.setText(self._progress.sentence())
         self.suggest.setVisible(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Literal, NamedTuple, TypeVar
 
 from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
@@ -73,21 +74,29 @@ def expected_error(instance: Instance, subject: Subject) -> float | None:
         point = instance.labels.get(subject.name) or instance.suggestions.get(subject.name)
         return point.error if point else None
     points = (instance.suggestions or instance.labels).values() if subject.kind == "specimen" else ()
-    return max(filter(None, [point.error for point in points]), default=None)
+    return max(filter(None, map(attrgetter("error"), points)), default=None)
 
 
 def ordered(instances: Iterable[Instance], subject: Subject, *, by_error: bool) -> list[InstanceKey]:
     """Suggestions first, then gaps, then labels. Within each, the largest expected error leads."""
 
-    def rank(instance: Instance) -> tuple[int, float, float]:
-        error = expected_error(instance, subject)
-        if subject.kind == "specimen" and error is not None:  # spares a look at every point's confidence
+    name = subject.name
+
+    def of_landmark(instance: Instance) -> tuple[int, float, float]:
+        if point := instance.labels.get(name):
+            return 2, -(point.error or 0.0), 0.0
+        if point := instance.suggestions.get(name):
+            return 0, -(point.error or 0.0), point.confidence or 0.0
+        return 1, 0.0, 0.0
+
+    def of_many(instance: Instance) -> tuple[int, float, float]:
+        if error := expected_error(instance, subject):
             return 0 if has_suggestions(instance) else 2, -error, 0.0
         if waiting := open_parts(instance, subject):
-            return 0, -(error or 0.0), min(part.confidence or 0.0 for part in waiting)
-        missing = subject.kind != "specimen" and standing(instance, subject) == "missing"
-        return 1 if missing else 2, -(error or 0.0), 0.0
+            return 0, 0.0, min(part.confidence or 0.0 for part in waiting)
+        return 1 if subject.kind == "curve" and name not in instance.curves else 2, 0.0, 0.0
 
+    rank = of_landmark if subject.kind == "landmark" else of_many
     shown = [each for each in instances if not each.is_empty]
     return [each.key for each in (sorted(shown, key=rank) if by_error else shown)]
 
