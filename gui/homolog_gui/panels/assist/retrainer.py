@@ -1,6 +1,7 @@
 """Keeps the model in step with the labels: says when it is behind, and trains when asked or by itself."""
 
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -8,11 +9,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.errors import HomologError
-from homolog.project import Project
+from homolog.project import Instance, Project
+from homolog.project.suggestions import open_suggestions
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.naming import is_doubtful
 
 if TYPE_CHECKING:
     from homolog.tasks.placing import Placer
@@ -30,7 +33,16 @@ def _digest(project: Project) -> str:
 def _update(placer: "Placer", project: Project) -> Generator[float, None, "Placer"]:
     from homolog.tasks.placing import update_placer
 
-    return (yield from update_placer(placer, list(project.instances.values())))
+    return (yield from update_placer(placer, list(map(_completed, project.instances.values()))))
+
+
+def _completed(instance: Instance) -> Instance:
+    """Only whole instances train, so beside a correction, sure suggestions stand in for the rest."""
+    waiting = open_suggestions(instance)
+    corrected = waiting and any(point.origin == "corrected" for point in instance.labels.values())
+    if not corrected or any(map(is_doubtful, waiting.values())):
+        return instance
+    return replace(instance, labels={**waiting, **instance.labels}, suggestions={})
 
 
 class Retrainer(QObject):
