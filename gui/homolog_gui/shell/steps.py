@@ -38,6 +38,8 @@ class StepArea(QSplitter):
         self.tabs = QTabBar(expanding=True, drawBase=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.tabBarClicked.connect(self._choose_view)
+        self._document.view_requested.connect(self._choose_titled)
+        self._document.opened.connect(self._chosen.clear)
         self._sides = QStackedWidget()
         self._sides.setMinimumWidth(SIDE_WIDTH)
         self._strips, self._bottoms = parts.column(spacing=0), parts.column()
@@ -169,6 +171,10 @@ class StepArea(QSplitter):
         if index >= 0:
             self._chosen[self._document.step] = self._suited(VIEWS, self._document.step)[index]
             self.show_step()
+
+    def _choose_titled(self, title: str) -> None:
+        titles = [view.title for view in self._suited(VIEWS, self._document.step)]
+        self._choose_view(titles.index(title) if title in titles else -1)
 
     def _number(self, key: str, default: int) -> int:
         text = str(self._settings.value(key, default))

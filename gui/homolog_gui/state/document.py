@@ -32,6 +32,7 @@ class Document(QObject):
     prediction_changed = Signal()
     workflow_changed = Signal()
     step_changed = Signal(str)
+    view_requested = Signal(str)  # the title of a side panel
     training_requested = Signal()
     message_posted = Signal(str)
     error_posted = Signal(object)
@@ -244,6 +245,10 @@ class Document(QObject):
             self.prediction_changed.emit()
 
     # Requests to the window
+
+    def show_view(self, title: str) -> None:
+        """Bring one of the step's side panels forward."""
+        self.view_requested.emit(title)
 
     def request_training(self) -> None:
         """Ask the Train panel to train with its present settings. The step on screen stays."""

@@ -27,6 +27,8 @@ class Command(StrEnum):
     NEXT_UNLABELLED = "Next unlabelled"
     SIDE_BY_SIDE = "Two images side by side"
     SHOW_MARKS = "Show points and links"
+    LINK_VIEWS = "Link pan and zoom"
+    FIND_MATCHES = "Find matches"
     LOSS_MAP = "Show the loss map"
     CHECK_LABELS = "Check my labels"
     SUGGEST_ALL = "Suggest keypoints on all unlabelled images"

@@ -17,7 +17,7 @@ TONE_STEP = 10
 QUARTER_TURN, MIRROR = np.array([[0.0, -1], [1, 0]]), np.array([[-1.0, 0], [0, 1]])
 # The canvas's attribute, its command, key and icon, and whether it is remembered between launches.
 SWITCHES = (
-    ("views_linked", "Link pan and zoom", "Ctrl+L", "link-variant", True),
+    ("views_linked", Command.LINK_VIEWS, "Ctrl+L", "link-variant", True),
     ("loupe_shown", "Show the loupe", "L", "magnify-scan", True),
     ("guide_shown", "Show the guide picture", "J", "picture-in-picture-bottom-right-outline", True),
     ("captions_shown", "Show names", "K", "label-outline", True),

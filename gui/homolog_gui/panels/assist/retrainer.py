@@ -110,7 +110,7 @@ class Retrainer(QObject):
             self._edited, self._then = False, then or self._then
             steps = _update(placer, self._document.project)
             self._jobs.start(
-                "Learning",
+                "Training",
                 steps,
                 lane=Lane.UPDATING,
                 owner=self,

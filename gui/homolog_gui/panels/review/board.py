@@ -1,6 +1,7 @@
 """Paints the tiles of a sheet, and asks for the crops that they need."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from cachetools import LRUCache
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -11,6 +12,7 @@ from homolog_gui.panels.review import tiles
 from homolog_gui.panels.review.crops import Crop, Crops, Order
 from homolog_gui.panels.review.framing import Frame, Framing
 from homolog_gui.panels.review.grid import Grid
+from homolog_gui.panels.review.oddness import odd_ones
 from homolog_gui.panels.review.subjects import SPECIMENS, Subject, points_of
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
@@ -37,6 +39,7 @@ class Board(Grid):
         self.hovered: int | None = None
         self.held: QPointF | None = None  # where the selected tile's point is being dragged
         self.seen: list[InstanceKey] = []  # the tiles on the page whose pictures have been painted
+        self.odd: set[int] = set()  # the tiles that look unlike the others on screen
         self.extra: list[Order] = []  # the crops of other widgets, which are loaded with the page's
         self._frames: dict[InstanceKey, tuple[Instance, tuple[int, int], Frame]] = {}
         self._last: LRUCache[InstanceKey, tuple[Crop, QImage]] = LRUCache(1)
@@ -114,6 +117,7 @@ class Board(Grid):
             font = QFont(self.font())
             font.setPointSizeF(font.pointSizeF() * 0.82)
             painter.setFont(font)
+            self._find_odd(showing)
             for index, frame in zip(showing, self.frames(showing), strict=True):
                 if self._draw_tile(painter, index, frame, style) and index in page:
                     seen.append(self.keys[index])
@@ -123,6 +127,15 @@ class Board(Grid):
         if seen != self.seen:
             self.seen = seen
             self.page_changed.emit()
+
+    def _find_odd(self, showing: range) -> None:
+        frames = self.frames(showing) if self.subject.kind == "landmark" else []
+        found = (
+            (index, self.crops.sketch(self.crop(frame, self.tile)))
+            for index, frame in zip(showing, frames, strict=False)
+        )
+        sketches = {index: sketch for index, sketch in found if sketch is not None}
+        self.odd = set(compress(sketches, odd_ones(list(sketches.values()))))
 
     def _draw_tile(self, painter: QPainter, index: int, frame: Frame, style: tiles.Style) -> bool:
         """Whether it had a picture."""
@@ -140,7 +153,15 @@ class Board(Grid):
         tiles.round_corners(painter, box, theme.colours().canvas)
         if cut is not None:
             titled = self.subject.kind != "landmark" or index in (self.hovered, self.selected)
-            tiles.draw_notes(painter, box, instance, style, titled=titled, numbered=index < self.columns)
+            tiles.draw_notes(
+                painter,
+                box,
+                instance,
+                style,
+                titled=titled,
+                numbered=index < self.columns,
+                odd=index in self.odd,
+            )
         return pictured
 
     def _draw_selection(self, painter: QPainter, index: int, style: tiles.Style) -> None:

@@ -12,19 +12,19 @@ from cachetools import LRUCache
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
-from homolog.arrays import Pixels
+from homolog.arrays import Floats, Pixels
 from homolog.errors import ImageError
 from homolog.images.cache import MemoryCache
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import image_stamp, open_image
 from homolog_gui.panels.review.framing import Frame
+from homolog_gui.panels.review.oddness import sketch_of
 from homolog_gui.state.jobs import Job, Jobs
 from homolog_gui.widgets.canvas.picture import Tone, to_qimage
 
 SHOWN_BYTES = PACKED_BYTES = 48 * 2**20
 IMAGE_BYTES = 96 * 2**20
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
-OUTSIDE = (40.0, 43.0, 50.0)
 SPREAD, MOST_GAIN = 170, 2.5  # of a close crop's grey levels
 AHEAD_SHARE = 0.4  # of the time that an image took to open, the most that is spent on later crops
 LANE = "crops"
@@ -36,6 +36,11 @@ class Crop(NamedTuple):
     ratio: float  # device pixels to each of the screen's
     tone: Tone
     close: bool  # of one landmark
+
+
+class Cut(NamedTuple):
+    image: QImage  # null if the file cannot be read
+    sketch: Floats | None = None
 
 
 class Order(NamedTuple):
@@ -52,9 +57,21 @@ def cut(image: Pyramid, crop: Crop) -> Pixels:
     level = min(max(math.floor(math.log2(step)), 0), int(math.log2(image.size)))
     interpolation = cv2.INTER_CUBIC if step < 1 else cv2.INTER_LINEAR
     matrix = crop.frame.matrix() @ from_pixels
-    pixels = image.warp(matrix, (width, height), level, outside=OUTSIDE, interpolation=interpolation)
+    pixels = image.warp(matrix, (width, height), level, interpolation=interpolation)
     pixels = _stretched(pixels) if crop.close else pixels
+    _blank_outside(pixels, matrix, image)
     return cast(Pixels, cv2.LUT(pixels, crop.tone.table()) if any(crop.tone) else pixels)
+
+
+def _blank_outside(pixels: Pixels, matrix: Floats, image: Pyramid) -> None:
+    """Beyond the image's edge goes one flat colour, like the edge's, so that it does not draw the eye."""
+    inverse, inside = cv2.invertAffineTransform(matrix), np.zeros(pixels.shape[:2], np.uint8)
+    corners = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * image.extent - 0.5) @ inverse[:, :2].T + inverse[
+        :, 2
+    ]
+    cv2.fillConvexPoly(inside, np.rint(corners).astype(np.int32), 1)
+    if not inside.all():
+        pixels[inside == 0] = cv2.mean(pixels, 1 - inside)[:3]
 
 
 def _stretched(pixels: Pixels) -> Pixels:
@@ -106,7 +123,7 @@ class Crops(QObject):
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
         self._jobs, self._cutter = jobs, Cutter()
-        self._shown: LRUCache[Crop, QImage] = LRUCache(SHOWN_BYTES, lambda image: image.sizeInBytes() + 1024)
+        self._shown: LRUCache[Crop, Cut] = LRUCache(SHOWN_BYTES, lambda each: each.image.sizeInBytes() + 4096)
         self._wanted: Sequence[Order] = ()
         self._started: set[Crop] = set()
         self._job: Job | None = None
@@ -115,7 +132,10 @@ class Crops(QObject):
 
     def get(self, crop: Crop) -> QImage | None:
         """None until it is cut, and a null image if its file cannot be read."""
-        return self._shown.get(crop)
+        return found.image if (found := self._shown.get(crop)) else None
+
+    def sketch(self, crop: Crop) -> Floats | None:
+        return found.sketch if (found := self._shown.get(crop)) else None
 
     def want(self, orders: Sequence[Order]) -> None:
         """Cut these, in this order, in place of whatever was wanted before."""
@@ -141,5 +161,5 @@ class Crops(QObject):
 
     def _keep(self, items: list[tuple[Crop, Pixels | None]]) -> None:
         for crop, pixels in items:
-            self._shown[crop] = QImage() if pixels is None else to_qimage(pixels)
+            self._shown[crop] = Cut(QImage()) if pixels is None else Cut(to_qimage(pixels), sketch_of(pixels))
         self.loaded.emit()

@@ -19,7 +19,7 @@ class Grid(QAbstractScrollArea):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.count, self.columns, self.rows = 0, 1, 1
-        self.tile = (1, 1)
+        self.tile, self._left = (1, 1), GAP
         self._widths, self._aspect = (88, 104, 200), 1.0
 
     def set_shape(self, count: int, widths: tuple[int, int, int], aspect: float) -> None:
@@ -35,7 +35,7 @@ class Grid(QAbstractScrollArea):
         row, column = divmod(index, self.columns)
         width, height = self.tile
         top = GAP + row * (height + GAP) - self.verticalScrollBar().value()
-        return QRectF(GAP + column * (width + GAP), top, width, height)
+        return QRectF(self._left + column * (width + GAP), top, width, height)
 
     def index_at(self, point: QPointF) -> int | None:
         return next((index for index in self.page(0) if self.box(index).contains(point)), None)
@@ -62,6 +62,7 @@ class Grid(QAbstractScrollArea):
         self.columns, self.rows = next((s for s in shapes if s[0] * s[1] >= self.count), shape(usual))
         # Even sides put the middle of a tile between pixels, where a marker's stamp has its own.
         self.tile = ((width // self.columns - GAP) // 2 * 2, (height // self.rows - GAP) // 2 * 2)
+        self._left = GAP + (width - self.columns * (self.tile[0] + GAP)) // 2
         bar, pitch = self.verticalScrollBar(), self.tile[1] + GAP
         bar.setRange(0, max(math.ceil(self.count / self.columns) - self.rows, 0) * pitch)
         bar.setPageStep(self.rows * pitch)

@@ -110,7 +110,14 @@ def draw_specimen(painter: QPainter, box: QRectF, frame: Frame, instance: Instan
 
 
 def draw_notes(
-    painter: QPainter, box: QRectF, instance: Instance, style: Style, *, titled: bool, numbered: bool
+    painter: QPainter,
+    box: QRectF,
+    instance: Instance,
+    style: Style,
+    *,
+    titled: bool,
+    numbered: bool,
+    odd: bool,
 ) -> None:
     """The tile's standing and, if asked, whose it is and its expected error."""
     state, error = standing(instance, style.subject), expected_error(instance, style.subject)
@@ -128,7 +135,10 @@ def draw_notes(
     if titled:
         corner = box.bottomLeft() + QPointF(4, -4 - painter.fontMetrics().height())
         _chip(painter, corner, instance.key.title, box.width() - 8, markers.CAPTION)
-    if state == "doubtful":
+    elif odd and state != "missing":
+        corner = box.bottomLeft() + QPointF(4, -4 - painter.fontMetrics().height())
+        _chip(painter, corner, "looks odd", box.width() - 8, markers.DOUBT_GROUND)
+    if state == "doubtful" or (odd and state != "missing"):
         painter.strokePath(outline(box.adjusted(1, 1, -1, -1)), pen(markers.DOUBT, 2.2))
 
 

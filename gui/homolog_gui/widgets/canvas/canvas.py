@@ -53,6 +53,10 @@ class PairCanvas(Stage):
     def leaveEvent(self, event: QEvent) -> None:
         self.gestures.on_leave()
 
+    def hideEvent(self, event: QEvent) -> None:
+        self.gestures.on_leave()
+        self.pointed.emit("")
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.setAccepted(self.gestures.on_key(event))
 
