@@ -1,4 +1,4 @@
-"""Probable mistakes among the labels, found from their geometry alone."""
+"""Probable mistakes among the labels, found from their geometry and from a model's second opinion."""
 
 from homolog.tasks.label_check.findings import Finding, check_steps
 

@@ -29,7 +29,7 @@ _MOST_POINTS = 64  # modelled together; more are split into neighbourhoods
 _MOST_EXAMPLES = 300
 _FOLDS = 20
 _BATCH = 20
-_LEAST_PIXELS = 3.0
+LEAST_PIXELS = 3.0
 _SWAP_PRIORITY = 3  # unusual specimens give false strays far more often than false swaps
 _MIRROR_SCORE = 100.0
 _GROSS_SURPRISE = 100.0  # a point this far off teaches nothing about how shapes vary
@@ -175,7 +175,7 @@ def _described(
         involved = tuple(names[point] for point in fault.points)
         expected = complex(poses.apply(np.array([fault.expected]))[row, 0])
         distance = abs(expected - complex(*instance.labels[involved[0]][:2]))
-        if distance < _LEAST_PIXELS:
+        if distance < LEAST_PIXELS:
             continue
         if fault.kind == "swap":
             reason = f"“{involved[0]}” and “{involved[1]}” look swapped: exchanged, they fit {others}."

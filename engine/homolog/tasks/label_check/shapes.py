@@ -19,7 +19,7 @@ _PRIOR_WEIGHT = 4  # the prior counts as this many instances
 _LEAST_SPREAD = 0.002  # of the shape's radius: no click is more exact
 _TAILS = 4  # degrees of freedom of the Student t that lets a whole instance be unusual
 _SWAP_SURPRISE = 8
-_STRAY_SURPRISE = 20
+STRAY_SURPRISE = 20
 _MOST_FAULTS = 4
 
 
@@ -122,7 +122,7 @@ def _worst_fault(
     # A swap has no freedom to fit with, so it wins even when it explains somewhat less.
     if gain > 0.6 * stray_gains[stray] and surprise(gain) > _SWAP_SURPRISE:
         return Fault("swap", (first, second), surprise(gain), shape[second])
-    if surprise(stray_gains[stray]) > _STRAY_SURPRISE:
+    if surprise(stray_gains[stray]) > STRAY_SURPRISE:
         return Fault("stray", (stray,), surprise(stray_gains[stray]), shape[stray] - complex(*errors[stray]))
     if surprise(gain) > _SWAP_SURPRISE:
         return Fault("swap", (first, second), surprise(gain), shape[second])

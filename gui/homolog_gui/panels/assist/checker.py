@@ -1,31 +1,38 @@
 """The list of probable mistakes, docked beside the canvas while labelling."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
-from homolog.project import Project, edits
+from homolog.project import Keypoint, Project, edits
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.rows import RowList, draw_text
 
 if TYPE_CHECKING:
+    from homolog.model import Model
     from homolog.tasks.label_check import Finding
+    from homolog.training.checking import Check
 
 LANE = "label check"
 GLOW_NODES = 500
 KINDS = {"swap": "Swap", "stray": "Stray", "mirror": "Mirrored"}
-COVERAGE = "The check covers landmarks that five or more images have, and pairs with six or more links."
+COVERAGE = (
+    "Shapes are checked for landmarks that five or more images have, and for pairs with six or more links. "
+    "The images are used from three labelled ones on."
+)
 
 
-def _check(project: Project) -> Iterator[object]:
-    from homolog.tasks.label_check import check_steps
+def _check(project: Project, model: "Model | None") -> Iterator["Check"]:
+    from homolog.settings import Settings
+    from homolog.training.checking import label_check_steps
 
-    yield (yield from check_steps(project))
+    yield from label_check_steps(project, replace(model.settings, place=True) if model else Settings())
 
 
 class FindingList(RowList):
@@ -75,13 +82,18 @@ class Checker(QDockWidget):
         self.swap = parts.button(
             "Swap them", self._swap, icon="swap-horizontal", primary=True, tip="Exchange the two names"
         )
+        self.shift = parts.button(
+            "Move it there", self._shift, icon="target", primary=True, tip="Move the label to the glow"
+        )
         self.again = parts.button("Check again", self.start)
         self.dismiss = parts.tool_button("close", "Close the list", self._close)
         heading = parts.row(parts.label("Check my labels", "heading", wrap=False), None, self.dismiss)
         body = QWidget(minimumWidth=270)
         body.setObjectName("side")
         body.setLayout(
-            parts.column(heading, self.summary, self.list, parts.row(self.swap, self.again), margin=10)
+            parts.column(
+                heading, self.summary, self.list, parts.row(self.swap, self.shift, self.again), margin=10
+            )
         )
         self.setWidget(body)
         self.setTitleBarWidget(QWidget(self))
@@ -102,17 +114,34 @@ class Checker(QDockWidget):
         self.list.set_count(0)
         self.summary.clear()
         self._jobs.start(
-            "Checking the labels", _check(self.list.checked), lane=LANE, owner=self, on_finished=self._show
+            "Checking the labels",
+            _check(self.list.checked, self._document.model),
+            lane=LANE,
+            owner=self,
+            on_progress=self._show,
+            on_finished=self._show,
         )
         self._refresh()
 
-    def _show(self, findings: "list[Finding]") -> None:
-        self.list.findings = findings
-        self.list.set_count(len(findings))
-        self.list.empty_text = f"No probable swap or stray was found.\n\n{COVERAGE}"
-        self.summary.setText(
-            f"{parts.count(len(findings), 'probable mistake')}, worst first." if findings else ""
-        )
+    def _show(self, check: "Check") -> None:
+        findings, is_done = check.findings or [], check.fraction == 1
+        said = [f"{parts.count(len(findings), 'probable mistake')}, worst first."] if findings else []
+        if not is_done:
+            said.append(f"Comparing the labels with the images… {check.fraction:.0%}")
+        else:
+            self.list.empty_text = f"No probable swap or stray was found.\n\n{COVERAGE}"
+            if check.compared:
+                said.append(
+                    f"A model checked {parts.count(check.compared, 'instance')} that it had not seen."
+                )
+        self.summary.setText(" ".join(said))
+        if findings != self.list.findings:
+            selected, self.list.findings = self._selected(), findings
+            self.list.set_count(len(findings))
+            for row, finding in enumerate(findings if selected else ()):
+                if selected and (finding.key, finding.names) == (selected.key, selected.names):
+                    with QSignalBlocker(self.list.selectionModel()):  # the user may have moved on from it
+                        self.list.setCurrentIndex(self.list.index(row))
         self._refresh()
 
     def _close(self) -> None:
@@ -159,6 +188,14 @@ class Checker(QDockWidget):
             )
             self._canvas.setFocus()
 
+    def _shift(self) -> None:
+        if (finding := self._selected()) and finding.expected:
+            self._visit()
+            (name,), project = finding.names, self._document.project
+            moved = Keypoint(*finding.expected, project.instances[finding.key].labels[name].visible)
+            self._document.apply(f"Move {name}", edits.set_label(project, finding.key, name, moved))
+            self._canvas.setFocus()
+
     def _refresh(self) -> None:
         finding = self._selected()
         is_open = finding is not None and self.list.is_open(finding)
@@ -170,5 +207,9 @@ class Checker(QDockWidget):
             self._canvas.set_heat(self._document.view.index(finding.key), None)
         swappable = finding is not None and finding.kind == "swap" and is_open
         parts.disable_because(self.swap, None if swappable else "Select a swap in the list.")
+        is_stray = finding is not None and finding.kind == "stray"
+        parts.disable_because(self.shift, None if is_open else "That label has changed since the check.")
+        self.shift.setVisible(is_stray)
+        self.swap.setVisible(not is_stray)
         self.setVisible(self._wanted and self._document.step == "Label")
         self.list.repaint_rows()
