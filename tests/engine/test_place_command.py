@@ -1,4 +1,5 @@
 import csv
+import errno
 import shutil
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from filelock import FileLock
 
 import homolog
-from homolog import batch
+from homolog.batch import journal, workers
 from homolog.cli import main
 from homolog.images.loading import write_image
 from homolog.model import untrained_model
@@ -41,16 +42,16 @@ def rows(path):
 
 def watch(monkeypatch, interrupt_at=None):
     """The images that are placed from now on."""
-    seen, real = [], batch._place
+    seen, real = [], workers.work_on
 
-    def watched(placer, image):
+    def watched(model, piece, every):
         if len(seen) == interrupt_at:
             seen.append(None)
             raise KeyboardInterrupt
-        seen.append(image)
-        return real(placer, image)
+        seen.append(piece.path)
+        return real(model, piece, every)
 
-    monkeypatch.setattr(batch, "_place", watched)
+    monkeypatch.setattr(workers, "work_on", watched)
     return seen
 
 
@@ -70,8 +71,8 @@ def test_the_table_holds_what_the_model_places_and_a_bad_image_stops_nothing(fol
 def test_an_interrupted_run_goes_on_where_it_stopped(folder, monkeypatch):
     seen = watch(monkeypatch, interrupt_at=2)
     assert place() == 130 and not (folder / "out.csv").exists()
-    with open(folder / "out.csv.unfinished", "ab") as journal:
-        journal.write(b'["a line that was cut o')
+    with open(folder / "out.csv.unfinished", "ab") as unfinished:
+        unfinished.write(b'["a line that was cut o')
     write_image(seen[0], draw_leaf(5, 256)[0])
     assert place() == 0
     assert seen[3:] == [seen[0], str(folder / "photos" / "葉 10.png")]
@@ -82,16 +83,14 @@ def test_an_interrupted_run_goes_on_where_it_stopped(folder, monkeypatch):
 def test_the_journal_of_another_model_is_not_used(folder, monkeypatch):
     seen = watch(monkeypatch, interrupt_at=1)
     assert place() == 130
-    monkeypatch.setattr(batch, "_digest", lambda placer: "another")
+    monkeypatch.setattr(journal, "_digest", lambda model: "another")
     assert place() == 0 and len(seen[2:]) == 3
 
 
 def test_worker_processes_give_the_same_points(folder, monkeypatch):
-    monkeypatch.setattr(batch, "IMAGES_PER_WORKER", 1)
+    monkeypatch.setattr(workers, "IMAGES_PER_WORKER", 1)
     assert place("--jobs", "2") == 0 and place("--jobs", "1", output="alone.csv") == 0
-    for shared, alone in zip(rows("out.csv"), rows("alone.csv"), strict=True):
-        assert (shared["image"], shared["keypoint"]) == (alone["image"], alone["keypoint"])
-        assert float(shared["x"]) == pytest.approx(float(alone["x"]), abs=0.05)
+    assert rows("out.csv") == rows("alone.csv")
 
 
 def test_the_ending_chooses_the_format(folder):
@@ -105,6 +104,24 @@ def test_a_persons_labels_are_not_replaced_unasked(folder, capsys):
     assert place() == 1 and "--overwrite" in capsys.readouterr().err
     assert (folder / "out.csv").read_text(encoding="utf-8") == mine
     assert place("--overwrite") == 0 and len(rows("out.csv")) > 20
+    assert (folder / "out.csv.bak").read_text(encoding="utf-8") == mine
+    assert "out.csv.bak" in capsys.readouterr().err
+
+
+def test_an_image_without_the_object_is_not_counted_as_placed(folder, capsys):
+    write_image("photos/blank.png", np.full((256, 256, 3), 200, np.uint8))
+    (folder / "photos" / "raw.cr2").write_bytes(b"from a camera")
+    assert place() == 0
+    said = capsys.readouterr()
+    assert "on 3 of 4 images" in said.out and "blank.png" in said.err and "raw.cr2" in said.err
+
+
+def test_a_drive_that_cannot_lock_is_no_obstacle(folder, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(FileLock, "acquire", refuse)
+    assert place() == 0 and len(rows("out.csv")) > 20
 
 
 def test_mistakes_are_named_before_any_work(folder, capsys, monkeypatch):

@@ -3,7 +3,7 @@
 import argparse
 import os
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from homolog.cli.features import add_feature_options, open_model
@@ -11,8 +11,7 @@ from homolog.cli.terminal import Subparsers, add_command, check_outputs, count_b
 from homolog.errors import HomologError, ImageError, InputError, ModelError, SaveError
 
 if TYPE_CHECKING:
-    from homolog.batch import Journal
-    from homolog.tasks.placing import Placer
+    from homolog.batch.journal import Journal
 
 SOME_SKIPPED = 3
 
@@ -21,94 +20,153 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(
         subparsers,
         "place",
-        "find the model's keypoints on images that have none",
-        "After an interruption, the same command goes on where it stopped. An image that cannot be read is "
+        "find the model's keypoints on images, or track them through videos",
+        "After an interruption, the same command goes on where it stopped. A file that cannot be read is "
         f"reported and skipped, and the exit status is then {SOME_SKIPPED}.",
         "homolog place model.npz photos -o placed.csv",
     )
     parser.add_argument("model", metavar="MODEL", help="a model from 'homolog train' or from the window")
     parser.add_argument(
-        "images", nargs="+", metavar="IMAGE_OR_FOLDER", help="folders include their subfolders"
+        "images", nargs="+", metavar="IMAGE_FOLDER_OR_VIDEO", help="folders include their subfolders"
     )
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the labels to write")
+    parser.add_argument("--all", action="store_true", help="find every object of an image, not just one")
     parser.add_argument("--to", metavar="FORMAT", help="as for 'homolog convert' (default: by FILE's ending)")
-    parser.add_argument("--jobs", type=int, metavar="N", help="images at a time (default: one for each core)")
+    parser.add_argument("--jobs", type=int, metavar="N", help="files at a time (default: one for each core)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
     parser.add_argument("--overwrite", action="store_true", help="replace FILE even if it holds other labels")
     add_feature_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    from homolog.batch import open_journal, write_outcomes
-    from homolog.images.loading import find_images
+    from homolog.atomic import backing_up, backup_notes
+    from homolog.batch.journal import open_journal
+    from homolog.batch.output import write_outcomes
+    from homolog.model.file import to_bytes
+    from homolog.project import is_video_name
 
-    images = find_images(args.images)
-    _check(args, images)
-    model = open_model(args)
-    if model.placer is None:
-        raise ModelError(f"{args.model} cannot place keypoints. {model.why_no_placer}")
-    with open_journal(args.output, model.placer) as journal:
-        skipped = _place_the_rest(model.placer, images, journal, args.jobs)
-        if skipped < len(images):
-            for remark in write_outcomes(journal.read(images), model.placer.names, args.output, args.to):
-                warn(remark)
-    if skipped == len(images):
-        raise ImageError(f"No image could be read, so {args.output} was not written.")
-    print(f"Placed keypoints on {len(images) - skipped:,} of {len(images):,} images. Wrote {args.output}.")
-    return SOME_SKIPPED if skipped else 0
-
-
-def _place_the_rest(placer: "Placer", images: Sequence[str], journal: "Journal", jobs: int | None) -> int:
-    """Returns how many were skipped."""
-    from homolog.batch import place_images
-
-    rest, skipped = [image for image in images if image not in journal], 0
-    if len(rest) < len(images):
-        warn(f"Resuming: {len(images) - len(rest):,} of {len(images):,} images are already done.")
-    with (
-        count_bar("Placing", len(rest), "image") as bar,
-        closing(place_images(placer, rest, jobs)) as outcomes,
-    ):
-        for outcome in outcomes:
-            if outcome.problem:
-                skipped += 1
-                warn(f"Skipped an image. {outcome.problem}")
-            else:
-                journal.add(outcome)
-                if not outcome.points:
-                    warn(f"No keypoint was found on {outcome.image}.")
-            bar.update()
-    return skipped
-
-
-def _check(args: argparse.Namespace, images: Sequence[str]) -> None:
-    from homolog.formats.writing import format_key
-
-    if args.jobs is not None and args.jobs < 1:
-        raise InputError(f"--jobs must be at least 1, not {args.jobs}.")
-    if not images:
-        raise InputError(
-            f"There are no images in {', '.join(args.images)}. Give images, or a folder of them."
-        )
-    format_key(args.output, args.to)
-    if not (args.to and os.path.isdir(args.output) and args.overwrite):  # some formats fill a folder
-        check_outputs([args.output], [args.model, *images])
-    if not args.overwrite and _holds_other_labels(args.output):
+    files = _files(args.images)
+    _check(args, files)
+    is_precious = _holds_other_labels(args.output)
+    if is_precious and not args.overwrite:
         raise SaveError(
             f"{args.output} holds labels that may be yours. Choose another name, or add --overwrite."
         )
+    model, has_videos = open_model(args), any(map(is_video_name, files))
+    if model.placer is None and (model.tracer is None or has_videos or args.all):
+        raise ModelError(f"{args.model} cannot place keypoints. {model.why_no_placer}")
+    stored, sizes = to_bytes(model), {path: _pictures(path) for path in files}
+    extras = ["frame"] * has_videos + ["instance"] * (has_videos or args.all) + ["confidence"]
+    with open_journal(args.output, stored, args.all) as journal:
+        skipped = _place_the_rest(stored, model.settings.features_folder, sizes, journal, args)
+        if journal.pictures:
+            summary = _summary(journal, sizes)
+            with backing_up([args.output] if is_precious else []) as kept:
+                remarks = write_outcomes(journal.read(files), model, args.output, args.to, extras)
+            for remark in dict.fromkeys([*remarks, *backup_notes(kept)]):
+                warn(remark)
+    if not journal.pictures:
+        raise ImageError(f"No image could be read, so {args.output} was not written.")
+    print(f"{summary} Wrote {args.output}.")
+    return SOME_SKIPPED if skipped or journal.pictures < sum(sizes.values()) else 0
+
+
+def _files(given: Sequence[str]) -> list[str]:
+    """A folder's videos count only where there are no images: beside them, they are often their source."""
+    from homolog.images.listing import is_image_name, list_images
+
+    listing = list_images(given)
+    if not any(map(is_image_name, listing.found)):
+        listing = list_images(given, videos=True)
+    if listing.note:
+        warn(listing.note)
+    return listing.found
+
+
+def _pictures(path: str) -> int:
+    """How many frames a video has. An image is one, and so is a video that its worker will refuse."""
+    from homolog.images.video import probe
+    from homolog.project import is_video_name
+
+    with suppress(ImageError):
+        if is_video_name(path):
+            video = probe(path)
+            if video.problem:
+                warn(video.problem)
+            return video.frames
+    return 1
+
+
+def _place_the_rest(
+    model: bytes, folder: str | None, sizes: dict[str, int], journal: "Journal", args: argparse.Namespace
+) -> int:
+    """Returns how many files were skipped."""
+    from homolog.batch.cluster import cluster_workers
+    from homolog.batch.workers import local_workers, outcomes
+    from homolog.project import is_video_name
+
+    pieces, total, skipped = list(filter(None, map(journal.left_of, sizes))), sum(sizes.values()), 0
+    unit = "frame" if any(map(is_video_name, sizes)) else "image"
+    if journal.pictures:
+        warn(f"Resuming: {journal.pictures:,} of {total:,} {unit}s are already done.")
+    if args.scheduler is None:
+        starting = local_workers(model, folder, pieces, args.all, args.jobs)
+    else:
+        starting = cluster_workers(model, folder, args.scheduler, args.all)
+    with starting as workers, count_bar("Placing", total - journal.pictures, unit) as bar:
+        for outcome in outcomes(workers, pieces):
+            if outcome.problem:
+                skipped += 1
+                warn(f"Skipped {'a video' if is_video_name(outcome.path) else 'an image'}. {outcome.problem}")
+            else:
+                journal.add(outcome)
+                if not (outcome.objects or is_video_name(outcome.path)):
+                    warn(f"No keypoint was found on {outcome.path}.")
+            bar.update(outcome.pictures or 1)
+    return skipped
+
+
+def _summary(journal: "Journal", sizes: dict[str, int]) -> str:
+    """Only what has points counts as placed."""
+    from homolog.project import is_video_name
+
+    parts = []
+    for unit in ("images", "frames"):
+        if files := [path for path in sizes if is_video_name(path) == (unit == "frames")]:
+            placed = sum(len({found.frame for found in each.objects}) for each in journal.read(files))
+            parts.append(f"{placed:,} of {sum(sizes[path] for path in files):,} {unit}")
+    return f"Placed keypoints on {' and '.join(parts)}."
+
+
+def _check(args: argparse.Namespace, files: Sequence[str]) -> None:
+    from homolog.atomic import refuse_project
+    from homolog.formats.writing import PROJECT_FORMAT, format_key
+
+    if args.jobs is not None and args.jobs < 1:
+        raise InputError(f"--jobs must be at least 1, not {args.jobs}.")
+    if args.scheduler is not None and (args.jobs or not args.scheduler.strip()):
+        raise InputError("--scheduler takes the address that 'dask scheduler' prints, and no --jobs.")
+    if not files:
+        raise InputError(
+            f"There are no images in {', '.join(args.images)}. Give images, videos, or a folder of them."
+        )
+    if format_key(args.output, args.to) != PROJECT_FORMAT:
+        refuse_project(args.output, "a label file")
+    if not (args.to and os.path.isdir(args.output) and args.overwrite):  # some formats fill a folder
+        check_outputs([args.output], [args.model, *files])
 
 
 def _holds_other_labels(path: str) -> bool:
     """Whether the file has labels without a confidence, as those that a person placed are."""
-    from homolog.batch import COLUMNS
     from homolog.formats import read_labels
 
     with suppress(OSError, HomologError):
         if not os.path.isfile(path):
             return False
-        with open(path, "rb") as file:
-            if file.readline(100).decode(errors="replace").strip() == ",".join(COLUMNS):
+        with open(path, "rb") as file:  # an earlier run's table may be too long to read whole
+            heading = file.readline(100).strip()
+            if heading.startswith(b"image,keypoint,x,y,") and heading.endswith(b",confidence"):
                 return any(line.rstrip().endswith(b",") for line in file)
         instances = read_labels(path).instances.values()
         return any(point.confidence is None for instance in instances for point in instance.labels.values())

@@ -1,0 +1,106 @@
+"""The work done so far, on disk beside the output, so that a batch can resume and its memory stays flat."""
+
+import hashlib
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from filelock import FileLock, Timeout
+
+from homolog.batch.pieces import Found, Outcome, Piece, stamp
+from homolog.errors import SaveError
+
+
+class Journal:
+    """A line of JSON for each outcome. Only where each line starts is kept in memory."""
+
+    def __init__(self, file: BinaryIO, heading: bytes) -> None:
+        self.pictures = 0  # the images and frames that are done
+        self._file = file
+        self._starts: dict[str, list[int]] = defaultdict(list)
+        self._rests: dict[str, Piece | None] = {}
+        file.seek(0)
+        if file.readline() == heading:
+            self._index()
+        else:
+            file.truncate(0)
+            file.write(heading)
+
+    def left_of(self, path: str) -> Piece | None:
+        """The next piece of a file, or None if it is done."""
+        return self._rests.get(path, Piece(path))
+
+    def add(self, outcome: Outcome) -> None:
+        self._note(outcome, self._file.seek(0, os.SEEK_END))
+        self._file.write(json.dumps(outcome).encode() + b"\n")
+        self._file.flush()
+
+    def read(self, paths: Iterable[str]) -> Iterator[Outcome]:
+        for start in (start for path in paths for start in self._starts.get(path, ())):
+            self._file.seek(start)
+            yield _parsed(self._file.readline())
+
+    def _note(self, outcome: Outcome, start: int) -> None:
+        self._starts[outcome.path].append(start)
+        self._rests[outcome.path] = outcome.rest
+        self.pictures += outcome.pictures
+
+    def _index(self) -> None:
+        start = self._file.tell()
+        with suppress(ValueError, TypeError):  # the last line may have been cut off
+            while (line := self._file.readline()).endswith(b"\n"):
+                outcome = _parsed(line)
+                if outcome.stamp == stamp(outcome.path):
+                    self._note(outcome, start)
+                start += len(line)
+        self._file.truncate(start)
+
+
+@contextmanager
+def open_journal(output: str, model: bytes, every: bool) -> Iterator[Journal]:
+    """The journal beside `output`. It is removed if the block ends well, and kept otherwise."""
+    path = Path(f"{output}.unfinished")
+    heading = f"Unfinished work of 'homolog place{' --all' * every}' with the model {_digest(model)}\n"
+    try:
+        with _lock(f"{path}.lock"):
+            with open(path, "a+b") as file:
+                yield Journal(file, heading.encode())
+            path.unlink()
+    except Timeout:
+        raise SaveError(
+            f"Another 'homolog place' is writing {output}. Wait for it, or choose another name."
+        ) from None
+    except OSError as error:
+        raise SaveError(
+            f"Could not write {path}: {error.strerror or error}. Make room or allow writing there, "
+            "then give the same command to go on."
+        ) from error
+
+
+@contextmanager
+def _lock(path: str) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(path, timeout=0))
+        except Timeout:
+            raise
+        except (OSError, NotImplementedError):
+            pass  # many network drives cannot lock; one that cannot be written to fails next
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows refuses, and there the release removes it
+                os.unlink(path)
+
+
+def _parsed(line: bytes) -> Outcome:
+    path, file_stamp, objects, pictures, rest, _ = json.loads(line)
+    return Outcome(path, file_stamp, [Found(*each) for each in objects], pictures, rest and Piece(*rest))
+
+
+def _digest(model: bytes) -> str:
+    return hashlib.sha256(model).hexdigest()[:16]

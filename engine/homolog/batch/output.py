@@ -1,0 +1,76 @@
+"""From a batch's outcomes to a label file."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from homolog.arrays import Floats
+from homolog.batch.pieces import Found, Outcome
+from homolog.formats.common.poses import Pose
+from homolog.formats.tables.plain import write_table
+from homolog.formats.writing import format_key, write_labels
+from homolog.model import Model
+from homolog.project import (
+    Curve,
+    CurveDefinition,
+    Instance,
+    InstanceKey,
+    Keypoint,
+    Project,
+    Tracks,
+    frame_key,
+    is_video_name,
+)
+
+
+def write_outcomes(
+    outcomes: Iterable[Outcome], model: Model, output: str, format: str | None, extras: Sequence[str]
+) -> list[str]:
+    """Write the labels, and say what the format left out.
+
+    The plain table is streamed, with the optional columns `extras`. Other formats are assembled in memory.
+    """
+    if format_key(output, format) != "csv":
+        return write_labels(_project(outcomes, model), output, format, predictions=True)
+    poses = (Pose(_key(each.path, found), _points(found)) for each in outcomes for found in each.objects)
+    write_table(output, poses, extras)
+    return ["Left out: the curves. Write them with --to curves, or as TPS."] if model.tracer else []
+
+
+def _project(outcomes: Iterable[Outcome], model: Model) -> Project:
+    names = model.placer.names if model.placer else ()
+    instances: dict[InstanceKey, Instance] = {}
+    tracks: dict[str, Tracks] = {}
+    for path, _, objects, *_ in outcomes:
+        if is_video_name(path):
+            first = InstanceKey(frame_key(path, 0))
+            instances[first] = Instance(first)
+            tracks[path] = tracks.get(path, Tracks(names)).with_frames(_frames(objects, names))
+            continue
+        for found in objects or [Found(None, "", [], {})]:
+            curves = {name: Curve(tuple((x, y) for x, y in line)) for name, line in found.curves.items()}
+            key = _key(path, found)
+            instances[key] = Instance(key, _points(found), curves=curves)
+    project = Project(instances, names=names, tracks=tracks)
+    if tracer := model.tracer:
+        closed = zip(tracer.names, tracer.closed.tolist(), strict=True)
+        project = replace(project, curves={name: CurveDefinition(is_closed) for name, is_closed in closed})
+    return project
+
+
+def _frames(objects: Iterable[Found], names: Sequence[str]) -> Iterator[tuple[int, Mapping[str, Floats]]]:
+    frames: dict[int, dict[str, Floats]] = {}
+    for found in objects:
+        rows = {name: row for name, *row in found.points}
+        pose = np.array([rows.get(name, [np.nan] * 3) for name in names])
+        frames.setdefault(found.frame or 0, {})[found.instance] = pose
+    yield from frames.items()
+
+
+def _key(path: str, found: Found) -> InstanceKey:
+    return InstanceKey(path if found.frame is None else frame_key(path, found.frame), found.instance)
+
+
+def _points(found: Found) -> dict[str, Keypoint]:
+    return {name: Keypoint(x, y, True, confidence) for name, x, y, confidence in found.points}

@@ -1,0 +1,84 @@
+"""The unit of a batch: one image, or a stretch of a video. A piece gives the same result wherever it runs."""
+
+import math
+import os
+from typing import Any, NamedTuple
+
+from homolog.errors import ImageError
+from homolog.images.video import probe
+from homolog.model import Model
+from homolog.project import is_video_name
+from homolog.tasks import tracking
+from homolog.tasks.placing import Placement
+
+PIECE_FRAMES = 200  # a kill loses at most this many
+
+
+class Piece(NamedTuple):
+    path: str
+    start: int = 0
+    resume: dict[str, Any] | None = None  # the tracker's state before `start`
+
+
+class Found(NamedTuple):
+    """One object, in values that JSON holds."""
+
+    frame: int | None
+    instance: str
+    points: list[tuple[str, float, float, float]]  # name, x, y and confidence
+    curves: dict[str, list[list[float]]]
+
+
+class Outcome(NamedTuple):
+    path: str
+    stamp: list[int]  # the file's size and time of change, from before it was read
+    objects: list[Found]
+    pictures: int = 0  # the images or frames that were read
+    rest: Piece | None = None  # of a video that goes on
+    problem: str = ""
+
+
+def work_on(model: Model, piece: Piece, every: bool) -> Outcome:
+    """With `every`, all the objects of an image are placed; in a video they always are."""
+    path, outcome = piece.path, Outcome(piece.path, stamp(piece.path), [])
+    try:
+        path.encode()
+        if is_video_name(path):
+            return _track(model, piece, outcome)
+        placed = model.place_all(path) if every else [model.place(path)]
+    except UnicodeEncodeError:
+        return outcome._replace(problem=f"The name {path!a} is not valid text. Rename the file.")
+    except ImageError as error:
+        return outcome._replace(problem=str(error))
+    except MemoryError:
+        return outcome._replace(problem=f"There is not enough memory for {path}. Try --jobs 1.")
+    objects = [_found(None, str(number) * every, each) for number, each in enumerate(placed, 1)]
+    return outcome._replace(objects=[each for each in objects if each.points or each.curves], pictures=1)
+
+
+def stamp(path: str) -> list[int]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return []
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _track(model: Model, piece: Piece, outcome: Outcome) -> Outcome:
+    frames = probe(piece.path).frames
+    stop, objects, pictures = min(piece.start + PIECE_FRAMES, frames), [], 0
+    tracker = tracking.track(model.required_placer(), piece.path, piece.start, stop, resume=piece.resume)
+    for frame, animals in tracker:
+        objects += [_found(frame, name, placed) for name, placed in animals.items()]
+        pictures += 1
+    rest = Piece(piece.path, stop, tracker.state()) if stop < frames else None
+    return outcome._replace(objects=objects, pictures=pictures, rest=rest)
+
+
+def _found(frame: int | None, instance: str, placed: Placement) -> Found:
+    points, confidence = placed.points.round(3).tolist(), placed.confidence.round(4).tolist()
+    rows = zip(placed.names, points, confidence, strict=True)
+    curves = {name: line.round(3).tolist() for name, line in placed.curves.items()}
+    return Found(
+        frame, instance, [(name, x, y, sure) for name, (x, y), sure in rows if math.isfinite(x)], curves
+    )

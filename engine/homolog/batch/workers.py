@@ -1,0 +1,97 @@
+"""Handing pieces to workers: this process, a process for each core, or any others that take the same call."""
+
+import math
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from homolog.batch.pieces import Outcome, Piece, work_on
+from homolog.errors import HomologError
+from homolog.model import Model
+from homolog.model.file import from_bytes
+from homolog.project import is_video_name
+
+IMAGES_PER_WORKER = 8  # fewer do not repay the start of a process
+
+_worker_model: Model
+
+
+class Workers(NamedTuple):
+    submit: Callable[[Piece], Callable[[], Outcome]]  # starts a piece, and gives what waits for it
+    at_once: int  # how many pieces to keep under way
+
+
+def outcomes(workers: Workers, pieces: Iterable[Piece]) -> Iterator[Outcome]:
+    """The outcome of each piece, and of those that follow it in its video."""
+    waiting = iter(pieces)
+    pending = deque(map(workers.submit, islice(waiting, workers.at_once)))
+    while pending:
+        outcome = pending.popleft()()
+        pending.extend(map(workers.submit, [outcome.rest] if outcome.rest else islice(waiting, 1)))
+        yield outcome
+
+
+@contextmanager
+def local_workers(
+    model: bytes, features_folder: str | None, pieces: Sequence[Piece], every: bool, jobs: int | None
+) -> Iterator[Workers]:
+    worthwhile = sum(1 if is_video_name(piece.path) else 1 / IMAGES_PER_WORKER for piece in pieces)
+    count = min(jobs or _cores(), math.ceil(worthwhile))
+    if count <= 1:
+        loaded = from_bytes(model, features_folder)
+        with threadpool_limits(1):  # sums then round as they do in any worker
+            yield Workers(lambda piece: partial(work_on, loaded, piece, every), 1)
+        return
+    context, share = multiprocessing.get_context("spawn"), max(1, _cores() // count)
+    pool = ProcessPoolExecutor(count, context, _start_worker, (model, features_folder, share))
+    try:
+        yield Workers(lambda piece: pool.submit(_work, piece, every).result, 3 * count)
+    except BrokenProcessPool as error:
+        raise HomologError(
+            "A worker process ended suddenly, most likely for lack of memory. "
+            "Give the same command with --jobs 1 to go on."
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def load_in_worker(model: bytes, features_folder: str | None, cores: int = 1) -> Model:
+    """Load the model, and keep this process to its share of the cores. The network follows OpenCV's."""
+    loaded = from_bytes(model, features_folder)
+    threadpool_limits(1)
+    cv2.setNumThreads(cores)
+    return loaded
+
+
+def _start_worker(model: bytes, features_folder: str | None, cores: int) -> None:
+    global _worker_model
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.environ["OMP_NUM_THREADS"] = "1"
+    _worker_model = load_in_worker(model, features_folder, cores)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(piece: Piece, every: bool) -> Outcome:
+    return work_on(_worker_model, piece, every)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else min(os.cpu_count() or 1, 60)
