@@ -6,6 +6,7 @@ it, and the tracks follow them.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from homolog.arrays import Floats
 from homolog.project.records import Instance, InstanceKey, Keypoint, Project
 from homolog.project.references import frame_key, split_frame
 from homolog.project.tracks import Tracks, is_present, natural_order
+
+Labels: TypeAlias = dict[int, dict[str, dict[str, tuple[float, float]]]]
 
 
 def frames_of(project: Project, video: str) -> dict[int, list[Instance]]:
@@ -26,7 +29,7 @@ def frames_of(project: Project, video: str) -> dict[int, list[Instance]]:
     return dict(sorted(frames.items()))
 
 
-def labels_of(project: Project, video: str) -> dict[int, dict[str, dict[str, tuple[float, float]]]]:
+def labels_of(project: Project, video: str) -> Labels:
     """Positions by frame, track and keypoint, as the tracker takes them."""
     return {
         frame: {i.key.name: {name: p[:2] for name, p in i.labels.items()} for i in instances if i.labels}
@@ -71,6 +74,8 @@ def _suggested(
     known = {each.key.name: each for each in before if each.is_labelled or each.key.name in poses}
     for track, pose in poses.items():
         instance = known.get(track) or Instance(InstanceKey(image, track))
+        if instance.is_labelled and not instance.suggestions:  # finished: what it lacks is hidden
+            continue
         suggestions = {
             name: Keypoint(x, y, True, confidence)
             for name, (x, y, confidence) in zip(names, pose.astype(float).round(3).tolist(), strict=True)

@@ -1,0 +1,77 @@
+"""Tracking a video beside the earlier release's `place`, and a project with an hour of predictions."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import RELEASE, Table, in_release, seconds
+from homolog.formats.project_file import ProjectWriter, load_project
+from homolog.project import Keypoint, Project, Tracks, edits, frames
+from homolog.project.tracks import BLOCK_FRAMES, Block
+
+FIRST, FRAMES = 900, 600
+HOUR = 100_000
+
+_TRAINED = """
+import json, sys, time
+import homolog
+folder, first, count = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+model = homolog.train(homolog.read_labels(folder + "/train.csv"))
+start, cpu = time.perf_counter(), time.process_time()
+"""
+_PLACE = (
+    'for frame in range(first, first + 10 * count, 10): model.place(f"{folder}/images/frame{frame:04}.jpg")'
+)
+_TRACK = 'for _ in model.track(folder + "/video.mp4", first, first + count): pass'
+_REPORT = "\nprint(json.dumps([(time.perf_counter() - start) / count, (time.process_time() - cpu) / count]))"
+
+
+def time_tracking(folder: Path) -> Table:
+    before = in_release(_TRAINED + _PLACE + _REPORT, folder, FIRST, 3)
+    now = in_release(_TRAINED + _TRACK + _REPORT, folder, FIRST, FRAMES, commit=None)
+    return Table(
+        "Tracking",
+        f"Two flies in 1024 × 1024 pixels, from frame {FIRST} of fly-pair's video, after training on "
+        f"its 20 labelled frames. `track` covers {FRAMES} frames, with decoding. `place` finds one fly.",
+        ["", "Frames/s", "ms a frame", "CPU ms a frame", "Times as fast"],
+        [
+            [name, f"{1 / wall:.1f}", f"{1000 * wall:.0f}", f"{1000 * cpu:.0f}", f"{before[0] / wall:.0f}"]
+            for name, (wall, cpu) in ((f"`place` of commit {RELEASE}", before), ("`track`", now))
+        ],
+    )
+
+
+def time_an_hour(animals: int, keypoints: int) -> list[object]:
+    names, random = tuple(map(str, range(keypoints))), np.random.default_rng(0)
+    blocks = {
+        Block(str(track + 1), number): random.random((BLOCK_FRAMES, keypoints, 3), np.float32)
+        for track in range(animals)
+        for number in range(-(-HOUR // BLOCK_FRAMES))
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        path, video, writer = Path(scratch, "hour.homolog"), str(Path(scratch, "hour.mp4")), ProjectWriter()
+        project = Project(names=names, tracks={video: Tracks(names, blocks, ((0, HOUR),))})
+        project = frames.with_frames(project, video, range(0, HOUR, 1000))
+        writer.save(project, path)
+
+        def edit_and_save() -> None:
+            edited = edits.set_label(project, next(iter(project.instances)), "0", Keypoint(1, 2))
+            tracks = frames.following_instances(edited.tracks[video], {0: frames.frames_of(edited, video)[0]})
+            writer.save(frames.with_tracks(edited, video, tracks), path)
+
+        times = seconds(lambda: load_project(path), 3), seconds(edit_and_save, 3)
+        return [animals, keypoints, f"{path.stat().st_size / 2**20:.0f}", *(f"{each:.2f}" for each in times)]
+
+
+def time_long_projects() -> Table:
+    return Table(
+        "An hour of predictions",
+        f"Reading a project of {HOUR:,} tracked frames; correcting a point and saving. Medians of three.",
+        ["Animals", "Keypoints", "File, MB", "Open, s", "Edit and save, s"],
+        [time_an_hour(2, 13), time_an_hour(8, 24)],
+    )
+
+
+def run(data: Path) -> list[Table]:
+    return [time_tracking(data / "fly-pair"), time_long_projects()]

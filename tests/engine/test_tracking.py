@@ -1,0 +1,131 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from homolog.errors import HomologError, SaveError
+from homolog.geometry.positions import as_points
+from homolog.images.video import frame_times, probe, read_frame
+from homolog.images.video_writing import write_video
+from homolog.learning.progress import finish
+from homolog.project import InstanceKey, Keypoint, Tracks, edits, frame_key, frames
+from homolog.reports.video import write_drawn_video
+from homolog.sample.beetles import NAMES
+from homolog.tasks.tracking import place_all, pose_array, track
+from homolog.tasks.tracking.corrections import improve_around
+from homolog.tasks.tracking.picking import pick_frames
+from video_support import ARENA, FRAMES, beetles, true_tracks, who
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    project, model = beetles(tmp_path_factory.getbasetemp())
+    return project, model.placer, project.files()[0]
+
+
+def filmed(path, pictures):
+    finish(write_video(path, ((number / 25, picture) for number, picture in enumerate(pictures)), 25))
+    return path
+
+
+def test_every_object_is_found_once(trained):
+    _, placer, _ = trained
+    crowd = replace(ARENA, beetles=4, width=400, seed=5)
+    found = place_all(placer, crowd.picture(0))
+    assert sorted(who(each, crowd.keypoints(0)) for each in found) == [0, 1, 2, 3]
+    sureness = [each.confidence.sum() for each in found]
+    assert sureness == sorted(sureness, reverse=True)
+
+
+def test_an_image_with_none_gives_none(trained):
+    assert place_all(trained[1], replace(ARENA, beetles=0, seed=8).picture(0)) == []
+
+
+@pytest.mark.parametrize("labelled", [NAMES, NAMES[:1]])
+def test_a_labelled_object_is_not_found_again(trained, labelled):
+    known = {name: ARENA.labels(30)["1"][name][:2] for name in labelled}
+    found = place_all(trained[1], ARENA.picture(30), known=[known])
+    assert [who(each, ARENA.keypoints(30)) for each in found] == [1]
+
+
+def test_names_hold_through_a_crossing(trained, tmp_path):
+    arena, span = replace(ARENA, beetles=3, width=420, height=266), range(94, 140, 3)
+    assert min(abs(np.diff(arena.keypoints(frame)[1:, 1]))[0] for frame in span) < 0.1 * arena.length
+    found = list(track(trained[1], filmed(tmp_path / "a.mp4", map(arena.picture, span))))
+    first, last = ({n: who(p, arena.keypoints(span[at])) for n, p in found[at][1].items()} for at in (0, -1))
+    assert sorted(first.values()) == [0, 1, 2]
+    assert last == first
+    assert {name for _, each in found for name in each} == first.keys()
+
+
+def test_names_hold_through_an_absence_and_a_newcomer_gets_its_own(trained, tmp_path):
+    shown = [(1, 0), (1, 1), (0, 0), (0, 0), *((2, frame) for frame in range(30, 40))]
+    pictures = (replace(ARENA, beetles=count).picture(frame) for count, frame in shown)
+    found = dict(track(trained[1], filmed(tmp_path / "a.mp4", pictures)))
+    assert (list(found[1]), found[2]) == (["1"], {})
+    assert {name: who(each, ARENA.keypoints(39)) for name, each in found[13].items()} == {"1": 0, "2": 1}
+
+
+def test_resuming_gives_the_same_results(trained):
+    _, placer, video = trained
+    whole = track(placer, video, 20, 32)
+    for _ in range(5):
+        next(whole)
+    state = json.loads(json.dumps(whole.state()))
+    for (frame, expected), (number, found) in zip(
+        whole, track(placer, video, 25, 32, resume=state), strict=True
+    ):
+        assert (number, list(found)) == (frame, ["1", "2"])
+        np.testing.assert_equal(
+            *([pose_array(each) for each in poses.values()] for poses in (found, expected))
+        )
+
+
+def test_labels_hold_and_earlier_names_are_kept(trained):
+    _, placer, video = trained
+    x, y = as_points(ARENA.keypoints(11))[1, 2] + 4
+    earlier = true_tracks().swapped("2", "male", 0)
+    found = dict(track(placer, video, 10, 12, labels={11: {"": {"tail": (x, y)}}}, continuing=earlier))
+    assert who(found[10]["male"], ARENA.keypoints(10)) == 1
+    assert found[11]["male"].points[2].tolist() == pytest.approx([x, y])
+
+
+@pytest.mark.parametrize("arguments", [{"start": -1}, {"start": 0.5}, {"stop": "end"}, {"video": None}])
+def test_wrong_arguments_are_refused_at_once(trained, arguments):
+    with pytest.raises(HomologError):
+        track(trained[1], **{"video": trained[2]} | arguments)
+
+
+def test_a_correction_mends_the_same_fault_nearby_and_nothing_else(trained):
+    project, placer, video = trained
+    truth, off = true_tracks(), np.zeros((len(NAMES), 3), np.float32)
+    off[2, 0] = 12
+    wrong = truth.with_frames((n, truth.at(n) | {"1": truth.at(n)["1"] + off}) for n in range(25, 36))
+    project = frames.with_frames(frames.with_tracks(project, video, wrong), video, [30])
+    tail = Keypoint(*truth.at(30)["1"][2, :2].tolist())
+    project = edits.set_label(project, InstanceKey(frame_key(video, 30), "1"), "tail", tail)
+    improved = finish(improve_around(placer, project, video, 30, "1"))
+    assert set(range(25, 36)) - {30} <= improved.keys() <= set(range(21, 40))
+    assert max(np.abs(pose - truth.at(n)["1"])[2, :2].max() for n, pose in improved.items()) < 3
+
+
+def test_picked_frames_cover_each_scene_however_short(tmp_path):
+    scenes = [0] * 50 + [1] * 5 + [2] * 20 + [0] * 30
+    video = filmed(tmp_path / "a.mp4", (np.full((32, 32, 3), 100 * scene, np.uint8) for scene in scenes))
+    assert sorted(scenes[frame] for frame in finish(pick_frames(video, 3))) == [0, 1, 2]
+    assert sorted(scenes[frame] for frame in finish(pick_frames(video, 2, known=[60]))) == [0, 1]
+
+
+def test_the_drawn_video_has_the_points_and_the_timing(trained, tmp_path):
+    project, _, video = trained
+    tracks = Tracks(NAMES).with_frames((frame, true_tracks().at(frame)) for frame in range(10, 20))
+    finish(write_drawn_video(tmp_path / "a.mp4", video, tracks, project.skeleton))
+    assert probe(tmp_path / "a.mp4")[:3] == (ARENA.width, ARENA.height, 10)
+    assert frame_times(tmp_path / "a.mp4") == pytest.approx(frame_times(video)[:10])
+    x, y = tracks.at(15)["1"][5, :2].round().astype(int)
+    red, _, blue = read_frame(tmp_path / "a.mp4", 5)[y, x].tolist()
+    assert blue > red + 60
+    with pytest.raises(SaveError, match="the video itself"):
+        finish(write_drawn_video(video, video, tracks, ()))
+    assert probe(video).frames == FRAMES

@@ -1,0 +1,120 @@
+"""A video's predictions as arrays, and the edits to them."""
+
+import numpy as np
+import pytest
+
+from homolog.project import (
+    Instance,
+    InstanceKey,
+    Keypoint,
+    Project,
+    Tracks,
+    edits,
+    frame_key,
+    frames,
+    image_key,
+    image_title,
+    split_frame,
+)
+from homolog.tasks.tracking.naming import agree_names
+
+VIDEO, NAMES = image_key("clip.mp4"), ("head", "tail")
+
+
+def pose(x):
+    return np.array([[x, 0, 0.5], [x, 40, 0.75]], np.float32)
+
+
+def places(tracks):
+    return {frame: {track: each[0, 0] for track, each in poses.items()} for frame, poses in tracks.frames()}
+
+
+def labelled(frame, name, x):
+    return Instance(
+        InstanceKey(frame_key(VIDEO, frame), name), {"head": Keypoint(x, 0), "tail": Keypoint(x, 40)}
+    )
+
+
+def tracked(*instances):
+    """Track 1 stays at x = 100 and track 2 at x = 200."""
+    tracks = Tracks(NAMES).with_frames((frame, {"1": pose(100), "2": pose(200)}) for frame in range(600))
+    return Project({each.key: each for each in instances}, names=NAMES, tracks={VIDEO: tracks})
+
+
+def labels(project):
+    return {
+        (split_frame(k.image)[1], k.name): i.labels["head"].x
+        for k, i in project.instances.items()
+        if i.labels
+    }
+
+
+def test_only_a_video_s_name_with_a_number_is_a_frame():
+    assert split_frame(frame_key("a#1.MOV", 7)) == (image_key("a#1.MOV"), 7)
+    assert image_title(frame_key("a#1.MOV", 7)) == "a#1.MOV, frame 7"
+    for still in ("wing#7", "wing.png#7", "clip.mp4#7.png", "clip.mp4#", "clip.mp4#²"):
+        assert split_frame(still) == (still, None)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_edits_give_what_a_dictionary_gives(seed):
+    random, tracks, expected = np.random.default_rng(seed), Tracks(NAMES), {}
+    for _ in range(12):
+        before, snapshot, start = (
+            tracks,
+            places(tracks),
+            int(random.choice([0, 255, 256, random.integers(700)])),
+        )
+        a, b = map(str, random.choice(list("123"), 2, replace=False))
+        if random.random() < 0.6:
+            new = {
+                n: {t: float(random.integers(99)) for t in (a, b) if random.random() < 0.8}
+                for n in range(start, start + 90)
+            }
+            tracks = tracks.with_frames((n, {t: pose(x) for t, x in each.items()}) for n, each in new.items())
+            expected |= new
+        else:
+            tracks, other = tracks.swapped(a, b, start), {a: b, b: a}
+            expected = {
+                n: {other.get(t, t) if n >= start else t: x for t, x in each.items()}
+                for n, each in expected.items()
+            }
+        assert places(tracks) == expected
+        assert places(before) == snapshot
+    wanted = [expected.get(frame, {}).get("1", np.nan) for frame in range(200, 600)]
+    np.testing.assert_equal(tracks.poses("1", 200, 600)[:, 0, 0], wanted)
+
+
+def test_a_frame_borrows_instances_and_keeps_them_once_labelled():
+    project = tracked(labelled(0, "1", 100), labelled(500, "1", 100))
+    shown = frames.with_frames(project, VIDEO, [300])
+    key = InstanceKey(frame_key(VIDEO, 300), "2")
+    assert [split_frame(each.image)[1] for each in shown.instances] == [0, 300, 300, 500]
+    assert shown.instances[key].suggestions["tail"] == Keypoint(200, 40, True, 0.75)
+    assert frames.without_frame(shown, VIDEO, 300) == project
+    corrected = edits.set_label(shown, key, "head", Keypoint(205, 1))
+    assert frames.without_frame(corrected, VIDEO, 300) is corrected
+    tracks = frames.following_instances(project.tracks[VIDEO], {300: frames.frames_of(corrected, VIDEO)[300]})
+    assert tracks.at(300)["2"].tolist() == [[205, 1, 1], [200, 40, 0.75]]
+
+
+def test_a_swap_takes_the_later_labels_along():
+    project = tracked(labelled(0, "1", 100), labelled(400, "1", 100), labelled(400, "2", 200))
+    swapped = frames.swap_tracks(project, VIDEO, "1", "2", 300)
+    assert labels(swapped) == {(0, "1"): 100, (400, "2"): 100, (400, "1"): 200}
+    assert [places(swapped.tracks[VIDEO])[frame]["1"] for frame in (299, 300)] == [100, 200]
+
+
+def test_numbered_labels_take_their_track_s_name():
+    project = tracked(
+        labelled(0, "", 100), labelled(9, "1", 200), labelled(9, "2", 100), labelled(20, "1", 900)
+    )
+    agreed = agree_names(project, VIDEO)
+    assert labels(agreed) == {(0, "1"): 100, (9, "1"): 100, (9, "2"): 200, (20, "3"): 900}
+    assert places(agreed.tracks[VIDEO])[20] == {"1": 100, "2": 200, "3": 900}
+
+
+def test_tracks_take_the_names_that_are_identities():
+    agreed = agree_names(tracked(labelled(50, "male", 200), labelled(400, "male", 100)), VIDEO)
+    assert labels(agreed) == {(50, "male"): 200, (400, "male"): 100}
+    assert [places(agreed.tracks[VIDEO])[frame]["male"] for frame in (0, 399, 400)] == [200, 200, 100]
