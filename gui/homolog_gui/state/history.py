@@ -1,8 +1,9 @@
 """Undo and redo. A step keeps only what it changed, so its size does not depend on the project's."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -26,11 +27,18 @@ class Change:
     def touches(self, key: InstanceKey) -> bool:
         return self.instances_listed or key in self.edited
 
-    @property
+    @cached_property
     def labels_changed(self) -> bool:
-        return self.instances_listed or any(
-            old.labels is not new.labels or old.curves is not new.curves for old, new in self.edited.values()
-        )
+        """Unlabelled instances that come and go, as a video's frames do, change no label."""
+        pairs: Iterable[tuple[Instance, Instance]] = self.edited.values()
+        if self.instances_listed:
+            old, new = (
+                {k: each for k, each in side.items() if each.is_labelled} for side in self.parts["instances"]
+            )
+            if list(old) != list(new):
+                return True
+            pairs = zip(old.values(), new.values(), strict=True)
+        return any(old.labels is not new.labels or old.curves is not new.curves for old, new in pairs)
 
     def __bool__(self) -> bool:
         return bool(self.parts or self.edited)
@@ -113,6 +121,7 @@ class History:
     def __init__(self) -> None:
         self.done: list[Step] = []
         self.undone: list[Step] = []
+        self.recorded = 0  # how often `record` was called, which tells a new edit from an undo or a redo
 
     def record(self, step: Step, before: Project, after: Project) -> None:
         """Add a step, or extend the last one if they carry the same merge token."""
@@ -120,5 +129,12 @@ class History:
             origin = self.done.pop().change.reversed().applied_to(before)
             step = replace(step, change=compare(origin, after))
         self.done.append(step)
+        self.recorded += 1
         self.undone.clear()
         del self.done[:-MAX_STEPS]
+
+    def extend(self, before: Project, after: Project) -> None:
+        """Make what followed from the last step a part of it, to be undone with it."""
+        if self.done:
+            origin = self.done[-1].change.reversed().applied_to(before)
+            self.done[-1] = replace(self.done[-1], change=compare(origin, after))

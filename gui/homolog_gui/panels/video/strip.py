@@ -1,0 +1,182 @@
+"""The strip under the canvas: the transport, the Track button and the timeline."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QAbstractSpinBox, QFrame, QMenu, QSpinBox, QToolButton
+
+from homolog_gui.panels.video.corrections import Corrections
+from homolog_gui.panels.video.cursor import FrameCursor
+from homolog_gui.panels.video.player import Player
+from homolog_gui.panels.video.timeline import Timeline
+from homolog_gui.panels.video.track_menu import TrackMenu
+from homolog_gui.panels.video.tracking import Tracking
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts, theme
+
+SPEEDS = {"¼×": 0.25, "½×": 0.5, "1×": 1.0, "2×": 2.0, "4×": 4.0}
+STRIDE = 10  # frames, with Shift
+
+
+class VideoStrip(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(objectName="bottom")
+        self._workspace, self._document = workspace, workspace.document
+        self.cursor_, self.player = workspace.shared(FrameCursor), workspace.shared(Player)
+        self.tracking = workspace.shared(Tracking)
+        workspace.shared(Corrections)
+        self._commands: list[QAction] = []
+        workspace.commands.separate("Go")
+        back = self._command("Previous frame", partial(self._step, -1), ",", "skip-previous-outline")
+        self._play = self._command("Play or pause", self.player.toggle, "P", "play")
+        on = self._command("Next frame", partial(self._step, 1), ".", "skip-next-outline")
+        self._command(f"{STRIDE} frames back", partial(self._step, -STRIDE), "<")
+        self._command(f"{STRIDE} frames on", partial(self._step, STRIDE), ">")
+        self._command("Next doubtful frame", partial(self._to_doubt, 1), "Shift+N")
+        self._command("Previous doubtful frame", partial(self._to_doubt, -1), "Shift+P")
+
+        self.number = QSpinBox(
+            accessibleName="Frame", keyboardTracking=False, toolTip="Type a frame's number"
+        )
+        self.number.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+        self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.number.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.number.valueChanged.connect(self._on_typed)
+        self._place = parts.label(role="muted", wrap=False)
+        self.status = parts.ElidedLabel(role="muted")
+        self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        tip = "Go to where a track is least sure, or is lost or found (Shift+N)"
+        self.doubtful = parts.button(
+            "Next doubtful", partial(self._to_doubt, 1), icon="alert-outline", tip=tip
+        )
+        self.track = parts.button("", self._track_or_stop, primary=True)
+        self.more = parts.tool_button("dots-vertical", "Swap, rename or delete tracks; pick more frames")
+        self.more.setMenu(TrackMenu(workspace))
+        self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        for control in (self.doubtful, self.track, self.more):
+            control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.timeline = Timeline(workspace)
+
+        transport = parts.row(
+            *map(parts.action_button, (back, self._play, on)), self._speed_button(), spacing=0
+        )
+        row = parts.row(
+            transport, self.number, self._place, self.status, self.doubtful, self.track, self.more, spacing=8
+        )
+        row.setStretch(3, 1)
+        row.setContentsMargins(8, 6, 6, 0)
+        self.setLayout(parts.column(row, self.timeline, spacing=2))
+        for signal in (self.cursor_.changed, self.player.changed, self.tracking.changed):
+            signal.connect(self._refresh)
+        self.cursor_.moved.connect(self._show_frame)
+        self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        for command in self._commands:
+            command.setEnabled(False)
+
+    def _command(self, text: str, slot: Callable[[], object], key: str, icon: str | None = None) -> QAction:
+        self._commands.append(self._workspace.commands.add("Go", text, slot, key, icon=icon))
+        return self._commands[-1]
+
+    def _speed_button(self) -> QToolButton:
+        button = QToolButton(self, text="1×", toolTip="Speed of play", accessibleName="Speed of play")
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        menu = QMenu(button)
+        for text in SPEEDS:
+            menu.addAction(text, partial(self._set_speed, button, text))
+        button.setMenu(menu)
+        return button
+
+    def _set_speed(self, button: QToolButton, text: str) -> None:
+        self.player.speed = SPEEDS[text]
+        button.setText(text)
+
+    def _step(self, frames: int) -> None:
+        self.player.stop(self.cursor_.frame + frames)
+
+    def _on_typed(self, frame: int) -> None:
+        self.player.stop(frame)
+        self._workspace.canvas.setFocus()
+
+    def _to_doubt(self, way: int) -> None:
+        doubts, here = self.cursor_.overview.doubts[::way], self.cursor_.frame
+        if doubts:
+            self.player.stop(*next((doubt for doubt in doubts if (doubt[0] - here) * way > 0), doubts[0]))
+        else:
+            self._document.notify(
+                "No frame is doubtful." if self.cursor_.tracks else "Track the video first."
+            )
+
+    def _untracked(self) -> int | None:
+        """The first frame that has not been tracked, if there is one."""
+        tracks, info = self.cursor_.tracks, self.cursor_.info
+        first = tracks.searched[0][1] if tracks and tracks.is_searched(0) else 0
+        return first if info is None or first < info.frames else None
+
+    def _track_or_stop(self) -> None:
+        if self.tracking.is_busy:
+            self.tracking.stop()
+        else:
+            self.tracking.start(self._untracked() or 0)
+
+    def _refresh(self) -> None:
+        cursor, info, untracked = self.cursor_, self.cursor_.info, self._untracked()
+        for command in self._commands:
+            command.setEnabled(info is not None and self.isVisible())
+        self._play.setIcon(theme.icon("pause" if self.player.is_playing else "play"))
+        for control in (self.number, self.more, self.timeline):
+            control.setEnabled(info is not None)
+        self.doubtful.setVisible(cursor.tracks is not None)
+        if self.tracking.is_busy:
+            text, icon, tip = "Stop", "stop", "Stop, and keep what has been tracked"
+        elif untracked is None:
+            text, icon, tip = (
+                "Track again",
+                "refresh",
+                "Track the whole video with the latest model and labels",
+            )
+        else:
+            text, icon = "Continue" if untracked else "Track", "motion-play-outline"
+            tip = "Follow every animal through the video, training first if need be"
+        is_primary = text in ("Track", "Continue")
+        self.track.setText(f" {text}")
+        self.track.setIcon(theme.icon(icon, "on_accent" if is_primary else "text"))
+        self.track.setProperty("tip", tip)
+        parts.set_role(self.track, "primary" if is_primary else "plain")
+        parts.disable_because(
+            self.track, None if info or self.tracking.is_busy else "No readable video is on screen."
+        )
+        self._show_status()
+        self._show_frame()
+
+    def _show_status(self) -> None:
+        info, overview = self.cursor_.info, self.cursor_.overview
+        facts = [f"{len(overview.labelled):,} labelled"]
+        facts += (
+            [f"{len(overview.doubts):,} doubtful"]
+            if overview.names
+            else [f"{len(overview.chosen):,} to label"] * bool(overview.chosen)
+        )
+        problem = info.problem if info else ""
+        summary = (
+            f"Cut off after {parts.count(info.frames, 'frame')}" if info and problem else ", ".join(facts)
+        )
+        self.status.setText(self.tracking.status or (summary if self.cursor_.video else ""))
+        self.status.setToolTip(parts.tooltip(problem))
+        parts.set_role(self.status, "warning" if problem and not self.tracking.status else "muted")
+
+    def _show_frame(self) -> None:
+        cursor, info = self.cursor_, self.cursor_.info
+        self.number.blockSignals(True)
+        self.number.setMaximum(max(info.frames - 1 if info else 0, cursor.frame))
+        self.number.setValue(cursor.frame)
+        self.number.blockSignals(False)
+        minutes, seconds = divmod(cursor.times[min(cursor.frame, info.frames - 1)] if info else 0, 60)
+        self._place.setText(f"of {info.frames - 1:,}   {minutes:.0f}:{seconds:05.2f}" if info else "")

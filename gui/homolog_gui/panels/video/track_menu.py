@@ -1,0 +1,85 @@
+"""What can be done to a track, and to the tracking, from the strip's menu."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QInputDialog, QMenu
+
+from homolog.project import frames
+from homolog_gui.panels.video.cursor import FrameCursor
+from homolog_gui.panels.video.picker import Picker
+from homolog_gui.panels.video.player import Player
+from homolog_gui.panels.video.tracking import Tracking
+from homolog_gui.state.workspace import Workspace
+
+MOST_LISTED = 12
+
+
+def _literal(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+class TrackMenu(QMenu):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.window)
+        self._workspace, self._document = workspace, workspace.document
+        self._cursor, self._player = workspace.shared(FrameCursor), workspace.shared(Player)
+        self._tracking, self._picker = workspace.shared(Tracking), workspace.shared(Picker)
+        self.aboutToShow.connect(self._fill)
+
+    def swap(self, other: str) -> None:
+        cursor, track = self._cursor, self._cursor.track
+        cursor.leaving.emit()
+        swapped = frames.swap_tracks(self._document.project, cursor.video, track, other, cursor.frame)
+        self._document.apply("Swap tracks", swapped)
+        self._document.notify(f"Tracks {track} and {other} are swapped from frame {cursor.frame:,} on.")
+
+    def rename(self) -> None:
+        cursor, track = self._cursor, self._cursor.track
+        name, is_given = QInputDialog.getText(self._workspace.window, "Rename the track", "Name:", text=track)
+        name = name.strip()
+        if not is_given or not name or name == track:
+            return
+        present = frames.frames_of(self._document.project, cursor.video).values()
+        if name in {*cursor.overview.names, *(each.key.name for instances in present for each in instances)}:
+            self._document.report(f"There is already a track named “{name}”. To join the two, swap them.")
+            return
+        cursor.leaving.emit()
+        self._document.apply(
+            "Rename the track", frames.swap_tracks(self._document.project, cursor.video, track, name, 0)
+        )
+        cursor.go(cursor.frame, name)
+
+    def remove(self) -> None:
+        cursor = self._cursor
+        cursor.leaving.emit()
+        self._document.apply(
+            "Delete the track", frames.remove_track(self._document.project, cursor.video, cursor.track)
+        )
+
+    def _fill(self) -> None:
+        if self._player.is_playing:
+            self._player.stop()
+        cursor, track, is_idle = self._cursor, self._cursor.track, not self._tracking.is_busy
+        self.clear()
+        if track in cursor.overview.names:
+            name = _literal(track)
+            for other in self._nearest_first()[:MOST_LISTED]:
+                text = f"Swap {name} and {_literal(other)} from here on"
+                self.addAction(text, partial(self.swap, other)).setEnabled(is_idle)
+            self.addAction(f"Rename track {name}…", self.rename).setEnabled(is_idle)
+            self.addAction(f"Delete track {name}", self.remove).setEnabled(is_idle)
+            self.addSeparator()
+        self.addAction("Track from this frame on", partial(self._tracking.start, cursor.frame)).setEnabled(
+            is_idle
+        )
+        self.addAction("Pick more frames to label", self._picker.pick_more)
+
+    def _nearest_first(self) -> list[str]:
+        """The other tracks: those in this frame, and then those that were last seen most lately."""
+        overview, frame = self._cursor.overview, self._cursor.frame
+        away = np.where(
+            np.isfinite(overview.confidence), np.abs(np.arange(overview.confidence.shape[1]) - frame), np.inf
+        )
+        order = np.argsort(away.min(axis=1), kind="stable")
+        return [overview.names[row] for row in order if overview.names[row] != self._cursor.track]

@@ -1,0 +1,171 @@
+"""Tracking a video in the background. The results come in as they are found, and end as one undo step."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from homolog.arrays import Floats
+from homolog.project import Tracks, frames
+from homolog_gui.panels.video.cursor import FrameCursor
+from homolog_gui.state.jobs import Job, Lane
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts
+
+if TYPE_CHECKING:
+    from homolog.tasks.placing import Placer
+
+LANE = "track"
+TAKING_IN_MILLISECONDS = 500
+
+Found = tuple[int, dict[str, Floats]]
+
+
+def _track(
+    placer: "Placer", video: str, start: int, labels: frames.Labels, before: Tracks
+) -> Iterator[Found]:
+    from homolog.tasks.tracking import pose_array, track
+
+    for frame, found in track(placer, video, start, labels=labels, continuing=before):
+        yield frame, {name: pose_array(placement) for name, placement in found.items()}
+
+
+class Tracking(QObject):
+    changed = Signal()  # `status` or `is_busy`
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.window)
+        self._document, self._jobs = workspace.document, workspace.jobs
+        self._cursor = workspace.shared(FrameCursor)
+        self.status = ""
+        self._job: Job | None = None
+        self._waiting: int | None = None  # the frame to start from, once there is a model
+        self._video = ""
+        self._names: tuple[str, ...] = ()
+        self._before: Tracks | None = None
+        self._found: list[Found] = []
+        self._timer = QTimer(self, interval=TAKING_IN_MILLISECONDS)
+        self._timer.timeout.connect(self._take_in)
+        self._document.placer_changed.connect(self._start_if_ready)
+        self._jobs.changed.connect(self._start_if_ready)
+        self._document.opened.connect(self.stop)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None or self._waiting is not None
+
+    def start(self, frame: int) -> None:
+        """Track the video on screen from this frame to its end, training first if there is no model."""
+        if self.is_busy or not self._cursor.info:
+            return
+        if self._document.placer is None and not self._is_model_coming():
+            if not any(instance.labels for instance in self._document.project.instances.values()):
+                self._document.notify(
+                    "Label the animals in a frame or two first, so that there is something to learn."
+                )
+                return
+            self._document.request_training()
+        self._waiting, self._video, self.status = frame, self._cursor.video, "Training…"
+        self.changed.emit()
+        QTimer.singleShot(0, self, self._start_if_ready)
+
+    def stop(self) -> None:
+        """What has been tracked stays."""
+        self._waiting, self.status = None, ""
+        if self._job is not None:
+            self._job.stop()
+        self.changed.emit()
+
+    def _is_model_coming(self) -> bool:
+        return bool(self._jobs.running(Lane.TRAINING) or self._jobs.running(Lane.MODEL))
+
+    def _start_if_ready(self) -> None:
+        placer, start, info = self._document.placer, self._waiting, self._cursor.info
+        if start is None:
+            return
+        if placer is None or info is None or self._cursor.video != self._video:
+            QTimer.singleShot(50, self, self._give_up_unless_coming)
+            return
+        project, video = self._document.project, self._video
+        self._waiting, self._names, self._before = None, placer.names, project.tracks.get(video)
+        before = (self._before or Tracks(placer.names)).with_names(placer.names)
+        self._cursor.leaving.emit()
+        self._cursor.names_agree, self.status = False, "Looking for the animals…"
+        self._job = self._jobs.start(
+            "Tracking",
+            _track(placer, video, start, frames.labels_of(project, video), before),
+            lane=LANE,
+            on_items=partial(self._on_found, start, info.frames, time.monotonic()),
+            on_finished=self._on_finished,
+            on_failed=self._on_failed,
+            on_cancelled=self._end,
+        )
+        self._timer.start()
+        self.changed.emit()
+
+    def _give_up_unless_coming(self) -> None:
+        if self._waiting is not None and not self._is_model_coming():
+            model = self._document.model
+            if model is not None and model.placer is None:
+                self._document.report(f"This model cannot track. {model.why_no_placer}")
+            self.stop()
+
+    def _on_found(self, start: int, total: int, began: float, found: list[Found]) -> None:
+        self._found += found
+        done = found[-1][0] + 1
+        rate = (done - start) / max(time.monotonic() - began, 1e-3)
+        left = (total - done) / rate
+        wait = f"{left / 60:.0f} min" if left > 90 else f"{left:.0f} s"
+        self.status = f"Tracking: {done / total:.0%}, {wait} left"
+        self.changed.emit()
+
+    def _take_in(self) -> None:
+        project, found, self._found = self._document.project, self._found, []
+        if not found:
+            return
+        if self._video not in project.files():  # it was removed or relinked meanwhile
+            self._jobs.cancel(LANE)
+            return
+        self._cursor.leaving.emit()
+        project = self._document.project
+        tracks = project.tracks.get(self._video) or Tracks(self._names)
+        self._document.amend(
+            frames.with_tracks(project, self._video, tracks.with_names(self._names).with_frames(found))
+        )
+        self._cursor.refresh(self._video)
+
+    def _on_finished(self, _: object = None) -> None:
+        from homolog.tasks.tracking.naming import agree_names
+
+        self._take_in()
+        self._end()
+        document, video = self._document, self._video
+        tracked = document.project.tracks.get(video)
+        if tracked is None or tracked is self._before:
+            return
+        after = agree_names(document.project, video)
+        earlier = {**document.project.tracks, video: self._before}
+        document.amend(
+            replace(document.project, tracks={file: each for file, each in earlier.items() if each})
+        )
+        document.apply("Track the video", after)
+        count = sum(stop - start for start, stop in tracked.searched)
+        names = after.tracks[video].track_names
+        document.notify(
+            f"{parts.count(len(names), 'track')} in {parts.count(count, 'frame')}. "
+            "Shift+N goes to the next doubtful frame."
+            if names
+            else "No animal was found. Label a few more frames, and track again."
+        )
+
+    def _on_failed(self, error: Exception) -> None:
+        self._on_finished()
+        self._document.report(error)
+
+    def _end(self) -> None:
+        self._timer.stop()
+        self._job, self._found, self.status, self._cursor.names_agree = None, [], "", True
+        self.changed.emit()
