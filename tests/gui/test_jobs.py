@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QEventLoop, QObject, QTimer
 from shiboken6 import delete
 
-from homolog_gui.state.jobs import Jobs
+from homolog_gui.state.jobs import Jobs, Lane
 
 
 @pytest.fixture
@@ -124,3 +124,13 @@ def test_other_jobs_report_while_a_callback_waits_on_a_dialog(qtbot, jobs):
     jobs.call("", int, on_finished=wait_as_a_dialog_does)
     qtbot.waitUntil(lambda: len(heard) == 2, timeout=10_000)
     assert heard == ["inner", "outer"]
+
+
+def test_no_job_runs_beside_the_preloading_of_modules(qtbot, jobs):
+    events, gate = [], threading.Event()
+    jobs.call("", lambda: (gate.wait(30), events.append("imported")), lane=Lane.PRELOADING)
+    jobs.call("", lambda: events.append("opened"))
+    qtbot.wait(150)
+    gate.set()
+    qtbot.waitUntil(jobs.is_idle)
+    assert events == ["imported", "opened"]

@@ -3,13 +3,14 @@
 import ctypes
 import gc
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from importlib import import_module
 
 from PySide6.QtCore import QObject, QTimer
 
 from homolog_gui.shell.wiring import SECTIONS, SERVICES, STRIPS, VIEWS
-from homolog_gui.state.jobs import Jobs
+from homolog_gui.state.jobs import Jobs, Lane
 
 SWITCH_SECONDS = 0.0005  # how long painting waits for a busy Python thread, each time it needs the GIL
 TICK_MILLISECONDS = 250
@@ -17,8 +18,7 @@ YOUNG_OBJECTS = 2000
 SWEEPS_BETWEEN_FULL = 40
 TICKS_BETWEEN_TRIMS = 20
 M_ARENA_MAX = -8
-PRELOADING = "preloading"
-PRELOAD_AFTER_MILLISECONDS = 150
+PRELOAD_AFTER_SECONDS = 0.15
 LATE_MODULES = (
     *("natsort", "PIL.JpegImagePlugin", "PIL.PngImagePlugin", "homolog.formats.registry"),
     *("homolog.sample", "homolog_gui.panels.exchange"),
@@ -30,14 +30,15 @@ LATE_MODULES = (
 def preload(jobs: Jobs, then: Callable[[], object]) -> None:
     """Import in the background what launch put off, so that no later click pays for it."""
 
-    def start() -> None:
-        jobs.start("", map(import_module, LATE_MODULES), lane=PRELOADING, lasting=True, on_finished=finish)
+    def steps() -> Iterator[object]:
+        time.sleep(PRELOAD_AFTER_SECONDS)  # the window is painted first
+        yield from map(import_module, LATE_MODULES)
 
     def finish(_: object) -> None:
         gc.freeze()
         then()
 
-    QTimer.singleShot(PRELOAD_AFTER_MILLISECONDS, jobs, start)
+    jobs.start("", steps(), lane=Lane.PRELOADING, lasting=True, on_finished=finish)
 
 
 def _glibc() -> ctypes.CDLL | None:

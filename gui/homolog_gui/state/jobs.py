@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 class Lane(StrEnum):
     """The lanes that more than one module uses. Any other lane is private to the module that names it."""
 
+    PRELOADING = "preloading"  # all else waits for it: two threads that import one package can break it
     TRAINING = "training"
     UPDATING = "updating the placer"
     SUGGESTING = "suggest all"
@@ -219,7 +220,12 @@ class Jobs(QObject):
 
     def _launch(self, job: Job) -> None:
         ahead = (other for other in self._jobs if other._thread and other.lane == job.lane)
-        if job.lane is None or not any(ahead):
+        importing = (
+            other._thread.is_alive()
+            for other in self._jobs
+            if other._thread and other.lane == Lane.PRELOADING
+        )
+        if (job.lane is None or not any(ahead)) and not any(importing):
             job._thread = threading.Thread(
                 target=job._work, args=[self._pulse], name=f"homolog job {job.title}"
             )
