@@ -141,8 +141,8 @@ def test_readings_along_both_axes_condition_like_a_known_point():
 
 def test_the_chains_marginals_are_those_of_all_paths_summed(monkeypatch):
     offsets = np.arange(-1.0, 2)
-    monkeypatch.setattr(path, "OFFSETS", offsets)
-    monkeypatch.setattr(path, "_LEAST_STEP", 0.0)
+    for name, value in {"OFFSETS": offsets, "_LEAST_STEP": 0, "_TAILS": 4, "_TRUST": 1, "_UNSEEN": 0}.items():
+        monkeypatch.setattr(path, name, value)
     response = np.random.default_rng(0).normal(size=(4, 3))
     steps = (1 + (offsets - 0.6 * offsets[:, None]) ** 2 / 0.64 / 4) ** -2.5
     steps /= steps.sum(axis=1, keepdims=True)

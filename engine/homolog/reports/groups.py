@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.errors import FormatError
 from homolog.formats.text.numbers import NumberReader
-from homolog.formats.text.source import Source
-from homolog.formats.text.table import Row, Table, find_columns
+from homolog.formats.text.table import find_columns, read_table
 from homolog.project import InstanceKey
 
 Column = Sequence[str] | Floats
@@ -29,17 +29,16 @@ def folders(specimens: Sequence[InstanceKey]) -> list[str]:
 
 def read_columns(path: str | os.PathLike[str], specimens: Sequence[InstanceKey]) -> dict[str, Column]:
     """The columns of a table in which one column names the images, with or without folder and suffix."""
-    source = Source(path)
-    found = Table.find(source, lambda cells: sum(map(bool, cells)) >= 2)
-    table = Table.required(found, source, "a column of images and a column to colour by")
-    titles, rows = table.header.cells, list(table.rows())
+    titles, rows = read_table(path)
     instance = find_columns(titles, {"instance": ["instance"]}).get("instance")
     spellings = [_spellings(key.image) for key in specimens]
 
-    def rows_by(column: int) -> list[list[Row]]:
-        index: dict[tuple[str, str], list[Row]] = {}
+    def rows_by(column: int) -> list[list[list[str]]]:
+        index: dict[tuple[str, str], list[list[str]]] = {}
         for row in rows:
-            index.setdefault((_folded(row.cell(column)), row.cell(instance)), []).append(row)
+            index.setdefault((_folded(row[column]), "" if instance is None else row[instance]), []).append(
+                row
+            )
         return [
             next(
                 (index[at] for name in names for each in (key.name, "") if (at := (name, each)) in index), []
@@ -50,14 +49,14 @@ def read_columns(path: str | os.PathLike[str], specimens: Sequence[InstanceKey])
     naming = max(range(len(titles)), key=lambda column: sum(map(bool, rows_by(column))))
     matched = rows_by(naming)
     if not any(matched):
-        raise source.error(
-            f"names none of the specimens. One column must hold names such as {specimens[0].title}."
+        raise FormatError(
+            f"{path} names none of the specimens. One column must hold names such as {specimens[0].title}."
         )
     for key, own in zip(specimens, matched, strict=True):
-        if any(row.cells != own[0].cells for row in own):
-            raise table.error(f"{key.title} has a second, different row. Keep one.", own[-1])
+        if any(row != own[0] for row in own):
+            raise FormatError(f"{path} has two different rows for {key.title}. Keep one.")
     return {
-        title: _typed([own[0].cell(column) if own else "" for own in matched])
+        title: _typed([own[0][column] if own else "" for own in matched])
         for column, title in enumerate(titles)
         if title and column not in (naming, instance)
     }

@@ -6,18 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from homolog.arrays import Complex, Floats, Ints
+from homolog.arrays import Complex, Floats
 from homolog.errors import ImageError, TrainingError
-from homolog.geometry.curves import curve_length, resample
 from homolog.geometry.fits import Similarity
-from homolog.geometry.positions import as_positions, centroid_size
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image
 from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward
 from homolog.project import CurveDefinition, Instance, Keypoint
-from homolog.project.curves import anchored_points, has_length
+from homolog.project.curves import has_length
 from homolog.settings import Settings
+from homolog.tasks.curves.correspondence import corresponding_points
 from homolog.tasks.curves.prior import CurvePrior
 from homolog.tasks.curves.response import REACH, band_filters, fit_response, normals
 from homolog.tasks.curves.tracer import CELLS, Tracer
@@ -26,8 +25,6 @@ from homolog.tasks.placing import Placer, learn_placing
 MOST_CURVES = 40
 _MOST_SPECIMENS = 40
 _BANDS = 20  # for each curve and round; the fewer the specimens, the more bands of each
-_SPACING = 0.04  # between a curve's points, in root-mean-square radii of the object
-_FEWEST_POINTS, _MOST_POINTS = 16, 500  # of one curve, and of all together
 _FEWEST_LANDMARKS = 3  # with fewer, points of the curves are placed as if they were landmarks
 _GUIDE_POINTS = 16
 
@@ -77,8 +74,7 @@ def _fit_tracer(
     landmarks: Sequence[str],
     settings: Settings,
 ) -> Generator[float, None, Tracer]:
-    counts = _point_counts(instances, definitions, landmarks)
-    shapes = _shapes(instances, definitions, landmarks, counts)
+    shapes, counts = corresponding_points(instances, definitions, landmarks)
     prior, poses = CurvePrior.of(shapes)
     closed = np.array([each.closed for each in definitions.values()])
     tracer = Tracer(tuple(definitions), tuple(landmarks), closed, counts, prior, np.zeros(0))
@@ -87,45 +83,6 @@ def _fit_tracer(
     weights = yield from between(0, 0.2, _fit_responses(tracer, instances, poses, settings.seed))
     guide = yield from between(0.2, 1, _fit_guide(tracer, instances, shapes, settings))
     return replace(tracer, weights=weights, guide=guide)
-
-
-def _shapes(
-    instances: Sequence[Instance],
-    definitions: Mapping[str, CurveDefinition],
-    landmarks: Sequence[str],
-    counts: Ints,
-) -> Complex:
-    """(specimens, k): the landmarks, then each curve's evenly spaced points; NaN where missing."""
-    rows = []
-    for each in instances:
-        parts = [np.reshape([each.labels.get(name, (np.nan, np.nan))[:2] for name in landmarks], (-1, 2))]
-        for (name, definition), count in zip(definitions.items(), counts.tolist(), strict=True):
-            curve = each.curves.get(name)
-            points = anchored_points(curve, definition, each) if curve else None
-            parts.append(
-                np.full((count, 2), np.nan) if points is None else resample(points, count, definition.closed)
-            )
-        rows.append(as_positions(np.concatenate(parts)))
-    return np.array(rows)
-
-
-def _point_counts(
-    instances: Sequence[Instance], definitions: Mapping[str, CurveDefinition], landmarks: Sequence[str]
-) -> Ints:
-    rough = _shapes(instances, definitions, landmarks, np.full(len(definitions), _FEWEST_POINTS))
-    radii = centroid_size(rough) / np.sqrt(np.isfinite(rough).sum(axis=1))
-    lengths = [
-        np.median(
-            [
-                curve_length(np.array(each.curves[name].points), definition.closed) / radius
-                for each, radius in zip(instances, radii, strict=True)
-                if name in each.curves
-            ]
-        )
-        for name, definition in definitions.items()
-    ]
-    spacing = max(_SPACING, sum(lengths) / _MOST_POINTS)
-    return np.maximum(np.round(np.array(lengths) / spacing), _FEWEST_POINTS).astype(int)
 
 
 def _fit_responses(

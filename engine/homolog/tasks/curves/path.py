@@ -2,19 +2,22 @@
 
 The offsets o_j form a Markov chain with the prior's variances and neighbouring correlations, and
 
-    p(o) ∝ p(o_0) Π_j p(o_j | o_j−1) · exp(Σ_j response_j(o_j)).
+    p(o) ∝ p(o_0) Π_j p(o_j | o_j−1) (softmax(response_j)(o_j) + unseen / offsets)^trust.
 
 The forward-backward algorithm gives each row's marginal. Its mean follows the best path where one stands
 out, and stays near the guess where the image says little.
 """
 
 import numpy as np
+from scipy.special import softmax
 
 from homolog.arrays import Floats
 from homolog.tasks.curves.response import OFFSETS
 
-_TAILS = 4.0  # degrees of freedom of each step's Student distribution, which lets a curve turn a corner
+_TAILS = 20.0  # degrees of freedom of each step's Student distribution, which lets a curve turn a corner
 _LEAST_STEP = 0.4  # cells
+_TRUST = 0.35  # in the response, as neighbouring rows see much the same pixels
+_UNSEEN = 1.0  # the odds that a row does not show the curve, so that no stronger line nearby is decisive
 _LAP = 12  # rows by which an outline is followed past its start, so that its ends agree
 
 
@@ -31,7 +34,7 @@ def follow(response: Floats, covariance: Floats, closed: bool) -> tuple[Floats, 
     moves = OFFSETS - slopes[:, None, None] * OFFSETS[:, None]
     steps = _student(moves**2 / spreads[:, None, None])
     steps /= steps.sum(axis=2, keepdims=True)
-    likelihood = np.exp(response - response.max(axis=1, keepdims=True))[rows] + 1e-12
+    likelihood = ((softmax(response, axis=1) + _UNSEEN / len(OFFSETS)) ** _TRUST)[rows]
     forward, backward = np.empty_like(likelihood), np.ones_like(likelihood)
     forward[0] = _student(OFFSETS**2 / variance[0]) * likelihood[0]
     for row in range(1, len(rows)):

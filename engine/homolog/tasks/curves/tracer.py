@@ -21,9 +21,8 @@ Points = Mapping[str, tuple[float, float]]
 
 # Lengths are in root-mean-square radii of the mean shape.
 CELLS = (0.02, 0.01, 0.005)  # across the band, in each round
-_TRUST = 0.35  # in the response, as neighbouring rows see much the same pixels
-_ROWS_ALIKE = 6.0  # for the same reason, this many rows count as one measurement
-_WIDENING = 2.0  # of the prior's variance
+_ROWS_ALIKE = 6.0  # neighbouring rows see much the same pixels, so this many count as one reading
+_WIDENING = 1.0  # of the prior's variance
 _FEWEST_POINTS = 2
 
 
@@ -82,7 +81,7 @@ class Tracer:
                     band_filters(pyramid, pose, line, across[own] * complex(cell)), weights[curve]
                 )
                 covariance = _WIDENING * model.covariance_along(own, across[own]) / cell**2
-                offsets, variances = follow(_TRUST * response, covariance, closed)
+                offsets, variances = follow(response, covariance, closed)
                 found_at[own], doubts[own] = line + cell * offsets * across[own], cell**2 * (variances + 0.25)
             if cell != CELLS[-1]:
                 model = start.given(every, across[every], found_at[every], _ROWS_ALIKE * doubts[every])
