@@ -88,3 +88,13 @@ def test_captions_cover_neither_each_other_nor_a_point(window):
     assert placed[0][1].kind == "doubtful" and len(placed) > 5
     assert not any(a.intersects(b) for (a, _), (b, _) in combinations(placed, 2))
     assert not any(box.adjusted(-4, -4, 4, 4).contains(spot) for box, _ in placed for spot in spots)
+
+
+def test_a_click_close_to_a_point_is_never_lost_in_silence(square):
+    document, zoom = square.workspace.document, square.workspace.canvas.panes[0].zoom
+    click_image(square, 0, *SQUARE[3])
+    assert len(document.project.names) == 4
+    click_image(square, 0, 80 + 4 / zoom, 80)
+    assert document.instance.labels["5"][:2] == pytest.approx((80 + 4 / zoom, 80), abs=0.01)
+    click_image(square, 0, 80 + 4 / zoom, 40)
+    assert document.keypoint == "1" and "To place “6”" in square.toast.text()

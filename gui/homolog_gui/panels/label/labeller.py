@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import dist
 
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QMenu
@@ -13,9 +14,11 @@ from homolog_gui.panels.label.tools import InstanceTools
 from homolog_gui.panels.label.turns import Turns
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts
 from homolog_gui.widgets.commands import Command
 
 MAX_MENU_NAMES = 100
+SAME_SPOT = 1.4  # screen pixels, within which a second click is taken for half of a double click
 
 
 class Labeller(QObject):
@@ -191,7 +194,7 @@ class Labeller(QObject):
 
     def _on_mark_clicked(self, side: int, name: str) -> None:
         document = self._document
-        if not self._canvas.editable:
+        if not self._canvas.editable or self._place_beside(side, name):
             return
         across, landmarks = self.turns.waiting_across(side), document.project.names
         if across and name in self._instance(side).labels and name not in self._instance(1 - side).labels:
@@ -202,6 +205,22 @@ class Labeller(QObject):
             self.turns.start_at(name, 1 - side)
         document.select(name, side)
         self._refresh()
+
+    def _place_beside(self, side: int, name: str) -> bool:
+        """Landmarks can lie closer than a marker is wide, and a lost click would shift every later name."""
+        turn, instance, cursor = self.turns.next(side), self._instance(side), self._canvas.pointer.cursor
+        if turn is None or cursor is None or self.turns.placing_ties or open_suggestions(instance):
+            return False
+        pane, is_latest = self._canvas.panes[side], name == next(reversed(list(instance.labels)), None)
+        at = pane.clamp(pane.to_image(cursor))
+        selected = (self._document.side, self._document.keypoint) == (side, name)
+        if is_latest and selected and dist(at, instance.labels[name][:2]) * pane.zoom >= SAME_SPOT:
+            self._on_image_clicked(side, *at, False)
+            return True
+        self._document.notify(
+            parts.native_keys(f"Selected “{name}”. To place “{turn.name}” this close to it, use Ctrl+click.")
+        )
+        return False
 
     # Commands
 
