@@ -36,6 +36,7 @@ VIEWS = (
     Part("scale:ScalePanel", ("Label",), ("specimens",), "Scale"),
     Part("review:ReviewPanel", ("Review",)),
     Part("train:TrainPanel", ("Train",)),
+    Part("video:PathsPanel", ("Inspect",), ("video",), "Paths"),
     Part("inspect:InspectPanel", ("Inspect",), title="Model"),
     Part("shapes:ShapesPanel", ("Inspect",), ("specimens",), "Shapes"),
     Part("export:ExportPanel", ("Export",)),
@@ -46,10 +47,16 @@ Its attribute `bottom`, if it has one, goes under the canvas, and `centre` takes
 It emits `layout_changed` when either changes.
 """
 
-SECTIONS = (Part("assist:AssistPanel", ("Label",)),)
+SECTIONS = (
+    Part("video:VideoExports", ("Export",), ("video",)),
+    Part("assist:AssistPanel", ("Label",)),
+)
 """Added to the layout `sections` of one step's side panel, in this order."""
 
-STRIPS = (Part("label:Filmstrip", ("Label",), ("specimens",)),)
+STRIPS = (
+    Part("video:VideoStrip", ("Images", "Label", "Inspect", "Export"), ("video",)),
+    Part("label:Filmstrip", ("Label",), ("specimens",)),
+)
 """Directly under the canvas."""
 
 SERVICES = (
