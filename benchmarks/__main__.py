@@ -12,6 +12,7 @@ NAMES = (
     "papers",
     "matching",
     "placing",
+    "tracking",
     "ridge",
     "files",
     "window",

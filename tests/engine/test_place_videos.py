@@ -1,0 +1,110 @@
+"""`homolog place` on videos, with several objects, and on a cluster."""
+
+import csv
+import os
+import socket
+import sys
+
+import pytest
+
+import homolog
+from homolog.batch import cluster, journal, pieces
+from homolog.cli import main
+from homolog.images.loading import write_image
+from video_support import ARENA, beetles
+
+FRAMES = 12
+
+
+@pytest.fixture(scope="module")
+def material(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clip")
+    ARENA.film(folder / "clip.mp4", FRAMES)
+    for frame in (5, 15):
+        write_image(folder / f"still-{frame}.png", ARENA.picture(frame))
+    beetles(tmp_path_factory.getbasetemp())[1].save(folder / "model.npz")
+    return folder
+
+
+def place(material, output, *arguments):
+    inputs = [str(material / each) if (material / each).is_file() else each for each in arguments]
+    return main(["place", str(material / "model.npz"), *inputs, "-o", str(output)])
+
+
+def rows(path):
+    with open(path, encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_video_resumes_after_a_kill_and_holds_what_the_model_tracks(
+    material, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(pieces, "PIECE_FRAMES", 5)
+    add = journal.Journal.add
+
+    def add_and_die(self, outcome):
+        add(self, outcome)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as dying:
+        dying.setattr(journal.Journal, "add", add_and_die)
+        assert place(material, tmp_path / "out.csv", "clip.mp4") == 130
+    assert place(material, tmp_path / "out.csv", "clip.mp4") == 0
+    said = capsys.readouterr()
+    assert f"5 of {FRAMES} frames are already done" in said.err and f"{FRAMES} of {FRAMES} frames" in said.out
+    tracked = dict(homolog.load_model(material / "model.npz").track(material / "clip.mp4"))
+    table = rows(tmp_path / "out.csv")
+    assert len({(row["frame"], row["instance"]) for row in table}) == 2 * FRAMES
+    for row in table:
+        placed = tracked[int(row["frame"])][row["instance"]]
+        point = placed.points[placed.names.index(row["keypoint"])]
+        assert point == pytest.approx([float(row["x"]), float(row["y"])], abs=0.01)
+
+
+def test_all_finds_every_object_and_a_bad_video_stops_nothing(material, tmp_path, capsys):
+    (tmp_path / "bad.mp4").write_bytes(b"no video")
+    assert place(material, tmp_path / "out.csv", "still-5.png", str(tmp_path / "bad.mp4"), "--all") == 3
+    assert "bad.mp4" in capsys.readouterr().err
+    assert {row["instance"] for row in rows(tmp_path / "out.csv")} == {"1", "2"}
+
+
+def test_a_video_can_be_written_as_a_project(material, tmp_path):
+    assert place(material, tmp_path / "out.homolog", "clip.mp4") == 0
+    (tracks,) = homolog.read_labels(tmp_path / "out.homolog").tracks.values()
+    assert tracks.stop == FRAMES and len(tracks.at(3)) == 2
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_cluster_that_loses_a_worker_gives_the_file_of_a_local_run(material, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed", reason="the extra 'cluster' is not installed")
+    inputs = ("clip.mp4", "still-5.png", "still-15.png")
+    assert place(material, tmp_path / "local.csv", *inputs, "--jobs", "1") == 0
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options, local_directory=tmp_path, silence_logs=100) as local:
+        victims, add = [local.workers[0].pid], journal.Journal.add
+
+        def add_and_kill(self, outcome):
+            add(self, outcome)
+            if victims:
+                os.kill(victims.pop(), 9)
+
+        monkeypatch.setattr(journal.Journal, "add", add_and_kill)
+        monkeypatch.setattr(cluster, "_AT_ONCE", 2)  # so that work is left when the worker dies
+        assert place(material, tmp_path / "spread.csv", *inputs, "--scheduler", local.scheduler_address) == 0
+    assert not victims
+    assert (tmp_path / "spread.csv").read_bytes() == (tmp_path / "local.csv").read_bytes()
+
+
+def test_a_scheduler_that_does_not_answer_or_a_missing_extra_is_named(
+    material, tmp_path, monkeypatch, capsys
+):
+    pytest.importorskip("distributed", reason="the extra 'cluster' is not installed")
+    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.3)
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
+        assert place(material, tmp_path / "out.csv", "clip.mp4", "--scheduler", address) == 1
+        assert f"No Dask scheduler answers at {address}" in capsys.readouterr().err
+        monkeypatch.setitem(sys.modules, "distributed", None)
+        assert place(material, tmp_path / "out.csv", "clip.mp4", "--scheduler", address) == 1
+    assert "[cluster]" in capsys.readouterr().err and not (tmp_path / "out.csv").exists()
