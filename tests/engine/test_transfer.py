@@ -1,12 +1,17 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist, pdist
 
 from homolog.errors import InputError
-from homolog.geometry.warp import fit_matrix, fit_warp, grid
+from homolog.geometry.warp import Window
 from homolog.learning.progress import finish
 from homolog.sample import draw_leaf
-from homolog.tasks.registration import register_steps, transfer
+from homolog.tasks.registration import register, register_steps, transfer
+from homolog.tasks.registration.patches import correlate
 
 
 def tissue(seed, side=300):
@@ -30,7 +35,9 @@ def planted(pixels, degrees, scale, shape, bend=4.0, mirror=False):
         return points + bend * np.sin(points[..., ::-1] / 45)
 
     smooth = cv2.GaussianBlur(pixels, (0, 0), max(0.4 / scale, 0.1))
-    image_b = cv2.remap(smooth, back(grid(np.zeros(2), 1, shape)).astype(np.float32), None, cv2.INTER_LINEAR)
+    image_b = cv2.remap(
+        smooth, back(Window(np.zeros(2), 1, shape).nodes()).astype(np.float32), None, cv2.INTER_LINEAR
+    )
     points_b = np.random.default_rng(0).uniform(0.1, 0.9, (400, 2)) * shape[::-1]
     points_b = points_b[(abs(back(points_b) / size - 0.5) < 0.42).all(axis=1)][:40]
     return image_b, back(points_b), points_b
@@ -56,24 +63,87 @@ def test_a_planted_warp_is_recovered(degrees, scale, shape, stain):
     assert np.median(found.confidence) > 0.9
 
 
-def test_unrelated_images_and_points_out_of_view_get_low_confidence():
-    points = np.r_[np.random.default_rng(0).uniform(40, 260, (20, 2)), [[900, 900]]]
-    confidence = transfer(stained(tissue(0)), points, stained(tissue(1))).confidence
+@pytest.mark.parametrize("side", [70, 220])
+def test_unrelated_images_are_not_aligned_and_get_low_confidence(side):
+    found = register(stained(tissue(0, side)), stained(tissue(1, side)))
+    assert not found.aligned and found.points_a.shape == found.points_b.shape == (0, 2)
+    confidence = found.transfer(
+        np.r_[np.random.default_rng(0).uniform(0, side, (20, 2)), [[900, 900]]]
+    ).confidence
     assert np.median(confidence) < 0.5
     assert confidence[-1] == 0
 
 
-def test_links_reveal_a_mirror_and_agreeing_ones_cost_no_new_search():
+@pytest.fixture(scope="module")
+def mirrored():
     image_a = stained(tissue(2))
-    image_b, points_a, points_b = planted(image_a, 70, 1, (300, 300), mirror=True)
-    unguided = finish(register_steps(image_a, image_b))
-    assert np.median(misses(unguided.transfer(points_a).points, points_b)) > 20
+    image_b, points_a, points_b = planted(image_a, 70, 1, (300, 300), bend=0, mirror=True)
+    return register(image_a, image_b), points_a, points_b
 
-    guided = finish(unguided.guided_by((points_a[:4], points_b[:4])))
-    found = guided.transfer(points_a)
-    assert np.median(misses(found.points, points_b)) < 0.5
-    np.testing.assert_allclose(found.points[:4], points_b[:4])
-    assert list(guided.guided_by((points_a[:5], points_b[:5]))) == []
+
+def test_a_mirror_image_gets_right_and_well_spread_tie_points(mirrored):
+    found, points_a, points_b = mirrored
+    truth = cv2.estimateAffine2D(points_a, points_b)[0]
+    assert found.aligned and found.mirrored and len(found.points_a) == 40
+    assert misses(found.points_b, found.points_a @ truth[:, :2].T + truth[:, 2]).max() < 1
+    assert found.confidence.min() > 0.8 and pdist(found.points_a).min() > 15
+    assert np.histogram2d(*found.points_a.T, bins=3, range=[(0, 300)] * 2)[0].min() > 0
+    np.testing.assert_array_equal(found.apply(points_a), found.transfer(points_a).points)
+    assert misses(found.apply(points_a, refine=False), points_b).max() < 0.5
+
+
+@pytest.mark.parametrize("kind", ["similarity", "affine", "homography"])
+def test_a_matrix_is_of_its_kind_and_is_what_apply_uses(mirrored, kind):
+    found, points_a, points_b = replace(mirrored[0], kind=kind), *mirrored[1:]
+    np.testing.assert_allclose(
+        found.apply(points_a), cv2.perspectiveTransform(points_a[None], found.matrix)[0]
+    )
+    assert misses(found.apply(points_a), points_b).max() < 0.3
+    assert found.matrix[2, :2].any() == (kind == "homography")
+    assert (np.ptp(np.linalg.svd(found.matrix[:2, :2])[1]) < 1e-12) == (kind == "similarity")
+
+
+def test_links_are_kept_and_agreeing_ones_cost_no_new_search(mirrored):
+    found, points_a, points_b = mirrored
+    links = points_a[:4], points_b[:4] + 1
+    assert list(found.guided_by(links)) == []
+    guided = finish(found.guided_by(links))
+    np.testing.assert_allclose(guided.transfer(links[0]).points, links[1])
+    assert cdist(guided.points_a, links[0]).min() > 5
+
+
+def test_a_trained_model_vetoes_the_tie_points_that_it_doubts(mirrored):
+    class DoubtsTheLeftHalf:
+        def match(self, image_a, points_a, image_b, points_b):
+            partner = np.where(points_a[:, 0] < 150, -1, np.arange(len(points_a)))
+            return SimpleNamespace(partner=partner, confidence=np.full(len(partner), 0.7))
+
+    scored = replace(mirrored[0], _model=DoubtsTheLeftHalf())
+    assert len(scored.points_a) > 15 and scored.points_a[:, 0].min() >= 150
+    np.testing.assert_allclose(scored.confidence, 0.7)
+
+
+def test_a_steep_tilt_is_found():
+    image, corners = stained(tissue(3)), np.float32([[0, 0], [299, 0], [299, 299], [0, 299]])
+    tilt = cv2.getPerspectiveTransform(corners, np.float32([[90, 0], [200, 50], [200, 260], [90, 310]]))
+    points = np.random.default_rng(0).uniform(30, 270, (20, 2))
+    found = register(image, cv2.warpPerspective(image, tilt, (300, 300)), kind="homography")
+    assert found.aligned
+    assert misses(found.apply(points), cv2.perspectiveTransform(points[None], tilt)[0]).max() < 1
+
+
+def test_an_unknown_kind_is_refused():
+    with pytest.raises(InputError, match="similarity, affine"):
+        register(np.zeros((9, 9)), np.zeros((9, 9)), kind="rigid")
+
+
+def test_patches_correlate_as_the_equation_says():
+    here, there = np.random.default_rng(0).normal(size=(2, 1, 16, 16, 4)).astype(np.float32)
+    bell = np.exp(-0.5 * (np.arange(-4, 5) / (0.55 * 5)) ** 2)
+    weights = np.outer(bell, bell)[..., None] / bell.sum() ** 2
+    a, b = here[0, 4:13, 4:13] * [1, 1, 1, 0.5], there[0, 3:12, 6:15] * [1, 1, 1, -0.5]
+    expected = (weights * a * b).sum() / np.sqrt((weights * a**2).sum() * (weights * b**2).sum())
+    assert correlate(here, there, 3, -0.5)[0, 3 - 1, 3 + 2] == pytest.approx(expected, rel=0.01)
 
 
 def test_one_link_settles_a_symmetric_image():
@@ -101,26 +171,3 @@ def test_blank_and_tiny_images_give_finite_unconfident_answers(shapes):
 def test_malformed_points_are_refused(points, links):
     with pytest.raises(InputError, match=r"points_a|links must"):
         transfer(stained(tissue(0, 20)), points, stained(tissue(0, 20)), links=links)
-
-
-def test_the_warp_follows_a_bend_and_ignores_outliers():
-    def truth(points):
-        return points @ [[0, -2], [2.2, 0]] + 15 * np.sin(points[:, ::-1] / 80) + 7
-
-    rng = np.random.default_rng(0)
-    points, fresh = rng.uniform(0, 400, (120, 2)), rng.uniform(40, 360, (50, 2))
-    partners = truth(points)
-    partners[:15] += rng.uniform(60, 200, (15, 2)) * rng.choice([-1, 1], (15, 2))
-    warp = fit_warp(points, partners)
-    assert np.median(misses(warp(fresh), truth(fresh))) < 1
-    assert set(np.argsort(warp.trust)[:15]) == set(range(15))
-    window = (np.array([10.0, 20.0]), 1.5, (90, 130))
-    exact = warp(grid(*window).reshape(-1, 2))
-    np.testing.assert_allclose(warp.field(*window).reshape(-1, 2), exact, atol=0.1)
-
-
-@pytest.mark.parametrize("points", [[[3, 4]], [[3, 4], [3, 4]], [[0, 0], [9, 9]], [[0, 0], [5, 5], [9, 9]]])
-def test_few_coincident_or_collinear_links_give_an_unmirrored_warp(points):
-    points = np.array(points, float)
-    np.testing.assert_allclose(fit_matrix(points, points + 5), [[1, 0, 5], [0, 1, 5]], atol=1e-9)
-    np.testing.assert_allclose(fit_warp(points, points + 5)(np.array([[20.0, 1.0]])), [[25, 6]], atol=1e-6)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homolog.arrays import Bools, Floats
+from homolog.images.contrast import check_size
 from homolog.images.source import ArraySource, Source
 
 
@@ -45,6 +46,7 @@ class Pyramid:
         """A whole level."""
         depth = self.source.depth
         if level < depth:
+            check_size("This image", *self.source.shape(int(level))[::-1])
             return self.source.read(int(level), np.s_[:, :])
         if level not in self._levels:
             self._levels[level] = (

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Hashable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
-from homolog.images.loading import ImageLike, load_image
+from homolog.images.loading import ImageLike, ImagePath, load_image, load_raw, read_header
 from homolog.project import file_of
 
 Region: TypeAlias = tuple[slice, slice]  # rows, then columns
@@ -41,9 +41,36 @@ class ArraySource:
         return self._pixels[region]
 
 
+class Values(NamedTuple):
+    """An image with its own type, channels and intensities."""
+
+    source: Source
+    is_colour: bool  # the first three channels are red, green and blue
+    is_stack: bool = False  # the file has slices or time points, of which this is one picture
+
+
 def open_image(image: ImageLike) -> Source:
-    """A file, a video's frame or an array, as 8-bit RGB."""
+    """A file, a video's frame or an array, as 8-bit RGB. A large tiled TIFF stays on disk."""
+    if _is_tiff(image):
+        from homolog.images.tiled import Displayed, open_tiled
+
+        if tiled := open_tiled(str(image), image_stamp(image)):
+            return Displayed(tiled)
     return ArraySource(load_image(image))
+
+
+def open_values(image: ImagePath) -> Values:
+    if not _is_tiff(image):
+        values = load_raw(image)
+        return Values(ArraySource(values), values.shape[2] > 2)
+    from homolog.images.tiled import describe_planes, open_tiled
+
+    source = open_tiled(str(image), image_stamp(image)) or ArraySource(load_raw(image))
+    return Values(source, *describe_planes(str(image)))
+
+
+def _is_tiff(image: ImageLike) -> bool:
+    return isinstance(image, str | os.PathLike) and read_header(image).format == "TIFF"
 
 
 def image_stamp(image: ImageLike) -> Hashable | None:

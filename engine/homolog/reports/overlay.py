@@ -1,7 +1,8 @@
-"""Lay image A over image B."""
+"""One image laid over another through their links."""
 
-from collections.abc import Callable, Generator
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import cv2
@@ -9,82 +10,96 @@ import numpy as np
 
 from homolog.arrays import Floats, Pixels
 from homolog.errors import InputError
-from homolog.geometry.warp import apply_matrix, field, fit_matrix, fit_warp, thinned
+from homolog.geometry.warp import LINK_NOISE, Warp, Window, fit_warp
+from homolog.geometry.warp_matrix import Kind, apply_matrix
 from homolog.images.pyramid import Pyramid
-from homolog.reports.links import PairLinks
+from homolog.images.warping import warped_view
+from homolog.project import Instance, InstanceKey
 
-PointMap: TypeAlias = Callable[[Floats], Floats]
-"""Takes (n, 2) positions in B to their positions in A: each pixel of the result looks up its source."""
-Style: TypeAlias = Literal["blend", "checkerboard", "warped"]
+Style: TypeAlias = Literal["blend", "checkerboard"]
 
-_TILE = 512
-_GRID_STEP = 8  # the map is smooth, so it is computed at every eighth pixel and interpolated
-_SQUARES = 8
-_LABEL_NOISE = 0.002  # of the size of the links' spread
+FEWEST_LINKS: Mapping[Kind, int] = {"similarity": 2, "affine": 3, "homography": 4, "smooth": 2}
+_FOLD_NODES = 96
 
 
-def alignment(pair: PairLinks, *, smooth: bool, transform: Floats | None = None) -> PointMap:
-    """The smooth warp through the links; else `transform` (2x3, A to B), or their rotation and scale."""
-    points_a, points_b = pair.ends()
-    if smooth or transform is None:
-        if min(len(np.unique(points, axis=0)) for points in (points_a, points_b)) < 2:
-            raise InputError("Laying A over B needs at least two links, at different places.")
-        if smooth:
-            warp = fit_warp(points_b, points_a)
-            if not pair.count("labelled"):
-                return warp
-            # A model's stray link is best ignored, but the user expects every link of their own to count.
-            noise = np.full(len(warp.anchors), _LABEL_NOISE * warp.size)
-            return warp.refitted(warp.anchors, thinned(points_a), noise, certain=len(noise))
-        transform = fit_matrix(points_a, points_b)
-    return partial(apply_matrix, np.asarray(cv2.invertAffineTransform(transform.astype(float))))
+@dataclass(frozen=True, eq=False)
+class Overlaid:
+    """A moving image, the fixed image that it is laid over, their links, and the warp through those."""
+
+    moving: InstanceKey
+    fixed: InstanceKey
+    names: Sequence[str]
+    points_moving: Floats  # (n, 2)
+    points_fixed: Floats
+    kind: Kind
+    lookup: Warp  # from the fixed image to the moving one: each pixel of the result looks up its source
+
+    @classmethod
+    def through(
+        cls, moving: Instance, fixed: Instance, kind: Kind, partners: Mapping[str, str] | None = None
+    ) -> "Overlaid":
+        """Through every name that both sides have, or else through a model's `partners` of moving's labels.
+
+        The user expects every link of their own to count, but a stray suggestion is best passed over.
+        """
+        here, there = ({**each.suggestions, **each.labels} for each in (moving, fixed))
+        own = [] if partners else [name for name in moving.labels if name in fixed.labels]
+        partners = partners or {name: name for name in (*own, *here) if name in there}
+        a, b = (
+            np.array([points[name][:2] for name in names], float).reshape(-1, 2)
+            for points, names in ((here, partners.keys()), (there, partners.values()))
+        )
+        if min(len(np.unique(points, axis=0)) for points in (a, b)) < 2:
+            raise InputError(
+                "Link at least two points of this pair, at different places, or press Find matches."
+            )
+        return cls(moving.key, fixed.key, list(partners), a, b, kind, fit_warp(b, a, kind, len(own)))
+
+    @cached_property
+    def forward(self) -> Warp:
+        """From the moving image to the fixed one."""
+        return self.lookup.inverse()
+
+    @cached_property
+    def residuals(self) -> Floats | None:
+        """(n, 2) steps in the fixed image from each link's end to where the warp puts its other end.
+
+        A smooth warp can follow any link, so there each is held out in turn. None if the links are so few
+        that they must agree.
+        """
+        warp, count = self.lookup, len(self.names)
+        if count <= max(FEWEST_LINKS[self.kind], 3 * (self.kind == "smooth")):
+            return None
+        if len(warp.anchors) == count:
+            noise = LINK_NOISE * warp.size / np.sqrt(warp.trust)
+            return warp.held_out_residuals(self.points_moving, noise, np.arange(count))
+        if self.kind == "smooth":
+            return self.forward(self.points_moving) - self.points_fixed
+        return apply_matrix(np.linalg.inv(warp.matrix), self.points_moving) - self.points_fixed
+
+    def folds(self, extent: Floats) -> tuple[Floats, float]:
+        """(n, 2) places in a fixed image of (width, height) where the warp folds, and their spacing."""
+        window = Window.around(np.zeros(2), extent - 1, float(extent.max()) / _FOLD_NODES)
+        return window.nodes()[self.lookup.folds(window)], window.spacing
 
 
-def warp_steps(
-    pixels_a: Pixels, size_b: tuple[int, int], b_to_a: PointMap, zoom: float = 1.0
-) -> Generator[float, None, Pixels]:
-    """A as seen in B's frame, times `zoom`. RGBA: clear where A does not reach. Yields the fraction done."""
-    width, height = zoomed_size(size_b, zoom)
-    a, level = Pyramid(pixels_a), _level(size_b, b_to_a, zoom)
-    warped = np.zeros((height, width, 4), np.uint8)
-    corners = [(left, top) for top in range(0, height, _TILE) for left in range(0, width, _TILE)]
-    for done, (left, top) in enumerate(corners):
-        yield done / len(corners)
-        tile = warped[top : top + _TILE, left : left + _TILE]
-        origin = (np.array([left, top]) + 0.5) / zoom - 0.5
-        lookup = field(b_to_a, origin, 1 / zoom, (len(tile), tile.shape[1]), _GRID_STEP)
-        if (inside := a.contains(lookup)).any():
-            tile[:] = cv2.cvtColor(a.sample(lookup, level), cv2.COLOR_RGB2RGBA) * inside[..., None]
-    return warped
+def compose(
+    moving: Pyramid, fixed: Pixels, lookup: Warp, window: Window, style: Style, opacity: float, square: float
+) -> Pixels:
+    """The moving image over the `fixed` pixels of a window.
 
-
-def zoomed_size(size: tuple[int, int], zoom: float) -> tuple[int, int]:
-    return max(1, round(size[0] * zoom)), max(1, round(size[1] * zoom))
+    `opacity` is the moving image's in a blend. A checkerboard's squares are `square` fixed pixels wide.
+    """
+    colours, covered = warped_view(moving, lookup, window)
+    if style == "blend":
+        colours = np.asarray(cv2.addWeighted(colours, opacity, fixed, 1 - opacity, 0), np.uint8)
+    else:
+        columns, rows = ((along + 0.5) // square % 2 == 0 for along in window.axes())
+        covered &= rows[:, None] == columns
+    return np.asarray(cv2.copyTo(colours, covered.view(np.uint8), fixed.copy()), np.uint8)
 
 
 def resized(pixels: Pixels, zoom: float) -> Pixels:
-    size = zoomed_size((pixels.shape[1], pixels.shape[0]), zoom)
+    size = [max(1, round(length * zoom)) for length in pixels.shape[1::-1]]
     method = cv2.INTER_AREA if zoom <= 1 else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(pixels, size, interpolation=method), np.uint8)
-
-
-def compose(warped: Pixels, pixels_b: Pixels, style: Style, opacity: float = 0.5) -> Pixels:
-    """The RGBA result of `warp_steps` together with B, or alone on black. `opacity` is A's in a blend."""
-    colours = cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB)
-    if style == "warped":
-        return np.asarray(colours, np.uint8)
-    covered = cv2.extractChannel(warped, 3)
-    if style == "blend":
-        colours = cv2.addWeighted(colours, opacity, pixels_b, 1 - opacity, 0)
-    else:
-        side = max(1, -(-max(covered.shape) // _SQUARES))
-        rows, columns = (np.arange(length) // side % 2 == 0 for length in covered.shape)
-        covered[rows[:, None] != columns] = 0
-    return np.asarray(cv2.copyTo(colours, covered, pixels_b.copy()), np.uint8)
-
-
-def _level(size_b: tuple[int, int], b_to_a: PointMap, zoom: float) -> float:
-    """The level of A whose pixels the warp does not skip."""
-    origin, right, below = b_to_a(np.array([[0.25, 0.25], [0.75, 0.25], [0.25, 0.75]]) * size_b)
-    area_ratio = abs(np.linalg.det([right - origin, below - origin])) / (size_b[0] * size_b[1] / 4)
-    return int(np.log2(max(area_ratio / zoom**2, 1))) / 2

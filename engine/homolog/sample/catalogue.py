@@ -43,6 +43,13 @@ SAMPLES = (
         "homolog.sample.litter:litter_project",
     ),
     Sample(
+        "align",
+        "Sections to align",
+        "Fluorescence onto a stain, with one button.",
+        "layers-outline",
+        "homolog.sample.sections:section_project",
+    ),
+    Sample(
         "video",
         "Beetles on video",
         "Track three animals from six labelled frames.",

@@ -1,51 +1,24 @@
-"""Keeps the overlay on the canvas up to date."""
+"""Keeps the warp of the pair on screen, and its overlay, up to date."""
 
-from collections.abc import Generator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from homolog.arrays import Floats, Pixels
+from homolog.arrays import Floats
 from homolog.errors import InputError
-from homolog.images.loading import load_image, write_image
-from homolog.reports.links import PairLinks, labelled_links, predicted_links
-from homolog.reports.overlay import Style, alignment, compose, resized, warp_steps
+from homolog.geometry.warp_matrix import Kind
+from homolog.project import Instance, Keypoint
+from homolog.reports.overlay import Overlaid, Style
+from homolog_gui.overlay.drawing import Composite, OverlayLayer
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 
 MODES = {"pair": "Pair", "blend": "Blend", "checkerboard": "Checker", "flicker": "Flicker"}
-ALIGNMENTS = {
-    "labels warp": "Smooth warp, your links",
-    "labels pose": "Rotation and scale, your links",
-    "model warp": "Smooth warp, the model's links",
-    "model pose": "Rotation and scale, the model's",
-}
-STEPS = ("Inspect", "Export")
-LANE = "overlay"
-LONGEST_SIDE = 2400  # on screen; files are written at full size
+SOURCES = {"labels": "Your links", "model": "The model's links"}
+WHOLE_CANVAS_STEPS = ("Inspect", "Export")
 FLICKER_MILLISECONDS = 550
-
-
-@dataclass(frozen=True, eq=False)
-class Recipe:
-    """All that a background job needs to lay A over B."""
-
-    links: PairLinks
-    smooth: bool
-    transform: Floats | None
-
-    def layers(
-        self, a: Pixels, b: Pixels, zoom: float = 1.0
-    ) -> Generator[float, None, tuple[Pixels, Pixels]]:
-        """A in B's frame, and B."""
-        b_to_a = alignment(self.links, smooth=self.smooth, transform=self.transform)
-        warped = yield from warp_steps(a, (b.shape[1], b.shape[0]), b_to_a, zoom)
-        return warped, b if zoom == 1 else resized(b, zoom)
-
-    def write(self, path: Path, style: Style, opacity: float) -> Generator[float, None, None]:
-        warped, b = yield from self.layers(load_image(self.links.a.image), load_image(self.links.b.image))
-        write_image(path, compose(warped, b, style, opacity))
+STRAY_FACTOR = 3.5  # times the median residual
 
 
 class Overlay(QObject):
@@ -57,119 +30,185 @@ class Overlay(QObject):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
-        self.mode, self.opacity = "pair", 0.5
-        self._document, self._jobs, self._canvas = workspace.document, workspace.jobs, workspace.canvas
-        self._preferred = next(iter(ALIGNMENTS))
-        self._layers: tuple[Pixels, Pixels] | None = None
-        self._a_is_up = True
+        self.mode, self.opacity, self.fixed_side = "pair", 0.5, 1
+        self.kind: Kind = "smooth"
+        self.canvas, self._document = workspace.canvas, workspace.document
+        self._preferred, self._moving_is_up = "labels", True
+        self._held: object = None  # the point that is being dragged, as the warp last saw it
+        self._fitted: Overlaid | str | None = None  # or why there is none
+        self._lengths: dict[str, float] | None = None
+        self._too_far = 0.0
+        self._folds: tuple[Floats, float] | None = None
+        self._picture: Composite | None = None
         self._flicker = QTimer(self, interval=FLICKER_MILLISECONDS)
         self._flicker.timeout.connect(self._flip)
+        self.canvas.add_layer(OverlayLayer(self))
         self._document.project_changed.connect(self._on_project_changed)
         self._document.opened.connect(self._reset)
         for signal in (
             self._document.prediction_changed,
             self._document.step_changed,
             self._document.view_changed,
-            self._canvas.images_changed,
+            self.canvas.images_changed,
+            self.canvas.drag_abandoned,
         ):
             signal.connect(self._realign)
+        self._realign()
 
-    def possible(self) -> list[str]:
-        """The alignments that the pair on screen has the links for."""
-        document, sources = self._document, []
-        if document.pair and len(document.project.links(document.pair)) >= 2:
-            sources.append("labels")
-        if document.prediction and (document.prediction.matches.partner >= 0).sum() >= 2:
-            sources.append("model")
-        return [key for key in ALIGNMENTS if key.split()[0] in sources]
+    # The warp. It is fitted when first asked for, so that it costs nothing while nobody looks.
+
+    def sources(self) -> list[str]:
+        """Whose links the pair on screen has enough of."""
+        document, found = self._document, []
+        if len(document.view) == 2:
+            a, b = ({*each.labels, *each.suggestions} for each in self._instances())
+            found += ["labels"] * (len(a & b) >= 2)
+            if document.prediction and document.step != "Label":
+                found += ["model"] * int((document.prediction.matches.partner >= 0).sum() >= 2)
+        return found
 
     @property
-    def aligned_by(self) -> str | None:
-        possible = self.possible()
-        return self._preferred if self._preferred in possible else next(iter(possible), None)
+    def source(self) -> str:
+        sources = self.sources()
+        return self._preferred if self._preferred in sources else next(iter(sources), "labels")
+
+    @property
+    def pair(self) -> Overlaid | None:
+        if self._fitted is None:
+            self._fitted = self._fit()
+        return self._fitted if isinstance(self._fitted, Overlaid) else None
 
     def obstacle(self) -> str | None:
-        if self._document.pair is None:
-            return "Show a pair first."
-        return None if self.possible() else "Link at least two points of this pair first, in the Label step."
+        return None if self.pair else str(self._fitted)
 
-    def recipe(self) -> Recipe | None:
-        if (key := self.aligned_by) is None:
-            return None
-        document, smooth = self._document, key.endswith("warp")
-        if key.startswith("model") and (found := document.prediction):
-            return Recipe(predicted_links(found.a, found.b, found.matches), smooth, found.matches.transform)
-        return Recipe(
-            labelled_links(*(document.project.instances[key] for key in document.view)), smooth, None
-        )
+    def residuals(self) -> dict[str, float]:
+        """By the link's name in the moving image, in the fixed image's pixels."""
+        if self._lengths is None:
+            pair, self._lengths = self.pair, {}
+            if pair and pair.residuals is not None:
+                lengths = np.hypot(*pair.residuals.T)
+                self._lengths = dict(zip(pair.names, lengths.tolist(), strict=True))
+                self._too_far = max(STRAY_FACTOR * float(np.median(lengths)), 0.004 * pair.lookup.size, 1)
+        return self._lengths
+
+    def is_stray(self, name: str) -> bool:
+        return self.residuals().get(name, 0) > self._too_far
+
+    def folds(self) -> tuple[Floats, float]:
+        """Where in the fixed image the warp folds, and the spacing of those places."""
+        if self._folds is None:
+            pair, fixed = self.pair, self.canvas.panes[self.fixed_side]
+            self._folds = pair.folds(fixed.size) if pair and fixed.picture else (np.empty((0, 2)), 1.0)
+        return self._folds
+
+    def follow_drag(self) -> None:
+        """Refit to the point that is being dragged, before it is dropped."""
+        press = self.canvas.pointer.press
+        held = (press.side, press.mark.name, press.held) if press and press.mark and press.held else None
+        if held != self._held:
+            self._forget()
+            self._held = held
+
+    def _instances(self) -> list[Instance]:
+        return [self._document.project.instances[key] for key in self._document.view]
+
+    def _fit(self) -> Overlaid | str:
+        if len(self._document.view) != 2:
+            return "Show a pair first."
+        sides, partners = self._instances(), None
+        if self.source == "model" and (found := self._document.prediction):
+            ends = [(a, b) for a, b in found.partners().items() if b is not None]
+            sides, partners = [found.a, found.b], dict(ends if self.fixed_side else [(b, a) for a, b in ends])
+        elif (press := self.canvas.pointer.press) and press.mark and press.held:
+            labels = {**sides[press.side].labels, press.mark.name: Keypoint(*press.held)}
+            sides[press.side] = replace(sides[press.side], labels=labels)
+        try:
+            return Overlaid.through(sides[1 - self.fixed_side], sides[self.fixed_side], self.kind, partners)
+        except InputError as error:
+            return str(error)
+
+    def _carry(self, side: int, points: Floats) -> Floats:
+        """From one pane's image to the other's, for linked panning."""
+        if (pair := self.pair) is None:
+            return np.full_like(points, np.nan)
+        return pair.lookup(points) if side == self.fixed_side else pair.forward(points)
+
+    # The user's choices
 
     def set_mode(self, mode: str) -> None:
-        self.mode = mode
-        if self._layers is None or mode == "pair":
-            self._realign()
-        else:
-            self._paint()
-            self.changed.emit()
-
-    def align_by(self, key: str) -> None:
-        self._preferred = key
-        self._realign()
+        self.mode, self._moving_is_up = mode, True
+        self._repaint()
 
     def set_opacity(self, opacity: float) -> None:
         self.opacity = opacity
-        self._paint()
-        self.changed.emit()
+        self._repaint()
+
+    def set_kind(self, kind: Kind) -> None:
+        self.kind = kind
+        self._realign()
+
+    def set_source(self, source: str) -> None:
+        self._preferred = source
+        self._realign()
+
+    def swap(self) -> None:
+        self.fixed_side = 1 - self.fixed_side
+        self._realign()
+
+    # The picture
+
+    @property
+    def style(self) -> Style:
+        return "checkerboard" if self.mode == "checkerboard" else "blend"
+
+    @property
+    def is_inline(self) -> bool:
+        return self.mode != "pair" and self._document.step == "Label"
+
+    def picture(self) -> Composite | None:
+        moving, fixed = (self.canvas.panes[side].picture for side in (1 - self.fixed_side, self.fixed_side))
+        if self._picture is None and moving and fixed and (pair := self.pair):
+            opacity = float(self._moving_is_up) if self.mode == "flicker" else self.opacity
+            self._picture = Composite(moving, fixed, pair.lookup, self.style, opacity)
+        return self._picture
 
     def _reset(self) -> None:
-        self.set_mode("pair")
+        self.mode, self.fixed_side = "pair", 1
+        self._realign()
 
     def _on_project_changed(self, change: Change) -> None:
         if any(change.touches(key) for key in self._document.view):
             self._realign()
 
+    def _forget(self) -> None:
+        self._fitted = self._lengths = self._folds = self._picture = None
+
     def _realign(self) -> None:
-        self._jobs.cancel(LANE)
-        self._flicker.stop()
-        self._layers = None
-        a, b = self._canvas.pixels(0), self._canvas.pixels(1)
-        is_wanted = self.mode != "pair" and self._document.step in STEPS
-        if is_wanted and a is not None and b is not None and (recipe := self.recipe()):
-            steps = recipe.layers(a, b, min(1.0, LONGEST_SIDE / max(b.shape)))
-            self._jobs.start(
-                "Aligning",
-                steps,
-                lane=LANE,
-                owner=self,
-                on_finished=self._on_aligned,
-                on_failed=self._on_failed,
-            )
-        elif self._canvas.overlay is not None:
-            self._canvas.set_overlay(None)
-        self.changed.emit()
-
-    def _on_aligned(self, layers: tuple[Pixels, Pixels]) -> None:
-        self._layers = layers
-        self._paint()
-
-    def _on_failed(self, error: Exception) -> None:
-        self._reset()
-        if isinstance(error, InputError):
-            self._document.notify(str(error))
-        else:
-            self._document.report(error)
+        self._forget()
+        self.canvas.view_link = self._carry if self.sources() else None
+        self._repaint()
 
     def _flip(self) -> None:
-        self._a_is_up = not self._a_is_up
-        self._paint()
+        self._moving_is_up = not self._moving_is_up
+        self._show()
 
-    def _paint(self) -> None:
-        self._flicker.stop()
-        if self._layers is None:
-            return
-        a, b = (key.title for key in self._document.view)
-        style: Style = "checkerboard" if self.mode == "checkerboard" else "blend"
-        title, opacity = f"{a} over {b}", self.opacity
-        if self.mode == "flicker":
-            title, opacity = (f"{a}, aligned", 1.0) if self._a_is_up else (b, 0.0)
+    def _repaint(self) -> None:
+        self._show()
+        self.changed.emit()
+
+    def _show(self) -> None:
+        self._picture = None
+        is_whole = self.mode != "pair" and self._document.step in WHOLE_CANVAS_STEPS
+        picture = self.picture() if is_whole or self.is_inline else None
+        if picture and self.mode == "flicker":
             self._flicker.start()
-        self._canvas.set_overlay(compose(*self._layers, style, opacity), title)
+        else:
+            self._flicker.stop()
+        if picture and is_whole and (pair := self.pair):
+            title = f"{pair.moving.title} over {pair.fixed.title}"
+            if self.mode == "flicker":
+                title = f"{pair.moving.title}, aligned" if self._moving_is_up else pair.fixed.title
+            self.canvas.set_overlay(picture, title)
+        elif self.canvas.overlay is not None:
+            self.canvas.set_overlay(None)
+        self.canvas.update()

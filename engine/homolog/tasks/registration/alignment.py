@@ -1,22 +1,34 @@
 """From first guesses to a warp that follows the images, coarse to fine."""
 
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.geometry.warp import Warp, apply_matrix, fit_matrix, grid
-from homolog.images.pyramid import Pyramid
-from homolog.tasks.registration.patches import Candidates, View, Window
+from homolog.geometry.warp import Warp, Window, fit_warp
+from homolog.geometry.warp_matrix import apply_matrix, fit_matrix, misses
+from homolog.tasks.registration import thumbnails
+from homolog.tasks.registration.keypoints import KeypointSearch
+from homolog.tasks.registration.patches import Candidates, View, search_at
+from homolog.tasks.registration.structure import Scene
 
 # Each level is (nodes along the longer side, patches).
-_TRIAL_LEVELS = ((80, 60), (128, 80))
-_LEVELS = ((128, 100), (256, 250), (512, 350), (800, 350))
-_JUDGING_SIDE = 160
+_TRIAL_LEVELS = ((90, 50), (140, 70))
+_JUDGING_LEVEL = (200, 100)
+_LEVELS = ((280, 180), (480, 250))
+_FINER = 2.0  # from each level to the next beyond those, where only the patches themselves are read
+_FINE_PATCHES = 150
+_WORTH_FINER = 0.4  # a merit
+_PLAUSIBLE = 0.12  # merits: one that finer levels must bear out,
+_ENOUGH = 0.22  # one that ends the search,
+_BEYOND_DOUBT = 0.6  # and one that no turn or mirror of a symmetric object would beat
+_ALIKE = 0.85  # a correlation that says that both images were taken in the same way
+_SUPPLENESS = (0.12, 0.35, 1.0)
+_BLOCK = 0.3  # of the size; far wider than a patch, since overlapping patches err alike
 _WEAKEST_SCORE = 0.1
-_PATCH_NOISE = 0.25  # in nodes, for a perfect correlation
+_PATCH_NOISE = 0.6  # in nodes, for a perfect correlation
 _CLICK_NOISE = 0.001  # this and the next are shares of the image's size
 _GUESS_TOLERANCE = 0.15
 
@@ -26,85 +38,181 @@ class Links(NamedTuple):
     b: Floats
 
 
+class Trial(NamedTuple):
+    merit: float
+    warp: Warp
+    polarity: float
+    candidates: Candidates
+    agreement: float  # the correlation of the edges
+    shared: int  # how many nodes both images show
+
+    def convinces(self, enough: float) -> bool:
+        """Images that look alike where they agree should agree all over."""
+        alike = np.count_nonzero(self.candidates.steady * self.candidates.scores > _ALIKE) > 5
+        return self.merit > (_BEYOND_DOUBT if alike else enough)
+
+
+def _merit(trial: Trial) -> float:
+    return trial.merit
+
+
 class Alignment(NamedTuple):
     warp: Warp
     levels: list[Candidates]  # coarse to fine
-    polarity: float
+    trial: Trial
+
+    @property
+    def fine_merit(self) -> float:
+        return (self.levels[1].merit + self.levels[2].merit) / 2
+
+    @property
+    def fitted(self) -> list[Candidates]:
+        return _voting(self.levels)
+
+
+def _voting(levels: list[Candidates]) -> list[Candidates]:
+    """Coarse levels keep their vote, for images whose fine detail differs."""
+    return levels if len(levels) <= 3 else [levels[2], *levels[3:][-2:]]
 
 
 @dataclass(frozen=True, slots=True)
 class Aligner:
-    a: Pyramid
-    b: Pyramid
+    a: Scene
+    b: Scene
     links: Links
 
-    def align(self, guesses: Sequence[Floats]) -> Generator[float, None, Alignment]:
-        """Try each (2, 3) guess on thumbnails, then refine the one that fits best."""
-        starts, trials = self._starts(guesses), []
-        for warp in starts:
-            for side, count in _TRIAL_LEVELS:
-                view = self._view(warp, side, 0.0)
-                warp = self.fit(warp, [view.search(view.busiest_nodes(count))])
-            trials.append((self._merit(warp), warp))
-            yield 0.4 * len(trials) / len(starts)
-        _, warp = max(trials, key=lambda trial: trial[0])
-        polarity = float(np.clip(4 * self._view(warp, 200, 1.0).brightness_agreement(), -1, 1))
-        levels: list[Candidates] = []
-        for index, (side, count) in enumerate(_LEVELS, start=1):
-            view = self._view(warp, side, polarity)
-            yield 0.4 + 0.6 * (index - 0.5) / len(_LEVELS)
-            # Coarse levels keep their vote, for images whose fine detail differs.
-            levels = [*levels[-2:], view.search(view.busiest_nodes(count))]
-            yield 0.4 + 0.6 * (index - 0.25) / len(_LEVELS)
-            warp = self.fit(warp, levels)
-            yield 0.4 + 0.6 * index / len(_LEVELS)
-        return Alignment(warp, levels, polarity)
+    def align(self) -> Generator[None, None, Alignment]:
+        """Try guesses, the cheapest first, until one convinces. Then refine the best."""
+        trials: list[Trial] = []
+        keypoints = KeypointSearch(self.a, self.b)
+        searches = (
+            thumbnails.upright_guesses(self.a, self.b),
+            keypoints.guesses(),
+            thumbnails.turned_guesses(self.a, self.b),
+            keypoints.tilted_guesses(),
+        )
+        found = None
+        for stage, search in enumerate(searches):
+            yield from self._try_all((yield from search), trials, _ENOUGH)
+            best = max(trials, key=_merit)
+            if search is searches[-1] or best.convinces(_PLAUSIBLE if stage else _ENOUGH):
+                if stage < 2 and best.merit < _BEYOND_DOUBT:
+                    rivals = yield from thumbnails.rival_guesses(self.a, self.b, best.warp.scale)
+                    yield from self._try_all(rivals, trials, _BEYOND_DOUBT)
+                    best = max(trials, key=_merit)
+                if found is None or found.trial is not best:
+                    found = yield from self._refine(best)
+                if best.merit > _ENOUGH or found.fine_merit > _PLAUSIBLE:
+                    break
+        assert found is not None
+        return found
 
-    def fit(self, warp: Warp, levels: Sequence[Candidates]) -> Warp:
-        """The warp through the links, which are certain, and those candidates that agree."""
+    def fit(self, warp: Warp, levels: Sequence[Candidates], validate: bool = False) -> Warp:
+        """The warp through the links, which are certain, and those candidates that agree.
+
+        With `validate` it is made as supple as best predicts blocks of candidates that are held out.
+        """
         rows = [(*self.links, np.full(len(self.links.a), _CLICK_NOISE * warp.size))]
-        for points_a, points_b, scores, _, spacing in levels:
+        for points_a, points_b, scores, leads, _, spacing in levels:
             kept = scores > _WEAKEST_SCORE
-            rows.append((points_a[kept], points_b[kept], _PATCH_NOISE * spacing / scores[kept]))
+            quality = scores * np.clip(leads / 0.1, 0.1, 1)
+            rows.append((points_a[kept], points_b[kept], _PATCH_NOISE * spacing / quality[kept]))
         points_a, points_b, noise = map(np.concatenate, zip(*rows, strict=True))
+        if len(points_a) >= 20:
+            off = np.linalg.norm(warp(points_a) - points_b, axis=1)
+            for _ in range(2):
+                weights = 1 / ((2 * noise * warp.scale) ** 2 + off**2 + np.median(off) ** 2)
+                matrix = fit_matrix(points_a, points_b, "smooth", weights)
+                off = misses(matrix, points_a, points_b)
+            warp = replace(warp, matrix=matrix)
+        warp = warp.refitted(points_a, points_b, noise, certain=len(self.links.a))
+        if not validate or len(points_a) < 20:
+            return warp
+        blocks, doubted = (points_a // (_BLOCK * warp.size)) @ [1, 100], noise / np.sqrt(warp.trust)
+
+        def cost(each: Warp) -> float:
+            squares = (each.held_out_residuals(points_b, doubted, blocks) ** 2).sum(axis=1)
+            return float(np.log1p(squares / noise**2).sum())
+
+        warp = min((replace(warp, suppleness=amount) for amount in _SUPPLENESS), key=cost)
         return warp.refitted(points_a, points_b, noise, certain=len(self.links.a))
 
-    def _starts(self, guesses: Sequence[Floats]) -> list[Warp]:
-        """The guesses that the links allow, and the links' own."""
+    def _try_all(self, guesses: list[Floats], trials: list[Trial], enough: float) -> Iterator[None]:
+        """Add to `trials`, but not a guess that an earlier trial came to."""
+        for start in self._starts(guesses, first=not trials):
+            probes = start.centre + start.size / 4 * np.array([[-1, -1], [1, -1], [0, 1]])
+            apart = (
+                abs(trial.warp(probes) - start(probes)).max() for trial in trials if trial.merit > _PLAUSIBLE
+            )
+            if min(apart, default=np.inf) > 0.025 * start.size * start.scale:
+                trials.append(self._try(start))
+                yield
+                if trials[-1].convinces(enough):
+                    return
+
+    def _starts(self, guesses: list[Floats], first: bool) -> list[Warp]:
+        """The guesses that the links allow, and at first the links' own."""
         links = self.links
+        if first:
+            guesses = [*guesses, thumbnails.same_framing(self.a, self.b)]
         if len(links.a) == 0:
             return [self._rigid(matrix) for matrix in guesses]
         # One link that agrees is enough: the others may be on parts that move.
-        misses = [np.linalg.norm(links.b - apply_matrix(m, links.a), axis=1).min() for m in guesses]
-        allowed = [
-            m for m, miss in zip(guesses, misses, strict=True) if miss < _GUESS_TOLERANCE * self.b.size
-        ]
-        own = [fit_matrix(*links)] if len(links.a) > 1 else [] if allowed else guesses
+        allowed = [m for m in guesses if misses(m, *links).min() < _GUESS_TOLERANCE * self.b.size]
+        own = [] if not first else [fit_warp(*links).matrix] if len(links.a) > 1 else guesses[-1:]
         noise = np.full(len(links.a), 10 * _CLICK_NOISE)
         bent = [warp.refitted(*links, noise * warp.size, len(noise)) for warp in map(self._rigid, own)]
         return bent + [self._rigid(matrix) for matrix in allowed[:3]]
 
+    def _try(self, warp: Warp) -> Trial:
+        """Fit on thumbnails, and judge by finer patches that the fit has not seen."""
+        for side, count in _TRIAL_LEVELS:
+            warp = self.fit(warp, [self._view(warp, side).search(count, 0.0)])
+        view = self._view(warp, _JUDGING_LEVEL[0])
+        candidates, (edges, brightness) = view.search(_JUDGING_LEVEL[1], 0.0), view.agreement()
+        return Trial(
+            candidates.merit,
+            warp,
+            float(np.clip(4 * brightness, -1, 1)),
+            candidates,
+            edges,
+            int(view.shared.sum()),
+        )
+
+    def _refine(self, trial: Trial) -> Generator[None, None, Alignment]:
+        levels = [trial.candidates]
+        warp = self.fit(trial.warp, levels)
+        for side, count in _LEVELS:
+            levels.append(self._view(warp, side).search(count, trial.polarity))
+            yield
+            warp = self.fit(warp, levels, validate=len(levels) == 2)
+            yield
+        while (last := levels[-1]).spacing > 1.3 * (finest := max(1, 1 / warp.scale)):
+            if last.merit < _WORTH_FINER:
+                break
+            points = last.points_a[np.argsort(-last.steady * last.scores)[:_FINE_PATCHES]]
+            jacobians, spacing = warp.jacobians(points, 0.02 * warp.size), max(last.spacing / _FINER, finest)
+            levels.append(search_at(self.a, self.b, points, warp(points), jacobians, spacing, trial.polarity))
+            yield
+            warp = self.fit(warp, _voting(levels))
+        return Alignment(warp, levels, trial)
+
     def _rigid(self, matrix: Floats) -> Warp:
         low, high = self._overlap(matrix)
-        return Warp.from_matrix(matrix, (low + high) / 2, float((high - low).max()))
+        return Warp(matrix, (low + high) / 2, float((high - low).max()))
 
     def _overlap(self, matrix: Floats) -> tuple[Floats, Floats]:
         """The corners of the part of A that B shows too, generously."""
-        step = self.a.size / 64
-        nodes = grid(np.zeros(2), step, (65, 65)).reshape(-1, 2)
-        shown = nodes[self.a.contains(nodes) & self.b.contains(apply_matrix(matrix, nodes))]
+        step = self.a.size / 32
+        nodes = Window.around(np.zeros(2), self.a.extent - 1, step).nodes().reshape(-1, 2)
+        shown = nodes[self.b.contains(apply_matrix(matrix, nodes))]
         if len(shown) < 2:
             return np.zeros(2), self.a.extent
-        spare = step + 0.1 * np.ptp(shown, axis=0).max()
+        spare = step + 0.05 * np.ptp(shown, axis=0).max()
         return np.maximum(shown.min(axis=0) - spare, 0), np.minimum(shown.max(axis=0) + spare, self.a.extent)
 
-    def _view(self, warp: Warp, side: int, polarity: float) -> View:
+    def _view(self, warp: Warp, side: int) -> View:
+        low, high = self._overlap(warp.matrix)
         # Detail that only one image resolves would count as disagreement.
-        spacing = max(warp.size / side, 1, 1 / warp.scale)
-        return View(self.a, self.b, warp, Window.around(*self._overlap(warp.matrix), spacing), polarity)
-
-    def _merit(self, warp: Warp) -> float:
-        """Agreement, discounted where little is shared: small areas agree by chance."""
-        view = self._view(warp, _JUDGING_SIDE, 0.0)
-        shown = (warp.size / self.a.size) * min(1.0, warp.size * warp.scale / self.b.size)
-        return view.edge_agreement() * float(view.shared.sum() * shown) ** 0.25
+        spacing = max(float((high - low).max()) / side, 1, 1 / warp.scale)
+        return View(self.a, self.b, warp, low, high, spacing)

@@ -1,8 +1,9 @@
-"""A pair of images, prepared once so that each point of A is then found in B at once."""
+"""A pair of images, aligned once so that each point of A is then found in B at once."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,129 +11,235 @@ from numpy.typing import ArrayLike
 from homolog.arrays import Floats
 from homolog.checks import checked_points
 from homolog.errors import InputError
-from homolog.geometry.warp import Warp, thinned
+from homolog.geometry.warp import Warp, fit_warp, thinned
+from homolog.geometry.warp_matrix import KINDS, Kind
 from homolog.images.loading import ImageLike
-from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image
 from homolog.learning.calibration import chance
 from homolog.learning.progress import between, finish
 from homolog.structured.kernels import Kernel
-from homolog.tasks.registration import hypotheses
+from homolog.tasks.matching import Matches
+from homolog.tasks.registration import confidence as cues
 from homolog.tasks.registration.alignment import Aligner, Alignment, Links
 from homolog.tasks.registration.refinement import refine
+from homolog.tasks.registration.structure import Scene
+from homolog.tasks.registration.ties import LEAST_CONFIDENCE, TIE_COUNT, Ties, spread_out
 
-_GUESSES = 6
+GivenLinks: TypeAlias = tuple[ArrayLike, ArrayLike] | None
+
 _MOST_LINKS = 300
+_MOST_APPLIED = 10_000_000
+_MOST_REFINED = 1_000
 _SURPRISE = 0.02  # a link this far from the warp, as a share of the size, means that the warp was wrong
 _ON_LINK = 0.005
-_ODDS = np.array([-4.8, 5.3, 4.9, 2.4])  # log odds for each column of the evidence, by logistic regression
+_LEAST_GAP = 0.03
+_BATCH = 64
 
 
 class Transfer(NamedTuple):
     """Where points of A lie in B. A point that B does not show lies outside it, with confidence 0."""
 
     points: Floats  # (n, 2)
-    confidence: Floats  # (n,): a rough chance of being within 1% of the size of B
+    confidence: Floats  # (n,): the chance of being within 1% of the longer side of B
 
 
-@dataclass(frozen=True, slots=True)
+class Scorer(Protocol):
+    """A trained model."""
+
+    def match(
+        self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats
+    ) -> Matches: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Registration:
+    """How image A lies on image B. Positions are (x, y) in each image's own pixels.
+
+    Attributes
+    ----------
+    aligned : False where no alignment could be trusted. Then there are no tie points; the rest is a guess.
+    points_a, points_b : (n, 2) well-spread tie points, without the links that were given.
+    confidence : (n,) the chance that each is right to within 1% of the longer side of B.
+    matrix : (3, 3), taking (x, y, 1) of A to B. Of a smooth warp it is the global part.
+    mirrored : whether B is a mirror image of A.
+    kind : as it was asked for.
+    """
+
     _aligner: Aligner
-    _guesses: list[Floats]
     _alignment: Alignment
+    kind: Kind = "smooth"
+    _model: Scorer | None = None
+
+    def __repr__(self) -> str:
+        return f"Registration(aligned={self.aligned}, kind={self.kind!r}, mirrored={self.mirrored})"
 
     @property
-    def warp(self) -> Warp:
-        return self._alignment.warp
+    def aligned(self) -> bool:
+        return self._trust > cues.TRUSTED
 
-    def guided_by(self, links: tuple[ArrayLike, ArrayLike] | None) -> Generator[float, None, "Registration"]:
+    @property
+    def points_a(self) -> Floats:
+        return self.ties.points_a
+
+    @property
+    def points_b(self) -> Floats:
+        return self.ties.points_b
+
+    @property
+    def confidence(self) -> Floats:
+        return self.ties.confidence
+
+    @property
+    def matrix(self) -> Floats:
+        return np.asarray(self.warp.matrix / abs(self.warp.matrix[2, 2]))
+
+    @property
+    def mirrored(self) -> bool:
+        return self.warp.mirrored
+
+    def apply(self, points: ArrayLike, *, refine: bool = True) -> Floats:
+        """Where (n, 2) points of A lie in B.
+
+        After a smooth warp, up to 1,000 points are each sought again nearby, as by `transfer`. More,
+        or any with `refine=False`, go where the warp alone takes them, as the pixels of an export do.
+        """
+        checked = checked_points(points, "points", _MOST_APPLIED)
+        if refine and self.kind == "smooth" and len(checked) <= _MOST_REFINED:
+            return self.transfer(checked).points
+        return self.warp(checked)
+
+    @cached_property
+    def warp(self) -> Warp:
+        """The warp of the chosen kind. A matrix is fitted to the smooth warp, where that has support."""
+        smooth, links = self._alignment.warp, self._aligner.links
+        if self.kind == "smooth":
+            return smooth
+        followed = smooth.anchors[smooth.trust > 0.5]
+        if len(followed) < 4:
+            followed = smooth.centre + smooth.size / 4 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+        return fit_warp(np.r_[links.a, followed], np.r_[links.b, smooth(followed)], self.kind, len(links.a))
+
+    @cached_property
+    def ties(self) -> Ties:
+        """They are chosen when first asked for, since carrying other points does not need them."""
+        if not self.aligned:
+            return Ties(np.empty((0, 2)), np.empty((0, 2)), np.empty(0))
+        levels, taken = self._alignment.levels[1:3], self._aligner.links.a
+        points = np.concatenate([level.points_a for level in levels]).round(1)
+        quality = np.concatenate([(level.steady * level.scores).clip(0) ** 2 for level in levels])
+        gap = _LEAST_GAP * self._alignment.warp.size
+        points = points[spread_out(points, quality * (quality > 0.01), taken, TIE_COUNT * 3 // 2, gap)]
+        ties, a, b = Ties(points, *self.transfer(points)), self._aligner.a, self._aligner.b
+        if self._model is not None and len(points) and a.source.depth == b.source.depth == 0:
+            ties = ties.scored_by(self._model.match(a.level(0), points, b.level(0), ties.points_b))
+        ties = ties.only(np.flatnonzero((ties.confidence >= LEAST_CONFIDENCE) & b.contains(ties.points_b)))
+        ties = ties.only(spread_out(ties.points_a, ties.confidence**4, taken, TIE_COUNT, gap))
+        return ties.only(np.lexsort(ties.points_a.T))
+
+    def guided_by(self, links: GivenLinks) -> Generator[float, None, "Registration"]:
         """The same pair under other links. That is quick, unless a change shows the warp to be wrong."""
         old, new = self._aligner.links, _checked_links(links)
         changed = np.array(list(_rows(old) ^ _rows(new))).reshape(-1, 4)
         if len(changed) == 0:
             return self
-        aligner, warp = replace(self._aligner, links=new), self.warp
+        aligner, warp = replace(self._aligner, links=new), self._alignment.warp
         misses = np.linalg.norm(warp(changed[:, :2]) - changed[:, 2:], axis=1)
         if misses.max() > _SURPRISE * warp.size * warp.scale or not _rows(old) <= _rows(new):
-            alignment = yield from aligner.align(self._guesses)
+            alignment = yield from between(0.0, 1.0, aligner.align())
         else:
-            alignment = self._alignment._replace(warp=aligner.fit(warp, self._alignment.levels))
-        return Registration(aligner, self._guesses, alignment)
+            alignment = self._alignment._replace(warp=aligner.fit(warp, self._alignment.fitted))
+        return replace(self, _aligner=aligner, _alignment=alignment)
 
     def transfer(self, points_a: ArrayLike) -> Transfer:
         """Warp each point, then seek its own surroundings nearby."""
-        points = checked_points(points_a, "points_a")
-        found, scores = self.warp(points), np.zeros(len(points))
-        a, b = self._aligner.a, self._aligner.b
-        shown = a.contains(points) & b.contains(found)
-        for index in np.flatnonzero(shown):
-            found[index], scores[index] = refine(a, b, self.warp, self._alignment.polarity, points[index])
-        confidence = chance(self._evidence(points, scores), _ODDS)
-        links = self._aligner.links
+        points, warp, links = checked_points(points_a, "points_a"), self._alignment.warp, self._aligner.links
+        found, confidence = warp(points), np.zeros(len(points))
+        shown = np.flatnonzero(self._aligner.a.contains(points) & self._aligner.b.contains(found))
+        for start in range(0, len(shown), _BATCH):
+            rows = shown[start : start + _BATCH]
+            found[rows], evidence = self.evidence(points[rows])
+            confidence[rows] = chance(evidence, cues.POINT_WEIGHTS)
         if len(links.a) and len(points):
             # On a link, the link is the answer.
-            closeness = Kernel("gaussian", _ON_LINK * self.warp.size)(points, links.a)
+            closeness = Kernel("gaussian", _ON_LINK * warp.size)(points, links.a)
             nearest, weight = closeness.argmax(axis=1), closeness.max(axis=1)
-            beside = links.b[nearest] + (points - links.a[nearest]) @ self.warp.matrix[:, :2].T
-            found += weight[:, None] * (beside - found)
-            confidence += weight * (1 - confidence)
-        return Transfer(found, confidence * shown)
+            found += weight[:, None] * (links.b[nearest] + warp(points) - warp(links.a)[nearest] - found)
+            confidence[shown] += (weight * (1 - confidence))[shown]
+        return Transfer(found, confidence)
 
-    def _evidence(self, points: Floats, scores: Floats) -> Floats:
-        """For each point: 1, its correlation, the share of steady patches nearby, a link's nearness."""
-        warp, candidates, links = self.warp, self._alignment.levels[-1], self._aligner.links
-        support, nearness = np.zeros(len(points)), np.zeros(len(points))
-        if len(candidates.scores):
-            # Unrelated patches are found anywhere in reach; true ones where the coarser level expected them.
-            agreement = (candidates.scores > 0) / (1 + (candidates.moves / 3) ** 4)
-            weights = Kernel("gaussian", 0.15 * warp.size)(points, candidates.points_a)
-            support = weights @ agreement / (weights.sum(axis=1) + 0.5)
-        if len(links.a):
-            nearness = Kernel("laplacian", 0.05 * warp.size)(points, links.a).max(axis=1)
-        return np.c_[np.ones(len(points)), scores, support, nearness]
+    def evidence(self, points: Floats) -> tuple[Floats, Floats]:
+        """Where (n, 2) points lie in B, n > 0, and the cues to their confidence."""
+        aligner, alignment = self._aligner, self._alignment
+        found = refine(aligner.a, aligner.b, alignment.warp, alignment.trial.polarity, points)
+        return found.points, cues.point_cues(
+            alignment, aligner.links, self._trust, points, found, aligner.b.size
+        )
+
+    @property
+    def pair_cues(self) -> Floats:
+        return cues.pair_cues(self._alignment)
+
+    @cached_property
+    def _trust(self) -> float:
+        return float(chance(self.pair_cues, cues.PAIR_WEIGHTS))
 
 
 def register_steps(
-    image_a: ImageLike, image_b: ImageLike, links: tuple[ArrayLike, ArrayLike] | None = None
+    image_a: ImageLike,
+    image_b: ImageLike,
+    links: GivenLinks = None,
+    kind: Kind = "smooth",
+    model: Scorer | None = None,
 ) -> Generator[float, None, Registration]:
-    """Prepare a pair, yielding the fraction done. `links` holds points of A and their known partners in B."""
+    """`register`, yielding the fraction done."""
     known = _checked_links(links)
-    a = Pyramid(open_image(image_a), gaussian=True)
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise InputError(f"There is no kind of warp {kind!r}. Choose one of: {', '.join(KINDS)}.")
+    if model is not None and not hasattr(model, "match"):
+        raise InputError("model must be what homolog.train or homolog.load_model returns.")
+    a = Scene(open_image(image_a))
     yield 0.02
-    b = Pyramid(open_image(image_b), gaussian=True)
-    yield 0.05
-    guesses = [hypotheses.same_framing(a, b)]
-    guesses += yield from between(0.05, 0.2, hypotheses.by_features(a, b))
-    guesses += yield from between(0.2, 0.4, hypotheses.by_correlation(a, b, _GUESSES))
-    aligner = Aligner(a, b, known)
-    return Registration(aligner, guesses, (yield from between(0.4, 1.0, aligner.align(guesses))))
+    aligner = Aligner(a, Scene(open_image(image_b)), known)
+    return Registration(aligner, (yield from between(0.05, 1.0, aligner.align())), kind, model)
+
+
+def register(
+    image_a: ImageLike,
+    image_b: ImageLike,
+    links: GivenLinks = None,
+    kind: Kind = "smooth",
+    *,
+    model: Scorer | None = None,
+) -> Registration:
+    """Align two images of the same thing, whatever their turn, size, stain or sensor, mirrored or not.
+
+    Parameters
+    ----------
+    image_a, image_b : paths or RGB arrays. A is the moving image, and B the fixed one.
+    links : two (k, 2) arrays, of points of A and their known partners in B, in pixels. They guide the search.
+    kind : "similarity", "affine", "homography" or "smooth".
+    model : one that was trained on tie points. It scores the tie points that are found.
+    """
+    return finish(register_steps(image_a, image_b, links, kind, model))
 
 
 def transfer(
-    image_a: ImageLike,
-    points_a: ArrayLike,
-    image_b: ImageLike,
-    *,
-    links: tuple[ArrayLike, ArrayLike] | None = None,
+    image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, *, links: GivenLinks = None
 ) -> Transfer:
-    """Find the (n, 2) points of A in B, whatever its size, turn and stain.
-
-    `links` is a pair of (k, 2) arrays: points of A and their known partners in B. They guide the search,
-    and three that are not in a row can tell it that B is mirrored.
-    """
+    """Find the (n, 2) points of A in B. The other arguments are those of `register`."""
     points = checked_points(points_a, "points_a")
-    return finish(register_steps(image_a, image_b, links)).transfer(points)
+    return register(image_a, image_b, links).transfer(points)
 
 
 def _rows(links: Links) -> set[tuple[Any, ...]]:
     return {tuple(row) for row in np.hstack(links).tolist()}
 
 
-def _checked_links(links: tuple[ArrayLike, ArrayLike] | None) -> Links:
+def _checked_links(links: GivenLinks) -> Links:
     if links is None:
         return Links(np.empty((0, 2)), np.empty((0, 2)))
-    sides = links if isinstance(links, Sequence | np.ndarray) else ()
-    sides = [checked_points(side, f"links[{index}]") for index, side in enumerate(sides[:3])]
+    given = links if isinstance(links, Sequence | np.ndarray) else ()
+    sides = [checked_points(side, f"links[{index}]") for index, side in enumerate(given[:3])]
     if len(sides) != 2 or len(sides[0]) != len(sides[1]):
         raise InputError("links must be two arrays, equally long: points of A, and their partners in B.")
     return Links(*(thinned(side, _MOST_LINKS) for side in sides))

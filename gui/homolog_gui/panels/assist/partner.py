@@ -41,7 +41,7 @@ class Partner(QObject):
         self._timer.start()
 
     def _prepare(self) -> None:
-        if not self._is_active or any(self._canvas.pixels(side) is None for side in (0, 1)):
+        if not self._is_active or any(pane.picture is None for pane in self._canvas.panes):
             return
         question = self._questions.question(1, self._document.project.names)
         landmarks_are_settled = question.to_place or set(question.names) <= question.target.labels.keys()

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from homolog.arrays import Floats, Pixels
+from homolog.errors import ImageError
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import Source
 
@@ -56,14 +57,18 @@ class Picture:
 
     def render(self, corner: Floats, zoom: float, size: tuple[int, int], tone: Tone) -> QImage:
         """`size` (width, height) output pixels, the outer corner of the first at image position `corner`."""
+        view = self.view(corner, zoom, size)
+        return to_qimage(cast(Pixels, cv2.LUT(view, tone.table())) if any(tone) else view)
+
+    def view(self, corner: Floats, zoom: float, size: tuple[int, int]) -> Pixels:
         step = 1 / (zoom * self._shrunk)
         matrix = np.column_stack([step * np.eye(2), (corner + 0.5) / self._shrunk - 0.5 + step / 2])
         level = min(max(math.floor(math.log2(step)), 0), self._coarsest)
         interpolation = cv2.INTER_NEAREST if zoom >= SHARP_PIXELS_ZOOM else cv2.INTER_LINEAR
-        view = self.pyramid.warp(matrix, size, level, interpolation=interpolation)
-        if any(tone):
-            view = cv2.LUT(view, tone.table())
-        return to_qimage(cast(Pixels, view))
+        try:
+            return self.pyramid.warp(matrix, size, level, interpolation=interpolation)
+        except ImageError:  # a file that is read by region has gone; its overview is still in memory
+            return self.pyramid.warp(matrix, size, self.pyramid.source.depth)
 
 
 def to_qimage(pixels: Pixels) -> QImage:

@@ -1,0 +1,47 @@
+"""Whether an alignment, and each point that it carries, can be trusted.
+
+Both are logistic regressions. `python -m benchmarks.registration_calibration` fits and checks their weights.
+"""
+
+import numpy as np
+
+from homolog.arrays import Floats
+from homolog.structured.kernels import Kernel
+from homolog.tasks.registration.alignment import Alignment, Links
+from homolog.tasks.registration.refinement import Refined
+
+TOLERANCE = 0.01  # a point is right within this share of the longer side of B
+TRUSTED = 0.8  # the chance above which a pair is reported as aligned
+PAIR_WEIGHTS = np.array([11.74, 1.56, 3.79, 3.11, 3.67])
+POINT_WEIGHTS = np.array([-1.55, 4.33, 1.18, 3.11, -2.38, -2.32, 2.63])
+
+
+def pair_cues(alignment: Alignment) -> Floats:
+    """1, the steady shares of coarse and of fine patches, the edges' agreement, and how little is shared.
+
+    Each level is sought before the warp is fitted to it, so a warp cannot vouch for itself. That fails
+    in a small image, which has no finer level to look at; hence the last cue.
+    """
+    trial = alignment.trial
+    smallness = max(np.log(trial.candidates.spacing / alignment.levels[2].spacing), 0) - np.log(2.4)
+    shares = np.log(np.array([trial.merit, alignment.fine_merit]) + 0.01)
+    return np.array([1, *shares, trial.agreement, smallness + min(np.log((trial.shared + 1) / 20_000), 0)])
+
+
+def point_cues(
+    alignment: Alignment, links: Links, trust: float, points: Floats, found: Refined, size_b: float
+) -> Floats:
+    """(n, 7) cues for points of A.
+
+    They are 1, the pair's `trust`, the correlation, the share of steady patches nearby, the posterior's
+    spread, the distance from the warp, and a link's nearness.
+    """
+    warp, candidates = alignment.warp, alignment.levels[1]
+    support, nearness = np.zeros(len(points)), np.zeros(len(points))
+    if len(candidates.scores):
+        weights = Kernel("gaussian", 0.1 * warp.size)(points, candidates.points_a)
+        support = weights @ candidates.steady / (weights.sum(axis=1) + 0.5)
+    if len(links.a):
+        nearness = Kernel("laplacian", 0.05 * warp.size)(points, links.a).max(axis=1)
+    lengths = np.c_[found.spreads, np.linalg.norm(found.points - warp(points), axis=1)] / (TOLERANCE * size_b)
+    return np.c_[np.tile([1, trust], (len(points), 1)), found.scores, support, np.log1p(lengths), nearness]

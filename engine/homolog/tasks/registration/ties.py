@@ -1,0 +1,37 @@
+"""Choosing a few well-spread tie points among many candidates."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from homolog.arrays import Floats, Ints
+from homolog.tasks.matching import Matches
+
+TIE_COUNT = 40
+LEAST_CONFIDENCE = 0.5
+
+
+class Ties(NamedTuple):
+    points_a: Floats
+    points_b: Floats
+    confidence: Floats
+
+    def only(self, rows: Ints) -> "Ties":
+        return Ties(self.points_a[rows], self.points_b[rows], self.confidence[rows])
+
+    def scored_by(self, matches: Matches) -> "Ties":
+        """The same ties under a trained matcher's opinion of them, which can only lower a confidence."""
+        agrees = matches.partner == np.arange(len(matches.partner))
+        # Where the matcher gives another answer, this one has at most the chance that is left.
+        opinion = np.where(agrees, matches.confidence, 1 - matches.confidence)
+        return self._replace(confidence=np.minimum(self.confidence, opinion))
+
+
+def spread_out(points: Floats, quality: Floats, taken: Floats, count: int, least_gap: float) -> Ints:
+    """Up to `count` rows. Each has the most quality × distance from those before it, and from `taken`."""
+    gaps = np.linalg.norm(points[:, None] - taken, axis=2).min(axis=1, initial=20 * least_gap)
+    chosen: list[int] = []
+    while len(chosen) < count and (merit := quality * gaps * (gaps > least_gap)).any():
+        chosen.append(int(merit.argmax()))
+        gaps = np.minimum(gaps, np.linalg.norm(points - points[chosen[-1]], axis=1))
+    return np.array(chosen, int)

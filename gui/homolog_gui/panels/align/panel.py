@@ -1,0 +1,120 @@
+"""The Align tab of the Label step."""
+
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from homolog_gui.overlay import Overlay, OverlayControls
+from homolog_gui.panels.align.finder import Finder
+from homolog_gui.panels.align.links import LinkList
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import parts
+
+
+class AlignPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._document, self._canvas = workspace.document, workspace.canvas
+        self._finder, self._overlay = finder, overlay = workspace.shared(Finder), workspace.shared(Overlay)
+        self.title, self.status = parts.ElidedLabel("", "title"), parts.label("", "muted")
+        self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.status.setMinimumHeight(2 * self.status.fontMetrics().lineSpacing() + 2)
+        tip = "Suggest tie points for this pair. Your own links guide the search. (Shift+F)"
+        self.find_button = self._button("Find matches", finder.find, tip, "auto-fix")
+        self.accept = self._button("", finder.accept, "Make links of all the suggested tie points", "check")
+        self.export = self._button("Next: Export", partial(self._document.go_to_step, "Export"), "", "export")
+        self.again = self._button("Find again", finder.find, tip)
+        self.discard = self._button("Discard", finder.discard, "Remove the suggested tie points")
+        self.find_all = self._button(
+            "", finder.find_all, "Find matches in the background, in each pair that has none"
+        )
+        card = QFrame()
+        card.setProperty("role", "callout")
+        buttons = (
+            self.find_button,
+            self.accept,
+            self.export,
+            parts.row(self.again, self.discard),
+            self.find_all,
+        )
+        card.setLayout(parts.column(self.title, self.status, *buttons, margin=10, spacing=5))
+        self.controls, self.links = OverlayControls(overlay), LinkList(workspace)
+        self.summary = parts.label("", "muted", wrap=False)
+        heading = parts.row(parts.label("Links", "heading", wrap=False), None, self.summary)
+        items = card, parts.label("Overlay", "heading"), self.controls, heading, self.links
+        self.setLayout(layout := parts.column(*items, margin=parts.PANEL_MARGIN))
+        layout.setStretch(4, 1)
+        for signal in (finder.changed, overlay.changed):
+            signal.connect(self._refresh)
+
+    def _button(
+        self, text: str, slot: Callable[[], object], tip: str, icon: str | None = None
+    ) -> QPushButton:
+        """Those with an icon are the next step, of which one shows at a time."""
+        widget = parts.button(text, slot, icon=icon, primary=icon is not None, tip=tip)
+        widget.clicked.connect(self._canvas.setFocus)
+        return widget
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """After a click on a control here, Enter and Esc still reach the canvas."""
+        self._canvas.keyPressEvent(event)
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        finder, residuals = self._finder, self._overlay.residuals()
+        self.links.reload()
+        suggested, links = len(finder.suggested()), len(self.links.names)
+        title, line, role = self._words(suggested, links)
+        self.title.setText(title)
+        self.status.setText(line)
+        parts.set_role(self.status, role)
+        is_aligned = links > 2 and not suggested
+        self.find_button.setVisible(not suggested and not is_aligned)
+        self.export.setVisible(is_aligned)
+        self.again.setVisible(bool(suggested) or is_aligned)
+        self.again.setText("Find again" if suggested else "Find more matches")
+        self.accept.setText(f" Accept all {suggested}")
+        for widget in (self.accept, self.discard):
+            widget.setVisible(bool(suggested))
+        obstacle = "Show a pair first." if len(self._document.view) != 2 else "Searching…" * finder.is_finding
+        for widget in (self.find_button, self.again):
+            parts.disable_because(widget, obstacle)
+        others = finder.bare_pairs()
+        self.find_all.setVisible(
+            finder.is_finding_all or any(sides != self._document.view for sides in others)
+        )
+        self.find_all.setText(
+            f"Stop ({finder.done:,} of {finder.total:,} pairs done)"
+            if finder.is_finding_all
+            else f"Find matches in {parts.count(len(others), 'pair')}"
+        )
+        self.summary.setText(f"median residual {median(residuals.values()):.1f} px" if residuals else "")
+
+    def _words(self, suggested: int, links: int) -> tuple[str, str, str]:
+        """The title, the line below it, and that line's role."""
+        outcome = self._finder.outcomes.get(self._document.view)
+        if len(self._document.view) != 2:
+            return "No pair", "Pair two images in the Pairs step, or press 2.", "muted"
+        if self._finder.is_finding:
+            return "Finding matches…", "You can go on working.", "muted"
+        if suggested:
+            remark = f"{outcome.line} " if outcome and outcome.ends and outcome.line else ""
+            line = f"{remark}Drag a point to correct it. Enter accepts one, and Delete removes it."
+            return f"{suggested} {'match' if suggested == 1 else 'matches'} found", line, "muted"
+        if outcome and not outcome.ends:
+            return "No matches found", outcome.line, "warning"
+        if links > 2:
+            return parts.count(links, "link"), "The overlay follows as you drag points or add more.", "muted"
+        return (
+            "Align this pair",
+            "Homolog finds matching points by itself, across stains, sensors and mirrors.",
+            "muted",
+        )
