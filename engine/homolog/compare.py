@@ -1,8 +1,8 @@
-"""Training several learners and losses on one split by image, and ranking them."""
+"""Training several learners and losses, and ranking them on images that they have not seen."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,60 +12,117 @@ from homolog.learning.progress import yielding
 from homolog.project import Project
 from homolog.project.splitting import leaked_images, split_pairs
 from homolog.settings import Settings
+from homolog.tasks import placing
 from homolog.tasks.matching.selection import select, unreadable_images
 from homolog.training import train_steps
 from homolog.training.evaluation import PairResult, evaluate_steps, f1
+from homolog.training.images import Task, split_instances
+from homolog.training.placing_errors import PlacingErrors
+from homolog.training.placing_report import images_text, measured
 
 MOST_TEST_PAIRS = 60
-TRAINING_SHARE = 0.8  # of the time that one entry takes
+TRAINING_SHARE = 0.8  # of the time that one entry of matching takes
+_SURE = 1.65  # standard errors: a gain beyond this is chance one time in twenty
 
 
 @dataclass(frozen=True, order=True)
 class Figure:
     value: float
-    spread: float  # the standard error; NaN where one pair is all there is
+    replicates: tuple[float, ...] = field(default=(), repr=False)  # the value without each image in turn
+
+    @property
+    def spread(self) -> float:
+        """The jackknife's standard error; NaN where one case is all there is."""
+        count = len(self.replicates)
+        return float(np.std(self.replicates) * np.sqrt(count - 1)) if count > 1 else np.nan
 
     def __str__(self) -> str:
-        spread = "" if np.isnan(self.spread) else f" ± {self.spread:.1f}"
-        return "–" if np.isnan(self.value) else f"{self.value:.1f}{spread}"
+        if np.isnan(self.value):
+            return "–"
+        decimals = min(max(2 - int(np.floor(np.log10(self.value))), 1), 6) if self.value > 0 else 1
+        return f"{self.value:.{decimals}f}" + f" ± {self.spread:.{decimals}f}" * (not np.isnan(self.spread))
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """How one choice of settings did on the held-out pairs."""
+    """How one choice of settings did on the held-out images."""
 
     settings: Settings
-    accuracy: Figure  # F1 of the links, in %
-    error: Figure  # mean pixels from the chosen partner to the right one
+    accuracy: Figure  # in %: PCK in placing, and F1 of the links in matching
+    error: Figure  # the mean distance from the placed or chosen point to the right one
 
 
 @dataclass(frozen=True)
 class Comparison:
     """Everything so far, so a consumer may skip records."""
 
+    task: Task
     ranking: tuple[Entry, ...] = ()  # best first
     fraction: float = 0.0
     training: Settings | None = None  # what is under way
     judged_on: str = ""
+    unit: str = "px"  # of the errors
 
     @property
     def is_close(self) -> bool:
-        """Whether the runner-up is within the winner's spread."""
+        """Whether the winner's lead may be chance. Both saw the same images, so their figures are paired."""
         if len(self.ranking) < 2:
             return False
-        first, second = (entry.accuracy for entry in self.ranking[:2])
-        return not first.value - second.value > first.spread
+        first, second = (each.error if self.task == "placing" else each.accuracy for each in self.ranking[:2])
+        gaps = tuple(a - b for a, b in zip(first.replicates, second.replicates, strict=True))
+        return not abs(first.value - second.value) > _SURE * Figure(0, gaps).spread
+
+    def including(self, entry: Entry) -> "Comparison":
+        """The other measure breaks a tie, and after it the order of arrival."""
+
+        def rank(each: Entry) -> list[float]:
+            both = [-each.accuracy.value, float(np.nan_to_num(each.error.value, nan=np.inf))]
+            return both[::-1] if self.task == "placing" else both
+
+        return replace(self, ranking=tuple(sorted((*self.ranking, entry), key=rank)))
 
 
-def compare_steps(project: Project, choices: Sequence[Settings]) -> Iterator[Comparison]:
-    """Train each choice and rank by held-out accuracy, then by pixel error. Ties keep the order given."""
-    state = Comparison()
+def compare_steps(
+    project: Project, choices: Sequence[Settings], task: Task = "matching"
+) -> Iterator[Comparison]:
+    """Train each choice, and rank placing by its mean error or matching by its F1."""
     if not choices:
         raise InputError("There is nothing to compare. Choose at least one learner and one loss.")
-    unreadable = yield from yielding(state, unreadable_images(project))
+    unreadable = yield from yielding(Comparison(task), unreadable_images(project))
+    yield from (_compare_placing if task == "placing" else _compare_matching)(project, unreadable, choices)
+
+
+def _compare_placing(
+    project: Project, unreadable: Mapping[str, str], choices: Sequence[Settings]
+) -> Iterator[Comparison]:
+    instances = [each for each in split_instances(project)[0] if each.labels and each.image not in unreadable]
+    if len({each.image for each in instances}) < 2:
+        raise TrainingError("Comparing needs two labelled images. Label more images, then compare again.")
+    state = Comparison("placing")
+    for step in placing.compare_steps(instances, project.names, choices):
+        if isinstance(step, tuple):
+            errors = measured(project, step[1])
+            ends = [{key.image} for key in errors.keys]
+            pck, mean = (jackknife(ends, partial(_placing_figure, errors, name)) for name in ("pck", "mean"))
+            source = f"Measured on {images_text(errors)}, each left out of the fit in turn. {errors.note}"
+            state = replace(
+                state.including(Entry(step[0], pck, mean)), judged_on=source.strip(), unit=errors.unit
+            )
+        else:
+            state = replace(state, fraction=max(step, state.fraction))
+        yield replace(state, training=choices[min(len(state.ranking), len(choices) - 1)])
+    yield replace(state, fraction=1.0)
+
+
+def _compare_matching(
+    project: Project, unreadable: Mapping[str, str], choices: Sequence[Settings]
+) -> Iterator[Comparison]:
     project, judged_on = held_out_split(project, unreadable, choices[0].seed)
     pairs = evenly([pair for pair in project.pairs if pair.split == "test"], MOST_TEST_PAIRS)
-    state = replace(state, judged_on=f"Measured on {len(pairs)} pair{'s' * (len(pairs) > 1)} {judged_on}.")
+    state = Comparison(
+        "matching", judged_on=f"Measured on {len(pairs)} pair{'s' * (len(pairs) > 1)} {judged_on}."
+    )
+    ends = [{pair.a.image, pair.b.image} for pair in pairs]
     for done, settings in enumerate(choices):
         for progress in train_steps(project, replace(settings, place=False), learning_curve=False):
             share = TRAINING_SHARE * progress.fraction
@@ -76,8 +133,8 @@ def compare_steps(project: Project, choices: Sequence[Settings]) -> Iterator[Com
             results.append(result)
             share = TRAINING_SHARE + (1 - TRAINING_SHARE) * len(results) / len(pairs)
             yield replace(state, fraction=(done + share) / len(choices), training=settings)
-        entry = Entry(settings, jackknife(results, _accuracy), jackknife(results, _pixel_error))
-        state = replace(state, ranking=tuple(sorted((*state.ranking, entry), key=_rank)))
+        figures = (jackknife(ends, partial(measure, results)) for measure in (_accuracy, _pixel_error))
+        state = state.including(Entry(settings, *figures))
     yield replace(state, fraction=1.0)
 
 
@@ -96,23 +153,23 @@ def held_out_split(project: Project, unreadable: Mapping[str, str], seed: int) -
         ) from error
 
 
-def jackknife(results: Sequence[PairResult], measure: Callable[[Sequence[PairResult]], float]) -> Figure:
-    """The measure and its standard error. Pairs share images, so images are left out in turn, not pairs."""
-    ends = [{result.pair.a.image, result.pair.b.image} for result in results]
-    remainders = {tuple(image not in each for each in ends) for image in set().union(*ends)}
-    values = [measure(list(compress(results, kept))) for kept in sorted(remainders) if any(kept)]
-    spread = np.std(values) * np.sqrt(len(values) - 1) if len(values) > 1 else np.nan
-    return Figure(measure(results), float(spread))
+def jackknife(images: Sequence[set[str]], measure: Callable[[list[int]], float]) -> Figure:
+    """A measure of some cases, given by number. Cases share `images`, so it is images that are left out."""
+    remainders = {
+        tuple(n for n, each in enumerate(images) if image not in each) for image in set().union(*images)
+    }
+    replicates = tuple(measure(list(kept)) for kept in sorted(remainders) if kept)
+    return Figure(measure(list(range(len(images)))), replicates)
 
 
-def _accuracy(results: Sequence[PairResult]) -> float:
-    return f1([result.counts for result in results])
+def _placing_figure(errors: PlacingErrors, name: str, cases: list[int]) -> float:
+    return float(getattr(errors.figures(cases), name))
 
 
-def _pixel_error(results: Sequence[PairResult]) -> float:
-    errors = np.concatenate([result.error for result in results])
+def _accuracy(results: Sequence[PairResult], cases: list[int]) -> float:
+    return f1([results[case].counts for case in cases])
+
+
+def _pixel_error(results: Sequence[PairResult], cases: list[int]) -> float:
+    errors = np.concatenate([results[case].error for case in cases])
     return np.nan if np.isnan(errors).all() else float(np.nanmean(errors))
-
-
-def _rank(entry: Entry) -> tuple[float, float]:
-    return -entry.accuracy.value, float(np.nan_to_num(entry.error.value, nan=np.inf))

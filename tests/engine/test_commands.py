@@ -106,7 +106,10 @@ def test_match_links_shuffled_nameless_points(run, files, leaves, leaf_model):
     [
         ("train nowhere.csv -o m.npz", "nowhere.csv"),
         ("train malformed.csv -o m.npz", "malformed.csv"),
-        ("train lonely.csv -o m.npz", "no labelled pair"),
+        ("train lonely.csv --no-place -o m.npz", "no labelled pair"),
+        ("train lonely.csv -o m.npz", "a.png"),
+        ("train lonely.csv --regularisation n^-1/2 -o m.npz", "--method krr"),
+        ("train lonely.csv --regularisation 0 -o m.npz", "regularisation"),
         ("train unreadable.csv -o m.npz", "a.png"),
         ("train lonely.csv -o lonely.csv", "would destroy"),
         ("train lonely.csv -o no/folder/m.npz", "folder does not exist"),

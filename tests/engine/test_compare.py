@@ -1,5 +1,4 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +6,7 @@ import pytest
 import homolog
 from homolog.compare import compare_steps, held_out_split, jackknife
 from homolog.errors import TrainingError
-from homolog.project import InstanceKey, Pair, Project
+from homolog.project import Pair, Project
 from homolog.project.splitting import leaked_images
 from homolog.settings import Settings
 from homolog.training.evaluation import evaluate_steps, f1
@@ -51,12 +50,9 @@ def test_too_few_images_are_explained(leaves):
 
 
 def test_the_spread_of_separate_pairs_is_the_usual_standard_error():
-    def mean(results):
-        return np.mean([result.value for result in results])
-
-    values = [3.0, 9.0, 4.0, 7.0]
-    results = [
-        SimpleNamespace(pair=Pair(InstanceKey(f"a{v}"), InstanceKey(f"b{v}")), value=v) for v in values
-    ]
-    assert jackknife(results, mean).spread == pytest.approx(np.std(values, ddof=1) / 2)
-    assert np.isnan(jackknife(results[:1], mean).spread)
+    values = np.array([3.0, 9.0, 4.0, 7.0])
+    images = [{f"a{value}", f"b{value}"} for value in values]
+    assert jackknife(images, lambda cases: values[cases].mean()).spread == pytest.approx(
+        np.std(values, ddof=1) / 2
+    )
+    assert np.isnan(jackknife(images[:1], lambda cases: values[cases].mean()).spread)

@@ -11,10 +11,10 @@ from homolog.images.loading import write_image
 from homolog.learning.progress import finish
 from homolog.model import Matches, untrained_model
 from homolog.project import Instance, InstanceKey, Keypoint, Run
+from homolog.reports.axes import round_ticks
 from homolog.reports.links import labelled_links, pose_sentence, predicted_links, write_links
 from homolog.reports.page import report_steps
 from homolog.reports.pictures import draw_links
-from homolog.reports.runs import round_ticks
 from homolog.reports.scores import Tally, pairs_to_judge, score_steps
 from homolog.training import labels_digest
 
@@ -137,11 +137,13 @@ def test_the_report_is_one_file_in_which_names_stay_text(leaves, leaf_model, tmp
     )
     finish(report_steps(tmp_path / "report.html", project, run, leaf_model))
     page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
-    assert not {"script", "i", "link"} & set(page.tags) and page.tags.count("svg") == 2
+    assert not {"script", "i", "link"} & set(page.tags) and page.tags.count("svg") == 3
     for text in (name, "<i>first</i>", leaf_model.report["verdict"], "labels have changed", "PAC-Bayes"):
         assert text in page.text
     pictures = [base64.b64decode(source.removeprefix("data:image/jpeg;base64,")) for source in page.sources]
-    assert [cv2.imdecode(np.frombuffer(data, np.uint8), 1).ndim for data in pictures] == [3, 3]
+    assert [cv2.imdecode(np.frombuffer(data, np.uint8), 1).ndim for data in pictures] == [
+        3
+    ] * 5  # three leaves and two pairs
 
 
 def test_ticks_are_round_and_steps_stay_whole():

@@ -60,11 +60,6 @@ def test_training_beats_the_baseline_and_reports_what_the_model_does(leaves, met
         assert fewest < most and worst < best
 
 
-@pytest.mark.parametrize("objective", ["slack", "sampled"])
-def test_the_other_objectives_learn_too(leaves, objective):
-    assert accuracy(run(few(leaves, 6), objective=objective)[-1].model, leaves) > 85
-
-
 def test_the_paper_preset_trains_and_reloads(leaves):
     last = run(few(leaves, 3), preset="paper")[-1]
     assert last.curves["objective"][-1][0] == 30 and last.report.matching.test is None

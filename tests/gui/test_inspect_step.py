@@ -9,6 +9,7 @@ from gui_support import click_image, click_step, hover_image, settle
 from homolog.model import untrained_model
 from homolog.project import InstanceKey, edits
 from homolog_gui.panels.inspect.patches import PatchView, cut_patch
+from homolog_gui.widgets.canvas import Picture
 from step_support import cell_centre, click, click_cell, few_leaves, open_step, painted, pick, relabelled
 
 
@@ -23,7 +24,7 @@ def project(leaves):
 
 @pytest.fixture
 def panel(qtbot, window, project, leaf_model):
-    return open_step(qtbot, window, project, "Inspect", leaf_model)
+    return open_step(qtbot, window, project, "Inspect", leaf_model).matching
 
 
 @pytest.fixture
@@ -88,7 +89,7 @@ def test_a_heading_sorts_the_links_and_keeps_the_selection(panel, document):
 
 
 def test_the_slider_thins_the_links_in_this_step_only(qtbot, window, project, document):
-    panel = open_step(qtbot, window, project, "Inspect", untrained_model())
+    panel = open_step(qtbot, window, project, "Inspect", untrained_model()).matching
     sure, canvas = document.prediction.matches.confidence, window.workspace.canvas
     percent = int(100 * sure.min()) + 1
     panel.threshold.setValue(percent)
@@ -111,15 +112,15 @@ def test_a_patch_is_centred_on_its_point_and_turned(qtbot):
     view = PatchView()
     qtbot.addWidget(view)
     view.resize(250, 400)
-    view.show_patches([cut_patch(pixels, (70, 20), np.array([[0, -1], [1, 0]]) / 20, "", "")], [])
+    view.show_patches([cut_patch(Picture(pixels), (70, 20), np.array([[0, -1], [1, 0]]) / 20, "", "")], [])
     image, top = view.grab().toImage(), view.fontMetrics().height() + 4
     assert image.pixelColor(60, top + 90).name() == "#ff0000"
     assert image.pixelColor(90, top + 60).name() == "#000000"
 
 
 def test_own_links_are_listed_and_overlaid_without_a_model(qtbot, window, project, document):
-    panel = open_step(qtbot, window, project, "Inspect")
-    assert keys(panel.links.table) == project.links(project.pairs[0]) and not panel.threshold.isEnabled()
+    panel = open_step(qtbot, window, project, "Inspect").matching
+    assert keys(panel.links.table) == project.links(project.pairs[0]) and not panel.threshold.isVisible()
     click(panel.overlay.modes.buttons[2])
     settle(qtbot, window)
     assert window.workspace.canvas.overlay is not None
@@ -133,7 +134,7 @@ def test_predicted_links_become_labels_in_one_step(qtbot, window, leaves, leaf_m
     pair = project.pairs[0]
     true = project.instances[pair.b].labels
     project = relabelled(project, pair.b, {f"p{n}": point for n, point in enumerate(true.values())})
-    panel = open_step(qtbot, window, project, "Inspect", leaf_model)
+    panel = open_step(qtbot, window, project, "Inspect", leaf_model).matching
     click(panel.keep_button)
     kept = document.project.instances[pair.b].labels
     assert [kept[name] for name in leaves.links(pair)] == [true[name] for name in leaves.links(pair)]
@@ -145,7 +146,7 @@ def test_a_missing_image_spoils_only_its_own_pairs(qtbot, window, project, leaf_
     gone = InstanceKey(str(tmp_path / "gone.png"))
     instances = {**project.instances, gone: replace(project.instances[project.pairs[0].a], key=gone)}
     project = replace(project, instances=instances, pairs=(replace(project.pairs[0], b=gone), *project.pairs))
-    panel = open_step(qtbot, window, project, "Inspect", leaf_model)
+    panel = open_step(qtbot, window, project, "Inspect", leaf_model).matching
     assert "on 2 pairs" in panel.total.text() and "1 image could not be read" in panel.total.text()
 
 

@@ -111,7 +111,7 @@ def test_losses_are_compared_and_a_row_is_adopted(qtbot, sample_window, leaves):
     rows = [[dialog.table.model().index(row, column).data() for column in range(4)] for row in range(2)]
     accuracies = [float(row[2].split(" ± ")[0]) for row in rows]
     assert len(dialog.table.rows) == 2 and accuracies == sorted(accuracies, reverse=True)
-    assert all(row[1] == "Absolute" and "±" in row[3] for row in rows)
+    assert all(row[1] == "Squared" and "±" in row[3] for row in rows)
     winner = dialog.chosen().settings
     click_row(qtbot, dialog.table, 1)
     assert dialog.chosen().settings.method != winner.method
@@ -119,12 +119,12 @@ def test_losses_are_compared_and_a_row_is_adopted(qtbot, sample_window, leaves):
     click(dialog.adopt)
     settle(qtbot, sample_window)
     trained = sample_window.workspace.document.model.settings
-    assert (trained.method, trained.chosen_loss().key) == (winner.method, "absolute")
+    assert (trained.method, trained.chosen_loss().key) == (winner.method, "squared")
 
 
 @pytest.mark.parametrize("ending", ["stop", "close_button"])
 def test_a_comparison_can_be_ended_early(qtbot, window, leaves, ending):
-    dialog = CompareDialog(window.workspace.jobs, leaves, Settings(), window)
+    dialog = CompareDialog(window.workspace.jobs, leaves, Settings(), "matching", window)
     dialog.open()
     click(dialog.start)
     click(getattr(dialog, ending))
@@ -133,7 +133,7 @@ def test_a_comparison_can_be_ended_early(qtbot, window, leaves, ending):
 
 
 def test_a_comparison_says_what_it_lacks(qtbot, window, leaves):
-    dialog = CompareDialog(window.workspace.jobs, few_pairs(leaves, tested=0), Settings(), window)
+    dialog = CompareDialog(window.workspace.jobs, few_pairs(leaves, tested=0), Settings(), "matching", window)
     dialog.open()
     click(dialog.start)
     settle(qtbot, window)

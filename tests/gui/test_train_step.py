@@ -58,8 +58,8 @@ def test_curves_and_links_are_drawn_while_training_runs(qtbot, window, panel, do
         lambda: bool(document.prediction) and document.prediction.model is panel.trainer.progress.model
     )
     assert {link.kind for link in window.workspace.canvas.links} & {"right", "wrong"}
-    accuracy = panel.bottom.plots[0]
-    assert [line.name for line in accuracy.lines] == ["Test", "Train", "Untrained"]
+    accuracy = panel.curves.plots[0]
+    assert [line.name for line in accuracy.lines] == ["Test", "Train", "Untrained search"]
     assert painted(qtbot, accuracy, accuracy.lines[0].colour) > 50
     assert document.run is None and not panel.train_button.isVisible()
     hold.release()
@@ -121,10 +121,10 @@ def test_a_run_uses_the_labels_as_they_were_and_says_when_they_change(
     hold.release()
     settle(qtbot, window)
     assert document.run.labels_digest == labels_digest(project) and document.project.instances is edited
-    assert panel.bottom.staleness.text() == CHANGED
+    assert panel.curves.staleness.text() == CHANGED
     document.undo()
     settle(qtbot, window)
-    assert panel.bottom.staleness.text() == "" and document.run is not None
+    assert panel.curves.staleness.text() == "" and document.run is not None
 
 
 def test_opening_another_project_ends_the_run(qtbot, window, panel, document, leaves, monkeypatch, tmp_path):
@@ -202,7 +202,7 @@ def test_runs_come_back_with_the_project_and_can_be_compared(qtbot, window, pane
     window.session.open_paths([tmp_path / "leaves.homolog"])
     settle(qtbot, window)
     click_step(window, "Train")
-    accuracy, area = panel.bottom.plots[0], panel.bottom
+    accuracy, area = panel.curves.plots[0], panel.curves
     assert document.run.id == second.id and panel.form.settings().chosen_loss().key == "huber"
     assert np.array_equal(accuracy.lines[0].points, second.curves["test"])
 
@@ -292,7 +292,7 @@ def test_a_dinov2_run_asks_for_weights_that_this_computer_lacks(qtbot, window, p
     monkeypatch.setattr(Weights, "find", lambda _, folder=None: None)
     run = Run("1", "1. Elsewhere", "", Settings(features="dinov2").to_json(), {}, {}, "", b"")
     document.amend(replace(document.project, runs=(run,)))
-    pick(panel.bottom.runs, run.id)
+    pick(panel.curves.runs, run.id)
     settle(qtbot, window)
     assert take_dialogs(window) == [FEATURES["dinov2"].backbone.weights.question] and document.model is None
 

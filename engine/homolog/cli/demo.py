@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from homolog.cli.terminal import Subparsers, add_command, check_outputs, warn
-from homolog.cli.train import train_aloud
+from homolog.cli.train import print_result, train_aloud
 from homolog.project import Project
 from homolog.settings import Settings
 
@@ -47,7 +47,9 @@ def run(args: argparse.Namespace) -> int:
     print(
         f"Training on the synthetic sample: {len(project.instances)} leaves, {len(project.names)} landmarks."
     )
-    model = train_aloud(project, Settings(place=False), learning_curve=False).model
+    last = train_aloud(project, Settings(place=False), learning_curve=False)
+    print_result(last.report, "matching")
+    model = last.model
     assert model is not None
     score = next(score_steps(model, project, pairs_to_judge(project)))
     write_image(args.output, draw_links(score.found))

@@ -14,17 +14,20 @@ if TYPE_CHECKING:
     from homolog.model import Model
     from homolog.project import Pair, Project
     from homolog.reports.scores import Tally
+    from homolog.tasks.matching.baseline import Baseline
+    from homolog.training.placing_errors import PlacingErrors
 
 WORST_SHOWN = 5
+_NOTHING_NEW = "No image with the model's landmarks is new to it."
 
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(
         subparsers,
         "evaluate",
-        "measure a model's links against labels",
-        "It uses the test pairs if some are marked so, and otherwise all pairs. "
-        "Accuracy is the F1 of the links.",
+        "measure a model's keypoints and links against labels",
+        "It uses the test pairs and their images if some are marked so, and otherwise all. Accuracy is "
+        "the F1 of the links, and PCK the share of keypoints within a twentieth of the object's length.",
         "homolog evaluate model.npz test.csv --pairs test-pairs.csv",
     )
     parser.add_argument("model", metavar="MODEL", help="a model from 'homolog train' or from the window")
@@ -35,46 +38,93 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from homolog.model import untrained_model
     from homolog.reports.scores import pairs_to_judge
+    from homolog.training.images import tasks_in_order
 
     model = open_model(args)
     project = open_labels(args)
     pairs = pairs_to_judge(project)
-    if not pairs:
-        raise InputError(
-            f"{args.labels} has no labelled pair: no two images share a keypoint name. Label some."
-        )
-    tally = _tally("Matching", model, project, pairs)
-    if not tally.judged:
-        raise ImageError(f"No pair could be matched. {next(iter(tally.problems))}")
-    for problem in tally.problems:
+    errors, problems = _place(model, project)
+    tally = _tally(model, project, pairs)
+    problems = list(dict.fromkeys([*tally.problems, *problems]))
+    if errors is None and not tally.judged:
+        if problems:
+            raise ImageError(
+                f"No {'pair could be matched' if pairs else 'image could be placed'}. {problems[0]}"
+            )
+        raise InputError(f"{args.labels} has no labelled pair, and no new image with the model's landmarks.")
+    for problem in problems:
         warn(f"Skipped: {problem}")
-    baseline = _tally("Matching untrained", untrained_model(), project, pairs).accuracy
+    baseline = _baseline(model, project, tally)
     if args.json:
-        print(json.dumps(_figures(tally, baseline, project.names), indent=2))
-    else:
-        _print(tally, baseline)
+        figures = _link_figures(tally, baseline, project.names)
+        print(
+            json.dumps(
+                figures | {"placing": errors and _placing_figures(errors), "skipped": problems}, indent=2
+            )
+        )
+        return 0
+    parts = {
+        "placing": _placing_lines(errors)
+        if errors
+        else [f"Placing was not measured. {_NOTHING_NEW if model.placer else model.why_no_placer}"],
+        "matching": _link_lines(tally, baseline) if baseline else [],
+    }
+    print("\n\n".join("\n".join(parts[task]) for task in tasks_in_order(project) if parts[task]))
     return 0
 
 
-def _tally(title: str, model: "Model", project: "Project", pairs: Sequence["Pair"]) -> "Tally":
+def _place(model: "Model", project: "Project") -> tuple["PlacingErrors | None", list[str]]:
+    """The errors, if there are any to measure, and why some images could not be read."""
+    from homolog.training.unseen import Unseen, errors_of, instances_to_judge, unseen_steps
+
+    if model.placer is None:
+        return None, []
+    instances, unseen, placed = instances_to_judge(project, model.placer.names), Unseen.in_model(model), []
+    with count_bar("Placing", len(instances), "image") as bar:
+        for instance in instances:
+            placed += [each for each in unseen_steps(model.placer, unseen, project, [instance]) if each]
+            bar.update()
+    errors = errors_of(project, model.placer.names, placed)
+    if errors.note:
+        warn(errors.note)
+    return errors if errors.keys else None, [each.problem for each in placed if each.problem]
+
+
+def _baseline(model: "Model", project: "Project", tally: "Tally") -> "Baseline | None":
+    from homolog.learning.progress import finish
+    from homolog.tasks.matching.baseline import baseline_steps
+    from homolog.tasks.matching.cloud import Describer
+    from homolog.training.unseen import Unseen, fingerprint
+
+    if not (pairs := [score.pair for score in tally.judged]):
+        return None
+    taught = Unseen.in_model(model).taught
+    seen = sum(fingerprint(key) in taught for key in {key for pair in pairs for key in (pair.a, pair.b)})
+    if seen and "train" in model.report:
+        flattery = f"The model learned from {seen} of these images, which flatters its links."
+        warn(f"{flattery} Its run said: {model.report['verdict']}")
+    return finish(baseline_steps(project, pairs, getattr(model.matcher, "describer", Describer())))
+
+
+def _tally(model: "Model", project: "Project", pairs: Sequence["Pair"]) -> "Tally":
     from homolog.reports.scores import Tally, score_steps
 
     tally = Tally()
-    with count_bar(title, len(pairs), "pair") as bar:
+    with count_bar("Matching", len(pairs), "pair") as bar:
         for score in score_steps(model, project, pairs):
             tally.add(score)
             bar.update()
     return tally
 
 
-def _figures(tally: "Tally", baseline: float, landmarks: Sequence[str]) -> dict[str, Any]:
+def _link_figures(tally: "Tally", baseline: "Baseline | None", landmarks: Sequence[str]) -> dict[str, Any]:
     right, made, labelled = (sum(int(score.counts[index]) for score in tally.judged) for index in range(3))
     return {
         "pairs": len(tally.judged),
-        "accuracy": tally.accuracy,
-        "baseline_accuracy": baseline,
+        "accuracy": baseline and tally.accuracy,
+        "baseline": baseline and baseline.name,
+        "baseline_accuracy": baseline and baseline.accuracy,
         "mean_error_px": tally.mean_error,
         "links": {"right": right, "made": made, "labelled": labelled},
         "by_keypoint": {
@@ -84,21 +134,53 @@ def _figures(tally: "Tally", baseline: float, landmarks: Sequence[str]) -> dict[
             {"image_a": score.pair.a.image, "image_b": score.pair.b.image, "accuracy": score.accuracy}
             for score in tally.worst_first()
         ],
-        "skipped": list(tally.problems),
     }
 
 
-def _print(tally: "Tally", baseline: float) -> None:
+def _placing_figures(errors: "PlacingErrors") -> dict[str, Any]:
+    return errors.figures()._asdict() | {
+        "unit": errors.unit,
+        "images": errors.images,
+        "by_keypoint": {name: each._asdict() for name, each in errors.by_landmark().items()},
+        "by_image": [
+            {"image": key.image, "instance": key.name} | each._asdict()
+            for key, each in errors.by_image().items()
+        ],
+    }
+
+
+def _placing_lines(errors: "PlacingErrors") -> list[str]:
+    from homolog.training.placing_report import figures_text, images_text, length_text, placing_verdict
+
+    figures = errors.figures()
+    lines = [
+        f"Placing: {placing_verdict(errors)}",
+        f"  {figures_text(figures.median, figures.mean, figures.pck, errors.unit)}",
+        f"  Measured on {images_text(errors)}.",
+    ]
+    by_image = [(key.title, each) for key, each in errors.by_image().items()]
+    for title, ranked in (("landmarks", list(errors.by_landmark().items())), ("images", by_image)):
+        lines += [f"  Worst {title}, by mean error"]
+        lines += [
+            f"  {length_text(each.mean, errors.unit):>10}  {name}" for name, each in ranked[:WORST_SHOWN]
+        ]
+    return lines
+
+
+def _link_lines(tally: "Tally", baseline: "Baseline") -> list[str]:
     from homolog.reports.links import pair_title
 
-    print(f"Pairs        {len(tally.judged)}")
-    print(f"Links right  {tally.accuracy:.1f}%  (untrained: {baseline:.1f}%)")
-    if tally.mean_error is not None:
-        print(f"Mean error   {tally.mean_error:.1f} px")
+    count = len(tally.judged)
+    lines = [
+        f"Matching: {tally.accuracy:.1f}% of links are right. {baseline.name}: {baseline.accuracy:.1f}%.",
+        *([] if tally.mean_error is None else [f"  Mean error {tally.mean_error:.1f} px."]),
+        f"  Measured on {count} pair{'s' * (count > 1)}.",
+    ]
     keypoints = sorted((tally.keypoint_accuracy(name), name) for name in tally.attempts)
     pairs = [(score.accuracy or 0.0, pair_title(score.pair)) for score in tally.worst_first()]
-    for title, ranked in (("Worst keypoints", keypoints), ("Worst pairs", pairs)):
-        if lines := [
-            f"  {accuracy:5.1f}%  {name}" for accuracy, name in ranked[:WORST_SHOWN] if accuracy < 100
+    for title, ranked in (("keypoints", keypoints), ("pairs", pairs)):
+        if worst := [
+            f"  {accuracy:9.1f}%  {name}" for accuracy, name in ranked[:WORST_SHOWN] if accuracy < 100
         ]:
-            print(f"\n{title}", *lines, sep="\n")
+            lines += [f"  Worst {title}", *worst]
+    return lines

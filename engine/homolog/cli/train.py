@@ -1,7 +1,7 @@
 """`homolog train`."""
 
 import argparse
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 from homolog.atomic import refuse_project
@@ -21,7 +21,8 @@ from homolog.structured.losses import LOSSES, as_loss
 
 if TYPE_CHECKING:
     from homolog.project import Project
-    from homolog.training import Progress
+    from homolog.training import Progress, Report
+    from homolog.training.images import Task
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -29,12 +30,15 @@ def add_parser(subparsers: Subparsers) -> None:
         subparsers,
         "train",
         "train a model on labelled images",
-        "One labelled pair is enough, and every option has a good default.",
+        "One labelled image is enough to place, one pair to match, and every option has a good default.",
         "homolog train labels.csv -o model.npz",
     )
     add_label_arguments(parser)
     parser.add_argument(
         "-o", "--output", required=True, metavar="MODEL", help="the model file to write (.npz)"
+    )
+    parser.add_argument(
+        "--curves", metavar="FILE", help="also learn these: a CSV with columns image,curve,x,y"
     )
     parser.add_argument("--report", metavar="FILE", help="also write a one-file HTML report of the run")
     _add_settings(parser)
@@ -51,6 +55,7 @@ def add_label_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a CSV with columns image_a,image_b (default: the project's pairs, or images that share names)",
     )
+    parser.add_argument("--y-up", action="store_true", help="the labels count y from the bottom of the image")
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
@@ -75,15 +80,30 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     ssvm = parser.add_argument_group("for --method ssvm")
     choice(ssvm, "objective", "margin rescaling (default), or slack rescaling over all or sampled outputs")
     choice(ssvm, "preset", "the features and steps of Bello and Honorio (2018), for comparison")
+    both.add_argument(
+        "--regularisation",
+        type=_regularisation,
+        metavar="LAMBDA",
+        help="auto (default) to choose by validation, a number, or for krr the theory's n^-1/4 or n^-1/2",
+    )
     ridge = parser.add_argument_group("for --method krr")
     choice(ridge, "kernel", "(default: gaussian)")
-    choice(ridge, "regularisation", "chosen by validation (default), or one of the theory's schedules")
 
 
-def open_labels(args: argparse.Namespace) -> "Project":
+def _regularisation(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text  # which `Settings` checks
+
+
+def open_labels(args: argparse.Namespace, curves: str | None = None) -> "Project":
     from homolog.formats import read_labels
+    from homolog.project.pairing import automatic_pairs
 
-    project = read_labels(args.labels, pairs=args.pairs)
+    project = read_labels(args.labels, pairs=args.pairs, curves=curves, y_up=args.y_up)
+    if project.names and not (args.pairs or project.workflow) and project.pairs == automatic_pairs(project):
+        project = replace(project, workflow="specimens")  # nobody asked for these pairs
     # Other pairs would otherwise stand in for those asked for, and might use images meant for testing.
     if args.pairs and not any(map(project.is_labelled, project.pairs)):
         raise InputError(
@@ -93,15 +113,17 @@ def open_labels(args: argparse.Namespace) -> "Project":
 
 
 def run(args: argparse.Namespace) -> int:
+    from homolog.training.images import tasks_in_order
+
     settings = _settings(args)
-    check_outputs([args.output, args.report], [args.labels, args.pairs])
+    check_outputs([args.output, args.report], [args.labels, args.pairs, args.curves])
     refuse_project(args.output, what="a model")
-    project = open_labels(args)
+    project = open_labels(args, args.curves)
     ensure_features(settings, download=args.download)
     last = train_aloud(project, settings, learning_curve=args.report is not None)
     assert last.model is not None
-    if last.report.matching and last.report.matching.bound:
-        print(last.report.matching.bound)
+    for task in tasks_in_order(project):
+        print_result(last.report, task)
     last.model.save(args.output)
     print(f"Wrote the model to {args.output}")
     if args.report:
@@ -112,9 +134,13 @@ def run(args: argparse.Namespace) -> int:
 def _settings(args: argparse.Namespace) -> Settings:
     given = {each.name: value for each in fields(Settings) if (value := getattr(args, each.name)) is not None}
     method = given.get("method", "ssvm")
-    for name, learner in (("objective", "ssvm"), ("kernel", "krr"), ("regularisation", "krr")):
+    for name, learner in (("objective", "ssvm"), ("kernel", "krr")):
         if name in given and method != learner:
             raise InputError(f"--{name} has no effect on {method}. Drop it, or use --method {learner}.")
+    if method != "krr" and args.regularisation in CHOICES["regularisation"][1:]:
+        raise InputError(
+            f"{args.regularisation} is a schedule of kernel ridge. Use --method krr, or a number."
+        )
     if args.features_folder and not Settings(features=args.features or "sift").chosen_features().backbone:
         raise InputError("--features-folder holds DINOv2's weights. Drop it, or add --features dinov2.")
     if args.loss_parameter is not None:
@@ -123,7 +149,7 @@ def _settings(args: argparse.Namespace) -> Settings:
 
 
 def train_aloud(project: "Project", settings: Settings, *, learning_curve: bool) -> "Progress":
-    """Train with a progress bar, print the verdict, and return the last record."""
+    """Train with a progress bar, print its notes, and return the last record."""
     from homolog.training import train_steps
 
     with fraction_bar("Training") as bar:
@@ -134,18 +160,32 @@ def train_aloud(project: "Project", settings: Settings, *, learning_curve: bool)
             advance(bar, last.fraction)
     for text in (*(f"Skipped: {reason}" for reason in last.report.skipped), *last.report.notes):
         warn(text)
-    print(last.report.verdict)
-    if last.report.matching:
-        print(last.report.matching.judged_on)
     return last
+
+
+def print_result(report: "Report", task: "Task") -> None:
+    print(*_describe(report, task), sep="\n  ")
+
+
+def _describe(report: "Report", task: "Task") -> list[str]:
+    from homolog.training.placing_report import figures_text
+
+    if task == "matching" and (matching := report.matching):
+        return list(filter(None, [f"Matching: {matching.verdict}", matching.judged_on, matching.bound]))
+    if task == "placing" and (placing := report.placing):
+        figures = figures_text(placing.median, placing.mean, placing.pck, placing.unit)
+        return list(filter(None, [f"Placing: {placing.verdict}", figures, placing.judged_on, placing.advice]))
+    return [report.verdict(task)]
 
 
 def write_report(path: str, project: "Project", last: "Progress") -> None:
     from homolog.reports.page import report_steps
     from homolog.reports.runs import settings_title
     from homolog.training import make_run
+    from homolog.training.images import leading_task
 
     assert last.model is not None
-    finished = make_run(project, last, settings_title(last.model.settings))
+    placing = last.report.placing if leading_task(project) == "placing" else None
+    finished = make_run(project, last, settings_title(last.model.settings, placing))
     run_with_bar("Writing the report", report_steps(path, project, finished, last.model))
     print(f"Wrote the report to {path}")

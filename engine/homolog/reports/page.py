@@ -4,8 +4,8 @@ import base64
 import io
 import os
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Generator, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,28 +14,27 @@ from PIL import Image
 from homolog.arrays import Pixels
 from homolog.atomic import atomic_write
 from homolog.learning.folds import evenly
+from homolog.learning.progress import between
 from homolog.model import Model
 from homolog.project import Curves, Project, Run
+from homolog.reports.axes import Axes
+from homolog.reports.charts import STEP, Chart, Phase, Series, charts, phases_of
 from homolog.reports.links import pair_title
-from homolog.reports.pictures import draw_links
-from homolog.reports.runs import (
-    CHARTS,
-    Chart,
-    Series,
-    axis_limits,
-    created_text,
-    describe_settings,
-    round_ticks,
-    value_ticks,
-)
+from homolog.reports.pictures import draw_links, draw_misses
+from homolog.reports.runs import created_text, describe_settings
+from homolog.reports.scatter import Scatter
 from homolog.reports.scores import Tally, pairs_to_judge, score_steps
 from homolog.training import Report, labels_digest
+from homolog.training.images import tasks_in_order
+from homolog.training.placing_report import length_text
+from homolog.training.unseen import Unseen, errors_of, instances_to_judge, unseen_steps
 from homolog.version import __version__
 
-MOST_PAIRS, MOST_PICTURES, MOST_ROWS, MOST_MIX_UPS = 500, 4, 40, 12
+MOST_CASES, MOST_PICTURES, MOST_ROWS, MOST_MIX_UPS = 500, 4, 40, 12
 _PAGES = Environment(
     loader=PackageLoader("homolog.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
 )
+_PAGES.filters["length_in"] = length_text
 
 
 class _Drawing(NamedTuple):
@@ -44,11 +43,67 @@ class _Drawing(NamedTuple):
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     lines: list[tuple[Series, list[list[float]]]]
+    phases: list[tuple[str, float, float]]  # each one's name, left and right
 
 
 def report_steps(path: str | os.PathLike[str], project: Project, run: Run, model: Model) -> Iterator[float]:
-    """Match the project's test pairs with the run's model and write the report. Yields the fraction done."""
-    pairs, tally, pictures = evenly(pairs_to_judge(project), MOST_PAIRS), Tally(), []
+    """Measure the run's model on the project and write the report. Yields the fraction done."""
+    report = Report.from_json(run.report)
+    placing = yield from between(0, 0.4, _placing_details(project, model))
+    matching = (yield from between(0.4, 1, _matching_details(project, model))) if report.matching else None
+    drawn = {
+        task: [
+            (chart, drawing)
+            for chart in charts(task, report)
+            if (drawing := _drawing(chart, run.curves, phases_of(report.phases.get(task, ()))))
+        ]
+        for task in tasks_in_order(project)
+    }
+    page = _PAGES.get_template("report.html").render(
+        run=run,
+        created=created_text(run),
+        version=__version__,
+        report=report,
+        changed=run.labels_digest != labels_digest(project),
+        settings=describe_settings(model.settings),
+        charts=drawn,
+        details={"placing": placing, "matching": matching},
+    )
+    with atomic_write(path) as file:
+        file.write(page.encode(errors="replace"))
+    yield 1.0
+
+
+def _placing_details(project: Project, model: Model) -> Generator[None, None, dict[str, Any] | None]:
+    if model.placer is None:
+        return None
+    names, placed = model.placer.names, []
+    instances = evenly(instances_to_judge(project, names), MOST_CASES)
+    for each in unseen_steps(model.placer, Unseen.in_model(model), project, instances):
+        placed += [each] if each else []
+        yield
+    errors, pictures = errors_of(project, names, placed), []
+    if not errors.keys:
+        return None
+    for key, figures in list(errors.by_image().items())[: MOST_PICTURES - 1]:
+        row = errors.keys.index(key)
+        picture = draw_misses(key.image, errors.truth[row], errors.found[row])
+        pictures.append((f"{key.title}: {length_text(figures.mean, errors.unit)} on average", _jpeg(picture)))
+        yield
+    scatter = Scatter.of(errors)
+    return {
+        "errors": errors,
+        "landmarks": list(errors.by_landmark().items())[:MOST_ROWS],
+        "images": [(key.title, each) for key, each in errors.by_image().items()][:MOST_MIX_UPS],
+        "scatter": scatter and (scatter.key, *scatter.laid_out(448, 320, 40)),
+        "skeleton": project.skeleton,
+        "pictures": pictures,
+        "problems": [each.problem for each in placed if each.problem],
+    }
+
+
+def _matching_details(project: Project, model: Model) -> Generator[float, None, dict[str, Any]]:
+    pairs, tally, pictures = evenly(pairs_to_judge(project), MOST_CASES), Tally(), []
     for done, score in enumerate(score_steps(model, project, pairs), 1):
         tally.add(score)
         yield 0.9 * done / len(pairs)
@@ -58,23 +113,14 @@ def report_steps(path: str | os.PathLike[str], project: Project, run: Run, model
         yield 0.95
     attempted = (name for name in tally.names(project.names) if tally.attempts[name])
     mix_ups = Counter({cell: len(pairs) for cell, pairs in tally.cases.items() if cell[0] != cell[1]})
-    page = _PAGES.get_template("report.html").render(
-        run=run,
-        created=created_text(run),
-        version=__version__,
-        report=Report.from_json(run.report),
-        changed=run.labels_digest != labels_digest(project),
-        settings=describe_settings(model.settings),
-        charts=[(chart, drawing) for chart in CHARTS if (drawing := _drawing(chart, run.curves))],
-        tally=tally,
-        tested=all(score.pair.split == "test" for score in tally.judged),
-        keypoints=sorted(attempted, key=tally.keypoint_accuracy)[:MOST_ROWS],
-        mix_ups=mix_ups.most_common(MOST_MIX_UPS),
-        pictures=pictures,
-    )
-    with atomic_write(path) as file:
-        file.write(page.encode(errors="replace"))
-    yield 1.0
+    return {
+        "tally": tally,
+        "tested": all(score.pair.split == "test" for score in tally.judged),
+        "keypoints": sorted(attempted, key=tally.keypoint_accuracy)[:MOST_ROWS],
+        "mix_ups": mix_ups.most_common(MOST_MIX_UPS),
+        "pictures": pictures,
+        "problems": list(tally.problems),
+    }
 
 
 def _jpeg(pixels: Pixels) -> str:
@@ -83,18 +129,21 @@ def _jpeg(pixels: Pixels) -> str:
     return base64.b64encode(buffer.getvalue()).decode()
 
 
-def _drawing(chart: Chart, curves: Curves) -> _Drawing | None:
+def _drawing(chart: Chart, curves: Curves, phases: list[Phase]) -> _Drawing | None:
     drawn = [(each, np.array(curves[each.curve], float)) for each in chart.series if curves.get(each.curve)]
     drawn = [(series, points) for series, points in drawn if np.isfinite(points).all()]
     if not drawn:
         return None
-    every_point = np.vstack([points for _, points in drawn])
-    low, high = axis_limits(every_point)
-    scale = np.array([390, -170]) / (high - low)
-    origin = (46, 200) - low * scale
+    axes = Axes.around(np.vstack([points for _, points in drawn]), may_be_log=chart.is_length)
+    scale = np.array([390, -170]) / (axes.high - axes.low)
+    origin = (46, 200) - axes.low * scale
     x_ticks, y_ticks = (
         [(round(origin[axis] + value * scale[axis], 1), text) for value, text in ticks]
-        for axis, ticks in enumerate((round_ticks(low[0], high[0], least_step=1), value_ticks(every_point)))
+        for axis, ticks in enumerate((axes.x_ticks, axes.y_ticks))
     )
-    lines = [(series, (origin + points * scale).round(1).tolist()) for series, points in drawn]
-    return _Drawing(x_ticks, y_ticks, lines)
+    lines = [(series, (origin + axes.scaled(points) * scale).round(1).tolist()) for series, points in drawn]
+    bands = []
+    for name, first, last in phases if chart.x_label == STEP else ():
+        left, right = np.clip(origin[0] + scale[0] * np.array([first - 0.5, last + 0.5]), 46, 436).round(1)
+        bands.append((name, left, right))
+    return _Drawing(x_ticks, y_ticks, lines, [band for band in bands if band[1] < band[2]])

@@ -1,4 +1,4 @@
-"""A pair side by side with its links, drawn without Qt."""
+"""A pair with its links, or an image with its placed keypoints, drawn without Qt."""
 
 from typing import NamedTuple
 
@@ -52,6 +52,20 @@ def draw_links(pair: PairLinks, side: int = 640) -> Pixels:
         left += small.shape[1] + _GAP
     _draw_pair(picture[:height], pair, *spots)
     return _with_key(picture, pair)
+
+
+def draw_misses(image: str, labels: Floats, placed: Floats, side: int = 448) -> Pixels:
+    """The (k, 2) labels as dots, each joined to a ring at the model's point. Either may be NaN."""
+    pixels = load_image(image)
+    picture = resized(pixels, side / max(pixels.shape[:2])).copy()
+    zoom = np.divide(picture.shape[1::-1], pixels.shape[1::-1])
+    for ends in np.clip((np.stack([labels, placed], axis=1) + 0.5) * zoom - 0.5, -side, 3 * side):
+        if np.isfinite(ends).all():
+            _stroke(picture, ends[None], _LOOKS["wrong"].colour, 2)
+        for spot, look in zip(ends, (_LOOKS["right"], _LOOKS["unmatched"]), strict=True):
+            if np.isfinite(spot).all():
+                _marker(picture, spot, look)
+    return picture
 
 
 def _draw_pair(picture: Pixels, pair: PairLinks, in_a: dict[str, Floats], in_b: dict[str, Floats]) -> None:

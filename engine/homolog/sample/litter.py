@@ -74,7 +74,7 @@ def _fallen(kind: int) -> tuple[MatLike, MatLike]:
 def _scattered(random: Generator, size: float) -> tuple[MatLike, MatLike]:
     """One of a few fallen leaves, anywhere and at any angle. `size` is a share of the picture's side."""
     move = cv2.getRotationMatrix2D((SIZE / 4, SIZE / 4), random.uniform(0, 360), 2 * size)
-    move[:, 2] += random.uniform(0, SIZE, 2) - SIZE / 4
+    move = move + np.column_stack([np.zeros((2, 2)), random.uniform(0, SIZE, 2) - SIZE / 4])
     colours, cover = (cv2.warpAffine(layer, move, (SIZE, SIZE)) for layer in _fallen(int(random.integers(8))))
     return colours, cover
 

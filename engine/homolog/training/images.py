@@ -13,6 +13,10 @@ def leading_task(project: Project) -> Task:
     return "matching" if is_pairs else "placing"
 
 
+def tasks_in_order(project: Project) -> tuple[Task, Task]:
+    return ("placing", "matching") if leading_task(project) == "placing" else ("matching", "placing")
+
+
 def split_instances(project: Project) -> tuple[list[Instance], list[Instance]]:
     """The labelled instances to learn from, and those whose images are only in test pairs."""
     images: dict[str, set[str]] = {"train": set(), "test": set()}

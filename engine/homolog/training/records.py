@@ -1,13 +1,15 @@
 """What a training run tells about itself."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from homolog.model import Model
 from homolog.project import Curves
-from homolog.tasks.matching.records import MatchingReport
-from homolog.tasks.placing import Placer
+from homolog.tasks.matching.records import MatchingReport, MatchingStep
+from homolog.tasks.placing import Placer, PlacingStep
+from homolog.training.images import Task
+from homolog.training.placing_report import PlacingReport
 
 STOPPED = "Its training was stopped early. Train again and let it finish."
 
@@ -17,24 +19,47 @@ class Report:
     """What each task achieved, or why it was not learned."""
 
     matching: MatchingReport | None = None
+    placing: PlacingReport | None = None  # None too in a run of version 1, which did not measure it
     why_no_matcher: str = STOPPED
+    why_no_placer: str = STOPPED  # empty where there is one
+    unit: str = "px"  # of placing's curves
+    phases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by task: the phase of each step
     skipped: tuple[str, ...] = ()  # each image or pair that could not be used, and why
     notes: tuple[str, ...] = ()
 
-    @property
-    def verdict(self) -> str:
-        return self.matching.verdict if self.matching else "Learned to place the landmarks."
+    def verdict(self, task: Task) -> str:
+        if task == "matching":
+            return (
+                self.matching.verdict if self.matching else f"Matching was not learned. {self.why_no_matcher}"
+            )
+        if self.placing:
+            return self.placing.verdict
+        if self.why_no_placer:
+            return f"Placing was not learned. {self.why_no_placer}"
+        return "This run did not measure how well it places. Train again for the figures."
 
     def to_json(self) -> dict[str, Any]:
         """Matching's figures lie at the top level, as they do in version 1."""
-        stored = self.matching.to_json() if self.matching else {"why_no_matcher": self.why_no_matcher}
-        return stored | {"verdict": self.verdict, "skipped": list(self.skipped), "notes": list(self.notes)}
+        stored = self.matching.to_json() if self.matching else {"verdict": self.verdict("placing")}
+        return stored | {
+            "placing": self.placing and self.placing.to_json(),
+            "why_no_matcher": "" if self.matching else self.why_no_matcher,
+            "why_no_placer": self.why_no_placer,
+            "unit": self.unit,
+            "step_phases": {task: list(self.phases[task]) for task in sorted(self.phases)},
+            "skipped": list(self.skipped),
+            "notes": list(self.notes),
+        }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Report":
         return cls(
             MatchingReport.from_json(stored) if "train" in stored else None,
-            stored.get("why_no_matcher", STOPPED),
+            PlacingReport.from_json(stored["placing"]) if stored.get("placing") else None,
+            stored.get("why_no_matcher", ""),
+            stored.get("why_no_placer", ""),
+            stored.get("unit", "px"),
+            {task: tuple(names) for task, names in stored.get("step_phases", {}).items()},
             tuple(stored.get("skipped", ())),
             tuple(stored.get("notes", ())),
         )
@@ -49,6 +74,8 @@ class Progress:
     curves: Curves = field(default_factory=dict)  # those of `reports.charts`
     model: Model | None = None
     report: Report = field(default_factory=Report)
+    placing_steps: Sequence[PlacingStep] = ()  # one for each x of the curves
+    matching_steps: Sequence[MatchingStep] = ()
     done: bool = False
 
     @property

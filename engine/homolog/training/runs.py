@@ -2,11 +2,13 @@
 
 import hashlib
 import uuid
+from dataclasses import replace
 from datetime import datetime
 
 from homolog.errors import TrainingError
 from homolog.model.file import to_bytes
 from homolog.project import InstanceKey, Project, Run
+from homolog.settings import Settings
 from homolog.training.records import Progress
 
 
@@ -29,15 +31,23 @@ def labels_digest(project: Project) -> str:
     return digest.hexdigest()
 
 
+def run_settings(run: Run) -> Settings:
+    """As the user chose them: a loss that was left to the learner stays so."""
+    settings = Settings.from_json(run.settings)
+    is_default = settings.chosen_loss() == replace(settings, loss=None).chosen_loss()
+    return replace(settings, loss=None) if run.settings.get("automatic_loss", is_default) else settings
+
+
 def make_run(project: Project, progress: Progress, title: str) -> Run:
     """`project` is the one that was trained on, and `progress` the last record."""
     if progress.model is None:
         raise TrainingError("Training was stopped before it had a model. Train again and let it run longer.")
+    settings = progress.model.settings
     return Run(
         id=uuid.uuid4().hex,
         title=title,
         created=datetime.now().astimezone().isoformat(timespec="seconds"),
-        settings=progress.model.settings.to_json(),
+        settings=settings.to_json() | {"automatic_loss": settings.loss is None},
         curves=progress.curves,
         report=progress.report.to_json(),
         labels_digest=labels_digest(project),

@@ -1,21 +1,30 @@
 """The order of a run. Each task fits itself; this puts their results in one model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from homolog.errors import ImageError, TrainingError
+from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward, yielding
 from homolog.model import Model, untrained_model
-from homolog.project import Instance, Project
+from homolog.project import Curves, Instance, Project
 from homolog.settings import Settings
 from homolog.tasks.curves import learn_curves
+from homolog.tasks.matching.records import MatchingStep
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.selection import unreadable_images
-from homolog.tasks.placing import learn_placing
-from homolog.training.images import leading_task, split_instances
-from homolog.training.records import Progress
+from homolog.tasks.placing import Placing, PlacingProgress, PlacingStep, learn_placing
+from homolog.training.images import Task, leading_task, split_instances
+from homolog.training.placing_errors import Figures
+from homolog.training.placing_report import final_curves, images_text, measured, placing_report, step_curves
+from homolog.training.records import STOPPED, Progress, Report
+from homolog.training.unseen import Placed, Unseen, errors_of, unseen_steps
 
+_MOST_TESTED, _MOST_NAMED = 60, 20
+_MATCHING_ONLY = "It was trained for matching only. Train it again with placing on."
+_CURVES_ONLY = "It learned the curves alone, as there are no landmarks to learn."
 _QUICK = "This quick run learned only to place. Press Train to learn matching too."
 
 
@@ -48,22 +57,26 @@ class _Run:
     def __init__(self, project: Project, settings: Settings, learning_curve: bool) -> None:
         self._project, self._settings, self._learning_curve = project, settings, learning_curve
         self._model = Model(settings, untrained_model().matcher)
-        if not settings.place:
-            reason = "It was trained for matching only. Train it again with placing on."
-            self._model = replace(self._model, why_no_placer=reason)
-        self._last = Progress()
+        self._last = Progress(report=Report(why_no_placer=STOPPED if settings.place else _MATCHING_ONLY))
         self._obstacle: Exception | None = None  # to matching
-        self._remarks: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        self._remarks: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}  # skipped and notes, by task
+        self._unseen = Unseen()
+        self._figures: list[Figures] = []  # of each of placing's steps
 
     def match(self, end: float) -> Iterator[Progress]:
         start, report = self._last.fraction, None
         try:
             for each in matching_steps(self._project, self._settings, learning_curve=self._learning_curve):
-                if each.matcher and each.report and each.report is not report:
+                self._draw(each.curves, matching_steps=each.steps)
+                self._name_phases("matching", each.steps)
+                if (
+                    each.matcher
+                    and each.report
+                    and (each.report is not report or each.matcher is not self._model.matcher)
+                ):
                     report = each.report
                     self._remarks["matching"] = report.skipped, report.notes
                     self._publish({"matcher": each.matcher}, matching=report)
-                self._last = replace(self._last, curves={**self._last.curves, **each.curves})
                 yield self._at(each.stage, start + (end - start) * each.fraction)
         except (ImageError, TrainingError) as error:
             is_the_job = leading_task(self._project) == "matching"
@@ -72,53 +85,106 @@ class _Run:
             self._obstacle = error
 
     def place(self, end: float) -> Iterator[Progress]:
-        start, stage = self._last.fraction, "Learning to place keypoints"
-        unreadable = yield from yielding(self._at(stage, start), unreadable_images(self._project))
-        taught, _ = split_instances(self._project)
-        taught = [each for each in taught if each.image not in unreadable]
-        instances = [each for each in taught if each.labels]
-        placed = start + (0.8 if self._project.curves else 1) * (end - start)
-        steps = learn_placing(instances, self._project.names, self._settings)
-        placing = yield from forward(
-            steps, lambda each: self._at(stage, start + (placed - start) * each.fraction)
+        project, start = self._project, self._last.fraction
+        unreadable = yield from yielding(self._at("Reading the images", start), unreadable_images(project))
+        taught, tested = (
+            [each for each in part if each.image not in unreadable] for part in split_instances(project)
         )
-        self._remarks["placing"] = placing.skipped, placing.notes
+        instances, placed = [each for each in taught if each.labels], end - 0.15 * (end - start)
+        steps = learn_placing(instances, project.names, self._settings, learning_curve=self._learning_curve)
+        placing = yield from forward(steps, partial(self._follow_placing, start, placed))
+        self._follow_steps(placing.steps)
+        self._remarks["placing"] = (*list(unreadable.values())[:_MOST_NAMED], *placing.skipped), placing.notes
         if placing.placer is None:
-            self._model = replace(self._model, why_no_placer=placing.reason)
+            self._last = replace(self._last, report=replace(self._last.report, why_no_placer=placing.reason))
         else:
-            self._publish({"placer": placing.placer, "why_no_placer": ""})
-        yield from self._trace(taught, end)
-
-    def _trace(self, taught: Sequence[Instance], end: float) -> Iterator[Progress]:
-        steps = learn_curves(taught, self._project.curves, self._settings, self._model.placer)
-        fractions = between(self._last.fraction, end, steps)
-        tracing = yield from forward(fractions, lambda fraction: self._at("Learning the curves", fraction))
+            self._publish({"placer": placing.placer}, why_no_placer="")
+            yield from yielding(
+                self._at("Measuring the placer", placed), self._measure(placing, instances, tested)
+            )
+        tracing_steps = between(
+            placed, end, learn_curves(taught, project.curves, self._settings, placing.placer)
+        )
+        tracing = yield from forward(tracing_steps, partial(self._at, "Learning the curves"))
         self._remarks["tracing"] = tracing.skipped, tracing.notes
         if tracing.tracer is not None:
-            self._publish({"tracer": tracing.tracer})
+            self._publish({"tracer": tracing.tracer}, why_no_placer="" if placing.placer else _CURVES_ONLY)
         yield self._at(self._last.stage, end)
 
     def finish(self) -> Progress:
         if self._last.model is None:
-            failures = [
-                reason for task in ("placing", "tracing") for reason in self._remarks.get(task, [()])[0]
-            ]
-            if self._obstacle is None or (failures and not isinstance(self._obstacle, ImageError)):
-                raise TrainingError(failures[0] if failures else self._model.why_no_placer)
-            raise self._obstacle
-        if self._last.report.matching is None:
-            self._publish({}, why_no_matcher=str(self._obstacle or _QUICK))
-        else:
-            self._publish({})
+            failures = [reason for skipped, _ in self._remarks.values() for reason in skipped]
+            if isinstance(self._obstacle, ImageError) or (self._obstacle and not failures):
+                raise self._obstacle
+            raise TrainingError(failures[0] if failures else self._last.report.why_no_placer)
+        self._publish({}, why_no_matcher=str(self._obstacle or _QUICK))
         return replace(self._at("Done", 1.0), done=True)
+
+    def _follow_placing(self, start: float, end: float, progress: PlacingProgress) -> Progress:
+        self._follow_steps(progress.steps)
+        if progress.placer is not None and progress.placer is not self._model.placer:
+            self._publish({"placer": progress.placer}, why_no_placer="")
+        return self._at(progress.stage, max(start + (end - start) * progress.fraction, self._last.fraction))
+
+    def _follow_steps(self, steps: Sequence[PlacingStep]) -> None:
+        for step in steps[len(self._figures) :]:
+            errors = measured(self._project, step.held_out)
+            self._figures.append(errors.figures())
+            drawn = steps[: len(self._figures)]
+            self._draw(
+                step_curves(drawn, self._figures),
+                placing_steps=drawn,
+                report=replace(self._last.report, unit=errors.unit),
+            )
+            self._name_phases("placing", drawn)
+
+    def _measure(
+        self, placing: Placing, taught: Sequence[Instance], tested: Sequence[Instance]
+    ) -> Generator[None, None, None]:
+        """On the images kept back for testing, or else on the training images, held out in turn."""
+        assert placing.placer is not None
+        project, names, held_out = self._project, placing.placer.names, placing.held_out
+        placed = (
+            [Placed(*each) for each in zip(held_out.keys, held_out.points.round(3), strict=True)]
+            if held_out
+            else []
+        )
+        errors, tests = errors_of(project, names, placed), []
+        for each in unseen_steps(placing.placer, Unseen(), project, evenly(tested, _MOST_TESTED)):
+            yield
+            if each is not None and each.points is not None:
+                tests.append(each)
+        source = (
+            placing.measured_on or f"Measured on {images_text(errors)}, each left out of the fit in turn."
+        )
+        if (test_errors := errors_of(project, names, tests)).keys:
+            errors, source = test_errors, f"Measured on {images_text(test_errors)} kept back for testing."
+        self._unseen = Unseen.of(taught, [*placed, *tests])
+        self._draw(final_curves(project, placing))
+        if errors.keys:
+            self._publish(
+                {}, placing=placing_report(errors, source, placing, self._settings, self._last.curves)
+            )
 
     def _at(self, stage: str, fraction: float) -> Progress:
         self._last = replace(self._last, stage=stage, fraction=fraction)
         return self._last
 
+    def _draw(self, curves: Curves, **more: Any) -> None:
+        """`Progress.curves` stays the same object until a curve changes."""
+        if any(self._last.curves.get(name) is not points for name, points in curves.items() if points):
+            more["curves"] = {**self._last.curves, **{name: each for name, each in curves.items() if each}}
+        self._last = replace(self._last, **more)
+
+    def _name_phases(self, task: Task, steps: Sequence[PlacingStep | MatchingStep]) -> None:
+        report, names = self._last.report, tuple(step.phase for step in steps)
+        if names != report.phases.get(task, ()):
+            self._last = replace(self._last, report=replace(report, phases={**report.phases, task: names}))
+
     def _publish(self, parts: dict[str, Any], **figures: Any) -> None:
         remarks = [self._remarks[task] for task in sorted(self._remarks)]
         skipped, notes = (tuple(dict.fromkeys(line for each in remarks for line in each[i])) for i in (0, 1))
         report = replace(self._last.report, **figures, skipped=skipped, notes=notes)
-        self._model = replace(self._model, **parts, report=report.to_json())
+        stored = report.to_json() | {"unseen": self._unseen.to_json()}
+        self._model = replace(self._model, **parts, why_no_placer=report.why_no_placer, report=stored)
         self._last = replace(self._last, model=self._model, report=report)

@@ -50,7 +50,7 @@ class MainWindow(QMainWindow):
         )
         self.errors = ErrorReporter(self, folder / "homolog.log")
         self.banners, self.toast = Banners(), Toast(canvas)
-        Predictor(document, jobs, self)
+        Predictor(self.workspace)
         Presenter(self.workspace)
         self.session = Session(self.workspace, Store(folder), self.banners)
         Menus(self.workspace, self.session, self._build_command_panels)

@@ -7,10 +7,10 @@ from PySide6.QtCore import QObject
 
 from homolog.errors import HomologError, ImageError
 from homolog.project import Instance
-from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
-from homolog_gui.state.jobs import Jobs
 from homolog_gui.state.prediction import PREDICTING_STEPS, Prediction
+from homolog_gui.state.shown_task import ShownTask
+from homolog_gui.state.workspace import Workspace
 
 if TYPE_CHECKING:
     from homolog.model import Model
@@ -26,9 +26,11 @@ def _predict(model: "Model", a: Instance, b: Instance) -> Generator[None, None, 
 
 
 class Predictor(QObject):
-    def __init__(self, document: Document, jobs: Jobs, parent: QObject) -> None:
-        super().__init__(parent)
-        self._document, self._jobs = document, jobs
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.window)
+        document = self._document = workspace.document
+        self._jobs, self._shown = workspace.jobs, workspace.shared(ShownTask)
+        self._shown.step_model_changed.connect(self._refresh)
         document.project_changed.connect(self._on_project_changed)
         for signal in (document.view_changed, document.model_changed, document.step_changed):
             signal.connect(self._refresh)
@@ -39,7 +41,10 @@ class Predictor(QObject):
 
     def _refresh(self) -> None:
         document = self._document
-        model, shown = document.model, document.prediction
+        model, shown = (
+            (document.step == "Train" and self._shown.step_model) or document.model,
+            document.prediction,
+        )
         sides = [document.project.instances[key] for key in document.view]
         fits = shown is not None and [id(side.labels) for side in sides] == [
             id(shown.a.labels),

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QShowEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from homolog.reports.runs import axis_limits, round_ticks, value_ticks
+from homolog.reports.axes import Axes, round_ticks
 from homolog_gui.widgets import theme
-from homolog_gui.widgets.parts import ElidedLabel, column, label, tooltip
+from homolog_gui.widgets.parts import ElidedLabel, column, label, row, tooltip
 
 MOST_DOTS = 16  # longer curves are drawn as a bare line
 SWATCH_WIDTH = 18
@@ -36,27 +36,60 @@ class Line:
 class Plot(QWidget):
     """Building and drawing axes is slow, so plots do it only on screen, and take turns."""
 
+    picked = Signal(int)  # a step, by the mouse or the arrow keys, once `set_steps` has offered some
+
     _last_turn = 0.0
 
     def __init__(self, title: str, x_label: str, *, tip: str = "") -> None:
-        super().__init__(accessibleName=title)
+        super().__init__()
+        self.may_be_log = False  # for lengths, whose first values can dwarf the rest
+        self.phases: Sequence[tuple[str, int, int]] = ()
+        self.step: int | None = None
+        self._steps, self._names_phases, self._is_stale = 0, False, False
         self.lines: Sequence[Line] = ()
         self.view: Any = None
         self.y_ticks: Sequence[tuple[float, str]] = ()
-        self._x_label, self._curves = x_label, list[Any]()
+        self._x_label, self._curves = "", list[Any]()
         self._x_ticks: Sequence[tuple[float, str]] = ()
-        self._title, self._key = ElidedLabel(title, "heading"), _Key()
+        self.title, self.note, self._key = (
+            ElidedLabel(role="heading"),
+            label(role="muted", wrap=False),
+            _Key(),
+        )
         self._empty = label(role="muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._layout = column(self._title, self._key, spacing=1)
+        self._layout = column(self.title, line := row(self._key, self.note), spacing=1)
+        line.setStretch(0, 1)
         self._layout.addWidget(self._empty, 1)
         self.setLayout(self._layout)
         self.setMinimumWidth(170)
-        self.setToolTip(tooltip(tip))
+        self.describe(title, x_label, tip)
         self._drawn: Sequence[Line] = ()
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._redraw)
         theme.changed.connect(self._restyle)
+
+    def describe(self, title: str, x_label: str, tip: str = "") -> None:
+        self.title.setText(title)
+        self.setAccessibleName(title)
+        self.setToolTip(tooltip(tip))
+        if x_label != self._x_label:
+            self._x_label = x_label
+            self._restyle()
+
+    def set_phases(self, phases: Sequence[tuple[str, int, int]], *, named: bool) -> None:
+        """Shade every other phase, given as its name and its first and last step."""
+        if list(phases) != list(self.phases):
+            self._is_stale = True  # they set the range of the x axis
+        self.phases, self._names_phases = phases, named
+        self._schedule()
+
+    def set_steps(self, count: int, step: int | None) -> None:
+        """Let the user pick among `count` steps, and mark one."""
+        self._steps, self.step = count, step
+        self.setCursor(Qt.CursorShape.PointingHandCursor if count else Qt.CursorShape.ArrowCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if count else Qt.FocusPolicy.NoFocus)
+        self.update()
 
     def set_lines(self, lines: Sequence[Line], empty_text: str = "") -> None:
         self._empty.setText(empty_text)
@@ -69,10 +102,55 @@ class Plot(QWidget):
 
     @property
     def is_drawn(self) -> bool:
-        return list(self._drawn) == list(self.lines)
+        return list(self._drawn) == list(self.lines) and not self._is_stale
 
     def showEvent(self, event: QShowEvent) -> None:
         self._schedule()
+
+    def screen_x(self, x: float) -> float:
+        box = self.view.getViewBox()
+        return float(self.view.x() + box.mapViewToScene(QPointF(x, 0)).x())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._steps and self._drawn:
+            first, second = self.screen_x(0), self.screen_x(1)
+            self._pick(round((event.position().x() - first) / (second - first)))
+
+    mouseMoveEvent = mousePressEvent
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._steps and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            step = self._steps - 1 if self.step is None else self.step
+            self._pick(step + (1 if event.key() == Qt.Key.Key_Right else -1))
+        else:
+            event.ignore()
+
+    def _pick(self, step: int) -> None:
+        if (step := min(max(step, 0), self._steps - 1)) != self.step:
+            self.picked.emit(step)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The phases and the picked step lie behind the view, which is transparent."""
+        if not self._drawn:
+            return
+        area, colours = (
+            self.view.getViewBox().sceneBoundingRect().translated(self.view.pos()),
+            theme.colours(),
+        )
+        with QPainter(self) as painter:
+            font = painter.font()
+            font.setPointSizeF(0.85 * font.pointSizeF())
+            painter.setFont(font)
+            for index, (name, first, last) in enumerate(self.phases):
+                left, right = self.screen_x(first - 0.5), self.screen_x(last + 0.5)
+                band = area.intersected(QRectF(left, area.top(), right - left, area.height()))
+                if index % 2:
+                    painter.fillRect(band, QColor(colours.hover))
+                if self._names_phases:
+                    _name_band(painter, band, name)
+            if self.step is not None:
+                x = self.screen_x(self.step)
+                painter.fillRect(QRectF(x - 1, area.top(), 2, area.height()), QColor(colours.accent))
 
     def _schedule(self) -> None:
         if self.isVisible() and not self.is_drawn and not self._timer.isActive():
@@ -87,6 +165,7 @@ class Plot(QWidget):
         self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.view.setMinimumHeight(90)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.view.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.view.setStyleSheet("background: transparent")
         item = self.view.getPlotItem()
         # pyqtgraph leaves this unused menu without a parent, so it would outlive the window.
@@ -94,7 +173,6 @@ class Plot(QWidget):
         item.setMouseEnabled(False, False)
         item.hideButtons()
         item.showGrid(y=True, alpha=0.5)
-        item.getAxis("left").setWidth(38)
         item.layout.setContentsMargins(0, 6, 12, 0)
         for side in ("left", "bottom"):
             item.getAxis(side).setStyle(maxTickLevel=0, tickLength=0, hideOverlappingLabels=False)
@@ -116,7 +194,7 @@ class Plot(QWidget):
             self._build()
             self._schedule()
             return
-        self._drawn = self.lines
+        self._drawn, self._is_stale = self.lines, False
         self._empty.setVisible(not self.lines)
         self.view.setVisible(bool(self.lines))
         # Items are reused and never removed: tearing them down is where pyqtgraph can crash.
@@ -125,25 +203,45 @@ class Plot(QWidget):
             self._curves.append(self.view.plot(antialias=True, symbolPen=None, symbolSize=6, useCache=False))
         for index, curve in enumerate(self._curves):
             curve.setVisible(index < len(self.lines))
-        for curve, line in zip(self._curves, self.lines, strict=False):
-            symbol = "o" if line.dots and len(line.points) <= MOST_DOTS else None
-            points = np.array(line.points, float)
-            curve.setData(
-                points, pen=line.pen(self.devicePixelRatioF()), symbol=symbol, symbolBrush=QColor(line.colour)
-            )
-        self._frame()
-
-    def _frame(self) -> None:
         points = np.array([point for line in self.lines for point in line.points], float).reshape(-1, 2)
         points = points[np.isfinite(points).all(axis=1)]
         if not len(points):
             return
-        (left, low), (right, high) = axis_limits(points)
-        self.view.setXRange(left, right, padding=0.03)
-        self.view.setYRange(low, high, padding=0)
-        self.view.getAxis("bottom").setTicks([list(self._x_ticks) or round_ticks(left, right, least_step=1)])
-        self.y_ticks = value_ticks(points)
+        axes = Axes.around(points, may_be_log=self.may_be_log)
+        for curve, line in zip(self._curves, self.lines, strict=False):
+            symbol = "o" if line.dots and len(line.points) <= MOST_DOTS else None
+            pen, brush = line.pen(self.devicePixelRatioF()), QColor(line.colour)
+            curve.setData(
+                axes.scaled(np.array(line.points, float)), pen=pen, symbol=symbol, symbolBrush=brush
+            )
+        room = 0.5 if self.phases else 0.03 * (axes.high[0] - axes.low[0])
+        left, right = (
+            (0, max(axes.high[0], self.phases[-1][2])) if self.phases else (axes.low[0], axes.high[0])
+        )
+        self.view.setXRange(left - room, right + room, padding=0)
+        self.view.setYRange(axes.low[1], axes.high[1], padding=0)
+        self.view.getAxis("bottom").setTicks([list(self._x_ticks) or round_ticks(left, right, 1)])
+        self.y_ticks = axes.y_ticks
+        widths = (self.fontMetrics().horizontalAdvance(text) for _, text in self.y_ticks)
+        self.view.getAxis("left").setWidth(max(widths, default=0) + 10)
         self.view.getAxis("left").setTicks([self.y_ticks])
+        self.update()
+
+
+def _name_band(painter: QPainter, band: QRectF, name: str) -> None:
+    """Across the middle of the band where there is room, and else upwards."""
+    metrics = painter.fontMetrics()
+    painter.save()
+    painter.setPen(QColor(theme.colours().muted))
+    painter.translate(band.center())
+    length, height = band.width(), band.height()
+    if metrics.horizontalAdvance(name) + 6 > length:
+        painter.rotate(-90)
+        length, height = height, length
+    if height > 0.7 * metrics.height():
+        text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(length))
+        painter.drawText(QRectF(-length / 2, -20, length, 40), Qt.AlignmentFlag.AlignCenter, text)
+    painter.restore()
 
 
 class _Key(QWidget):

@@ -29,9 +29,10 @@ class Column(NamedTuple):
 
 
 class Row(NamedTuple):
-    key: Hashable
+    key: Any  # hashable
     values: Sequence[Any]  # None leaves a cell empty
     warns: bool = False
+    tip: str = ""  # in place of a text that was shortened
 
 
 class _Model(QAbstractTableModel):
@@ -64,7 +65,7 @@ class _Model(QAbstractTableModel):
         if role == Roles.UserRole and column.bar:
             return value
         if role == Roles.ToolTipRole and isinstance(value, str):
-            return tooltip(value)
+            return tooltip(row.tip or value)
         if role == Roles.ForegroundRole and row.warns:
             return QColor(theme.colours().warning)
         return _alignment(column) if role == Roles.TextAlignmentRole else None
@@ -128,6 +129,10 @@ class Table(QTableView):
     def set_rows(self, rows: Sequence[Row], empty_text: str = "") -> None:
         self._given, self._empty_text = list(rows), empty_text
         self._arrange()
+
+    def rename_columns(self, columns: Sequence[Column]) -> None:
+        self._model.columns = columns
+        self.horizontalHeader().viewport().update()
 
     def select(self, key: Hashable, *, scroll: bool = True) -> None:
         """Mark a row without emitting `chosen`."""

@@ -1,5 +1,6 @@
 """Accuracy by keypoint, and the confusion matrix with the cases behind each cell."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QRect, Qt
@@ -13,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from homolog.project import Pair
+from homolog.project import InstanceKey, Pair
 from homolog.reports.links import pair_title
 from homolog.reports.scores import Tally
 from homolog_gui.state.document import Document
@@ -23,7 +24,7 @@ from homolog_gui.widgets.rows import ROOT, Index, Roles, paint_notice
 from homolog_gui.widgets.table import Column, Row, Table
 
 Cell = tuple[str, str | None]
-NOTHING_YET = "This needs a model and some labelled pairs."
+NOTHING_YET = "No labelled pair has been matched yet."
 LEAST_CELL = 13
 
 
@@ -122,6 +123,7 @@ class KeypointsTab(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self._titles: Mapping[InstanceKey, str] = {}
         self._cells: list[Cell] = []  # whose cases are listed
         self.accuracy = Table(
             "Accuracy by keypoint",
@@ -140,7 +142,8 @@ class KeypointsTab(QWidget):
         self.accuracy.chosen.connect(self._on_keypoint_chosen)
         self.cases.chosen.connect(self._open)
 
-    def show_tally(self, tally: Tally) -> None:
+    def show_tally(self, tally: Tally, titles: Mapping[InstanceKey, str]) -> None:
+        self._titles = titles
         names, counts = tally.names(self._document.project.names), self.matrix.counts
         if names == counts.names:
             counts.tally = tally
@@ -181,7 +184,9 @@ class KeypointsTab(QWidget):
     def _list_cases(self) -> None:
         cases = self.matrix.counts.tally.cases
         rows = [
-            Row((pair, cell[0]), (pair_title(pair),)) for cell in self._cells for pair in cases.get(cell, ())
+            Row((pair, cell[0]), (f"{self._titles[pair.a]} → {self._titles[pair.b]}",), tip=pair_title(pair))
+            for cell in self._cells
+            for pair in cases.get(cell, ())
         ]
         hint = "Rows are A's keypoints, and columns what they were linked to. Click a cell to open its cases."
         self.cases.set_rows(rows, hint if self._heading.text() == "Cases" else "None.")

@@ -152,8 +152,8 @@ class LinksTab(QWidget):
 
     def _show_link(self) -> None:
         link, found = self._link(0, self._hovered) or self._selected(), self.found
-        pixels_a, pixels_b = self._canvas.pixels(0), self._canvas.pixels(1)
-        if link is None or found is None or pixels_a is None or pixels_b is None:
+        picture_a, picture_b = (pane.picture for pane in self._canvas.panes)
+        if link is None or found is None or picture_a is None or picture_b is None:
             notice = "Point at a link to see both its ends up close." if found and found.links else ""
             self.patches.show_patches((), (), notice)
             self._canvas.set_candidates({})
@@ -161,7 +161,7 @@ class LinksTab(QWidget):
         in_b = np.eye(2) / max(PATCH_SHARE * np.ptp(found.b.points(), axis=0).max(), LEAST_PATCH_RADIUS)
         ends = [
             cut_patch(
-                pixels_a,
+                picture_a,
                 found.a.labels[link.name_a][:2],
                 in_b @ self._turn(found),
                 link.name_a,
@@ -170,11 +170,13 @@ class LinksTab(QWidget):
         ]
         if link.name_b is not None:
             ends.append(
-                cut_patch(pixels_b, found.b.labels[link.name_b][:2], in_b, link.name_b, RESULTS[link.verdict])
+                cut_patch(
+                    picture_b, found.b.labels[link.name_b][:2], in_b, link.name_b, RESULTS[link.verdict]
+                )
             )
         others = self._runners_up(link)
         patches = [
-            cut_patch(pixels_b, found.b.labels[name][:2], in_b, name, note) for name, note in others.items()
+            cut_patch(picture_b, found.b.labels[name][:2], in_b, name, note) for name, note in others.items()
         ]
         self.patches.show_patches(ends, patches)
         self._canvas.set_candidates(others)

@@ -2,152 +2,69 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSlider, QTabWidget, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
-from homolog.errors import InputError
-from homolog.project import Pair, edits
-from homolog.reports.links import PairLinks, pair_title, pose_sentence
-from homolog.reports.scores import PairScore
-from homolog_gui.overlay import Overlay, OverlayControls
-from homolog_gui.panels.inspect.keypoints import KeypointsTab
-from homolog_gui.panels.inspect.links import LinksTab
-from homolog_gui.panels.inspect.scoreboard import SCOPES, Scoreboard
+from homolog_gui.panels.inspect.matching import MatchingView
+from homolog_gui.panels.inspect.placing import PlacingView
+from homolog_gui.state.shown_task import ShownTask, TaskSwitch
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.choice import Choice
-from homolog_gui.widgets.parts import PANEL_MARGIN, button, column, count, disable_because, label, row
-from homolog_gui.widgets.table import Column, Row, Table
+from homolog_gui.widgets.parts import PANEL_MARGIN, button, column, holder, label
 
-COLUMNS = (
-    Column("Pair"),
-    Column("Right", 54, "{:.0f}%", bar=True, tip="The share of links that agree with the labels"),
-    Column("Error", 62, "{:.1f} px", tip="The mean distance from the model's choice to the labelled partner"),
-)
+PROMISES = {
+    "placing": "A trained model shows here how far it lands from your labels, by landmark and by image.",
+    "matching": "A trained model shows here its own links, and the pairs that it finds hard.",
+}
 
 
 class InspectPanel(QWidget):
+    layout_changed = Signal()  # `bottom`
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._document, self._canvas = workspace.document, workspace.canvas
-        self._rows: dict[PairScore, Row] = {}
-        self.scoreboard = Scoreboard(workspace, self)
-        self.links, self.keypoints = LinksTab(workspace), KeypointsTab(workspace.document)
-        self.bottom = QTabWidget()
-        self.bottom.addTab(self.links, "Links of this pair")
-        self.bottom.addTab(self.keypoints, "Keypoints and confusions")
-        self.summary, self.pose, self.total = label(role="heading"), label(role="muted"), label(role="muted")
-        # Room for two lines keeps the list of pairs from moving under the mouse.
-        self.pose.setMinimumHeight(2 * self.fontMetrics().height())
-        self.pose.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.keep_button = button("Keep these links as labels", self._keep_links, icon="check")
-        self.overlay = OverlayControls(Overlay.of(workspace))
-        self.threshold = QSlider(Qt.Orientation.Horizontal)
-        self.threshold.setMaximum(100)
-        self.threshold.setAccessibleName("Least confidence")
-        self.threshold.setProperty("tip", "Hide the links that the model is less sure of")
-        self._threshold_text = label("≥ 0%", wrap=False)
-        self._threshold_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("≥ 100%"))
-        self.scope, self.pairs = Choice("Which pairs", {}), Table("Pairs, worst first", COLUMNS)
-        self.scope.setMinimumContentsLength(11)
-        this_pair = (self.summary, self.pose, self.keep_button, self.overlay)
-        slider = row(label("Confidence", wrap=False), self.threshold, self._threshold_text)
-        heading = row(label("Worst first", "heading", wrap=False), None, self.scope)
-        onward = button("Next: Export", partial(self._document.go_to_step, "Export"), icon="arrow-right")
-        layout = column(*this_pair, slider, heading, self.pairs, self.total, onward, margin=PANEL_MARGIN)
-        layout.setStretchFactor(self.pairs, 1)
-        self.setLayout(layout)
-        self._connect()
-        self._show_scores()
-        self.scoreboard.refresh()
-        self.links.refresh()
-
-    def _connect(self) -> None:
-        self.scoreboard.changed.connect(self._show_scores)
-        self.links.changed.connect(self._show_pair)
-        self.scope.activated.connect(self._on_scope_chosen)
-        self.pairs.chosen.connect(self._on_pair_chosen)
-        self.threshold.valueChanged.connect(self._apply_threshold)
-        self._document.step_changed.connect(self._apply_threshold)
-        self._document.model_changed.connect(self._show_pair)
-
-    def _on_scope_chosen(self) -> None:
-        self.scoreboard.set_scope(self.scope.value())
-
-    def _on_pair_chosen(self, pair: Pair) -> None:
-        self._document.go_to(pair)
-
-    def _apply_threshold(self) -> None:
-        threshold = self.threshold.value() / 100
-        self._threshold_text.setText(f"≥ {threshold:.0%}")
-        self.links.set_threshold(threshold)
-        # Export keeps the thinning, so that the saved view is the one that was chosen here.
-        self._canvas.set_threshold(threshold if self._document.step in ("Inspect", "Export") else 0.0)
-
-    def _show_pair(self) -> None:
-        found, prediction = self.links.found, self._document.prediction
-        self.summary.setText("No pair is on screen" if found is None else _describe(found))
-        if prediction is not None:
-            self.pose.setText(pose_sentence(prediction.matches))
-        elif found is None:
-            self.pose.setText("Choose one in the list, or in the Pairs step.")
-        else:
-            self.pose.setText("" if self._document.model else "With a model, this step shows its links.")
-        self.keep_button.setVisible(found is not None and found.count("predicted") > 0)
-        disable_because(self.threshold, None if self._document.model else "Train a model first.")
-        self.pairs.select(self._document.pair)
-
-    def _show_scores(self) -> None:
-        board = self.scoreboard
-        if list(map(self.scope.itemData, range(self.scope.count()))) != board.scopes:
-            self.scope.set_titles({scope: SCOPES[scope] for scope in board.scopes})
-        if self.scope.value() != board.scope:
-            self.scope.set_value(board.scope)
-        self.scope.setVisible(len(board.scopes) > 1 and self._document.model is not None)
-        self._rows = {score: self._rows.get(score) or _row(score) for score in board.scores}
-        if self._document.model is None:
-            notice = "Train a model to see which pairs it finds hard."
-        else:
-            notice = "No pair has points on both images yet." if board.total == 0 else ""
-        self.pairs.set_rows(
-            [self._rows[score] for score in sorted(board.scores, key=lambda each: each.rank)], notice
+        self._document, self._shown = workspace.document, workspace.shared(ShownTask)
+        self.switch = TaskSwitch(workspace)
+        self.bottom: QWidget | None = None
+        self.placing, self.matching = PlacingView(workspace), MatchingView(workspace)
+        for view in (self.placing, self.matching):  # until the window gives them their place
+            view.bottom.setParent(self)
+            view.bottom.hide()
+        self.promise = label(role="muted")
+        self.train_button = button("Train a model", self._train, icon="play", primary=True)
+        self._invitation = holder(column(self.promise, self.train_button, None))
+        self._onward = button(
+            "Next: Export", partial(self._document.go_to_step, "Export"), icon="arrow-right"
         )
-        self.total.setText(self._describe_total())
-        self.keypoints.show_tally(board.tally)
+        self._layout = column(
+            self.switch, self.placing, self.matching, self._invitation, self._onward, margin=PANEL_MARGIN
+        )
+        self._layout.setStretchFactor(self.placing, 1)
+        self._layout.setStretchFactor(self._invitation, 1)
+        self.setLayout(self._layout)
+        self.switch.refresh()
+        for signal in (self._shown.changed, self._document.model_changed, self._document.view_changed):
+            signal.connect(self._refresh)
+        self._refresh()
 
-    def _describe_total(self) -> str:
-        board = self.scoreboard
-        if board.total and len(board.scores) < board.total:
-            return f"Matching pair {len(board.scores) + 1:,} of {board.total:,}…"
-        sentences = []
-        if board.tally.judged:
-            sentences.append(
-                f"{board.tally.accuracy:.1f}% of links right on {count(len(board.tally.judged), 'pair')}."
-            )
-            if any(score.pair.split == "train" for score in board.tally.judged):
-                sentences.append("Training pairs flatter the model.")
-        if board.tally.problems:
-            sentences.append(f"{count(len(board.tally.problems), 'image')} could not be read.")
-        return " ".join(sentences)
+    def _refresh(self) -> None:
+        model, task = self._document.model, self._shown.task
+        is_ready = model is not None and (task == "matching" or model.placer is not None)
+        self.placing.setVisible(is_ready and task == "placing")
+        self.matching.setVisible(task == "matching")
+        self._layout.setStretchFactor(self.matching, int(is_ready))
+        self._invitation.setVisible(not is_ready)
+        self.promise.setText(
+            PROMISES[task] if model is None else f"This model places no landmarks. {model.why_no_placer}"
+        )
+        bottom: QWidget | None = None
+        if task == "placing" and is_ready:
+            bottom = self.placing.bottom
+        elif task == "matching" and (is_ready or self._document.pair):
+            bottom = self.matching.bottom
+        if bottom is not self.bottom:
+            self.bottom = bottom
+            self.layout_changed.emit()
 
-    def _keep_links(self) -> None:
-        project, kept, refusal = self._document.project, 0, ""
-        for link in self.links.shown_links():
-            if link.name_b is not None:
-                try:
-                    project, kept = edits.link(project, link.name_a, link.name_b), kept + 1
-                except InputError as error:
-                    refusal = f" Not all could be: {error}"
-        self._document.apply("Keep the model's links", project)
-        self._document.notify(f"Kept {count(kept, 'link')}.{refusal}")
-
-
-def _row(score: PairScore) -> Row:
-    return Row(score.pair, (pair_title(score.pair), score.accuracy, score.error), bool(score.problem))
-
-
-def _describe(found: PairLinks) -> str:
-    if judged := found.count("right", "wrong", "missed"):
-        return f"{found.count('right')} of {count(judged, 'link')} right"
-    if labelled := found.count("labelled"):
-        return f"{count(labelled, 'link')} of your own"
-    return f"{count(found.count('predicted'), 'link')} predicted" if found.links else "No links yet"
+    def _train(self) -> None:
+        self._document.go_to_step("Train")
+        self._document.request_training()

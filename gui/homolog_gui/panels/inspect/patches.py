@@ -1,40 +1,38 @@
 """A close look at one link: both its ends, and the points of B that came next."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QTransform
+from PySide6.QtCore import QRect, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from homolog.arrays import Floats, Pixels
+from homolog.arrays import Floats
 from homolog_gui.widgets import theme
-from homolog_gui.widgets.canvas.picture import to_qimage
+from homolog_gui.widgets.canvas.picture import Picture, to_qimage
 from homolog_gui.widgets.rows import draw_text, paint_notice
 
-MOST_SAMPLES = 400  # along a patch's side
+SAMPLES = 200  # along a patch's side
 RUNNERS_UP = 3
 GAP = 8
 
 
 class Patch(NamedTuple):
     image: QImage
-    placement: QTransform  # from the image's pixels to the square from (-1, -1) to (1, 1)
     name: str
     note: str
 
 
-def cut_patch(pixels: Pixels, centre: Sequence[float], to_square: Floats, name: str, note: str) -> Patch:
-    """`to_square` (2, 2) takes offsets from the centre, in pixels, to the square that is shown."""
-    reach = 1.5 / np.sqrt(max(abs(np.linalg.det(to_square)), 1e-12))
-    point, size = np.array(centre[:2]), np.array(pixels.shape[1::-1])
-    low = np.clip(point - reach, 0, size - 1).astype(int)
-    high = np.clip(point + reach + 2, low + 1, size).astype(int)
-    stride = max(1, int(2 * reach / MOST_SAMPLES))
-    image = to_qimage(pixels[low[1] : high[1] : stride, low[0] : high[0] : stride])
-    shift = to_square @ (low - stride / 2 - point)
-    return Patch(image, QTransform(*(stride * to_square).T.ravel(), *shift), name, note)
+def cut_patch(picture: Picture, centre: Sequence[float], to_square: Floats, name: str, note: str) -> Patch:
+    """`to_square` (2, 2) takes offsets from the centre, in pixels, to the square from (-1, -1) to (1, 1)."""
+    step = np.linalg.pinv(to_square) * 2 / SAMPLES
+    matrix = np.column_stack([step, centre[:2] - step.sum(axis=1) * (SAMPLES - 1) / 2])
+    level = max(math.floor(math.log2(max(np.abs(step).max(), 1))), 0)
+    return Patch(
+        to_qimage(picture.pyramid.warp(matrix, (SAMPLES, SAMPLES), level, outside=(0, 0, 0))), name, note
+    )
 
 
 class PatchView(QWidget):
@@ -83,14 +81,7 @@ def _draw_caption(painter: QPainter, patch: Patch, line: QRect) -> None:
 
 def _draw_patch(painter: QPainter, patch: Patch, square: QRect) -> None:
     centre = QRectF(square).center()
-    painter.save()
-    painter.fillRect(square, QColor(theme.colours().canvas))
-    painter.setClipRect(square)
-    painter.translate(centre)
-    painter.scale(square.width() / 2, square.height() / 2)
-    painter.setTransform(patch.placement, True)
-    painter.drawImage(QPointF(), patch.image)
-    painter.restore()
+    painter.drawImage(square, patch.image)
     for colour, width in (("#000000", 2.5), ("#ffffff", 1.2)):
         painter.setPen(QPen(QColor(colour), width))
         painter.drawEllipse(centre, 3.5, 3.5)

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from homolog.model import Model
-from homolog.project import Pair, Project
+from homolog.project import InstanceKey, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.reports.scores import PairScore, Tally, score_steps
+from homolog.reports.titles import short_titles
 from homolog_gui.state.history import Change
+from homolog_gui.state.shown_task import ShownTask
 from homolog_gui.state.workspace import Workspace
 
 SCOPES = {"test": "Test pairs", "train": "Training pairs", "all": "All pairs"}
@@ -23,6 +25,7 @@ class _Survey(NamedTuple):
     scores: list[PairScore]  # those that still hold
     tally: Tally
     due: list[Pair]
+    titles: dict[InstanceKey, str]
 
 
 def _pairs_with_points(project: Project) -> list[Pair]:
@@ -44,7 +47,8 @@ def _survey(
 ) -> Generator[None, None, _Survey]:
     pairs = _pairs_with_points(project)
     scopes = list(SCOPES) if len({pair.split for pair in pairs}) > 1 else ["all"]
-    found = _Survey(scopes, preferred if preferred in scopes else "all", [], Tally(), [])
+    titles = short_titles({key for pair in pairs for key in (pair.a, pair.b)})
+    found = _Survey(scopes, preferred if preferred in scopes else "all", [], Tally(), [], titles)
     for pair in pairs:
         if found.scope in ("all", pair.split):
             if (score := known.get(pair)) and _holds(score, project):
@@ -63,6 +67,9 @@ class Scoreboard(QObject):
         super().__init__(parent)
         self.scores: list[PairScore] = []
         self.tally = Tally()
+        self.titles: dict[InstanceKey, str] = {}
+        self._shown = workspace.shared(ShownTask)
+        self._shown.changed.connect(self.refresh)
         self.total: int | None = None  # of the pairs in scope, scored or not; None until they are counted
         self.scope = "all"
         self.scopes = [self.scope]  # those that have a pair
@@ -85,7 +92,7 @@ class Scoreboard(QObject):
         if model is not self._model:
             self._model, self._known = model, {}
             self._clear()
-        if model and self._document.step == "Inspect":
+        if model and self._document.step == "Inspect" and self._shown.task == "matching":
             steps = _survey(project, self._preferred, dict(self._known))
             self._jobs.start("", steps, lane=LANE, owner=self, on_finished=partial(self._score, model))
 
@@ -94,7 +101,7 @@ class Scoreboard(QObject):
         self.changed.emit()
 
     def _score(self, model: Model, found: _Survey) -> None:
-        self.scopes, self.scope, self.scores, self.tally, due = found
+        self.scopes, self.scope, self.scores, self.tally, due, self.titles = found
         self.total = len(self.scores) + len(due)
         if due:
             steps = score_steps(model, self._document.project, due)

@@ -1,4 +1,4 @@
-"""The project's runs, and the curves of one or two of them."""
+"""The project's runs, and the curves and weights of one or two of them."""
 
 from dataclasses import replace
 
@@ -6,56 +6,73 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from homolog.project import Curves, Run
-from homolog.reports.runs import CHARTS, Chart, created_text, describe_settings
+from homolog.reports.charts import STEP, Chart, charts, phases_of
+from homolog.reports.runs import created_text, describe_settings, task_figure
 from homolog.settings import Settings
+from homolog.training import Progress, Report
+from homolog_gui.panels.train.playhead import Playhead
+from homolog_gui.panels.train.weights import WeightBars
 from homolog_gui.state.features import activate_run
 from homolog_gui.state.history import Change
+from homolog_gui.state.shown_task import ShownTask
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
-from homolog_gui.widgets.parts import ElidedLabel, column, disable_because, label, row, tool_button
+from homolog_gui.widgets.header import Segments
+from homolog_gui.widgets.parts import ElidedLabel, column, disable_because, holder, label, row, tool_button
 from homolog_gui.widgets.plots import Line, Plot
 
-STYLES = {"train": Qt.PenStyle.DashLine, "baseline": Qt.PenStyle.DotLine}
+STYLES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 OTHER_COLOUR = "#b06be0"
 CHANGED = "Labels changed since this run"
 
 
 class CurvesArea(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, playhead: Playhead) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
-        self._live: Curves | None = None
+        self._shown, self._playhead = workspace.shared(ShownTask), playhead
+        self._live: Progress | None = None
         self._digest: str | None = None
-        self.runs, self.other = Choice("Run", {}), Choice("Compare with", {})
-        self.delete = tool_button("trash-can-outline", "Delete this run", self._delete)
-        self.staleness = ElidedLabel(role="warning")
-        header = row(
-            label("Run", "heading"),
-            self.runs,
-            self.delete,
-            self.staleness,
-            label("Compare with", "muted", wrap=False),
-            self.other,
-        )
-        for widget, share in ((self.runs, 5), (self.staleness, 4), (self.other, 4)):
-            header.setStretchFactor(widget, share)
-        self.plots = [Plot(chart.title, chart.x_label, tip=chart.explanation) for chart in CHARTS]
-        plots = row(*self.plots, spacing=10)
-        for plot in self.plots:
-            plots.setStretchFactor(plot, 4 if plot is self.plots[0] else 3)
-        self.setLayout(column(header, plots, margin=10))
+        self._lay_out()
         self.runs.activated.connect(self._activate)
         self.other.activated.connect(self._draw)
+        self.pages.chosen.connect(self._draw)
+        for plot in self.plots:
+            plot.picked.connect(playhead.pick)
+        playhead.moved.connect(self._mark_step)
         self._document.project_changed.connect(self._on_project_changed)
-        self._document.model_changed.connect(self._list_runs)
+        for signal in (self._document.model_changed, self._shown.changed):
+            signal.connect(self._list_runs)
         self._list_runs()
 
-    def show_live(self, curves: Curves | None) -> None:
+    def _lay_out(self) -> None:
+        self.runs, self.other = Choice("Run", {}), Choice("Compare with", {})
+        self.delete = tool_button("trash-can-outline", "Delete this run", self._delete)
+        self.replay = tool_button("replay", "Play the steps again", self._playhead.replay)
+        self.staleness, self.pages = ElidedLabel(role="warning"), Segments(["Curves", "Weights and λ"])
+        self._against = label("against", "muted", wrap=False)
+        header = row(
+            self.runs, self.delete, self._against, self.other, self.staleness, self.replay, self.pages
+        )
+        for widget, share in ((self.runs, 6), (self.other, 4), (self.staleness, 4)):
+            header.setStretchFactor(widget, share)
+        self.plots, self.lambda_plot = [Plot("", "") for _ in range(4)], Plot("", "")
+        self.weights, self.weights_title = WeightBars(), ElidedLabel(role="heading")
+        self._weights = holder(weights := column(self.weights_title, self.weights, spacing=4))
+        weights.setStretch(1, 1)
+        plots = row(*self.plots, self._weights, self.lambda_plot, spacing=10)
+        for index, share in enumerate((5, 3, 3, 3, 10, 4)):
+            plots.setStretch(index, share)
+        self.setLayout(layout := column(header, plots, margin=10))
+        layout.setStretch(1, 1)
+
+    def show_live(self, progress: Progress | None) -> None:
         """Draw a run that is under way, or with None go back to the active one."""
-        before, self._live = self._live, curves
-        if (before is None) != (curves is None):
-            self._list_runs()
-        elif curves is not before:
+        before, self._live = self._live, progress
+        if before is None or progress is None:
+            if before is not progress:
+                self._list_runs()
+        elif progress.curves is not before.curves or progress.report is not before.report:
             self._draw()
 
     def set_digest(self, digest: str) -> None:
@@ -74,46 +91,80 @@ class CurvesArea(QWidget):
     def _list_runs(self) -> None:
         document, is_live = self._document, self._live is not None
         active = None if is_live else document.run
-        titles = {run.id: _summary(run) for run in reversed(document.project.runs)}
+        titles = {
+            run.id: ": ".join(
+                filter(None, (run.title, task_figure(Report.from_json(run.report), self._shown.task)))
+            )
+            for run in reversed(document.project.runs)
+        }
         self.runs.set_titles(titles)
-        self.runs.setPlaceholderText(self._in_place_of_a_run())
+        self.runs.setPlaceholderText(
+            "Training…" if is_live else "A model from a file" if document.model else "Choose a run"
+        )
         self.runs.set_value(active.id if active else "")
         self.runs.setProperty("tip", _details(active) if active else "")
         others = {key: title for key, title in titles.items() if key != self.runs.value()}
-        self.other.set_titles({"": "Nothing"} | others)
-        disable_because(
-            self.runs,
-            "Wait for the training to end." if is_live else None if titles else "Press Train first.",
-        )
-        disable_because(self.other, None if others else "Train again to have a second run to compare.")
+        self.other.set_titles({"": "no other run"} | others)
+        for widget in (self._against, self.other):
+            widget.setVisible(bool(others))
+        disable_because(self.runs, "Wait for the training to end." if is_live else None)
         disable_because(self.delete, None if active else "No run is chosen.")
         self.staleness.setText(CHANGED if active and self._digest not in (None, active.labels_digest) else "")
         self._draw()
 
     def _draw(self) -> None:
-        active, other = self._document.run, self._run(self.other)
-        curves = self._live if self._live is not None else active.curves if active else {}
-        waiting = "Press Train to watch the accuracy here." if self._live is None else "Getting ready…"
-        for chart, plot in zip(CHARTS, self.plots, strict=True):
-            lines = _lines(chart, curves)
-            if other and (theirs := _lines(chart, other.curves)):
-                # The first curve of each run is enough to compare by, and more would hide it.
-                rival = Line(
-                    f"Run {other.title.partition('.')[0]}",
-                    theirs[0].points,
-                    OTHER_COLOUR,
-                    Qt.PenStyle.DashDotLine,
-                )
-                lines = [*(replace(line, name="This run") for line in lines[:1]), rival]
-            plot.set_lines(lines, waiting)
-            plot.setVisible(bool(lines) or plot is self.plots[0])
+        task, active, on_curves = self._shown.task, self._document.run, self.pages.buttons[0].isChecked()
+        curves: Curves = self._live.curves if self._live else active.curves if active else {}
+        report = self._live.report if self._live else Report.from_json(active.report if active else {})
+        *on_the_way, by_lambda = charts(task, report)
+        phases = phases_of(report.phases.get(task, ()))
+        waiting = (
+            "The curve begins once the images are prepared."
+            if self._live
+            else report.verdict(task)
+            if active
+            else "Choose a run to see its curves."
+        )
+        for plot in self.plots[len(on_the_way) :]:
+            plot.hide()
+        for chart, plot in (*zip(on_the_way, self.plots, strict=False), (by_lambda, self.lambda_plot)):
+            is_first = plot is self.plots[0]
+            plot.describe(chart.title, chart.x_label, chart.explanation)
+            plot.may_be_log = chart.is_length
+            plot.set_phases(phases if chart.x_label == STEP else (), named=is_first)
+            plot.set_lines(self._lines(chart, curves), waiting)
+            plot.setVisible((bool(plot.lines) or is_first) and on_curves == (plot is not self.lambda_plot))
+        result = report.placing if task == "placing" else report.matching
+        used = f", at λ = {result.regularisation:.3g}" if result and result.regularisation else ""
+        self.weights_title.setText(f"Learned weights{used}")
+        lacking = (
+            "They appear when the learner has finished." if self._live else "This run has no weights to show."
+        )
+        self.weights.show_weights(result.weights if result else (), lacking)
+        self._weights.setVisible(not on_curves)
+        self._mark_step()
 
-    def _in_place_of_a_run(self) -> str:
-        if self._live is not None:
-            return "Training…"
-        if self._document.model is not None:
-            return "A model from a file"
-        return "Choose a run" if self._document.project.runs else "No runs yet"
+    def _lines(self, chart: Chart, curves: Curves) -> list[Line]:
+        lines, other = _lines(chart, curves), self._run(self.other)
+        if other is None or not (theirs := _lines(chart, other.curves)):
+            return lines
+        # The first curve of each run is enough to compare by, and more would hide it.
+        rival = Line(
+            f"Run {other.title.partition('.')[0]}", theirs[0].points, OTHER_COLOUR, Qt.PenStyle.DashDotLine
+        )
+        return [*(replace(line, name="This run") for line in lines[:1]), rival]
+
+    def _mark_step(self) -> None:
+        playhead = self._playhead
+        count = playhead.count * (playhead.count > 1)
+        for plot in self.plots:
+            plot.set_steps(
+                count if plot.phases else 0, None if playhead.is_at_end or not plot.phases else playhead.step
+            )
+        self.plots[0].note.setText(
+            "" if not count else "Click a step" if playhead.is_at_end else f"Step {playhead.step}"
+        )
+        self.replay.setVisible(bool(count))
 
     def _activate(self) -> None:
         if (run := self._run(self.runs)) and run is not self._document.run:
@@ -129,15 +180,10 @@ class CurvesArea(QWidget):
 
 def _lines(chart: Chart, curves: Curves) -> list[Line]:
     return [
-        Line(name, curves[curve], colour, STYLES.get(curve, Qt.PenStyle.SolidLine), dots=curve != "baseline")
-        for curve, name, colour in chart.series
+        Line(name, curves[curve], colour, STYLES[style], dots=style != "dotted")
+        for curve, name, colour, style in chart.series
         if curves.get(curve)
     ]
-
-
-def _summary(run: Run) -> str:
-    test = run.report.get("test")
-    return run.title if test is None else f"{run.title}: {test:.1f}%"
 
 
 def _details(run: Run) -> str:

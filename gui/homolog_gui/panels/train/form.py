@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 from homolog.features import FEATURES
 from homolog.reports.runs import TITLES
 from homolog.settings import CHOICES, DEFAULT_LOSSES, Settings
-from homolog.structured.losses import as_loss
 from homolog_gui.panels.train.losses import LossPicker
+from homolog_gui.panels.train.regularisation import LambdaField
 from homolog_gui.state.features import FeatureFinder
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.header import Segments
@@ -24,15 +24,18 @@ from homolog_gui.widgets.parts import (
 
 METHODS = ("ssvm", "krr")
 DESCRIPTIONS = {
-    "ssvm": "Learns to score the right links above all others, at any rotation and scale.",
-    "krr": "Predicts what each link would cost, from the most similar labelled links.",
+    ("matching", "ssvm"): "Learns to score the right links above all others.",
+    ("matching", "krr"): "Predicts each link's cost from similar links.",
+    ("placing", "ssvm"): "Learns how to weigh appearance and shape.",
+    ("placing", "krr"): "Puts each point where its expected loss is least.",
 }
+BY_HAND = "by hand"
 TIPS = {
     "features": "How the image around a point is described. DINOv2 is slower and needs one download, "
     "but is better when objects look very different.",
     "objective": "How the margin between right and wrong matchings grows with the loss.",
     "kernel": "How similarity between links is measured.",
-    "regularisation": "How much the model smooths over the labels.",
+    "regularisation": "How much the model smooths over the labels. Weights and λ shows what a run used.",
     "preset": "Use the features and steps of Bello and Honorio (2018), for comparison. It is less accurate.",
     "mirror": "Tick this if an object may be the mirror image of another, such as left and right wings.",
     "place": "Needed to suggest keypoints on unlabelled images. Without it, training is quicker.",
@@ -49,17 +52,24 @@ class SettingsForm(QObject):
 
     def __init__(self, finder: FeatureFinder, parent: QObject) -> None:
         super().__init__(parent)
-        self._finder = finder
+        self._finder, self._task = finder, "matching"
         self.method, self._description = Segments([TITLES[method] for method in METHODS]), label(role="muted")
         self.loss = LossPicker()
         self.basics = QWidget()
         learner = (label("Learner", "heading"), self.method, self._description)
-        self.basics.setLayout(column(*learner, label("Loss", "heading"), self.loss, spacing=6))
+        self.basics.setLayout(
+            column(
+                column(*learner, spacing=5),
+                column(label("Loss", "heading"), self.loss, spacing=5),
+                spacing=10,
+            )
+        )
 
         self.features = Choice("Features", _titles("features"))
         self.objective = Choice("Objective", _titles("objective"))
         self.kernel = Choice("Kernel", _titles("kernel"))
-        self.regularisation = Choice("Regularisation", _titles("regularisation"))
+        self.regularisation = Choice("Regularisation", {})
+        self.lambda_value = LambdaField()
         self.preset = QCheckBox("Paper preset")
         self.mirror = QCheckBox("Objects may be mirrored")
         self.place = QCheckBox("Also learn to place keypoints")
@@ -75,7 +85,12 @@ class SettingsForm(QObject):
         self._rows = self._lay_out_advanced()
         self.advanced = Section("Advanced", self._rows)
 
-        for signal in (self.method.chosen, self.features.currentIndexChanged, finder.changed):
+        for signal in (
+            self.method.chosen,
+            self.features.currentIndexChanged,
+            self.regularisation.activated,
+            finder.changed,
+        ):
             signal.connect(self._refresh)
         self.preset.toggled.connect(self._on_preset_toggled)
         self._refresh()
@@ -91,6 +106,7 @@ class SettingsForm(QObject):
             ("λ", self.regularisation),
         ):
             rows.addRow(title, field)
+        rows.addRow("", self.lambda_value)
         rows.addRow("Seed", self.seed)
         for box in (self.mirror, self.place, self.preset):
             rows.addRow(box)
@@ -112,24 +128,35 @@ class SettingsForm(QObject):
             preset="paper" if is_paper else None,
             mirror=self.mirror.isChecked() and not is_paper,
             kernel=self.kernel.value(),
-            regularisation=self.regularisation.value(),
-            place=self.place.isChecked(),
+            regularisation=self.lambda_value.value()
+            if (given := self.regularisation.value()) == BY_HAND
+            else given,
+            place=self.place.isChecked() or self._task == "placing",
             features_folder=self._finder.folder if FEATURES[features].backbone else None,
         )
 
     def set_settings(self, settings: Settings) -> None:
         self.method.set_current(METHODS.index(settings.method))
-        loss = settings.chosen_loss()
-        self.loss.set_loss(None if loss == as_loss(DEFAULT_LOSSES[settings.method]) else loss)
+        self.loss.set_loss(settings.loss)
         self.preset.setChecked(bool(settings.preset))
         self.objective.set_value(settings.chosen_objective())
         self.features.set_value(settings.features)
         self.kernel.set_value(settings.kernel)
-        self.regularisation.set_value(settings.regularisation)
+        self._refresh()
+        if isinstance(given := settings.regularisation, str):
+            self.regularisation.set_value(given if self.regularisation.findData(given) >= 0 else "auto")
+        else:
+            self.regularisation.set_value(BY_HAND)
+            self.lambda_value.set_value(given)
         self.mirror.setChecked(settings.mirror)
         self.place.setChecked(settings.place)
         self.seed.setValue(min(settings.seed, self.seed.maximum()))
         self._refresh()
+
+    def set_task(self, task: str) -> None:
+        if task != self._task:
+            self._task = task
+            self._refresh()
 
     def _method(self) -> str:
         return next(
@@ -148,15 +175,22 @@ class SettingsForm(QObject):
 
     def _refresh(self) -> None:
         method, folder = self._method(), self._finder.folder
-        self._description.setText(DESCRIPTIONS[method])
-        self.loss.set_default(DEFAULT_LOSSES[method])
+        placing = self._task == "placing"
+        self._description.setText(DESCRIPTIONS[self._task, method])
+        self.loss.set_default(DEFAULT_LOSSES[method], validated=placing and method == "krr", placing=placing)
         for field, learner in (
             (self.objective, "ssvm"),
             (self.preset, "ssvm"),
             (self.kernel, "krr"),
-            (self.regularisation, "krr"),
         ):
             self._rows.setRowVisible(field, method == learner)
+        choices = _titles("regularisation") if method == "krr" else {"auto": TITLES["auto"]}
+        self.regularisation.set_titles(choices | {BY_HAND: "Set by hand"})
+        self._rows.setRowVisible(self.place, not placing)
+        self._rows.setRowVisible(self.regularisation, not self._is_paper())
+        self._rows.setRowVisible(
+            self.lambda_value, self.regularisation.value() == BY_HAND and not self._is_paper()
+        )
         for fixed in (self.features, self.mirror):
             disable_because(
                 fixed, "The paper preset uses SIFT, without mirroring." if self._is_paper() else None

@@ -1,33 +1,33 @@
 """The Train step's side panel."""
 
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from homolog.errors import TrainingError
-from homolog.project import Project
 from homolog.settings import Settings
-from homolog.tasks.matching.selection import select
-from homolog.tasks.placing import why_not_placeable
-from homolog.training import Report, labels_digest
-from homolog.training.images import split_instances
+from homolog.training import Report
+from homolog.training.runs import run_settings
 from homolog_gui.panels.train.curves import CurvesArea
 from homolog_gui.panels.train.form import SettingsForm
 from homolog_gui.panels.train.losses.compare import CompareDialog
+from homolog_gui.panels.train.playhead import Playhead
 from homolog_gui.panels.train.result import ResultCard
+from homolog_gui.panels.train.survey import Survey, survey
 from homolog_gui.panels.train.trainer import Trainer
+from homolog_gui.panels.train.watch import Moment, Watch
 from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.history import Change
+from homolog_gui.state.shown_placement import ShownPlacement
+from homolog_gui.state.shown_task import ShownTask, TaskSwitch
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import (
     PANEL_MARGIN,
     ElidedLabel,
     button,
     column,
-    count,
     disable_because,
     label,
     row,
@@ -35,53 +35,46 @@ from homolog_gui.widgets.parts import (
 )
 
 
-class Survey(NamedTuple):
-    """What there is to train on."""
-
-    digest: str
-    text: str
-    is_enough: bool
-
-
-def survey(project: Project) -> Survey:
-    digest = labels_digest(project)
-    try:
-        selection = select(project, {})
-    except TrainingError as error:
-        taught = split_instances(project)[0]
-        if why_not_placeable(taught) is None or any(each.curves for each in taught):
-            return Survey(digest, f"{count(len(taught), 'labelled image')} to learn from.", True)
-        return Survey(digest, str(error), False)
-    tested = f", {len(selection.test):,} to test on" if selection.test else ""
-    return Survey(digest, f"{count(len(selection.train), 'pair')} to learn from{tested}.", True)
-
-
 class TrainPanel(QWidget):
+    layout_changed = Signal()  # `bottom` or `centre`
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
-        self._obstacle: str | None = None
+        self._shown, self._found = workspace.shared(ShownTask), Survey("", {})
+        self._played: tuple[object, ...] = ()  # whose steps the playhead has
+        self.bottom: QWidget | None = None
+        self.centre: QWidget | None = None
+        workspace.shared(ShownPlacement)
         self._finder = FeatureFinder(workspace, self)
         self.trainer = Trainer(workspace, self._finder, self)
         self.form = SettingsForm(self._finder, self)
-        self.bottom = CurvesArea(workspace)
+        self.playhead, self.watch = Playhead(self), Watch(workspace)
+        self.curves = CurvesArea(workspace, self.playhead)
+        for spare in (self.watch, self.curves):  # until the window gives them their places
+            spare.setParent(self)
+            spare.hide()
         self._lay_out()
         self.trainer.changed.connect(self._refresh)
+        self._shown.changed.connect(self._refresh)
+        self.form.place.toggled.connect(self._show_supply)
+        self.playhead.moved.connect(self._show_step)
         self._document.project_changed.connect(self._on_project_changed)
         self._document.model_changed.connect(self._on_model_changed)
         self.form.loss.set_names(self._document.project.names)
         if runs := self._document.project.runs:
-            self.form.set_settings(Settings.from_json(runs[-1].settings))
+            self.form.set_settings(run_settings(runs[-1]))
         self._on_model_changed()
 
     def _lay_out(self) -> None:
+        self.switch = TaskSwitch(self._workspace)
         self.summary, self.result = label(role="muted"), ResultCard()
         self.train_button = button("Train", self.start, icon="play", primary=True)
         self.train_button.setStyleSheet("QPushButton { min-height: 30px; font-size: 15px }")
         self.stop_button = button("Stop", self.trainer.stop, icon="stop", tip="Keep the best model so far")
         self.cancel_button = button("Cancel", self.trainer.cancel, icon="close", tip="Discard this run")
         self.compare_button = button(
-            "Compare losses…",
+            "Compare…",
             self._compare,
             icon="scale-balance",
             tip="Train several learners and losses, and rank them",
@@ -96,9 +89,18 @@ class TrainPanel(QWidget):
         self.label_button = button(
             "Back to Label", partial(self._document.go_to_step, "Label"), icon="arrow-left"
         )
-        actions = (self.summary, self.label_button, self.train_button, self._running, self.result)
-        settings = (self.form.basics, self.compare_button, self.form.advanced)
+        self.form.loss.choice_row.addWidget(self.compare_button)
+        actions = (
+            self.switch,
+            self.summary,
+            self.label_button,
+            self.train_button,
+            self._running,
+            self.result,
+        )
+        settings = (self.form.basics, self.form.advanced)
         self.setLayout(column(*actions, *settings, None, self._onward, margin=PANEL_MARGIN))
+        self.switch.refresh()
 
     def start(self) -> None:
         """Train with the settings shown. From another step, it is a retraining that stays out of the way."""
@@ -109,6 +111,8 @@ class TrainPanel(QWidget):
 
     def _on_project_changed(self, change: Change) -> None:
         self.form.loss.set_names(self._document.project.names)
+        if "runs" in change.parts:
+            self._refresh()
         if self.isVisible() and (change.labels_changed or "pairs" in change.parts):
             self._survey()
 
@@ -117,15 +121,13 @@ class TrainPanel(QWidget):
         self._workspace.jobs.call("", work, lane="survey", owner=self, on_finished=self._on_surveyed)
 
     def _on_surveyed(self, found: Survey) -> None:
-        self._obstacle = None if found.is_enough else found.text
-        self.summary.setText(found.text)
-        set_role(self.summary, "muted" if found.is_enough else "warning")
-        self.bottom.set_digest(found.digest)
+        self._found = found
+        self.curves.set_digest(found.digest)
         self._refresh()
 
     def _on_model_changed(self) -> None:
         if self._document.run and not self.trainer.is_busy:
-            self.form.set_settings(Settings.from_json(self._document.run.settings))
+            self.form.set_settings(run_settings(self._document.run))
         self._refresh()
 
     def _refresh(self) -> None:
@@ -134,13 +136,16 @@ class TrainPanel(QWidget):
             self.setFocus()  # or the focus would pass to Stop, and a second Space would press it
         self.train_button.setVisible(not is_busy)
         self._running.setVisible(is_busy)
-        self.label_button.setVisible(self._obstacle is not None)
         self._onward.setVisible(self._document.model is not None and not is_busy)
-        disable_because(self.train_button, self._obstacle)
-        disable_because(self.compare_button, "Wait for the training to end." if is_busy else self._obstacle)
         disable_because(self.stop_button, None if progress else "Training has not begun.")
-        self.bottom.show_live(progress.curves if progress else None)
-        self.result.show_report(Report.from_json(run.report) if run and not is_busy else None)
+        self.form.set_task(task := self._shown.task)
+        self.curves.show_live(progress)
+        report = Report.from_json(run.report) if run and not is_busy else None
+        if progress and task == "placing" and progress.report.placing:
+            report = progress.report  # matching may take a while yet
+        self.result.show_report(report, task)
+        self._show_supply()
+        self._follow_steps()
         if progress:
             stage, fraction = "Stopping" if self.trainer.is_stopping else progress.stage, progress.fraction
         else:
@@ -150,6 +155,50 @@ class TrainPanel(QWidget):
         self.stage.setText(f"{stage}…")
         self.bar.setValue(round(self.bar.maximum() * fraction))
 
+    def _show_supply(self) -> None:
+        supplies, is_busy = self._found.supplies, self.trainer.is_busy
+        text, is_enough = supplies.get(self._shown.task, ("", True))
+        can_train = is_enough or (
+            self.form.settings().place and any(each.is_enough for each in supplies.values())
+        )
+        self.summary.setText(text)
+        set_role(self.summary, "muted" if is_enough else "warning")
+        self.label_button.setVisible(not is_enough)
+        disable_because(self.train_button, None if can_train else text)
+        disable_because(
+            self.compare_button, "Wait for the training to end." if is_busy else None if is_enough else text
+        )
+
+    def _follow_steps(self) -> None:
+        steps, task = self.trainer.steps, self._shown.task
+        count = (
+            len(steps.progress.placing_steps if task == "placing" else steps.progress.matching_steps)
+            if steps
+            else 0
+        )
+        played = (task, steps and steps.number)
+        if played == self._played:
+            self.playhead.extend(count)
+        else:
+            self._played = played
+            self.playhead.reset(count)
+        is_live = self.trainer.progress is not None
+        bottom = self.curves if is_live or self._document.project.runs else None
+        centre = self.watch if task == "placing" and count else None
+        if (bottom, centre) != (self.bottom, self.centre):
+            self.bottom, self.centre = bottom, centre
+            self.layout_changed.emit()
+
+    def _show_step(self) -> None:
+        steps, playhead, model = self.trainer.steps, self.playhead, None
+        if steps and playhead.count and self._shown.task == "placing":
+            self.watch.show_moment(Moment.of(steps.project, steps.progress.placing_steps, playhead.step))
+        elif steps and steps.progress.model and not playhead.is_at_end:
+            model = replace(
+                steps.progress.model, matcher=steps.progress.matching_steps[playhead.step].matcher
+            )
+        self._shown.show_step_model(model)
+
     def _compare(self) -> None:
         if (features := self.form.settings().chosen_features()).backbone:
             self._finder.require(self._open_comparison, features.name)
@@ -158,7 +207,9 @@ class TrainPanel(QWidget):
 
     def _open_comparison(self, _folder: str | None = None) -> None:
         workspace = self._workspace
-        dialog = CompareDialog(workspace.jobs, self._document.project, self.form.settings(), workspace.window)
+        dialog = CompareDialog(
+            workspace.jobs, self._document.project, self.form.settings(), self._shown.task, workspace.window
+        )
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.adopted.connect(self._adopt)
         dialog.open()

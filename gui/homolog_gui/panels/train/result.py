@@ -3,28 +3,47 @@
 from PySide6.QtWidgets import QFrame
 
 from homolog.training import Report
+from homolog.training.images import Task
+from homolog.training.placing_report import GOOD_PCK, POOR_PCK
 from homolog_gui.widgets.parts import Section, column, label, set_role
+from homolog_gui.widgets.tiles import Tiles, placing_tiles
 
 
 class ResultCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.verdict, self.skipped, self.details = label(), label(role="warning"), label(role="muted")
+        self.verdict, self.advice, self.tiles = label(), label(role="heading"), Tiles()
+        self.skipped, self.details = label(role="warning"), label(role="muted")
         self._more = Section("Details", self.details)
-        self.setLayout(column(self.verdict, self.skipped, self._more, margin=10, spacing=2))
+        layout = column(self.verdict, self.tiles, self.advice, self.skipped, self._more, spacing=5)
+        layout.setContentsMargins(10, 8, 10, 2)
+        self.setLayout(layout)
 
-    def show_report(self, report: Report | None) -> None:
+    def show_report(self, report: Report | None, task: Task) -> None:
         self.setVisible(report is not None)
         if report is None:
             return
-        self.verdict.setText(report.verdict)
-        matching = report.matching
-        set_role(
-            self.verdict,
-            "body" if not matching or matching.test is None else "good" if matching.better else "warning",
-        )
-        self.skipped.setText("\n".join(f"Skipped: {reason}" for reason in report.skipped))
-        self.skipped.setVisible(bool(report.skipped))
-        details = (matching.judged_on, *report.notes, matching.bound) if matching else report.notes
-        self.details.setText("\n\n".join(filter(None, details)))
+        role, advice, tiles, details = "body", "", [], list(report.notes)
+        if task == "placing" and (placing := report.placing):
+            role = "good" if placing.pck >= GOOD_PCK else "warning" if placing.pck < POOR_PCK else "body"
+            advice, details = (
+                placing.advice,
+                [placing.judged_on, f"Placing used the {placing.loss} loss.", *details],
+            )
+            tiles = placing_tiles(placing.median, placing.mean, placing.pck, placing.unit)
+        elif task == "matching" and (matching := report.matching):
+            role = "body" if matching.test is None else "good" if matching.better else "warning"
+            details = [matching.judged_on, *details, matching.bound]
+        self.verdict.setText(report.verdict(task))
+        set_role(self.verdict, role)
+        self.tiles.show_tiles(tiles)
+        skipped = "\n".join(f"Skipped: {reason}" for reason in report.skipped)
+        for widget, text in (
+            (self.advice, advice),
+            (self.skipped, skipped),
+            (self.details, "\n\n".join(filter(None, details))),
+        ):
+            widget.setText(text)
+            widget.setVisible(bool(text))
+        self._more.setVisible(any(details))

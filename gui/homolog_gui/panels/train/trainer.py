@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,10 +12,20 @@ from homolog.model import Model
 from homolog.project import Project, Run
 from homolog.reports.runs import settings_title
 from homolog.settings import Settings
-from homolog.training import Progress, make_run, train_steps
+from homolog.training import Progress, Report, make_run, train_steps
 from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.jobs import Job, Lane
 from homolog_gui.state.workspace import Workspace
+
+RUNS_WITH_STEPS = 3
+
+
+class Steps(NamedTuple):
+    """A run's steps, which are kept only while the window is open, and the labels that they learned."""
+
+    project: Project
+    progress: Progress
+    number: int  # tells one run from the next
 
 
 class Trainer(QObject):
@@ -28,11 +39,13 @@ class Trainer(QObject):
         self._snapshot = Project()
         self._before: tuple[Model | None, Run | None] = (None, None)  # what Cancel goes back to
         self._live: Model | None = None  # the unfinished model that the canvas shows
-        self._automatic = False
+        self._automatic, self._begun = False, 0
         self._last_automatic: str | None = None
         self._next: Settings | None = None
+        self._finished: dict[str, Steps] = {}  # by run
         finder.changed.connect(self.changed)
         self._document.opened.connect(clear_memory_caches)
+        self._document.opened.connect(self._finished.clear)
 
     @property
     def is_busy(self) -> bool:
@@ -41,6 +54,13 @@ class Trainer(QObject):
     @property
     def is_stopping(self) -> bool:
         return self._job is not None and self._job.stopped
+
+    @property
+    def steps(self) -> Steps | None:
+        """Of the run that is under way, or else of the active one."""
+        if self.progress is not None:
+            return Steps(self._snapshot, self.progress, self._begun)
+        return self._finished.get(self._document.run.id) if self._document.run else None
 
     def start(self, settings: Settings, *, automatic: bool = False) -> None:
         """An automatic run waits for the one under way, and takes the place of the last automatic one."""
@@ -69,7 +89,7 @@ class Trainer(QObject):
     def _begin(self, settings: Settings, features_folder: str | None) -> None:
         document = self._document
         self._snapshot, self._before = document.project, (document.model, document.run)
-        self.progress = Progress("Starting")
+        self.progress, self._begun = Progress("Starting"), self._begun + 1
         settings = replace(settings, features_folder=features_folder)
         is_quick = self._automatic and settings.place and document.workflow != "pairs"
         self._job = self._jobs.start(
@@ -107,7 +127,8 @@ class Trainer(QObject):
             self._document.notify("Stopped before anything was learned, so there is no new model.")
             return
         self.progress = progress
-        title = f"{_next_number(self._document.project)}. {settings_title(progress.model.settings)}"
+        placing = progress.report.placing if self._document.workflow != "pairs" else None
+        title = f"{_next_number(self._document.project)}. {settings_title(progress.model.settings, placing)}"
         self._jobs.call(
             "Training",
             partial(make_run, self._snapshot, progress, title + " (stopped)" * (not progress.done)),
@@ -119,13 +140,20 @@ class Trainer(QObject):
 
     def _keep(self, model: Model, run: Run) -> None:
         document, following = self._document, self._next
+        if steps := self.steps:
+            self._finished[run.id] = steps
+        for old in list(self._finished)[:-RUNS_WITH_STEPS]:
+            del self._finished[old]
         document.add_run(run, model)
         if self._automatic:
             runs = tuple(each for each in document.project.runs if each.id != self._last_automatic)
             document.amend(replace(document.project, runs=runs))
         self._last_automatic = run.id if self._automatic else None
         if document.step != "Train":
-            document.notify(str(run.report["verdict"]))
+            report = Report.from_json(run.report)
+            leads = report.placing and (document.workflow != "pairs" or not report.matching)
+            if leads or report.matching:
+                document.notify(report.verdict("placing" if leads else "matching"))
         self._end()
         if following:
             self.start(following, automatic=True)

@@ -12,6 +12,8 @@ from homolog.project import Project
 from homolog.reports.runs import TITLES
 from homolog.settings import DEFAULT_LOSSES, Settings
 from homolog.structured.losses import LOSSES, Loss
+from homolog.training.images import Task
+from homolog_gui.panels.train.losses.ranking import Ranking
 from homolog_gui.state.jobs import Job, Jobs
 from homolog_gui.widgets.parts import (
     PANEL_MARGIN,
@@ -24,22 +26,9 @@ from homolog_gui.widgets.parts import (
     set_role,
     tooltip,
 )
-from homolog_gui.widgets.table import Column, Row, Table
 
-TICKED = ("hamming", "absolute", "cauchy")
-ADVICE = "Each is trained on the same pairs, and judged on images that it has not seen."
-SPREAD = "± is the standard error: how much the figure might move with other images."
-COLUMNS = (
-    Column("Learner"),
-    Column("Loss"),
-    Column("Accuracy, %", 110, "{!s}", tip=f"Links that are right, on held-out pairs (F1). {SPREAD}"),
-    Column("Error, px", 110, "{!s}", tip=f"Mean distance from the chosen partner to the right one. {SPREAD}"),
-)
-
-
-def _row(entry: Entry) -> Row:
-    names = TITLES[entry.settings.method], entry.settings.chosen_loss().title
-    return Row(entry, (*names, entry.accuracy, entry.error))
+TICKED = ("hamming", "squared", "cauchy")
+ADVICE = "Each is trained on the same labels, and judged on images that it has not seen."
 
 
 def _title(settings: Settings) -> str:
@@ -52,14 +41,14 @@ class CompareDialog(QDialog):
     adopted = Signal(object)  # the Settings
 
     def __init__(
-        self, jobs: Jobs, project: Project, settings: Settings, parent: QWidget | None = None
+        self, jobs: Jobs, project: Project, settings: Settings, task: Task, parent: QWidget | None = None
     ) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Compare losses")
+        self.setWindowTitle(f"Compare losses for {task}")
         self._jobs, self._project = jobs, project
         self._settings = replace(settings, preset=None, objective=None) if settings.preset else settings
         self._job: Job | None = None
-        self._state = Comparison()
+        self._state = Comparison(task)
         current = settings.chosen_loss()
         self._losses: dict[str, Loss] = {**LOSSES, current.key: current}
         self.learners = {method: self._box(TITLES[method], "", ticked=True) for method in DEFAULT_LOSSES}
@@ -74,10 +63,9 @@ class CompareDialog(QDialog):
             "Use the winner", self._adopt, primary=True, tip="Train on the project with these settings"
         )
         self.close_button = button("Close", self.reject)
-        self.table, self.status = Table("Ranking", COLUMNS), label(ADVICE, "muted")
+        self.table, self.status = Ranking(task), label(ADVICE, "muted")
         self.bar = QProgressBar(maximum=1000, textVisible=False)
         self.table.chosen.connect(self._refresh)
-        self.table.set_rows([], "The ranking appears here.")
         self._lay_out()
         self._refresh()
 
@@ -117,7 +105,7 @@ class CompareDialog(QDialog):
         for each in (self.tick_all, self.start, self.stop, self.adopt, self.close_button):
             each.setAutoDefault(False)
         self.start.setFocus()
-        self.resize(880, 460)
+        self.resize(1060, 470)
 
     def _choices(self) -> list[Settings]:
         """The current settings come first, so that a tie changes nothing."""
@@ -138,7 +126,7 @@ class CompareDialog(QDialog):
     def _start(self) -> None:
         self._job = self._jobs.start(
             "Comparing losses",
-            compare_steps(self._project, self._choices()),
+            compare_steps(self._project, self._choices(), self._state.task),
             lane="compare",
             owner=self,
             on_progress=self._show,
@@ -147,7 +135,7 @@ class CompareDialog(QDialog):
             on_cancelled=self._finished,
         )
         self.setFocus()  # or the focus would pass to Stop, and a second Space would press it
-        self._show(Comparison())
+        self._show(Comparison(self._state.task))
 
     def _stop(self) -> None:
         if self._job:
@@ -155,9 +143,9 @@ class CompareDialog(QDialog):
 
     def _show(self, state: Comparison) -> None:
         self._state = state
-        self.table.set_rows([_row(entry) for entry in state.ranking], "The ranking appears here.")
+        self.table.show_ranking(state)
         self.bar.setValue(round(state.fraction * self.bar.maximum()))
-        self._say(f"Training {_title(state.training)}…" if state.training else "Splitting the images…")
+        self._say(f"Training {_title(state.training)}…" if state.training else "Reading the images…")
 
     def _finished(self, _last: Comparison | None = None) -> None:
         self._job, state = None, self._state

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSlider, QWidget
 
 from homolog.errors import InputError
 from homolog.structured.losses import LOSSES, Loss, Parameter, TableLoss, as_loss
+from homolog.tasks.placing.decoding import DISTANCES, loss_prices
 from homolog_gui.panels.train.losses.shape import LossShape
 from homolog_gui.panels.train.losses.table import TableDialog
 from homolog_gui.widgets.parts import button, column, count, disable_because, label, row, tool_button, tooltip
@@ -15,6 +16,7 @@ from homolog_gui.widgets.parts import button, column, count, disable_because, la
 AUTOMATIC = "automatic"
 OTHER = "other"  # a combination or a loss from Python, which the window can keep but not edit
 SLIDER_STEPS = 100
+VALIDATED = "Tries several losses, and keeps the one that places held-out images best."
 
 
 def _renaming(before: Sequence[str], after: Sequence[str]) -> dict[str, str]:
@@ -38,6 +40,7 @@ class LossPicker(QWidget):
         super().__init__(parent)
         self._losses: dict[str, Loss] = {AUTOMATIC: LOSSES["hamming"], **LOSSES, "table": TableLoss()}
         self._names: Sequence[str] = ()
+        self._is_validated = self._is_placing = False
         self.choice = QComboBox(maxVisibleItems=20)
         self.choice.setAccessibleName("Loss")
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -57,8 +60,12 @@ class LossPicker(QWidget):
         self.restore = tool_button("restore", "Back to the default", self._restore)
         self._parameter_row = QWidget()
         self._parameter_row.setLayout(row(self.parameter_name, self.slider, self.value, self.restore))
+        self.choice_row = row(self.choice)  # with room for a button
+        self.choice_row.setStretch(0, 1)
         self.setLayout(
-            column(self.choice, self.description, self.shape, self._parameter_row, self.edit_table, spacing=6)
+            column(
+                self.choice_row, self.description, self.shape, self._parameter_row, self.edit_table, spacing=4
+            )
         )
         self.choice.currentIndexChanged.connect(self._chosen)
         self.slider.valueChanged.connect(self._slid)
@@ -83,11 +90,14 @@ class LossPicker(QWidget):
             self.choice.setCurrentIndex(self.choice.findData(key))
         self._refresh()
 
-    def set_default(self, loss: Loss | str) -> None:
-        """Say which loss "Automatic" means for the current learner."""
+    def set_default(self, loss: Loss | str, *, validated: bool = False, placing: bool = False) -> None:
+        """Say which loss "Automatic" means for the current learner, or that it tries several."""
+        self._is_validated, self._is_placing = validated, placing
         default = self._losses[AUTOMATIC] = as_loss(loss)
-        self.choice.setItemText(0, f"Automatic ({default.title})")
-        self.choice.setItemData(0, tooltip(default.description), Qt.ItemDataRole.ToolTipRole)
+        self.choice.setItemText(0, "Automatic" if validated else f"Automatic ({default.title})")
+        self.choice.setItemData(
+            0, tooltip(VALIDATED if validated else default.description), Qt.ItemDataRole.ToolTipRole
+        )
         self._refresh()
 
     def set_names(self, names: Sequence[str]) -> None:
@@ -120,10 +130,14 @@ class LossPicker(QWidget):
             self.edit_table, None if len(self._names) > 1 else "Name two or more landmarks first."
         )
         try:
-            self.shape.show_profile(*loss.profile())
+            profile = (DISTANCES, loss_prices(loss)) if self._is_placing else loss.profile()
+            self.shape.show_profile(*profile, loss.formula)
             self.shape.setVisible(not is_table)
         except InputError as error:
             self.description.setText(str(error))
+            self.shape.hide()
+        if self._is_validated and self._key == AUTOMATIC:
+            self.description.setText(VALIDATED)
             self.shape.hide()
         editable = loss.parameter is not None and self._key in LOSSES
         self._parameter_row.setVisible(editable)

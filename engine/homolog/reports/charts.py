@@ -1,0 +1,116 @@
+"""The charts of a run, which the window and the report both draw."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from homolog.training import Report
+from homolog.training.images import Task
+
+BLUE, ORANGE, GREY, GREEN, PINK = "#2f8fdd", "#e69f00", "#8a929e", "#009e73", "#cc79a7"
+STEP = "step"
+_OBJECTIVE = (
+    "What the learner minimises on the training images. Its scale depends on the learner and the loss."
+)
+_LAMBDA = "A small λ follows the labels closely, and a large one smooths over them."
+
+
+class Series(NamedTuple):
+    curve: str  # its key in a run's curves
+    name: str
+    colour: str
+    style: str = "solid"  # or "dashed" or "dotted"
+
+
+class Chart(NamedTuple):
+    title: str
+    x_label: str
+    series: tuple[Series, ...]
+    explanation: str
+    is_length: bool = False  # in the unit of placing's errors, which may span several powers of ten
+
+
+class Phase(NamedTuple):
+    """The steps up to `last` that one stage of the fit made."""
+
+    name: str
+    first: int
+    last: int
+
+
+def charts(task: Task, report: Report) -> tuple[Chart, ...]:
+    """The task's main measure comes first, and the chart of λ last."""
+    return _placing_charts(report.unit) if task == "placing" else _matching_charts(report)
+
+
+def _placing_charts(unit: str) -> tuple[Chart, ...]:
+    return (
+        Chart(
+            f"Held-out error ({unit})",
+            STEP,
+            (Series("placing_mean", "Mean", BLUE), Series("placing_median", "Median", ORANGE, "dashed")),
+            "From each placed keypoint to its label, on images that were left out of the fit in turn.",
+            is_length=True,
+        ),
+        Chart(
+            "Held-out PCK (%)",
+            STEP,
+            (Series("placing_pck", "Within 5% of length", BLUE),),
+            "The keypoints that land within 5% of the object's length of their label.",
+        ),
+        Chart("Objective", STEP, (Series("placing_objective", "Lower is better", GREEN),), _OBJECTIVE),
+        Chart(
+            "Would more labels help?",
+            "labelled images",
+            (Series("placing_learning", f"Mean error ({unit})", BLUE),),
+            "If the held-out error is still falling at the right end, labelling more images will help.",
+            is_length=True,
+        ),
+        Chart(
+            "Held-out loss by λ",
+            "log₁₀ λ",
+            (Series("placing_lambda_path", "Lower is better", PINK),),
+            _LAMBDA,
+        ),
+    )
+
+
+def _matching_charts(report: Report) -> tuple[Chart, ...]:
+    measure = report.matching and report.matching.lambda_measure
+    test, baseline = (
+        (report.matching.test_name, report.matching.baseline_name)
+        if report.matching
+        else ("Held out", "Untrained")
+    )
+    return (
+        Chart(
+            "Links right (%)",
+            STEP,
+            (
+                Series("test", test, BLUE),
+                Series("train", "Train", ORANGE, "dashed"),
+                Series("baseline", baseline, GREY, "dotted"),
+            ),
+            "F1 of the links. Test pairs took no part in training. Validation pairs were left out of the "
+            "fit, but helped to choose its settings.",
+        ),
+        Chart("Objective", STEP, (Series("objective", "Lower is better", GREEN),), _OBJECTIVE),
+        Chart(
+            "Would more labels help?",
+            "labelled images",
+            (Series("learning", "Held-out links right (%)", BLUE),),
+            "If the curve is still rising at its right end, labelling more images will help.",
+        ),
+        Chart(
+            "Held-out loss by λ",
+            "log₁₀ λ",
+            (Series("lambda_path", measure or "Lower is better", PINK),),
+            _LAMBDA,
+        ),
+    )
+
+
+def phases_of(names: Sequence[str]) -> list[Phase]:
+    """From the name of each step's phase."""
+    runs = ([step for step, _ in run] for _, run in groupby(enumerate(names), key=lambda each: each[1]))
+    return [Phase(names[steps[0]], steps[0], steps[-1]) for steps in runs]

@@ -1,0 +1,157 @@
+"""Inspecting a matcher: the pair on screen, and the pairs worst first."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider, QTabWidget, QWidget
+
+from homolog.errors import InputError
+from homolog.project import InstanceKey, Pair, edits
+from homolog.reports.links import PairLinks, pair_title, pose_sentence
+from homolog.reports.scores import PairScore
+from homolog_gui.overlay import Overlay, OverlayControls
+from homolog_gui.panels.inspect.keypoints import KeypointsTab
+from homolog_gui.panels.inspect.links import LinksTab
+from homolog_gui.panels.inspect.scoreboard import SCOPES, Scoreboard
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.choice import Choice
+from homolog_gui.widgets.parts import button, column, count, holder, label, row
+from homolog_gui.widgets.table import Column, Row, Table
+
+COLUMNS = (
+    Column("A"),
+    Column("B"),
+    Column("Right", 50, "{:.0f}%", bar=True, tip="The share of links that agree with the labels"),
+    Column("Error", 62, "{:.1f} px", tip="The mean distance from the model's choice to the labelled partner"),
+)
+
+
+class MatchingView(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._document, self._canvas = workspace.document, workspace.canvas
+        self.scoreboard = Scoreboard(workspace, self)
+        self.links, self.keypoints = LinksTab(workspace), KeypointsTab(workspace.document)
+        self.bottom = QTabWidget(tabBarAutoHide=True)
+        self.bottom.addTab(self.links, "Links of this pair")
+        self.bottom.addTab(self.keypoints, "Keypoints and confusions")
+        self.summary, self.pose, self.total = label(role="heading"), label(role="muted"), label(role="muted")
+        # Room for two lines keeps the list of pairs from moving under the mouse.
+        self.pose.setMinimumHeight(2 * self.fontMetrics().height())
+        self.pose.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.keep_button = button("Keep these links as labels", self._keep_links, icon="check")
+        self.overlay = OverlayControls(Overlay.of(workspace))
+        self.threshold = QSlider(Qt.Orientation.Horizontal)
+        self.threshold.setMaximum(100)
+        self.threshold.setAccessibleName("Least confidence")
+        self.threshold.setProperty("tip", "Hide the links that the model is less sure of")
+        self._threshold_text = label("≥ 0%", wrap=False)
+        self._threshold_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("≥ 100%"))
+        self.scope, self.pairs = Choice("Which pairs", {}), Table("Pairs, worst first", COLUMNS)
+        self.scope.setMinimumContentsLength(11)
+        this_pair = (self.summary, self.pose, self.keep_button, self.overlay)
+        slider = row(label("Confidence", wrap=False), self.threshold, self._threshold_text)
+        heading = row(label("Worst first", "heading", wrap=False), None, self.scope)
+        self._by_model = holder(ranking := column(slider, heading, self.pairs, self.total))
+        ranking.setStretchFactor(self.pairs, 1)
+        self.setLayout(layout := column(*this_pair, self._by_model))
+        layout.setStretchFactor(self._by_model, 1)
+        self._connect()
+        self._show_scores()
+        self.scoreboard.refresh()
+        self.links.refresh()
+
+    def _connect(self) -> None:
+        self.scoreboard.changed.connect(self._show_scores)
+        self.links.changed.connect(self._show_pair)
+        self.scope.activated.connect(self._on_scope_chosen)
+        self.pairs.chosen.connect(self._on_pair_chosen)
+        self.threshold.valueChanged.connect(self._apply_threshold)
+        self._document.step_changed.connect(self._apply_threshold)
+        self._document.model_changed.connect(self._show_pair)
+
+    def _on_scope_chosen(self) -> None:
+        self.scoreboard.set_scope(self.scope.value())
+
+    def _on_pair_chosen(self, pair: Pair) -> None:
+        self._document.go_to(pair)
+
+    def _apply_threshold(self) -> None:
+        threshold = self.threshold.value() / 100
+        self._threshold_text.setText(f"≥ {threshold:.0%}")
+        self.links.set_threshold(threshold)
+        # Export keeps the thinning, so that the saved view is the one that was chosen here.
+        self._canvas.set_threshold(threshold if self._document.step in ("Inspect", "Export") else 0.0)
+
+    def _show_pair(self) -> None:
+        found, prediction = self.links.found, self._document.prediction
+        self.summary.setText("No pair is on screen" if found is None else _describe(found))
+        if prediction is not None:
+            self.pose.setText(pose_sentence(prediction.matches))
+        elif found is None:
+            self.pose.setText("Choose one in the list, or in the Pairs step.")
+        else:
+            self.pose.setText("")
+        self.keep_button.setVisible(found is not None and found.count("predicted") > 0)
+        self.pairs.select(self._document.pair)
+
+    def _show_scores(self) -> None:
+        board = self.scoreboard
+        if list(map(self.scope.itemData, range(self.scope.count()))) != board.scopes:
+            self.scope.set_titles({scope: SCOPES[scope] for scope in board.scopes})
+        if self.scope.value() != board.scope:
+            self.scope.set_value(board.scope)
+        self.scope.setVisible(len(board.scopes) > 1 and self._document.model is not None)
+        ranked = sorted(board.scores, key=lambda each: each.rank)
+        self.pairs.set_rows(
+            [_row(score, board.titles) for score in ranked],
+            "No pair has points on both images yet." * (board.total == 0),
+        )
+        self.total.setText(self._describe_total())
+        self.keypoints.show_tally(board.tally, board.titles)
+        self.bottom.setTabVisible(self.bottom.indexOf(self.keypoints), self._document.model is not None)
+        self._by_model.setVisible(self._document.model is not None)
+
+    def _describe_total(self) -> str:
+        board = self.scoreboard
+        if board.total and len(board.scores) < board.total:
+            return f"Matching pair {len(board.scores) + 1:,} of {board.total:,}…"
+        sentences = []
+        if board.tally.judged:
+            sentences.append(
+                f"{board.tally.accuracy:.1f}% of links right on {count(len(board.tally.judged), 'pair')}."
+            )
+            if any(score.pair.split == "train" for score in board.tally.judged):
+                sentences.append("Training pairs flatter the model.")
+        if board.tally.problems:
+            sentences.append(f"{count(len(board.tally.problems), 'image')} could not be read.")
+        return " ".join(sentences)
+
+    def _keep_links(self) -> None:
+        project, kept, refusal = self._document.project, 0, ""
+        for link in self.links.shown_links():
+            if link.name_b is not None:
+                try:
+                    project, kept = edits.link(project, link.name_a, link.name_b), kept + 1
+                except InputError as error:
+                    refusal = f" Not all could be: {error}"
+        self._document.apply("Keep the model's links", project)
+        self._document.notify(f"Kept {count(kept, 'link')}.{refusal}")
+
+
+def _row(score: PairScore, titles: Mapping[InstanceKey, str]) -> Row:
+    pair = score.pair
+    return Row(
+        pair,
+        (titles[pair.a], titles[pair.b], score.accuracy, score.error),
+        bool(score.problem),
+        pair_title(pair),
+    )
+
+
+def _describe(found: PairLinks) -> str:
+    if judged := found.count("right", "wrong", "missed"):
+        return f"{found.count('right')} of {count(judged, 'link')} right"
+    if labelled := found.count("labelled"):
+        return f"{count(labelled, 'link')} of your own"
+    return f"{count(found.count('predicted'), 'link')} predicted" if found.links else "No links yet"

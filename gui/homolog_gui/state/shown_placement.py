@@ -1,0 +1,131 @@
+"""The model's keypoints on the image on screen, drawn beside the labels in Train and Inspect."""
+
+from collections.abc import Generator
+from typing import Any, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from homolog.arrays import Floats
+from homolog.errors import HomologError, ImageError
+from homolog.model import Model
+from homolog.project import Instance, InstanceKey, Project
+from homolog.training.placing_errors import TOLERANCE, PlacingErrors
+from homolog.training.unseen import Unseen, fingerprint, read_instance
+from homolog_gui.state.history import Change
+from homolog_gui.state.jobs import Lane
+from homolog_gui.state.shown_task import ShownTask
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.canvas import Layer, markers
+from homolog_gui.widgets.canvas.pane import Pane
+from homolog_gui.widgets.closeups import draw_miss
+
+LANE = "placement"
+
+
+class Found(NamedTuple):
+    model: Model
+    key: InstanceKey
+    points: Floats  # (k, 2)
+    caption: str
+
+
+def _find(model: Model, project: Project, instance: Instance) -> Generator[Any, None, Found]:
+    assert model.placer is not None
+    unseen, mark = Unseen.in_model(model), fingerprint(instance.key)
+    if mark in unseen.placements:
+        return Found(model, instance.key, unseen.placements[mark][0], "placed without seeing these labels")
+    evidence = yield from read_instance(model.placer, project, instance)
+    caption = (
+        "placed by a model that learned from this image" if mark in unseen.taught else "placed by the model"
+    )
+    return Found(model, instance.key, evidence.solve().points, caption)
+
+
+class ShownPlacement(QObject):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.window)
+        self._document, self._jobs, self._canvas = workspace.document, workspace.jobs, workspace.canvas
+        self._shown, self.layer = workspace.shared(ShownTask), _Misses()
+        self.found: Found | None = None
+        self._canvas.add_layer(self.layer)
+        document = self._document
+        document.project_changed.connect(self._on_project_changed)
+        for signal in (
+            document.view_changed,
+            document.model_changed,
+            document.step_changed,
+            self._shown.changed,
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _on_project_changed(self, change: Change) -> None:
+        if any(change.touches(key) for key in self._document.view):
+            self._refresh()
+
+    def _refresh(self) -> None:
+        document = self._document
+        model, instance = document.model, document.instance
+        self._jobs.cancel(LANE)
+        self.layer.show(None)
+        is_shown = (
+            document.step in ("Train", "Inspect")
+            and self._shown.task == "placing"
+            and len(document.view) == 1
+        )
+        # A model without a run may be one of many on the way, and suggestions are the model's points already.
+        is_settled = not self._jobs.running(Lane.TRAINING) or document.run is not None
+        if (
+            is_shown
+            and is_settled
+            and model
+            and model.placer
+            and instance
+            and (instance.labels or not instance.suggestions)
+        ):
+            if self.found and self.found.model is model and self.found.key == instance.key:
+                self._show(self.found)
+            else:
+                steps = _find(model, document.project, instance)
+                self._jobs.start("", steps, lane=LANE, on_finished=self._show, on_failed=self._on_failed)
+        self._canvas.update()
+
+    def _show(self, found: Found) -> None:
+        assert found.model.placer is not None
+        self.found = found
+        errors = PlacingErrors.of(
+            self._document.project, [found.key], found.model.placer.names, found.points[None]
+        )
+        self.layer.show(found, errors if errors.keys else None)
+        self._canvas.update()
+
+    def _on_failed(self, error: Exception) -> None:
+        if not isinstance(error, HomologError):
+            self._document.report(error)
+        elif not isinstance(error, ImageError):  # the canvas already says what is wrong with an image
+            self._document.notify(str(error))
+
+
+class _Misses(Layer):
+    def __init__(self) -> None:
+        self.found: Found | None = None
+        self._errors: PlacingErrors | None = None
+
+    def show(self, found: Found | None, errors: PlacingErrors | None = None) -> None:
+        self.found, self._errors = found, errors
+
+    def paint(self, painter: QPainter, pane: Pane, side: int) -> None:
+        if self.found is None:
+            return
+        points, errors = self.found.points, self._errors
+        truth = errors.truth[0] if errors else np.full_like(points, np.nan)
+        far = errors.pixels[0] > TOLERANCE * errors.lengths[0] if errors else np.zeros(len(points), bool)
+        for label, placed, is_far in zip(truth, points, far, strict=True):
+            draw_miss(painter, pane, label, placed, is_far=is_far)
+        text, metrics = f"     {self.found.caption}", painter.fontMetrics()
+        box = QRectF(0, 0, metrics.horizontalAdvance(text) + 20, metrics.height() + 6)
+        box.moveBottomLeft(pane.rect.bottomLeft() + QPointF(8, -8))
+        markers.draw_caption(painter, box, text)
+        markers.draw_marker(painter, QPointF(box.left() + 13, box.center().y()), "suggestion", "white", 3)
