@@ -1,5 +1,6 @@
 """A video's frames by exact number, counted from 0 in the order that they are shown. Nothing goes to disk."""
 
+import atexit
 import logging
 import os
 import threading
@@ -121,3 +122,4 @@ class _Reader:
 
 _readers: deque[_Reader] = deque(maxlen=_KEPT_READERS)
 _lock = threading.Lock()
+atexit.register(_readers.clear)  # a decoder must close while its library is still there

@@ -12,7 +12,8 @@ from homolog.images.video import read_frame
 from homolog.images.video_stream import index_of
 from homolog.learning.folds import evenly
 
-MOST_COMPARED = 150
+MOST_COMPARED = 100
+ENOUGH_KEYFRAMES = 40
 SIDE = 48  # pixels, of the copies that are compared
 
 
@@ -27,7 +28,7 @@ def pick_frames(
     index = index_of(video)
     keyframes = [frame for frame in index.keyframes[:, 0].tolist() if frame < len(index)]
     # A keyframe is decoded alone, so a long video takes no longer than a short one.
-    pool = keyframes if len(keyframes) >= MOST_COMPARED else range(len(index))
+    pool = keyframes if len(keyframes) >= ENOUGH_KEYFRAMES + len(known) else range(len(index))
     wanted = sorted({*evenly(pool, MOST_COMPARED), *evenly(sorted(known), MOST_COMPARED)})
     thumbnails = {}
     for done, frame in enumerate(wanted):

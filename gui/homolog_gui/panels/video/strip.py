@@ -68,7 +68,12 @@ class VideoStrip(QFrame):
         row.setStretch(3, 1)
         row.setContentsMargins(8, 6, 6, 0)
         self.setLayout(parts.column(row, self.timeline, spacing=2))
-        for signal in (self.cursor_.changed, self.player.changed, self.tracking.changed):
+        for signal in (
+            self.cursor_.changed,
+            self.player.changed,
+            self.tracking.changed,
+            self._document.placer_changed,
+        ):
             signal.connect(self._refresh)
         self.cursor_.moved.connect(self._show_frame)
         self._refresh()
@@ -145,7 +150,7 @@ class VideoStrip(QFrame):
         else:
             text, icon = "Continue" if untracked else "Track", "motion-play-outline"
             tip = "Follow every animal through the video, training first if need be"
-        is_primary = text in ("Track", "Continue")
+        is_primary = text in ("Track", "Continue") and bool(cursor.overview.labelled or self._document.placer)
         self.track.setText(f" {text}")
         self.track.setIcon(theme.icon(icon, "on_accent" if is_primary else "text"))
         self.track.setProperty("tip", tip)
