@@ -13,6 +13,7 @@ NAMES = (
     "matching",
     "placing",
     "tracking",
+    "registration_calibration",
     "ridge",
     "files",
     "window",

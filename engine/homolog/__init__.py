@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from homolog.formats import read_labels, write_labels
     from homolog.model import load_model
     from homolog.structured.losses import LOSSES
+    from homolog.tasks.registration import register
     from homolog.tasks.shapes import analyse_shapes
     from homolog.training import train
 
@@ -24,6 +25,7 @@ __all__ = [
     "analyse_shapes",
     "load_model",
     "read_labels",
+    "register",
     "train",
     "write_labels",
 ]
@@ -33,6 +35,7 @@ _HOMES = {
     "analyse_shapes": "tasks.shapes",
     "load_model": "model",
     "read_labels": "formats",
+    "register": "tasks.registration",
     "train": "training",
     "write_labels": "formats",
 }

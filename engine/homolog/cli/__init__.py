@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from homolog.cli import convert, demo, evaluate, match, place, shapes, train
+from homolog.cli import convert, demo, evaluate, match, place, register, shapes, train
 from homolog.errors import HomologError
 from homolog.version import __version__
 
@@ -44,7 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"homolog {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (demo, train, evaluate, match, place, shapes, convert):
+    for command in (demo, train, evaluate, match, place, register, shapes, convert):
         command.add_parser(subparsers)
     return parser
 
