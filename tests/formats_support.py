@@ -52,3 +52,15 @@ def project_of(folder, labels, **fields):
 
 def said(remarks, *words):
     return any(all(word in remark for word in words) for remark in remarks)
+
+
+def workbook(path, **sheets):
+    import openpyxl
+
+    book = openpyxl.Workbook(write_only=True)
+    for title, cells in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in cells:
+            sheet.append(row)
+    book.save(path)
+    return path

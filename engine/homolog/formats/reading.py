@@ -15,6 +15,7 @@ from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.misfits import check_fit
 from homolog.formats.common.options import Convention, Options, how_to_give, path_list
 from homolog.formats.common.pixels import to_pixels
+from homolog.formats.pose.deeplabcut_writing import FRAMES_FOLDER
 from homolog.formats.project_file import is_project_file, load_project
 from homolog.formats.registry import FORMATS, format_named, open_source, recognise
 from homolog.formats.tables import curves as curves_file
@@ -30,10 +31,12 @@ from homolog.project.resizing import describe_resized, resized_images
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
+_SETTINGS_SUFFIXES = (".yaml", ".yml")
 LABEL_SUFFIXES = (
     *dict.fromkeys(format.suffix for format in FORMATS.values() if format.suffix),
     *(".tsv", ".xlsx", ".xlsm", ".h5", ".zip"),
 )
+OPENED_SUFFIXES = (*LABEL_SUFFIXES, *_SETTINGS_SUFFIXES)
 _log = logging.getLogger("homolog")
 
 
@@ -175,8 +178,8 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
     for path in given:
         if is_project_file(path):
             raise InputError(f"{path} is a project, and cannot be read with other files. Give it by itself.")
-        if os.path.isdir(path):
-            format, chosen = yield from _choose_in_folder(Path(path), format, options, skipped)
+        if folder := _folder_of_labels(Path(path)):
+            format, chosen = yield from _choose_in_folder(folder, format, options, skipped)
             paths += chosen
         else:
             paths.append(path)
@@ -208,7 +211,15 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
     )
 
 
+def _folder_of_labels(path: Path) -> Path | None:
+    """A dataset's YAML stands for its folder. In a DeepLabCut project, only the labels are wanted."""
+    folder = path.parent if path.suffix.lower() in _SETTINGS_SUFFIXES and os.path.isfile(path) else path
+    return next(filter(os.path.isdir, (folder / FRAMES_FOLDER, folder)), None)
+
+
 def _read_source(source: Source, format: Format, found: Findings) -> Iterator[None]:
+    if source.kind not in format.kinds:
+        raise source.error(f"is not a {format.title} file. Choose another format.")
     found.source, found.convention = source, format.convention
     if source.encoding == "cp1252" and not found.options.encoding:
         found.doubt(

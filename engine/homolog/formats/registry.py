@@ -4,33 +4,27 @@ import os
 from collections.abc import Mapping
 from typing import Literal
 
-from homolog.errors import InputError
+from homolog.errors import FormatError, InputError
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format
 from homolog.formats.common.options import Options
-from homolog.formats.imaging import bigwarp, hugin, imagej
-from homolog.formats.morphometrics import tps
-from homolog.formats.pose import coco, deeplabcut, labelme
-from homolog.formats.strangers import refusal
+from homolog.formats.imaging import bigwarp, hugin, imagej, imagej_roi, napari
+from homolog.formats.morphometrics import morphoj, stereomorph, tps
+from homolog.formats.pose import coco, cvat, deeplabcut, dlib, label_studio, labelme, pts, sleap, yolo
+from homolog.formats.strangers import refusal, refuse_by_name
 from homolog.formats.tables import curves, pairs, plain, point_list, wide
+from homolog.formats.text.archives import is_workbook, sheets
+from homolog.formats.text.hdf5 import stored_table
 from homolog.formats.text.source import Source
 
 # In the order that they are offered for export.
 FORMATS: Mapping[str, Format] = {
-    module.FORMAT.key: module.FORMAT
-    for module in (
-        plain,
-        wide,
-        tps,
-        coco,
-        labelme,
-        deeplabcut,
-        imagej,
-        bigwarp,
-        hugin,
-        curves,
-        pairs,
-        point_list,
+    format.key: format
+    for format in (
+        *(module.FORMAT for module in (plain, wide, curves, tps, morphoj, stereomorph, coco, yolo, sleap)),
+        *(deeplabcut.PROJECT, deeplabcut.FORMAT, deeplabcut.PREDICTIONS),
+        *(module.FORMAT for module in (cvat, labelme, dlib, imagej, bigwarp, hugin, pairs)),
+        *(module.FORMAT for module in (label_studio, pts, napari, imagej_roi, point_list)),
     )
 }
 WRITTEN: Mapping[str, Format] = {key: format for key, format in FORMATS.items() if format.write}
@@ -56,11 +50,31 @@ def format_named(key: str, to: Literal["read", "write"]) -> Format:
 
 
 def open_source(path: str | os.PathLike[str], options: Options, found: Findings) -> Source:
-    return Source(path, options.encoding)
+    """A table in a workbook or an HDF5 file is opened as if it were CSV."""
+    source = Source(path, options.encoding)
+    if source.kind == "hdf5":
+        return stored_table(source) or source
+    if not is_workbook(source):
+        return source
+    tables = sheets(source)
+    title = next((title for title, table in tables.items() if _is_known(table)), next(iter(tables), None))
+    if title is None:
+        raise source.error("is empty. Choose the file that holds the labels.")
+    if others := [other for other in tables if other != title]:
+        found.remark(f"Of {source.path.name}, the sheet “{title}” is read, and not {', '.join(others)}.")
+    return tables[title]
 
 
 def recognise(source: Source) -> Format:
+    refuse_by_name(source)
     for format in _BY_SURENESS:
         if format.recognises and source.kind in format.kinds and format.recognises(source):
             return format
     raise refusal(source)
+
+
+def _is_known(source: Source) -> bool:
+    try:
+        return recognise(source) is not pairs.FORMAT
+    except FormatError:
+        return False

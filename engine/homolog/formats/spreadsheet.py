@@ -37,12 +37,12 @@ def write_steps(path: str | os.PathLike[str], pieces: Iterable[str | bytes]) -> 
                 yield
 
 
-def csv_line(cells: Iterable[object], *, quote_all: bool = False) -> str:
+def csv_line(cells: Iterable[object], *, quote_all: bool = False, separator: str = ",") -> str:
     texts, line = list(map(_cell, cells)), io.StringIO()
     quoted = quote_all or _OTHER_SEPARATOR.search("".join(texts))
-    csv.writer(line, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL, lineterminator="\n").writerow(
-        texts
-    )
+    csv.writer(
+        line, delimiter=separator, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL, lineterminator="\n"
+    ).writerow(texts)
     return line.getvalue()
 
 

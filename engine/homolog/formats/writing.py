@@ -100,7 +100,7 @@ def write_labels(project: Project, path: FilePath, format: str | None = None, **
     path = checked_path(path, "path")
     key, settings = format_key(path, format), Options.of(options | {"format": format})
     if settings.y_up:
-        raise InputError("y_up is for reading. Of the formats written, tps and morphoj count y up.")
+        raise InputError("y_up is for reading. To write y counted up, choose TPS.")
     if key == PROJECT_FORMAT:
         with backing_up([path]) as backups:
             project_file.save_project(project, path)
@@ -125,6 +125,12 @@ def prepare_export(
     project: Project, path: FilePath, format: Format, options: Options
 ) -> Generator[None, None, Export]:
     """Touches no file. May raise a `Question`, to be answered in `options`."""
+    if (
+        format.key == "deeplabcut"
+        and not Path(path).name.startswith("CollectedData")
+        and _is_predicted(project, options)
+    ):
+        format = FORMATS["deeplabcut-predictions"]
     out = Output(path, format.suffix, options)
     project = _chosen_part(project, format, out)
     inventory = yield from take_inventory(project)
@@ -137,6 +143,14 @@ def prepare_export(
         raise SaveError(f"There is nothing to write to {path}. Label an image first.")
     omitted = [*left_out(inventory, format), *out.left_out]
     return Export(out.files, omitted, list(out.warnings), list(out.advice), out.folder)
+
+
+def _is_predicted(project: Project, options: Options) -> bool:
+    """Whether what will be written is a model's work rather than labels to train on."""
+    points = [point for each in project.instances.values() for point in each.labels.values()]
+    if project.tracks or any(each.suggestions for each in project.instances.values()):
+        return bool(options.predictions) or not points
+    return bool(points) and all(point.confidence is not None for point in points)
 
 
 def _chosen_part(project: Project, format: Format, out: Output) -> Project:

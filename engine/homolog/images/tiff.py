@@ -27,7 +27,7 @@ def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int,
     """(width, height, EXIF orientation). A tiled file may be of any size, since it can be read in parts."""
     with open_tiff(file) as tiff:
         page = tiff.pages.first
-        planes = _plane_numbers(tiff)
+        planes = plane_numbers(tiff)
         if page.size * planes.size > _MAX_VALUES and page.imagewidth * page.imagelength <= MAX_PIXELS:
             raise ImageError(
                 f"{path} has {planes.size * page.samplesperpixel} channels and slices, too many for its "
@@ -46,14 +46,14 @@ def decode_tiff(file: BinaryIO, *, raw: bool = False) -> NDArray[Any]:
     """The first picture in the file, with a z-stack's brightest values. Unless `raw`, as 8-bit RGB."""
     with open_tiff(file) as tiff:
         page = tiff.pages.first
-        channels = [_projection(tiff, slices) for slices in _plane_numbers(tiff)]
+        channels = [_projection(tiff, slices) for slices in plane_numbers(tiff)]
         if len(channels) > 1:
             return np.dstack(channels) if raw else to_pixels(np.dstack(channels), bands=True)
         is_plain = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
         return channels[0] if raw and is_plain else interpreted(channels[0], page)
 
 
-def _plane_numbers(tiff: tifffile.TiffFile) -> NDArray[np.intp]:
+def plane_numbers(tiff: tifffile.TiffFile) -> NDArray[np.intp]:
     """The pages to read, by channel and slice. Of time points and plain pages, only the first."""
     series = tiff.series[0]
     outer = series.axes[: len(series.axes) - len(tiff.pages.first.axes)]

@@ -90,7 +90,7 @@ def test_missing_images_are_mentioned(table, capsys):
         ("in.csv out.xlsx", "does not say which format"),
         ("in.csv out.csv --to excel", "Choose from csv"),
         ("in.csv out.csv --from tps", "no “LM=” line"),
-        ("in.csv out.csv --from coco", "“images” is missing"),
+        ("in.csv out.csv --from coco", "not a COCO keypoints file"),
         ("in.csv nowhere/out.csv", "folder does not exist"),
         ("in.csv new/ --to coco", "is a folder"),
         ("in.csv a.png --to csv", "also an input"),

@@ -107,6 +107,36 @@ def test_tps_details():
     assert curved.notes["TPS VARIABLES"] == "Area=25.750"
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "counts", "point"),
+    [
+        ("sleap/minimal_instance.slp", {}, (1, 2, 4), ("A", 92.652, 202.726)),
+        ("sleap/small_robot_siv.slp", {}, (3, 3, 3), ("1", 0, 0)),
+        ("deeplabcut/CollectedData_Mackenzie.h5", {}, (55, 55, 233), ("Hand", 185.252, 610.362)),
+        ("yolo_pose/datumaro_two_values", {}, (1, 1, 3), ("1", 1, 1.5)),
+        (
+            "yolo_pose/xanylabeling",
+            {"image_width": 500, "image_height": 750},
+            (1, 1, 16),
+            ("nose", 262.5, 298.5),
+        ),
+        ("cvat_xml/airo_annotations.xml", {}, (4, 5, 20), ("tshirt.waist_left", 234.8, 75.5)),
+        ("dlib_xml/training_with_face_landmarks.xml", {}, (4, 18, 1224), ("00", 201, 107)),
+        ("pts/takeo.pts", {}, (1, 1, 68), ("1", 31.310, 98.612)),
+        ("label_studio/data_keypoints.json", {}, (1, 1, 3), ("nose", 138.7, 67.866)),
+        ("stereomorph/mug_001.txt", {}, (1, 1, 8), ("Handle_Cup_Out_Top", 1041, 324)),
+        ("morphoj/Dworkin_Gibson_2006_PC.first40.txt", {}, (40, 40, 360), ("1", 677, 262)),
+        ("imagej_roi/multipoint.roi", ONE, (1, 1, 14), ("1", 149.667, 36)),
+        ("imagej_roi/ijzip.zip", ONE, (1, 2, 20), ("1", 633, 200)),
+    ],
+)
+def test_counts_and_the_first_point(name, options, counts, point):
+    project = read(FILES / name, **options).project
+    table = rows(project, FILES)
+    assert (len(project.files()), len(project.instances), len(table)) == counts
+    assert table[0][2:] == pytest.approx(point, abs=1e-3)
+
+
 def test_hugin_details():
     hugin = reading("hugin_pto/hugin.pto")
     assert len(hugin.project.pairs) == 4 and said(hugin.remarks, "repeats of a control point skipped: 1")

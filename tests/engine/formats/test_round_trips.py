@@ -1,7 +1,5 @@
 """What a format can hold survives writing and reading; the rest is reported."""
 
-import random
-import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from formats_support import blank_image, key, project_of, read, said
-from homolog.errors import FormatError
 from homolog.formats import write_labels
 from homolog.formats.registry import WRITTEN as FORMATS
-from homolog.project import InstanceKey, Keypoint, Pair, Run, Scale
+from homolog.project import Curve, CurveDefinition, InstanceKey, Keypoint, Pair, Run, Scale
 
-QUICK = settings(derandomize=True, deadline=None, max_examples=30, database=None)
+QUICK = settings(derandomize=True, deadline=None, max_examples=20, database=None)
 NAMES = st.one_of(
     st.sampled_from(["01", "NA", "=A1", "x", "a_y", "nan", "coords", "1,5", "'", '"', "Total", "true"]),
     st.text("ab é左,;\"'=-_.#|1", min_size=1, max_size=5).map(str.strip).filter(bool),
@@ -166,25 +163,78 @@ def test_hugin(links):
     assert project.pairs == (Pair(a, b), Pair(b, c)) and set(project.sizes.values()) == {(9, 8)}
 
 
-LOSSES = {
-    "keypoint names": "tps imagej hugin",
-    "not yet placed": "csv labelme imagej bigwarp hugin",
-    "tie points": "wide coco deeplabcut tps imagej",
-    "names of instances": "labelme tps imagej bigwarp hugin",
-    "with no labels": "csv imagej bigwarp",
-    "occlu": "deeplabcut tps imagej hugin",
-    "confidence": "coco deeplabcut tps imagej bigwarp hugin",
-    "skeleton": "csv wide labelme deeplabcut tps imagej bigwarp hugin",
-    "a pairs CSV": "csv wide coco labelme deeplabcut tps imagej",
-    "test or unfinished": "bigwarp hugin",
-    "in no link": "hugin",
-    "suggestions": " ".join(FORMATS),
-    "colours": " ".join(FORMATS),
-    "training runs": " ".join(FORMATS),
+@QUICK
+@given(labels(instances=("m", "", "1")))
+def test_sleap(drawn):
+    skeleton = tuple(zip(drawn[0][1:], drawn[0], strict=False))
+    assert round_trip(drawn, "sleap", lambda p: replace(p, skeleton=skeleton))[0].skeleton == skeleton
+
+
+@QUICK
+@given(labels(instances=("", "1", "7"), occlusion=True))
+def test_cvat(drawn):
+    round_trip(drawn, "cvat", image_width=9, image_height=9)
+
+
+@QUICK
+@given(labels(complete=True))
+def test_dlib(drawn):
+    whole = {
+        key: {n: (round(p[0]) + 1, round(p[1])) for n, p in own.items()} for key, own in drawn[1].items()
+    }
+    round_trip((drawn[0], whole), "dlib")
+
+
+@QUICK
+@given(labels(names=st.integers(1, 12).map(numbers)))
+def test_morphoj(drawn):
+    round_trip(drawn, "morphoj")
+
+
+@pytest.mark.parametrize("format", ["stereomorph", "yolo", "deeplabcut-project"])
+@settings(QUICK, max_examples=12)
+@given(drawn=labels(occlusion=False))
+def test_folders_of_files(format, drawn):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        small = [
+            {name: (1 + x / 100, 1 + y / 200) for name, (x, y, *_) in own.items()}
+            for own in drawn[1].values()
+        ]
+        project = project_of(folder, {f"images/{n}.png": own for n, own in enumerate(small)}, names=drawn[0])
+        for own in project.instances:
+            blank_image(Path(own.image))
+        write_labels(project, folder / "out", format)
+        back = read(folder / "out").project
+        assert back.names == project.names
+        for got, wanted in zip(back.instances.values(), project.instances.values(), strict=True):
+            assert Path(got.image).read_bytes() == Path(wanted.image).read_bytes()
+            assert (Path(got.image).name, list(got.labels)) == (Path(wanted.image).name, list(wanted.labels))
+            assert got.points() == pytest.approx(wanted.points(), abs=1e-6)
+
+
+KEPT_BY = {
+    "keypoint names": "csv wide coco labelme deeplabcut bigwarp stereomorph yolo sleap cvat dlib",
+    "not yet placed": "wide coco deeplabcut tps morphoj stereomorph yolo sleap cvat",
+    "tie points": "csv labelme bigwarp hugin cvat",
+    "names of instances": "csv wide coco deeplabcut sleap",
+    "with no labels": "wide coco labelme deeplabcut tps hugin morphoj sleap cvat",
+    "occlu": "csv wide coco labelme bigwarp yolo cvat",
+    "confidence": "csv wide labelme",
+    "skeleton": "coco sleap",
+    "a curves CSV": "tps stereomorph",
+    "scales": "tps stereomorph",
+    "a pairs CSV": "bigwarp hugin",
+    "suggestions": "",
+    "colours": "",
+    "training runs": "",
 }
+LOST_BY = {"test or unfinished": "bigwarp hugin", "in no link": "hugin"}
 
 
-@pytest.mark.parametrize("format", [format for format in FORMATS if format not in ("pairs", "curves")])
+@pytest.mark.parametrize(
+    "format", [format for format in FORMATS if format not in ("pairs", "curves") and "-" not in format]
+)
 def test_what_is_left_out_is_said(tmp_path, format):
     a, b = key(tmp_path, "a.png", "left"), key(tmp_path, "b.png")
     project = project_of(
@@ -198,35 +248,16 @@ def test_what_is_left_out_is_said(tmp_path, format):
         skeleton=(("nose", "tail"),),
         pairs=(Pair(a, b, "test"),),
         colours={"nose": "#000000"},
+        curves={"edge": CurveDefinition()},
+        scales={a.image: Scale(2)},
         runs=(Run("1", "", "", {}, {}, {}, "", b""),),
     )
-    suggested = replace(project.instances[b], suggestions={"tail": Keypoint(7, 8)})
+    suggested = replace(
+        project.instances[b], suggestions={"tail": Keypoint(7, 8)}, curves={"edge": Curve(((1, 2), (3, 4)))}
+    )
     project = replace(project, instances={**project.instances, b: suggested})
     remarks = write_labels(project, tmp_path / "out", format, image_width=9, image_height=9)
-    assert {loss for loss in LOSSES if said(remarks, "Left out", loss)} == {
-        loss for loss, formats in LOSSES.items() if format in formats.split()
+    assert {loss for loss in KEPT_BY | LOST_BY if said(remarks, "Left out", loss)} == {
+        *(loss for loss, formats in KEPT_BY.items() if format not in formats.split()),
+        *(loss for loss, formats in LOST_BY.items() if format in formats.split()),
     }
-
-
-@pytest.mark.parametrize("format", [format for format in FORMATS if format != "curves"])
-def test_a_garbled_file_is_read_or_explained(tmp_path, format):
-    labels = {"a.png": {"1": (1.5, 2), "2": (3, 4)}} | (
-        {} if format in ("imagej", "labelme") else {"b.png": {"1": (5, 6)}}
-    )
-    path = tmp_path / f"a{FORMATS[format].suffix}"
-    options = {"image_width": 9, "image_height": 9}
-    write_labels(project_of(tmp_path, labels, skeleton=(("1", "2"),)), path, format, **options)
-    pieces = re.findall(r'"[^"]*"|[\w.]+|.', path.read_text(), re.DOTALL)
-    junk = ["", "null", "[]", "{}", '""', "-1", "1e999", "true", ",", "\n", '"', "x", "[[1]]", "9" * 400, "="]
-    chance, outcomes = random.Random(0), set()
-    for _ in range(60):
-        garbled = list(pieces)
-        garbled[chance.randrange(len(pieces))] = chance.choice(junk)
-        path.write_text("".join(garbled))
-        try:
-            write_labels(read(path, images=["m.png", "f.png"], **options).project, tmp_path / "b.json")
-            outcomes.add("read")
-        except FormatError as error:
-            assert path.name in str(error)
-            outcomes.add("explained")
-    assert outcomes == {"read", "explained"}

@@ -4,10 +4,11 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import TypeVar, cast
 
 from homolog.errors import ImageError
 from homolog.formats.common.naming import merged_order, tie_points
@@ -39,6 +40,7 @@ from homolog.project.references import in_file, respellings
 IN_3D = "The points are in 3D. Their z is dropped, and x and y are taken as pixels: check them on the images."
 _THIRD_AXIS = re.compile(r"z([\W_0-9].*|coord.*|pos.*)?|.*[\W_0-9]z([\W_].*)?", re.IGNORECASE)
 _PLACES_NAMED = 3
+_T = TypeVar("_T")
 
 
 @dataclass
@@ -73,6 +75,7 @@ class Findings:
         self.is_per_image = False  # whether an image was told from the file's name
         self.header = cache(header_if_readable)
         self._landmarks: dict[str, None] | None = None
+        self._settings: dict[tuple[object, Path], object] = {}
         self._counts: Counter[str] = Counter()
         self._places: dict[str, list[str]] = {}
         self._locators: dict[tuple[Path, ...], Locator] = {}
@@ -89,6 +92,12 @@ class Findings:
         """Remark on a guess that `option` would replace."""
         self.assumed.add(option)
         self.remark(text, where)
+
+    def once(self, read: Callable[[Path], _T], path: Path) -> _T:
+        """For settings that many label files share."""
+        if (read, path) not in self._settings:
+            self._settings[read, path] = read(path)
+        return cast(_T, self._settings[read, path])
 
     def remark_on_table(self, table: Table, used_columns: Collection[int]) -> None:
         """After its rows have been read."""
@@ -158,8 +167,11 @@ class Findings:
     def image_named(self, stem: str, roots: Sequence[Path] = (), *, video: bool = False) -> str | None:
         return self._locator(roots).by_stem(stem, video)
 
-    def only_image(self, roots: Sequence[Path] = (), *, video: bool = False) -> str:
-        """For a file of one image's or one video's points that does not name it."""
+    def only_image(self, roots: Sequence[Path] = (), *, video: bool = False, usual: str = "") -> str:
+        """For a file of one image's or one video's points that does not name it.
+
+        A format whose files are always named after their image gives the `usual` ending of an absent one.
+        """
         self.is_per_image = True
         if self.options.images and not self.several_files:
             return image_key(self.options.images[0])
@@ -169,6 +181,9 @@ class Findings:
                 if stem not in (name, os.path.basename(image)):
                     self.remark(f"Files matched to their {what} by a part of their name", image_title(image))
                 return image
+        if usual:
+            self.assumed.add("images_folder" if self.several_files else "images")
+            return resolved(stem + usual, (*roots, self.source.folder)[0])
         cause = f"The file does not name its {what}, and none called “{stem}” is beside it."
         if self.several_files:
             raise Question(self.source.path, f"{cause} Which folder holds the {what}s?", "images_folder")

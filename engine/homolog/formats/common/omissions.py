@@ -10,7 +10,13 @@ from homolog.formats.common.pixels import HEIGHT_NOTE
 from homolog.project import InstanceKey, Project
 
 # Kept only so that a format can be written back as it came: not worth a mention.
-_BOOKKEEPING = (HEIGHT_NOTE, "TPS record without an image", "COCO keypoint list", "COCO category id")
+_BOOKKEEPING = (
+    HEIGHT_NOTE,
+    "TPS record without an image",
+    "COCO keypoint list",
+    "COCO category id",
+    "COCO extent of the points",
+)
 
 
 @dataclass
@@ -74,7 +80,11 @@ def _without_room(found: Inventory, format: Format) -> dict[str, int]:
     renamed = sum(key.name != name for key, name in zip(keys, numbered([k.image for k in keys]), strict=True))
     is_hugin = format.key == "hugin"
     kept_by_number = not is_hugin and all(name == str(n) for n, name in enumerate(project.names, 1))
-    occlusion = "Occluded keypoints" if format.key == "deeplabcut" else "Marks of occlusion (positions stay)"
+    occlusion = (
+        "Occluded keypoints"
+        if format.key.startswith(("deeplabcut", "sleap"))
+        else "Marks of occlusion (positions stay)"
+    )
     at_risk = {
         Holds.NAMES: (
             "Keypoint names" if is_hugin else "Keypoint names (their order stays)",

@@ -53,6 +53,11 @@ class Output:
         folder = self.folder = self.path.with_suffix("") if names_a_file else self.path
         return [folder / f"{stem}{self._suffix}" for stem in distinct(stems)]
 
+    def as_folder(self) -> Path:
+        """For a format that is a whole folder."""
+        self.folder = self.path
+        return self.path
+
     def size(self, project: Project, image: str) -> tuple[int, int] | None:
         """The size that the labels refer to, even if the image has been resized since."""
         width, height = self.options.image_width, self.options.image_height

@@ -7,14 +7,54 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
+from homolog.arrays import Floats
+from homolog.formats.common.findings import Findings
 from homolog.formats.common.output import in_order, name_ranks
-from homolog.project import InstanceKey, Keypoint, Project, file_of, frame_key, split_frame
+from homolog.project import InstanceKey, Keypoint, Project, Tracks, file_of, frame_key, split_frame
 from homolog.project.frames import frames_of
+
+MAX_FRAME = 10**7
+_FRAMES_AT_ONCE = 1024
 
 
 class Pose(NamedTuple):
     key: InstanceKey
     points: Mapping[str, Keypoint]
+
+
+class TrackGatherer:
+    """Packs predictions into arrays as they are read, since an hour of them is too many for instances."""
+
+    def __init__(self, names: tuple[str, ...], found: Findings) -> None:
+        self._names, self._found = names, found
+        self._waiting: dict[str, list[tuple[int, dict[str, Floats]]]] = {}
+
+    def add(self, video: str, frame: int, poses: Mapping[str, Mapping[str, Keypoint]]) -> None:
+        if frame > MAX_FRAME:
+            raise self._found.source.error(
+                f"has a frame past the limit of {MAX_FRAME:,}. Correct its number."
+            )
+        absent = (math.nan,) * 3
+        arrays = {
+            track: np.array(
+                [(p.x, p.y, p.confidence or 0) if p else absent for p in map(points.get, self._names)]
+            )
+            for track, points in poses.items()
+        }
+        if video not in self._waiting:
+            self._found.instance(frame_key(video, frame))  # which keeps the video in the project
+        waiting = self._waiting.setdefault(video, [])
+        waiting.append((frame, arrays))
+        if len(waiting) == _FRAMES_AT_ONCE:
+            self.finish()
+
+    def finish(self) -> None:
+        for video, waiting in self._waiting.items():
+            tracks = self._found.tracks.get(video) or Tracks(self._names)
+            self._found.tracks[video] = tracks.with_names(self._names).with_frames(waiting)
+            waiting.clear()
 
 
 def with_suggestions(project: Project) -> Project:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Generator, Iterator
 
-from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number
 from homolog.formats.common.options import UNSAID, Convention
@@ -76,7 +76,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         found.instance(image)
     for row in table.rows():
         image = images[row.cell(columns.get("label"))]
-        draft = plane_of(image, _plane(table, row, columns), len(planes[image]) > 1, found)
+        draft = found.instance(*plane_of(image, _plane(table, row, columns), len(planes[image]) > 1, found))
         rows_seen[draft.key] += 1
         name = _number(table, row) if is_numbered and row.cells[0] else str(rows_seen[draft.key])
         if position := table.position(row, columns["x"], columns["y"]):
@@ -87,15 +87,15 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     found.remark_on_table(table, columns.values())
 
 
-def plane_of(image: str, plane: int, has_others: bool, found: Findings) -> Draft:
+def plane_of(image: str, plane: int, has_others: bool, found: Findings) -> InstanceKey:
     """The instance for a slice of a stack, counted from 1: a video's frame, or else one of its own."""
     if is_video_name(image):
-        return found.instance(frame_key(image, max(plane, 1) - 1))
+        return InstanceKey(frame_key(image, max(plane, 1) - 1))
     if has_others:
         found.remark(
             "The slices of a stack are shown as one picture, with an instance for each slice's points."
         )
-    return found.instance(image, f"slice {plane}" if has_others else "")
+    return InstanceKey(image, f"slice {plane}" if has_others else "")
 
 
 def _plane(table: Table, row: Row, columns: dict[str, int]) -> int:

@@ -9,12 +9,14 @@ from homolog.formats.common.findings import Draft, Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number, unused
 from homolog.formats.common.output import Output, by_image, column_names, numbered, shifted
+from homolog.formats.pose.datasets import Box, box_around, extent
 from homolog.formats.text import json_values as values
 from homolog.formats.text.source import Source
 from homolog.project import Instance, Keypoint, Project
 
 _CATEGORY, _NAMES, _IMAGE_ID, _ID = "COCO category", "COCO keypoint list", "COCO image id", "COCO id"
 _CATEGORY_ID, _BOX, _AREA, _CROWD = "COCO category id", "COCO box", "COCO area", "COCO crowd flag"
+_EXTENT = "COCO extent of the points"  # when the box was read, so that it can follow them
 _Annotation = tuple[str, dict[str, Any]]  # where it is in the file, and its record
 
 
@@ -31,6 +33,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     with values.reading(source, "top level"):
         records = values.items(source.document, "images")
         annotations = values.items(source.document, "annotations", optional=True)
+        _refuse_empty_cvat_export(source, annotations)
         categories = _categories(values.items(source.document, "categories"), found)
     written = yield from _paths_by_id(source, records)
     on_image = yield from _by_image_id(source, annotations, written)
@@ -44,6 +47,15 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
                 found.sizes[images[path]] = size
         _read_image(images[path], image_id, on_image.get(image_id, []), categories, found)
         yield
+
+
+def _refuse_empty_cvat_export(source: Source, annotations: list[Any]) -> None:
+    categories = values.items(source.document, "categories")
+    if not annotations and not any(values.items(each, "keypoints", optional=True) for each in categories):
+        raise source.error(
+            "has no annotations. CVAT leaves plain points out of COCO: export the task as "
+            "“CVAT for images 1.1”, which is XML, and import that."
+        )
 
 
 def _paths_by_id(source: Source, records: list[Any]) -> Generator[None, None, dict[str, str]]:
@@ -128,6 +140,8 @@ def _read_image(
             taken.add(name)
             draft = found.instance(image, name)
             _read_annotation(draft, annotation, category.names, found, where)
+            if draft.labels and annotation.get("bbox"):
+                draft.notes[_EXTENT] = json.dumps(extent(draft.labels.values()))
             draft.notes.update(category.notes | _notes(annotation) | {_IMAGE_ID: image_id})
     if not kept:
         found.instance(image).notes[_IMAGE_ID] = image_id
@@ -176,7 +190,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
         written = [instance for instance in on_image if instance.key in objects]
         for instance, number in zip(written, numbered([image] * len(written)), strict=True):
             category = categories.get(instance.notes.get(_CATEGORY, "")) or next(iter(categories.values()))
-            record = {"id": ids[instance.key], "image_id": image_id} | _annotation(instance, category)
+            record = {"id": ids[instance.key], "image_id": image_id} | _annotation(instance, category, size)
             named = {} if instance.key.name == number else {"instance": instance.key.name}
             annotations.append(json.dumps(record | named))
         yield
@@ -204,24 +218,48 @@ def _category_records(project: Project) -> dict[str, dict[str, Any]]:
     ):
         numbers = dict(zip((name for name in names if name in members[title]), count(1)))
         edges = [[numbers[a], numbers[b]] for a, b in project.skeleton if a in numbers and b in numbers]
-        records[title] = {"id": category_id, "name": title, "keypoints": list(numbers), "skeleton": edges}
+        records[title] = {
+            "id": category_id,
+            "name": title,
+            "supercategory": "",
+            "keypoints": list(numbers),
+            "skeleton": edges,
+        }
     return records
 
 
-def _annotation(instance: Instance, category: dict[str, Any]) -> dict[str, Any]:
+def _annotation(instance: Instance, category: dict[str, Any], size: tuple[int, int] | None) -> dict[str, Any]:
     points = [instance.labels.get(name) for name in category["keypoints"]]
     triples = [(float(p.x), float(p.y), 2 if p.visible else 1) if p else (0, 0, 0) for p in points]
-    placed = [triple for triple in triples if triple[2]]
-    xs, ys, _ = zip(*placed or [(0, 0, 0)], strict=True)
-    box = [min(xs), min(ys), shifted(max(xs) - min(xs)), shifted(max(ys) - min(ys))]
+    placed, noted = list(filter(None, points)), _noted_box(instance.notes.get(_BOX))
+    box = _box(placed, noted, _noted_box(instance.notes.get(_EXTENT)), size)
+    area = _noted(instance.notes.get(_AREA), int | float) if box == noted else None
     return {
         "category_id": category["id"],
         "keypoints": [value for triple in triples for value in triple],
         "num_keypoints": len(placed),
-        "bbox": _noted(instance.notes.get(_BOX), list) or box,
-        "area": _noted(instance.notes.get(_AREA), int | float) or shifted(box[2] * box[3]),
+        "bbox": box,
+        "area": area or shifted(box[2] * box[3]),
         "iscrowd": int(_CROWD in instance.notes),
+        "segmentation": [],
     }
+
+
+def _box(points: list[Keypoint], noted: Box | None, then: Box | None, size: tuple[int, int] | None) -> Box:
+    """The box that the instance came with, each side moved as far as the outermost point has moved."""
+    if not points:
+        return noted or [0, 0, 0, 0]
+    now, box = extent(points), noted
+    if box and then and now != then:
+        box = [shifted(side + new - old) for side, new, old in zip(box, now, then, strict=True)]
+    elif box and not then and not all(box[n] <= now[n] <= box[n] + box[n + 2] - now[n + 2] for n in (0, 1)):
+        box = None
+    return box if box and min(box[2:]) > 0 else box_around(points, size)
+
+
+def _noted_box(note: str | None) -> Box | None:
+    box = _noted(note, list)
+    return box if box and len(box) == 4 and all(isinstance(side, int | float) for side in box) else None
 
 
 def _noted(note: str | None, kind: Any) -> Any:

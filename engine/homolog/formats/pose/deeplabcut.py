@@ -1,27 +1,32 @@
 """DeepLabCut's CSV: a row for each image under three header rows, or four with several animals."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice, takewhile
-from pathlib import Path
 
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
-from homolog.formats.common.naming import merged_order, unused
-from homolog.formats.common.output import Output, by_image, column_names
-from homolog.formats.spreadsheet import csv_line
+from homolog.formats.common.naming import is_whole_number
+from homolog.formats.common.options import Convention
+from homolog.formats.common.poses import TrackGatherer
+from homolog.formats.pose.deeplabcut_writing import (
+    SCORER_NOTE,
+    project_root,
+    write_predictions,
+    write_project,
+    write_table,
+)
 from homolog.formats.tables.columns import keypoint
+from homolog.formats.text.markup import read_yaml
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
 from homolog.images.listing import is_image_name
-from homolog.project import Instance, Project
+from homolog.project import Keypoint
 
 _LEVELS = ("scorer", "individuals", "bodyparts", "coords")
 _ROLES = {"x": "x", "y": "y", "likelihood": "confidence"}
-_SHARED = "single"  # the individual that holds landmarks which belong to no animal
-FRAMES_FOLDER = "labeled-data"
-_SCORER = "DeepLabCut scorer"
 _NO_ROW = Row(0, [])
 
 
@@ -107,10 +112,6 @@ def _keypoint_columns(
     return keypoints
 
 
-def _project_root(folder: Path) -> Path:
-    return folder.parent.parent if folder.parent.name == FRAMES_FOLDER else folder
-
-
 def _read(source: Source, found: Findings) -> Iterator[None]:
     table = Table.required(_table(source), source, "the rows scorer, bodyparts and coords")
     header = _header(table)
@@ -119,83 +120,61 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     for row in header.rows(table):
         written[header.path(row)] = None
         yield
-    roots = [_project_root(source.folder), source.folder.parent.parent]
-    images = yield from found.locate(written, roots, loosely=True)
-    for row in header.rows(table):
-        _read_row(table, header, row, images[header.path(row)], found)
-        yield
+    root = project_root(source.folder)
+    if written and all(map(is_whole_number, written)):
+        yield from _read_frames(table, header, found)
+    else:
+        images = yield from found.locate(written, [root, source.folder.parent.parent], loosely=True)
+        for row in header.rows(table):
+            _read_row(table, header, row, images[header.path(row)], found)
+            yield
+    edges = found.once(read_yaml, root / "config.yaml").get("skeleton") if root != source.folder else None
+    parts = [part for _, part in header.keypoints]
+    for edge in edges if isinstance(edges, list) else ():
+        if isinstance(edge, list) and len(edge) == 2 and all(end in parts for end in edge):
+            found.skeleton[edge[0], edge[1]] = None
     found.remark_on_table(table, header.used_columns)
 
 
-def _read_row(table: Table, header: _Header, row: Row, image: str, found: Findings) -> None:
-    points = {
+def _points(table: Table, header: _Header, row: Row) -> dict[tuple[str, str], Keypoint]:
+    return {
         key: keypoint(table, row, position, roles)
         for key, roles in header.keypoints.items()
         if (position := table.position(row, roles["x"], roles["y"]))
     }
+
+
+def _read_frames(table: Table, header: _Header, found: Findings) -> Iterator[None]:
+    """Predictions. Their file is named after the video, followed by the network: "clipDLC_resnet50_…"."""
+    stem = re.split("DLC|DeepCut", found.source.path.stem)[0].rstrip("_")
+    named = None if found.options.images else found.image_named(stem, video=True)
+    video = named or found.only_image(video=True)
+    predictions = TrackGatherer(tuple(dict.fromkeys(part for _, part in header.keypoints)), found)
+    for row in header.rows(table):
+        poses: dict[str, dict[str, Keypoint]] = {}
+        for (individual, part), point in _points(table, header, row).items():
+            if point[:2] != (-1, -1):  # an animal that was not found
+                poses.setdefault(individual or "1", {})[part] = point
+        predictions.add(video, int(header.path(row)), poses)
+        yield
+    predictions.finish()
+
+
+def _read_row(table: Table, header: _Header, row: Row, image: str, found: Findings) -> None:
+    points = _points(table, header, row)
     path = header.path(row)
     if not points and not is_image_name(path):
         found.remark("Rows skipped for having no image and no points", row.where)
         return
     if not path or path.isdigit():
-        raise table.error("the row names no image. Rows of video frames need each frame's image file.", row)
+        raise table.error("the row names no image, though others do. Fill it in.", row)
     for (individual, part), point in points.items():
         draft = found.instance(image, individual)
         found.add(draft, part, point, row.where)
         if header.scorer:
-            draft.notes[_SCORER] = header.scorer
+            draft.notes[SCORER_NOTE] = header.scorer
     if not points:
         found.instance(image)
-
-
-def _write(project: Project, out: Output) -> Iterator[None]:
-    instances = list(project.instances.values())
-    images = by_image(project)
-    root = _project_root(out.path.parent)
-    paths = {image: out.relative(image, root) for image in images}
-    in_three = all(path.startswith(f"{FRAMES_FOLDER}/") and path.count("/") == 2 for path in paths.values())
-    columns = _columns(instances, column_names(project))
-    scorer = next((i.notes[_SCORER] for i in instances if _SCORER in i.notes), "homolog")
-    lines = out.file()
-    for level, titles in _header_rows(columns, scorer).items():
-        lines.append(csv_line([level, *[""] * (2 * in_three), *titles]))
-    for image, on_image in images.items():
-        labels = {instance.key.name: instance.labels for instance in on_image}
-        cells: list[object] = [*paths[image].split("/")] if in_three else [paths[image]]
-        for individual, part in columns:
-            point = labels.get(individual, {}).get(part)
-            cells += point[:2] if point and point.visible else (None, None)
-        lines.append(csv_line(cells))
-        yield
-    out.advise("DeepLabCut reads an H5 file: run deeplabcut.convertcsv2h5 on this CSV to make it.")
-
-
-def _columns(instances: Sequence[Instance], names: Sequence[str]) -> list[tuple[str, str]]:
-    on_image: dict[str, list[str]] = {}
-    shared: set[str] = set()
-    of_animals: set[str] = set()
-    for instance in instances:
-        if instance.labels:
-            on_image.setdefault(instance.image, []).append(instance.key.name)
-            (shared if instance.key.name == _SHARED else of_animals).update(instance.labels)
-    animal_parts = [name for name in names if name in of_animals or name not in shared]
-    animals = [name for name in merged_order(on_image.values()) if name != _SHARED] or [""]
-    columns = [(animal, part) for animal in animals for part in animal_parts]
-    return columns + [(_SHARED, name) for name in names if name in shared]
-
-
-def _header_rows(columns: Sequence[tuple[str, str]], scorer: str) -> dict[str, list[str]]:
-    individuals = [individual for individual, _ in columns for _ in "xy"]
-    unnamed = unused("individual", individuals)
-    rows = {
-        "scorer": [scorer] * len(individuals),
-        "individuals": [individual or unnamed for individual in individuals],
-        "bodyparts": [part for _, part in columns for _ in "xy"],
-        "coords": ["x", "y"] * len(columns),
-    }
-    if not any(individuals):
-        del rows["individuals"]
-    return rows
 
 
 FORMAT = Format(
@@ -206,6 +185,26 @@ FORMAT = Format(
     holds=Holds.NAMED_COLUMNS,
     recognises=_table,
     read=_read,
-    write=_write,
+    write=write_table,
     note_prefix="DeepLabCut",
+)
+PROJECT = Format(
+    key="deeplabcut-project",
+    title="DeepLabCut project",
+    suffix="",
+    description="A whole project folder, ready to train: config.yaml, the labelled images and their tables.",
+    holds=Holds.NAMES | Holds.UNUSED_NAMES | Holds.INSTANCE_NAMES | Holds.SKELETON | Holds.FRAMES,
+    write=write_project,
+    convention=Convention(orientation_tag="obeyed"),  # the copies are upright
+    note_prefix="DeepLabCut",
+)
+PREDICTIONS = Format(
+    key="deeplabcut-predictions",
+    title="DeepLabCut predictions",
+    suffix=".csv",
+    description="A row for every frame of a video, with x, y and likelihood. For SimBA, B-SOiD and others.",
+    holds=Holds.NAMED_COLUMNS | Holds.CONFIDENCE | Holds.FRAMES | Holds.TRACKS,
+    write=write_predictions,
+    note_prefix="DeepLabCut",
+    file_for_each="video",
 )

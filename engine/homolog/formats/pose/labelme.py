@@ -1,20 +1,19 @@
 """labelme and X-AnyLabeling: a JSON file for each image, with (0, 0) at the corner of the first pixel."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
-from homolog.formats.common.naming import is_whole_number, unused
+from homolog.formats.common.naming import unused
 from homolog.formats.common.options import Convention
 from homolog.formats.common.output import Output, by_image, in_order, name_ranks, shifted, stem_of
+from homolog.formats.pose.datasets import CORNER, group_numbers
 from homolog.formats.text import json_values as values
 from homolog.formats.text.source import Source
 from homolog.project import Keypoint, Project
-
-_CORNER = 0.5
 
 
 def _read(source: Source, found: Findings) -> Iterator[None]:
@@ -53,13 +52,13 @@ def _read_point(image: str, shape: dict[str, Any], points: list[Any], found: Fin
     name = values.text(values.field(shape, "label"))
     if name in draft.labels:
         found.remark("Points renamed, as another in their group has the same label", where)
-    point = Keypoint(x - _CORNER, y - _CORNER, not occluded, values.number(shape.get("score")))
+    point = Keypoint(x - CORNER, y - CORNER, not occluded, values.number(shape.get("score")))
     found.add(draft, unused(name, draft.labels), point, where)
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
     images, ranks = by_image(project), name_ranks(project)
-    groups = _group_ids([key.name for key in project.instances], out)
+    groups = group_numbers([key.name for key in project.instances], out)
     paths = out.paths_for([stem_of(image) for image in images])
     for path, (image, instances) in zip(paths, images.items(), strict=True):
         width, height = out.size(project, image) or (None, None)
@@ -80,18 +79,10 @@ def _write(project: Project, out: Output) -> Iterator[None]:
         yield
 
 
-def _group_ids(names: Sequence[str], out: Output) -> dict[str, int | None]:
-    named = [name for name in dict.fromkeys(names) if name]
-    if all(is_whole_number(name) and str(int(name)) == name for name in named):
-        return {"": None} | {name: int(name) for name in named}
-    out.omit("Names of instances (labelme numbers its groups)")
-    return {"": None} | {name: number for number, name in enumerate(named, 1)}
-
-
 def _shape(name: str, point: Keypoint, group: int | None) -> dict[str, object]:
     shape: dict[str, object] = {
         "label": name,
-        "points": [[shifted(point.x + _CORNER), shifted(point.y + _CORNER)]],
+        "points": [[shifted(point.x + CORNER), shifted(point.y + CORNER)]],
         "group_id": group,
         "shape_type": "point",
         "flags": {},

@@ -57,3 +57,10 @@ def number(value: object) -> float | None:
 def size(record: dict[str, Any], width_key: str, height_key: str) -> tuple[int, int] | None:
     width, height = number(record.get(width_key)), number(record.get(height_key))
     return (int(width), int(height)) if width and height and min(width, height) >= 1 else None
+
+
+def position(x: object, y: object) -> tuple[float, float]:
+    across, down = number(x), number(y)
+    if across is None or down is None:
+        raise ValueError("a point needs both x and y. Correct it.")
+    return across, down

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from homolog.formats.common.omissions import Inventory, take_inventory
 from homolog.formats.common.options import Options
-from homolog.formats.pose.deeplabcut import FRAMES_FOLDER
+from homolog.formats.pose.deeplabcut_writing import FRAMES_FOLDER
 from homolog.formats.reading import Reading, with_pairs
 from homolog.project import Project
 from homolog.project.merging import Merge, Rules, merge_steps

@@ -1,0 +1,109 @@
+"""Label Studio's JSON and JSON-MIN exports: points as percentages of the image's size, from its corner."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from homolog.formats.common.findings import Findings
+from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.naming import unused
+from homolog.formats.common.options import Convention
+from homolog.formats.common.output import numbered
+from homolog.formats.pose.datasets import CORNER
+from homolog.formats.text import json_values as values
+from homolog.formats.text.source import Source
+from homolog.images.listing import is_image_name
+from homolog.project import Keypoint
+
+_UPLOAD_HASH = re.compile(r"^[0-9a-f]{8}-")
+_Record = dict[str, Any]
+
+
+def _tasks(source: Source) -> list[Any]:
+    return source.document if isinstance(source.document, list) else [source.document]
+
+
+def _recognises(source: Source) -> bool:
+    first = next(iter(_tasks(source)), None)
+    return isinstance(first, dict) and ({"data", "annotations"} <= first.keys() or "annotation_id" in first)
+
+
+def _read(source: Source, found: Findings) -> Iterator[None]:
+    tasks, written = _tasks(source), []
+    for number, task in enumerate(tasks, 1):
+        with values.reading(source, f"task {number}"):
+            written.append(_image_path(task))
+    images = yield from found.locate(written, loosely=True)
+    # An upload's name gains a hash in front, which the user's own copy does not have.
+    bare = {path: _UPLOAD_HASH.sub("", path) for path in written if not os.path.isfile(images[path])}
+    originals = yield from found.locate(bare.values(), loosely=True)
+    if len(set(bare.values())) == len(bare):
+        images |= {path: originals[name] for path, name in bare.items()}
+    for number, (task, path) in enumerate(zip(tasks, written, strict=True), 1):
+        with values.reading(source, f"task {number}"):
+            _read_task(task, images[path], found, f"task {number}")
+        yield
+
+
+def _image_path(task: object) -> str:
+    """The image's key is whatever the project's template calls it."""
+    data = task.get("data", task) if isinstance(task, dict) else None
+    for value in data.values() if isinstance(data, dict) else ():
+        path = unquote(str(value).rpartition("?d=")[2].partition("?")[0]) if isinstance(value, str) else ""
+        if is_image_name(path):
+            return path.rpartition("/")[2] if "/upload/" in path or "://" in path else path
+    raise ValueError("no image is named in its data. Export a project of images.")
+
+
+def _results(task: _Record, found: Findings, where: str) -> list[Any]:
+    if "data" not in task:  # JSON-MIN has each tool's values under the tool's name
+        lists = (value for value in task.values() if isinstance(value, list))
+        return [each | {"value": each} for results in lists for each in results if isinstance(each, dict)]
+    annotations = values.items(task, "annotations", optional=True)
+    done = [each for each in annotations if not (isinstance(each, dict) and each.get("was_cancelled"))]
+    if done[1:]:
+        found.remark("Tasks with several annotations, of which the first is read", where)
+    return values.items(done[0], "result") if done else []
+
+
+def _read_task(task: _Record, image: str, found: Findings, where: str) -> None:
+    found.instance(image)
+    by_parent: dict[str, list[_Record]] = {}
+    for result in _results(task, found, where):
+        value = result.get("value") if isinstance(result, dict) else None
+        if isinstance(value, dict) and "height" not in value and {"x", "y"} <= value.keys():
+            by_parent.setdefault(str(result.get("parentid")), []).append(result)
+        elif value:
+            found.remark("Shapes skipped for not being points", where)
+    for results, instance in zip(by_parent.values(), numbered([image] * len(by_parent)), strict=True):
+        draft = found.instance(image, instance)
+        # With separate tools for points and labels, one point is two results with one id.
+        for result in {str(each.get("id", id(each))): each for each in results}.values():
+            size = values.size(result, "original_width", "original_height")
+            if size is None:
+                raise ValueError("“original_width” and “original_height” are missing. Export the file again.")
+            found.sizes[image], value = size, result["value"]
+            x, y = values.position(value["x"], value["y"])
+            labels = values.items(
+                value, "keypointlabels" if "keypointlabels" in value else "labels", optional=True
+            )
+            name = values.text(labels[0]) if labels else str(len(draft.labels) + 1)
+            if name in draft.labels:
+                found.remark("Points renamed, as another in their group has the same label", where)
+            point = Keypoint(round(x * size[0] / 100 - CORNER, 6), round(y * size[1] / 100 - CORNER, 6))
+            found.add(draft, unused(name, draft.labels), point, where)
+
+
+FORMAT = Format(
+    key="label-studio",
+    title="Label Studio",
+    suffix=".json",
+    description="The JSON or JSON-MIN export of a keypoint project.",
+    holds=Holds.NAMES,
+    recognises=_recognises,
+    read=_read,
+    convention=Convention(orientation_tag="obeyed"),
+    kinds=("json",),
+)

@@ -1,0 +1,170 @@
+"""Writing SLEAP's .slp, in the layout of its version 1.2, which old and new releases open."""
+
+import io
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from homolog.arrays import Floats, Ints
+from homolog.formats.common.output import Output, column_names, numbered
+from homolog.project import Keypoint, Project, split_frame
+from homolog.project.tracks import is_present
+
+FRAME = np.dtype(
+    [
+        ("frame_id", "u8"),
+        ("video", "u4"),
+        ("frame_idx", "u8"),
+        ("instance_id_start", "u8"),
+        ("instance_id_end", "u8"),
+    ]
+)
+_INSTANCE = np.dtype(
+    [
+        *(("instance_id", "i8"), ("instance_type", "u1"), ("frame_id", "u8"), ("skeleton", "u4")),
+        *(("track", "i4"), ("from_predicted", "i8"), ("score", "f4")),
+        *(("point_id_start", "u8"), ("point_id_end", "u8"), ("tracking_score", "f4")),
+    ]
+)
+_POINT = [("x", "f8"), ("y", "f8"), ("visible", "?"), ("complete", "?")]
+
+
+class _Poses(NamedTuple):
+    """Instances of one kind and one track."""
+
+    video: int
+    frames: Ints
+    is_predicted: bool
+    track: int  # -1 for none
+    points: Floats  # (frames, keypoints, 3): x, y and score, NaN where absent
+
+
+def write(project: Project, out: Output) -> Iterator[None]:
+    names = list(column_names(project)) or [name for each in project.tracks.values() for name in each.names]
+    videos, places = _media(project, out)
+    tracks: dict[str, int] = {}
+    poses, frames = [], {places[key.image] for key in project.instances}
+    for each, number in zip(
+        project.instances.values(), numbered([k.image for k in project.instances]), strict=True
+    ):
+        video, frame = places[each.image]
+        has_track = each.key.name != number or (each.track is not None and (each.key.name or project.tracks))
+        track = (
+            tracks.setdefault(each.key.name or "1", len(tracks)) if has_track and not each.is_empty else -1
+        )
+        is_tracked = each.track is not None and split_frame(each.image)[0] in project.tracks
+        if each.labels:
+            scored = [point.confidence is not None for point in each.labels.values()]
+            if any(scored) and not all(scored):
+                out.omit("Confidence values of instances that are partly labelled")
+            poses.append(_Poses(video, np.array([frame]), all(scored), track, _array(each.labels, names)))
+        if each.suggestions and not is_tracked:
+            poses.append(_Poses(video, np.array([frame]), True, track, _array(each.suggestions, names)))
+        yield
+    for file, predicted in project.tracks.items():
+        predicted = predicted.with_names(tuple(names))
+        for name in predicted.track_names:
+            points = predicted.poses(name, 0, predicted.stop)
+            present = np.flatnonzero(is_present(points))
+            poses.append(
+                _Poses(places[file][0], present, True, tracks.setdefault(name, len(tracks)), points[present])
+            )
+            yield
+    metadata = _metadata(names, project.skeleton)
+    out.files[out.path] = lambda: [_file(metadata, videos, list(tracks), _tables(poses, frames, len(names)))]
+
+
+def _media(project: Project, out: Output) -> tuple[list[dict[str, Any]], dict[str, tuple[int, int]]]:
+    """SLEAP's videos, and the video and frame of each image. Still images of one size make up one video."""
+    groups: dict[object, list[str]] = {}
+    numbers: dict[object, int] = {}
+    places = {}
+    for image in dict.fromkeys([*(key.image for key in project.instances), *project.tracks]):
+        file, frame = split_frame(image)
+        is_video = frame is not None or file in project.tracks
+        key = file if is_video else out.size(project, image)
+        stills = groups.setdefault(key, [])
+        places[image] = numbers.setdefault(key, len(numbers)), frame or len(stills)
+        stills += [] if is_video else [image]
+    videos: list[dict[str, Any]] = []
+    for group, stills in groups.items():
+        size = {"width_": group[0], "height_": group[1], "channels_": 3} if isinstance(group, tuple) else {}
+        video = {"filename": group, "grayscale": False, "bgr": True, "dataset": "", "input_format": ""}
+        videos.append({"backend": {"filename": stills[0], "filenames": stills} | size if stills else video})
+    return videos, places
+
+
+def _array(points: Mapping[str, Keypoint], names: Sequence[str]) -> Floats:
+    rows = [
+        (p.x, p.y, p.confidence or 0) if p and p.visible else (np.nan,) * 3 for p in map(points.get, names)
+    ]
+    return np.array(rows, float).reshape(1, -1, 3)
+
+
+def _metadata(names: list[str], skeleton: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    body = {"py/reduce": [{"py/type": "sleap.skeleton.EdgeType"}, {"py/tuple": [1]}]}
+    edges = [(names.index(a), names.index(b)) for a, b in skeleton if a in names and b in names]
+    links = [
+        {"edge_insert_idx": n, "key": 0, "source": a, "target": b, "type": {"py/id": 1} if n else body}
+        for n, (a, b) in enumerate(edges)
+    ]
+    graph = {
+        "directed": True,
+        "graph": {"name": "Skeleton-0", "num_edges_inserted": len(links)},
+        "links": links,
+    }
+    return {
+        "version": "2.0.0",
+        "skeletons": [graph | {"multigraph": True, "nodes": [{"id": n} for n in range(len(names))]}],
+        "nodes": [{"name": name, "weight": 1.0} for name in names],
+        **{key: [] for key in ("videos", "tracks", "suggestions")},
+        **{key: {} for key in ("negative_anchors", "provenance")},
+    }
+
+
+def _tables(poses: list[_Poses], listed: set[tuple[int, int]], count: int) -> dict[str, NDArray[Any]]:
+    """Instances are in order of frame, and each points to its `count` rows in one of the tables of points."""
+    columns = [np.broadcast_arrays(each.video, each.frames, each.is_predicted, each.track) for each in poses]
+    rows = np.hstack([np.zeros((4, 0), int), *map(np.array, columns)]).T
+    points = np.concatenate([np.zeros((0, count, 3), np.float32), *(each.points for each in poses)])
+    order = np.lexsort((rows[:, 2], rows[:, 1], rows[:, 0]))
+    rows, points = rows[order], points[order]
+    places, owner = np.unique(np.vstack([rows[:, :2], *listed]), axis=0, return_inverse=True)
+    owner, numbers = owner.ravel()[: len(rows)], np.arange(len(places))
+    spans = [np.searchsorted(owner, numbers, side) for side in ("left", "right")]
+    tables = {"frames": np.rec.fromarrays([numbers, *places.T, *spans], dtype=FRAME)}
+    instances = np.zeros(len(rows), _INSTANCE)
+    instances["instance_id"], instances["frame_id"] = np.arange(len(rows)), owner
+    instances["instance_type"], instances["track"] = rows[:, 2:].T
+    instances["from_predicted"], instances["score"] = -1, np.nan
+    for kind, name in enumerate(("points", "pred_points")):
+        own = rows[:, 2] == kind
+        x, y, score = points[own].reshape(-1, 3).T
+        fields = [x, y, np.isfinite(x), np.isfinite(x) & (not kind), score][: 4 + kind]
+        tables[name] = np.rec.fromarrays(fields, dtype=[*_POINT, ("score", "f8")][: 4 + kind])
+        instances["point_id_start"][own] = count * np.arange(own.sum())
+    instances["point_id_end"] = instances["point_id_start"] + count
+    scores = points[own, :, 2]
+    instances["score"][own] = np.nansum(scores, axis=1) / np.maximum(np.isfinite(scores).sum(axis=1), 1)
+    return {**tables, "instances": instances}
+
+
+def _file(
+    metadata: object, videos: Sequence[object], tracks: list[str], tables: dict[str, NDArray[Any]]
+) -> bytes:
+    import h5py
+
+    data = io.BytesIO()
+    with h5py.File(data, "w") as file:
+        file.create_group("metadata").attrs.update(format_id=1.2, json=np.bytes_(json.dumps(metadata)))
+        lists = {"videos_json": videos, "tracks_json": [[0, name] for name in tracks], "suggestions_json": []}
+        for name, records in lists.items():
+            file.create_dataset(
+                name, data=[np.bytes_(json.dumps(each)) for each in records], maxshape=(None,)
+            )
+        for name, table in tables.items():
+            file.create_dataset(name, data=table, maxshape=(None,))
+    return data.getvalue()

@@ -1,0 +1,134 @@
+"""HDF5 files, and the tables that pandas stores in them.
+
+pandas keeps a table's column names as pickles, and loading one can run code. Here their text is only scanned.
+"""
+
+import io
+import pickletools
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from homolog.arrays import Floats
+from homolog.formats.text.archives import check_unpacked_size, unpacking
+from homolog.formats.text.source import Source
+
+LEVELS = {3: ("scorer", "bodyparts", "coords"), 4: ("scorer", "individuals", "bodyparts", "coords")}
+Labels = list[tuple[Any, ...]]
+
+
+@contextmanager
+def open_hdf5(source: Source, what: str) -> Iterator[Any]:
+    import h5py
+
+    with unpacking(source, what), h5py.File(io.BytesIO(source.data)) as file:
+        yield file
+
+
+def whole(dataset: Any, source: Source) -> NDArray[Any]:
+    check_unpacked_size(source, dataset.nbytes)
+    if dataset.external or dataset.is_virtual:
+        raise source.error("keeps its data in other files, which are not read. Save it as one file.")
+    return np.asarray(dataset[()])
+
+
+def text_of(value: object) -> str:
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def stored_table(source: Source) -> Source | None:
+    """A table with DeepLabCut's rows of titles, as if it were the CSV. None if the file has no such table."""
+    with open_hdf5(source, "an HDF5 file") as file:
+        group = next((each for each in file.values() if "pandas_type" in each.attrs), None)
+        if group is None:
+            return None
+        index, columns, values = _appendable(group, source) if "table" in group else _fixed(group, source)
+        if len(columns[0]) not in LEVELS:
+            return None
+        gap = [""] * (len(index[0]) - 1) if index else []
+        titles = zip(LEVELS[len(columns[0])], zip(*columns, strict=True), strict=True)
+        header = [[level, *gap, *names] for level, names in titles]
+        rows = ([*names, *row.tolist()] for names, row in zip(index, values, strict=True))
+        return source.as_table(chain(header, rows))
+
+
+def _appendable(group: Any, source: Source) -> tuple[Labels, Labels, Floats]:
+    table, attributes = whole(group["table"], source), group["table"].attrs
+    fields = table.dtype.names or ()
+    blocks = [name for name in fields if name.startswith("values_block")]
+    columns = [column for name in blocks for column in _tuples(attributes[f"{name}_kind"])]
+    # An index of several levels is stored as further fields, last level first.
+    levels = [name for name in reversed(fields) if name not in (*blocks, "index")] or ["index"]
+    index = [tuple(map(text_of, row)) for row in zip(*(table[name] for name in levels), strict=True)]
+    return index, columns, np.hstack([table[name].astype(float) for name in blocks])
+
+
+def _fixed(group: Any, source: Source) -> tuple[Labels, Labels, Floats]:
+    def axis(name: str) -> Labels:
+        if name in group:
+            return [(text_of(value),) for value in whole(group[name], source)]
+        levels = (
+            whole(group[f"{name}_level{n}"], source)[whole(group[f"{name}_label{n}"], source)]
+            for n in range(group.attrs[f"{name}_nlevels"])
+        )
+        return [tuple(map(text_of, row)) for row in zip(*levels, strict=True)]
+
+    blocks = [whole(group[f"block{n}_values"], source) for n in range(group.attrs["nblocks"])]
+    if any(block.dtype.kind not in "fiu" or block.ndim != 2 for block in blocks):
+        raise source.error("holds its numbers as a pickle, which could run code. Use the CSV beside it.")
+    columns = [column for n in range(len(blocks)) for column in axis(f"block{n}_items")]
+    return axis("axis1"), columns, np.hstack(blocks).astype(float)
+
+
+def _tuples(pickled: bytes) -> Labels:
+    """The tuples of names in a pickled list, from its opcodes. Nothing is imported, built or called."""
+    found: Labels = []
+    pending: list[Any] = []
+    memo: dict[Any, Any] = {}
+    for code, value, _ in pickletools.genops(bytes(pickled)):
+        if code.name == "MARK":
+            pending = []
+        elif code.name.endswith(("UNICODE", "STRING", "INT", "LONG")):
+            pending.append(str(value))
+        elif code.name.endswith("PUT") and pending:
+            memo[value] = pending[-1]
+        elif code.name.endswith("GET"):
+            pending.append(memo[value])
+        elif code.name.startswith("TUPLE"):
+            found.append(tuple(pending))
+            pending = []
+        elif code.name in ("GLOBAL", "STACK_GLOBAL", "INST"):
+            raise ValueError("not a plain list")
+    return found
+
+
+def table_bytes(key: str, index: Labels, columns: Labels, values: Floats) -> bytes:
+    """A file that `pandas.read_hdf` opens, in its "fixed" layout, which needs no pickle."""
+    import h5py
+
+    def describe(node: Any, **attributes: object) -> None:
+        for name, value in attributes.items():
+            kind = h5py.string_dtype("utf-8", len(value.encode())) if isinstance(value, str) else None
+            node.attrs.create(name, value.encode() if isinstance(value, str) else value, dtype=kind)
+
+    def add_axis(name: str, labels: Labels, titles: Sequence[str]) -> None:
+        describe(group, **{f"{name}_variety": "multi", f"{name}_nlevels": len(labels[0])})
+        for n, level in enumerate(zip(*labels, strict=True)):
+            names, codes = np.unique([each.encode() for each in level], return_inverse=True)
+            titled = {"name": titles[n]} if titles else {}
+            describe(group.create_dataset(f"{name}_level{n}", data=names), kind="string", **titled)
+            group.create_dataset(f"{name}_label{n}", data=codes)
+
+    data = io.BytesIO()
+    with h5py.File(data, "w") as file:
+        group = file.create_group(key)
+        describe(group, pandas_type="frame", pandas_version="0.15.2", encoding="UTF-8", ndim=2, nblocks=1)
+        add_axis("axis1", index, ())
+        for name in ("axis0", "block0_items"):
+            add_axis(name, columns, LEVELS[len(columns[0])])
+        describe(group.create_dataset("block0_values", data=values), transposed=1)
+    return data.getvalue()
