@@ -101,6 +101,13 @@ def test_raw_values_stay_and_a_tile_takes_the_contrast_of_the_whole(channels):
     assert np.array_equal(to_pixels(whole[:5], bands=True, like=whole), to_pixels(whole, bands=True)[:5])
 
 
+def test_a_tiled_tiff_that_stays_on_disk_has_a_thumbnail(tmp_path):
+    tile = np.full((1024, 1024), 200, np.uint8)
+    options = {"shape": (6144, 12288), "dtype": np.uint8, "tile": tile.shape, "compression": "zstd"}
+    tifffile.imwrite(tmp_path / "a.tif", iter([tile] * 72), **options)
+    assert np.array_equal(load_thumbnail(tmp_path / "a.tif", 16), np.full((8, 16, 3), 200))
+
+
 def test_a_video_is_called_one(tmp_path):
     (tmp_path / "a.mp4").write_bytes(b"\0\0\0 ftypisom")
     with pytest.raises(ImageError, match="is a video"):

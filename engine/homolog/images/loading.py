@@ -77,11 +77,20 @@ def load_thumbnail(path: ImagePath, side: int) -> Pixels:
         with _opened(path) as file:
             pixels = _upright(decode(file, header, reduction), header.orientation)
     else:
-        pixels = load_image(path)
+        overview = _overview(path) if header.format == "TIFF" else None
+        pixels = load_image(path) if overview is None else overview
     if longest <= side:
         return pixels
     size = [max(1, round(length * side / longest)) for length in header.size]
     return cast(Pixels, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+
+
+def _overview(path: ImagePath) -> Pixels | None:
+    """The coarsest level of a TIFF that is too large to hold whole."""
+    from homolog.images.tiled import Displayed, open_tiled
+
+    tiled = open_tiled(os.fspath(path), (os.fspath(path), os.path.getmtime(path)))
+    return Displayed(tiled).read(tiled.depth, (slice(None), slice(None))) if tiled else None
 
 
 def write_image(path: ImagePath, pixels: Pixels) -> None:

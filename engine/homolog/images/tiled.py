@@ -16,7 +16,7 @@ from homolog.arrays import Pixels
 from homolog.errors import ImageError
 from homolog.images.cache import MemoryCache
 from homolog.images.contrast import to_pixels
-from homolog.images.tiff import _plane_numbers, interpreted, open_tiff
+from homolog.images.tiff import interpreted, open_tiff, plane_numbers
 
 WHOLE_BYTES = 64 * 2**20  # a level of at most this size is held in memory
 _CACHED_BYTES = 320 * 2**20
@@ -126,7 +126,7 @@ class Displayed:
 def open_tiled(path: str, stamp: object) -> TiledTiff | None:
     """The file, if it is too large to hold and can be read by region: tiled, upright, and not a z-stack."""
     with _reading(path), open_tiff(path) as tiff:
-        first, numbers = tiff.pages.first, _plane_numbers(tiff)
+        first, numbers = tiff.pages.first, plane_numbers(tiff)
         is_plain = (
             first.tags.valueof("Orientation", 1) == 1 and first.photometric != tifffile.PHOTOMETRIC.PALETTE
         )
@@ -148,7 +148,7 @@ def open_tiled(path: str, stamp: object) -> TiledTiff | None:
 def describe_planes(path: str) -> tuple[bool, bool]:
     """Whether a TIFF is read as colours, and whether it has more pictures than the one that is read."""
     with _reading(path), open_tiff(path) as tiff:
-        series, channels = tiff.series[0], len(_plane_numbers(tiff))
+        series, channels = tiff.series[0], len(plane_numbers(tiff))
         is_colour = channels == 1 and series.keyframe.photometric != tifffile.PHOTOMETRIC.MINISBLACK
         return is_colour, series.size > channels * series.keyframe.size
 

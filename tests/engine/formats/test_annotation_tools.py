@@ -51,8 +51,10 @@ class TestYolo:
 class TestCvat:
     def test_groups_skeletons_and_flags(self, tmp_path):
         text = """<?xml version="1.0"?><!-- <a> --><annotations><image name="a.png" width="9" height="9">
-        <box label="b"/><points label="n" points="1,2" occluded="1" group_id="1"/><points label="s" points="1,1;2,2"/>
-        <skeleton><points label="n" points="3,4" outside="0"/><points label="t" points="5,6" outside="1"/></skeleton>
+        <box label="b"/><points label="n" points="1,2" occluded="1" group_id="1"/>
+        <points label="s" points="1,1;2,2"/>
+        <skeleton><points label="n" points="3,4" outside="0"/>
+        <points label="t" points="5,6" outside="1"/></skeleton>
         </image></annotations>"""
         assert labels(read(write(tmp_path / "a.xml", text))) == {
             "": {"s 1": Keypoint(1, 1), "s 2": Keypoint(2, 2)},

@@ -207,7 +207,7 @@ class TestDeepLabCut:
         header = "scorer,net,net,net\nbodyparts,n,n,n\ncoords,x,y,likelihood\n"
         [instance] = read_labels(write(tmp_path / "a.csv", header + "a.png,1,2,0.25\n")).instances.values()
         assert instance.labels == {"n": Keypoint(1, 2, True, 0.25)}
-        with pytest.raises(FormatError, match="line 4: the row names no image"):
+        with pytest.raises(FormatError, match="Which video is it"):
             read_labels(write(tmp_path / "a.csv", header + "0,1,2,0.25\n"))
 
     def test_pandas_reads_it_as_deeplabcut_does(self, tmp_path):

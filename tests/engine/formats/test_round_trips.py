@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from formats_support import blank_image, key, project_of, read, said
@@ -13,7 +13,7 @@ from homolog.formats import write_labels
 from homolog.formats.registry import WRITTEN as FORMATS
 from homolog.project import Curve, CurveDefinition, InstanceKey, Keypoint, Pair, Run, Scale
 
-QUICK = settings(derandomize=True, deadline=None, max_examples=20, database=None)
+QUICK = settings(phases=[Phase.generate], derandomize=True, deadline=None, max_examples=20, database=None)
 NAMES = st.one_of(
     st.sampled_from(["01", "NA", "=A1", "x", "a_y", "nan", "coords", "1,5", "'", '"', "Total", "true"]),
     st.text("ab é左,;\"'=-_.#|1", min_size=1, max_size=5).map(str.strip).filter(bool),

@@ -233,7 +233,7 @@ def _annotation(instance: Instance, category: dict[str, Any], size: tuple[int, i
     triples = [(float(p.x), float(p.y), 2 if p.visible else 1) if p else (0, 0, 0) for p in points]
     placed, noted = list(filter(None, points)), _noted_box(instance.notes.get(_BOX))
     box = _box(placed, noted, _noted_box(instance.notes.get(_EXTENT)), size)
-    area = _noted(instance.notes.get(_AREA), int | float) if box == noted else None
+    area = _noted(instance.notes.get(_AREA), int | float) if noted in (None, box) else None
     return {
         "category_id": category["id"],
         "keypoints": [value for triple in triples for value in triple],

@@ -114,9 +114,9 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 
 def _instances(rows: NDArray[Any], project: _Project) -> Iterator[tuple[str, dict[str, Keypoint]]]:
     """Each is named after its track, or else numbered."""
-    numbers = list(numbered([""] * len(rows)))
+    numbers = iter(numbered([""] * int((rows["track"] < 0).sum())))
     names = distinct(
-        project.tracks[t] if t >= 0 else n for t, n in zip(rows["track"].tolist(), numbers, strict=True)
+        project.tracks[track] if track >= 0 else next(numbers) for track in rows["track"].tolist()
     )
     for row, name in zip(rows, names, strict=True):
         is_predicted = row["instance_type"] != 0

@@ -47,11 +47,15 @@ def write(project: Project, out: Output) -> Iterator[None]:
     videos, places = _media(project, out)
     tracks: dict[str, int] = {}
     poses, frames = [], {places[key.image] for key in project.instances}
-    for each, number in zip(
-        project.instances.values(), numbered([k.image for k in project.instances]), strict=True
-    ):
+    numbers = numbered([key.image for key in project.instances])
+    named = {key.image for key, number in zip(project.instances, numbers, strict=True) if key.name != number}
+    for each in project.instances.values():
         video, frame = places[each.image]
-        has_track = each.key.name != number or (each.track is not None and (each.key.name or project.tracks))
+        has_track = (
+            (each.key.name and each.image in named)
+            if each.track is None
+            else (each.key.name or project.tracks)
+        )
         track = (
             tracks.setdefault(each.key.name or "1", len(tracks)) if has_track and not each.is_empty else -1
         )

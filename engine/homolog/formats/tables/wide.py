@@ -18,8 +18,8 @@ from homolog.project import Keypoint, Project, split_frame
 
 _ROLES = "x|y|visible|occluded|confidence|likelihood|score"
 _TITLES = (
-    re.compile(rf"(?P<name>.+?)([_.\- ]|(?<=[0-9]))(?P<role>{_ROLES})({UNIT})?", re.IGNORECASE),
-    re.compile(rf"(?P<role>x|y)([_.\- ]|(?=[0-9]))(?P<name>.+?)({UNIT})?", re.IGNORECASE),
+    re.compile(rf"(?P<name>.+?)([_.\- ]|(?<=[0-9]))(?P<role>{_ROLES})({UNIT})?", re.IGNORECASE | re.DOTALL),
+    re.compile(rf"(?P<role>x|y)([_.\- ]|(?=[0-9]))(?P<name>.+?)({UNIT})?", re.IGNORECASE | re.DOTALL),
     re.compile(r"(?P<name>.*[a-z0-9])(?P<role>X|Y)"),
 )
 _ROW_COLUMNS = {role: COLUMNS[role] for role in ("image", "instance", "frame")}

@@ -52,6 +52,8 @@ class Table:
     def find(cls, source: Source, is_header: Callable[[list[str]], bool]) -> "Table | None":
         """Look for a header near the top, with any usual delimiter."""
         for start, line in enumerate(source.head):
+            for more in source.head[start + 1 :] if line.startswith('"') else ():
+                line += more if line.count('"') % 2 else ""  # a title with a line break in it
             for delimiter in _delimiters(line, source.head[start + 1 :]):
                 if is_header(_split(line, delimiter)):
                     return cls(source, delimiter, start)
@@ -65,7 +67,7 @@ class Table:
             return None
         for start in reversed(range(first._start)):
             if cells := _split(source.head[start], first._delimiter):
-                is_header = len(cells) >= len(first.header.cells)
+                is_header = len(cells) >= len(first.header.cells) and cells[0] != "#"
                 return cls(source, first._delimiter, start) if is_header else first
         return first
 
