@@ -1,7 +1,8 @@
 """Labels against the points of a model that has not seen them.
 
 A label lies a distance d from the model's point. Were both right, d would follow a Rayleigh distribution
-with some median s, so the surprise 2 ln 2 · (d / s)² is χ² with two degrees of freedom, as a shape's is.
+with some median s, and q = 2 ln 2 · (d / s)² would be χ² with two degrees of freedom, as a shape's surprise
+is. But a model is now and then far out, so the surprise is that of a Student t: (ν + 2) ln(1 + q / ν).
 """
 
 from collections import defaultdict
@@ -19,6 +20,7 @@ Opinions = Mapping[InstanceKey, Mapping[str, Keypoint]]
 
 _PRIOR_LABELS = 4  # the median of all landmarks counts as this many labels in each one's own
 _MEDIAN_SHARE = 0.94  # of a Rayleigh distribution's mean
+_TAILS = 10  # ν
 _CONFIRMED = 3.0  # a surprise below which the image bears a label out
 
 
@@ -34,8 +36,12 @@ def with_opinions(project: Project, findings: Sequence[Finding], opinions: Opini
             joined.append(finding)
         elif other.score > _CONFIRMED:
             joined.append(replace(other, score=other.score + finding.score))
-    joined += [each for each in seen.values() if each.score > STRAY_SURPRISE]
+    joined += [each for each in seen.values() if each.score > _tempered(STRAY_SURPRISE)]
     return sorted(joined, key=lambda finding: -finding.score)
+
+
+def _tempered(q: float) -> float:
+    return (_TAILS + 2) * log(1 + q / _TAILS)
 
 
 def _disagreements(project: Project, opinions: Opinions) -> Iterator[Finding]:
@@ -54,7 +60,7 @@ def _disagreements(project: Project, opinions: Opinions) -> Iterator[Finding]:
                 spread = max(usual, _MEDIAN_SHARE * usual_doubt)
             else:  # where the model is unsure, a person's click is probably right
                 spread = usual * max(1.0, (point.error or 1.0) / usual_doubt)
-            surprise = 2 * log(2) * (distance / max(spread, LEAST_PIXELS / 3)) ** 2
+            surprise = _tempered(2 * log(2) * (distance / max(spread, LEAST_PIXELS / 3)) ** 2)
             reason = (
                 f"“{name}” is {distance:.0f} px from where a model that has not seen this image puts it. "
                 f"{usual:.1f} px is usual."
