@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from homolog.arrays import Floats
-from homolog.reports.runs import round_ticks
+from homolog.reports.axes import round_ticks
 from homolog.tasks.shapes import ShapeAnalysis
 from homolog.tasks.shapes.grids import deformation_grid
 from homolog_gui.panels.shapes.figure import CROWDED, Figure, Frame, draw_dots, polygon
