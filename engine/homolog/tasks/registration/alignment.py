@@ -22,6 +22,7 @@ _FINER = 2.0  # from each level to the next beyond those, where only the patches
 _FINE_PATCHES = 150
 _WORTH_FINER = 0.4  # a merit
 _PLAUSIBLE = 0.12  # merits: one that finer levels must bear out,
+_BORNE_OUT = 0.15  # theirs if they do,
 _ENOUGH = 0.22  # one that ends the search,
 _BEYOND_DOUBT = 0.6  # and one that no turn or mirror of a symmetric object would beat
 _ALIKE = 0.85  # a correlation that says that both images were taken in the same way
@@ -87,22 +88,22 @@ class Aligner:
         keypoints = KeypointSearch(self.a, self.b)
         searches = (
             thumbnails.upright_guesses(self.a, self.b),
-            keypoints.guesses(),
             thumbnails.turned_guesses(self.a, self.b),
+            keypoints.guesses(),
             keypoints.tilted_guesses(),
         )
         found = None
-        for stage, search in enumerate(searches):
+        for search in searches:
             yield from self._try_all((yield from search), trials, _ENOUGH)
             best = max(trials, key=_merit)
-            if search is searches[-1] or best.convinces(_PLAUSIBLE if stage else _ENOUGH):
-                if stage < 2 and best.merit < _BEYOND_DOUBT:
+            if search is searches[-1] or best.convinces(_PLAUSIBLE):
+                if found is None and _PLAUSIBLE < best.merit < _BEYOND_DOUBT:
                     rivals = yield from thumbnails.rival_guesses(self.a, self.b, best.warp.scale)
                     yield from self._try_all(rivals, trials, _BEYOND_DOUBT)
                     best = max(trials, key=_merit)
-                if found is None or found.trial is not best:
+                if found is None or best.merit > found.trial.merit:
                     found = yield from self._refine(best)
-                if best.merit > _ENOUGH or found.fine_merit > _PLAUSIBLE:
+                if best.merit > _ENOUGH or found.fine_merit > _BORNE_OUT:
                     break
         assert found is not None
         return found
@@ -180,6 +181,11 @@ class Aligner:
         )
 
     def _refine(self, trial: Trial) -> Generator[None, None, Alignment]:
+        while _ENOUGH < trial.merit < _BEYOND_DOUBT:  # a fit that holds in one part may grow over the rest
+            grown = self._try(self.fit(trial.warp, [trial.candidates]))
+            if grown.merit < 1.25 * trial.merit:
+                break
+            trial = grown
         levels = [trial.candidates]
         warp = self.fit(trial.warp, levels)
         for side, count in _LEVELS:

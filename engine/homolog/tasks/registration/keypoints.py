@@ -11,7 +11,8 @@ from homolog.arrays import Floats
 from homolog.geometry.warp_matrix import apply_matrix, fit_matrix, misses, square
 from homolog.tasks.registration.structure import Scene
 
-_SIDE = 560
+_SIDE, _COUNT = 560, 1500
+_TILTED_SIDE, _TILTED_COUNT = 480, 600
 _TILT = 2.4  # as from 65° to the side
 _TILT_DIRECTIONS = 6
 _FEWEST = 6
@@ -85,7 +86,8 @@ class KeypointSearch:
 
 def _detect(image: Scene, tilt: Floats) -> Keypoints:
     """Keypoints in a view of the image. `tilt` takes a step in that view to one in the image."""
-    spacing = max(image.size / _SIDE, 1)
+    side, count = (_TILTED_SIDE, _TILTED_COUNT) if np.linalg.det(tilt) > 1 else (_SIDE, _COUNT)
+    spacing = max(image.size / side, 1)
     step = spacing * tilt
     size = np.ceil(abs(np.linalg.inv(step)) @ image.extent).astype(int)
     matrix = np.c_[step, image.centre - step @ (size - 1) / 2]
@@ -97,7 +99,7 @@ def _detect(image: Scene, tilt: Floats) -> Keypoints:
     grey = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), tuple(size), interpolation=cv2.INTER_AREA)
     shown = image.shows(np.indices(size).T @ step.T + matrix[:, 2]).astype(np.uint8)
     evened = cv2.createCLAHE(3.0, (4, 4)).apply(grey)
-    keypoints, descriptors = cv2.SIFT.create(1500, contrastThreshold=0.02).detectAndCompute(evened, shown)
+    keypoints, descriptors = cv2.SIFT.create(count, contrastThreshold=0.02).detectAndCompute(evened, shown)
     if not keypoints:
         return Keypoints(np.empty((0, 2)), np.empty((0, 128)))
     roots = np.sqrt(np.asarray(descriptors) / (descriptors.sum(axis=1, keepdims=True) + 1e-6))

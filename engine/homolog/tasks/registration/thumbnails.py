@@ -23,12 +23,12 @@ def same_framing(a: Scene, b: Scene) -> Floats:
 
 def upright_guesses(a: Scene, b: Scene) -> Generator[None, None, list[Floats]]:
     """A close search of small turns and zooms, which is how most pairs differ."""
-    return _search(a, b, 72, np.radians(np.arange(-12, 13, 4)), 2 ** (np.arange(-6, 7) / 10), (1,), 3)
+    return _search(a, b, 72, np.radians(np.arange(-12, 13, 4)), 2 ** (np.arange(-6, 7) / 10), (1,), 2)
 
 
 def turned_guesses(a: Scene, b: Scene) -> Generator[None, None, list[Floats]]:
     """A coarser search of every turn, mirrored or not."""
-    return _search(a, b, 54, _TURNS, 2 ** (np.arange(-7, 8) / 6), (1, -1), 8)
+    return _search(a, b, 54, _TURNS, 2 ** (np.arange(-7, 8) / 6), (1, -1), 5)
 
 
 def rival_guesses(a: Scene, b: Scene, scale: float) -> Generator[None, None, list[Floats]]:
