@@ -220,6 +220,23 @@ def test_each_instance_of_a_shared_image_keeps_to_its_own_object(bench, two_leav
         assert 0 < median_miss(ui[key].suggestions, truth) < 10
 
 
+def test_suggest_finds_each_object_once(bench, two_leaves, leaf_model):
+    project, key, truths = two_leaves
+    ui = bench(project, leaf_model)
+    ui.choose(ui.assistant.several)
+    ui.press("Shift+G")
+    found = [each.suggestions for each in ui.document.project.instances.values()]
+    assert sorted([median_miss(points, truth) < 10 for truth in truths] for points in found) == [
+        [False, True],
+        [True, False],
+    ]
+    ui.press("Shift+Return")
+    ui.choose(ui.assistant.discard_all)
+    ui.press("G")
+    assert len(ui.document.project.instances) == 2 and ui.document.view != (key,)
+    assert median_miss(ui.document.instance.suggestions, found[1]) < 2
+
+
 def test_stop_ends_the_batch_early(bench, few, leaf_model):
     ui = bench(few[0], leaf_model)
     press(ui.window, "Shift+G")
@@ -322,7 +339,8 @@ def test_the_next_image_is_an_unlabelled_one_unlike_the_labelled(bench, few, tmp
 
 
 def test_a_planted_swap_is_listed_first_and_mended_in_two_clicks(bench, leaves):
-    victim = [each for each in leaves.instances.values() if each.labels][7]
+    labelled = [each for each in leaves.instances.values() if each.labels][:8]
+    leaves, victim = Project({each.key: each for each in labelled}, names=leaves.names), labelled[7]
     first, second = list(victim.labels)[1:3]
     ui = bench(edits.reassign(leaves, victim.key, first, second))
     ui.choose(ui.assistant.check)

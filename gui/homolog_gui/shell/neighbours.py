@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from homolog.project import InstanceKey
-from homolog_gui.state.document import Document
+from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas import Layer, Mark, Pane, Spot, markers
 
 OPACITY = 0.75
@@ -12,14 +12,16 @@ RADIUS = 3.2
 
 
 class Neighbours(Layer):
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, workspace: Workspace) -> None:
+        self._document, self._canvas = workspace.document, workspace.canvas
         self.marks: list[dict[InstanceKey, list[Mark]]] = []  # by side
         self.tags: dict[int, dict[InstanceKey, QRectF]] = {}  # where their names were last drawn
 
     def paint(self, painter: QPainter, pane: Pane, side: int) -> None:
         tags = self.tags[side] = {}
-        for key, marks in self.marks[side].items() if side < len(self.marks) else ():
+        if side >= len(self.marks) or (self._canvas.tool and not pane.marks):  # such as a video that plays
+            return
+        for key, marks in self.marks[side].items():
             if not marks:
                 continue
             line = pane.polyline([(mark.x, mark.y) for mark in marks])

@@ -10,6 +10,7 @@ from homolog_gui.shell.neighbours import Neighbours
 from homolog_gui.state.history import Change
 from homolog_gui.state.pictures import Pictures
 from homolog_gui.state.prediction import PREDICTING_STEPS
+from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas import Link, Picture
 from homolog_gui.widgets.naming import landmark_colours, marks_of
@@ -28,7 +29,7 @@ class Presenter(QObject):
         self._siblings: list[list[InstanceKey]] = []
         document, canvas = self._document, self._canvas
         canvas.empty_text = "No images yet. Drop a folder, images or a video here."
-        self.neighbours = Neighbours(document)
+        self.neighbours = Neighbours(workspace)
         canvas.add_layer(self.neighbours)
         self._pictures.loaded.connect(self._show_pictures)
         document.opened.connect(self._on_opened)
@@ -100,7 +101,12 @@ class Presenter(QObject):
         project, canvas = self._document.project, self._canvas
         colours = landmark_colours(project)
         self.neighbours.marks = [
-            {key: marks_of(project.instances[key], colours) for key in keys} for keys in self._siblings
+            {
+                key: marks_of(project.instances[key], colours)
+                for key in keys
+                if not is_tracked(project, key.image)
+            }
+            for keys in self._siblings
         ]
         for side, key in enumerate(self._document.view):
             instance = project.instances[key]

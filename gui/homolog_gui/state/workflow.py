@@ -18,6 +18,12 @@ def has_video(project: Project) -> bool:
     return any("#" in key.image and split_frame(key.image)[1] is not None for key in project.instances)
 
 
+def is_tracked(project: Project, image: str) -> bool:
+    """Whether it is a frame that tracking has been through. Its animals are then the timeline's to show."""
+    video, frame = split_frame(image)
+    return frame is not None and video in project.tracks and project.tracks[video].is_searched(frame)
+
+
 def workflow_of(project: Project) -> Workflow:
     """The one that the user chose, or else the one that suits what the project holds."""
     return project.workflow or ("video" if has_video(project) else "pairs" if project.pairs else "specimens")

@@ -5,12 +5,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from homolog.project import InstanceKey, edits, split_frame, suggestions
+from homolog.project import InstanceKey, edits, suggestions
 from homolog_gui.panels.assist.batch import Batch
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.panels.assist.region import RegionTool
 from homolog_gui.panels.assist.retrainer import Retrainer
 from homolog_gui.panels.assist.suggester import Suggester
+from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas.scene import Region
@@ -162,8 +163,6 @@ class Actions(QObject):
     def _wants_suggestions(self, side: int) -> bool:
         """Those that an image has are replaced only if they came unasked, from an earlier model."""
         instance = self._queue.instance(side)
-        video, frame = split_frame(instance.image)
-        tracks = self._document.project.tracks.get(video)
-        tracked = tracks is not None and frame is not None and tracks.is_searched(frame)
+        tracked = is_tracked(self._document.project, instance.image)
         ours = self.suggester.unasked.get(instance.key) is instance.suggestions
         return not (instance.labels or tracked) and (ours or not instance.suggestions)

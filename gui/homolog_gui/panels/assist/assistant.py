@@ -12,6 +12,7 @@ from homolog_gui.panels.assist.checker import Checker
 from homolog_gui.panels.assist.loss_map import LossMap
 from homolog_gui.panels.assist.partner import Partner
 from homolog_gui.panels.assist.questions import QuestionQueue
+from homolog_gui.state.history import Change
 from homolog_gui.state.workflow import StepName
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.commands import Command
@@ -40,6 +41,8 @@ class Assistant(QObject):
             workspace.progress.changed,
         ):
             signal.connect(self._refresh)
+        document.project_changed.connect(self._on_project_changed)
+        self.several.setChecked(self.queue.seeks_several)
         document.workflow_changed.connect(self._recall_automatic)
         self._recall_automatic()
         self._refresh()
@@ -87,6 +90,7 @@ class Assistant(QObject):
             Command.LOSS_MAP, self._apply_loss_map, "M", steps=("Label", "Inspect"), icon="blur"
         )
         self.automatic = add("Retrain and suggest as I label", self._apply_automatic)
+        self.several = add("Look for several objects in an image", self._apply_several, steps=REVIEW)
         self.partner = add("Suggest each click's partner", self._apply_partner)
         self.partner.setChecked(bool(self._settings.value(PARTNER_KEY, True, bool)))
         self._apply_partner()
@@ -94,6 +98,13 @@ class Assistant(QObject):
     def _check(self) -> None:
         self._document.go_to_step("Label")
         self.checker.start()
+
+    def _apply_several(self) -> None:
+        self.queue.several = self.several.isChecked()
+
+    def _on_project_changed(self, change: Change) -> None:
+        if change.instances_listed:
+            self.several.setChecked(self.queue.seeks_several)
 
     def _apply_partner(self) -> None:
         self._settings.setValue(PARTNER_KEY, self.partner.isChecked())

@@ -1,6 +1,5 @@
 """Work over all the unlabelled images: suggesting their keypoints, and choosing which to label next."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import ImageError
 from homolog.project import Instance, InstanceKey, suggestions
+from homolog_gui.panels.assist.objects import by_image, find_steps, with_objects
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.jobs import Lane
@@ -21,20 +21,25 @@ RANKING_LANE = "next image"
 
 
 class Outcome(NamedTuple):
-    key: InstanceKey
-    found: Points | None  # None if the image could not be read
+    asked: Question | list[Instance]  # about one instance, or about all the objects of an image
+    found: list[Points] | None  # None if the image could not be read
+
+    @property
+    def key(self) -> InstanceKey:
+        return self.asked.target.key if isinstance(self.asked, Question) else self.asked[0].key
 
 
-def _suggest_each(questions: Sequence[Question]) -> Iterator[Outcome | None]:
+def _suggest_each(placer: "Placer", work: Sequence[Question | list[Instance]]) -> Iterator[Outcome | None]:
     from homolog.learning.progress import yielding
 
-    for question in questions:
-        instance, steps = question.target, Proposer().propose(question)
+    for asked in work:
         try:
-            found = yield from yielding(None, steps)
+            if isinstance(asked, Question):
+                yield Outcome(asked, [(yield from yielding(None, Proposer().propose(asked)))])
+            else:
+                yield Outcome(asked, (yield from find_steps(placer, asked)))
         except ImageError:
-            found = None
-        yield Outcome(instance.key, found)
+            yield Outcome(asked, None)
 
 
 def _rank(
@@ -53,7 +58,7 @@ class Batch(QObject):
         self._document, self._jobs, self._queue = workspace.document, workspace.jobs, queue
         self.done = self.total = 0
         self._unreadable: list[InstanceKey] = []
-        self._crowded, self._again = 0, False
+        self._bare, self._again = 0, False
 
     @property
     def is_running(self) -> bool:
@@ -67,28 +72,24 @@ class Batch(QObject):
         document, placer = self._document, self._queue.placer
         if placer is None or document.instance is None:
             return
-        instances = list(document.project.instances.values())
-        first = list(document.project.instances).index(document.view[0])
-        chosen = [
-            each
-            for each in instances[first:] + instances[:first]
-            if (each.suggestions if again else not each.labels)
-        ]
-        per_image, region = (
-            Counter(each.image for each in instances),
-            self._queue.regions.get(document.instance.key),
-        )
-        questions = [
-            Question(each, placer.names, placer, region=box or region)
-            for each in chosen
-            if (box := self._queue.around(each) if per_image[each.image] > 1 else None)
-            or per_image[each.image] == 1
-        ]
-        self.done, self.total, self._unreadable = 0, len(questions), []
-        self._again, self._crowded = again, len(chosen) - len(questions)
+        images, region = by_image(document.project), self._queue.regions.get(document.instance.key)
+        first, listed = list(images).index(document.instance.image), list(images.values())
+        several = self._queue.seeks_several and not (again or region)
+        work: list[Question | list[Instance]] = []
+        for instances in listed[first:] + listed[:first]:
+            chosen = [each for each in instances if (each.suggestions if again else not each.labels)]
+            if any(each.is_empty for each in chosen) and (several or instances[1:]):
+                work.append(instances)
+            else:
+                boxes = (self._queue.around(each) if instances[1:] else region for each in chosen)
+                work += [
+                    Question(each, placer.names, placer, region=box)
+                    for each, box in zip(chosen, boxes, strict=True)
+                ]
+        self.done, self.total, self._unreadable, self._bare, self._again = 0, len(work), [], 0, again
         self._jobs.start(
             "Suggesting keypoints",
-            _suggest_each(questions),
+            _suggest_each(placer, work),
             lane=Lane.SUGGESTING,
             owner=self,
             on_items=self._store,
@@ -103,27 +104,31 @@ class Batch(QObject):
     def _store(self, items: list[Outcome | None]) -> None:
         project, found = self._document.project, {}
         outcomes = [item for item in items if item is not None]
-        for key, points in outcomes:
-            if points is None:
+        for outcome in outcomes:
+            key = outcome.key
+            if outcome.found is None:
                 self._unreadable.append(key)
+            elif not isinstance(outcome.asked, Question):
+                project = with_objects(project, outcome.asked, outcome.found)[0]
+                self._bare += not outcome.found
             elif (instance := project.instances.get(key)) and (self._again or not instance.labels):
                 # On a specimen that is partly checked, what the user deleted stays deleted.
                 names = instance.suggestions if instance.labels else project.names
-                found[key] = {name: points[name] for name in names if name in points}
+                found[key] = {name: outcome.found[0][name] for name in names if name in outcome.found[0]}
         if outcomes:
             self.done += len(outcomes)
             self._document.amend(suggestions.suggest(project, found))
             self.changed.emit()
 
     def _report(self, _: object) -> None:
-        text = f"Suggested keypoints on {parts.count(self.done - len(self._unreadable), 'image')}."
+        text = (
+            f"Suggested keypoints on {parts.count(self.done - len(self._unreadable) - self._bare, 'image')}."
+        )
         if self._unreadable:
             more = f" and {len(self._unreadable) - 1:,} more" if self._unreadable[1:] else ""
             text += f" Could not read {self._unreadable[0].title}{more}."
-        if self._crowded:
-            text += (
-                f" {parts.count(self._crowded, 'instance')} in shared images left out: give each a region."
-            )
+        if self._bare:
+            text += f" No new object was found on {parts.count(self._bare, 'image')}."
         self._document.notify(text)
         self._queue.said.emit("")
         self.changed.emit()

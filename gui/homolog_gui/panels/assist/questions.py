@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import HomologError
 from homolog.project import Instance, InstanceKey
+from homolog_gui.panels.assist.objects import has_shared_images
 from homolog_gui.panels.assist.proposer import Proposer, Question
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.scene import Region
@@ -32,13 +33,19 @@ class QuestionQueue(QObject):
         super().__init__(parent)
         self._document, self._jobs = workspace.document, workspace.jobs
         self.regions: Mapping[InstanceKey, Region] = {}
+        self.several: bool | None = None  # whether images hold several objects, if the user has said
         self._proposer = Proposer()
         self._waiting: dict[object, tuple[str, Work, Callable[[Any], object]]] = {}
+        self._document.opened.connect(self._forget_several)
         self._document.view_changed.connect(self._clear)
 
     @property
     def placer(self) -> "Placer | None":
         return self._document.placer
+
+    @property
+    def seeks_several(self) -> bool:
+        return has_shared_images(self._document.project) if self.several is None else self.several
 
     def instance(self, side: int) -> Instance:
         return self._document.project.instances[self._document.view[side]]
@@ -71,6 +78,9 @@ class QuestionQueue(QObject):
         low, high = np.floor(points.min(axis=0) / step - 0.5), np.ceil(points.max(axis=0) / step + 0.5)
         x0, y0, x1, y1 = (np.r_[low, high] * step).tolist()
         return x0, y0, x1, y1
+
+    def _forget_several(self) -> None:
+        self.several = None
 
     def _clear(self) -> None:
         self._waiting.clear()

@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
 from homolog.project import Instance, InstanceKey, Keypoint, suggestions
+from homolog_gui.panels.assist.objects import by_image, find_steps, with_objects
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.history import Change
@@ -41,6 +42,14 @@ class Suggester(QObject):
 
     def suggest(self, sides: Iterable[int], *, asked: bool = True) -> bool:
         """Start on these sides. False if there is nothing that could be suggested."""
+        sides, placer, queue = list(sides), self._queue.placer, self._queue
+        if sides and placer and len(self._document.view) == 1 and not queue.regions and queue.seeks_several:
+            here = queue.instance(0)
+            if not here.suggestions and (not here.labels or not self.missing(0).to_place):
+                asked_about = by_image(self._document.project)[here.image]
+                then = partial(self._store_objects, asked_about, asked)
+                queue.ask("objects", "Looking for objects", lambda _: find_steps(placer, asked_about), then)
+                return True
         questions = [each for each in map(self.missing, sides) if each.to_place or each.to_transfer]
         for question in questions:
             key, work = (
@@ -80,6 +89,17 @@ class Suggester(QObject):
         self._queue.said.emit(
             f"{parts.count(len(found), 'keypoint')} suggested{absent}. Drag one, and the rest follow."
         )
+
+    def _store_objects(self, instances: list[Instance], asked: bool, found: list[Points]) -> None:
+        project, keys = with_objects(self._document.project, instances, found)
+        self._document.amend(project)
+        if keys and self._queue.instance(0).labels:
+            self._document.go_to(keys[0])
+        if asked:
+            other = " other" * any(each.labels for each in instances)
+            self._queue.said.emit(
+                f"Found {parts.count(len(keys), 'object')}." if keys else f"No{other} object was found here."
+            )
 
     def _on_dragged(self, side: int, name: str, x: float, y: float) -> None:
         instance = self._queue.instance(side)

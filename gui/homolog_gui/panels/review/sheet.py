@@ -176,10 +176,22 @@ class Sheet(QWidget):
         self.zoom.setValue(0)
 
     def _on_project_changed(self, change: Change) -> None:
-        if change.instances_listed or not change.parts.keys().isdisjoint(("names", "curves")):
+        renamed, instances = (
+            not change.parts.keys().isdisjoint(("names", "curves")),
+            self._document.project.instances,
+        )
+        if change.instances_listed or renamed:
             self._stale = True
-            if self.isVisible():
+            if not self.isVisible():
+                return
+            if (
+                renamed
+                or not self._jobs.running(Lane.SUGGESTING)
+                or not instances.keys() >= set(self.board.keys)
+            ):
                 self._sort()
+            else:
+                self.board.append([key for key, each in instances.items() if not each.is_empty])
             return
         pairs = list(change.edited.values())
         arrivals = [new.key for old, new in pairs if old.is_empty and not new.is_empty]
