@@ -175,3 +175,11 @@ def drag_tile(board, index, offset):
         event = QMouseEvent(QEvent.Type[kind], at, at, changed, down, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(board.viewport(), event)
         board.viewport().repaint()
+
+
+def look_at_sheet(qtbot, window):
+    """Wait until the review sheet has painted its page."""
+    board = window.panel("Review").centre.board
+    board.viewport().repaint()
+    qtbot.waitUntil(lambda: not board.is_loading(), timeout=60_000)
+    settle(qtbot, window)

@@ -145,6 +145,7 @@ def test_two_points_are_linked_by_clicks_and_unlinked_from_the_menu(pair_window)
 
 
 def test_the_tie_list_shows_how_far_a_link_is_from_the_others_fit(qtbot, pair_window):
+    pair_window.workspace.document.show_view("Points")
     ties = pair_window.panel("Label").ties
     for x, y, stray in ((20, 20, 0), (150, 20, 0), (20, 90, 0), (150, 90, 0), (60, 70, 0), (100, 40, 12)):
         click_image(pair_window, 0, x, y)

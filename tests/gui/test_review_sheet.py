@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 
-from gui_support import click_row, click_step, drag_tile, press, settle
+from gui_support import click_row, click_step, drag_tile, look_at_sheet, press
 from homolog.images.loading import write_image
 from homolog.project import (
     Curve,
@@ -54,17 +54,10 @@ def review(qtbot, window, tmp_path):
         window.workspace.document.open(alter(Project(instances, names=tuple(SHAPE))))
         click_step(window, "Review")
         sheet = window.panel("Review").centre
-        look(qtbot, window)
+        look_at_sheet(qtbot, window)
         return sheet, sheet.board, window.workspace.document, list(instances)
 
     return begin
-
-
-def look(qtbot, window):
-    board = window.panel("Review").centre.board
-    board.viewport().repaint()
-    qtbot.waitUntil(lambda: not board.is_loading(), timeout=60_000)
-    settle(qtbot, window)
 
 
 def spot_in(board, index, channel):
@@ -94,7 +87,7 @@ def test_a_drag_puts_the_point_on_what_was_under_it_and_can_be_undone(qtbot, win
     point = document.project.instances[keys[3]].labels["a"]
     assert point.origin == "corrected"
     assert point[:2] == pytest.approx(a + (b - a) * 12 / 80, abs=0.5)
-    look(qtbot, window)
+    look_at_sheet(qtbot, window)
     assert board.keys[index] == keys[3] and abs(spot_in(board, index, 1)) < 1.5
     press(window, "Ctrl+Z")
     assert document.project.instances == before.instances
@@ -107,13 +100,13 @@ def test_enter_accepts_only_the_page_and_goes_on_to_the_export(qtbot, window, re
     press(window, "Return", "Return")  # the second comes before the next page is painted
     accepted = {key: list(each.labels) for key, each in document.project.instances.items() if key != keys[0]}
     assert accepted == {key: ["a"] if key in page else [] for key in keys[1:]}
-    look(qtbot, window)
+    look_at_sheet(qtbot, window)
     press(window, "Return")
     assert sheet.subject == Subject("landmark", "b")
     press(window, "Ctrl+Z")
     assert sheet.subject == Subject("landmark", "a")
     while document.step == "Review":
-        look(qtbot, window)
+        look_at_sheet(qtbot, window)
         press(window, "Return")
     assert document.step == "Export"
     assert window.workspace.progress.sentence().split() == ["1", "labelled,", "79", "checked"]
@@ -139,8 +132,8 @@ def test_an_unreadable_image_is_never_accepted_unseen(qtbot, window, review, tmp
 
 def test_a_missing_point_is_shown_where_it_should_be_and_keys_edit_the_selected_tile(qtbot, window, review):
     _, board, document, keys = review(alter=lambda p: edits.remove_keypoint(p, list(p.instances)[5], "a"))
-    assert board.keys[4] == keys[5] and abs(spot_in(board, 4, 0)) < 5
-    drag_tile(board, 4, 6)
+    assert board.keys[0] == keys[5] and abs(spot_in(board, 0, 0)) < 5
+    drag_tile(board, 0, 6)
     placed = document.project.instances[keys[5]].labels["a"]
     press(window, "Right", "O")
     moved = document.project.instances[keys[5]].labels["a"]
@@ -160,16 +153,16 @@ def test_whole_specimens_and_curves_are_accepted_and_open_on_a_double_click(qtbo
     sheet, board, document, keys = review(alter=add_curves)
     listed = window.panel("Review").list
     click_row(qtbot, listed, 5)
-    look(qtbot, window)
+    look_at_sheet(qtbot, window)
     press(window, "Return")
     assert all(each.curves for each in document.project.instances.values())
     assert not document.project.instances[keys[1]].labels
     click_row(qtbot, listed, 0)
-    look(qtbot, window)
+    look_at_sheet(qtbot, window)
     assert (sheet.subject, board.keys[0]) == (SPECIMENS, keys[5])
     press(window, "Return")
     assert not window.workspace.progress.states["to check"]
-    look(qtbot, window)
+    look_at_sheet(qtbot, window)
     qtbot.mouseDClick(board.viewport(), LEFT, pos=board.box(1).center().toPoint() + QPoint(5, 5))
     assert (document.step, document.view) == ("Label", (board.keys[1],))
 
@@ -177,8 +170,18 @@ def test_whole_specimens_and_curves_are_accepted_and_open_on_a_double_click(qtbo
 def test_the_sheet_survives_edits_made_elsewhere(qtbot, window, review):
     sheet, board, document, keys = review()
     document.apply("Remove", edits.remove_instances(edits.remove_name(document.project, "a"), keys[:2]))
-    look(qtbot, window)
+    look_at_sheet(qtbot, window)
     assert (sheet.subject.name, len(board.keys)) == ("b", 4)
     document.apply("Remove", edits.remove_instances(document.project, keys))
-    look(qtbot, window)
+    look_at_sheet(qtbot, window)
     assert not sheet.accept.isVisible()
+
+
+def test_a_sure_but_wrong_point_is_flagged_as_odd(review):
+    def plant(project):
+        instance = list(project.instances.values())[4]
+        wrong = instance.suggestions["a"]._replace(x=instance.suggestions["a"].x + 8)
+        return suggestions.suggest(project, {instance.key: {**instance.suggestions, "a": wrong}})
+
+    _, board, _, keys = review(12, plant)
+    assert [board.keys[index] for index in board.odd] == [keys[4]]

@@ -361,7 +361,7 @@ def test_a_planted_swap_is_listed_first_and_mended_in_two_clicks(bench, leaves):
 
 
 def test_controls_that_cannot_work_yet_say_why(bench, turned_pair):
-    ui = bench(turned_pair[0])
+    ui = bench(replace(turned_pair[0], pairs=()))
     assert not ui.panel.first.isVisible()
     for key in ("G", "Shift+G", "R"):
         ui.window.toast.clear()

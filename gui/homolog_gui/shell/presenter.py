@@ -6,6 +6,7 @@ from itertools import chain
 from PySide6.QtCore import QObject
 
 from homolog.project import InstanceKey, file_of
+from homolog.project.ties import suggested_ties
 from homolog_gui.shell.neighbours import Neighbours
 from homolog_gui.state.history import Change
 from homolog_gui.state.pictures import Pictures
@@ -125,6 +126,10 @@ class Presenter(QObject):
             links = [Link(a, b, verdicts[a], confidence) for (a, b), confidence in found]
         elif pair is not None:
             links = [Link(name, name) for name in document.project.links(pair)]
+            if document.step not in PREDICTING_STEPS:
+                ends = document.project.instances[pair.b].suggestions
+                ties = suggested_ties(document.project, document.view)
+                links += [Link(name, name, "predicted", ends[name].confidence or 1.0) for name in ties]
         self._canvas.set_links(links)
 
     def _show_selection(self) -> None:

@@ -40,6 +40,7 @@ class StepArea(QSplitter):
         self.tabs.tabBarClicked.connect(self._choose_view)
         self._document.view_requested.connect(self._choose_titled)
         self._document.opened.connect(self._chosen.clear)
+        self._document.workflow_changed.connect(self._chosen.clear)
         self._sides = QStackedWidget()
         self._sides.setMinimumWidth(SIDE_WIDTH)
         self._strips, self._bottoms = parts.column(spacing=0), parts.column()
@@ -102,6 +103,7 @@ class StepArea(QSplitter):
             self._chosen.pop("Label", None)
         for service in self._suited(SERVICES, step):
             self.part(service.name)
+        self._chosen[step] = self._view(step)
         self.panel(step)
         self._show_tabs(step)
         self._sides.setCurrentWidget(self._scrolls[self._view(step).name])
@@ -130,7 +132,9 @@ class StepArea(QSplitter):
 
     def _view(self, step: StepName) -> Part:
         views = self._suited(VIEWS, step) or [part for part in VIEWS if step in part.steps]
-        return self._chosen[step] if self._chosen.get(step) in views else views[0]
+        if self._chosen.get(step) in views:
+            return self._chosen[step]
+        return next((view for view in views if view.leads and view.leads(self._document.project)), views[0])
 
     def _install(self, name: str, panel: QWidget) -> None:
         scroll = self._scrolls[name] = QScrollArea(widgetResizable=True)
@@ -174,7 +178,7 @@ class StepArea(QSplitter):
 
     def _choose_titled(self, title: str) -> None:
         titles = [view.title for view in self._suited(VIEWS, self._document.step)]
-        self._choose_view(titles.index(title) if title in titles else -1)
+        self._choose_view(titles.index(title) if title in titles else 0)
 
     def _number(self, key: str, default: int) -> int:
         text = str(self._settings.value(key, default))

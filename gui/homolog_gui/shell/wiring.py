@@ -3,11 +3,12 @@
 A part is a class that is built once, from the workspace alone, when it is first needed.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, get_args
 
-from homolog.project import Workflow
+from homolog.project import Project, Workflow
 from homolog_gui.state.workflow import StepName
 
 
@@ -17,6 +18,7 @@ class Part:
     steps: tuple[StepName, ...] = get_args(StepName)
     workflows: tuple[Workflow, ...] = get_args(Workflow)
     title: str = ""
+    leads: Callable[[Project], bool] | None = None  # whether a view is shown first, in place of the first
 
     @property
     def module(self) -> str:
@@ -31,7 +33,9 @@ class Part:
 
 VIEWS = (
     Part("pairs:PairsPanel", ("Images", "Pairs")),
-    Part("label:LabelPanel", ("Label",), title="Landmarks"),
+    Part("label:LabelPanel", ("Label",), ("specimens", "video"), "Landmarks"),
+    Part("label:LabelPanel", ("Label",), ("pairs",), "Points"),
+    Part("align:AlignPanel", ("Label",), ("pairs",), "Align", leads=lambda project: not project.names),
     Part("curves:CurvesPanel", ("Label",), ("specimens",), "Curves"),
     Part("scale:ScalePanel", ("Label",), ("specimens",), "Scale"),
     Part("review:ReviewPanel", ("Review",)),
@@ -64,5 +68,6 @@ SERVICES = (
     Part("curves:CurveLayer"),
     Part("curves:CurveSuggester"),
     Part("scale:ScaleBar"),
+    Part("align:Finder", workflows=("pairs",)),
 )
 """Without a place of their own: canvas layers and commands. They are built as a project opens."""

@@ -246,8 +246,8 @@ class Document(QObject):
 
     # Requests to the window
 
-    def show_view(self, title: str) -> None:
-        """Bring one of the step's side panels forward."""
+    def show_view(self, title: str = "") -> None:
+        """Bring one of the step's side panels forward, by default its first."""
         self.view_requested.emit(title)
 
     def request_training(self) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 from PySide6.QtCore import QObject, Signal
 
@@ -44,6 +44,7 @@ class Progress(QObject):
         super().__init__(document)
         self.states: Counter[State] = Counter()
         self.points_to_check: Counter[str] = Counter()  # by name
+        self._labels: Counter[str] = Counter()
         self.curves_to_check: Counter[str] = Counter()
         document.opened.connect(self._clear)
         document.project_changed.connect(self._on_project_changed)
@@ -52,6 +53,10 @@ class Progress(QObject):
         """Such as "5 labelled, 41 checked, 12 to check". It wraps only at its commas."""
         counts = (f"{self.states[state]:,} {state}" for state in STATES if self.states[state])
         return ", ".join(count.replace(" ", "\N{NO-BREAK SPACE}") for count in counts)
+
+    def missing(self, name: str) -> int:
+        """How many of the instances that have anything lack this landmark."""
+        return self.states.total() - self.states["to do"] - self._labels[name] - self.points_to_check[name]
 
     def _on_project_changed(self, change: Change) -> None:
         if change.instances_listed:
@@ -66,15 +71,19 @@ class Progress(QObject):
         self.changed.emit()
 
     def _clear(self) -> None:
-        for counts in (self.states, self.points_to_check, self.curves_to_check):
+        for counts in (self.states, self.points_to_check, self.curves_to_check, self._labels):
             counts.clear()
 
     def _count(self, instances: Iterable[Instance], sign: int) -> None:
-        listed, add = list(instances), Counter.update if sign > 0 else Counter.subtract
+        def add(counts: Counter[Any], items: Iterable[str]) -> None:
+            (counts.update if sign > 0 else counts.subtract)(Counter(items))
+
+        listed = list(instances)
         points = (each.suggestions.keys() - each.labels.keys() for each in listed if each.suggestions)
         curves = (
             each.suggested_curves.keys() - each.curves.keys() for each in listed if each.suggested_curves
         )
         add(self.states, map(state_of, listed))
+        add(self._labels, chain.from_iterable(each.labels for each in listed))
         add(self.points_to_check, chain.from_iterable(points))
         add(self.curves_to_check, chain.from_iterable(curves))

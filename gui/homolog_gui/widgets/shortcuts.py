@@ -20,7 +20,14 @@ ON_THE_IMAGE = (
     ("Accept a suggestion", "Enter"),
     ("Deselect, or cancel a drag", "Esc"),
 )
-COLUMNS = (("On the image", "Model"), ("Edit", "Go"), ("View",), ("File", "Help"))
+ON_THE_SHEET = (
+    ("Accept the page", "Enter"),
+    ("Correct a point", "Drag"),
+    ("Open the image", "Double click"),
+    ("Previous, next landmark", "A", "D"),
+    ("Magnification", "-", "+"),
+)
+COLUMNS = (("On the image", "Model"), ("Edit", "Go"), ("View", "Help"), ("On the review sheet", "File"))
 
 
 class ShortcutSheet(QDialog):
@@ -28,7 +35,10 @@ class ShortcutSheet(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Keyboard shortcuts")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        groups: dict[str, list[tuple[str, ...]]] = {"On the image": list(ON_THE_IMAGE)}
+        groups: dict[str, list[tuple[str, ...]]] = {
+            "On the image": list(ON_THE_IMAGE),
+            "On the review sheet": list(ON_THE_SHEET),
+        }
         for name, menu in commands.menus.items():
             groups[name] = [
                 (

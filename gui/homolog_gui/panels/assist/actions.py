@@ -15,6 +15,7 @@ from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas.scene import Region
+from homolog_gui.widgets.commands import Command
 
 NEEDS_EXAMPLES = "Label the landmarks on one image first."
 FEWEST_TO_PREFER_TRAINING = 3  # with fewer labelled images, the other half of the pair is the better guide
@@ -26,7 +27,7 @@ class Actions(QObject):
         self._document, self._canvas, self._queue = workspace.document, workspace.canvas, queue
         self.suggester, self.batch = Suggester(workspace, queue), Batch(workspace, queue)
         self.retrainer = Retrainer(workspace, queue)
-        self._navigator = workspace.navigator
+        self._navigator, self._commands = workspace.navigator, workspace.commands
         self._automatic = False
         self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away
         self._document.view_changed.connect(self._suggest_unasked)
@@ -45,6 +46,9 @@ class Actions(QObject):
 
     def suggest(self, sides: tuple[int, ...] | None = None) -> None:
         view = self._document.view
+        if self.is_bare_pair():
+            self._commands[Command.FIND_MATCHES].trigger()
+            return
         sides = sides or tuple(range(len(view)))
         transfers = self.can_transfer() and not self.retrainer.has_examples(FEWEST_TO_PREFER_TRAINING)
         self._with_model(partial(self._suggest, view, sides), self.why_not_suggest(), needed=not transfers)
@@ -100,6 +104,12 @@ class Actions(QObject):
         self._automatic = automatic
         self.retrainer.set_automatic(automatic)
         self._suggest_unasked()
+
+    def is_bare_pair(self) -> bool:
+        """Whether there is neither a landmark to place nor a point to find the partner of."""
+        document = self._document
+        pairing = document.workflow == "pairs" and len(document.view) == 2
+        return pairing and not (document.project.names or self._queue.placer or self.can_transfer())
 
     def can_transfer(self) -> bool:
         view = self._document.view

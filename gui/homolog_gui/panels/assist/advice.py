@@ -57,9 +57,12 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
         )
     if does.can_transfer() and does.why_not_suggest() is None:
         return Advice("Homolog can find the points that one side lacks.", here, onward)
+    if does.is_bare_pair():
+        matches = Offer("Find matches", assistant.suggest.trigger, "G")
+        return Advice(
+            "Click a point, and its partner is suggested. Or let Homolog choose the points.", matches
+        )
     if not can_place:
-        if not document.project.names and len(sides) == 2:
-            return Advice("Click a point, and its partner is suggested.")
         return Advice("Label one image, and Homolog suggests points on the next.")
     if not all(each.is_labelled for each in sides):
         return Advice("Homolog can place the landmarks for you to correct.", here, onward)

@@ -1,5 +1,6 @@
 """The Export step's side panel."""
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from homolog_gui.panels.export.labels import LabelsSection
@@ -7,7 +8,7 @@ from homolog_gui.panels.export.links import LinksSection
 from homolog_gui.panels.export.model import ModelSection
 from homolog_gui.panels.export.pictures import PicturesSection
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.parts import PANEL_MARGIN, column
+from homolog_gui.widgets.parts import PANEL_MARGIN, column, holder
 
 
 class ExportPanel(QWidget):
@@ -18,18 +19,26 @@ class ExportPanel(QWidget):
         self.pictures = PicturesSection(workspace)
         self.labels = LabelsSection(workspace)
         self.sections = column(spacing=18)
+        self._others = holder(self.sections)
         self._document = workspace.document
-        self._column = column(
-            self.labels, self.links, self.sections, self.pictures, None, margin=PANEL_MARGIN, spacing=18
-        )
+        self._column = column(self.labels, self.links, None, margin=PANEL_MARGIN, spacing=18)
         self.setLayout(self._column)
         self._document.workflow_changed.connect(self._arrange)
         self._arrange()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._arrange()
+
     def _arrange(self) -> None:
-        """What the work is done for comes first: a model from pairs, and otherwise labels."""
-        paired = self._document.workflow == "pairs"
-        self._column.removeWidget(self.model)
-        self._column.insertWidget(0 if paired else self._column.indexOf(self.pictures), self.model)
+        """What the work is done for comes first: the labels, the aligned image or the model."""
+        document, paired = self._document, self._document.workflow == "pairs"
+        order = [self.model, self.links, self._others, self.pictures]
+        if not paired:
+            order = [self.labels, self._others, self.model, self.pictures]
+        elif not (document.project.names or document.model):
+            order = [self.pictures, self.links, self._others, self.model]
+        for position, section in enumerate(order):
+            self._column.removeWidget(section)
+            self._column.insertWidget(position, section)
         self.labels.setVisible(not paired)
         self.links.setVisible(paired)

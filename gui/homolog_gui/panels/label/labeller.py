@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 from homolog.errors import HomologError
 from homolog.project import Instance, Keypoint, Project, edits
 from homolog.project.suggestions import open_suggestions
+from homolog.project.ties import accept_tie, drop_tie
 from homolog_gui.panels.label.tools import InstanceTools
 from homolog_gui.panels.label.turns import Turns
 from homolog_gui.state.history import Change
@@ -65,7 +66,7 @@ class Labeller(QObject):
             add("Select the next point", partial(self._select_next, 1), "E"),
             add("Work on the other image", self._switch_side, "X"),
             add("Landmarks or tie points", self._switch_tool, "T"),
-            add("Add landmarks…", self.naming_requested.emit, "N", icon="plus"),
+            add("Add landmarks…", self._ask_for_names, "N", icon="plus"),
             add("Add an instance", self.add_instance, "I", icon="shape-square-plus"),
         ]
 
@@ -162,6 +163,7 @@ class Labeller(QObject):
         key = self._document.view[side]
 
         def make(project: Project) -> Project:
+            project = accept_tie(project, self._document.view, name)
             return edits.set_label(edits.add_names(project, new_names or ()), key, name, point)
 
         if self.edit(text, make, merge=merge):
@@ -229,7 +231,10 @@ class Labeller(QObject):
         if self._canvas.ghost and self._canvas.ghost[:2] == (document.side, name):
             self._canvas.set_ghost(None)
         elif instance and name is not None and (name in instance.labels or name in instance.suggestions):
-            document.apply(f"Delete {name}", edits.remove_keypoint(document.project, instance.key, name))
+            document.apply(
+                f"Delete {name}",
+                edits.remove_keypoint(drop_tie(document.project, document.view, name), instance.key, name),
+            )
         document.select(None)
 
     def _toggle_occluded(self) -> None:
@@ -260,6 +265,10 @@ class Labeller(QObject):
         document = self._document
         self._canvas.gestures.on_leave()  # Space then places in the middle of the other image
         document.select(document.keypoint, 1 - document.side, centre=True)
+
+    def _ask_for_names(self) -> None:
+        self._document.show_view()
+        self.naming_requested.emit()
 
     def _switch_tool(self) -> None:
         self.set_tool(not self.turns.placing_ties)

@@ -79,9 +79,8 @@ def _stretched(pixels: Pixels) -> Pixels:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[::2, ::2].ravel()
     low, high = np.partition(grey, ends := [len(grey) // 100, -1 - len(grey) // 100])[ends].astype(float)
     gain = min(max(SPREAD / max(high - low, 1), 1), MOST_GAIN)
-    middle = np.clip(
-        (low + high) / 2, *(128 + side * max(118 - gain * (high - low) / 2, 0) for side in (-1, 1))
-    )
+    slack = max(118 - gain * (high - low) / 2, 0)  # how far from mid-grey it can lie without clipping
+    middle = min(max((low + high) / 2, 128 - slack), 128 + slack)
     return cast(Pixels, cv2.addWeighted(pixels, gain, pixels, 0, float(middle - gain * (low + high) / 2)))
 
 

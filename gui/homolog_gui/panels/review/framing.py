@@ -17,7 +17,7 @@ from homolog.geometry.procrustes import superimpose
 from homolog.project import Instance, Project
 from homolog_gui.panels.review.subjects import Subject, curves_of, points_of
 
-FIELD = 0.14  # of the specimen's length, across a crop
+FIELD = 0.17  # of the specimen's length, across a crop
 FIELD_PIXELS = 64  # a crop of fewer shows too little to judge by, unless the specimen itself is that small
 WIDEST_FIELD = 0.6
 MARGIN = 1.22  # around a whole specimen

@@ -7,11 +7,12 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 GAP = 5
+FEW_PAGES = 3
 SEEN_SHARE = 0.8  # of a tile's height that must show for it to count as on the page
 
 
 class Grid(QAbstractScrollArea):
-    """Whole rows fill the page. Tiles grow or shrink a little if that puts all of them on one."""
+    """Whole rows fill the page. Tiles grow or shrink a little if that saves one of a few pages."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,8 +59,9 @@ class Grid(QAbstractScrollArea):
             return columns, max(round(height / (width / columns / self._aspect)), 1)
 
         most, usual, fewest = (max(width // (each + GAP), 1) for each in self._widths)
-        shapes = map(shape, range(fewest, most + 1))
-        self.columns, self.rows = next((s for s in shapes if s[0] * s[1] >= self.count), shape(usual))
+        shapes = [shape(columns) for columns in range(fewest, most + 1)]
+        pages = [math.ceil(self.count / math.prod(each)) for each in shapes]
+        self.columns, self.rows = shapes[pages.index(min(pages))] if min(pages) <= FEW_PAGES else shape(usual)
         # Even sides put the middle of a tile between pixels, where a marker's stamp has its own.
         self.tile = ((width // self.columns - GAP) // 2 * 2, (height // self.rows - GAP) // 2 * 2)
         self._left = GAP + (width - self.columns * (self.tile[0] + GAP)) // 2

@@ -8,6 +8,7 @@ from homolog_gui.panels.review.example import Example
 from homolog_gui.panels.review.sheet import Sheet
 from homolog_gui.panels.review.subjects import SPECIMENS, Subject, subjects_of
 from homolog_gui.state.jobs import Lane
+from homolog_gui.state.progress import Progress
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.commands import Command
@@ -19,9 +20,9 @@ COUNT_WIDTH = 96
 
 
 class SubjectList(RowList):
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, progress: Progress) -> None:
         super().__init__(23)
-        self._sheet = sheet
+        self._sheet, self._progress = sheet, progress
         self.subjects: list[Subject] = []
         self.colours: dict[str, str] = {}
         self._icons = {
@@ -45,10 +46,16 @@ class SubjectList(RowList):
         else:
             self._icons[subject.kind].paint(painter, QRect(area.left() + 7, area.center().y() - 7, 16, 16))
         draw_text(painter, area.adjusted(28, 0, -COUNT_WIDTH, 0), self.text(row), colours.text)
-        if waiting := self._sheet.to_check(subject):
-            painter.setPen(QColor(colours.muted))
+        waiting = self._sheet.to_check(subject)
+        missing = self._progress.missing(subject.name) if subject.kind == "landmark" else 0
+        if waiting or missing:
+            painter.setPen(QColor(colours.muted if waiting else colours.warning))
             flags = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
-            painter.drawText(area.adjusted(0, 0, -10, 0), flags, f"{waiting:,} to check")
+            painter.drawText(
+                area.adjusted(0, 0, -10, 0),
+                flags,
+                f"{waiting:,} to check" if waiting else f"{missing:,} missing",
+            )
         elif self._sheet.board.count:
             self._done.paint(painter, QRect(area.right() - 26, area.center().y() - 7, 16, 16))
 
@@ -59,7 +66,10 @@ class ReviewPanel(QWidget):
         self._document, self._progress, self._jobs = workspace.document, workspace.progress, workspace.jobs
         self._commands = workspace.commands
         self.centre = Sheet(workspace)
-        self.list, self.example = SubjectList(self.centre), Example(self._document, self.centre.board)
+        self.list, self.example = (
+            SubjectList(self.centre, self._progress),
+            Example(self._document, self.centre.board),
+        )
         self.caption, self.meter = parts.ElidedLabel("", "muted"), Meter()
         self.summary = parts.label("", "muted")
         self.suggest = self._button("Suggest the rest", Command.SUGGEST_ALL, "auto-fix", "")

@@ -9,6 +9,7 @@ from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, sug
 from homolog_gui.state.progress import has_suggestions, state_of
 from homolog_gui.widgets.naming import is_doubtful
 
+RARE = 0.2
 T = TypeVar("T")
 Standing = Literal["suggested", "doubtful", "missing", "accepted", "corrected", "clicked"]
 
@@ -78,7 +79,10 @@ def expected_error(instance: Instance, subject: Subject) -> float | None:
 
 
 def ordered(instances: Iterable[Instance], subject: Subject, *, by_error: bool) -> list[InstanceKey]:
-    """Suggestions first, then gaps, then labels. Within each, the largest expected error leads."""
+    """Suggestions first, then gaps, then labels. Within each, the largest expected error leads.
+
+    Where gaps are rare they are probably mistakes, and so come before all else.
+    """
 
     name = subject.name
 
@@ -98,7 +102,12 @@ def ordered(instances: Iterable[Instance], subject: Subject, *, by_error: bool) 
 
     rank = of_landmark if subject.kind == "landmark" else of_many
     shown = [each for each in instances if not each.is_empty]
-    return [each.key for each in (sorted(shown, key=rank) if by_error else shown)]
+    if not by_error:
+        return [each.key for each in shown]
+    ranks = list(map(rank, shown))
+    if sum(each[0] == 1 for each in ranks) <= RARE * len(shown):
+        ranks = [(-1, 0.0, 0.0) if each[0] == 1 else each for each in ranks]
+    return [shown[index].key for index in sorted(range(len(shown)), key=ranks.__getitem__)]
 
 
 def reopened(edits: Sequence[tuple[Instance, Instance]]) -> Subject | None:

@@ -130,7 +130,7 @@ def draw_notes(
         if error is None or not (numbered or titled or state == "doubtful")
         else _pixels(error)
     ):
-        ground = markers.DOUBT_GROUND if state == "doubtful" else markers.CAPTION
+        ground = markers.DOUBT_GROUND if state in ("doubtful", "missing") else markers.CAPTION
         _chip(painter, box.topLeft() + QPointF(4, 4), note, box.width() - 8, QColor(ground))
     if titled:
         corner = box.bottomLeft() + QPointF(4, -4 - painter.fontMetrics().height())
