@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from homolog.checks import checked_path
 from homolog.errors import FormatError, InputError
 from homolog.formats.common.findings import Findings, size_if_readable
+from homolog.formats.common.flips import check_direction
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.misfits import check_fit
 from homolog.formats.common.options import Convention, Options, how_to_give, path_list
@@ -197,6 +198,7 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
         found.remark(f"Files skipped for not being readable as {format.title}", other.name)
     yield from to_pixels(found)
     yield from check_fit(found)
+    yield from check_direction(found)
     project = found.finish()
     remarks, missing = found.remarks(), missing_images(project)
     return Reading(
