@@ -53,7 +53,9 @@ class User:
 
     def export_as(self, format):
         dialog = self.open("Export labels…", ExportDialog)
-        item = dialog.formats.visualItemRect(dialog.formats.item(list(FORMATS).index(format)))
+        row = dialog.formats.item(list(FORMATS).index(format))
+        dialog.formats.scrollToItem(row)
+        item = dialog.formats.visualItemRect(row)
         self.qtbot.mouseClick(dialog.formats.viewport(), Qt.MouseButton.LeftButton, pos=item.center())
         settle(self.qtbot, self.window)
         return dialog
@@ -240,3 +242,72 @@ def test_a_failed_export_is_reported(user, imported, tmp_path):
     user.will_choose(tmp_path / "gone/out.csv")
     user.click(dialog.confirm)
     assert "Could not write" in take_dialogs(user.window)[0]
+
+
+def choose(user, box, text):
+    assert box.isVisible()
+    while box.currentText() != text:
+        user.qtbot.keyClick(
+            box, Qt.Key.Key_Down if box.findText(text) > box.currentIndex() else Qt.Key.Key_Up
+        )
+    settle(user.qtbot, user.window)
+
+
+def test_y_up_and_the_unit_move_the_previewed_points(user, table, tmp_path):
+    dialog = user.preview(write(table, "image,keypoint,x,y\na.png,l,1,2\na.png,m,3,4\na.png,n,5,1\n"))
+    assert "one corner" in dialog.question.text()
+    choose(user, dialog.coordinates.unit, "mm")
+    assert not dialog.confirm.isEnabled()
+    user.type(dialog, dialog.coordinates.pixel_size, "0,1")
+    user.click(dialog.coordinates.y_up)
+    assert drawn(dialog) == [(10, 28), (30, 8), (50, 38)] and not dialog.question.isVisible()
+    user.click(dialog.confirm)
+    assert user.document.project.scale(str(tmp_path / "a.png")) == (0.1, "mm")
+
+
+def test_columns_that_cannot_be_told_are_assigned(user, table, tmp_path):
+    dialog = user.preview(write(table, "Foto;Punkt;quer;hoch\na.png;Nase;10;20\n"))
+    assert not dialog.confirm.isEnabled()
+    for role, title in {"image": "Foto", "keypoint": "Punkt", "y": "hoch", "x": "quer"}.items():
+        choose(user, dialog.coordinates.columns[role], title)
+    user.click(dialog.confirm)
+    assert rows(user.document.project, tmp_path) == [("a.png", "", "Nase", 10, 20)]
+
+
+def test_curves_come_in_and_tps_goes_out_ready_to_analyse(user, table, tmp_path):
+    write(tmp_path / "curves.csv", "image,curve,x,y\na.png,back,10,20\na.png,back,30,40\n")
+    dialog = user.preview(write(table, TABLE + "c.png,,,\n"))
+    user.click(dialog.with_curves)
+    assert "1 curve" in dialog.effect.text() and len(dialog.preview.curves.lines[0]) == 1
+    user.click(dialog.confirm)
+    dialog = user.export_as("tps")
+    assert "no labels: 1" in dialog.left_out.text() and "negNA=TRUE" in dialog.warnings.text()
+    user.click(dialog.contents.unlabelled)
+    assert "1 of 3 specimens are not labelled" in dialog.warnings.text()
+    user.click(dialog.contents.unlabelled)
+    user.qtbot.keyClick(dialog.contents.semilandmarks, Qt.Key.Key_Up)
+    settle(user.qtbot, user.window)
+    user.will_choose(tmp_path / "out.tps")
+    user.click(dialog.confirm)
+    text = (tmp_path / "out.tps").read_text()
+    assert text.count("LM=") == 2 and "POINTS=3\n15 23\n20 18\n25 13\n" in text
+    assert (tmp_path / "out-sliders.csv").read_text().splitlines()[1] == "1,3,4"
+
+
+def test_predictions_are_exported_without_being_accepted(user, imported, tmp_path):
+    b = imported.instances[key(tmp_path, "b.png")]
+    suggested = replace(b, suggestions={"tail": Keypoint(1, 1, True, 0.5)})
+    user.document.amend(replace(imported, instances={**imported.instances, b.key: suggested}))
+    dialog = user.export_as("csv")
+    assert "Suggestions not yet accepted: 1" in dialog.left_out.text()
+    user.click(dialog.contents.predictions)
+    user.will_choose(tmp_path / "out.csv")
+    user.click(dialog.confirm)
+    assert "b.png,tail,1,1,0.5" in (tmp_path / "out.csv").read_text()
+
+
+def test_a_dataset_goes_into_a_new_folder(user, imported, tmp_path):
+    dialog = user.export_as("deeplabcut-project")
+    user.will_choose(tmp_path / "mice")
+    user.click(dialog.confirm)
+    assert len(rows(read(tmp_path / "mice/config.yaml").project, tmp_path)) == 3

@@ -14,7 +14,7 @@ from homolog.formats.common.findings import Findings, size_if_readable
 from homolog.formats.common.flips import check_direction
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.misfits import check_fit
-from homolog.formats.common.options import Convention, Options, how_to_give, path_list
+from homolog.formats.common.options import Columns, Convention, Options, how_to_give, path_list
 from homolog.formats.common.pixels import to_pixels
 from homolog.formats.pose.deeplabcut_writing import FRAMES_FOLDER
 from homolog.formats.project_file import is_project_file, load_project
@@ -49,8 +49,9 @@ class Reading:
     missing_images: Sequence[str] = ()
     assumed: frozenset[str] = frozenset()  # the options that would replace a guess
     convention: Convention | None = None  # None for a project file
-    titles: Sequence[str] = ()  # of a table whose columns the user may assign
+    columns: Columns | None = None  # of a table, where the user may assign them otherwise
     is_per_image: bool = False  # so the other images' files are likely beside it
+    alarms: tuple[str, ...] = ()  # those of the remarks that say the points may be in the wrong places
 
     @property
     def notes(self) -> list[str]:
@@ -141,7 +142,7 @@ def read_steps(
         resized = resized_images(project, size_if_readable)
         advice = "Rescale the labels in the window, or with homolog convert --rescale."
         remarks = (f"{describe_resized(resized)} {advice}",) if resized else ()
-        reading = Reading(None, project, remarks, missing_images(project))
+        reading = Reading(None, project, remarks, missing_images(project), alarms=remarks)
     else:
         reading = yield from _read_files(given, options)
     if curves is not None:
@@ -208,8 +209,9 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
         missing,
         frozenset(found.assumed),
         found.convention,
-        found.titles,
+        found.columns,
         found.is_per_image or format.file_for_each == "image",
+        found.remarks(only_alarms=True),
     )
 
 

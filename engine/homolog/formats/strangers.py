@@ -74,9 +74,14 @@ def refusal(source: Source) -> FormatError:
         return source.error("is empty. Choose the file that holds the labels.")
     needed = {role: COLUMNS[role] for role in _NEEDED}
     numbers = Table.any(source)
+    known = find_columns(numbers.header.cells, COLUMNS) if numbers and numbers.has_titles else {}
     if table := Table.find(source, lambda cells: len(find_columns(cells, needed)) >= 2):
         absent = [role for role in _NEEDED if role not in find_columns(table.header.cells, needed)]
         cause = f"o column is titled {' or '.join(absent)}. The header needs image, keypoint, x and y."
-        return ask_for_columns(numbers, f"N{cause}") if numbers else table.error(f"n{cause}", table.header)
+        return (
+            ask_for_columns(numbers, f"N{cause}", known)
+            if numbers
+            else table.error(f"n{cause}", table.header)
+        )
     cause = "has no header that Homolog knows. A plain table starts with the line image,keypoint,x,y."
-    return ask_for_columns(numbers, f"The table {cause}") if numbers else source.error(cause)
+    return ask_for_columns(numbers, f"The table {cause}", known) if numbers else source.error(cause)

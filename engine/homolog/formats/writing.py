@@ -16,7 +16,7 @@ from homolog.formats.common.omissions import left_out, take_inventory
 from homolog.formats.common.options import Options
 from homolog.formats.common.output import Content, Output
 from homolog.formats.common.pixels import as_stored
-from homolog.formats.common.poses import with_suggestions, without_predictions
+from homolog.formats.common.poses import tracked_frames, with_suggestions, without_predictions
 from homolog.formats.reading import FilePath
 from homolog.formats.registry import FORMATS, WRITTEN, format_named
 from homolog.formats.spreadsheet import write_steps
@@ -163,7 +163,7 @@ def _chosen_part(project: Project, format: Format, out: Output) -> Project:
         suggested = sum(
             len(each.suggestions) + len(each.suggested_curves) for each in project.instances.values()
         )
-        tracked = sum(stop - start for tracks in project.tracks.values() for start, stop in tracks.searched)
+        tracked = tracked_frames(project)
         for what, count in (
             ("Suggestions not yet accepted", suggested),
             ("Frames with predictions", tracked),

@@ -50,6 +50,20 @@ def test_y_counted_up(folder, text):
     assert points(read(write(folder / "a.txt", text), y_up=True), folder) == UP
 
 
+@pytest.mark.parametrize("is_up", [False, True])
+def test_labels_that_fit_better_flipped_are_warned_of(tmp_path, is_up):
+    chance, lines = np.random.default_rng(0), ["image,keypoint,x,y"]
+    for number in range(4):
+        pixels = chance.normal(100, 3, (60, 80))
+        for name, (x, y) in enumerate(chance.integers(6, (74, 24), (5, 2))):
+            pixels[y - 2 : y + 3, x - 2 : x + 3] = 250
+            lines.append(f"{number}.png,{name},{x},{60 - y if is_up else y}")
+        Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / f"{number}.png")
+    path = write(tmp_path / "a.csv", "\n".join(lines))
+    assert said(read(path).notes, "better flipped", "up from the bottom") == is_up
+    assert said(read(path, y_up=True).notes, "better flipped", "down from the top") != is_up
+
+
 def test_y_up_on_the_command_line(folder):
     write(folder / "a.csv", "image,keypoint,x,y\nmoth-a.png,1,12,10\n")
     assert main(["convert", str(folder / "a.csv"), str(folder / "b.csv"), "--y-up"]) == 0
@@ -108,7 +122,7 @@ class TestColumns:
         path = write(folder / "a.csv", header + "moth-a.png;1;12,5;10\nmoth-a.png;2;64;18,5\n")
         with pytest.raises(Question, match="--columns") as asked:
             read(path)
-        assert len(asked.value.titles) == 4 and points(read(path, columns=columns), folder) == MOTH
+        assert len(asked.value.columns.titles) == 4 and points(read(path, columns=columns), folder) == MOTH
 
     def test_two_possible_columns_of_names_are_not_guessed_between(self, folder):
         with pytest.raises(Question, match="several could"):

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 
 from homolog.errors import ImageError
 from homolog.formats.common.naming import merged_order, tie_points
-from homolog.formats.common.options import PIXELS, Options, Question
+from homolog.formats.common.options import PIXELS, Columns, Options, Question
 from homolog.formats.paths import Locator, resolved, stems_within
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table
@@ -71,11 +71,12 @@ class Findings:
         self.convention = PIXELS
         self.unit = ""  # of the coordinates, where the file names one other than pixels
         self.assumed: set[str] = set()  # the options that would replace a guess
-        self.titles: Sequence[str] = ()  # of a table's columns, which the user may assign otherwise
+        self.columns: Columns | None = None  # which the user may assign otherwise
         self.is_per_image = False  # whether an image was told from the file's name
         self.header = cache(header_if_readable)
         self._landmarks: dict[str, None] | None = None
         self._settings: dict[tuple[object, Path], object] = {}
+        self._alarms: set[str] = set()
         self._counts: Counter[str] = Counter()
         self._places: dict[str, list[str]] = {}
         self._locators: dict[tuple[Path, ...], Locator] = {}
@@ -91,6 +92,12 @@ class Findings:
     def doubt(self, text: str, option: str, where: str | None = None) -> None:
         """Remark on a guess that `option` would replace."""
         self.assumed.add(option)
+        self.remark(text, where)
+
+    def alarm(self, text: str, option: str | None = None, where: str | None = None) -> None:
+        """Remark on a sign that the points are in the wrong places."""
+        self._alarms.add(text)
+        self.assumed.update([option] if option else [])
         self.remark(text, where)
 
     def once(self, read: Callable[[Path], _T], path: Path) -> _T:
@@ -228,8 +235,9 @@ class Findings:
             tracks=self.tracks,
         )
 
-    def remarks(self) -> tuple[str, ...]:
-        return tuple(_counted(text, self._counts[text], places) for text, places in self._places.items())
+    def remarks(self, *, only_alarms: bool = False) -> tuple[str, ...]:
+        texts = (text for text in self._places if text in self._alarms or not only_alarms)
+        return tuple(_counted(text, self._counts[text], self._places[text]) for text in texts)
 
     def _locator(self, roots: Sequence[Path]) -> Locator:
         here = self.source.folder

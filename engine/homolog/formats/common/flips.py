@@ -1,7 +1,7 @@
 """Whether labels fit their images better with y counted from the other edge.
 
 Landmarks are placed where there is something to see, and each looks alike from image to image. Both are
-measured at the points as read and at their mirror images, and the differences are put to a t-test over the images.
+measured at the points as read and at their mirror images, and the images' differences get a t-test.
 """
 
 from collections.abc import Generator, Iterator
@@ -29,7 +29,7 @@ def check_direction(found: Findings) -> Iterator[None]:
     gains = yield from flip_gains(found)
     if len(gains) and is_clear(gains):
         direction = "down from the top" if found.options.y_up else "up from the bottom"
-        found.doubt(f"The points fit the images better flipped: y probably counts {direction}.", "y_up")
+        found.alarm(f"The points fit the images better flipped: y probably counts {direction}.", "y_up")
 
 
 def is_clear(gains: Floats) -> bool:

@@ -33,7 +33,7 @@ def check_fit(found: Findings) -> Iterator[None]:
     # A small object may lie in a corner now and then, but not in most images.
     for image in cornered if len(cornered) > spread and found.convention.units != "pixels" else ():
         text = "Images whose points all lie in one corner, so they are not pixels and need the scale"
-        found.doubt(text, "pixel_size", image_title(image))
+        found.alarm(text, "pixel_size", image_title(image))
 
 
 def _check_image(
@@ -43,8 +43,8 @@ def _check_image(
     stated = found.sizes.get(file_of(image), size)
     if stated != size:
         text = "Images of another size than the file says, whose points may be out of place"
-        found.remark(text, f"{title} is not {stated[0]} × {stated[1]}")
+        found.alarm(text, where=f"{title} is not {stated[0]} × {stated[1]}")
     elif any(not (-1 < x <= width and -1 < y <= height) for x, y in points):
         found.remark("Images with keypoints outside them, as after resizing or in another unit", title)
     elif len(points) > 1 and all(max(point) <= 1 for point in points):
-        found.remark("Images whose coordinates are all between 0 and 1, where pixels are needed", title)
+        found.alarm("Images whose coordinates are all between 0 and 1, where pixels are needed", where=title)

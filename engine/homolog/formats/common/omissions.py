@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.output import numbered, pairs_to_write
 from homolog.formats.common.pixels import HEIGHT_NOTE
+from homolog.formats.common.poses import tracked_frames
 from homolog.project import InstanceKey, Project
 
 # Kept only so that a format can be written back as it came: not worth a mention.
@@ -97,10 +98,7 @@ def _without_room(found: Inventory, format: Format) -> dict[str, int]:
         Holds.OCCLUSION: (occlusion, found.occluded),
         Holds.CONFIDENCE: ("Confidence values", found.with_confidence),
         Holds.SKELETON: ("Skeleton edges", len(project.skeleton)),
-        Holds.TRACKS: (
-            "Frames with predictions",
-            sum(b - a for t in project.tracks.values() for a, b in t.searched),
-        ),
+        Holds.TRACKS: ("Frames with predictions", tracked_frames(project)),
         Holds.CURVES: (
             "Curves (a curves CSV holds them)",
             sum(len(instance.curves) for instance in project.instances.values()),

@@ -99,14 +99,28 @@ def how_to_give(options: Iterable[str]) -> str:
     return f"Use homolog convert with {flags}; in Python, {', '.join(f'{option}=' for option in options)}."
 
 
+class Columns(NamedTuple):
+    """A table's titles, and which column is taken to hold what."""
+
+    titles: Sequence[str]
+    roles: Mapping[str, int]  # counted from 0
+
+
 class Question(FormatError):
     """The work can go on once one of `options` is given. The window asks `text` and shows their fields."""
 
     def __init__(
-        self, path: object, text: str, *options: str, images: Sequence[str] = (), titles: Sequence[str] = ()
+        self,
+        path: object,
+        text: str,
+        *options: str,
+        images: Sequence[str] = (),
+        columns: Columns | None = None,
+        unit: str = "",
     ) -> None:
         super().__init__(f"{path}: {text} {how_to_give(options)}")
         self.text = text
         self.options = options
         self.images = images  # what each of `Options.images` is
-        self.titles = titles  # of the columns to choose from
+        self.columns = columns
+        self.unit = unit  # that the file's coordinates are in

@@ -125,7 +125,7 @@ def _is_stored(file: str, header: Header, drafts: list[Draft], found: Findings) 
         is_stored = stated == stored
     elif not (is_stored := _ignores_tag(found)) and found.convention.orientation_tag == "unsaid":
         text = "Photos with an orientation tag, whose points are out of place if their tool ignored the tag"
-        found.doubt(text, "ignore_orientation", image_title(file))
+        found.alarm(text, "ignore_orientation", image_title(file))
     if is_stored:
         found.remark("Photos with an orientation tag, whose points were turned with them", image_title(file))
     return is_stored
@@ -171,7 +171,7 @@ def _pixel_size(
     if found.unit:
         if not (calibration and calibration.is_measured and calibration.unit in METRES):
             text = f"The coordinates are in {found.unit}, not in pixels. How many {found.unit} is one pixel?"
-            raise Question(found.source.path, text, "pixel_size")
+            raise Question(found.source.path, text, "pixel_size", unit=found.unit)
         factor = METRES[calibration.unit] / METRES[found.unit]
         return calibration.width * factor, calibration.height * factor
     if not (calibration and header and found.convention.units == "calibrated"):

@@ -84,6 +84,10 @@ def without_predictions(project: Project) -> Project:
     return replace(project, instances=instances, tracks={})
 
 
+def tracked_frames(project: Project) -> int:
+    return sum(stop - start for tracks in project.tracks.values() for start, stop in tracks.searched)
+
+
 def all_poses(project: Project) -> Iterator[Pose]:
     """The labels, and then each tracked video in order of frame. Memory stays flat."""
     ranks = name_ranks(project)

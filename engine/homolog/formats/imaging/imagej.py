@@ -11,7 +11,7 @@ from homolog.formats.common.options import UNSAID, Convention
 from homolog.formats.common.output import Output, column_names, shifted, stem_of
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.tables import plain
-from homolog.formats.tables.columns import COLUMNS, note_unit, titles_of
+from homolog.formats.tables.columns import COLUMNS, note_unit
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
 from homolog.images.calibration import read_calibration
@@ -58,7 +58,6 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     columns = table.columns(_COLUMNS)
     if "label" not in columns and (label := table.column_of_images()) is not None:
         columns["label"] = label
-    found.titles = titles_of(table)
     note_unit(table.header.cells[columns["x"]], found)
     if table.header.cells[columns["x"]] != "X":  # so it was R or pandas that left the first title out
         found.convention = UNSAID

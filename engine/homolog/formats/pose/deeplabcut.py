@@ -195,6 +195,7 @@ PROJECT = Format(
     description="A whole project folder, ready to train: config.yaml, the labelled images and their tables.",
     holds=Holds.NAMES | Holds.UNUSED_NAMES | Holds.INSTANCE_NAMES | Holds.SKELETON | Holds.FRAMES,
     write=write_project,
+    is_dataset=True,
     convention=Convention(orientation_tag="obeyed"),  # the copies are upright
     note_prefix="DeepLabCut",
 )

@@ -160,5 +160,6 @@ FORMAT = Format(
     read=_read,
     write=_write,
     convention=Convention(orientation_tag="obeyed"),
+    is_dataset=True,
     file_for_each="image",
 )

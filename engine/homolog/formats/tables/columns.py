@@ -4,7 +4,7 @@ from collections.abc import Generator, Mapping
 from itertools import islice
 
 from homolog.formats.common.findings import Findings
-from homolog.formats.common.options import Question
+from homolog.formats.common.options import Columns, Question
 from homolog.formats.text.numbers import MISSING, is_number
 from homolog.formats.text.table import Row, Table, title_key, unit_of
 from homolog.images.listing import is_image_name
@@ -41,23 +41,25 @@ def titles_of(table: Table) -> list[str]:
 
 
 def assigned_columns(table: Table, assigned: Mapping[str, str | int]) -> dict[str, int]:
-    """The user gives a title, or a number from 1."""
+    """The user gives a title, a number from 1, or 0 for none."""
     keys, columns = [title_key(title) for title in table.header.cells], {}
     for role, given in assigned.items():
         if isinstance(given, str) and table.has_titles and title_key(given) in keys:
             columns[role] = keys.index(title_key(given))
         elif str(given) in map(str, range(1, len(keys) + 1)):
             columns[role] = int(given) - 1
-        else:
+        elif str(given) != "0":
             raise table.error(
                 f"no column is “{given}”. Choose from {', '.join(titles_of(table))}.", table.header
             )
     return columns
 
 
-def ask_for_columns(table: Table, cause: str) -> Question:
+def ask_for_columns(table: Table, cause: str, known: Mapping[str, int]) -> Question:
     where = f"{table.source.path}, {table.header.where}"
-    return Question(where, f"{cause} Which column holds what?", "columns", titles=titles_of(table))
+    return Question(
+        where, f"{cause} Which column holds what?", "columns", columns=Columns(titles_of(table), known)
+    )
 
 
 def guess_keypoint_column(table: Table, columns: dict[str, int], found: Findings) -> int | None:
@@ -75,7 +77,9 @@ def guess_keypoint_column(table: Table, columns: dict[str, int], found: Findings
                 words.append(column)
     candidates = words or numbers
     if len(candidates) > 1:
-        raise ask_for_columns(table, "No column is titled keypoint, and several could hold the names.")
+        raise ask_for_columns(
+            table, "No column is titled keypoint, and several could hold the names.", columns
+        )
     if not candidates:
         found.doubt("No column names the keypoints, so each image's are numbered in order.", "columns")
         return None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
-from homolog.formats.common.options import UNSAID
+from homolog.formats.common.options import UNSAID, Columns
 from homolog.formats.common.output import Output
 from homolog.formats.common.poses import Pose, all_poses
 from homolog.formats.paths import portable
@@ -63,23 +63,23 @@ def _layout(source: Source, found: Findings) -> tuple[Table, dict[str, int]]:
     assigned = found.options.columns
     table = find_table(source) or (Table.any(source) if assigned else None)
     table = Table.required(table, source, "the columns image, keypoint, x and y")
-    found.titles = titles_of(table)
     columns = assigned_columns(table, assigned)
     if table.has_titles:
         titled = (
-            table.columns({r: t for r, t in COLUMNS.items() if r not in columns})
+            table.columns({r: t for r, t in COLUMNS.items() if r not in assigned})
             if assigned
             else columns_of(table)
         )
         columns |= {role: column for role, column in titled.items() if column not in columns.values()}
     if not {"x", "y"} <= columns.keys():
-        raise ask_for_columns(table, "The columns of x and y are not known.")
+        raise ask_for_columns(table, "The columns of x and y are not known.", columns)
     if (
         "keypoint" not in columns
         and not assigned
         and (column := guess_keypoint_column(table, columns, found)) is not None
     ):
         columns["keypoint"] = column
+    found.columns = Columns(titles_of(table), columns)
     note_unit(table.header.cells[columns["x"]], found)
     return table, columns
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from homolog.formats.project_file import SUFFIX
-from homolog.formats.reading import LABEL_SUFFIXES
+from homolog.formats.reading import OPENED_SUFFIXES
 from homolog_gui.panels.exchange.export_dialog import ExportDialog
 from homolog_gui.panels.exchange.fields import name_filter
 from homolog_gui.panels.exchange.import_dialog import ImportDialog
@@ -21,12 +21,15 @@ def import_labels(
 ) -> ImportDialog | None:
     """Preview a file, several files or a folder. The dialog shows itself once there is something to see."""
     if path is None:
-        path = workspace.ask_open_paths("Import labels", name_filter("Labels", (*LABEL_SUFFIXES, SUFFIX)))
+        path = workspace.ask_open_paths("Import labels", name_filter("Labels", (*OPENED_SUFFIXES, SUFFIX)))
     paths = [Path(os.path.abspath(each)) for each in (path if isinstance(path, Sequence) else [path])]
     return ImportDialog(workspace, paths, parent or workspace.window) if paths else None
 
 
-def export_labels(workspace: Workspace, parent: QWidget | None = None) -> ExportDialog:
-    dialog = ExportDialog(workspace, parent or workspace.window)
+def export_labels(
+    workspace: Workspace, parent: QWidget | None = None, format: str | None = None
+) -> ExportDialog:
+    """It starts on `format`, or else on the one last used."""
+    dialog = ExportDialog(workspace, parent or workspace.window, format)
     dialog.open()
     return dialog

@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QScrollArea, QWidget
 
 from homolog.errors import HomologError
 from homolog.formats.common.interface import Format
 from homolog.formats.common.options import Question
 from homolog.formats.registry import WRITTEN as FORMATS
 from homolog.formats.writing import Export, prepare_export
+from homolog_gui.panels.exchange.contents import Contents
 from homolog_gui.panels.exchange.fields import Answers, name_filter
 from homolog_gui.panels.exchange.summary import bulleted
 from homolog_gui.state.workspace import Workspace
@@ -23,7 +24,7 @@ LAST_FORMAT = "export_format"
 
 
 class ExportDialog(QDialog):
-    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+    def __init__(self, workspace: Workspace, parent: QWidget, format: str | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export labels")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -34,6 +35,8 @@ class ExportDialog(QDialog):
         self.formats.addItems([format.title for format in FORMATS.values()])
         self.title = parts.label(role="title")
         self.description = parts.label(role="muted")
+        self.contents = Contents(self._document.project)
+        self.warnings = parts.label(role="warning")
         self.verdict = parts.label()
         self.left_out = parts.label()
         self.advice = parts.label(role="muted")
@@ -43,21 +46,24 @@ class ExportDialog(QDialog):
         self._lay_out()
         self.formats.currentRowChanged.connect(self._show_format)
         self.answers.changed.connect(self._try_out)
+        self.contents.changed.connect(self._try_out)
         self._document.opened.connect(self.reject)
-        last = workspace.settings.value(LAST_FORMAT)
+        last = format or workspace.settings.value(LAST_FORMAT)
         self.formats.setCurrentRow(list(FORMATS).index(last) if last in FORMATS else 0)
 
     def _lay_out(self) -> None:
-        self.formats.setFixedWidth(180)
-        self.formats.setSpacing(3)
+        self.formats.setFixedWidth(210)
         heading = parts.column(self.title, self.description, spacing=4)
         losses = parts.column(self.verdict, self.left_out, spacing=4)
-        details = parts.column(heading, losses, self.advice, self.answers, None, spacing=14)
+        details = QScrollArea(widgetResizable=True)
+        details.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        parts_shown = (heading, self.contents, self.warnings, losses, self.answers, self.advice)
+        details.setWidget(parts.holder(parts.column(*parts_shown, None, spacing=14)))
         footer = parts.row(None, parts.button("Cancel", self.reject), self.confirm, spacing=8)
         self.setLayout(
             parts.column(parts.row(self.formats, details, spacing=18), footer, margin=16, spacing=12)
         )
-        self.resize(680, 440)
+        self.resize(760, 620)
 
     @property
     def format(self) -> Format:
@@ -67,6 +73,7 @@ class ExportDialog(QDialog):
         self.title.setText(self.format.title)
         self.description.setText(self.format.description)
         self.answers.reset()
+        self.contents.show_for(self.format)
         self.answers.ask(["pixel_size"] if self.format.key == "bigwarp" else [])
         self._try_out()
 
@@ -77,7 +84,9 @@ class ExportDialog(QDialog):
 
     def _prepare(self, path: Path, on_finished: Callable[[Export], None]) -> None:
         parts.disable_because(self.confirm, "The labels are being prepared.")
-        steps = prepare_export(self._document.project, path, self.format, self.answers.options())
+        steps = prepare_export(
+            self._document.project, path, self.format, self.contents.completed(self.answers.options())
+        )
         self._workspace.jobs.start(
             "", steps, lane=LANE, owner=self, on_finished=on_finished, on_failed=self._on_failed
         )
@@ -85,11 +94,15 @@ class ExportDialog(QDialog):
     def _show_trial(self, export: Export) -> None:
         self._trial = export
         if export.left_out:
-            self._say("Left out of the file (the project keeps it all):", "warning")
+            self._say(
+                "Left out of the file (the project keeps it all):", "body" if export.warnings else "warning"
+            )
         else:
             self._say("Nothing is left out.", "good")
         self.left_out.setText(bulleted(export.left_out))
-        several = [f"Writes {len(export.files):,} files into a folder."] if len(export.files) > 1 else []
+        self.warnings.setText("\n\n".join(export.warnings))
+        self.warnings.setVisible(bool(export.warnings))
+        several = [f"Writes {len(export.files):,} files into a folder."] if _are_several(export) else []
         self.advice.setText("\n\n".join([*export.advice, *several]))
         self.advice.setVisible(bool(self.advice.text()))
         parts.disable_because(self.confirm, None)
@@ -107,6 +120,7 @@ class ExportDialog(QDialog):
         parts.set_role(self.verdict, role)
         self.left_out.clear()
         self.advice.hide()
+        self.warnings.hide()
 
     # Writing
 
@@ -114,12 +128,16 @@ class ExportDialog(QDialog):
         if self._trial is None:
             return
         format, files = self.format, list(self._trial.files)
-        if len(files) > 1:
+        stem = self._document.path.stem if self._document.path else "labels"
+        if format.is_dataset:
+            path = self._workspace.ask_save_path(
+                "Name the new folder", f"{stem.replace('.', '_')}-{format.key}", ""
+            )
+        elif _are_several(self._trial):
             path = self._workspace.ask_folder(f"Choose a folder for the {len(files):,} files")
         else:
-            stem = self._document.path.stem if self._document.path else "labels"
-            stem += "-pairs" if format.key == "pairs" else ""
-            name = files[0].name if format.file_for_each else stem + format.suffix
+            stem += f"-{format.key}" if format.key in ("pairs", "curves") else ""
+            name = files[0].name if self._trial.folder else stem + format.suffix
             path = self._workspace.ask_save_path(
                 "Export labels", name, name_filter(format.title, [format.suffix])
             )
@@ -137,7 +155,7 @@ class ExportDialog(QDialog):
         parts.disable_because(self.confirm, None)
         text = (
             f"{export.folder} already has {parts.count(len(taken), 'file')} of the same name, such as "
-            f"{taken[0].name}. Whatever they hold now would be lost."
+            f"{taken[0].name}. What they hold now will be kept beside them, with the ending .bak."
         )
         box = parts.message_box(self, "Replace files?", text)
         box.setStandardButtons(QMessageBox.StandardButton.Ok | QMessageBox.StandardButton.Cancel)
@@ -149,17 +167,22 @@ class ExportDialog(QDialog):
     def _write(self, export: Export) -> None:
         """The job outlives the dialog, so that closing it never leaves half of a set of files."""
         self._workspace.settings.setValue(LAST_FORMAT, self.format.key)
-        first = next(iter(export.files))
-        what = f"{len(export.files):,} files to {first.parent.name}" if len(export.files) > 1 else first.name
+        what = " and ".join(path.name for path in export.files)
+        if export.folder and _are_several(export):
+            what = f"{len(export.files):,} files to {export.folder.name}"
         notify = self._document.notify
         self._workspace.jobs.start(
             "Exporting labels",
             export.write_steps(),
             lasting=True,
-            on_finished=lambda _: notify(f"Exported {what}."),
+            on_finished=lambda backups: notify(" ".join([f"Exported {what}.", *backups])),
         )
         self.accept()
 
     def done(self, result: int) -> None:
         self._workspace.jobs.cancel(LANE)
         super().done(result)
+
+
+def _are_several(export: Export) -> bool:
+    return export.folder is not None and len(export.files) > 1

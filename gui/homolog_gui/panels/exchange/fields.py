@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPushButton, QS
 
 from homolog.formats.common.options import Options
 from homolog.images.listing import IMAGE_SUFFIXES
+from homolog.project.references import VIDEO_SUFFIXES
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
@@ -49,8 +50,8 @@ class Answers(QWidget):
         self.images = [_chooser("image-outline") for _ in range(2)]
         for index, button in enumerate(self.images):
             button.clicked.connect(partial(self._choose_image, index))
-        self.image_width, self.image_height = (self._number("[0-9]{0,7}", "pixels") for _ in range(2))
-        self.pixel_sizes = [self._number("[0-9]{0,7}[.,]?[0-9]*", "1") for _ in range(2)]
+        self.image_width, self.image_height = (self.number_field("[0-9]{0,7}", "pixels") for _ in range(2))
+        self.pixel_sizes = [self.number_field("[0-9]{0,7}[.,]?[0-9]*", "1") for _ in range(2)]
         self.encoding = QComboBox()
         self.encoding.addItems(list(ENCODINGS))
         self.encoding.currentIndexChanged.connect(self.changed)
@@ -96,8 +97,8 @@ class Answers(QWidget):
         return self._pause.isActive()
 
     def options(self) -> Options:
-        moving, fixed = map(_value, self.pixel_sizes)
-        width, height = _value(self.image_width), _value(self.image_height)
+        moving, fixed = map(number_in, self.pixel_sizes)
+        width, height = number_in(self.image_width), number_in(self.image_height)
         return Options(
             images_folder=self._folder,
             images=[self._images[index] for index in sorted(self._images)],
@@ -107,7 +108,8 @@ class Answers(QWidget):
             encoding=ENCODINGS[self.encoding.currentText()],
         )
 
-    def _number(self, pattern: str, placeholder: str) -> QLineEdit:
+    def number_field(self, pattern: str, placeholder: str) -> QLineEdit:
+        """Its changes are announced once the typing pauses."""
         field = QLineEdit(placeholderText=placeholder)
         field.setValidator(QRegularExpressionValidator(QRegularExpression(pattern), field))
         field.textChanged.connect(self._wait_for_more)
@@ -123,7 +125,9 @@ class Answers(QWidget):
 
     def _choose_image(self, index: int, _checked: bool = False) -> None:
         title = self._image_titles[index].text()
-        if image := self._workspace.ask_open_path(title, name_filter("Images", IMAGE_SUFFIXES)):
+        if image := self._workspace.ask_open_path(
+            title, name_filter("Images and videos", (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES))
+        ):
             self._images[index] = image
             self._show_choice(self.images[index], image)
 
@@ -142,6 +146,6 @@ def _chooser(icon: str) -> QPushButton:
     return button
 
 
-def _value(field: QLineEdit) -> float:
+def number_in(field: QLineEdit) -> float:
     """0 while it is empty or unfinished."""
     return float("0" + field.text().replace(",", "."))

@@ -7,14 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
 
 from homolog.errors import HomologError
-from homolog.formats.common.options import Question
+from homolog.formats.common.options import Options, Question
 from homolog.formats.reading import Reading, read_steps
 from homolog.learning.progress import finish
 from homolog.project.merging import Rules, can_name_by_order, merge_steps
 from homolog_gui.panels.exchange import summary
 from homolog_gui.panels.exchange.conflicts import Conflicts
+from homolog_gui.panels.exchange.coordinates import Coordinates
 from homolog_gui.panels.exchange.fields import Answers, name_filter
-from homolog_gui.panels.exchange.plan import Pairing, Plan, folder_of_the_rest, pairs_file_beside, plan_steps
+from homolog_gui.panels.exchange.plan import Pairing, Plan, file_beside, folder_of_the_rest, plan_steps
 from homolog_gui.panels.exchange.preview import Preview
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -34,10 +35,16 @@ class ImportDialog(QDialog):
         self._plan: Plan | None = None
         self._rest: Path | None = None
         self._pairing: Pairing | None = None
+        self._curves = file_beside(paths[0], "curves")
         self._create_parts()
         self._lay_out()
-        self.answers.changed.connect(self._read)
-        self.whole_folder.toggled.connect(self._read)
+        for signal in (
+            self.answers.changed,
+            self.coordinates.changed,
+            self.whole_folder.toggled,
+            self.with_curves.toggled,
+        ):
+            signal.connect(self._read)
         self.pairing.activated.connect(self._choose_pairing)
         for choice in (self.as_suggestions, self.by_order, self.conflicts.take):
             choice.toggled.connect(self._make_plan)
@@ -51,6 +58,9 @@ class ImportDialog(QDialog):
         self.question = parts.label(role="warning")
         self.answers = Answers(self._workspace)
         self.whole_folder = QCheckBox("Import the other files of this set too")
+        self.coordinates = Coordinates(self.answers)
+        self.with_curves = QCheckBox("Add the curves table beside it")
+        self.with_curves.setToolTip(parts.tooltip(str(self._curves)))
         self.as_suggestions = QCheckBox("Add predicted points as suggestions")
         self.as_suggestions.setChecked(True)
         self.as_suggestions.setToolTip(
@@ -76,13 +86,21 @@ class ImportDialog(QDialog):
 
     def _lay_out(self) -> None:
         title = self._paths[0].name if len(self._paths) == 1 else parts.count(len(self._paths), "file")
-        choices = (self.whole_folder, self.as_suggestions, self.by_order, self.pairing)
+        choices = (self.whole_folder, self.with_curves, self.as_suggestions, self.by_order, self.pairing)
         side = QWidget()
         heading = parts.column(parts.ElidedLabel(title, "title"), self.format, spacing=2)
         notes = parts.column(self.remarks_heading, self.remarks, spacing=4)
         side.setLayout(
             parts.column(
-                heading, self.contents, self.question, self.answers, *choices, notes, None, spacing=12
+                heading,
+                self.contents,
+                self.question,
+                self.answers,
+                self.coordinates,
+                *choices,
+                notes,
+                None,
+                spacing=12,
             )
         )
         for widget in (*choices, self.format, self.remarks_heading):
@@ -98,15 +116,20 @@ class ImportDialog(QDialog):
         layout = parts.column(parts.row(scroller, picture, spacing=16), footer, margin=16, spacing=12)
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        self.resize(1000, 590)
+        self.resize(1040, 620)
 
     # Reading and planning
+
+    def _options(self) -> Options:
+        return self.coordinates.completed(self.answers.options())
 
     def _read(self) -> None:
         self._reading = None
         self._withhold("The file is being read.")
         paths = [self._rest] if self._rest and self.whole_folder.isChecked() else self._paths
-        steps = read_steps(paths, None, self.answers.options())
+        steps = read_steps(
+            paths, None, self._options(), self._curves if self.with_curves.isChecked() else None
+        )
         self._workspace.jobs.start(
             "Reading labels",
             steps,
@@ -122,10 +145,15 @@ class ImportDialog(QDialog):
         has_pairs = reading.names_its_pairs
         self.format.setText(reading.format.title if reading.format else "Homolog project")
         self.format.show()
-        self.answers.ask(
-            reading.assumed | ({"images_folder"} if reading.missing_images and reading.format else set())
-        )
+        wanted = reading.assumed - {"pixel_size"}
+        if reading.missing_images and reading.format:
+            wanted |= {"images_folder"}
+        self.answers.ask(wanted, ["Image"] if "images" in wanted else ())
+        self.coordinates.offer(reading)
         self.whole_folder.setVisible(self._rest is not None)
+        self.with_curves.setVisible(
+            self._curves is not None and (self.with_curves.isChecked() or not reading.project.curves)
+        )
         self.by_order.setVisible(can_name_by_order(self._document.project, reading.project))
         self.pairing.setVisible(not has_pairs)
         if self._pairing is None:
@@ -133,7 +161,7 @@ class ImportDialog(QDialog):
                 reading.project.names or reading.project.curves
             )
             usual: Pairing = "automatic" if is_for_pairs and not self._document.project.pairs else "none"
-            self._set_pairing("none" if has_pairs else pairs_file_beside(self._paths[0]) or usual)
+            self._set_pairing("none" if has_pairs else file_beside(self._paths[0], "pairs") or usual)
         self._make_plan()
 
     def _make_plan(self) -> None:
@@ -156,7 +184,8 @@ class ImportDialog(QDialog):
     def _show(self, plan: Plan) -> None:
         self._plan = plan
         remarks = summary.remarks(plan)
-        self.question.hide()
+        self.question.setText("\n\n".join(plan.reading.alarms))
+        self.question.setVisible(bool(plan.reading.alarms))
         self.contents.setText(summary.contents(plan))
         self.contents.show()
         self.as_suggestions.setVisible(plan.inventory.with_confidence > 0 and plan.reading.format is not None)
@@ -165,7 +194,10 @@ class ImportDialog(QDialog):
         self.preview.set_reading(plan.reading)
         self.conflicts.set_conflicts(plan.merge.conflicts)
         self.effect.setText(summary.effect(plan))
-        parts.disable_because(self.confirm, None if plan.changes else "This would change nothing.")
+        reason = None if plan.changes else "This would change nothing."
+        parts.disable_because(
+            self.confirm, "Give the length of one pixel." if self.coordinates.lacks_pixel_size else reason
+        )
         self._appear()
 
     def _on_failed(self, error: Exception) -> None:
@@ -175,7 +207,8 @@ class ImportDialog(QDialog):
             self.reject()
             return
         if isinstance(error, Question):
-            self.answers.ask(error.options, error.images)
+            self.answers.ask(() if error.unit else error.options, error.images)
+            self.coordinates.ask(error)
         self.question.setText(error.text if isinstance(error, Question) else str(error))
         self.question.show()
         for widget in (self.contents, self.remarks_heading, self.conflicts):

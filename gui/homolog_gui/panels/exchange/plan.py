@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from homolog.formats.common.omissions import Inventory, take_inventory
 from homolog.formats.common.options import Options
 from homolog.formats.pose.deeplabcut_writing import FRAMES_FOLDER
-from homolog.formats.reading import Reading, with_pairs
+from homolog.formats.reading import LABEL_SUFFIXES, Reading, with_pairs
 from homolog.project import Project
 from homolog.project.merging import Merge, Rules, merge_steps
 from homolog.project.pairing import automatic_pairs
@@ -45,16 +45,22 @@ def _image_count(project: Project) -> int:
     return len({key.image for key in project.instances})
 
 
-def pairs_file_beside(path: Path) -> Path | None:
-    names = (f"{path.stem}-pairs.csv", f"{path.stem}_pairs.csv", "pairs.csv")
-    return next((path.parent / name for name in names if (path.parent / name).is_file()), None)
+def file_beside(path: Path, kind: str) -> Path | None:
+    """The table of "pairs" or "curves" that goes with a label file."""
+    names = (f"{path.stem}-{kind}.csv", f"{path.stem}_{kind}.csv", f"{kind}.csv")
+    return next((file for name in names if (file := path.parent / name).is_file() and file != path), None)
 
 
 def folder_of_the_rest(paths: Sequence[Path], reading: Reading) -> Path | None:
     """Where the other files are, for a format that spreads one set of labels over many."""
-    if reading.format is None or len(paths) > 1 or paths[0].is_dir():
+    if (
+        reading.format is None
+        or len(paths) > 1
+        or paths[0].suffix.lower() not in LABEL_SUFFIXES
+        or paths[0].is_dir()
+    ):
         return None
     folder = paths[0].parent
     if reading.format.key == "deeplabcut" and folder.parent.name == FRAMES_FOLDER:
         return folder.parent
-    return folder if reading.format.file_for_each == "image" else None
+    return folder if reading.is_per_image else None

@@ -6,20 +6,26 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
+from homolog.arrays import Floats
 from homolog.errors import ImageError
+from homolog.formats.common.outlines import curve_points
 from homolog.formats.reading import Reading
-from homolog.images.loading import load_image
+from homolog.images.source import open_image
 from homolog.project import Instance, InstanceKey, Pair, Project
+from homolog.project.frames import with_frames
 from homolog.project.merging import Conflict
 from homolog_gui.state.jobs import Jobs
 from homolog_gui.widgets import parts, theme
-from homolog_gui.widgets.canvas import Link, Mark, PairCanvas, Picture
-from homolog_gui.widgets.naming import landmark_colours
+from homolog_gui.widgets.canvas import Layer, Link, Mark, PairCanvas, Pane, Picture
+from homolog_gui.widgets.canvas.markers import pen
+from homolog_gui.widgets.naming import landmark_colours, marks_of
 
 BLANK_GREY = 110
 LARGEST_BLANK = 4096
+TRACKED_FRAMES = 10
 CURRENT = "\0current"  # no keypoint has this name
 
 
@@ -30,18 +36,32 @@ class Backdrop(NamedTuple):
 
 
 def _backdrops(instances: Sequence[Instance], project: Project) -> list[Backdrop]:
-    return [_backdrop(instance, project.sizes.get(instance.image)) for instance in instances]
+    return [_backdrop(instance, project.size(instance.image)) for instance in instances]
 
 
 def _backdrop(instance: Instance, size: tuple[int, int] | None) -> Backdrop:
     try:
-        return Backdrop(Picture(load_image(instance.image)), 1.0)
+        return Backdrop(Picture(open_image(instance.image)), 1.0)
     except ImageError as error:
-        extent = np.maximum(size or 1.15 * instance.points().max(axis=0, initial=0), 64)
+        drawn = [
+            *(point[:2] for point in instance.labels.values()),
+            *(xy for c in instance.curves.values() for xy in c.points),
+        ]
+        extent = np.maximum(size or 1.15 * np.max([(0, 0), *drawn], axis=0), 64)
         scale = min(1.0, LARGEST_BLANK / extent.max())
         width, height = np.ceil(extent * scale).astype(int)
         problem = str(error).replace(instance.image, os.path.basename(instance.image))
         return Backdrop(Picture(np.full((height, width, 3), BLANK_GREY, np.uint8)), scale, problem)
+
+
+class CurveLines(Layer):
+    def __init__(self) -> None:
+        self.lines: dict[int, list[tuple[Floats, str]]] = {}  # by side: the points and the colour
+
+    def paint(self, painter: QPainter, pane: Pane, side: int) -> None:
+        for points, colour in self.lines.get(side, ()):
+            painter.setPen(pen(colour, 2))
+            painter.drawPolyline(pane.polyline(points))
 
 
 class Preview(QWidget):
@@ -52,6 +72,8 @@ class Preview(QWidget):
         self._views: list[tuple[InstanceKey, ...]] = []
         self._index = 0
         self.canvas = PairCanvas()
+        self.curves = CurveLines()
+        self.canvas.add_layer(self.curves)
         self.previous = parts.tool_button("chevron-left", "Previous", partial(self._step, -1))
         self.next = parts.tool_button("chevron-right", "Next", partial(self._step, 1))
         self.position = parts.label(role="muted", wrap=False)
@@ -73,6 +95,10 @@ class Preview(QWidget):
     def set_reading(self, reading: Reading) -> None:
         """Start on the first view that has points and an image, or stay on the one that is shown."""
         project, shown = reading.project, self._views[self._index : self._index + 1]
+        for video, tracks in project.tracks.items():  # a few frames, to show their predictions
+            project = with_frames(
+                project, video, range(0, tracks.stop, max(tracks.stop // TRACKED_FRAMES, 1))
+            )
         views: list[tuple[InstanceKey, ...]] = [(key,) for key in project.instances]
         if reading.format and reading.names_its_pairs and project.pairs:
             views = [(pair.a, pair.b) for pair in project.pairs]
@@ -80,7 +106,7 @@ class Preview(QWidget):
             self.clear("The file has no images.")
             return
         missing = set(reading.missing_images)
-        telling = (v for v in views if project.instances[v[0]].labels and v[0].image not in missing)
+        telling = (v for v in views if not project.instances[v[0]].is_empty and v[0].image not in missing)
         self._project, self._views = project, views
         self._index = views.index(shown[0] if shown and shown[0] in views else next(telling, views[0]))
         self._step(0)
@@ -110,7 +136,12 @@ class Preview(QWidget):
         self.canvas.set_sides([instance.key.title for instance in instances])
         self.canvas.set_selection(0, None)
         for side, (instance, backdrop) in enumerate(zip(instances, backdrops, strict=True)):
-            marks = self._marks(instance)
+            colours = landmark_colours(self._project)
+            marks = marks_of(instance, colours)
+            self.curves.lines[side] = [
+                (np.array(points) * backdrop.scale, colours.get(name, theme.TIE_POINT_COLOUR))
+                for name, points in curve_points(self._project, instance, None).items()
+            ]
             if conflict and conflict.key == instance.key:
                 marks.append(
                     Mark(CURRENT, *conflict.ours[:2], "#ffffff", "label", f"{conflict.name} in the project")
@@ -127,10 +158,3 @@ class Preview(QWidget):
         problem = next((backdrop.problem for backdrop in backdrops if backdrop.problem), "")
         self.problem.setText(problem)
         self.problem.setToolTip(parts.tooltip(problem))
-
-    def _marks(self, instance: Instance) -> list[Mark]:
-        colours, plain = landmark_colours(self._project), theme.TIE_POINT_COLOUR
-        return [
-            Mark(name, x, y, colours.get(name, plain), "label" if visible else "occluded", name)
-            for name, (x, y, visible, *_) in instance.labels.items()
-        ]

@@ -1,5 +1,6 @@
 """An import in words."""
 
+from homolog.formats.common.poses import tracked_frames
 from homolog_gui.panels.exchange.plan import Plan
 from homolog_gui.widgets.parts import count
 
@@ -13,6 +14,10 @@ def contents(plan: Plan) -> str:
         (found.occluded, "occluded point"),
         (len(project.skeleton), "skeleton edge"),
         (len(project.pairs), "pair"),
+        (sum(len(each.curves) for each in project.instances.values()), "curve"),
+        (len(project.scales), "scale"),
+        (sum(len(each.suggestions) for each in project.instances.values()), "suggestion"),
+        (tracked_frames(project), "tracked frame"),
     ]
     headline = f"{count(found.labels, 'keypoint')} on {count(images, 'image')}"
     return f"{headline}\n{', '.join(count(*detail) for detail in details if detail[0])}".strip()
@@ -23,13 +28,16 @@ def additions(plan: Plan) -> list[str]:
     added = [
         (plan.merge.new_labels, "label"),
         (plan.merge.new_suggestions, "suggestion"),
+        (plan.merge.new_curves, "curve"),
+        (tracked_frames(after) - tracked_frames(before), "tracked frame"),
         (plan.new_images, "image"),
+        (len(after.scales) - len(before.scales), "scale"),
         (len(after.names) - len(before.names), "name"),
         (len(after.pairs) - len(before.pairs), "pair"),
         (len(after.skeleton) - len(before.skeleton), "skeleton edge"),
         (len(after.runs) - len(before.runs), "run"),
     ]
-    return [count(*each) for each in added if each[0]]
+    return [count(*each) for each in added if each[0] > 0]
 
 
 def effect(plan: Plan) -> str:
@@ -38,13 +46,16 @@ def effect(plan: Plan) -> str:
         sentences.append(f"Adds {', '.join(added)}.")
     if merge.conflicts and plan.rules.prefer_incoming:
         sentences.append(f"Changes {count(len(merge.conflicts), 'label')}.")
+    if merge.differing_curves:
+        outcome = "the file's win" if plan.rules.prefer_incoming else "the project's stay"
+        sentences.append(f"Of {count(merge.differing_curves, 'differing curve')}, {outcome}.")
     if merge.known_labels:
         sentences.append(f"The project already has {count(merge.known_labels, 'label')} from this file.")
     return " ".join(sentences)
 
 
 def remarks(plan: Plan) -> list[str]:
-    lines = list(plan.reading.remarks)
+    lines = [remark for remark in plan.reading.remarks if remark not in plan.reading.alarms]
     if missing := plan.reading.missing_images:
         lines.insert(
             0, f"{count(len(missing), 'image')} not found. Choose their folder, or locate them later."
