@@ -30,7 +30,7 @@ from homolog.tasks.matching.exemplars import Exemplars
 from homolog.tasks.matching.search import Guide, Search, turn_on_side
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import fit_weights
-from homolog.tasks.matching.stages import LabelledSearch, fit_stages
+from homolog.tasks.matching.stages import LabelledSearch, fit_stages, usual_rotations
 
 MOST_NAMES = 200
 _MOST_SUPPORT = 900
@@ -221,7 +221,8 @@ def fit_atlas(
         truth = Truth.priced(each.partner, 1 - np.eye(len(each.cloud)))
         labelled.append(LabelledSearch(search, truth, each.turn, each.side, each.specimen.fold))
     subsets = np.array([[example.subset != fold for example in labelled] for fold in range(folds + 1)])
-    guides = yield from fit_stages(labelled, atlases[0].guide, subsets, _likeliest)
+    guides = usual_rotations(labelled, atlases[0].guide, subsets)
+    guides = yield from fit_stages(labelled, guides, subsets, _likeliest)
     atlases = [replace(atlas, guide=guide) for atlas, guide in zip(atlases, guides, strict=True)]
     known = {example.search.problem.cloud: _beliefs(example.search) for example in labelled}
     for specimen in wanted:

@@ -33,6 +33,7 @@ class Dataset:
     test: tuple[Pair, ...]
     specimens: Mapping[InstanceKey, Specimen]  # for training
     test_specimens: Mapping[InstanceKey, Specimen]
+    room: int  # for how many more training pairs there would have been time
 
     def specimen(self, key: InstanceKey) -> Specimen:
         return self.specimens.get(key) or self.test_specimens[key]
@@ -92,9 +93,8 @@ def describe_selection(
             )
     if len(unreadable) > known:
         return None
-    return Dataset(
-        selection, describer, folds, test, {key: specimens.pop(key) for key in training}, specimens
-    )
+    trained = {key: specimens.pop(key) for key in training}
+    return Dataset(selection, describer, folds, test, trained, specimens, most - len(folds.pairs))
 
 
 def _well_named(instances: Sequence[Instance]) -> list[Instance]:

@@ -9,6 +9,7 @@ import numpy as np
 from homolog.arrays import Bools, Floats, Ints
 from homolog.geometry.fits import Mirror, fit_similarity
 from homolog.geometry.positions import as_points
+from homolog.learning.folds import evenly
 from homolog.learning.progress import finish
 from homolog.project import Pair
 from homolog.settings import Settings
@@ -22,9 +23,12 @@ from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.measures import link_counts
 from homolog.tasks.matching.ridge_learner import RidgeLearner
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
-from homolog.tasks.matching.search import Search, turn_on_side
+from homolog.tasks.matching.search import Guide, Search, turn_on_side
 from homolog.tasks.matching.ssvm_learner import SsvmLearner
 from homolog.tasks.matching.stages import LabelledSearch, fit_stages, usual_rotations
+
+_REPEATS = 6
+_TILT = 0.15  # z + 0.15 z̄ is a flat object seen from about 40° aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +47,8 @@ class Fitting:
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         self.dataset, self.settings, self.splits = dataset, settings, dataset.splits.halved()
         self.matcher = Matcher.untrained(dataset.describer)
-        self.examples: list[Example] = []  # one for each training pair
+        self.examples: list[Example] = []  # one for each training pair, then the tilted copies
+        self._subsets = self.splits.subsets
         self._labelled: list[LabelledSearch] = []
         self._names: dict[Cloud, Floats] = {}  # of a training image, by an atlas that did not see it
         self._named: dict[Cloud, Floats] = {}  # of a test image
@@ -74,7 +79,7 @@ class Fitting:
 
     def search_unfitted(self) -> Generator[None, None, list[Candidates]]:
         """The held-out pairs, or all if there are none, by evidence that did not see them."""
-        guides, found = usual_rotations(self._labelled, self.matcher.guide, self.splits.subsets), []
+        guides, found = self._unfitted_guides(), []
         for each in [each for each in self._labelled if each.subset] or self._labelled:
             yield
             guide = guides[each.subset]
@@ -82,7 +87,10 @@ class Fitting:
         return found
 
     def fit_search(self) -> Generator[None, None, None]:
-        """The learner fits each stage, which leaves every training pair searched."""
+        """The learner fits each stage, which leaves every training pair searched.
+
+        Where pairs are few, each is also shown backwards and tilted, as new pairs will vary more than these.
+        """
         learner = self.learner
 
         def fit(
@@ -94,12 +102,25 @@ class Fitting:
                 fitted.append((yield from learner.fit_stage(seen, prior)) if seen else prior)
             return fitted
 
-        guides = yield from fit_stages(self._labelled, self.matcher.guide, self.splits.subsets, fit)
+        pairs, labelled, prior = self.splits.pairs, self._labelled, self.matcher.guide
+        rng = np.random.default_rng(self.settings.seed)
+        copied = evenly(range(len(pairs)), self.dataset.room)
+        for index in copied:
+            yield
+            tilt = _TILT * np.exp(2j * np.pi * rng.random())
+            backwards = Pair(pairs[index].b, pairs[index].a)
+            labelled = [*labelled, self._start(backwards, prior.names, labelled[index].subset, tilt)]
+        self._subsets = self.splits.subsets[:, [*range(len(pairs)), *copied]]
+        guides = [replace(each, repeats=_REPEATS) for each in self._unfitted_guides()]
+        guides = yield from fit_stages(labelled, guides, self._subsets, fit)
         self.matcher = replace(self.matcher, guide=guides[0])
         self.examples = [
-            Example(Candidates(each.search, guides[each.subset].weights[-1]), each.truth)
-            for each in self._labelled
+            Example(Candidates(each.search, guides[each.subset].weights[-1]), each.truth) for each in labelled
         ]
+
+    @property
+    def real(self) -> list[Example]:
+        return self.examples[: len(self.splits.pairs)]
 
     @property
     def held_out(self) -> list[Example]:
@@ -109,7 +130,7 @@ class Fitting:
         """Fit the final score without each half of the folds, and judge every step on that half."""
         learner = self.learner
         paths: list[list[Step]] = []
-        for subset in self.splits.subsets[1:]:
+        for subset in self._subsets[1:]:
             paths.append([])
             for step in learner.steps(list(compress(self.examples, subset)), option):
                 yield
@@ -150,18 +171,23 @@ class Fitting:
             found.append(self.matcher.candidates(a, b, names))
         return found
 
+    def _unfitted_guides(self) -> list[Guide]:
+        return usual_rotations(self._labelled, self.matcher.guide, self.splits.subsets)
+
     def _test_names(self, cloud: Cloud) -> Floats:
         assert self.matcher.atlas is not None
         if cloud not in self._named:
             self._named[cloud] = self.matcher.atlas.name(cloud)
         return self._named[cloud]
 
-    def _start(self, pair: Pair, evidence: tuple[str, ...], fold: int) -> LabelledSearch:
+    def _start(self, pair: Pair, evidence: tuple[str, ...], fold: int, tilt: complex = 0) -> LabelledSearch:
         (source, target), partner = self.dataset.ends(pair), self.dataset.truth(pair)
         a, b, linked = source.cloud, target.cloud, partner >= 0
         mirror: Mirror = "if better" if self.settings.mirror else "never"
         fit = fit_similarity(a.points[linked], b.points[partner[linked]], mirror=mirror)
-        search = Search(Linking(a, b, (self._names[a], self._names[b]) if self._names else None), evidence)
+        names = (self._names[a], self._names[b]) if self._names else None
+        tilted = replace(b, points=(b.points + tilt * b.points.conj()) / np.hypot(1, abs(tilt)))
+        search = Search(Linking(a, tilted if tilt and not b.mirrored else b, names), evidence)
         truth = Truth.priced(partner, self.settings.chosen_loss().table(as_points(b.points), target.names))
         return LabelledSearch(search, truth, complex(turn_on_side(fit)), int(fit.mirrored), fold)
 

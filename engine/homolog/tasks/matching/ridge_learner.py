@@ -17,7 +17,7 @@ _CENTRES = 100
 _MOST_LINKS = 6_000
 _RIVALS = 4  # wrong links of each point in a stage's regression: those that the untrained weights like best
 _STAGE_RIDGE = 30.0  # nλ
-_LENIENCE = 2.0  # in log odds; training links fit better than new ones will
+_LENIENCE = 1.5  # in log odds; training links fit better than new ones will
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class RidgeLearner:
         usual_loss = float(losses[~right].mean()) if not right.all() else 1.0
         believed = usual_loss * (1 - inputs[:, 0])
         projected = yield from path.project((losses - believed)[:, None])
-        path_of_lambdas = _LAMBDAS if len(examples) > 1 else _LAMBDAS[:3]  # one pair cannot validate
+        path_of_lambdas = _LAMBDAS if len(examples) > 2 else _LAMBDAS[:3]  # one pair cannot validate
         features = path.features(np.arange(len(inputs)))
         for value in lambdas_for(
             path_of_lambdas if self.regularisation == "auto" else self.regularisation, len(inputs)

@@ -84,7 +84,7 @@ class _Run:
         fitting = self.fitting
         yield from fitting.fit_search()
         tested = yield from fitting.search_test_pairs()
-        self._judged = tested or [each.candidates for each in fitting.held_out or fitting.examples]
+        self._judged = tested or [each.candidates for each in fitting.held_out or fitting.real]
         report = self._report(fitting.matcher)
         step = MatchingStep(f"{fitting.learner.title}: search", fitting.matcher)
         self._recorder.add_step(step, report, train=report.train)
@@ -126,11 +126,11 @@ class _Run:
                 break
         recorder.publish(matcher, report)
         if isinstance(matcher.scorer, LinearScorer):
-            measured = yield from bound(fitting.examples, matcher.scorer)
+            measured = yield from bound(fitting.real, matcher.scorer)
             recorder.publish(matcher, replace(report, bound=measured.sentence))
 
     def _report(self, matcher: Matcher, counts: Sequence[Ints] | None = None) -> MatchingReport:
-        searched, truths = zip(*self.fitting.examples, strict=True)
+        searched, truths = zip(*self.fitting.real, strict=True)
         train = f1(count_links(matcher.scorer, searched, [each.partner for each in truths]))
         counts = counts or count_links(matcher.scorer, self._judged, self._truths)
         return replace(self._judge.report(train, counts), weights=matcher.named_weights())

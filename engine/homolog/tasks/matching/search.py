@@ -23,6 +23,7 @@ COARSE_STAGES, STAGES = 2, 6
 _KEPT = 3
 _HOPELESS = 25.0  # a pose this far behind the best, in log odds, is dropped
 _POSE_TEMPERATURE = 2.0  # a pose's links are not independent, so its merit overstates the odds
+_SETTLED = 0.2  # no belief under the best pose moved by more
 _COARSE_LINKS = 6_000
 _LINKS_FOR_ONE_POSE = 100_000
 
@@ -50,6 +51,7 @@ class Guide:
     names: tuple[str, ...]  # of the link features
     weights: Floats  # (stages, features)
     rotations: Floats  # (plain or mirrored, evenly spaced angles) log odds, against a uniform circle
+    repeats: int = 0  # of the last stage at most, while the beliefs still move
 
     @classmethod
     def untrained(cls, priors: Priors) -> "Guide":
@@ -81,6 +83,7 @@ class Search:
         self.problem = problem
         self.names = names
         self.stage = 0
+        self._settled = False
         sides = len(problem.cloud.sides())
         self.side = np.repeat(np.arange(sides), ROTATIONS)
         self.turn = np.tile(np.exp(2j * np.pi * np.arange(ROTATIONS) / ROTATIONS), sides)
@@ -99,18 +102,21 @@ class Search:
         return twin
 
     def steps(self, guide: Guide) -> Generator[None, None, "Search"]:
-        while self.stage < STAGES:
+        while self.stage < STAGES or (self.stage < STAGES + guide.repeats and not self._settled):
             yield
             self.advance(guide)
         return self
 
     def advance(self, guide: Guide) -> None:
         """Score the links with this stage's weights, refit the poses, and prepare the next features."""
-        self.belief, total = soft_assign(link_scores(self.features, guide.weights[self.stage]))
+        before, weights = self.belief, guide.weights[min(self.stage, STAGES - 1)]
+        self.belief, total = soft_assign(link_scores(self.features, weights))
         self._refit()
         self.pose_odds = guide.pose_odds(self.side, np.angle(self.turn))
         self.merit = total + self.pose_odds
         self.stage += 1
+        if self.stage >= STAGES:
+            self._settled = np.abs(self.belief - before)[self.merit.argmax()].max() < _SETTLED
         if self.stage == COARSE_STAGES:
             self._prune()
             self.rows = np.arange(len(self.problem.shape.points))

@@ -37,16 +37,14 @@ def usual_rotations(labelled: Sequence[LabelledSearch], prior: Guide, subsets: B
 
 
 def fit_stages(
-    labelled: Sequence[LabelledSearch], prior: Guide, subsets: Bools, fit: StageFit
+    labelled: Sequence[LabelledSearch], guides: Sequence[Guide], subsets: Bools, fit: StageFit
 ) -> Generator[None, None, list[Guide]]:
-    """One guide for each row of `subsets`. The searches are left finished.
+    """Train the untrained `guides`, one for each row of `subsets`. The searches are left finished.
 
     Each search is advanced by weights that did not see it, so the next stage learns from the mistakes
     that the last one will make on new images.
     """
-    guides = [
-        replace(each, weights=prior.weights.copy()) for each in usual_rotations(labelled, prior, subsets)
-    ]
+    prior, guides = guides[0], [replace(each, weights=each.weights.copy()) for each in guides]
     for stage in range(STAGES):
         examples = [each.example() for each in labelled]
         if usable := [each for each in examples if each is not None]:
@@ -57,4 +55,6 @@ def fit_stages(
         for each in labelled:
             yield
             each.search.advance(guides[each.subset])
-    return guides
+    for each in labelled:
+        yield from each.search.steps(guides[each.subset])
+    return list(guides)

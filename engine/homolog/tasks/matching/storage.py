@@ -75,7 +75,12 @@ def matcher_from_state(state: State, *, mirror: bool, features: Features) -> Mat
 
 
 def _guide_state(guide: Guide) -> State:
-    return {"evidence": np.array(guide.names), "stages": guide.weights, "rotations": guide.rotations}
+    return {
+        "evidence": np.array(guide.names),
+        "stages": guide.weights,
+        "rotations": guide.rotations,
+        "repeats": np.array(guide.repeats),
+    }
 
 
 def _guide(state: State, known: Priors, named: bool) -> Guide:
@@ -83,7 +88,8 @@ def _guide(state: State, known: Priors, named: bool) -> Guide:
     names = state["evidence"].tolist() if named else list(known)[: state["stages"].shape[1]]
     if not set(names) <= set(known):
         raise ValueError("an unknown link feature")
-    return Guide(tuple(names), state["stages"], state["rotations"])
+    repeats = min(int(state["repeats"]), 100) if named else 0
+    return Guide(tuple(names), state["stages"], state["rotations"], repeats)
 
 
 def _try_out(matcher: Matcher) -> None:
