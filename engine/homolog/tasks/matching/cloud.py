@@ -64,8 +64,7 @@ class Describer:
     def _both_sides(self, pixels: Pixels, points: Floats) -> Generator[None, None, Cloud]:
         other = None
         if self.mirror:
-            flipped = np.column_stack([pixels.shape[1] - 1 - points[:, 0], points[:, 1]])
-            other = yield from self._describe(np.ascontiguousarray(pixels[:, ::-1]), flipped, None)
+            other = yield from self._describe(*flip(pixels, points), None)
         return (yield from self._describe(pixels, points, other))
 
     def _describe(
@@ -100,6 +99,11 @@ class Describer:
 
 
 _remembered: MemoryCache[Cloud] = MemoryCache(_REMEMBERED_BYTES)
+
+
+def flip(pixels: Pixels, points: Floats) -> tuple[Pixels, Floats]:
+    """An image and its points, flipped left to right."""
+    return np.ascontiguousarray(pixels[:, ::-1]), points * [-1, 1] + [pixels.shape[1] - 1, 0]
 
 
 def canonical_order(points: Floats) -> Ints:

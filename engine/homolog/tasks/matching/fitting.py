@@ -13,6 +13,7 @@ from homolog.learning.folds import evenly
 from homolog.learning.progress import finish
 from homolog.project import Pair
 from homolog.settings import Settings
+from homolog.tasks.matching.agreement import UsualAgreement
 from homolog.tasks.matching.atlas import fit_atlas
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.confidence import Confidence
@@ -117,6 +118,10 @@ class Fitting:
         self.examples = [
             Example(Candidates(each.search, guides[each.subset].weights[-1]), each.truth) for each in labelled
         ]
+        agreements = []
+        for candidates, _ in self.held_out or self.real:
+            agreements.append(candidates.agreement(LinearScorer(np.append(candidates.guide_weights, 1.0))))
+        self.matcher = replace(self.matcher, usual=UsualAgreement.of(agreements))
 
     @property
     def real(self) -> list[Example]:

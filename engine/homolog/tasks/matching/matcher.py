@@ -1,21 +1,44 @@
 """A matcher, trained or not: from two images with points to links."""
 
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
-from homolog.arrays import Floats
-from homolog.images.loading import ImageLike
+from homolog.arrays import Bools, Floats, Ints
+from homolog.images.loading import ImageLike, load_image
 from homolog.learning.progress import finish
+from homolog.tasks.matching.agreement import Agreement, UsualAgreement
 from homolog.tasks.matching.atlas import Atlas
-from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order
+from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order, flip
+from homolog.tasks.matching.completion import completions, is_part
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.links import Linking, untrained_guide
 from homolog.tasks.matching.matches import Matches, fitted_pose, runners_up
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
 from homolog.tasks.matching.search import ROTATIONS, Guide, Search, link_scores
 from homolog.tasks.matching.soft import soft_assign
+
+_COMPLETIONS, _COMPLETIONS_WITH_NETWORK = 8, 3
+_DECISIVENESS = 2.0  # log odds for each unit of agreement
+_HEAD_START = 0.9  # of the answer without guessed points, against the best of several tries with them
+
+
+class _Answer(NamedTuple):
+    matches: Matches  # for the real points
+    agreement: Agreement
+
+
+class _Side(NamedTuple):
+    """An image's points in canonical order, any guessed ones among them."""
+
+    points: Floats
+    order: Ints  # where each came from; guessed points came after the real ones
+    real: Bools
+    cloud: Cloud
+    names: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +48,7 @@ class Matcher:
     guide: Guide
     scorer: Scorer
     confidence: Confidence
+    usual: UsualAgreement | None = None  # None if untrained, or stored by version 1
 
     @classmethod
     def untrained(cls, describer: Describer) -> "Matcher":
@@ -41,17 +65,10 @@ class Matcher:
 
     def candidates(self, a: Cloud, b: Cloud, names: tuple[Floats, Floats] | None = None) -> Candidates:
         """`names` spares naming the points again, where the caller has done it."""
-        return finish(self._search(finish(self._start(a, b, names))))
-
-    def _start(
-        self, a: Cloud, b: Cloud, names: tuple[Floats, Floats] | None = None
-    ) -> Generator[None, None, Search]:
         if self.atlas is not None and names is None:
-            names = (yield from self.atlas.name_steps(a)), (yield from self.atlas.name_steps(b))
-        return Search(Linking(a, b, names), self.guide.names)
-
-    def _search(self, search: Search) -> Generator[None, None, Candidates]:
-        return Candidates((yield from search.steps(self.guide)), self.guide.weights[-1])
+            names = self.atlas.name(a), self.atlas.name(b)
+        search = Search(Linking(a, b, names), self.guide.names)
+        return Candidates(finish(search.steps(self.guide)), self.guide.weights[-1])
 
     def _fit_by_angle(self, unstarted: Search) -> Floats:
         """By the untrained weights: learned ones may lean on names so much that they ignore the angle."""
@@ -63,25 +80,75 @@ class Matcher:
         self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats
     ) -> Generator[None, None, Matches]:
         """Both sides have at least one point."""
-        order_a, order_b = canonical_order(points_a), canonical_order(points_b)
-        points_a, points_b = points_a[order_a], points_b[order_b]
-        a = yield from self.describer.steps(image_a, points_a)
-        b = yield from self.describer.steps(image_b, points_b)
-        search = yield from self._start(a, b)
+        a, b = (yield from self._side(image_a, points_a)), (yield from self._side(image_b, points_b))
+        answer = yield from self._answer(a, b)
+        if self.usual is None:
+            return answer.matches
+        counts = len(points_a), len(points_b)
+        if self.wants_second_look(answer.agreement.total, *counts):
+            answer = yield from self._completed(answer, [a, b], (image_a, image_b), (points_a, points_b))
+        trust = self.usual.trust(answer.agreement.total, min(counts) / max(counts))
+        if trust > 0.5 and self.usual.doubts(answer.agreement.total) and not self.describer.mirror:
+            flipped = yield from self._side(*flip(load_image(image_b), points_b))
+            trust *= self.usual.trust_against(
+                answer.agreement.total, (yield from self._answer(a, flipped)).agreement.total
+            )
+        return replace(answer.matches.doubted(trust), lost=trust < 0.5)
+
+    def wants_second_look(self, agreed: float, n: int, m: int) -> bool:
+        """Whether an answer is doubtful, and one side may be only a part of the other."""
+        fewer, more = sorted((n, m))
+        return self.usual is not None and is_part(fewer, more) and self.usual.doubts(agreed, fewer / more)
+
+    def _completed(
+        self, first: _Answer, sides: list[_Side], images: Sequence[ImageLike], points: Sequence[Floats]
+    ) -> Generator[None, None, _Answer]:
+        """The best answer among the ways to complete the smaller side. Where they differ, it is less sure."""
+        part = int(len(points[1]) < len(points[0]))
+        pixels, answers = load_image(images[part]), [first]
+        most = _COMPLETIONS_WITH_NETWORK if self.describer.views else _COMPLETIONS
+        for guessed in completions(
+            sides[part].points, sides[1 - part].points, most, mirror=self.describer.mirror
+        ):
+            sides[part] = yield from self._side(pixels, points[part], guessed)
+            answers.append((yield from self._answer(*sides)))
+        # Completions are picked for their geometry, so that is hardly evidence for them.
+        merits = np.array([each.agreement.likeness + each.agreement.geometry / 10 for each in answers])
+        merits[0] += _HEAD_START
+        odds = softmax(_DECISIVENESS * merits)
+        best = answers[odds.argmax()]
+        support = odds @ [each.matches.partner == best.matches.partner for each in answers]
+        return best._replace(matches=best.matches.doubted(support))
+
+    def _side(
+        self, image: ImageLike, points: Floats, guessed: Floats | None = None
+    ) -> Generator[None, None, _Side]:
+        together = points if guessed is None else np.vstack([points, guessed])
+        order = canonical_order(together)
+        cloud = yield from self.describer.steps(image, together[order])
+        names = None if self.atlas is None else (yield from self.atlas.name_steps(cloud))
+        return _Side(together[order], order, order < len(points), cloud, names)
+
+    def _answer(self, a: _Side, b: _Side) -> Generator[None, None, _Answer]:
+        names = None if a.names is None or b.names is None else (a.names, b.names)
+        search = Search(Linking(a.cloud, b.cloud, names), self.guide.names)
         fit_by_angle = self._fit_by_angle(search)
-        candidates = yield from self._search(search)
+        candidates = Candidates((yield from search.steps(self.guide)), self.guide.weights[-1])
         yield
         partner, pose = self.scorer.decode(candidates)
         confidence = self.confidence(candidates, self.scorer, partner)
+        agreed = Agreement.of(search, pose, partner, (a.real, b.real))
         mirrored = bool(search.side[pose])
         turn = search.turn[pose].conjugate() if mirrored else search.turn[pose]
-        return Matches(
+        partner = np.where((partner >= 0) & a.real & b.real[partner], partner, -1)
+        matches = Matches(
             partner,
             confidence,
-            *fitted_pose(points_a, points_b, partner, confidence, turn, mirrored),
-            runners_up(candidates.beliefs.sum(axis=0), partner, confidence),
+            *fitted_pose(a.points, b.points, partner, confidence, turn, mirrored),
+            runners_up(candidates.beliefs.sum(axis=0) * b.real, partner, confidence),
             *_angle_scores(fit_by_angle[int(mirrored)], mirrored),
-        ).unsorted(order_a, order_b)
+        )
+        return _Answer(matches.unsorted(a.order, b.order, (a.real.sum(), b.real.sum())), agreed)
 
 
 def _angle_scores(merits: Floats, mirrored: bool) -> tuple[Floats, Floats]:

@@ -19,6 +19,8 @@ class Matches:
     confidence : (n,) probability that this answer, a partner or none, is right.
     rotation, scale : take A to B. Degrees in (-180, 180], clockwise on the screen.
     mirrored : whether A is flipped left to right before it is turned.
+    lost : whether the pair fits far worse than the training pairs did, as another object or a mirror
+        image would. The links are then the best on offer, and their confidence is low.
     """
 
     partner: Ints
@@ -30,6 +32,7 @@ class Matches:
     probabilities: Floats = field(repr=False)  # (n, m) of each link; see `runners_up`
     angles: Floats = field(repr=False)  # degrees, rising
     angle_scores: Floats = field(repr=False)  # how well the pair fits at each angle; higher is better
+    lost: bool = False
 
     @classmethod
     def empty(cls, n: int, m: int) -> "Matches":
@@ -38,9 +41,15 @@ class Matches:
             np.full(n, -1), np.ones(n), 0.0, 1.0, False, np.eye(2, 3), np.zeros((n, m)), *np.zeros((2, 0))
         )
 
-    def unsorted(self, order_a: Ints, order_b: Ints) -> "Matches":
-        """The answer for the points as they were before they were taken in these orders."""
-        back_a, back_b = np.argsort(order_a), np.argsort(order_b)
+    def doubted(self, trust: Floats | float) -> "Matches":
+        """With every chance scaled by `trust`, which is one number or one for each point of A."""
+        column = np.reshape(trust, (-1, 1))
+        return replace(self, confidence=trust * self.confidence, probabilities=column * self.probabilities)
+
+    def unsorted(self, order_a: Ints, order_b: Ints, counts: tuple[int, int] | None = None) -> "Matches":
+        """The answer for the points as they were before they were taken in these orders, or for the first."""
+        n, m = counts or (len(order_a), len(order_b))
+        back_a, back_b = np.argsort(order_a)[:n], np.argsort(order_b)[:m]
         return replace(
             self,
             partner=np.where(self.partner >= 0, order_b[self.partner], -1)[back_a],

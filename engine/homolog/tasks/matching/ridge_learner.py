@@ -16,7 +16,8 @@ _LAMBDAS = tuple(np.logspace(-0.5, -5, 10))
 _CENTRES = 100
 _MOST_LINKS = 6_000
 _RIVALS = 4  # wrong links of each point in a stage's regression: those that the untrained weights like best
-_STAGE_RIDGE = 30.0  # nλ
+_STAGE_RIDGE = 15.0  # nλ
+_SHARPNESS = 1.7  # of the soft assignment between stages
 _LENIENCE = 1.5  # in log odds; training links fit better than new ones will
 
 
@@ -49,7 +50,7 @@ class RidgeLearner:
         weights = start + np.linalg.solve(gram, weighted @ (gains - centred @ start))
         # To log odds, as if right and wrong links' scores were Gaussian with one variance.
         good, bad = evidence[right] @ weights, evidence[~right] @ weights
-        weights *= max(good.mean() - bad.mean(), 0.01) / max((good.var() + bad.var()) / 2, 0.02)
+        weights *= _SHARPNESS * max(good.mean() - bad.mean(), 0.01) / max((good.var() + bad.var()) / 2, 0.02)
         weights[0] -= _threshold(examples, weights, evidence[right] @ weights) - _LENIENCE
         return np.asarray(weights)
 

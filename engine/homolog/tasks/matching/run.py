@@ -12,7 +12,7 @@ from homolog.tasks.matching.dataset import Dataset, gather
 from homolog.tasks.matching.fitting import Fitting, Trial, count_links
 from homolog.tasks.matching.learning_curve import plot_learning_curve
 from homolog.tasks.matching.matcher import Matcher
-from homolog.tasks.matching.measures import f1
+from homolog.tasks.matching.measures import f1, link_counts, true_partners
 from homolog.tasks.matching.paper_run import fit_paper_preset
 from homolog.tasks.matching.records import MatchingProgress, MatchingReport, MatchingStep, Recorder
 from homolog.tasks.matching.scorers import Candidates, LinearScorer
@@ -40,6 +40,7 @@ def matching_steps(
         if any(dataset.splits.held_out):
             yield from during("Choosing λ on held-back images", 0.75, run.validate(), 200)
         yield from during("Learning the final score", 0.85, run.fit_scorer(), 60)
+        yield from during("Looking again at doubtful pairs", 0.87, run.look_again(project))
         if learning_curve:
             curve = plot_learning_curve(project, run.fitting, run.option, recorder)
             yield from during("Asking whether more labels would help", 1.0, curve, 1500)
@@ -128,6 +129,23 @@ class _Run:
         if isinstance(matcher.scorer, LinearScorer):
             measured = yield from bound(fitting.real, matcher.scorer)
             recorder.publish(matcher, replace(report, bound=measured.sentence))
+
+    def look_again(self, project: Project) -> Generator[None, None, None]:
+        """The test figure with the matcher's second look at doubtful pairs, which is no learner's gain."""
+        matcher, before = self._recorder.latest.matcher, self._recorder.latest.report
+        assert isinstance(matcher, Matcher) and before is not None
+        counts = count_links(matcher.scorer, self._judged, self._truths)
+        for index, pair in enumerate(self.fitting.dataset.test):
+            a, b = project.instances[pair.a], project.instances[pair.b]
+            agreed = self._judged[index].agreement(matcher.scorer)
+            if matcher.wants_second_look(agreed, len(a.labels), len(b.labels)):
+                found = yield from matcher.match_steps(a.image, a.points(), b.image, b.points())
+                counts[index] = link_counts(found.partner, true_partners(a.labels, b.labels))
+        if self.fitting.dataset.test and f1(counts) != before.test:
+            now = self._judge.report(before.train, counts)
+            report = replace(before, test=now.test, better=now.better, verdict=now.verdict)
+            self._recorder.add_step(MatchingStep("Second look", matcher), report, train=report.train)
+            self._recorder.publish(matcher, report)
 
     def _report(self, matcher: Matcher, counts: Sequence[Ints] | None = None) -> MatchingReport:
         searched, truths = zip(*self.fitting.real, strict=True)

@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from homolog.arrays import Floats, Ints
 from homolog.structured.ridge import RidgeModel
+from homolog.tasks.matching.agreement import Agreement
 from homolog.tasks.matching.evidence import GEOMETRY
 from homolog.tasks.matching.search import Search, link_scores
 
@@ -39,6 +40,10 @@ class Candidates:
     @cached_property
     def beliefs(self) -> Floats:
         return self.search.beliefs()
+
+    def agreement(self, scorer: "Scorer") -> float:
+        partner, pose = scorer.decode(self)
+        return Agreement.of(self.search, pose, partner).total
 
     @cached_property
     def shortlist(self) -> Ints:

@@ -1,10 +1,13 @@
 """A matcher as plain arrays. The names are part of the model file's format."""
 
+from dataclasses import astuple
+
 import numpy as np
 
 from homolog.arrays import State
 from homolog.features import Features, polar
 from homolog.structured.ridge import RidgeModel
+from homolog.tasks.matching.agreement import UsualAgreement
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer
 from homolog.tasks.matching.confidence import Confidence
@@ -35,6 +38,7 @@ def matcher_state(matcher: Matcher) -> State:
         **matcher.describer.features.state(),
         **_guide_state(matcher.guide),
     }
+    state["usual_agreement"] = np.array(astuple(matcher.usual) if matcher.usual else ())
     if isinstance(matcher.scorer, LinearScorer):
         state["weights"] = matcher.scorer.weights
     else:
@@ -67,9 +71,14 @@ def matcher_from_state(state: State, *, mirror: bool, features: Features) -> Mat
             guide=_guide(arrays, naming_priors(tokens=tokens), named),
             **{name: arrays[name] for name in _ATLAS},
         )
+    usual = None
+    if named and len(state["usual_agreement"]):
+        usual = UsualAgreement(*map(float, state["usual_agreement"]))
     describer = Describer(mirror, int(state["views"]), features.as_stored(state))
     guide = _guide(state, linking_priors(names=atlas is not None, tokens=tokens), named)
-    matcher = Matcher(describer, atlas, guide, scorer, Confidence(state["noise"], state["calibration"]))
+    matcher = Matcher(
+        describer, atlas, guide, scorer, Confidence(state["noise"], state["calibration"]), usual
+    )
     _try_out(matcher)
     return matcher
 

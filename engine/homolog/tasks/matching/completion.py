@@ -1,0 +1,58 @@
+"""Guessing the missing points where one side shows only a part of the object.
+
+The search takes the middle and the size of each side from its points, so a part misleads it. With the
+rest guessed, the pair looks like those in training.
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from homolog.arrays import Complex, Floats
+from homolog.geometry.fits import fit_similarity
+from homolog.geometry.positions import as_points, as_positions
+from homolog.tasks.matching.scorers import decode
+
+_LARGEST_PART = 0.8
+_MOST_POINTS = 120
+_ANCHORS = 6
+_MOST_PROBES = 16
+_TOLERANCE = 0.12  # of the part's size
+
+
+def is_part(fewer: int, more: int) -> bool:
+    return 3 <= fewer <= _LARGEST_PART * more and more <= _MOST_POINTS
+
+
+def completions(part: Floats, whole: Floats, most: int, *, mirror: bool) -> list[Floats]:
+    """The likeliest sets of (len(whole) − len(part), 2) points to add to `part`, by geometry alone."""
+    inner, outer = as_positions(part), as_positions(whole)
+    if min(inner.std(), outer.std()) < 1:
+        return []
+    sides = [outer, -outer.conj()] if mirror else [outer]
+    laid = [(score, place, side) for side in sides for score, place in _layings(inner, side, 10 * most)]
+    found: list[Floats] = []
+    tried: list[np.ndarray] = []
+    for _, place, side in sorted(laid, key=lambda each: -each[0]):
+        nearness = 1 / (1 + np.abs(place[:, None] - side) ** 2 / (_TOLERANCE * place.std()) ** 2)
+        partner = decode(nearness[None])[0]
+        if all(np.mean(partner == other) < 0.6 for other in tried) and len(found) < most:
+            tried.append(partner)
+            fit = fit_similarity(side[partner], inner, nearness[np.arange(len(inner)), partner])
+            found.append(as_points(fit.apply(np.delete(side, partner))))
+    return found
+
+
+def _layings(part: Complex, whole: Complex, most: int) -> list[tuple[float, Complex]]:
+    """The part laid on the whole, two far-apart points on every two, with how near its others then fall."""
+    probes = part[np.linspace(0, len(part) - 1, min(len(part), _MOST_PROBES)).astype(int)]
+    farthest = np.abs(part[:, None] - part).argmax(axis=1)
+    anchors = np.unique(np.linspace(0, len(part) - 1, _ANCHORS).astype(int))
+    first, second = (whole[each] for each in np.nonzero(~np.eye(len(whole), dtype=bool)))
+    turns = (second - first) / (part[farthest] - part)[anchors, None]
+    shifts = first - turns * part[anchors, None]
+    sizes = np.abs(turns) * part.std()
+    kept = (sizes > 0.2 * whole.std()) & (sizes < 1.4 * whole.std())
+    turns, shifts, sizes = turns[kept, None], shifts[kept, None], sizes[kept, None]
+    apart = KDTree(as_points(whole)).query(as_points(turns * probes + shifts))[0]
+    scores = np.sum(1 / (1 + (apart / (_TOLERANCE * sizes)) ** 2), axis=1)
+    return [(scores[index], turns[index] * part + shifts[index]) for index in np.argsort(-scores)[:most]]
