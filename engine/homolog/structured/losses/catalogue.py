@@ -78,7 +78,7 @@ _NAMED = (
         key="hamming",
         formula="0 if right, else 1",
         title="Hamming",
-        description="Every wrong link costs the same, however near.",
+        description="Every mistake costs the same, however near.",
     ),
     Radial(
         _squared,

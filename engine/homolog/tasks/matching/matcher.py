@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -117,8 +118,9 @@ class Matcher:
         merits[0] += _HEAD_START
         odds = softmax(_DECISIVENESS * merits)
         best = answers[odds.argmax()]
-        support = odds @ [each.matches.partner == best.matches.partner for each in answers]
-        return best._replace(matches=best.matches.doubted(support))
+        same = np.array([each.matches.partner == best.matches.partner for each in answers])
+        best = max(compress(answers, same.all(axis=1)), key=lambda each: each.agreement.total)
+        return best._replace(matches=best.matches.doubted(odds @ same))
 
     def _side(
         self, image: ImageLike, points: Floats, guessed: Floats | None = None

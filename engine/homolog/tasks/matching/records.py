@@ -96,7 +96,7 @@ class Recorder:
         """Plot the step's test figure, and any others under their curves' names."""
         number = len(self.latest.steps)
         self.latest = replace(self.latest, steps=(*self.latest.steps, step))
-        for curve, value in (figures | {"test": report and report.test}).items():
+        for curve, value in (figures | {"test": report.test if report else None}).items():
             if value is not None:
                 self.plot(curve, number, value)
         if report:
