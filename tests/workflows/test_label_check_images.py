@@ -39,4 +39,4 @@ def test_the_image_acquits_an_unusual_shape_and_an_unsure_model_accuses_nobody(l
     for key, error in ((unsure, 20.0), (wrong, 1.0)):
         opinions[key]["base"] = Keypoint(opinions[key]["base"].x + 19, opinions[key]["base"].y, error=error)
     (found,) = with_opinions(leaves, [Finding(unusual, "stray", ("base",), 50.0, "")], opinions)
-    assert found.key == wrong and "20 px" in found.reason and "1.0 px is usual" in found.reason
+    assert found.key == wrong and "20.0 px" in found.reason and "1.00 px is usual" in found.reason

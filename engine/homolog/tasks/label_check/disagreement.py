@@ -12,6 +12,7 @@ from math import dist, log
 from statistics import median
 
 from homolog.project import InstanceKey, Keypoint, Project
+from homolog.project.measures import length_text
 from homolog.tasks.label_check.findings import LEAST_PIXELS, Finding
 from homolog.tasks.label_check.shapes import STRAY_SURPRISE
 
@@ -61,8 +62,6 @@ def _disagreements(project: Project, opinions: Opinions) -> Iterator[Finding]:
             else:  # where the model is unsure, a person's click is probably right
                 spread = usual * max(1.0, (point.error or 1.0) / usual_doubt)
             surprise = _tempered(2 * log(2) * (distance / max(spread, LEAST_PIXELS / 3)) ** 2)
-            reason = (
-                f"“{name}” is {distance:.0f} px from where a model that has not seen this image puts it. "
-                f"{usual:.1f} px is usual."
-            )
+            off, typical = (length_text(each, project.scale(key.image)) for each in (distance, usual))
+            reason = f"“{name}” is {off} from where a model that has not seen it puts it. {typical} is usual."
             yield Finding(key, "stray", (name,), surprise, reason, (point.x, point.y))

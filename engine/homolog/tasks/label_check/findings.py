@@ -12,6 +12,7 @@ from homolog.geometry.fits import Similarity
 from homolog.geometry.positions import normalised
 from homolog.learning.folds import make_folds
 from homolog.project import Instance, InstanceKey, Pair, Project
+from homolog.project.measures import length_text
 from homolog.project.pairing import automatic_pairs
 from homolog.tasks.label_check.shapes import (
     FEWEST_POINTS,
@@ -59,7 +60,7 @@ def check_steps(project: Project) -> Generator[float, None, list[Finding]]:
     findings: list[Finding] = []
     families = _families(instances, landmarks)
     for index, (members, names) in enumerate(families):
-        for fraction, found in _check_family(members, names):
+        for fraction, found in _check_family(project, members, names):
             findings += found
             yield 0.9 * (index + fraction) / len(families)
     pairs = (project.pairs or automatic_pairs(project)) if len(landmarks) < len(uses) else ()
@@ -101,7 +102,9 @@ def _neighbourhoods(mean: Complex, points: Ints) -> list[Ints]:
     return [part for half in halves for part in _neighbourhoods(mean, half)]
 
 
-def _check_family(instances: list[Instance], names: list[str]) -> Iterator[tuple[float, list[Finding]]]:
+def _check_family(
+    project: Project, instances: list[Instance], names: list[str]
+) -> Iterator[tuple[float, list[Finding]]]:
     stride = -(-len(instances) // _MOST_EXAMPLES)
     examples = _shapes(instances[::stride], names)
     mean = mean_shape(examples)
@@ -128,7 +131,7 @@ def _check_family(instances: list[Instance], names: list[str]) -> Iterator[tuple
                     found.append(_mirror(instance))
                 covariance = covariances[folds[start + row]]
                 faults = find_faults(aligned, part_mean, covariance, caution=caution)
-                found += _described(faults, instance, part_names, poses, row)
+                found += _described(project, faults, instance, part_names, poses, row)
             yield (index + (start + len(batch)) / len(instances)) / len(parts), found
 
 
@@ -158,11 +161,14 @@ def _check_pair(project: Project, pair: Pair, landmarks: set[str]) -> Iterator[l
         (aligned,) = poses.undo(shape)
         spread = float(np.median(abs(aligned - mean))) + 0.002
         faults = find_faults(aligned, mean, assumed_covariance(mean, 0.1, spread), tails=1.0, caution=1.5)
-        found = _described(faults, project.instances[pair.b], [names[i] for i in part], poses, 0, pair)
+        found = _described(
+            project, faults, project.instances[pair.b], [names[i] for i in part], poses, 0, pair
+        )
         yield [finding for finding in found if not landmarks.issuperset(finding.names)]
 
 
 def _described(
+    project: Project,
     faults: list[Fault],
     instance: Instance,
     names: list[str],
@@ -181,7 +187,8 @@ def _described(
             reason = f"“{involved[0]}” and “{involved[1]}” look swapped: exchanged, they fit {others}."
             yield Finding(instance.key, "swap", involved, _SWAP_PRIORITY * fault.surprise, reason, pair=pair)
         else:
-            reason = f"“{involved[0]}” is {distance:.0f} px from where {others} would put it."
+            off = length_text(distance, project.scale(instance.image))
+            reason = f"“{involved[0]}” is {off} from where {others} would put it."
             position = (expected.real, expected.imag)
             yield Finding(instance.key, "stray", involved, fault.surprise, reason, position, pair)
 
