@@ -1,6 +1,5 @@
 """Assembles the panels, the canvas and the menus."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -110,12 +109,12 @@ class MainWindow(QMainWindow):
 
     def prepare_panels(self) -> None:
         """Build the panels before they are wanted, each in its own turn of the event loop."""
-        for turn, step in enumerate(self.workspace.document.steps):
-            QTimer.singleShot(80 * turn, self, partial(self.panel, step))
+        for turn, prepare in enumerate(self.steps.preparations()):
+            QTimer.singleShot(50 * turn, self, prepare)
 
     def _build_command_panels(self) -> None:
-        self.panel("Label")
-        self.panel("Export")
+        for prepare in self.steps.preparations():
+            prepare()
 
     def _load_model(self, path: Path) -> None:
         self.panel("Export").model.open_model(path)

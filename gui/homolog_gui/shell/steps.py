@@ -1,5 +1,7 @@
 """The working area: a side panel for the step, the canvas, and the step's plots or tables below it."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 from PySide6.QtCore import Qt, Signal
@@ -80,6 +82,12 @@ class StepArea(QSplitter):
         needed = panel.minimumSizeHint().width() + bar.sizeHint().width()
         self._sides.setMinimumWidth(max(self._sides.minimumWidth(), needed))
         return panel
+
+    def preparations(self) -> list[Callable[[], object]]:
+        """Calls that between them build every part that the workflow has."""
+        workflow, steps = self._document.workflow, self._document.steps
+        names = [part.name for part in (*SERVICES, *VIEWS, *STRIPS) if workflow in part.workflows]
+        return [*(partial(self.part, name) for name in names), *(partial(self.panel, step) for step in steps)]
 
     @property
     def has_bottom(self) -> bool:

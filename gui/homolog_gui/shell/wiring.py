@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import Any, get_args
 
 from homolog.project import Project, Workflow
-from homolog_gui.state.workflow import StepName
+from homolog_gui.state.workflow import CURVES_VIEW, StepName
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ VIEWS = (
     Part("label:LabelPanel", ("Label",), ("specimens", "video"), "Landmarks"),
     Part("label:LabelPanel", ("Label",), ("pairs",), "Points"),
     Part("align:AlignPanel", ("Label",), ("pairs",), "Align", leads=lambda project: not project.names),
-    Part("curves:CurvesPanel", ("Label",), ("specimens",), "Curves"),
+    Part("curves:CurvesPanel", ("Label",), ("specimens",), CURVES_VIEW),
     Part("scale:ScalePanel", ("Label",), ("specimens",), "Scale"),
     Part("review:ReviewPanel", ("Review",)),
     Part("train:TrainPanel", ("Train",)),

@@ -58,7 +58,9 @@ class Document(QObject):
         self.project, self.path, self.history = project, path, History()
         before = self.workflow, self.step
         self.workflow = workflow_of(project)
-        self.step = self.steps[0]
+        # With one pair there is nothing to choose or arrange.
+        lone = self.workflow == "pairs" and len(project.instances) == 2 and bool(project.pairs)
+        self.step = "Label" if lone else self.steps[0]
         self.view, self.side, self.keypoint = self._first_view(), 0, None
         self.model = self.run = self.placer = self.prediction = None
         self.opened.emit()

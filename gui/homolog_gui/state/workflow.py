@@ -6,6 +6,8 @@ from homolog.project import Project, Workflow, split_frame
 
 StepName = Literal["Images", "Pairs", "Label", "Review", "Train", "Inspect", "Export"]
 
+CURVES_VIEW = "Curves"  # the title of the Label step's panel for them
+
 _PLACING: tuple[StepName, ...] = ("Images", "Label", "Review", "Train", "Inspect", "Export")
 STEPS_OF: dict[Workflow, tuple[StepName, ...]] = {
     "specimens": _PLACING,

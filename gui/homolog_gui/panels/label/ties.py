@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, QRect, Qt
 from PySide6.QtGui import QPainter, QShowEvent
 
+from homolog.project.measures import length_text
 from homolog.reports.links import labelled_links
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
@@ -43,7 +44,9 @@ class TieList(RowList):
     def note(self, row: int) -> str:
         name = self.text(row)
         if name in self._residuals:
-            return f"{self._residuals[name]:.1f} px"
+            return length_text(
+                self._residuals[name], self._document.project.scale(self._document.view[-1].image)
+            )
         return "linked" if name in self._linked else "no partner" if len(self._document.view) == 2 else ""
 
     def draw_row(self, painter: QPainter, area: QRect, row: int) -> None:

@@ -108,7 +108,7 @@ class Listing(RowList):
                 pair
             )
         if suggested := len(project.instances[view[0]].suggestions):
-            facts.append(f"{suggested} suggested")
+            facts = [*facts[:count], f"{suggested} to check"]
         return " · ".join(facts), count > 0
 
     def draw_row(self, painter: QPainter, area: QRect, row: int) -> None:

@@ -25,7 +25,7 @@ from homolog_gui.widgets.canvas.picture import Tone, to_qimage
 SHOWN_BYTES = PACKED_BYTES = 48 * 2**20
 IMAGE_BYTES = 96 * 2**20
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
-SPREAD, MOST_GAIN = 170, 2.5  # of a close crop's grey levels
+SPREAD, MOST_GAIN = 170, 3.5  # of a close crop's grey levels
 AHEAD_SHARE = 0.4  # of the time that an image took to open, the most that is spent on later crops
 LANE = "crops"
 
@@ -80,7 +80,7 @@ def _stretched(pixels: Pixels) -> Pixels:
     low, high = np.partition(grey, ends := [len(grey) // 100, -1 - len(grey) // 100])[ends].astype(float)
     gain = min(max(SPREAD / max(high - low, 1), 1), MOST_GAIN)
     slack = max(118 - gain * (high - low) / 2, 0)  # how far from mid-grey it can lie without clipping
-    middle = min(max((low + high) / 2, 128 - slack), 128 + slack)
+    middle = min(max((low + high) / 2, 128 - slack / 2), 128 + slack)
     return cast(Pixels, cv2.addWeighted(pixels, gain, pixels, 0, float(middle - gain * (low + high) / 2)))
 
 

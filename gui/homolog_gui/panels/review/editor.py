@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 from homolog.project import Keypoint, edits, suggestions
 from homolog_gui.panels.review import subjects
 from homolog_gui.panels.review.board import Board
+from homolog_gui.state.workflow import CURVES_VIEW
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.gestures import ARROWS, DRAG_MARK, nudge_step
 
@@ -86,12 +87,10 @@ class Editor(Board):
 
     def _open(self) -> None:
         if self.selected is not None:
-            key, name = (
-                self.keys[self.selected],
-                self.subject.name if self.subject.kind == "landmark" else None,
-            )
-            self._document.go_to(key, name)
+            self._document.go_to(self.keys[self.selected], self.subject.name or None)
             self._document.go_to_step("Label")
+            if self.subject.kind == "curve":
+                self._document.show_view(CURVES_VIEW)
 
     def _give_up(self) -> None:
         if self.held is None:

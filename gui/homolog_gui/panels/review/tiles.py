@@ -8,6 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPolygonF
 
 from homolog.project import Instance, Project
+from homolog.project.measures import length_text
 from homolog_gui.panels.review.crops import Crop
 from homolog_gui.panels.review.framing import Frame
 from homolog_gui.panels.review.subjects import Standing, Subject, curves_of, expected_error, standing
@@ -123,13 +124,8 @@ def draw_notes(
     state, error = standing(instance, style.subject), expected_error(instance, style.subject)
     if state in BADGES:
         draw_badge(painter, box, *BADGES[state])
-    elif (
-        note := "missing"
-        if state == "missing"
-        else ""
-        if error is None or not (numbered or titled or state == "doubtful")
-        else _pixels(error)
-    ):
+    elif state == "missing" or (error is not None and (numbered or titled or state == "doubtful")):
+        note = "missing" if error is None else f"±{length_text(error, style.project.scale(instance.image))}"
         ground = markers.DOUBT_GROUND if state in ("doubtful", "missing") else markers.CAPTION
         _chip(painter, box.topLeft() + QPointF(4, 4), note, box.width() - 8, QColor(ground))
     if titled:
@@ -140,10 +136,6 @@ def draw_notes(
         _chip(painter, corner, "looks odd", box.width() - 8, markers.DOUBT_GROUND)
     if state == "doubtful" or (odd and state != "missing"):
         painter.strokePath(outline(box.adjusted(1, 1, -1, -1)), pen(markers.DOUBT, 2.2))
-
-
-def _pixels(error: float) -> str:
-    return f"±{error:.{int(error < 9.95)}f} px"
 
 
 def _chip(painter: QPainter, corner: QPointF, text: str, room: float, ground: QColor) -> None:

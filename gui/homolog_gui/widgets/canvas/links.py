@@ -52,7 +52,7 @@ class LinkLayer:
         nearest = int(distances.argmin())
         return self.links[nearest] if distances[nearest] <= HOVER_DISTANCE else None
 
-    def draw(self, painter: QPainter, emphasised: set[str]) -> None:
+    def draw(self, painter: QPainter, emphasised: set[str], *, others: bool = True) -> None:
         groups: dict[LinkKind, list[QLineF]] = {}
         strong = []
         for link, segment in zip(self.links, self._segments.tolist(), strict=True):
@@ -62,7 +62,7 @@ class LinkLayer:
         faded = bool(strong) and "label" not in groups
         painter.setOpacity(0.45 if faded else 1)
         for kind in ("label", *KINDS):
-            if kind in groups:
+            if others and kind in groups:
                 _draw_group(painter, kind, groups[kind], 1.5 if len(self.links) <= FEW else 0)
         painter.setOpacity(1)
         for kind, line in strong:

@@ -62,18 +62,24 @@ def _draw_scene(
             _draw_region(painter, pane.screen_rect(pane.region))
     painter.setClipping(False)
     if layer := canvas.link_layer():
-        layer.draw(painter, canvas.emphasised_links())
+        layer.draw(painter, canvas.emphasised_links(), others=canvas.lines_shown)
     for side, pane in panes:
         painter.setClipRect(pane.rect)
-        captions = canvas.captions_shown and all(link.kind == "label" for link in canvas.links[:1])
+        named = canvas.lines_shown and all(link.kind == "label" for link in canvas.links[:1])
+        captions = canvas.captions_shown and named
         markers.draw_marks(painter, pane, captions=captions, pixel_ratio=pixel_ratio)
         _draw_emphasis(
             painter, canvas, side, pane, captioned=captions and len(pane.marks) <= markers.MAX_CAPTIONS
         )
     painter.setClipping(False)
     links = [link for link in canvas.links if link.b is None or link.confidence >= canvas.threshold]
-    if panes:
-        draw_legend(painter, QRectF(canvas.rect()), links, [mark for _, pane in panes for mark in pane.marks])
+    if panes and canvas.lines_shown:
+        draw_legend(
+            painter,
+            QRectF(canvas.rect()),
+            [] if canvas.editable else links,
+            [mark for _, pane in panes for mark in pane.marks],
+        )
 
 
 def _draw_layers(painter: QPainter, pane: Pane, side: int | None, layers: list[Layer]) -> None:

@@ -53,6 +53,7 @@ class Stage(Viewport):
         self.tone = Tone()
         self.editable = False
         self.marks_shown = self.captions_shown = self.loupe_shown = self.guide_shown = True
+        self.lines_shown = True  # otherwise only what is selected or hovered has a line and a caption
         self.layers: list[Layer] = []
         self.tool: Tool | None = None
         self.pointer = Pointer()
