@@ -82,6 +82,7 @@ def test_the_links_file_has_relative_paths_and_no_formula(mixed, tmp_path):
 def test_the_pose_is_told_in_words():
     pose = replace(Matches.empty(0, 0), rotation=-30.2, scale=2, mirrored=True)
     assert pose_sentence(pose) == "A is mirrored, turned 30° anticlockwise and scaled by 2.00."
+    assert "Do not trust" in pose_sentence(replace(pose, lost=True))
 
 
 def test_the_picture_puts_each_point_in_its_own_image(mixed):

@@ -5,7 +5,7 @@ import pytest
 
 from homolog.errors import SaveError
 from homolog.images.loading import load_image
-from homolog.sample import NAMES, draw_leaf, sample_project
+from homolog.sample import NAMES, draw_leaf, leaf_curves, litter, sample_project
 
 
 def test_a_seed_always_gives_the_same_leaf():
@@ -54,3 +54,23 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(SaveError, match="Could not make the folder"):
         sample_project(tmp_path / "file" / "leaves")
+
+
+def test_the_outline_runs_along_the_painted_edge_and_the_midrib_joins_its_landmarks():
+    (pixels, points), curves = draw_leaf(0), leaf_curves(0)
+    assert np.allclose(curves["midrib"][[0, -1]], [points["base"], points["apex"]], atol=0.02)
+    x, y = curves["outline"].T
+    clockwise_area = (x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+    assert clockwise_area == pytest.approx((pixels[..., 2] < 135).sum(), rel=0.08)
+
+
+def test_only_the_harder_samples_training_labels_are_wrong(tmp_path, monkeypatch):
+    monkeypatch.setattr(litter, "paint_litter", lambda seed: np.zeros((8, 8, 3), np.uint8))
+    wrong = []
+    for seed, leaf in zip(
+        (*litter.TRAIN, *litter.TEST), litter.litter_project(tmp_path).instances.values(), strict=True
+    ):
+        true = litter.landmarks(litter.grow_leaf(seed), litter.SIZE)
+        wrong.append(np.mean([leaf.labels[name][:2] != xy for name, xy in true.items()]))
+        assert len(leaf.labels) == len(true) + litter.STRAY_POINTS
+    assert 0.08 < np.mean(wrong[: len(litter.TRAIN)]) < 0.22 and not any(wrong[len(litter.TRAIN) :])

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from homolog.cli.features import add_feature_options, open_model
-from homolog.cli.terminal import Subparsers, add_command, check_outputs
+from homolog.cli.terminal import Subparsers, add_command, check_outputs, warn
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -56,6 +56,8 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         write_image(args.plot, draw_links(found))
     count = found.count("predicted")
-    pose = f" {pose_sentence(matches)}" if count else ""
+    if matches.lost:
+        warn(pose_sentence(matches))
+    pose = f" {pose_sentence(matches)}" if count and not matches.lost else ""
     print(f"Linked {count} of {len(a.labels)} points.{pose}", file=sys.stdout if args.output else sys.stderr)
     return 0

@@ -34,7 +34,11 @@ class Axes(NamedTuple):
             else [t for t in round_ticks(low, high) if floor <= t[0] <= ceiling]
         )
         return cls(
-            np.array([left, low]), np.array([right, high]), round_ticks(left, right, 1), y_ticks, is_log
+            np.array([left, low]),
+            np.array([right, high]),
+            round_ticks(left, right, 1 if (points[:, 0] % 1 == 0).all() else 0.5),
+            y_ticks,
+            is_log,
         )
 
     def scaled(self, points: Floats) -> Floats:

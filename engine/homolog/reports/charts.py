@@ -48,8 +48,13 @@ def _placing_charts(unit: str) -> tuple[Chart, ...]:
         Chart(
             f"Held-out error ({unit})",
             STEP,
-            (Series("placing_mean", "Mean", BLUE), Series("placing_median", "Median", ORANGE, "dashed")),
-            "From each placed keypoint to its label, on images that were left out of the fit in turn.",
+            (
+                Series("placing_mean", "Mean", BLUE),
+                Series("placing_median", "Median", ORANGE, "dashed"),
+                Series("placing_test", "Test mean", GREY, "dotted"),
+            ),
+            "From each placed keypoint to its label, on images that the detectors did not see. They also "
+            "tuned the learner's few weights; test images took no part.",
             is_length=True,
         ),
         Chart(
@@ -62,7 +67,7 @@ def _placing_charts(unit: str) -> tuple[Chart, ...]:
         Chart(
             "Would more labels help?",
             "labelled images",
-            (Series("placing_learning", f"Mean error ({unit})", BLUE),),
+            (Series("placing_learning", f"Median error ({unit})", BLUE),),
             "If the held-out error is still falling at the right end, labelling more images will help.",
             is_length=True,
         ),

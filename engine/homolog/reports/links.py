@@ -90,6 +90,8 @@ def pair_title(pair: Pair) -> str:
 
 
 def pose_sentence(matches: "Matches") -> str:
+    if matches.lost:
+        return "This pair looks unlike those that the model learned from. Do not trust its links."
     degrees = round(matches.rotation)
     direction = "" if not degrees else " clockwise" if degrees > 0 else " anticlockwise"
     turn = f"turned {abs(degrees)}°{direction}"

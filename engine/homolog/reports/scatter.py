@@ -1,6 +1,7 @@
 """Each landmark's errors around its place on the mean shape, as the window and the report draw them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -33,13 +34,14 @@ class Scatter:
         ).any(axis=1)
         if not usable.any():
             return None
-        mean = superimpose(shapes[usable]).mean
-        poses = fit_similarity(mean, shapes[usable], mirror="if far better")
+        mean, poses, *_ = superimpose(shapes[usable], fit=partial(fit_similarity, mirror="if far better"))
         upright = np.where(poses.turn == 0, 1, poses.turn)
         offsets = misses[usable] / upright[:, None]
         offsets = np.where(poses.mirrored[:, None], -offsets.conj(), offsets)
-        # The mean lies as the images do, where they agree.
+        # The mean lies as the images do where they agree, and else with its long axis level.
         usual = np.sum((upright / np.abs(upright))[~poses.mirrored])
+        if abs(usual) < 0.6 * np.sum(~poses.mirrored):
+            usual = np.sqrt(np.nansum((mean - np.nanmean(mean)) ** 2)).conj()
         frame = np.median(np.abs(upright) * errors.per_pixel[usable]) * np.exp(1j * np.angle(usual))
         return cls(errors.names, as_points(frame * mean), as_points(frame * offsets), errors.unit)
 

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
-from homolog.project import Curves, Project
+from homolog.project import Curves, Project, Scale
 from homolog.settings import Settings
 from homolog.tasks.placing import HeldOut, Placing, PlacingStep
 from homolog.training.placing_errors import Figures, PlacingErrors
 
 GOOD_PCK, POOR_PCK = 90.0, 75.0
+_UNCHECKED = "Trained, but no image was spare to check it on."
 _STILL_FALLING = 0.93  # of the error before the learning curve's last stretch
 
 
@@ -31,6 +32,10 @@ class PlacingReport:
     regularisation: float | None
     weights: tuple[tuple[str, float], ...]
 
+    @property
+    def is_good(self) -> bool:
+        return self.pck >= GOOD_PCK and self.verdict != _UNCHECKED
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"weights": [list(each) for each in self.weights]}
 
@@ -45,6 +50,21 @@ def length_text(length: float, unit: str) -> str:
     """Two significant figures: an error is known no better."""
     decimals = min(max(1 - math.floor(math.log10(length)), 0), 5) if length > 0 else 0
     return f"{length:,.{decimals}f} {unit}"
+
+
+class Length(NamedTuple):
+    """Sorts as a number, and reads with its unit."""
+
+    value: float
+    unit: str
+
+    @classmethod
+    def of(cls, pixels: float | None, scale: Scale | None) -> "Length | None":
+        per_pixel, unit = scale or (1.0, "px")
+        return None if pixels is None else cls(pixels * per_pixel, unit or "units")
+
+    def __str__(self) -> str:
+        return length_text(*self)
 
 
 def figures_text(median: float, mean: float, pck: float, unit: str) -> str:
@@ -84,27 +104,33 @@ def final_curves(project: Project, placing: Placing) -> Curves:
     return {
         "placing_lambda_path": tuple((float(x), float(y)) for x, y in placing.lambda_path),
         "placing_learning": tuple(
-            (count, errors.figures().mean) for count, errors in learning if errors.keys
+            (count, errors.figures().median) for count, errors in learning if errors.keys
         ),
     }
 
 
 def labels_would_help(curves: Curves) -> bool | None:
-    """By the learning curve's last stretch; None without one."""
+    """By the learning curve's last stretch; None without one, or where it rises and so is only noise."""
     curve = curves.get("placing_learning", ())
-    return None if len(curve) < 2 else curve[-1][1] < _STILL_FALLING * curve[-2][1]
+    if len(curve) < 2 or _STILL_FALLING * curve[-1][1] > curve[-2][1]:
+        return None
+    return curve[-1][1] < _STILL_FALLING * curve[-2][1]
 
 
 def placing_report(
-    errors: PlacingErrors, judged_on: str, placing: Placing, settings: Settings, curves: Curves
+    errors: PlacingErrors, placing: Placing, settings: Settings, curves: Curves, *, is_tested: bool = False
 ) -> PlacingReport:
+    """`errors` are of the images kept back for testing if `is_tested`, and else of `placing.held_out`."""
     figures = errors.figures()
+    source = placing.measured_on or f"Measured on {images_text(errors)}, held out in turn."
+    if is_tested:
+        source = f"Measured on {images_text(errors)} kept for testing."
     return PlacingReport(
         *figures[:5],
         errors.unit,
-        placing_verdict(errors),
+        _UNCHECKED if placing.measured_on and not is_tested else placing_verdict(errors),
         "" if figures.pck >= GOOD_PCK else _advice(settings, labels_would_help(curves)),
-        f"{judged_on} {errors.note}".strip(),
+        f"{source} {errors.note}".strip(),
         (placing.loss or settings.chosen_loss()).title,
         placing.regularisation,
         tuple((name, float(value)) for name, value in placing.weights),
@@ -114,5 +140,5 @@ def placing_report(
 def _advice(settings: Settings, labels_help: bool | None) -> str:
     network = "" if settings.chosen_features().backbone else ", or try the DINOv2 features"
     if labels_help is False:
-        return f"More labels add little here. Check those of the worst images{network}."
+        return f"More labels add little here. Check the worst images' labels{network}."
     return f"{'The error still falls with more labels. ' * bool(labels_help)}Label more images{network}."

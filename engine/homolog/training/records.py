@@ -26,6 +26,7 @@ class Report:
     phases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by task: the phase of each step
     skipped: tuple[str, ...] = ()  # each image or pair that could not be used, and why
     notes: tuple[str, ...] = ()
+    placing_notes: tuple[str, ...] = ()  # those of `notes` that are not about matching
 
     def verdict(self, task: Task) -> str:
         if task == "matching":
@@ -49,6 +50,7 @@ class Report:
             "step_phases": {task: list(self.phases[task]) for task in sorted(self.phases)},
             "skipped": list(self.skipped),
             "notes": list(self.notes),
+            "placing_notes": list(self.placing_notes),
         }
 
     @classmethod
@@ -62,6 +64,7 @@ class Report:
             {task: tuple(names) for task, names in stored.get("step_phases", {}).items()},
             tuple(stored.get("skipped", ())),
             tuple(stored.get("notes", ())),
+            tuple(stored.get("placing_notes", ())),
         )
 
 

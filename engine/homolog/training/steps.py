@@ -18,7 +18,7 @@ from homolog.tasks.matching.selection import unreadable_images
 from homolog.tasks.placing import Placing, PlacingProgress, PlacingStep, learn_placing
 from homolog.training.images import Task, leading_task, split_instances
 from homolog.training.placing_errors import Figures
-from homolog.training.placing_report import final_curves, images_text, measured, placing_report, step_curves
+from homolog.training.placing_report import final_curves, measured, placing_report, step_curves
 from homolog.training.records import STOPPED, Progress, Report
 from homolog.training.unseen import Placed, Unseen, errors_of, unseen_steps
 
@@ -154,17 +154,15 @@ class _Run:
             yield
             if each is not None and each.points is not None:
                 tests.append(each)
-        source = (
-            placing.measured_on or f"Measured on {images_text(errors)}, each left out of the fit in turn."
-        )
-        if (test_errors := errors_of(project, names, tests)).keys:
-            errors, source = test_errors, f"Measured on {images_text(test_errors)} kept back for testing."
-        self._unseen = Unseen.of(taught, [*placed, *tests])
+        if is_tested := bool((test_errors := errors_of(project, names, tests)).keys):
+            errors, mean = test_errors, test_errors.figures().mean
+            self._draw({"placing_test": ((0.0, mean), (len(placing.steps) - 1.0, mean))})
+        # Placements that come with a warning are no stand-in for those on a new image.
+        self._unseen = Unseen.of(taught, tests if placing.measured_on else [*placed, *tests])
         self._draw(final_curves(project, placing))
         if errors.keys:
-            self._publish(
-                {}, placing=placing_report(errors, source, placing, self._settings, self._last.curves)
-            )
+            report = placing_report(errors, placing, self._settings, self._last.curves, is_tested=is_tested)
+            self._publish({}, placing=report)
 
     def _at(self, stage: str, fraction: float) -> Progress:
         self._last = replace(self._last, stage=stage, fraction=fraction)
@@ -182,9 +180,16 @@ class _Run:
             self._last = replace(self._last, report=replace(report, phases={**report.phases, task: names}))
 
     def _publish(self, parts: dict[str, Any], **figures: Any) -> None:
+        of_matching = self._remarks.get("matching", ((), ()))[1]
         remarks = [self._remarks[task] for task in sorted(self._remarks)]
         skipped, notes = (tuple(dict.fromkeys(line for each in remarks for line in each[i])) for i in (0, 1))
-        report = replace(self._last.report, **figures, skipped=skipped, notes=notes)
+        report = replace(
+            self._last.report,
+            **figures,
+            skipped=skipped,
+            notes=notes,
+            placing_notes=tuple(note for note in notes if note not in of_matching),
+        )
         stored = report.to_json() | {"unseen": self._unseen.to_json()}
         self._model = replace(self._model, **parts, why_no_placer=report.why_no_placer, report=stored)
         self._last = replace(self._last, model=self._model, report=report)

@@ -92,17 +92,16 @@ class CloseUps(QWidget):
         caption, width, height = self.fontMetrics().height() + 2, self.width() + GAP, self.height() + GAP
         most = max(width // (LEAST_SIDE + GAP), 1) * max(height // (LEAST_SIDE + caption + GAP), 1)
         count = min(len(self.close_ups), most)
-        side, columns = max(
-            (
-                (min(width // across, height // math.ceil(count / across) - caption) - GAP, across)
-                for across in range(1, count + 1)
-            ),
-            default=(0, 1),
-        )
-        wide = min(width // columns - GAP, 1.6 * side)
+        if not count:
+            return []
+        cells = {
+            n: (width // n - GAP, height // math.ceil(count / n) - caption - GAP) for n in range(1, count + 1)
+        }
+        columns = max(cells, key=lambda n: (min(cells[n]), -n))
+        wide, high = (min(side, 1.5 * min(cells[columns])) for side in cells[columns])
         return [
-            QRectF(index % columns * (wide + GAP), index // columns * (side + caption + GAP), wide, side)
-            for index in range(count)
+            QRectF(n % columns * (wide + GAP), n // columns * (high + caption + GAP), wide, high)
+            for n in range(count)
         ]
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -122,7 +121,11 @@ class CloseUps(QWidget):
         if close_up.picture is not None:
             if pane.picture is not close_up.picture:
                 pane.set_picture(close_up.picture)
-            pane.rect, pane.heat, pane.zoom = square, close_up.heat, square.height() / (2 * close_up.radius)
+            pane.rect, pane.heat, pane.zoom = (
+                square,
+                close_up.heat,
+                min(square.size().toTuple()) / (2 * close_up.radius),
+            )
             pane.centre = close_up.label if close_up.centre is None else close_up.centre
             painter.setClipRect(square)
             pane.draw_picture(painter, Tone(), self.devicePixelRatioF())

@@ -147,10 +147,23 @@ class Plot(QWidget):
                 if index % 2:
                     painter.fillRect(band, QColor(colours.hover))
                 if self._names_phases:
-                    _name_band(painter, band, name)
+                    _name_band(painter, band, name, self._heights(first, last))
             if self.step is not None:
                 x = self.screen_x(self.step)
                 painter.fillRect(QRectF(x - 1, area.top(), 2, area.height()), QColor(colours.accent))
+
+    def _heights(self, first: int, last: int) -> list[float]:
+        """Where on screen the curves pass through these steps."""
+        box, drawn = self.view.getViewBox(), self._curves[: len(self._drawn)]
+        points = (
+            point
+            for curve in drawn
+            if curve.xData is not None
+            for point in zip(curve.xData, curve.yData, strict=True)
+        )
+        return [
+            self.view.y() + box.mapViewToScene(QPointF(x, y)).y() for x, y in points if first <= x <= last
+        ]
 
     def _schedule(self) -> None:
         if self.isVisible() and not self.is_drawn and not self._timer.isActive():
@@ -220,7 +233,9 @@ class Plot(QWidget):
         )
         self.view.setXRange(left - room, right + room, padding=0)
         self.view.setYRange(axes.low[1], axes.high[1], padding=0)
-        self.view.getAxis("bottom").setTicks([list(self._x_ticks) or round_ticks(left, right, 1)])
+        self.view.getAxis("bottom").setTicks(
+            [list(self._x_ticks) or (round_ticks(left, right, 1) if self.phases else axes.x_ticks)]
+        )
         self.y_ticks = axes.y_ticks
         widths = (self.fontMetrics().horizontalAdvance(text) for _, text in self.y_ticks)
         self.view.getAxis("left").setWidth(max(widths, default=0) + 10)
@@ -228,19 +243,25 @@ class Plot(QWidget):
         self.update()
 
 
-def _name_band(painter: QPainter, band: QRectF, name: str) -> None:
-    """Across the middle of the band where there is room, and else upwards."""
+def _name_band(painter: QPainter, band: QRectF, name: str, curves: list[float]) -> None:
+    """Across the band where there is room, and else upwards; as far from the curves' heights as it can be."""
     metrics = painter.fontMetrics()
+    is_upright = metrics.horizontalAdvance(name) + 6 > band.width()
+    if is_upright and band.width() < 0.7 * metrics.height():
+        return
+    if is_upright and metrics.horizontalAdvance(name) > 0.7 * band.height():
+        name = metrics.elidedText(
+            name.rpartition(": ")[2].capitalize(), Qt.TextElideMode.ElideRight, int(band.height())
+        )
+    half = (metrics.horizontalAdvance(name) if is_upright else metrics.height()) / 2 + 2
+    places = np.linspace(band.top() + half, band.bottom() - half, 15)
     painter.save()
     painter.setPen(QColor(theme.colours().muted))
-    painter.translate(band.center())
-    length, height = band.width(), band.height()
-    if metrics.horizontalAdvance(name) + 6 > length:
-        painter.rotate(-90)
-        length, height = height, length
-    if height > 0.7 * metrics.height():
-        text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(length))
-        painter.drawText(QRectF(-length / 2, -20, length, 40), Qt.AlignmentFlag.AlignCenter, text)
+    painter.translate(
+        band.center().x(), max(places, key=lambda y: min((abs(y - each) for each in curves), default=0))
+    )
+    painter.rotate(-90 * is_upright)
+    painter.drawText(QRectF(-200, -20, 400, 40), Qt.AlignmentFlag.AlignCenter, name)
     painter.restore()
 
 

@@ -1,7 +1,5 @@
 """A placer's errors by landmark: their table, their scatter on the mean shape, and the largest up close."""
 
-from typing import NamedTuple
-
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
@@ -9,7 +7,7 @@ from homolog.project import InstanceKey
 from homolog.reports.scatter import Scatter
 from homolog.reports.titles import short_titles
 from homolog.training.placing_errors import Figures, PlacingErrors
-from homolog.training.placing_report import POOR_PCK, length_text
+from homolog.training.placing_report import POOR_PCK, Length
 from homolog_gui.panels.inspect.scatter import ScatterView
 from homolog_gui.state.pictures import Pictures
 from homolog_gui.state.workspace import Workspace
@@ -24,16 +22,6 @@ from homolog_gui.widgets.tiles import PCK_TIP
 MOST_CLOSE_UPS = 6
 
 
-class _Length(NamedTuple):
-    """Sorts as a number, and reads with its unit."""
-
-    value: float
-    unit: str
-
-    def __str__(self) -> str:
-        return length_text(*self)
-
-
 def error_columns(title: str) -> tuple[Column, ...]:
     mean = "From the model's keypoints to the labels. One that was not found counts as the object's length."
     return (
@@ -46,7 +34,7 @@ def error_columns(title: str) -> tuple[Column, ...]:
 def error_row(key: str | InstanceKey, title: str, figures: Figures, unit: str, tip: str = "") -> Row:
     lost = f" ({figures.lost} not found)" * bool(figures.lost)
     return Row(
-        key, (title, _Length(figures.mean, unit), figures.pck), figures.pck < POOR_PCK, (tip or title) + lost
+        key, (title, Length(figures.mean, unit), figures.pck), figures.pck < POOR_PCK, (tip or title) + lost
     )
 
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from homolog.arrays import Floats
 from homolog.geometry.warp import fit_matrix
 from homolog.reports.links import Link, PairLinks, labelled_links, predicted_links
+from homolog.training.placing_report import Length
 from homolog_gui.panels.inspect.patches import RUNNERS_UP, PatchView, cut_patch
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
@@ -22,9 +23,9 @@ COLUMNS = (
     Column("Sure", 50, "{:.0f}%", bar=True, tip="The model's confidence in this answer"),
     Column(
         "Error",
-        62,
-        "{:.1f} px",
-        tip="Pixels from the model's choice to the labelled partner. For your own links, pixels from "
+        66,
+        "{!s}",
+        tip="From the model's choice to the labelled partner. For your own links, from "
         "where the best affine map puts the point.",
     ),
 )
@@ -96,10 +97,11 @@ class LinksTab(QWidget):
             self.refresh()
 
     def _fill_table(self) -> None:
+        scale = self._document.project.scale(self.found.b.image) if self.found else None
         rows = [
             Row(
                 a,
-                (a, b, RESULTS[verdict], None if sure is None else 100 * sure, error),
+                (a, b, RESULTS[verdict], None if sure is None else 100 * sure, Length.of(error, scale)),
                 verdict in ("wrong", "missed"),
             )
             for a, b, verdict, sure, error in self.shown_links()

@@ -6,23 +6,24 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QTabWidget, QWidget
 
 from homolog.errors import InputError
-from homolog.project import InstanceKey, Pair, edits
+from homolog.project import InstanceKey, Pair, Project, edits
 from homolog.reports.links import PairLinks, pair_title, pose_sentence
 from homolog.reports.scores import PairScore
+from homolog.training.placing_report import Length
 from homolog_gui.overlay import Overlay, OverlayControls
 from homolog_gui.panels.inspect.keypoints import KeypointsTab
 from homolog_gui.panels.inspect.links import LinksTab
 from homolog_gui.panels.inspect.scoreboard import SCOPES, Scoreboard
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
-from homolog_gui.widgets.parts import button, column, count, holder, label, row
+from homolog_gui.widgets.parts import button, column, count, holder, label, row, set_role
 from homolog_gui.widgets.table import Column, Row, Table
 
 COLUMNS = (
     Column("A"),
     Column("B"),
     Column("Right", 50, "{:.0f}%", bar=True, tip="The share of links that agree with the labels"),
-    Column("Error", 62, "{:.1f} px", tip="The mean distance from the model's choice to the labelled partner"),
+    Column("Error", 66, "{!s}", tip="The mean distance from the model's choice to the labelled partner"),
 )
 
 
@@ -86,6 +87,7 @@ class MatchingView(QWidget):
     def _show_pair(self) -> None:
         found, prediction = self.links.found, self._document.prediction
         self.summary.setText("No pair is on screen" if found is None else _describe(found))
+        set_role(self.pose, "warning" if prediction and prediction.matches.lost else "muted")
         if prediction is not None:
             self.pose.setText(pose_sentence(prediction.matches))
         elif found is None:
@@ -104,7 +106,7 @@ class MatchingView(QWidget):
         self.scope.setVisible(len(board.scopes) > 1 and self._document.model is not None)
         ranked = sorted(board.scores, key=lambda each: each.rank)
         self.pairs.set_rows(
-            [_row(score, board.titles) for score in ranked],
+            [_row(score, board.titles, self._document.project) for score in ranked],
             "No pair has points on both images yet." * (board.total == 0),
         )
         self.total.setText(self._describe_total())
@@ -139,11 +141,12 @@ class MatchingView(QWidget):
         self._document.notify(f"Kept {count(kept, 'link')}.{refusal}")
 
 
-def _row(score: PairScore, titles: Mapping[InstanceKey, str]) -> Row:
+def _row(score: PairScore, titles: Mapping[InstanceKey, str], project: Project) -> Row:
     pair = score.pair
+    error = Length.of(score.error, project.scale(pair.b.image))
     return Row(
         pair,
-        (titles[pair.a], titles[pair.b], score.accuracy, score.error),
+        (titles[pair.a], titles[pair.b], score.accuracy, error),
         bool(score.problem),
         pair_title(pair),
     )

@@ -13,6 +13,8 @@ from homolog_gui.widgets.parts import column, count, label, row
 from homolog_gui.widgets.table import Table
 from homolog_gui.widgets.tiles import Tiles, placing_tiles
 
+SOURCES = {"test": " kept for testing", "train": ", held out or new to the model"}
+
 
 class PlacingView(QWidget):
     def __init__(self, workspace: Workspace) -> None:
@@ -73,7 +75,7 @@ def _describe(measured: Measured) -> str:
     unreadable = len({each.key.image for each in tries if each.problem})
     if measured.errors.keys:
         sentences = [
-            f"On {images_text(measured.errors)}, each placed by a model that had not learned from it.",
+            f"Measured on {images_text(measured.errors)}{SOURCES[measured.scope]}.",
             measured.errors.note,
         ]
     else:

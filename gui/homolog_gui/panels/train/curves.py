@@ -1,12 +1,13 @@
 """The project's runs, and the curves and weights of one or two of them."""
 
+import math
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from homolog.project import Curves, Run
-from homolog.reports.charts import STEP, Chart, charts, phases_of
+from homolog.reports.charts import ORANGE, STEP, Chart, charts, phases_of
 from homolog.reports.runs import created_text, describe_settings, task_figure
 from homolog.settings import Settings
 from homolog.training import Progress, Report
@@ -36,7 +37,7 @@ class CurvesArea(QWidget):
         self._lay_out()
         self.runs.activated.connect(self._activate)
         self.other.activated.connect(self._draw)
-        self.pages.chosen.connect(self._draw)
+        self.pages.chosen.connect(self._turn_page)
         for plot in self.plots:
             plot.picked.connect(playhead.pick)
         playhead.moved.connect(self._mark_step)
@@ -136,6 +137,10 @@ class CurvesArea(QWidget):
             plot.setVisible((bool(plot.lines) or is_first) and on_curves == (plot is not self.lambda_plot))
         result = report.placing if task == "placing" else report.matching
         used = f", at λ = {result.regularisation:.3g}" if result and result.regularisation else ""
+        if result and result.regularisation and (lines := self.lambda_plot.lines):
+            heights = [y for _, y in lines[0].points]
+            mark = [(math.log10(result.regularisation), y) for y in (min(heights), max(heights))]
+            self.lambda_plot.set_lines([*lines, Line("Used", mark, ORANGE, Qt.PenStyle.DotLine, dots=False)])
         self.weights_title.setText(f"Learned weights{used}")
         lacking = (
             "They appear when the learner has finished." if self._live else "This run has no weights to show."
@@ -143,6 +148,10 @@ class CurvesArea(QWidget):
         self.weights.show_weights(result.weights if result else (), lacking)
         self._weights.setVisible(not on_curves)
         self._mark_step()
+
+    def _turn_page(self) -> None:
+        self._playhead.reset(self._playhead.count)  # the weights are those of the last step
+        self._draw()
 
     def _lines(self, chart: Chart, curves: Curves) -> list[Line]:
         lines, other = _lines(chart, curves), self._run(self.other)
@@ -164,7 +173,7 @@ class CurvesArea(QWidget):
         self.plots[0].note.setText(
             "" if not count else "Click a step" if playhead.is_at_end else f"Step {playhead.step}"
         )
-        self.replay.setVisible(bool(count))
+        self.replay.setVisible(bool(count) and self.pages.buttons[0].isChecked())
 
     def _activate(self) -> None:
         if (run := self._run(self.runs)) and run is not self._document.run:

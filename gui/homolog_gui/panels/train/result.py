@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QFrame
 
 from homolog.training import Report
 from homolog.training.images import Task
-from homolog.training.placing_report import GOOD_PCK, POOR_PCK
+from homolog.training.placing_report import POOR_PCK
 from homolog_gui.widgets.parts import Section, column, label, set_role
 from homolog_gui.widgets.tiles import Tiles, placing_tiles
 
@@ -13,10 +13,13 @@ class ResultCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.verdict, self.advice, self.tiles = label(), label(role="heading"), Tiles()
+        self.verdict, self.advice, self.tiles = label(), label(), Tiles()
+        self.source = label(role="muted")
         self.skipped, self.details = label(role="warning"), label(role="muted")
         self._more = Section("Details", self.details)
-        layout = column(self.verdict, self.tiles, self.advice, self.skipped, self._more, spacing=5)
+        layout = column(
+            self.verdict, self.tiles, self.source, self.advice, self.skipped, self._more, spacing=5
+        )
         layout.setContentsMargins(10, 8, 10, 2)
         self.setLayout(layout)
 
@@ -24,23 +27,24 @@ class ResultCard(QFrame):
         self.setVisible(report is not None)
         if report is None:
             return
-        role, advice, tiles, details = "body", "", [], list(report.notes)
+        role, advice, source, tiles = "body", "", "", []
+        details = [note for note in report.notes if (note in report.placing_notes) == (task == "placing")]
         if task == "placing" and (placing := report.placing):
-            role = "good" if placing.pck >= GOOD_PCK else "warning" if placing.pck < POOR_PCK else "body"
-            advice, details = (
-                placing.advice,
-                [placing.judged_on, f"Placing used the {placing.loss} loss.", *details],
-            )
+            role = "good" if placing.is_good else "warning" if placing.pck < POOR_PCK else "body"
+            advice, source = placing.advice, placing.judged_on
+            details.append(f"Placing used the {placing.loss} loss.")
             tiles = placing_tiles(placing.median, placing.mean, placing.pck, placing.unit)
         elif task == "matching" and (matching := report.matching):
             role = "body" if matching.test is None else "good" if matching.better else "warning"
-            details = [matching.judged_on, *details, matching.bound]
+            source = matching.judged_on
+            details.append(matching.bound)
         self.verdict.setText(report.verdict(task))
         set_role(self.verdict, role)
         self.tiles.show_tiles(tiles)
         skipped = "\n".join(f"Skipped: {reason}" for reason in report.skipped)
         for widget, text in (
             (self.advice, advice),
+            (self.source, source),
             (self.skipped, skipped),
             (self.details, "\n\n".join(filter(None, details))),
         ):

@@ -42,7 +42,9 @@ class Moment:
         errors = PlacingErrors.of(
             project, step.held_out.keys[:1], step.held_out.names, step.held_out.points[:1]
         )
-        caption = f"held out · step {number} of {len(steps) - 1}: {step.phase}"
+        keys = step.held_out.keys
+        source = "held out" if len({key.image for key in keys}) > 1 else "a distorted copy"
+        caption = f"{source} · step {number} of {len(steps) - 1}: {step.phase}"
         return cls(errors, caption, step.loss_maps, step.to_image) if errors.keys else None
 
     def heat(self, columns: list[int]) -> tuple[QImage, QTransform] | None:

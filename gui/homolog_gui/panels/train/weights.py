@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from homolog.reports.charts import BLUE, ORANGE
 from homolog_gui.widgets import theme
+from homolog_gui.widgets.parts import tooltip
 from homolog_gui.widgets.rows import draw_text, paint_notice
 
 LEAST_COLUMN, VALUE_WIDTH, GAP = 290, 48, 18
@@ -24,6 +25,7 @@ class WeightBars(QWidget):
 
     def show_weights(self, weights: Sequence[tuple[str, float]], notice: str) -> None:
         self.weights, self._notice = sorted(weights, key=lambda each: -abs(each[1])), notice
+        self.setToolTip(tooltip("\n".join(f"{name}: {value:.2f}" for name, value in self.weights)))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -130,8 +130,8 @@ class LossPicker(QWidget):
             self.edit_table, None if len(self._names) > 1 else "Name two or more landmarks first."
         )
         try:
-            profile = (DISTANCES, loss_prices(loss)) if self._is_placing else loss.profile()
-            self.shape.show_profile(*profile, loss.formula)
+            distances, prices = (DISTANCES, loss_prices(loss)) if self._is_placing else loss.profile()
+            self.shape.show_profile(distances, prices, loss.formula)
             self.shape.setVisible(not is_table)
         except InputError as error:
             self.description.setText(str(error))
