@@ -33,6 +33,12 @@ def set_scale(project: Project, images: Iterable[str], scale: Scale | None) -> P
     return replace(project, scales={file: each for file, each in scales.items() if each is not None})
 
 
+def name_unit(project: Project, unit: str) -> Project:
+    """Give a unit to the scales that have none."""
+    scales = {file: each if each.unit else each._replace(unit=unit) for file, each in project.scales.items()}
+    return replace(project, scales=scales)
+
+
 def length_text(pixels: float, scale: Scale | None) -> str:
     """Such as "1.25 mm", or "48.0 px" without a scale."""
     per_pixel, unit = scale or PIXELS

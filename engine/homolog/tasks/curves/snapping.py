@@ -21,7 +21,7 @@ from homolog.project.records import Snap
 _MOST_CELLS = 160  # between the clicks, which bounds the time on an image of any size
 _SIDEWAYS, _BEYOND = 0.4, 0.12  # how far a path may stray, in distances between the clicks
 _RIDGE_WIDTHS = (1, 2, 4)  # cells from a ridge's middle to its flank
-_FLOOR = 0.25
+_FLOORS = {"edge": 0.25, "ridge": 0.6}  # a vein has many rivals, so a detour must earn more
 _NOISE = 3.0  # grey levels; a plain area has no line to follow
 _STEPS = np.array([(0, 1), (1, 1), (1, 0), (1, -1)])  # rows and columns; their opposites cost the same
 
@@ -51,7 +51,7 @@ def snapped_path(image: Pyramid, start: Floats, end: Floats, snap: Snap) -> Floa
     columns = cells + 2 * beyond + 1
     strengths = _strengths(_read(image, matrix, (columns, 2 * side + 1)), snap)
     strong = np.quantile(strengths.max(axis=(0, 3)), 0.98) + _NOISE
-    costs = np.linalg.norm(_STEPS, axis=1) / (_FLOOR + np.tanh(strengths / strong))
+    costs = np.linalg.norm(_STEPS, axis=1) / (_FLOORS[snap] + np.tanh(strengths / strong))
     first = side * columns + beyond
     _, nodes = min((_cheapest(each, first, first + cells) for each in costs), key=lambda found: found[0])
     path = np.column_stack(np.divmod(nodes, columns)[::-1]) @ axes.T + matrix[:, 2]

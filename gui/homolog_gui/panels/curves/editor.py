@@ -18,6 +18,7 @@ class CurveEditor(QObject):
         self._document = workspace.document
         self._chosen: str | None = None
         self._document.view_changed.connect(self.choose_next)
+        self._document.selection_changed.connect(self.follow_selection)
 
     @property
     def name(self) -> str | None:
@@ -58,6 +59,10 @@ class CurveEditor(QObject):
         instance = self._document.instance
         lacking = (name for name in self._document.project.curves if instance and name not in instance.curves)
         self.choose(next(lacking, self._chosen))
+
+    def follow_selection(self) -> None:
+        if self._document.keypoint in self._document.project.curves:
+            self.choose(self._document.keypoint)
 
     def add(self, *, closed: bool) -> None:
         project = self._document.project

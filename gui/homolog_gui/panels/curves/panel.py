@@ -108,6 +108,7 @@ class CurvesPanel(ToolPanel):
         ):
             signal.connect(self.refresh)
         editor.choose_next()
+        editor.follow_selection()
 
     def _build_form(self) -> QFormLayout:
         self.name = QLineEdit()
@@ -190,6 +191,7 @@ class CurvesPanel(ToolPanel):
         if not (self.name.hasFocus() and self.name.isModified()) and self.name.text() != self._editor.name:
             self.name.setText(self._editor.name or "")
         if definition is None:
+            self.count.clear()
             return
         anchors = {"": "Anywhere", **{name: name for name in names}}
         self.start.set_titles(anchors)
@@ -211,7 +213,7 @@ class CurvesPanel(ToolPanel):
         self.suggest_all.setText("Stop" if suggester.left > 1 else "Suggest all")
         if suggester.is_learning:
             self.status.setText("Learning from your curves…")
-        elif suggester.left > 1:
+        elif suggester.left:
             self.status.setText(f"Tracing curves: {parts.count(suggester.left, 'specimen')} to go.")
         else:
             self.status.setText(f"Curves on {having:,} of {parts.count(len(project.instances), 'specimen')}.")
@@ -226,12 +228,12 @@ class CurvesPanel(ToolPanel):
                 "A few clicks are enough: the line between them follows the image. "
                 "For a closed shape, add an outline first.",
             )
-        if editor.is_suggested:
+        if editor.is_suggested and not self.tool.draft:
             return (
                 f"Check “{editor.name}”",
                 "Enter accepts it. Drag it where it is wrong, or press Delete to draw it yourself.",
             )
-        if editor.curve:
+        if editor.curve and not self.tool.draft:
             return (
                 "Drag to reshape",
                 "Shift stops the snapping. A right click removes a handle. The dots are its semilandmarks.",

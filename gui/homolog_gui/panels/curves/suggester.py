@@ -74,13 +74,14 @@ class CurveSuggester(QObject):
         self._document, self._jobs = workspace.document, workspace.jobs
         self._tracer: Tracer | None = None
         self._learned_from: set[tuple[InstanceKey, str, Curve]] = set()
+        self._training_on: Project | None = None
         self._waiting: dict[InstanceKey, bool] = {}  # whether to add curves, or only to move suggested ones
         self._running: dict[InstanceKey, bool] = {}
         self._job: Job | None = None
         self._after_training: list[InstanceKey] = []
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._work)
-        self._jobs.changed.connect(self._pause.start)
+        self._jobs.changed.connect(self._on_jobs_changed)
         self._document.opened.connect(self.stop)
         self._document.model_changed.connect(self._on_model_changed)
         self._document.project_changed.connect(self._on_project_changed)
@@ -110,13 +111,18 @@ class CurveSuggester(QObject):
             self._job.cancel()
         self.changed.emit()
 
+    def _on_jobs_changed(self) -> None:
+        if self._training_on is None and self._jobs.running(Lane.TRAINING):
+            self._training_on = self._document.project
+        self._pause.start()
+
     def _on_model_changed(self) -> None:
         model, project = self._document.model, self._document.project
         if (tracer := model.tracer if model else None) is self._tracer:
             return
         wanted = [*self._after_training, *self._waiting, *self._running]
         self.stop()
-        self._tracer, self._learned_from = tracer, _drawings(project)
+        self._tracer, self._learned_from = tracer, _drawings(self._training_on or project)
         bare = (
             key for key, each in project.instances.items() if each.suggestions and not each.suggested_curves
         )
@@ -129,7 +135,7 @@ class CurveSuggester(QObject):
             elif old.suggestions and not new.suggestions and old.labels is new.labels:
                 self._waiting.pop(key, None)  # the suggestions were discarded
                 self._running.pop(key, None)
-            elif new.suggested_curves and _landmarks(old) != _landmarks(new):
+            elif old.suggested_curves and new.suggested_curves and _landmarks(old) != _landmarks(new):
                 self._queue([key], adding=False)
 
     def _queue(self, keys: Iterable[InstanceKey], *, adding: bool) -> None:
@@ -141,13 +147,13 @@ class CurveSuggester(QObject):
 
     def _work(self) -> None:
         document = self._document
+        if not self._jobs.running(Lane.TRAINING):
+            self._training_on = None
         if self._after_training and not self._jobs.running():
             self._after_training = []
             document.notify("No curves were learned. The Train step says why.")
             self.changed.emit()
         if (self._job and self._job.running) or not (self._tracer and (self._waiting or self._running)):
-            return
-        if self._jobs.running(Lane.TRAINING):
             return
         keys = [key for key in document.view if key in self._waiting] or list(self._waiting)[:BATCH]
         self._running = {key: self._waiting.pop(key) for key in keys}

@@ -61,9 +61,9 @@ class CurveTool(Tool):
 
     def _on_changed(self) -> None:
         editor, draft = self._editor, self.draft
-        if draft and (draft.name != editor.name or editor.curve):
+        if draft and (draft.name != editor.name or (editor.curve and not editor.is_suggested)):
             self.cancel()
-        self._preview, self.prompt = None, "" if editor.curve else editor.name or ""
+        self._preview, self.prompt = None, "" if editor.curve and not self.draft else editor.name or ""
         self._canvas.update()
 
     # Drawing
@@ -157,6 +157,7 @@ class CurveTool(Tool):
 
     def key(self, key: int) -> bool:
         erasing = key in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete)
+        erasing |= key == Qt.Key.Key_Z and self.draft is not None  # Undo, too, takes back a click
         if self.draft and erasing and self.draft.stretches:
             self.draft.stretches.pop()
         elif self.draft and (erasing or key == Qt.Key.Key_Escape):
@@ -236,7 +237,7 @@ class CurveTool(Tool):
             draw_line(painter, pane, self._preview, "white", 1.4)
         drawn = Sketch(tuple(draft.stretches)) if draft and draft.stretches else None
         if sketch := drawn or self._dragged or self._editor.sketch():
-            waiting = self._editor.is_suggested and not self._dragged
+            waiting = self._editor.is_suggested and not (drawn or self._dragged)
             draw_line(painter, pane, sketch.line, colour, 2.2, dashed=waiting)
             if name in instance.curves and not self._dragged:
                 _draw_dots(painter, pane, Layout(project.names, project.curves).semilandmarks(instance, name))

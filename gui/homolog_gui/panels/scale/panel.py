@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit
 
 from homolog.errors import InputError
+from homolog.formats.text.numbers import NumberReader
 from homolog.project import Scale, measures
 from homolog_gui.panels.scale.measures import Measurements
 from homolog_gui.panels.scale.ruler import Ruler
@@ -24,11 +25,10 @@ SCOPES = {
 
 
 def _number(field: QLineEdit) -> float:
-    """With a decimal point or a decimal comma. NaN for anything else."""
     try:
-        return float(field.text().replace(",", "."))
-    except ValueError:
-        return float("nan")
+        return NumberReader().read(field.text().strip()) or 0.0
+    except ValueError as error:
+        raise InputError(f"“{field.text()}” is not a clear number. Type one such as 1250 or 0.5.") from error
 
 
 class ScalePanel(ToolPanel):
@@ -49,6 +49,7 @@ class ScalePanel(ToolPanel):
         self.apply = parts.button("Set the scale", self._apply, primary=True)
         self.remove = parts.button("Remove", partial(self._set, None), tip="Take the scale off these images")
         self.coverage = parts.label("", "muted")
+        self.name_unit = parts.button("", self._name_unit, tip="A TPS file does not say its unit")
         self.measurements = Measurements(workspace)
         form = QFormLayout()
         form.setVerticalSpacing(4)
@@ -60,14 +61,16 @@ class ScalePanel(ToolPanel):
             form,
             parts.row(self.apply, self.remove),
             self.coverage,
+            self.name_unit,
             self.measurements,
             margin=parts.PANEL_MARGIN,
         )
-        layout.setStretch(4, 1)
+        layout.setStretch(5, 1)
         self.setLayout(layout)
         for field in (self.pixels, self.length):
             field.textChanged.connect(self.refresh)
             field.returnPressed.connect(self.apply.click)
+        self.unit.activated.connect(self.refresh)
         self.scope.activated.connect(self.refresh)
         self.measurements.chosen.connect(self._on_measure_chosen)
         self._document.project_changed.connect(self.refresh)
@@ -122,6 +125,9 @@ class ScalePanel(ToolPanel):
         self.ruler.cancel()
         self._canvas.setFocus()
 
+    def _name_unit(self) -> None:
+        self._document.apply("Name the unit", measures.name_unit(self._document.project, self.unit.value()))
+
     def refresh(self) -> None:
         if not self.isVisible():
             return
@@ -157,5 +163,7 @@ class ScalePanel(ToolPanel):
         known = [scale for scale in scales if scale]
         units = sorted({scale.unit or "no unit" for scale in known})
         mixed = f", in mixed units: {', '.join(units)}" if units[1:] else ""
+        self.name_unit.setText(f"The scales without a unit are in {self.unit.value()}")
+        self.name_unit.setVisible(any(not scale.unit for scale in known))
         self.coverage.setText(f"A scale on {len(known):,} of {parts.count(len(scales), 'image')}{mixed}.")
         parts.set_role(self.coverage, "warning" if mixed or 0 < len(known) < len(scales) else "muted")

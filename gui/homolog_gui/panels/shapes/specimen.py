@@ -43,4 +43,5 @@ class SpecimenView(PairCanvas):
             self.set_sides([instance.key.title])
             self.set_picture(0, source.picture, source.notice)
         colours = landmark_colours(self._document.project)
-        self.set_marks(0, marks_of(instance, colours, suggestions=False))
+        marks = marks_of(instance, colours, suggestions=False)
+        self.set_marks(0, [mark._replace(kind="label") for mark in marks])  # a legend would cover the image
