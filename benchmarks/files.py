@@ -13,9 +13,10 @@ from homolog.formats import read_labels, write_labels
 from homolog.formats.project_file import ProjectWriter, load_project
 from homolog.images.listing import find_images
 from homolog.images.loading import load_image
-from homolog.project import Instance, InstanceKey, Keypoint, Project
+from homolog.project import Instance, InstanceKey, Keypoint, Project, Tracks
 
 IMAGES, KEYPOINTS, SIDE = 5000, 30, 1000
+FRAMES, TRACKED_POINTS = 10_000, 13
 
 
 def _large_project(folder: Path) -> Project:
@@ -39,12 +40,36 @@ def _labels(folder: Path) -> Table:
         ["Project", f"{seconds(save):.2f}", f"{seconds(partial(load_project, path)):.2f}"],
         ["Project, saved again", f"{seconds(save):.2f}", ""],
     ]
-    for title, format in (("Plain CSV", "csv"), ("COCO", "coco"), ("DeepLabCut", "deeplabcut")):
+    for title, format in (
+        ("Plain CSV", "csv"),
+        ("COCO", "coco"),
+        ("DeepLabCut", "deeplabcut"),
+        ("SLEAP", "sleap"),
+    ):
         writing = seconds(partial(write_labels, project, folder / format, format))
         rows.append([title, f"{writing:.2f}", f"{seconds(partial(read_labels, folder / format)):.2f}"])
     rows.append(["csv.DictReader, numbers only", "", f"{seconds(partial(_bare_csv, folder / 'csv')):.2f}"])
     method = f"{IMAGES:,} images with {KEYPOINTS} keypoints each, at full precision. One run."
     return Table("Label files", method, ["File", "Write (s)", "Read (s)"], rows)
+
+
+def _predictions(folder: Path) -> Table:
+    names, chance = tuple(f"point {number}" for number in range(TRACKED_POINTS)), np.random.default_rng(0)
+    poses = chance.random((FRAMES, 2, TRACKED_POINTS, 3)) * (SIDE, SIDE, 1)
+    tracks = Tracks(names).with_frames((frame, {"1": a, "2": b}) for frame, (a, b) in enumerate(poses))
+    project = Project(names=names, tracks={str(folder / "clip.mp4"): tracks})
+    rows = [
+        [title, f"{seconds(partial(write_labels, project, folder / name, format)):.2f}"]
+        for title, name, format in (
+            ("Plain CSV", "clip.csv", "csv"),
+            ("DeepLabCut predictions", "clipDLC.csv", "deeplabcut"),
+            ("SLEAP", "clip.slp", "sleap"),
+        )
+    ]
+    bare = partial(np.savetxt, folder / "bare.csv", poses.reshape(-1, 3), "%.3f", ",")
+    rows.append(["numpy.savetxt, numbers only", f"{seconds(bare):.2f}"])
+    method = f"{FRAMES:,} frames of two animals with {TRACKED_POINTS} keypoints each. One run."
+    return Table("Exporting a video's predictions", method, ["File", "Write (s)"], rows)
 
 
 def _images(data: Path) -> Table:
@@ -58,4 +83,4 @@ def _images(data: Path) -> Table:
 
 def run(data: Path) -> list[Table]:
     with tempfile.TemporaryDirectory() as scratch:
-        return [_labels(Path(scratch)), _images(data)]
+        return [_labels(Path(scratch)), _predictions(Path(scratch)), _images(data)]

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from formats_support import blank_image, key, read, rows, write
 from gui_support import settle, take_dialogs
-from homolog.formats.registry import WRITTEN as FORMATS
 from homolog.project import Keypoint
 from homolog_gui.panels.exchange import ExportDialog, ImportDialog
 
@@ -53,7 +52,7 @@ class User:
 
     def export_as(self, format):
         dialog = self.open("Export labels…", ExportDialog)
-        row = dialog.formats.item(list(FORMATS).index(format))
+        row = dialog.items[format]
         dialog.formats.scrollToItem(row)
         item = dialog.formats.visualItemRect(row)
         self.qtbot.mouseClick(dialog.formats.viewport(), Qt.MouseButton.LeftButton, pos=item.center())

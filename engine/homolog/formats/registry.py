@@ -1,7 +1,7 @@
 """The formats, and how a file's content picks one."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from homolog.errors import FormatError, InputError
@@ -17,16 +17,17 @@ from homolog.formats.text.archives import is_workbook, sheets
 from homolog.formats.text.hdf5 import stored_table
 from homolog.formats.text.source import Source
 
-# In the order that they are offered for export.
-FORMATS: Mapping[str, Format] = {
-    format.key: format
-    for format in (
-        *(module.FORMAT for module in (plain, wide, curves, tps, morphoj, stereomorph, coco, yolo, sleap)),
+# As they are offered for export.
+GROUPS: Mapping[str, Sequence[Format]] = {
+    "Tables": [module.FORMAT for module in (plain, wide, curves, pairs, point_list)],
+    "Morphometrics": [module.FORMAT for module in (tps, morphoj, stereomorph)],
+    "Pose and annotation": [
         *(deeplabcut.PROJECT, deeplabcut.FORMAT, deeplabcut.PREDICTIONS),
-        *(module.FORMAT for module in (cvat, labelme, dlib, imagej, bigwarp, hugin, pairs)),
-        *(module.FORMAT for module in (label_studio, pts, napari, imagej_roi, point_list)),
-    )
+        *(module.FORMAT for module in (sleap, coco, yolo, cvat, labelme, dlib, label_studio, pts)),
+    ],
+    "Imaging": [module.FORMAT for module in (imagej, bigwarp, hugin, napari, imagej_roi)],
 }
+FORMATS: Mapping[str, Format] = {format.key: format for group in GROUPS.values() for format in group}
 WRITTEN: Mapping[str, Format] = {key: format for key, format in FORMATS.items() if format.write}
 # Tables with the vaguest signs are asked last, in this order.
 _VAGUE = [module.FORMAT for module in (curves, imagej, plain, pairs, wide, bigwarp, point_list)]

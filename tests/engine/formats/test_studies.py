@@ -90,6 +90,8 @@ def test_an_absent_image_keeps_the_name_that_its_id_gives(folder):
         ("moth-a.csv", "index,axis-0,axis-1\n0.0,10.0,12.5\n1.0,18.5,64.0\n"),
         ("moth-a.pts", "version: 1\nn_points:  2\n{\n13.5 11\n65 19.5\n}\n"),
         ("a.csv", "image,1x,1y,2x,2y\rmoth-a.png,12.5,10,64,18.5\r"),
+        ("moth-a.csv", "index,axis-0,axis-1\n,-,-\n0,10,12.5\n1,18.5,64\n"),
+        ("a.csv", "file,x,y\n,px,px\nmoth-a.png,12.5,10\nmoth-a.png,64,18.5\n"),
         ("a.csv", "file,x,y\nmoth-a.png,12.5,10\nmoth-a.png,64,18.5\n"),
     ],
 )
@@ -103,6 +105,10 @@ def test_a_folder_of_files_imports_at_once_and_a_number_is_never_left_off(folder
     assert len(points(read(folder), folder)) == 4
     with pytest.raises(Question, match="Which image"):
         read(write(folder / "moth-a_2.txt", "12.5 10\n"))
+
+
+def test_a_list_may_start_with_an_absent_point(folder):
+    assert points(read(write(folder / "moth-a.txt", "NaN NaN\n64 18.5\n")), folder) == MOTH[1:]
 
 
 class TestColumns:
@@ -156,7 +162,12 @@ class TestUnits:
         )
 
     @pytest.mark.parametrize(
-        "text", ["image,keypoint,x (mm),y (mm)\na.tif,n,", "image,n_x_mm,n_y_mm\na.tif,"]
+        "text",
+        [
+            "image,keypoint,x (mm),y (mm)\na.tif,n,",
+            "image,n_x_mm,n_y_mm\na.tif,",
+            "image,keypoint,x,y\n,,mm,mm\na.tif,n,",
+        ],
     )
     def test_a_unit_in_the_title_is_converted_by_the_calibration(self, stained, text):
         assert points(read(write(stained / "b.csv", text + "0.015,0.005\n")), stained) == [

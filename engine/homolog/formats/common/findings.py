@@ -214,7 +214,7 @@ class Findings:
     def finish(self) -> Project:
         names = self._names()
         spellings: dict[str, str] = {}
-        for name in names:
+        for name in (*names, *self.curves):
             if (first := spellings.setdefault(name.casefold(), name)) != name:
                 self.remark("Names that differ only in case, kept apart", f"“{first}” and “{name}”")
         named = {key.image for key in self.drafts if key.name}

@@ -123,12 +123,22 @@ def _is_stored(file: str, header: Header, drafts: list[Draft], found: Findings) 
     stored, stated = (header.width, header.height), found.sizes.get(file)
     if stored != header.size and stated in (stored, header.size) and not found.options.ignore_orientation:
         is_stored = stated == stored
-    elif not (is_stored := _ignores_tag(found)) and found.convention.orientation_tag == "unsaid":
+    elif (
+        not (is_stored := _ignores_tag(found))
+        and found.convention.orientation_tag == "unsaid"
+        and _fit(drafts, stored)
+    ):
         text = "Photos with an orientation tag, whose points are out of place if their tool ignored the tag"
         found.alarm(text, "ignore_orientation", image_title(file))
     if is_stored:
         found.remark("Photos with an orientation tag, whose points were turned with them", image_title(file))
     return is_stored
+
+
+def _fit(drafts: list[Draft], size: tuple[int, int]) -> bool:
+    return all(
+        point.x <= size[0] and point.y <= size[1] for draft in drafts for point in draft.labels.values()
+    )
 
 
 def _heights(on_file: dict[str, list[Draft]], found: Findings) -> dict[str, int]:

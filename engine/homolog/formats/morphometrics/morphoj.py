@@ -17,7 +17,7 @@ from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table, find_columns
 from homolog.project import Keypoint, Project
 
-_COORDINATE = re.compile(r"(Raw|Proc|Symm|Asymm)Coord ?([0-9]{1,6})", re.IGNORECASE)
+_COORDINATE = re.compile(r"(Raw|Proc|Symm|Asymm)[ _]?Coord[ _]?([0-9]{1,6})", re.IGNORECASE)
 _MISSING = -9999
 
 

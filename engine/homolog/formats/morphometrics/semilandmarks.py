@@ -54,7 +54,8 @@ def write_sliders(layout: Layout, out: Output) -> None:
         counts = ", ".join(f"{name}: {each.semilandmarks}" for name, each in layout.curves.items())
         out.advise(
             f"Curves are written as semilandmarks ({counts}), with a sliders file beside the TPS. "
-            "In geomorph, read with readcurves=TRUE, and give gpagen curves=as.matrix(read.csv(that file))."
+            "In geomorph, read with readcurves=TRUE, and give gpagen "
+            "curves=as.matrix(read.csv('NAME-sliders.csv'))."
         )
 
 

@@ -172,14 +172,19 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     layout = layout_of(project, column_names(project), instances, out)
     specimens.warn_of_unlabelled(instances, out)
     names, scales = specimens.identifiers(instances, out), specimens.scales(project, instances, out)
+    incomplete: list[str] = []
     for instance, name, scale in zip(instances, names, scales, strict=True):
-        lines += _point_lines(layout, instance, specimens.height(project, instance, out), out)
-        lines += _field_lines(instance, name, scale, out)
+        points = list(_point_lines(layout, instance, specimens.height(project, instance, out), out))
+        lines += [*points, *_field_lines(instance, name, scale, out)]
+        incomplete += [instance.key.title] if _MISSING in points else []
         yield
     if not instances:
         raise SaveError(f"There is nothing to write to {out.path}. Label an image first.")
-    if _MISSING in lines:
-        out.warn("Missing points are written as -1 -1. In geomorph, read the file with negNA=TRUE.")
+    if incomplete:
+        out.warn(
+            f"Points are missing in {len(incomplete):,} of {len(instances):,} specimens, such as "
+            f"{incomplete[0]}, and are written as -1 -1. In geomorph, read the file with negNA=TRUE."
+        )
     write_sliders(layout, out)
 
 

@@ -4,13 +4,14 @@ import csv
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
 from homolog.errors import FormatError
 from homolog.formats.spreadsheet import unguarded
-from homolog.formats.text.numbers import NumberReader, is_number
+from homolog.formats.text.numbers import MISSING, NumberReader, is_number
 from homolog.formats.text.source import Source
 from homolog.images.calibration import unit_symbol
 from homolog.images.listing import is_image_name
@@ -47,6 +48,20 @@ class Table:
         self._start = start
         self.total_lines: set[int] = set()  # met so far
         self.header = next(self.all_rows())
+        self._units_line = 0
+        with suppress(FormatError):  # the rows say so themselves, when they are read
+            for row in islice(self.all_rows(), 1, 2) if self.has_titles else ():
+                self._take_units(row)
+
+    def _take_units(self, row: Row) -> None:
+        """A row of units or of dashes below the titles belongs to them."""
+        if all(_UNIT.fullmatch(cell) or not cell.strip("-–—:") for cell in row.cells):
+            units = (unit_of(row.cell(column)) for column in range(len(self.header.cells)))
+            titles = [
+                f"{title} ({unit})" if unit else title
+                for title, unit in zip(self.header.cells, units, strict=True)
+            ]
+            self.header, self._units_line = self.header._replace(cells=titles), row.line
 
     @classmethod
     def find(cls, source: Source, is_header: Callable[[list[str]], bool]) -> "Table | None":
@@ -71,9 +86,10 @@ class Table:
                 return cls(source, first._delimiter, start) if is_header else first
         return first
 
-    @property
+    @cached_property
     def has_titles(self) -> bool:
-        return sum(map(is_number, self.header.cells)) < 2
+        cells = self.header.cells
+        return sum(map(is_number, cells)) < 2 and not all(is_number(c) or c.lower() in MISSING for c in cells)
 
     @staticmethod
     def required(table: "Table | None", source: Source, wanted: str) -> "Table":
@@ -106,6 +122,8 @@ class Table:
         """The rows below the header, none of them wider than it."""
         width = width or len(self.header.cells)
         for row in islice(self.all_rows(), header_rows, None):
+            if row.line == self._units_line:
+                continue
             if len(row.cells) > width:
                 raise self.error(
                     f"there are {len(row.cells)} values, but the header has {width}. If numbers have "

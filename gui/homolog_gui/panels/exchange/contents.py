@@ -34,6 +34,7 @@ class Contents(QWidget):
         self.unlabelled = QCheckBox("Include the specimens that are not labelled")
         self.semilandmarks = QSpinBox(minimum=UNCHANGED, maximum=MOST_SEMILANDMARKS, keyboardTracking=False)
         self.semilandmarks.setAccessibleName("Points for each curve")
+        self.semilandmarks.setMinimumWidth(150)
         self._count_row = parts.holder(
             parts.row(parts.label("Points for each curve", wrap=False), self.semilandmarks, None)
         )

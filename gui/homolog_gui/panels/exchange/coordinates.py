@@ -55,6 +55,7 @@ class Coordinates(QWidget):
     def _lay_out(self) -> None:
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.setHorizontalSpacing(10)
         self._form.addRow(self.y_up)
         self._form.addRow(self.ignore_orientation)
         self._form.addRow("Coordinates in", self.unit)

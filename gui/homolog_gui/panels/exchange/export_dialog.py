@@ -3,15 +3,16 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QMessageBox, QScrollArea, QWidget
 
 from homolog.errors import HomologError
 from homolog.formats.common.interface import Format
 from homolog.formats.common.options import Question
-from homolog.formats.registry import WRITTEN as FORMATS
+from homolog.formats.registry import FORMATS, GROUPS
 from homolog.formats.writing import Export, prepare_export
 from homolog_gui.panels.exchange.contents import Contents
 from homolog_gui.panels.exchange.fields import Answers, name_filter
@@ -32,7 +33,7 @@ class ExportDialog(QDialog):
         self._trial: Export | None = None
         self.formats = QListWidget()
         self.formats.setAccessibleName("Format")
-        self.formats.addItems([format.title for format in FORMATS.values()])
+        self.items = self._list_formats()
         self.title = parts.label(role="title")
         self.description = parts.label(role="muted")
         self.contents = Contents(self._document.project)
@@ -49,10 +50,23 @@ class ExportDialog(QDialog):
         self.contents.changed.connect(self._try_out)
         self._document.opened.connect(self.reject)
         last = format or workspace.settings.value(LAST_FORMAT)
-        self.formats.setCurrentRow(list(FORMATS).index(last) if last in FORMATS else 0)
+        self.formats.setCurrentItem(self.items.get(last) or self.items["csv"])
+
+    def _list_formats(self) -> dict[str, QListWidgetItem]:
+        items, bold = {}, self.formats.font()
+        bold.setBold(True)
+        for title, group in GROUPS.items():
+            heading = QListWidgetItem(title, self.formats)
+            heading.setFlags(Qt.ItemFlag.NoItemFlags)
+            heading.setFont(bold)
+            for format in filter(attrgetter("write"), group):
+                items[format.key] = QListWidgetItem(f"   {format.title}", self.formats)
+                items[format.key].setData(Qt.ItemDataRole.UserRole, format.key)
+        return items
 
     def _lay_out(self) -> None:
         self.formats.setFixedWidth(210)
+        self.formats.setSpacing(3)
         heading = parts.column(self.title, self.description, spacing=4)
         losses = parts.column(self.verdict, self.left_out, spacing=4)
         details = QScrollArea(widgetResizable=True)
@@ -63,11 +77,11 @@ class ExportDialog(QDialog):
         self.setLayout(
             parts.column(parts.row(self.formats, details, spacing=18), footer, margin=16, spacing=12)
         )
-        self.resize(760, 620)
+        self.resize(760, 560)
 
     @property
     def format(self) -> Format:
-        return list(FORMATS.values())[self.formats.currentRow()]
+        return FORMATS[self.formats.currentItem().data(Qt.ItemDataRole.UserRole)]
 
     def _show_format(self) -> None:
         self.title.setText(self.format.title)
