@@ -1,12 +1,14 @@
 """The one CSV writer. Text stays text: a spreadsheet never runs a cell of ours as a formula."""
 
 import csv
-import io
 import os
 import re
 from collections.abc import Generator, Iterable, Sequence
 from decimal import Decimal
+from functools import cache
 from numbers import Integral, Real
+from types import SimpleNamespace
+from typing import Any
 
 from homolog.atomic import atomic_write
 from homolog.errors import SaveError
@@ -38,12 +40,16 @@ def write_steps(path: str | os.PathLike[str], pieces: Iterable[str | bytes]) -> 
 
 
 def csv_line(cells: Iterable[object], *, quote_all: bool = False, separator: str = ",") -> str:
-    texts, line = list(map(_cell, cells)), io.StringIO()
-    quoted = quote_all or _OTHER_SEPARATOR.search("".join(texts))
-    csv.writer(
-        line, delimiter=separator, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL, lineterminator="\n"
-    ).writerow(texts)
-    return line.getvalue()
+    texts = [number_text(cell) if type(cell) is float and cell == cell else _cell(cell) for cell in cells]
+    quoted = quote_all or _OTHER_SEPARATOR.search("".join(texts)) is not None
+    return str(_writer(separator, quoted).writerow(texts))
+
+
+@cache
+def _writer(separator: str, quoted: bool) -> Any:
+    """Its `writerow` returns the line. No Python runs within it, so threads may share it."""
+    quoting: Any = csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL
+    return csv.writer(SimpleNamespace(write=str), delimiter=separator, quoting=quoting, lineterminator="\n")
 
 
 def number_text(value: float) -> str:
@@ -58,8 +64,10 @@ def unguarded(cell: str) -> str:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return "'" + value if _FORMULA.match(value) else value
     if value is None or value != value:
         return ""
-    if isinstance(value, str) or not isinstance(value, float | Real):
-        return f"'{value}" if _FORMULA.match(str(value)) else str(value)
-    return str(int(value)) if isinstance(value, Integral) else number_text(float(value))
+    if isinstance(value, int | Integral):
+        return str(int(value))
+    return number_text(float(value)) if isinstance(value, Real) else _cell(str(value))

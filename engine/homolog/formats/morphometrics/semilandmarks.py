@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from homolog.errors import FormatError
 from homolog.formats.common.findings import Findings
@@ -10,7 +11,9 @@ from homolog.formats.common.output import Output
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.text.table import read_table
 from homolog.project import Curve, Instance, Project
-from homolog.tasks.shapes.layout import Layout
+
+if TYPE_CHECKING:
+    from homolog.tasks.shapes.layout import Layout
 
 Point = tuple[float, float]
 _TITLES = ["before", "slide", "after"]
@@ -20,8 +23,10 @@ def sliders_path(path: Path) -> Path:
     return path.with_name(f"{path.stem}-sliders.csv")
 
 
-def layout_of(project: Project, names: Sequence[str], instances: Sequence[Instance], out: Output) -> Layout:
+def layout_of(project: Project, names: Sequence[str], instances: Sequence[Instance], out: Output) -> "Layout":
     """The curves that any specimen has. TPS lists its outlines after its curves."""
+    from homolog.tasks.shapes.layout import Layout  # late, as its package loads SciPy
+
     drawn = {name for each in instances for name in each.curves}
     count = out.options.semilandmarks
     curves = {
@@ -37,7 +42,7 @@ def is_outline(name: str) -> bool:
     return name.startswith("outline ") and name.removeprefix("outline ").isdigit()
 
 
-def semilandmarks(layout: Layout, instance: Instance, name: str, out: Output) -> Sequence[Point | None]:
+def semilandmarks(layout: "Layout", instance: Instance, name: str, out: Output) -> Sequence[Point | None]:
     """A curve that already has the right points, as one from a TPS file does, is left as it is."""
     curve, definition = instance.curves.get(name), layout.curves[name]
     is_free = not (definition.start or definition.end or out.options.semilandmarks)
@@ -47,7 +52,7 @@ def semilandmarks(layout: Layout, instance: Instance, name: str, out: Output) ->
     return [(x, y) if x == x else None for x, y in points]
 
 
-def write_sliders(layout: Layout, out: Output) -> None:
+def write_sliders(layout: "Layout", out: Output) -> None:
     if len(layout.sliders):
         path = sliders_path(out.path)
         out.file(path).extend(map(csv_line, [_TITLES, *(layout.sliders + 1).tolist()]))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from homolog.errors import SaveError
 from homolog.formats.common.findings import Draft, Findings
@@ -29,7 +30,9 @@ from homolog.images.listing import is_image_name
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project import Curve, CurveDefinition, Instance, Keypoint, Project, file_of
 from homolog.project.curves import MOST_SEMILANDMARKS, has_length
-from homolog.tasks.shapes.layout import Layout
+
+if TYPE_CHECKING:
+    from homolog.tasks.shapes.layout import Layout
 
 _START = re.compile(r"\s*LM3?\s*=", re.IGNORECASE)
 _KEYWORD = re.compile(r"([A-Za-z][A-Za-z0-9]*)\s*=(.*)")
@@ -188,7 +191,7 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     write_sliders(layout, out)
 
 
-def _point_lines(layout: Layout, instance: Instance, height: int, out: Output) -> Iterator[str]:
+def _point_lines(layout: "Layout", instance: Instance, height: int, out: Output) -> Iterator[str]:
     def line(point: Keypoint | tuple[float, float] | None) -> str:
         if point is None:
             return _MISSING

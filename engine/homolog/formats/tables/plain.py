@@ -131,13 +131,14 @@ def optional_columns(project: Project) -> Generator[None, None, list[str]]:
 def table_lines(poses: Iterable[Pose], folder: str | Path, extras: Sequence[str]) -> Iterator[str]:
     """The table's text for a file in `folder`, a pose at a time. `extras` are some of `EXTRAS`."""
     relative = lru_cache(1)(partial(portable, folder=folder))
+    chosen = list(map(EXTRAS.index, extras))
     yield csv_line(["image", "keypoint", "x", "y", *extras])
     for key, points in poses:
         file, frame = split_frame(key.image) if "frame" in extras else (key.image, None)
         image, rows = relative(file), []
         for name, (x, y, visible, confidence, *_) in points.items():
-            values = {"frame": frame, "instance": key.name, "visible": int(visible), "confidence": confidence}
-            rows.append([image, name, x, y, *(values[column] for column in extras)])
+            values = frame, key.name, int(visible), confidence
+            rows.append([image, name, x, y, *[values[column] for column in chosen]])
         yield "".join(map(csv_line, rows))
 
 

@@ -77,8 +77,9 @@ class Source:
         """Each line with composed accents, and with a plain newline unless its own end is asked for."""
         for match in _LINE.finditer(self.text):
             # Left by copying out of a web page, by joining files, and by DOS.
-            line = "" if match[1].startswith("```") else match[1].lstrip("\ufeff").strip("\x1a")
-            yield unicodedata.normalize("NFC", line) + ((own_ends and match[2]) or "\n")
+            line, end = match.groups()
+            line = "" if line.startswith("```") else line.strip("\ufeff\x1a")
+            yield unicodedata.normalize("NFC", line) + (end if own_ends and end else "\n")
 
     @cached_property
     def kind(self) -> Kind:
