@@ -108,6 +108,14 @@ def test_a_tiled_tiff_that_stays_on_disk_has_a_thumbnail(tmp_path):
     assert np.array_equal(load_thumbnail(tmp_path / "a.tif", 16), np.full((8, 16, 3), 200))
 
 
+def test_raw_values_are_the_stored_ones_whatever_shows_them(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", spot(bright=3), colormap=np.full((3, 256), 999, np.uint16))
+    tifffile.imwrite(tmp_path / "b.tif", spot(bright=3), photometric="miniswhite")
+    Image.fromarray(spot()).save(tmp_path / "c.jpg")
+    assert all(np.array_equal(load_raw(tmp_path / f"{name}.tif")[..., 0], spot(bright=3)) for name in "ab")
+    assert load_raw(tmp_path / "c.jpg").shape == (60, 80, 1)
+
+
 def test_a_video_is_called_one(tmp_path):
     (tmp_path / "a.mp4").write_bytes(b"\0\0\0 ftypisom")
     with pytest.raises(ImageError, match="is a video"):

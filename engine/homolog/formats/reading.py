@@ -189,7 +189,7 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
     for path in paths:
         source = open_source(path, options, found)
         own = format if format and is_named else recognise(source)
-        if own is not (format := format or own):
+        if not own.goes_with(format := format or own):
             raise source.error(f"is {own.title}, but the others are {format.title}. Import it by itself.")
         yield from _read_source(source, own, found)
     if format is None:
@@ -250,9 +250,19 @@ def _choose_in_folder(
     format = format or max(counts, key=counts.__getitem__, default=None)
     if format is None or format not in formats.values():
         raise FormatError(f"{folder} holds no {format.title if format else 'label'} files. Choose another.")
+    chosen = [path for path, own in formats.items() if own is format]
     # DeepLabCut keeps each table twice, and itself goes by the H5.
-    twins = {
-        path.with_suffix(".csv") for path, own in formats.items() if own is format and path.suffix == ".h5"
-    }
-    skipped += [path for path, own in formats.items() if own is not format]
-    return format, [path for path, own in formats.items() if own is format and path not in twins]
+    twins = {path.with_suffix(".csv") for path in chosen if path.suffix == ".h5"}
+    stems = {path.with_suffix("") for path in chosen}
+    for path, own in formats.items():
+        if (
+            own
+            and own is not format
+            and own.goes_with(format)
+            and not options.format
+            and path.with_suffix("") not in stems
+        ):
+            chosen.append(path)
+        elif own is not format:
+            skipped.append(path)
+    return format, [path for path in chosen if path not in twins]

@@ -15,6 +15,7 @@ from homolog.images.contrast import check_size, to_pixels
 from homolog.limits import MAX_PIXELS
 
 _MAX_VALUES = 4 * MAX_PIXELS
+_STORED_AS_VALUES = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE, PHOTOMETRIC.RGB)
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.APERIO_JP2000_YCBC)
 
 
@@ -49,7 +50,7 @@ def decode_tiff(file: BinaryIO, *, raw: bool = False) -> NDArray[Any]:
         channels = [_projection(tiff, slices) for slices in plane_numbers(tiff)]
         if len(channels) > 1:
             return np.dstack(channels) if raw else to_pixels(np.dstack(channels), bands=True)
-        is_plain = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+        is_plain = page.photometric in _STORED_AS_VALUES
         return channels[0] if raw and is_plain else interpreted(channels[0], page)
 
 

@@ -102,7 +102,11 @@ def test_numbered_points_find_their_image(folder, name, text):
 def test_a_folder_of_files_imports_at_once_and_a_number_is_never_left_off(folder):
     for name in ("moth-a", "moth-b"):
         write(folder / f"{name}_landmarks.txt", "12.5 10\n64 18.5\n")
-    assert len(points(read(folder), folder)) == 4
+    blank_image(folder / "snail.png")
+    for name in ("snail.png_", "lost"):
+        write(folder / f"{name}.csv", " ,X,Y\n1,5,6\n")
+    reading = read(folder)
+    assert len(points(reading, folder)) == 6 and said(reading.remarks, "not found", "lost.csv")
     with pytest.raises(Question, match="Which image"):
         read(write(folder / "moth-a_2.txt", "12.5 10\n"))
 

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 
 from homolog.errors import ImageError
 from homolog.formats.common.naming import merged_order, tie_points
-from homolog.formats.common.options import PIXELS, Columns, Options, Question
+from homolog.formats.common.options import PIXELS, Columns, Convention, Options, Question
 from homolog.formats.paths import Locator, resolved, stems_within
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table
@@ -48,6 +48,7 @@ class Draft:
     """An instance while it is being read."""
 
     key: InstanceKey
+    convention: Convention  # of the file that it came from
     labels: dict[str, Keypoint] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
     curves: dict[str, Curve] = field(default_factory=dict)
@@ -127,7 +128,7 @@ class Findings:
 
     def instance(self, image: str, name: str = "") -> Draft:
         key = InstanceKey(image, name)
-        return self.drafts.get(key) or self.drafts.setdefault(key, Draft(key))
+        return self.drafts.get(key) or self.drafts.setdefault(key, Draft(key, self.convention))
 
     def add(self, draft: Draft, name: str, point: Keypoint, where: str) -> None:
         known = draft.labels.setdefault(sys.intern(name), point)
@@ -188,9 +189,12 @@ class Findings:
                 if stem not in (name, os.path.basename(image)):
                     self.remark(f"Files matched to their {what} by a part of their name", image_title(image))
                 return image
+        if self.several_files and not video:  # one absent image must not hold up the rest
+            self.remark("Files whose image was not found by their name", "")
+            usual = usual or ".jpg"
         if usual:
             self.assumed.add("images_folder" if self.several_files else "images")
-            return resolved(stem + usual, (*roots, self.source.folder)[0])
+            return resolved(stem if is_image_name(stem) else stem + usual, (*roots, self.source.folder)[0])
         cause = f"The file does not name its {what}, and none called “{stem}” is beside it."
         if self.several_files:
             raise Question(self.source.path, f"{cause} Which folder holds the {what}s?", "images_folder")

@@ -52,3 +52,9 @@ class Format:
     file_for_each: str | None = (
         None  # "image", "pair" or "video", where one file does not hold a whole project
     )
+
+    def goes_with(self, other: "Format") -> bool:
+        """Whether their files can be read together. Those of one image's numbered points all can."""
+        return self is other or all(
+            each.file_for_each == "image" and not each.holds for each in (self, other)
+        )

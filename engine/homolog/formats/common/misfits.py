@@ -22,7 +22,7 @@ def check_fit(found: Findings) -> Iterator[None]:
     for image, points in on_image.items():
         if header := found.header(image):
             _check_image(image, points, header.size, found)
-            if len(points) >= _FEWEST_FOR_A_CORNER:
+            if points:
                 shares = np.array(points) / header.size
                 y = 1 - shares[:, 1] if found.options.y_up or found.convention.y == "up" else shares[:, 1]
                 if max(abs(shares[:, 0]).max(), abs(y).max()) < _CORNER:
@@ -31,7 +31,10 @@ def check_fit(found: Findings) -> Iterator[None]:
                     spread += 1
         yield
     # A small object may lie in a corner now and then, but not in most images.
-    for image in cornered if len(cornered) > spread and found.convention.units != "pixels" else ():
+    is_telling = (
+        len(cornered) > spread and sum(len(on_image[image]) for image in cornered) >= _FEWEST_FOR_A_CORNER
+    )
+    for image in cornered if is_telling and found.convention.units != "pixels" else ():
         text = "Images whose points all lie in one corner, so they are not pixels and need the scale"
         found.alarm(text, "pixel_size", image_title(image))
 

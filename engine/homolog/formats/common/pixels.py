@@ -112,8 +112,8 @@ def _drop_placeholders(drafts: list[Draft], found: Findings) -> None:
             del found.drafts[draft.key]
 
 
-def _ignores_tag(found: Findings) -> bool:
-    return found.options.ignore_orientation or found.convention.orientation_tag == "ignored"
+def _ignores_tag(drafts: list[Draft], found: Findings) -> bool:
+    return found.options.ignore_orientation or drafts[0].convention.orientation_tag == "ignored"
 
 
 def _is_stored(file: str, header: Header, drafts: list[Draft], found: Findings) -> bool:
@@ -124,8 +124,8 @@ def _is_stored(file: str, header: Header, drafts: list[Draft], found: Findings) 
     if stored != header.size and stated in (stored, header.size) and not found.options.ignore_orientation:
         is_stored = stated == stored
     elif (
-        not (is_stored := _ignores_tag(found))
-        and found.convention.orientation_tag == "unsaid"
+        not (is_stored := _ignores_tag(drafts, found))
+        and drafts[0].convention.orientation_tag == "unsaid"
         and _fit(drafts, stored)
     ):
         text = "Photos with an orientation tag, whose points are out of place if their tool ignored the tag"
@@ -145,7 +145,7 @@ def _heights(on_file: dict[str, list[Draft]], found: Findings) -> dict[str, int]
     heights = {file: size[1] for file, size in found.sizes.items()}
     for file, drafts in on_file.items():
         if header := found.header(drafts[0].key.image):
-            heights.setdefault(file, header.height if _ignores_tag(found) else header.size[1])
+            heights.setdefault(file, header.height if _ignores_tag(drafts, found) else header.size[1])
     unknown = [file for file, drafts in on_file.items() if file not in heights]
     usual = set(heights.values())
     assumed = found.options.image_height or (usual.pop() if len(usual) == 1 else None)
@@ -171,7 +171,7 @@ def _pixel_size(
     options, calibration = found.options, read_calibration(file) if header else None
     if calibration and calibration.scale:
         found.scales.setdefault(file, calibration.scale)
-    if found.convention.units == "pixels":
+    if drafts[0].convention.units == "pixels":
         return 1, 1
     if options.pixel_size is not None:
         size, unit = options.pixel_sizes[0], unit_symbol(options.unit or found.unit)
@@ -184,7 +184,7 @@ def _pixel_size(
             raise Question(found.source.path, text, "pixel_size", unit=found.unit)
         factor = METRES[calibration.unit] / METRES[found.unit]
         return calibration.width * factor, calibration.height * factor
-    if not (calibration and header and found.convention.units == "calibrated"):
+    if not (calibration and header and drafts[0].convention.units == "calibrated"):
         return 1, 1
     reach = [max(axis) for axis in zip(*(p[:2] for d in drafts for p in d.labels.values()), strict=True)]
     if reach and (
