@@ -11,6 +11,7 @@ from homolog.images.pyramid import Pyramid
 from homolog.tasks.placing import Detection, Pose
 
 MOMENTUM = 0.5  # the share of the old velocity in the new
+GROWTH = 0.1  # the share of the new size in the remembered one
 COASTING = 0.95  # of its velocity that a missing animal keeps from frame to frame
 LOOK_CELLS = 6  # along each side of the patch that stands for an animal's looks
 LOOK_SIDE = 0.5  # object lengths: the body, without what lies around it
@@ -34,7 +35,7 @@ class Animal:
     def advance(self) -> None:
         """Move on by a frame, to where it is expected."""
         self.velocity *= COASTING if self.missing else 1
-        self.pose = Pose(self.pose.centre + self.velocity, self.pose.turn, self.pose.mirrored)
+        self.pose = self.pose._replace(centre=self.pose.centre + self.velocity)
         self.positions = self.positions + self.velocity
         self.missing += 1
 
@@ -42,7 +43,10 @@ class Animal:
         surprise = (found.pose.centre - self.pose.centre) / max(self.missing, 1)
         is_jump = abs(surprise) > self.length / 2
         self.velocity = 0 if is_jump else self.velocity + (1 - MOMENTUM) * surprise
-        self.pose, self.positions, self.missing = found.pose, as_positions(found.placement.points), 0
+        # An animal keeps its size, which one frame's keypoints only estimate.
+        length = self.length + GROWTH * (abs(found.pose.turn) - self.length)
+        self.pose = found.pose._replace(turn=found.pose.turn / abs(found.pose.turn) * length)
+        self.positions, self.missing = as_positions(found.placement.points), 0
 
     def remember(self, looks: Floats) -> None:
         self.looks = self.looks + LOOK_RATE * (looks - self.looks)

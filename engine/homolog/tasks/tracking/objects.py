@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Mapping, Sequence
 
+import cv2
 import numpy as np
 
 from homolog.arrays import Complex, Floats
@@ -17,12 +18,13 @@ Points = Mapping[str, Sequence[float]]
 Box = tuple[float, float, float, float]
 
 SAME = 0.22  # object lengths: poses closer than this are one object
-ON_TOP = 0.3  # centres closer than this are one object, unless both fit about as well
-AS_WELL = 0.85  # of the other's fit
+ON_TOP = 0.3  # a new object's centre is at least this far from every other's
+AS_WELL = 0.85  # a followed object gives way only if it fits less than this share as well
+SECOND_LOOKS = 2
 SETTLED = 0.06  # a look that ends further than this from where it began is taken again from there
 RESIZED = 1.6  # the most that a look may change an object's size by
 SURE_FIT = 0.35  # of the usual score: what a new object needs, and at least...
-OF_BEST = 0.45  # ...this share of the best one's beside it
+OF_BEST = 0.5  # ...this share of the best one's beside it
 PATIENCE = 3  # candidates in a row that are nothing, before the rest are taken to be nothing too
 
 
@@ -70,32 +72,29 @@ def find_objects(
     The `followed` ones are returned too, unless a better fit turns up in their place.
     """
     found = list(followed)
-    taken: list[tuple[float, Pose]] = []  # the candidates that turned out to be objects
+    second_looks: list[Pose] = []  # at objects that were found, but may lie another way round
     misses = 0
-    for vote, pose in (yield from placer.candidates(image, box)):
-        if any(distance(other.pose, pose) < SAME for other in (*present, *found)):
-            taken.append((vote, pose))
-        # Every object also gets votes back to front and askew, and a look at those would be wasted.
-        elif not any(is_on_top(other, pose) and vote < AS_WELL * best for best, other in taken):
-            yield
-            new = look(
-                placer,
-                image,
-                pose,
-                others=[*present, *(each for each in followed if not is_on_top(each.pose, pose))],
-            )
-            beaten = [each for each in found if is_rival(new, each) and each.fit < AS_WELL * new.fit]
-            rest = [each for each in found if not any(each is other for other in beaten)]
-            least = max(SURE_FIT, OF_BEST * max((each.fit for each in (*present, *found)), default=0))
-            if (
-                is_there(placer, new, pose)
-                and new.fit >= least
-                and not any(is_rival(new, each) for each in (*present, *rest))
-            ):
-                found, misses = [*rest, new], 0
-                taken.append((vote, new.pose))
-            elif (misses := misses + 1) >= PATIENCE:
-                break
+    candidates = yield from placer.candidates(image, box)
+    for pose in (pose for vote, pose in candidates if vote >= OF_BEST * candidates[0][0]):
+        others = [*present, *found]
+        under = [each for each in others if is_on_top(each.pose, pose)]
+        tried = sum(is_on_top(each.pose, other) for each in under for other in second_looks)
+        if tried >= SECOND_LOOKS or any(
+            each in present or distance(each.pose, pose) < SAME for each in under
+        ):
+            continue
+        yield
+        second_looks += [pose] if under else []
+        new = look(placer, image, pose, others=[each for each in others if each not in under])
+        rivals = [each for each in others if overlap(new, each)]
+        least = max(SURE_FIT, OF_BEST * max((each.fit for each in others), default=0))
+        is_better = all(
+            each in found and each.fit < new.fit * (AS_WELL if each in followed else 1) for each in rivals
+        )
+        if is_there(placer, new, pose) and new.fit >= least and len(rivals) < 2 and is_better:
+            found, misses = [*(each for each in found if each not in rivals), new], 0
+        elif not under and (misses := misses + 1) >= PATIENCE:
+            break
     return found
 
 
@@ -134,10 +133,19 @@ def from_labels(
     return look(placer, image, pose, fixed=named(labels, placer.names)) if pose else None
 
 
-def is_rival(first: Detection, second: Detection) -> bool:
-    """Whether the two are better explained by one object than by two."""
-    is_unequal = min(first.fit, second.fit) < AS_WELL * max(first.fit, second.fit)
-    return distance(first.pose, second.pose) < SAME or (is_on_top(first.pose, second.pose) and is_unequal)
+def overlap(first: Detection, second: Detection) -> bool:
+    """Whether one lies so far on the other that it is more likely a misreading of it."""
+    return is_on_top(first.pose, second.pose) or _covers(first, second) or _covers(second, first)
+
+
+def _covers(first: Detection, second: Detection) -> bool:
+    outer, inner = (
+        each.placement.points[np.isfinite(each.placement.points[:, 0])] for each in (first, second)
+    )
+    if len(outer) < 3:
+        return False
+    hull = cv2.convexHull(outer.astype(np.float32))
+    return 2 * sum(cv2.pointPolygonTest(hull, point, False) > 0 for point in inner.tolist()) > len(inner)
 
 
 def is_on_top(first: Pose, second: Pose) -> bool:

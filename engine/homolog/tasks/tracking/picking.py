@@ -14,6 +14,7 @@ from homolog.learning.folds import evenly
 
 MOST_COMPARED = 100
 ENOUGH_KEYFRAMES = 40
+NOISE = 4  # grey levels that compression alone changes
 SIDE = 48  # pixels, of the copies that are compared
 
 
@@ -41,6 +42,8 @@ def pick_frames(
     if not thumbnails:
         return []
     frames, rows = np.array(list(thumbnails)), np.array(list(thumbnails.values()), np.float32)
+    rows -= np.median(rows, axis=0)
+    rows -= rows.clip(-NOISE, NOISE)
     # Time breaks ties, as in a film where nothing moves.
     apart = cdist(rows, rows) + np.abs(frames[:, None] - frames) / len(index)
     taken = np.isin(frames, list(known))

@@ -102,7 +102,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
         found = self._follow(image)
         for box in self._worth_searching(frame, image, found):
             there = finish(objects.find_objects(self._placer, image, (), box, list(found.values())))
-            found = {animal: each for animal, each in found.items() if any(each is other for other in there)}
+            found = {animal: each for animal, each in found.items() if each in there}
             new = there[len(found) :]
             found |= self._identify(image, new, found)
             self._glance = GLANCE if new else self._glance

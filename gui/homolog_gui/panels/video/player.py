@@ -157,6 +157,6 @@ class Player(QObject):
 
     def _show(self, frame: int, picture: Picture | None) -> None:
         self.shown, pane = frame, self._canvas.panes[0]
-        pane.title, pane.neighbours = image_title(frame_key(self._cursor.video, frame)), ()
+        pane.title = image_title(frame_key(self._cursor.video, frame))
         self._canvas.set_marks(0, ())
         self._canvas.set_picture(0, picture)

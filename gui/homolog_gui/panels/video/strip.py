@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QFrame, QMenu, QSpinBox, QToolButton
 
@@ -109,6 +109,7 @@ class VideoStrip(QFrame):
     def _on_typed(self, frame: int) -> None:
         self.player.stop(frame)
         self._workspace.canvas.setFocus()
+        QTimer.singleShot(0, self, self._show_frame)
 
     def _to_doubt(self, way: int) -> None:
         doubts, here = self.cursor_.overview.doubts[::way], self.cursor_.frame
@@ -183,5 +184,6 @@ class VideoStrip(QFrame):
         self.number.setMaximum(max(info.frames - 1 if info else 0, cursor.frame))
         self.number.setValue(cursor.frame)
         self.number.blockSignals(False)
+        self.number.lineEdit().deselect()
         minutes, seconds = divmod(cursor.times[min(cursor.frame, info.frames - 1)] if info else 0, 60)
         self._place.setText(f"of {info.frames - 1:,}   {minutes:.0f}:{seconds:05.2f}" if info else "")

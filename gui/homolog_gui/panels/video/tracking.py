@@ -119,7 +119,7 @@ class Tracking(QObject):
         rate = (done - start) / max(time.monotonic() - began, 1e-3)
         left = (total - done) / rate
         wait = f"{left / 60:.0f} min" if left > 90 else f"{left:.0f} s"
-        self.status = f"Tracking: {done / total:.0%}, {wait} left"
+        self.status = f"Tracking: {(done - start) / (total - start):.0%}, {wait} left"
         self.changed.emit()
 
     def _take_in(self) -> None:
