@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from homolog.learning.progress import finish
 from homolog.project import (
     Instance,
     InstanceKey,
@@ -16,6 +17,7 @@ from homolog.project import (
     image_title,
     split_frame,
 )
+from homolog.project.merging import Rules, merge_steps
 from homolog.tasks.tracking.naming import agree_names
 
 VIDEO, NAMES = image_key("clip.mp4"), ("head", "tail")
@@ -118,3 +120,17 @@ def test_tracks_take_the_names_that_are_identities():
     agreed = agree_names(tracked(labelled(50, "male", 200), labelled(400, "male", 100)), VIDEO)
     assert labels(agreed) == {(50, "male"): 200, (400, "male"): 100}
     assert [places(agreed.tracks[VIDEO])[frame]["male"] for frame in (0, 399, 400)] == [200, 200, 100]
+
+
+@pytest.mark.parametrize("prefer_incoming", [False, True])
+def test_imported_predictions_become_tracks_beside_the_project_s(prefer_incoming):
+    predicted = [
+        Instance(InstanceKey(frame_key(VIDEO, frame), "1"), {"tail": Keypoint(7, 40, True, 0.5)})
+        for frame in (599, 600)
+    ]
+    incoming = Project({each.key: each for each in (*predicted, labelled(700, "1", 9))}, names=NAMES)
+    rules = Rules(prefer_incoming, suggest_predictions=True)
+    merged = finish(merge_steps(tracked(labelled(0, "1", 100)), incoming, rules)).project
+    assert list(frames.frames_of(merged, VIDEO)) == [0, 700]
+    tails = merged.tracks[VIDEO].poses("1", 598, 601)[:, 1, 0].tolist()
+    assert tails == [100, 7 if prefer_incoming else 100, 7]

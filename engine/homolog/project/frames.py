@@ -129,6 +129,27 @@ def following_instances(tracks: Tracks, frames: Mapping[int, list[Instance]]) ->
     return tracks.with_frames(poses)
 
 
+def with_predictions_as_tracks(project: Project, video: str) -> Project:
+    """Move the frames in which every point has a confidence, as a model's have, into the video's tracks."""
+    present = frames_of(project, video)
+    predicted = {
+        frame: [replace(each, labels={}, suggestions=each.labels) for each in instances]
+        for frame, instances in present.items()
+        if all(each.labels and not each.curves for each in instances)
+        and all(point.confidence is not None for each in instances for point in each.labels.values())
+    }
+    if not predicted:
+        return project
+    names = dict.fromkeys(name for each in predicted.values() for one in each for name in one.suggestions)
+    tracks = project.tracks.get(video) or Tracks(())
+    tracks = tracks.with_names(
+        tuple(dict.fromkeys([*tracks.names, *(n for n in project.names if n in names), *names]))
+    )
+    left = {frame: each for frame, each in present.items() if frame not in predicted}
+    left = left or {(first := min(predicted)): [Instance(InstanceKey(frame_key(video, first)))]}
+    return with_tracks(_with_instances(project, video, left), video, following_instances(tracks, predicted))
+
+
 def swap_tracks(project: Project, video: str, first: str, second: str, start: int) -> Project:
     """Exchange two tracks from frame `start` on, labels included. A new name for `second` renames `first`."""
     later = (frame for frame in frames_of(project, video) if frame >= start)

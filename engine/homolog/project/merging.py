@@ -9,9 +9,11 @@ from typing import NamedTuple, TypeVar
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project.edits import with_names_replaced
+from homolog.project.frames import with_predictions_as_tracks
 from homolog.project.records import Instance, InstanceKey, Keypoint, Project
-from homolog.project.references import image_title, respellings
+from homolog.project.references import image_title, is_video_name, respellings
 from homolog.project.relinking import with_files_replaced
+from homolog.project.tracks import Tracks
 
 _SAME_PLACE = 0.01  # pixels: what rounding in a file may move a point by
 _Holders = dict[str, set[InstanceKey]]
@@ -72,6 +74,9 @@ def holds_all_of(project: Project, other: Project) -> bool:
 def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[None, None, Merge]:
     """Instances are matched by image and name. Those that gain nothing stay the same objects."""
     incoming = with_files_replaced(incoming, _spelled_as(project, incoming))
+    for video in filter(is_video_name, incoming.files() if rules.suggest_predictions else ()):
+        incoming = with_predictions_as_tracks(incoming, video)
+        yield
     if rules.name_by_order and can_name_by_order(project, incoming):
         incoming = yield from _renamed(incoming, dict(zip(incoming.names, project.names, strict=True)))
     project, incoming = yield from _keep_tie_points_apart(project, incoming)
@@ -95,7 +100,10 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         scales=_united(project.scales, incoming.scales, rules.prefer_incoming),
         curves=_united(project.curves, incoming.curves),
         measures=project.measures + tuple(m for m in incoming.measures if m.name not in measured),
-        tracks=_united(project.tracks, incoming.tracks, rules.prefer_incoming),
+        tracks={
+            **project.tracks,
+            **{v: _both(project.tracks.get(v), t, rules) for v, t in incoming.tracks.items()},
+        },
         workflow=project.workflow or incoming.workflow,
     )
     return merge
@@ -147,6 +155,17 @@ def _merge_instance(ours: Instance, theirs: Instance, rules: Rules, merge: Merge
 def _united(ours: Mapping[str, _T], theirs: Mapping[str, _T], prefer_theirs: bool = False) -> dict[str, _T]:
     """Ours first in order, whichever side wins."""
     return {**ours, **theirs} if prefer_theirs else {**ours, **theirs, **ours}
+
+
+def _both(ours: Tracks | None, theirs: Tracks, rules: Rules) -> Tracks:
+    """Frame by frame. Where both have tracked one, the preferred side's poses stay."""
+    if ours is None:
+        return theirs
+    names = tuple(dict.fromkeys(ours.names + theirs.names))
+    frames = theirs.with_names(names).frames()
+    return ours.with_names(names).with_frames(
+        each for each in frames if rules.prefer_incoming or not ours.is_searched(each[0])
+    )
 
 
 def _is_same(a: Keypoint, b: Keypoint) -> bool:

@@ -1,8 +1,10 @@
 """A model's predictions for a whole video, as arrays: an hour of frames is too many for instances."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +45,8 @@ class Tracks:
         return self.searched[-1][1] if self.searched else 0
 
     def is_searched(self, frame: int) -> bool:
-        return any(start <= frame < stop for start, stop in self.searched)
+        span = bisect_right(self.searched, frame, key=itemgetter(0)) - 1
+        return span >= 0 and frame < self.searched[span][1]
 
     def at(self, frame: int) -> dict[str, Floats]:
         """The pose of each track that is in this frame."""

@@ -41,7 +41,7 @@ class FrameCursor(QObject):
         self.names_agree = True  # not while tracking: a labelled animal may yet take its track's name
         self._lent: set[tuple[str, int]] = set()
         self._tidying = QTimer(self, singleShot=True)
-        self._tidying.timeout.connect(self._take_back)
+        self._tidying.timeout.connect(self._tidy)
         self._document.opened.connect(self._on_opened)
         self._document.view_changed.connect(self._follow_view)
         self._document.project_changed.connect(self._on_project_changed)
@@ -80,6 +80,7 @@ class FrameCursor(QObject):
         present = frames.frames_of(document.project, video).get(frame)
         if present is None:
             self._lent.add((video, frame))
+        if all(each.is_empty for each in present or ()):
             document.amend(frames.with_frames(document.project, video, [frame]))
             present = frames.frames_of(document.project, video)[frame]
         wanted = self.track if track is None else track
@@ -90,7 +91,7 @@ class FrameCursor(QObject):
             keypoint = document.keypoint
             document.show((key,))
             document.select(keypoint)
-        self._take_back()
+        self._tidy()
 
     def refresh(self, video: str) -> None:
         """Bring the suggestions of the frames that have instances up to date with the tracks."""
@@ -102,12 +103,21 @@ class FrameCursor(QObject):
         ]
         self._document.amend(frames.with_frames(project, video, stale))
 
-    def _take_back(self) -> None:
+    def _tidy(self) -> None:
         self.leaving.emit()
         shown = {split_frame(key.image) for key in self._document.view}
         for video, frame in self._lent - shown:
             self._lent.remove((video, frame))
             self._document.amend(frames.without_frame(self._document.project, video, frame))
+        project, instance = self._document.project, self._document.instance
+        if self.video and instance and instance.is_empty:  # its tracks may have been imported
+            frame = split_frame(instance.image)[1] or 0
+            if (
+                all(each.is_empty for each in frames.frames_of(project, self.video).get(frame, ()))
+                and self.tracks
+                and self.tracks.at(frame)
+            ):
+                self._document.amend(frames.with_frames(project, self.video, [frame]))
 
     def _on_opened(self) -> None:
         self._lent.clear()
@@ -134,6 +144,8 @@ class FrameCursor(QObject):
     def _on_project_changed(self, change: Change) -> None:
         if change.instances_listed or change.labels_changed or "tracks" in change.parts:
             self._summarise()
+        if "tracks" in change.parts:
+            self._tidying.start(0)
 
     def _summarise(self) -> None:
         present = frames.frames_of(self._document.project, self.video) if self.video else {}
