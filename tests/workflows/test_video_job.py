@@ -69,7 +69,9 @@ def test_a_bare_video_is_labelled_tracked_and_exported(
     press(window, "Ctrl+Z")
     assert not document.project.tracks
     assert all(
-        document.project.instances[key].labels == each.labels for key, each in labelled.instances.items()
+        document.project.instances[key].labels == each.labels
+        for key, each in labelled.instances.items()
+        if each.labels
     )
 
 

@@ -40,6 +40,7 @@ class FrameCursor(QObject):
         self.overview = Overview()
         self.names_agree = True  # not while tracking: a labelled animal may yet take its track's name
         self._lent: set[tuple[str, int]] = set()
+        self._refreshed: Tracks | None = None  # the tracks that the suggestions were last made from
         self._tidying = QTimer(self, singleShot=True)
         self._tidying.timeout.connect(self._tidy)
         self._document.opened.connect(self._on_opened)
@@ -101,6 +102,7 @@ class FrameCursor(QObject):
             for frame, instances in frames.frames_of(project, video).items()
             if self.names_agree or not any(each.is_labelled for each in instances)
         ]
+        self._refreshed = project.tracks.get(video)
         self._document.amend(frames.with_frames(project, video, stale))
 
     def _tidy(self) -> None:
@@ -109,15 +111,8 @@ class FrameCursor(QObject):
         for video, frame in self._lent - shown:
             self._lent.remove((video, frame))
             self._document.amend(frames.without_frame(self._document.project, video, frame))
-        project, instance = self._document.project, self._document.instance
-        if self.video and instance and instance.is_empty:  # its tracks may have been imported
-            frame = split_frame(instance.image)[1] or 0
-            if (
-                all(each.is_empty for each in frames.frames_of(project, self.video).get(frame, ()))
-                and self.tracks
-                and self.tracks.at(frame)
-            ):
-                self._document.amend(frames.with_frames(project, self.video, [frame]))
+        if self.video and self._refreshed is not self.tracks:  # imported, or undone
+            self.refresh(self.video)
 
     def _on_opened(self) -> None:
         self._lent.clear()
@@ -129,6 +124,7 @@ class FrameCursor(QObject):
         video = "" if frame is None else file
         if video != self.video:
             self.video, self.info = video, None
+            self._refreshed = self.tracks
             if video:
                 found = partial(self._on_probed, video)
                 self._jobs.call("Reading the video", partial(_probe, video), lane="probe", on_finished=found)
