@@ -67,15 +67,16 @@ def test_names_hold_through_an_absence_and_a_newcomer_gets_its_own(trained, tmp_
     assert {name: who(each, ARENA.keypoints(39)) for name, each in found[13].items()} == {"1": 0, "2": 1}
 
 
-def test_resuming_gives_the_same_results(trained):
-    _, placer, video = trained
-    whole = track(placer, video, 20, 32)
+def test_resuming_gives_the_same_results(trained, tmp_path):
+    placer, video = (
+        trained[1],
+        filmed(tmp_path / "a.mp4", map(ARENA.picture, (20, 21, 22, 22, 22, 22, 22, 23, 24, 25))),
+    )
+    whole = track(placer, video)
     for _ in range(5):
         next(whole)
     state = json.loads(json.dumps(whole.state()))
-    for (frame, expected), (number, found) in zip(
-        whole, track(placer, video, 25, 32, resume=state), strict=True
-    ):
+    for (frame, expected), (number, found) in zip(whole, track(placer, video, 5, resume=state), strict=True):
         assert (number, list(found)) == (frame, ["1", "2"])
         np.testing.assert_equal(
             *([pose_array(each) for each in poses.values()] for poses in (found, expected))

@@ -1,14 +1,16 @@
 """What the tracker remembers of one animal."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 
-from homolog.arrays import Complex, Floats
+from homolog.arrays import Complex, Floats, Pixels
 from homolog.geometry.positions import as_points, as_positions
 from homolog.images.pyramid import Pyramid
-from homolog.tasks.placing import Detection, Pose
+from homolog.tasks.placing import Detection, Placement, Pose
 
 MOMENTUM = 0.5  # the share of the old velocity in the new
 GROWTH = 0.1  # the share of the new size in the remembered one
@@ -16,6 +18,8 @@ COASTING = 0.95  # of its velocity that a missing animal keeps from frame to fra
 LOOK_CELLS = 6  # along each side of the patch that stands for an animal's looks
 LOOK_SIDE = 0.5  # object lengths: the body, without what lies around it
 LOOK_RATE = 0.1  # how fast the remembered looks follow the present ones
+PATCH_CELLS, PATCH_SIDE = 40, 1.5  # likewise, of the patch that shows whether it has moved
+UNCHANGED = 6  # grey levels
 
 
 @dataclass(eq=False)
@@ -26,6 +30,8 @@ class Animal:
     looks: Floats
     velocity: complex = 0  # pixels a frame
     missing: int = 0  # frames since it was last seen
+    covered: int = 0  # frames for which it has lain under another
+    last: tuple[Detection, Pixels] | None = None  # the last look at it, and what it showed
     entangled: bool = False  # it has lain on another since its looks were last checked
 
     @property
@@ -39,7 +45,16 @@ class Animal:
         self.positions = self.positions + self.velocity
         self.missing += 1
 
-    def see(self, found: Detection) -> None:
+    def still_there(self, image: Pyramid) -> Detection | None:
+        """The last look at it, if nothing around it has changed since: a resting animal costs nothing."""
+        if self.last is None or self.missing > 1 or self.last[0].placement.curves:
+            return None
+        found, patch = self.last
+        return found if cv2.absdiff(_patch(image, found.pose), patch).max() <= UNCHANGED else None
+
+    def see(self, image: Pyramid, found: Detection) -> None:
+        if self.last is None or found is not self.last[0]:
+            self.last = found, _patch(image, found.pose)
         surprise = (found.pose.centre - self.pose.centre) / max(self.missing, 1)
         is_jump = abs(surprise) > self.length / 2
         self.velocity = 0 if is_jump else self.velocity + (1 - MOMENTUM) * surprise
@@ -55,36 +70,51 @@ class Animal:
         """The root mean square difference of colours, from 0 to 1."""
         return float(np.sqrt(np.mean((looks - self.looks) ** 2)))
 
-    def to_json(self) -> list[Any]:
-        numbers = as_points(
-            np.array([self.pose.centre, self.pose.turn, self.velocity, *self.positions], complex)
-        )
-        return [
-            self.name,
-            numbers.tolist(),
-            self.looks.tolist(),
-            bool(self.pose.mirrored),
-            self.missing,
-            self.entangled,
-        ]
+    def to_json(self) -> dict[str, Any]:
+        positions = [self.velocity, *self.positions]
+        record = {"name": self.name, "pose": _listed(self.pose), "looks": self.looks.tolist()}
+        record |= {"positions": as_points(np.array(positions, complex)).tolist()}
+        record |= {"counts": [self.missing, self.covered, bool(self.entangled)]}
+        if self.last:
+            (placed, pose, fit), patch = self.last
+            numbers = np.column_stack([placed.points, placed.confidence, placed.expected_error])
+            record["last"] = [numbers.tolist(), _listed(pose), float(fit), patch.tolist()]
+        return record
 
     @classmethod
-    def from_json(cls, record: list[Any]) -> "Animal":
-        name, numbers, looks, mirrored, missing, entangled = record
-        centre, turn, velocity, *positions = as_positions(np.array(numbers, float)).tolist()
-        return cls(
-            name,
-            Pose(centre, turn, mirrored),
-            np.array(positions),
-            np.array(looks),
-            velocity,
-            missing,
-            entangled,
+    def from_json(cls, record: Mapping[str, Any], names: tuple[str, ...]) -> "Animal":
+        velocity, *positions = as_positions(np.array(record["positions"], float)).tolist()
+        animal = cls(
+            record["name"], _pose(*record["pose"]), np.array(positions), np.array(record["looks"]), velocity
         )
+        animal.missing, animal.covered, animal.entangled = record["counts"]
+        if "last" in record:
+            numbers, listed, fit, patch = record["last"]
+            rows, pose = np.array(numbers, float), _pose(*listed)
+            placement = Placement(names, rows[:, :2], rows[:, 2], rows[:, 3], pose)
+            animal.last = Detection(placement, pose, fit), np.array(patch, np.uint8)
+        return animal
+
+
+def _listed(pose: Pose) -> list[float]:
+    return [pose.centre.real, pose.centre.imag, pose.turn.real, pose.turn.imag, bool(pose.mirrored)]
+
+
+def _pose(x: float, y: float, real: float, imaginary: float, mirrored: bool) -> Pose:
+    return Pose(complex(x, y), complex(real, imaginary), mirrored)
+
+
+def _patch(image: Pyramid, pose: Pose) -> Pixels:
+    """The animal and its surroundings, in greys, coarse enough for noise to average out."""
+    return np.asarray(_sampled(image, pose, PATCH_CELLS, PATCH_SIDE).mean(axis=2), np.uint8)
+
+
+def _sampled(image: Pyramid, pose: Pose, cells: int, side: float) -> Pixels:
+    steps = (np.arange(cells) - (cells - 1) / 2) * side / cells
+    level = max(0, round(np.log2(abs(pose.turn) * side / cells)))
+    return image.sample(as_points(pose.to_image(steps + 1j * steps[:, None])), level)
 
 
 def looks_of(image: Pyramid, pose: Pose) -> Floats:
     """A few colours of the body, in the animal's own frame."""
-    steps = (np.arange(LOOK_CELLS) - (LOOK_CELLS - 1) / 2) * LOOK_SIDE / LOOK_CELLS
-    level = max(0, int(np.log2(abs(pose.turn) * LOOK_SIDE / LOOK_CELLS)))
-    return image.sample(as_points(pose.to_image(steps + 1j * steps[:, None])), level).ravel() / 255
+    return _sampled(image, pose, LOOK_CELLS, LOOK_SIDE).ravel() / 255

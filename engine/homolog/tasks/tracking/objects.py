@@ -113,13 +113,14 @@ def look(
     fixed: Points | None = None,
     expected: Complex | None = None,
     spread: float = 0.0,
+    settled: float = SETTLED,
 ) -> Detection:
     """Place one object from about this pose. It leaves the points of the `others` to them."""
     near = [other for other in others if abs(other.pose.centre - pose.centre) < 1.5 * abs(pose.turn)]
     taken = [as_positions(other.placement.points) for other in near]
     for _ in range(2):
         found = placer.place_from(image, pose, fixed=fixed, expected=expected, spread=spread, taken=taken)
-        if distance(pose, found.pose) < SETTLED or not is_there(placer, found, pose):
+        if distance(pose, found.pose) < settled or not is_there(placer, found, pose):
             break
         pose = found.pose
     return found

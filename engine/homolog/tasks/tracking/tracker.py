@@ -21,18 +21,16 @@ from homolog.project.tracks import natural_order
 from homolog.tasks.placing import Detection, Placement, Placer
 from homolog.tasks.tracking import objects
 from homolog.tasks.tracking.animal import Animal, looks_of
+from homolog.tasks.tracking.following import ASTRAY, COAST, follow
 from homolog.tasks.tracking.motion import clipped, unexplained_motion
 from homolog.tasks.tracking.objects import Box, Points
 
 # In frames.
-COAST = 30  # for so long a missing animal is looked for where it would be by now
-MEMORY = 1500  # and for so long an animal that appears may be that one
+MEMORY = 1500  # for so long, an animal that appears may be one that was lost
 GLANCE, LONGEST_GLANCE = 4, 32  # between checks for motion; the wait doubles while they find nothing
 SWEEP = 150  # between searches of the whole frame
 
 # In object lengths.
-SPREAD = 0.12  # how far a keypoint may be from where it was
-ASTRAY = 0.5  # an animal found further than this from where it was expected is not simply followed
 ENTANGLED, CLEAR = 0.5, 0.9  # between centres
 WANDER = 0.15  # how far a missing animal may stray in a frame
 
@@ -99,7 +97,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
         image = Pyramid(pixels)
         for animal in self._animals:
             animal.advance()
-        found = self._follow(image)
+        found = follow(self._placer, image, self._animals)
         for box in self._worth_searching(frame, image, found):
             there = finish(objects.find_objects(self._placer, image, (), box, list(found.values())))
             found = {animal: each for animal, each in found.items() if each in there}
@@ -109,7 +107,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
         for points in self._labels.get(frame, {}).values():
             self._hold(image, points, found)
         for animal, detection in found.items():
-            animal.see(detection)
+            animal.see(image, detection)
         self._check_looks(image, list(found))
         self._animals = [animal for animal in self._animals if animal.missing <= MEMORY]
         placements = {animal.name: detection.placement for animal, detection in found.items()}
@@ -125,7 +123,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self._animals = [Animal.from_json(record) for record in state["animals"]]
+        self._animals = [Animal.from_json(record, self._placer.names) for record in state["animals"]]
         self._last_number, self._next_sweep, self._glance, self._seen_at = state["counts"]
         self._seen_animals = state["seen"]
         with suppress(ImageError):
@@ -141,27 +139,6 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
                     self._animals.append(Animal(name, posed, positions, looks_of(image, posed)))
         taken = tracks.track_names if self._start else [animal.name for animal in self._animals]
         self._last_number = max((int(name) for name in taken if name.isdecimal()), default=0)
-
-    def _follow(self, image: Pyramid) -> dict[Animal, Detection]:
-        """Look for each animal where it is expected. Of two that land on one, the nearer has it."""
-        placer, results = self._placer, list[tuple[float, Animal, Detection]]()
-        for animal in self._animals:
-            if animal.missing <= COAST and image.contains(
-                np.array([animal.pose.centre.real, animal.pose.centre.imag])
-            ):
-                expected = animal.positions if animal.missing == 1 else None
-                found = objects.look(
-                    placer, image, animal.pose, expected=expected, spread=SPREAD * animal.length
-                )
-                moved = objects.distance(animal.pose, found.pose)
-                is_convincing = animal.missing == 1 or found.fit >= objects.SURE_FIT
-                if objects.is_there(placer, found, animal.pose) and moved < ASTRAY and is_convincing:
-                    results.append((moved + 0.05 * (animal.missing > 1), animal, found))
-        kept: dict[Animal, Detection] = {}
-        for _, animal, found in sorted(results, key=lambda result: result[0]):
-            if all(objects.distance(found.pose, other.pose) >= objects.SAME for other in kept.values()):
-                kept[animal] = found
-        return kept
 
     def _worth_searching(
         self, frame: int, image: Pyramid, found: Mapping[Animal, Detection]
