@@ -1,5 +1,7 @@
 import json
 from dataclasses import replace
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -67,7 +69,7 @@ def test_names_hold_through_an_absence_and_a_newcomer_gets_its_own(trained, tmp_
     assert {name: who(each, ARENA.keypoints(39)) for name, each in found[13].items()} == {"1": 0, "2": 1}
 
 
-def test_resuming_gives_the_same_results(trained, tmp_path):
+def test_resuming_gives_the_same_results_on_any_number_of_cores(trained, tmp_path, monkeypatch):
     placer, video = (
         trained[1],
         filmed(tmp_path / "a.mp4", map(ARENA.picture, (20, 21, 22, 22, 22, 22, 22, 23, 24, 25))),
@@ -76,6 +78,7 @@ def test_resuming_gives_the_same_results(trained, tmp_path):
     for _ in range(5):
         next(whole)
     state = json.loads(json.dumps(whole.state()))
+    monkeypatch.setattr("cv2.getNumThreads", partial(next, cycle((1, 2))))
     for (frame, expected), (number, found) in zip(whole, track(placer, video, 5, resume=state), strict=True):
         assert (number, list(found)) == (frame, ["1", "2"])
         np.testing.assert_equal(

@@ -4,7 +4,6 @@ from datetime import datetime
 
 from homolog.features import FEATURES
 from homolog.project import Run
-from homolog.reports.axes import round_ticks as round_ticks
 from homolog.settings import Settings
 from homolog.training import Report
 from homolog.training.images import Task

@@ -14,7 +14,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from homolog.arrays import Floats
-from homolog.reports.runs import round_ticks
+from homolog.reports.axes import round_ticks
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.player import Player
 from homolog_gui.state.workspace import Workspace

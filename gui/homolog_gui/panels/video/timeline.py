@@ -14,7 +14,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from homolog.reports.runs import round_ticks
+from homolog.reports.axes import round_ticks
 from homolog.reports.video import track_colours
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.player import Player
