@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from PySide6.QtCore import QPointF, QRectF
 
 from gui_support import click_image, drag_image, press, settle
-from homolog.project import Project
+from homolog.project import CurveDefinition, Project, edits
 from homolog_gui.widgets.canvas import Mark, markers
 from homolog_gui.widgets.naming import landmark_colours
 
@@ -98,3 +99,11 @@ def test_a_click_close_to_a_point_is_never_lost_in_silence(square):
     assert document.instance.labels["5"][:2] == pytest.approx((80 + 4 / zoom, 80), abs=0.01)
     click_image(square, 0, 80 + 4 / zoom, 40)
     assert document.keypoint == "1" and "To place “6”" in square.toast.text()
+
+
+def test_the_list_of_landmarks_leaves_out_curves(square):
+    document = square.workspace.document
+    document.apply(
+        "Add", edits.add_names(replace(document.project, curves={"rim": CurveDefinition()}), ["5"])
+    )
+    assert square.panel("Label").landmarks.list.model().rowCount() == 5

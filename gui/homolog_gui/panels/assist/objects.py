@@ -5,7 +5,8 @@ from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING
 
 from homolog.project import Instance, InstanceKey, Project, suggestions
-from homolog_gui.panels.assist.proposer import Points, keypoints_of
+from homolog_gui.panels.assist.proposer import Points
+from homolog_gui.state.placed import keypoints_of
 
 if TYPE_CHECKING:
     from homolog.tasks.placing import Placer

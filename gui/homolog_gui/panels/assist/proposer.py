@@ -2,15 +2,15 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite
 from typing import TYPE_CHECKING, TypeAlias
 
 from homolog.arrays import Floats
 from homolog.project import Instance, Keypoint
+from homolog_gui.state.placed import keypoints_at, keypoints_of
 from homolog_gui.widgets.canvas.scene import Region
 
 if TYPE_CHECKING:
-    from homolog.tasks.placing import Evidence, Placement, Placer
+    from homolog.tasks.placing import Evidence, Placer
     from homolog.tasks.registration import Registration
 
 Points: TypeAlias = dict[str, Keypoint]
@@ -62,7 +62,7 @@ class Proposer:
             for start in range(0, len(names), 20):
                 some = names[start : start + 20]
                 points, confidence = registration.transfer([source.labels[name][:2] for name in some])
-                shown = _keypoints(some, points, confidence).items()
+                shown = keypoints_at(some, points, confidence).items()
                 found |= {name: point for name, point in shown if point.confidence}
                 yield None
         return {name: found[name] for name in question.names if name in found}
@@ -92,16 +92,3 @@ class Proposer:
             known = yield from placer.analyse_steps(question.target.image, question.region, question.fixed)
             self._evidence[key] = known
         return known
-
-
-def keypoints_of(placement: "Placement") -> Points:
-    found = _keypoints(placement.names, placement.points, placement.confidence)
-    errors = dict(zip(placement.names, placement.expected_error.tolist(), strict=True))
-    return {
-        name: p._replace(error=errors[name] if isfinite(errors[name]) else None) for name, p in found.items()
-    }
-
-
-def _keypoints(names: Sequence[str], points: Floats, confidences: Floats) -> Points:
-    rows = zip(names, points.tolist(), confidences.tolist(), strict=True)
-    return {name: Keypoint(x, y, True, confidence) for name, (x, y), confidence in rows if isfinite(x)}

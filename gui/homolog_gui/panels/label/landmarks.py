@@ -85,7 +85,7 @@ class LandmarkList(RowList):
 
     def _reload(self) -> None:
         self._colours = landmark_colours(self._document.project)
-        self.set_count(len(self._colours))
+        self.set_count(len(self._document.project.names))
         self._refresh()
 
     def _refresh(self) -> None:

@@ -72,7 +72,7 @@ class ReviewPanel(QWidget):
         )
         self.caption, self.meter = parts.ElidedLabel("", "muted"), Meter()
         self.summary = parts.label("", "muted")
-        self.suggest = self._button("Suggest the rest", Command.SUGGEST_ALL, "auto-fix", "")
+        self.suggest = self._button("Suggest the rest", Command.SUGGEST_ALL, None, "")
         tip = "Retrain, and suggest again whatever is not checked yet"
         self.relearn = self._button("Learn from my corrections", Command.RELEARN, "refresh", tip)
         tip = "List the labels that a model which has not seen them disagrees with"
@@ -90,7 +90,7 @@ class ReviewPanel(QWidget):
         for signal in (self._progress.changed, self._jobs.changed):
             signal.connect(self._refresh)
 
-    def _button(self, text: str, command: Command, icon: str, tip: str) -> QPushButton:
+    def _button(self, text: str, command: Command, icon: str | None, tip: str) -> QPushButton:
         button = parts.button(text, lambda: self._commands[command].trigger(), icon=icon, tip=tip)
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         return button
@@ -121,7 +121,8 @@ class ReviewPanel(QWidget):
         self.suggest.setVisible(
             suggesting or (states["to do"] > 0 and (begun or bool(self._document.placer)))
         )
-        self.suggest.setText(" Stop suggesting" if suggesting else f" Suggest the other {states['to do']:,}")
+        self.suggest.setText("Stop suggesting" if suggesting else f"Suggest the other {states['to do']:,}")
+        parts.set_role(self.suggest, "plain" if suggesting or states["to check"] else "primary")
         self.relearn.setVisible(states["to check"] > 0 and not suggesting)
         self.relearn.setText(" Learning…" if learning else " Learn from my corrections")
         self.relearn.setEnabled(not learning)

@@ -121,7 +121,8 @@ class Sheet(QWidget):
             project, count = subjects.accept(self._document.project, keys, self.subject)
             self._document.apply(f"Accept {parts.count(count, 'suggestion')}", project)
         elif not self._progress.states["to check"]:
-            self._document.go_to_step("Export")
+            if not self.accept.isHidden():
+                self._document.go_to_step("Export")
             return
         if not (self.board.is_loading() and any(map(self._is_waiting, self.board.page()))):
             self._go_on()
@@ -227,7 +228,7 @@ class Sheet(QWidget):
         self.zoom.setVisible(self.subject.kind == "landmark")
         text = f"Accept these {waiting}" if waiting > 1 else "Accept this one" if waiting else "Next to check"
         self.accept.setText(f" {text}" if left else " All checked: export")
-        self.accept.setVisible(board.count > 0)
+        self.accept.setVisible(board.count > 0 and (left > 0 or not self._progress.states["to do"]))
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.board.keys:
