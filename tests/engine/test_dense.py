@@ -42,3 +42,14 @@ def test_descriptors_turn_with_the_grid():
     assert upright.shape == (len(cells), GradientField.length((1, 3)))
     np.testing.assert_allclose(describe(clockwise, 6j), upright, atol=1e-4)
     assert np.abs(describe(clockwise, 6) - upright).max() > 0.1
+
+
+@pytest.mark.parametrize("slant", [1j, -1j])
+def test_a_quarter_turn_only_permutes_the_descriptors(slant):
+    image, grid = Pyramid(draw_leaf(3, 256)[0]), Grid.around(127.5 + 127.5j, 4, 9, 14, slant)
+    upright, turned = (
+        GradientField(render(image, each.subdivided(4)), each, (1, 3)).describe(np.arange(9 * 14))
+        for each in (grid, grid.quarter_turned())
+    )
+    permuted = np.rot90(upright.reshape(9, 14, -1))[..., GradientField.quarter_turn((1, 3))]
+    np.testing.assert_allclose(permuted.reshape(turned.shape), turned, atol=1e-4)

@@ -23,6 +23,11 @@ SIDE = 3  # bins along each side of a descriptor
 _ANGLES = np.arange(ORIENTATIONS) * 2 * np.pi / ORIENTATIONS
 # (dx, dy, magnitude) times this is positive only within 45° of each orientation.
 _LOBES = np.array([np.cos(_ANGLES), np.sin(_ANGLES), np.full(ORIENTATIONS, -math.sqrt(0.5))], np.float32)
+_BINS = np.divmod(np.arange(SIDE**2), SIDE)
+# Which entries of a block are gradients, and are normalised together; and which are colours.
+_KINDS = np.tile([np.arange(CHANNELS) < ORIENTATIONS, np.arange(CHANNELS) >= ORIENTATIONS], SIDE**2).astype(
+    np.float32
+)
 _OPPONENT = np.array([[1, 1, 1], [3, -3, 0], [1.5, 1.5, -3]], np.float32) / (3 * 255)
 
 
@@ -58,6 +63,11 @@ class Grid(NamedTuple):
         origin, right, down = self.origin, self.step, self.step * self.slant
         return np.array([[right.real, down.real, origin.real], [right.imag, down.imag, origin.imag]])
 
+    def quarter_turned(self) -> "Grid":
+        """The same square cells, in the order that `np.rot90` gives."""
+        corner = self.origin + self.step * (self.columns - 1)
+        return Grid(corner, self.step * self.slant, self.columns, self.rows, self.slant)
+
     def subdivided(self, parts: int) -> "Grid":
         step = self.step / parts
         origin = self.origin - step * (1 + self.slant) * (parts - 1) / 2
@@ -91,9 +101,6 @@ def within(positions: Positions, box: tuple[float, float, float, float], margin:
 class Field(Protocol):
     grid: Grid
 
-    @property
-    def nbytes(self) -> int: ...
-
     def describe(self, cells: Ints) -> Floats:
         """One row for each of the cells, which are numbered row by row."""
 
@@ -111,26 +118,34 @@ class GradientField:
     def length(bins: tuple[int, ...]) -> int:
         return len(bins) * SIDE**2 * CHANNELS
 
-    @property
-    def nbytes(self) -> int:
-        return sum(pooled.nbytes for pooled in self._maps)
+    @staticmethod
+    def quarter_turn(bins: tuple[int, ...]) -> Ints:
+        """The order of a descriptor's entries that gives the cell's descriptor in a quarter-turned grid."""
+        entries = np.arange(GradientField.length(bins)).reshape(len(bins), SIDE, SIDE, CHANNELS)
+        channels = np.r_[np.roll(np.arange(ORIENTATIONS), -ORIENTATIONS // 4), ORIENTATIONS:CHANNELS]
+        return np.rot90(entries, axes=(1, 2))[..., channels].ravel()
 
     def describe(self, cells: Ints) -> Floats:
         rows, columns = np.divmod(cells, self.grid.columns)
-        result = np.empty((len(cells), len(self._bins), SIDE**2 * CHANNELS), np.float32)
-        for level, (size, pooled) in enumerate(zip(self._bins, self._maps, strict=True)):
+        result = np.empty((len(self._bins), len(cells), SIDE**2, CHANNELS), np.float32)
+        for block, size, pooled in zip(result, self._bins, self._maps, strict=True):
             width = pooled.shape[1]
-            offsets = size * (np.arange(SIDE) + width * np.arange(SIDE)[:, None]).ravel()
-            block = pooled.reshape(-1, CHANNELS).take((rows * width + columns)[:, None] + offsets, axis=0)
-            result[:, level] = _normalised(block.reshape(len(cells), SIDE**2 * CHANNELS))
-        return result.reshape(len(cells), self.length(self._bins))
+            around = (rows * width + columns)[:, None] + size * (_BINS[0] * width + _BINS[1])
+            pooled.reshape(-1, CHANNELS).take(around, axis=0, out=block, mode="clip")
+        flat = result.reshape(-1, SIDE**2 * CHANNELS)
+        factors = np.full((len(flat), 2), COLOUR_WEIGHT, np.float32)
+        factors[:, 0] = 1 / np.sqrt(np.square(flat) @ _KINDS[0] + np.float32(FLAT * SIDE**2))
+        scaled = (factors @ _KINDS).reshape(len(self._bins), len(cells), flat.shape[1]).swapaxes(0, 1)
+        described = np.empty(scaled.shape, np.float32)
+        np.multiply(scaled, flat.reshape(len(self._bins), *scaled.shape[::2]).swapaxes(0, 1), out=described)
+        return described.reshape(len(cells), self.length(self._bins))
 
 
 def _channels(pixels: Pixels, grid: Grid) -> Floats:
     colour = cv2.transform(pixels.astype(np.float32), _OPPONENT)
     grey = cv2.extractChannel(colour, 0)
     dx, dy = (cv2.Sobel(grey, cv2.CV_32F, *order, scale=255 / 2) for order in ((1, 0), (0, 1)))
-    lobes = cv2.merge([dx, dy, np.sqrt(dx * dx + dy * dy)]).reshape(-1, 3) @ _LOBES
+    lobes = cv2.merge([dx, dy, cv2.magnitude(dx, dy)]).reshape(-1, 3) @ _LOBES
     lobes = np.maximum(lobes, 0, out=lobes).reshape(*grey.shape, ORIENTATIONS)
     size = grid.columns, grid.rows
     return np.dstack([cv2.resize(part, size, interpolation=cv2.INTER_AREA) for part in (lobes, colour)])
@@ -138,17 +153,11 @@ def _channels(pixels: Pixels, grid: Grid) -> Floats:
 
 def _pooled(channels: Floats, size: int) -> Floats:
     pooled = cv2.GaussianBlur(channels, (0, 0), 0.42 * size, borderType=cv2.BORDER_REPLICATE)
-    pooled[..., :ORIENTATIONS] = np.sqrt(pooled[..., :ORIENTATIONS])
+    colours = pooled[..., ORIENTATIONS:].copy()
+    np.sqrt(np.abs(pooled, out=pooled), out=pooled)  # all at once, which is much faster than a slice
+    pooled[..., ORIENTATIONS:] = colours
     reach = size * (SIDE - 1) // 2
     return np.asarray(cv2.copyMakeBorder(pooled, reach, reach, reach, reach, cv2.BORDER_REPLICATE))
-
-
-def _normalised(block: Floats) -> Floats:
-    gradient = np.tile(np.arange(CHANNELS) < ORIENTATIONS, SIDE**2).astype(np.float32)
-    scale = 1 / np.sqrt(np.square(block) @ gradient + np.float32(FLAT * SIDE**2))
-    factors = np.stack([scale, np.full_like(scale, COLOUR_WEIGHT)], axis=1)
-    block *= factors @ np.stack([gradient, 1 - gradient])
-    return block
 
 
 class TokenField:
@@ -158,10 +167,6 @@ class TokenField:
         self.grid = grid
         flat = tokens.reshape(grid.rows * grid.columns, -1)
         self._tokens = flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-6)
-
-    @property
-    def nbytes(self) -> int:
-        return self._tokens.nbytes
 
     def describe(self, cells: Ints) -> Floats:
         return self._tokens[cells]

@@ -23,14 +23,14 @@ from homolog.features.dense import Grid, Positions
 from homolog.structured.losses import Loss
 from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.poses import Pose
-from homolog.tasks.placing.shape import ShapePrior, price
+from homolog.tasks.placing.shape import Decoded, ShapePrior, price
 
 TOLERANCE = 0.05  # of the object's length: a keypoint nearer than this to its label is right
 FLOOR = 0.1  # closeness below this is mostly noise
 SHARPNESS = 8.0  # the maps' weight against the shape's, before any is learned
 CANDIDATES = 16
 HELD = 1e4  # the gain of a fixed point, which no shape outweighs
-ROUNDS = 3
+ROUNDS = 2
 MODE_RADIUS = 5.1  # cells
 NOISE = 0.015  # units: the error of a position that the maps are sure of
 SUPPORT = 256  # the likeliest cells, over which a keypoint's expected loss is summed
@@ -101,7 +101,7 @@ class PosedMaps:
     surprise: float = 0.0
     handicap: float = 0.0  # a share of the usual score, for a pose unlike any in training
     hints: Floats | float = 0.0  # added to the weighted gains, by what else is known of this image
-    _unaided: dict[tuple[Scoring, bool], Solution] = field(default_factory=dict, init=False)
+    _unaided: dict[Scoring, Decoded] = field(default_factory=dict, init=False)
 
     @cached_property
     def cells(self) -> Positions:
@@ -128,17 +128,16 @@ class PosedMaps:
         # Ties would slow the partition down, so the other cells keep their order.
         return np.argpartition(-(gains + 100 * tops), CANDIDATES, axis=1)[:, :CANDIDATES]
 
-    def solve(self, scoring: Scoring, fixed: Positions | None = None, *, rough: bool = False) -> Solution:
-        """`fixed` has a position in the image for each keypoint that is held, and NaN for the others.
+    def decode(self, scoring: Scoring, fixed: Positions | None = None) -> Decoded:
+        """The best shape among the peaks, in the object's frame. Its score is the gains less its price.
 
-        A `rough` solution is good enough to judge the pose by.
+        `fixed` has a position in the image for each keypoint that is held, and NaN for the others.
         """
         if fixed is not None and np.isfinite(fixed).any():
-            return self._solve(scoring, self.pose.to_object(fixed), rough)
-        if (scoring, rough) not in self._unaided:
-            free = np.full(len(self.prior.mean), np.nan, complex)
-            self._unaided[scoring, rough] = self._solve(scoring, free, rough)
-        return self._unaided[scoring, rough]
+            return self._decode(scoring, self.pose.to_object(fixed))
+        if scoring not in self._unaided:
+            self._unaided[scoring] = self._decode(scoring, np.full(len(self.prior.mean), np.nan, complex))
+        return self._unaided[scoring]
 
     def prices(self, expected: Positions, covariance: Floats) -> Floats:
         """(keypoints, cells): the shape's price of each cell, for keypoints that are expected so."""
@@ -147,22 +146,31 @@ class PosedMaps:
         y = self.cells.imag.copy() - expected.imag.astype(np.float32)[:, None]
         return price((root[:, 0, 0] * x + root[:, 1, 0] * y) ** 2 + (root[:, 1, 1] * y) ** 2)
 
-    def _solve(self, scoring: Scoring, anchors: Positions, rough: bool) -> Solution:
+    def _decode(self, scoring: Scoring, anchors: Positions) -> Decoded:
         held, own = np.isfinite(anchors), self.weighted(scoring)
-        gains, each = own + self.hints, np.arange(len(anchors))
-        peaks, heard = (
-            self.peaks(gains),
-            np.union1d(self.prior.core, np.flatnonzero(held)[: 2 * len(self.prior.core)]),
-        )
-        offered = gains[each[:, None], peaks] - scoring.absent_gains[:, None]
+        gains, heard = own + self.hints, self._heard(held)
+        peaks = self.peaks(gains)
+        offered = np.take_along_axis(gains, peaks, axis=1) - scoring.absent_gains[:, None]
         offered[held] = np.where(np.arange(CANDIDATES) == 0, HELD, -HELD)
         order = heard[np.argsort(-offered[heard].max(axis=1), kind="stable")]
         candidates = np.where(held[:, None], anchors[:, None], self.cells[peaks])
-        shape, choices, paid, _ = self.prior.decode(candidates, offered, order, scoring.shape)
-        score = own[each, peaks[each, choices]][(choices >= 0) & ~held].sum() - scoring.shape * paid
-        noise = np.where(choices < 0, 1.0, NOISE**2)
+        best = self.prior.decode(candidates, offered, order, scoring.shape)
+        seen = np.flatnonzero((best.choices >= 0) & ~held)
+        return best._replace(
+            score=float(own[seen, peaks[seen, best.choices[seen]]].sum() - scoring.shape * best.price)
+        )
+
+    def _heard(self, held: Bools) -> Ints:
+        return np.union1d(self.prior.core, np.flatnonzero(held)[: 2 * len(self.prior.core)])
+
+    def solve(self, scoring: Scoring, fixed: Positions | None = None) -> Solution:
+        """From the decoded shape to each keypoint's posterior and position. `fixed` is as for `decode`."""
+        shape, choices, _, score = self.decode(scoring, fixed)
+        anchors = shape * np.nan if fixed is None else self.pose.to_object(fixed)
+        held, own, each = np.isfinite(anchors), self.weighted(scoring), np.arange(len(shape))
+        gains, heard, noise = own + self.hints, self._heard(held), np.where(choices < 0, 1.0, NOISE**2)
         cell = abs(self.grid.step / self.pose.turn)
-        for _ in range(1 if rough else ROUNDS):
+        for _ in range(ROUNDS):
             logs = gains - np.float32(scoring.shape) * self.prices(
                 *self.prior.expectations(shape, noise, heard)
             )
@@ -174,7 +182,7 @@ class PosedMaps:
             shape = np.where(held, anchors, (mode * cells).sum(axis=1) / mass)
             noise = np.where(held, 1e-6, NOISE**2 + (alpha * squares).sum(axis=1) / 2 * (1 - mass))
         length = max(extent(shape), 0.25)
-        if scoring.prices is not None and not rough:
+        if scoring.prices is not None:
             least = least_expected_loss(cells / length, alpha, scoring.prices, cell / length)
             shape = np.where(held, anchors, least * length)
         apart, there = np.hypot(np.abs(cells - shape[:, None]), cell / 2) / length, own[each, support[:, 0]]

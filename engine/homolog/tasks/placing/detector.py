@@ -20,7 +20,7 @@ from homolog.structured.ridge.path import RidgeModel, blocks
 
 AT, AROUND = 0.35, 0.3  # the shares of sampled cells at and around keypoints; the rest lie anywhere
 CENTRES_AT = 0.6
-JITTER = 1e-4  # flat backgrounds give equal centres
+JITTER = 1e-3  # flat backgrounds give equal centres
 
 
 class DetectorOptions(NamedTuple):
@@ -50,11 +50,19 @@ class Detector:
 
     def maps(self, field: Field, usable: Bools) -> Floats:
         """Closeness, as (keypoints, rows, columns); zero in the cells that are not usable."""
-        maps = np.zeros((self.ridge.weights.shape[1], len(usable)), np.float32)
-        for cells in blocks(np.flatnonzero(usable), 512):
-            rows = field.describe(cells)
-            maps[:, cells] = self.ridge.predict(rows if self.projection is None else rows @ self.projection).T
-        return maps.reshape(-1, field.grid.rows, field.grid.columns)
+        return self.turned_maps(field, usable, [slice(None)])[0]
+
+    def turned_maps(self, field: Field, usable: Bools, orders: Sequence[Ints | slice]) -> Floats:
+        """`maps` for each of several orders of the descriptors' entries, which are computed only once."""
+        maps = np.zeros((len(orders), self.ridge.weights.shape[1], len(usable)), np.float32)
+        for cells in blocks(np.flatnonzero(usable), 640):
+            described = field.describe(cells)
+            for own, order in zip(maps, orders, strict=True):
+                rows = described[:, order] if isinstance(order, slice) else described.take(order, axis=1)
+                own[:, cells] = self.ridge.predict(
+                    rows if self.projection is None else rows @ self.projection
+                ).T
+        return maps.reshape(len(orders), -1, field.grid.rows, field.grid.columns)
 
 
 def sample_view(
@@ -98,51 +106,27 @@ def fit_projection(views: Sequence[Samples], options: DetectorOptions) -> Floats
 
 
 def fit_detector(
-    views: Sequence[Samples],
-    folds: Sequence[int],
-    options: DetectorOptions,
-    projection: Floats,
-    rng: np.random.Generator,
-    held_out: int = 0,
-) -> Generator[None, None, list[Detector]]:
-    """The detector, then one for each of the first `held_out` folds that has not seen that fold's views.
-
-    Most centres are at keypoints, where a uniform choice would put hardly any.
-    """
+    views: Sequence[Samples], options: DetectorOptions, projection: Floats, rng: np.random.Generator
+) -> Generator[None, None, Detector]:
+    """Most centres are at keypoints, where a uniform choice would put hardly any."""
     inputs = np.concatenate([each.descriptors @ projection for each in views])
     closeness = np.concatenate([each.closeness for each in views])
-    fold_of = np.repeat(folds if held_out else [0] * len(views), [len(each.closeness) for each in views])
     chances = _shares(closeness.max(axis=1) ** 3, CENTRES_AT) + (1 - CENTRES_AT) / len(inputs)
-    chosen = _draw(chances, options.centres, rng)
-    centres = inputs[chosen].astype(np.float16).astype(np.float32)  # as the model file keeps them
+    centres = inputs[_draw(chances, options.centres, rng)].astype(np.float16).astype(np.float32)  # as stored
     kernel = Kernel("gaussian", max(float(np.sqrt(centres.var(axis=0).sum())), 0.01))
-    moments = []
-    for fold in range(fold_of.max() + 1):
-        rows = fold_of == fold
-        moments.append((yield from _moments(kernel, centres, inputs[rows], closeness[rows])))
-    gram, products = (np.sum(each, axis=0) for each in zip(*moments, strict=True))
-    gram += options.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
-    detectors, nothing = [], (np.zeros(()), np.zeros(()))
-    for fold, (own_gram, own_products) in enumerate([nothing, *moments[:held_out]], start=-1):
-        kept = np.flatnonzero(fold_of[chosen] != fold)
-        weights = np.linalg.solve((gram - own_gram)[np.ix_(kept, kept)], (products - own_products)[kept])
-        ridge = RidgeModel(kernel, centres[kept], weights.astype(np.float32), options.ridge / len(inputs))
-        detectors.append(Detector(ridge, projection))
-        yield
-    return detectors
-
-
-def _moments(
-    kernel: Kernel, centres: Floats, inputs: Floats, closeness: Floats
-) -> Generator[None, None, tuple[Floats, Floats]]:
-    """KᵀK and KᵀY, in double precision: single precision ruins the solution."""
-    gram, products = np.zeros((len(centres), len(centres))), np.zeros((len(centres), closeness.shape[1]))
-    for rows in blocks(np.arange(len(inputs)), 2048):
-        values = kernel(inputs[rows], centres).astype(float)
+    gram = options.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
+    products = np.zeros((len(centres), closeness.shape[1]))
+    for rows in blocks(np.arange(len(inputs)), 1536):
+        # Single precision is twice as fast, and exact enough once the large mean is taken out.
+        values, wanted = kernel(inputs[rows], centres), closeness[rows]
+        mean = values.mean(axis=0, dtype=float)
+        values -= mean.astype(np.float32)
         gram += values.T @ values
-        products += values.T @ closeness[rows]
+        gram += np.outer(len(rows) * mean, mean)
+        products += values.T @ wanted + np.outer(mean, wanted.sum(axis=0, dtype=float))
         yield
-    return gram, products
+    weights = np.linalg.solve(gram, products).astype(np.float32)
+    return Detector(RidgeModel(kernel, centres, weights, options.ridge / len(inputs)), projection)
 
 
 def _shares(weights: Floats, total: float) -> Floats:

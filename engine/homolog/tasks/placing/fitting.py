@@ -20,12 +20,14 @@ from homolog.tasks.placing.calibration import Calibration
 from homolog.tasks.placing.decoding import Scoring
 from homolog.tasks.placing.detector import Detector, DetectorOptions, Samples, fit_detector, fit_projection
 from homolog.tasks.placing.examples import Example, Reader
-from homolog.tasks.placing.localiser import ROOMY, Localiser, weighted_maps
+from homolog.tasks.placing.localiser import Localiser, weighted_maps
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.poses import PoseRange
+from homolog.tasks.placing.search import ROOMY
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.views import LAYERS, VERSION
 
+FOLDS = 4
 VIEWS = 60  # in all; the fewer the images, the more views of each
 MOST_VIEWS = 20  # of one image
 TOKEN_VIEWS = 8
@@ -91,7 +93,7 @@ def arrange(
         mean, seen = like.localiser.shape.mean, like.localiser.poses
         fitted = [None if seen.is_still else like.pose_of(shape) for shape in shapes]
         poses = [pose or seen.usual(*size) for pose, size in zip(fitted, sizes, strict=True)]
-    examples, folds = [], make_folds([each.image for each in chosen]).tolist()
+    examples, folds = [], make_folds([each.image for each in chosen], most=FOLDS).tolist()
     for instance, size, pose, shape, fold in zip(chosen, sizes, poses, shapes, folds, strict=True):
         visible = [name in instance.labels and instance.labels[name].visible for name in names]
         targets = np.where(visible, shape, np.nan)
@@ -119,21 +121,13 @@ def fit_evidence(
             name: [each] for name, each in like.localiser.detectors.items() if name in ("centres", "search")
         }
         names = [name for name in like.localiser.detectors if name not in fitted]
-    reading = 0.85 if features.backbone else 0.55
+    reading = 0.85 if features.backbone else 0.35
     views = yield from between(0, reading, _read(training, readers, names))
-    rng = np.random.default_rng(settings.seed)
-    for name in names:
-        samples, folds = zip(*views[name], strict=True)
-        options = OPTIONS[name]._replace(centres=int(OPTIONS[name].centres * np.clip(count / 24, 1, 2)))
-        if settings.method == "krr" and not isinstance(settings.regularisation, str):
-            options = options._replace(
-                ridge=settings.regularisation * sum(len(each.closeness) for each in samples)
-            )
+    for index, name in enumerate(names):
         known = like.localiser.detectors[name].projection if like else None
-        projection = fit_projection(samples, options) if known is None else known
-        start = reading + (0.95 - reading) * names.index(name) / len(names)
-        steps = fit_detector(samples, folds, options, projection, rng, held_out)
-        fitted[name] = yield from between(start, start + (0.95 - reading) / len(names), steps, 10)
+        steps = _fit_detectors(views[name], OPTIONS[name], settings, held_out, known)
+        start, share = reading + (0.95 - reading) * index / len(names), (0.95 - reading) / len(names)
+        fitted[name] = yield from between(start, start + share, steps, 6 * (1 + held_out))
     sizes = refiner.resolutions(float(np.exp(np.median(poses.seen[:, 1]))))
     sizes = [each.resolution for each in like.refiners] if like else sizes
     filters = yield from between(0.95, 1, _fit_filters(training, readers, sizes, held_out))
@@ -158,7 +152,7 @@ def _read(
 ) -> Generator[float, None, dict[str, list[tuple[Samples, int]]]]:
     """For each detector, the samples of every view and their fold."""
     views: dict[str, list[tuple[Samples, int]]] = {name: [] for name in names}
-    any_angle, cells = training.poses.any_angle, int(SAMPLES * np.clip(len(training.names) / 24, 1, 3))
+    any_angle, cells = training.poses.angles() is None, int(SAMPLES * np.clip(len(training.names) / 24, 1, 3))
     plain, tokens = min(MOST_VIEWS, -(-VIEWS // len(readers))), max(2, TOKEN_VIEWS // len(readers))
     counts = {"tokens": tokens, "overview": tokens - 1 + any_angle}
     for index, (example, reader) in enumerate(zip(training.examples, readers, strict=True)):
@@ -171,6 +165,25 @@ def _read(
                 yield index / len(readers)
         reader.close()
     return views
+
+
+def _fit_detectors(
+    views: Sequence[tuple[Samples, int]],
+    options: DetectorOptions,
+    settings: Settings,
+    held_out: int,
+    projection: Floats | None,
+) -> Generator[None, None, list[Detector]]:
+    """The detector, and one without each held-out fold. A shared projection would flatter those."""
+    detectors, rng, keypoints = [], np.random.default_rng(settings.seed), views[0][0].closeness.shape[1]
+    options = options._replace(centres=int(options.centres * np.clip(keypoints / 24, 1, 2)))
+    for unseen in range(-1, held_out):
+        samples = [each for each, fold in views if fold != unseen]
+        if settings.method == "krr" and not isinstance(settings.regularisation, str):
+            options = options._replace(ridge=settings.regularisation * sum(len(s.closeness) for s in samples))
+        own = fit_projection(samples, options) if projection is None else projection
+        detectors.append((yield from fit_detector(samples, options, own, rng)))
+    return detectors
 
 
 def _fit_filters(

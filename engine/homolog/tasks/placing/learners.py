@@ -141,8 +141,11 @@ def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Se
     """Minimise λ‖w − w₀‖² + the mean slack, where w₀ is `start`. Yields each step's scoring."""
     problems = []
     for trial in trials:
-        problems.append(PlacingProblem(trial, start, loss))
+        if trial.is_found:
+            problems.append(PlacingProblem(trial, start, loss))
         yield None
+    if not problems:
+        return
     prior, objective = (
         SCALE * as_vector(start),
         "margin" if settings.chosen_objective() == "margin" else "slack",

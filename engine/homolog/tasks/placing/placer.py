@@ -19,9 +19,10 @@ from homolog.tasks.placing import search, state
 from homolog.tasks.placing.alignment import extent, find_mirrored
 from homolog.tasks.placing.calibration import NOTHING_THERE, Calibration, cues
 from homolog.tasks.placing.decoding import PosedMaps, Solution
+from homolog.tasks.placing.hypotheses import hypotheses
 from homolog.tasks.placing.localiser import Localiser, Query
 from homolog.tasks.placing.placement import Detection, Fixed, Placement, as_anchors, as_box
-from homolog.tasks.placing.poses import WHOLE_CIRCLE, Pose
+from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.refiner import Refiner
 from homolog.tasks.placing.views import VERSION, Box, Picture
 
@@ -57,7 +58,7 @@ class Placer:
         self, image: ImageLike, region: Box | None = None, fixed: Fixed | None = None
     ) -> Generator[None, None, "Evidence"]:
         query = self._query(Pyramid(open_image(image)), region, fixed)
-        if not (found := (yield from self.localiser.hypotheses(query))):
+        if not (found := (yield from hypotheses(self.localiser, query))):
             name = image if isinstance(image, str | os.PathLike) else "The image"
             raise ImageError(f"{name} is far longer than it is wide. Crop it, or give a region of it.")
         return Evidence(self, query, found)
@@ -66,8 +67,9 @@ class Placer:
         self, image: Pyramid, box: Box | None = None
     ) -> Generator[None, None, list[tuple[float, Pose]]]:
         """Poses that may be objects, at any angle and anywhere in `box`, with their votes, highest first."""
-        hands = [False, True] if self.localiser.mirror or self.localiser.poses.has_mirrored else [False]
-        votes = yield from self.localiser.votes(self._query(image, box), WHOLE_CIRCLE, hands, MOST_CANDIDATES)
+        votes = yield from search.votes(
+            self.localiser, self._query(image, box), None, self.localiser.hands, MOST_CANDIDATES
+        )
         return search.distinct(sorted(votes, key=lambda each: -each[0])[:3000], MOST_CANDIDATES)
 
     def place_from(
@@ -157,7 +159,7 @@ class Evidence:
         positions = solution.positions
         for refiner in self.placer.refiners:
             positions = refiner.refine(self.query.picture, posed.pose, positions)
-        solution = solution._replace(positions=positions, score=posed.solve(scoring).score)
+        solution = solution._replace(positions=positions, score=posed.decode(scoring).score)
         found = self.placer.placement(solution, posed.pose, self.query.box)
         placed = found.placement
         placed.points[held], placed.confidence[held], placed.expected_error[held] = (

@@ -7,6 +7,7 @@ import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,6 @@ from homolog.geometry.fits import Similarity, fit_similarity
 
 ANGLE_STEP = math.radians(20)
 SIZE_STEP = 0.2  # natural logarithm
-WHOLE_CIRCLE = np.arange(18) * ANGLE_STEP
 LEAST_SPREAD = 0.002  # the variance of points, in units, below which they say little about the turn
 
 
@@ -104,10 +104,6 @@ class PoseRange:
         return len(self.seen) > 1 and bool(np.ptp(self.seen, axis=0).max() < 1e-9)
 
     @property
-    def any_angle(self) -> bool:
-        return len(self.angles()) == len(WHOLE_CIRCLE)
-
-    @property
     def has_mirrored(self) -> bool:
         return bool(self.seen[:, 5].any())
 
@@ -118,12 +114,12 @@ class PoseRange:
             complex(x * width, y * height), cmath.exp(complex(size + _log_side(width, height), angle))
         )
 
-    def angles(self) -> Floats:
-        """The arc that was seen and a little more; the whole circle once a quarter of it was seen."""
+    def angles(self) -> Floats | None:
+        """The arc that was seen and a little more; None for any angle, once a quarter circle was seen."""
         seen = np.sort(self.seen[:, 0])
         gaps = np.diff(seen, append=seen[0] + 2 * np.pi)
         arc, start = 2 * np.pi - gaps.max(), seen[(gaps.argmax() + 1) % len(seen)]
-        return WHOLE_CIRCLE if arc > np.pi / 2 else self._covering(start, start + arc, ANGLE_STEP)
+        return None if arc > np.pi / 2 else self._covering(start, start + arc, ANGLE_STEP)
 
     def sizes(self, width: int, height: int) -> Floats:
         """Sizes as they were relative to the image (it may be resized), and in pixels (or cropped)."""
@@ -138,14 +134,17 @@ class PoseRange:
         turn = like.turn
         if like.mirrored:
             centres, turn = width - 1 - centres.conj(), turn.conjugate()
-        middle = self.seen.mean(axis=0)
-        spread = self.seen.std(axis=0) + 0.1 / math.sqrt(len(self.seen)) + 0.03
+        middle, spread = self._moments
         moved = ((centres.real / width - middle[3]) / spread[3]) ** 2
         moved += ((centres.imag / height - middle[4]) / spread[4]) ** 2
         turned = np.abs(np.angle(turn * np.exp(-1j * self.seen[:, 0]))).min() / ANGLE_STEP
         sizes = math.log(abs(turn)) - np.array([0, _log_side(width, height)])
         resized = (np.abs(sizes - middle[1:3]) / spread[1:3]).min()
         return 2 * (np.log1p(moved / 4) + math.log1p(turned**2 / 4) + math.log1p(resized**2 / 4))
+
+    @cached_property
+    def _moments(self) -> tuple[Floats, Floats]:
+        return self.seen.mean(axis=0), self.seen.std(axis=0) + 0.1 / math.sqrt(len(self.seen)) + 0.03
 
     def _covering(self, low: float, high: float, step: float) -> Floats:
         """Values a step apart, one of them in the middle; the fewer were seen, the further they reach."""

@@ -1,35 +1,110 @@
 """The coarse search over places, angles and sizes for poses that are worth a closer look."""
 
-from collections.abc import Iterable
+import cmath
+from collections.abc import Generator, Iterable, Sequence
+from functools import lru_cache
+from itertools import product
+from typing import Any
 
 import cv2
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.features.dense import Grid, Positions
-from homolog.tasks.placing.decoding import FLOOR, SHARPNESS
+from homolog.features.dense import GradientField, Grid, Positions, resample
+from homolog.tasks.placing.decoding import FLOOR, SHARPNESS, gain
+from homolog.tasks.placing.localiser import Localiser, Query
 from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.shape import ShapePrior, price
+from homolog.tasks.placing.views import Box, covering_grid, usable_cells
 
 SLACK = 0.035  # units: how far the nearest searched pose leaves a keypoint from its place
-POWER = 2.5  # gentler than a close look's sharpness, so that a few strong votes cannot win alone
-MOST_CELLS = 150_000
+MOST_CELLS = 511  # along a side of a searched grid
+FEW_CELLS = 2_000  # at one angle; with more, a whole circle is tried in wider steps
+ROOMY = 16  # square units: in a larger image, angles are tried only where something like the object is
+WINDOW = 0.9  # units around such a place
 APART = 0.25  # units between two poses that are not just neighbours
+
+
+def votes(
+    localiser: Localiser, query: Query, angles: Floats | None, hands: Sequence[bool], objects: int = 1
+) -> Generator[None, None, list[tuple[float, Pose]]]:
+    """Scored poses at those angles, or at any, for up to that many objects.
+
+    A single object is expected to lie as those in training did.
+    """
+    width, height, layer = query.picture.width, query.picture.height, localiser.layers["search"]
+    sizes, found = localiser.poses.sizes(width, height), []
+    windows = _windows(localiser, query, float(np.median(sizes)), objects)
+    orders: list[Any] = [slice(None)]
+    if angles is None:  # one quarter of the circle is described, and the other three are permutations of it
+        area = sum((x1 - x0) * (y1 - y0) for (x0, y0, x1, y1), _ in windows)
+        steps = (
+            5 if localiser.version == 1 else 4 if area * (layer.cells**2 / sizes**2).sum() < FEW_CELLS else 3
+        )
+        angles, turn = np.arange(steps) * np.pi / 2 / steps, GradientField.quarter_turn(layer.bins)
+        orders += [turn, turn[turn], turn[turn[turn]]]
+    for hand, size, angle, (box, middle) in product(hands, sizes.tolist(), angles.tolist(), windows):
+        like = Pose(0, cmath.rect(size, -angle if hand else angle), hand)
+        grid = covering_grid(box, *like.axes(layer.cells))
+        if max(grid.rows, grid.columns) > MOST_CELLS:
+            continue
+        yield
+        field = query.picture.field(layer, grid, localiser.features)
+        for turns, maps in enumerate(
+            localiser.detectors["search"].turned_maps(field, usable_cells(grid, box), orders)
+        ):
+            maps, centres = np.rot90(maps, turns, axes=(1, 2)), grid.centres()
+            if "overview" in localiser.detectors:
+                hints = gain(resample(*localiser.overview(query, hand), grid))
+                maps = FLOOR * np.expm1((gain(maps) + hints) / 2) * (maps != 0)
+            scores = vote(maps, grid, like, localiser.shape, query.fixed)
+            if middle is not None:
+                scores[np.abs(centres - middle) > 0.35 * size] -= 1e3
+            if objects == 1:
+                scores -= localiser.poses.surprise(centres, like, width, height)
+            tops = summits(scores, grid, objects if middle is None else 1)
+            found += [(score, like._replace(centre=centre)) for score, centre in tops]
+            like, grid = like._replace(turn=like.turn * grid.slant), grid.quarter_turned()
+    return found
+
+
+def _windows(
+    localiser: Localiser, query: Query, size: float, objects: int
+) -> list[tuple[Box, complex | None]]:
+    """The boxes to search, each with the place near which an object's centre must be, if there is one."""
+    x0, y0, x1, y1 = query.box
+    if query.near is not None:
+        middles = [query.near]
+    elif "centres" not in localiser.detectors or (x1 - x0) * (y1 - y0) <= ROOMY * size**2:
+        return [(query.box, None)]
+    elif np.isfinite(query.fixed).any():
+        return [(_around(complex(np.nanmean(query.fixed)), 2 * WINDOW * size, query.box), None)]
+    else:
+        grid = localiser.layers["centres"].overall_grid(query.box, size)
+        if max(grid.rows, grid.columns) > 2 * MOST_CELLS:
+            return []
+        tops = summits(localiser.read("centres", query, grid).ravel(), grid, 3 * objects, 1)
+        middles = [centre for score, centre in tops if score >= min(0.25 * tops[0][0], tops[0][0])]
+    return [(_around(middle, WINDOW * size, query.box), middle) for middle in middles]
+
+
+def _around(middle: complex, reach: float, box: Box) -> Box:
+    x, y = np.clip([middle.real, middle.imag], box[:2], box[2:]).tolist()
+    return max(x - reach, box[0]), max(y - reach, box[1]), min(x + reach, box[2]), min(y + reach, box[3])
 
 
 def vote(maps: Floats, grid: Grid, like: Pose, shape: ShapePrior, fixed: Positions) -> Floats:
     """The score of a pose with its centre in each cell: each keypoint votes for where the centre is.
 
-    `maps` are closeness on a grid that is turned and sized `like` the pose.
+    `maps` are closeness on a grid that is turned and sized `like` the pose. The score at c is
+    Σ_k log Σ_y N(y | c + mean_k, spread_k²) likelihood_k(y).
     """
-    cells, spreads = abs(like.turn / grid.step), np.hypot(shape.spread, SLACK)
-    likelihoods = (1 + np.maximum(maps[shape.core], 0) / np.float32(FLOOR / 2)) ** np.float32(POWER)
-    for likelihood, keypoint in zip(likelihoods, shape.core, strict=True):
-        offset = shape.mean[keypoint] * cells
-        shift = np.array([[1, 0, -offset.real], [0, 1, -offset.imag]])
-        nearby = cv2.GaussianBlur(likelihood, (0, 0), spreads[keypoint] * cells)
-        cv2.warpAffine(nearby, shift, (grid.columns, grid.rows), dst=likelihood, borderValue=1)
-    scores = np.log(likelihoods).sum(axis=0).ravel()
+    cells, spreads = round(abs(like.turn / grid.step)), np.hypot(shape.spread, SLACK)
+    across, down = _gathering(shape, cells, 1 << max(grid.rows, grid.columns, 63).bit_length())
+    likelihoods = 1 + np.maximum(maps[shape.core], 0) / np.float32(FLOOR / 2)
+    excess = likelihoods**2 * np.sqrt(likelihoods) - 1  # a gentle power, so that a few votes cannot win alone
+    gathered = down[:, : grid.rows, : grid.rows] @ excess @ across[:, : grid.columns, : grid.columns]
+    scores = np.log(1 + gathered).sum(axis=0).ravel()
     for keypoint in np.flatnonzero(np.isfinite(fixed))[: len(shape.core)]:
         centre = fixed[keypoint] - like.to_image(shape.mean[keypoint]) + like.centre
         scores -= SHARPNESS * price(
@@ -38,8 +113,26 @@ def vote(maps: Floats, grid: Grid, like: Pose, shape: ShapePrior, fixed: Positio
     return np.asarray(scores)
 
 
+@lru_cache(maxsize=1)
+def _gathering(shape: ShapePrior, cells: int, side: int) -> tuple[Floats, Floats]:
+    """Each core keypoint's blur and shift along x and along y, as (side, side) matrices."""
+    offsets, spreads = (
+        shape.mean[shape.core, None] * cells,
+        np.hypot(shape.spread[shape.core, None], SLACK) * cells,
+    )
+    steps, each, matrices = np.arange(-side, side), np.arange(side), []
+    for offset in (offsets.real, offsets.imag):
+        # A Gaussian narrower than a cell would fall between the cells.
+        weights = np.exp(-np.minimum((steps - offset) ** 2 / (2 * spreads**2 + 0.2), 30))
+        weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        matrices.append(weights[:, side + each - each[:, None]])
+    return np.ascontiguousarray(matrices[0].swapaxes(1, 2)), np.ascontiguousarray(matrices[1])
+
+
 def summits(scores: Floats, grid: Grid, most: int, reach: int = 2) -> list[tuple[float, complex]]:
     """The highest scores that are the best within `reach` cells, and where in the image they are."""
+    if most == 1:
+        return [(float(scores.max()), complex(grid.centres()[scores.argmax()]))]
     plane = scores.reshape(grid.rows, grid.columns).astype(np.float32)
     tops = np.flatnonzero(plane >= cv2.dilate(plane, np.ones((2 * reach + 1,) * 2, np.uint8)))
     tops = tops[np.argsort(-scores[tops], kind="stable")[:most]]

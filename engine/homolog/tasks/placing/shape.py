@@ -33,7 +33,7 @@ def spreads(residuals: Positions) -> Floats:
 
 
 class Decoded(NamedTuple):
-    shape: Positions  # the mean's position for a keypoint that was not decoded
+    shape: Positions  # NaN for a keypoint that was not decoded
     choices: Ints  # each keypoint's candidate, or -1
     price: float  # of the shape
     score: float
@@ -125,7 +125,7 @@ class ShapePrior:
             scores, choices = totals[parent, option], choices[parent]
             prices = prices[parent] + paid[parent, option]
             choices[:, step] = option - 1
-        winner, shape, chosen = scores.argmax(), self.mean.copy(), np.full(len(self.mean), -1)
+        winner, shape, chosen = scores.argmax(), self.mean * np.nan, np.full(len(self.mean), -1)
         shape[order], chosen[order] = as_positions(shapes[winner].reshape(-1, 2)), choices[winner]
         return Decoded(shape, chosen, float(prices[winner]), float(scores[winner]))
 

@@ -21,6 +21,7 @@ from homolog.tasks.placing.calibration import calibrate, cues
 from homolog.tasks.placing.decoding import TOLERANCE, PosedMaps, Scoring, Solution
 from homolog.tasks.placing.examples import Example, open_picture
 from homolog.tasks.placing.fitting import TrainingSet
+from homolog.tasks.placing.hypotheses import hypotheses
 from homolog.tasks.placing.localiser import Query
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.records import HeldOut
@@ -50,6 +51,15 @@ class Trial:
         """The object's, in pixels."""
         labelled = extent(self.truth) if np.isfinite(self.truth).any() else 0
         return max(labelled, 0.25 * abs(self.example.pose.turn))
+
+    @property
+    def is_found(self) -> bool:
+        """Whether one of its poses is near enough to the true one for the labels to be among the outputs."""
+        off = [
+            np.abs(each.pose.to_object(self.truth) - each.prior.mean) / each.prior.spread
+            for each in self.hypotheses
+        ]
+        return bool(np.isfinite(self.truth).any() and min(map(np.nanmedian, off)) < 5)
 
     def picture(self) -> Picture:
         return self.copy[0] if self.copy else open_picture(self.example.key.image)
@@ -87,12 +97,12 @@ def searched(trials: Sequence[Trial]) -> Generator[float, None, list[Trial]]:
         if len(scores) > 2:
             localiser = replace(localiser, **usual_scores(scores))
         near = complex(np.nanmean(trial.truth)) if len(trial.example.others) else None
-        steps = localiser.hypotheses(
-            Query(picture, picture.box, np.full(len(trial.truth), np.nan, complex), near)
+        steps = hypotheses(
+            localiser, Query(picture, picture.box, np.full(len(trial.truth), np.nan, complex), near)
         )
         if found := (yield from yielding(index / len(trials), steps)):
             done.append(replace(trial, placer=replace(trial.placer, localiser=localiser), hypotheses=found))
-            scores.append(done[-1].best(localiser.scoring).solve(localiser.scoring, rough=True).score)
+            scores.append(done[-1].best(localiser.scoring).decode(localiser.scoring).score)
     if not done:
         raise TrainingError("The images are far larger than the objects on them. Crop them.")
     return done
