@@ -26,8 +26,8 @@ from homolog.tasks.placing.decoding import (
 )
 from homolog.tasks.placing.validation import Trial
 
-SCALE = 0.1  # of a scoring's weights, in which a wrong keypoint's margin is 1
-STIFFNESS = 3.0  # the SSVM's λ, times the number of trials
+SCALE = 0.3  # of a scoring's weights, in which a wrong keypoint's margin is 1
+STIFFNESS = 8.0  # the SSVM's λ, times the number of trials
 STEPS = 5
 WORST_MISS = 0.25  # object lengths at which the distortion of a keypoint reaches 1
 RIGHT = 0.5 * TOLERANCE  # a peak that is nearer to a label stands for it
