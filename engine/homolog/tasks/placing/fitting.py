@@ -7,7 +7,7 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.features.dense import Positions
-from homolog.geometry.positions import as_points, as_positions
+from homolog.geometry.positions import as_points, as_positions, mean_of_known
 from homolog.images.loading import image_size
 from homolog.learning.folds import make_folds
 from homolog.learning.progress import between
@@ -25,6 +25,7 @@ from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.poses import PoseRange
 from homolog.tasks.placing.search import ROOMY
 from homolog.tasks.placing.shape import ShapePrior
+from homolog.tasks.placing.symmetry import mirror_images
 from homolog.tasks.placing.views import LAYERS, VERSION
 
 FOLDS = 4
@@ -50,6 +51,7 @@ class TrainingSet:
     examples: list[Example]
     shape: ShapePrior
     frame: Floats
+    twins: Sequence[Example] = ()  # mirror images of the examples, to learn from but not to test on
 
     @property
     def folds(self) -> int:
@@ -63,9 +65,9 @@ class TrainingSet:
 
     def only(self, kept: Sequence[bool]) -> "TrainingSet":
         examples = [each for each, keep in zip(self.examples, kept, strict=True) if keep]
-        return replace(
-            self, examples=examples, shape=self.shape.without(np.flatnonzero(np.logical_not(kept)))
-        )
+        twins = [each for each, keep in zip(self.twins, kept, strict=False) if keep]
+        dropped = np.flatnonzero(np.logical_not(np.resize(kept, len(self.shape.residuals))))
+        return replace(self, examples=examples, twins=twins, shape=self.shape.without(dropped))
 
 
 def arrange(
@@ -99,8 +101,12 @@ def arrange(
         targets = np.where(visible, shape, np.nan)
         examples.append(Example(instance.key, size, pose, targets, _others(instance, everything), fold))
     aligned = np.array([pose.to_object(shape) for pose, shape in zip(poses, shapes, strict=True)])
+    twins, reflected = mirror_images(examples, shapes, names, mean)
+    aligned = np.concatenate([aligned, reflected])
+    if twins and like is None:
+        mean = np.nan_to_num(mean_of_known(aligned))
     prior = ShapePrior(mean, aligned - mean)
-    return TrainingSet(tuple(names), examples, prior, like.localiser.frame if like else _frame(prior))
+    return TrainingSet(tuple(names), examples, prior, like.localiser.frame if like else _frame(prior), twins)
 
 
 def fit_evidence(
@@ -111,7 +117,10 @@ def fit_evidence(
     With `like`, that placer's projections are kept, and so are its detectors for the search.
     """
     features, poses, count = settings.chosen_features(), training.poses, len(training.names)
-    readers = [Reader(each, training.frame, features, settings.seed) for each in training.examples]
+    readers = [
+        Reader(each, training.frame, features, settings.seed)
+        for each in (*training.examples, *training.twins)
+    ]
     names = [name for name, layer in LAYERS[VERSION].items() if layer.bins or features.backbone]
     if np.median(poses.seen[:, 2]) > -np.log(ROOMY) / 2:
         names.remove("centres")
@@ -155,7 +164,9 @@ def _read(
     any_angle, cells = training.poses.angles() is None, int(SAMPLES * np.clip(len(training.names) / 24, 1, 3))
     plain, tokens = min(MOST_VIEWS, -(-VIEWS // len(readers))), max(2, TOKEN_VIEWS // len(readers))
     counts = {"tokens": tokens, "overview": tokens - 1 + any_angle}
-    for index, (example, reader) in enumerate(zip(training.examples, readers, strict=True)):
+    for index, (example, reader) in enumerate(
+        zip((*training.examples, *training.twins), readers, strict=True)
+    ):
         for name in names:
             for view in range(counts.get(name, plain)):
                 count = cells * (2 if name in counts else 1)
@@ -190,7 +201,11 @@ def _fit_filters(
     training: TrainingSet, readers: Sequence[Reader], sizes: Sequence[float], held_out: int
 ) -> Generator[None, None, list[Floats]]:
     """`refiner.fit_filters` for each resolution. A few keypoints at a time bound the memory."""
-    turns, folds, fitted = 3 if len(readers) <= 10 else 1, [each.fold for each in training.examples], []
+    turns, folds, fitted = (
+        3 if len(readers) <= 10 else 1,
+        [each.fold for each in (*training.examples, *training.twins)],
+        [],
+    )
     for size in sizes:
         parts = []
         for chosen in blocks(np.arange(len(training.names)), 32):

@@ -1,19 +1,24 @@
 """Which names a placer can learn, and from which instances."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from homolog.errors import TrainingError
-from homolog.images.loading import image_size
+from homolog.images.loading import image_size, load_thumbnail
 from homolog.learning.folds import evenly
 from homolog.project import Instance
 
 MAX_PLACED_NAMES = 2_000
 MOST_IMAGES = 60
 MOST_ACCEPTED = 30
+# Two instances are copies if most labels differ by less than this share of their size, and all pixels of
+# their images' thumbnails by less than this many grey levels.
+AT_REST, SAME_GREY, THUMBNAIL_SIDE = 0.03, 32, 64
 
 
 def why_not_placeable(instances: Iterable[Instance]) -> str | None:
@@ -47,7 +52,27 @@ def select(instances: Sequence[Instance], landmarks: Sequence[str]) -> tuple[lis
         raise TrainingError(
             "Too few labels lie inside their images. Check that they are for these images, in pixels."
         )
-    return _narrow(inside, landmarks)
+    return _narrow(_distinct(inside), landmarks)
+
+
+def _distinct(instances: Sequence[Instance]) -> list[Instance]:
+    """Frames of a resting animal are one example. As many, they would be tested on their own copies."""
+    thumbnail = cache(lambda image: load_thumbnail(image, THUMBNAIL_SIDE).astype(np.float32))
+
+    def is_copy(first: Instance, second: Instance, reach: float) -> bool:
+        shared = first.labels.keys() & second.labels.keys()
+        still = sum(math.dist(first.labels[name][:2], second.labels[name][:2]) <= reach for name in shared)
+        if first.image == second.image or still <= 0.75 * len(first.labels):
+            return False
+        a, b = thumbnail(first.image), thumbnail(second.image)
+        return a.shape == b.shape and bool(np.abs(a - b).max() < SAME_GREY)
+
+    kept: list[Instance] = []
+    for instance in instances:
+        reach = AT_REST * np.ptp(instance.points(), axis=0).max() if instance.labels else 0
+        if not any(is_copy(instance, other, reach) for other in kept):
+            kept.append(instance)
+    return kept
 
 
 def _within_image(instance: Instance) -> Instance:

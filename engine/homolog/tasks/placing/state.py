@@ -112,10 +112,10 @@ def _localiser(state: State, count: int, features: Features) -> Localiser:
     poses, frame = _array(state, "poses", None, 6, largest=1e3), _array(state, "frame", 4, largest=2)
     if np.abs(poses[:, :3]).max() > 20 or (frame[2:] - frame[:2]).min() < 0.375:
         raise _damaged("poses")
-    labelled = _array(state, "labelled", len(poses), count) > 0
+    labelled = _array(state, "labelled", None, count) > 0
     if not labelled.any(axis=0).all():
         raise _damaged("labelled")
-    residuals = np.where(labelled, as_positions(_array(state, "residuals", len(poses), count, 2)), np.nan)
+    residuals = np.where(labelled, as_positions(_array(state, "residuals", len(labelled), count, 2)), np.nan)
     shape = ShapePrior(as_positions(_array(state, "mean", count, 2)), residuals)
     version = int(_array(state, "layers", 1, least=1, largest=VERSION)[0])
     mirror, has_centres, has_prices = (_array(state, "switches", 3) > 0).tolist()

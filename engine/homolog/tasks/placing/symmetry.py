@@ -1,0 +1,60 @@
+"""An animal seen from above is a second example in the mirror, with left and right exchanged."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from homolog.arrays import Ints
+from homolog.features.dense import Positions
+from homolog.geometry.fits import fit_similarity
+from homolog.geometry.positions import centroid_size
+from homolog.tasks.placing.examples import Example
+
+MOST_EXAMPLES = 12  # more show both sides' variety by themselves
+FEWEST_PAIRS = 2
+ASYMMETRY = 0.3  # of the shape's radius: the most by which it may miss its own reflection
+_SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "L": "R", "l": "r"}
+_SIDE = re.compile(r"left|Left|LEFT|L|(?<![A-Za-z])l(?![a-z])")
+
+
+def opposites(names: Sequence[str], mean: Positions) -> Ints | None:
+    """For each keypoint, the one on the other side or itself. None unless the shape is symmetric.
+
+    Names propose the pairs ("left wing", "wingL", "l_ear"), since layout alone cannot tell a face from a
+    car seen from the side. The layout must then agree, which that of an animal in profile does not.
+    """
+    rows, others = {name: row for row, name in enumerate(names)}, np.arange(len(names))
+    for row, name in enumerate(names):
+        spellings = (name[: m.start()] + _SIDES[m[0]] + name[m.end() :] for m in _SIDE.finditer(name))
+        other = next((rows[each] for each in spellings if each in rows), None)
+        if other is not None and others[row] == row and others[other] == other:
+            others[[row, other]] = other, row
+    if (others != np.arange(len(names))).sum() < 2 * FEWEST_PAIRS:
+        return None
+    reflected, unturned = (
+        np.linalg.norm(fit_similarity(source, mean[others], keep_size=True).apply(source) - mean[others])
+        for source in (mean.conj(), mean)
+    )
+    return others if reflected < min(ASYMMETRY * centroid_size(mean), unturned / 2) else None
+
+
+def mirror_images(
+    examples: Sequence[Example], shapes: Positions, names: Sequence[str], mean: Positions
+) -> tuple[list[Example], Positions]:
+    """Each example as seen in the mirror, and its (keypoints,) shape in the object's frame. Often none."""
+    others = opposites(names, mean) if len(examples) <= MOST_EXAMPLES else None
+    if others is None:
+        return [], shapes[:0]
+    # The axis of symmetry is the same in every example, so each pose is reflected about the mean shape's.
+    reflection = fit_similarity(-mean.conj(), mean[others], keep_size=True)
+    twins = []
+    for example in examples:
+        centre, ahead = example.pose.to_image(reflection.apply(np.array([0j, 1]))).tolist()
+        turn = (centre - ahead) if example.pose.mirrored else (ahead - centre)
+        pose = example.pose._replace(centre=centre, turn=turn, mirrored=not example.pose.mirrored)
+        twins.append(replace(example, pose=pose, targets=example.targets[others]))
+    return twins, np.array(
+        [twin.pose.to_object(shape[others]) for twin, shape in zip(twins, shapes, strict=True)]
+    )
