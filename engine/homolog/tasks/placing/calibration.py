@@ -14,11 +14,13 @@ from scipy.special import expit, log_expit
 from homolog.arrays import Bools, Floats
 from homolog.learning.calibration import chance, fit_logistic
 from homolog.tasks.placing.decoding import TOLERANCE, Solution
+from homolog.tasks.placing.localiser import Localiser
 
-# Of the cues: 1, response, mass, fit, margin over the threshold, nearness, spread, the image's mean spread.
-CONFIDENCE_WEIGHTS = np.array([0.5, 0.8, 0.0, 1.0, 1.0, 0.5, -0.5, -0.5, -0.5])
-ERROR_WEIGHTS = np.array([-0.8, -0.3, 0.0, -0.3, 0.0, 0.0, 0.7, 0.2])
-FIRMNESS = np.array([2.0, *[12.0] * 8])
+# Of the cues: 1, response, mass, fit, margin over the threshold, nearness, spread, the image's mean spread,
+# and how often the keypoint is hidden.
+CONFIDENCE_WEIGHTS = np.array([0.5, 0.8, 0.0, 1.0, 1.0, 0.5, -0.5, -0.5, -0.7, -0.5])
+ERROR_WEIGHTS = np.array([-0.8, -0.3, 0.0, -0.3, 0.0, 0.0, 0.7, 0.2, 0.0])
+FIRMNESS = np.array([2.0, *[12.0] * 9])
 NOTHING_THERE = 0.25  # of the usual score
 LEAST_ERROR = 0.002  # of the object's length: labels are no more precise
 POOLING = 4.0  # images' worth of belief that a keypoint's offset is zero
@@ -32,8 +34,9 @@ ASSUMED_HIDDEN = np.array([0.2, 0.35, 0.5])
 LOST_POINT_COST = 3.0  # of calling a shown point absent, against 1 for showing a hidden one
 
 
-def cues(solution: Solution, usual_score: float, thresholds: Floats) -> Floats:
-    """(keypoints, 8): what the maps said of each keypoint."""
+def cues(solution: Solution, localiser: Localiser) -> Floats:
+    """(keypoints, 9): what the maps said of each keypoint."""
+    usual_score, thresholds = localiser.usual_score, localiser.scoring.thresholds
     spread, ones = np.log(solution.spread / TOLERANCE), np.ones(len(thresholds))
     return np.column_stack(
         [
@@ -45,6 +48,7 @@ def cues(solution: Solution, usual_score: float, thresholds: Floats) -> Floats:
             np.log((solution.near + 0.01) / (1.01 - solution.near)),
             spread,
             ones * spread.mean(),
+            4 * localiser.shape.missing,
         ]
     )
 
@@ -69,7 +73,7 @@ class Calibration:
 
 
 def calibrate(cues: Floats, errors: Floats, claimed: Bools) -> Calibration:
-    """From held-out images: (images, keypoints, 8) cues, and which of the keypoints the model showed.
+    """From held-out images: (images, keypoints, 9) cues, and which of the keypoints the model showed.
 
     `errors` are in object lengths, and NaN for hidden keypoints.
     """

@@ -21,7 +21,7 @@ from homolog.tasks.placing.refiner import training_rows
 from homolog.tasks.placing.views import LAYERS, VERSION, Picture, usable_cells
 
 # The most by which a further view is turned (radians), and resized, sheared and exposed (logarithms).
-TURN, ZOOM, SHEAR, GAMMA = 0.2, 0.12, 0.08, 0.3
+TURN, ZOOM, SHEAR, GAMMA = 0.3, 0.15, 0.03, 0.3
 SURROUNDINGS = 0.4 * np.array([-1, -1, 1, 1])  # that the search learns to reject
 PLACES = np.r_[0, np.exp(2j * np.pi * np.arange(7) / 7) * np.tile([2, 4], 4)[:7]]  # cells from a keypoint
 MOST_PLACES = 20  # keypoints that have them
@@ -84,7 +84,7 @@ class Reader:
         zoom, turn, x, y, *shear, gamma, gain = rng.uniform(-1, 1, 8) * (view > 0)
         pose = base._replace(
             centre=base.centre + base.turn * complex(x, y) / layer.cells / 2,
-            turn=base.turn * cmath.exp(complex(ZOOM * zoom, TURN * turn * (1.3 if name == "search" else 1))),
+            turn=base.turn * cmath.exp(complex(ZOOM * zoom, TURN * turn)),
         )
         targets, others = self._example.targets, self._example.others
         if name == "centres":

@@ -38,10 +38,10 @@ WIDEST = 1.5  # units from the centre; a stray label must not make every look en
 OPTIONS = {
     "centres": DetectorOptions(1.0, 250, 0.05, 32),
     "search": DetectorOptions(0.7, 320, 0.05, 48),
-    "context": DetectorOptions(0.75, 600, 0.05, 80),
-    "parts": DetectorOptions(1.0, 700, 0.03, 80),
+    "context": DetectorOptions(0.75, 550, 0.05, 80, 0.2),
+    "parts": DetectorOptions(1.0, 650, 0.03, 96, 1.0),
     "overview": DetectorOptions(0.8, 500, 0.15, 128, 1.0),
-    "tokens": DetectorOptions(1.0, 900, 0.3, 192, 1.0),
+    "tokens": DetectorOptions(1.0, 750, 0.3, 192, 1.0),
 }
 
 
@@ -161,7 +161,7 @@ def _read(
 ) -> Generator[float, None, dict[str, list[tuple[Samples, int]]]]:
     """For each detector, the samples of every view and their fold."""
     views: dict[str, list[tuple[Samples, int]]] = {name: [] for name in names}
-    any_angle, cells = training.poses.angles() is None, int(SAMPLES * np.clip(len(training.names) / 24, 1, 3))
+    any_angle, cells = training.poses.angles() is None, int(SAMPLES * np.clip(len(training.names) / 12, 1, 2))
     plain, tokens = min(MOST_VIEWS, -(-VIEWS // len(readers))), max(2, TOKEN_VIEWS // len(readers))
     counts = {"tokens": tokens, "overview": tokens - 1 + any_angle}
     for index, (example, reader) in enumerate(
@@ -185,11 +185,12 @@ def _fit_detectors(
     held_out: int,
     projection: Floats | None,
 ) -> Generator[None, None, list[Detector]]:
-    """The detector, and one without each held-out fold. A shared projection would flatter those."""
+    """The detector, and a quicker one without each held-out fold, which a shared projection would flatter."""
     detectors, rng, keypoints = [], np.random.default_rng(settings.seed), views[0][0].closeness.shape[1]
-    options = options._replace(centres=int(options.centres * np.clip(keypoints / 24, 1, 2)))
+    least, most = options.centres, options.centres * np.clip(keypoints / 12, 1, 2)
     for unseen in range(-1, held_out):
         samples = [each for each, fold in views if fold != unseen]
+        options = options._replace(centres=int(most if unseen < 0 else max(most / 1.5, least)))
         if settings.method == "krr" and not isinstance(settings.regularisation, str):
             options = options._replace(ridge=settings.regularisation * sum(len(s.closeness) for s in samples))
         own = fit_projection(samples, options) if projection is None else projection

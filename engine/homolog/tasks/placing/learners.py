@@ -28,7 +28,7 @@ from homolog.tasks.placing.validation import Trial
 
 SCALE = 0.3  # of a scoring's weights, in which a wrong keypoint's margin is 1
 STIFFNESS = 8.0  # the SSVM's λ, times the number of trials
-STEPS = 5
+STEPS = 7
 WORST_MISS = 0.25  # object lengths at which the distortion of a keypoint reaches 1
 RIGHT = 0.5 * TOLERANCE  # a peak that is nearer to a label stands for it
 LEAST_WEIGHT = 0.02  # of the untrained one: evidence never counts against itself
@@ -151,7 +151,9 @@ def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Se
         "margin" if settings.chosen_objective() == "margin" else "slack",
     )
     regularisation = ssvm_regularisation(settings, len(trials))
-    for step in fit_ssvm(problems, prior, objective=objective, regularisation=regularisation, steps=STEPS):
+    for step in fit_ssvm(
+        problems, prior, objective=objective, regularisation=regularisation, steps=STEPS, tolerance=1e-3
+    ):
         if step is None or not step.step:
             yield None
             continue

@@ -15,7 +15,7 @@ from homolog.tasks.placing.poses import Pose, PoseRange
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.views import LAYERS, MAP_CELLS, Box, Layer, Picture, usable_cells
 
-FAVOURED = 0.25  # the mean gain from which a cell is worth reading in fine detail
+FAVOURED = 0.6  # the mean gain from which a cell is worth reading in fine detail
 
 
 def weighted_maps(version: int, features: Features) -> list[str]:

@@ -116,7 +116,7 @@ class Placer:
         """A solution as an answer: absent keypoints dropped, and the others with their confidence."""
         localiser, positions = self.localiser, solution.positions
         fit, cell = solution.score / localiser.usual_score, abs(pose.turn) / 48
-        signs = cues(solution, localiser.usual_score, localiser.scoring.thresholds)
+        signs = cues(solution, localiser)
         shown = solution.shown & within(positions, box, cell) & (fit > self.least_fit)
         length = max(extent(positions), 0.25 * abs(pose.turn))
         pose = localiser.pose_of(positions, pose)

@@ -16,7 +16,7 @@ PRIOR_SHAPES = 8.0  # the assumed deformations weigh as much as this many traini
 REACH = 0.3  # keypoints closer than this, in units, are assumed to move together
 LOOSE = 0.25  # the share of a keypoint's variance that is assumed to be its own
 ALIKE = 0.7  # the share of the assumed deformations in which what moved together goes on doing so
-WIDENING = 2.0  # of the covariance, as a few shapes never show all that can happen
+WIDENING = 1.5, 4.0  # of the covariance, from many shapes and from few, which never show all that can happen
 LEAST = 0.008  # units; no label is surer than this
 POSE_SLACK = 0.06
 TAILS = 3.0  # degrees of freedom of the Student distribution that replaces the Gaussian in decoding
@@ -50,6 +50,11 @@ class ShapePrior:
         return spreads(self.residuals)
 
     @cached_property
+    def missing(self) -> Floats:
+        """How often each keypoint had no label, drawn towards never."""
+        return np.isnan(self.residuals).sum(axis=0) / (len(self.residuals) + 2)
+
+    @cached_property
     def exactly_posed(self) -> "ShapePrior":
         return replace(self, slack=0.01)
 
@@ -67,7 +72,8 @@ class ShapePrior:
         assumed = (1 - alike) * smooth + alike * strong * np.sqrt(
             np.outer(smooth.diagonal(), smooth.diagonal())
         )
-        deformations = WIDENING * (scatter + PRIOR_SHAPES * assumed) / (count - 1 + PRIOR_SHAPES)
+        widening = min(WIDENING[0] + 12 / count, WIDENING[1])
+        deformations = widening * (scatter + PRIOR_SHAPES * assumed) / (count - 1 + PRIOR_SHAPES)
         model = ShapeModel(self.mean, deformations + LEAST**2 * np.eye(len(scatter)))
         return model.with_loose_pose(self.slack).covariance
 

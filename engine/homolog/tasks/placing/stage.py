@@ -64,7 +64,7 @@ class Tuning:
         thresholds = absence_thresholds(
             np.array([each.response for each in solutions]),
             np.isnan([t.truth for t in trials]),
-            hidden.sum(0) / (len(hidden) + 2),
+            hidden.sum(0) / (len(hidden) + 6),
         )
         scoring = replace(
             scoring, thresholds=thresholds * (validation.COPY_SCORE**3 if trials[0].copy else 1)

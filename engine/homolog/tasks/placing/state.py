@@ -102,7 +102,7 @@ def _from_version_1(state: State, count: int, features: Features) -> State:
         "resolutions": np.array([512.0]),
         "filters": _array(state, "filters", count, LENGTH)[None],
         "refining_shares": _array(state, "refining_shares", count)[None],
-        "confidence_weights": np.r_[_array(state, "confidence_weights", 4), 1, np.zeros(4)],
+        "confidence_weights": np.r_[_array(state, "confidence_weights", 4), 1, np.zeros(5)],
         "error_weights": ERROR_WEIGHTS,
         "error_offsets": np.zeros(count),
     }

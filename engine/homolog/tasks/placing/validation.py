@@ -163,7 +163,7 @@ def calibrated(
     if trials[0].copy:
         localiser = replace(localiser, usual_score=max(COPY_SCORE * localiser.usual_score, 1), convincing=0.7)
         return replace(placer, localiser=localiser)
-    signs = np.array([cues(each, localiser.usual_score, scoring.thresholds) for each in solutions])
+    signs = np.array([cues(each, localiser) for each in solutions])
     claimed = np.array(
         [each.shown & (each.score > placer.least_fit * localiser.usual_score) for each in solutions]
     )
