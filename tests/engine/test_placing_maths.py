@@ -93,7 +93,7 @@ def test_with_every_cell_a_centre_the_detector_is_kernel_ridge():
         sample_view(field, usable, targets, targets, 1.2, 42, rng),
         DetectorOptions(1.2, 42, 0.3, 12),
     )
-    (detector,) = finish(fit_detector([samples], [0], options, np.eye(12, dtype=np.float32), rng))
+    detector = finish(fit_detector([samples], options, np.eye(12, dtype=np.float32), rng))
     closeness = np.exp(-(np.abs(grid.centres()[:, None] - targets) ** 2) / (2 * 1.2**2))
     rows = field.describe(np.arange(42))
     peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=0.5 / detector.ridge.kernel.bandwidth**2).fit(

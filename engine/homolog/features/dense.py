@@ -145,7 +145,7 @@ def _channels(pixels: Pixels, grid: Grid) -> Floats:
     colour = cv2.transform(pixels.astype(np.float32), _OPPONENT)
     grey = cv2.extractChannel(colour, 0)
     dx, dy = (cv2.Sobel(grey, cv2.CV_32F, *order, scale=255 / 2) for order in ((1, 0), (0, 1)))
-    lobes = cv2.merge([dx, dy, cv2.magnitude(dx, dy)]).reshape(-1, 3) @ _LOBES
+    lobes = cv2.merge([dx, dy, np.sqrt(dx * dx + dy * dy)]).reshape(-1, 3) @ _LOBES
     lobes = np.maximum(lobes, 0, out=lobes).reshape(*grey.shape, ORIENTATIONS)
     size = grid.columns, grid.rows
     return np.dstack([cv2.resize(part, size, interpolation=cv2.INTER_AREA) for part in (lobes, colour)])

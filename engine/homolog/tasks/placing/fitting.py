@@ -141,6 +141,8 @@ def fit_evidence(
     sizes = [each.resolution for each in like.refiners] if like else sizes
     filters = yield from between(0.95, 1, _fit_filters(training, readers, sizes, held_out))
     placers, scoring = [], Scoring.untrained(weighted_maps(VERSION, features), count)
+    if training.twins and not training.folds:  # limbs move in ways that one picture cannot show
+        scoring = replace(scoring, shape=0.5)
     for index in range(1 + held_out):
         seen = training.only([each.fold != index - 1 for each in training.examples]) if index else training
         detectors = {name: each[index] for name, each in fitted.items()}

@@ -17,7 +17,6 @@ from homolog.tasks.placing.calibration import LOST_POINT_COST
 from homolog.tasks.placing.decoding import (
     DISTANCES,
     NOISE,
-    SHARPNESS,
     TOLERANCE,
     PosedMaps,
     Scoring,
@@ -133,8 +132,11 @@ class PlacingProblem(LatentProblem):
         return max((each.best(weights, multiplier) for each in self._poses), key=lambda each: each[0])[1]
 
 
-def ssvm_regularisation(settings: Settings, trials: int) -> float:
-    return STIFFNESS / trials if isinstance(settings.regularisation, str) else settings.regularisation
+def ssvm_regularisation(settings: Settings, trials: Sequence[Trial]) -> float:
+    """λ. Copies of one image all have its shape, so they may move the weights only a little."""
+    if not isinstance(settings.regularisation, str):
+        return settings.regularisation
+    return 5 * STIFFNESS if trials[0].copy else STIFFNESS / len(trials)
 
 
 def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Settings) -> Steps:
@@ -150,7 +152,7 @@ def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Se
         SCALE * as_vector(start),
         "margin" if settings.chosen_objective() == "margin" else "slack",
     )
-    regularisation = ssvm_regularisation(settings, len(trials))
+    regularisation = ssvm_regularisation(settings, trials)
     for step in fit_ssvm(
         problems, prior, objective=objective, regularisation=regularisation, steps=STEPS, tolerance=1e-3
     ):
@@ -159,7 +161,7 @@ def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Se
             continue
         weights = np.maximum(step.weights, LEAST_WEIGHT * prior)
         # Only the weights' ratios decide the output, so their scale is put back.
-        weights /= np.sqrt(weights[:-3].sum() / SHARPNESS * weights[-3])
+        weights /= np.sqrt(weights[:-3].sum() / start.sharpness * weights[-3] / start.shape)
         yield Learned(as_scoring(weights, start), step.objective)
 
 

@@ -232,7 +232,7 @@ def _learn(
         measured_on="" if training.folds else _ONE_IMAGE,
         weights=tuple(zip(titles, learners.as_vector(scoring).tolist(), strict=True)),
         loss=tuning.loss,
-        regularisation=learners.ssvm_regularisation(settings, len(trials))
+        regularisation=learners.ssvm_regularisation(settings, trials)
         if settings.method == "ssvm"
         else localiser.detectors["parts"].ridge.regularisation,
         learning=learning,
