@@ -140,7 +140,7 @@ def test_the_command_aligns_the_sample_and_its_files_agree(tmp_path, monkeypatch
     )
     files = "-o links.csv --warped out.tif --transform field.tif --transform m.json --bigwarp big.csv"
     assert main(["register", a, b, *f"{files} --mask mask.tif cells.tif --links known.csv".split()]) == 0
-    assert "Aligned, with 40 tie points" in capsys.readouterr().out
+    assert "Aligned, with 60 tie points" in capsys.readouterr().out
     rows = list(csv.DictReader((tmp_path / "links.csv").read_text().splitlines()))
     ties = np.array([[row[title] for title in ("x_a", "y_a", "x_b", "y_b")] for row in rows], float)
     assert np.median(np.hypot(*(true_partners(ties[:, :2]) - ties[:, 2:]).T)) < 1

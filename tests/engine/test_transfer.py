@@ -84,9 +84,9 @@ def mirrored():
 def test_a_mirror_image_gets_right_and_well_spread_tie_points(mirrored):
     found, points_a, points_b = mirrored
     truth = cv2.estimateAffine2D(points_a, points_b)[0]
-    assert found.aligned and found.mirrored and len(found.points_a) == 40
+    assert found.aligned and found.mirrored and len(found.points_a) == 60
     assert misses(found.points_b, found.points_a @ truth[:, :2].T + truth[:, 2]).max() < 1
-    assert found.confidence.min() > 0.8 and pdist(found.points_a).min() > 15
+    assert found.confidence.min() > 0.8 and pdist(found.points_a).min() > 12
     assert np.histogram2d(*found.points_a.T, bins=3, range=[(0, 300)] * 2)[0].min() > 0
     np.testing.assert_array_equal(found.apply(points_a), found.transfer(points_a).points)
     assert misses(found.apply(points_a, refine=False), points_b).max() < 0.5

@@ -79,7 +79,7 @@ def _noise(rng: np.random.Generator, width: float) -> Floats:
 def _anatomy(rng: np.random.Generator) -> list[Floats]:
     """From 0 to 1 at each pixel: tissue, the lining of glands, and the walls of vessels and the capsule."""
     places = np.indices(STAINED_SIZE).T + 5 * np.dstack([_noise(rng, 22), _noise(rng, 22)])
-    depth = 340 * (1 - np.linalg.norm((places - np.divide(STAINED_SIZE, 2)) / [340, 390], axis=2))
+    depth = 340 * (1 - np.linalg.norm((places - np.divide(STAINED_SIZE, 2)) / [330, 365], axis=2))
     depth += 15 * _noise(rng, 70)
     tissue, lining, wall = depth > 0, np.zeros(depth.shape, bool), (depth > 0) & (depth < 9)
     holes: list[tuple[Floats, float]] = []

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 SQUARE = 80  # screen pixels, to the nearest doubling
 STRAY = QColor("#ff7a1a")
 FOLD = QColor("#ff3355")
-MOST_CAPTIONS = 50
+MOST_CAPTIONS = 12  # the largest residuals in view
 
 
 class Composite(Picture):
@@ -82,7 +82,7 @@ class OverlayLayer(Layer):
         taken: list[QRectF] = []
         for row in sorted(rows.tolist(), key=lambda row: -lengths.get(pair.names[row], 0)):
             at, name = QPointF(*starts[row]), pair.names[row]
-            is_stray = overlay.is_stray(name)
+            is_stray, captioned = overlay.is_stray(name), name in lengths and overlay.canvas.captions_shown
             markers.draw_lines(
                 painter,
                 [QLineF(at, QPointF(*ends[row]))],
@@ -92,7 +92,7 @@ class OverlayLayer(Layer):
                 markers.draw_ring(painter, at, 9, markers.pen(STRAY, 1.8))
             if alone:
                 markers.draw_marker(painter, at, "label", theme.TIE_POINT_COLOUR, 3.2)
-            if name in lengths and (is_stray or (alone and len(rows) <= MOST_CAPTIONS)):
+            if captioned and (is_stray or (alone and len(taken) < MOST_CAPTIONS)):
                 text = f"{lengths[name]:.1f} px"
                 if box := markers.caption_box(
                     painter.fontMetrics(), at + QPointF(0, 0 if alone else 24), text, pane.rect, taken

@@ -18,7 +18,7 @@ MODES = {"pair": "Pair", "blend": "Blend", "checkerboard": "Checker", "flicker":
 SOURCES = {"labels": "Your links", "model": "The model's links"}
 WHOLE_CANVAS_STEPS = ("Inspect", "Export")
 FLICKER_MILLISECONDS = 550
-STRAY_FACTOR = 3.5  # times the median residual
+STRAY_FACTOR = 5  # times the median residual
 
 
 class Overlay(QObject):
@@ -88,7 +88,7 @@ class Overlay(QObject):
             if pair and pair.residuals is not None:
                 lengths = np.hypot(*pair.residuals.T)
                 self._lengths = dict(zip(pair.names, lengths.tolist(), strict=True))
-                self._too_far = max(STRAY_FACTOR * float(np.median(lengths)), 0.004 * pair.lookup.size, 1)
+                self._too_far = max(STRAY_FACTOR * float(np.median(lengths)), 0.002 * pair.lookup.size, 1.5)
         return self._lengths
 
     def is_stray(self, name: str) -> bool:
@@ -211,4 +211,5 @@ class Overlay(QObject):
             self.canvas.set_overlay(picture, title)
         elif self.canvas.overlay is not None:
             self.canvas.set_overlay(None)
+        self.canvas.lines_shown = not (picture and self.is_inline)
         self.canvas.update()

@@ -23,7 +23,7 @@ from homolog.tasks.registration import confidence as cues
 from homolog.tasks.registration.alignment import Aligner, Alignment, Links
 from homolog.tasks.registration.refinement import refine
 from homolog.tasks.registration.structure import Scene
-from homolog.tasks.registration.ties import LEAST_CONFIDENCE, TIE_COUNT, Ties, spread_out
+from homolog.tasks.registration.ties import LEAST_CONFIDENCE, TIE_COUNT, Ties, spread_out, visibility
 
 GivenLinks: TypeAlias = tuple[ArrayLike, ArrayLike] | None
 
@@ -127,6 +127,7 @@ class Registration:
         levels, taken = self._alignment.levels[1:3], self._aligner.links.a
         points = np.concatenate([level.points_a for level in levels]).round(1)
         quality = np.concatenate([(level.steady * level.scores).clip(0) ** 2 for level in levels])
+        quality *= visibility(self._aligner.a, points, levels[0].spacing) ** 2
         gap = _LEAST_GAP * self._alignment.warp.size
         points = points[spread_out(points, quality * (quality > 0.01), taken, TIE_COUNT * 3 // 2, gap)]
         ties, a, b = Ties(points, *self.transfer(points)), self._aligner.a, self._aligner.b

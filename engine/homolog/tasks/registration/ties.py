@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats, Ints
+from homolog.geometry.warp import Window
 from homolog.tasks.matching import Matches
+from homolog.tasks.registration.structure import Scene
 
-TIE_COUNT = 40
+TIE_COUNT = 60  # enough for a warp through them alone to be as good as the one that found them
 LEAST_CONFIDENCE = 0.5
 
 
@@ -25,6 +27,16 @@ class Ties(NamedTuple):
         # Where the matcher gives another answer, this one has at most the chance that is left.
         opinion = np.where(agrees, matches.confidence, 1 - matches.confidence)
         return self._replace(confidence=np.minimum(self.confidence, opinion))
+
+
+def visibility(image: Scene, points: Floats, spacing: float) -> Floats:
+    """From 0 to 1: whether there is something to see right at each of n > 0 points.
+
+    A patch may be held by an edge at its fringe, but nobody could check a tie point on blank glass.
+    """
+    around = Window(np.full(2, -2 * spacing), spacing, (5, 5)).nodes().reshape(-1, 2)
+    contrast = image.sample(points[:, None] + around, image.level_for(spacing)).std(axis=1).mean(axis=1)
+    return np.asarray(np.minimum(contrast / (np.median(contrast) + 1e-6), 1))
 
 
 def spread_out(points: Floats, quality: Floats, taken: Floats, count: int, least_gap: float) -> Ints:
