@@ -63,9 +63,13 @@ def open_values(image: ImagePath) -> Values:
     if not _is_tiff(image):
         values = load_raw(image)
         return Values(ArraySource(values), values.shape[2] > 2)
-    from homolog.images.tiled import describe_planes, open_tiled
+    from homolog.images.tiled import Displayed, describe_planes, open_tiled
 
-    source = open_tiled(str(image), image_stamp(image)) or ArraySource(load_raw(image))
+    source: Source
+    if tiled := open_tiled(str(image), image_stamp(image)):
+        source = Displayed(tiled) if tiled.needs_interpreting else tiled
+    else:
+        source = ArraySource(load_raw(image))
     return Values(source, *describe_planes(str(image)))
 
 

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
+from tifffile import PHOTOMETRIC
 
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
@@ -22,6 +23,7 @@ WHOLE_BYTES = 64 * 2**20  # a level of at most this size is held in memory
 _CACHED_BYTES = 320 * 2**20
 _READ_SIDE = 1024  # of the pieces in which a stored level is shrunk to one that the file lacks
 _CONTRAST_SIDE = 256
+_NOT_COLOURS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
 _OPENCV_TYPES = (np.uint8, np.uint16, np.int16, np.float32, np.float64)
 
 _pieces: MemoryCache[NDArray[Any]] = MemoryCache(_CACHED_BYTES)
@@ -44,6 +46,12 @@ class TiledTiff:
         self._channels = self.planes * self.page.samplesperpixel
         size = math.prod(self.shape(0)) * max(self._channels * self._dtype.itemsize, 3)
         self.depth = max(math.ceil(math.log(size / WHOLE_BYTES, 4)), 0)
+
+    @property
+    def needs_interpreting(self) -> bool:
+        """Whether its values are inks or chroma, which mean nothing until they are made RGB."""
+        is_chroma = self.page.photometric == PHOTOMETRIC.YCBCR and "JP" not in self.page.compression.name
+        return is_chroma or self.page.photometric == PHOTOMETRIC.SEPARATED
 
     def shape(self, level: int) -> tuple[int, int]:
         base = self._base(level)
@@ -127,9 +135,7 @@ def open_tiled(path: str, stamp: object) -> TiledTiff | None:
     """The file, if it is too large to hold and can be read by region: tiled, upright, and not a z-stack."""
     with _reading(path), open_tiff(path) as tiff:
         first, numbers = tiff.pages.first, plane_numbers(tiff)
-        is_plain = (
-            first.tags.valueof("Orientation", 1) == 1 and first.photometric != tifffile.PHOTOMETRIC.PALETTE
-        )
+        is_plain = first.tags.valueof("Orientation", 1) == 1 and first.photometric != PHOTOMETRIC.PALETTE
         if not (first.is_tiled and is_plain and numbers.shape[1] == first.imagedepth == 1):
             return None
         stored = {}
@@ -149,7 +155,7 @@ def describe_planes(path: str) -> tuple[bool, bool]:
     """Whether a TIFF is read as colours, and whether it has more pictures than the one that is read."""
     with _reading(path), open_tiff(path) as tiff:
         series, channels = tiff.series[0], len(plane_numbers(tiff))
-        is_colour = channels == 1 and series.keyframe.photometric != tifffile.PHOTOMETRIC.MINISBLACK
+        is_colour = channels == 1 and series.keyframe.photometric not in _NOT_COLOURS
         return is_colour, series.size > channels * series.keyframe.size
 
 

@@ -18,7 +18,7 @@ from homolog_gui.widgets.canvas.pane import Pane
 if TYPE_CHECKING:
     from homolog_gui.overlay.view import Overlay
 
-SQUARE = 80  # screen pixels, to the nearest doubling
+SQUARE = 60  # screen pixels, to the nearest doubling
 STRAY = QColor("#ff7a1a")
 FOLD = QColor("#ff3355")
 MOST_CAPTIONS = 12  # the largest residuals in view
@@ -79,7 +79,7 @@ class OverlayLayer(Layer):
         steps = np.zeros_like(pair.points_fixed) if pair.residuals is None else pair.residuals
         starts, ends = pane.to_screen(pair.points_fixed), pane.to_screen(pair.points_fixed + steps)
         rows, lengths = np.flatnonzero(pane.in_view(starts)), overlay.residuals()
-        taken: list[QRectF] = []
+        taken, captions = [QRectF(x - 4, y - 4, 8, 8) for x, y in starts[rows].tolist()], 0
         for row in sorted(rows.tolist(), key=lambda row: -lengths.get(pair.names[row], 0)):
             at, name = QPointF(*starts[row]), pair.names[row]
             is_stray, captioned = overlay.is_stray(name), name in lengths and overlay.canvas.captions_shown
@@ -92,12 +92,13 @@ class OverlayLayer(Layer):
                 markers.draw_ring(painter, at, 9, markers.pen(STRAY, 1.8))
             if alone:
                 markers.draw_marker(painter, at, "label", theme.TIE_POINT_COLOUR, 3.2)
-            if captioned and (is_stray or (alone and len(taken) < MOST_CAPTIONS)):
+            if captioned and (is_stray or (alone and captions < MOST_CAPTIONS)):
                 text = f"{lengths[name]:.1f} px"
                 if box := markers.caption_box(
                     painter.fontMetrics(), at + QPointF(0, 0 if alone else 24), text, pane.rect, taken
                 ):
                     taken.append(box)
+                    captions += 1
                     markers.draw_caption(
                         painter, box, text, STRAY.darker(140) if is_stray else markers.CAPTION
                     )
