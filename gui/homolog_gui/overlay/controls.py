@@ -27,9 +27,11 @@ FOLDED = "The warp folds over itself where it is hatched. Look for a wrong link 
 
 
 class OverlayControls(QWidget):
-    def __init__(self, overlay: Overlay) -> None:
+    """`compact` hides the warp's controls until an overlay shows."""
+
+    def __init__(self, overlay: Overlay, *, compact: bool = False) -> None:
         super().__init__()
-        self._overlay = overlay
+        self._overlay, self._compact = overlay, compact
         self.modes, self.sources = Segments(list(MODES.values())), Choice("Align by", SOURCES)
         self.kinds = Choice("Kind of warp", {kind: KIND_TITLES[kind][0] for kind in KINDS})
         for index, kind in enumerate(KINDS):
@@ -42,9 +44,11 @@ class OverlayControls(QWidget):
         self.opacity.setAccessibleName("How much of the moving image shows")
         self.warning = label("", "warning")
         self._opacity_row = holder(row(label("Fixed", "muted"), self.opacity, label("Moving", "muted")))
-        warp = row(self.kinds, self.swap)
+        self._warp_row = holder(warp := row(self.kinds, self.swap))
         warp.setStretch(0, 1)
-        self.setLayout(column(self.modes, self._opacity_row, warp, self.sources, self.warning, spacing=6))
+        self.setLayout(
+            column(self.modes, self._opacity_row, self._warp_row, self.sources, self.warning, spacing=6)
+        )
         for mode, each in zip(MODES, self.modes.buttons, strict=True):
             each.setProperty("tip", TIPS[mode])
         self.modes.chosen.connect(self._on_mode_chosen)
@@ -81,11 +85,13 @@ class OverlayControls(QWidget):
         self.kinds.set_value(overlay.kind)
         self.swap.setText(" Left moves" if overlay.fixed_side else " Right moves")
         self.sources.set_value(overlay.source)
-        self.sources.setVisible(len(overlay.sources()) > 1)
+        is_open = mode != "pair" or not self._compact
+        self._warp_row.setVisible(is_open)
+        self.sources.setVisible(is_open and len(overlay.sources()) > 1)
         self._opacity_row.setVisible(mode == "blend")
         with QSignalBlocker(self.opacity):
             self.opacity.setValue(round(100 * overlay.opacity))
-        self.warning.setText(self._warning())
+        self.warning.setText(self._warning() if is_open else "")
         self.warning.setVisible(bool(self.warning.text()))
 
     def _warning(self) -> str:

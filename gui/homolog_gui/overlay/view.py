@@ -24,10 +24,6 @@ STRAY_FACTOR = 5  # times the median residual
 class Overlay(QObject):
     changed = Signal()
 
-    @classmethod
-    def of(cls, workspace: Workspace) -> "Overlay":
-        return workspace.shared(cls)
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         self.mode, self.opacity, self.fixed_side = "pair", 0.5, 1

@@ -38,10 +38,9 @@ class LinkList(RowList):
             for name in (name for name in a if name in b):
                 sure = a[name].confidence or b[name].confidence
                 self._states[name] = f"suggested, {min(sure, 0.99):.0%}" if sure else "linked"
-        names = sorted(self._states, key=lambda name: -residuals.get(name, 0))
-        if len(names) != len(self.names):
-            self.set_count(len(names))
-        self.names = names
+        before, self.names = self.names, sorted(self._states, key=lambda name: -residuals.get(name, 0))
+        if len(before) != len(self.names):
+            self.set_count(len(self.names))
         self._follow_selection()
         self.repaint_rows()
 

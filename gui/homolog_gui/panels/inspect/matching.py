@@ -41,7 +41,7 @@ class MatchingView(QWidget):
         self.pose.setMinimumHeight(2 * self.fontMetrics().height())
         self.pose.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.keep_button = button("Keep these links as labels", self._keep_links, icon="check")
-        self.overlay = OverlayControls(Overlay.of(workspace))
+        self.overlay = OverlayControls(workspace.shared(Overlay), compact=True)
         self.threshold = QSlider(Qt.Orientation.Horizontal)
         self.threshold.setMaximum(100)
         self.threshold.setAccessibleName("Least confidence")
