@@ -82,9 +82,16 @@ def test_the_smooth_warp_follows_every_label_but_not_a_stray_suggestion():
 
 def test_swapped_links_fold_the_warp_between_them_and_a_mirror_does_not():
     swapped, extent = GRID[[*range(5), 6, 5, *range(7, 16)]], np.array([300.0, 300.0])
-    places, _ = Overlaid.through(side("a", GRID), side("b", swapped), "smooth").folds(extent)
+    places, _ = Overlaid.through(side("a", GRID), side("b", swapped), "smooth").folds(extent, extent)
     assert misses(places, [100, 150]).min() < 5
-    assert len(Overlaid.through(side("a", GRID * [-1, 1]), side("b", GRID), "smooth").folds(extent)[0]) == 0
+    assert (
+        len(
+            Overlaid.through(side("a", [300, 0] + GRID * [-1, 1]), side("b", GRID), "smooth").folds(
+                extent, extent
+            )[0]
+        )
+        == 0
+    )
 
 
 def test_one_link_is_too_few_to_align():

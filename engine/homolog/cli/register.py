@@ -63,8 +63,10 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    import numpy as np
+
     from homolog.formats.spreadsheet import csv_line
-    from homolog.images.loading import writable_suffix
+    from homolog.images.loading import image_size, writable_suffix
     from homolog.project import Instance, InstanceKey, Keypoint, image_key
     from homolog.reports import aligned
     from homolog.reports.links import Link, PairLinks, link_rows, write_links
@@ -97,13 +99,15 @@ def run(args: argparse.Namespace) -> int:
         for image, points in ((args.a, found.points_a), (args.b, found.points_b))
     )
     pair = Overlaid(a.key, b.key, names, found.points_a, found.points_b, args.kind, found.warp.inverse())
+    if len(pair.folds(np.array(image_size(args.a)), np.array(image_size(args.b)))[0]):
+        warn("The warp folds over itself. Check the links, or choose another --kind.")
     for image, path, nearest in images:
         _write(path, aligned.write_warped(path, pair, {}, image, nearest=nearest))
     for path in args.transform:
         _write(path, aligned.write_transform(path, pair))
     if args.bigwarp:
         _write(args.bigwarp, aligned.write_bigwarp(args.bigwarp, pair))
-    errors = (((found.warp(found.points_a) - found.points_b) ** 2).sum(axis=1) ** 0.5).tolist()
+    errors = np.linalg.norm(found.warp(found.points_a) - found.points_b, axis=1).tolist()
     rows = zip(names, found.confidence.tolist(), errors, strict=True)
     ties = PairLinks(a, b, tuple(Link(name, name, "predicted", sure, error) for name, sure, error in rows))
     if args.output:

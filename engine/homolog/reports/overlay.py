@@ -77,10 +77,15 @@ class Overlaid:
             return self.forward(self.points_moving) - self.points_fixed
         return apply_matrix(np.linalg.inv(warp.matrix), self.points_moving) - self.points_fixed
 
-    def folds(self, extent: Floats) -> tuple[Floats, float]:
-        """(n, 2) places in a fixed image of (width, height) where the warp folds, and their spacing."""
-        window = Window.around(np.zeros(2), extent - 1, float(extent.max()) / _FOLD_NODES)
-        return window.nodes()[self.lookup.folds(window)], window.spacing
+    def folds(self, moving_size: Floats, fixed_size: Floats) -> tuple[Floats, float]:
+        """(n, 2) places in the fixed image where the warp folds the moving one, and their spacing.
+
+        Each size is an image's (width, height).
+        """
+        window = Window.around(np.zeros(2), fixed_size - 1, float(fixed_size.max()) / _FOLD_NODES)
+        places = window.nodes()[self.lookup.folds(window)]
+        sources = self.lookup(places)
+        return places[((sources >= 0) & (sources < moving_size)).all(axis=1)], window.spacing
 
 
 def compose(

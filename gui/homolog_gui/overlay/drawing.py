@@ -8,6 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter
 
 from homolog.arrays import Floats, Pixels
+from homolog.errors import ImageError
 from homolog.geometry.warp import Warp, Window
 from homolog.reports.overlay import Style, compose
 from homolog_gui.widgets import theme
@@ -35,7 +36,10 @@ class Composite(Picture):
         window = Window(corner + 0.5 / zoom, 1 / zoom, size[::-1])
         square = 2.0 ** round(math.log2(SQUARE / zoom))
         fixed = super().view(corner, zoom, size)
-        return compose(self._moving, fixed, self._lookup, window, self._style, self._opacity, square)
+        try:
+            return compose(self._moving, fixed, self._lookup, window, self._style, self._opacity, square)
+        except ImageError:  # a file that is read by region has gone
+            return fixed
 
 
 class OverlayLayer(Layer):

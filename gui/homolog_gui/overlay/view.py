@@ -93,8 +93,15 @@ class Overlay(QObject):
     def folds(self) -> tuple[Floats, float]:
         """Where in the fixed image the warp folds, and the spacing of those places."""
         if self._folds is None:
-            pair, fixed = self.pair, self.canvas.panes[self.fixed_side]
-            self._folds = pair.folds(fixed.size) if pair and fixed.picture else (np.empty((0, 2)), 1.0)
+            pair, moving, fixed = (
+                self.pair,
+                self.canvas.panes[1 - self.fixed_side],
+                self.canvas.panes[self.fixed_side],
+            )
+            is_ready = moving.picture and fixed.picture
+            self._folds = (
+                pair.folds(moving.size, fixed.size) if pair and is_ready else (np.empty((0, 2)), 1.0)
+            )
         return self._folds
 
     def follow_drag(self) -> None:
