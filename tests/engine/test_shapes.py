@@ -9,15 +9,19 @@ from scipy.interpolate import RBFInterpolator
 from scipy.linalg import orthogonal_procrustes
 from scipy.optimize import minimize
 
-from homolog.errors import InputError
+import homolog
+from homolog.cli import main
+from homolog.errors import FormatError, InputError
 from homolog.geometry.curves import curve_length, points_along, project_onto
 from homolog.geometry.positions import as_points, as_positions
 from homolog.project import CurveDefinition, Instance, InstanceKey, Keypoint, Project, Scale
 from homolog.project.curves import curve_of, reversed_curve, set_curve
 from homolog.project.edits import remove_keypoint
 from homolog.project.measures import add_measure, length_text, scale_of, set_scale
+from homolog.reports.groups import folders, read_columns
 from homolog.reports.shapes import write_aligned, write_measurements, write_scores
 from homolog.tasks.shapes import Layout, analyse_shapes
+from homolog.tasks.shapes.grids import deformation_grid
 from homolog.tasks.shapes.sliding import bending_energy
 
 BASE = np.array([0, 4, 5 + 2j, 3 + 4j, 1 + 3j, -1 + 2j, 2 + 1j])
@@ -203,3 +207,32 @@ def test_measurements_are_written_in_the_scales_unit(tmp_path):
     assert rows[1][1][1] == ""
     with pytest.raises(InputError, match="different landmarks"):
         add_measure(project, "", ["k0", "k0"])
+
+
+def test_the_command_writes_the_analysis_and_protects_its_input(tmp_path, capsys):
+    project, labels = project_of(specimens()), tmp_path / "labels.csv"
+    homolog.write_labels(project, labels)
+    assert main(["shapes", str(labels), "-o", str(tmp_path / "shapes.csv")]) == 0
+    sizes = [float(row["centroid_size"]) for row in read(tmp_path / "shapes.csv")]
+    assert sizes == pytest.approx(homolog.analyse_shapes(project).centroid_sizes, rel=1e-4)
+    assert "12 specimens of 7 landmarks" in capsys.readouterr().out
+    assert main(["shapes", str(labels), "-o", str(labels)]) == 1
+
+
+def test_a_table_of_groups_names_images_as_people_do(tmp_path):
+    keys = [
+        InstanceKey(f"/study/{name}") for name in ("a/Wing1.png", "b/Wing1.png", "b/wing2.png", "b/3.png")
+    ]
+    rows = ["My flies", "Sex;File", "f;a\\wing1.PNG", "", "m;b/wing1", "m;WING2"]
+    (tmp_path / "groups.csv").write_text("\n".join(rows), encoding="utf-16")
+    assert read_columns(tmp_path / "groups.csv", keys) == {"Sex": ["f", "m", "m", ""]}
+    assert folders(keys) == ["a", "b", "b", "b"]
+    (tmp_path / "groups.csv").write_text("file,sex\nwing2,f\nwing2,m\n")
+    with pytest.raises(FormatError, match="two different rows"):
+        read_columns(tmp_path / "groups.csv", keys)
+
+
+@pytest.mark.parametrize("reference", [BASE - BASE.mean(), np.array([-1, 0, 1 + 0j]), np.r_[BASE, BASE[0]]])
+def test_a_grid_is_square_over_an_unchanged_shape(reference):
+    lines = deformation_grid(as_points(reference), as_points(reference))
+    assert max(np.ptp(line, axis=0).min() for line in lines) < 1e-4
