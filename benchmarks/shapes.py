@@ -79,15 +79,17 @@ def labelled(folder: Path, split: str) -> Project:
 
 def analysis_table(data: Path) -> Table:
     leaves = labelled(data / "leaves", "test")
+    off_veins = tuple(name for name in leaves.names if not name.endswith("_base"))
     rows = [
         compared("106 leaves, 22 landmarks", leaves, curves=False),
         compared("The same, with three sliding veins", leaves),
+        compared("The same, without the 9 landmarks that lie on the veins", replace(leaves, names=off_veins)),
         compared(f"{SPECIMENS:,} synthetic specimens, {LANDMARKS} landmarks", synthetic()),
         compared("The same, with 5% of the points missing", synthetic(0.05)),
     ]
     method = (
-        "Procrustes analysis and principal components, in seconds of CPU time on one thread, beside ktch with "
-        "scikit-learn's PCA. ktch does not project onto the tangent space, and estimates no missing points."
+        "Procrustes analysis and principal components, in seconds of CPU time on one thread, beside ktch "
+        "with scikit-learn's PCA. ktch neither projects onto the tangent space nor estimates points."
     )
     columns = (
         "Specimens",

@@ -18,7 +18,7 @@ from homolog.geometry.procrustes import superimpose
 from homolog.tasks.shapes.layout import Layout
 
 ROUNDS = 5
-_LONGEST_STEP = 0.45  # of the gap to a neighbour, so that points keep their order
+_LEAST_GAP = 0.1  # between neighbours, in even spacings: points keep their order and stay apart
 _BATCH_ENTRIES = 2_000_000
 
 
@@ -50,11 +50,18 @@ def slide(shapes: Complex, layout: Layout, lines: Mapping[str, Complex]) -> Gene
         for name, line in lines.items():
             inner, place = layout.line(name)[1:-1], places[name]
             lengths = abs(np.diff(line, axis=1)).sum(axis=1, keepdims=True)
-            room = _LONGEST_STEP * np.diff(place, axis=1)
-            shares = steps[:, np.isin(sliding, inner)] / np.maximum(lengths, 1e-12)
-            place[:, 1:-1] += np.clip(shares, -room[:, :-1], room[:, 1:])
+            place[:, 1:-1] += steps[:, np.isin(sliding, inner)] / np.maximum(lengths, 1e-12)
+            place[:] = _in_order(place)
             shapes[:, inner] = _along(line, place[:, 1:-1])
     return shapes
+
+
+def _in_order(places: Floats) -> Floats:
+    """Rows that rise from 0 to 1 by at least the least gap. A row that already does is unchanged."""
+    gaps = _LEAST_GAP * np.linspace(0, 1, places.shape[1])
+    rest = (places - gaps).clip(0, 1 - _LEAST_GAP)
+    rising, falling = np.maximum.accumulate(rest, axis=1), np.minimum.accumulate(rest[:, ::-1], axis=1)
+    return np.asarray((rising + falling[:, ::-1]) / 2 + gaps)
 
 
 def _along(lines: Complex, shares: Floats) -> Complex:

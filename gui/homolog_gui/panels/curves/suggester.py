@@ -1,7 +1,6 @@
 """Keeps suggested curves in step with the landmarks that they are traced from."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from math import isfinite
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -12,6 +11,7 @@ from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, sug
 from homolog.project.curves import curve_of
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Job, Lane
+from homolog_gui.state.placed import keypoints_of
 from homolog_gui.state.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -33,11 +33,9 @@ def _positions(points: Iterable[tuple[str, Keypoint]]) -> dict[str, tuple[float,
 
 
 def _trace(tracer: "Tracer", placer: "Placer | None", instance: Instance) -> Generator[None, None, Traced]:
-    fixed, placed = _positions(instance.labels.items()), {}
+    fixed, placed = _positions(instance.labels.items()), dict[str, Keypoint]()
     if placer and not instance.suggestions and 2 * len(fixed) < len(placer.names):
-        found = (yield from placer.analyse_steps(instance.image, fixed=fixed)).solve(fixed)
-        rows = zip(found.names, found.points.tolist(), found.confidence.tolist(), strict=True)
-        placed = {name: Keypoint(x, y, True, sure) for name, (x, y), sure in rows if isfinite(x)}
+        placed = keypoints_of((yield from placer.analyse_steps(instance.image, fixed=fixed)).solve(fixed))
     lines = yield from tracer.trace_steps(
         instance.image, _positions((placed or instance.suggestions).items()), fixed
     )
