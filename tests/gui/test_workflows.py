@@ -9,6 +9,7 @@ from gui_support import choose, click_step, hover_image, press, settle
 from homolog.formats.project_file import load_project, save_project
 from homolog.images.loading import write_image
 from homolog.project import Keypoint, edits, suggestions
+from homolog_gui.panels.exchange.import_dialog import ImportDialog
 from homolog_gui.widgets import parts
 
 
@@ -118,3 +119,15 @@ def test_an_image_that_cannot_be_used_is_not_passed_over_in_silence(qtbot, windo
 def test_hints_use_the_keys_of_macos(monkeypatch):
     monkeypatch.setattr("sys.platform", "darwin")
     assert parts.native_keys("Ctrl+S saves, and Ctrl+Shift+Z redoes") == "⌘S saves, and ⌘⇧Z redoes"
+
+
+def test_labels_that_lie_beside_the_images_are_offered(qtbot, window, bare_images):
+    (bare_images / "points.csv").write_text("image,keypoint,x,y\nwing2.png,tip,50,30\n")
+    window.session.open_paths([bare_images])
+    settle(qtbot, window)
+    next(each for each in window.banners.findChildren(QPushButton) if "Import" in each.text()).click()
+    settle(qtbot, window)
+    window.findChild(ImportDialog).confirm.click()
+    settle(qtbot, window)
+    assert window.workspace.progress.sentence().split() == ["1", "labelled,", "3", "to", "do"]
+    assert window.workspace.document.workflow == "specimens"

@@ -50,6 +50,13 @@ def _find_images(paths: Sequence[Path]) -> tuple[Listing, dict[str, Scale]]:
     return listing, {image: scale for image in stills if (scale := image_scale(image))}
 
 
+def _label_files(folder: Path) -> list[Path]:
+    from homolog.formats.reading import OPENED_SUFFIXES
+
+    names = (name for name in os.listdir(folder) if name.lower().endswith(OPENED_SUFFIXES))
+    return [folder / name for name in sorted(names) if not name.startswith(".")]
+
+
 def _folder_title(folder: Path) -> str:
     is_generic = folder.name.lower() in ("images", "img", "imgs", "frames", "photos")
     return (folder.parent if is_generic else folder).name or UNTITLED
@@ -123,7 +130,7 @@ class Session(QObject):
     def add_images(self, paths: Sequence[Path]) -> None:
         if paths:
             folder = Path(os.path.abspath(paths[0] if paths[0].is_dir() else paths[0].parent))
-            add = partial(self._on_images_found, folder)
+            add = partial(self._on_images_found, folder, paths[0].is_dir())
             self._jobs.call("Looking for images", partial(_find_images, paths), on_finished=add)
 
     def import_labels(self, paths: Sequence[Path] = ()) -> None:
@@ -131,11 +138,17 @@ class Session(QObject):
             self._begin(Project(), paths[0].stem, os.path.abspath(paths[0]))
         self.import_requested.emit(list(paths))
 
+    def _import_beside(self, paths: Sequence[Path]) -> None:
+        self._banners.remove("labels")
+        self.import_labels(paths)
+
     def _on_project_read(self, path: Path, result: tuple[Project, Stamp]) -> None:
         title = path.name.split(".")[0] if self.store.is_draft(path) else path.stem
         self._begin(result[0], title, str(path), path, result[1])
 
-    def _on_images_found(self, folder: Path, found: tuple[Listing, dict[str, Scale]]) -> None:
+    def _on_images_found(
+        self, folder: Path, whole_folder: bool, found: tuple[Listing, dict[str, Scale]]
+    ) -> None:
         before, (listing, scales) = self._document.project, found
         project = edits.add_images(before, listing.found)
         if scales.keys() - project.scales.keys():
@@ -156,6 +169,11 @@ class Session(QObject):
             if saved := next(folder.glob(f"*{SUFFIX}"), None):
                 text = f"This folder holds the project {saved.stem}, with its own labels."
                 self._banners.post("project", text, {"Open it": partial(self.open_project, saved)})
+            elif whole_folder and (files := _label_files(folder)):
+                more = " and more" if files[1:] else ""
+                text = f"This folder also holds {files[0].name}{more}, which may be labels."
+                chosen = [folder] if files[1:] else files
+                self._banners.post("labels", text, {"Import…": partial(self._import_beside, chosen)})
         if listing.note:
             self._banners.post("passed over", listing.note, {})
 

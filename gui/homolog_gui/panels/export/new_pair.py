@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from math import isfinite
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -12,9 +11,11 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit
 from homolog.arrays import Floats
 from homolog.errors import HomologError
 from homolog.formats import read_points
-from homolog.images.loading import IMAGE_SUFFIXES, image_size
+from homolog.images.listing import IMAGE_SUFFIXES
+from homolog.images.loading import image_size
 from homolog.model import Model
 from homolog.project import InstanceKey, Keypoint, Pair, Project, edits, image_key
+from homolog_gui.state.placed import keypoints_of
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import button, column, disable_because, label, row, tool_button
 
@@ -34,9 +35,7 @@ def read_side(model: Model, image: str, points_file: str) -> Side:
         return Side(image, read_points(points_file, image)[1], {})
     if model.placer is None:
         return Side(image, None, {})
-    found = model.place(image)
-    rows = zip(found.names, found.points.tolist(), found.confidence.tolist(), strict=True)
-    return Side(image, None, {name: Keypoint(x, y, True, sure) for name, (x, y), sure in rows if isfinite(x)})
+    return Side(image, None, keypoints_of(model.place(image)))
 
 
 def with_pair(project: Project, sides: Sequence[Side]) -> tuple[Project, Pair]:

@@ -100,7 +100,7 @@ def _draw_group(painter: QPainter, kind: LinkKind, lines: list[QLineF], width: f
         draw_lines(painter, crosses, pen(stroke.color(), 2))
 
 
-def draw_legend(painter: QPainter, area: QRectF, links: Sequence[Link], marks: Sequence[Mark]) -> None:
+def draw_legend(painter: QPainter, middle: QPointF, links: Sequence[Link], marks: Sequence[Mark]) -> None:
     """Name and count the kinds of link on show or, if there are none, the unusual kinds of mark."""
     link_counts, mark_counts = Counter(link.kind for link in links), Counter(mark.kind for mark in marks)
     entries: list[tuple[str, str]] = [
@@ -111,10 +111,10 @@ def draw_legend(painter: QPainter, area: QRectF, links: Sequence[Link], marks: S
     if not entries:
         return
     widths = [painter.fontMetrics().horizontalAdvance(text) + 52 for _, text in entries]
-    box = QRectF(area.center().x() - sum(widths) / 2 - 4, area.bottom() - 34, sum(widths) + 8, 26)
+    box = QRectF(middle.x() - sum(widths) / 2 - 4, middle.y() - 11, sum(widths) + 8, 22)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(28, 32, 40, 225))
-    painter.drawRoundedRect(box, 13, 13)
+    painter.drawRoundedRect(box, 11, 11)
     x, y = box.left() + 12, box.center().y()
     for (kind, text), width in zip(entries, widths, strict=True):
         _draw_sample(painter, kind, x, y)
@@ -126,7 +126,7 @@ def draw_legend(painter: QPainter, area: QRectF, links: Sequence[Link], marks: S
 def _draw_sample(painter: QPainter, kind: str, x: float, y: float) -> None:
     match kind:
         case "label" | "accepted" | "occluded" | "suggestion" | "doubtful":
-            draw_marker(painter, QPointF(x + 20, y), kind, "#ffffff", 4)
+            draw_marker(painter, QPointF(x + 20, y), kind, "#ffffff", 3.6)
         case "unmatched":
             _draw_group(painter, kind, [QLineF(x + 18, y, x + 18, y)], 1.5)
         case "right" | "wrong" | "predicted":

@@ -74,12 +74,10 @@ def _draw_scene(
     painter.setClipping(False)
     links = [link for link in canvas.links if link.b is None or link.confidence >= canvas.threshold]
     if panes and canvas.lines_shown:
-        draw_legend(
-            painter,
-            QRectF(canvas.rect()),
-            [] if canvas.editable else links,
-            [mark for _, pane in panes for mark in pane.marks],
-        )
+        # Over one image there is room beside its name, where the legend covers no point.
+        middle = QPointF(canvas.width() / 2, TITLE_HEIGHT / 2 if canvas.sides == 1 else canvas.height() - 21)
+        marks = [mark for _, pane in panes for mark in pane.marks]
+        draw_legend(painter, middle, [] if canvas.editable else links, marks)
 
 
 def _draw_layers(painter: QPainter, pane: Pane, side: int | None, layers: list[Layer]) -> None:
