@@ -97,6 +97,11 @@ def button(
     return widget
 
 
+def set_primary(widget: QPushButton, primary: bool, icon: str) -> None:
+    set_role(widget, "primary" if primary else "plain")
+    widget.setIcon(theme.icon(icon, "on_accent" if primary else "text"))
+
+
 def tool_button(icon: str, tip: str, slot: Callable[[], object] | None = None) -> QToolButton:
     widget = QToolButton()
     widget.setIcon(theme.icon(icon))

@@ -45,7 +45,9 @@ class QuestionQueue(QObject):
 
     @property
     def seeks_several(self) -> bool:
-        return has_shared_images(self._document.project) if self.several is None else self.several
+        if self.several is None:
+            return self._document.workflow == "video" or has_shared_images(self._document.project)
+        return self.several
 
     def instance(self, side: int) -> Instance:
         return self._document.project.instances[self._document.view[side]]

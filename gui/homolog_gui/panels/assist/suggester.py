@@ -13,6 +13,7 @@ from homolog_gui.panels.assist.objects import by_image, find_steps, with_objects
 from homolog_gui.panels.assist.proposer import Points, Proposer, Question
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.history import Change
+from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas.scene import Region
@@ -127,6 +128,8 @@ class Suggester(QObject):
         self, side: int, held: dict[str, tuple[float, float]] | None = None, afresh: bool = False
     ) -> None:
         instance = self._queue.instance(side)
+        if is_tracked(self._document.project, instance.image):  # a new search could land on the next animal
+            return
         names = [name for name in suggestions.open_suggestions(instance) if name not in (held or ())]
         question = replace(self._queue.question(side, names), held=held, afresh=afresh)
         if question.to_place or question.to_transfer:

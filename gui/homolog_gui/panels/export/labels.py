@@ -30,6 +30,9 @@ class LabelsSection(QWidget):
         self._progress.changed.connect(self._refresh)
         self._refresh()
 
+    def set_leading(self, leading: bool) -> None:
+        parts.set_primary(self.export, leading, "table-arrow-right")
+
     def _refresh(self) -> None:
         waiting = self._progress.states["to check"]
         self.summary.setText(self._progress.sentence())

@@ -13,8 +13,7 @@ from homolog_gui.panels.export.snippet import SnippetDialog, python_lines
 from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets import theme
-from homolog_gui.widgets.parts import button, column, disable_because, label, row, set_role
+from homolog_gui.widgets.parts import button, column, disable_because, label, row, set_primary
 
 FILTER = "Homolog models (*.npz);;All files (*)"
 USUAL_NAME = "model.npz"
@@ -30,7 +29,7 @@ class ModelSection(QWidget):
         self._file: tuple[Model | None, Path] = (None, Path())  # the last model saved or loaded, and where
         self.origin = label(role="muted")
         tip = "One file, which needs neither this project nor its images"
-        self.export = button("Export model…", self._export, tip=tip)
+        self.export = button("Export model…", self._export, icon="tray-arrow-down", tip=tip)
         tip = "The lines of Python that use the exported model"
         self.python = button("Use in Python…", self._show_python, icon="language-python", tip=tip)
         tip = "One HTML file with the run's figures, its curves and its worst pairs"
@@ -66,8 +65,7 @@ class ModelSection(QWidget):
         for control in (self.export, self.python, self.report):
             control.setVisible(model is not None)
         self.new_pair.setVisible(model is not None and paired)
-        set_role(self.export, "primary" if paired else "plain")
-        self.export.setIcon(theme.icon("tray-arrow-down", "on_accent" if paired else "text"))
+        set_primary(self.export, paired, "tray-arrow-down")
         disable_because(self.report, None if run else "A report needs a run of this project. Train first.")
 
     def _export(self) -> None:

@@ -30,15 +30,18 @@ class ExportPanel(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        """What the work is done for comes first: the labels, the aligned image or the model."""
+        """What the work is done for comes first: the tracks, the labels, the aligned image or the model."""
         document, paired = self._document, self._document.workflow == "pairs"
         order = [self.model, self.links, self._others, self.pictures]
-        if not paired:
+        if document.workflow == "video" and document.project.tracks:
+            order = [self._others, self.labels, self.model, self.pictures]
+        elif not paired:
             order = [self.labels, self._others, self.model, self.pictures]
         elif not (document.project.names or document.model):
             order = [self.pictures, self.links, self._others, self.model]
         for position, section in enumerate(order):
             self._column.removeWidget(section)
             self._column.insertWidget(position, section)
+        self.labels.set_leading(order[0] is self.labels)
         self.labels.setVisible(not paired)
         self.links.setVisible(paired)
