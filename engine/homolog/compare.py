@@ -39,7 +39,7 @@ class Figure:
     def __str__(self) -> str:
         if np.isnan(self.value):
             return "–"
-        decimals = min(max(2 - int(np.floor(np.log10(self.value))), 1), 6) if self.value > 0 else 1
+        decimals = min(max(2 - int(np.floor(np.log10(self.value))), 1), 6) if 0 < self.value < 5 else 1
         return f"{self.value:.{decimals}f}" + f" ± {self.spread:.{decimals}f}" * (not np.isnan(self.spread))
 
 
@@ -49,7 +49,7 @@ class Entry:
 
     settings: Settings
     accuracy: Figure  # in %: PCK in placing, and F1 of the links in matching
-    error: Figure  # the mean distance from the placed or chosen point to the right one
+    error: Figure  # from the model's point to the right one: the median in placing, the mean in matching
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Comparison:
 def compare_steps(
     project: Project, choices: Sequence[Settings], task: Task = "matching"
 ) -> Iterator[Comparison]:
-    """Train each choice, and rank placing by its mean error or matching by its F1."""
+    """Train each choice, and rank placing by its median error or matching by its F1."""
     if not choices:
         raise InputError("There is nothing to compare. Choose at least one learner and one loss.")
     unreadable = yield from yielding(Comparison(task), unreadable_images(project))
@@ -103,10 +103,12 @@ def _compare_placing(
         if isinstance(step, tuple):
             errors = measured(project, step[1])
             ends = [{key.image} for key in errors.keys]
-            pck, mean = (jackknife(ends, partial(_placing_figure, errors, name)) for name in ("pck", "mean"))
+            pck, median = (
+                jackknife(ends, partial(_placing_figure, errors, name)) for name in ("pck", "median")
+            )
             source = f"Measured on {images_text(errors)}, each left out of the fit in turn. {errors.note}"
             state = replace(
-                state.including(Entry(step[0], pck, mean)), judged_on=source.strip(), unit=errors.unit
+                state.including(Entry(step[0], pck, median)), judged_on=source.strip(), unit=errors.unit
             )
         else:
             state = replace(state, fraction=max(step, state.fraction))

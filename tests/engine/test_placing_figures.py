@@ -210,4 +210,6 @@ def test_placing_is_ranked_by_the_error_that_each_run_would_report(leaves):
     ranking = list(compare_steps(project, choices, "placing"))[-1].ranking
     assert ranking[0].error.value < ranking[1].error.value and ranking[0].error.spread > 0
     report = list(train_steps(project, ranking[1].settings, learning_curve=False, match=False))[-1].report
-    assert report.placing.mean == pytest.approx(ranking[1].error.value, abs=1e-3) and report.matching is None
+    assert (
+        report.placing.median == pytest.approx(ranking[1].error.value, abs=1e-3) and report.matching is None
+    )

@@ -8,11 +8,11 @@ from homolog.training import Report
 from homolog.training.images import Task
 
 BLUE, ORANGE, GREY, GREEN, PINK = "#2f8fdd", "#e69f00", "#8a929e", "#009e73", "#cc79a7"
-STEP = "step"
+STEP, LAMBDA = "step", "log₁₀ λ"
 _OBJECTIVE = (
     "What the learner minimises on the training images. Its scale depends on the learner and the loss."
 )
-_LAMBDA = "A small λ follows the labels closely, and a large one smooths over them."
+_SMOOTHING = "A small λ follows the labels closely, and a large one smooths over them."
 
 
 class Series(NamedTuple):
@@ -39,7 +39,7 @@ class Phase(NamedTuple):
 
 
 def charts(task: Task, report: Report) -> tuple[Chart, ...]:
-    """The task's main measure comes first, and the chart of λ last."""
+    """The task's main measure comes first."""
     return _placing_charts(report.unit) if task == "placing" else _matching_charts(report)
 
 
@@ -70,12 +70,6 @@ def _placing_charts(unit: str) -> tuple[Chart, ...]:
             (Series("placing_learning", f"Median error ({unit})", BLUE),),
             "If the held-out error is still falling at the right end, labelling more images will help.",
             is_length=True,
-        ),
-        Chart(
-            "Held-out loss by λ",
-            "log₁₀ λ",
-            (Series("placing_lambda_path", "Lower is better", PINK),),
-            _LAMBDA,
         ),
     )
 
@@ -108,9 +102,9 @@ def _matching_charts(report: Report) -> tuple[Chart, ...]:
         ),
         Chart(
             "Held-out loss by λ",
-            "log₁₀ λ",
+            LAMBDA,
             (Series("lambda_path", measure or "Lower is better", PINK),),
-            _LAMBDA,
+            _SMOOTHING,
         ),
     )
 

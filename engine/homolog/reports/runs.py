@@ -19,7 +19,7 @@ TITLES = {
     "gaussian": "Gaussian",
     "laplacian": "Laplacian",
     "linear": "Linear",
-    "auto": "Chosen by validation",
+    "auto": "Automatic",
     "n^-1/4": "n^(−1/4)",
     "n^-1/2": "n^(−1/2)",
 }

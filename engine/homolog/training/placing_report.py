@@ -102,7 +102,6 @@ def step_curves(steps: Sequence[PlacingStep], figures: Sequence[Figures]) -> Cur
 def final_curves(project: Project, placing: Placing) -> Curves:
     learning = [(float(count), measured(project, held_out)) for count, held_out in placing.learning]
     return {
-        "placing_lambda_path": tuple((float(x), float(y)) for x, y in placing.lambda_path),
         "placing_learning": tuple(
             (count, errors.figures().median) for count, errors in learning if errors.keys
         ),

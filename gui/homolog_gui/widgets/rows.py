@@ -1,6 +1,8 @@
 """A list whose cost depends on the rows on screen, not on how many there are."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, Qt
@@ -38,6 +40,15 @@ def paint_notice(widget: QWidget, text: str) -> None:
         painter.drawText(widget.rect().adjusted(16, 0, -16, 0), flags, text)
 
 
+@contextmanager
+def _reported() -> Iterator[None]:
+    """An exception that crosses two nested overrides of Qt's methods would crash the program."""
+    try:
+        yield
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+
+
 class _Model(QAbstractListModel):
     def __init__(self, view: "RowList") -> None:
         super().__init__(view)
@@ -48,9 +59,12 @@ class _Model(QAbstractListModel):
         return 0 if parent.isValid() else self.count
 
     def data(self, index: Index, role: int = Roles.DisplayRole) -> Any:
-        if role in (Roles.DisplayRole, Roles.EditRole):
-            return self._view.text(index.row())
-        return parts.tooltip(self._view.tip(index.row())) if role == Roles.ToolTipRole else None
+        with _reported():
+            if role in (Roles.DisplayRole, Roles.EditRole):
+                return self._view.text(index.row())
+            if role == Roles.ToolTipRole:
+                return parts.tooltip(self._view.tip(index.row()))
+        return None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
@@ -73,7 +87,8 @@ class _Delegate(QStyledItemDelegate):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(theme.colours().accent_soft))
             painter.drawRoundedRect(option.rect.adjusted(2, 1, -2, -1), 5, 5)
-        self._view.draw_row(painter, option.rect, index.row())
+        with _reported():
+            self._view.draw_row(painter, option.rect, index.row())
         painter.restore()
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from homolog.project import Curves, Run
-from homolog.reports.charts import ORANGE, STEP, Chart, charts, phases_of
+from homolog.reports.charts import LAMBDA, ORANGE, STEP, Chart, charts, phases_of
 from homolog.reports.runs import created_text, describe_settings, task_figure
 from homolog.settings import Settings
 from homolog.training import Progress, Report
@@ -117,7 +117,9 @@ class CurvesArea(QWidget):
         task, active, on_curves = self._shown.task, self._document.run, self.pages.buttons[0].isChecked()
         curves: Curves = self._live.curves if self._live else active.curves if active else {}
         report = self._live.report if self._live else Report.from_json(active.report if active else {})
-        *on_the_way, by_lambda = charts(task, report)
+        shown = charts(task, report)
+        on_the_way = [chart for chart in shown if chart.x_label != LAMBDA]
+        by_lambda = [(chart, self.lambda_plot) for chart in shown if chart.x_label == LAMBDA]
         phases = phases_of(report.phases.get(task, ()))
         waiting = (
             "The curve begins once the images are prepared."
@@ -126,9 +128,9 @@ class CurvesArea(QWidget):
             if active
             else "Choose a run to see its curves."
         )
-        for plot in self.plots[len(on_the_way) :]:
+        for plot in (*self.plots[len(on_the_way) :], *[self.lambda_plot] * (not by_lambda)):
             plot.hide()
-        for chart, plot in (*zip(on_the_way, self.plots, strict=False), (by_lambda, self.lambda_plot)):
+        for chart, plot in (*zip(on_the_way, self.plots, strict=False), *by_lambda):
             is_first = plot is self.plots[0]
             plot.describe(chart.title, chart.x_label, chart.explanation)
             plot.may_be_log = chart.is_length
@@ -137,7 +139,7 @@ class CurvesArea(QWidget):
             plot.setVisible((bool(plot.lines) or is_first) and on_curves == (plot is not self.lambda_plot))
         result = report.placing if task == "placing" else report.matching
         used = f", at λ = {result.regularisation:.3g}" if result and result.regularisation else ""
-        if result and result.regularisation and (lines := self.lambda_plot.lines):
+        if by_lambda and result and result.regularisation and (lines := self.lambda_plot.lines):
             heights = [y for _, y in lines[0].points]
             mark = [(math.log10(result.regularisation), y) for y in (min(heights), max(heights))]
             self.lambda_plot.set_lines([*lines, Line("Used", mark, ORANGE, Qt.PenStyle.DotLine, dots=False)])

@@ -105,7 +105,7 @@ class CompareDialog(QDialog):
         for each in (self.tick_all, self.start, self.stop, self.adopt, self.close_button):
             each.setAutoDefault(False)
         self.start.setFocus()
-        self.resize(1060, 470)
+        self.resize(1060, 410)
 
     def _choices(self) -> list[Settings]:
         """The current settings come first, so that a tie changes nothing."""

@@ -20,7 +20,7 @@ PLOT, INSET = 4, 16  # the plot's column, and the room at its sides
 def _columns(task: Task, unit: str) -> tuple[Column, ...]:
     if task == "placing":
         figures = {
-            f"Mean error, {unit}": "From each placed keypoint to its label.",
+            f"Median error, {unit}": "From each placed keypoint to its label.",
             "PCK, %": "Within 5% of the object's length.",
         }
     else:
@@ -29,9 +29,10 @@ def _columns(task: Task, unit: str) -> tuple[Column, ...]:
             "Error, px": "From the chosen partner to the right one.",
         }
     plot = Column(
-        f"{'Lower' if task == 'placing' else 'Higher'} is better", tip="Each bar is ± one standard error"
+        "Median error: lower is better" if task == "placing" else "Links right: higher is better",
+        tip="Each bar is ± one standard error",
     )
-    numbers = (Column(title, 112, "{!s}", tip=f"{tip} {SPREAD}") for title, tip in figures.items())
+    numbers = (Column(title, 122, "{!s}", tip=f"{tip} {SPREAD}") for title, tip in figures.items())
     return Column("Learner", 100), Column("Loss", 118), *numbers, plot
 
 
