@@ -10,9 +10,12 @@ import numpy as np
 
 from benchmarks.common import Table, seconds
 from homolog.formats import read_labels, write_labels
+from homolog.formats.common.options import Options
 from homolog.formats.project_file import ProjectWriter, load_project
+from homolog.formats.reading import read_steps
 from homolog.images.listing import find_images
 from homolog.images.loading import load_image
+from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Project, Tracks
 
 IMAGES, KEYPOINTS, SIDE = 5000, 30, 1000
@@ -72,6 +75,20 @@ def _predictions(folder: Path) -> Table:
     return Table("Exporting a video's predictions", method, ["File", "Write (s)"], rows)
 
 
+def _flips(data: Path) -> Table:
+    rows = []
+    for split in ("train", "test"):
+        paths = sorted(data.glob(f"*/{split}.csv"))
+        counts = [sum(_is_warned_of(path, y_up) for path in paths) for y_up in (True, False)]
+        rows.append([split, *(f"{count} of {len(paths)}" for count in counts)])
+    method = "Each data set's table is read as it is, and with y flipped."
+    return Table("The warning that y is flipped", method, ["Split", "Flipped: warned", "Right: warned"], rows)
+
+
+def _is_warned_of(path: Path, y_up: bool) -> bool:
+    return "y_up" in finish(read_steps(path, None, Options(y_up=y_up))).assumed
+
+
 def _images(data: Path) -> Table:
     paths = find_images(data / "wings/images")
     rows = [
@@ -83,4 +100,4 @@ def _images(data: Path) -> Table:
 
 def run(data: Path) -> list[Table]:
     with tempfile.TemporaryDirectory() as scratch:
-        return [_labels(Path(scratch)), _predictions(Path(scratch)), _images(data)]
+        return [_labels(Path(scratch)), _predictions(Path(scratch)), _flips(data), _images(data)]

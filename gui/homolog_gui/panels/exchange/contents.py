@@ -32,7 +32,8 @@ class Contents(QWidget):
         self.predictions = QCheckBox("Include predictions that are not accepted yet")
         self.predictions.setChecked(bool(project.tracks))
         self.unlabelled = QCheckBox("Include the specimens that are not labelled")
-        self.semilandmarks = QSpinBox(minimum=UNCHANGED, maximum=MOST_SEMILANDMARKS, keyboardTracking=False)
+        self.semilandmarks = QSpinBox(minimum=UNCHANGED, maximum=MOST_SEMILANDMARKS)
+        self.semilandmarks.setKeyboardTracking(False)
         self.semilandmarks.setAccessibleName("Points for each curve")
         self.semilandmarks.setMinimumWidth(150)
         self._count_row = parts.holder(
