@@ -138,6 +138,10 @@ def read_steps(
         raise InputError(f"{options.images_folder} is not a folder. Give the folder that holds the images.")
     given = path_list(path, "path")
     if len(given) == 1 and is_project_file(given[0]):
+        if options.y_up and curves is None:
+            raise InputError(
+                f"{given[0]} is a project, whose y counts down. y_up is for the file it was read from."
+            )
         project = load_project(given[0])
         resized = resized_images(project, size_if_readable)
         advice = "Rescale the labels in the window, or with homolog convert --rescale."

@@ -16,8 +16,6 @@ from homolog.errors import ImageError, SaveError
 from homolog.images.contrast import check_size, to_pixels
 from homolog.images.decoders import Header, decode, file_header
 from homolog.images.listing import IMAGE_SUFFIXES as IMAGE_SUFFIXES
-from homolog.images.listing import find_images as find_images
-from homolog.images.listing import is_image_name as is_image_name
 from homolog.images.video import probe, read_frame
 from homolog.project import split_frame
 

@@ -8,7 +8,9 @@ import pytest
 
 from formats_support import blank_image, key, project_of, read, rows, said, write
 from homolog import read_labels, write_labels
-from homolog.project import Curve, CurveDefinition, Keypoint, Scale, Tracks
+from homolog.errors import SaveError
+from homolog.formats.registry import WRITTEN
+from homolog.project import Curve, CurveDefinition, Keypoint, Project, Scale, Tracks
 
 VEIN, RIM = ((10, 10), (10, 30), (30, 30)), ((40, 10), (50, 10), (50, 20), (40, 20))
 
@@ -128,6 +130,10 @@ class TestVideo:
             *("nose,7,8,2,1,", "tail,9,9,2,1,", "nose,3,4,2,2,0.25", "tail,5,6,2,2,0.75"),
         ]
 
+    def test_nothing_is_called_lost_when_only_tracks_are_written(self, tracked, tmp_path):
+        project = project_of(tmp_path, {"v.mp4#0": {}}, names=tracked.names, tracks=tracked.tracks)
+        assert write_labels(project, tmp_path / "a.csv") == []
+
     def test_deeplabcuts_table_has_every_frame_and_likelihoods(self, tracked, tmp_path):
         write_labels(tracked, tmp_path / "vDLC_net.csv", "deeplabcut", predictions=True)
         table = list(csv.reader((tmp_path / "vDLC_net.csv").read_text().splitlines()))
@@ -163,3 +169,23 @@ class TestVideo:
         )
         back = read_labels(tmp_path / "a.csv").instances[own]
         assert {**back.labels, **back.suggestions} == {"n": point}
+
+
+@pytest.mark.parametrize("format", WRITTEN)
+def test_a_project_with_little_in_it_is_written_or_explained(leaves, tmp_path, format):
+    only_curves = {own: replace(each, labels={}) for own, each in leaves.instances.items()}
+    tracks = Tracks(("n",)).with_frames([(0, {"1": np.ones((1, 3))})])
+    projects = [
+        Project(),
+        project_of(tmp_path, {"a.png": {}}),
+        replace(leaves, instances=only_curves, names=()),
+        project_of(tmp_path, {"v.mp4#0": {}}, tracks={str(tmp_path / "v.mp4"): tracks}),
+        project_of(tmp_path, {"v.mp4#3": {"n": (1, 2)}, "a.png": {"n": (1, 2)}}),
+    ]
+    for number, project in enumerate(projects):
+        try:
+            write_labels(project, tmp_path / str(number), format, image_width=9, image_height=9)
+        except SaveError as error:
+            assert str(tmp_path / str(number)) in str(error) and not (tmp_path / str(number)).exists()
+        else:
+            assert (tmp_path / str(number)).exists()

@@ -8,7 +8,7 @@ from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.output import numbered, pairs_to_write
 from homolog.formats.common.pixels import HEIGHT_NOTE
 from homolog.formats.common.poses import tracked_frames
-from homolog.project import InstanceKey, Project
+from homolog.project import InstanceKey, Project, file_of
 
 # Kept only so that a format can be written back as it came: not worth a mention.
 _BOOKKEEPING = (
@@ -38,6 +38,7 @@ class Inventory:
 
 def take_inventory(project: Project) -> Generator[None, None, Inventory]:
     found, landmarks = Inventory(project), set(project.names)
+    found.used_names.update(name for tracks in project.tracks.values() for name in tracks.names)
     linked: dict[InstanceKey, set[str]] = {}
     for pair in pairs_to_write(project):
         links = project.links(pair)
@@ -50,7 +51,7 @@ def take_inventory(project: Project) -> Generator[None, None, Inventory]:
         found.occluded += sum(not point.visible for point in labels.values())
         found.with_confidence += sum(point.confidence is not None for point in labels.values())
         found.tie_points += len(labels.keys() - landmarks)
-        found.empty += not instance.is_labelled
+        found.empty += not instance.is_labelled and file_of(key.image) not in project.tracks
         found.unpaired += 0 if key in linked else len(labels)
         found.unlinked += len(labels) - len(linked.get(key, ()))
         found.used_names.update(labels)

@@ -28,9 +28,8 @@ class Contents(QWidget):
             i.suggestions or i.suggested_curves for i in instances
         )
         self._has_curves = any(each.curves or each.suggested_curves for each in instances)
-        self._is_for_analysis = False
+        self._has_tracks, self._is_for_analysis = bool(project.tracks), False
         self.predictions = QCheckBox("Include predictions that are not accepted yet")
-        self.predictions.setChecked(bool(project.tracks))
         self.unlabelled = QCheckBox("Include the specimens that are not labelled")
         self.semilandmarks = QSpinBox(minimum=UNCHANGED, maximum=MOST_SEMILANDMARKS)
         self.semilandmarks.setKeyboardTracking(False)
@@ -54,8 +53,10 @@ class Contents(QWidget):
         for widget, is_shown in shown.items():
             widget.setVisible(is_shown)
         self.setVisible(any(shown.values()))
-        if format.file_for_each == "video":  # a table of predictions
-            self.predictions.setChecked(True)
+        # Never by default in a set that another tool will train on.
+        self.predictions.setChecked(
+            format.file_for_each == "video" or (self._has_tracks and Holds.TRACKS in format.holds)
+        )
 
     def completed(self, options: Options) -> Options:
         count = self.semilandmarks.value()
