@@ -15,7 +15,6 @@ from homolog.atomic import atomic_write
 from homolog.errors import ImageError, SaveError
 from homolog.images.contrast import check_size, to_pixels
 from homolog.images.decoders import Header, decode, file_header
-from homolog.images.listing import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from homolog.images.video import probe, read_frame
 from homolog.project import split_frame
 
