@@ -14,7 +14,7 @@ from homolog.project import Project, Tracks, frames
 from homolog.tasks.placing import Placer
 from homolog.tasks.tracking import objects
 
-REACH = 50  # frames, each way
+REACH = 30  # frames, each way
 # In object lengths.
 AGREED = 0.03  # a prediction this close to the carried point needs no mending
 WINDOW = 0.15  # the side of the patch that is followed

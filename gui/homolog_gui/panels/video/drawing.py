@@ -52,7 +52,7 @@ class TrackPainter(Layer):
             _draw_trail(painter, pane, tracks, track, frame, colours[track])
             screen = pane.to_screen(pose[:, :2])
             is_active = not whole and track == self._cursor.track
-            if not is_active:  # the canvas draws the one that is being worked on
+            if not (is_active and self._canvas.editable):  # the canvas draws the one that is being edited
                 _draw_pose(painter, screen, edges, colours[track])
             self._tags[track] = _draw_tag(painter, screen, track, colours[track], ringed=is_active)
 

@@ -1,6 +1,6 @@
 """Export: a video's tracks as a table, or drawn on the video. Nothing needs to be accepted first."""
 
-from collections.abc import Generator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -83,14 +83,11 @@ class VideoExports(QWidget):
             f"Writing {path.name}",
             _write(key, path, project, video),
             lasting=True,
-            on_finished=partial(self._announce, path),
+            on_finished=lambda _: self._document.notify(f"Saved {path.name}"),
         )
 
-    def _announce(self, path: Path, remarks: list[str]) -> None:
-        self._document.notify(" ".join([f"Saved {path.name}.", *remarks]))
 
-
-def _write(key: str, path: Path, project: Project, video: str) -> Generator[object, None, list[str]]:
+def _write(key: str, path: Path, project: Project, video: str) -> Iterator[object]:
     from homolog.formats.common.options import Options
     from homolog.formats.registry import FORMATS
     from homolog.formats.writing import prepare_export
@@ -100,8 +97,7 @@ def _write(key: str, path: Path, project: Project, video: str) -> Generator[obje
     tracks = frames.following_instances(project.tracks[video], labelled)
     if key == "video":
         yield from write_drawn_video(path, video, tracks, project.skeleton)
-        return []
+        return
     alone = Project(names=tracks.names, skeleton=project.skeleton, tracks={video: tracks})
     export = yield from prepare_export(alone, path, FORMATS[key], Options(predictions=True))
     yield from export.write_steps()
-    return list(export.remarks)
