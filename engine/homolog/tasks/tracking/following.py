@@ -41,7 +41,7 @@ def follow(placer: Placer, image: Pyramid, animals: Sequence[Animal]) -> dict[An
     for animal in sorted(results, key=lambda a: (a.missing > 1, objects.distance(a.pose, results[a].pose))):
         found = results[animal]
         if animal.missing > 1:  # it may be a misreading of a neighbour, or of the background
-            is_own = found.fit >= objects.SURE_FIT and not any(
+            is_own = objects.is_convincing(found) and not any(
                 objects.overlap(found, o) for o in kept.values()
             )
         else:

@@ -23,8 +23,8 @@ AS_WELL = 0.85  # a followed object gives way only if it fits less than this sha
 SECOND_LOOKS = 2
 SETTLED = 0.06  # a look that ends further than this from where it began is taken again from there
 RESIZED = 1.6  # the most that a look may change an object's size by
-SURE_FIT = 0.35  # of the usual score: what a new object needs, and at least...
-OF_BEST = 0.5  # ...this share of the best one's beside it
+SURE_FIT = 0.35  # of the usual score
+OF_BEST = 0.5  # the share of the best vote, and of the best fit, that another object in the image needs
 PATIENCE = 3  # candidates in a row that are nothing, before the rest are taken to be nothing too
 
 
@@ -87,11 +87,12 @@ def find_objects(
         second_looks += [pose] if under else []
         new = look(placer, image, pose, others=[each for each in others if each not in under])
         rivals = [each for each in others if overlap(new, each)]
-        least = max(SURE_FIT, OF_BEST * max((each.fit for each in others), default=0))
+        is_object = is_there(placer, new, pose) and is_convincing(new)
+        is_object &= all(new.fit >= OF_BEST * each.fit for each in others)
         is_better = all(
             each in found and each.fit < new.fit * (AS_WELL if each in followed else 1) for each in rivals
         )
-        if is_there(placer, new, pose) and new.fit >= least and len(rivals) < 2 and is_better:
+        if is_object and len(rivals) < 2 and is_better:
             found, misses = [*(each for each in found if each not in rivals), new], 0
         elif not under and (misses := misses + 1) >= PATIENCE:
             break
@@ -102,6 +103,12 @@ def is_there(placer: Placer, found: Detection, start: Pose) -> bool:
     """Where there is nothing, the keypoints fit badly, and often collapse towards one blob."""
     is_whole = 1 / RESIZED < abs(found.pose.turn / start.turn) < RESIZED
     return is_whole and found.fit >= placer.least_fit and bool(np.isfinite(found.placement.points).any())
+
+
+def is_convincing(found: Detection) -> bool:
+    """What a new object needs: a fair fit, and the surer half of its keypoints likelier right than wrong."""
+    surer = np.sort(found.placement.confidence)[len(found.placement.confidence) // 2 :]
+    return found.fit >= SURE_FIT and bool(surer.mean() > 0.5)
 
 
 def look(
