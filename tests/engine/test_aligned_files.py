@@ -140,7 +140,7 @@ def test_the_command_aligns_the_sample_and_its_files_agree(tmp_path, monkeypatch
     )
     files = "-o links.csv --warped out.tif --transform field.tif --transform m.json --bigwarp big.csv"
     assert main(["register", a, b, *f"{files} --mask mask.tif cells.tif --links known.csv".split()]) == 0
-    assert "Aligned, with 60 tie points" in capsys.readouterr().out
+    assert "Aligned, with 61 tie points" in capsys.readouterr().out
     rows = list(csv.DictReader((tmp_path / "links.csv").read_text().splitlines()))
     ties = np.array([[row[title] for title in ("x_a", "y_a", "x_b", "y_b")] for row in rows], float)
     assert np.median(np.hypot(*(true_partners(ties[:, :2]) - ties[:, 2:]).T)) < 1
@@ -159,9 +159,15 @@ def test_the_command_aligns_the_sample_and_its_files_agree(tmp_path, monkeypatch
     np.testing.assert_allclose(landmarks, ties * [2.3, 2.3, 1, 1], atol=0.01)
 
 
-def test_the_command_writes_nothing_for_unrelated_images(tmp_path, monkeypatch, capsys):
+def test_the_command_writes_nothing_for_unrelated_images_but_follows_given_links(
+    tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(tmp_path)
     write_image("a.png", noise((80, 80, 3), "u1"))
     write_image("b.png", noise((90, 70, 3), "u1"))
     assert main(["register", "a.png", "b.png", "--warped", "out.tif"]) == 1
     assert "could not be aligned" in capsys.readouterr().err and not (tmp_path / "out.tif").exists()
+    (tmp_path / "known.csv").write_text("x_a,y_a,x_b,y_b\n5,5,7,5\n60,5,62,5\n5,60,7,60\n")
+    assert main(["register", "a.png", "b.png", "--links", "known.csv", "--transform", "m.txt"]) == 0
+    assert "follows your 3 links alone" in capsys.readouterr().err
+    np.testing.assert_allclose(np.loadtxt("m.txt"), [[1, 0, 2], [0, 1, 0], [0, 0, 1]], atol=1e-9)

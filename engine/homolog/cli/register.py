@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Generator
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,6 +13,8 @@ from homolog.errors import InputError
 
 if TYPE_CHECKING:
     from homolog.arrays import Floats
+    from homolog.reports.links import PairLinks
+    from homolog.reports.overlay import Overlaid
 
 T = TypeVar("T")
 
@@ -63,15 +66,10 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import numpy as np
-
     from homolog.formats.spreadsheet import csv_line
-    from homolog.images.loading import image_size, writable_suffix
-    from homolog.project import Instance, InstanceKey, Keypoint, image_key
+    from homolog.images.loading import writable_suffix
     from homolog.reports import aligned
-    from homolog.reports.links import Link, PairLinks, link_rows, write_links
-    from homolog.reports.overlay import Overlaid
-    from homolog.tasks.registration import register_steps
+    from homolog.reports.links import link_rows, write_links
 
     images: list[tuple[str | None, str, bool]] = [(None, args.warped, False)] if args.warped else []
     images += [(image, path, False) for image, path in args.channel]
@@ -83,40 +81,62 @@ def run(args: argparse.Namespace) -> int:
     for image, path, _ in images:
         writable_suffix(path)
         aligned.check_companion(image or args.a, args.a)
-    links, model = _read_links(args.links) if args.links else None, open_model(args) if args.model else None
-    found = _with_bar("Aligning", register_steps(args.a, args.b, links, args.kind, model))
-    if not found.aligned:
-        raise InputError(
-            f"{args.a} and {args.b} could not be aligned. If they do show the same thing, give three or more "
-            "known links with --links, or link them in the window."
-        )
-    names = [f"p{number + 1}" for number in range(len(found.points_a))]
-    a, b = (
-        Instance(
-            InstanceKey(image_key(image)),
-            {n: Keypoint(*xy) for n, xy in zip(names, points.round(3).tolist(), strict=True)},
-        )
-        for image, points in ((args.a, found.points_a), (args.b, found.points_b))
-    )
-    pair = Overlaid(a.key, b.key, names, found.points_a, found.points_b, args.kind, found.warp.inverse())
-    if len(pair.folds(np.array(image_size(args.a)), np.array(image_size(args.b)))[0]):
-        warn("The warp folds over itself. Check the links, or choose another --kind.")
+    pair, ties = _align(args)
     for image, path, nearest in images:
         _write(path, aligned.write_warped(path, pair, {}, image, nearest=nearest))
     for path in args.transform:
         _write(path, aligned.write_transform(path, pair))
     if args.bigwarp:
         _write(args.bigwarp, aligned.write_bigwarp(args.bigwarp, pair))
-    errors = np.linalg.norm(found.warp(found.points_a) - found.points_b, axis=1).tolist()
-    rows = zip(names, found.confidence.tolist(), errors, strict=True)
-    ties = PairLinks(a, b, tuple(Link(name, name, "predicted", sure, error) for name, sure, error in rows))
     if args.output:
         write_links(args.output, [ties])
     elif not any(outputs):
         sys.stdout.writelines(map(csv_line, link_rows([ties], Path.cwd())))
-    mirror = " B is mirrored." if found.mirrored else ""
-    print(f"Aligned, with {len(names)} tie points.{mirror}", file=sys.stdout if any(outputs) else sys.stderr)
+    mirror = " B is mirrored." if pair.lookup.mirrored else ""
+    print(
+        f"Aligned, with {len(pair.names)} tie points.{mirror}",
+        file=sys.stdout if any(outputs) else sys.stderr,
+    )
     return 0
+
+
+def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks]":
+    """The warp, and the table of the given links and those that were found."""
+    import numpy as np
+
+    from homolog.geometry.warp import fit_warp
+    from homolog.images.loading import image_size
+    from homolog.project import Instance, InstanceKey, Keypoint, image_key
+    from homolog.reports.links import Link, PairLinks
+    from homolog.reports.overlay import Overlaid
+    from homolog.tasks.registration import register_steps
+
+    given = _read_links(args.links) if args.links else (np.empty((0, 2)), np.empty((0, 2)))
+    model, count = open_model(args) if args.model else None, len(given[0])
+    found = _with_bar("Aligning", register_steps(args.a, args.b, given, args.kind, model))
+    if not found.aligned and count < 3:
+        raise InputError(
+            f"{args.a} and {args.b} could not be aligned. If they do show the same thing, give three or more "
+            "known links with --links, or link them in the window."
+        )
+    if not found.aligned:
+        warn(f"No match could be trusted, so the warp follows your {count} links alone.")
+    warp = found.warp if found.aligned else fit_warp(*given, args.kind, count)
+    here, there = np.r_[given[0], found.points_a].round(3), np.r_[given[1], found.points_b].round(3)
+    names = [f"p{number + 1}" for number in range(len(here))]
+    a, b = (
+        Instance(
+            InstanceKey(image_key(image)), dict(zip(names, starmap(Keypoint, points.tolist()), strict=True))
+        )
+        for image, points in ((args.a, here), (args.b, there))
+    )
+    pair = Overlaid(a.key, b.key, names, here, there, args.kind, warp.inverse())
+    if len(pair.folds(np.array(image_size(args.a)), np.array(image_size(args.b)))[0]):
+        warn("The warp folds over itself. Check the links, or choose another --kind.")
+    errors = np.linalg.norm(warp(here) - there, axis=1).tolist()
+    rows = zip(names, [None] * count + found.confidence.tolist(), errors, strict=True)
+    links = (Link(name, name, "predicted" if sure else "labelled", sure, error) for name, sure, error in rows)
+    return pair, PairLinks(a, b, tuple(links))
 
 
 def _write(path: str, steps: Generator[float, None, str | None]) -> None:

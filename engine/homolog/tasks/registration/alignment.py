@@ -145,7 +145,7 @@ class Aligner:
             apart = (
                 abs(trial.warp(probes) - start(probes)).max() for trial in trials if trial.merit > _PLAUSIBLE
             )
-            if min(apart, default=np.inf) > 0.025 * start.size * start.scale:
+            if min(apart, default=np.inf) > 0.04 * start.size * start.scale:
                 trials.append(self._try(start))
                 yield
                 if trials[-1].convinces(enough):

@@ -42,7 +42,13 @@ class KeypointSearch:
         return [matrix for _, matrix in self._consensus(a, b)]
 
     def tilted_guesses(self) -> Generator[None, None, list[Floats]]:
-        """As in ASIFT (Morel and Yu, 2009), each image is also seen from several sides."""
+        """As in ASIFT (Morel and Yu, 2009), each image is also seen from several sides.
+
+        That is slow, and SIFT seldom bridges both a steep tilt and a change of sensor. So it is left out
+        where one image is grey and the other is not.
+        """
+        if self._a.is_grey != self._b.is_grey:
+            return []
         (a, b), found = self._plain, []
         for angle in np.arange(_TILT_DIRECTIONS) * np.pi / _TILT_DIRECTIONS:
             tilt = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * [_TILT, 1]
