@@ -24,7 +24,8 @@ _WORTH_FINER = 0.4  # a merit
 _PLAUSIBLE = 0.12  # merits: one that finer levels must bear out,
 _BORNE_OUT = 0.15  # theirs if they do,
 _ENOUGH = 0.22  # one that ends the search,
-_BEYOND_DOUBT = 0.6  # and one that no turn or mirror of a symmetric object would beat
+_UNRIVALLED = 0.45  # one that no turn or mirror of a nearly symmetric object would beat,
+_BEYOND_DOUBT = 0.6  # and one that leaves nothing to gain
 _ALIKE = 0.85  # a correlation that says that both images were taken in the same way
 _SUPPLENESS = (0.12, 0.35, 1.0)
 _BLOCK = 0.3  # of the size; far wider than a patch, since overlapping patches err alike
@@ -97,12 +98,12 @@ class Aligner:
             yield from self._try_all((yield from search), trials, _ENOUGH)
             best = max(trials, key=_merit)
             if search is searches[-1] or best.convinces(_PLAUSIBLE):
-                if found is None and _PLAUSIBLE < best.merit < _BEYOND_DOUBT:
+                if found is None and _PLAUSIBLE < best.merit < _UNRIVALLED:
                     rivals = yield from thumbnails.rival_guesses(self.a, self.b, best.warp.scale)
-                    yield from self._try_all(rivals, trials, _BEYOND_DOUBT)
+                    yield from self._try_all(rivals, trials, _UNRIVALLED)
                     best = max(trials, key=_merit)
                 if found is None or best.merit > found.trial.merit:
-                    found = yield from self._refine(best)
+                    found = yield from self._refine(best if search is searches[0] else self._grown(best))
                 if best.merit > _ENOUGH or found.fine_merit > _BORNE_OUT:
                     break
         assert found is not None
@@ -180,12 +181,16 @@ class Aligner:
             int(view.shared.sum()),
         )
 
-    def _refine(self, trial: Trial) -> Generator[None, None, Alignment]:
-        while _ENOUGH < trial.merit < _BEYOND_DOUBT:  # a fit that holds in one part may grow over the rest
+    def _grown(self, trial: Trial) -> Trial:
+        """A fit from a coarse guess may hold in one part only, and then grow over the rest."""
+        while _ENOUGH < trial.merit < _BEYOND_DOUBT:
             grown = self._try(self.fit(trial.warp, [trial.candidates]))
             if grown.merit < 1.25 * trial.merit:
                 break
             trial = grown
+        return trial
+
+    def _refine(self, trial: Trial) -> Generator[None, None, Alignment]:
         levels = [trial.candidates]
         warp = self.fit(trial.warp, levels)
         for side, count in _LEVELS:
@@ -193,7 +198,7 @@ class Aligner:
             yield
             warp = self.fit(warp, levels, validate=len(levels) == 2)
             yield
-        while (last := levels[-1]).spacing > 1.3 * (finest := max(1, 1 / warp.scale)):
+        while (last := levels[-1]).spacing > 1.6 * (finest := max(1, 1 / warp.scale)):
             if last.merit < _WORTH_FINER:
                 break
             points = last.points_a[np.argsort(-last.steady * last.scores)[:_FINE_PATCHES]]

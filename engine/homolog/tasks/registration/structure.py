@@ -26,7 +26,7 @@ class Scene(Pyramid):
         super().__init__(source)
         self._step = max(self.size / _FIELD_SIDE, 1)
         small = self.upright(Window.around(np.zeros(2), self.extent - 1, self._step))
-        self.is_grey = bool(np.ptp(small, axis=2).max() <= 2)
+        self.is_grey = bool(np.percentile(np.ptp(small, axis=2), 99.9) <= 8)
         brightest = small.max(axis=2)
         lit = (brightest > min(_BLACK * np.percentile(brightest, 95), 16)).astype(np.uint8)
         self._field = np.ones_like(lit)
