@@ -6,6 +6,8 @@ Two nameless points that both look like "left eye" are probably a link, however 
 from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -63,7 +65,18 @@ class Atlas:
     def name_steps(self, cloud: Cloud) -> Generator[None, None, Floats]:
         if len(cloud) > 3 * len(self.presence) + 20:  # so many points are not these landmarks
             return np.zeros((len(cloud), len(self.presence)), np.float32)
-        return _beliefs((yield from Search(_Naming(self, cloud), self.guide.names).steps(self.guide)))
+        if cloud not in self._named:
+            search = yield from Search(_Naming(self, cloud), self.guide.names).steps(self.guide)
+            self._named[cloud] = _beliefs(search)
+        return self._named[cloud]
+
+    @cached_property
+    def _named(self) -> WeakKeyDictionary[Cloud, Floats]:
+        """An image is often in many pairs."""
+        return WeakKeyDictionary()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_named"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,6 +76,8 @@ def describe_selection(
     keys = list(training | dict.fromkeys(key for pair in test for key in (pair.a, pair.b)))
     instances = _thinned([project.instances[key] for key in keys], rng)
     features = settings.chosen_features()
+    if features.backbone:  # its first version is the last layer, which says most about what a point is
+        features = replace(features, version=1)
     views = _views(project, folds.pairs, named, settings.mirror) if features.backbone else 0
     describer = Describer(settings.mirror, views, features)
     specimens, known = {}, len(unreadable)

@@ -52,7 +52,6 @@ class Fitting:
         self._subsets = self.splits.subsets
         self._labelled: list[LabelledSearch] = []
         self._names: dict[Cloud, Floats] = {}  # of a training image, by an atlas that did not see it
-        self._named: dict[Cloud, Floats] = {}  # of a test image
 
     @property
     def learner(self) -> Learner:
@@ -168,22 +167,15 @@ class Fitting:
         self.matcher = replace(self.matcher, confidence=confidence.calibrated(signals, right))
 
     def search_test_pairs(self) -> Generator[None, None, list[Candidates]]:
-        found, atlas = [], self.matcher.atlas
+        found = []
         for pair in self.dataset.test:
             yield
-            a, b = (specimen.cloud for specimen in self.dataset.ends(pair))
-            names = None if atlas is None else (self._test_names(a), self._test_names(b))
-            found.append(self.matcher.candidates(a, b, names))
+            a, b = self.dataset.ends(pair)
+            found.append(self.matcher.candidates(a.cloud, b.cloud))
         return found
 
     def _unfitted_guides(self) -> list[Guide]:
         return usual_rotations(self._labelled, self.matcher.guide, self.splits.subsets)
-
-    def _test_names(self, cloud: Cloud) -> Floats:
-        assert self.matcher.atlas is not None
-        if cloud not in self._named:
-            self._named[cloud] = self.matcher.atlas.name(cloud)
-        return self._named[cloud]
 
     def _start(self, pair: Pair, evidence: tuple[str, ...], fold: int, tilt: complex = 0) -> LabelledSearch:
         (source, target), partner = self.dataset.ends(pair), self.dataset.truth(pair)

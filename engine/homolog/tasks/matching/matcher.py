@@ -64,10 +64,9 @@ class Matcher:
         names = ("any link", *self.guide.names[1:], *["usual rotation"] * linear)
         return tuple((name.capitalize(), float(weight)) for name, weight in zip(names, weights, strict=True))
 
-    def candidates(self, a: Cloud, b: Cloud, names: tuple[Floats, Floats] | None = None) -> Candidates:
-        """`names` spares naming the points again, where the caller has done it."""
-        if self.atlas is not None and names is None:
-            names = self.atlas.name(a), self.atlas.name(b)
+    def candidates(self, a: Cloud, b: Cloud) -> Candidates:
+        """The finished search of two clouds."""
+        names = None if self.atlas is None else (self.atlas.name(a), self.atlas.name(b))
         search = Search(Linking(a, b, names), self.guide.names)
         return Candidates(finish(search.steps(self.guide)), self.guide.weights[-1])
 
