@@ -67,17 +67,6 @@ def run(data: Path) -> list[Table]:
         [title, *(f"{value:.1f}" for value in np.mean([scores[name] for name in group], axis=0))]
         for title, group in GROUPS.items()
     ]
-    train, test = (read_split(data / "leaves", split) for split in ("train", "test"))
-    by_loss = [
-        [
-            key,
-            *(
-                f"{_measure(homolog.train(train, method, key, place=False), test)[0]:.1f}"
-                for method in ("ssvm", "krr")
-            ),
-        ]
-        for key in homolog.LOSSES
-    ]
     return [
         Table(
             "Matching accuracy",
@@ -101,8 +90,5 @@ def run(data: Path) -> list[Table]:
             "column is what a perfectly calibrated model would show on as many independent links.",
             ["Set", "Links", "Error", "By chance alone"],
             calibration,
-        ),
-        Table(
-            "Every loss", "F1 in % on the test pairs of leaves.", ["Loss", "SSVM", "Kernel ridge"], by_loss
         ),
     ]

@@ -1,4 +1,4 @@
-"""What each robust loss gains over the squared loss when a fifth of the training links are wrong."""
+"""The losses compared on a hard set, with clean labels and with a fifth of the training links wrong."""
 
 import math
 from dataclasses import replace
@@ -11,12 +11,11 @@ from benchmarks.common import Table
 from benchmarks.papers.summary import mean_and_error, read_split, tested_f1
 from homolog.project import Project
 
-SETS = ("duck-turned", "cars-clutter")
-METHODS = ("ssvm", "krr")
-ROBUST = ("absolute", "huber", "fair", "l2-l1", "cauchy", "geman-mcclure")
+SET = "cars-clutter"
+METHODS = {"ssvm": "SSVM", "krr": "Kernel ridge"}
+LOSSES = ("hamming", "gaussian", "geman-mcclure", "cauchy", "hellinger", "absolute", "squared")
 WRONG_LINKS = 0.2
 TRIALS = 3
-TEST_PAIRS = 30
 
 
 def mislabelled(project: Project, seed: int) -> Project:
@@ -41,34 +40,20 @@ def wrong_share(clean: Project, noisy: Project) -> float:
 
 
 def run(data: Path) -> list[Table]:
-    columns, shares = {}, []
-    for name in SETS:
-        clean, test = (read_split(data / name, split) for split in ("train", "test"))
-        noisy = [mislabelled(clean, seed) for seed in range(TRIALS)]
-        shares += [wrong_share(clean, each) for each in noisy]
+    clean, test = (read_split(data / SET, split) for split in ("train", "test"))
+    noisy = [mislabelled(clean, seed) for seed in range(TRIALS)]
+    rows = []
+    for loss in LOSSES:
+        row = [loss]
         for method in METHODS:
-            unspoilt, squared, *robust = (
-                np.array(
-                    [
-                        tested_f1(homolog.train(p, method, loss, place=False), test, TEST_PAIRS)
-                        for p in projects
-                    ]
-                )
-                for loss, projects in [
-                    ("squared", [clean]),
-                    *((loss, noisy) for loss in ("squared", *ROBUST)),
-                ]
-            )
-            gains = (mean_and_error(scores - squared, 1) for scores in robust)
-            columns[f"{name}, {method}"] = [f"{unspoilt[0]:.1f}", mean_and_error(squared, 1), *gains]
-    titles = ["F1 of squared, clean labels", "F1 of squared", *(f"Gain of {loss}" for loss in ROBUST)]
+            models = (homolog.train(each, method, loss, place=False) for each in (clean, *noisy))
+            unspoilt, *spoilt = (tested_f1(model, test, len(test.pairs)) for model in models)
+            row += [f"{unspoilt:.1f}", mean_and_error(spoilt, 1)]
+        rows.append(row)
     method = (
-        f"Keypoints of the training images are swapped at random, which makes {np.mean(shares):.0%} of "
-        f"the links wrong. F1 in % on up to {TEST_PAIRS} clean test pairs, ± its standard error over "
-        f"{TRIALS} such corruptions. A gain is over the squared loss on the same corruption."
+        f"F1 in % on the test pairs of {SET}. For wrong labels, keypoints of the training images are swapped "
+        f"at random, which makes {np.mean([wrong_share(clean, each) for each in noisy]):.0%} of the links "
+        f"wrong; ± is the standard error over {TRIALS} such corruptions."
     )
-    return [
-        Table(
-            "Wrong training links", method, ["", *columns], list(zip(titles, *columns.values(), strict=True))
-        )
-    ]
+    columns = [f"{title}, {labels} labels" for title in METHODS.values() for labels in ("clean", "wrong")]
+    return [Table("Losses for matching", method, ["Loss", *columns], rows)]

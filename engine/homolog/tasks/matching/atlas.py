@@ -57,17 +57,21 @@ class Atlas:
     exemplars: Exemplars
     coefficients: Floats  # (aspects + 1, N, K): kernel ridge to the names, by each aspect and by all
     guide: Guide
+    least_merit: float = -1e3  # points whose first fit is poorer are not these landmarks
 
     def name(self, cloud: Cloud) -> Floats:
-        """(points, K) belief that each point has each name."""
+        """(points, K) belief that each point has each name; all 0 if they cannot be these landmarks."""
         return finish(self.name_steps(cloud))
 
     def name_steps(self, cloud: Cloud) -> Generator[None, None, Floats]:
-        if len(cloud) > 3 * len(self.presence) + 20:  # so many points are not these landmarks
-            return np.zeros((len(cloud), len(self.presence)), np.float32)
         if cloud not in self._named:
-            search = yield from Search(_Naming(self, cloud), self.guide.names).steps(self.guide)
-            self._named[cloud] = _beliefs(search)
+            beliefs: Floats = np.zeros((len(cloud), len(self.presence)), np.float32)
+            if len(cloud) <= 3 * len(self.presence) + 20:
+                search = Search(_Naming(self, cloud), self.guide.names)
+                search.advance(self.guide)
+                if search.first_merit >= self.least_merit:
+                    beliefs = _beliefs((yield from search.steps(self.guide)))
+            self._named[cloud] = beliefs
         return self._named[cloud]
 
     @cached_property
@@ -236,7 +240,12 @@ def fit_atlas(
     subsets = np.array([[example.subset != fold for example in labelled] for fold in range(folds + 1)])
     guides = usual_rotations(labelled, atlases[0].guide, subsets)
     guides = yield from fit_stages(labelled, guides, subsets, _likeliest)
-    atlases = [replace(atlas, guide=guide) for atlas, guide in zip(atlases, guides, strict=True)]
+    # Clearly below the worst held-out specimen and far below the usual one; more so if they are few.
+    merits, caution = [each.search.first_merit for each in labelled], 1 + 3 / len(labelled)
+    least = min(min(merits) - caution, float(np.median(merits)) - 4 * caution)
+    atlases = [
+        replace(atlas, guide=guide, least_merit=least) for atlas, guide in zip(atlases, guides, strict=True)
+    ]
     known = {example.search.problem.cloud: _beliefs(example.search) for example in labelled}
     for specimen in wanted:
         if specimen.cloud not in known:

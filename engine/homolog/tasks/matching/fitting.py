@@ -158,13 +158,16 @@ class Fitting:
 
     def calibrate(self, trial: Trial) -> Generator[None, None, None]:
         """Fit the confidence to the held-out answers."""
-        confidence, signals, right = self.matcher.confidence, [], []
+        confidence, usual, signals, right = self.matcher.confidence, self.matcher.usual, [], []
         for (candidates, truth), scorer in zip(self.held_out, trial.scorers, strict=True):
             yield
+            if usual and usual.trust(candidates.agreement(scorer)) < 0.8:
+                continue  # such a pair is doubted as a whole, and its mistakes must not count twice
             answer = scorer.decode(candidates)[0]
             signals.append(confidence.signals(candidates, scorer, answer))
             right.append(answer == truth.partner)
-        self.matcher = replace(self.matcher, confidence=confidence.calibrated(signals, right))
+        if signals:
+            self.matcher = replace(self.matcher, confidence=confidence.calibrated(signals, right))
 
     def search_test_pairs(self) -> Generator[None, None, list[Candidates]]:
         found = []

@@ -44,6 +44,8 @@ class Linking:
         if self.names is None:
             return None
         a, b = self.names
+        if not (a.any() and b.any()):
+            return np.full((len(a), len(b)), _NEUTRAL)
         nameless = np.outer(*(np.maximum(1 - each.sum(axis=1), 0) for each in (a, b)))
         return np.asarray(a @ b.T + _NEUTRAL * nameless)
 

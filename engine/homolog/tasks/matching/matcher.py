@@ -39,7 +39,6 @@ class _Side(NamedTuple):
     order: Ints  # where each came from; guessed points came after the real ones
     real: Bools
     cloud: Cloud
-    names: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +65,16 @@ class Matcher:
 
     def candidates(self, a: Cloud, b: Cloud) -> Candidates:
         """The finished search of two clouds."""
-        names = None if self.atlas is None else (self.atlas.name(a), self.atlas.name(b))
-        search = Search(Linking(a, b, names), self.guide.names)
+        search = finish(self._start(a, b))
         return Candidates(finish(search.steps(self.guide)), self.guide.weights[-1])
+
+    def _start(self, a: Cloud, b: Cloud) -> Generator[None, None, Search]:
+        names = None
+        if self.atlas is not None:
+            first = yield from self.atlas.name_steps(a)
+            # Names on one side alone link nothing.
+            names = first, (yield from self.atlas.name_steps(b)) if first.any() else np.zeros((len(b), 0))
+        return Search(Linking(a, b, names), self.guide.names)
 
     def _fit_by_angle(self, unstarted: Search) -> Floats:
         """By the untrained weights: learned ones may lean on names so much that they ignore the angle."""
@@ -127,12 +133,10 @@ class Matcher:
         together = points if guessed is None else np.vstack([points, guessed])
         order = canonical_order(together)
         cloud = yield from self.describer.steps(image, together[order])
-        names = None if self.atlas is None else (yield from self.atlas.name_steps(cloud))
-        return _Side(together[order], order, order < len(points), cloud, names)
+        return _Side(together[order], order, order < len(points), cloud)
 
     def _answer(self, a: _Side, b: _Side) -> Generator[None, None, _Answer]:
-        names = None if a.names is None or b.names is None else (a.names, b.names)
-        search = Search(Linking(a.cloud, b.cloud, names), self.guide.names)
+        search = yield from self._start(a.cloud, b.cloud)
         fit_by_angle = self._fit_by_angle(search)
         candidates = Candidates((yield from search.steps(self.guide)), self.guide.weights[-1])
         yield

@@ -83,6 +83,7 @@ class Search:
         self.problem = problem
         self.names = names
         self.stage = 0
+        self.first_merit = 0.0  # of the best pose after one stage, for each link that could be made
         self._settled = False
         sides = len(problem.cloud.sides())
         self.side = np.repeat(np.arange(sides), ROTATIONS)
@@ -114,6 +115,8 @@ class Search:
         self._refit()
         self.pose_odds = guide.pose_odds(self.side, np.angle(self.turn))
         self.merit = total + self.pose_odds
+        if self.stage == 0:
+            self.first_merit = float(self.merit.max()) / min(self.belief.shape[1:])
         self.stage += 1
         if self.stage >= STAGES:
             self._settled = np.abs(self.belief - before)[self.merit.argmax()].max() < _SETTLED

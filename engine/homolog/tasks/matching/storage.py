@@ -48,6 +48,7 @@ def matcher_state(matcher: Matcher) -> State:
         arrays = {name: getattr(atlas, name) for name in _ATLAS}
         arrays |= {f"shape.{name}": getattr(atlas.shape, name) for name in _SHAPE}
         arrays |= {f"frame.{name}": getattr(atlas.frame, name) for name in _SHAPE}
+        arrays["least_merit"] = np.array(atlas.least_merit)
         arrays |= nested("looks", atlas.exemplars.state())
         state |= nested("atlas", arrays | _guide_state(atlas.guide))
     return state
@@ -69,6 +70,7 @@ def matcher_from_state(state: State, *, mirror: bool, features: Features) -> Mat
             frame=Shape(**section("frame", arrays)),
             exemplars=Exemplars.from_state(section("looks", arrays)),
             guide=_guide(arrays, naming_priors(tokens=tokens), named),
+            least_merit=float(arrays["least_merit"]) if named else Atlas.least_merit,
             **{name: arrays[name] for name in _ATLAS},
         )
     usual = None
