@@ -1,11 +1,16 @@
 """The learner and the loss that the user chooses shape the matcher."""
 
+from dataclasses import replace
 from itertools import combinations
 
+import numpy as np
 import pytest
 
+from homolog.learning.progress import finish
 from homolog.project import Pair, Project
 from homolog.settings import Settings
+from homolog.tasks.matching.baseline import Baseline, baseline_steps
+from homolog.tasks.matching.measures import f1, link_counts, true_partners
 from homolog.tasks.matching.run import matching_steps
 
 
@@ -20,10 +25,79 @@ def learned(project, **settings):
     return last
 
 
+@pytest.fixture(scope="module")
+def small(leaves):
+    """Four training leaves and three test pairs."""
+    project = few(leaves, 4)
+    tests = tuple(pair for pair in leaves.pairs if pair.split == "test" and leaves.is_labelled(pair))[:3]
+    tested = {key: leaves.instances[key] for pair in tests for key in (pair.a, pair.b)}
+    return replace(project, instances={**project.instances, **tested}, pairs=project.pairs + tests)
+
+
+@pytest.fixture(scope="module")
+def runs(small):
+    return {method: learned(small, method=method, loss="hamming") for method in ("ssvm", "krr")}
+
+
+def accuracy(matcher, project):
+    counts = []
+    for pair in (pair for pair in project.pairs if pair.split == "test"):
+        a, b = project.instances[pair.a], project.instances[pair.b]
+        found = finish(matcher.match_steps(a.image, a.points(), b.image, b.points()))
+        counts.append(link_counts(found.partner, true_partners(a.labels, b.labels)))
+    return f1(counts)
+
+
+def directions(matcher):
+    return matcher.guide.weights / np.linalg.norm(matcher.guide.weights, axis=1, keepdims=True)
+
+
 @pytest.mark.parametrize("objective", ["slack", "sampled"])
 def test_the_other_objectives_learn_too(leaves, objective):
     """The learner's own steps are compared, so that nothing fitted before it can pass the test."""
-    curves = learned(few(leaves, 6), objective=objective).curves
-    (_, first), *_, (_, last) = curves["objective"]
-    assert last < 0.9 * first
-    assert curves["train"][-1][1] > max(curves["train"][0][1], 85)
+    last = learned(few(leaves, 4), objective=objective)
+    (_, first), *_, (_, final) = last.curves["objective"]
+    assert final < 0.9 * first
+    assert not np.allclose(directions(last.matcher), directions(last.steps[1].matcher), atol=0.01)
+    assert last.report.train > 85
+
+
+@pytest.mark.parametrize("method", ["ssvm", "krr"])
+def test_each_point_of_the_curve_is_what_that_steps_matcher_scores(small, runs, method):
+    last = runs[method]
+    curve = dict(last.curves["test"])
+    for _, _, step in last.report.phases:
+        assert curve[step] == pytest.approx(accuracy(last.steps[step].matcher, small))
+    assert last.steps[-1].matcher is last.matcher and last.report.test_name == "Test"
+
+
+def test_only_evidence_is_shared_and_each_learner_fits_every_stage(runs):
+    ssvm, ridge = runs.values()
+    assert [name for name, _, _ in ssvm.report.phases][:3] == ["Untrained", "Names", "Latent SSVM: search"]
+    assert np.array_equal(ssvm.steps[1].matcher.guide.weights, ridge.steps[1].matcher.guide.weights)
+    untrained = directions(ssvm.steps[1].matcher)
+    for first, second in combinations([untrained, directions(ssvm.matcher), directions(ridge.matcher)], 2):
+        assert (np.abs(first - second).max(axis=1) > 0.01).all()
+
+
+@pytest.mark.parametrize("method", ["ssvm", "krr"])
+def test_the_loss_shapes_the_search(small, runs, method):
+    other = learned(small, method=method, loss="squared").matcher
+    assert not np.allclose(directions(other), directions(runs[method].matcher), atol=0.01)
+
+
+@pytest.mark.parametrize("method", ["ssvm", "krr"])
+def test_a_huge_lambda_holds_the_weights_to_the_untrained_ones(leaves, method):
+    last = learned(few(leaves, 3), method=method, regularisation=1e6)
+    assert last.report.regularisation == 1e6
+    # Kernel ridge sets the weight of the constant feature by a threshold.
+    ratios = [each.guide.weights[-1, 1:] for each in (last.matcher, last.steps[1].matcher)]
+    assert ratios[0] / ratios[0].max() == pytest.approx(ratios[1] / ratios[1].max(), abs=0.01)
+
+
+def test_the_baseline_is_the_better_of_the_two_and_can_be_measured_again(small, runs):
+    perfect, poor = [np.array([5, 5, 5])], [np.array([2, 5, 5])]
+    assert (Baseline(poor, perfect).name, Baseline(poor, perfect).accuracy) == ("Position alone", 100)
+    assert Baseline(perfect, poor).name == "Untrained search"
+    last, pairs = runs["ssvm"], [pair for pair in small.pairs if pair.split == "test"]
+    assert finish(baseline_steps(small, pairs, last.matcher.describer)).accuracy == last.report.baseline

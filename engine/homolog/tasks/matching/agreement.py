@@ -37,7 +37,8 @@ class Agreement(NamedTuple):
 
     @property
     def total(self) -> float:
-        return self.geometry + self.likeness
+        """Geometry counts half: it varies most between true pairs, and a wrong answer can pick its own."""
+        return self.geometry / 2 + self.likeness
 
     @classmethod
     def of(
