@@ -20,7 +20,9 @@ _WEIGHTS = {name: _UNTRAINED[name][-1] for name in (*GEOMETRY, *polar.GROUPS[:-2
 _WEIGHTS[SAME_NAME[1]] = 4.0
 _LINKED_WEIGHT = 2.0
 _NO_LINKS = -100.0
-_LEAST_SPREAD = 0.5  # near copies in training must not make every new pair look strange
+_MIRROR_GAIN, _MIRROR_BLUR = 1.25, 0.3  # in agreement: the gain at which a flipped B is as likely as not
+# Near copies in training must not make every new pair look strange. Names widen the range of agreement.
+_LEAST_SPREAD, _LEAST_SPREAD_WITH_NAMES = 0.4, 0.85
 # In spreads: how far below the usual agreement trust is one half, how far above that it is full, and
 # how gradually it falls.
 _LOST, _SURE, _BLUR = 3.0, 2.25, 0.4
@@ -63,13 +65,14 @@ class UsualAgreement:
     spread: float
 
     @classmethod
-    def of(cls, agreements: Sequence[float]) -> "UsualAgreement | None":
+    def of(cls, agreements: Sequence[float], *, names: bool) -> "UsualAgreement | None":
         """From held-out pairs. The fewer they are, the more room is left for pairs unlike them."""
         known: Floats = np.array([each for each in agreements if each > _NO_LINKS])
         if not len(known):
             return None
         low, median = np.quantile(known, [0.16, 0.5])
-        return cls(float(median), max(float(median - low), _LEAST_SPREAD) * (1 + 2 / len(known)))
+        least = _LEAST_SPREAD_WITH_NAMES if names else _LEAST_SPREAD
+        return cls(float(median), max(float(median - low), least) * (1 + 2 / len(known)))
 
     def trust(self, found: float, share: float = 1.0) -> float:
         """Near 1 for a usual answer, and near 0 for one to another object.
@@ -82,6 +85,7 @@ class UsualAgreement:
     def doubts(self, found: float, share: float = 1.0) -> bool:
         return found < self.median + self.spread * (_SURE - _LOST * share)
 
-    def trust_against(self, found: float, mirrored: float) -> float:
-        """The same, given the agreement with B flipped. On a symmetric object the two are alike."""
-        return float(expit(((found - mirrored) / self.spread + 1) / _BLUR))
+
+def trust_unmirrored(found: float, mirrored: float) -> float:
+    """From the agreement as it is, and with B flipped. On a symmetric object the two are alike."""
+    return float(expit((found - mirrored + _MIRROR_GAIN) / _MIRROR_BLUR))

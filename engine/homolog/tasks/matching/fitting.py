@@ -120,7 +120,7 @@ class Fitting:
         agreements = []
         for candidates, _ in self.held_out or self.real:
             agreements.append(candidates.agreement(LinearScorer(np.append(candidates.guide_weights, 1.0))))
-        self.matcher = replace(self.matcher, usual=UsualAgreement.of(agreements))
+        self.matcher = replace(self.matcher, usual=UsualAgreement.of(agreements, names=bool(self._names)))
 
     @property
     def real(self) -> list[Example]:

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from homolog.arrays import Bools, Floats, Ints
 from homolog.images.loading import ImageLike, load_image
 from homolog.learning.progress import finish
-from homolog.tasks.matching.agreement import Agreement, UsualAgreement
+from homolog.tasks.matching.agreement import Agreement, UsualAgreement, trust_unmirrored
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order, flip
 from homolog.tasks.matching.completion import completions, is_part
@@ -96,7 +96,7 @@ class Matcher:
         trust = self.usual.trust(answer.agreement.total, min(counts) / max(counts))
         if trust > 0.5 and self.usual.doubts(answer.agreement.total) and not self.describer.mirror:
             flipped = yield from self._side(*flip(load_image(image_b), points_b))
-            trust *= self.usual.trust_against(
+            trust *= trust_unmirrored(
                 answer.agreement.total, (yield from self._answer(a, flipped)).agreement.total
             )
         return replace(answer.matches.doubted(trust), lost=trust < 0.5)
