@@ -79,6 +79,7 @@ def labelled(folder: Path, split: str) -> Project:
 
 def analysis_table(data: Path) -> Table:
     leaves = labelled(data / "leaves", "test")
+    leaves = replace(leaves, curves={n: replace(each, start="petiole") for n, each in leaves.curves.items()})
     off_veins = tuple(name for name in leaves.names if not name.endswith("_base"))
     rows = [
         compared("106 leaves, 22 landmarks", leaves, curves=False),

@@ -169,6 +169,8 @@ def test_faulty_curves_are_named():
     notes = analyse_shapes(replace(project, instances={**project.instances, second.key: flat})).notes
     assert "“edge” has no length on 1.png" in notes[0]
     assert "“edge” seems to run backwards on 0.png" in notes[-1]
+    unanchored = replace(arched()[0], curves={"edge": CurveDefinition(end="k1")})
+    assert "“edge” nearly coincides with “k0”" in analyse_shapes(unanchored).notes[0]
 
 
 def test_sizes_never_mix_units():

@@ -132,6 +132,8 @@ def analysis_steps(
         lines = {name: _lines(specimens, name, shapes, reflected) for name in layout.curves}
         shapes = yield from sliding.slide(shapes, layout, lines)
     mean, aligned = _superimposed(shapes)
+    if slide:
+        notes += sliding.loose_ends(mean, layout)
     scores, components, explained = _principal_components(mean, aligned)
     if not len(explained):
         notes.append("All specimens have the same shape, so there are no principal components.")

@@ -19,6 +19,7 @@ from homolog.tasks.shapes.layout import Layout
 
 ROUNDS = 5
 _LEAST_GAP = 0.1  # between neighbours, in even spacings: points keep their order and stay apart
+_TOUCHING = 0.02  # of the shape's root-mean-square radius
 _BATCH_ENTRIES = 2_000_000
 
 
@@ -54,6 +55,20 @@ def slide(shapes: Complex, layout: Layout, lines: Mapping[str, Complex]) -> Gene
             place[:] = _in_order(place)
             shapes[:, inner] = _along(line, place[:, 1:-1])
     return shapes
+
+
+def loose_ends(mean: Complex, layout: Layout) -> list[str]:
+    """Notes on unanchored ends beside another fixed point: their slightest offset bends the spline hard."""
+    fixed, notes = np.setdiff1d(np.arange(len(mean)), layout.sliders[:, 1]), []
+    for name in layout.curves:
+        for end in np.unique(layout.line(name)[[0, -1]]).tolist():
+            near = fixed[(fixed < end) & (abs(mean[fixed] - mean[end]) < _TOUCHING * mean.std())]
+            if end >= len(layout.landmarks) and len(near):
+                notes.append(
+                    f"An end of “{name}” nearly coincides with “{layout.names[near[0]]}”, which distorts "
+                    "sliding. Anchor it at a landmark there."
+                )
+    return notes
 
 
 def _in_order(places: Floats) -> Floats:
