@@ -12,7 +12,7 @@ from homolog.geometry.warp_matrix import apply_matrix, fit_matrix, misses, squar
 from homolog.tasks.registration.structure import Scene
 
 _SIDE, _COUNT = 560, 1500
-_TILTED_SIDE, _TILTED_COUNT = 480, 600
+_TILTED_SIDE, _TILTED_COUNT = 300, 400
 _TILT = 2.4  # as from 65° to the side
 _TILT_DIRECTIONS = 6
 _FEWEST = 6
