@@ -87,6 +87,7 @@ def test_a_poor_result_says_what_to_try(miss, curve, advice):
     errors = measure(labelled([TRIANGLE]), [found])
     report = placing_report(errors, Placing(), Settings(), {"placing_learning": curve})
     assert report.verdict.startswith(f"Expect about {miss}.0 px; the worst landmark is c, at ")
+    assert report.verdict.endswith("But 100% of keypoints land far off.") == bool(advice)
     assert report.advice.startswith(advice) and bool(report.advice) == bool(advice)
 
 

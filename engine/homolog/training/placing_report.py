@@ -48,7 +48,7 @@ class PlacingReport:
 
 def length_text(length: float, unit: str) -> str:
     """Two significant figures: an error is known no better."""
-    decimals = min(max(1 - math.floor(math.log10(length)), 0), 5) if length > 0 else 0
+    decimals = min(max(1 - math.floor(math.log10(float(f"{length:.2g}"))), 0), 5) if length > 0 else 0
     return f"{length:,.{decimals}f} {unit}"
 
 
@@ -81,7 +81,8 @@ def placing_verdict(errors: PlacingErrors) -> str:
     if others:
         name = name if name[:1].isalpha() else f"“{name}”"  # or a number would read as a figure
         verdict += f"; the worst landmark is {name}, at {length_text(worst.mean, errors.unit)} on average"
-    return f"{verdict}."
+    missed = 100 - errors.figures().pck
+    return f"{verdict}." + f" But {missed:.0f}% of keypoints land far off." * (missed > 100 - GOOD_PCK)
 
 
 def measured(project: Project, held_out: HeldOut) -> PlacingErrors:

@@ -126,6 +126,6 @@ class _Misses(Layer):
             draw_miss(painter, pane, label, placed, is_far=is_far)
         text, metrics = f"     {self.found.caption}", painter.fontMetrics()
         box = QRectF(0, 0, metrics.horizontalAdvance(text) + 20, metrics.height() + 6)
-        box.moveBottomLeft(pane.rect.bottomLeft() + QPointF(8, -8))
+        box.moveTopLeft(pane.rect.topLeft() + QPointF(8, 8))
         markers.draw_caption(painter, box, text)
         markers.draw_marker(painter, QPointF(box.left() + 13, box.center().y()), "suggestion", "white", 3)

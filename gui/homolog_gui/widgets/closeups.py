@@ -16,6 +16,7 @@ from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import Picture, markers
 from homolog_gui.widgets.canvas.pane import Pane
 from homolog_gui.widgets.canvas.picture import Tone
+from homolog_gui.widgets.parts import tooltip
 from homolog_gui.widgets.rows import draw_text, paint_notice
 
 GAP = 6
@@ -46,6 +47,7 @@ class CloseUp(NamedTuple):
     is_far: bool
     heat: tuple[QImage, QTransform] | None = None
     centre: Floats | None = None  # the label, unless given
+    tip: str = ""
 
     @classmethod
     def of(
@@ -79,6 +81,9 @@ class CloseUps(QWidget):
         self.selected: Hashable = None
         self._notice = ""
         self._panes: list[Pane] = []
+        font = self.font()
+        font.setPointSizeF(0.9 * font.pointSizeF())
+        self.setFont(font)
         self.setMinimumSize(2 * LEAST_SIDE, LEAST_SIDE + 20)
 
     def show_close_ups(
@@ -158,7 +163,9 @@ class CloseUps(QWidget):
         return next((close_up for close_up, square in pairs if square.contains(event.position())), None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self.setCursor(Qt.CursorShape.PointingHandCursor if self._at(event) else Qt.CursorShape.ArrowCursor)
+        close_up = self._at(event)
+        self.setToolTip(tooltip(close_up.tip or close_up.title) if close_up else "")
+        self.setCursor(Qt.CursorShape.PointingHandCursor if close_up else Qt.CursorShape.ArrowCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if close_up := self._at(event):

@@ -119,11 +119,13 @@ class LandmarkErrors(QWidget):
         for case, index in self._worst() if errors else ():
             assert errors is not None
             key, name = errors.keys[case], errors.names[index]
-            title = self._titles[key] if self._name else f"{name} · {self._titles[key]}"
+            title = self._titles[key] if self._name else name
             picture = self._pictures.get(key.image)
             colour = colours.get(name, theme.TIE_POINT_COLOUR)
             close_up = CloseUp.of(
                 errors, case, index, picture if isinstance(picture, Picture) else None, colour
             )
-            close_ups.append(close_up.showing_both()._replace(key=(key, name), title=title))
+            close_ups.append(
+                close_up.showing_both()._replace(key=(key, name), title=title, tip=f"{name}, on {key.title}")
+            )
         self.close_ups.show_close_ups(close_ups, (*document.view[:1], document.keypoint))

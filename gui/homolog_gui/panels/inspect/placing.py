@@ -13,7 +13,7 @@ from homolog_gui.widgets.parts import column, count, label, row
 from homolog_gui.widgets.table import Table
 from homolog_gui.widgets.tiles import Tiles, placing_tiles
 
-SOURCES = {"test": " kept for testing", "train": ", held out or new to the model"}
+SOURCES = {"test": " kept for testing", "train": ", held out or new"}
 
 
 class PlacingView(QWidget):
