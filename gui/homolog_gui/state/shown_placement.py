@@ -4,8 +4,9 @@ from collections.abc import Generator
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QObject, QPointF, QRectF
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, QTimer
 from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats
 from homolog.errors import HomologError, ImageError
@@ -49,6 +50,7 @@ class ShownPlacement(QObject):
         self._document, self._jobs, self._canvas = workspace.document, workspace.jobs, workspace.canvas
         self._shown, self.layer = workspace.shared(ShownTask), _Misses()
         self.found: Found | None = None
+        self._hosts: list[QWidget] = []
         self._canvas.add_layer(self.layer)
         document = self._document
         document.project_changed.connect(self._on_project_changed)
@@ -59,7 +61,16 @@ class ShownPlacement(QObject):
             self._shown.changed,
         ):
             signal.connect(self._refresh)
-        self._refresh()
+
+    def show_with(self, host: QWidget) -> None:
+        """Draw the keypoints whenever this part of the window is on screen."""
+        self._hosts.append(host)
+        host.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Show, QEvent.Type.Hide):
+            QTimer.singleShot(0, self, self._refresh)
+        return False
 
     def _on_project_changed(self, change: Change) -> None:
         if any(change.touches(key) for key in self._document.view):
@@ -70,15 +81,12 @@ class ShownPlacement(QObject):
         model, instance = document.model, document.instance
         self._jobs.cancel(LANE)
         self.layer.show(None)
-        is_shown = (
-            document.step in ("Train", "Inspect")
-            and self._shown.task == "placing"
-            and len(document.view) == 1
-        )
+        is_shown = any(each.isVisible() for each in self._hosts) and self._shown.task == "placing"
         # A model without a run may be one of many on the way, and suggestions are the model's points already.
         is_settled = not self._jobs.running(Lane.TRAINING) or document.run is not None
         if (
             is_shown
+            and len(document.view) == 1
             and is_settled
             and model
             and model.placer

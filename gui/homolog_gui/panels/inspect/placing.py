@@ -20,7 +20,7 @@ class PlacingView(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._document, self.board = workspace.document, Errorboard(workspace, self)
-        workspace.shared(ShownPlacement)
+        workspace.shared(ShownPlacement).show_with(self)
         self.bottom = LandmarkErrors(workspace)
         self.tiles, self.total = Tiles(), label(role="muted")
         self.scope, self.images = (

@@ -45,7 +45,7 @@ class TrainPanel(QWidget):
         self._played: tuple[object, ...] = ()  # whose steps the playhead has
         self.bottom: QWidget | None = None
         self.centre: QWidget | None = None
-        workspace.shared(ShownPlacement)
+        workspace.shared(ShownPlacement).show_with(self)
         self._finder = FeatureFinder(workspace, self)
         self.trainer = Trainer(workspace, self._finder, self)
         self.form = SettingsForm(self._finder, self)
