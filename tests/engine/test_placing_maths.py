@@ -85,7 +85,8 @@ def test_expectations_are_the_gaussian_conditionals():
     np.testing.assert_allclose(covariance[0], full[:2, :2] - gain @ full[2:, :2])
 
 
-def test_with_every_cell_a_centre_the_detector_is_kernel_ridge():
+def test_with_every_cell_a_centre_the_detector_is_kernel_ridge(monkeypatch):
+    monkeypatch.setattr("homolog.tasks.placing.detector.JITTER", 0)
     rng, grid = np.random.default_rng(5), Grid(0j, 1, 6, 7)
     field, usable = TokenField(rng.normal(size=(6, 7, 12)).astype(np.float32), grid), np.ones(42, bool)
     targets = np.array([2 + 3j, 5.5 + 1j])

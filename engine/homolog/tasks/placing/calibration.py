@@ -18,9 +18,12 @@ from homolog.tasks.placing.localiser import Localiser
 
 # Of the cues: 1, response, mass, fit, margin over the threshold, nearness, spread, the image's mean spread,
 # and how often the keypoint is hidden.
-CONFIDENCE_WEIGHTS = np.array([0.5, 0.8, 0.0, 1.0, 1.0, 0.5, -0.5, -0.5, -0.7, -0.5])
-ERROR_WEIGHTS = np.array([-0.8, -0.3, 0.0, -0.3, 0.0, 0.0, 0.7, 0.2, 0.0])
-FIRMNESS = np.array([2.0, *[12.0] * 9])
+# They were fitted to held-out training images of six public sets, after learning from 15 images and from one.
+CONFIDENCE_WEIGHTS = np.array([0.1, 1.0, 0.1, 1.5, 0.9, 0.7, 0.0, -0.9, -0.4, -0.5])
+ERROR_WEIGHTS = np.array([0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0])
+ONE_IMAGE_WEIGHTS = np.array([-1.2, 0.85, 0.0, 0.7, 0.35, 0.7, -0.3, -1.8, -0.7, 0.0])
+ONE_IMAGE_OFFSET = 0.7
+FIRMNESS = np.array([4.0, *[15.0] * 9])
 NOTHING_THERE = 0.25  # of the usual score
 LEAST_ERROR = 0.002  # of the object's length: labels are no more precise
 POOLING = 4.0  # images' worth of belief that a keypoint's offset is zero
@@ -63,13 +66,18 @@ class Calibration:
     def usual(cls, count: int) -> "Calibration":
         return cls(CONFIDENCE_WEIGHTS, ERROR_WEIGHTS, np.zeros(count))
 
+    @classmethod
+    def of_one_image(cls, count: int) -> "Calibration":
+        return cls(ONE_IMAGE_WEIGHTS, ERROR_WEIGHTS, np.full(count, ONE_IMAGE_OFFSET))
+
     def confidence(self, cues: Floats) -> Floats:
         """The chance that each keypoint is there, and within the tolerance of its place."""
         return chance(np.column_stack([cues, self.offsets]), self.confidence_weights)
 
     def error(self, cues: Floats) -> Floats:
         """Each keypoint's expected error, in object lengths."""
-        return np.minimum(TOLERANCE * np.exp(cues @ self.error_weights + self.offsets), 1)
+        errors = TOLERANCE * np.exp(np.minimum(cues @ self.error_weights + self.offsets, 3))
+        return np.asarray(np.maximum(errors - LEAST_ERROR, errors / 2))
 
 
 def calibrate(cues: Floats, errors: Floats, claimed: Bools) -> Calibration:

@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 
 from homolog.arrays import Floats
 from homolog.features.dense import Positions
+from homolog.learning.progress import yielding
 from homolog.settings import Settings
 from homolog.structured.losses import Loss
 from homolog.structured.ssvm import LatentProblem, Rival, fit_ssvm
@@ -25,8 +26,10 @@ from homolog.tasks.placing.decoding import (
 )
 from homolog.tasks.placing.validation import Trial
 
-SCALE = 0.3  # of a scoring's weights, in which a wrong keypoint's margin is 1
-STIFFNESS = 8.0  # the SSVM's λ, times the number of trials
+# Of a scoring's weights, where a wrong keypoint's margin is 1. Easy images are asked for a wider margin.
+SCALES = (0.3, 0.1, 0.05)
+LEAST_SLACK = 0.02
+STIFFNESS = 5.0  # the SSVM's λ, times the number of trials
 STEPS = 7
 WORST_MISS = 0.25  # object lengths at which the distortion of a keypoint reaches 1
 RIGHT = 0.5 * TOLERANCE  # a peak that is nearer to a label stands for it
@@ -136,7 +139,7 @@ def ssvm_regularisation(settings: Settings, trials: Sequence[Trial]) -> float:
     """λ. Copies of one image all have its shape, so they may move the weights only a little."""
     if not isinstance(settings.regularisation, str):
         return settings.regularisation
-    return 5 * STIFFNESS if trials[0].copy else STIFFNESS / len(trials)
+    return 8 * STIFFNESS if trials[0].copy else STIFFNESS / len(trials)
 
 
 def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Settings) -> Steps:
@@ -148,15 +151,17 @@ def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Se
         yield None
     if not problems:
         return
-    prior, objective = (
-        SCALE * as_vector(start),
-        "margin" if settings.chosen_objective() == "margin" else "slack",
-    )
+    for scale in SCALES:
+        prior = scale * as_vector(start)
+        if (yield from yielding(None, fit_ssvm(problems, prior, steps=0))).objective > LEAST_SLACK:
+            break
+    # Outputs are decoded exactly enough here that none needs to be sampled.
+    objective = "margin" if settings.chosen_objective() == "margin" else "slack"
     regularisation = ssvm_regularisation(settings, trials)
     for step in fit_ssvm(
         problems, prior, objective=objective, regularisation=regularisation, steps=STEPS, tolerance=1e-3
     ):
-        if step is None or not step.step:
+        if step is None:
             yield None
             continue
         weights = np.maximum(step.weights, LEAST_WEIGHT * prior)

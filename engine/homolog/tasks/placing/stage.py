@@ -85,7 +85,7 @@ class Tuning:
             if step is not None:
                 same = np.allclose(learners.as_vector(step.scoring), learners.as_vector(scoring))
                 scoring = scoring if same else step.scoring
-                solutions = yield from self._record("Latent SSVM", scoring, step.objective)
+                solutions = yield from self._record("Latent SSVM", scoring, step.objective, solutions * same)
             yield
         return scoring, solutions
 

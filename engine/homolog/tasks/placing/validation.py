@@ -17,7 +17,7 @@ from homolog.images.pyramid import Pyramid
 from homolog.learning.folds import evenly
 from homolog.learning.progress import yielding
 from homolog.tasks.placing.alignment import extent
-from homolog.tasks.placing.calibration import calibrate, cues
+from homolog.tasks.placing.calibration import Calibration, calibrate, cues
 from homolog.tasks.placing.decoding import TOLERANCE, PosedMaps, Scoring, Solution
 from homolog.tasks.placing.examples import Example, open_picture
 from homolog.tasks.placing.fitting import TrainingSet
@@ -162,7 +162,7 @@ def calibrated(
     localiser = replace(placer.localiser, scoring=scoring, **usual_scores(scores))
     if trials[0].copy:
         localiser = replace(localiser, usual_score=max(COPY_SCORE * localiser.usual_score, 1), convincing=0.7)
-        return replace(placer, localiser=localiser)
+        return replace(placer, localiser=localiser, calibration=Calibration.of_one_image(len(placer.names)))
     signs = np.array([cues(each, localiser) for each in solutions])
     claimed = np.array(
         [each.shown & (each.score > placer.least_fit * localiser.usual_score) for each in solutions]
