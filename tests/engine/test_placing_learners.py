@@ -1,0 +1,170 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from homolog.features.dense import Grid
+from homolog.learning.progress import finish
+from homolog.settings import Settings
+from homolog.structured.losses import LOSSES, DistanceLoss
+from homolog.tasks.placing import Placer, Pose, compare_steps, fit_placer, learn_placing, update_placer
+from homolog.tasks.placing.decoding import (
+    DISTANCES,
+    PosedMaps,
+    Scoring,
+    gain,
+    least_expected_loss,
+    loss_prices,
+)
+from homolog.tasks.placing.examples import Example
+from homolog.tasks.placing.learners import PlacingProblem, as_vector, ssvm_steps
+from homolog.tasks.placing.shape import ShapePrior
+from homolog.tasks.placing.validation import Trial
+from placing_support import NAMES, draw_kite, errors, flipped, labelled
+
+
+@pytest.fixture(scope="module")
+def kites(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kites")
+    return [labelled(folder / f"{seed}.png", *draw_kite(seed)) for seed in range(2)]
+
+
+@pytest.fixture(scope="module")
+def one_shot(kites):
+    return finish(learn_placing(kites[:1], NAMES, Settings()))
+
+
+@pytest.mark.parametrize("key", LOSSES)
+def test_decoding_finds_the_least_expected_loss(key):
+    rng, prices = np.random.default_rng(0), loss_prices(LOSSES[key])
+    cells = np.r_[np.zeros(12), np.full(8, 0.3)] + 0.02 * rng.normal(size=(20, 2)) @ [1, 1j]
+    alpha = np.sort(rng.dirichlet(np.full(20, 9)))[::-1]
+
+    def expected(at):
+        return np.interp(np.hypot(np.abs(at[..., None] - cells), 0.01), DISTANCES, prices) @ alpha
+
+    everywhere = np.linspace(-0.1, 0.4, 251) + 1j * np.linspace(-0.1, 0.1, 101)[:, None]
+    found = least_expected_loss(cells[None], alpha[None], prices, 0.02)
+    assert expected(found) <= expected(everywhere).min() + 1e-3
+
+
+def test_the_squared_loss_takes_the_mean_of_two_modes_and_the_gaussian_the_greater():
+    cells, alpha = np.array([[0, 0.5 + 0j]]), np.array([[0.6, 0.4]])
+    found = {
+        k: least_expected_loss(cells, alpha, loss_prices(LOSSES[k]), 0.02)[0] for k in ("squared", "gaussian")
+    }
+    assert found == pytest.approx({"squared": 0.2, "gaussian": 0}, abs=0.003)
+
+
+def planted_trial(rng, placer):
+    """One map peaks at the labels, and the other more strongly somewhere else."""
+    mean, pose, grid = np.array([-0.3, 0.3, 0.3j, -0.3j]), Pose(0, 100), Grid.around(0, 2, 50, 50)
+    truth = pose.to_image(mean + 0.02 * rng.normal(size=(4, 2)) @ [1, 1j])
+    decoys = truth + 12 * np.exp(2j * np.pi * rng.random(4))
+    gains = {
+        name: gain(height * np.exp(-(np.abs(grid.centres() - at[:, None]) ** 2) / 12)).astype(np.float32)
+        for name, at, height in (("honest", truth, 0.3), ("liar", decoys, 0.8))
+    }
+    prior = ShapePrior(mean, 0.08 * rng.normal(size=(6, 4, 2)) @ [1, 1j])
+    return Trial(
+        Example(None, (100, 100), pose, truth, truth[:0], 0), placer, [PosedMaps(pose, grid, gains, prior)]
+    )
+
+
+def test_the_ssvm_learns_which_map_to_trust():
+    rng, start = np.random.default_rng(1), Scoring.untrained(["honest", "liar"], 4)
+    trials = [planted_trial(rng, None) for _ in range(9)]
+    steps = [
+        each
+        for each in ssvm_steps(trials[:6], start, LOSSES["hamming"], Settings(regularisation=0.1))
+        if each
+    ]
+
+    def right(scoring):
+        return np.mean([np.abs(t.hypotheses[0].solve(scoring).positions - t.truth) < 3 for t in trials[6:]])
+
+    assert steps[-1].objective < steps[0].objective / 2
+    assert right(start) < 0.3 and right(steps[-1].scoring) == 1
+
+
+def test_the_most_violating_output_beats_the_others_under_its_own_objective():
+    start = Scoring.untrained(["honest", "liar"], 4)
+    problem, weights = (
+        PlacingProblem(planted_trial(np.random.default_rng(2), None), start, LOSSES["cauchy"]),
+        as_vector(start) * [1, 0.2, 1, 1, 1],
+    )
+    rivals = {multiplier: problem.most_violating(weights, multiplier) for multiplier in (0, 3, 30)}
+    for multiplier, own in rivals.items():
+        values = [each.features @ weights + multiplier * each.distortion for each in rivals.values()]
+        assert own.features @ weights + multiplier * own.distortion == pytest.approx(max(values))
+    assert rivals[0].distortion < rivals[30].distortion <= 1
+    assert rivals[0].features @ weights >= problem.truth(weights) @ weights - 1e-6
+
+
+def test_each_learner_and_loss_gives_its_own_held_out_answers(kites):
+    losses = "hamming", "squared", DistanceLoss(np.sqrt)
+    choices = [Settings(method, loss) for method in ("ssvm", "krr") for loss in losses]
+    answers = [each[1].points for each in compare_steps(kites, NAMES, choices) if isinstance(each, tuple)]
+    assert len({each.tobytes() for each in answers}) == len(choices)
+    assert np.abs(np.array(answers) - [each.points() for each in kites]).max() < 2
+
+
+def test_kernel_ridge_keeps_its_loss_and_lambda(kites):
+    placing = finish(
+        learn_placing(kites[:1], NAMES, Settings("krr", DistanceLoss(np.sqrt), regularisation=1e-4))
+    )
+    stored = Placer.from_state(placing.placer.state(), features="sift", features_folder=None)
+    assert stored.localiser.scoring.prices[100] == pytest.approx(0.5)
+    assert placing.regularisation == pytest.approx(1e-4)
+
+
+def test_one_image_is_enough_and_its_figure_comes_with_a_warning(one_shot):
+    pixels, points = draw_kite(40)
+    placement = one_shot.placer.place(pixels)
+    assert errors(placement, points).max() < 1.5 and (placement.expected_error > 0).all()
+    assert "copies" in one_shot.measured_on
+    assert list(dict.fromkeys(step.phase for step in one_shot.steps)) == [
+        "Mean shape",
+        "Evidence",
+        "Latent SSVM",
+        "Refinement",
+    ]
+
+
+def test_exposure_does_not_matter(one_shot):
+    pixels, _ = draw_kite(41)
+    dim = (pixels * 0.3 + 15).round().astype(np.uint8)
+    assert errors(one_shot.placer.place(dim), one_shot.placer.place(pixels).points).max() < 0.2
+
+
+def test_a_mirror_image_is_placed_and_reported(one_shot):
+    placer, (pixels, points) = one_shot.placer, flipped(*draw_kite(42))
+    for mirror in (False, True):
+        placement = replace(placer, localiser=replace(placer.localiser, mirror=mirror)).place(pixels)
+        assert placement.mirrored and errors(placement, points).max() < 1.5
+    assert placer.pose_of(dict(zip(NAMES, points, strict=True))).distance(placement.pose) < 0.02
+    assert not placer.place(draw_kite(42)[0]).mirrored
+
+
+def test_an_update_learns_the_correction(one_shot, kites):
+    moved = [
+        replace(each, labels={**each.labels, "a": each.labels["a"]._replace(x=each.labels["a"].x + 9)})
+        for each in kites
+    ]
+    pixels, points = draw_kite(43)
+    points[0, 0] += 9
+    assert errors(one_shot.placer.place(pixels), points)[0] > 8
+    assert errors(finish(update_placer(one_shot.placer, moved)).place(pixels), points).max() < 1.5
+
+
+def test_keypoints_past_those_that_are_decoded_together_follow_them(tmp_path):
+    rng = np.random.default_rng(3)
+    pixels = cv2.resize(
+        rng.integers(0, 256, (24, 24, 3), np.uint8), (192, 192), interpolation=cv2.INTER_CUBIC
+    )
+    points = rng.uniform(40, 150, (70, 2))
+    placer = finish(fit_placer([labelled(tmp_path / "cloth.png", pixels, points, map(str, range(70)))]))
+    matrix = cv2.getRotationMatrix2D((96, 96), 9, 1.05)
+    placement = placer.place(cv2.warpAffine(pixels, matrix, (192, 192)))
+    assert errors(placement, cv2.transform(points[None], matrix)[0]).max() < 1
