@@ -6,9 +6,11 @@ import pytest
 
 from homolog.features.dense import Grid
 from homolog.learning.progress import finish
+from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.settings import Settings
 from homolog.structured.losses import LOSSES, DistanceLoss
 from homolog.tasks.placing import Placer, Pose, compare_steps, fit_placer, learn_placing, update_placer
+from homolog.tasks.placing.cleaning import without_strays
 from homolog.tasks.placing.decoding import (
     DISTANCES,
     PosedMaps,
@@ -115,7 +117,7 @@ def test_kernel_ridge_keeps_its_loss_and_lambda(kites):
         learn_placing(kites[:1], NAMES, Settings("krr", DistanceLoss(np.sqrt), regularisation=1e-4))
     )
     stored = Placer.from_state(placing.placer.state(), features="sift", features_folder=None)
-    assert stored.localiser.scoring.prices[100] == pytest.approx(0.5)
+    assert stored.localiser.scoring.prices[200] == pytest.approx(np.sqrt(0.5))
     assert placing.regularisation == pytest.approx(1e-4)
 
 
@@ -168,3 +170,20 @@ def test_keypoints_past_those_that_are_decoded_together_follow_them(tmp_path):
     matrix = cv2.getRotationMatrix2D((96, 96), 9, 1.05)
     placement = placer.place(cv2.warpAffine(pixels, matrix, (192, 192)))
     assert errors(placement, cv2.transform(points[None], matrix)[0]).max() < 1
+
+
+def test_many_stray_labels_are_left_out_and_clean_ones_kept():
+    rng, names = np.random.default_rng(4), [str(index) for index in range(10)]
+    clean = np.exp(2j * np.pi * np.arange(10) / 10) * rng.uniform(0.7, 1, 10) + 0.02 * rng.normal(
+        size=(8, 10)
+    )
+    strays = np.eye(8, 10, dtype=bool)
+
+    def kept(shapes):
+        posed = 100 * shapes * np.exp(1j * np.arange(8))[:, None]
+        labels = [{n: Keypoint(z.real, z.imag) for n, z in zip(names, row, strict=True)} for row in posed]
+        instances, notes = without_strays([Instance(InstanceKey("a.png"), each) for each in labels], names)
+        return [[name in each.labels for name in names] for each in instances], len(notes)
+
+    assert kept(np.where(strays, -0.5 * clean, clean)) == ((~strays).tolist(), 1)
+    assert kept(clean) == ([[True] * 10] * 8, 0)

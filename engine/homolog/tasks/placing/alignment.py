@@ -3,6 +3,7 @@
 Shapes are rows of complex positions, NaN where a keypoint is missing.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from homolog.features.dense import Positions
 from homolog.geometry.fits import Similarity, fit_similarity
 from homolog.geometry.positions import mean_of_known
 from homolog.geometry.procrustes import superimpose
+from homolog.project import Instance
 from homolog.tasks.placing.poses import Pose, fit_poses
 from homolog.tasks.placing.shape import spreads
 
@@ -25,6 +27,13 @@ class Alignment(NamedTuple):
     mean: Positions
     poses: list[Pose]
     shapes: Positions  # each in the object's frame
+
+
+def as_shapes(instances: Sequence[Instance], names: Sequence[str]) -> Positions:
+    rows = [
+        [complex(*each.labels[n][:2]) if n in each.labels else np.nan for n in names] for each in instances
+    ]
+    return np.array(rows, complex)
 
 
 def extent(shape: Positions) -> float:

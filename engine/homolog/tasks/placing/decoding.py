@@ -67,7 +67,12 @@ class Scoring:
 
     @classmethod
     def untrained(cls, maps: list[str], count: int) -> "Scoring":
-        return cls(dict.fromkeys(maps, SHARPNESS / len(maps)), np.zeros(count))
+        """Equal weights, but a backbone's close look counts as much as all the other maps together."""
+        shares = {name: len(maps) - 1 if name == "tokens" else 1 for name in maps}
+        return cls(
+            {name: SHARPNESS * share / sum(shares.values()) for name, share in shares.items()},
+            np.zeros(count),
+        )
 
     @property
     def sharpness(self) -> float:

@@ -15,7 +15,7 @@ from homolog.project import Instance
 from homolog.settings import Settings
 from homolog.structured.ridge.path import blocks
 from homolog.tasks.placing import refiner
-from homolog.tasks.placing.alignment import align, find_mirrored, mirror
+from homolog.tasks.placing.alignment import align, as_shapes, find_mirrored, mirror
 from homolog.tasks.placing.calibration import Calibration
 from homolog.tasks.placing.decoding import Scoring
 from homolog.tasks.placing.detector import Detector, DetectorOptions, Samples, fit_detector, fit_projection
@@ -41,7 +41,7 @@ OPTIONS = {
     "context": DetectorOptions(0.75, 550, 0.05, 80, 0.2),
     "parts": DetectorOptions(1.0, 650, 0.03, 96, 1.0),
     "overview": DetectorOptions(0.8, 500, 0.15, 128, 1.0),
-    "tokens": DetectorOptions(1.0, 750, 0.3, 192, 1.0),
+    "tokens": DetectorOptions(0.8, 900, 0.1, 192, 1.0),
 }
 
 
@@ -78,10 +78,7 @@ def arrange(
 ) -> TrainingSet:
     """The chosen instances in one frame: their own, or that of a placer."""
     sizes = [image_size(instance.image) for instance in chosen]
-    shapes = np.array(
-        [[complex(*each.labels[n][:2]) if n in each.labels else np.nan for n in names] for each in chosen],
-        complex,
-    )
+    shapes = as_shapes(chosen, names)
     if like is None:
         mirrored = find_mirrored(shapes)
         mean, poses, _ = align(

@@ -48,5 +48,4 @@ class Placing:
     weights: tuple[tuple[str, float], ...] = ()  # by names for the user
     loss: Loss | None = None  # the chosen one, or else the one that validated best
     regularisation: float | None = None  # λ
-    lambda_path: tuple[tuple[float, float], ...] = ()  # log10 λ, and the held-out loss
     learning: tuple[tuple[int, HeldOut], ...] = ()  # by the number of labelled images

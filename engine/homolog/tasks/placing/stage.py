@@ -11,12 +11,12 @@ from homolog.features import BUILT_IN, Features
 from homolog.geometry.positions import as_points
 from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward, yielding
-from homolog.project import Instance, Project
+from homolog.project import Instance
 from homolog.settings import Settings
 from homolog.structured.losses import LOSSES, Loss
-from homolog.tasks.label_check import check_steps
 from homolog.tasks.placing import learners, validation
 from homolog.tasks.placing.calibration import absence_thresholds
+from homolog.tasks.placing.cleaning import unswapped, without_strays
 from homolog.tasks.placing.decoding import DISTANCES, Scoring, Solution, loss_prices
 from homolog.tasks.placing.fitting import TrainingSet, arrange, fit_evidence
 from homolog.tasks.placing.placer import Placer
@@ -24,7 +24,6 @@ from homolog.tasks.placing.records import HeldOut, Placing, PlacingProgress, Pla
 from homolog.tasks.placing.selection import select, why_not_placeable
 from homolog.tasks.placing.validation import Trial
 
-_MOST_CHECKED = 2_000  # labels; among more, a swap does little harm and takes longer to find
 _TRIED_LOSSES = (
     "gaussian",
     "geman-mcclure",
@@ -167,7 +166,7 @@ def update_placer(placer: Placer, instances: Sequence[Instance]) -> Generator[fl
     names, chosen = select(instances, placer.names)
     if not placer.can_update or not set(names) >= set(placer.names):
         raise TrainingError("The model cannot be updated to these labels. Train it again.")
-    training = arrange(chosen, placer.names, instances, placer)
+    training = arrange(without_strays(chosen, placer.names)[0], placer.names, instances, placer)
     settings = Settings(features=old.features.name, features_folder=old.features.folder)
     (new,) = yield from fit_evidence(training, settings, like=placer)
     localiser = replace(
@@ -269,23 +268,7 @@ def _learning_curve(
 def _arranged(
     instances: Sequence[Instance], names: Sequence[str]
 ) -> Generator[float, None, tuple[TrainingSet, list[str]]]:
-    instances, notes = yield from _unswapped(instances)
+    instances, notes = yield from unswapped(instances)
     names, chosen = select(instances, names)
-    return arrange(chosen, names, instances), notes
-
-
-def _unswapped(instances: Sequence[Instance]) -> Generator[float, None, tuple[list[Instance], list[str]]]:
-    """The run's own copy with evident swaps undone: among a few images, one swap bends the whole shape."""
-    if sum(len(each.labels) for each in instances) > _MOST_CHECKED:
-        return list(instances), []
-    mended, notes = {each.key: each for each in instances}, []
-    for finding in (yield from yielding(0.0, check_steps(Project(dict(mended))))):
-        if finding.kind == "swap" and finding.pair is None:
-            instance, (first, second) = mended[finding.key], finding.names
-            exchanged = {first: instance.labels[second], second: instance.labels[first]}
-            mended[finding.key] = replace(instance, labels={**instance.labels, **exchanged})
-            notes.append(
-                f"On {finding.key.title}, “{first}” and “{second}” look swapped, so placing learned them "
-                "the other way round. Your labels are unchanged; Check my labels can mend them."
-            )
-    return list(mended.values()), notes
+    chosen, more = without_strays(chosen, names)
+    return arrange(chosen, names, instances), notes + more

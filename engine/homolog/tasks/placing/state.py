@@ -113,7 +113,9 @@ def _localiser(state: State, count: int, features: Features) -> Localiser:
     if np.abs(poses[:, :3]).max() > 20 or (frame[2:] - frame[:2]).min() < 0.375:
         raise _damaged("poses")
     labelled = _array(state, "labelled", None, count) > 0
-    if not labelled.any(axis=0).all():
+    if (
+        len(labelled) not in (len(poses), 2 * len(poses)) or not labelled.any(axis=0).all()
+    ):  # twice with twins
         raise _damaged("labelled")
     residuals = np.where(labelled, as_positions(_array(state, "residuals", len(labelled), count, 2)), np.nan)
     shape = ShapePrior(as_positions(_array(state, "mean", count, 2)), residuals)

@@ -161,7 +161,7 @@ def calibrated(
     scores = [each.score for each in solutions]
     localiser = replace(placer.localiser, scoring=scoring, **usual_scores(scores))
     if trials[0].copy:
-        localiser = replace(localiser, usual_score=max(COPY_SCORE * localiser.usual_score, 1), convincing=0.7)
+        localiser = replace(localiser, usual_score=max(COPY_SCORE * localiser.usual_score, 1), convincing=1.2)
         return replace(placer, localiser=localiser, calibration=Calibration.of_one_image(len(placer.names)))
     signs = np.array([cues(each, localiser) for each in solutions])
     claimed = np.array(

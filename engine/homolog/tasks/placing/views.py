@@ -64,8 +64,8 @@ LAYERS: Mapping[int, Mapping[str, Layer]] = {
         "search": Layer(12, (1, 3), 4),
         "context": Layer(24, (1, 2, 5), 4),
         "parts": Layer(48, (1, 2, 5), 4),
-        "overview": Layer(13, most=450),
-        "tokens": Layer(24, most=700),
+        "overview": Layer(13, most=380),
+        "tokens": Layer(24, most=850),
     },
 }
 
