@@ -108,10 +108,11 @@ def test_a_planted_error_points_one_way_on_the_mean_shape_however_the_objects_li
     [
         (["/a/060_0003.png", "/a/060_0071.png"], ["060_0003", "060_0071"]),
         (["/a/2024_wing_017_left_x.tif", "/a/2024_wing_018_right_x.tif"], ["…017_left", "…018_right"]),
+        (["/a/beetles-1.mp4#1", "/a/beetles-1.mp4#70"], ["frame 1", "frame 70"]),
         (["/left/1.png", "/right/1.png"], ["left/1", "right/1"]),
         (
             ["/a/specimen_wing_1_2.png", "/a/specimen_wing_2_1.png"],
-            ["specimen_wing_1_2", "specimen_wing_2_1"],
+            ["…1_2", "…2_1"],
         ),
     ],
 )

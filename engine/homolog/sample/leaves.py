@@ -36,7 +36,7 @@ _FOLDER = "synthetic-leaves-1"
 _SPECIMENS = range(10)  # those that come labelled
 _CURVES = {
     "midrib": CurveDefinition(start="base", end="apex", semilandmarks=10),
-    "outline": CurveDefinition(closed=True, start="base", semilandmarks=80, snap="edge"),
+    "outline": CurveDefinition(closed=True, semilandmarks=80, snap="edge"),
 }
 
 

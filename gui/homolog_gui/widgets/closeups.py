@@ -21,6 +21,7 @@ from homolog_gui.widgets.rows import draw_text, paint_notice
 
 GAP = 6
 LEAST_SIDE = 64
+LEAST_RADIUS = 10  # pixels of the image
 REACH = 1.2 * TOLERANCE  # of the object's length, from a close-up's middle to its edge
 
 
@@ -59,14 +60,17 @@ class CloseUp(NamedTuple):
             if np.isnan(placed).any()
             else length_text(pixels * errors.per_pixel[row], errors.unit)
         )
-        radius, is_far = max(REACH * errors.lengths[row], 8), pixels > TOLERANCE * errors.lengths[row]
+        radius, is_far = (
+            max(REACH * errors.lengths[row], LEAST_RADIUS),
+            pixels > TOLERANCE * errors.lengths[row],
+        )
         return cls(name, picture, errors.truth[row, column], placed, radius, colour, name, note, is_far)
 
     def showing_both(self) -> "CloseUp":
         """As near as shows both the label and the placed point well."""
         if np.isnan(self.placed).any():
             return self
-        radius = max(self.radius / 2, np.abs(self.placed - self.label).max())
+        radius = max(self.radius / 2, LEAST_RADIUS, np.abs(self.placed - self.label).max())
         return self._replace(centre=(self.label + self.placed) / 2, radius=radius)
 
 
