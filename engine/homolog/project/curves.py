@@ -13,6 +13,7 @@ from homolog.project.edits import is_name_used
 from homolog.project.records import Curve, CurveDefinition, Instance, InstanceKey, Project
 
 FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS = 3, 500
+_FOLLOWING = 2.5  # how much of a curve follows a moved anchor, in lengths of that move
 
 _T = TypeVar("_T")
 
@@ -29,14 +30,20 @@ def has_length(curve: Curve) -> bool:
 def anchored_points(curve: Curve, definition: CurveDefinition, instance: Instance) -> Floats:
     """The curve's (n, 2) points. An anchored end follows its landmark, and takes its neighbours along."""
     points = np.array(curve.points, float).reshape(-1, 2)
-    last = len(points) - 1
-    for anchor, end in ((definition.start, 0), (None if definition.closed else definition.end, last)):
-        if anchor and last > 0 and (at := instance.labels.get(anchor) or instance.suggestions.get(anchor)):
-            steps = abs(np.arange(len(points)) - end)
+    for anchor, line in (
+        (definition.start, points),
+        (None if definition.closed else definition.end, points[::-1]),
+    ):
+        if (
+            anchor
+            and len(line) > 1
+            and (at := instance.labels.get(anchor) or instance.suggestions.get(anchor))
+        ):
+            shift, along = at[:2] - line[0], np.r_[0, np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum()]
             if definition.closed:
-                steps = np.minimum(steps, len(points) - steps)
-            reach = min([max(last / 4, 1), *(steps[each] for each in curve.handles if steps[each])])
-            points += np.maximum(1 - steps / reach, 0)[:, None] * (at[:2] - points[end])
+                along = np.minimum(along, along[-1] + np.linalg.norm(line[-1] - line[0]) - along)
+            reach = max(min(_FOLLOWING * np.linalg.norm(shift), along.max()), 1e-9)
+            line += np.maximum(1 - along / reach, 0)[:, None] * shift
     return points
 
 
