@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QColor, QImage
 
 import homolog
 from gui_support import choose, click_step, settle, take_dialogs
@@ -59,6 +59,15 @@ def test_a_column_of_a_table_colours_the_dots(qtbot, window, panel, tmp_path, mo
     plot = panel.centre.components
     assert [text for text, _ in plot.colouring.key] == ["f (1)", "m (1)", f"not listed ({len(titles) - 2})"]
     assert plot.colouring.colours[:2] == list(theme.SERIES[:2])
+
+
+def test_sizes_colour_the_dots_from_dark_to_light(panel):
+    panel.colour.set_value("size")
+    panel.colour.activated.emit(panel.colour.currentIndex())
+    greens = [QColor(each).green() for each in panel.centre.components.colouring.colours]
+    rising = [greens[row] for row in panel.analysis.centroid_sizes.argsort()]
+    assert rising == sorted(rising)
+    assert rising[0] < rising[-1]
 
 
 def test_every_export_writes_its_file(qtbot, window, panel, tmp_path, monkeypatch):

@@ -44,8 +44,8 @@ class Colouring:
         low, high, known = np.nanmin(values), np.nanmax(values), np.isfinite(values)
         steps = np.linspace(low, high, KEY_STEPS)
         shares = (np.nan_to_num(np.r_[steps, values], nan=float(low)) - low) / (high - low or 1)
-        ramp = cv2.applyColorMap((25 + 215 * shares).astype(np.uint8), cv2.COLORMAP_VIRIDIS)[:, 0, ::-1]
-        names = [QColor(*each).name() for each in ramp.tolist()]
+        ramp = cv2.applyColorMap((25 + 215 * shares).astype(np.uint8), cv2.COLORMAP_VIRIDIS)
+        names = [QColor(*each).name() for each in ramp.reshape(-1, 3)[:, ::-1].tolist()]
         key = [(f"{step:.4g}", name) for step, name in zip(steps, names, strict=False)]
         colours = [name if given else UNKNOWN for name, given in zip(names[KEY_STEPS:], known, strict=True)]
         return cls(colours, key + [("unknown", UNKNOWN)] * (not known.all()))
