@@ -24,6 +24,7 @@ from homolog.tasks.placing.localiser import Localiser, weighted_maps
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.poses import PoseRange
 from homolog.tasks.placing.search import ROOMY
+from homolog.tasks.placing.selection import scenes
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.symmetry import mirror_images
 from homolog.tasks.placing.views import LAYERS, VERSION
@@ -92,7 +93,7 @@ def arrange(
         mean, seen = like.localiser.shape.mean, like.localiser.poses
         fitted = [None if seen.is_still else like.pose_of(shape) for shape in shapes]
         poses = [pose or seen.usual(*size) for pose, size in zip(fitted, sizes, strict=True)]
-    examples, folds = [], make_folds([each.image for each in chosen], most=FOLDS).tolist()
+    examples, folds = [], make_folds(scenes(chosen), most=FOLDS).tolist()
     for instance, size, pose, shape, fold in zip(chosen, sizes, poses, shapes, folds, strict=True):
         visible = [name in instance.labels and instance.labels[name].visible for name in names]
         targets = np.where(visible, shape, np.nan)

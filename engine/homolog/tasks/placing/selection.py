@@ -1,6 +1,5 @@
 """Which names a placer can learn, and from which instances."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from homolog.arrays import Floats
 from homolog.errors import TrainingError
 from homolog.images.loading import image_size, load_thumbnail
 from homolog.learning.folds import evenly
@@ -16,9 +16,9 @@ from homolog.project import Instance
 MAX_PLACED_NAMES = 2_000
 MOST_IMAGES = 60
 MOST_ACCEPTED = 30
-# Two instances are copies if most labels differ by less than this share of their size, and all pixels of
-# their images' thumbnails by less than this many grey levels.
-AT_REST, SAME_GREY, THUMBNAIL_SIDE = 0.03, 32, 64
+# Of an instance's size: most labels of a resting animal differ by less, and a limb that has moved by more.
+AT_REST, MOVED = 0.02, 0.05
+SAME_GREY, THUMBNAIL_SIDE = 32, 128  # thumbnails of one scene differ nowhere by this many grey levels
 
 
 def why_not_placeable(instances: Iterable[Instance]) -> str | None:
@@ -55,24 +55,48 @@ def select(instances: Sequence[Instance], landmarks: Sequence[str]) -> tuple[lis
     return _narrow(_distinct(inside), landmarks)
 
 
-def _distinct(instances: Sequence[Instance]) -> list[Instance]:
-    """Frames of a resting animal are one example. As many, they would be tested on their own copies."""
+def scenes(instances: Sequence[Instance]) -> list[str]:
+    """For each instance, the first image that shows the same scene: frames of a resting animal are one.
+
+    They belong in one fold, or a model would be tested on copies of what it has learned.
+    """
     thumbnail = cache(lambda image: load_thumbnail(image, THUMBNAIL_SIDE).astype(np.float32))
 
-    def is_copy(first: Instance, second: Instance, reach: float) -> bool:
-        shared = first.labels.keys() & second.labels.keys()
-        still = sum(math.dist(first.labels[name][:2], second.labels[name][:2]) <= reach for name in shared)
-        if first.image == second.image or still <= 0.75 * len(first.labels):
-            return False
-        a, b = thumbnail(first.image), thumbnail(second.image)
+    def is_same(first: str, second: str) -> bool:
+        a, b = thumbnail(first), thumbnail(second)
         return a.shape == b.shape and bool(np.abs(a - b).max() < SAME_GREY)
 
-    kept: list[Instance] = []
-    for instance in instances:
-        reach = AT_REST * np.ptp(instance.points(), axis=0).max() if instance.labels else 0
-        if not any(is_copy(instance, other, reach) for other in kept):
-            kept.append(instance)
-    return kept
+    images, scene = [instance.image for instance in instances], dict[str, str]()
+    for row, (image, unmoved) in enumerate(zip(images, _unmoved(instances, AT_REST), strict=True)):
+        if image not in scene:
+            earlier = (images[other] for other in np.flatnonzero(unmoved[:row] > 0.5))
+            scene[image] = next((scene[other] for other in earlier if is_same(image, other)), image)
+    return [scene[image] for image in images]
+
+
+def _distinct(instances: Sequence[Instance]) -> list[Instance]:
+    """Without those that repeat an earlier one of their scene. A limb that has moved is worth keeping."""
+    scene, unmoved, kept = scenes(instances), _unmoved(instances, MOVED), list[int]()
+    for row, instance in enumerate(instances):
+        earlier = [n for n in kept if scene[n] == scene[row] and instances[n].image != instance.image]
+        if not (unmoved[row, earlier] == 1).any():
+            kept.append(row)
+    return [instances[row] for row in kept]
+
+
+def _unmoved(instances: Sequence[Instance], share: float) -> Floats:
+    """(n, n): the share of each one's labels that each other has within this `share` of its size."""
+    names = list(_counts(instances))
+    shapes = np.array(
+        [[complex(*each.labels[n][:2]) if n in each.labels else np.nan for n in names] for each in instances],
+        complex,
+    )
+    sizes = [np.ptp(each.points(), axis=0).max() if each.labels else 0 for each in instances]
+    near = [
+        (np.abs(shapes - shape) <= share * size).sum(axis=1)
+        for shape, size in zip(shapes, sizes, strict=True)
+    ]
+    return np.array(near) / np.maximum(np.isfinite(shapes).sum(axis=1, keepdims=True), 1)
 
 
 def _within_image(instance: Instance) -> Instance:

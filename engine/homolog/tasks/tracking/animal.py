@@ -13,7 +13,7 @@ from homolog.images.pyramid import Pyramid
 from homolog.tasks.placing import Detection, Placement, Pose
 
 MOMENTUM = 0.5  # the share of the old velocity in the new
-GROWTH = 0.1  # the share of the new size in the remembered one
+GROWTH = 0.5  # the share of the new size in the remembered one
 COASTING = 0.95  # of its velocity that a missing animal keeps from frame to frame
 LOOK_CELLS = 6  # along each side of the patch that stands for an animal's looks
 LOOK_SIDE = 0.5  # object lengths: the body, without what lies around it
