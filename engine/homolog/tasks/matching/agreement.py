@@ -18,11 +18,12 @@ from homolog.tasks.matching.search import Search
 _UNTRAINED = linking_priors(names=False, tokens=False)
 _WEIGHTS = {name: _UNTRAINED[name][-1] for name in (*GEOMETRY, *polar.GROUPS[:-2]) if name in _UNTRAINED}
 _WEIGHTS[SAME_NAME[1]] = 4.0
+_UNNAMED = 0.3
 _LINKED_WEIGHT = 2.0
 _NO_LINKS = -100.0
 _MIRROR_GAIN, _MIRROR_BLUR = 1.25, 0.3  # in agreement: the gain at which a flipped B is as likely as not
 # Near copies in training must not make every new pair look strange. Names widen the range of agreement.
-_LEAST_SPREAD, _LEAST_SPREAD_WITH_NAMES = 0.4, 0.85
+_LEAST_SPREAD, _LEAST_SPREAD_WITH_NAMES = 0.5, 0.85
 # In spreads: how far below the usual agreement trust is one half, how far above that it is full, and
 # how gradually it falls.
 _LOST, _SURE, _BLUR = 3.0, 2.25, 0.4
@@ -39,8 +40,7 @@ class Agreement(NamedTuple):
 
     @property
     def total(self) -> float:
-        """Geometry counts half: it varies most between true pairs, and a wrong answer can pick its own."""
-        return self.geometry / 2 + self.likeness
+        return self.geometry + self.likeness
 
     @classmethod
     def of(
@@ -54,6 +54,11 @@ class Agreement(NamedTuple):
         weights = [_WEIGHTS.get(name, 0.0) for name in search.names]
         evidence = search.features[pose][:, rows, partner[rows]].mean(axis=1) * weights
         geometric, linked = np.isin(search.names, GEOMETRY), len(rows) / min(real_a.sum(), real_b.sum())
+        if SAME_NAME[1] in search.names:  # they are surer than geometry, which varies between true pairs
+            evidence[geometric] /= 2
+            column = search.names.index(SAME_NAME[1])
+            if (search.features[pose, column] == 1).all():  # the points could not be named
+                evidence[column] *= _UNNAMED
         return cls(
             float(evidence[geometric].sum()), float(evidence[~geometric].sum() + _LINKED_WEIGHT * linked)
         )

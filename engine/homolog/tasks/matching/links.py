@@ -45,7 +45,7 @@ class Linking:
             return None
         a, b = self.names
         if not (a.any() and b.any()):
-            return np.full((len(a), len(b)), _NEUTRAL)
+            return np.ones((len(a), len(b)))  # so that weights which expect a name still make links
         nameless = np.outer(*(np.maximum(1 - each.sum(axis=1), 0) for each in (a, b)))
         return np.asarray(a @ b.T + _NEUTRAL * nameless)
 

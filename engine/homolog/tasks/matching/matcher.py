@@ -119,12 +119,12 @@ class Matcher:
             sides[part] = yield from self._side(pixels, points[part], guessed)
             answers.append((yield from self._answer(*sides)))
         # Completions are picked for their geometry, so that is hardly evidence for them.
-        merits = np.array([each.agreement.likeness + each.agreement.geometry / 10 for each in answers])
+        merits = np.array([each.agreement.likeness + each.agreement.geometry / 5 for each in answers])
         merits[0] += _HEAD_START
         odds = softmax(_DECISIVENESS * merits)
         best = answers[odds.argmax()]
         same = np.array([each.matches.partner == best.matches.partner for each in answers])
-        best = max(compress(answers, same.all(axis=1)), key=lambda each: each.agreement.total)
+        best = max(compress(answers, map(all, same)), key=lambda each: each.agreement.total)
         return best._replace(matches=best.matches.doubted(odds @ same))
 
     def _side(

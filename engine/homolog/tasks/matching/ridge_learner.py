@@ -51,7 +51,9 @@ class RidgeLearner:
         # To log odds, as if right and wrong links' scores were Gaussian with one variance.
         good, bad = evidence[right] @ weights, evidence[~right] @ weights
         weights *= _SHARPNESS * max(good.mean() - bad.mean(), 0.01) / max((good.var() + bad.var()) / 2, 0.02)
-        weights[0] -= _threshold(examples, weights, evidence[right] @ weights) - _LENIENCE
+        weights[0] -= (
+            _threshold(examples, weights, evidence[right] @ weights, evidence[~right] @ weights) - _LENIENCE
+        )
         return np.asarray(weights)
 
     def strength(self, examples: Sequence[Example], option: float, step: Step) -> float:
@@ -134,15 +136,20 @@ def _contested_links(examples: Sequence[StageExample], prior: Floats) -> tuple[F
     return np.concatenate(evidence, dtype=float), np.concatenate(losses), np.concatenate(right)
 
 
-def _threshold(examples: Sequence[StageExample], weights: Floats, right_scores: Floats) -> float:
-    """The score that best divides right links from those between two points that have no partner."""
+def _threshold(
+    examples: Sequence[StageExample], weights: Floats, right_scores: Floats, rival_scores: Floats
+) -> float:
+    """The score that best divides right links from those between two points that have no partner.
+
+    If there are no such points, any link that beats a usual rival is better than none.
+    """
     spare = []
     for features, truth in examples:
         free = np.setdiff1d(np.arange(features.shape[2]), truth.partner)
         scores = np.tensordot(weights, features[:, truth.partner < 0][:, :, free], 1)
         spare.append(scores.max(axis=1, initial=-np.inf))
     right_scores, spare_scores = np.sort(right_scores), np.sort(np.concatenate(spare))
-    limits = np.append(right_scores[0] - _LENIENCE, right_scores)
+    limits = np.append(min(right_scores[0] - _LENIENCE, rival_scores.mean()), right_scores)
     lost, invented = np.searchsorted(right_scores, limits), -np.searchsorted(spare_scores, limits)
     return float(limits[np.argmin(lost + invented / 2)])
 
