@@ -16,7 +16,7 @@ from statistics import median
 from benchmarks.common import Table
 from homolog_gui.shell.startup import prepare_environment
 
-SCENES = ("launch", "pauses", "many_images", "sheet", "large_images", "soak")
+SCENES = ("launch", "pauses", "many_images", "sheet", "update", "large_images", "soak")
 PAUSE_RUNS = 7
 LAUNCH = """
 import pathlib, sys

@@ -231,10 +231,35 @@ def sheet(window: MainWindow, folder: Path) -> Rows:
         yield pause_row(f"on the sheet, {work}", timing)
     view.turn(1)
     yield f"{title} scrolling while crops load", frame_rate(lambda n: bar.setValue(bar.value() + 25), 200), ""
-    for _ in range(25):
+    for _ in range(15):
         board.seen = []
         until(filled, partial(bar.setValue, bar.value() + bar.pageStep()))
-    yield f"{title} memory after 25 more pages", f"{megabytes():.0f} MB", f"before the sheet: {before:.0f} MB"
+    yield f"{title} memory after 15 more pages", f"{megabytes():.0f} MB", f"before the sheet: {before:.0f} MB"
+
+
+def update(window: MainWindow, folder: Path) -> Rows:
+    """From leaving a newly labelled leaf, the sixth, to the updated model's suggestions on the next."""
+    leaves, document = sample_project(folder / "sample"), window.workspace.document
+    keys = list(leaves.instances)[:7]
+    instances = {key: leaves.instances[key] if key in keys[:5] else Instance(key) for key in keys}
+    document.open(Project(instances, names=leaves.names))
+    document.go_to_step("Label")
+    training = until(lambda: document.instance.suggestions, partial(document.go_to, keys[5])).total
+    rest(window)
+    old = document.placer
+    document.apply(
+        "Label", replace(document.project, instances={**instances, keys[5]: leaves.instances[keys[5]]})
+    )
+    start = time.process_time()
+
+    def is_done() -> object:
+        return (
+            document.placer is not old and document.instance.suggestions and window.workspace.jobs.is_idle()
+        )
+
+    total = until(is_done, partial(document.go_to, keys[6])).total
+    beside = f"CPU time: {time.process_time() - start:.2f} s; training on the first five: {training:.1f} s"
+    yield "New suggestions after one more labelled leaf", f"{total:.2f} s", beside
 
 
 def _pyqtgraph_rates(window: MainWindow) -> list[str]:

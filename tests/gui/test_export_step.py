@@ -181,4 +181,4 @@ def test_a_model_is_dropped_on_the_window_or_loaded_from_the_menu(
     answer_file_dialogs(monkeypatch, path)
     choose(window.workspace.commands.menus["Model"], "Load model")
     settle(qtbot, window)
-    assert document.model is not first and document.step == "Pairs"
+    assert document.model is not first and document.step == "Images"

@@ -20,6 +20,8 @@ def contrast(first, second):
 
 def test_the_second_click_trains_and_the_model_comes_back_with_the_project(qtbot, sample_window, tmp_path):
     window, document, path = sample_window, sample_window.workspace.document, tmp_path / "leaves.homolog"
+    keys = list(document.project.instances)
+    document.apply("Fewer", edits.remove_instances(document.project, set(keys[5:]) - set(document.view)))
     before = document.project.instances
     window.header.train.click()
     qtbot.waitUntil(lambda: document.run is not None, timeout=PATIENCE_MILLISECONDS)
@@ -82,9 +84,10 @@ def test_every_step_fits_a_small_screen(qtbot, sample_window):
         assert [each.text() for each in buttons if each.width() < each.minimumSizeHint().width()] == []
 
 
-def test_the_plots_fold_away_and_come_back_at_their_height(qtbot, sample_window):
+def test_the_plots_fold_away_and_come_back_at_their_height(qtbot, sample_window, leaf_model):
+    sample_window.workspace.document.set_model(leaf_model)
     heights = []
-    for key in ("Ctrl+3", "B", "B"):
+    for key in ("Ctrl+4", "B", "B"):
         press(sample_window, key)
         settle(qtbot, sample_window)
         heights.append(sample_window.workspace.canvas.height())

@@ -11,6 +11,7 @@ from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.panels.assist.region import RegionTool
 from homolog_gui.panels.assist.retrainer import Retrainer
 from homolog_gui.panels.assist.suggester import Suggester
+from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -28,7 +29,7 @@ class Actions(QObject):
         self.suggester, self.batch = Suggester(workspace, queue), Batch(workspace, queue)
         self.retrainer = Retrainer(workspace, queue)
         self._navigator, self._commands = workspace.navigator, workspace.commands
-        self._automatic = False
+        self._jobs, self._automatic = workspace.jobs, False
         self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away
         self._document.view_changed.connect(self._suggest_unasked)
         self._document.step_changed.connect(self._suggest_unasked)
@@ -165,6 +166,8 @@ class Actions(QObject):
 
     def _suggest_unasked(self) -> None:
         document = self._document
+        if self._jobs.running(Lane.UPDATING):  # a better placer is a moment away
+            return
         if self._automatic and document.step == "Label" and self._queue.placer and not self._canvas.tool:
             fresh = [side for side, key in enumerate(document.view) if key not in self._served]
             self.suggester.suggest(filter(self._wants_suggestions, fresh), asked=False)

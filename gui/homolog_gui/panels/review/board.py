@@ -31,6 +31,7 @@ class Board(Grid):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._document, self._canvas = workspace.document, workspace.canvas
+        self._progress = workspace.progress
         self.subject, self.zoom = SPECIMENS, 1.0
         self.keys: Sequence[InstanceKey] = ()
         self.framing = Framing(self._document.project)
@@ -108,7 +109,7 @@ class Board(Grid):
         seen, page = [], self.page()
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.viewport().rect(), QColor(colours.canvas))
-            if not self.keys:
+            if not self.keys and self._progress.states["to do"] == self._progress.states.total():
                 painter.setPen(QColor(colours.muted))
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, EMPTY)
             painter.setRenderHints(
@@ -199,7 +200,8 @@ class Board(Grid):
 
     def _orders(self, indices: range) -> list[Order]:
         names = self._document.project.names
-        start = names.index(self.subject.name) if self.subject.kind == "landmark" else len(names)
+        is_landmark = self.subject.kind == "landmark" and self.subject.name in names
+        start = names.index(self.subject.name) if is_landmark else len(names)
         ahead, orders = names[start + 1 : start + 1 + LANDMARKS_AHEAD], []
         for index, frame in zip(indices, self.frames(indices), strict=True):
             if self.crops.get(crop := self.crop(frame, self.tile)) is None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from homolog_gui.panels.review import tiles
 from homolog_gui.panels.review.board import Board
 from homolog_gui.panels.review.crops import Order
-from homolog_gui.panels.review.subjects import SPECIMENS, points_of
+from homolog_gui.panels.review.subjects import SPECIMENS, Subject, points_of
 from homolog_gui.state.document import Document
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
@@ -32,7 +32,8 @@ class Example(QWidget):
             instance := project.instances.get(board.framing.example) if board.framing.example else None
         ) is None:
             return
-        point = points_of(instance).get(board.subject.name) if board.subject.kind == "landmark" else None
+        landmarks = [Subject("landmark", name) for name in project.names]
+        point = points_of(instance).get(board.subject.name) if board.subject in landmarks else None
         whole = QRectF(0, 0, self.width() - (HEIGHT + GAP) * bool(point), HEIGHT)
         views = [(SPECIMENS, whole), (board.subject, QRectF(whole.right() + GAP, 0, HEIGHT, HEIGHT))]
         colours, orders = landmark_colours(project), []

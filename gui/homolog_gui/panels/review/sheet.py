@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QSlider, QWidget
 
@@ -17,6 +17,7 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
 
+SORTED_AT_ONCE = 1000  # more specimens are sorted after the step has been painted
 ZOOM_STEPS = 4  # each way, of √2
 ORDERS = {"error": "Least sure first", "added": "In the images' order"}
 HINTS = {
@@ -234,7 +235,12 @@ class Sheet(QWidget):
         if not self.board.keys:
             listed = subjects.subjects_of(self._document.project)
             self.board.subject = next(filter(self.to_check, listed), next(iter(listed), SPECIMENS))
-        if self._stale or not self.board.keys:
+        self._stale |= not self.board.keys
+        if self._stale and len(self._document.project.instances) > SORTED_AT_ONCE:
+            self._stale = False
+            self.board.show_tiles(self.subject, [])
+            QTimer.singleShot(20, self, self._sort)
+        elif self._stale:
             self._sort()
         self._refresh()
 
