@@ -6,38 +6,56 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
 
 import psutil
 
 import homolog
-from benchmarks.common import Table, seconds
-from homolog.images.cache import clear_memory_caches
+from benchmarks.common import RELEASE, Table, in_release, seconds
 from homolog.learning.progress import finish
-from homolog.tasks.placing import fit_placer
+from homolog.tasks.placing import fit_placer, update_placer
 
-SETS = ("wings", "mouse", "leaves")
+RUNS = (
+    ("wings", "sift", 10),
+    ("mouse", "sift", 10),
+    ("duck-turned", "sift", 10),
+    ("trilobite-heads", "dinov2", 5),
+)
 IMAGES = 50
+TIMING = """
+import sys, time, homolog
+folder, features, count = sys.argv[1:]
+project = homolog.read_labels(f"{folder}/train.csv", pairs=f"{folder}/train-pairs.csv")
+images = [key.image for key in homolog.read_labels(f"{folder}/test.csv").instances][: int(count)]
+start = time.process_time()
+model = homolog.train(project, features=features)
+trained = time.process_time()
+for image in images:
+    model.place(image)
+print([trained - start, (time.process_time() - trained) / len(images)])
+"""
 
 
-def time_set(folder: Path) -> list[object]:
-    instances = list(homolog.read_labels(folder / "train.csv").instances.values())
-    clear_memory_caches()
-    cold = seconds(lambda: finish(fit_placer(instances)))
-    name, point = next(iter(instances[0].labels.items()))
-    instances[0] = replace(instances[0], labels={**instances[0].labels, name: point._replace(x=point.x + 3)})
-    start = time.perf_counter()
-    placer = finish(fit_placer(instances))
-    again = time.perf_counter() - start
-    images = [key.image for key in homolog.read_labels(folder / "test.csv").instances][:10]
-    place = median(seconds(lambda image=image: placer.place(image)) for image in images)
-    evidence = placer.analyse(instances[0].image)
-    drag = seconds(lambda: evidence.solve({name: point[:2]}), repeats=5)
-    size = sum(array.nbytes for array in placer.state().values()) / 2**20
-    return [folder.name, f"{cold:.1f}", f"{again:.1f}", f"{place:.2f}", f"{1000 * drag:.0f}", f"{size:.1f}"]
+def against_release(folder: Path, features: str, count: int) -> list[object]:
+    (trained_then, placed_then), (trained, placed) = (
+        in_release(TIMING, folder, features, count, commit=commit) for commit in (RELEASE, None)
+    )
+    times = f"{trained_then:.1f}", f"{trained:.1f}", f"{placed_then:.2f}", f"{placed:.2f}"
+    return [folder.name, features, *times, f"{placed_then / placed:.1f}"]
+
+
+def time_corrections(folder: Path) -> list[object]:
+    *known, corrected, following = homolog.read_labels(folder / "train.csv").instances.values()
+    placer = finish(fit_placer(known))
+    start = time.process_time()
+    evidence = finish(update_placer(placer, [*known, corrected])).analyse(following.image)
+    evidence.solve()
+    updated = time.process_time()
+    name, point = next(iter(following.labels.items()))
+    evidence.solve({name: point[:2]})
+    drag, size = time.process_time() - updated, sum(array.nbytes for array in placer.state().values()) / 2**20
+    return [folder.name, f"{updated - start:.2f}", f"{1000 * drag:.0f}", f"{size:.1f}"]
 
 
 def time_command(model: Path, images: list[Path], count: int, *options: str) -> tuple[float, float]:
@@ -74,10 +92,18 @@ def time_folders(folder: Path) -> Table:
 
 
 def run(data: Path) -> list[Table]:
-    folders = time_folders(data / "wings")
-    method = (
-        "The placer alone, with built-in features and 20 labelled images. Placing is the median of ten test "
-        "images, from their files. A drag solves an image again with one keypoint held."
+    speed = Table(
+        "Placing speed",
+        f"CPU seconds beside commit {RELEASE}, each in a fresh process with cold caches. Training is all of "
+        "`homolog.train` on 20 images, the matcher included. Placing is the mean for a test image.",
+        ["Set", "Features", "Train then", "Train now", "Place then", "Place now", "Times faster"],
+        [against_release(data / name, features, count) for name, features, count in RUNS],
     )
-    columns = ["Set", "Learn, s", "Again after a correction, s", "Place, s", "Drag, ms", "Size, MB"]
-    return [Table("Placing speed", method, columns, [time_set(data / name) for name in SETS]), folders]
+    corrections = Table(
+        "Placing after a correction",
+        "CPU time to update a placer with its 19th image and place the next one, and to solve again with "
+        "one keypoint held, as a drag does.",
+        ["Set", "Update and place, s", "Drag, ms", "Size, MB"],
+        [time_corrections(data / name) for name in ("wings", "mouse")],
+    )
+    return [speed, corrections, time_folders(data / "wings")]
