@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -50,7 +50,7 @@ def frame_times(video: str | os.PathLike[str]) -> Floats:
 
 def read_frames(
     video: str | os.PathLike[str], start: int = 0, stop: int | None = None
-) -> Iterator[tuple[int, Pixels]]:
+) -> Generator[tuple[int, Pixels], None, None]:
     """Yield each frame from `start` up to `stop` with its number, as upright (height, width, 3) RGB.
 
     Frames that are damaged, or cut off the file's end, are left out with a warning to the log.

@@ -49,8 +49,10 @@ def _carry(
 ) -> Generator[None, None, dict[int, Floats]]:
     improved: dict[int, Floats] = {}
     pose = placer.pose_of(as_positions(tracks.at(start)[track][:, :2].astype(float)))
+    if pose is None:
+        return improved
     before = read_frame(video, start)
-    for frame in nearby if pose else ():
+    for frame in nearby:
         yield
         try:
             pixels = read_frame(video, frame)
@@ -82,7 +84,7 @@ def flowed(before: Pixels, after: Pixels, positions: Complex, length: float) -> 
         back, came, _ = cv2.calcOpticalFlowPyrLK(
             second, first, there, there.copy(), winSize=(side, side), maxLevel=2
         )
-        is_kept = (went & came).ravel().astype(bool) & (
+        is_kept = np.logical_and(went, came).ravel() & (
             np.linalg.norm(back - start, axis=1) <= max(0.5, SLIP * length)
         )
         moved[known[is_kept]] = as_positions(there[is_kept].astype(float))

@@ -50,7 +50,7 @@ def place_all_steps(
         )
     pyramid = Pyramid(open_image(image))
     labelled = [positions_of(points, placer.names) for points in known]
-    present = [found for points in labelled if (found := from_labels(placer, pyramid, points))]
+    present = [held for points in labelled if (held := from_labels(placer, pyramid, points))]
     found = yield from find_objects(placer, pyramid, present)
     # An object with one label has no pose, but is still the one that has that point.
     for points in labelled:
@@ -117,7 +117,7 @@ def look(
     pose: Pose,
     *,
     others: Sequence[Detection] = (),
-    fixed: Points | None = None,
+    fixed: Mapping[str, tuple[float, float]] | None = None,
     expected: Complex | None = None,
     spread: float = 0.0,
     settled: float = SETTLED,

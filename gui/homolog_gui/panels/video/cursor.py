@@ -78,10 +78,10 @@ class FrameCursor(QObject):
         if not video:
             return
         self.leaving.emit()
-        present = frames.frames_of(document.project, video).get(frame)
-        if present is None:
+        present = frames.frames_of(document.project, video).get(frame, [])
+        if not present:
             self._lent.add((video, frame))
-        if all(each.is_empty for each in present or ()):
+        if all(each.is_empty for each in present):
             document.amend(frames.with_frames(document.project, video, [frame]))
             present = frames.frames_of(document.project, video)[frame]
         wanted = self.track if track is None else track

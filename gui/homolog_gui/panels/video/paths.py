@@ -39,7 +39,7 @@ class PathsPanel(QWidget):
         self.table = QGridLayout()
         self.table.setVerticalSpacing(6)
         self.plots = [TimePlot(workspace, axis) for axis in range(2)]
-        items = self._note, self.keypoint, *self.plots, self.table
+        items: tuple[parts.Item, ...] = self._note, self.keypoint, *self.plots, self.table
         self.setLayout(parts.column(*items, margin=parts.PANEL_MARGIN, spacing=10))
         self._canvas.add_layer(_PathLayer(self))
         self.keypoint.activated.connect(self._refresh)

@@ -22,7 +22,8 @@ STRIDE = 10  # frames, with Shift
 
 class VideoStrip(QFrame):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(objectName="bottom")
+        super().__init__()
+        self.setObjectName("bottom")
         self._workspace, self._document = workspace, workspace.document
         self.cursor_, self.player = workspace.shared(FrameCursor), workspace.shared(Player)
         self.tracking = workspace.shared(Tracking)
@@ -37,9 +38,10 @@ class VideoStrip(QFrame):
         self._command("Next doubtful frame", partial(self._to_doubt, 1), "Shift+N")
         self._command("Previous doubtful frame", partial(self._to_doubt, -1), "Shift+P")
 
-        self.number = QSpinBox(
-            accessibleName="Frame", keyboardTracking=False, toolTip="Type a frame's number"
-        )
+        self.number = QSpinBox()
+        self.number.setAccessibleName("Frame")
+        self.number.setToolTip("Type a frame's number")
+        self.number.setKeyboardTracking(False)
         self.number.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.number.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -90,7 +92,10 @@ class VideoStrip(QFrame):
         return self._commands[-1]
 
     def _speed_button(self) -> QToolButton:
-        button = QToolButton(self, text="1×", toolTip="Speed of play", accessibleName="Speed of play")
+        button = QToolButton(self)
+        button.setText("1×")
+        button.setToolTip("Speed of play")
+        button.setAccessibleName("Speed of play")
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         menu = QMenu(button)
