@@ -18,6 +18,7 @@ _MOST_LINKS = 6_000
 _RIVALS = 4  # wrong links of each point in a stage's regression: those that the untrained weights like best
 _STAGE_RIDGE = 15.0  # nλ
 _SHARPNESS = 1.7  # of the soft assignment between stages
+_WIDEST_GAP = 25.0  # in log odds, between usual right and wrong links; more would saturate the beliefs
 _LENIENCE = 1.5  # in log odds; training links fit better than new ones will
 
 
@@ -50,7 +51,8 @@ class RidgeLearner:
         weights = start + np.linalg.solve(gram, weighted @ (gains - centred @ start))
         # To log odds, as if right and wrong links' scores were Gaussian with one variance.
         good, bad = evidence[right] @ weights, evidence[~right] @ weights
-        weights *= _SHARPNESS * max(good.mean() - bad.mean(), 0.01) / max((good.var() + bad.var()) / 2, 0.02)
+        gap = max(good.mean() - bad.mean(), 0.01)
+        weights *= min(_SHARPNESS * gap / max((good.var() + bad.var()) / 2, 0.02), _WIDEST_GAP / gap)
         weights[0] -= (
             _threshold(examples, weights, evidence[right] @ weights, evidence[~right] @ weights) - _LENIENCE
         )
