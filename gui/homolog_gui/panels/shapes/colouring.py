@@ -22,6 +22,7 @@ _WIDEST_NAME = 150
 class Colouring:
     colours: list[str]
     key: list[tuple[str, str]]  # text and colour
+    title: str = ""
 
     @classmethod
     def plain(cls, count: int) -> "Colouring":
@@ -53,6 +54,11 @@ class Colouring:
     def draw_key(self, painter: QPainter, area: QRectF, ink: str) -> float:
         """In as many rows as it takes, from the top of the area. Returns their height."""
         metrics, x, y = painter.fontMetrics(), area.left(), area.top()
+        if self.key and self.title:
+            title = metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, _WIDEST_NAME) + ":"
+            painter.setPen(QColor(ink))
+            painter.drawText(QPointF(x, y + metrics.ascent()), title)
+            x += metrics.horizontalAdvance(title) + 10
         for text, colour in self.key:
             shown = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST_NAME)
             width = metrics.horizontalAdvance(shown) + 26

@@ -1,6 +1,7 @@
 """The side panel of the Shapes view: what is analysed, the specimens by distance, and the exports."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from math import isfinite
 from pathlib import Path
@@ -183,6 +184,7 @@ class ShapesPanel(QWidget):
             columns = {"folder": folders, "size": analysis.centroid_sizes, **self._columns}
             column = columns.get(self.colour.value())
             colouring = Colouring.plain(len(folders)) if column is None else Colouring.by(column)
+            colouring = replace(colouring, title=self.colour.currentText())
             self.centre.show_analysis(analysis, colouring, self._document.project.skeleton)
             self._show_selection()
 
