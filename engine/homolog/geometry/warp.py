@@ -173,7 +173,8 @@ class Warp:
 
 
 def _bell(squares: Floats, reach: float) -> Floats:
-    return np.asarray(np.exp(np.maximum(squares * (-0.5 / reach**2), -60)))  # denormal numbers are slow
+    exponents = squares * (-0.5 / reach**2)
+    return np.exp(np.maximum(exponents, -60, out=exponents), out=exponents)  # denormal numbers are slow
 
 
 def fit_warp(points_a: Floats, points_b: Floats, kind: Kind = "smooth", certain: int = 0) -> Warp:

@@ -1,7 +1,7 @@
 """An image at ever smaller sizes, so that it can be sampled at any spacing without aliasing."""
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from homolog.arrays import Bools, Floats
 from homolog.images.contrast import check_size
 from homolog.images.source import ArraySource, Source
+
+_Two: TypeAlias = tuple[float, float]
 
 
 class Pyramid:
@@ -69,10 +71,11 @@ class Pyramid:
 
         Beyond the image they have the colour `outside`, or else that of its edge.
         """
-        right, bottom = size[0] - 1, size[1] - 1
-        corners = matrix @ np.array([[0, right, 0, right], [0, 0, bottom, bottom], [1, 1, 1, 1]])
-        pixels, origin, spacing = self._around(corners[0], corners[1], level)
-        inside = np.column_stack([matrix[:, :2], matrix[:, 2] - origin]) / spacing
+        # Plain numbers, since this is called for thousands of small patches.
+        corners = [(0, 0), (size[0] - 1, 0), (0, size[1] - 1), (size[0] - 1, size[1] - 1)]
+        x, y = ([a * column + b * row + c for column, row in corners] for a, b, c in matrix.tolist())
+        pixels, (left, top), spacing = self._around((min(x), max(x)), (min(y), max(y)), level)
+        inside = (matrix - np.array([[0, 0, left], [0, 0, top]])) / spacing
         flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(pixels, inside, size, flags=flags, **_border(outside))
 
@@ -81,12 +84,13 @@ class Pyramid:
     ) -> NDArray[Any]:
         """The colours at a (rows, columns, 2) grid of positions, read from a level."""
         x, y = (positions[..., axis].astype(np.float32) for axis in (0, 1))
-        pixels, origin, spacing = self._around(x, y, level)
-        x, y = (x - float(origin[0])) / spacing, (y - float(origin[1])) / spacing
+        across, down = ((float(along.min()), float(along.max())) for along in (x, y))
+        pixels, (left, top), spacing = self._around(across, down, level)
+        x, y = (x - left) / spacing, (y - top) / spacing
         return cv2.remap(pixels, x, y, cv2.INTER_LINEAR, **_border(outside))
 
-    def _around(self, x: Floats, y: Floats, level: float) -> tuple[NDArray[Any], Floats, float]:
-        """The part of a level that holds these positions, where its first pixel is, and its pixels' spacing.
+    def _around(self, x: _Two, y: _Two, level: float) -> tuple[NDArray[Any], _Two, float]:
+        """The part of a level that holds these ranges, where its first pixel is, and its pixels' spacing.
 
         OpenCV warps no image with a side past 32,767, and a source on disk reads only what is asked for.
         """
@@ -96,13 +100,13 @@ class Pyramid:
         first = (2.0 ** (min(level, self.source.depth) if self._gaussian else level) - 1) / 2
         shape = self.source.shape(int(level)) if on_disk else self.level(level).shape
         rows, columns = (
-            _span((float(along.min()) - first) / spacing, (float(along.max()) - first) / spacing, length)
-            for along, length in ((y, shape[0]), (x, shape[1]))
+            _span((low - first) / spacing, (high - first) / spacing, length)
+            for (low, high), length in ((y, shape[0]), (x, shape[1]))
         )
         pixels = (
             self.source.read(int(level), (rows, columns)) if on_disk else self.level(level)[rows, columns]
         )
-        return pixels, first + spacing * np.array([columns.start, rows.start]), spacing
+        return pixels, (first + spacing * columns.start, first + spacing * rows.start), spacing
 
     def _shrunk(self, pixels: NDArray[Any], factor: float) -> NDArray[Any]:
         if self._gaussian:

@@ -141,7 +141,8 @@ def correlate(here: Floats, there: Floats, reach: int, polarity: float) -> Float
     others = bells @ (there**2 @ mix) @ bells.T
     # Two real channels ride in each complex one.
     weighted = here * (weights[..., None] * np.array([1, 1, 1, polarity * abs(polarity)], np.float32))
-    spectra = fft.fft2(weighted.view(np.complex64), axes=(1, 2), overwrite_x=True).conj()
+    spectra = fft.fft2(weighted.view(np.complex64), axes=(1, 2), overwrite_x=True)
+    np.conjugate(spectra, out=spectra)
     spectra *= fft.fft2(there.view(np.complex64), axes=(1, 2))
     products = fft.ifft2(spectra[..., 0] + spectra[..., 1]).real[:, shifts[:, None], shifts]
     return np.asarray(products / np.sqrt((others + _FLAT) * (own[:, None, None] + _FLAT)))
