@@ -10,8 +10,11 @@ from homolog.learning.progress import finish
 from homolog.project import Pair, Project
 from homolog.settings import Settings
 from homolog.tasks.matching.baseline import Baseline, baseline_steps
+from homolog.tasks.matching.examples import StageExample, Truth
 from homolog.tasks.matching.measures import f1, link_counts, true_partners
+from homolog.tasks.matching.ridge_learner import RidgeLearner
 from homolog.tasks.matching.run import matching_steps
+from homolog.tasks.matching.soft import soft_assign
 
 
 def few(leaves, count):
@@ -101,3 +104,16 @@ def test_the_baseline_is_the_better_of_the_two_and_can_be_measured_again(small, 
     assert Baseline(perfect, poor).name == "Untrained search"
     last, pairs = runs["ssvm"], [pair for pair in small.pairs if pair.split == "test"]
     assert finish(baseline_steps(small, pairs, last.matcher.describer)).accuracy == last.report.baseline
+
+
+def test_a_stage_of_kernel_ridge_is_not_turned_round_by_wrong_labels():
+    rng, examples = np.random.default_rng(0), []
+    for _ in range(10):
+        points = rng.normal(size=30) + 1j * rng.normal(size=30)
+        apart = np.abs(points[:, None] + 0.05 * rng.normal(size=(30, 1)) - points)
+        features = np.array([np.ones_like(apart), -np.log1p((apart / 0.1) ** 2)], np.float32)
+        labelled = np.r_[np.roll(np.arange(6), 1), np.arange(6, 30)]
+        examples.append(StageExample(features, Truth.priced(labelled, 1 - np.eye(30))))
+    weights = finish(RidgeLearner("gaussian", "auto", 0).fit_stage(examples, np.array([3.0, 1.0])))
+    belief = soft_assign(np.tensordot(weights, features, 1))[0]
+    assert belief.diagonal().mean() > 0.7

@@ -120,9 +120,10 @@ def shortlist_prices(example: Example) -> Floats:
 
 
 def _contested_links(examples: Sequence[StageExample], prior: Floats) -> tuple[Floats, Floats, Bools]:
-    """Each point's right link and its likeliest rivals: their evidence, their loss, and which are right.
+    """Each point's likeliest links: their evidence, their loss, and which are right.
 
-    The loss is capped at that of a usual near miss, as a stage must tell neighbours apart.
+    A labelled link that is not among them is left out: it is often a wrong label, and least squares would
+    bend to it. The loss is capped at that of a usual near miss, as a stage must tell neighbours apart.
     """
     near = np.concatenate([np.sort(t.prices[t.partner >= 0], axis=1)[:, 1:4].ravel() for _, t in examples])
     cap = near.mean() if near.any() else 1.0
@@ -130,8 +131,8 @@ def _contested_links(examples: Sequence[StageExample], prior: Floats) -> tuple[F
     for features, truth in examples:
         belief = soft_assign(np.tensordot(prior.astype(np.float32), features, 1))[0]
         is_right = truth.partner[:, None] == np.arange(belief.shape[1])
-        kept = is_right.copy()
-        np.put_along_axis(kept, np.argsort(-belief, axis=1)[:, :_RIVALS], True, axis=1)
+        kept = np.zeros_like(is_right)
+        np.put_along_axis(kept, np.argsort(-belief, axis=1)[:, : _RIVALS + 1], True, axis=1)
         evidence.append(features[:, kept].T)
         losses.append(truth.prices[kept].clip(0, cap))
         right.append(is_right[kept])
