@@ -94,7 +94,9 @@ def _write(key: str, path: Path, project: Project, video: str) -> Iterator[objec
 
     present = frames.frames_of(project, video)
     labelled = {frame: each for frame, each in present.items() if any(i.labels for i in each)}
-    tracks = frames.following_instances(project.tracks[video], labelled)
+    tracks = project.tracks[video]
+    names = tuple(dict.fromkeys(tracks.names + project.names))  # a landmark may be newer than the tracks
+    tracks = frames.following_instances(tracks.with_names(names), labelled)
     if key == "video":
         yield from write_drawn_video(path, video, tracks, project.skeleton)
         return
