@@ -20,21 +20,25 @@ def version(number):
     keys = [InstanceKey(os.path.abspath(f"{image}.png")) for image in range(20)]
     return Project({key: Instance(key, {str(n): Keypoint(number, n) for n in range(30)}) for key in keys})
 
-def save(number, calls_allowed):
+def save(number, moment):
+    # A moment is a count of calls: before the file is flushed to disk, or after.
     project, calls = version(number), [0]
     def count(frame, event, argument):
-        calls[0] += 1
-        if calls[0] == calls_allowed:
+        if event == "c_return" and argument is os.fsync and len(calls) == 1:
+            calls.append(0)
+        calls[-1] += 1
+        if (len(calls), calls[-1]) == moment:
             os.kill(os.getpid(), signal.SIGKILL)
     sys.setprofile(count)
     save_project(project, "project.homolog")
     sys.setprofile(None)
-    return calls[0]
+    return calls
 
 save(0, None)
-calls, current = save(0, None), 0
-# Half are spread over the save, and half crowd its end, where the new file takes the place of the old.
-moments = random.Random(0).sample(range(1, calls - 150), 50) + list(range(calls - 150, calls - 1, 3))
+(before, after), current = save(0, None), 0
+# Half are spread over the writing, and half over the end, where the new file takes the place of the old.
+moments = [(1, call) for call in random.Random(0).sample(range(1, before * 9 // 10), 50)]
+moments += [(2, 1 + step * (after - 5) // 50) for step in range(50)]
 for number, moment in enumerate(moments, 1):
     if os.fork() == 0:
         save(number, moment)
