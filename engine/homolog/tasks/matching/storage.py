@@ -1,6 +1,6 @@
 """A matcher as plain arrays. The names are part of the model file's format."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 
@@ -108,6 +108,8 @@ def _try_out(matcher: Matcher) -> None:
     views, width = matcher.describer.views, matcher.describer.features.width
     if not 0 <= views <= 64:
         raise ValueError("an impossible number of views")
+    if matcher.atlas:  # it would give up on these points before it had used its arrays
+        matcher = replace(matcher, atlas=replace(matcher.atlas, least_merit=-np.inf))
     points = np.exp(2j * np.arange(3))
     descriptors = np.zeros((len(polar.GROUPS), 3, polar.CHANNELS, polar.HARMONICS), np.complex64)
     cloud = Cloud(points, points, descriptors, np.zeros((views, 3, width), np.float32) if views else None)
