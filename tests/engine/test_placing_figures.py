@@ -172,7 +172,9 @@ def test_the_run_and_evaluate_measure_the_test_images_as_place_does(leaves, leaf
     replace(leaf_model, report={}).save(tmp_path / "m.npz")
     homolog.write_labels(first(tested, 1), tmp_path / "one.csv")
     assert main(["evaluate", str(tmp_path / "m.npz"), str(tmp_path / "one.csv"), "--json"]) == 0
-    figures, count = json.loads(capsys.readouterr().out), len(next(iter(tested.instances.values())).labels)
+    printed = capsys.readouterr()
+    assert "does not record what it learned from" in printed.err
+    figures, count = json.loads(printed.out), len(next(iter(tested.instances.values())).labels)
     assert figures["placing"]["median_px"] == pytest.approx(np.median(distances[:count]), abs=1e-3)
     assert figures["pairs"] == 0 and len(figures["placing"]["by_keypoint"]) == count
 

@@ -57,6 +57,7 @@ def texts(tiles):
 
 def test_placing_is_learned_first_and_shown_in_the_scales_unit(qtbot, panel, records):
     assert next(each for each in records if each.model).report.matching is None
+    assert all(each.model.report["unseen"]["taught"] for each in records if each.model)  # even if stopped
     report, plot = records[-1].report.placing, panel.curves.plots[0]
     assert panel.result.verdict.text().startswith(f"Expect about {length_text(report.median_px / 10, 'mm')};")
     assert plot.title.text() == "Held-out error (mm)" and painted(qtbot, plot, plot.lines[0].colour) > 50

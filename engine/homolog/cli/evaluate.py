@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _place(model: "Model", project: "Project") -> tuple["PlacingErrors | None", list[str]]:
     """The errors, if there are any to measure, and why some images could not be read."""
-    from homolog.training.unseen import Unseen, errors_of, instances_to_judge, unseen_steps
+    from homolog.training.unseen import UNKNOWN, Unseen, errors_of, instances_to_judge, unseen_steps
 
     if model.placer is None:
         return None, []
@@ -86,8 +86,8 @@ def _place(model: "Model", project: "Project") -> tuple["PlacingErrors | None", 
             placed += [each for each in unseen_steps(model.placer, unseen, project, [instance]) if each]
             bar.update()
     errors = errors_of(project, model.placer.names, placed)
-    if errors.note:
-        warn(errors.note)
+    for note in filter(None, (errors.note, "" if unseen.taught else UNKNOWN)):
+        warn(note)
     return errors if errors.keys else None, [each.problem for each in placed if each.problem]
 
 

@@ -60,7 +60,7 @@ class _Run:
         self._last = Progress(report=Report(why_no_placer=STOPPED if settings.place else _MATCHING_ONLY))
         self._obstacle: Exception | None = None  # to matching
         self._remarks: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}  # skipped and notes, by task
-        self._unseen = Unseen()
+        self._unseen = Unseen.of(split_instances(project)[0], [])
         self._figures: list[Figures] = []  # of each of placing's steps
 
     def match(self, end: float) -> Iterator[Progress]:

@@ -21,6 +21,7 @@ from homolog.tasks.placing import Evidence, Placer
 from homolog.training.images import split_instances
 from homolog.training.placing_errors import PlacingErrors
 
+UNKNOWN = "This model does not record what it learned from. Any such image flatters it."
 _MARGIN = 0.25  # of an object's length, around it where its image holds others
 _SAMPLED_BYTES = 2**14
 
@@ -51,7 +52,7 @@ class Unseen:
         for key, points, _ in placed:
             if points is not None:
                 placements.setdefault(fingerprint(key), []).append(points)
-        return cls(frozenset(fingerprint(each.key) for each in taught), placements)
+        return cls(frozenset(fingerprint(each.key) for each in taught) - {""}, placements)
 
     def to_json(self) -> dict[str, Any]:
         placements = {

@@ -29,6 +29,7 @@ class Measured(NamedTuple):
     errors: PlacingErrors
     done: int
     total: int
+    knows_its_images: bool  # a model of version 1 does not
 
 
 def _measure(
@@ -46,7 +47,9 @@ def _measure(
 
     def so_far() -> Measured:
         errors = errors_of(project, names, [each for tries in placed.values() for each in tries])
-        return Measured(scopes, scope, dict(placed), errors, len(placed), len(usable[scope]))
+        return Measured(
+            scopes, scope, dict(placed), errors, len(placed), len(usable[scope]), bool(unseen.taught)
+        )
 
     told = time.monotonic()
     for instance in usable[scope]:

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from homolog.reports.titles import short_titles
 from homolog.training.placing_report import images_text
+from homolog.training.unseen import UNKNOWN
 from homolog_gui.panels.inspect.errorboard import SCOPES, Errorboard, Measured
 from homolog_gui.panels.inspect.landmarks import LandmarkErrors, error_columns, error_row
 from homolog_gui.state.shown_placement import ShownPlacement
@@ -73,7 +74,9 @@ def _describe(measured: Measured) -> str:
         return f"Placing image {measured.done + 1:,} of {measured.total:,}…"
     tries = [each for placed in measured.placed.values() for each in placed]
     unreadable = len({each.key.image for each in tries if each.problem})
-    if measured.errors.keys:
+    if measured.errors.keys and not measured.knows_its_images:
+        sentences = [f"Measured on {images_text(measured.errors)}.", UNKNOWN]
+    elif measured.errors.keys:
         sentences = [
             f"Measured on {images_text(measured.errors)}{SOURCES[measured.scope]}.",
             measured.errors.note,
