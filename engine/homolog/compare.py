@@ -68,16 +68,17 @@ class Comparison:
         """Whether the winner's lead may be chance. Both saw the same images, so their figures are paired."""
         if len(self.ranking) < 2:
             return False
-        first, second = (each.error if self.task == "placing" else each.accuracy for each in self.ranking[:2])
+        first, second = (each.accuracy for each in self.ranking[:2])
+        if self.task == "placing" and first.value == second.value:
+            first, second = (each.error for each in self.ranking[:2])
         gaps = tuple(a - b for a, b in zip(first.replicates, second.replicates, strict=True))
         return not abs(first.value - second.value) > _SURE * Figure(0, gaps).spread
 
     def including(self, entry: Entry) -> "Comparison":
-        """The other measure breaks a tie, and after it the order of arrival."""
+        """The error breaks a tie in accuracy, and after it the order of arrival."""
 
-        def rank(each: Entry) -> list[float]:
-            both = [-each.accuracy.value, float(np.nan_to_num(each.error.value, nan=np.inf))]
-            return both[::-1] if self.task == "placing" else both
+        def rank(each: Entry) -> tuple[float, float]:
+            return -each.accuracy.value, float(np.nan_to_num(each.error.value, nan=np.inf))
 
         return replace(self, ranking=tuple(sorted((*self.ranking, entry), key=rank)))
 
@@ -85,7 +86,7 @@ class Comparison:
 def compare_steps(
     project: Project, choices: Sequence[Settings], task: Task = "matching"
 ) -> Iterator[Comparison]:
-    """Train each choice, and rank placing by its median error or matching by its F1."""
+    """Train each choice, and rank placing by its PCK or matching by its F1."""
     if not choices:
         raise InputError("There is nothing to compare. Choose at least one learner and one loss.")
     unreadable = yield from yielding(Comparison(task), unreadable_images(project))

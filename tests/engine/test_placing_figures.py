@@ -8,7 +8,7 @@ import pytest
 import homolog
 from homolog.cli import main
 from homolog.compare import compare_steps
-from homolog.project import Instance, InstanceKey, Keypoint, Project, Scale
+from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, Scale
 from homolog.reports.axes import Axes
 from homolog.reports.scatter import Scatter
 from homolog.reports.titles import short_titles
@@ -161,15 +161,20 @@ def test_train_evaluate_and_the_report_give_the_same_figures(leaves, tmp_path, c
     )
 
 
-def test_the_run_and_evaluate_measure_the_test_images_as_place_does(leaves, leaf_model, tmp_path, capsys):
-    tested, distances = first(leaves, 8, 12), []
+def test_the_run_and_evaluate_measure_the_test_images_as_place_does(leaves, tmp_path, capsys):
+    tested, distances = first(leaves, 2, 12), []
+    instances, pair = {**first(leaves, 2).instances, **tested.instances}, Pair(*tested.instances, "test")
+    *_, last = train_steps(
+        Project(instances, (pair,), leaves.names), Settings(), learning_curve=False, match=False
+    )
+    model = last.model
     for each in tested.instances.values():
-        placed = leaf_model.place(each.image)
+        placed = model.place(each.image)
         found = np.array([placed.points[placed.names.index(name)] for name in each.labels])
         length = np.ptp(each.points(), axis=0).max()
         distances += list(np.nan_to_num(np.linalg.norm(found - each.points(), axis=1), nan=length))
-    assert leaf_model.report["placing"]["mean_px"] == pytest.approx(np.mean(distances), abs=1e-3)
-    replace(leaf_model, report={}).save(tmp_path / "m.npz")
+    assert model.report["placing"]["mean_px"] == pytest.approx(np.mean(distances), abs=1e-3)
+    replace(model, report={}).save(tmp_path / "m.npz")
     homolog.write_labels(first(tested, 1), tmp_path / "one.csv")
     assert main(["evaluate", str(tmp_path / "m.npz"), str(tmp_path / "one.csv"), "--json"]) == 0
     printed = capsys.readouterr()
@@ -210,9 +215,10 @@ def test_curves_alone_train(leaves):
 
 
 def test_placing_is_ranked_by_the_error_that_each_run_would_report(leaves):
-    project, choices = first(leaves, 3), [Settings("krr", "squared"), Settings("krr", "gaussian")]
+    project, choices = first(leaves, 3), [Settings("krr", "squared"), Settings("ssvm", "gaussian")]
     ranking = list(compare_steps(project, choices, "placing"))[-1].ranking
-    assert ranking[0].error.value < ranking[1].error.value and ranking[0].error.spread > 0
+    best, other = ((-each.accuracy.value, each.error.value) for each in ranking)
+    assert best < other and ranking[0].error.spread > 0
     report = list(train_steps(project, ranking[1].settings, learning_curve=False, match=False))[-1].report
     assert (
         report.placing.median == pytest.approx(ranking[1].error.value, abs=1e-3) and report.matching is None

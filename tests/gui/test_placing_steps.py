@@ -7,12 +7,15 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 from gui_support import click_step, settle
+from homolog.compare import Comparison, Entry, Figure
 from homolog.model import load_model
 from homolog.model.file import to_bytes
 from homolog.project import Instance, Keypoint, Project, Run, Scale, edits
+from homolog.reports.charts import BLUE
 from homolog.settings import Settings
 from homolog.training import make_run, train_steps
 from homolog.training.placing_report import length_text
+from homolog_gui.panels.train.losses.ranking import Ranking
 from homolog_gui.state.shown_placement import ShownPlacement
 from step_support import click, click_cell, few_leaves, open_step, painted, pick
 
@@ -169,3 +172,33 @@ def test_a_run_of_version_1_still_shows(qtbot, window, specimens, records):
     click(panel.switch.buttons[1])
     assert panel.result.verdict.text() == model.report["verdict"]
     assert panel.curves.plots[0].lines[0].points == old.curves["test"]
+
+
+@pytest.mark.parametrize(
+    ("pck", "winner", "heading"), [(90, "Cauchy", "PCK: higher"), (100, "Squared", "Median error: lower")]
+)
+def test_compare_plots_the_measure_that_decides(qtbot, pck, winner, heading):
+    state = Comparison("placing")
+    for loss, accuracy, error in (("squared", pck, 1.0), ("cauchy", 100, 2.0)):
+        state = state.including(
+            Entry(Settings(loss=loss), Figure(accuracy), Figure(error, (error - 0.1, error + 0.1)))
+        )
+    table = Ranking("placing")
+    qtbot.addWidget(table)
+    table.resize(760, 200)
+    table.show_ranking(state)
+    assert table.rows[0].values[1] == winner and table.model().headerData(
+        4, Qt.Orientation.Horizontal
+    ).startswith(heading)
+    image, left = table.viewport().grab().toImage(), table.columnViewportPosition(4)
+    best, other = (
+        np.mean(
+            [
+                x
+                for x in range(left, image.width())
+                if image.pixelColor(x, table.rowViewportPosition(row) + 11).name() == BLUE
+            ]
+        )
+        for row in (0, 1)
+    )
+    assert (best > other) == ("higher" in heading)

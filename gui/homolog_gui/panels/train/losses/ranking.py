@@ -11,55 +11,48 @@ from homolog.reports.runs import TITLES
 from homolog.training.images import Task
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.table import ROW_HEIGHT, Column, Row, Table
+from homolog_gui.widgets.tiles import PCK_TIP
 
 SPREAD = "± is the standard error: how much the figure might move with other images."
 COLOURS = {"ssvm": BLUE, "krr": ORANGE}
 PLOT, INSET = 4, 16  # the plot's column, and the room at its sides
 
 
-def _columns(task: Task, unit: str) -> tuple[Column, ...]:
-    if task == "placing":
-        figures = {
-            f"Median error, {unit}": "From each placed keypoint to its label.",
-            "PCK, %": "Within 5% of the object's length.",
-        }
-    else:
-        figures = {
-            "Links right, %": "F1 of the links.",
-            "Error, px": "From the chosen partner to the right one.",
-        }
-    plot = Column(
-        "Median error: lower is better" if task == "placing" else "Links right: higher is better",
-        tip="Each bar is ± one standard error",
-    )
+def _columns(state: Comparison) -> tuple[Column, ...]:
+    figures = {"Links right, %": "F1 of the links.", "Error, px": "From the chosen partner to the right one."}
+    if state.task == "placing":
+        figures = {"PCK, %": f"{PCK_TIP}.", f"Median error, {state.unit}": "From each keypoint to its label."}
+    by_error = _plots_error(state)
+    plotted = f"{list(figures)[by_error].partition(',')[0]}: {'lower' if by_error else 'higher'} is better"
     numbers = (Column(title, 122, "{!s}", tip=f"{tip} {SPREAD}") for title, tip in figures.items())
+    plot = Column(plotted, tip="Each bar is ± one standard error")
     return Column("Learner", 100), Column("Loss", 118), *numbers, plot
+
+
+def _plots_error(state: Comparison) -> bool:
+    """On easy images every PCK is the same, and only the error tells the choices apart."""
+    return state.task == "placing" and len({each.accuracy.value for each in state.ranking}) == 1
 
 
 class Ranking(Table):
     def __init__(self, task: Task) -> None:
-        super().__init__("Ranking", _columns(task, "px"))
+        super().__init__("Ranking", _columns(Comparison(task)))
         self._state = Comparison(task)
         self.set_rows([], "The ranking appears here.")
 
     def show_ranking(self, state: Comparison) -> None:
         before, self._state = self._state, state
         if state.ranking is not before.ranking:
-            self.rename_columns(_columns(state.task, state.unit))
+            self.rename_columns(_columns(state))
             rows = []
             for entry in state.ranking:
-                figures = (
-                    (entry.error, entry.accuracy)
-                    if state.task == "placing"
-                    else (entry.accuracy, entry.error)
-                )
                 names = TITLES[entry.settings.method], entry.settings.chosen_loss().title
-                rows.append(Row(entry, (*names, *figures, None)))
+                rows.append(Row(entry, (*names, entry.accuracy, entry.error, None)))
             self.set_rows(rows, "The ranking appears here.")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        figures = [row.values[2] for row in self.rows]
+        figures = [row.values[2 + _plots_error(self._state)] for row in self.rows]
         spans = np.array(
             [
                 (each.value - np.nan_to_num(each.spread), each.value, each.value + np.nan_to_num(each.spread))
