@@ -14,7 +14,7 @@ from formats_support import blank_image, project_of, read, rows, said, workbook,
 from homolog import read_labels, write_labels
 from homolog.errors import FormatError
 from homolog.formats.common.options import Question
-from homolog.formats.text import archives
+from homolog.formats.text import archives, hdf5_process
 from homolog.project import Keypoint, edits
 
 
@@ -100,6 +100,14 @@ def test_sleaps_points_follow_the_skeleton_and_old_files_count_from_the_corner(t
         metadata["skeletons"][0]["nodes"].reverse()
         file["metadata"].attrs.update(format_id=1.0, json=json.dumps(metadata))
     assert labels(read(tmp_path / "a.slp")) == {"": {"b": Keypoint(0.5, 1.5), "a": Keypoint(2.5, 3.5)}}
+
+
+def test_a_crash_of_the_hdf5_library_is_a_damaged_file_and_the_next_one_is_read(tmp_path, monkeypatch):
+    write_labels(project_of(tmp_path, {"a.png": {"a": (1, 2)}}), tmp_path / "a.slp")
+    with monkeypatch.context() as patch, pytest.raises(FormatError, match=r"a\.slp is damaged"):
+        patch.setattr(hdf5_process, "_send", lambda *_: hdf5_process._running[0].kill())
+        read(tmp_path / "a.slp")
+    assert labels(read(tmp_path / "a.slp")) == {"": {"a": Keypoint(1, 2)}}
 
 
 class TestRois:

@@ -107,7 +107,7 @@ def test_a_garbled_file_is_read_or_explained(tmp_path, kind, rounds=40, seed=0):
     options = {"images": ["m.png", "f.png"]} if kind == "bigwarp" else {"image_width": 9, "image_height": 9}
     data, chance, outcomes = path.read_bytes(), random.Random(seed), set()
     is_text = b"\0" not in data
-    for _ in range(rounds):
+    for _ in range(rounds // 3 if data.startswith(b"\x89HDF") else rounds):  # each failure costs a process
         path.write_bytes(garbled(data, chance, is_text))
         try:
             write_labels(read(path, **options).project, tmp_path / "b.json")

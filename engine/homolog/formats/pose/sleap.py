@@ -16,7 +16,7 @@ from homolog.formats.common.poses import TrackGatherer
 from homolog.formats.pose import sleap_writing
 from homolog.formats.text import json_values as values
 from homolog.formats.text.archives import unpacking
-from homolog.formats.text.hdf5 import open_hdf5, whole
+from homolog.formats.text.hdf5 import open_hdf5
 from homolog.formats.text.numbers import LARGEST
 from homolog.formats.text.source import Source
 from homolog.images.listing import is_image_name
@@ -46,12 +46,10 @@ def _load(source: Source, found: Findings) -> _Project:
         metadata = json.loads(attributes["json"])
         nodes = [values.text(node["name"]) for node in metadata["nodes"]]
         return _Project(
-            {name: whole(file[name], source) for name in _TABLES},
+            {name: file[name].array for name in _TABLES},
             [_skeleton(each.get("nx_graph", each), nodes, found) for each in metadata["skeletons"]],
-            [_video(json.loads(text), file, found) for text in whole(file["videos_json"], source)],
-            distinct(
-                str(json.loads(text)[1]).strip() or "track" for text in whole(file["tracks_json"], source)
-            ),
+            [_video(json.loads(text), file, found) for text in file["videos_json"].array],
+            distinct(str(json.loads(text)[1]).strip() or "track" for text in file["tracks_json"].array),
             0.5 if attributes["format_id"] < 1.1 else 0.0,
         )
 
@@ -74,9 +72,7 @@ def _video(video: dict[str, Any], file: Any, found: Findings) -> str | list[str]
     if group and f"{group}/source_video" in file:
         found.remark("The frames stored in the package are not read. The labels go to the original videos.")
         original = file[f"{group}/source_video"]
-        backend = json.loads(original.attrs.get("json") or whole(original["json"], found.source).item())[
-            "backend"
-        ]
+        backend = json.loads(original.attrs.get("json") or original["json"].array.item())["backend"]
     files = backend.get("filenames") or backend.get("filename") or video["filename"]
     if isinstance(files, list):
         return list(map(values.text, files))

@@ -7,33 +7,61 @@ import io
 import pickletools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from homolog.arrays import Floats
 from homolog.formats.text.archives import check_unpacked_size, unpacking
+from homolog.formats.text.hdf5_process import Contents, read_contents
 from homolog.formats.text.source import Source
+from homolog.limits import MAX_LABEL_FILE_BYTES
 
 LEVELS = {3: ("scorer", "bodyparts", "coords"), 4: ("scorer", "individuals", "bodyparts", "coords")}
 Labels = list[tuple[Any, ...]]
 
 
+@dataclass(frozen=True)
+class Node:
+    """A group or a dataset of a file that has been read whole."""
+
+    contents: Contents
+    path: str = ""
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        return self.contents[self.path][0]
+
+    @property
+    def array(self) -> NDArray[Any]:
+        if (array := self.contents[self.path][1]) is None:
+            raise ValueError(f"{self.path} cannot be read")
+        return np.asarray(array)
+
+    def __contains__(self, name: str) -> bool:
+        return self[name].path in self.contents
+
+    def __getitem__(self, name: str) -> "Node":
+        return Node(self.contents, f"{self.path}/{name}".lstrip("/"))
+
+
+_read: WeakKeyDictionary[Source, Contents] = WeakKeyDictionary()
+
+
 @contextmanager
-def open_hdf5(source: Source, what: str) -> Iterator[Any]:
-    import h5py
-
-    with unpacking(source, what), h5py.File(io.BytesIO(source.data)) as file:
-        yield file
-
-
-def whole(dataset: Any, source: Source) -> NDArray[Any]:
-    check_unpacked_size(source, dataset.nbytes)
-    if dataset.external or dataset.is_virtual:
-        raise source.error("keeps its data in other files, which are not read. Save it as one file.")
-    return np.asarray(dataset[()])
+def open_hdf5(source: Source, what: str) -> Iterator[Node]:
+    with unpacking(source, what):
+        if source not in _read:
+            contents = read_contents(source.data, MAX_LABEL_FILE_BYTES)
+            check_unpacked_size(source, contents if isinstance(contents, int) else 0)
+            if not isinstance(contents, dict):
+                raise ValueError("not read")
+            _read[source] = contents
+        yield Node(_read[source])
 
 
 def text_of(value: object) -> str:
@@ -43,10 +71,10 @@ def text_of(value: object) -> str:
 def stored_table(source: Source) -> Source | None:
     """A table with DeepLabCut's rows of titles, as if it were the CSV. None if the file has no such table."""
     with open_hdf5(source, "an HDF5 file") as file:
-        group = next((each for each in file.values() if "pandas_type" in each.attrs), None)
+        group = next((file[path] for path in file.contents if "pandas_type" in file[path].attrs), None)
         if group is None:
             return None
-        index, columns, values = _appendable(group, source) if "table" in group else _fixed(group, source)
+        index, columns, values = _appendable(group) if "table" in group else _fixed(group, source)
         if len(columns[0]) not in LEVELS:
             return None
         gap = [""] * (len(index[0]) - 1) if index else []
@@ -56,8 +84,8 @@ def stored_table(source: Source) -> Source | None:
         return source.as_table(chain(header, rows))
 
 
-def _appendable(group: Any, source: Source) -> tuple[Labels, Labels, Floats]:
-    table, attributes = whole(group["table"], source), group["table"].attrs
+def _appendable(group: Node) -> tuple[Labels, Labels, Floats]:
+    table, attributes = group["table"].array, group["table"].attrs
     fields = table.dtype.names or ()
     blocks = [name for name in fields if name.startswith("values_block")]
     columns = [column for name in blocks for column in _tuples(attributes[f"{name}_kind"])]
@@ -67,17 +95,17 @@ def _appendable(group: Any, source: Source) -> tuple[Labels, Labels, Floats]:
     return index, columns, np.hstack([table[name].astype(float) for name in blocks])
 
 
-def _fixed(group: Any, source: Source) -> tuple[Labels, Labels, Floats]:
+def _fixed(group: Node, source: Source) -> tuple[Labels, Labels, Floats]:
     def axis(name: str) -> Labels:
         if name in group:
-            return [(text_of(value),) for value in whole(group[name], source)]
+            return [(text_of(value),) for value in group[name].array]
         levels = (
-            whole(group[f"{name}_level{n}"], source)[whole(group[f"{name}_label{n}"], source)]
+            group[f"{name}_level{n}"].array[group[f"{name}_label{n}"].array]
             for n in range(group.attrs[f"{name}_nlevels"])
         )
         return [tuple(map(text_of, row)) for row in zip(*levels, strict=True)]
 
-    blocks = [whole(group[f"block{n}_values"], source) for n in range(group.attrs["nblocks"])]
+    blocks = [group[f"block{n}_values"].array for n in range(group.attrs["nblocks"])]
     if any(block.dtype.kind not in "fiu" or block.ndim != 2 for block in blocks):
         raise source.error("holds its numbers as a pickle, which could run code. Use the CSV beside it.")
     columns = [column for n in range(len(blocks)) for column in axis(f"block{n}_items")]
