@@ -11,6 +11,7 @@ from homolog.errors import HomologError
 from homolog.project import Instance, Keypoint, Project, edits
 from homolog.project.suggestions import open_suggestions
 from homolog.project.ties import accept_tie, drop_tie
+from homolog_gui.panels.label.renaming import offer_renaming
 from homolog_gui.panels.label.tools import InstanceTools
 from homolog_gui.panels.label.turns import Turns
 from homolog_gui.state.history import Change
@@ -18,7 +19,6 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.commands import Command
 
-MAX_MENU_NAMES = 100
 SAME_SPOT = 1.4  # screen pixels, within which a second click is taken for half of a double click
 
 
@@ -287,24 +287,8 @@ class Labeller(QObject):
         if not self._canvas.editable:
             menu.addAction("Edit in the Label step", partial(document.go_to_step, "Label"))
         elif name in instance.labels:
-            self._offer_names(menu.addMenu("This is really"), instance, name)
-            if len(document.view) == 2 and name in self._instance(1 - side).labels:
-                fresh = edits.new_tie_name(document.project, instance.key)
-                menu.addAction("Unlink", partial(self._reassign, "Unlink", instance, name, fresh))
+            offer_renaming(menu, document, instance, name)
         else:
             menu.addAction("Accept", self._accept)
         menu.addActions(self._on_selection if self._canvas.editable else [])
         menu.popup(at)
-
-    def _offer_names(self, menu: QMenu, instance: Instance, name: str) -> None:
-        for other in self._document.project.names[:MAX_MENU_NAMES]:
-            if other != name:
-                swap = other in instance.labels
-                text = f"Swap {name} and {other}" if swap else f"Change {name} to {other}"
-                entry = other.replace("&", "&&") + ("\tswap" if swap else "")
-                menu.addAction(entry, partial(self._reassign, text, instance, name, other))
-        menu.menuAction().setVisible(not menu.isEmpty())
-
-    def _reassign(self, text: str, instance: Instance, name: str, other: str) -> None:
-        self.edit(text, partial(edits.reassign, key=instance.key, name=name, other=other))
-        self._document.select(other)

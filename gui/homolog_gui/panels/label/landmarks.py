@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QColorDialog, QLineEdit, QMenu, QToolButton, QWidget
 
 from homolog.project import edits
-from homolog_gui.panels.label.labeller import MAX_MENU_NAMES, Labeller
+from homolog_gui.panels.label.labeller import Labeller
+from homolog_gui.panels.label.renaming import MAX_MENU_NAMES
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
