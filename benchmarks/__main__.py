@@ -6,6 +6,8 @@ from pathlib import Path
 
 NAMES = (
     "accuracy",
+    "ablation",
+    "lost",
     "placing_accuracy",
     "label_check",
     "noisy_labels",
