@@ -27,6 +27,7 @@ _NOT_COLOURS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALE
 _OPENCV_TYPES = (np.uint8, np.uint16, np.int16, np.float32, np.float64)
 
 _pieces: MemoryCache[NDArray[Any]] = MemoryCache(_CACHED_BYTES)
+_overviews: MemoryCache[NDArray[Any]] = MemoryCache(3 * WHOLE_BYTES)  # tiles must not push these out
 
 
 class _Stored(NamedTuple):
@@ -61,7 +62,7 @@ class TiledTiff:
     def read(self, level: int, region: tuple[slice, slice]) -> NDArray[Any]:
         if level == self.depth:
             whole = partial(self._assembled, level, np.s_[:, :], keep=False)
-            return _pieces.fetch((self._stamp, level), whole)[region]
+            return _overviews.fetch((self._stamp, level), whole)[region]
         return self._assembled(level, region, keep=True)
 
     def _base(self, level: int) -> int:
