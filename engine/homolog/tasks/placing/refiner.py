@@ -28,9 +28,13 @@ _OFFSETS = (_STEPS + 1j * _STEPS[:, None]).ravel()
 _CLOSENESS = np.exp(-(np.abs(_OFFSETS) ** 2) / (2 * WIDTH**2)).astype(np.float32)
 
 
-def resolutions(unit: float) -> list[float]:
-    """The pixels to a unit of each refiner in turn, for objects that are `unit` pixels long."""
-    return [256.0] if unit < 200 else [512.0] + [each for each in (1280.0, 3200.0) if each < 1.6 * unit]
+def resolutions(unit: float, examples: int) -> list[float]:
+    """The pixels to a unit of each refiner in turn, for objects that are `unit` pixels long.
+
+    A few examples are too few to tell how far to trust a coarse refiner beside a fine one.
+    """
+    coarse = [256.0] * (unit < 200 or examples >= 8)
+    return coarse + [512.0] * (unit >= 200) + [each for each in (1280.0, 3200.0) if each < 1.6 * unit]
 
 
 @dataclass(frozen=True, eq=False)

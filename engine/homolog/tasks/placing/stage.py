@@ -65,9 +65,8 @@ class Tuning:
             np.isnan([t.truth for t in trials]),
             hidden.sum(0) / (len(hidden) + 6),
         )
-        scoring = replace(
-            scoring, thresholds=thresholds * (validation.COPY_SCORE**3 if trials[0].copy else 1)
-        )
+        trust = validation.COPY_SCORE**3 if trials[0].copy else len(trials) / (len(trials) + 2)
+        scoring = replace(scoring, thresholds=thresholds * trust)
         self._record_mean_shape()
         solutions = yield from self._record("Evidence", scoring)
         learner = self._ssvm if self._settings.method == "ssvm" else self._ridge
@@ -80,6 +79,11 @@ class Tuning:
     def _ssvm(
         self, scoring: Scoring, solutions: list[Solution]
     ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
+        if not self._trials[0].copy:  # a margin sees little of how precise a map is
+            fitted = yield from learners.likeliest_weights(self._trials, scoring)
+            shares = {name: each * scoring.sharpness / fitted.sharpness for name, each in fitted.maps.items()}
+            scoring = replace(scoring, maps=shares)
+            solutions = yield from self._record("Weighing the evidence", scoring)
         for step in learners.ssvm_steps(self._trials, scoring, self.loss, self._settings):
             if step is not None:
                 same = np.allclose(learners.as_vector(step.scoring), learners.as_vector(scoring))
