@@ -20,14 +20,6 @@ def test_placers_of_version_1_are_no_worse_among_clutter(kind):
         assert list(placed.names) == answer["names"]
         then += list(misses(answer["names"], answer["points"], truth))
         now += list(misses(placed.names, placed.points, truth))
-    print(
-        np.mean(then),
-        np.mean(now),
-        np.median(then),
-        np.median(now),
-        np.mean(np.array(then) <= 0.05),
-        np.mean(np.array(now) <= 0.05),
-    )
     assert np.mean(np.array(now) <= 0.05) >= np.mean(np.array(then) <= 0.05)
     assert np.mean(now) <= 1.02 * np.mean(then)
     assert np.median(now) <= 1.02 * np.median(then)

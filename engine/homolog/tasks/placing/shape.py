@@ -44,6 +44,7 @@ class ShapePrior:
     mean: Positions
     residuals: Positions  # of the training shapes from the mean, NaN where missing
     slack: float = POSE_SLACK  # how wrong the pose may be, in units and radians
+    least_widening: float = WIDENING[0]
 
     @cached_property
     def spread(self) -> Floats:
@@ -72,7 +73,7 @@ class ShapePrior:
         assumed = (1 - alike) * smooth + alike * strong * np.sqrt(
             np.outer(smooth.diagonal(), smooth.diagonal())
         )
-        widening = min(WIDENING[0] + 12 / count, WIDENING[1])
+        widening = min(self.least_widening + 12 / count, WIDENING[1])
         deformations = widening * (scatter + PRIOR_SHAPES * assumed) / (count - 1 + PRIOR_SHAPES)
         model = ShapeModel(self.mean, deformations + LEAST**2 * np.eye(len(scatter)))
         return model.with_loose_pose(self.slack).covariance

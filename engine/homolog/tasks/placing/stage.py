@@ -65,7 +65,9 @@ class Tuning:
             np.isnan([t.truth for t in trials]),
             hidden.sum(0) / (len(hidden) + 6),
         )
-        trust = validation.COPY_SCORE**3 if trials[0].copy else len(trials) / (len(trials) + 2)
+        # A few images say little about how a keypoint looks when it is hidden, and copies say less.
+        trust = np.where(hidden.any(axis=0), len(trials) / (len(trials) + 2), 1)
+        trust *= validation.COPY_SCORE**3 if trials[0].copy else 1
         scoring = replace(scoring, thresholds=thresholds * trust)
         self._record_mean_shape()
         solutions = yield from self._record("Evidence", scoring)

@@ -1,5 +1,6 @@
 """A placer as plain arrays for the model file, and back."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from homolog.tasks.placing.localiser import Localiser, weighted_maps
 from homolog.tasks.placing.poses import PoseRange
 from homolog.tasks.placing.refiner import LENGTH, Refiner
 from homolog.tasks.placing.selection import MAX_PLACED_NAMES
-from homolog.tasks.placing.shape import ShapePrior
+from homolog.tasks.placing.shape import WIDENING, ShapePrior
 from homolog.tasks.placing.views import LAYERS, VERSION
 
 
@@ -120,6 +121,8 @@ def _localiser(state: State, count: int, features: Features) -> Localiser:
     residuals = np.where(labelled, as_positions(_array(state, "residuals", len(labelled), count, 2)), np.nan)
     shape = ShapePrior(as_positions(_array(state, "mean", count, 2)), residuals)
     version = int(_array(state, "layers", 1, least=1, largest=VERSION)[0])
+    if version == 1:  # its thresholds and scores were validated under the widest prior
+        shape = replace(shape, least_widening=WIDENING[1])
     mirror, has_centres, has_prices = (_array(state, "switches", 3) > 0).tolist()
     detectors = {
         key: _detector(state, key, layer.length(features), 1 if key == "centres" else count, version > 1)
