@@ -121,7 +121,7 @@ def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks]":
         )
     if not found.aligned:
         warn(f"No match could be trusted, so the warp follows your {count} links alone.")
-    warp = found.warp if found.aligned else fit_warp(*given, args.kind, count)
+    warp = found.warp if found.aligned else fit_warp(given[0], given[1], args.kind, count)
     here, there = np.r_[given[0], found.points_a].round(3), np.r_[given[1], found.points_b].round(3)
     names = [f"p{number + 1}" for number in range(len(here))]
     a, b = (

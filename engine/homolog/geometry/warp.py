@@ -89,7 +89,8 @@ class Warp:
 
     def folds(self, window: Window) -> Bools:
         """(rows, columns): where the warp turns the image over, so that it covers a place twice."""
-        down, across = np.gradient(self.field(window), axis=(0, 1))
+        field = self.field(window)
+        down, across = (np.asarray(np.gradient(field, axis=axis)) for axis in (0, 1))
         area = across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0]
         return np.asarray(area >= 0 if self.mirrored else area <= 0)
 
@@ -105,7 +106,7 @@ class Warp:
         moved = cv2.perspectiveTransform(fine, self.matrix)
         corners = fine[:: max(rows - 1, 1), :: max(columns - 1, 1)]
         if (corners @ self.matrix[2, :2] + self.matrix[2, 2]).min() <= 1e-3:  # the horizon is in view
-            moved = apply_matrix(self.matrix, fine).astype(np.float32)
+            moved = apply_matrix(self.matrix, np.asarray(fine, float)).astype(np.float32)
         return np.asarray(moved)
 
     def refitted(self, points_a: Floats, points_b: Floats, noise: Floats, certain: int = 0) -> "Warp":

@@ -51,7 +51,10 @@ class TiledTiff:
     @property
     def needs_interpreting(self) -> bool:
         """Whether its values are inks or chroma, which mean nothing until they are made RGB."""
-        is_chroma = self.page.photometric == PHOTOMETRIC.YCBCR and "JP" not in self.page.compression.name
+        is_chroma = (
+            self.page.photometric == PHOTOMETRIC.YCBCR
+            and "JP" not in tifffile.COMPRESSION(self.page.compression).name
+        )
         return is_chroma or self.page.photometric == PHOTOMETRIC.SEPARATED
 
     def shape(self, level: int) -> tuple[int, int]:

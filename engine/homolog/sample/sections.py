@@ -61,7 +61,7 @@ def draw_sections() -> tuple[NDArray[np.uint16], Pixels]:
     density = eosin[..., None] * [0.1, 0.85, 0.35] + haematoxylin[..., None] * [0.85, 1.05, 0.4]
     stained = (246 * np.exp(-density)).clip(0, 255).astype(np.uint8)
     nuclei, fibres = textures()
-    lookup = true_partners(np.indices(FLUORESCENT_SIZE).T).astype(np.float32)
+    lookup = true_partners(np.indices(FLUORESCENT_SIZE, np.float64).T).astype(np.float32)
     glows = (0.1 * tissue + 0.8 * wall) * fibres + 0.25 * nuclei, 0.5 * lining * fibres + 0.5 * nuclei
     photons = np.array([cv2.remap(glow.astype(np.float32), lookup, None, cv2.INTER_LINEAR) for glow in glows])
     return (12 * rng.poisson(8 + 250 * photons.clip(0))).astype(np.uint16), stained
