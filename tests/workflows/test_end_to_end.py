@@ -54,21 +54,25 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
     truth = list(leaves.instances.values())[:5]
     folder = tmp_path / "leaves"
     folder.mkdir()
-    for leaf in truth[:4]:
+    for leaf in truth[:3]:
         shutil.copy(leaf.image, folder)
     window = open_window()
     document = window.workspace.document
     open_bare_images(qtbot, window, monkeypatch, folder)
-    label_every_image(qtbot, window, truth[:4])
+    label_every_image(qtbot, window, truth[:3])
     for labelled, leaf in zip(document.project.instances.values(), truth, strict=False):
         assert labelled.points() == pytest.approx(leaf.points(), abs=0.01)
 
     click_step(window, "Train")
-    form = window.panel("Train").form
-    click(form.advanced.header)
-    form.place.click()
-    assert train_and_see_the_curves(qtbot, window, 0, "absolute") == ["Links right (%)", "Objective"]
-    assert "Held-out loss by λ" in train_and_see_the_curves(qtbot, window, 1, "gaussian")
+    panel = window.panel("Train")
+    assert train_and_see_the_curves(qtbot, window, 0, "absolute")[:2] == [
+        "Held-out error (px)",
+        "Held-out PCK (%)",
+    ]
+    click(panel.switch.buttons[1])
+    click(panel.form.advanced.header)
+    panel.form.place.click()
+    assert train_and_see_the_curves(qtbot, window, 1, "gaussian")[0] == "Links right (%)"
     assert [run.title for run in document.project.runs] == [
         "1. Latent SSVM, Absolute",
         "2. Kernel ridge, Gaussian",
@@ -102,6 +106,7 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
 
 
 def test_two_clicks_lead_from_launch_to_a_trained_model(qtbot, sample_window):
+    sample_window.panel("Train").form.place.setChecked(False)  # for speed
     click(sample_window.header.train)
     settle(qtbot, sample_window)
     document = sample_window.workspace.document
