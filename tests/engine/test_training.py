@@ -106,7 +106,7 @@ def test_shuffled_labels_are_called_no_better_than_the_baseline(leaves):
 @pytest.mark.parametrize("method", ["ssvm", "krr"])
 def test_one_labelled_pair_is_enough(leaves, method):
     last = run(few(leaves, 2), method=method)[-1]
-    assert last.report.matching.test is None and "no pair was spare" in last.report.verdict
+    assert last.report.matching.test is None and "no pair was spare" in last.report.matching.verdict
     assert accuracy(last.model, leaves) > 40
 
 
@@ -149,14 +149,19 @@ def test_tie_points_train_a_matcher_that_says_why_it_cannot_place(leaves):
 def test_degenerate_pairs_alone_still_train(leaves, method, points):
     project = relabelled(few(leaves, 4), lambda each: {str(n): Keypoint(*xy) for n, xy in enumerate(points)})
     image = next(iter(project.instances)).image
-    assert len(homolog.train(project, method).match(image, points, image, points).partner) == len(points)
+    assert len(
+        homolog.train(project, method, place=method == "ssvm").match(image, points, image, points).partner
+    ) == len(points)
 
 
 def test_learning_the_placer_first_gives_it_early_and_changes_nothing(leaves):
-    project = few(leaves, 4)
-    usual, early = (list(train_steps(project, Settings(), placer_first=first)) for first in (False, True))
-    placer = next(record.placer for record in early if record.placer and "train" not in record.curves)
-    assert all(record.model.placer is placer for record in early if record.model)
+    project = few(leaves, 2)
+    usual, early = (
+        list(train_steps(project, Settings(), learning_curve=False, placer_first=first))
+        for first in (False, True)
+    )
+    placer = [record.placer for record in early if record.report.matching is None][-1]
+    assert placer and all(record.placer is placer for record in early if record.report.matching)
     assert to_bytes(early[-1].model) == to_bytes(usual[-1].model)
     assert np.all(np.diff([record.fraction for record in early]) >= 0)
 
@@ -176,7 +181,10 @@ def test_placing_learns_past_a_swap_and_says_so(leaves):
     victim, (first, second) = next(iter(project.instances.values())), ("apex", "base")
     swapped = {**victim.labels, first: victim.labels[second], second: victim.labels[first]}
     spoiled = relabelled(project, lambda each: swapped if each is victim else each.labels)
-    clean, model = homolog.train(project), homolog.train(spoiled)
+    clean, model = (
+        list(train_steps(each, Settings(), learning_curve=False, match=False))[-1].model
+        for each in (project, spoiled)
+    )
     (note,) = set(model.report["notes"]) - set(clean.report["notes"])
     assert victim.key.title in note and "“apex”" in note
     assert np.array_equal(model.place(victim.image).points, clean.place(victim.image).points, equal_nan=True)
