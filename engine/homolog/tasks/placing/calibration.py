@@ -31,6 +31,7 @@ POOLING = 4.0  # images' worth of belief that a keypoint's offset is zero
 # Responses, as shares of the keypoint's usual one.
 LEVELS = np.linspace(0.0, 0.7, 36)
 SAFETY = 0.4  # how far below its weakest responses a keypoint that was never hidden must fall to be absent
+STEADY = 0.42  # a closeness: where shown keypoints respond less, such a one is never absent
 BLUR = 0.06
 ASSUMED_SHOWN = np.linspace(0.5, 1.5, 20)
 ASSUMED_HIDDEN = np.array([0.2, 0.35, 0.5])
@@ -113,4 +114,5 @@ def absence_thresholds(response: Floats, hidden: Bools, rates: Floats) -> Floats
     invented = expit(([*shares[hidden], *ASSUMED_HIDDEN] - LEVELS[:, None]) / BLUR).mean(axis=1)
     costs = LOST_POINT_COST * (1 - rates[:, None]) * lost + rates[:, None] * invented
     weakest = np.percentile([*shares[shown], ASSUMED_SHOWN[0]], 2)
-    return np.asarray(usual * np.maximum(LEVELS[costs.argmin(axis=1)], weakest - SAFETY))
+    floor = weakest - SAFETY if weakest * overall > STEADY else 0
+    return np.asarray(usual * np.maximum(LEVELS[costs.argmin(axis=1)], floor))
