@@ -1,7 +1,9 @@
 import os
 from importlib import import_module
 
+import cv2
 import pytest
+from threadpoolctl import threadpool_limits
 
 import homolog
 from homolog.sample import sample_project
@@ -9,6 +11,10 @@ from homolog_gui.shell.startup import library_advice
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTEST_QT_API"] = "pyside6"
+# The tests run on every core already. The variables are for libraries and processes that start later.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+threadpool_limits(1)
+cv2.setNumThreads(1)
 
 
 def _why_no_qt():
