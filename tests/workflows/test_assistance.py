@@ -137,7 +137,7 @@ def test_suggesting_trains_first_and_never_touches_a_label(bench, few):
 def test_suggestions_come_before_the_matcher_is_trained(qtbot, bench, few, monkeypatch, ending):
     project, truth = few
     ui = bench(project)
-    hold = Hold(monkeypatch, lambda progress: progress.placer is not None)
+    hold = Hold(monkeypatch, lambda progress: progress.placer_is_final)
     ui.assistant.suggest_all.trigger()
     qtbot.waitUntil(lambda: all(ui[key].suggestions for key in truth), timeout=120_000)
     early = ui.document.placer

@@ -80,6 +80,7 @@ class Progress:
     placing_steps: Sequence[PlacingStep] = ()  # one for each x of the curves
     matching_steps: Sequence[MatchingStep] = ()
     done: bool = False
+    placer_is_final: bool = False  # before that, each step has a rougher one, which Stop would keep
 
     @property
     def placer(self) -> Placer | None:

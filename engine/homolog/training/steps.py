@@ -99,6 +99,7 @@ class _Run:
             self._last = replace(self._last, report=replace(self._last.report, why_no_placer=placing.reason))
         else:
             self._publish({"placer": placing.placer}, why_no_placer="")
+            self._last = replace(self._last, placer_is_final=True)
             yield from yielding(
                 self._at("Measuring the placer", placed), self._measure(placing, instances, tested)
             )

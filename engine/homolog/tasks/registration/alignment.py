@@ -49,9 +49,13 @@ class Trial(NamedTuple):
     shared: int  # how many nodes both images show
 
     def convinces(self, enough: float) -> bool:
-        """Images that look alike where they agree should agree all over."""
-        alike = np.count_nonzero(self.candidates.steady * self.candidates.scores > _ALIKE) > 5
-        return self.merit > (_BEYOND_DOUBT if alike else enough)
+        return self.merit > _needed(self.candidates, enough)
+
+
+def _needed(candidates: Candidates, enough: float) -> float:
+    """The merit to ask for: images that look alike where they agree should agree all over."""
+    alike = np.count_nonzero(candidates.steady * candidates.scores > _ALIKE) > 5
+    return _BEYOND_DOUBT if alike else enough
 
 
 def _merit(trial: Trial) -> float:
@@ -104,7 +108,7 @@ class Aligner:
                     best = max(trials, key=_merit)
                 if found is None or best.merit > found.trial.merit:
                     found = yield from self._refine(best if search is searches[0] else self._grown(best))
-                if best.merit > _ENOUGH or found.fine_merit > _BORNE_OUT:
+                if best.merit > _ENOUGH or found.fine_merit > _needed(found.levels[2], _BORNE_OUT):
                     break
         assert found is not None
         return found

@@ -117,7 +117,7 @@ class Trainer(QObject):
                 self._before = (self._document.model, self._document.run)
             self._live = progress.model
             self._document.set_model(progress.model)
-        if progress.placer is not None:
+        if progress.placer_is_final:
             self._document.set_early_placer(progress.placer)
         self.changed.emit()
 
