@@ -84,12 +84,12 @@ def both_checks(project: Project) -> tuple[list[Finding], list[Finding]]:
     return finish(check_steps(project)), last.findings or []
 
 
-def small_errors(project: Project, pixels: float, trials: int = 4) -> list[float]:
+def small_errors(project: Project, pixels: float, share: float, trials: int = 5) -> list[float]:
     """For each check, the % of planted errors in the first tenth as many rows as there are images."""
     instances, hits = list(project.instances.values()), []
     for seed in range(trials):
         rng, spoiled, planted = np.random.default_rng(seed), project, []
-        for index in rng.choice(len(instances), len(instances) // 10, replace=False):
+        for index in rng.choice(len(instances), round(share * len(instances)), replace=False):
             key, name = instances[index].key, str(rng.choice(list(instances[index].labels)))
             z = complex(*instances[index].labels[name][:2]) + pixels * np.exp(2j * np.pi * rng.random())
             spoiled = set_label(spoiled, key, name, Keypoint(z.real, z.imag))
@@ -116,13 +116,13 @@ def accepted_errors(project: Project, shots: int, pixels: float) -> list[str]:
 
 
 def with_the_images(data: Path) -> Table:
-    planted = small_errors(whole_set(data / "wings"), 12)
+    planted = small_errors(whole_set(data / "wings"), 12, SHARE)
     rows = [
         ("wings: 12 px errors in the first n/10 rows", *(f"{share:.0f}%" for share in planted)),
         ("mouse: accepted points over 20 px off", *accepted_errors(whole_set(data / "mouse"), 20, 20)),
     ]
     method = (
-        "On wings, one label is moved by 12 px in a tenth of the 58 images, over 4 seeds. On mouse, a model "
+        "On wings, one label is moved by 12 px in 5% of the 58 images, over 5 seeds. On mouse, a model "
         "learns from 20 frames, and all that it suggests on the other 70 is accepted."
     )
     return Table("Check my labels", method, ("Mistakes", "Geometry alone", "With the images"), rows)

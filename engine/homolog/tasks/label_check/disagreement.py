@@ -8,7 +8,7 @@ is. But a model is now and then far out, so the surprise is that of a Student t:
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from math import dist, log
+from math import dist, hypot, log
 from statistics import median
 
 from homolog.project import InstanceKey, Keypoint, Project
@@ -61,7 +61,12 @@ def _disagreements(project: Project, opinions: Opinions) -> Iterator[Finding]:
                 spread = max(usual, _MEDIAN_SHARE * usual_doubt)
             else:  # where the model is unsure, a person's click is probably right
                 spread = usual * max(1.0, (point.error or 1.0) / usual_doubt)
-            surprise = _tempered(2 * log(2) * (distance / max(spread, LEAST_PIXELS / 3)) ** 2)
+            # A model may repeat the mistake that was accepted, but it often knows that it is unsure.
+            doubt = (point.error or 0.0) if label.origin == "accepted" else 0.0
+            surprise = _tempered(2 * log(2) * (hypot(distance, doubt) / max(spread, LEAST_PIXELS / 3)) ** 2)
             off, typical = (length_text(each, project.scale(key.image)) for each in (distance, usual))
             reason = f"“{name}” is {off} from where a model that has not seen it puts it. {typical} is usual."
+            if doubt > distance:
+                expected = length_text(doubt, project.scale(key.image))
+                reason = f"“{name}” was accepted, but the image is unclear there: it may be {expected} off."
             yield Finding(key, "stray", (name,), surprise, reason, (point.x, point.y))

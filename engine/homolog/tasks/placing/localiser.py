@@ -80,7 +80,9 @@ class Localiser:
 
     def glance(self, query: Query, pose: Pose) -> PosedMaps:
         """The cheapest gains that can tell one pose from another."""
-        name = "context" if "context" in self.detectors else "parts"
+        if "context" not in self.detectors:  # version 1 has no cheap detector, and its tokens must be heard
+            return self.look(query, pose, self.shape)
+        name = "context"
         grid = self.layers[name].grid(pose, self.frame)
         gains = gain(self.read(name, query, grid)).reshape(len(self.shape.mean), -1)
         if pose.mirrored in query.overviews:
