@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 import pytest
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog
 
@@ -13,6 +14,7 @@ from homolog.images.loading import load_image, write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog_gui.panels.export.new_pair import NewPairDialog
 from homolog_gui.panels.export.snippet import SnippetDialog
+from homolog_gui.widgets.canvas.export import save_drawing
 from step_support import Hold, answer_file_dialogs, click, few_leaves, open_step, pick
 
 
@@ -92,6 +94,13 @@ def test_pairs_left_out_of_the_links_are_reported(window, panel, document, use, 
 def test_the_view_is_saved_as_png_or_svg(panel, use):
     assert load_image(use(panel.pictures.view, "view.png")).std() > 10
     assert ElementTree.parse(use(panel.pictures.view, "view.svg")).getroot().tag.endswith("svg")
+
+
+def test_control_characters_in_a_name_leave_the_svg_readable(qapp, tmp_path):
+    path = tmp_path / "view.svg"
+    save_drawing(path, QSize(200, 50), 96, lambda painter: painter.drawText(5, 20, "tip\x07<é>\nend"))
+    text = "".join(ElementTree.parse(path).getroot().itertext())
+    assert "tip\u2407<é>" in text and "end" in text
 
 
 def test_labels_go_through_the_export_dialog(window, panel):

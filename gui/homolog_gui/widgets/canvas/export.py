@@ -15,6 +15,8 @@ from homolog_gui.widgets.canvas.painting import paint
 from homolog_gui.widgets.canvas.stage import Stage
 
 PIXEL_RATIO = 2  # sharp enough for print
+# XML cannot hold control characters, even escaped, so a name shows Unicode's picture of each.
+_CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
 
 
 def export_view(canvas: Stage, path: str | os.PathLike[str]) -> None:
@@ -45,4 +47,5 @@ def save_drawing(
             draw(painter)
         image.save(buffer, "PNG")  # type: ignore[call-overload]
     with atomic_write(path) as file:
-        file.write(buffer.data().data())
+        written = bytes(buffer.data().data())
+        file.write(written.decode().translate(_CONTROL_PICTURES).encode() if suffix == ".svg" else written)
