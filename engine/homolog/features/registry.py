@@ -62,5 +62,5 @@ class Features:
 
 
 BUILT_IN = Features("sift", "Built-in")
-FEATURES = {each.name: each for each in (BUILT_IN, Features("dinov2", "DINOv2", 2, dinov2.BACKBONE))}
+FEATURES = {each.name: each for each in (BUILT_IN, Features("dinov2", "DINOv2", 3, dinov2.BACKBONE))}
 """The newest version of each, by name."""
