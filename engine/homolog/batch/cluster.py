@@ -1,5 +1,6 @@
 """Workers on other machines, through Dask. They must see the same files under the same paths."""
 
+import hashlib
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -35,10 +36,10 @@ def cluster_workers(
     with client:
         _check_workers(client, address)
         # The model travels once, and Dask sends it again to a worker that takes a lost one's place.
-        stored = client.submit(bytes, model)
+        stored, digest = client.submit(bytes, model), hashlib.sha256(model).digest()
 
         def submit(piece: Piece) -> Any:
-            return client.submit(_work, stored, features_folder, piece, every, pure=False).result
+            return client.submit(_work, stored, digest, features_folder, piece, every, pure=False).result
 
         try:
             yield Workers(submit, _AT_ONCE)
@@ -72,8 +73,8 @@ def _version() -> str:
 _loaded: dict[tuple[bytes, str | None], Model] = {}
 
 
-def _work(model: bytes, features_folder: str | None, piece: Piece, every: bool) -> Outcome:
-    if (loaded := _loaded.get((model, features_folder))) is None:
+def _work(model: bytes, digest: bytes, features_folder: str | None, piece: Piece, every: bool) -> Outcome:
+    if (loaded := _loaded.get((digest, features_folder))) is None:
         _loaded.clear()
-        loaded = _loaded[model, features_folder] = load_in_worker(model, features_folder)
+        loaded = _loaded[digest, features_folder] = load_in_worker(model, features_folder)
     return work_on(loaded, piece, every)

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from homolog.arrays import Floats
+from homolog.atomic import backing_up, backup_notes
 from homolog.batch.pieces import Found, Outcome
-from homolog.formats.common.poses import Pose
+from homolog.formats.common.poses import Pose, pose_rows
 from homolog.formats.tables.plain import write_table
 from homolog.formats.writing import format_key, write_labels
 from homolog.model import Model
@@ -25,17 +24,25 @@ from homolog.project import (
 
 
 def write_outcomes(
-    outcomes: Iterable[Outcome], model: Model, output: str, format: str | None, extras: Sequence[str]
+    outcomes: Iterable[Outcome],
+    model: Model,
+    output: str,
+    format: str | None,
+    extras: Sequence[str],
+    keep: bool,
 ) -> list[str]:
-    """Write the labels, and say what the format left out.
+    """Write the labels, and say what the format left out and what was backed up.
 
-    The plain table is streamed, with the optional columns `extras`. Other formats are assembled in memory.
+    The plain table is streamed, with the optional columns `extras`. It may be huge, so the file that it
+    replaces is backed up only with `keep`. Other formats are assembled in memory, and always backed up.
     """
     if format_key(output, format) != "csv":
         return write_labels(_project(outcomes, model), output, format, predictions=True)
     poses = (Pose(_key(each.path, found), _points(found)) for each in outcomes for found in each.objects)
-    write_table(output, poses, extras)
-    return ["Left out: the curves. Write them with --to curves, or as TPS."] if model.tracer else []
+    with backing_up([output] if keep else []) as kept:
+        write_table(output, poses, extras)
+    left_out = ["Left out: the curves. Write them with --to curves, or as TPS."] if model.tracer else []
+    return [*left_out, *backup_notes(kept)]
 
 
 def _project(outcomes: Iterable[Outcome], model: Model) -> Project:
@@ -62,9 +69,7 @@ def _project(outcomes: Iterable[Outcome], model: Model) -> Project:
 def _frames(objects: Iterable[Found], names: Sequence[str]) -> Iterator[tuple[int, Mapping[str, Floats]]]:
     frames: dict[int, dict[str, Floats]] = {}
     for found in objects:
-        rows = {name: row for name, *row in found.points}
-        pose = np.array([rows.get(name, [np.nan] * 3) for name in names])
-        frames.setdefault(found.frame or 0, {})[found.instance] = pose
+        frames.setdefault(found.frame or 0, {})[found.instance] = pose_rows(_points(found), names)
     yield from frames.items()
 
 

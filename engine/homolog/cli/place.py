@@ -40,7 +40,6 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from homolog.atomic import backing_up, backup_notes
     from homolog.batch.journal import open_journal
     from homolog.batch.output import write_outcomes
     from homolog.model.file import to_bytes
@@ -62,9 +61,8 @@ def run(args: argparse.Namespace) -> int:
         skipped = _place_the_rest(stored, model.settings.features_folder, sizes, journal, args)
         if journal.pictures:
             summary = _summary(journal, sizes)
-            with backing_up([args.output] if is_precious else []) as kept:
-                remarks = write_outcomes(journal.read(files), model, args.output, args.to, extras)
-            for remark in dict.fromkeys([*remarks, *backup_notes(kept)]):
+            placed = journal.read(files)
+            for remark in write_outcomes(placed, model, args.output, args.to, extras, keep=is_precious):
                 warn(remark)
     if not journal.pictures:
         raise ImageError(f"No image could be read, so {args.output} was not written.")

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -24,6 +24,11 @@ class Pose(NamedTuple):
     points: Mapping[str, Keypoint]
 
 
+def pose_rows(points: Mapping[str, Keypoint], names: Sequence[str]) -> Floats:
+    """(names, 3): x, y and confidence, NaN where absent, as `Tracks` holds a pose."""
+    return np.array([(p.x, p.y, p.confidence or 0) if p else (math.nan,) * 3 for p in map(points.get, names)])
+
+
 class TrackGatherer:
     """Packs predictions into arrays as they are read, since an hour of them is too many for instances."""
 
@@ -36,13 +41,7 @@ class TrackGatherer:
             raise self._found.source.error(
                 f"has a frame past the limit of {MAX_FRAME:,}. Correct its number."
             )
-        absent = (math.nan,) * 3
-        arrays = {
-            track: np.array(
-                [(p.x, p.y, p.confidence or 0) if p else absent for p in map(points.get, self._names)]
-            )
-            for track, points in poses.items()
-        }
+        arrays = {track: pose_rows(points, self._names) for track, points in poses.items()}
         if video not in self._waiting:
             self._found.instance(frame_key(video, frame))  # which keeps the video in the project
         waiting = self._waiting.setdefault(video, [])
