@@ -33,6 +33,7 @@ _MOST_REFINED = 1_000
 _SURPRISE = 0.02  # a link this far from the warp, as a share of the size, means that the warp was wrong
 _ON_LINK = 0.005
 _LEAST_GAP = 0.03
+_RIM = 0.02  # of B's size: a tie point nearer its edge sees half a patch, and is less exact
 _BATCH = 64
 
 
@@ -128,9 +129,11 @@ class Registration:
         points = np.concatenate([level.points_a for level in levels]).round(1)
         quality = np.concatenate([(level.steady * level.scores).clip(0) ** 2 for level in levels])
         quality *= visibility(self._aligner.a, points, levels[0].spacing) ** 2
-        gap = _LEAST_GAP * self._alignment.warp.size
+        warp, a, b = self._alignment.warp, self._aligner.a, self._aligner.b
+        gap, there = _LEAST_GAP * warp.size, warp(points)
+        quality *= np.minimum(there, b.extent - 1 - there).min(axis=1) > _RIM * b.size
         points = points[spread_out(points, quality * (quality > 0.01), taken, TIE_COUNT * 3 // 2, gap)]
-        ties, a, b = Ties(points, *self.transfer(points)), self._aligner.a, self._aligner.b
+        ties = Ties(points, *self.transfer(points))
         if self._model is not None and len(points) and a.source.depth == b.source.depth == 0:
             ties = ties.scored_by(self._model.match(a.level(0), points, b.level(0), ties.points_b))
         ties = ties.only(np.flatnonzero((ties.confidence >= LEAST_CONFIDENCE) & b.contains(ties.points_b)))
