@@ -14,6 +14,7 @@ from homolog.errors import FeaturesError, InputError, ModelError
 from homolog.features import FEATURES, dinov2
 from homolog.features.backbone import Extractor
 from homolog.features.dinov2_network import Transformer
+from homolog.features.weights import _Download
 from homolog.images.cache import DiskCache
 from homolog.sample import draw_leaf
 
@@ -130,6 +131,14 @@ def test_the_weights_are_fetched_once(hub, monkeypatch):
     assert DINOV2.load() is DINOV2.load()
     assert list(dinov2.BACKBONE.weights.download_steps()) == [1.0]
     assert calls == [("facebook/dinov2-small", "model.safetensors")]
+
+
+def test_progress_only_rises_when_a_download_starts_again():
+    download, fractions = _Download(dinov2.BACKBONE.weights), []
+    for received in (120, 20, 160):
+        download._silent_bar()(total=200).update(received)
+        fractions.append(download.fraction)
+    assert fractions == [0.6, 0.6, 0.8]
 
 
 def test_a_download_reports_progress_and_can_be_cancelled(hub, monkeypatch):

@@ -1,5 +1,6 @@
 """Each frame of these videos shows its own number, in bits."""
 
+import struct
 from fractions import Fraction
 
 import av
@@ -32,13 +33,11 @@ def number_on(pixels):
     return sum(int(pixels[16, 8 + 16 * bit, 0] > 128) << bit for bit in range(8))
 
 
-def filmed(path, kind="h264.mp4", stamps=range(FRAMES), rotation=0, **container_options):
+def filmed(path, kind="h264.mp4", stamps=range(FRAMES), **container_options):
     codec, options = KINDS[kind]
     with av.open(str(path), "w", options=container_options) as container:
         stream = container.add_stream(codec, 25, {"g": "20", **options}, width=128, height=32)
         stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
-        if rotation:
-            stream.set_display_rotation(rotation)
         for number, stamp in enumerate(stamps):
             frame = av.VideoFrame.from_ndarray(picture(number), "rgb24")
             frame.pts, frame.time_base = stamp, Fraction(1, 25)
@@ -80,7 +79,12 @@ def test_frames_that_were_trimmed_off_without_encoding_are_not_counted(tmp_path)
 
 @pytest.mark.parametrize("turns", [1, 2, -1])
 def test_a_phone_s_rotation_is_applied(tmp_path, turns):
-    video = filmed(tmp_path / "a.mov", rotation=90 * turns)
+    video, turn = filmed(tmp_path / "a.mov"), (-1j) ** turns
+    data, (cosine, sine) = bytearray(video.read_bytes()), (round(x * 2**16) for x in (turn.real, turn.imag))
+    struct.pack_into(
+        ">5i", data, data.rindex(b"tkhd") + 44, cosine, sine, 0, -sine, cosine
+    )  # the track's matrix
+    video.write_bytes(data)
     pixels = read_frame(video, 5)
     assert probe(video)[:2] == pixels.shape[1::-1]
     assert number_on(np.rot90(pixels, -turns)) == 5

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tifffile
 from PySide6.QtGui import QImage
+from scipy.ndimage import affine_transform
 
 from gui_support import click_image, click_row, click_step, drag_image, press, settle, take_dialogs
 from homolog.images.calibration import image_scale
@@ -143,7 +144,10 @@ def test_exports_keep_the_values_and_follow_a_swap(qtbot, window, linked, monkey
 
     pick(pictures.controls.kinds, "similarity")
     values, written = load_raw(tmp_path / "a.tif"), load_raw(use(pictures.warped.click, "out.tif"))
-    expected, middle = cv2.warpAffine(values, TURN, (320, 300)), np.s_[50:250, 50:250]
+    expected, middle = (
+        affine_transform(values.T[0], cv2.invertAffineTransform(TURN), 0, (320, 300), order=1).T,
+        np.s_[50:250, 50:250],
+    )
     assert written.dtype == np.uint16 and abs(written[..., 0] - expected.astype(int))[middle].max() < 9
     assert image_scale(tmp_path / "out.tif") == Scale(pytest.approx(0.5 / 1.2), "µm")
     np.testing.assert_allclose(np.loadtxt(use(pictures.matrix.trigger, "m.csv"), delimiter=",")[:2], TURN)

@@ -114,6 +114,9 @@ def _samples(file: BinaryIO, header: Header, jpeg_reduction: int) -> NDArray[Any
         from imagecodecs import jpeg8_decode
 
         return np.asarray(jpeg8_decode(file.read()))
+    if header.format == "GIF":  # the wheels of OpenCV 4.11 read none
+        image = _pillow_image(file, "Gif")
+        return np.array(image.convert("RGBA" if image.has_transparency_data else "RGB"))
     flags = cv2.IMREAD_UNCHANGED
     if header.format == "JPEG":
         flags = _JPEG_REDUCTIONS[jpeg_reduction] | cv2.IMREAD_IGNORE_ORIENTATION
@@ -133,9 +136,13 @@ def _heif(file: BinaryIO) -> Any:
     return open_heif(file)
 
 
-def _pillow_header(file: BinaryIO, name: str) -> Header:
+def _pillow_image(file: BinaryIO, name: str) -> Any:
     # The plugins are used directly, because Image.open has a lower size limit than ours.
-    image = getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(file)
+    return getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(file)
+
+
+def _pillow_header(file: BinaryIO, name: str) -> Header:
+    image = _pillow_image(file, name)
     return Header(str(image.format), image.width, image.height, _orientation(image.info.get("exif", b"")))
 
 

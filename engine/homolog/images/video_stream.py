@@ -5,14 +5,15 @@ frame's number is the rank of its timestamp. AVI has no such timestamps: there, 
 """
 
 import os
+import threading
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from homolog.arrays import Floats, Ints, Pixels
 from homolog.errors import ImageError
@@ -57,7 +58,7 @@ def index_of(video: str | os.PathLike[str]) -> Index:
         return _index(path, status.st_mtime_ns, status.st_size)
 
 
-@lru_cache(maxsize=16)
+@cached(LRUCache(16), condition=threading.Condition())  # threads that ask together wait for one reading
 def _index(path: str, *_stamp: int) -> Index:
     with _opened(path) as (container, stream):
         rows, first = [], None
