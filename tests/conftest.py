@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 import homolog
 from homolog.sample import sample_project
 from homolog_gui.shell.startup import library_advice
+from sharing_support import made_once
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTEST_QT_API"] = "pyside6"
@@ -46,9 +47,9 @@ def private_descriptor_cache(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def leaves(tmp_path_factory):
     """The built-in sample. Its images are shared, so a test must not change them."""
-    return sample_project(tmp_path_factory.mktemp("leaves"))
+    return made_once(tmp_path_factory.getbasetemp(), "leaves", sample_project)
 
 
 @pytest.fixture(scope="session")
-def leaf_model(leaves):
-    return homolog.train(leaves)
+def leaf_model(tmp_path_factory, leaves):
+    return made_once(tmp_path_factory.getbasetemp(), "leaf-model", lambda _: homolog.train(leaves))

@@ -8,6 +8,7 @@ import homolog
 from homolog.geometry.positions import as_points, as_positions
 from homolog.project import Tracks
 from homolog.sample.beetles import NAMES, Arena
+from sharing_support import made_once
 
 ARENA = Arena(beetles=2, width=288, height=208, length=52)
 FRAMES = 60
@@ -15,8 +16,12 @@ LABELLED = (0, 20, 40, 59)
 
 
 @cache
-def beetles(folder):
-    """The project, with its video in `folder`, and the model."""
+def beetles(base):
+    """The project and the model. `base` is pytest's temporary folder."""
+    return made_once(base, "beetles", _beetles)
+
+
+def _beetles(folder):
     ARENA.film(folder / "beetles.mp4", FRAMES)
     project = ARENA.project(folder / "beetles.mp4", LABELLED)
     return project, homolog.train(project)
