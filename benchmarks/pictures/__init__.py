@@ -1,0 +1,1 @@
+"""The pictures of the manual, all taken from the samples."""

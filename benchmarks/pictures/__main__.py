@@ -1,0 +1,59 @@
+"""Retake the pictures in docs/images. It needs no display."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtGui import QImage
+
+from benchmarks.pictures import jobs, methods
+from homolog_gui.app import open_window
+
+SCENES = {
+    scene.__name__: scene
+    for scene in (
+        jobs.specimens,
+        jobs.pairs,
+        jobs.losses,
+        jobs.video,
+        jobs.aligning,
+        methods.placing,
+        methods.matching,
+    )
+}
+FOLDER = Path(__file__).parents[2] / "docs" / "images"
+
+
+def _save(picture: QImage, path: Path) -> None:
+    """With a palette, a picture is a quarter of the size."""
+    colours = Image.fromqimage(picture).convert("RGB")
+    colours.save("/tmp/team/scratch/ship/raw-" + path.name)
+    palette = colours.quantize(method=Image.Quantize.FASTOCTREE)
+    palette.save(path, optimize=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.pictures", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(SCENES)}; default: all")
+    names = parser.parse_args().names
+    if unknown := [name for name in names if name not in SCENES]:
+        parser.error(f"there is no scene called {unknown[0]}")
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as scratch:
+        window = open_window(Path(scratch))
+        sys.excepthook = sys.__excepthook__
+        window.resize(1280, 720)
+        try:
+            for name in names or SCENES:
+                for title, picture in SCENES[name](window):
+                    _save(picture, FOLDER / f"{title}.png")
+                    print(f"{title}.png", flush=True)
+        finally:
+            window.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+"""Each job, done in the real window on its sample."""
+
+import time
+from collections.abc import Iterator
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtGui import QImage
+
+from homolog.project import edits, suggestions
+from homolog.sample.catalogue import SAMPLES
+from homolog_gui.panels.review.subjects import Subject
+from homolog_gui.panels.train.losses.compare import CompareDialog
+from homolog_gui.panels.video.cursor import FrameCursor
+from homolog_gui.shell.main_window import MainWindow
+from homolog_gui.state.workflow import CURVES_VIEW, StepName
+from homolog_gui.widgets.commands import Command
+
+Pictures = Iterator[tuple[str, QImage]]
+QUIET_SECONDS = 1.0  # one job often starts the next from a timer
+
+
+def _settle(window: MainWindow) -> None:
+    busy = time.monotonic()
+    while time.monotonic() < busy + QUIET_SECONDS:
+        loop = QEventLoop()
+        QTimer.singleShot(20, loop.quit)
+        loop.exec()
+        if not window.workspace.jobs.is_idle():
+            busy = time.monotonic()
+
+
+def _open(window: MainWindow, key: str) -> None:
+    window.session.open_sample(next(sample for sample in SAMPLES if sample.key == key))
+    _settle(window)
+
+
+def _go(window: MainWindow, step: StepName, view: str = "") -> None:
+    window.workspace.document.go_to_step(step)
+    window.workspace.document.show_view(view)
+    _settle(window)
+
+
+def _train(window: MainWindow) -> None:
+    window.header.train.click()
+    _settle(window)
+    assert window.workspace.document.run, "training failed"
+
+
+def _shot(window: MainWindow) -> QImage:
+    _settle(window)
+    window.toast.hide()
+    return window.centralWidget().grab().toImage()
+
+
+def specimens(window: MainWindow) -> Pictures:
+    document = window.workspace.document
+    _open(window, "specimens")
+    _train(window)
+    yield "training-train", _shot(window)
+    _go(window, "Inspect")
+    yield "training-inspect", _shot(window)
+    _go(window, "Label")
+    window.workspace.commands[Command.SUGGEST_ALL].trigger()
+    _settle(window)
+    keys = list(document.project.instances)
+    document.go_to(keys[11])
+    yield "labelling-landmarks", _shot(window)
+    _go(window, "Label", CURVES_VIEW)
+    document.go_to(keys[14])
+    yield "shapes-suggestion", _shot(window)
+    _go(window, "Review")
+    window.panel("Review").centre.show_subject(Subject("landmark", "apex"))
+    yield "assistance-sheet", _shot(window)
+    document.apply("Accept", suggestions.accept(document.project, keys)[0])
+    _go(window, "Inspect", "Shapes")
+    yield "shapes-analysis", _shot(window)
+
+
+def pairs(window: MainWindow) -> Pictures:
+    _open(window, "pairs")
+    _go(window, "Pairs")
+    yield "labelling-pairs", _shot(window)
+    _train(window)
+    _go(window, "Inspect")
+    yield "pairs-inspect", _shot(window)
+
+
+def losses(window: MainWindow) -> Pictures:
+    _open(window, "harder")
+    _go(window, "Train")
+    window.panel("Train").compare_button.click()
+    dialog = window.findChild(CompareDialog)
+    dialog.start.click()
+    _settle(window)
+    yield "training-compare", dialog.grab().toImage()
+    dialog.reject()
+
+
+def video(window: MainWindow) -> Pictures:
+    _open(window, "video")
+    _go(window, "Label")
+    window.steps.part("video:VideoStrip").track.click()
+    _settle(window)
+    assert window.workspace.document.project.tracks, "nothing was tracked"
+    window.workspace.shared(FrameCursor).go(73)
+    yield "video-label", _shot(window)
+    _go(window, "Inspect")
+    yield "video-paths", _shot(window)
+
+
+def aligning(window: MainWindow) -> Pictures:
+    document = window.workspace.document
+    _open(window, "align")
+    _go(window, "Label")
+    panel = window.steps.part("align:AlignPanel")
+    panel.find_button.click()
+    yield "aligning-matches", _shot(window)
+    panel.accept.click()
+    fixed = document.project.instances[document.view[1]]
+    offsets = fixed.points() - fixed.points().mean(axis=0)
+    name, middle = list(fixed.labels.items())[(offsets**2).sum(axis=1).argmin()]
+    document.apply(
+        "Slip", edits.set_label(document.project, fixed.key, name, middle._replace(x=middle.x + 150))
+    )
+    yield "aligning-fold", _shot(window)
