@@ -28,11 +28,9 @@ FOLDER = Path(__file__).parents[2] / "docs" / "images"
 
 
 def _save(picture: QImage, path: Path) -> None:
-    """With a palette, a picture is a quarter of the size."""
+    """With a palette, a picture is a quarter of the size. The quicker methods merge the window's greys."""
     colours = Image.fromqimage(picture).convert("RGB")
-    colours.save("/tmp/team/scratch/ship/raw-" + path.name)
-    palette = colours.quantize(method=Image.Quantize.FASTOCTREE)
-    palette.save(path, optimize=True)
+    colours.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2).save(path, optimize=True)
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QImage
 
-from homolog.project import edits, suggestions
+from homolog.project import suggestions
 from homolog.sample.catalogue import SAMPLES
 from homolog_gui.panels.review.subjects import Subject
 from homolog_gui.panels.train.losses.compare import CompareDialog
@@ -103,23 +103,16 @@ def video(window: MainWindow) -> Pictures:
     _settle(window)
     assert window.workspace.document.project.tracks, "nothing was tracked"
     window.workspace.shared(FrameCursor).go(73)
+    names = window.workspace.commands["Show names"]
+    names.trigger()  # they would cover the beetles
     yield "video-label", _shot(window)
     _go(window, "Inspect")
     yield "video-paths", _shot(window)
+    names.trigger()
 
 
 def aligning(window: MainWindow) -> Pictures:
-    document = window.workspace.document
     _open(window, "align")
     _go(window, "Label")
-    panel = window.steps.part("align:AlignPanel")
-    panel.find_button.click()
+    window.steps.part("align:AlignPanel").find_button.click()
     yield "aligning-matches", _shot(window)
-    panel.accept.click()
-    fixed = document.project.instances[document.view[1]]
-    offsets = fixed.points() - fixed.points().mean(axis=0)
-    name, middle = list(fixed.labels.items())[(offsets**2).sum(axis=1).argmin()]
-    document.apply(
-        "Slip", edits.set_label(document.project, fixed.key, name, middle._replace(x=middle.x + 150))
-    )
-    yield "aligning-fold", _shot(window)

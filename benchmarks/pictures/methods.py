@@ -88,7 +88,7 @@ def placing(_window: object) -> Pictures:
 
 
 def matching(_window: object) -> Pictures:
-    (image_a, named_a), (image_b, named_b), sheet = draw_leaf(101), draw_leaf(104), _sheet()
+    (image_a, named_a), (image_b, named_b), sheet = draw_leaf(2), draw_leaf(3), _sheet()
     a, b = (np.array(list(each.values())) for each in (named_a, named_b))
     found = untrained_model().match(image_a, a, image_b, b)
     laid = a @ found.transform[:, :2].T + found.transform[:, 2]
