@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt
 from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
 from homolog.images.loading import write_image
 from homolog_gui.shell.main_window import MainWindow
@@ -154,7 +154,7 @@ def choose(menu, text):
     assert action.isEnabled()
     action.trigger()
     menu.close()
-    return action.menu()
+    return QMenu.menuInAction(action)  # after action.menu(), PySide 6.9 deletes the submenu
 
 
 def click_row(qtbot, view, row, modifier="NoModifier"):

@@ -15,7 +15,7 @@ from homolog.project import InstanceKey, Keypoint, Tracks, edits, frame_key, fra
 from homolog.reports.video import write_drawn_video
 from homolog.sample.beetles import NAMES
 from homolog.tasks.tracking import place_all, pose_array, track
-from homolog.tasks.tracking.corrections import improve_around
+from homolog.tasks.tracking.corrections import carry_labels, with_carried
 from homolog.tasks.tracking.picking import pick_frames
 from video_support import ARENA, FRAMES, beetles, true_tracks, who
 
@@ -102,16 +102,18 @@ def test_wrong_arguments_are_refused_at_once(trained, arguments):
 
 
 def test_a_correction_mends_the_same_fault_nearby_and_nothing_else(trained):
-    project, placer, video = trained
+    project, _, video = trained
     truth, off = true_tracks(), np.zeros((len(NAMES), 3), np.float32)
     off[2, 0] = 12
     wrong = truth.with_frames((n, truth.at(n) | {"1": truth.at(n)["1"] + off}) for n in range(25, 36))
     project = frames.with_frames(frames.with_tracks(project, video, wrong), video, [30])
     tail = Keypoint(*truth.at(30)["1"][2, :2].tolist())
     project = edits.set_label(project, InstanceKey(frame_key(video, 30), "1"), "tail", tail)
-    improved = finish(improve_around(placer, project, video, 30, "1"))
-    assert set(range(25, 36)) - {30} <= improved.keys() <= set(range(21, 40))
-    assert max(np.abs(pose - truth.at(n)["1"])[2, :2].max() for n, pose in improved.items()) < 3
+    carried = finish(carry_labels(project, [InstanceKey(frame_key(video, 30), "1")]))
+    assert {each[:3] for each in carried} == {(n, "1", "tail") for n in range(25, 36) if n != 30}
+    errors = np.abs(with_carried(wrong, carried).poses("1", 0, FRAMES) - truth.poses("1", 0, FRAMES))
+    assert np.delete(errors[:, 2], 30, axis=0).max() < 3
+    assert not np.delete(errors, 2, axis=1).any()
 
 
 def test_picked_frames_cover_each_scene_however_short(tmp_path):

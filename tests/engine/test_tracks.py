@@ -17,6 +17,7 @@ from homolog.project import (
     image_title,
     split_frame,
 )
+from homolog.project.identities import NameKeeper
 from homolog.project.merging import Rules, merge_steps
 from homolog.tasks.tracking.naming import agree_names
 
@@ -134,3 +135,28 @@ def test_imported_predictions_become_tracks_beside_the_project_s(prefer_incoming
     assert list(frames.frames_of(merged, VIDEO)) == [0, 700]
     tails = merged.tracks[VIDEO].poses("1", 598, 601)[:, 1, 0].tolist()
     assert tails == [100, 7 if prefer_incoming else 100, 7]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "start", "expected"),
+    [
+        pytest.param(["12", "12", "21", "21"], 0, ["12", "12", "21", "21"], id="a swap holds"),
+        pytest.param(["m2", "m2", "m2", "m2"], 2, ["m2", "m2", "m2", "m2"], id="a name holds"),
+        pytest.param(["12", "1-", "13", "13"], 0, ["12", "12", "12", "12"], id="a broken track is joined"),
+        pytest.param(["12", "1-", "1f", "1f"], 0, ["12", "12", "1f", "1f"], id="but not to a named one"),
+        pytest.param([None, None, "21", "21"], 0, ["21", "21", "21", "21"], id="names reach back"),
+        pytest.param([None] * 4, 0, ["12"] * 4, id="nothing earlier"),
+    ],
+)
+def test_tracking_again_keeps_who_is_who(earlier, start, expected):
+    """Each text has the names of the animals at x = 0 and x = 100 in one frame."""
+
+    def poses(names, shift=0):
+        return {name: pose(x + shift) for name, x in zip(names, (0, 100), strict=True) if name != "-"}
+
+    tracks = Tracks(NAMES).with_frames((n, poses(names)) for n, names in enumerate(earlier) if names)
+    keeper = NameKeeper(tracks, start)
+    for frame in range(start, 4):
+        tracks = keeper.added(tracks, [(frame, poses(earlier[start] or "12", shift=1))])
+    assert ["".join(sorted(at, key=lambda name: at[name][0, 0])) for _, at in tracks.frames()] == expected
+    assert min(each[0, 0] for each in tracks.at(3).values()) == 1

@@ -150,3 +150,36 @@ def test_the_paths_give_distances_in_the_video_s_unit(qtbot, window, strip):
     assert cells == ["100%", f"{walked:.0f} mm", f"{walked / (FRAMES - 1) * 25:.1f} mm/s"]
     qtbot.mouseClick(panel.plots[0], Qt.MouseButton.LeftButton, pos=QPoint(panel.plots[0].width() - 5, 50))
     assert shown(window)[0] == FRAMES - 1
+
+
+def test_tracking_again_keeps_swaps_and_carried_corrections(qtbot, window, strip):
+    def tails(track, found):
+        return found.poses(track, 53, 57)[:, 2, :2]
+
+    strip.number.setValue(52)
+    choose(strip.more.menu(), "Swap 1 and 2")
+    strip.number.setValue(54)
+    settle(qtbot, window)
+    head, _, tail = tracks(window).at(54)["1"][:3, :2]
+    drag_image(window, 0, tail, 0.8 * tail + 0.2 * head)  # where the model would never put it
+    strip.number.setValue(50)
+    settle(qtbot, window)
+    corrected = tracks(window)
+    assert np.linalg.norm(tails("1", corrected) - tails("2", true_tracks()), axis=1).min() > 5
+    choose(strip.more.menu(), "Track from this frame on")
+    qtbot.waitUntil(lambda: not strip.tracking.is_busy, timeout=120_000)
+    settle(qtbot, window)
+    assert window.workspace.document.history.done[-1].text == "Track the video"
+    for track in ("1", "2"):
+        assert tails(track, tracks(window)) == pytest.approx(tails(track, corrected), abs=3)
+    choose(strip.more.menu(), "Delete all tracks")
+    assert (window.workspace.document.project.tracks, strip.track.text()) == ({}, " Track")
+
+
+def test_a_zoomed_view_goes_along_with_the_animal(qtbot, window, strip):
+    pane = window.workspace.canvas.panes[0]
+    press(window, "Z")
+    assert not pane.fitted
+    for frame in (30, 59):
+        strip.number.setValue(frame)
+        assert pane.in_view(pane.to_screen(true_tracks().at(frame)["1"][:, :2])).all()

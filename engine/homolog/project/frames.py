@@ -181,6 +181,11 @@ def with_tracks_renamed(project: Project, video: str, names: Mapping[int, Mappin
     return _with_instances(replace(project, pairs=pairs) if pairs else project, video, frames)
 
 
+def without_tracks(project: Project, video: str) -> Project:
+    """Delete all of a video's predictions, and so its identities. Labels stay."""
+    return replace(project, tracks={file: each for file, each in project.tracks.items() if file != video})
+
+
 def remove_track(project: Project, video: str, track: str) -> Project:
     """Delete a track's predictions. Its labels stay."""
     project = with_tracks(project, video, project.tracks[video].without_track(track))

@@ -54,6 +54,13 @@ class Tracks:
         blocks = ((track, self.blocks.get(Block(track, number))) for track in self.track_names)
         return {track: rows[row] for track, rows in blocks if rows is not None and is_present(rows[row])}
 
+    def last_frame(self, track: str) -> int:
+        """The last frame that has this track, or -1."""
+        number = max((block.number for block in self.blocks if block.track == track), default=None)
+        if number is None:
+            return -1
+        return number * BLOCK_FRAMES + int(np.flatnonzero(is_present(self.blocks[Block(track, number)]))[-1])
+
     def frames(self) -> Iterator[tuple[int, dict[str, Floats]]]:
         """Each tracked frame with its poses, in order."""
         for start, stop in self.searched:
@@ -137,6 +144,11 @@ def natural_order(tracks: Iterable[str]) -> list[str]:
 def is_present(poses: Floats) -> Bools:
     """For (..., keypoints, 3) poses, whether each has any point."""
     return np.asarray(np.isfinite(poses[..., 0]).any(axis=-1))
+
+
+def diagonal(pose: Floats) -> float:
+    """Of the box around the points of a pose that has some, in pixels."""
+    return float(np.linalg.norm(np.nanmax(pose[:, :2], axis=0) - np.nanmin(pose[:, :2], axis=0)))
 
 
 def joined(spans: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:

@@ -113,7 +113,11 @@ class Presenter(QObject):
             instance = project.instances[key]
             canvas.panes[side].edges = project.skeleton
             suggestions = self._document.step not in PREDICTING_STEPS or not instance.labels
+            pane, was_bare = canvas.panes[side], not canvas.panes[side].marks
             canvas.set_marks(side, marks_of(instance, colours, suggestions=suggestions))
+            is_one_of_many = instance.track is not None or any(self._siblings)
+            if was_bare and is_one_of_many and len(pane.marks) > 1:  # one mark is the user's first click
+                pane.keep_in_view(pane.points)
         self._show_links()
 
     def _show_links(self) -> None:

@@ -2,8 +2,10 @@
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from homolog_gui.state.history import Change
 from homolog_gui.state.progress import state_of
 from homolog_gui.state.session import Session
+from homolog_gui.state.workflow import has_shared_images
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.header import Header
@@ -29,6 +31,8 @@ class Status(QStatusBar):
         workspace.canvas.pointed.connect(self.cursor_position.setText)
         workspace.jobs.changed.connect(self._show_jobs)
         session.saver.changed.connect(self._show_saving)
+        self._noun = "Image"
+        workspace.document.project_changed.connect(self._choose_noun)
         for signal in (
             workspace.document.view_changed,
             workspace.document.project_changed,
@@ -64,13 +68,17 @@ class Status(QStatusBar):
         self._header.title.setText(saver.title)
         self._workspace.window.setWindowTitle(f"{saver.title} – Homolog" if is_open else "Homolog")
 
+    def _choose_noun(self, change: Change) -> None:
+        if change.instances_listed:
+            self._noun = "Instance" if has_shared_images(self._workspace.document.project) else "Image"
+
     def _show_place(self) -> None:
         document = self._workspace.document
         project, pair = document.project, document.pair
         route, position = self._navigator.place()
         self._toolbar.sides.setVisible(document.workflow == "pairs" or pair is not None)
         self._toolbar.link.setVisible(pair is not None)
-        noun, total = ("Pair", len(project.pairs)) if pair else ("Image", len(project.instances))
+        noun, total = ("Pair", len(project.pairs)) if pair else (self._noun, len(project.instances))
         place = noun if position is None else f"{noun} {position + 1:,} of {len(route):,}"
         self._toolbar.position.setText(place if len(route) == total else f"{place} (filtered)")
         if pair is not None:

@@ -31,6 +31,7 @@ class Lane(StrEnum):
     TRAINING = "training"
     UPDATING = "updating the placer"
     SUGGESTING = "suggest all"
+    TRACKING = "tracking"
     MODEL = "model"  # loading one
 
 

@@ -20,6 +20,10 @@ def has_video(project: Project) -> bool:
     return any("#" in key.image and split_frame(key.image)[1] is not None for key in project.instances)
 
 
+def has_shared_images(project: Project) -> bool:
+    return len({key.image for key in project.instances}) < len(project.instances)
+
+
 def is_tracked(project: Project, image: str) -> bool:
     """Whether it is a frame that tracking has been through. Its animals are then the timeline's to show."""
     video, frame = split_frame(image)

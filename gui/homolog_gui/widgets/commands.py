@@ -34,6 +34,8 @@ class Command(StrEnum):
     SUGGEST_ALL = "Suggest keypoints on all unlabelled images"
     RELEARN = "Learn from my corrections"
     TRAIN = "Train"
+    TRACK = "Track the video"
+    NEXT_DOUBTFUL = "Next doubtful frame"
     SHORTCUTS = "Keyboard shortcuts"
 
 

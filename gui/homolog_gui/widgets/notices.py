@@ -88,4 +88,4 @@ class Toast(parts.WrappedLabel):
             self.ensurePolished()
             width = min(self.fontMetrics().horizontalAdvance(self.text()) + 44, host.width() - 40, 640)
             self.resize(width, self.heightForWidth(width))
-            self.move((host.width() - width) // 2, host.height() - self.height() - 44)
+            self.move((host.width() - width) // 2, host.height() - self.height() - 10)

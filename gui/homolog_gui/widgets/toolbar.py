@@ -39,6 +39,7 @@ class Toolbar(QFrame):
             add("Zoom out", partial(canvas.zoom, 1 / ZOOM_STEP), "-", "Ctrl+-", icon="minus"),
             add("Zoom in", partial(canvas.zoom, ZOOM_STEP), "+", "=", "Ctrl++", icon="plus"),
             add("Fit", canvas.fit, "F", "Ctrl+F", "0", icon="fit-to-screen-outline"),
+            add("Zoom to the points", canvas.zoom_to_marks, "Z", icon="image-filter-center-focus"),
             add("Actual size", canvas.zoom_to_actual_size, "1", icon="numeric-1-box-outline"),
         ]
         commands.separate("View")

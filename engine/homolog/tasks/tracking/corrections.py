@@ -1,91 +1,103 @@
-"""A correction improves the frames around it: the corrected points are carried along by optical flow."""
+"""A correction improves the frames around it: the corrected points are carried along by optical flow.
+
+Only those points move. Placing the rest of the animal anew around them spoils more points than it mends.
+"""
 
 from collections.abc import Generator, Iterable
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from homolog.arrays import Complex, Floats, Pixels
+from homolog.arrays import Floats, Pixels
 from homolog.errors import ImageError
-from homolog.geometry.positions import as_points, as_positions
-from homolog.images.pyramid import Pyramid
 from homolog.images.video import read_frame
-from homolog.project import Project, Tracks, frames
-from homolog.tasks.placing import Placer
-from homolog.tasks.tracking import objects
+from homolog.project import InstanceKey, Project, Tracks, frame_key, split_frame
+from homolog.project.tracks import diagonal
 
 REACH = 30  # frames, each way
-# In object lengths.
+SLIP = 0.5  # pixels: a point that does not come back to within this, when followed backwards, is lost
+# As shares of the diagonal of the box around the animal.
 AGREED = 0.03  # a prediction this close to the carried point needs no mending
-WINDOW = 0.15  # the side of the patch that is followed
-SLIP = 0.01  # a point that does not come back to within this, when followed backwards, is lost
+WINDOW = 0.075  # the side of the patch that is followed
 
 
-def improve_around(
-    placer: Placer, project: Project, video: str, frame: int, track: str
-) -> Generator[None, None, dict[int, Floats]]:
-    """Better poses of one track, by frame, before and after a frame in which it has labels.
+class Carried(NamedTuple):
+    frame: int
+    track: str
+    keypoint: str
+    x: float
+    y: float
 
-    Each way, it goes on until the predictions agree with the labels as carried along, the flow loses them,
-    or the track has labels again. Carried points keep the confidence that the model gave that keypoint.
+
+def carry_labels(project: Project, keys: Iterable[InstanceKey]) -> Generator[None, None, list[Carried]]:
+    """Better positions, in the frames on both sides, for the points that the user placed in these instances.
+
+    Each point goes on until the prediction agrees with it, the flow loses it, or it has a label again.
     """
-    tracks, labels = project.tracks[video], frames.labels_of(project, video)
-    held = objects.positions_of(labels.get(frame, {}).get(track, {}), placer.names)
-    improved: dict[int, Floats] = {}
-    if tracks.names == placer.names and track in tracks.at(frame):
+    carried: list[Carried] = []
+    for key in keys:
         for way in (1, -1):
-            nearby = range(frame + way, frame + way * (REACH + 1), way)
-            end = next(
-                (n for n in nearby if track in labels.get(n, {}) or not tracks.is_searched(n)), nearby.stop
-            )
-            improved |= yield from _carry(
-                placer, video, tracks, track, held, frame, range(nearby.start, end, way)
-            )
-    return improved
+            carried += yield from _carry(project, key, way)
+    return carried
 
 
-def _carry(
-    placer: Placer, video: str, tracks: Tracks, track: str, held: Complex, start: int, nearby: Iterable[int]
-) -> Generator[None, None, dict[int, Floats]]:
-    improved: dict[int, Floats] = {}
-    pose = placer.pose_of(as_positions(tracks.at(start)[track][:, :2].astype(float)))
-    if pose is None:
-        return improved
-    before = read_frame(video, start)
-    for frame in nearby:
+def with_carried(tracks: Tracks, carried: Iterable[Carried]) -> Tracks:
+    """Carried points keep the confidence that the model gave that keypoint. Labels, which have 1, stay."""
+    changed: dict[int, dict[str, Floats]] = {}
+    for frame, track, keypoint, x, y in carried:
+        if keypoint in tracks.names:
+            poses, row = changed.setdefault(frame, tracks.at(frame)), tracks.names.index(keypoint)
+            pose = poses[track].copy() if track in poses else tracks.poses(track, frame, frame + 1)[0]
+            if pose[row, 2] != 1:
+                pose[row] = x, y, np.nan_to_num(pose[row, 2])
+            poses[track] = pose
+    return tracks.with_frames(changed.items())
+
+
+def _carry(project: Project, key: InstanceKey, way: int) -> Generator[None, None, list[Carried]]:
+    (video, start), labels = split_frame(key.image), project.instances[key].labels
+    tracks, carried = project.tracks[video], list[Carried]()
+    names = [name for name in tracks.names if name in labels and labels[name].origin != "accepted"]
+    if start is None or key.name not in tracks.at(start):
+        return carried
+    size = diagonal(tracks.at(start)[key.name])
+    points = np.array([labels[name][:2] for name in names])
+    for frame in range(start + way, start + way * (REACH + 1), way):
+        if not names or not tracks.is_searched(frame):
+            break
         yield
         try:
-            pixels = read_frame(video, frame)
+            points = flowed(read_frame(video, frame - way), read_frame(video, frame), points, WINDOW * size)
         except ImageError:
             break
-        length = abs(pose.turn)
-        old = tracks.at(frame).get(track, np.full((len(held), 3), np.nan))
-        held = flowed(before, pixels, held, length)
-        is_wrong = np.isfinite(held) & ~(np.abs(held - as_positions(old[:, :2])) <= AGREED * length)
-        if not is_wrong.any():
-            break
-        found = objects.look(placer, Pyramid(pixels), pose, fixed=objects.named(held, placer.names))
-        improved[frame] = new = objects.pose_array(found.placement)
-        new[np.isfinite(held), 2] = np.nan_to_num(old[np.isfinite(held), 2])
-        before, pose = pixels, found.pose
-    return improved
+        predicted = tracks.poses(key.name, frame, frame + 1)[0, list(map(tracks.names.index, names)), :2]
+        goes_on = np.isfinite(points[:, 0]) & ~(np.linalg.norm(points - predicted, axis=1) <= AGREED * size)
+        there = project.instances.get(InstanceKey(frame_key(video, frame), key.name))
+        if there and there.labels:  # what a finished animal lacks is hidden
+            goes_on &= [name in there.suggestions for name in names]
+        names, points = [name for name, kept in zip(names, goes_on, strict=True) if kept], points[goes_on]
+        carried += (
+            Carried(frame, key.name, name, *xy) for name, xy in zip(names, points.tolist(), strict=True)
+        )
+    return carried
 
 
-def flowed(before: Pixels, after: Pixels, positions: Complex, length: float) -> Complex:
-    """Where the points are in the next picture, by Lucas and Kanade's flow; NaN for those that it loses."""
-    moved, known = np.full(len(positions), np.nan, complex), np.flatnonzero(np.isfinite(positions))
-    if len(known) and before.shape == after.shape:
-        first, second = (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (before, after))
-        side = max(7, round(WINDOW * length))
-        start = as_points(positions[known]).astype(np.float32)
-        there, went, _ = cv2.calcOpticalFlowPyrLK(
-            first, second, start, start.copy(), winSize=(side, side), maxLevel=2
-        )
-        back, came, _ = cv2.calcOpticalFlowPyrLK(
-            second, first, there, there.copy(), winSize=(side, side), maxLevel=2
-        )
-        is_kept = np.logical_and(went, came).ravel() & (
-            np.linalg.norm(back - start, axis=1) <= max(0.5, SLIP * length)
-        )
-        moved[known[is_kept]] = as_positions(there[is_kept].astype(float))
-    return moved
+def flowed(before: Pixels, after: Pixels, points: Floats, window: float) -> Floats:
+    """Where the (n, 2) points are in the next picture, by Lucas and Kanade's flow; NaN for those it loses."""
+    side = max(7, round(window))
+    corner = np.maximum(points.min(axis=0) - 6 * side, 0).astype(int)
+    right, bottom = np.maximum(points.max(axis=0) + 6 * side, 0).astype(int)
+    crops = [pixels[corner[1] : bottom, corner[0] : right] for pixels in (before, after)]
+    if before.shape != after.shape or not crops[0].size:
+        return np.full_like(points, np.nan)
+    first, second = (cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) for crop in crops)
+    start = (points - corner).astype(np.float32)
+    there, went, _ = cv2.calcOpticalFlowPyrLK(
+        first, second, start, start.copy(), winSize=(side, side), maxLevel=1
+    )
+    back, came, _ = cv2.calcOpticalFlowPyrLK(
+        second, first, there, there.copy(), winSize=(side, side), maxLevel=1
+    )
+    is_kept = np.logical_and(went, came).ravel() & (np.linalg.norm(back - start, axis=1) <= SLIP)
+    return np.where(is_kept[:, None], there + corner, np.nan)

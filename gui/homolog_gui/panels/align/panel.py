@@ -23,7 +23,9 @@ class AlignPanel(QWidget):
         self.title, self.status = parts.ElidedLabel("", "title"), parts.label("", "muted")
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.status.setMinimumHeight(2 * self.status.fontMetrics().lineSpacing() + 2)
-        tip = "Suggest tie points for this pair. Your own links guide the search. (Shift+F)"
+        tip = parts.native_keys(
+            "Suggest tie points for this pair. Your own links guide the search. (Shift+F)"
+        )
         self.find_button = self._button("Find matches", finder.find, tip, "auto-fix")
         self.accept = self._button("", finder.accept, "Make links of all the suggested tie points", "check")
         self.export = self._button("Next: Export", partial(self._document.go_to_step, "Export"), "", "export")

@@ -4,9 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from homolog.project import Instance
 from homolog_gui.panels.assist.assistant import Assistant
+from homolog_gui.state.jobs import Lane
 from homolog_gui.state.progress import has_suggestions
+from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.commands import Command
 
 ENOUGH_EXAMPLES = 5
 
@@ -23,6 +27,30 @@ class Advice(NamedTuple):
     second: Offer | None = None
 
 
+def _for_video(workspace: Workspace, assistant: Assistant, animal: Instance, examples: int) -> Advice | None:
+    """Once there are enough examples, the timeline takes the place of the list of images."""
+
+    def offer(command: Command, keys: str = "") -> Offer:
+        return Offer(command, lambda: workspace.commands[command].trigger(), keys)
+
+    accept = (
+        Offer("Accept this animal", assistant.does.accept_shown, "Shift+Enter")
+        if has_suggestions(animal)
+        else None
+    )
+    if is_tracked(workspace.document.project, animal.image):
+        return Advice(
+            "Drag a wrong point, and it is carried to the frames around.",
+            offer(Command.NEXT_DOUBTFUL, "Shift+N"),
+            accept,
+        )
+    if workspace.jobs.running(Lane.TRACKING):
+        return Advice("Tracking. You can go on working.", accept)
+    if examples >= ENOUGH_EXAMPLES:
+        return Advice("The model has enough examples to try the whole video.", offer(Command.TRACK), accept)
+    return None
+
+
 def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     document, states, does = workspace.document, workspace.progress.states, assistant.does
     sides = [document.project.instances[key] for key in document.view]
@@ -32,6 +60,9 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     review = Offer(f"Review {to_check:,} on the sheet", partial(document.go_to_step, "Review"))
     rest = Offer(f"Suggest the other {to_do:,}", assistant.suggest_all.trigger, "Shift+G")
     onward = rest if to_do and can_place else review if has_sheet and to_check > 1 else None
+    is_video = document.workflow == "video" and any(each.track is not None for each in sides)
+    if is_video and (advice := _for_video(workspace, assistant, sides[0], examples)):
+        return advice
     if does.batch.is_running:
         stop = Offer("Stop", does.batch.stop, "Shift+G")
         line = f"Suggested {does.batch.done:,} of {does.batch.total:,}. You can go on working."
@@ -67,7 +98,8 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     if not all(each.is_labelled for each in sides):
         return Advice("Homolog can place the landmarks for you to correct.", here, onward)
     if to_do and examples < ENOUGH_EXAMPLES:
-        line = f"About {ENOUGH_EXAMPLES} labelled images make a good model. You have {examples}."
+        noun = "animals" if is_video else "images"
+        line = f"About {ENOUGH_EXAMPLES} labelled {noun} make a good model. You have {examples}."
         return Advice(line, Offer("Label another image", assistant.next_image.trigger, "Shift+U"), rest)
     if to_do:
         return Advice("The model has enough examples to try the rest.", rest)

@@ -19,10 +19,6 @@ def by_image(project: Project) -> dict[str, list[Instance]]:
     return images
 
 
-def has_shared_images(project: Project) -> bool:
-    return len({key.image for key in project.instances}) < len(project.instances)
-
-
 def find_steps(placer: "Placer", instances: Sequence[Instance]) -> Generator[None, None, list[Points]]:
     """The objects in the image of these instances, other than those that they have labels on."""
     from homolog.tasks.tracking import place_all_steps

@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import HomologError
 from homolog.project import Instance, InstanceKey
-from homolog_gui.panels.assist.objects import has_shared_images
 from homolog_gui.panels.assist.proposer import Proposer, Question
+from homolog_gui.state.workflow import has_shared_images
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.scene import Region
 

@@ -55,6 +55,7 @@ class Retrainer(QObject):
         self.is_behind = False  # the labels have changed since the model was trained
         self._automatic = False
         self._edited = False  # since training was last asked for
+        self._images: list[str] = []  # on screen
         self._run_examples = 0  # how many the last whole run had
         self._then: Callable[[], object] | None = None
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
@@ -65,7 +66,7 @@ class Retrainer(QObject):
         self._jobs.changed.connect(self._afterwards.start)
         self._document.opened.connect(self._on_opened)
         self._document.project_changed.connect(self._on_project_changed)
-        self._document.view_changed.connect(self._train_if_due)
+        self._document.view_changed.connect(self._on_view_changed)
         self._document.model_changed.connect(self._on_model_changed)
         self._document.placer_changed.connect(self._on_placer_changed)
         self._on_model_changed()
@@ -154,6 +155,12 @@ class Retrainer(QObject):
         if change.labels_changed or "names" in change.parts:
             self.is_behind = True
             self.changed.emit()
+
+    def _on_view_changed(self) -> None:
+        """Another object in the same image must be labelled first, or it would be learned as background."""
+        before, self._images = self._images, [key.image for key in self._document.view]
+        if self._images != before:
+            self._train_if_due()
 
     def _train_if_due(self) -> None:
         document = self._document

@@ -46,7 +46,8 @@ class Suggester(QObject):
         sides, placer, queue = list(sides), self._queue.placer, self._queue
         if sides and placer and len(self._document.view) == 1 and not queue.regions and queue.seeks_several:
             here = queue.instance(0)
-            if not here.suggestions and (not here.labels or not self.missing(0).to_place):
+            is_free = not here.suggestions or (not asked and self.unasked.get(here.key) is here.suggestions)
+            if is_free and (not here.labels or not self.missing(0).to_place):
                 asked_about = by_image(self._document.project)[here.image]
                 then = partial(self._store_objects, asked_about, asked)
                 queue.ask("objects", "Looking for objects", lambda _: find_steps(placer, asked_about), then)
@@ -92,8 +93,12 @@ class Suggester(QObject):
         )
 
     def _store_objects(self, instances: list[Instance], asked: bool, found: list[Points]) -> None:
+        if not asked and self._canvas.pointer.press:
+            return  # the user has begun on this image meanwhile
         project, keys = with_objects(self._document.project, instances, found)
         self._document.amend(project)
+        if not asked:
+            self.unasked.update((key, project.instances[key].suggestions) for key in keys)
         if keys and self._queue.instance(0).labels:
             self._document.go_to(keys[0])
         if asked:

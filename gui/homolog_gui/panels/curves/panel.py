@@ -245,7 +245,9 @@ class CurvesPanel(ToolPanel):
         if self.tool.draft:
             return (
                 f"Click along “{editor.name}”",
-                f"{ending} Backspace takes a click back, Shift+click goes straight, and Esc gives up.",
+                parts.native_keys(
+                    f"{ending} Backspace takes a click back, Shift+click goes straight, and Esc gives up."
+                ),
             )
         start = (
             f"It starts at “{definition.start}”."

@@ -205,5 +205,6 @@ class Landmarks(QWidget):
         self._labeller.edit(f"Delete the landmark {name}", partial(edits.remove_name, name=name))
         self._document.select(None)
         self._document.notify(
-            f"Deleted “{name}” and its {parts.count(points, 'point')}. Ctrl+Z brings them back."
+            f"Deleted “{name}” and its {parts.count(points, 'point')}. "
+            + parts.native_keys("Ctrl+Z brings them back.")
         )

@@ -10,7 +10,7 @@ from homolog.project import InstanceKey, edits
 from homolog.project.pairing import automatic_pairs
 from homolog.project.splitting import leaked_images, split_pairs
 from homolog_gui.state.document import Document
-from homolog_gui.widgets.parts import count
+from homolog_gui.widgets.parts import count, native_keys
 
 
 def add_pairs(document: Document, sides: Iterable[tuple[InstanceKey, InstanceKey]]) -> None:
@@ -70,5 +70,6 @@ def remove_pairs(document: Document, positions: Sequence[int]) -> None:
 def remove_images(document: Document, keys: Sequence[InstanceKey]) -> None:
     document.apply("Remove images", edits.remove_instances(document.project, keys))
     document.notify(
-        f"Removed {count(len(keys), 'image')} from the project, not from the disk. Ctrl+Z undoes it."
+        f"Removed {count(len(keys), 'image')} from the project, not from the disk. "
+        + native_keys("Ctrl+Z undoes it.")
     )

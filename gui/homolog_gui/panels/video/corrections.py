@@ -1,11 +1,11 @@
 """Carries the user's edits on a tracked frame into the tracks, and to the frames around it."""
 
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
-from homolog.arrays import Floats
 from homolog.project import InstanceKey, Project, frames, split_frame
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.state.history import Change, compare
@@ -15,6 +15,7 @@ from homolog_gui.widgets import parts
 
 if TYPE_CHECKING:
     from homolog.project import Instance
+    from homolog.tasks.tracking.corrections import Carried
 
 PAUSE_MILLISECONDS = 300
 
@@ -40,15 +41,25 @@ class Corrections(QObject):
         self._document.opened.connect(self._on_opened)
         self._cursor.leaving.connect(self._flush)
 
+    def carry_all(self, video: str) -> None:
+        """Carry every label again, as new predictions know nothing of what was carried into the old."""
+        project = self._document.project
+        if video in project.tracks:
+            instances = chain.from_iterable(frames.frames_of(project, video).values())
+            self._carry(video, [each.key for each in instances if each.labels], announce=False)
+
     def _on_opened(self) -> None:
         self._abandon()
         self._recorded = self._document.history.recorded
 
     def _on_project_changed(self, change: Change) -> None:
-        if self._document.history.undone or (
-            "tracks" in change.parts and self._recorded != self._document.history.recorded
-        ):
-            self._abandon()  # the correction was taken back, or the tracks were swapped under it
+        if self._document.history.undone:
+            self._abandon()  # the correction was taken back
+        elif "tracks" in change.parts and self._recorded != self._document.history.recorded:
+            was_carrying = any(job.running for job in self._following)
+            self._abandon()  # the tracks were swapped under it
+            if was_carrying:
+                self.carry_all(self._cursor.video)
         recorded, self._recorded = self._recorded, self._document.history.recorded
         if recorded == self._recorded or "tracks" in change.parts:  # not an edit of the user's to instances
             return
@@ -81,35 +92,30 @@ class Corrections(QObject):
                 tracks = frames.following_instances(project.tracks[video], {frame: instances})
                 self._join(frames.with_tracks(project, video, tracks))
                 if is_corrected and key in project.instances:
-                    self._improve(video, frame, key.name)
+                    self._carry(video, [key], announce=True)
 
-    def _improve(self, video: str, frame: int, track: str) -> None:
-        from homolog.tasks.tracking.corrections import improve_around
+    def _carry(self, video: str, keys: list[InstanceKey], *, announce: bool) -> None:
+        from homolog.tasks.tracking.corrections import carry_labels
 
-        project, placer = self._document.project, self._document.placer
-        if placer is not None:
-            steps = improve_around(placer, project, video, frame, track)
-            done = partial(self._on_improved, video, track)
-            lane = f"correction {frame} {track}"
-            self._following.append(
-                self._jobs.start("Following the correction", steps, lane=lane, on_finished=done)
-            )
+        steps, done = carry_labels(self._document.project, keys), partial(self._on_carried, video, announce)
+        job = self._jobs.start(
+            "Following your corrections", steps, lane=f"carry {keys[:2]}", on_finished=done
+        )
+        self._following = [job, *(each for each in self._following if each.running)]
 
-    def _on_improved(self, video: str, track: str, poses: dict[int, Floats] | None) -> None:
-        project = self._document.project
-        tracks = project.tracks.get(video)
-        if not poses or tracks is None:
-            return
-        if any(len(pose) != len(tracks.names) for pose in poses.values()):
+    def _on_carried(self, video: str, announce: bool, carried: "list[Carried] | None") -> None:
+        from homolog.tasks.tracking.corrections import with_carried
+
+        if not carried or video not in self._document.project.tracks:
             return
         self._flush()
-        project, tracks = self._document.project, self._document.project.tracks[video]
-        tracks = tracks.with_frames(
-            (frame, tracks.at(frame) | {track: pose}) for frame, pose in poses.items()
-        )
-        project = frames.with_tracks(project, video, tracks)
-        self._join(frames.with_frames(project, video, poses.keys() & frames.frames_of(project, video).keys()))
-        self._document.notify(f"The correction carried over to {parts.count(len(poses), 'frame')} around it.")
+        project, changed = self._document.project, {each.frame for each in carried}
+        project = frames.with_tracks(project, video, with_carried(project.tracks[video], carried))
+        self._join(frames.with_frames(project, video, changed & frames.frames_of(project, video).keys()))
+        if announce:
+            self._document.notify(
+                f"The correction carried over to {parts.count(len(changed), 'frame')} around it."
+            )
 
     def _join(self, project: Project) -> None:
         if compare(self._document.project, project):

@@ -54,30 +54,33 @@ class PathsPanel(QWidget):
         tracks, overview = self._cursor.tracks, self._cursor.overview
         self.keypoint.set_titles({name: name for name in (tracks.names if tracks else ())})
         self.keypoint.setVisible(bool(overview.names))
-        self.paths = {}
+        self.paths, first = {}, tracks.searched[0][0] if tracks and tracks.searched else 0
         if tracks and tracks.names and overview.names:
             column, colours = tracks.names.index(self.keypoint.value()), track_colours(overview.names)
             longest = np.argsort(-np.isfinite(overview.confidence).sum(axis=1), kind="stable")[:MOST_TRACKS]
             for track in (overview.names[row] for row in sorted(longest)):
-                self.paths[track] = colours[track], tracks.poses(track, 0, tracks.stop)[:, column, :2].copy()
+                self.paths[track] = (
+                    colours[track],
+                    tracks.poses(track, first, tracks.stop)[:, column, :2].copy(),
+                )
         self._note.setText(
             "Where one keypoint went. A spike in the plots is usually a wrong point: click it to go there."
             if self.paths
             else "Press Track, under the video, to see where each animal went."
         )
         scale = self._document.project.scale(self._cursor.video)
-        self._fill_table(scale if scale and scale.unit else Scale(1, "px"))
+        self._fill_table(scale if scale and scale.unit else Scale(1, "px"), first)
         for plot in self.plots:
-            plot.show_paths(self.paths)
+            plot.show_paths(self.paths, first)
         self._canvas.update()
 
-    def _fill_table(self, scale: Scale) -> None:
+    def _fill_table(self, scale: Scale, first: int) -> None:
         while item := self.table.takeAt(0):
             if widget := item.widget():
                 widget.hide()
                 widget.deleteLater()
         rows: list[Sequence[str]] = [("Track", "Seen", "Distance", "Mean speed")] if self.paths else []
-        times = self._cursor.times if self._cursor.info else np.zeros(0)
+        times = self._cursor.times[first:] if self._cursor.info else np.zeros(0)
         for track, (_, path) in self.paths.items():
             steps = np.linalg.norm(np.diff(path[: len(times)], axis=0), axis=1) * scale.per_pixel
             distance, seconds = np.nansum(steps), np.diff(times[: len(path)])[np.isfinite(steps)].sum()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 
@@ -155,7 +156,16 @@ class Player(QObject):
             self._show(frame, picture)
             self._cursor.pass_over(frame)
 
+    def _follow_animal(self, frame: int) -> None:
+        """A zoomed view goes along with the selected animal, unless the user is watching something else."""
+        tracks, track, pane = self._cursor.tracks, self._cursor.track, self._canvas.panes[0]
+        if tracks is not None and not pane.fitted:
+            last, now = (tracks.poses(track, each, each + 1)[0, :, :2] for each in (self.shown, frame))
+            if pane.in_view(pane.to_screen(last)).any():
+                pane.keep_in_view(now[np.isfinite(now[:, 0])])
+
     def _show(self, frame: int, picture: Picture | None) -> None:
+        self._follow_animal(frame)
         self.shown, pane = frame, self._canvas.panes[0]
         pane.title = image_title(frame_key(self._cursor.video, frame))
         self._canvas.set_marks(0, ())

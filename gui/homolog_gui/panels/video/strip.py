@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QFrame, QMenu, QSpinBox, QToolButton
 
-from homolog_gui.panels.video.corrections import Corrections
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.player import Player
 from homolog_gui.panels.video.timeline import Timeline
@@ -15,6 +14,8 @@ from homolog_gui.panels.video.track_menu import TrackMenu
 from homolog_gui.panels.video.tracking import Tracking
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
+from homolog_gui.widgets.canvas import markers
+from homolog_gui.widgets.commands import Command
 
 SPEEDS = {"¼×": 0.25, "½×": 0.5, "1×": 1.0, "2×": 2.0, "4×": 4.0}
 STRIDE = 10  # frames, with Shift
@@ -27,7 +28,6 @@ class VideoStrip(QFrame):
         self._workspace, self._document = workspace, workspace.document
         self.cursor_, self.player = workspace.shared(FrameCursor), workspace.shared(Player)
         self.tracking = workspace.shared(Tracking)
-        workspace.shared(Corrections)
         self._commands: list[QAction] = []
         workspace.commands.separate("Go")
         back = self._command("Previous frame", partial(self._step, -1), ",", "skip-previous-outline")
@@ -35,8 +35,9 @@ class VideoStrip(QFrame):
         on = self._command("Next frame", partial(self._step, 1), ".", "skip-next-outline")
         self._command(f"{STRIDE} frames back", partial(self._step, -STRIDE), "<")
         self._command(f"{STRIDE} frames on", partial(self._step, STRIDE), ">")
-        self._command("Next doubtful frame", partial(self._to_doubt, 1), "Shift+N")
+        self._command(Command.NEXT_DOUBTFUL, partial(self._to_doubt, 1), "Shift+N")
         self._command("Previous doubtful frame", partial(self._to_doubt, -1), "Shift+P")
+        self._tracking_command = workspace.commands.add("Model", Command.TRACK, self._start_tracking)
 
         self.number = QSpinBox()
         self.number.setAccessibleName("Frame")
@@ -49,7 +50,7 @@ class VideoStrip(QFrame):
         self._place = parts.label(role="muted", wrap=False)
         self.status = parts.ElidedLabel(role="muted")
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        tip = "Go to where a track is least sure, or is lost or found (Shift+N)"
+        tip = parts.native_keys("Go to where a track is least sure, or is lost or found (Shift+N)")
         self.doubtful = parts.button(
             "Next doubtful", partial(self._to_doubt, 1), icon="alert-outline", tip=tip
         )
@@ -120,6 +121,8 @@ class VideoStrip(QFrame):
         doubts, here = self.cursor_.overview.doubts[::way], self.cursor_.frame
         if doubts:
             self.player.stop(*next((doubt for doubt in doubts if (doubt[0] - here) * way > 0), doubts[0]))
+            if markers.is_huddled(self._workspace.canvas.panes[0]):
+                self._workspace.canvas.zoom_to_marks()
         else:
             self._document.notify(
                 "No frame is doubtful." if self.cursor_.tracks else "Track the video first."
@@ -135,12 +138,16 @@ class VideoStrip(QFrame):
         if self.tracking.is_busy:
             self.tracking.stop()
         else:
-            self.tracking.start(self._untracked() or 0)
+            self._start_tracking()
+
+    def _start_tracking(self) -> None:
+        self.tracking.start(self._untracked() or 0)
 
     def _refresh(self) -> None:
         cursor, info, untracked = self.cursor_, self.cursor_.info, self._untracked()
         for command in self._commands:
             command.setEnabled(info is not None and self.isVisible())
+        self._tracking_command.setEnabled(info is not None and not self.tracking.is_busy)
         self._play.setIcon(theme.icon("pause" if self.player.is_playing else "play"))
         for control in (self.number, self.more, self.timeline):
             control.setEnabled(info is not None)
@@ -151,7 +158,7 @@ class VideoStrip(QFrame):
             text, icon, tip = (
                 "Track again",
                 "refresh",
-                "Track the whole video with the latest model and labels",
+                "Track the whole video with the latest model. Your labels, corrections and swaps are kept.",
             )
         else:
             text, icon = "Continue" if untracked else "Track", "motion-play-outline"

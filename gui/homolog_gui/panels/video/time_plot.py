@@ -37,7 +37,7 @@ class TimePlot(QWidget):
     def __init__(self, workspace: Workspace, axis: int) -> None:
         super().__init__(accessibleName=f"{'xy'[axis]} over time")
         self._cursor, self._player, self._axis = workspace.shared(FrameCursor), workspace.shared(Player), axis
-        self._title, self._count = "", 1
+        self._title, self._first, self._count = "", 0, 1
         self._paths: Paths = {}
         self._ground: QPixmap | None = None
         self.setMinimumHeight(110)
@@ -46,7 +46,9 @@ class TimePlot(QWidget):
         self._cursor.moved.connect(self.update)
         theme.changed.connect(self._redraw)
 
-    def show_paths(self, paths: Paths) -> None:
+    def show_paths(self, paths: Paths, first: int) -> None:
+        """The paths begin at frame `first`."""
+        self._first = first
         self._title, self._paths = f"{'xy'[self._axis]} in pixels, by frame", paths
         self._count = max((len(path) for _, path in paths.values()), default=1)
         self._redraw()
@@ -56,7 +58,7 @@ class TimePlot(QWidget):
         return QRectF(self.rect()).adjusted(36, 24, -4, -18)
 
     def _x(self, frames: Floats | float) -> Floats:
-        return self._area.left() + (np.asarray(frames) + 0.5) / self._count * self._area.width()
+        return self._area.left() + (np.asarray(frames) - self._first + 0.5) / self._count * self._area.width()
 
     def _redraw(self) -> None:
         self._ground = None
@@ -71,7 +73,8 @@ class TimePlot(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._paths:
             self._player.scrub(
-                int((event.position().x() - self._area.left()) / self._area.width() * self._count)
+                self._first
+                + int((event.position().x() - self._area.left()) / self._area.width() * self._count)
             )
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -86,7 +89,7 @@ class TimePlot(QWidget):
                 self._paint_ground(painter)
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._ground)
-            if self._paths and self._cursor.frame < self._count:
+            if self._paths and 0 <= self._cursor.frame - self._first < self._count:
                 x = float(self._x(self._cursor.frame))
                 painter.setPen(markers.pen(theme.colours().text, 1.5))
                 painter.drawLine(QLineF(x, self._area.top(), x, self._area.bottom()))
@@ -120,7 +123,7 @@ class TimePlot(QWidget):
             painter.drawText(
                 QRectF(0, y - 8, area.left() - 5, 16), align.AlignRight | align.AlignVCenter, text
             )
-        for frame, _ in round_ticks(0, max(self._count - 1, 1), least_step=1):
+        for frame, _ in round_ticks(self._first, self._first + max(self._count - 1, 1), least_step=1):
             painter.drawText(
                 QRectF(float(self._x(frame)) - 40, area.bottom() + 2, 80, 16),
                 align.AlignCenter,
@@ -132,5 +135,7 @@ class TimePlot(QWidget):
         for (colour, _), row in zip(self._paths.values(), values, strict=True):
             extremes = np.column_stack([np.fmin.reduceat(row, starts), np.fmax.reduceat(row, starts)]).ravel()
             painter.setPen(markers.pen(colour, 1.6))
-            for line in stretches(np.column_stack([self._x(starts.repeat(2).astype(float)), y_of(extremes)])):
+            for line in stretches(
+                np.column_stack([self._x(self._first + starts.repeat(2).astype(float)), y_of(extremes)])
+            ):
                 painter.drawPolyline(line)

@@ -57,6 +57,12 @@ class TrackMenu(QMenu):
             "Delete the track", frames.remove_track(self._document.project, cursor.video, cursor.track)
         )
 
+    def remove_all(self) -> None:
+        self._cursor.leaving.emit()
+        self._document.apply(
+            "Delete all tracks", frames.without_tracks(self._document.project, self._cursor.video)
+        )
+
     def _fill(self) -> None:
         if self._player.is_playing:
             self._player.stop()
@@ -73,6 +79,8 @@ class TrackMenu(QMenu):
         self.addAction("Track from this frame on", partial(self._tracking.start, cursor.frame)).setEnabled(
             is_idle
         )
+        if cursor.tracks is not None:
+            self.addAction("Delete all tracks, to start afresh", self.remove_all).setEnabled(is_idle)
         self.addAction("Pick more frames to label", self._picker.pick_more)
 
     def _nearest_first(self) -> list[str]:

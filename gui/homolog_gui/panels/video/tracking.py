@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.arrays import Floats
 from homolog.project import Tracks, frames
+from homolog.project.identities import NameKeeper
+from homolog_gui.panels.video.corrections import Corrections
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.state.jobs import Job, Lane
 from homolog_gui.state.workspace import Workspace
@@ -18,7 +20,6 @@ from homolog_gui.widgets import parts
 if TYPE_CHECKING:
     from homolog.tasks.placing import Placer
 
-LANE = "track"
 TAKING_IN_MILLISECONDS = 500
 
 Found = tuple[int, dict[str, Floats]]
@@ -40,6 +41,7 @@ class Tracking(QObject):
         super().__init__(workspace.window)
         self._document, self._jobs = workspace.document, workspace.jobs
         self._cursor = workspace.shared(FrameCursor)
+        self._corrections, self._keeper = workspace.shared(Corrections), NameKeeper(Tracks(()), 0)
         self.status = ""
         self._job: Job | None = None
         self._waiting: int | None = None  # the frame to start from, once there is a model
@@ -49,8 +51,10 @@ class Tracking(QObject):
         self._found: list[Found] = []
         self._timer = QTimer(self, interval=TAKING_IN_MILLISECONDS)
         self._timer.timeout.connect(self._take_in)
-        self._document.placer_changed.connect(self._start_if_ready)
-        self._jobs.changed.connect(self._start_if_ready)
+        # One job of a run ends just before its next begins, so the lanes are looked at a moment later.
+        self._ready = QTimer(self, singleShot=True)
+        self._ready.timeout.connect(self._start_if_ready)
+        self._jobs.changed.connect(self._ready.start)
         self._document.opened.connect(self.stop)
 
     @property
@@ -58,7 +62,7 @@ class Tracking(QObject):
         return self._job is not None or self._waiting is not None
 
     def start(self, frame: int) -> None:
-        """Track the video on screen from this frame to its end, training first if there is no model."""
+        """Track the video on screen from this frame to its end, once any training has ended."""
         if self.is_busy or not self._cursor.info:
             return
         if self._document.placer is None and not self._is_model_coming():
@@ -70,7 +74,7 @@ class Tracking(QObject):
             self._document.request_training()
         self._waiting, self._video, self.status = frame, self._cursor.video, "Training…"
         self.changed.emit()
-        QTimer.singleShot(0, self, self._start_if_ready)
+        self._ready.start()
 
     def stop(self) -> None:
         """What has been tracked stays."""
@@ -80,24 +84,25 @@ class Tracking(QObject):
         self.changed.emit()
 
     def _is_model_coming(self) -> bool:
-        return bool(self._jobs.running(Lane.TRAINING) or self._jobs.running(Lane.MODEL))
+        return any(map(self._jobs.running, (Lane.TRAINING, Lane.UPDATING, Lane.MODEL)))
 
     def _start_if_ready(self) -> None:
         placer, start, info = self._document.placer, self._waiting, self._cursor.info
-        if start is None:
+        if start is None or self._is_model_coming():
             return
         if placer is None or info is None or self._cursor.video != self._video:
             QTimer.singleShot(50, self, self._give_up_unless_coming)
             return
+        self._cursor.leaving.emit()
         project, video = self._document.project, self._video
         self._waiting, self._names, self._before = None, placer.names, project.tracks.get(video)
         before = (self._before or Tracks(placer.names)).with_names(placer.names)
-        self._cursor.leaving.emit()
+        self._keeper = NameKeeper(before, start)
         self._cursor.names_agree, self.status = False, "Looking for the animals…"
         self._job = self._jobs.start(
             "Tracking",
             _track(placer, video, start, frames.labels_of(project, video), before),
-            lane=LANE,
+            lane=Lane.TRACKING,
             on_items=partial(self._on_found, start, info.frames, time.monotonic()),
             on_finished=self._on_finished,
             on_failed=self._on_failed,
@@ -127,13 +132,15 @@ class Tracking(QObject):
         if not found:
             return
         if self._video not in project.files():  # it was removed or relinked meanwhile
-            self._jobs.cancel(LANE)
+            self._jobs.cancel(Lane.TRACKING)
             return
         self._cursor.leaving.emit()
         project = self._document.project
         tracks = project.tracks.get(self._video) or Tracks(self._names)
         self._document.amend(
-            frames.with_tracks(project, self._video, tracks.with_names(self._names).with_frames(found))
+            frames.with_tracks(
+                project, self._video, self._keeper.added(tracks.with_names(self._names), found)
+            )
         )
         self._cursor.refresh(self._video)
 
@@ -152,11 +159,12 @@ class Tracking(QObject):
             replace(document.project, tracks={file: each for file, each in earlier.items() if each})
         )
         document.apply("Track the video", after)
+        self._corrections.carry_all(video)
         count = sum(stop - start for start, stop in tracked.searched)
         names = after.tracks[video].track_names
         document.notify(
             f"{parts.count(len(names), 'track')} in {parts.count(count, 'frame')}. "
-            "Shift+N goes to the next doubtful frame."
+            + parts.native_keys("Shift+N goes to the next doubtful frame.")
             if names
             else "No animal was found. Label a few more frames, and track again."
         )

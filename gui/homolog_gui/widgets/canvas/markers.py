@@ -18,6 +18,7 @@ RADIUS = 4.5
 CROWDED = 150  # past this many in view, marks become small stamps and lose their captions
 MAX_CAPTIONS = 60
 STAMP_SIDE = 16
+ELBOW_ROOM = 22  # screen pixels for each mark, each way; with less they would hide their object
 
 
 def pen(colour: QColor | str, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
@@ -82,12 +83,18 @@ def draw_stamp(painter: QPainter, at: QPointF, kind: MarkKind, colour: str) -> N
     painter.drawImage(corner, _stamp(kind, colour, painter.device().devicePixelRatioF()))
 
 
+def is_huddled(pane: Pane) -> bool:
+    """Whether the object is so small on screen that its marks must be small too, and do without captions."""
+    count = len(pane.marks)
+    return count > 4 and bool(np.ptp(pane.points, axis=0).max() * pane.zoom < ELBOW_ROOM * count**0.5)
+
+
 def draw_marks(painter: QPainter, pane: Pane, *, captions: bool, pixel_ratio: float | None) -> None:
     """Draw the marks in view. With no `pixel_ratio` they stay vectors, however many they are."""
     screen = pane.to_screen(pane.points)
     visible = np.flatnonzero(pane.in_view(screen))
     marks = [pane.marks[position] for position in visible.tolist()]
-    if len(marks) > CROWDED and pixel_ratio:
+    if (len(marks) > CROWDED or is_huddled(pane)) and pixel_ratio:
         corners = np.rint(screen[visible] - STAMP_SIDE / 2).astype(int).tolist()
         for mark, (x, y) in zip(marks, corners, strict=True):
             painter.drawImage(x, y, _stamp(mark.kind, mark.colour, pixel_ratio))

@@ -66,7 +66,7 @@ def _draw_scene(
     for side, pane in panes:
         painter.setClipRect(pane.rect)
         named = canvas.lines_shown and all(link.kind == "label" for link in canvas.links[:1])
-        captions = canvas.captions_shown and named
+        captions = canvas.captions_shown and named and not markers.is_huddled(pane)
         markers.draw_marks(painter, pane, captions=captions, pixel_ratio=pixel_ratio)
         _draw_emphasis(
             painter, canvas, side, pane, captioned=captions and len(pane.marks) <= markers.MAX_CAPTIONS

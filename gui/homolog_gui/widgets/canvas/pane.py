@@ -14,6 +14,8 @@ from homolog_gui.widgets.canvas.scene import Mark, Region
 MAX_ZOOM = 64.0
 FIT_MARGIN = 8
 GRAB_RADIUS = 8
+OBJECT_SHARE = 0.55  # of the pane, when it is zoomed to one
+OBJECT_MARGIN = 50
 
 
 def vector(point: QPointF) -> Floats:
@@ -130,6 +132,28 @@ class Pane:
         anchor = self.centre + self.to_image_shift(offset)
         self.zoom = float(np.clip(self.zoom * factor, min(self._fitting_zoom(), 1) / 4, MAX_ZOOM))
         self.look_at(anchor - self.to_image_shift(offset))
+
+    def zoom_to(self, points: Floats) -> None:
+        """Show the object that has these (n, 2) points, with room around it."""
+        span = np.maximum(np.ptp(points @ self.orientation.T, axis=0), self.size.max() / 100)
+        zoom = OBJECT_SHARE * float(((self.rect.width(), self.rect.height()) / span).min())
+        self.zoom_by(max(zoom, self._fitting_zoom()) / self.zoom, np.zeros(2))
+        self.look_at((points.min(axis=0) + points.max(axis=0)) / 2)
+
+    def keep_in_view(self, points: Floats) -> None:
+        """Pan after the object that has these (n, 2) points, if it is leaving a zoomed view."""
+        if self.fitted or not len(points):
+            return
+        screen = self.to_screen(points)
+        room = self.rect.adjusted(OBJECT_MARGIN, OBJECT_MARGIN, -OBJECT_MARGIN, -OBJECT_MARGIN)
+        least, most = (
+            vector(room.topLeft()) - screen.min(axis=0),
+            vector(room.bottomRight()) - screen.max(axis=0),
+        )
+        if not self.in_view(screen).any():
+            self.look_at((points.min(axis=0) + points.max(axis=0)) / 2)
+        elif (least <= most).all():
+            self.pan(np.clip(0, least, most))
 
     def _fitting_zoom(self) -> float:
         room = np.maximum([self.rect.width() - 2 * FIT_MARGIN, self.rect.height() - 2 * FIT_MARGIN], 1)

@@ -55,6 +55,12 @@ class Viewport(QWidget):
             self._look_at_selection(side)
         self._moved(self.active_side)
 
+    def zoom_to_marks(self) -> None:
+        for pane in self.shown_panes():
+            if pane.marks:
+                pane.zoom_to(pane.points)
+        self._moved()
+
     def zoom(self, factor: float, at: QPointF | None = None) -> None:
         """Zoom about a point of the widget, or else about the selection."""
         panes = self.shown_panes()
