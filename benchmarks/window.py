@@ -1,6 +1,8 @@
 """How quick the window is. Each scene runs in a fresh process, on the display if there is one.
 
 python -m benchmarks.window [SCENE...]
+
+The variables PAUSE_RUNS and CYCLES shorten it, and WINGS names a table of labels for the scene `update`.
 """
 
 import json
@@ -16,8 +18,19 @@ from statistics import median
 from benchmarks.common import Table
 from homolog_gui.shell.startup import prepare_environment
 
-SCENES = ("launch", "pauses", "many_images", "sheet", "update", "large_images", "soak")
-PAUSE_RUNS = 7
+SCENES = (
+    "launch",
+    "pauses",
+    "many_images",
+    "sheet",
+    "video",
+    "shapes",
+    "align",
+    "update",
+    "large_images",
+    "soak",
+)
+PAUSE_RUNS = int(os.environ.get("PAUSE_RUNS", 5))
 LAUNCH = """
 import pathlib, sys
 from homolog_gui.app import open_window
@@ -86,7 +99,9 @@ def _typical(rows: Sequence[list[str]]) -> Sequence[object]:
 
 
 def run(data: Path | None = None, scenes: Sequence[str] = SCENES) -> list[Table]:
-    """The window's benchmarks draw their own images, so `data` is not read."""
+    """The scenes draw their own images. Only `update` prefers the wings in `data`."""
+    if data:
+        os.environ["WINGS"] = str(data / "wings" / "train.csv")
     method = (
         "The real window at 1280 × 720, on synthetic images. A pause is the longest gap between ticks of a "
         "1 ms timer, from the click to the end of the work. Times are medians, and include painting. "

@@ -1,6 +1,7 @@
 """The scenes of benchmarks/window.py. Each prints its table rows as lines of JSON."""
 
 import json
+import os
 import shutil
 import sys
 import threading
@@ -17,10 +18,12 @@ from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
+from benchmarks import window_views
 from benchmarks.common import seconds
 from benchmarks.window_timing import (
     LEFT,
     Rows,
+    frame_rate,
     is_drawn,
     load,
     megabytes,
@@ -31,10 +34,10 @@ from benchmarks.window_timing import (
     until,
     write_many,
 )
-from homolog.formats import write_labels
+from homolog.formats import read_labels, write_labels
 from homolog.formats.project_file import save_project
-from homolog.images.loading import load_image, write_image
-from homolog.project import Instance, Keypoint, Project
+from homolog.images.loading import write_image
+from homolog.project import Instance, Project
 from homolog.sample import draw_leaf, sample_project
 from homolog_gui.app import open_window
 from homolog_gui.shell.main_window import MainWindow
@@ -108,84 +111,30 @@ def many_images(window: MainWindow, folder: Path) -> Rows:
         yield f"5,000 images of 30 keypoints: {work}", ours, f"20 images: {beside}"
 
 
-def frame_rate(frame: Callable[[int], object], frames: int = 60) -> str:
-    start = time.perf_counter()
-    for number in range(frames):
-        frame(number)
-        QApplication.processEvents()
-    return f"{frames / (time.perf_counter() - start):.3g} frames/s"
-
-
-def _suggested_leaves(folder: Path, count: int) -> Project:
-    """Five labelled and the rest suggested, each with 30 points of about the same shape."""
-    project, generator = write_many(folder, count), np.random.default_rng(1)
-    shape, instances = generator.uniform(150, 870, (30, 2)), {}
-    for number, key in enumerate(project.instances):
-        rows = np.c_[shape + generator.normal(0, 8, shape.shape), generator.gamma(3, 1, 30)].round(2).tolist()
-        points = {
-            name: Keypoint(x, y, True, 0.9, error)
-            for name, (x, y, error) in zip(project.names, rows, strict=True)
-        }
-        instances[key] = Instance(key, points) if number < 5 else Instance(key, suggestions=points)
-    return replace(project, instances=instances, pairs=())
-
-
-def sheet(window: MainWindow, folder: Path) -> Rows:
-    save_project(_suggested_leaves(folder, 5000), folder / "sheet.homolog")
-    load(window, folder / "sheet.homolog")
-    before, view = megabytes(), window.panel("Review").centre
-    board, bar = view.board, view.board.verticalScrollBar()
-    filled = lambda: len(board.seen) == len(board.page()) > 0  # noqa: E731
-    opening = until(filled, partial(window.workspace.document.go_to_step, "Review"))
-    plain = seconds(lambda: [load_image(key.image).shape for key in board.seen], 1)
-    title = "Review sheet, 5,000 images of 30 keypoints:"
-    yield (
-        f"{title} first page of {len(board.seen)} crops",
-        f"{opening.total:.2f} s",
-        f"decoding those images alone: {plain:.2f} s",
-    )
-    rest(window)
-    accepting = until(lambda: board.page().start and window.session.saver.is_saved, view.accept_page)
-    turning = until(filled, partial(view.turn, 1))
-    whole = until(filled, partial(view.turn, -2))
-    for work, timing in (
-        ("opening it", opening),
-        ("accepting a page", accepting),
-        ("changing landmark", turning),
-        ("showing whole specimens", whole),
-    ):
-        yield pause_row(f"on the sheet, {work}", timing)
-    view.turn(1)
-    yield f"{title} scrolling while crops load", frame_rate(lambda n: bar.setValue(bar.value() + 25), 200), ""
-    for _ in range(15):
-        board.seen = []
-        until(filled, partial(bar.setValue, bar.value() + bar.pageStep()))
-    yield f"{title} memory after 15 more pages", f"{megabytes():.0f} MB", f"before the sheet: {before:.0f} MB"
-
-
 def update(window: MainWindow, folder: Path) -> Rows:
-    """From leaving a newly labelled leaf, the sixth, to the updated model's suggestions on the next."""
-    leaves, document = sample_project(folder / "sample"), window.workspace.document
-    keys = list(leaves.instances)[:7]
-    instances = {key: leaves.instances[key] if key in keys[:5] else Instance(key) for key in keys}
-    document.open(Project(instances, names=leaves.names))
+    """From leaving a newly labelled image, the sixth, to the updated model's suggestions on the next."""
+    table, document = Path(os.environ.get("WINGS", "")), window.workspace.document
+    labelled, noun = (
+        (read_labels(table), "wing") if table.is_file() else (sample_project(folder / "sample"), "leaf")
+    )
+    keys = list(labelled.instances)[:7]
+    instances = {key: labelled.instances[key] if key in keys[:5] else Instance(key) for key in keys}
+    document.open(Project(instances, names=labelled.names))
     document.go_to_step("Label")
     training = until(lambda: document.instance.suggestions, partial(document.go_to, keys[5])).total
     rest(window)
     old = document.placer
     document.apply(
-        "Label", replace(document.project, instances={**instances, keys[5]: leaves.instances[keys[5]]})
+        "Label", replace(document.project, instances={**instances, keys[5]: labelled.instances[keys[5]]})
     )
     start = time.process_time()
 
     def is_done() -> object:
-        return (
-            document.placer is not old and document.instance.suggestions and window.workspace.jobs.is_idle()
-        )
+        return document.placer is not old and document.instance.suggestions
 
     total = until(is_done, partial(document.go_to, keys[6])).total
     beside = f"CPU time: {time.process_time() - start:.2f} s; training on the first five: {training:.1f} s"
-    yield "New suggestions after one more labelled leaf", f"{total:.2f} s", beside
+    yield f"New suggestions after one more labelled {noun}", f"{total:.2f} s", beside
 
 
 def _pyqtgraph_rates(window: MainWindow) -> list[str]:
@@ -228,22 +177,36 @@ def large_images(window: MainWindow, folder: Path) -> Rows:
         yield f"Two 50-megapixel images, 1,000 links: {work}", ours, beside
 
 
-def soak(window: MainWindow, folder: Path, cycles: int = 200) -> Rows:
-    sample, sizes = sample_project(folder / "sample"), []
-    for cycle in range(cycles):
-        path = folder / f"{cycle % 2}.homolog"
-        save_project(sample, path)
+def _use_the_views(window: MainWindow, path: Path) -> None:
+    """Play a tracked video, and look at its frames on the review sheet."""
+    document = window.workspace.document
+    until(lambda: document.path == path and is_drawn(window), partial(window.session.open_project, path))
+    strip = window.steps.part("video:VideoStrip")
+    until(lambda: strip.cursor_.info)
+    first = strip.cursor_.frame
+    until(lambda: strip.cursor_.frame > first + 2, strip.player.toggle)
+    strip.player.stop(0)
+    board = window.panel("Review").centre.board
+    until(lambda: board.seen and not board.is_loading(), partial(document.go_to_step, "Review"))
+
+
+def soak(window: MainWindow, folder: Path, cycles: int = int(os.environ.get("CYCLES", 200))) -> Rows:
+    sample, film, sizes = sample_project(folder / "sample"), window_views.tracked_beetles(folder, 1), []
+    for _ in range(cycles):
+        save_project(sample, path := folder / "leaves.homolog")
         until(lambda p=path: window.workspace.document.path == p, partial(window.session.open_project, path))
         trainer = window.panel("Train").trainer
-        until(lambda t=trainer: not t.progress or "train" in t.progress.curves, window.header.train.click)
+        until(lambda t=trainer: not t.progress or t.progress.has_learned, window.header.train.click)
         until(lambda t=trainer: not t.is_busy, trainer.stop)
         assert window.workspace.document.run, "the stopped run was not kept"
+        save_project(film, folder / "film.homolog")
+        _use_the_views(window, folder / "film.homolog")
         sizes.append(megabytes())
     rest(window)
     marks = range(cycles // 5, cycles + 1, cycles // 5)
-    *earlier, last = (f"{median(sizes[mark - 10 : mark]):.0f} MB" for mark in marks)
+    *earlier, last = (f"{median(sizes[mark - cycles // 10 : mark]):.0f} MB" for mark in marks)
     beside = ", ".join(f"{size} after {mark}" for size, mark in zip(earlier, marks, strict=False))
-    yield f"Memory after {cycles} cycles of train, stop, switch project", last, beside
+    yield f"Memory after {cycles} cycles of train, stop, open a video, play, review", last, beside
     yield "Threads left running after them", str(threading.active_count() - 1), ""
 
 
@@ -252,8 +215,11 @@ def main(scene: str, folder: str) -> None:
     sys.excepthook = sys.__excepthook__
     window.resize(1280, 720)
     rest(window)
+    for prepare in window.steps.preparations():  # as the window does in its first second or two
+        prepare()
+    rest(window)
     try:
-        for row in globals()[scene](window, Path(folder)):
+        for row in (globals() | vars(window_views))[scene](window, Path(folder)):
             print(json.dumps(row), flush=True)
     finally:
         window.close()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
 
 from homolog.images.loading import write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
@@ -53,9 +54,9 @@ def pause_row(work: str, *timings: Timing) -> tuple[str, str, str]:
     return f"Longest pause {work}", ms(pause), f"the GUI thread's own CPU time: {ms(busy)}"
 
 
-def rest(window: MainWindow, duration: float = 0.3) -> None:
+def rest(window: MainWindow, duration: float = 0.3) -> Timing:
     end = time.perf_counter() + duration
-    until(
+    return until(
         lambda: (
             time.perf_counter() > end and window.workspace.jobs.is_idle() and window.session.saver.is_saved
         )
@@ -68,6 +69,14 @@ def ms(duration: float) -> str:
 
 def megabytes() -> float:
     return float(psutil.Process().memory_info().rss / 2**20)
+
+
+def frame_rate(frame: Callable[[int], object], frames: int = 60) -> str:
+    start = time.perf_counter()
+    for number in range(frames):
+        frame(number)
+        QApplication.processEvents()
+    return f"{frames / (time.perf_counter() - start):.3g} frames/s"
 
 
 def is_drawn(window: MainWindow) -> bool:

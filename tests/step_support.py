@@ -71,8 +71,9 @@ def answer_file_dialogs(monkeypatch, path):
 
 def painted(qtbot, plot, colour):
     """How many pixels inside the plot's axes have that colour."""
-    qtbot.waitUntil(lambda: plot.is_drawn)
-    image = plot.view.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    qtbot.waitUntil(lambda: plot.axes is not None)
+    below_the_key = plot.rect().adjusted(0, 3 * plot.fontMetrics().height(), 0, 0)
+    image = plot.grab(below_the_key).toImage().convertToFormat(QImage.Format.Format_RGBA8888)
     pixels = np.array(image.constBits()).reshape(-1, 4)[:, :3].astype(int)
     return int((np.abs(pixels - QColor(colour).getRgb()[:3]).max(axis=1) < 12).sum())
 

@@ -44,7 +44,9 @@ def panel(qtbot, window, specimens, records, monkeypatch):
     assert panel.bottom is None and panel.summary.text() == "4 labelled images to learn from."
     click(panel.train_button)
     settle(qtbot, window)
-    qtbot.waitUntil(lambda: panel.playhead.is_at_end and panel.curves.plots[0].is_drawn, timeout=20_000)
+    qtbot.waitUntil(
+        lambda: panel.playhead.is_at_end and panel.curves.plots[0].axes is not None, timeout=20_000
+    )
     return panel
 
 
@@ -86,7 +88,7 @@ def test_a_click_on_a_curve_shows_that_steps_points_or_links(qtbot, window, pane
 
     click(panel.switch.buttons[1])
     settle(qtbot, window)
-    qtbot.waitUntil(lambda: plot.is_drawn)
+    qtbot.waitUntil(lambda: plot.isVisible() and plot.axes is not None)
     assert window.steps.centre is window.workspace.canvas and document.prediction.model is document.model
     assert panel.result.verdict.text() == last.report.matching.verdict
     click_step_of(plot, 0)

@@ -70,7 +70,7 @@ def test_launching_loads_nothing_heavy(tmp_path):
     code = (
         "import sys, pathlib\nfrom homolog_gui.app import open_window\n"
         "open_window(pathlib.Path(sys.argv[1])).close()\n"
-        "print(sorted({'scipy', 'pyqtgraph', 'onnxruntime'} & set(sys.modules)))"
+        "print(sorted({'scipy', 'onnxruntime'} & set(sys.modules)))"
     )
     result = subprocess.run(
         [sys.executable, "-c", code, tmp_path], capture_output=True, text=True, timeout=120

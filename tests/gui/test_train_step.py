@@ -310,6 +310,5 @@ def test_a_flat_curve_has_no_impossible_tick(qtbot, level):
     qtbot.addWidget(plot)
     plot.show()
     plot.set_lines([Line("Test", [(0, level), (1, level)], "#000000")])
-    qtbot.waitUntil(lambda: plot.is_drawn)
-    values = [value for value, _ in plot.y_ticks]
+    values = [value for value, _ in plot.axes.y_ticks]
     assert level in values and 0 <= min(values) < max(values) <= 100

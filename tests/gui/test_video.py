@@ -173,6 +173,7 @@ def test_tracking_again_keeps_swaps_and_carried_corrections(qtbot, window, strip
     for track in ("1", "2"):
         assert tails(track, tracks(window)) == pytest.approx(tails(track, corrected), abs=3)
     choose(strip.more.menu(), "Delete all tracks")
+    settle(qtbot, window)
     assert (window.workspace.document.project.tracks, strip.track.text()) == ({}, " Track")
 
 

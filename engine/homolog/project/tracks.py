@@ -66,14 +66,14 @@ class Tracks:
         for start, stop in self.searched:
             yield from ((frame, self.at(frame)) for frame in range(start, stop))
 
-    def poses(self, track: str, start: int, stop: int) -> Floats:
+    def poses(self, track: str, start: int, stop: int, keypoints: slice = np.s_[:]) -> Floats:
         """One track over these frames, as a new (frames, keypoints, 3) array."""
-        poses = self._empty(stop - start)
+        poses = np.full((stop - start, len(self.names[keypoints]), 3), np.nan, np.float32)
         for number in range(start // BLOCK_FRAMES, -(-stop // BLOCK_FRAMES)):
             if (rows := self.blocks.get(Block(track, number))) is not None:
                 first = number * BLOCK_FRAMES
                 low, high = max(start, first), min(stop, first + BLOCK_FRAMES)
-                poses[low - start : high - start] = rows[low - first : high - first]
+                poses[low - start : high - start] = rows[low - first : high - first, keypoints]
         return poses
 
     def with_frames(self, frames: Iterable[tuple[int, Mapping[str, Floats]]]) -> "Tracks":
@@ -132,8 +132,8 @@ class Tracks:
                 del blocks[block]
         return replace(self, blocks=blocks)
 
-    def _empty(self, frames: int = BLOCK_FRAMES) -> Floats:
-        return np.full((frames, len(self.names), 3), np.nan, np.float32)
+    def _empty(self) -> Floats:
+        return np.full((BLOCK_FRAMES, len(self.names), 3), np.nan, np.float32)
 
 
 def natural_order(tracks: Iterable[str]) -> list[str]:

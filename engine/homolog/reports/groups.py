@@ -22,9 +22,11 @@ MOST_NUMBERED_GROUPS = 8  # a column with more different numbers than this is a 
 
 def folders(specimens: Sequence[InstanceKey]) -> list[str]:
     """Each specimen's folder, without the part that all share."""
-    paths = [PurePosixPath(key.image.replace("\\", "/")).parent.parts for key in specimens]
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))))
-    return ["/".join(path[shared:] or path[-1:]) for path in paths]
+    places = [key.image.replace("\\", "/").rpartition("/")[0] for key in specimens]
+    paths = {place: PurePosixPath(place).parts for place in set(places)}
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths.values(), strict=False))))
+    titles = {place: "/".join(path[shared:] or path[-1:]) for place, path in paths.items()}
+    return [titles[place] for place in places]
 
 
 def read_columns(path: str | os.PathLike[str], specimens: Sequence[InstanceKey]) -> dict[str, Column]:

@@ -1,5 +1,6 @@
 """Assembles the panels, the canvas and the menus."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -107,10 +108,11 @@ class MainWindow(QMainWindow):
         """The side panel of a step, built now if it has not been yet."""
         return self.steps.panel(step)
 
-    def prepare_panels(self) -> None:
+    def prepare_panels(self, done: int = 0) -> None:
         """Build the panels before they are wanted, each in its own turn of the event loop."""
-        for turn, prepare in enumerate(self.steps.preparations()):
-            QTimer.singleShot(50 * turn, self, prepare)
+        if waiting := self.steps.preparations()[done:]:
+            waiting[0]()
+            QTimer.singleShot(10, self, partial(self.prepare_panels, done + 1))
 
     def _build_command_panels(self) -> None:
         for prepare in self.steps.preparations():

@@ -9,7 +9,7 @@ from homolog.project import InstanceKey, file_of
 from homolog.project.ties import suggested_ties
 from homolog_gui.shell.neighbours import Neighbours
 from homolog_gui.state.history import Change
-from homolog_gui.state.pictures import Pictures
+from homolog_gui.state.pictures import Pictures, TileLoader
 from homolog_gui.state.prediction import PREDICTING_STEPS
 from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
@@ -26,6 +26,7 @@ class Presenter(QObject):
             workspace.navigator,
         )
         self._pictures = Pictures(workspace.jobs, self)
+        TileLoader(workspace.jobs, workspace.canvas)
         self._files: list[str] = []
         self._siblings: list[list[InstanceKey]] = []
         document, canvas = self._document, self._canvas

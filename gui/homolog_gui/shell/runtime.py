@@ -13,16 +13,18 @@ from homolog_gui.shell.wiring import SECTIONS, SERVICES, STRIPS, VIEWS
 from homolog_gui.state.jobs import Jobs, Lane
 
 SWITCH_SECONDS = 0.0005  # how long painting waits for a busy Python thread, each time it needs the GIL
-TICK_MILLISECONDS = 250
+TICK_MILLISECONDS = 50  # what a job allocates in this time is searched in a few
 YOUNG_OBJECTS = 2000
-SWEEPS_BETWEEN_FULL = 40
-TICKS_BETWEEN_TRIMS = 20
+SWEEPS_BETWEEN_FULL = 100
+TICKS_BETWEEN_TRIMS = 100
+QUIET_TICKS = 40  # a full sweep of a large project is felt, so it waits for a break, unless long overdue
 M_ARENA_MAX = -8
 PRELOAD_AFTER_SECONDS = 0.15
 LATE_MODULES = (
     *("natsort", "PIL.JpegImagePlugin", "PIL.PngImagePlugin", "homolog.formats.registry"),
     *("homolog.sample", "homolog_gui.panels.exchange"),
-    *("scipy.optimize", "scipy.spatial.distance", "pyqtgraph"),
+    *("homolog.tasks.tracking.corrections", "homolog.tasks.tracking.naming"),
+    *("scipy.optimize", "scipy.spatial.distance"),
     *(part.module for part in (*SERVICES, *STRIPS, *SECTIONS, *VIEWS)),
 )
 
@@ -52,7 +54,7 @@ class Collector(QObject):
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
         self._jobs = jobs
-        self._sweeps = self._ticks = 0
+        self._sweeps = self._ticks = self._quiet = 0
         self._allocator = _glibc()
         self._timer = QTimer(self, interval=TICK_MILLISECONDS)
         self._timer.timeout.connect(self._tick)
@@ -68,11 +70,12 @@ class Collector(QObject):
 
     def _tick(self) -> None:
         self._ticks += 1
+        self._quiet = self._quiet + 1 if self._jobs.is_idle() else 0
         if self._allocator and self._ticks % TICKS_BETWEEN_TRIMS == 0:
             self._allocator.malloc_trim(0)
         if gc.get_count()[0] >= YOUNG_OBJECTS:
             self._sweeps += 1
             gc.collect(1)
-        elif self._sweeps >= SWEEPS_BETWEEN_FULL and self._jobs.is_idle():
+        elif self._quiet and self._sweeps >= SWEEPS_BETWEEN_FULL * (1 if self._quiet > QUIET_TICKS else 10):
             self._sweeps = 0
             gc.collect()

@@ -77,9 +77,14 @@ class Document(QObject):
 
     # Edits
 
-    def apply(self, text: str, project: Project, *, merge: object = None) -> None:
-        """Make `project` current as one undo step. Calls in a row with an equal `merge` make one step."""
-        if change := compare(self.project, project):
+    def apply(
+        self, text: str, project: Project, *, merge: object = None, change: Change | None = None
+    ) -> None:
+        """Make `project` current as one undo step. Calls in a row with an equal `merge` make one step.
+
+        `change` may be given if a job has already compared the two projects.
+        """
+        if change := change or compare(self.project, project):
             self.history.record(Step(text, change, self.view, merge), self.project, project)
             self._adopt(project, change)
 

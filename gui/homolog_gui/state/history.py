@@ -12,7 +12,7 @@ from homolog.project import Instance, InstanceKey, Project, Tracks
 MAX_STEPS = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Change:
     """How one project differs from the one before."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from cachetools import LRUCache
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from homolog.arrays import Pixels
@@ -13,11 +13,13 @@ from homolog.errors import ImageError
 from homolog.images.loading import load_thumbnail
 from homolog.images.source import open_image
 from homolog_gui.state.jobs import Job, Jobs
+from homolog_gui.widgets.canvas import PairCanvas, tiles
 from homolog_gui.widgets.canvas.picture import Picture, to_qimage
 
 PICTURE_BYTES = 300 * 2**20
 SPARE_PICTURES = 16
 PARALLEL_LOADS = 2
+TILES_AT_ONCE = 8
 THUMBNAIL_SIDE = 96
 THUMBNAILS_KEPT = 500
 THUMBNAILS_QUEUED = 40  # a fast scroll asks for thousands, of which only the last are still on screen
@@ -95,6 +97,24 @@ class Pictures(QObject):
         size = sum(picture.nbytes for picture in self._kept.values())
         while spare and (len(spare) > SPARE_PICTURES or size > PICTURE_BYTES):
             size -= self._kept.pop(spare.pop(0)).nbytes
+
+
+class TileLoader(QObject):
+    """Decodes the tiles that a canvas had to paint without. Its next painting says what is lacking then."""
+
+    def __init__(self, jobs: Jobs, canvas: PairCanvas) -> None:
+        super().__init__(canvas)
+        self._jobs, self._canvas = jobs, canvas
+        self._job: Job | None = None
+        canvas.tiles_missed.connect(self._load, Qt.ConnectionType.QueuedConnection)
+
+    def _load(self, missed: list[tiles.Tile]) -> None:
+        if not (self._job and self._job.running):
+            steps = tiles.decode(missed[:TILES_AT_ONCE])
+            self._job = self._jobs.start("", steps, owner=self, on_finished=self._repaint)
+
+    def _repaint(self, _: object) -> None:
+        self._canvas.update()
 
 
 class Thumbnails(QObject):

@@ -1,9 +1,10 @@
 """How far the labelling has come."""
 
 from collections import Counter
-from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
-from typing import Any, Literal
+from operator import attrgetter
+from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
@@ -29,10 +30,29 @@ def state_of(instance: Instance) -> State:
         return "to check"
     if not instance.is_labelled:
         return "to do"
-    origins = {each.origin for each in instance.labels.values()} | {
-        c.origin for c in instance.curves.values()
-    }
+    origins = set(map(attrgetter("origin"), chain(instance.labels.values(), instance.curves.values())))
     return "labelled" if origins == {"clicked"} else "checked"
+
+
+Names = tuple[str, ...]
+
+
+@lru_cache(maxsize=1)
+def tally(change: Change) -> dict[tuple[State, Names, Names, Names, Names], int]:
+    """How many instances of each kind came or, if negative, went. The last answer is kept."""
+    before, after = change.parts.get("instances") or (
+        {key: pair[side] for key, pair in change.edited.items()} for side in (0, 1)
+    )
+    went, came = (
+        Counter(
+            (state_of(i), tuple(i.labels), tuple(i.suggestions), tuple(i.curves), tuple(i.suggested_curves))
+            for key, i in side.items()
+            if other.get(key) is not i
+        )
+        for side, other in ((before, after), (after, before))
+    )
+    came.subtract(went)
+    return {kind: count for kind, count in came.items() if count}
 
 
 class Progress(QObject):
@@ -59,31 +79,14 @@ class Progress(QObject):
         return self.states.total() - self.states["to do"] - self._labels[name] - self.points_to_check[name]
 
     def _on_project_changed(self, change: Change) -> None:
-        if change.instances_listed:
-            before, after = change.parts["instances"]
-            self._count((each for key, each in before.items() if after.get(key) is not each), -1)
-            self._count((each for key, each in after.items() if before.get(key) is not each), 1)
-        elif change.edited:
-            self._count((old for old, _ in change.edited.values()), -1)
-            self._count((new for _, new in change.edited.values()), 1)
-        else:
-            return
-        self.changed.emit()
+        for (state, labels, suggestions, curves, suggested_curves), count in tally(change).items():
+            self.states[state] += count
+            self._labels.update(dict.fromkeys(labels, count))
+            self.points_to_check.update(dict.fromkeys({*suggestions} - {*labels}, count))
+            self.curves_to_check.update(dict.fromkeys({*suggested_curves} - {*curves}, count))
+        if change.instances_listed or change.edited:
+            self.changed.emit()
 
     def _clear(self) -> None:
         for counts in (self.states, self.points_to_check, self.curves_to_check, self._labels):
             counts.clear()
-
-    def _count(self, instances: Iterable[Instance], sign: int) -> None:
-        def add(counts: Counter[Any], items: Iterable[str]) -> None:
-            (counts.update if sign > 0 else counts.subtract)(Counter(items))
-
-        listed = list(instances)
-        points = (each.suggestions.keys() - each.labels.keys() for each in listed if each.suggestions)
-        curves = (
-            each.suggested_curves.keys() - each.curves.keys() for each in listed if each.suggested_curves
-        )
-        add(self.states, map(state_of, listed))
-        add(self._labels, chain.from_iterable(each.labels for each in listed))
-        add(self.points_to_check, chain.from_iterable(points))
-        add(self.curves_to_check, chain.from_iterable(curves))

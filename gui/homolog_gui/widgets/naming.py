@@ -37,11 +37,12 @@ def marks_of(
 ) -> list[Mark]:
     """Its labels and open suggestions, or just the one named `only`. A doubtful one shows its confidence."""
     marks = []
-    points = (
-        {**instance.labels, **instance.suggestions, **instance.labels} if suggestions else instance.labels
-    )
-    for name in points if only is None else points.keys() & {only}:
-        point = points[name]
+    names = {**instance.labels, **instance.suggestions} if suggestions and only is None else instance.labels
+    for name in names if only is None else (only,):
+        if (
+            point := instance.labels.get(name) or (instance.suggestions.get(name) if suggestions else None)
+        ) is None:
+            continue
         kind = (
             _label_kind(point)
             if name in instance.labels

@@ -1,22 +1,22 @@
 """A line plot that can be fed while it is on screen."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
 
+from homolog.arrays import Floats
 from homolog.reports.axes import Axes, round_ticks
 from homolog_gui.widgets import theme
+from homolog_gui.widgets.canvas.markers import pen
 from homolog_gui.widgets.parts import ElidedLabel, column, label, row, tooltip
 
+Align = Qt.AlignmentFlag
 MOST_DOTS = 16  # longer curves are drawn as a bare line
 SWATCH_WIDTH = 18
-TURN_SECONDS = 0.04
 
 
 @dataclass(frozen=True)
@@ -27,92 +27,74 @@ class Line:
     style: Qt.PenStyle = Qt.PenStyle.SolidLine
     dots: bool = True
 
-    def pen(self, pixel_ratio: float) -> QPen:
-        pen = QPen(QColor(self.colour), 2 * pixel_ratio, self.style)
-        pen.setCosmetic(True)
-        return pen
+    def pen(self) -> QPen:
+        return pen(self.colour, 2, self.style)
 
 
 class Plot(QWidget):
-    """Building and drawing axes is slow, so plots do it only on screen, and take turns."""
-
     picked = Signal(int)  # a step, by the mouse or the arrow keys, once `set_steps` has offered some
-
-    _last_turn = 0.0
 
     def __init__(self, title: str, x_label: str, *, tip: str = "") -> None:
         super().__init__()
         self.may_be_log = False  # for lengths, whose first values can dwarf the rest
         self.phases: Sequence[tuple[str, int, int]] = ()
         self.step: int | None = None
-        self._steps, self._names_phases, self._is_stale = 0, False, False
         self.lines: Sequence[Line] = ()
-        self.view: Any = None
-        self.y_ticks: Sequence[tuple[float, str]] = ()
-        self._x_label, self._curves = "", list[Any]()
+        self.axes: Axes | None = None  # while there is a point to draw
+        self._steps, self._names_phases, self._x_label = 0, False, ""
         self._x_ticks: Sequence[tuple[float, str]] = ()
-        self.title, self.note, self._key = (
-            ElidedLabel(role="heading"),
-            label(role="muted", wrap=False),
-            _Key(),
-        )
-        self._empty = label(role="muted")
-        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._layout = column(self.title, line := row(self._key, self.note), spacing=1)
+        self.title, self.note = ElidedLabel(role="heading"), label(role="muted", wrap=False)
+        self._key, self._empty = _Key(), label(role="muted")  # the axes are drawn in the room of the latter
+        self._empty.setAlignment(Align.AlignCenter)
+        self._empty.setMinimumHeight(90)
+        layout = column(self.title, line := row(self._key, self.note), self._empty, spacing=1)
         line.setStretch(0, 1)
-        self._layout.addWidget(self._empty, 1)
-        self.setLayout(self._layout)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
         self.setMinimumWidth(170)
         self.describe(title, x_label, tip)
-        self._drawn: Sequence[Line] = ()
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._redraw)
-        theme.changed.connect(self._restyle)
 
     def describe(self, title: str, x_label: str, tip: str = "") -> None:
+        self._x_label = x_label
         self.title.setText(title)
         self.setAccessibleName(title)
         self.setToolTip(tooltip(tip))
-        if x_label != self._x_label:
-            self._x_label = x_label
-            self._restyle()
 
     def set_phases(self, phases: Sequence[tuple[str, int, int]], *, named: bool) -> None:
         """Shade every other phase, given as its name and its first and last step."""
-        if list(phases) != list(self.phases):
-            self._is_stale = True  # they set the range of the x axis
-        self.phases, self._names_phases = phases, named
-        self._schedule()
+        if (list(phases), named) != (self.phases, self._names_phases):
+            self.phases, self._names_phases = list(phases), named
+            self.update()
 
     def set_steps(self, count: int, step: int | None) -> None:
         """Let the user pick among `count` steps, and mark one."""
+        if step != self.step:
+            self.update()
         self._steps, self.step = count, step
         self.setCursor(Qt.CursorShape.PointingHandCursor if count else Qt.CursorShape.ArrowCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if count else Qt.FocusPolicy.NoFocus)
-        self.update()
 
     def set_lines(self, lines: Sequence[Line], empty_text: str = "") -> None:
-        self._empty.setText(empty_text)
-        self.lines = [line for line in lines if len(line.points)]
-        self._key.set_lines([line for line in self.lines if line.name])
-        self._schedule()
+        if (lines := [line for line in lines if len(line.points)]) != self.lines:
+            points = np.array([point for line in lines for point in line.points], float).reshape(-1, 2)
+            points = points[np.isfinite(points).all(axis=1)]
+            self.lines, self.axes = (
+                lines,
+                Axes.around(points, may_be_log=self.may_be_log) if len(points) else None,
+            )
+            self._key.set_lines([line for line in lines if line.name])
+            self.update()
+        self._empty.setText("" if self.axes else empty_text)
 
     def set_x_ticks(self, ticks: Sequence[tuple[float, str]]) -> None:
         self._x_ticks = ticks
 
-    @property
-    def is_drawn(self) -> bool:
-        return list(self._drawn) == list(self.lines) and not self._is_stale
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._schedule()
-
     def screen_x(self, x: float) -> float:
-        box = self.view.getViewBox()
-        return float(self.view.x() + box.mapViewToScene(QPointF(x, 0)).x())
+        assert self.axes
+        return float(self._to_screen(self.axes, np.array([x, 0]))[0])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._steps and self._drawn:
+        if self._steps and self.axes:
             first, second = self.screen_x(0), self.screen_x(1)
             self._pick(round((event.position().x() - first) / (second - first)))
 
@@ -129,118 +111,82 @@ class Plot(QWidget):
         if (step := min(max(step, 0), self._steps - 1)) != self.step:
             self.picked.emit(step)
 
+    def _x_range(self, axes: Axes) -> tuple[float, float]:
+        return (0, max(axes.high[0], self.phases[-1][2])) if self.phases else (axes.low[0], axes.high[0])
+
+    def _area(self, axes: Axes) -> QRectF:
+        metrics = self.fontMetrics()
+        ticks = max((metrics.horizontalAdvance(text) for _, text in axes.y_ticks), default=0)
+        return QRectF(self._empty.geometry()).adjusted(ticks + 8, 8, -12, -2 * metrics.height() - 4)
+
+    def _to_screen(self, axes: Axes, points: Floats) -> Floats:
+        """(..., 2) points that are on the axes' scale already."""
+        (left, right), area = self._x_range(axes), self._area(axes)
+        room = 0.5 if self.phases else 0.03 * (right - left)
+        low, high = np.array([left - room, axes.low[1]]), np.array([right + room, axes.high[1]])
+        return np.asarray(
+            (area.left(), area.bottom()) + (points - low) / (high - low) * (area.width(), -area.height())
+        )
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        """The phases and the picked step lie behind the view, which is transparent."""
-        if not self._drawn:
+        if (axes := self.axes) is None:
             return
-        area, colours = (
-            self.view.getViewBox().sceneBoundingRect().translated(self.view.pos()),
-            theme.colours(),
-        )
+        curves = [self._to_screen(axes, axes.scaled(np.array(line.points, float))) for line in self.lines]
+        curves, area = [each[np.isfinite(each).all(axis=1)] for each in curves], self._area(axes)
         with QPainter(self) as painter:
-            font = painter.font()
-            font.setPointSizeF(0.85 * font.pointSizeF())
-            painter.setFont(font)
-            for index, (name, first, last) in enumerate(self.phases):
-                left, right = self.screen_x(first - 0.5), self.screen_x(last + 0.5)
-                band = area.intersected(QRectF(left, area.top(), right - left, area.height()))
-                if index % 2:
-                    painter.fillRect(band, QColor(colours.hover))
-                if self._names_phases:
-                    _name_band(painter, band, name, self._heights(first, last))
-            if self.step is not None:
-                x = self.screen_x(self.step)
-                painter.fillRect(QRectF(x - 1, area.top(), 2, area.height()), QColor(colours.accent))
+            self._paint_phases(painter, area, np.concatenate(curves))
+            self._paint_axes(painter, area, axes)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for line, curve in zip(self.lines, curves, strict=True):
+                spots = [QPointF(x, y) for x, y in curve.tolist()]
+                painter.setPen(line.pen())
+                painter.drawPolyline(QPolygonF(spots))
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(line.colour))
+                for spot in spots if line.dots and len(spots) <= MOST_DOTS else ():
+                    painter.drawEllipse(spot, 3, 3)
 
-    def _heights(self, first: int, last: int) -> list[float]:
-        """Where on screen the curves pass through these steps."""
-        box, drawn = self.view.getViewBox(), self._curves[: len(self._drawn)]
-        points = (
-            point
-            for curve in drawn
-            if curve.xData is not None
-            for point in zip(curve.xData, curve.yData, strict=True)
-        )
-        return [
-            self.view.y() + box.mapViewToScene(QPointF(x, y)).y() for x, y in points if first <= x <= last
-        ]
-
-    def _schedule(self) -> None:
-        if self.isVisible() and not self.is_drawn and not self._timer.isActive():
-            now = time.monotonic()
-            Plot._last_turn = max(now, Plot._last_turn + TURN_SECONDS)
-            self._timer.start(round(1000 * (Plot._last_turn - now)))
-
-    def _build(self) -> None:
-        import pyqtgraph
-
-        self.view = pyqtgraph.PlotWidget(self, background=None, enableMenu=False)
-        self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.view.setMinimumHeight(90)
-        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.view.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.view.setStyleSheet("background: transparent")
-        item = self.view.getPlotItem()
-        # pyqtgraph leaves this unused menu without a parent, so it would outlive the window.
-        item.ctrlMenu.setParent(self, Qt.WindowType.Popup)
-        item.setMouseEnabled(False, False)
-        item.hideButtons()
-        item.showGrid(y=True, alpha=0.5)
-        item.layout.setContentsMargins(0, 6, 12, 0)
-        for side in ("left", "bottom"):
-            item.getAxis(side).setStyle(maxTickLevel=0, tickLength=0, hideOverlappingLabels=False)
-            item.getAxis(side).enableAutoSIPrefix(False)
-        self._layout.addWidget(self.view, 1)
-        self.view.hide()
-        self._restyle()
-
-    def _restyle(self) -> None:
-        if self.view is not None:
-            colours = theme.colours()
-            for side in ("left", "bottom"):
-                self.view.getAxis(side).setPen(colours.border)
-                self.view.getAxis(side).setTextPen(colours.muted)
-            self.view.getAxis("bottom").setLabel(self._x_label, color=colours.muted)
-
-    def _redraw(self) -> None:
-        if self.view is None:
-            self._build()
-            self._schedule()
-            return
-        self._drawn, self._is_stale = self.lines, False
-        self._empty.setVisible(not self.lines)
-        self.view.setVisible(bool(self.lines))
-        # Items are reused and never removed: tearing them down is where pyqtgraph can crash.
-        while len(self._curves) < len(self.lines):
-            # The symbol cache would keep a sprite for every brush that it is ever given.
-            self._curves.append(self.view.plot(antialias=True, symbolPen=None, symbolSize=6, useCache=False))
-        for index, curve in enumerate(self._curves):
-            curve.setVisible(index < len(self.lines))
-        points = np.array([point for line in self.lines for point in line.points], float).reshape(-1, 2)
-        points = points[np.isfinite(points).all(axis=1)]
-        if not len(points):
-            return
-        axes = Axes.around(points, may_be_log=self.may_be_log)
-        for curve, line in zip(self._curves, self.lines, strict=False):
-            symbol = "o" if line.dots and len(line.points) <= MOST_DOTS else None
-            pen, brush = line.pen(self.devicePixelRatioF()), QColor(line.colour)
-            curve.setData(
-                axes.scaled(np.array(line.points, float)), pen=pen, symbol=symbol, symbolBrush=brush
+    def _paint_phases(self, painter: QPainter, area: QRectF, points: Floats) -> None:
+        colours, font = theme.colours(), self.font()
+        font.setPointSizeF(0.85 * font.pointSizeF())
+        painter.setFont(font)
+        for index, (name, first, last) in enumerate(self.phases):
+            left, right = self.screen_x(first - 0.5), self.screen_x(last + 0.5)
+            band = area.intersected(QRectF(left, area.top(), right - left, area.height()))
+            if index % 2:
+                painter.fillRect(band, QColor(colours.hover))
+            if self._names_phases:
+                _name_band(
+                    painter, band, name, points[(left <= points[:, 0]) & (points[:, 0] <= right), 1].tolist()
+                )
+        if self.step is not None:
+            painter.fillRect(
+                QRectF(self.screen_x(self.step) - 1, area.top(), 2, area.height()), QColor(colours.accent)
             )
-        room = 0.5 if self.phases else 0.03 * (axes.high[0] - axes.low[0])
-        left, right = (
-            (0, max(axes.high[0], self.phases[-1][2])) if self.phases else (axes.low[0], axes.high[0])
+
+    def _paint_axes(self, painter: QPainter, area: QRectF, axes: Axes) -> None:
+        colours, height = theme.colours(), self.fontMetrics().height()
+        levels = (
+            self._to_screen(axes, np.array([(0, value) for value, _ in axes.y_ticks]).reshape(-1, 2))[:, 1]
+            .round()
+            .tolist()
         )
-        self.view.setXRange(left - room, right + room, padding=0)
-        self.view.setYRange(axes.low[1], axes.high[1], padding=0)
-        self.view.getAxis("bottom").setTicks(
-            [list(self._x_ticks) or (round_ticks(left, right, 1) if self.phases else axes.x_ticks)]
-        )
-        self.y_ticks = axes.y_ticks
-        widths = (self.fontMetrics().horizontalAdvance(text) for _, text in self.y_ticks)
-        self.view.getAxis("left").setWidth(max(widths, default=0) + 10)
-        self.view.getAxis("left").setTicks([self.y_ticks])
-        self.update()
+        painter.setFont(self.font())
+        painter.setPen(QColor(colours.border))
+        painter.drawPolyline([area.topLeft(), area.bottomLeft(), area.bottomRight()])
+        for y in levels:
+            painter.drawLine(QLineF(area.left(), y, area.right(), y))
+        painter.setPen(QColor(colours.muted))
+        for y, (_, text) in zip(levels, axes.y_ticks, strict=True):
+            painter.drawText(QRectF(0, y - height / 2, area.left() - 5, height), Align.AlignRight, text)
+        below = QRectF(area.left(), area.bottom() + 3, area.width(), height)
+        for x, text in self._x_ticks or (
+            round_ticks(*self._x_range(axes), 1) if self.phases else axes.x_ticks
+        ):
+            painter.drawText(
+                below.translated(self.screen_x(x) - area.center().x(), 0), Align.AlignCenter, text
+            )
+        painter.drawText(below.translated(0, height), Align.AlignCenter, self._x_label)
 
 
 def _name_band(painter: QPainter, band: QRectF, name: str, curves: list[float]) -> None:
@@ -281,7 +227,7 @@ class _Key(QWidget):
         metrics, middle, left = self.fontMetrics(), self.height() / 2, 0.0
         with QPainter(self) as painter:
             for line in self._lines:
-                painter.setPen(line.pen(self.devicePixelRatioF()))
+                painter.setPen(line.pen())
                 painter.drawLine(QPointF(left + 1, middle), QPointF(left + SWATCH_WIDTH - 5, middle))
                 left += SWATCH_WIDTH
                 text = metrics.elidedText(line.name, Qt.TextElideMode.ElideRight, int(self.width() - left))

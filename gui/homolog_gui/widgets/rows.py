@@ -1,7 +1,7 @@
 """A list whose cost depends on the rows on screen, not on how many there are."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -21,6 +21,7 @@ from homolog_gui.widgets import parts, theme
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 Roles = Qt.ItemDataRole
+FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
 
 
 def draw_text(painter: QPainter, area: QRect, text: str, colour: str, *, bold: bool = False) -> None:
@@ -67,11 +68,12 @@ class _Model(QAbstractListModel):
         return None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
+        return FLAGS
 
     def setData(self, index: Index, value: Any, role: int = Roles.EditRole) -> bool:
-        if self._view.on_edited:
-            self._view.on_edited(index.row(), value)
+        with _reported():
+            if self._view.on_edited:
+                self._view.on_edited(index.row(), value)
         return True
 
 
@@ -82,12 +84,14 @@ class _Delegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         painter.save()
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(theme.colours().accent_soft))
-            painter.drawRoundedRect(option.rect.adjusted(2, 1, -2, -1), 5, 5)
         with _reported():
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+            )
+            if option.state & QStyle.StateFlag.State_Selected:
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(theme.colours().accent_soft))
+                painter.drawRoundedRect(option.rect.adjusted(2, 1, -2, -1), 5, 5)
             self._view.draw_row(painter, option.rect, index.row())
         painter.restore()
 
@@ -101,6 +105,7 @@ class RowList(QTableView):
         self.empty_text = ""
         self.on_edited: Callable[[int, str], None] | None = None
         self._rows = _Model(self)
+        self._looks: Sequence[object] = ()
         self.setModel(self._rows)
         self.setItemDelegate(_Delegate(self))
         self.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
@@ -137,6 +142,15 @@ class RowList(QTableView):
 
     def repaint_rows(self) -> None:
         self.viewport().update()
+
+    def repaint_changed(self, looks: Sequence[object]) -> None:
+        """Repaint the rows whose look differs from last time. A look is all that a row is drawn from."""
+        before, self._looks = self._looks, looks
+        if len(before) != len(looks):
+            self.repaint_rows()
+        for row, (old, new) in enumerate(zip(before, looks, strict=False)):
+            if old != new:
+                self.viewport().update(self.visualRect(self.index(row)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -15,6 +15,13 @@ from homolog_gui.widgets.rows import ROOT, Index, Roles, paint_notice
 
 Align = Qt.AlignmentFlag
 ROW_HEIGHT = 23
+ANSWERED = {
+    Roles.DisplayRole,
+    Roles.UserRole,
+    Roles.ToolTipRole,
+    Roles.ForegroundRole,
+    Roles.TextAlignmentRole,
+}
 
 # A table that is being filled sorts the same names again ten times a second.
 _natural = lru_cache(maxsize=50_000)(natsort_keygen())
@@ -58,6 +65,8 @@ class _Model(QAbstractTableModel):
         return answers.get(role)
 
     def data(self, index: Index, role: int = Roles.DisplayRole) -> Any:
+        if role not in ANSWERED:  # Qt asks seven questions for each cell that it paints
+            return None
         row, column = self.rows[index.row()], self.columns[index.column()]
         value = row.values[index.column()]
         if role == Roles.DisplayRole:

@@ -14,6 +14,8 @@ from homolog_gui.panels.align.links import LinkList
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
+RESIDUALS = "From the kind of warp that is chosen above. The Points tab always measures from an affine map."
+
 
 class AlignPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
@@ -46,6 +48,7 @@ class AlignPanel(QWidget):
         card.setLayout(parts.column(self.title, self.status, *buttons, margin=10, spacing=5))
         self.controls, self.links = OverlayControls(overlay), LinkList(workspace)
         self.summary = parts.label("", "muted", wrap=False)
+        self.summary.setToolTip(parts.tooltip(RESIDUALS))
         heading = parts.row(parts.label("Links", "heading", wrap=False), None, self.summary)
         items = card, parts.label("Overlay", "heading"), self.controls, heading, self.links
         self.setLayout(layout := parts.column(*items, margin=parts.PANEL_MARGIN))
@@ -98,7 +101,7 @@ class AlignPanel(QWidget):
             if finder.is_finding_all
             else f"Find matches in {parts.count(len(others), 'pair')}"
         )
-        self.summary.setText(f"median residual {median(residuals.values()):.1f} px" if residuals else "")
+        self.summary.setText(f"median {median(residuals.values()):.1f} px off this warp" if residuals else "")
 
     def _words(self, suggested: int, links: int) -> tuple[str, str, str]:
         """The title, the line below it, and that line's role."""

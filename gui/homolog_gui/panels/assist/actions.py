@@ -29,7 +29,7 @@ class Actions(QObject):
         self.suggester, self.batch = Suggester(workspace, queue), Batch(workspace, queue)
         self.retrainer = Retrainer(workspace, queue)
         self._navigator, self._commands = workspace.navigator, workspace.commands
-        self._jobs, self._automatic = workspace.jobs, False
+        self._jobs, self._progress, self._automatic = workspace.jobs, workspace.progress, False
         self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away
         self._document.view_changed.connect(self._suggest_unasked)
         self._document.step_changed.connect(self._suggest_unasked)
@@ -94,6 +94,9 @@ class Actions(QObject):
 
     def accept_above(self, least: float) -> None:
         self._accept(list(self._document.project.instances), least, f"No suggestion reaches {least:.0%}.")
+        if curves := self._progress.curves_to_check.total():
+            left = f"Suggested curves have no confidence, so {parts.count(curves, 'curve')} stayed unchecked"
+            self._document.notify(f"{left}. The Review sheet accepts them a page at a time.")
 
     def discard(self, everywhere: bool = False) -> None:
         document = self._document

@@ -44,6 +44,10 @@ class QuestionQueue(QObject):
         return self._document.placer
 
     @property
+    def is_busy(self) -> bool:
+        return bool(self._jobs.running(LANE))
+
+    @property
     def seeks_several(self) -> bool:
         if self.several is None:
             return self._document.workflow == "video" or has_shared_images(self._document.project)

@@ -57,6 +57,7 @@ class Retrainer(QObject):
         self._edited = False  # since training was last asked for
         self._images: list[str] = []  # on screen
         self._run_examples = 0  # how many the last whole run had
+        self._is_run_due = False  # it waits for the suggestions that the user is waiting for
         self._then: Callable[[], object] | None = None
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._train_if_due)
@@ -94,7 +95,7 @@ class Retrainer(QObject):
     def train(self, then: Callable[[], object] | None = None) -> None:
         """Train with the settings of the Train step, and call `then` once the model can place."""
         self._edited, self._then = False, then or self._then
-        self._run_examples = self._examples
+        self._run_examples, self._is_run_due = self._examples, False
         if not (then and self._jobs.running(Lane.TRAINING) and self._queue.placer is None):
             self._document.request_training()
         self.changed.emit()
@@ -127,8 +128,9 @@ class Retrainer(QObject):
     def _adopt(self, placer: "Placer") -> None:
         self._document.set_early_placer(placer)
         # A run under way began before these labels, and its placer will replace this one.
-        if self._jobs.running(Lane.TRAINING) or self._examples >= GROWTH * self._run_examples:
-            self.train()
+        self._is_run_due = (
+            bool(self._jobs.running(Lane.TRAINING)) or self._examples >= GROWTH * self._run_examples
+        )
 
     def _on_failed(self, error: Exception) -> None:
         if isinstance(error, HomologError):
@@ -138,7 +140,7 @@ class Retrainer(QObject):
 
     def _on_opened(self) -> None:
         self._then, self._edited = None, not self._document.project.runs
-        self._run_examples = 0
+        self._run_examples, self._is_run_due = 0, False
 
     def _on_project_changed(self, change: Change) -> None:
         if change.labels_changed and not change.instances_listed:
@@ -190,6 +192,8 @@ class Retrainer(QObject):
         self.changed.emit()
 
     def _on_jobs_settled(self) -> None:
+        if self._is_run_due and not (self._queue.is_busy or self._jobs.running(Lane.UPDATING)):
+            self.train()
         if self._then and not self._jobs.running():
             self._then, model = None, self._document.model
             if model is not None and model.placer is None:

@@ -34,7 +34,6 @@ class Contents(QWidget):
         self.semilandmarks = QSpinBox(minimum=UNCHANGED, maximum=MOST_SEMILANDMARKS)
         self.semilandmarks.setKeyboardTracking(False)
         self.semilandmarks.setAccessibleName("Points for each curve")
-        self.semilandmarks.setMinimumWidth(150)
         self._count_row = parts.holder(
             parts.row(parts.label("Points for each curve", wrap=False), self.semilandmarks, None)
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
 
 from homolog.errors import HomologError
@@ -37,7 +37,7 @@ class ImportDialog(QDialog):
         self._pairing: Pairing | None = None
         self._curves = file_beside(paths[0], "curves")
         self._create_parts()
-        self._lay_out()
+        QTimer.singleShot(0, self, self._lay_out)  # in a turn of its own, while the file is read
         for signal in (
             self.answers.changed,
             self.coordinates.changed,
@@ -251,10 +251,12 @@ class ImportDialog(QDialog):
         plan, project = self._plan, self._document.project
         if plan is None or self.answers.is_being_typed:
             return
-        merge = plan.merge
-        if project is not plan.base:  # suggestions or a run arrived meanwhile
-            merge = finish(merge_steps(project, plan.reading.project, plan.rules))
-        self._document.apply("Import labels", merge.project)
+        if project is plan.base:
+            self._document.apply("Import labels", plan.merge.project, change=plan.change)
+        else:  # suggestions or a run arrived meanwhile
+            self._document.apply(
+                "Import labels", finish(merge_steps(project, plan.reading.project, plan.rules)).project
+            )
         self._document.notify(f"Imported {', '.join(summary.additions(plan)) or 'the changes'}.")
         self.accept()
 

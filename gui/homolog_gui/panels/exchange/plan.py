@@ -12,6 +12,8 @@ from homolog.formats.reading import LABEL_SUFFIXES, Reading, with_pairs
 from homolog.project import Project
 from homolog.project.merging import Merge, Rules, merge_steps
 from homolog.project.pairing import automatic_pairs
+from homolog_gui.state.history import Change, compare
+from homolog_gui.state.progress import tally
 
 Pairing: TypeAlias = Literal["automatic", "none"] | Path
 
@@ -23,6 +25,7 @@ class Plan:
     inventory: Inventory
     rules: Rules
     merge: Merge
+    change: Change
     changes: bool  # whether the project would be any different
     images: int  # in the reading
     new_images: int
@@ -38,7 +41,8 @@ def plan_steps(
     inventory = yield from take_inventory(reading.project)
     merge = yield from merge_steps(base, reading.project, rules)
     images, new_images = _image_count(reading.project), _image_count(merge.project) - _image_count(base)
-    return Plan(base, reading, inventory, rules, merge, merge.project != base, images, new_images)
+    tally(change := compare(base, merge.project))  # here, so that the window need not
+    return Plan(base, reading, inventory, rules, merge, change, merge.project != base, images, new_images)
 
 
 def _image_count(project: Project) -> int:

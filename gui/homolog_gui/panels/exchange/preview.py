@@ -18,6 +18,7 @@ from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.project.frames import with_frames
 from homolog.project.merging import Conflict
 from homolog_gui.state.jobs import Jobs
+from homolog_gui.state.pictures import TileLoader
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas import Layer, Link, Mark, PairCanvas, Pane, Picture
 from homolog_gui.widgets.canvas.markers import pen
@@ -72,6 +73,7 @@ class Preview(QWidget):
         self._views: list[tuple[InstanceKey, ...]] = []
         self._index = 0
         self.canvas = PairCanvas()
+        TileLoader(jobs, self.canvas)
         self.curves = CurveLines()
         self.canvas.add_layer(self.curves)
         self.previous = parts.tool_button("chevron-left", "Previous", partial(self._step, -1))

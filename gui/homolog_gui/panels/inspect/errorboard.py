@@ -4,19 +4,14 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, Signal
-
 from homolog.model import Model
 from homolog.project import InstanceKey, Project
 from homolog.training.images import split_instances
 from homolog.training.placing_errors import PlacingErrors
 from homolog.training.unseen import Placed, Unseen, errors_of, unseen_steps
-from homolog_gui.state.history import Change
-from homolog_gui.state.shown_task import ShownTask
-from homolog_gui.state.workspace import Workspace
+from homolog_gui.panels.inspect.board import Board
 
 SCOPES = {"test": "Test images", "train": "Training images"}
-LANE = "errors"
 REPORT_SECONDS = 0.4
 
 
@@ -64,48 +59,19 @@ def _measure(
     yield so_far()
 
 
-class Errorboard(QObject):
-    changed = Signal()
+class Errorboard(Board):
+    task, lane = "placing", "errors"
+    measured: Measured | None = None
 
-    def __init__(self, workspace: Workspace, parent: QObject) -> None:
-        super().__init__(parent)
-        self.measured: Measured | None = None
-        self._document, self._jobs, self._shown = (
-            workspace.document,
-            workspace.jobs,
-            workspace.shared(ShownTask),
-        )
-        self._preferred = "test"
-        self._model: Model | None = None
-        self._known: dict[InstanceKey, Sequence[Placed]] = {}
-        self._document.project_changed.connect(self._on_project_changed)
-        for signal in (self._document.model_changed, self._document.step_changed, self._shown.changed):
-            signal.connect(self.refresh)
-
-    def set_scope(self, scope: str) -> None:
-        self._preferred = scope
-        self.refresh()
-
-    def refresh(self) -> None:
+    def _measure(self, model: Model) -> None:
         """No image is placed twice: a changed label only moves the mark that it is measured against."""
-        self._jobs.cancel(LANE)
-        model, project = self._document.model, self._document.project
-        if model is not self._model:
-            self._model, self._known = model, {}
-            self._clear()
-        if model and model.placer and self._document.step == "Inspect" and self._shown.task == "placing":
-            steps = _measure(model, project, self._preferred, dict(self._known))
-            self._jobs.start("", steps, lane=LANE, owner=self, on_items=self._take)
+        if model.placer:
+            steps = _measure(model, self._document.project, self._preferred, dict(self._known))
+            self._jobs.start("", steps, lane=self.lane, owner=self, on_items=self._take)
 
     def _clear(self) -> None:
         self.measured = None
         self.changed.emit()
-
-    def _on_project_changed(self, change: Change) -> None:
-        if change.instances_listed:
-            self._clear()  # or a row could lead to an image that is gone
-        if change.labels_changed or not change.parts.keys().isdisjoint(("pairs", "scales")):
-            self.refresh()
 
     def _take(self, items: list[Measured | None]) -> None:
         if newest := next(filter(None, reversed(items)), None):

@@ -4,19 +4,17 @@ from collections.abc import Generator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 
 from homolog.model import Model
 from homolog.project import InstanceKey, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.reports.scores import PairScore, Tally, score_steps
 from homolog.reports.titles import short_titles
-from homolog_gui.state.history import Change
-from homolog_gui.state.shown_task import ShownTask
+from homolog_gui.panels.inspect.board import Board
 from homolog_gui.state.workspace import Workspace
 
 SCOPES = {"test": "Test pairs", "train": "Training pairs", "all": "All pairs"}
-LANE = "scores"
 
 
 class _Survey(NamedTuple):
@@ -60,41 +58,22 @@ def _survey(
     return found
 
 
-class Scoreboard(QObject):
-    changed = Signal()
+class Scoreboard(Board):
+    task, lane = "matching", "scores"
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
-        super().__init__(parent)
+        super().__init__(workspace, parent)
         self.scores: list[PairScore] = []
         self.tally = Tally()
         self.titles: dict[InstanceKey, str] = {}
-        self._shown = workspace.shared(ShownTask)
-        self._shown.changed.connect(self.refresh)
         self.total: int | None = None  # of the pairs in scope, scored or not; None until they are counted
         self.scope = "all"
         self.scopes = [self.scope]  # those that have a pair
-        self._document, self._jobs = workspace.document, workspace.jobs
-        self._preferred = "test"
-        self._model: Model | None = None
-        self._known: dict[Pair, PairScore] = {}
-        self._document.project_changed.connect(self._on_project_changed)
-        self._document.model_changed.connect(self.refresh)
-        self._document.step_changed.connect(self.refresh)
 
-    def set_scope(self, scope: str) -> None:
-        self._preferred = scope
-        self.refresh()
-
-    def refresh(self) -> None:
+    def _measure(self, model: Model) -> None:
         """Only the pairs whose labels have changed are matched again."""
-        self._jobs.cancel(LANE)
-        model, project = self._document.model, self._document.project
-        if model is not self._model:
-            self._model, self._known = model, {}
-            self._clear()
-        if model and self._document.step == "Inspect" and self._shown.task == "matching":
-            steps = _survey(project, self._preferred, dict(self._known))
-            self._jobs.start("", steps, lane=LANE, owner=self, on_finished=partial(self._score, model))
+        steps = _survey(self._document.project, self._preferred, dict(self._known))
+        self._jobs.start("", steps, lane=self.lane, owner=self, on_finished=partial(self._score, model))
 
     def _clear(self) -> None:
         self.scores, self.tally, self.total = [], Tally(), None
@@ -105,14 +84,8 @@ class Scoreboard(QObject):
         self.total = len(self.scores) + len(due)
         if due:
             steps = score_steps(model, self._document.project, due)
-            self._jobs.start("Matching the pairs", steps, lane=LANE, owner=self, on_items=self._take)
+            self._jobs.start("Matching the pairs", steps, lane=self.lane, owner=self, on_items=self._take)
         self.changed.emit()
-
-    def _on_project_changed(self, change: Change) -> None:
-        if change.instances_listed:
-            self._clear()  # or a row could lead to an image that is gone
-        if change.labels_changed or "pairs" in change.parts:
-            self.refresh()
 
     def _take(self, scores: list[PairScore]) -> None:
         for score in scores:

@@ -100,7 +100,10 @@ class LandmarkList(RowList):
         )
         if upcoming != self._next and self._next and (name := self._next[document.side]) in names:
             self.scrollTo(self.index(names.index(name)))
-        self.repaint_rows()
+        sides, wanted = range(len(document.view)), self._next[document.side : document.side + 1]
+        self.repaint_changed(
+            [(name in wanted, *(self.state_of(name, side) for side in sides)) for name in names]
+        )
 
 
 class Landmarks(QWidget):

@@ -15,6 +15,8 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.header import Segments
 
+RESIDUALS = "Distances are from an affine map of the other links. Align uses its own warp."
+
 
 class LabelPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
@@ -33,7 +35,9 @@ class LabelPanel(QWidget):
         self.ties = TieList(workspace)
         self._lists = QStackedWidget()
         self._lists.addWidget(self.landmarks)
-        self._lists.addWidget(self.ties)
+        self._lists.addWidget(
+            parts.holder(parts.column(self.ties, parts.label(RESIDUALS, "muted"), spacing=4))
+        )
         self.instances = QComboBox()
         self.instances.setToolTip("The object in this image that you are labelling")
         self.instances.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

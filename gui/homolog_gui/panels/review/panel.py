@@ -37,6 +37,18 @@ class SubjectList(RowList):
     def text(self, row: int) -> str:
         return self.subjects[row].name or SPECIMENS.title
 
+    def refresh(self) -> None:
+        has_tiles = self._sheet.board.count > 0
+        self.repaint_changed(
+            [(each, self.colours.get(each.name), self._counts(each), has_tiles) for each in self.subjects]
+        )
+
+    def _counts(self, subject: Subject) -> tuple[int, int]:
+        """How many are still to check, and how many are missing."""
+        return self._sheet.to_check(subject), self._progress.missing(
+            subject.name
+        ) if subject.kind == "landmark" else 0
+
     def draw_row(self, painter: QPainter, area: QRect, row: int) -> None:
         colours, subject = theme.colours(), self.subjects[row]
         if subject.kind == "landmark":
@@ -46,8 +58,7 @@ class SubjectList(RowList):
         else:
             self._icons[subject.kind].paint(painter, QRect(area.left() + 7, area.center().y() - 7, 16, 16))
         draw_text(painter, area.adjusted(28, 0, -COUNT_WIDTH, 0), self.text(row), colours.text)
-        waiting = self._sheet.to_check(subject)
-        missing = self._progress.missing(subject.name) if subject.kind == "landmark" else 0
+        waiting, missing = self._counts(subject)
         if waiting or missing:
             painter.setPen(QColor(colours.muted if waiting else colours.warning))
             flags = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
@@ -106,6 +117,7 @@ class ReviewPanel(QWidget):
             self.list.subjects = listed
             self.list.set_count(len(listed))
         self.list.setCurrentIndex(self.list.index(listed.index(self.centre.subject)))
+        self.list.refresh()
         self.caption.setText(f"As on {example.title}" if example else "")
         for widget in (self.example, self.caption):
             widget.setVisible(example is not None)
@@ -127,7 +139,7 @@ class ReviewPanel(QWidget):
         self.relearn.setText(" Learning…" if learning else " Learn from my corrections")
         self.relearn.setEnabled(not learning)
         self.check.setVisible(begun)
-        self.list.repaint_rows()
+        self.list.refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()

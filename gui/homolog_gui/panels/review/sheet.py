@@ -1,11 +1,13 @@
 """The review sheet: its bar, its tiles, and the way from one page to the next."""
 
+from collections.abc import Collection
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QSlider, QWidget
 
+from homolog.learning.progress import finish
 from homolog.project import InstanceKey
 from homolog_gui.panels.review import subjects
 from homolog_gui.panels.review.editor import Editor
@@ -17,7 +19,8 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
 
-SORTED_AT_ONCE = 1000  # more specimens are sorted after the step has been painted
+SORTED_AT_ONCE = 1000  # more specimens are sorted in a job
+LANE = "sort the sheet"
 ZOOM_STEPS = 4  # each way, of √2
 ORDERS = {"error": "Least sure first", "added": "In the images' order"}
 HINTS = {
@@ -100,13 +103,24 @@ class Sheet(QWidget):
         )
         return counts[subject.name]
 
-    def show_subject(self, subject: Subject) -> None:
-        instances = self._document.project.instances.values()
-        self.board.show_tiles(
-            subject, subjects.ordered(instances, subject, by_error=self.order.value() == "error")
-        )
-        self.board.scroll_to(0)
-        self._stale = False
+    def show_subject(self, subject: Subject, reveal: Collection[InstanceKey] = ()) -> None:
+        """It starts at the first of the specimens to `reveal`."""
+        instances, self._stale = self._document.project.instances.values(), False
+        steps = subjects.ordered(instances, subject, by_error=self.order.value() == "error")
+        show = partial(self._show_tiles, subject, reveal)
+        self._jobs.cancel(LANE)
+        if len(instances) > SORTED_AT_ONCE:
+            self._jobs.start("", steps, lane=LANE, owner=self, on_finished=show)
+            show([])
+        else:
+            show(finish(steps))
+
+    def _show_tiles(
+        self, subject: Subject, reveal: Collection[InstanceKey], keys: list[InstanceKey] | None
+    ) -> None:
+        keys = list(filter(self._document.project.instances.__contains__, keys or ()))
+        self.board.show_tiles(subject, keys)
+        self.board.scroll_to(next((i for i, key in enumerate(keys if reveal else ()) if key in reveal), 0))
         self.subject_changed.emit()
         self._refresh()
 
@@ -116,7 +130,7 @@ class Sheet(QWidget):
 
     def accept_page(self) -> None:
         """Accept what the user can see, and bring on what is still to check."""
-        if self.board.held is not None:
+        if self.board.held is not None or self._jobs.running(LANE):
             return
         if keys := self._waiting_on_page():
             project, count = subjects.accept(self._document.project, keys, self.subject)
@@ -168,7 +182,7 @@ class Sheet(QWidget):
             self._stale
             and self.isVisible()
             and self.board.held is None
-            and not self._jobs.running(Lane.SUGGESTING)
+            and not (self._jobs.running(Lane.SUGGESTING) or self._jobs.running(LANE))
         ):
             self._sort()
 
@@ -210,14 +224,15 @@ class Sheet(QWidget):
 
     def _reveal(self, subject: Subject, keys: set[InstanceKey]) -> None:
         if subject != self.subject:
-            self.show_subject(subject)
-        if keys.isdisjoint(self.board.keys[index] for index in self.board.page()):
+            self.show_subject(subject, keys)
+        elif keys.isdisjoint(self.board.keys[index] for index in self.board.page()):
             self.board.scroll_to(next((i for i, key in enumerate(self.board.keys) if key in keys), 0))
 
     def _refresh(self) -> None:
         board, waiting = self.board, len(self._waiting_on_page())
+        is_sorting = bool(self._jobs.running(LANE))
         page, left = board.page(), self._progress.states["to check"]
-        self.title.setText(self.subject.title if board.count else "Review")
+        self.title.setText(self.subject.title if board.count or is_sorting else "Review")
         self.hint.setText(HINTS[self.subject.kind])
         whole = len(page) == board.count
         place = (
@@ -225,22 +240,20 @@ class Sheet(QWidget):
             if whole
             else f"{page.start + 1:,}–{page.stop:,} of {board.count:,}"
         )
-        self.place.setText(place)
+        self.place.setText("Sorting…" if is_sorting else place)
         self.zoom.setVisible(self.subject.kind == "landmark")
         text = f"Accept these {waiting}" if waiting > 1 else "Accept this one" if waiting else "Next to check"
         self.accept.setText(f" {text}" if left else " All checked: export")
-        self.accept.setVisible(board.count > 0 and (left > 0 or not self._progress.states["to do"]))
+        self.accept.setVisible(
+            (board.count > 0 or is_sorting) and (left > 0 or not self._progress.states["to do"])
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.board.keys:
             listed = subjects.subjects_of(self._document.project)
             self.board.subject = next(filter(self.to_check, listed), next(iter(listed), SPECIMENS))
         self._stale |= not self.board.keys
-        if self._stale and len(self._document.project.instances) > SORTED_AT_ONCE:
-            self._stale = False
-            self.board.show_tiles(self.subject, [])
-            QTimer.singleShot(20, self, self._sort)
-        elif self._stale:
+        if self._stale:
             self._sort()
         self._refresh()
 

@@ -1,6 +1,6 @@
 """What a sheet is about, which specimens it shows, and in what order."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import Literal, NamedTuple, TypeVar
@@ -10,6 +10,7 @@ from homolog_gui.state.progress import has_suggestions, state_of
 from homolog_gui.widgets.naming import is_doubtful
 
 RARE = 0.2
+RANKED_AT_ONCE = 200
 T = TypeVar("T")
 Standing = Literal["suggested", "doubtful", "missing", "accepted", "corrected", "clicked"]
 
@@ -78,7 +79,9 @@ def expected_error(instance: Instance, subject: Subject) -> float | None:
     return max(filter(None, map(attrgetter("error"), points)), default=None)
 
 
-def ordered(instances: Iterable[Instance], subject: Subject, *, by_error: bool) -> list[InstanceKey]:
+def ordered(
+    instances: Iterable[Instance], subject: Subject, *, by_error: bool
+) -> Generator[None, None, list[InstanceKey]]:
     """Suggestions first, then gaps, then labels. Within each, the largest expected error leads.
 
     Where gaps are rare they are probably mistakes, and so come before all else.
@@ -104,7 +107,10 @@ def ordered(instances: Iterable[Instance], subject: Subject, *, by_error: bool) 
     shown = [each for each in instances if not each.is_empty]
     if not by_error:
         return [each.key for each in shown]
-    ranks = list(map(rank, shown))
+    ranks: list[tuple[int, float, float]] = []
+    for start in range(0, len(shown), RANKED_AT_ONCE):
+        yield
+        ranks += map(rank, shown[start : start + RANKED_AT_ONCE])
     if sum(each[0] == 1 for each in ranks) <= RARE * len(shown):
         ranks = [(-1, 0.0, 0.0) if each[0] == 1 else each for each in ranks]
     return [shown[index].key for index in sorted(range(len(shown)), key=ranks.__getitem__)]

@@ -15,10 +15,12 @@ from homolog_gui.panels.review.subjects import Standing, Subject, curves_of, exp
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
 from homolog_gui.widgets.canvas.markers import WHITE, pen
+from homolog_gui.widgets.canvas.scene import MarkKind
 from homolog_gui.widgets.meter import STATE_COLOURS, STATE_ICONS, draw_badge
 from homolog_gui.widgets.naming import marks_of
 
 CORNER = 6
+HAIR = 26  # from the point to the end of each of its hairs
 BADGES: dict[Standing, tuple[str, str]] = {
     "accepted": (STATE_ICONS["checked"], STATE_COLOURS["checked"]),
     "corrected": ("pencil", STATE_COLOURS["labelled"]),
@@ -51,8 +53,7 @@ def round_corners(painter: QPainter, box: QRectF, ground: str) -> None:
 
 @lru_cache(maxsize=8)
 def _corners(width: int, height: int, ground: str, ratio: float) -> QImage:
-    image = QImage(round(width * ratio), round(height * ratio), QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(ratio)
+    image = markers.clear_image(width, height, ratio)
     image.fill(QColor(ground))
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -87,10 +88,21 @@ def draw_point(painter: QPainter, at: QPointF, instance: Instance, style: Style)
     if mark is None:
         markers.draw_ring(painter, at, 9, pen(WHITE, 1.2, Qt.PenStyle.DotLine))
         return
+    kind = "suggestion" if mark.kind == "doubtful" else mark.kind
+    sight = _sight(kind, colour, painter.device().devicePixelRatioF())
+    painter.drawImage((at - QPointF(HAIR, HAIR)).toPoint(), sight)
+
+
+@lru_cache(maxsize=16)
+def _sight(kind: MarkKind, colour: str, ratio: float) -> QImage:
+    image, at = markers.clear_image(2 * HAIR, 2 * HAIR, ratio), QPointF(HAIR, HAIR)
     arms = (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1))
-    painter.setPen(pen(QColor(colour).darker(135), 1))
-    painter.drawLines([QLineF(at + arm * 17, at + arm * 26) for arm in arms])
-    markers.draw_stamp(painter, at, "suggestion" if mark.kind == "doubtful" else mark.kind, colour)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(pen(QColor(colour).darker(135), 1))
+        painter.drawLines([QLineF(at + arm * 17, at + arm * HAIR) for arm in arms])
+        markers.draw_stamp(painter, at, kind, colour)
+    return image
 
 
 def draw_specimen(painter: QPainter, box: QRectF, frame: Frame, instance: Instance, style: Style) -> None:

@@ -1,10 +1,11 @@
 """The plots and the chosen specimen, in the canvas's place."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget, QWidget
 
 from homolog.tasks.shapes import ShapeAnalysis
 from homolog_gui.panels.shapes.colouring import Colouring
+from homolog_gui.panels.shapes.figure import CROWDED, Figure
 from homolog_gui.panels.shapes.plots import ComponentPlot, ScatterPlot, axis_title
 from homolog_gui.panels.shapes.specimen import SpecimenView
 from homolog_gui.state.workspace import Workspace
@@ -80,6 +81,21 @@ class Board(QStackedWidget):
             figure.show_analysis(analysis, colouring, edges)
         self._show_axes()
         self.setCurrentIndex(1)
+        if len(analysis.specimens) > CROWDED:
+            self._draw_in_turn([self.components, self.scatter])
+
+    def _draw_in_turn(self, figures: list[Figure]) -> None:
+        """Each in its own turn of the event loop, as together they would be felt."""
+
+        def draw_first() -> None:
+            figures[0].redraw()
+            figures[0].repaint()
+            self._draw_in_turn(figures[1:])
+
+        for figure in figures:
+            figure.hold()
+        if figures:
+            QTimer.singleShot(20, self, draw_first)
 
     def select(self, analysis: ShapeAnalysis, row: int | None) -> None:
         self.components.select(row)

@@ -30,7 +30,8 @@ class Frame:
 
     @classmethod
     def fitting(cls, points: Floats, area: QRectF) -> "Frame":
-        low, high = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
+        along = np.ascontiguousarray(points.reshape(-1, 2).T)
+        low, high = along.min(axis=1), along.max(axis=1)
         zoom = float((np.maximum([area.width(), area.height()], 1) / np.maximum(high - low, 1e-9)).min())
         return cls(zoom, np.array([area.center().x(), area.center().y()]) - zoom * (low + high) / 2)
 
@@ -46,9 +47,12 @@ def draw_dots(painter: QPainter, points: Floats, colour: str, radius: float, alp
     ink = QColor(colour)
     ink.setAlpha(alpha)
     pen = markers.pen(ink, 2 * radius)
-    pen.setCapStyle(Qt.PenCapStyle.RoundCap if points.size < 2 * CROWDED else Qt.PenCapStyle.SquareCap)
+    is_few = points.size < 2 * CROWDED
+    pen.setCapStyle(Qt.PenCapStyle.RoundCap if is_few else Qt.PenCapStyle.SquareCap)
     painter.setPen(pen)
-    painter.drawPoints(polygon(points))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, is_few)
+    painter.drawPointsNp(*np.ascontiguousarray(points.reshape(-1, 2).T))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
 class Figure(QWidget):
@@ -66,6 +70,7 @@ class Figure(QWidget):
         self.dots: Floats = np.zeros((0, 1, 2))  # (specimens, dots of each, 2) on the screen
         self._hovered: tuple[int, int] | None = None
         self._picture: tuple[object, QPixmap] | None = None
+        self._is_held = False
         self.setMouseTracking(True)
         self.setMinimumSize(200, 140)
         theme.changed.connect(self.update)
@@ -89,8 +94,13 @@ class Figure(QWidget):
         self.redraw()
 
     def redraw(self) -> None:
+        self._is_held = False
         self._picture, self._hovered, self.dots = None, None, np.zeros((0, 1, 2))
         self.update()
+
+    def hold(self) -> None:
+        """Stay blank until `redraw`."""
+        self._is_held = True
 
     def select(self, row: int | None) -> None:
         self.selected = row
@@ -138,6 +148,8 @@ class Figure(QWidget):
         return self.draw(painter, area.adjusted(10, 6, -12, -8), self.analysis, colours)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if self._is_held:
+            return
         ratio = self.devicePixelRatioF()
         if self._picture is None or self._picture[0] != (self.size(), ratio, theme.colours()):
             picture = QPixmap(self.size() * ratio)

@@ -1,10 +1,11 @@
 """The side panel of the Shapes view: what is analysed, the specimens by distance, and the exports."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
 from math import isfinite
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
@@ -18,7 +19,6 @@ from homolog_gui.panels.shapes.board import Board
 from homolog_gui.panels.shapes.colouring import Colouring
 from homolog_gui.panels.shapes.figure import Figure
 from homolog_gui.state.history import Change
-from homolog_gui.state.progress import has_suggestions
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
@@ -34,6 +34,22 @@ def _check_box(text: str, checked: bool, tip: str) -> QCheckBox:
     box.setChecked(checked)
     box.setToolTip(tip)
     return box
+
+
+def _with_rows(
+    steps: Generator[Any, None, ShapeAnalysis],
+) -> Generator[Any, None, tuple[ShapeAnalysis, list[Row]]]:
+    """The analysis and its table, the farthest specimen first."""
+    analysis = yield from steps
+    sizes = [size if isfinite(size) else None for size in analysis.centroid_sizes.tolist()]
+    return analysis, [
+        Row(
+            row,
+            (analysis.specimens[row].title, analysis.distances[row], sizes[row]),
+            bool(analysis.outliers[row]),
+        )
+        for row in analysis.distances.argsort()[::-1].tolist()
+    ]
 
 
 class ShapesPanel(QWidget):
@@ -127,7 +143,7 @@ class ShapesPanel(QWidget):
         )
         self._workspace.jobs.start(
             "Analysing shapes",
-            steps,
+            _with_rows(steps),
             lane="shapes",
             owner=self,
             on_finished=partial(self._show, project),
@@ -148,31 +164,19 @@ class ShapesPanel(QWidget):
         self.table.set_rows([])
         parts.disable_because(self.export, "There is no analysis yet.")
 
-    def _show(self, project: Project, analysis: ShapeAnalysis) -> None:
+    def _show(self, project: Project, found: tuple[ShapeAnalysis, list[Row]]) -> None:
+        (analysis, rows), waiting = found, self._workspace.progress.states["to check"]
         self.analysis, self._is_stale = analysis, project is not self._document.project
-        waiting = sum(has_suggestions(each) for each in project.instances.values())
         unaccepted = [f"Suggestions on {parts.count(waiting, 'specimen')} count once accepted."] * bool(
             waiting
         )
         self.summary.setText(" ".join([analysis.summary, *unaccepted]))
         self.notes.setText("\n".join(analysis.notes))
         self.notes.setVisible(bool(analysis.notes))
-        outliers, sizes = analysis.outliers.tolist(), analysis.centroid_sizes.tolist()
-        self.heading.setText(f"Farthest from the mean: {parts.count(sum(outliers), 'outlier')}")
-        self.table.set_rows(
-            [
-                Row(
-                    row,
-                    (
-                        analysis.specimens[row].title,
-                        analysis.distances[row],
-                        sizes[row] if isfinite(sizes[row]) else None,
-                    ),
-                    outliers[row],
-                )
-                for row in analysis.distances.argsort()[::-1].tolist()
-            ]
+        self.heading.setText(
+            f"Farthest from the mean: {parts.count(int(analysis.outliers.sum()), 'outlier')}"
         )
+        self.table.set_rows(rows)
         parts.disable_because(self.export, None)
         if self._table_path:
             self._read_table(self._table_path)

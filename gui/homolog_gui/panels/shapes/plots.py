@@ -17,7 +17,7 @@ from homolog_gui.widgets.canvas.markers import pen
 Align = Qt.AlignmentFlag
 GRID_SHARE = 0.24  # of the plot's shorter side
 TICKS_WIDTH = 44
-MOST_SCATTERED = 30_000  # dots; more would only paint over each other
+MOST_SCATTERED = 9_000  # dots; more would only paint over each other
 
 
 def axis_title(analysis: ShapeAnalysis, component: int) -> str:

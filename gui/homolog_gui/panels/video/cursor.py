@@ -37,7 +37,10 @@ class FrameCursor(QObject):
         self.info: VideoInfo | None = None  # until it is known, and if the video cannot be read
         self.times: Floats = np.zeros(0)  # of each frame, in seconds, once there is `info`
         self.frame = 0
-        self.overview = Overview()
+        self._overview, self._is_stale = Overview(), False
+        # One edit can change the project several times, and an hour of frames is summarised only once.
+        self._announcing = QTimer(self, singleShot=True)
+        self._announcing.timeout.connect(self.changed)
         self.names_agree = True  # not while tracking: a labelled animal may yet take its track's name
         self._lent: set[tuple[str, int]] = set()
         self._refreshed: Tracks | None = None  # the tracks that the suggestions were last made from
@@ -51,6 +54,20 @@ class FrameCursor(QObject):
     @property
     def tracks(self) -> Tracks | None:
         return self._document.project.tracks.get(self.video)
+
+    @property
+    def overview(self) -> Overview:
+        if self._is_stale:
+            present = frames.frames_of(self._document.project, self.video) if self.video else {}
+            labelled = {
+                frame for frame, instances in present.items() if any(i.is_labelled for i in instances)
+            }
+            chosen = [
+                frame for frame in present if frame not in labelled and not self.is_lent(self.video, frame)
+            ]
+            self._overview.update(self.tracks, sorted(labelled), chosen)
+            self._is_stale = False
+        return self._overview
 
     @property
     def track(self) -> str:
@@ -144,8 +161,5 @@ class FrameCursor(QObject):
             self._tidying.start(0)
 
     def _summarise(self) -> None:
-        present = frames.frames_of(self._document.project, self.video) if self.video else {}
-        labelled = {frame for frame, instances in present.items() if any(i.is_labelled for i in instances)}
-        chosen = [frame for frame in present if frame not in labelled and not self.is_lent(self.video, frame)]
-        self.overview.update(self.tracks, sorted(labelled), chosen)
-        self.changed.emit()
+        self._is_stale = True
+        self._announcing.start(0)

@@ -15,7 +15,7 @@ from homolog_gui.widgets.canvas.layers import Layer, Spot
 from homolog_gui.widgets.canvas.pane import Pane
 
 TRAIL_FRAMES = 50
-TRAIL_PIECES = 5  # each fainter than the next
+TRAIL_PIECES = 3  # each fainter than the next
 INK = QColor("#10141a")
 
 
@@ -68,7 +68,9 @@ def _draw_trail(painter: QPainter, pane: Pane, tracks: Tracks, track: str, frame
         ink = QColor(colour)
         ink.setAlphaF(0.85 * (piece + 1) / TRAIL_PIECES)
         painter.setPen(markers.pen(ink, 2))
-        painter.drawPolyline(pane.polyline(centres[ends[piece] : ends[piece + 1] + 1]))
+        painter.drawPolyline(
+            pane.polyline(centres[[*range(ends[piece], ends[piece + 1], 3), ends[piece + 1]]])
+        )
 
 
 def _draw_pose(painter: QPainter, screen: Floats, edges: list[tuple[int, int]], colour: str) -> None:
@@ -77,7 +79,7 @@ def _draw_pose(painter: QPainter, screen: Floats, edges: list[tuple[int, int]], 
     if lines:
         markers.draw_lines(painter, lines, markers.pen(colour, 1.4), QColor(0, 0, 0, 90))
     for x, y in screen[shown].tolist():
-        markers.draw_marker(painter, QPointF(x, y), "label", colour, 3.2)
+        markers.draw_stamp(painter, QPointF(x, y), "label", colour)
 
 
 def _draw_tag(painter: QPainter, screen: Floats, track: str, colour: str, *, ringed: bool) -> QRectF:

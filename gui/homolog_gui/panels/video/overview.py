@@ -50,14 +50,21 @@ class Overview:
 
     def _doubts(self, labelled: list[int]) -> list[tuple[int, str]]:
         present = np.isfinite(self.confidence)
-        worst = np.where(present, self.confidence, np.inf)
-        level = min(SURE, float(np.quantile(worst.min(axis=0)[present.any(axis=0)], DOUBTED_SHARE)) + 1e-6)
+        worst = np.where(present, self.confidence, np.float32(np.inf))
+        least = worst.min(axis=0)
+        level = min(SURE, float(np.quantile(least[np.isfinite(least)], DOUBTED_SHARE)) + 1e-6)
         # Where an animal is lost or found, its identity is at stake.
-        worst[:, 1:][present[:, 1:] & ~present[:, :-1]] = 0
-        worst[:, :-1][present[:, :-1] & ~present[:, 1:]] = 0
+        rows, before = np.divmod(np.flatnonzero(present[:, 1:] != present[:, :-1]), max(len(least) - 1, 1))
+        worst[rows, before + present[rows, before + 1]] = 0
         lowest = worst.min(axis=0)
         doubted: Ints = np.flatnonzero(lowest < level)
-        stretches = np.split(doubted, 1 + np.flatnonzero(np.diff(doubted) > NEAR)) if len(doubted) else []
-        frames = (int(stretch[lowest[stretch].argmin()]) for stretch in stretches)
-        seen = set(labelled)
-        return [(frame, self.names[worst[:, frame].argmin()]) for frame in frames if frame not in seen]
+        stretch = np.cumsum(np.diff(doubted, prepend=-NEAR - 1) > NEAR)
+        frames = doubted[np.lexsort((lowest[doubted], stretch))][np.diff(stretch, prepend=0) > 0]
+        frames = frames[~np.isin(frames, labelled)]
+        return list(
+            zip(
+                frames.tolist(),
+                map(self.names.__getitem__, worst[:, frames].argmin(axis=0).tolist()),
+                strict=True,
+            )
+        )

@@ -1,6 +1,8 @@
 """Inspect: where one keypoint went over time, in every track."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -10,7 +12,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from homolog.project import Scale
+from homolog.arrays import Floats
+from homolog.project import Scale, Tracks
 from homolog.reports.video import track_colours
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.time_plot import Paths, TimePlot, stretches
@@ -22,7 +25,35 @@ from homolog_gui.widgets.canvas.pane import Pane
 from homolog_gui.widgets.choice import Choice
 
 MOST_TRACKS = 12  # the longest ones
-MOST_POINTS = 3000  # of one path, as drawn
+DRAWN_FRAMES = 1500  # of each path, around the frame on screen
+WIDE_FRAMES = 400  # a longer path has a thin line, which is far quicker
+LANE = "paths"
+
+
+class _Traced(NamedTuple):
+    first: int  # the frame at which the paths begin
+    paths: Paths
+    rows: Sequence[Sequence[str]]
+
+
+def _trace(tracks: Tracks, keypoint: str, chosen: Sequence[str], times: Floats, scale: Scale) -> _Traced:
+    column, first, colours = (
+        tracks.names.index(keypoint),
+        tracks.searched[0][0],
+        track_colours(tracks.track_names),
+    )
+    paths, rows = {}, [("Track", "Seen", "Distance", "Mean speed")]
+    for track in chosen:
+        path = tracks.poses(track, first, tracks.stop, np.s_[column : column + 1])[:, 0, :2]
+        timed = times[first : first + len(path)]
+        steps = np.hypot(*np.diff(path[: len(timed)], axis=0).T) * scale.per_pixel
+        distance, seconds = np.nansum(steps), np.diff(timed)[np.isfinite(steps)].sum()
+        speed = f"{distance / seconds:,.1f} {scale.unit}/s" if seconds else ""
+        paths[track] = colours[track], path
+        rows.append(
+            (f"● {track}", f"{np.isfinite(path[:, 0]).mean():.0%}", f"{distance:,.0f} {scale.unit}", speed)
+        )
+    return _Traced(first, paths, rows)
 
 
 class PathsPanel(QWidget):
@@ -33,7 +64,8 @@ class PathsPanel(QWidget):
             workspace.canvas,
             workspace.shared(FrameCursor),
         )
-        self.paths: Paths = {}
+        self._jobs, self.traced = workspace.jobs, _Traced(0, {}, ())
+        self._asked: tuple[object, ...] = ()
         self.keypoint = Choice("Keypoint", {})
         self._note = parts.label(role="muted")
         self.table = QGridLayout()
@@ -41,7 +73,7 @@ class PathsPanel(QWidget):
         self.plots = [TimePlot(workspace, axis) for axis in range(2)]
         items: tuple[parts.Item, ...] = self._note, self.keypoint, *self.plots, self.table
         self.setLayout(parts.column(*items, margin=parts.PANEL_MARGIN, spacing=10))
-        self._canvas.add_layer(_PathLayer(self))
+        self._canvas.add_layer(_PathLayer(self, self._cursor))
         self.keypoint.activated.connect(self._refresh)
         self._cursor.changed.connect(self._refresh)
 
@@ -54,60 +86,60 @@ class PathsPanel(QWidget):
         tracks, overview = self._cursor.tracks, self._cursor.overview
         self.keypoint.set_titles({name: name for name in (tracks.names if tracks else ())})
         self.keypoint.setVisible(bool(overview.names))
-        self.paths, first = {}, tracks.searched[0][0] if tracks and tracks.searched else 0
-        if tracks and tracks.names and overview.names:
-            column, colours = tracks.names.index(self.keypoint.value()), track_colours(overview.names)
-            longest = np.argsort(-np.isfinite(overview.confidence).sum(axis=1), kind="stable")[:MOST_TRACKS]
-            for track in (overview.names[row] for row in sorted(longest)):
-                self.paths[track] = (
-                    colours[track],
-                    tracks.poses(track, first, tracks.stop)[:, column, :2].copy(),
-                )
         self._note.setText(
             "Where one keypoint went. A spike in the plots is usually a wrong point: click it to go there."
-            if self.paths
+            if overview.names
             else "Press Track, under the video, to see where each animal went."
         )
-        scale = self._document.project.scale(self._cursor.video)
-        self._fill_table(scale if scale and scale.unit else Scale(1, "px"), first)
+        scale, keypoint = self._document.project.scale(self._cursor.video), self.keypoint.value()
+        if (asked := (tracks, keypoint, scale, self._cursor.info)) == self._asked:
+            return
+        self._asked = asked
+        if tracks and overview.names:
+            longest = np.argsort(-np.isfinite(overview.confidence).sum(axis=1), kind="stable")[:MOST_TRACKS]
+            chosen, times = (
+                [overview.names[row] for row in sorted(longest)],
+                self._cursor.times if self._cursor.info else np.zeros(0),
+            )
+            work = partial(
+                _trace, tracks, keypoint, chosen, times, scale if scale and scale.unit else Scale(1, "px")
+            )
+            self._jobs.call("", work, lane=LANE, owner=self, on_finished=self._show)
+        else:
+            self._jobs.cancel(LANE)
+            self._show(_Traced(0, {}, ()))
+
+    def _show(self, traced: _Traced) -> None:
+        self.traced = traced
+        self._fill_table(traced.rows)
         for plot in self.plots:
-            plot.show_paths(self.paths, first)
+            plot.show_paths(traced.paths, traced.first)
         self._canvas.update()
 
-    def _fill_table(self, scale: Scale, first: int) -> None:
+    def _fill_table(self, rows: Sequence[Sequence[str]]) -> None:
         while item := self.table.takeAt(0):
             if widget := item.widget():
                 widget.hide()
                 widget.deleteLater()
-        rows: list[Sequence[str]] = [("Track", "Seen", "Distance", "Mean speed")] if self.paths else []
-        times = self._cursor.times[first:] if self._cursor.info else np.zeros(0)
-        for track, (_, path) in self.paths.items():
-            steps = np.linalg.norm(np.diff(path[: len(times)], axis=0), axis=1) * scale.per_pixel
-            distance, seconds = np.nansum(steps), np.diff(times[: len(path)])[np.isfinite(steps)].sum()
-            speed = f"{distance / seconds:,.1f} {scale.unit}/s" if seconds else ""
-            rows.append(
-                (
-                    f"● {track}",
-                    f"{np.isfinite(path[:, 0]).mean():.0%}",
-                    f"{distance:,.0f} {scale.unit}",
-                    speed,
-                )
-            )
         for row, texts in enumerate(rows):
             for column, text in enumerate(texts):
                 cell = parts.label(text, "body" if row else "muted", wrap=column == 0)
                 cell.setAlignment(Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft)
                 if row and not column:
-                    cell.setStyleSheet(f"color: {list(self.paths.values())[row - 1][0]}; font-weight: 600")
+                    cell.setStyleSheet(
+                        f"color: {list(self.traced.paths.values())[row - 1][0]}; font-weight: 600"
+                    )
                 self.table.addWidget(cell, row, column)
 
 
 class _PathLayer(Layer):
-    def __init__(self, panel: PathsPanel) -> None:
-        self._panel = panel
+    def __init__(self, panel: PathsPanel, cursor: FrameCursor) -> None:
+        self._panel, self._cursor = panel, cursor
 
     def paint(self, painter: QPainter, pane: Pane, side: int) -> None:
-        for colour, path in self._panel.paths.values() if self._panel.isVisible() else ():
-            painter.setPen(markers.pen(colour, 2 if len(path) <= MOST_POINTS else 1))  # wide pens are slow
-            for line in stretches(pane.to_screen(path[:: -(-len(path) // MOST_POINTS)])):
+        first, paths, _ = self._panel.traced
+        for colour, path in paths.values() if self._panel.isVisible() else ():
+            start = max(min(self._cursor.frame - first - DRAWN_FRAMES // 2, len(path) - DRAWN_FRAMES), 0)
+            painter.setPen(markers.pen(colour, 2 if len(path) <= WIDE_FRAMES else 1))
+            for line in stretches(pane.to_screen(path[start : start + DRAWN_FRAMES])):
                 painter.drawPolyline(line)

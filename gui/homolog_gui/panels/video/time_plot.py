@@ -21,6 +21,8 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
 
+LONGEST_WIDE_LINE = 1500  # pixels: a pen wider than one is hundreds of times slower
+
 Paths = dict[str, tuple[str, Floats]]  # by track: its colour, and (frames, 2) positions with NaN where absent
 
 
@@ -134,7 +136,8 @@ class TimePlot(QWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for (colour, _), row in zip(self._paths.values(), values, strict=True):
             extremes = np.column_stack([np.fmin.reduceat(row, starts), np.fmax.reduceat(row, starts)]).ravel()
-            painter.setPen(markers.pen(colour, 1.6))
+            is_dense = np.nansum(np.abs(np.diff(y_of(extremes)))) > LONGEST_WIDE_LINE
+            painter.setPen(markers.pen(colour, 1 if is_dense else 1.6))
             for line in stretches(
                 np.column_stack([self._x(self._first + starts.repeat(2).astype(float)), y_of(extremes)])
             ):

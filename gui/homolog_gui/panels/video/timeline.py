@@ -40,9 +40,10 @@ class Timeline(QWidget):
         self._span = (0.0, 1.0)  # the frames in view
         self._count = 0
         self._ground: QPixmap | None = None  # all but the playhead
+        self._drawn: tuple[object, ...] = ()
         self._pressed: QPointF | None = None
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self._cursor.changed.connect(self._redraw)
+        self._cursor.changed.connect(self._redraw_if_changed)
         self._cursor.moved.connect(self._follow)
         theme.changed.connect(self._redraw)
         self._redraw()
@@ -67,6 +68,12 @@ class Timeline(QWidget):
     @property
     def _lane(self) -> float:
         return min(LANE, LANES_AT_MOST / max(1, len(self._cursor.overview.names)))
+
+    def _redraw_if_changed(self) -> None:
+        overview = self._cursor.overview
+        if (facts := (self._cursor.info, overview.tracks, overview.labelled, overview.chosen)) != self._drawn:
+            self._drawn = facts
+            self._redraw()
 
     def _redraw(self) -> None:
         count = self._cursor.info.frames if self._cursor.info else 0
@@ -169,8 +176,11 @@ class Timeline(QWidget):
         ):
             painter.setPen(QColor(edge))
             painter.setBrush(QColor(fill))
-            scale, left = self._width / (last - first), self.x_of(0)
-            for x in {round(left + frame * scale) for frame in marked if first <= frame < last}:
+            numbers = np.array(marked, float)
+            places = self.x_of(0) + numbers[(first <= numbers) & (numbers < last)] * self._width / (
+                last - first
+            )
+            for x in places[np.unique(places // SNAP, return_index=True)[1]].round().tolist():
                 painter.drawPolygon(
                     QPolygonF([QPointF(x + a, NUMBERS + MARKS / 2 - 1 + b) for a, b in corners])
                 )
@@ -185,14 +195,13 @@ class Timeline(QWidget):
         seen = overview.confidence[:, starts[0] : starts[-1]]
         padded[:, : seen.shape[1]] = seen
         columns = np.fmin.reduceat(padded, starts[:-1] - starts[0], axis=1)
-        heights = np.linspace(1, 0, 4 * LANE, endpoint=False)[:, None]
+        heights = np.linspace(1, 0, 2 * LANE, endpoint=False, dtype=np.float32)[:, None]
         for row, (track, colour) in enumerate(track_colours(overview.names).items()):
             top = NUMBERS + MARKS + row * lane
             area = QRectF(self._left, top, self._width, max(lane - 2, lane * 0.7))
             painter.fillRect(area, QColor(theme.colours().hover))
-            pixels = np.empty((len(heights), self._width, 4), np.uint8)
-            pixels[..., :3] = list(bytes.fromhex(colour[1:]))
-            pixels[..., 3] = np.where(heights <= columns[row], 255, 60 * np.isfinite(columns[row]))
+            inks = np.array([[*bytes.fromhex(colour[1:]), alpha] for alpha in (0, 60, 255)], np.uint8)
+            pixels = inks.take(np.isfinite(columns[row]).astype(np.uint8) + (heights <= columns[row]), axis=0)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(area, to_qimage(pixels))
             if lane >= 9:

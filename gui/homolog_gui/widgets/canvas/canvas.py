@@ -2,18 +2,20 @@
 
 import os
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from homolog_gui.widgets import theme
-from homolog_gui.widgets.canvas import painting
+from homolog_gui.widgets.canvas import painting, tiles
 from homolog_gui.widgets.canvas.gestures import Gestures
 from homolog_gui.widgets.canvas.stage import Stage
 
 
 class PairCanvas(Stage):
     """Joins the stage to its painting and its gestures."""
+
+    tiles_missed = Signal(object)  # of a slide on disk, for `state.pictures.TileLoader`
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -32,8 +34,10 @@ class PairCanvas(Stage):
         export_view(self, path)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
+        with QPainter(self) as painter, tiles.without_waiting() as missed:
             painting.paint(painter, self, self.devicePixelRatioF())
+        if missed:
+            self.tiles_missed.emit(missed)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.gestures.on_press(event)

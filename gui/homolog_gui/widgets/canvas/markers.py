@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QImage, QPainter, QPen, QPolygonF
 
 from homolog_gui.widgets.canvas.pane import Pane
 from homolog_gui.widgets.canvas.scene import SUGGESTED, Mark, MarkKind
@@ -23,6 +23,14 @@ ELBOW_ROOM = 22  # screen pixels for each mark, each way; with less they would h
 
 def pen(colour: QColor | str, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
     return QPen(QColor(colour), width, style, Qt.PenCapStyle.FlatCap)
+
+
+OUTLINE = pen(SHADOW, 1.3)
+
+
+@lru_cache(maxsize=512)
+def _brush(colour: str) -> QBrush:
+    return QBrush(QColor(colour))
 
 
 def draw_ring(painter: QPainter, at: QPointF, radius: float, outline: QPen) -> None:
@@ -44,14 +52,14 @@ def _diamond(at: QPointF, reach: float) -> QPolygonF:
 
 def draw_marker(painter: QPainter, at: QPointF, kind: MarkKind, colour: str, radius: float = RADIUS) -> None:
     if kind == "label":
-        painter.setPen(pen(SHADOW, 1.3))
-        painter.setBrush(QColor(colour))
+        painter.setPen(OUTLINE)
+        painter.setBrush(_brush(colour))
         painter.drawEllipse(at, radius, radius)
     elif kind == "occluded":
         draw_ring(painter, at, radius, pen(colour, 1.7))
     elif kind == "accepted":
-        painter.setPen(pen(SHADOW, 1.3))
-        painter.setBrush(QColor(colour))
+        painter.setPen(OUTLINE)
+        painter.setBrush(_brush(colour))
         painter.drawPolygon(_diamond(at, radius * 1.35))
     elif kind in SUGGESTED:
         painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -65,12 +73,19 @@ def draw_marker(painter: QPainter, at: QPointF, kind: MarkKind, colour: str, rad
         draw_marker(painter, at, "label", colour, radius / 2)
 
 
-@lru_cache(maxsize=512)
-def _stamp(kind: MarkKind, colour: str, pixel_ratio: float) -> QImage:
-    side = round(STAMP_SIDE * pixel_ratio)
-    image = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+def clear_image(width: float, height: float, pixel_ratio: float) -> QImage:
+    """To draw on once and copy often. The size is in screen pixels."""
+    image = QImage(
+        round(width * pixel_ratio), round(height * pixel_ratio), QImage.Format.Format_ARGB32_Premultiplied
+    )
     image.setDevicePixelRatio(pixel_ratio)
     image.fill(0)
+    return image
+
+
+@lru_cache(maxsize=512)
+def _stamp(kind: MarkKind, colour: str, pixel_ratio: float) -> QImage:
+    image = clear_image(STAMP_SIDE, STAMP_SIDE, pixel_ratio)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_marker(painter, QPointF(STAMP_SIDE / 2, STAMP_SIDE / 2), kind, colour, 2.6)
@@ -102,9 +117,34 @@ def draw_marks(painter: QPainter, pane: Pane, *, captions: bool, pixel_ratio: fl
     centres = [QPointF(x, y) for x, y in screen[visible].tolist()]
     for mark, at in zip(marks, centres, strict=True):
         draw_marker(painter, at, mark.kind, mark.colour)
-    if captions and len(marks) <= MAX_CAPTIONS:
-        for box, mark in caption_boxes(painter.fontMetrics(), marks, centres, pane.rect):
-            draw_caption(painter, box, mark.caption, DOUBT_GROUND if mark.kind == "doubtful" else CAPTION)
+    if not captions or len(marks) > MAX_CAPTIONS:
+        return
+    font = QFont(painter.font())
+    state = marks, centres, QRectF(pane.rect), font
+    if pane.captions[0] != state:  # the mouse moves, and the other pane changes, far more often
+        pane.captions = state, caption_boxes(painter.fontMetrics(), marks, centres, pane.rect)
+    for box, mark in pane.captions[1]:
+        if pixel_ratio:
+            image = _caption_image(mark.caption, mark.kind, box.width(), box.height(), font, pixel_ratio)
+            painter.drawImage(box.topLeft().toPoint(), image)
+        else:
+            draw_caption(painter, box, mark.caption, _ground(mark.kind))
+
+
+def _ground(kind: MarkKind) -> QColor:
+    return DOUBT_GROUND if kind == "doubtful" else CAPTION
+
+
+@lru_cache(maxsize=512)
+def _caption_image(
+    text: str, kind: MarkKind, width: float, height: float, font: QFont, pixel_ratio: float
+) -> QImage:
+    image = clear_image(width, height, pixel_ratio)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(font)
+        draw_caption(painter, QRectF(0, 0, width, height), text, _ground(kind))
+    return image
 
 
 def caption_boxes(

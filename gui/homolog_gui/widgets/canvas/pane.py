@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter, QPolygonF, QTransform
 
 from homolog.arrays import Bools, Floats
+from homolog_gui.widgets.canvas import tiles
 from homolog_gui.widgets.canvas.picture import Picture, Tone
 from homolog_gui.widgets.canvas.scene import Mark, Region
 
@@ -39,6 +40,7 @@ class Pane:
         self.edges: Sequence[tuple[str, str]] = ()
         self.heat: tuple[QImage, QTransform] | None = None
         self.region: Region | None = None
+        self.captions: tuple[object, list[tuple[QRectF, Mark]]] = (None, [])  # as last laid out, and for what
         self._rendered: tuple[object, QImage] | None = None
 
     def set_picture(self, picture: Picture | None) -> None:
@@ -174,7 +176,7 @@ class Pane:
             image = self.picture.render(
                 corner, self.zoom * pixel_ratio, (device.width(), device.height()), tone
             )
-            self._rendered = (key, image)
+            self._rendered = (None if tiles.were_missed() else key, image)
         painter.save()
         painter.setTransform(turn, combine=True)
         painter.drawImage(QRectF(origin, QRectF(device).size() / pixel_ratio), self._rendered[1])

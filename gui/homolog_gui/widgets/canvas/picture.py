@@ -11,6 +11,7 @@ from homolog.arrays import Floats, Pixels
 from homolog.errors import ImageError
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import Source
+from homolog_gui.widgets.canvas.tiles import Slide
 
 SMALLEST_LEVEL = 256
 SHARP_PIXELS_ZOOM = 6
@@ -34,7 +35,7 @@ class Picture:
     """An image with its smaller levels made ahead. It holds no Qt object, so it can be built in a job."""
 
     def __init__(self, image: Pixels | Source) -> None:
-        self.pyramid = Pyramid(image)
+        self.pyramid = Pyramid(image if isinstance(image, np.ndarray) or not image.depth else Slide(image))
         self.height, self.width = self.pyramid.height, self.pyramid.width
         self._shrunk = 1  # image pixels to one of the pyramid's
         self._coarsest = max(math.ceil(math.log2(self.pyramid.size / SMALLEST_LEVEL)), 0)
