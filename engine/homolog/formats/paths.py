@@ -94,6 +94,8 @@ class Locator:
 
     def _best_root(self, relative: Sequence[str]) -> Generator[None, None, Path]:
         for root in self._roots:
+            if not (os.path.isdir(root) or self._respelled(str(root))):
+                continue
             for path in relative:
                 if self._existing(resolved(path, root)):
                     return root

@@ -120,8 +120,8 @@ def image_of(table: Table, row: Row, file: str, columns: dict[str, int]) -> str:
 
 
 def keypoint(table: Table, row: Row, position: tuple[float, float], columns: dict[str, int]) -> Keypoint:
-    visible = yes_or_no(table, row, columns.get("visible"), True)
-    occluded = yes_or_no(table, row, columns.get("occluded"), False)
+    visible = "visible" not in columns or yes_or_no(table, row, columns["visible"], True)
+    occluded = "occluded" in columns and yes_or_no(table, row, columns["occluded"], False)
     confidence = table.number(row, columns["confidence"]) if "confidence" in columns else None
     return Keypoint(*position, visible and not occluded, confidence)
 

@@ -47,10 +47,10 @@ def text(value: object) -> str:
 
 def number(value: object) -> float | None:
     """None for null and NaN."""
+    if isinstance(value, (float, int)) and -LARGEST <= value <= LARGEST:
+        return float(value)
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
-    if isinstance(value, int | float) and abs(value) <= LARGEST:
-        return float(value)
     return _NUMBERS.read(str(value).strip())
 
 

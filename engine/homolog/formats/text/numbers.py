@@ -22,7 +22,10 @@ class NumberReader:
         self._usual_mark = usual_mark
         self._marks: set[str] = set()
         self._groups_with_dots = False
-        for text in map(_tidy, samples):
+        for sample in samples:
+            if "." in self._marks and _PLAIN.fullmatch(sample):  # it can tell nothing new
+                continue
+            text = _tidy(sample)
             readings = [mark for mark in ".," if _value(text, mark) is not None]
             if len(readings) == 1:
                 self._marks.update(readings)

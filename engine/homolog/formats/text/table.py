@@ -240,12 +240,15 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _tidy(cells: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in cells]
+    cells = list(map(str.strip, cells))
     while cells and not cells[-1]:
         cells.pop()
-    return [_as_text(cell) if cell.startswith(("'", "=")) else cell for cell in cells]
+    whole = "".join(cells)
+    return list(map(_as_text, cells)) if "'" in whole or "=" in whole else cells
 
 
 def _as_text(cell: str) -> str:
+    if not cell.startswith(("'", "=")):
+        return cell
     forced = _FORCED_TEXT.fullmatch(cell)
     return forced[1] if forced else unguarded(cell)
