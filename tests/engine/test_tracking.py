@@ -114,6 +114,9 @@ def test_a_correction_mends_the_same_fault_nearby_and_nothing_else(trained):
     errors = np.abs(with_carried(wrong, carried).poses("1", 0, FRAMES) - truth.poses("1", 0, FRAMES))
     assert np.delete(errors[:, 2], 30, axis=0).max() < 3
     assert not np.delete(errors, 2, axis=1).any()
+    swapped = frames.with_tracks(project, video, wrong.swapped("1", "2", 33))
+    carried = finish(carry_labels(swapped, [InstanceKey(frame_key(video, 30), "1")]))
+    assert max(each.frame for each in carried) == 32
 
 
 def test_picked_frames_cover_each_scene_however_short(tmp_path):

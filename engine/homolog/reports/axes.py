@@ -18,12 +18,12 @@ class Axes(NamedTuple):
     is_log: bool
 
     @classmethod
-    def around(cls, points: Floats, *, may_be_log: bool = False) -> "Axes":
+    def around(cls, points: Floats, *, may_be_log: bool = False, from_zero: bool = False) -> "Axes":
         """Lengths go on a logarithmic axis if the first steps would otherwise flatten the rest."""
         least, most = points[:, 1].min(), points[:, 1].max()
         is_log = bool(may_be_log and 0 < 6 * least < most)
         (left, low), (right, high) = points.min(axis=0), points.max(axis=0)
-        low, high = np.log10([low, high]) if is_log else (low, high)
+        low, high = np.log10([low, high]) if is_log else (min(low, 0) if from_zero else low, high)
         room = max(0.1 * (high - low), 0.01 * abs(high)) or 0.1
         low, high, right = low - room, high + room, max(right, left + 1)
         # The room around a curve is not marked 100.5%, or with a negative loss.

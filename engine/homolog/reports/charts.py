@@ -28,6 +28,7 @@ class Chart(NamedTuple):
     series: tuple[Series, ...]
     explanation: str
     is_length: bool = False  # in the unit of placing's errors, which may span several powers of ten
+    from_zero: bool = False  # so that a difference which does not matter looks small
 
 
 class Phase(NamedTuple):
@@ -69,7 +70,7 @@ def _placing_charts(unit: str) -> tuple[Chart, ...]:
             "labelled images",
             (Series("placing_learning", f"Median error ({unit})", BLUE),),
             "If the held-out error is still falling at the right end, labelling more images will help.",
-            is_length=True,
+            from_zero=True,
         ),
     )
 

@@ -17,7 +17,7 @@ from homolog.learning.folds import evenly
 from homolog.learning.progress import between
 from homolog.model import Model
 from homolog.project import Curves, Project, Run
-from homolog.reports.axes import Axes
+from homolog.reports.axes import Axes, round_ticks
 from homolog.reports.charts import STEP, Chart, Phase, Series, charts, phases_of
 from homolog.reports.links import pair_title
 from homolog.reports.pictures import draw_links, draw_misses
@@ -134,7 +134,17 @@ def _drawing(chart: Chart, curves: Curves, phases: list[Phase]) -> _Drawing | No
     drawn = [(series, points) for series, points in drawn if np.isfinite(points).all()]
     if not drawn:
         return None
-    axes = Axes.around(np.vstack([points for _, points in drawn]), may_be_log=chart.is_length)
+    axes = Axes.around(
+        np.vstack([points for _, points in drawn]), may_be_log=chart.is_length, from_zero=chart.from_zero
+    )
+    phases = phases if chart.x_label == STEP else []
+    if phases:  # the task's charts then share their steps
+        last = max(axes.high[0], phases[-1].last)
+        axes = axes._replace(
+            low=np.array([-0.5, axes.low[1]]),
+            high=np.array([last + 0.5, axes.high[1]]),
+            x_ticks=round_ticks(0, last, 1),
+        )
     scale = np.array([390, -170]) / (axes.high - axes.low)
     origin = (46, 200) - axes.low * scale
     x_ticks, y_ticks = (
@@ -143,7 +153,7 @@ def _drawing(chart: Chart, curves: Curves, phases: list[Phase]) -> _Drawing | No
     )
     lines = [(series, (origin + axes.scaled(points) * scale).round(1).tolist()) for series, points in drawn]
     bands = []
-    for name, first, last in phases if chart.x_label == STEP else ():
+    for name, first, last in phases:
         left, right = np.clip(origin[0] + scale[0] * np.array([first - 0.5, last + 0.5]), 46, 436).round(1)
         bands.append((name, left, right))
     return _Drawing(x_ticks, y_ticks, lines, [band for band in bands if band[1] < band[2]])

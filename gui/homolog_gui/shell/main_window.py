@@ -147,7 +147,7 @@ class MainWindow(QMainWindow):
         self.steps.show_step()
 
     def _on_step_shown(self) -> None:
-        self.toast.move_to(self.steps.centre)
+        self.toast.move_to(self.steps.centre.focusProxy() or self.steps.centre)
         self.steps.centre.setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

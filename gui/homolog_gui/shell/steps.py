@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any, cast
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
     QBoxLayout,
+    QComboBox,
     QScrollArea,
     QSizePolicy,
+    QSlider,
     QSplitter,
     QStackedWidget,
     QTabBar,
@@ -24,6 +28,15 @@ SIDE_WIDTH = 330
 BOTTOM_HEIGHT = 240
 
 
+class _WheelGuard(QObject):
+    """The wheel scrolls a side panel, and never changes a setting that passes under the pointer."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if is_wheel := event.type() == QEvent.Type.Wheel:
+            event.ignore()
+        return is_wheel
+
+
 class StepArea(QSplitter):
     """Parts are built when first needed, so that their imports are not paid for at launch."""
 
@@ -36,7 +49,7 @@ class StepArea(QSplitter):
         self._built: dict[str, Any] = {}
         self._scrolls: dict[str, QScrollArea] = {}
         self._chosen: dict[StepName, Part] = {}
-        self._folded = False
+        self._folded, self._wheel_guard = False, _WheelGuard(self)
         self.tabs = QTabBar(expanding=True, drawBase=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.tabBarClicked.connect(self._choose_view)
@@ -150,6 +163,8 @@ class StepArea(QSplitter):
         scroll.setWidget(panel)
         panel.setAutoFillBackground(False)
         scroll.viewport().setAutoFillBackground(False)
+        for control in chain.from_iterable(map(panel.findChildren, (QComboBox, QAbstractSpinBox, QSlider))):
+            control.installEventFilter(self._wheel_guard)
         self._sides.addWidget(scroll)
         if hasattr(panel, "layout_changed"):
             panel.layout_changed.connect(self._arrange)

@@ -37,6 +37,7 @@ class Plot(QWidget):
     def __init__(self, title: str, x_label: str, *, tip: str = "") -> None:
         super().__init__()
         self.may_be_log = False  # for lengths, whose first values can dwarf the rest
+        self.from_zero = False
         self.phases: Sequence[tuple[str, int, int]] = ()
         self.step: int | None = None
         self.lines: Sequence[Line] = ()
@@ -80,7 +81,9 @@ class Plot(QWidget):
             points = points[np.isfinite(points).all(axis=1)]
             self.lines, self.axes = (
                 lines,
-                Axes.around(points, may_be_log=self.may_be_log) if len(points) else None,
+                Axes.around(points, may_be_log=self.may_be_log, from_zero=self.from_zero)
+                if len(points)
+                else None,
             )
             self._key.set_lines([line for line in lines if line.name])
             self.update()
@@ -143,7 +146,7 @@ class Plot(QWidget):
                 painter.drawPolyline(QPolygonF(spots))
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(line.colour))
-                for spot in spots if line.dots and len(spots) <= MOST_DOTS else ():
+                for spot in spots if line.dots and max(map(len, curves)) <= MOST_DOTS else ():
                     painter.drawEllipse(spot, 3, 3)
 
     def _paint_phases(self, painter: QPainter, area: QRectF, points: Floats) -> None:
@@ -154,7 +157,7 @@ class Plot(QWidget):
             left, right = self.screen_x(first - 0.5), self.screen_x(last + 0.5)
             band = area.intersected(QRectF(left, area.top(), right - left, area.height()))
             if index % 2:
-                painter.fillRect(band, QColor(colours.hover))
+                painter.fillRect(band, QColor(128, 138, 155, 26))
             if self._names_phases:
                 _name_band(
                     painter, band, name, points[(left <= points[:, 0]) & (points[:, 0] <= right), 1].tolist()
@@ -196,9 +199,8 @@ def _name_band(painter: QPainter, band: QRectF, name: str, curves: list[float]) 
     if is_upright and band.width() < 0.7 * metrics.height():
         return
     if is_upright and metrics.horizontalAdvance(name) > 0.7 * band.height():
-        name = metrics.elidedText(
-            name.rpartition(": ")[2].capitalize(), Qt.TextElideMode.ElideRight, int(band.height())
-        )
+        name = name.rpartition(": ")[2].capitalize()
+        name = name if metrics.horizontalAdvance(name) < 0.8 * band.height() else name.split()[0]
     half = (metrics.horizontalAdvance(name) if is_upright else metrics.height()) / 2 + 2
     places = np.linspace(band.top() + half, band.bottom() - half, 15)
     painter.save()

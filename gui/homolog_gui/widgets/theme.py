@@ -12,7 +12,8 @@ from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 # Okabe and Ito's colours and Tol's additions, which stay apart under the common colour blindnesses.
-SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
+# The first is a little lighter than theirs, to show on dark.
+SERIES = ("#1f86d0", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
 KEYPOINT_COLOURS = (
     *("#56b4e9", "#e69f00", "#00c08b", "#f0e442", "#e58fc0", "#ff7733"),
     *("#4d8dff", "#bbcc33", "#99ddff", "#ffaabb", "#44ddcc", "#b388ff"),

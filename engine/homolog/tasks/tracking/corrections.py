@@ -19,6 +19,7 @@ REACH = 30  # frames, each way
 SLIP = 0.5  # pixels: a point that does not come back to within this, when followed backwards, is lost
 # As shares of the diagonal of the box around the animal.
 AGREED = 0.03  # a prediction this close to the carried point needs no mending
+JUMP = 0.25  # in one frame, by every point
 WINDOW = 0.075  # the side of the patch that is followed
 
 
@@ -64,7 +65,7 @@ def _carry(project: Project, key: InstanceKey, way: int) -> Generator[None, None
     size = diagonal(tracks.at(start)[key.name])
     points = np.array([labels[name][:2] for name in names])
     for frame in range(start + way, start + way * (REACH + 1), way):
-        if not names or not tracks.is_searched(frame):
+        if not names or not tracks.is_searched(frame) or _jumps(tracks, key.name, frame - way, frame, size):
             break
         yield
         try:
@@ -81,6 +82,13 @@ def _carry(project: Project, key: InstanceKey, way: int) -> Generator[None, None
             Carried(frame, key.name, name, *xy) for name, xy in zip(names, points.tolist(), strict=True)
         )
     return carried
+
+
+def _jumps(tracks: Tracks, track: str, first: int, second: int, size: float) -> bool:
+    """Whether the track passes to another animal, as at a swap that is yet to be mended."""
+    before, after = (tracks.poses(track, frame, frame + 1)[0, :, :2] for frame in (first, second))
+    moves = np.linalg.norm(after - before, axis=1)
+    return bool(np.isfinite(moves).any() and np.nanmin(moves) > JUMP * size)
 
 
 def flowed(before: Pixels, after: Pixels, points: Floats, window: float) -> Floats:

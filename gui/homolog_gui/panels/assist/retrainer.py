@@ -174,6 +174,7 @@ class Retrainer(QObject):
         self.is_behind = False
         self._jobs.cancel("digest")
         if run := self._document.run:
+            self._edited, self._run_examples = False, self._examples
             compare = partial(self._compare, run.labels_digest)
             self._jobs.call(
                 "", partial(_digest, self._document.project), lane="digest", owner=self, on_finished=compare
@@ -188,7 +189,7 @@ class Retrainer(QObject):
 
     def _compare(self, trained_on: str, present: str) -> None:
         self.is_behind |= trained_on != present
-        self._edited |= trained_on != present
+        self._edited = self.is_behind
         self.changed.emit()
 
     def _on_jobs_settled(self) -> None:

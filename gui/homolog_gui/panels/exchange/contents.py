@@ -34,9 +34,9 @@ class Contents(QWidget):
         self.semilandmarks = QSpinBox(minimum=UNCHANGED, maximum=MOST_SEMILANDMARKS)
         self.semilandmarks.setKeyboardTracking(False)
         self.semilandmarks.setAccessibleName("Points for each curve")
-        self._count_row = parts.holder(
-            parts.row(parts.label("Points for each curve", wrap=False), self.semilandmarks, None)
-        )
+        count = parts.row(parts.label("Points for each curve", wrap=False), self.semilandmarks)
+        count.setStretch(1, 1)  # its size hint leaves out the special text
+        self._count_row = parts.holder(count)
         self.setLayout(parts.column(self.predictions, self.unlabelled, self._count_row))
         for signal in (self.predictions.toggled, self.unlabelled.toggled, self.semilandmarks.valueChanged):
             signal.connect(self.changed)

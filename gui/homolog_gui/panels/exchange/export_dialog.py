@@ -7,6 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QMessageBox, QScrollArea, QWidget
 
 from homolog.errors import HomologError
@@ -18,7 +19,7 @@ from homolog_gui.panels.exchange.contents import Contents
 from homolog_gui.panels.exchange.fields import Answers, name_filter
 from homolog_gui.panels.exchange.summary import bulleted
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets import parts
+from homolog_gui.widgets import parts, theme
 
 LANE = "export labels"
 LAST_FORMAT = "export_format"
@@ -59,6 +60,7 @@ class ExportDialog(QDialog):
             heading = QListWidgetItem(title, self.formats)
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setFont(bold)
+            heading.setForeground(QColor(theme.colours().muted))
             for format in filter(attrgetter("write"), group):
                 items[format.key] = QListWidgetItem(f"   {format.title}", self.formats)
                 items[format.key].setData(Qt.ItemDataRole.UserRole, format.key)

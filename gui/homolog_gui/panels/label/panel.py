@@ -15,8 +15,6 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.header import Segments
 
-RESIDUALS = "Distances are from an affine map of the other links. Align uses its own warp."
-
 
 class LabelPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
@@ -35,9 +33,7 @@ class LabelPanel(QWidget):
         self.ties = TieList(workspace)
         self._lists = QStackedWidget()
         self._lists.addWidget(self.landmarks)
-        self._lists.addWidget(
-            parts.holder(parts.column(self.ties, parts.label(RESIDUALS, "muted"), spacing=4))
-        )
+        self._lists.addWidget(parts.holder(parts.column(self.ties, self.ties.key, spacing=4)))
         self.instances = QComboBox()
         self.instances.setToolTip("The object in this image that you are labelling")
         self.instances.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

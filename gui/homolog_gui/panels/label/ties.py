@@ -7,10 +7,11 @@ from PySide6.QtGui import QPainter, QShowEvent
 from homolog.project.measures import length_text
 from homolog.reports.links import labelled_links
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets import theme
+from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.rows import RowList, draw_text
 
 OUTLIER_FACTOR = 3
+KEY = "Distances are from an affine map of the other links. Align uses its own warp."
 
 
 class TieList(RowList):
@@ -21,6 +22,7 @@ class TieList(RowList):
         self._linked: set[str] = set()
         self._residuals: dict[str, float] = {}
         self._too_far = 0.0
+        self.key = parts.label(KEY, "muted")  # for the panel to place
         self.empty_text = (
             "No tie points here yet. Click a spot in one image, then the same spot in the other."
         )
@@ -74,6 +76,7 @@ class TieList(RowList):
         links = labelled_links(project.instances[pair.a], project.instances[pair.b]).links if pair else ()
         self._linked = {link.name_a for link in links}
         self._residuals = {link.name_a: link.error for link in links if link.error is not None}
+        self.key.setVisible(bool(self._residuals))
         if self._residuals:
             self._too_far = max(OUTLIER_FACTOR * float(np.median(list(self._residuals.values()))), 1)
         names = list(dict.fromkeys(name for side in sides for name in side if name not in landmarks))

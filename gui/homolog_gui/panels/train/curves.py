@@ -133,7 +133,7 @@ class CurvesArea(QWidget):
         for chart, plot in (*zip(on_the_way, self.plots, strict=False), *by_lambda):
             is_first = plot is self.plots[0]
             plot.describe(chart.title, chart.x_label, chart.explanation)
-            plot.may_be_log = chart.is_length
+            plot.may_be_log, plot.from_zero = chart.is_length, chart.from_zero
             plot.set_phases(phases if chart.x_label == STEP else (), named=is_first)
             plot.set_lines(self._lines(chart, curves), waiting)
             plot.setVisible((bool(plot.lines) or is_first) and on_curves == (plot is not self.lambda_plot))

@@ -29,7 +29,7 @@ DESCRIPTIONS = {
     ("placing", "ssvm"): "Learns how to weigh appearance and shape.",
     ("placing", "krr"): "Puts each point where its expected loss is least.",
 }
-BY_HAND = "by hand"
+BY_HAND, SAMPLED = "by hand", "sampled"
 TIPS = {
     "features": "How the image around a point is described. DINOv2 is slower and needs one download, "
     "but is better when objects look very different.",
@@ -139,7 +139,7 @@ class SettingsForm(QObject):
         self.method.set_current(METHODS.index(settings.method))
         self.loss.set_loss(settings.loss)
         self.preset.setChecked(bool(settings.preset))
-        self.objective.set_value(settings.chosen_objective())
+        self._choose_objective(settings.chosen_objective())
         self.features.set_value(settings.features)
         self.kernel.set_value(settings.kernel)
         self._refresh()
@@ -166,8 +166,12 @@ class SettingsForm(QObject):
     def _is_paper(self) -> bool:
         return self._method() == "ssvm" and self.preset.isChecked()
 
+    def _choose_objective(self, objective: str) -> None:
+        self.objective.set_titles(_titles("objective"))
+        self.objective.set_value(objective)
+
     def _on_preset_toggled(self, ticked: bool) -> None:
-        self.objective.set_value(Settings(preset="paper" if ticked else None).chosen_objective())
+        self._choose_objective(Settings(preset="paper" if ticked else None).chosen_objective())
         if ticked:
             self.features.set_value("sift")
             self.mirror.setChecked(False)
@@ -178,12 +182,14 @@ class SettingsForm(QObject):
         placing = self._task == "placing"
         self._description.setText(DESCRIPTIONS[self._task, method])
         self.loss.set_default(DEFAULT_LOSSES[method], validated=placing and method == "krr", placing=placing)
-        for field, learner in (
-            (self.objective, "ssvm"),
-            (self.preset, "ssvm"),
-            (self.kernel, "krr"),
-        ):
-            self._rows.setRowVisible(field, method == learner)
+        # Placing has no use for the kernel, the preset or the sampled objective.
+        self._rows.setRowVisible(self.objective, method == "ssvm")
+        self._rows.setRowVisible(self.kernel, method == "krr" and not placing)
+        self._rows.setRowVisible(self.preset, method == "ssvm" and (self.preset.isChecked() or not placing))
+        is_offered = not placing or self.objective.value() == SAMPLED
+        self.objective.set_titles(
+            {key: title for key, title in _titles("objective").items() if is_offered or key != SAMPLED}
+        )
         choices = _titles("regularisation") if method == "krr" else {"auto": TITLES["auto"]}
         self.regularisation.set_titles(choices | {BY_HAND: "Set by hand"})
         self._rows.setRowVisible(self.place, not placing)

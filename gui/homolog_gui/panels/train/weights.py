@@ -56,7 +56,7 @@ class WeightBars(QWidget):
         bar = QRectF(cell.left() + named, cell.top() + 4, max(length, 1), cell.height() - 8)
         painter.fillRect(bar, QColor(BLUE if value >= 0 else ORANGE))
         painter.setPen(QColor(theme.colours().muted))
-        text = f"{value:.2f}".replace("-", "−")
+        text = f"{value:z.2f}".replace("-", "−")
         painter.drawText(
             QRectF(bar.right() + 5, cell.top(), VALUE_WIDTH, cell.height()),
             Qt.AlignmentFlag.AlignVCenter,

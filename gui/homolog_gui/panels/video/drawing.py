@@ -79,7 +79,7 @@ def _draw_pose(painter: QPainter, screen: Floats, edges: list[tuple[int, int]], 
     if lines:
         markers.draw_lines(painter, lines, markers.pen(colour, 1.4), QColor(0, 0, 0, 90))
     for x, y in screen[shown].tolist():
-        markers.draw_stamp(painter, QPointF(x, y), "label", colour)
+        markers.draw_stamp(painter, QPointF(x, y), "label", colour, 3.4)
 
 
 def _draw_tag(painter: QPainter, screen: Floats, track: str, colour: str, *, ringed: bool) -> QRectF:

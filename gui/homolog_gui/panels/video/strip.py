@@ -47,6 +47,7 @@ class VideoStrip(QFrame):
         self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.number.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.number.valueChanged.connect(self._on_typed)
+        self.number.editingFinished.connect(self.number.clearFocus)
         self._place = parts.label(role="muted", wrap=False)
         self.status = parts.ElidedLabel(role="muted")
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -61,6 +62,8 @@ class VideoStrip(QFrame):
         for control in (self.doubtful, self.track, self.more):
             control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.timeline = Timeline(workspace)
+        self.timeline.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.timeline.setFocusProxy(workspace.canvas)  # so that the keys work again after the frame's box
 
         transport = parts.row(
             *map(parts.action_button, (back, self._play, on)), self._speed_button(), spacing=0

@@ -17,7 +17,7 @@ DOUBT, DOUBT_GROUND = QColor("#ff8a1f"), QColor(184, 74, 0, 230)
 RADIUS = 4.5
 CROWDED = 150  # past this many in view, marks become small stamps and lose their captions
 MAX_CAPTIONS = 60
-STAMP_SIDE = 16
+STAMP_SIDE, STAMP_RADIUS = 16, 2.6
 ELBOW_ROOM = 22  # screen pixels for each mark, each way; with less they would hide their object
 
 
@@ -84,18 +84,20 @@ def clear_image(width: float, height: float, pixel_ratio: float) -> QImage:
 
 
 @lru_cache(maxsize=512)
-def _stamp(kind: MarkKind, colour: str, pixel_ratio: float) -> QImage:
+def _stamp(kind: MarkKind, colour: str, pixel_ratio: float, radius: float = STAMP_RADIUS) -> QImage:
     image = clear_image(STAMP_SIDE, STAMP_SIDE, pixel_ratio)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        draw_marker(painter, QPointF(STAMP_SIDE / 2, STAMP_SIDE / 2), kind, colour, 2.6)
+        draw_marker(painter, QPointF(STAMP_SIDE / 2, STAMP_SIDE / 2), kind, colour, radius)
     return image
 
 
-def draw_stamp(painter: QPainter, at: QPointF, kind: MarkKind, colour: str) -> None:
+def draw_stamp(
+    painter: QPainter, at: QPointF, kind: MarkKind, colour: str, radius: float = STAMP_RADIUS
+) -> None:
     """A small marker, many times quicker to draw, at the nearest pixel."""
     corner = (at - QPointF(STAMP_SIDE, STAMP_SIDE) / 2).toPoint()
-    painter.drawImage(corner, _stamp(kind, colour, painter.device().devicePixelRatioF()))
+    painter.drawImage(corner, _stamp(kind, colour, painter.device().devicePixelRatioF(), radius))
 
 
 def is_huddled(pane: Pane) -> bool:
