@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import chain
 from typing import Any, cast
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
@@ -163,8 +162,9 @@ class StepArea(QSplitter):
         scroll.setWidget(panel)
         panel.setAutoFillBackground(False)
         scroll.viewport().setAutoFillBackground(False)
-        for control in chain.from_iterable(map(panel.findChildren, (QComboBox, QAbstractSpinBox, QSlider))):
-            control.installEventFilter(self._wheel_guard)
+        for control in panel.findChildren(QWidget):
+            if isinstance(control, QComboBox | QAbstractSpinBox | QSlider):
+                control.installEventFilter(self._wheel_guard)
         self._sides.addWidget(scroll)
         if hasattr(panel, "layout_changed"):
             panel.layout_changed.connect(self._arrange)
