@@ -58,6 +58,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from homolog.formats.common.poses import tracked_frames
     from homolog.formats.common.options import Options
     from homolog.formats.reading import paired, read_steps
     from homolog.formats.writing import PROJECT_FORMAT, format_key
@@ -83,7 +84,10 @@ def run(args: argparse.Namespace) -> int:
     instances = reading.project.instances
     labels, images = sum(len(i.labels) for i in instances.values()), len({key.image for key in instances})
     source = reading.format.title if reading.format else "a project"
-    print(f"Read {_count(labels, 'keypoint')} on {_count(images, 'image')} ({source}). Wrote {destination}.")
+    read = [f"{_count(labels, 'keypoint')} on {_count(images, 'image')}"]
+    if frames := tracked_frames(reading.project):
+        read = [*(read if labels else []), f"tracks through {_count(frames, 'frame')}"]
+    print(f"Read {' and '.join(read)} ({source}). Wrote {destination}.")
     return 0
 
 

@@ -101,3 +101,13 @@ def test_missing_images_are_mentioned(table, capsys):
 def test_mistakes_get_a_message(table, capsys, arguments, message):
     assert main(["convert", *arguments.split()]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_tracks_are_counted_as_what_was_read(table, capsys):
+    write(
+        table,
+        "image,keypoint,x,y,frame,instance,confidence\n"
+        + "".join(f"a.mp4,nose,1,2,{n},1,0.9\n" for n in range(3)),
+    )
+    assert main(["convert", "in.csv", "clip.slp"]) == main(["convert", "clip.slp", "out.csv"]) == 0
+    assert "Read tracks through 3 frames (SLEAP)" in capsys.readouterr().out
