@@ -37,7 +37,7 @@ def filmed(path, kind="h264.mp4", stamps=range(FRAMES), **container_options):
     codec, options = KINDS[kind]
     with av.open(str(path), "w", options=container_options) as container:
         stream = container.add_stream(codec, 25, {"g": "20", **options}, width=128, height=32)
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         for number, stamp in enumerate(stamps):
             frame = av.VideoFrame.from_ndarray(picture(number), "rgb24")
             frame.pts, frame.time_base = stamp, Fraction(1, 25)
@@ -77,6 +77,14 @@ def test_frames_that_were_trimmed_off_without_encoding_are_not_counted(tmp_path)
     assert [number_on(read_frame(video, number)) for number in (50, 0)] == [55, 5]
 
 
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    video = filmed(tmp_path / "a.mp4")
+    data = video.read_bytes()
+    assert b"Lavf" in data
+    video.write_bytes(data.replace(b"Lavf", b"L\xe4vf").replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert number_on(read_frame(video, 5)) == 5
+
+
 @pytest.mark.parametrize("turns", [1, 2, -1])
 def test_a_phone_s_rotation_is_applied(tmp_path, turns):
     video, turn = filmed(tmp_path / "a.mov"), (-1j) ** turns
@@ -92,7 +100,7 @@ def test_a_phone_s_rotation_is_applied(tmp_path, turns):
 
 @pytest.mark.parametrize("kind", ["h264.mp4", "h264.mkv", "mjpeg.avi"])
 def test_a_cut_off_video_gives_what_it_has_and_says_so(tmp_path, kind, caplog):
-    video = filmed(tmp_path / kind, kind, movflags="faststart")
+    video = filmed(tmp_path / kind, kind, **({"movflags": "faststart"} if kind.endswith("mp4") else {}))
     video.write_bytes(video.read_bytes()[: video.stat().st_size * 6 // 10])
     info = probe(video)
     assert 0 < info.frames < FRAMES

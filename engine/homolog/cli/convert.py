@@ -58,8 +58,8 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from homolog.formats.common.poses import tracked_frames
     from homolog.formats.common.options import Options
+    from homolog.formats.common.poses import tracked_frames
     from homolog.formats.reading import paired, read_steps
     from homolog.formats.writing import PROJECT_FORMAT, format_key
     from homolog.learning.progress import finish

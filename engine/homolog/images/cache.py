@@ -98,12 +98,23 @@ class DiskCache:
     def _opened(self) -> Iterator[diskcache.Cache]:
         settings = {"size_limit": self._max_bytes, "eviction_policy": "least-recently-used", "cull_limit": 2}
         try:
-            with diskcache.Cache(self.folder, timeout=1, disk=_BytesOnly, **settings) as entries:
+            with _Entries(self.folder, timeout=1, disk=_BytesOnly, **settings) as entries:
                 yield entries
         except sqlite3.DatabaseError as error:
             if not isinstance(error, sqlite3.OperationalError):  # the index is damaged, not merely busy
                 for path in (*self.folder.glob("cache.db*"), *self.folder.glob("*/*/*.val")):
                     path.unlink()
+            raise
+
+
+class _Entries(diskcache.Cache):
+    """Closes a damaged index, since Windows deletes no open file."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        try:
+            super().__init__(*arguments, **settings)
+        except sqlite3.Error:
+            self.close()
             raise
 
 

@@ -113,7 +113,7 @@ def decode(index: Index, start: int) -> Generator[tuple[int, "VideoFrame"], None
         last = index.keyframes_up_to(start) - 1
         for keyframe in [*(row for row in (last, last - 1) if row > 0), None]:
             with _opened(index.path) as (container, stream):
-                stream.thread_type = "AUTO"
+                stream.codec_context.thread_type = "AUTO"
                 packets = _packets(container, stream)
                 first = 0
                 if keyframe is not None:
@@ -200,7 +200,9 @@ def _decoded(stream: "VideoStream", packet: "Packet[Any] | None") -> list["Video
 def _opened(path: str) -> Iterator[tuple["InputContainer", "VideoStream"]]:
     import av
 
-    with av.open(path, container_options=_ONLY_VIDEOS, metadata_errors="replace") as container:
+    # Before PyAV 19, which has no such argument, a tag that is not UTF-8 would stop the reading.
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+    with av.open(path, container_options=_ONLY_VIDEOS, **lenient) as container:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream):
             raise ImageError(f"{path} holds no video that can be read. Save it as H.264 MP4.")

@@ -26,11 +26,12 @@ def write_video(
             with av.open(file, "w", "mp4") as container:
                 stream = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), _OPTIONS)
                 assert isinstance(stream, av.VideoStream)
-                stream.codec_context.time_base = Fraction(1, _TICKS)
+                codec = stream.codec_context
+                codec.time_base = Fraction(1, _TICKS)
                 for count, (time, pixels) in enumerate(frames, 1):
                     if count == 1:
-                        stream.height, stream.width = (side // 2 * 2 for side in pixels.shape[:2])
-                    frame = av.VideoFrame.from_ndarray(pixels[: stream.height, : stream.width], "rgb24")
+                        codec.height, codec.width = (side // 2 * 2 for side in pixels.shape[:2])
+                    frame = av.VideoFrame.from_ndarray(pixels[: codec.height, : codec.width], "rgb24")
                     frame.pts, frame.time_base = round(time * _TICKS), Fraction(1, _TICKS)
                     container.mux(stream.encode(frame))
                     yield count
