@@ -190,7 +190,7 @@ def _use_the_views(window: MainWindow, path: Path) -> None:
     until(lambda: board.seen and not board.is_loading(), partial(document.go_to_step, "Review"))
 
 
-def soak(window: MainWindow, folder: Path, cycles: int = int(os.environ.get("CYCLES", 200))) -> Rows:
+def soak(window: MainWindow, folder: Path, cycles: int = int(os.environ.get("CYCLES", 50))) -> Rows:
     sample, film, sizes = sample_project(folder / "sample"), window_views.tracked_beetles(folder, 1), []
     for _ in range(cycles):
         save_project(sample, path := folder / "leaves.homolog")

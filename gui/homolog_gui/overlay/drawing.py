@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 SQUARE = 60  # screen pixels, to the nearest doubling
 STRAY = QColor("#ff7a1a")
 FOLD = QColor("#ff3355")
+SHORTEST_LINE = 1  # screen pixels: a shorter residual lies under its marker
 MOST_CAPTIONS = 12  # the largest residuals in view
 
 
@@ -84,18 +85,20 @@ class OverlayLayer(Layer):
         starts, ends = pane.to_screen(pair.points_fixed), pane.to_screen(pair.points_fixed + steps)
         rows, lengths = np.flatnonzero(pane.in_view(starts)), overlay.residuals()
         taken, captions = [QRectF(x - 4, y - 4, 8, 8) for x, y in starts[rows].tolist()], 0
-        for row in sorted(rows.tolist(), key=lambda row: -lengths.get(pair.names[row], 0)):
+        strays = np.array([overlay.is_stray(pair.names[row]) for row in rows.tolist()], bool)
+        is_long = np.abs(ends - starts).max(axis=1)[rows] > SHORTEST_LINE
+        for colour, chosen in ((markers.WHITE, rows[is_long & ~strays]), (STRAY, rows[is_long & strays])):
+            if lines := [QLineF(*line) for line in np.c_[starts[chosen], ends[chosen]].tolist()]:
+                markers.draw_lines(painter, lines, markers.pen(colour, 1.6))
+        for row in sorted(
+            (rows if alone else rows[strays]).tolist(), key=lambda row: -lengths.get(pair.names[row], 0)
+        ):
             at, name = QPointF(*starts[row]), pair.names[row]
             is_stray, captioned = overlay.is_stray(name), name in lengths and overlay.canvas.captions_shown
-            markers.draw_lines(
-                painter,
-                [QLineF(at, QPointF(*ends[row]))],
-                markers.pen(STRAY if is_stray else markers.WHITE, 1.6),
-            )
             if is_stray:
                 markers.draw_ring(painter, at, 9, markers.pen(STRAY, 1.8))
             if alone:
-                markers.draw_marker(painter, at, "label", theme.TIE_POINT_COLOUR, 3.2)
+                markers.draw_stamp(painter, at, "label", theme.TIE_POINT_COLOUR, 3.2)
             if captioned and (is_stray or (alone and captions < MOST_CAPTIONS)):
                 text = f"{lengths[name]:.1f} px"
                 if box := markers.caption_box(
