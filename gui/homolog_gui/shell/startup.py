@@ -70,7 +70,6 @@ def prepare_environment(environment: MutableMapping[str, str]) -> None:
     for name in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_PLUGIN_PATH", "QT_QPA_FONTDIR"):
         if "cv2" in environment.get(name, "").replace("\\", "/").split("/"):
             del environment[name]
-    environment["QT_API"] = "pyside6"
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         environment.setdefault(name, str(max(cores - 1, 1)))  # one core is left for the window

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from homolog_gui.widgets import theme
+from homolog_gui.widgets.icons import glyph
 
 STATE_COLOURS = {"labelled": "#1f74e0", "checked": "#12916b", "to check": "#d98200"}
 STATE_ICONS = {"labelled": "cursor-default", "checked": "check-bold", "to check": "help"}
@@ -16,9 +17,7 @@ STATE_ICONS = {"labelled": "cursor-default", "checked": "check-bold", "to check"
 
 @cache
 def _icon(name: str) -> QIcon:
-    import qtawesome
-
-    return QIcon(qtawesome.icon(f"mdi6.{name}", color="white").pixmap(48, 48))
+    return QIcon(glyph(name, QColor("white"), QColor("white")).pixmap(48, 48))
 
 
 def draw_badge(painter: QPainter, box: QRectF, icon: str, colour: str) -> None:

@@ -11,6 +11,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+from homolog_gui.widgets.icons import glyph
+
 # Okabe and Ito's colours and Tol's additions, which stay apart under the common colour blindnesses.
 # The first is a little lighter than theirs, to show on dark.
 SERIES = ("#1f86d0", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
@@ -101,10 +103,7 @@ def colours() -> Colours:
 
 def icon(name: str, role: str = "text") -> QIcon:
     """A Material Design icon, such as "play", in one of the `Colours`. It follows the theme."""
-    import qtawesome
-
-    inks = _theme.inks
-    return cast(QIcon, qtawesome.icon(f"mdi6.{name}", color=inks[role], color_disabled=inks["disabled"]))
+    return glyph(name, _theme.inks[role], _theme.inks["disabled"])
 
 
 @cache

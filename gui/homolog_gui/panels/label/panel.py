@@ -122,7 +122,7 @@ class LabelPanel(QWidget):
         skipped = sum(name not in document.instance.labels for name in document.project.names)
         back = f" W goes back to the {skipped} skipped." if skipped else ""
         if document.instance.track is not None:
-            return "Done with this animal", f"I adds another, and D goes to the next.{back}"
+            return "Done with this animal", f"Press I to add another, or D for the next.{back}"
         return "Done here", f"D goes to the next, and U to the next unlabelled.{back}"
 
     def _on_project_changed(self, change: Change) -> None:
