@@ -82,11 +82,21 @@ class Job:
     _outcome: tuple[Any, Exception | None] | None = None
     _thread: threading.Thread | None = None
     _reported: float = 0.0
+    _last_reported: Any = None
 
     def stop(self) -> None:
         """Finish at the next yield, with the last item as the result (None if there was none)."""
         self.stopped = True
         self._halt.set()
+
+    def stop_now(self) -> None:
+        """As `stop`, for a job with `on_progress` whose next item is not worth the wait."""
+        if self.running:
+            self.stop()
+            self._report()
+            self.running, self.lane = False, None  # nor need the next job of its lane wait
+            if self.on_finished:
+                self.on_finished(self._last_reported)
 
     def cancel(self) -> None:
         """End now. Whatever the thread still produces is dropped."""
@@ -128,7 +138,7 @@ class Job:
         items = [self._items.get() for _ in range(self._items.qsize())]
         if not items:
             return
-        self._reported = time.monotonic()
+        self._reported, self._last_reported = time.monotonic(), items[-1]
         if self.on_items:
             self.on_items(items)
         if self.on_progress and self.running:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
 
 from homolog.errors import HomologError
@@ -37,7 +37,6 @@ class ImportDialog(QDialog):
         self._pairing: Pairing | None = None
         self._curves = file_beside(paths[0], "curves")
         self._create_parts()
-        QTimer.singleShot(0, self, self._lay_out)  # in a turn of its own, while the file is read
         for signal in (
             self.answers.changed,
             self.coordinates.changed,
@@ -85,6 +84,9 @@ class ImportDialog(QDialog):
         self.confirm.setDefault(True)
 
     def _lay_out(self) -> None:
+        """Once the file is read. Together with creating the parts, it would be felt."""
+        if self.layout() is not None:
+            return
         title = self._paths[0].name if len(self._paths) == 1 else parts.count(len(self._paths), "file")
         choices = (self.whole_folder, self.with_curves, self.as_suggestions, self.by_order, self.pairing)
         side = QWidget()
@@ -140,6 +142,7 @@ class ImportDialog(QDialog):
         )
 
     def _on_read(self, reading: Reading) -> None:
+        self._lay_out()
         self._reading = reading
         self._rest = folder_of_the_rest(self._paths, reading)
         has_pairs = reading.names_its_pairs
@@ -206,6 +209,7 @@ class ImportDialog(QDialog):
             self._document.report(error)
             self.reject()
             return
+        self._lay_out()
         if isinstance(error, Question):
             self.answers.ask(() if error.unit else error.options, error.images)
             self.coordinates.ask(error)

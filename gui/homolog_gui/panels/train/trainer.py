@@ -78,7 +78,7 @@ class Trainer(QObject):
         """Keep the best model so far."""
         self._next = None
         if self._job:
-            self._job.stop()
+            self._job.stop_now()
             self.changed.emit()
 
     def cancel(self) -> None:
