@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ from homolog.features.dense import Grid
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.settings import Settings
-from homolog.structured.losses import LOSSES, DistanceLoss
+from homolog.structured.losses import LOSSES, DistanceLoss, TableLoss
 from homolog.tasks.placing import Placer, Pose, compare_steps, fit_placer, learn_placing, update_placer
 from homolog.tasks.placing.cleaning import without_strays
 from homolog.tasks.placing.decoding import (
@@ -102,6 +103,18 @@ def test_the_most_violating_output_beats_the_others_under_its_own_objective():
         assert own.features @ weights + multiplier * own.distortion == pytest.approx(max(values))
     assert rivals[0].distortion < rivals[30].distortion <= 1
     assert rivals[0].features @ weights >= problem.truth(weights) @ weights - 1e-6
+
+
+def test_a_table_prices_a_keypoint_that_lies_on_another():
+    trial = planted_trial(np.random.default_rng(2), SimpleNamespace(names=tuple("abcd")))
+    posed, start = trial.hypotheses[0], Scoring.untrained(["honest"], 4)
+    trial = replace(trial, hypotheses=[replace(posed, gains={"honest": posed.gains["honest"][[1, 0, 2, 3]]})])
+
+    def distortion(loss):
+        return PlacingProblem(trial, start, loss).most_violating(np.array([9, 0.01, 0, 0]), 0).distortion
+
+    assert distortion(LOSSES["hamming"]) == pytest.approx(2 / 4, abs=0.01)
+    assert distortion(TableLoss({("a", "b"): 0.2})) == pytest.approx((0.2 + 1) / 4, abs=0.01)
 
 
 def test_each_learner_and_loss_gives_its_own_held_out_answers(kites):

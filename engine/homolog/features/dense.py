@@ -28,6 +28,9 @@ _BINS = np.divmod(np.arange(SIDE**2), SIDE)
 _KINDS = np.tile([np.arange(CHANNELS) < ORIENTATIONS, np.arange(CHANNELS) >= ORIENTATIONS], SIDE**2).astype(
     np.float32
 )
+NEIGHBOUR_REACH = 2  # tokens
+NEIGHBOUR_WIDTH = 48  # numbers that a neighbouring token is folded into
+NEIGHBOUR_WEIGHT = 0.6
 _OPPONENT = np.array([[1, 1, 1], [3, -3, 0], [1.5, 1.5, -3]], np.float32) / (3 * 255)
 
 
@@ -170,3 +173,46 @@ class TokenField:
 
     def describe(self, cells: Ints) -> Floats:
         return self._tokens[cells]
+
+
+class TokenContextField:
+    """Tokens between which the grid's cells are interpolated, each with a summary of its four neighbours.
+
+    A token says what a patch shows, and its neighbours say on which side of that part a cell lies.
+    """
+
+    def __init__(self, tokens: Floats, grid: Grid) -> None:
+        self.grid, (rows, columns), reach = grid, tokens.shape[:2], NEIGHBOUR_REACH
+        tokens = tokens / np.maximum(np.linalg.norm(tokens, axis=2, keepdims=True), 1e-6)
+        # Adding channels up is a random projection that needs no stored matrix.
+        folded = NEIGHBOUR_WEIGHT * tokens.reshape(rows, columns, -1, NEIGHBOUR_WIDTH).sum(axis=2)
+        blurred = cv2.GaussianBlur(folded, (0, 0), 0.45 * reach)
+        padded = np.pad(blurred, ((reach, reach), (reach, reach), (0, 0)), "edge")
+        corners = reach * np.array([(1, 2), (2, 1), (1, 0), (0, 1)])
+        self._tokens = np.dstack([tokens, *(padded[y : y + rows, x : x + columns] for y, x in corners)])
+
+    @staticmethod
+    def length(width: int) -> int:
+        return width + 4 * NEIGHBOUR_WIDTH
+
+    def describe(self, cells: Ints) -> Floats:
+        taps = []
+        for index, count, tokens in zip(
+            np.divmod(cells, self.grid.columns), self.grid[2:4], self._tokens.shape, strict=False
+        ):
+            at = ((index + 0.5) * tokens / count - 0.5).clip(0, tokens - 1)
+            below, share = at.astype(int), (at % 1).astype(np.float32)[:, None]
+            taps.append([(below, 1 - share), (np.minimum(below + 1, tokens - 1), share)])
+        return np.asarray(sum(self._tokens[y, x] * (a * b) for y, a in taps[0] for x, b in taps[1]))
+
+
+class LocatedField:
+    """Another field's descriptors, and last the cell's x and y from the grid's centre, in its longer side."""
+
+    def __init__(self, field: Field) -> None:
+        self.grid, self._field = field.grid, field
+
+    def describe(self, cells: Ints) -> Floats:
+        rows, columns = np.divmod(cells, self.grid.columns)
+        places = np.column_stack([columns - (self.grid.columns - 1) / 2, rows - (self.grid.rows - 1) / 2])
+        return np.hstack([self._field.describe(cells), places / max(self.grid[2:4])], dtype=np.float32)

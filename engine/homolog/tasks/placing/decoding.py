@@ -67,8 +67,8 @@ class Scoring:
 
     @classmethod
     def untrained(cls, maps: list[str], count: int) -> "Scoring":
-        """Equal weights, but a backbone's close look counts as much as all the other maps together."""
-        shares = {name: len(maps) - 1 if name == "tokens" else 1 for name in maps}
+        """Equal weights, but a backbone's close look counts twice as much as the other maps together."""
+        shares = {name: 2 * (len(maps) - 1) if name == "tokens" else 1 for name in maps}
         return cls(
             {name: SHARPNESS * share / sum(shares.values()) for name, share in shares.items()},
             np.zeros(count),

@@ -4,7 +4,8 @@
 
 Closeness is exp(−d² / 2σ²), for a cell at a distance d from the keypoint. The c_j are Nyström centres.
 The projection P keeps the directions that tell places on the object apart, and shrinks those in which
-one place differs from image to image, such as the colour of a leaf.
+one place differs from image to image, such as the colour of a leaf. Where x includes the cell's place in
+the object's frame, a keypoint need only be told from the cells around it.
 """
 
 from collections.abc import Generator, Sequence
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from homolog.arrays import Bools, Floats, Ints
 from homolog.features.dense import Field, Positions
@@ -29,6 +31,7 @@ class DetectorOptions(NamedTuple):
     ridge: float  # nλ
     directions: int  # that the projection keeps
     shrinkage: float = 0.3  # of the covariance within a place, as a share of the mean variance
+    reach: float | None = None  # for descriptors that end with a place: the distance that makes two unalike
 
 
 class Samples(NamedTuple):
@@ -92,17 +95,22 @@ def sample_view(
 
 def fit_projection(views: Sequence[Samples], options: DetectorOptions) -> Floats:
     """(d, directions): Fisher's discriminants, the leading v of S_all v = μ (S_within + εI) v."""
-    places = np.array([each.places for each in views])
+    looks = slice(None if options.reach is None else -2)
+    places = np.array([each.places[:, looks] for each in views])
     known = np.isfinite(places[..., :1])
     places = np.nan_to_num(places, copy=False)
     places -= places.sum(axis=0) / np.maximum(known.sum(axis=0), 1).astype(np.float32)
-    within, rows = places[known[..., 0]], np.concatenate([each.descriptors[::2] for each in views])
+    within, rows = places[known[..., 0]], np.concatenate([each.descriptors[::2, looks] for each in views])
     rows -= rows.mean(axis=0)
     within, overall = ((each.T @ each).astype(float) / max(len(each), 1) for each in (within, rows))
     within += (options.shrinkage * overall.trace() / len(overall) + 1e-6) * np.eye(len(overall))
     whiten = np.linalg.inv(np.linalg.cholesky(within))
-    directions = np.linalg.eigh(whiten @ overall @ whiten.T)[1][:, -options.directions :]
-    return (whiten.T @ directions).astype(np.float32)
+    variances, directions = np.linalg.eigh(whiten @ overall @ whiten.T)
+    projection = whiten.T @ directions[:, -options.directions :]
+    if options.reach is not None:
+        spread = np.sqrt(max(variances[-options.directions :].sum(), 1e-4))
+        projection = block_diag(projection, spread / options.reach * np.eye(2))
+    return np.asarray(projection, np.float32)
 
 
 def fit_detector(

@@ -32,17 +32,21 @@ from homolog.tasks.placing.views import LAYERS, VERSION
 FOLDS = 4
 VIEWS = 60  # in all; the fewer the images, the more views of each
 MOST_VIEWS = 20  # of one image
-TOKEN_VIEWS = 8
+TOKEN_VIEWS = 12
 SAMPLES = 200  # cells from a view
 MARGIN = 0.25  # units around the keypoints that a close look takes in
 WIDEST = 1.5  # units from the centre; a stray label must not make every look enormous
+REACH = (
+    0.35,
+    4.0,
+)  # of a detector's kernel over places: the least, in units; and in the loosest keypoints' spreads
 OPTIONS = {
     "centres": DetectorOptions(1.0, 250, 0.05, 32),
     "search": DetectorOptions(0.7, 320, 0.05, 48),
     "context": DetectorOptions(0.75, 550, 0.05, 80, 0.2),
     "parts": DetectorOptions(1.0, 650, 0.03, 96, 1.0),
     "overview": DetectorOptions(0.8, 500, 0.15, 128, 1.0),
-    "tokens": DetectorOptions(0.8, 900, 0.1, 192, 1.0),
+    "tokens": DetectorOptions(1.6, 900, 0.1, 112, 2.0),
 }
 
 
@@ -128,11 +132,14 @@ def fit_evidence(
             name: [each] for name, each in like.localiser.detectors.items() if name in ("centres", "search")
         }
         names = [name for name in like.localiser.detectors if name not in fitted]
+    loosest = np.sqrt(np.percentile(training.shape.covariance.diagonal(), 90))
+    reach = max(REACH[0], REACH[1] * loosest) / (training.frame[2:] - training.frame[:2]).max()
     reading = 0.85 if features.backbone else 0.35
     views = yield from between(0, reading, _read(training, readers, names))
     for index, name in enumerate(names):
         known = like.localiser.detectors[name].projection if like else None
-        steps = _fit_detectors(views[name], OPTIONS[name], settings, held_out, known)
+        options = OPTIONS[name]._replace(reach=reach if LAYERS[VERSION][name].located else None)
+        steps = _fit_detectors(views[name], options, settings, held_out, known)
         start, share = reading + (0.95 - reading) * index / len(names), (0.95 - reading) / len(names)
         fitted[name] = yield from between(start, start + share, steps, 6 * (1 + held_out))
     sizes = refiner.resolutions(float(np.exp(np.median(poses.seen[:, 1]))), len(training.examples))
@@ -162,14 +169,14 @@ def _read(
     """For each detector, the samples of every view and their fold."""
     views: dict[str, list[tuple[Samples, int]]] = {name: [] for name in names}
     any_angle, cells = training.poses.angles() is None, int(SAMPLES * np.clip(len(training.names) / 12, 1, 2))
-    plain, tokens = min(MOST_VIEWS, -(-VIEWS // len(readers))), max(2, TOKEN_VIEWS // len(readers))
-    counts = {"tokens": tokens, "overview": tokens - 1 + any_angle}
+    plain, tokens = min(MOST_VIEWS, -(-VIEWS // len(readers))), min(8, -(-TOKEN_VIEWS // len(readers)))
+    counts = {"tokens": tokens, "overview": max(tokens - 1, 1) + any_angle}
     for index, (example, reader) in enumerate(
         zip((*training.examples, *training.twins), readers, strict=True)
     ):
         for name in names:
             for view in range(counts.get(name, plain)):
-                count = cells * (2 if name in counts else 1)
+                count = cells * (2 * LAYERS[VERSION][name].split if name in counts else 1)
                 views[name].append(
                     (reader.samples(name, view, OPTIONS[name].width, count, any_angle), example.fold)
                 )

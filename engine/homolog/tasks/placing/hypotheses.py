@@ -18,7 +18,6 @@ UNUSUAL = 0.12  # of the usual score: the handicap of a pose unlike any in train
 GLANCES = 5
 RIVAL_SHARE = 0.7  # of the best vote, for a pose to get a glance
 CLOSE_SHARE = 0.9  # of the best glance's score, for another pose to get a close look
-VOTE_WEIGHT = 1.0  # a pose that lags behind in the vote is that much more surprising
 EARLIER_SHARE = 0.4  # two looks err differently, so the first is not thrown away
 
 
@@ -40,7 +39,8 @@ def hypotheses(localiser: Localiser, query: Query) -> Generator[None, None, list
         yield from trail.search(angles, hands, handicap)
         return trail.found
     wider = [(angles, hands, handicap)] + [(None, hands, UNUSUAL)] * (angles is not None)
-    for stage in wider + [(None, [True], 2 * UNUSUAL)] * (len(hands) == 1):
+    # Placers of version 1 were never validated against mirror images, and lose symmetric objects to them.
+    for stage in wider + [(None, [True], 2 * UNUSUAL)] * (len(hands) == 1 and localiser.version > 1):
         if not trail.convinces():
             yield from trail.search(*stage)
     return trail.found
@@ -62,9 +62,8 @@ class _Trail:
     def search(
         self, angles: Floats | None, hands: Sequence[bool], handicap: float
     ) -> Generator[None, None, None]:
-        best = search.distinct(
-            (yield from search.votes(self._localiser, self._query, angles, hands)), GLANCES
-        )
+        votes = yield from search.votes(self._localiser, self._query, angles, hands)
+        best = search.distinct(votes, GLANCES)
         lags = [(best[0][0] - score, pose) for score, pose in best]
         yield from self.follow(
             [each for each in lags if each[0] <= (1 - RIVAL_SHARE) * abs(best[0][0])], handicap
@@ -73,33 +72,41 @@ class _Trail:
     def follow(self, poses: Sequence[tuple[float, Pose]], handicap: float) -> Generator[None, None, None]:
         """Glance in each pose, given with its lag in the vote. Look closely where the best ones point."""
         localiser, glances, lags = self._localiser, [], {}
+        if "context" not in localiser.detectors:
+            return (yield from self._follow_closely([pose for _, pose in poses], handicap))
         for lag, pose in poses:
             yield
             glance = localiser.glance(self._query, pose)
-            glance = replace(glance, surprise=glance.surprise + VOTE_WEIGHT * lag, handicap=handicap)
+            glance = replace(glance, surprise=glance.surprise + lag, handicap=handicap)
             glances.append((localiser.score(glance, self._query.fixed), self._implied(glance)))
-            lags[glances[-1][1]] = VOTE_WEIGHT * lag
+            lags[glances[-1][1]] = lag
         for score, pose in search.distinct(glances, 1 if localiser.features.backbone else 2):
             self._best_glance = max(self._best_glance, score)
             if self._best_glance - score <= (1 - CLOSE_SHARE) * abs(self._best_glance):
-                posed = yield from self._settle(pose)
+                yield
+                posed = yield from self._settle(localiser.look(self._query, pose, localiser.shape))
                 self.found.append(replace(posed, surprise=posed.surprise + lags[pose], handicap=handicap))
 
-    def _settle(self, pose: Pose) -> Generator[None, None, PosedMaps]:
-        """Look, and again while the keypoints imply another pose. Tokens are too dear to read twice."""
+    def _follow_closely(self, poses: Sequence[Pose], handicap: float) -> Generator[None, None, None]:
+        """A placer of version 1 has no detector to glance with."""
+        localiser, looks = self._localiser, []
+        for pose in poses:
+            yield
+            looks.append(localiser.look(self._query, pose, localiser.shape))
+        if looks:
+            best = max(looks, key=lambda each: localiser.score(each, self._query.fixed))
+            self.found.append(replace((yield from self._settle(best)), handicap=handicap))
+
+    def _settle(self, posed: PosedMaps) -> Generator[None, None, PosedMaps]:
+        """Look again while the keypoints imply another pose. Tokens need not be read twice, and are dear."""
         localiser = self._localiser
-        yield
-        posed = localiser.look(self._query, pose, localiser.shape)
         for again in range(2):
             pose = self._implied(posed)
             if pose.distance(posed.pose) < SETTLED * (again + 1):
                 break
             yield
-            earlier, posed, gains = (
-                posed,
-                localiser.look(self._query, pose, localiser.shape, tokens=False),
-                {},
-            )
+            earlier, gains = posed, {}
+            posed = localiser.look(self._query, pose, localiser.shape, tokens=localiser.version == 1)
             for name, planes in earlier.gains.items():
                 old = resample(planes.reshape(-1, *earlier.grid[2:4]), earlier.grid, posed.grid).reshape(
                     planes.shape
@@ -109,6 +116,10 @@ class _Trail:
         return posed
 
     def _implied(self, posed: PosedMaps) -> Pose:
-        shape = posed.decode(self._localiser.scoring, self._query.fixed).shape
-        pose = self._localiser.pose_of(posed.pose.to_image(shape), posed.pose)
-        return pose if pose.distance(posed.pose) < ASTRAY else posed.pose
+        localiser, fixed = self._localiser, self._query.fixed
+        if localiser.version == 1:
+            positions = posed.solve(localiser.scoring, fixed).positions
+        else:
+            positions = posed.pose.to_image(posed.decode(localiser.scoring, fixed).shape)
+        pose = localiser.pose_of(positions, posed.pose)
+        return localiser.poses.steadied(pose) if pose.distance(posed.pose) < ASTRAY else posed.pose

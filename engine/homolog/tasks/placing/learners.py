@@ -10,9 +10,10 @@ from scipy.special import log_softmax
 
 from homolog.arrays import Floats
 from homolog.features.dense import Positions
+from homolog.geometry.positions import as_points
 from homolog.learning.progress import yielding
 from homolog.settings import Settings
-from homolog.structured.losses import Loss
+from homolog.structured.losses import Loss, TableLoss
 from homolog.structured.ssvm import LatentProblem, Rival, fit_ssvm
 from homolog.tasks.placing.calibration import LOST_POINT_COST
 from homolog.tasks.placing.decoding import (
@@ -59,8 +60,11 @@ def as_scoring(weights: Floats, like: Scoring) -> Scoring:
 class _Choices:
     """The outputs in one pose: each keypoint takes a peak of its maps, the cell of its label, or none."""
 
-    def __init__(self, posed: PosedMaps, trial: Trial, scoring: Scoring, prices: Floats) -> None:
+    def __init__(
+        self, posed: PosedMaps, trial: Trial, scoring: Scoring, prices: Floats, mixups: Floats | None
+    ) -> None:
         self._prior, self._surprise, self._prices = posed.prior, posed.surprise, prices
+        self._mixups = mixups
         self._truth, self._length = posed.pose.to_object(trial.truth), trial.length / abs(posed.pose.turn)
         self._hidden, self._floors = np.isnan(self._truth), gain(scoring.thresholds)
         gains, core = posed.weighted(scoring), posed.prior.core
@@ -105,13 +109,20 @@ class _Choices:
     def _shown_loss(self, keypoint: int, positions: Positions) -> Floats:
         if self._hidden[keypoint]:
             return np.full(np.shape(positions), 1 / LOST_POINT_COST)
-        return np.interp(np.abs(positions - self._truth[keypoint]) / self._length, DISTANCES, self._prices)
+        if self._mixups is None:
+            return self._price(positions - self._truth[keypoint])
+        # On another keypoint's label, a position costs what the table asks for mistaking the two.
+        misses = self._price(positions[..., None] - self._truth[~self._hidden])
+        return np.asarray((misses + (1 - misses) * self._mixups[keypoint, ~self._hidden]).min(axis=-1))
+
+    def _price(self, offsets: Positions) -> Floats:
+        return np.interp(np.abs(offsets) / self._length, DISTANCES, self._prices)
 
     def _unseen_loss(self, keypoint: int, positions: Positions) -> Floats | float:
         """A keypoint that takes no peak is absent, unless it has no threshold: then the shape places it."""
         if self._floors[keypoint] > 0 or self._hidden[keypoint]:
             return float(not self._hidden[keypoint])
-        return self._shown_loss(keypoint, positions)
+        return self._shown_loss(keypoint, np.asarray(positions))
 
 
 class PlacingProblem(LatentProblem):
@@ -123,7 +134,9 @@ class PlacingProblem(LatentProblem):
     def __init__(self, trial: Trial, scoring: Scoring, loss: Loss) -> None:
         prices = loss_prices(loss)
         prices = np.minimum(prices / max(np.interp(WORST_MISS, DISTANCES, prices), 1e-9), 1)
-        self._poses = [_Choices(each, trial, scoring, prices) for each in trial.hypotheses]
+        mean = as_points(trial.hypotheses[0].prior.mean)
+        mixups = loss.table(mean, trial.placer.names) if isinstance(loss, TableLoss) else None
+        self._poses = [_Choices(each, trial, scoring, prices, mixups) for each in trial.hypotheses]
 
     def truth(self, weights: Floats) -> Floats:
         return self._best(weights, None).features

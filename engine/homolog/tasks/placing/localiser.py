@@ -22,7 +22,7 @@ def weighted_maps(version: int, features: Features) -> list[str]:
     """The detectors whose gains a close look adds up."""
     if version == 1:
         return ["parts", "tokens"] if features.backbone else ["parts"]
-    return ["context", "parts", "overview", "tokens"] if features.backbone else ["context", "parts"]
+    return ["context", "parts", "tokens"] if features.backbone else ["context", "parts"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +71,6 @@ class Localiser:
             if name in self.detectors:
                 own = self.layers[name].grid(pose, self.frame)
                 gains[name] = _gains(self.read(name, query, own), own, grid)
-        if pose.mirrored in query.overviews and "overview" in self.scoring.maps:
-            gains["overview"] = _gains(*query.overviews[pose.mirrored], grid)
         if "context" in gains:
             usable &= reduce(np.add, gains.values()).max(axis=0) > len(gains) * FAVOURED
         gains["parts"] = gain(self.read("parts", query, grid, usable)).reshape(-1, len(usable))
@@ -80,8 +78,6 @@ class Localiser:
 
     def glance(self, query: Query, pose: Pose) -> PosedMaps:
         """The cheapest gains that can tell one pose from another."""
-        if "context" not in self.detectors:  # version 1 has no cheap detector, and its tokens must be heard
-            return self.look(query, pose, self.shape)
         name = "context"
         grid = self.layers[name].grid(pose, self.frame)
         gains = gain(self.read(name, query, grid)).reshape(len(self.shape.mean), -1)

@@ -18,6 +18,7 @@ from homolog.geometry.fits import Similarity, fit_similarity
 
 ANGLE_STEP = math.radians(20)
 SIZE_STEP = 0.2  # natural logarithm
+ANGLE_NOISE = 0.2  # radians
 LEAST_SPREAD = 0.002  # the variance of points, in units, below which they say little about the turn
 
 
@@ -113,6 +114,16 @@ class PoseRange:
         return Pose(
             complex(x * width, y * height), cmath.exp(complex(size + _log_side(width, height), angle))
         )
+
+    def steadied(self, pose: Pose) -> Pose:
+        """A pose that keypoints imply, turned towards the usual angle as far as noise may have turned it away."""
+        if self.angles() is None:
+            return pose
+        usual, angles = self.usual(1, 1).turn, np.exp(1j * self.seen[:, 0])
+        away = cmath.phase(pose.turn / (usual.conjugate() if pose.mirrored else usual))
+        noise = ANGLE_NOISE**2 / (ANGLE_NOISE**2 + np.angle(angles / usual).var() + 0.1 / len(angles) ** 2)
+        chance = math.exp(-((away / 2 / ANGLE_NOISE) ** 4))  # a large turn is real
+        return pose._replace(turn=pose.turn * cmath.exp(-1j * away * noise * chance))
 
     def angles(self) -> Floats | None:
         """The arc that was seen and a little more; None for any angle, once a quarter circle was seen."""

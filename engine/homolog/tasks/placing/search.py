@@ -13,7 +13,7 @@ from homolog.arrays import Floats
 from homolog.features.dense import GradientField, Grid, Positions, resample
 from homolog.tasks.placing.decoding import FLOOR, SHARPNESS, gain
 from homolog.tasks.placing.localiser import Localiser, Query
-from homolog.tasks.placing.poses import Pose
+from homolog.tasks.placing.poses import ANGLE_STEP, Pose
 from homolog.tasks.placing.shape import ShapePrior, price
 from homolog.tasks.placing.views import Box, covering_grid, usable_cells
 
@@ -36,11 +36,11 @@ def votes(
     sizes, found = localiser.poses.sizes(width, height), []
     windows = _windows(localiser, query, float(np.median(sizes)), objects)
     orders: list[Any] = [slice(None)]
-    if angles is None:  # one quarter of the circle is described, and the other three are permutations of it
+    if angles is None and localiser.version == 1:
+        angles = np.arange(0, 2 * np.pi - 1e-6, ANGLE_STEP)
+    elif angles is None:  # one quarter of the circle is described, and the other three are permutations of it
         area = sum((x1 - x0) * (y1 - y0) for (x0, y0, x1, y1), _ in windows)
-        steps = (
-            5 if localiser.version == 1 else 4 if area * (layer.cells**2 / sizes**2).sum() < FEW_CELLS else 3
-        )
+        steps = 4 if area * (layer.cells**2 / sizes**2).sum() < FEW_CELLS else 3
         angles, turn = np.arange(steps) * np.pi / 2 / steps, GradientField.quarter_turn(layer.bins)
         orders += [turn, turn[turn], turn[turn[turn]]]
     for hand, size, angle, (box, middle) in product(hands, sizes.tolist(), angles.tolist(), windows):

@@ -19,6 +19,7 @@ ALIKE = 0.7  # the share of the assumed deformations in which what moved togethe
 WIDENING = 1.5, 4.0  # of the covariance, from many shapes and from few, which never show all that can happen
 LEAST = 0.008  # units; no label is surer than this
 POSE_SLACK = 0.06
+PASSING = 1.6  # units by which a keypoint may lie elsewhere, if it was seen once and is otherwise hidden
 TAILS = 3.0  # degrees of freedom of the Student distribution that replaces the Gaussian in decoding
 BEAM = 60
 CORE = 48  # keypoints that are decoded together; any others follow them
@@ -45,6 +46,7 @@ class ShapePrior:
     residuals: Positions  # of the training shapes from the mean, NaN where missing
     slack: float = POSE_SLACK  # how wrong the pose may be, in units and radians
     least_widening: float = WIDENING[0]
+    passing: float = PASSING
 
     @cached_property
     def spread(self) -> Floats:
@@ -75,6 +77,7 @@ class ShapePrior:
         )
         widening = min(self.least_widening + 12 / count, WIDENING[1])
         deformations = widening * (scatter + PRIOR_SHAPES * assumed) / (count - 1 + PRIOR_SHAPES)
+        deformations += self._passing_moves(smooth)
         model = ShapeModel(self.mean, deformations + LEAST**2 * np.eye(len(scatter)))
         return model.with_loose_pose(self.slack).covariance
 
@@ -86,6 +89,16 @@ class ShapePrior:
         own += 0.5 * own.mean(axis=0)
         roots = np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
         return np.kron(sizes, np.ones((2, 2))) * (roots @ roots.T)
+
+    def _passing_moves(self, smooth: Floats) -> Floats:
+        """Keypoints that come and go together are one moving thing, of whose path little was seen."""
+        hidden, each = np.isnan(self.residuals), np.arange(len(self.mean))
+        sizes = self.passing * hidden.mean(axis=0) ** 2 / np.sqrt(np.maximum((~hidden).sum(axis=0), 1))
+        groups = np.unique(hidden, axis=1, return_inverse=True)[1].ravel()
+        own = smooth.reshape(len(each), 2, len(each), 2)[each, :, each]
+        roots = np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
+        together = (groups[:, None] == groups) * np.outer(sizes, sizes)
+        return np.kron(together, np.ones((2, 2))) * (roots @ roots.T)
 
     def without(self, shapes: Ints) -> "ShapePrior":
         """The prior that the other training shapes give."""

@@ -24,18 +24,14 @@ from homolog.tasks.placing.records import HeldOut, Placing, PlacingProgress, Pla
 from homolog.tasks.placing.selection import select, why_not_placeable
 from homolog.tasks.placing.validation import Trial
 
-_TRIED_LOSSES = (
-    "gaussian",
-    "geman-mcclure",
-    "cauchy",
-    "absolute",
-    "hamming",
-)  # by kernel ridge, if none is chosen
+# If no loss is chosen. For kernel ridge another loss is only another decoding, so each run tries several.
+# The SSVM's did best across the training splits of eight sets.
+_TRIED_LOSSES = "gaussian", "geman-mcclure", "cauchy", "absolute", "hamming"
+_SSVM_LOSS = "gaussian"
 _TITLES = {
     "context": "Surroundings",
     "parts": "Fine detail",
-    "overview": "{} on the whole image",
-    "tokens": "{} close up",
+    "tokens": "{}",
 }
 _ONE_IMAGE = (
     "With one labelled image, this was measured on distorted copies of it. Other images will be placed "
@@ -53,7 +49,7 @@ class Tuning:
     ) -> None:
         self._training, self._untrained, self._trials, self._settings = training, placer, trials, settings
         self.placer: Placer | None = None
-        self.loss: Loss = settings.chosen_loss()
+        self.loss: Loss = LOSSES[_SSVM_LOSS] if settings.loss is None else settings.chosen_loss()
         self.steps: tuple[PlacingStep, ...] = ()
 
     def run(self) -> Generator[None, None, Placer]:

@@ -122,7 +122,7 @@ def _localiser(state: State, count: int, features: Features) -> Localiser:
     shape = ShapePrior(as_positions(_array(state, "mean", count, 2)), residuals)
     version = int(_array(state, "layers", 1, least=1, largest=VERSION)[0])
     if version == 1:  # its thresholds and scores were validated under the widest prior
-        shape = replace(shape, least_widening=WIDENING[1])
+        shape = replace(shape, least_widening=WIDENING[1], passing=0.0)
     mirror, has_centres, has_prices = (_array(state, "switches", 3) > 0).tolist()
     detectors = {
         key: _detector(state, key, layer.length(features), 1 if key == "centres" else count, version > 1)

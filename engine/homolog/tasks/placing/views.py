@@ -13,7 +13,16 @@ import numpy as np
 
 from homolog.arrays import Bools, Floats, Pixels
 from homolog.features import Features
-from homolog.features.dense import Field, GradientField, Grid, TokenField, render, within
+from homolog.features.dense import (
+    Field,
+    GradientField,
+    Grid,
+    LocatedField,
+    TokenContextField,
+    TokenField,
+    render,
+    within,
+)
 from homolog.images.pyramid import Pyramid
 from homolog.tasks.placing.poses import Pose
 
@@ -33,16 +42,20 @@ class Layer(NamedTuple):
     bins: tuple[int, ...] = ()  # of the gradient histograms, in cells; none for a backbone's tokens
     pixels: int = 6  # along a cell
     most: int = 1100  # tokens in one pass
+    split: int = 1  # cells along a token; with more than one, its neighbours are described too
+    located: bool = False  # whether a descriptor ends with the cell's place
 
     def length(self, features: Features) -> int:
-        return GradientField.length(self.bins) if self.bins else features.width
+        tokens = TokenContextField.length(features.width) if self.split > 1 else features.width
+        return (GradientField.length(self.bins) if self.bins else tokens) + 2 * self.located
 
     def grid(self, pose: Pose, frame: Floats, slant: complex = 1j) -> Grid:
         """The cells on a box of the object's frame."""
         if self.bins:
             return pose.grid(frame, self.cells, slant)
         x0, y0, x1, y1 = frame = frame + TOKEN_INSET
-        return pose.grid(frame, min(self.cells, math.sqrt(self.most / (x1 - x0) / (y1 - y0))), slant)
+        tokens = min(self.cells, math.sqrt(self.most / (x1 - x0) / (y1 - y0)))
+        return pose.grid(frame, tokens, slant).subdivided(self.split)
 
     def overall_grid(self, box: Box, size: float, angle: float = 0, mirrored: bool = False) -> Grid:
         """The cells on all of a box of the image, for objects of about that size."""
@@ -62,10 +75,10 @@ LAYERS: Mapping[int, Mapping[str, Layer]] = {
     2: {
         "centres": Layer(8, (1, 2, 4), 4),
         "search": Layer(12, (1, 3), 4),
-        "context": Layer(24, (1, 2, 5), 4),
+        "context": Layer(24, (1, 2, 5), 4, located=True),
         "parts": Layer(48, (1, 2, 5), 4),
         "overview": Layer(13, most=380),
-        "tokens": Layer(24, most=850),
+        "tokens": Layer(24, most=850, split=2, located=True),
     },
 }
 
@@ -96,13 +109,14 @@ class Picture:
         return np.asarray(cv2.LUT(pixels, table), np.uint8)
 
     def field(self, layer: Layer, grid: Grid, features: Features, gamma: float = 1, gain: float = 1) -> Field:
-        pixels = render(self.pyramid, grid.subdivided(layer.pixels if layer.bins else features.patch))
-        pixels = self.exposed(pixels, gamma, gain)
-        return (
-            GradientField(pixels, grid, layer.bins)
-            if layer.bins
-            else TokenField(features.tokens(pixels), grid)
-        )
+        side = layer.pixels if layer.bins else features.patch // layer.split
+        pixels = self.exposed(render(self.pyramid, grid.subdivided(side)), gamma, gain)
+        field: Field
+        if layer.bins:
+            field = GradientField(pixels, grid, layer.bins)
+        else:
+            field = (TokenContextField if layer.split > 1 else TokenField)(features.tokens(pixels), grid)
+        return LocatedField(field) if layer.located else field
 
 
 def image_box(width: int, height: int) -> Box:
