@@ -89,9 +89,17 @@ def resample(planes: Floats, source: Grid, target: Grid) -> Floats:
     )
 
 
-def render(image: Pyramid, grid: Grid) -> Pixels:
-    """The image with one pixel for each cell of the grid."""
+def log(values: Floats) -> Floats:
+    """The logarithm of positive numbers. On whole maps, OpenCV's is several times faster than NumPy's."""
+    if values.size < 256:
+        return np.log(values)
+    return np.asarray(cv2.log(values.reshape(1, -1)), values.dtype).reshape(values.shape)
+
+
+def render(image: Pyramid, grid: Grid, *, halves: bool = True) -> Pixels:
+    """The image with one pixel for each cell of the grid. Half levels alias less, but are slow to make."""
     level = max(0, round(2 * math.log2(abs(grid.step)))) / 2
+    level = level if halves else int(level)
     return image.warp(grid.matrix(), (grid.columns, grid.rows), level)
 
 

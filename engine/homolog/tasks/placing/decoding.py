@@ -19,7 +19,7 @@ import cv2
 import numpy as np
 
 from homolog.arrays import Bools, Floats, Ints
-from homolog.features.dense import Grid, Positions
+from homolog.features.dense import Grid, Positions, log
 from homolog.structured.losses import Loss
 from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.poses import Pose
@@ -28,6 +28,7 @@ from homolog.tasks.placing.shape import Decoded, ShapePrior, price
 TOLERANCE = 0.05  # of the object's length: a keypoint nearer than this to its label is right
 FLOOR = 0.1  # closeness below this is mostly noise
 SHARPNESS = 8.0  # the maps' weight against the shape's, before any is learned
+USUAL_SHARES = {"context": 1, "parts": 2, "tokens": 5}  # about what is learned on most sets
 CANDIDATES = 16
 HELD = 1e4  # the gain of a fixed point, which no shape outweighs
 ROUNDS = 2
@@ -40,7 +41,7 @@ _STENCIL = (np.arange(-2, 3) + 1j * np.arange(-2, 3)[:, None]).ravel()
 
 def gain(closeness: Floats) -> Floats:
     """The log of how much likelier a keypoint is in a cell than in one that looks like nothing."""
-    return np.log1p(np.maximum(closeness, 0) / np.float32(FLOOR))
+    return log(1 + np.maximum(closeness, 0) / np.float32(FLOOR))
 
 
 def loss_prices(loss: Loss) -> Floats:
@@ -67,8 +68,7 @@ class Scoring:
 
     @classmethod
     def untrained(cls, maps: list[str], count: int) -> "Scoring":
-        """Equal weights, but a backbone's close look counts twice as much as the other maps together."""
-        shares = {name: 2 * (len(maps) - 1) if name == "tokens" else 1 for name in maps}
+        shares = {name: USUAL_SHARES.get(name, 1) for name in maps}
         return cls(
             {name: SHARPNESS * share / sum(shares.values()) for name, share in shares.items()},
             np.zeros(count),

@@ -10,8 +10,10 @@ the object's frame, a keypoint need only be told from the cells around it.
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from scipy.linalg import block_diag
 
@@ -22,6 +24,7 @@ from homolog.structured.ridge.path import RidgeModel, blocks
 
 AT, AROUND = 0.35, 0.3  # the shares of sampled cells at and around keypoints; the rest lie anywhere
 CENTRES_AT = 0.6
+CACHED_ROWS = 192  # whose kernel values stay in the processor's cache
 JITTER = 1e-3  # flat backgrounds give equal centres
 
 
@@ -58,14 +61,47 @@ class Detector:
     def turned_maps(self, field: Field, usable: Bools, orders: Sequence[Ints | slice]) -> Floats:
         """`maps` for each of several orders of the descriptors' entries, which are computed only once."""
         maps = np.zeros((len(orders), self.ridge.weights.shape[1], len(usable)), np.float32)
-        for cells in blocks(np.flatnonzero(usable), 640):
+        projections = [self._projection_in(order) for order in orders]
+        for cells in blocks(np.flatnonzero(usable), 1024):
             described = field.describe(cells)
-            for own, order in zip(maps, orders, strict=True):
-                rows = described[:, order] if isinstance(order, slice) else described.take(order, axis=1)
-                own[:, cells] = self.ridge.predict(
-                    rows if self.projection is None else rows @ self.projection
-                ).T
+            for own, projection in zip(maps, projections, strict=True):
+                own[:, cells] = self._predict(described if projection is None else described @ projection).T
         return maps.reshape(len(orders), -1, field.grid.rows, field.grid.columns)
+
+    def _projection_in(self, order: Ints | slice) -> Floats | None:
+        if isinstance(order, slice):
+            return self.projection
+        assert self.projection is not None
+        return self.projection[np.argsort(order)]
+
+    @cached_property
+    def _kernel(self) -> "_KernelToCentres":
+        return _KernelToCentres(self.ridge.centres, self.ridge.kernel.bandwidth)
+
+    def _predict(self, inputs: Floats) -> Floats:
+        rows, weights = self._kernel.rows(inputs), self.ridge.weights
+        starts = range(0, len(rows), CACHED_ROWS)
+        return np.concatenate([self._kernel(rows[at : at + CACHED_ROWS]) @ weights for at in starts])
+
+
+class _KernelToCentres:
+    """The Gaussian `Kernel` for fixed centres. Placing spends most of its time here."""
+
+    def __init__(self, centres: Floats, bandwidth: float) -> None:
+        self._origin, self._bandwidth = centres.mean(axis=0), np.float32(bandwidth)
+        rows = self.rows(centres)
+        self._columns = np.vstack([rows[:, :-2].T, rows[:, -1], rows[:, -2]])
+
+    def rows(self, inputs: Floats) -> Floats:
+        """(x, −|x|² / 2, 1) in bandwidths, so that −r² / 2 is one matrix product."""
+        rows = np.ones((len(inputs), inputs.shape[1] + 2), np.float32)
+        rows[:, :-2] = scaled = (inputs - self._origin) / self._bandwidth
+        rows[:, -2] = -np.einsum("ij,ij->i", scaled, scaled) / 2
+        return rows
+
+    def __call__(self, rows: Floats) -> Floats:
+        exponents = rows @ self._columns
+        return np.asarray(cv2.exp(exponents, exponents))  # several times faster than NumPy's
 
 
 def sample_view(
@@ -122,11 +158,12 @@ def fit_detector(
     chances = _shares(closeness.max(axis=1) ** 3, CENTRES_AT) + (1 - CENTRES_AT) / len(inputs)
     centres = inputs[_draw(chances, options.centres, rng)].astype(np.float16).astype(np.float32)  # as stored
     kernel = Kernel("gaussian", max(float(np.sqrt(centres.var(axis=0).sum())), 0.01))
+    to_centres = _KernelToCentres(centres, kernel.bandwidth)
     gram = options.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
     products = np.zeros((len(centres), closeness.shape[1]))
     for rows in blocks(np.arange(len(inputs)), 1536):
         # Single precision is twice as fast, and exact enough once the large mean is taken out.
-        values, wanted = kernel(inputs[rows], centres), closeness[rows]
+        values, wanted = to_centres(to_centres.rows(inputs[rows])), closeness[rows]
         mean = values.mean(axis=0, dtype=float)
         values -= mean.astype(np.float32)
         gram += values.T @ values

@@ -178,8 +178,10 @@ def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Se
             yield None
             continue
         weights = np.maximum(step.weights, LEAST_WEIGHT * prior)
-        # Only the weights' ratios decide the output, so their scale is put back.
-        weights /= np.sqrt(weights[:-3].sum() / start.sharpness * weights[-3] / start.shape)
+        # Only the weights' ratios decide the output, so their scale is put back. Sharper maps would snap
+        # a position to its cell.
+        sharper = weights[:-3].sum() / start.sharpness
+        weights /= max(np.sqrt(sharper * weights[-3] / start.shape), sharper)
         yield Learned(as_scoring(weights, start), step.objective)
 
 

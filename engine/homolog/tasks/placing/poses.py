@@ -116,7 +116,7 @@ class PoseRange:
         )
 
     def steadied(self, pose: Pose) -> Pose:
-        """A pose that keypoints imply, turned towards the usual angle as far as noise may have turned it away."""
+        """A pose that keypoints imply, turned back to the usual angle as far as noise may have turned it."""
         if self.angles() is None:
             return pose
         usual, angles = self.usual(1, 1).turn, np.exp(1j * self.seen[:, 0])

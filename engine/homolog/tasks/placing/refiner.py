@@ -28,13 +28,11 @@ _OFFSETS = (_STEPS + 1j * _STEPS[:, None]).ravel()
 _CLOSENESS = np.exp(-(np.abs(_OFFSETS) ** 2) / (2 * WIDTH**2)).astype(np.float32)
 
 
-def resolutions(unit: float, examples: int) -> list[float]:
-    """The pixels to a unit of each refiner in turn, for objects that are `unit` pixels long.
-
-    A few examples are too few to tell how far to trust a coarse refiner beside a fine one.
-    """
-    coarse = [256.0] * (unit < 200 or examples >= 8)
-    return coarse + [512.0] * (unit >= 200) + [each for each in (1280.0, 3200.0) if each < 1.6 * unit]
+def resolutions(unit: float) -> list[float]:
+    """The pixels to a unit of each refiner in turn, for objects that are `unit` pixels long."""
+    if unit < 200:
+        return [160.0, 256.0]
+    return [320.0, 640.0] + [each for each in (1280.0, 3200.0) if each < 1.6 * unit]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +40,26 @@ class Refiner:
     resolution: float  # pixels to a unit
     filters: Floats  # (keypoints, LENGTH)
     shares: Floats  # of each keypoint's correction that is applied; zero where it did not help in validation
+    sharpness: float = SHARPNESS  # of the posterior: high for crisp landmarks, low for vague ones
 
     def refine(self, picture: Picture, pose: Pose, positions: Positions) -> Positions:
-        """The positions, each moved towards the mean of its filter's posterior."""
-        moved = positions.copy()
+        return np.asarray(
+            positions + self.shares * self.corrections(picture, pose, positions, [self.sharpness])[0]
+        )
+
+    def corrections(
+        self, picture: Picture, pose: Pose, positions: Positions, sharpnesses: Sequence[float]
+    ) -> Positions:
+        """(sharpnesses, keypoints): from each position to the mean of its filter's posterior."""
+        moves = np.zeros((len(sharpnesses), len(positions)), complex)
         for chosen in blocks(np.flatnonzero(self.shares), 64):
             rows = _describe(patches(picture, pose, self.resolution, positions[chosen]))
             responses = (rows @ self.filters[chosen, 1:, None])[..., 0] + self.filters[chosen, :1]
-            logs = SHARPNESS * np.log(np.maximum(responses, 0) + 0.05) - np.abs(_OFFSETS) ** 2 / (
-                2 * TRUST**2
-            )
-            weights = np.exp(logs - logs.max(axis=1, keepdims=True))
-            moves = weights @ _OFFSETS / weights.sum(axis=1) * CELL_PIXELS / self.resolution
-            moved[chosen] += self.shares[chosen] * (pose.to_image(moves) - pose.centre)
-        return moved
+            logs = np.multiply.outer(sharpnesses, np.log(np.maximum(responses, 0) + 0.05))
+            logs -= np.abs(_OFFSETS) ** 2 / (2 * TRUST**2)
+            weights = np.exp(logs - logs.max(axis=2, keepdims=True))
+            moves[:, chosen] = weights @ _OFFSETS / weights.sum(axis=2) * CELL_PIXELS / self.resolution
+        return pose.to_image(moves) - pose.centre
 
 
 def patches(picture: Picture, pose: Pose, resolution: float, positions: Positions) -> Pixels:

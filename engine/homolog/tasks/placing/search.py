@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.features.dense import GradientField, Grid, Positions, resample
+from homolog.features.dense import GradientField, Grid, Positions, log, resample
 from homolog.tasks.placing.decoding import FLOOR, SHARPNESS, gain
 from homolog.tasks.placing.localiser import Localiser, Query
 from homolog.tasks.placing.poses import ANGLE_STEP, Pose
@@ -104,7 +104,7 @@ def vote(maps: Floats, grid: Grid, like: Pose, shape: ShapePrior, fixed: Positio
     likelihoods = 1 + np.maximum(maps[shape.core], 0) / np.float32(FLOOR / 2)
     excess = likelihoods**2 * np.sqrt(likelihoods) - 1  # a gentle power, so that a few votes cannot win alone
     gathered = down[:, : grid.rows, : grid.rows] @ excess @ across[:, : grid.columns, : grid.columns]
-    scores = np.log(1 + gathered).sum(axis=0).ravel()
+    scores = log(1 + gathered).sum(axis=0).ravel()
     for keypoint in np.flatnonzero(np.isfinite(fixed))[: len(shape.core)]:
         centre = fixed[keypoint] - like.to_image(shape.mean[keypoint]) + like.centre
         scores -= SHARPNESS * price(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.features.dense import Positions
+from homolog.features.dense import Positions, log
 from homolog.geometry.positions import as_points, as_positions, mean_of_known
 from homolog.geometry.shape_model import ShapeModel, smooth_covariance
 
@@ -186,4 +186,4 @@ def _axes(keypoints: Ints) -> Ints:
 
 def price(squared_distance: Floats) -> Floats:
     """Minus the log density of a planar Student distribution, from the squared Mahalanobis distance."""
-    return (TAILS / 2 + 1) * np.log1p(squared_distance / TAILS)
+    return (TAILS / 2 + 1) * log(1 + squared_distance / TAILS)

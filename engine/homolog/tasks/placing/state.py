@@ -50,6 +50,7 @@ def pack(parts: Parts) -> State:
         "resolutions": np.array([each.resolution for each in parts.refiners]),
         "filters": np.array([each.filters for each in parts.refiners]),
         "refining_shares": np.array([each.shares for each in parts.refiners]),
+        "refining_sharpnesses": np.array([each.sharpness for each in parts.refiners]),
         "confidence_weights": parts.calibration.confidence_weights,
         "error_weights": parts.calibration.error_weights,
         "error_offsets": parts.calibration.offsets,
@@ -87,7 +88,8 @@ def unpack(state: State, features: Features) -> Parts:
         _array(state, "error_weights", len(ERROR_WEIGHTS), largest=50),
         _array(state, "error_offsets", count, largest=50),
     )
-    refiners = tuple(map(Refiner, sizes.tolist(), filters, shares))
+    sharpnesses = _array(state, "refining_sharpnesses", len(sizes), least=0, largest=100).tolist()
+    refiners = tuple(map(Refiner, sizes.tolist(), filters, shares, sharpnesses))
     return Parts(tuple(names.tolist()), _localiser(state, count, features), refiners, calibration)
 
 
@@ -103,6 +105,7 @@ def _from_version_1(state: State, count: int, features: Features) -> State:
         "resolutions": np.array([512.0]),
         "filters": _array(state, "filters", count, LENGTH)[None],
         "refining_shares": _array(state, "refining_shares", count)[None],
+        "refining_sharpnesses": np.array([8.0]),
         "confidence_weights": np.r_[_array(state, "confidence_weights", 4), 1, np.zeros(5)],
         "error_weights": ERROR_WEIGHTS,
         "error_offsets": np.zeros(count),

@@ -31,8 +31,10 @@ MOST_TRIALS = 20
 MOST_TRIED_KEYPOINTS = 2_000  # in all trials together, but there are at least three
 COPIES = 3  # of the only labelled image
 COPY_SCORE = 0.5  # a new image's usual score, as a share of such a copy's
+COPY_SHARPNESS, COPY_SHARE = 4.0, 0.75  # of a refiner: copies are placed so well that they hide its worth
 REFINING_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
-POOLING = 1.0  # the say of all keypoints in each one's share of refinement
+REFINING_SHARPNESSES = 2.0, 4.0, 8.0, 16.0
+POOLING = 20.0  # images' worth of belief that all keypoints want the same share of refinement
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,20 +138,24 @@ def miss_cost(errors: Positions) -> Floats:
 def refined(
     placer: Placer, trials: Sequence[Trial], solutions: Sequence[Solution]
 ) -> Generator[None, None, tuple[Placer, list[Solution]]]:
-    """The placer with the share of each refiner's corrections that does best, and the solutions after it."""
+    """The placer with each refiner's best sharpness and shares, and the solutions after them."""
     refiners, scoring = [], placer.localiser.scoring
     for level, refiner in enumerate(placer.refiners):
-        moves = []
+        moves, sharpnesses = [], (COPY_SHARPNESS,) if trials[0].copy else REFINING_SHARPNESSES
         for trial, solution in zip(trials, solutions, strict=True):
-            own, start = trial.placer.refiners[level], solution.positions
-            moves.append(own.refine(trial.picture(), trial.best(scoring).pose, start) - start)
+            own, pose = trial.placer.refiners[level], trial.best(scoring).pose
+            moves.append(own.corrections(trial.picture(), pose, solution.positions, sharpnesses))
             yield
-        relative = np.array(moves) / [[trial.length] for trial in trials]
-        costs = miss_cost(offsets(trials, solutions) + REFINING_SHARES[:, None, None] * relative).sum(axis=1)
-        shares = REFINING_SHARES[(costs + POOLING * costs.mean(axis=1, keepdims=True)).argmin(axis=0)]
-        refiners.append(replace(refiner, shares=shares))
+        relative = np.swapaxes(moves, 0, 1) / [[trial.length] for trial in trials]
+        errors = offsets(trials, solutions) + np.multiply.outer(REFINING_SHARES, relative)
+        costs = miss_cost(errors).sum(axis=2)  # (shares, sharpnesses, keypoints)
+        best = (costs + (1 + POOLING / len(trials)) * costs.mean(axis=2, keepdims=True)).argmin(axis=0)
+        which = int(np.take_along_axis(costs, best[None], 0)[0].sum(axis=1).argmin())
+        shares = np.maximum(REFINING_SHARES[best[which]], COPY_SHARE if trials[0].copy else 0)
+        refiners.append(replace(refiner, shares=shares, sharpness=sharpnesses[which]))
         solutions = [
-            s._replace(positions=s.positions + shares * m) for s, m in zip(solutions, moves, strict=True)
+            s._replace(positions=s.positions + shares * m[which])
+            for s, m in zip(solutions, moves, strict=True)
         ]
     return replace(placer, refiners=tuple(refiners)), list(solutions)
 

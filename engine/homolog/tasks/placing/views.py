@@ -31,6 +31,7 @@ Box: TypeAlias = tuple[float, float, float, float]
 VERSION = 2
 MAP_CELLS = 48  # to a unit, on the grid where the maps meet
 TOKEN_INSET = 0.125 * np.array([1, 1, -1, -1])  # tokens are dear, and need less of the surroundings
+SMALL_SHARE = 0.05  # of an image: for a smaller view, it does not pay to shrink all of it by half a level
 CLIPPED_PERCENT = 0.1
 LEAST_RANGE = 32  # grey levels; a fainter image is stretched no further, or its noise would become edges
 
@@ -89,7 +90,7 @@ class Picture:
     def __init__(self, pyramid: Pyramid, version: int = VERSION) -> None:
         self.pyramid, self.width, self.height = pyramid, pyramid.width, pyramid.height
         self.box = image_box(self.width, self.height)
-        self._greys = np.arange(256) / 255
+        self._version, self._greys = version, np.arange(256) / 255
         if version > 1:
             pixels = pyramid.level(pyramid.source.depth)
             stride = 1 + math.isqrt(pixels.shape[0] * pixels.shape[1]) // 160
@@ -110,7 +111,9 @@ class Picture:
 
     def field(self, layer: Layer, grid: Grid, features: Features, gamma: float = 1, gain: float = 1) -> Field:
         side = layer.pixels if layer.bins else features.patch // layer.split
-        pixels = self.exposed(render(self.pyramid, grid.subdivided(side)), gamma, gain)
+        is_small = grid.rows * grid.columns * abs(grid.step) ** 2 < SMALL_SHARE * self.width * self.height
+        pixels = render(self.pyramid, grid.subdivided(side), halves=self._version == 1 or not is_small)
+        pixels = self.exposed(pixels, gamma, gain)
         field: Field
         if layer.bins:
             field = GradientField(pixels, grid, layer.bins)

@@ -25,7 +25,7 @@ SETTLED = 0.06  # a look that ends further than this from where it began is take
 RESIZED = 1.6  # the most that a look may change an object's size by
 SURE_FIT = 0.35  # of the usual score
 OF_BEST = 0.5  # the share of the best vote, and of the best fit, that another object in the image needs
-PATIENCE = 3  # candidates in a row that are nothing, before the rest are taken to be nothing too
+PATIENCE = 4  # candidates in a row that are nothing, before the rest are taken to be nothing too
 
 
 def place_all(placer: Placer, image: ImageLike, *, known: Sequence[Points] = ()) -> list[Placement]:
@@ -73,12 +73,13 @@ def find_objects(
     """
     found = list(followed)
     second_looks: list[Pose] = []  # at objects that were found, but may lie another way round
-    misses = 0
+    misses: list[Pose] = []  # since the last find
     candidates = yield from placer.candidates(image, box)
     for pose in (pose for vote, pose in candidates if vote >= OF_BEST * candidates[0][0]):
         others = [*present, *found]
         under = [each for each in others if is_on_top(each.pose, pose)]
         tried = sum(is_on_top(each.pose, other) for each in under for other in second_looks)
+        tried += sum(is_on_top(pose, other) for other in misses)
         if tried >= SECOND_LOOKS or any(
             each in present or distance(each.pose, pose) < SAME for each in under
         ):
@@ -93,9 +94,11 @@ def find_objects(
             each in found and each.fit < new.fit * (AS_WELL if each in followed else 1) for each in rivals
         )
         if is_object and len(rivals) < 2 and is_better:
-            found, misses = [*(each for each in found if each not in rivals), new], 0
-        elif not under and (misses := misses + 1) >= PATIENCE:
-            break
+            found, misses = [*(each for each in found if each not in rivals), new], []
+        elif not under:
+            misses.append(pose)
+            if len(misses) >= PATIENCE:
+                break
     return found
 
 
