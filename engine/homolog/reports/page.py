@@ -27,6 +27,7 @@ from homolog.reports.scores import Tally, pairs_to_judge, score_steps
 from homolog.training import Report, labels_digest
 from homolog.training.images import tasks_in_order
 from homolog.training.placing_report import length_text
+from homolog.training.runs import run_settings
 from homolog.training.unseen import Unseen, errors_of, instances_to_judge, unseen_steps
 from homolog.version import __version__
 
@@ -65,7 +66,7 @@ def report_steps(path: str | os.PathLike[str], project: Project, run: Run, model
         version=__version__,
         report=report,
         changed=run.labels_digest != labels_digest(project),
-        settings=describe_settings(model.settings),
+        settings=describe_settings(run_settings(run) if run.settings else model.settings),
         charts=drawn,
         details={"placing": placing, "matching": matching},
     )

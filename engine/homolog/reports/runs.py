@@ -41,7 +41,8 @@ def describe_settings(settings: Settings) -> list[tuple[str, str]]:
     loss = settings.chosen_loss()
     parameter = f", {loss.parameter.name} {loss.parameter.value:g}" if loss.parameter else ""
     rows = [("Learner", TITLES[settings.method] + ", paper preset" * bool(settings.preset))]
-    rows += [("Loss", loss.title + parameter), ("Features", TITLES[settings.features])]
+    title = loss.title + parameter if settings.loss is not None else f"Automatic: {loss.title} for matching"
+    rows += [("Loss", title), ("Features", TITLES[settings.features])]
     if settings.method == "ssvm":
         rows.append(("Objective", TITLES[settings.chosen_objective()]))
     else:

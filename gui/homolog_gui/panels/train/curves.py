@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 from homolog.project import Curves, Run
 from homolog.reports.charts import LAMBDA, ORANGE, STEP, Chart, charts, phases_of
 from homolog.reports.runs import created_text, describe_settings, task_figure
-from homolog.settings import Settings
 from homolog.training import Progress, Report
+from homolog.training.runs import run_settings
 from homolog_gui.panels.train.playhead import Playhead
 from homolog_gui.panels.train.weights import WeightBars
 from homolog_gui.state.features import activate_run
@@ -198,5 +198,5 @@ def _lines(chart: Chart, curves: Curves) -> list[Line]:
 
 
 def _details(run: Run) -> str:
-    settings = describe_settings(Settings.from_json(run.settings))
+    settings = describe_settings(run_settings(run))
     return "\n".join([created_text(run), *(f"{name}: {value}" for name, value in settings)])

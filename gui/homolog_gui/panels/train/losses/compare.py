@@ -27,7 +27,7 @@ from homolog_gui.widgets.parts import (
     tooltip,
 )
 
-TICKED = ("hamming", "squared", "cauchy")
+TICKED = {"matching": ("hamming", "squared", "cauchy"), "placing": ("hamming", "squared", "gaussian")}
 ADVICE = "Each is trained on the same labels, and judged on images that it has not seen."
 
 
@@ -53,7 +53,7 @@ class CompareDialog(QDialog):
         self._losses: dict[str, Loss] = {**LOSSES, current.key: current}
         self.learners = {method: self._box(TITLES[method], "", ticked=True) for method in DEFAULT_LOSSES}
         self.losses = {
-            key: self._box(loss.title, loss.description, ticked=key in (*TICKED, current.key))
+            key: self._box(loss.title, loss.description, ticked=key in (*TICKED[task], current.key))
             for key, loss in self._losses.items()
         }
         self.tick_all = button("Tick all", self._tick_all)
