@@ -23,6 +23,7 @@ from homolog_gui.widgets.parts import (
 )
 
 METHODS = ("ssvm", "krr")
+SSVM_PLACING_LOSS = "gaussian"  # the engine's default; kernel ridge tries several
 DESCRIPTIONS = {
     ("matching", "ssvm"): "Learns to score the right links above all others.",
     ("matching", "krr"): "Predicts each link's cost from similar links.",
@@ -181,7 +182,8 @@ class SettingsForm(QObject):
         method, folder = self._method(), self._finder.folder
         placing = self._task == "placing"
         self._description.setText(DESCRIPTIONS[self._task, method])
-        self.loss.set_default(DEFAULT_LOSSES[method], validated=placing and method == "krr", placing=placing)
+        default = SSVM_PLACING_LOSS if placing else DEFAULT_LOSSES[method]
+        self.loss.set_default(default, validated=placing and method == "krr", placing=placing)
         # Placing has no use for the kernel, the preset or the sampled objective.
         self._rows.setRowVisible(self.objective, method == "ssvm")
         self._rows.setRowVisible(self.kernel, method == "krr" and not placing)

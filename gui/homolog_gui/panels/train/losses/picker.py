@@ -125,10 +125,8 @@ class LossPicker(QWidget):
             known = set(self._names)  # a landmark may have been deleted since the table was edited
             cheaper = sum(price < 1 and known.issuperset(mix_up) for mix_up, price in loss.prices.items())
             self.description.setText(f"{loss.description} Now cheaper: {count(cheaper, 'mix-up')}.")
-            if self._is_placing:
-                self.description.setText(
-                    "The table prices mix-ups in matching. Placing uses Hamming instead."
-                )
+            if self._is_validated:  # kernel ridge, placing
+                self.description.setText("In placing, kernel ridge cannot use the table, and takes Hamming.")
         self.edit_table.setVisible(is_table)
         disable_because(
             self.edit_table, None if len(self._names) > 1 else "Name two or more landmarks first."
