@@ -28,7 +28,7 @@ from homolog.tasks.placing.shape import Decoded, ShapePrior, price
 TOLERANCE = 0.05  # of the object's length: a keypoint nearer than this to its label is right
 FLOOR = 0.1  # closeness below this is mostly noise
 SHARPNESS = 8.0  # the maps' weight against the shape's, before any is learned
-USUAL_SHARES = {"context": 1, "parts": 2, "tokens": 5}  # about what is learned on most sets
+USUAL_SHARES = {"context": 3, "parts": 4, "tokens": 12}  # about what is learned on most sets
 CANDIDATES = 16
 HELD = 1e4  # the gain of a fixed point, which no shape outweighs
 ROUNDS = 2
