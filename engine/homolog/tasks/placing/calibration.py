@@ -24,7 +24,7 @@ ERROR_WEIGHTS = np.array([0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0])
 ONE_IMAGE_WEIGHTS = np.array([-1.2, 0.85, 0.0, 0.7, 0.35, 0.7, -0.3, -1.8, -0.7, 0.0])
 ONE_IMAGE_OFFSET = 0.7
 FIRMNESS = np.array([4.0, *[15.0] * 9])
-MOST_CAUTION = 0.4  # in log odds
+CAUTION, MOST_CAUTION = 1.5, 0.4  # in standard errors, and in log odds
 NOTHING_THERE = 0.25  # of the usual score
 LEAST_ERROR = 0.002  # of the object's length: labels are no more precise
 POOLING = 4.0  # images' worth of belief that a keypoint's offset is zero
@@ -99,10 +99,11 @@ def calibrate(cues: Floats, errors: Floats, claimed: Bools) -> Calibration:
     signs, right = np.dstack([cues, others]), errors <= TOLERANCE
     sure = fit_logistic(signs[claimed], right[claimed], CONFIDENCE_WEIGHTS, FIRMNESS)
     # The keypoints of one image fail together, and these few images may have been kind. So the odds are
-    # lowered by the intercept's standard error between images.
+    # lowered in step with the intercept's standard error between images.
     said = chance(signs, sure)
     surplus = ((right - said) * claimed).sum(axis=1)
-    sure[0] -= min(np.linalg.norm(surplus) / ((said * (1 - said))[claimed].sum() + 1), MOST_CAUTION)
+    error = np.linalg.norm(surplus) / ((said * (1 - said))[claimed].sum() + 1)
+    sure[0] -= min(CAUTION * error, MOST_CAUTION)
     return Calibration(sure, weights, offsets)
 
 
