@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+import tifffile
 
 from homolog.features.dense import Grid
 from homolog.learning.progress import finish
@@ -151,6 +152,27 @@ def test_exposure_does_not_matter(one_shot):
     pixels, _ = draw_kite(41)
     dim = (pixels * 0.3 + 15).round().astype(np.uint8)
     assert errors(one_shot.placer.place(dim), one_shot.placer.place(pixels).points).max() < 0.2
+
+
+def test_a_ten_bit_tiff_is_placed_like_its_eight_bit_original(one_shot, tmp_path):
+    pixels, _ = draw_kite(41)
+    tifffile.imwrite(tmp_path / "kite.tif", pixels.astype(np.uint16) * 4)
+    assert (
+        errors(one_shot.placer.place(tmp_path / "kite.tif"), one_shot.placer.place(pixels).points).max() < 0.2
+    )
+
+
+def test_a_large_object_is_refined_to_its_own_pixels(tmp_path):
+    def large(seed):
+        pixels, points = draw_kite(seed)
+        pixels, points = cv2.resize(pixels, None, fx=7, fy=7), 7 * points + 3
+        for point in (16 * points).round().astype(int).tolist():
+            cv2.circle(pixels, point, 2 * 16, (255, 255, 255), -1, cv2.LINE_AA, 4)
+        return pixels, points
+
+    placer = finish(fit_placer([labelled(tmp_path / "large.bmp", *large(0))]))
+    (pixels, points), coarse = large(44), replace(placer, refiners=placer.refiners[:2])
+    assert errors(placer.place(pixels), points).mean() < 0.7 * errors(coarse.place(pixels), points).mean()
 
 
 def test_a_mirror_image_is_placed_and_reported(one_shot):

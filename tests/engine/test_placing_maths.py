@@ -1,11 +1,13 @@
 import cmath
+from dataclasses import replace
 from itertools import product
 
+import cv2
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 
-from homolog.features.dense import Grid, TokenField
+from homolog.features.dense import Grid, TokenContextField, TokenField
 from homolog.geometry.positions import as_points
 from homolog.learning.progress import finish
 from homolog.tasks.placing import calibration
@@ -101,6 +103,49 @@ def test_with_every_cell_a_centre_the_detector_is_kernel_ridge(monkeypatch):
         rows, closeness
     )
     np.testing.assert_allclose(detector.maps(field, usable).reshape(2, -1).T, peer.predict(rows), atol=2e-3)
+
+
+def test_tokens_are_interpolated_as_an_enlarged_image_is():
+    tokens = np.random.default_rng(6).normal(size=(5, 7, 96)).astype(np.float32)
+    described = TokenContextField(tokens, Grid(0j, 1, 10, 14)).describe(np.arange(140))
+    enlarged = cv2.resize(tokens / np.linalg.norm(tokens, axis=2, keepdims=True), (14, 10))
+    assert described.shape == (140, TokenContextField.length(96))
+    np.testing.assert_allclose(described[:, :96], enlarged.reshape(140, 96), atol=1e-6)
+
+
+def test_keypoints_that_come_and_go_together_may_move_far_together():
+    rng = np.random.default_rng(7)
+    residuals = 0.01 * scatter(rng, 5, 6)
+    residuals[2:, :2] = np.nan
+    prior = ShapePrior(0.3 * scatter(rng, 6), residuals)
+
+    def paid(*moved, prior=prior):
+        shape = prior.mean + 0.5 * np.isin(np.arange(6), moved)
+        return prior.decode(shape[:, None], np.full((6, 1), 1e3), np.arange(6)[::-1]).price
+
+    assert paid(0, 1) < min(paid(0), paid(2, 3), paid(0, 1, prior=replace(prior, passing=0))) / 1.4
+
+
+@pytest.mark.parametrize(
+    ("spread", "angle", "least", "most"),
+    [(0.01, 0.1, 0, 0.01), (0.4, 0.1, 0.07, 0.1), (0.01, 0.8, 0.79, 0.8)],
+)
+def test_only_a_small_turn_of_objects_that_never_turn_is_taken_for_noise(spread, angle, least, most):
+    poses = [Pose(50 + 50j, cmath.rect(40, each)) for each in spread * np.linspace(-1.7, 1.7, 20)]
+    steadied = PoseRange.of(poses, [(100, 100)] * 20).steadied(Pose(0, cmath.rect(40, angle)))
+    assert least <= cmath.phase(steadied.turn) <= most + 1e-9
+
+
+def test_confidence_is_lower_where_whole_images_fail():
+    """The same share of mistakes says less about new images when a few images hold them all."""
+    cues, claimed = np.tile(np.eye(9)[0], (10, 10, 1)), np.ones((10, 10), bool)
+    together = np.where(np.arange(100).reshape(10, 10) < 20, 0.06, 0.04)
+    spread_out = np.array([np.roll(row, index) for index, row in enumerate(together.T)])
+    sure = [
+        calibration.calibrate(cues, each, claimed).confidence(cues[0]).mean()
+        for each in (together, spread_out)
+    ]
+    assert sure[0] < sure[1] - 0.05 and 0.7 < sure[1] <= 0.8
 
 
 def test_a_keypoint_that_is_often_hidden_needs_more_evidence():
