@@ -48,8 +48,9 @@ def test_loss_augmented_inference_equals_brute_force(loss, multiplier):
     rng = np.random.default_rng(1)
     features, odds = rng.normal(size=(2, 5, 3, 4)).astype(np.float32), rng.normal(size=2)
     weights, truth = rng.normal(size=6), np.array([2, -1, 0])
-    table = LOSSES[loss].table(rng.normal(size=(4, 2)))
-    problem = MatchingProblem(features, odds, Truth.priced(truth, table))
+    table = LOSSES[loss].table(rng.normal(size=(4, 2))) / 4
+    priced = Truth.priced(truth, table)
+    problem = MatchingProblem(features, odds, priced)
 
     def score(partner, pose):
         links = sum(features[pose, :, i, j] @ weights[:-1] for i, j in enumerate(partner) if j >= 0)
@@ -57,7 +58,10 @@ def test_loss_augmented_inference_equals_brute_force(loss, multiplier):
 
     def distortion(partner):
         return np.mean(
-            [table[t, j] if min(t, j) >= 0 else t != j for t, j in zip(truth, partner, strict=True)]
+            [
+                table[t, j] if min(t, j) >= 0 else priced.unlinked * (t != j)
+                for t, j in zip(truth, partner, strict=True)
+            ]
         )
 
     best = max(score(y, h) + multiplier * distortion(y) for y in matchings(3, 4) for h in range(2))
@@ -186,8 +190,8 @@ def test_pairs_with_one_reference_are_held_out_one_by_one():
     assert not any(folds.subsets[fold, index] for index, fold in enumerate(folds.held_out))
 
 
-@pytest.mark.parametrize(("mistake", "expected"), [(0.01, 0.04), (0.5, 1.0)])
-def test_a_link_from_a_point_with_no_partner_costs_a_few_usual_mistakes(mistake, expected):
+@pytest.mark.parametrize(("mistake", "expected"), [(0.01, 0.02), (0.7, 1.0)])
+def test_a_link_from_a_point_with_no_partner_costs_two_near_misses(mistake, expected):
     searched = SimpleNamespace(shortlist=np.array([[[0, 1], [0, 1]]]))
     example = Example(searched, Truth.priced(np.array([0, -1]), mistake * (1 - np.eye(2))))
     assert shortlist_prices(example)[0] == pytest.approx(np.array([[0, mistake], [expected, expected]]))

@@ -59,6 +59,11 @@ def describe(pixels: Pixels, points: Floats, size: float) -> Polar:
     return np.concatenate(parts, axis=1).astype(np.complex64)
 
 
+def moved(descriptors: Polar, points: Floats) -> Polar:
+    """The descriptors with the same looks, as if their points lay at (n, 2) `points`, of unit size."""
+    return np.concatenate([descriptors[:-2], _other_points(points, points)], dtype=np.complex64)
+
+
 def turned(descriptors: Polar, angle: float) -> Polar:
     """The descriptors as they would be with this angle taken out of the image."""
     return descriptors * np.exp(1j * angle * np.arange(HARMONICS)).astype(np.complex64)
@@ -71,26 +76,30 @@ def distances(these: Polar, those: Polar, angles: Floats, weights: Floats) -> Fl
     """
     mixes, groups, n = weights.astype(np.float32), *these.shape[:2]
     phases = np.exp(1j * np.multiply.outer(angles, np.arange(HARMONICS))).astype(np.complex64)
+    own, other = (
+        mixes @ np.einsum("gnk,gnk->gn", flat, flat)
+        for flat in (_real(each.reshape(*each.shape[:2], -1)) for each in (these, those))
+    )
+    lengths = (own[:, :, None] + other[:, None, :]).reshape(len(mixes), 1, -1)
     if len(angles) < HARMONICS:
         left = (these[:, None] * phases[:, None, None]).reshape(groups, len(angles) * n, -1)
         found = -2 * mixes @ _real_products(left, those.reshape(*those.shape[:2], -1)).reshape(groups, -1)
+        found = found.reshape(len(mixes), len(angles), -1) + lengths
     else:  # a distance is a Fourier series in the angle too, so many angles cost little more than a few
         left, right = (np.moveaxis(each, 3, 1) for each in (these, those))
-        series = (
-            -2 * mixes @ _real_products(np.concatenate([left, 1j * left], axis=2), right).reshape(groups, -1)
-        )
-        found = phases.view(np.float32) @ series.reshape(len(mixes), 2 * HARMONICS, -1)
-    found = found.reshape(len(mixes), len(angles), n, -1)
-    these_lengths, those_lengths = (
-        mixes @ (each.real**2 + each.imag**2).sum(axis=(2, 3)) for each in (these, those)
-    )
-    found += these_lengths[:, None, :, None] + those_lengths[:, None, None, :]
-    return np.asarray(found)
+        products = _real_products(np.concatenate([left, 1j * left], axis=2), right)
+        series = (-2 * mixes @ products.reshape(groups, -1)).reshape(len(mixes), 2 * HARMONICS, -1)
+        series[:, :1] += lengths
+        found = phases.view(np.float32) @ series
+    return np.asarray(found).reshape(len(mixes), len(angles), n, -1)
+
+
+def _real(values: Polar) -> Floats:
+    return np.ascontiguousarray(values).view(np.float32)
 
 
 def _real_products(these: Polar, those: Polar) -> Floats:
-    left, right = (np.ascontiguousarray(each).view(np.float32) for each in (these, those))
-    return np.asarray(left @ right.swapaxes(-1, -2))
+    return np.asarray(_real(these) @ _real(those).swapaxes(-1, -2))
 
 
 def _surroundings(pixels: Pixels, points: Floats, size: float) -> tuple[Pyramid, Floats, float]:
@@ -118,7 +127,8 @@ def _sample(pyramid: Pyramid, places: Floats, size: float) -> Floats:
     rings = []
     for level in np.unique(chosen):
         offsets = np.multiply.outer(_RADII[chosen == level] * size, directions).ravel()
-        found = pyramid.sample(places[:, None] + offsets.view(float).reshape(-1, 2), int(level))
+        planes = places.T[..., None] + np.array([offsets.real, offsets.imag])[:, None]
+        found = pyramid.sample(np.moveaxis(planes, 0, 2), int(level))
         rings.append(found.reshape(len(places), -1, _ANGLES, 3))
     return np.concatenate(rings, axis=1)
 
@@ -141,12 +151,12 @@ def _gradients(grey: Floats) -> list[Polar]:
     around = (np.roll(grey, -1, axis=2) - np.roll(grey, 1, axis=2)) / 2
     position = (np.arctan2(around, outward) * np.float32(_BINS / (2 * np.pi)) + _BINS).ravel()
     strength = np.sqrt(outward**2 + around**2).ravel()
-    lower = position.astype(np.int32)
-    share = (position - lower).astype(np.float32)
-    votes = np.zeros((_BINS, grey.size), np.float32)
-    samples = np.arange(grey.size)
-    votes[lower % _BINS, samples] = strength * (1 - share)
-    votes[(lower + 1) % _BINS, samples] = strength * share
+    floor = np.floor(position)
+    upper_share = strength * (position - floor)
+    votes = np.zeros(_BINS * grey.size, np.float32)
+    lower = (floor.astype(np.intp) & (_BINS - 1)) * grey.size + np.arange(grey.size)
+    votes[lower] = strength - upper_share
+    votes[lower - (_BINS - 1) * grey.size] = upper_share  # the next bin, counted from the end
     sectors = (votes.reshape(-1, _ANGLES) @ _SECTOR_CELLS.T).reshape(_BINS, len(grey), -1, _SECTORS)
     cells = (_RING_CELLS @ sectors).transpose(1, 2, 0, 3)
     one_way, other_way = cells[:, :, : _BINS // 2], cells[:, :, _BINS // 2 :]

@@ -126,21 +126,18 @@ def fit_robust_similarity(
 def refit_to_beliefs(
     source: Complex, target: Complex, belief: Floats, turn: Complex, shift: Complex
 ) -> tuple[Complex, Complex]:
-    """The next turn and shift, (H,), where each of n sources may belong to any of (H, m) targets.
+    """The next turn and shift, (H,), where (n,) or (H, n) sources may belong to any of (H, m) targets.
 
     `belief`, (H, n, m), weighs each link. Both sets are of about unit size. Sizes are kept, as vague
     beliefs would shrink them, and the result is held gently to the last `turn` and `shift`.
     """
     by_row, by_column = belief.sum(axis=2), belief.sum(axis=1)
     mass = by_row.sum(axis=1) + 1e-3
-    here, there = by_row @ source / mass, ((by_column * target).sum(axis=1) + 1e-3 * shift) / mass
+    here, there = np.vecdot(by_row, source) / mass, (np.vecdot(by_column, target) + 1e-3 * shift) / mass
     source, target = source - here[:, None], target - there[:, None]
     partners = (belief @ as_points(target)).view(complex)[..., 0]
-    product = (partners * source.conj()).sum(axis=1) + 0.1 * turn
-    spread, target_spread = (
-        (by_row * abs(source) ** 2).sum(axis=1),
-        (by_column * abs(target) ** 2).sum(axis=1),
-    )
+    product = np.vecdot(source, partners) + 0.1 * turn
+    spread, target_spread = np.vecdot(by_row, abs(source) ** 2), np.vecdot(by_column, abs(target) ** 2)
     turn = np.sqrt((target_spread + 0.1) / (spread + 0.1)) * np.exp(1j * np.angle(product))
     return turn, there - turn * here
 

@@ -25,6 +25,26 @@ def normalised(shapes: Complex) -> Complex:
     return np.asarray(centred / np.where(radius > 0, radius, 1))
 
 
+def tilted(shapes: Complex, tilt: Complex | complex) -> Complex:
+    """(z + t z̄) / √(1 − |t|²), for |t| < 1: a stretch and a squeeze that keep areas. −t undoes it.
+
+    |t| = 0.15 is a flat object seen from about 40° aside.
+    """
+    return np.asarray((shapes + tilt * shapes.conj()) / np.sqrt(1 - abs(tilt) ** 2))
+
+
+def roundest_tilt(shapes: Complex, weights: Floats, stiffness: float = 0.15) -> Complex:
+    """(..., 1) tilts that make weighted (..., k) shapes of about unit size as wide as they are long.
+
+    With q = Σ p z² / Σ p |z|² about the mean, t = −q / (1 + √(1 − |q|²)). A round blob, with `stiffness`
+    times the shape's spread plus 1, is added first, so that a thin or faint shape is not torn apart.
+    """
+    centred = shapes - (np.vecdot(weights, shapes) / (weights.sum(axis=-1) + 1e-3))[..., None]
+    spread = (1 + stiffness) * np.vecdot(weights, abs(centred) ** 2) + 1
+    elongation = np.vecdot(weights, centred**2) / spread
+    return np.asarray(-elongation / (1 + np.sqrt(1 - abs(elongation) ** 2)))[..., None]
+
+
 def centroid_size(shapes: Complex) -> Floats:
     """√Σ|z − z̄|² over each shape's known points."""
     return np.sqrt(np.nansum(abs(shapes - np.nanmean(shapes, axis=-1, keepdims=True)) ** 2, axis=-1))

@@ -197,7 +197,7 @@ def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[No
             coefficients[fold, index] = full - inverse[:, out] @ np.linalg.solve(
                 inverse[np.ix_(out, out)], full[out]
             )
-    guide = Guide.untrained(naming_priors(tokens=exemplars.tokens.size > 0))
+    guide = replace(Guide.untrained(naming_priors(tokens=exemplars.tokens.size > 0)), flexible=True)
     return [
         Atlas(
             *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean),

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,26 +10,45 @@ import numpy as np
 from homolog.arrays import Floats, Ints
 from homolog.tasks.matching.scorers import Candidates, Scorer
 
+_UNLINKED = 2.0  # in mean prices of mistaking a point for one of its three nearest
+
 
 @dataclass(frozen=True, eq=False)
 class Truth:
     """A pair's right links, and what the chosen loss charges for any other."""
 
     partner: Ints
-    prices: Floats  # (n, m) loss of each link: 0 if right, and 1 where the point has no partner
+    prices: Floats  # (n, m) loss of each link: 0 if right, and `unlinked` where the point has no partner
+    unlinked: float = 1.0  # the loss of missing a partner, or of inventing one
 
     @classmethod
     def priced(cls, partner: Ints, table: Floats) -> "Truth":
-        """`table` is the loss's prices among B's points."""
-        return cls(partner, np.where(partner[:, None] >= 0, table[partner], 1.0))
+        """`table` is the loss's prices among B's points.
+
+        A missed or invented link costs two near misses, and 1 at most. Under a loss that finds those
+        almost free, the full price would drown all else, and neighbours would not be told apart.
+        """
+        near = np.sort(table, axis=1)[:, 1:4]
+        unlinked = min(_UNLINKED * float(near.mean()), 1.0) if near.any() else 1.0
+        return cls(partner, np.where(partner[:, None] >= 0, table[partner], unlinked), unlinked)
 
     def __getitem__(self, rows: Ints) -> "Truth":
-        return Truth(self.partner[rows], self.prices[rows])
+        return Truth(self.partner[rows], self.prices[rows], self.unlinked)
+
+    @cached_property
+    def unlinked_prices(self) -> Floats:
+        """(n,) the loss of leaving each point alone."""
+        return self.unlinked * (self.partner >= 0)
+
+    @cached_property
+    def near_miss(self) -> float:
+        """The mean price of a point's cheapest mistake."""
+        return float(np.sort(self.prices, axis=1)[:, :2].max(axis=1).mean())
 
     def distortion(self, answer: Ints) -> float:
-        """The mean loss over A's points. Missing a partner costs 1."""
+        """The mean loss over A's points."""
         chosen = self.prices[np.arange(len(answer)), answer]
-        return float(np.where(answer >= 0, chosen, self.partner >= 0).sum()) / len(answer)
+        return float(np.where(answer >= 0, chosen, self.unlinked_prices).sum()) / len(answer)
 
 
 class StageExample(NamedTuple):

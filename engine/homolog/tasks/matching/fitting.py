@@ -19,6 +19,7 @@ from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.dataset import Dataset
 from homolog.tasks.matching.examples import Example, Learner, StageExample, Step, Truth
+from homolog.tasks.matching.harder import harder
 from homolog.tasks.matching.links import Linking, untrained_guide
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.measures import link_counts
@@ -29,7 +30,6 @@ from homolog.tasks.matching.ssvm_learner import SsvmLearner
 from homolog.tasks.matching.stages import LabelledSearch, fit_stages, usual_rotations
 
 _REPEATS = 6
-_TILT = 0.15  # z + 0.15 z̄ is a flat object seen from about 40° aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Fitting:
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         self.dataset, self.settings, self.splits = dataset, settings, dataset.splits.halved()
         self.matcher = Matcher.untrained(dataset.describer)
-        self.examples: list[Example] = []  # one for each training pair, then the tilted copies
+        self.examples: list[Example] = []  # one for each training pair, then the harder copies
         self._subsets = self.splits.subsets
         self._labelled: list[LabelledSearch] = []
         self._names: dict[Cloud, Floats] = {}  # of a training image, by an atlas that did not see it
@@ -69,6 +69,7 @@ class Fitting:
         if fitted := (yield from fit_atlas(list(dataset.specimens.values()), wanted)):
             atlas, self._names = fitted[0], dict(zip((each.cloud for each in wanted), fitted[1], strict=True))
         prior = untrained_guide(names=atlas is not None, tokens=dataset.describer.views > 0)
+        prior = replace(prior, repeats=_REPEATS, flexible=True)
         for pair, fold in zip(self.splits.pairs, self.splits.held_out, strict=True):
             yield
             self._labelled.append(self._start(pair, prior.names, fold))
@@ -89,7 +90,7 @@ class Fitting:
     def fit_search(self) -> Generator[None, None, None]:
         """The learner fits each stage, which leaves every training pair searched.
 
-        Where pairs are few, each is also shown backwards and tilted, as new pairs will vary more than these.
+        Where pairs are few, each is also shown backwards and made harder.
         """
         learner = self.learner
 
@@ -107,12 +108,10 @@ class Fitting:
         copied = evenly(range(len(pairs)), self.dataset.room)
         for index in copied:
             yield
-            tilt = _TILT * np.exp(2j * np.pi * rng.random())
             backwards = Pair(pairs[index].b, pairs[index].a)
-            labelled = [*labelled, self._start(backwards, prior.names, labelled[index].subset, tilt)]
+            labelled = [*labelled, self._start(backwards, prior.names, labelled[index].subset, rng)]
         self._subsets = self.splits.subsets[:, [*range(len(pairs)), *copied]]
-        guides = [replace(each, repeats=_REPEATS) for each in self._unfitted_guides()]
-        guides = yield from fit_stages(labelled, guides, self._subsets, fit)
+        guides = yield from fit_stages(labelled, self._unfitted_guides(), self._subsets, fit)
         self.matcher = replace(self.matcher, guide=guides[0])
         self.examples = [
             Example(Candidates(each.search, guides[each.subset].weights[-1]), each.truth) for each in labelled
@@ -180,14 +179,16 @@ class Fitting:
     def _unfitted_guides(self) -> list[Guide]:
         return usual_rotations(self._labelled, self.matcher.guide, self.splits.subsets)
 
-    def _start(self, pair: Pair, evidence: tuple[str, ...], fold: int, tilt: complex = 0) -> LabelledSearch:
+    def _start(
+        self, pair: Pair, evidence: tuple[str, ...], fold: int, rng: np.random.Generator | None = None
+    ) -> LabelledSearch:
+        """With `rng`, the search is of a harder copy."""
         (source, target), partner = self.dataset.ends(pair), self.dataset.truth(pair)
         a, b, linked = source.cloud, target.cloud, partner >= 0
         mirror: Mirror = "if better" if self.settings.mirror else "never"
         fit = fit_similarity(a.points[linked], b.points[partner[linked]], mirror=mirror)
         names = (self._names[a], self._names[b]) if self._names else None
-        tilted = replace(b, points=(b.points + tilt * b.points.conj()) / np.hypot(1, abs(tilt)))
-        search = Search(Linking(a, tilted if tilt and not b.mirrored else b, names), evidence)
+        search = Search(harder(Linking(a, b, names), rng) if rng else Linking(a, b, names), evidence)
         truth = Truth.priced(partner, self.settings.chosen_loss().table(as_points(b.points), target.names))
         return LabelledSearch(search, truth, complex(turn_on_side(fit)), int(fit.mirrored), fold)
 

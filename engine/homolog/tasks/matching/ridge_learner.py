@@ -106,17 +106,8 @@ class RidgeLearner:
 
 
 def shortlist_prices(example: Example) -> Floats:
-    """The targets of the last regression.
-
-    Under a loss that finds near misses almost free, a full price for linking a point that has no
-    partner would drown all else in it. So that costs a few usual mistakes at most.
-    """
-    prices = np.take_along_axis(example.truth.prices[None], example.candidates.shortlist, axis=2)
-    linked = example.truth.partner >= 0
-    mistakes = prices[:, linked][prices[:, linked] > 0]
-    if len(mistakes):
-        prices[:, ~linked] = min(4 * mistakes.mean(), 1.0)
-    return prices
+    """The targets of the last regression."""
+    return np.take_along_axis(example.truth.prices[None], example.candidates.shortlist, axis=2)
 
 
 def _contested_links(examples: Sequence[StageExample], prior: Floats) -> tuple[Floats, Floats, Bools]:

@@ -19,11 +19,10 @@ def decode(scores: Floats, pose_scores: Floats | float = 0.0) -> tuple[Ints, int
     """The best partial one-to-one matching of (H, n, m) scores, and its pose. No link scores nothing."""
     gains = np.maximum(scores, 0)
     solved = [linear_sum_assignment(each, maximize=True) for each in gains]
-    pose = int(
-        np.argmax(
-            np.array([each[links].sum() for each, links in zip(gains, solved, strict=True)]) + pose_scores
-        )
-    )
+    pose = 0
+    if len(solved) > 1:
+        totals = np.array([each[links].sum() for each, links in zip(gains, solved, strict=True)])
+        pose = int((totals + pose_scores).argmax())
     rows, columns = solved[pose]
     partner = np.full(scores.shape[1], -1)
     partner[rows] = np.where(gains[pose, rows, columns] > 0, columns, -1)

@@ -1,7 +1,7 @@
 """The search of the latent space: from every rotation to a few poses, each with its link features.
 
-Every start alternates a soft assignment with a refit of rotation, scale and translation. The best few go
-on to stages in which each link also hears from the others. Each stage has its own weights.
+Every start alternates a soft assignment with a refit of rotation, scale, translation and tilt. The best
+few go on to stages in which each link also hears from the others. Each stage has its own weights.
 """
 
 from collections.abc import Generator
@@ -13,6 +13,7 @@ import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
 from homolog.geometry.fits import Similarity, refit_to_beliefs
+from homolog.geometry.positions import roundest_tilt, tilted
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.evidence import LINK, PLACE, VOTES, WARPS, Evidence, Priors, named
 from homolog.tasks.matching.shape import Shape
@@ -23,6 +24,7 @@ COARSE_STAGES, STAGES = 2, 6
 _KEPT = 3
 _HOPELESS = 25.0  # a pose this far behind the best, in log odds, is dropped
 _POSE_TEMPERATURE = 2.0  # a pose's links are not independent, so its merit overstates the odds
+_ODDS_PER_LINK = 0.3  # for the same reason, a rotation's log odds count once for every few links
 _SETTLED = 0.2  # no belief under the best pose moved by more
 _COARSE_LINKS = 6_000
 _LINKS_FOR_ONE_POSE = 100_000
@@ -52,6 +54,7 @@ class Guide:
     weights: Floats  # (stages, features)
     rotations: Floats  # (plain or mirrored, evenly spaced angles) log odds, against a uniform circle
     repeats: int = 0  # of the last stage at most, while the beliefs still move
+    flexible: bool = False  # whether poses may tilt, and rotations count by the link
 
     @classmethod
     def untrained(cls, priors: Priors) -> "Guide":
@@ -59,9 +62,10 @@ class Guide:
         return cls(tuple(priors), np.array(weights), np.zeros((2, 1)))
 
     def pose_odds(self, sides: Ints, angles: Floats) -> Floats:
-        grid = np.linspace(0, 2 * np.pi, self.rotations.shape[1], endpoint=False)
-        plain, mirrored = (np.interp(angles, grid, odds, period=2 * np.pi) for odds in self.rotations)
-        return np.where(sides, mirrored, plain)
+        count = self.rotations.shape[1]
+        whole, share = np.divmod(angles * (count / (2 * np.pi)), 1)
+        lower, upper = (self.rotations[sides, (whole.astype(int) + step) % count] for step in (0, 1))
+        return np.asarray(lower + share * (upper - lower))
 
 
 def rotation_odds(sides: Ints, angles: Floats) -> Floats:
@@ -77,7 +81,11 @@ def rotation_odds(sides: Ints, angles: Floats) -> Floats:
 
 
 class Search:
-    """One problem's poses, stage by stage. A pose takes the shape's z to turn · z + shift."""
+    """One problem's poses, stage by stage.
+
+    A pose takes the shape's z to the cloud's w by  tilted(w, f) = turn · tilted(z, e) + shift.
+    The tilts e and f make both sides' linked points rounder, which takes out a change of viewpoint.
+    """
 
     def __init__(self, problem: Problem, names: tuple[str, ...]) -> None:
         self.problem = problem
@@ -89,6 +97,7 @@ class Search:
         self.side = np.repeat(np.arange(sides), ROTATIONS)
         self.turn = np.tile(np.exp(2j * np.pi * np.arange(ROTATIONS) / ROTATIONS), sides)
         self.shift = np.zeros_like(self.turn)
+        self.tilts: Complex = np.zeros((2, len(self.turn), 1), complex)  # e and f
         n, m = len(problem.shape.points), len(problem.cloud)
         self.rows = np.unique(np.linspace(0, n - 1, min(n, max(_COARSE_LINKS // m, 40))).astype(int))
         self._points = np.stack([side.points for side in problem.cloud.sides()])
@@ -112,8 +121,10 @@ class Search:
         """Score the links with this stage's weights, refit the poses, and prepare the next features."""
         before, weights = self.belief, guide.weights[min(self.stage, STAGES - 1)]
         self.belief, total = soft_assign(link_scores(self.features, weights))
-        self._refit()
+        self._refit(tilt=guide.flexible)
         self.pose_odds = guide.pose_odds(self.side, np.angle(self.turn))
+        if guide.flexible:
+            self.pose_odds *= max(_ODDS_PER_LINK * min(self.belief.shape[1:]), 1)
         self.merit = total + self.pose_odds
         if self.stage == 0:
             self.first_merit = float(self.merit.max()) / min(self.belief.shape[1:])
@@ -152,13 +163,14 @@ class Search:
         return features
 
     def _write_geometry(self, features: Floats, *, context: bool) -> None:
-        shape = self.problem.shape
-        targets = (self._points[self.side] - self.shift[:, None]) / self.turn[:, None]
+        shape, (own, other) = self.problem.shape, self.tilts
+        turn, shift = self.turn[:, None], self.shift[:, None]
+        targets = tilted((tilted(self._points[self.side], other) - shift) / turn, -own)
         found = {LINK: np.ones(1), **named(PLACE, shape.placement(targets, self.rows))}
         if context:
             found |= named(WARPS, shape.warps(targets, self.belief))
             found |= named(VOTES, shape.votes(targets, self.belief))
-            sources = self.turn[:, None] * shape.points + self.shift[:, None]
+            sources = tilted(turn * tilted(shape.points, own) + shift, -other)
             found |= self.problem.second_opinion(self.side, sources, self.belief)
         self._write(features, found)
 
@@ -167,12 +179,15 @@ class Search:
             if name in found:
                 features[:, index] = found[name]
 
-    def _refit(self) -> None:
-        """The similarity that best explains the beliefs, held gently to the last one."""
+    def _refit(self, *, tilt: bool) -> None:
+        """The pose that best explains the beliefs, held gently to the last one."""
         shape = self.problem.shape
-        firmness = 1 / np.einsum("kaa->k", shape.spread[self.rows])
+        firmness = 1 / shape.spread.trace(axis1=1, axis2=2)[self.rows]
         belief = self.belief * (firmness / firmness.mean())[:, None]
         source, target = shape.points[self.rows], self._points[self.side]
+        if tilt:
+            own, other = roundest_tilt(source, belief.sum(axis=2)), roundest_tilt(target, belief.sum(axis=1))
+            source, target, self.tilts = tilted(source, own), tilted(target, other), np.array([own, other])
         self.turn, self.shift = refit_to_beliefs(source, target, belief, self.turn, self.shift)
 
     def _prune(self) -> None:
@@ -185,6 +200,7 @@ class Search:
             if not twins.any() and (not kept or self.merit[pose] > self.merit[kept[0]] - _HOPELESS):
                 kept.append(int(pose))
         kept = sorted(kept[: 1 if links > _LINKS_FOR_ONE_POSE else _KEPT])
+        self.tilts = self.tilts[:, kept]
         self.side, self.turn, self.shift = self.side[kept], self.turn[kept], self.shift[kept]
 
 

@@ -82,25 +82,28 @@ class Shape:
     def placement(self, targets: Complex, rows: Ints) -> list[Floats]:
         """How near each target is to each point's own place."""
         distance = _mahalanobis(targets, self.points[None, rows], self._precision[:, None, rows])
-        return [-np.log1p(distance), -np.log1p(distance / 12)]
+        return _nearness(distance, broad=12)
 
     def warps(self, targets: Complex, belief: Floats, *, affine: bool = True) -> list[Floats]:
         """Nearness to where an affine map, and a smooth one, fitted to the *other* links put the point."""
         mass = belief.sum(axis=2) + 1e-9
-        sums = belief @ _monomials(targets).swapaxes(1, 2) / mass[..., None]
-        partners = sums[..., 3] + 1j * sums[..., 4]
-        scatter = np.maximum(sums[..., 0] + sums[..., 2] - np.abs(partners) ** 2, 0)
+        moments = np.empty((*targets.shape, 3))
+        moments[..., 0], moments[..., 1], moments[..., 2] = targets.real, targets.imag, abs(targets) ** 2
+        sums = belief @ moments / mass[..., None]
+        partners = sums[..., 0] + 1j * sums[..., 1]
+        scatter = np.maximum(sums[..., 2] - np.abs(partners) ** 2, 0)
         doubt = (scatter / 2 + 0.1 * np.maximum(1 - mass, 0) ** 2) / mass
         moves = (partners - self.points).view(float).reshape(*mass.shape, 2)
-        smooth = np.linalg.inv(self.covariance + doubt[:, :, None] * np.eye(len(self.points)))
-        evidence = []
-        for precision in [_affine_precision(self.points, doubt), smooth] if affine else [smooth]:
-            own = precision.diagonal(axis1=1, axis2=2)
-            expected = partners - (precision @ moves).view(complex)[..., 0] / own
-            certainty = 1 / np.maximum(1 / own - doubt, 1e-8)
-            distance = _mahalanobis(targets, expected, np.multiply.outer([0.5, 0, 0.5], certainty))
-            evidence += [-np.log1p(distance), -np.log1p(distance / 10)]
-        return evidence
+        precision = np.linalg.inv(self.covariance + doubt[:, :, None] * np.eye(len(self.points)))
+        models = [(precision.diagonal(axis1=1, axis2=2), precision @ moves)]
+        if affine:
+            models.insert(0, self._affine_precision(doubt, moves))
+        own, pulls = map(np.array, zip(*models, strict=True))
+        expected = partners - pulls.view(complex)[..., 0] / own
+        offsets = targets.astype(np.complex64)[:, None] - expected.astype(np.complex64)[..., None]
+        distance = offsets.real**2 + offsets.imag**2
+        distance *= (0.5 / np.maximum(1 / own - doubt, 1e-8)).astype(np.float32)[..., None]
+        return [each for both in zip(*_nearness(distance, broad=10), strict=True) for each in both]
 
     def votes(self, targets: Complex, belief: Floats) -> list[Floats]:
         """Whether the edges keep their length and direction: in sum, as a veto, and the stiffest alone."""
@@ -120,6 +123,18 @@ class Shape:
         vetoes = np.log(votes + (0.02 + 0.2 * np.maximum(1 - weights.sum(axis=3, keepdims=True), 0)))
         return [votes.sum(axis=2) / NEIGHBOURS, vetoes.sum(axis=2) / NEIGHBOURS, vetoes[:, :, :1].sum(axis=2)]
 
+    def _affine_precision(self, doubt: Floats, moves: Floats) -> tuple[Floats, Floats]:
+        """P's diagonal and Pv, for a random affine displacement with noise, by Woodbury's identity."""
+        certainty = 1 / (0.08**2 + doubt)
+        weighted = self._affine_basis * certainty[..., None]
+        gain = weighted @ np.linalg.inv(np.eye(3) + self._affine_basis.T @ weighted)
+        own = certainty - np.vecdot(gain, weighted)
+        return own, certainty[..., None] * moves - gain @ (weighted.mT @ moves)
+
+    @cached_property
+    def _affine_basis(self) -> Floats:
+        return 0.2 * np.column_stack([np.ones(len(self.points)), self.points.real, self.points.imag])
+
     @cached_property
     def _precision(self) -> Floats:
         return _inverse(self.spread)
@@ -133,6 +148,10 @@ def _inverse(covariance: Floats) -> Floats:
     """(3, ...) the factors of x², xy and y² in the squared distance under (..., 2, 2) covariances."""
     xx, xy, yy = covariance[..., 0, 0], covariance[..., 0, 1], covariance[..., 1, 1]
     return np.asarray(np.array([yy, -2 * xy, xx]) / (xx * yy - xy**2))
+
+
+def _nearness(distance: Floats, broad: float) -> list[Floats]:
+    return [-np.log(1 + distance), -np.log(1 + distance / broad)]
 
 
 def _monomials(targets: Complex) -> Floats:
@@ -161,15 +180,6 @@ def _strongest(looseness: Floats) -> Ints:
     """For each point, the others to which it is most tightly tied."""
     others = looseness + np.diag(np.full(len(looseness), np.inf))
     return np.argsort(others, axis=1, kind="stable")[:, : min(NEIGHBOURS, len(looseness) - 1)]
-
-
-def _affine_precision(points: Complex, doubt: Floats) -> Floats:
-    """Inverse covariance of a random affine displacement with noise, by Woodbury's identity."""
-    basis = 0.2 * np.column_stack([np.ones(len(points)), points.real, points.imag])
-    certainty = 1 / (0.08**2 + doubt)
-    weighted = basis * certainty[..., None]
-    shared = weighted @ np.linalg.inv(np.eye(3) + basis.T @ weighted) @ weighted.swapaxes(1, 2)
-    return np.asarray(certainty[..., None] * np.eye(len(points)) - shared)
 
 
 def _generic_covariance(points: Complex) -> tuple[Floats, Floats]:

@@ -24,12 +24,17 @@ def soft_assign(scores: Floats) -> tuple[Floats, Floats]:
 
 def _balance(scores: Floats) -> tuple[Floats, Floats, Floats]:
     odds = np.exp(np.clip(scores, -60, 60), dtype=np.float64)
+    *batch, n, m = odds.shape
+    # A last row and column of ones stand for "unmatched", so half a sweep is one product and one reciprocal.
+    padded = np.ones((*batch, n + 1, m + 1))
+    padded[..., :n, :m] = odds
+    all_u, all_v = np.ones((*batch, n + 1, 1)), np.ones((*batch, m + 1, 1))
+    u, v, rows, columns = all_u[..., :n, :], all_v[..., :m, :], padded[..., :n, :], padded[..., :m].mT
     # Starting both sides from the square root keeps them level, which the sweeps are slowest to do.
-    v = 1 / np.sqrt(1 + odds.sum(axis=-2))[..., None]
-    transposed = odds.swapaxes(-1, -2)
+    v /= np.sqrt(columns @ all_u)
     for _ in range(_SWEEPS):
-        u = 1 / (1 + odds @ v)
-        v = 1 / (1 + transposed @ u)
+        np.reciprocal(rows @ all_v, out=u)
+        np.reciprocal(columns @ all_u, out=v)
     return odds, u[..., 0], v[..., 0]
 
 

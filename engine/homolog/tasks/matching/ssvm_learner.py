@@ -24,6 +24,7 @@ from homolog.tasks.matching.search import ROTATIONS, link_scores
 
 _MARGIN_IN_LOG_ODDS = 3.0  # what the untrained weights should put between a right link and a near miss
 _SHARPNESS = 2.0  # of the soft assignment between stages
+_LEAST_UNIT = 0.1  # with smaller weights, the margin that far misses ask for would swamp the untrained ones
 
 
 class MatchingProblem(LatentProblem):
@@ -35,7 +36,7 @@ class MatchingProblem(LatentProblem):
     def __init__(self, features: Floats, pose_odds: Floats, truth: Truth) -> None:
         self._features, self._odds, self._right = features, pose_odds, truth
         self._truths = np.array([self.joint(truth.partner, pose) for pose in range(len(pose_odds))])
-        self._extra_loss = truth.prices - (truth.partner >= 0)[:, None]
+        self._extra_loss = truth.prices - truth.unlinked_prices[:, None]
 
     def joint(self, partner: Ints, pose: int) -> Floats:
         links = self._features[pose][:, partner >= 0, partner[partner >= 0]].sum(axis=1, dtype=float)
@@ -121,8 +122,7 @@ class SsvmLearner:
 
 def _near_miss(truths: Iterable[Truth]) -> float:
     """The usual price of the cheapest mistake. It differs by loss, and sets the scale of the weights."""
-    prices = [np.sort(each.prices, axis=1)[:, :2].max(axis=1).mean() for each in truths]
-    return max(float(np.mean(prices)), 0.02)
+    return max(float(np.mean([each.near_miss for each in truths])), _LEAST_UNIT)
 
 
 def _problems(examples: Sequence[Example]) -> list[MatchingProblem]:

@@ -91,6 +91,7 @@ def _guide_state(guide: Guide) -> State:
         "stages": guide.weights,
         "rotations": guide.rotations,
         "repeats": np.array(guide.repeats),
+        "flexible": np.array(guide.flexible),
     }
 
 
@@ -100,7 +101,7 @@ def _guide(state: State, known: Priors, named: bool) -> Guide:
     if not set(names) <= set(known):
         raise ValueError("an unknown link feature")
     repeats = min(int(state["repeats"]), 100) if named else 0
-    return Guide(tuple(names), state["stages"], state["rotations"], repeats)
+    return Guide(tuple(names), state["stages"], state["rotations"], repeats, bool(state.get("flexible")))
 
 
 def _try_out(matcher: Matcher) -> None:
