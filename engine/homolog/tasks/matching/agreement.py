@@ -1,6 +1,11 @@
 """Telling when the matcher is lost: whether an answer agrees as well as those on held-out pairs did.
 
-Link confidence compares the answers that are on offer, so it is high for the best of a bad lot.
+Link confidence compares the answers that are on offer, so it is high for the best of a bad lot. But the
+best answer for two unrelated objects agrees about equally badly whatever they are. So an answer has a
+
+    standing = (its agreement − that of chance) / (the usual agreement − that of chance),
+
+which is near 1 for a usual pair and near 0 for another object.
 """
 
 from collections.abc import Sequence
@@ -10,23 +15,22 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from homolog.arrays import Bools, Floats, Ints
+from homolog.arrays import Bools, Ints
 from homolog.features import polar
-from homolog.tasks.matching.evidence import GEOMETRY, SAME_NAME, linking_priors
+from homolog.tasks.matching.evidence import GEOMETRY, TOKENS, linking_priors
+from homolog.tasks.matching.links import Linking
 from homolog.tasks.matching.search import Search
 
 _UNTRAINED = linking_priors(names=False, tokens=False)
-_WEIGHTS = {name: _UNTRAINED[name][-1] for name in (*GEOMETRY, *polar.GROUPS[:-2]) if name in _UNTRAINED}
-_WEIGHTS[SAME_NAME[1]] = 4.0
-_UNNAMED = 0.3
-_LINKED_WEIGHT = 2.0
-_NO_LINKS = -100.0
-_MIRROR_GAIN, _MIRROR_BLUR = 1.25, 0.3  # in agreement: the gain at which a flipped B is as likely as not
-# Near copies in training must not make every new pair look strange. Names widen the range of agreement.
-_LEAST_SPREAD, _LEAST_SPREAD_WITH_NAMES = 0.5, 0.85
-# In spreads: how far below the usual agreement trust is one half, how far above that it is full, and
-# how gradually it falls.
-_LOST, _SURE, _BLUR = 3.0, 2.25, 0.4
+_GEOMETRY = {name: _UNTRAINED[name][-1] for name in GEOMETRY if name in _UNTRAINED}
+_LOOKS = (*polar.GROUPS[:-2], TOKENS)
+_LOOKS_WEIGHT = 2.0
+# These were fitted by logistic regression to true, warped, mirrored and unrelated pairs of nine sets.
+_WEIGHTS = np.array([1.1, 1.0, 3.2, 1.0, 1.75])  # of an Agreement's parts
+_CHANCE, _LEAST_RANGE = 4.9, 3.0
+_TRUSTED = 0.5  # the least standing that costs no confidence
+_DOUBTFUL = 0.8  # below this standing, other tries are worth their time
+_MIRROR_GAIN, _MIRROR_BLUR = 0.3, 0.07  # the gain in standing at which a flipped B is as likely as not
 
 
 class Agreement(NamedTuple):
@@ -35,62 +39,71 @@ class Agreement(NamedTuple):
     Learned weights would not do: they ignore whatever held on every training link.
     """
 
-    geometry: float
-    likeness: float  # of appearance and names, plus the share of the smaller side that is linked
+    geometry: float = 0.0
+    looks: float = 0.0  # how much more alike linked points look than any two
+    names: float = 0.0  # belief that they have one name
+    recognition: float = 0.0  # how much each looks like the landmark that its partner is taken for
+    linked: float = 0.0  # the share of the smaller side
 
     @property
     def total(self) -> float:
-        return self.geometry + self.likeness
+        return float(_WEIGHTS @ self)
 
     @classmethod
     def of(
         cls, search: Search, pose: int, partner: Ints, real: tuple[Bools, Bools] | None = None
     ) -> "Agreement":
         """`real` says which points of A and of B count, where some are guessed."""
-        real_a, real_b = real or (np.ones(count, bool) for count in search.features.shape[2:])
+        features, pair = search.features[pose], search.problem
+        assert isinstance(pair, Linking)
+        real_a, real_b = real or (np.ones(count, bool) for count in features.shape[1:])
         rows = np.flatnonzero(real_a & (partner >= 0) & real_b[partner])
         if not len(rows):
-            return cls(0.0, _NO_LINKS)
-        weights = [_WEIGHTS.get(name, 0.0) for name in search.names]
-        evidence = search.features[pose][:, rows, partner[rows]].mean(axis=1) * weights
-        geometric, linked = np.isin(search.names, GEOMETRY), len(rows) / min(real_a.sum(), real_b.sum())
-        if SAME_NAME[1] in search.names:  # they are surer than geometry, which varies between true pairs
-            evidence[geometric] /= 2
-            column = search.names.index(SAME_NAME[1])
-            if (search.features[pose, column] == 1).all():  # the points could not be named
-                evidence[column] *= _UNNAMED
+            return cls()
+        evidence = features[:, rows, partner[rows]].mean(axis=1)
+        excess = (evidence - features.mean(axis=(1, 2)))[[name in _LOOKS for name in search.names]]
+        names, recognition = pair.named_alike(rows, partner[rows])
         return cls(
-            float(evidence[geometric].sum()), float(evidence[~geometric].sum() + _LINKED_WEIGHT * linked)
+            float(evidence @ [_GEOMETRY.get(name, 0.0) for name in search.names]),
+            _LOOKS_WEIGHT * float(excess.sum()),
+            names,
+            recognition,
+            len(rows) / min(real_a.sum(), real_b.sum()),
         )
 
 
 @dataclass(frozen=True)
 class UsualAgreement:
+    """`share`, below, is the smaller side's count of points over the larger's."""
+
     median: float
-    spread: float
+    nameless_median: float  # without the atlas's part, for points that it could not name
+    pairs: float
 
     @classmethod
-    def of(cls, agreements: Sequence[float], *, names: bool) -> "UsualAgreement | None":
-        """From held-out pairs. The fewer they are, the more room is left for pairs unlike them."""
-        known: Floats = np.array([each for each in agreements if each > _NO_LINKS])
-        if not len(known):
-            return None
-        low, median = np.quantile(known, [0.16, 0.5])
-        least = _LEAST_SPREAD_WITH_NAMES if names else _LEAST_SPREAD
-        return cls(float(median), max(float(median - low), least) * (1 + 2 / len(known)))
+    def of(cls, held_out: Sequence[Agreement]) -> "UsualAgreement":
+        totals = [(each.total, each._replace(names=0, recognition=0).total) for each in held_out]
+        median, nameless = np.median(totals, axis=0).tolist()
+        return cls(median, nameless, len(totals))
 
-    def trust(self, found: float, share: float = 1.0) -> float:
-        """Near 1 for a usual answer, and near 0 for one to another object.
+    def standing(self, found: Agreement) -> float:
+        return (found.total - _CHANCE) / self._range(found)
 
-        `share` is the smaller side's count over the larger's. A few points can pick their partners, so
-        they must agree better.
+    def trust(self, found: Agreement, share: float = 1.0) -> float:
+        """1 for a usual answer, and e times less for each unit of agreement that it falls short.
+
+        A few points can pick their partners, so they must agree better. The fewer pairs showed what is
+        usual, the more room is left for pairs unlike them.
         """
-        return float(expit(((found - self.median) / self.spread + _LOST * share) / _BLUR))
+        least = _TRUSTED * (2 - share) * self.pairs / (self.pairs + 1)
+        return float(np.exp(min(self.standing(found) - least, 0) * self._range(found)))
 
-    def doubts(self, found: float, share: float = 1.0) -> bool:
-        return found < self.median + self.spread * (_SURE - _LOST * share)
+    def doubts(self, found: Agreement, share: float = 1.0) -> bool:
+        return self.standing(found) < _DOUBTFUL * (2 - share)
 
+    def trust_unmirrored(self, found: Agreement, mirrored: Agreement) -> float:
+        """From the agreement as it is, and with B flipped. On a symmetric object the two are alike."""
+        return float(expit((self.standing(found) - self.standing(mirrored) + _MIRROR_GAIN) / _MIRROR_BLUR))
 
-def trust_unmirrored(found: float, mirrored: float) -> float:
-    """From the agreement as it is, and with B flipped. On a symmetric object the two are alike."""
-    return float(expit((found - mirrored + _MIRROR_GAIN) / _MIRROR_BLUR))
+    def _range(self, found: Agreement) -> float:
+        return max((self.median if found.names else self.nameless_median) - _CHANCE, _LEAST_RANGE)

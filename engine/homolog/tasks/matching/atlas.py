@@ -16,9 +16,9 @@ from homolog.geometry.fits import Mirror, Similarity, fit_similarity
 from homolog.geometry.positions import mean_of_known
 from homolog.geometry.procrustes import superimpose
 from homolog.learning.folds import evenly
-from homolog.learning.progress import finish
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.evidence import (
+    IMAGE_ASPECTS,
     IN_FRAME,
     PLACE_IN_FRAME,
     PRESENCE,
@@ -29,6 +29,7 @@ from homolog.tasks.matching.evidence import (
 )
 from homolog.tasks.matching.examples import StageExample, Truth
 from homolog.tasks.matching.exemplars import Exemplars
+from homolog.tasks.matching.links import Names
 from homolog.tasks.matching.search import Guide, Search, turn_on_side
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import fit_weights
@@ -39,7 +40,7 @@ _MOST_SUPPORT = 900
 _MOST_SEARCHES = 40
 _FRAME_SIZE = 3.0  # a usual image, in sizes of its object
 _RIDGE = 0.1
-_STIFFNESS = 1.0
+_STIFFNESS = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,23 +60,19 @@ class Atlas:
     guide: Guide
     least_merit: float = -1e3  # points whose first fit is poorer are not these landmarks
 
-    def name(self, cloud: Cloud) -> Floats:
-        """(points, K) belief that each point has each name; all 0 if they cannot be these landmarks."""
-        return finish(self.name_steps(cloud))
-
-    def name_steps(self, cloud: Cloud) -> Generator[None, None, Floats]:
+    def name_steps(self, cloud: Cloud) -> Generator[None, None, Names]:
         if cloud not in self._named:
-            beliefs: Floats = np.zeros((len(cloud), len(self.presence)), np.float32)
+            names = Names.unknown(len(cloud), len(self.presence))
             if len(cloud) <= 3 * len(self.presence) + 20:
                 search = Search(_Naming(self, cloud), self.guide.names)
                 search.advance(self.guide)
                 if search.first_merit >= self.least_merit:
-                    beliefs = _beliefs((yield from search.steps(self.guide)))
-            self._named[cloud] = beliefs
+                    names = _names((yield from search.steps(self.guide)))
+            self._named[cloud] = names
         return self._named[cloud]
 
     @cached_property
-    def _named(self) -> WeakKeyDictionary[Cloud, Floats]:
+    def _named(self) -> WeakKeyDictionary[Cloud, Names]:
         """An image is often in many pairs."""
         return WeakKeyDictionary()
 
@@ -111,8 +108,9 @@ class _Naming:
         return found | named(PLACE_IN_FRAME, in_frame) | {PRESENCE: atlas.presence[rows, None]}
 
 
-def _beliefs(search: Search) -> Floats:
-    return np.asarray(search.beliefs().sum(axis=0).T, dtype=np.float32)
+def _names(search: Search) -> Names:
+    looks = search.features[search.merit.argmax(), [name in IMAGE_ASPECTS for name in search.names]]
+    return Names(search.beliefs().sum(axis=0).T.astype(np.float32), looks.sum(axis=0).T)
 
 
 def recurring_names(name_lists: Sequence[Sequence[str]]) -> list[str]:
@@ -220,7 +218,7 @@ def _likeliest(
 
 def fit_atlas(
     specimens: Sequence[Specimen], wanted: Sequence[Specimen]
-) -> Generator[None, None, tuple[Atlas, list[Floats]] | None]:
+) -> Generator[None, None, tuple[Atlas, list[Names]] | None]:
     """The atlas, and beliefs about the `wanted` specimens' names from atlases that did not see their fold.
 
     None where too few names recur.
@@ -246,9 +244,8 @@ def fit_atlas(
     atlases = [
         replace(atlas, guide=guide, least_merit=least) for atlas, guide in zip(atlases, guides, strict=True)
     ]
-    known = {example.search.problem.cloud: _beliefs(example.search) for example in labelled}
+    known = {example.search.problem.cloud: _names(example.search) for example in labelled}
     for specimen in wanted:
         if specimen.cloud not in known:
-            yield
-            known[specimen.cloud] = atlases[specimen.fold].name(specimen.cloud)
+            known[specimen.cloud] = yield from atlases[specimen.fold].name_steps(specimen.cloud)
     return atlases[0], [known[specimen.cloud] for specimen in wanted]

@@ -21,6 +21,8 @@ from homolog.tasks.matching.splits import Splits, choose_pairs, image_folds
 # The matcher has a few dozen weights, which more pairs than this do not improve.
 MOST_PAIRS = 60
 MOST_POINTS = 120
+# Many pairs of the same few images add less than harder copies of some do.
+_PAIRS_PER_IMAGE, _ENOUGH_PAIRS, _MOST_WITH_COPIES = 1.5, 30, 44
 _MOST_LINKS = 100_000
 _MOST_SPECIMENS = 100
 
@@ -33,7 +35,7 @@ class Dataset:
     test: tuple[Pair, ...]
     specimens: Mapping[InstanceKey, Specimen]  # for training
     test_specimens: Mapping[InstanceKey, Specimen]
-    room: int  # for how many more training pairs there would have been time
+    room: int  # for how many harder copies of training pairs there is time
 
     def specimen(self, key: InstanceKey) -> Specimen:
         return self.specimens.get(key) or self.test_specimens[key]
@@ -65,7 +67,8 @@ def describe_selection(
     most = int(np.clip(_MOST_LINKS // min(widest, MOST_POINTS) ** 2, 6, MOST_PAIRS))
     named = evenly(_well_named(selection.instances), _MOST_SPECIMENS)
     image_fold = image_folds(selection.train, [each.image for each in named])
-    folds = choose_pairs(selection.train, image_fold, most, rng)
+    useful = most if settings.preset else max(int(_PAIRS_PER_IMAGE * len(image_fold)), _ENOUGH_PAIRS)
+    folds = choose_pairs(selection.train, image_fold, min(most, useful), rng)
     if settings.preset:
         folds = replace(folds, held_out=(0,) * len(folds.pairs))
     test = tuple(evenly(selection.test, most))
@@ -76,8 +79,8 @@ def describe_selection(
     keys = list(training | dict.fromkeys(key for pair in test for key in (pair.a, pair.b)))
     instances = _thinned([project.instances[key] for key in keys], rng)
     features = settings.chosen_features()
-    if features.backbone:  # its first version is the last layer, which says most about what a point is
-        features = replace(features, version=1)
+    if features.backbone:  # its second version is the last layer, which says most about what a point is
+        features = replace(features, version=2)
     views = _views(project, folds.pairs, named, settings.mirror) if features.backbone else 0
     describer = Describer(settings.mirror, views, features)
     specimens, known = {}, len(unreadable)
@@ -96,7 +99,8 @@ def describe_selection(
     if len(unreadable) > known:
         return None
     trained = {key: specimens.pop(key) for key in training}
-    return Dataset(selection, describer, folds, test, trained, specimens, most - len(folds.pairs))
+    room = max(min(most, _MOST_WITH_COPIES) - len(folds.pairs), 0)
+    return Dataset(selection, describer, folds, test, trained, specimens, room)
 
 
 def _well_named(instances: Sequence[Instance]) -> list[Instance]:

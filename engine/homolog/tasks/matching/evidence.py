@@ -23,6 +23,7 @@ SAME_NAME = ("same name, log", "same name")
 PRESENCE = "presence"
 PLACE_IN_FRAME = tuple(f"{name} in the frame" for name in PLACE)
 ASPECTS = ("edges", "contrast", "colour", "other points")
+IMAGE_ASPECTS = (*ASPECTS[:3], TOKENS)
 ALL_ASPECTS = "all aspects"
 
 GEOMETRY = (LINK, *PLACE, *WARPS, *VOTES, *REVERSE_WARPS, *IN_FRAME)

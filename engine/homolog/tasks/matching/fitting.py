@@ -20,7 +20,7 @@ from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.dataset import Dataset
 from homolog.tasks.matching.examples import Example, Learner, StageExample, Step, Truth
 from homolog.tasks.matching.harder import harder
-from homolog.tasks.matching.links import Linking, untrained_guide
+from homolog.tasks.matching.links import Linking, Names, untrained_guide
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.measures import link_counts
 from homolog.tasks.matching.ridge_learner import RidgeLearner
@@ -51,7 +51,7 @@ class Fitting:
         self.examples: list[Example] = []  # one for each training pair, then the harder copies
         self._subsets = self.splits.subsets
         self._labelled: list[LabelledSearch] = []
-        self._names: dict[Cloud, Floats] = {}  # of a training image, by an atlas that did not see it
+        self._names: dict[Cloud, Names] = {}  # of a training image, by an atlas that did not see it
 
     @property
     def learner(self) -> Learner:
@@ -119,7 +119,7 @@ class Fitting:
         agreements = []
         for candidates, _ in self.held_out or self.real:
             agreements.append(candidates.agreement(LinearScorer(np.append(candidates.guide_weights, 1.0))))
-        self.matcher = replace(self.matcher, usual=UsualAgreement.of(agreements, names=bool(self._names)))
+        self.matcher = replace(self.matcher, usual=UsualAgreement.of(agreements))
 
     @property
     def real(self) -> list[Example]:
@@ -156,17 +156,20 @@ class Fitting:
         return trials
 
     def calibrate(self, trial: Trial) -> Generator[None, None, None]:
-        """Fit the confidence to the held-out answers."""
-        confidence, usual, signals, right = self.matcher.confidence, self.matcher.usual, [], []
-        for (candidates, truth), scorer in zip(self.held_out, trial.scorers, strict=True):
+        """Fit the confidence, and the usual agreement, to the held-out answers."""
+        judged = list(zip(self.held_out, trial.scorers, strict=True))
+        agreements = [example.candidates.agreement(scorer) for example, scorer in judged]
+        confidence, usual, signals, right = self.matcher.confidence, UsualAgreement.of(agreements), [], []
+        for ((candidates, truth), scorer), agreement in zip(judged, agreements, strict=True):
             yield
-            if usual and usual.trust(candidates.agreement(scorer)) < 0.8:
+            if usual.trust(agreement) < 0.8:
                 continue  # such a pair is doubted as a whole, and its mistakes must not count twice
             answer = scorer.decode(candidates)[0]
             signals.append(confidence.signals(candidates, scorer, answer))
             right.append(answer == truth.partner)
         if signals:
-            self.matcher = replace(self.matcher, confidence=confidence.calibrated(signals, right))
+            confidence = confidence.calibrated(signals, right)
+        self.matcher = replace(self.matcher, confidence=confidence, usual=usual)
 
     def search_test_pairs(self) -> Generator[None, None, list[Candidates]]:
         found = []

@@ -24,7 +24,7 @@ def harder(pair: Linking, rng: np.random.Generator) -> Linking:
         for point in rng.permutation(len(b))[: max(len(b) // _POINTS_PER_SWAP, 1)]:
             neighbour = np.argsort(abs(b.points - b.points[point]))[rng.integers(1, 3)]
             order[[point, neighbour]] = order[[neighbour, point]]
-        names = names[0], names[1][order]
+        names = names[0], names[1]._replace(beliefs=names[1].beliefs[order])
     if b.mirrored is None:
         points = normalised(tilted(b.points, _TILT * np.exp(2j * np.pi * rng.random())))
         b = replace(b, points=points, polar=polar.moved(b.polar, as_points(points)))

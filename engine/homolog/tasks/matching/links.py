@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,24 +31,44 @@ def untrained_guide(*, names: bool, tokens: bool) -> Guide:
     return Guide.untrained(linking_priors(names=names, tokens=tokens))
 
 
+class Names(NamedTuple):
+    """What an atlas makes of a cloud. Both are (points, K), and 0 if these cannot be its landmarks."""
+
+    beliefs: Floats  # that each point has each name
+    looks: Floats  # how much each point looks like each landmark, wherever it lies
+
+    @classmethod
+    def unknown(cls, points: int, names: int) -> "Names":
+        return cls(*np.zeros((2, points, names), np.float32))
+
+
 @dataclass(frozen=True, eq=False)
 class Linking:
     """A's points, as a shape to be found among B's."""
 
     a: Cloud
     cloud: Cloud
-    names: tuple[Floats, Floats] | None  # each side's (points, K) beliefs about its points' names
+    names: tuple[Names, Names] | None
 
     @cached_property
     def same_name(self) -> Floats | None:
         """Belief that two points have the same name. Two that have none count neither way."""
         if self.names is None:
             return None
-        a, b = self.names
+        a, b = (each.beliefs for each in self.names)
         if not (a.any() and b.any()):
             return np.ones((len(a), len(b)))  # so that weights which expect a name still make links
         nameless = np.outer(*(np.maximum(1 - each.sum(axis=1), 0) for each in (a, b)))
         return np.asarray(a @ b.T + _NEUTRAL * nameless)
+
+    def named_alike(self, rows: Ints, columns: Ints) -> tuple[float, float]:
+        """Over these links: the belief in one name, and how much the less familiar side looks the part."""
+        if self.names is None:
+            return 0.0, 0.0
+        a, b = self.names
+        pairs = (a.beliefs, b.beliefs), (a.beliefs, b.looks), (a.looks, b.beliefs)
+        same, *looks = (float(np.vecdot(left[rows], right[columns]).mean()) for left, right in pairs)
+        return same, min(looks)
 
     @cached_property
     def shape(self) -> Shape:

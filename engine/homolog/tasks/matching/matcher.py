@@ -11,20 +11,21 @@ from scipy.special import softmax
 from homolog.arrays import Bools, Floats, Ints
 from homolog.images.loading import ImageLike, load_image
 from homolog.learning.progress import finish
-from homolog.tasks.matching.agreement import Agreement, UsualAgreement, trust_unmirrored
+from homolog.tasks.matching.agreement import Agreement, UsualAgreement
 from homolog.tasks.matching.atlas import Atlas
 from homolog.tasks.matching.cloud import Cloud, Describer, canonical_order, flip
 from homolog.tasks.matching.completion import completions, is_part
 from homolog.tasks.matching.confidence import Confidence
-from homolog.tasks.matching.links import Linking, untrained_guide
+from homolog.tasks.matching.links import Linking, Names, untrained_guide
 from homolog.tasks.matching.matches import Matches, fitted_pose, runners_up
 from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
 from homolog.tasks.matching.search import ROTATIONS, Guide, Search, link_scores
 from homolog.tasks.matching.soft import soft_assign
 
-_COMPLETIONS, _COMPLETIONS_WITH_NETWORK = 8, 3
-_DECISIVENESS = 2.0  # log odds for each unit of agreement
-_HEAD_START = 0.9  # of the answer without guessed points, against the best of several tries with them
+_COMPLETIONS, _COMPLETIONS_WITH_NETWORK = 12, 3
+# Log odds that a try is the right one, fitted to halved pairs: for each part of its Agreement, and for the
+# try without guessed points. Completions are picked for their geometry, so that is hardly evidence for them.
+_MERITS, _HEAD_START = np.array([0.45, 0.5, 1.9, 3.0, 2.0]), 2.2
 
 
 class _Answer(NamedTuple):
@@ -72,8 +73,9 @@ class Matcher:
         names = None
         if self.atlas is not None:
             first = yield from self.atlas.name_steps(a)
-            # Names on one side alone link nothing.
-            names = first, (yield from self.atlas.name_steps(b)) if first.any() else np.zeros((len(b), 0))
+            names = first, Names.unknown(len(b), len(self.atlas.presence))
+            if first.beliefs.any():  # names on one side alone link nothing
+                names = first, (yield from self.atlas.name_steps(b))
         return Search(Linking(a, b, names), self.guide.names)
 
     def _fit_by_angle(self, unstarted: Search) -> Floats:
@@ -91,17 +93,17 @@ class Matcher:
         if self.usual is None:
             return answer.matches
         counts = len(points_a), len(points_b)
-        if self.wants_second_look(answer.agreement.total, *counts):
+        if self.wants_second_look(answer.agreement, *counts):
             answer = yield from self._completed(answer, [a, b], (image_a, image_b), (points_a, points_b))
-        trust = self.usual.trust(answer.agreement.total, min(counts) / max(counts))
-        if trust > 0.5 and self.usual.doubts(answer.agreement.total) and not self.describer.mirror:
+        trust = self.usual.trust(answer.agreement, min(counts) / max(counts))
+        if trust > 0.5 and self.usual.doubts(answer.agreement) and not self.describer.mirror:
             flipped = yield from self._side(*flip(load_image(image_b), points_b))
-            trust *= trust_unmirrored(
-                answer.agreement.total, (yield from self._answer(a, flipped)).agreement.total
+            trust *= self.usual.trust_unmirrored(
+                answer.agreement, (yield from self._answer(a, flipped)).agreement
             )
         return replace(answer.matches.doubted(trust), lost=trust < 0.5)
 
-    def wants_second_look(self, agreed: float, n: int, m: int) -> bool:
+    def wants_second_look(self, agreed: Agreement, n: int, m: int) -> bool:
         """Whether an answer is doubtful, and one side may be only a part of the other."""
         fewer, more = sorted((n, m))
         return self.usual is not None and is_part(fewer, more) and self.usual.doubts(agreed, fewer / more)
@@ -118,10 +120,9 @@ class Matcher:
         ):
             sides[part] = yield from self._side(pixels, points[part], guessed)
             answers.append((yield from self._answer(*sides)))
-        # Completions are picked for their geometry, so that is hardly evidence for them.
-        merits = np.array([each.agreement.likeness + each.agreement.geometry / 5 for each in answers])
+        merits = np.array([each.agreement for each in answers]) @ _MERITS
         merits[0] += _HEAD_START
-        odds = softmax(_DECISIVENESS * merits)
+        odds = softmax(merits)
         best = answers[odds.argmax()]
         same = np.array([each.matches.partner == best.matches.partner for each in answers])
         best = max(compress(answers, map(all, same)), key=lambda each: each.agreement.total)

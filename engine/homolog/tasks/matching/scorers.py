@@ -40,9 +40,9 @@ class Candidates:
     def beliefs(self) -> Floats:
         return self.search.beliefs()
 
-    def agreement(self, scorer: "Scorer") -> float:
+    def agreement(self, scorer: "Scorer") -> Agreement:
         partner, pose = scorer.decode(self)
-        return Agreement.of(self.search, pose, partner).total
+        return Agreement.of(self.search, pose, partner)
 
     @cached_property
     def shortlist(self) -> Ints:

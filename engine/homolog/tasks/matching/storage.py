@@ -38,7 +38,7 @@ def matcher_state(matcher: Matcher) -> State:
         **matcher.describer.features.state(),
         **_guide_state(matcher.guide),
     }
-    state["usual_agreement"] = np.array(astuple(matcher.usual) if matcher.usual else ())
+    state["agreement"] = np.array(astuple(matcher.usual) if matcher.usual else ())
     if isinstance(matcher.scorer, LinearScorer):
         state["weights"] = matcher.scorer.weights
     else:
@@ -74,8 +74,10 @@ def matcher_from_state(state: State, *, mirror: bool, features: Features) -> Mat
             **{name: arrays[name] for name in _ATLAS},
         )
     usual = None
-    if named and len(state["usual_agreement"]):
-        usual = UsualAgreement(*map(float, state["usual_agreement"]))
+    if len(state.get("agreement", ())):
+        usual = UsualAgreement(*map(float, state["agreement"]))
+        if usual.pairs < 1:
+            raise ValueError("an agreement from no pairs")
     describer = Describer(mirror, int(state["views"]), features.as_stored(state))
     guide = _guide(state, linking_priors(names=atlas is not None, tokens=tokens), named)
     matcher = Matcher(
