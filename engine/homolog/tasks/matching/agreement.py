@@ -28,7 +28,7 @@ _LOOKS_WEIGHT = 2.0
 # These were fitted by logistic regression to true, warped, mirrored and unrelated pairs of nine sets.
 _WEIGHTS = np.array([1.1, 1.0, 3.2, 1.0, 1.75])  # of an Agreement's parts
 _CHANCE, _LEAST_RANGE = 4.9, 3.0
-_TRUSTED = 0.5  # the least standing that costs no confidence
+_TRUSTED = (0.25, 0.5)  # the range of the least standing that costs no confidence
 _DOUBTFUL = 0.8  # below this standing, other tries are worth their time
 _MIRROR_GAIN, _MIRROR_BLUR = 0.3, 0.07  # the gain in standing at which a flipped B is as likely as not
 
@@ -78,13 +78,20 @@ class UsualAgreement:
 
     median: float
     nameless_median: float  # without the atlas's part, for points that it could not name
-    pairs: float
+    trusted: float  # the least standing that costs no confidence
 
     @classmethod
-    def of(cls, held_out: Sequence[Agreement]) -> "UsualAgreement":
+    def of(cls, held_out: Sequence[Agreement], right: Sequence[float]) -> "UsualAgreement":
+        """`right` is each pair's share of right answers.
+
+        Trust reaches as low as good answers went, and lower if few pairs showed what is usual.
+        """
         totals = [(each.total, each._replace(names=0, recognition=0).total) for each in held_out]
         median, nameless = np.median(totals, axis=0).tolist()
-        return cls(median, nameless, len(totals))
+        usual = cls(median, nameless, 0.0)
+        good = [usual.standing(each) for each, share in zip(held_out, right, strict=True) if share >= 0.8]
+        trusted = float(np.clip(np.quantile(good or [1.0], 0.05), *_TRUSTED))
+        return cls(median, nameless, trusted * len(totals) / (len(totals) + 1))
 
     def standing(self, found: Agreement) -> float:
         return (found.total - _CHANCE) / self._range(found)
@@ -92,10 +99,9 @@ class UsualAgreement:
     def trust(self, found: Agreement, share: float = 1.0) -> float:
         """1 for a usual answer, and e times less for each unit of agreement that it falls short.
 
-        A few points can pick their partners, so they must agree better. The fewer pairs showed what is
-        usual, the more room is left for pairs unlike them.
+        A few points can pick their partners, so they must agree better.
         """
-        least = _TRUSTED * (2 - share) * self.pairs / (self.pairs + 1)
+        least = self.trusted * (2 - share)
         return float(np.exp(min(self.standing(found) - least, 0) * self._range(found)))
 
     def doubts(self, found: Agreement, share: float = 1.0) -> bool:

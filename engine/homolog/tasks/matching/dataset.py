@@ -21,7 +21,7 @@ from homolog.tasks.matching.splits import Splits, choose_pairs, image_folds
 # The matcher has a few dozen weights, which more pairs than this do not improve.
 MOST_PAIRS = 60
 MOST_POINTS = 120
-# Many pairs of the same few images add less than harder copies of some do.
+# Many pairs of the same few images add less than tilted copies of some do.
 _PAIRS_PER_IMAGE, _ENOUGH_PAIRS, _MOST_WITH_COPIES = 1.5, 30, 44
 _MOST_LINKS = 100_000
 _MOST_SPECIMENS = 100
@@ -35,7 +35,7 @@ class Dataset:
     test: tuple[Pair, ...]
     specimens: Mapping[InstanceKey, Specimen]  # for training
     test_specimens: Mapping[InstanceKey, Specimen]
-    room: int  # for how many harder copies of training pairs there is time
+    room: int  # for how many tilted copies of training pairs there is time
 
     def specimen(self, key: InstanceKey) -> Specimen:
         return self.specimens.get(key) or self.test_specimens[key]

@@ -13,13 +13,12 @@ from homolog.learning.folds import evenly
 from homolog.learning.progress import finish
 from homolog.project import Pair
 from homolog.settings import Settings
-from homolog.tasks.matching.agreement import UsualAgreement
+from homolog.tasks.matching.agreement import Agreement, UsualAgreement
 from homolog.tasks.matching.atlas import fit_atlas
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.dataset import Dataset
 from homolog.tasks.matching.examples import Example, Learner, StageExample, Step, Truth
-from homolog.tasks.matching.harder import harder
 from homolog.tasks.matching.links import Linking, Names, untrained_guide
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.measures import link_counts
@@ -30,6 +29,7 @@ from homolog.tasks.matching.ssvm_learner import SsvmLearner
 from homolog.tasks.matching.stages import LabelledSearch, fit_stages, usual_rotations
 
 _REPEATS = 6
+_TILT = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Fitting:
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         self.dataset, self.settings, self.splits = dataset, settings, dataset.splits.halved()
         self.matcher = Matcher.untrained(dataset.describer)
-        self.examples: list[Example] = []  # one for each training pair, then the harder copies
+        self.examples: list[Example] = []  # one for each training pair, then the tilted copies
         self._subsets = self.splits.subsets
         self._labelled: list[LabelledSearch] = []
         self._names: dict[Cloud, Names] = {}  # of a training image, by an atlas that did not see it
@@ -90,7 +90,7 @@ class Fitting:
     def fit_search(self) -> Generator[None, None, None]:
         """The learner fits each stage, which leaves every training pair searched.
 
-        Where pairs are few, each is also shown backwards and made harder.
+        Where pairs are few, each is also shown backwards and tilted, as new pairs will vary more than these.
         """
         learner = self.learner
 
@@ -108,18 +108,18 @@ class Fitting:
         copied = evenly(range(len(pairs)), self.dataset.room)
         for index in copied:
             yield
+            tilt = _TILT * np.exp(2j * np.pi * rng.random())
             backwards = Pair(pairs[index].b, pairs[index].a)
-            labelled = [*labelled, self._start(backwards, prior.names, labelled[index].subset, rng)]
+            labelled = [*labelled, self._start(backwards, prior.names, labelled[index].subset, tilt)]
         self._subsets = self.splits.subsets[:, [*range(len(pairs)), *copied]]
         guides = yield from fit_stages(labelled, self._unfitted_guides(), self._subsets, fit)
         self.matcher = replace(self.matcher, guide=guides[0])
         self.examples = [
             Example(Candidates(each.search, guides[each.subset].weights[-1]), each.truth) for each in labelled
         ]
-        agreements = []
-        for candidates, _ in self.held_out or self.real:
-            agreements.append(candidates.agreement(LinearScorer(np.append(candidates.guide_weights, 1.0))))
-        self.matcher = replace(self.matcher, usual=UsualAgreement.of(agreements))
+        judged = self.held_out or self.real
+        scorers = [LinearScorer(np.append(each.candidates.guide_weights, 1.0)) for each in judged]
+        self.matcher = replace(self.matcher, usual=_usual_agreement(judged, scorers))
 
     @property
     def real(self) -> list[Example]:
@@ -157,12 +157,11 @@ class Fitting:
 
     def calibrate(self, trial: Trial) -> Generator[None, None, None]:
         """Fit the confidence, and the usual agreement, to the held-out answers."""
-        judged = list(zip(self.held_out, trial.scorers, strict=True))
-        agreements = [example.candidates.agreement(scorer) for example, scorer in judged]
-        confidence, usual, signals, right = self.matcher.confidence, UsualAgreement.of(agreements), [], []
-        for ((candidates, truth), scorer), agreement in zip(judged, agreements, strict=True):
+        confidence, usual = self.matcher.confidence, _usual_agreement(self.held_out, trial.scorers)
+        signals, right = [], []
+        for (candidates, truth), scorer in zip(self.held_out, trial.scorers, strict=True):
             yield
-            if usual.trust(agreement) < 0.8:
+            if usual.trust(candidates.agreement(scorer)) < 0.8:
                 continue  # such a pair is doubted as a whole, and its mistakes must not count twice
             answer = scorer.decode(candidates)[0]
             signals.append(confidence.signals(candidates, scorer, answer))
@@ -182,18 +181,24 @@ class Fitting:
     def _unfitted_guides(self) -> list[Guide]:
         return usual_rotations(self._labelled, self.matcher.guide, self.splits.subsets)
 
-    def _start(
-        self, pair: Pair, evidence: tuple[str, ...], fold: int, rng: np.random.Generator | None = None
-    ) -> LabelledSearch:
-        """With `rng`, the search is of a harder copy."""
+    def _start(self, pair: Pair, evidence: tuple[str, ...], fold: int, tilt: complex = 0) -> LabelledSearch:
         (source, target), partner = self.dataset.ends(pair), self.dataset.truth(pair)
         a, b, linked = source.cloud, target.cloud, partner >= 0
         mirror: Mirror = "if better" if self.settings.mirror else "never"
         fit = fit_similarity(a.points[linked], b.points[partner[linked]], mirror=mirror)
         names = (self._names[a], self._names[b]) if self._names else None
-        search = Search(harder(Linking(a, b, names), rng) if rng else Linking(a, b, names), evidence)
+        search = Search(Linking(a, b.tilted(tilt) if tilt and not b.mirrored else b, names), evidence)
         truth = Truth.priced(partner, self.settings.chosen_loss().table(as_points(b.points), target.names))
         return LabelledSearch(search, truth, complex(turn_on_side(fit)), int(fit.mirrored), fold)
+
+
+def _usual_agreement(examples: Sequence[Example], scorers: Sequence[Scorer]) -> UsualAgreement:
+    agreements, right = [], []
+    for (candidates, truth), scorer in zip(examples, scorers, strict=True):
+        partner, pose = scorer.decode(candidates)
+        agreements.append(Agreement.of(candidates.search, pose, partner))
+        right.append(float(np.mean(partner == truth.partner)))
+    return UsualAgreement.of(agreements, right)
 
 
 def count_links(scorer: Scorer, searched: Sequence[Candidates], truths: Sequence[Ints]) -> list[Ints]:

@@ -76,8 +76,6 @@ def matcher_from_state(state: State, *, mirror: bool, features: Features) -> Mat
     usual = None
     if len(state.get("agreement", ())):
         usual = UsualAgreement(*map(float, state["agreement"]))
-        if usual.pairs < 1:
-            raise ValueError("an agreement from no pairs")
     describer = Describer(mirror, int(state["views"]), features.as_stored(state))
     guide = _guide(state, linking_priors(names=atlas is not None, tokens=tokens), named)
     matcher = Matcher(
