@@ -40,7 +40,7 @@ _MOST_SUPPORT = 900
 _MOST_SEARCHES = 40
 _FRAME_SIZE = 3.0  # a usual image, in sizes of its object
 _RIDGE = 0.1
-_STIFFNESS = 5.0
+_STIFFNESS = 1.0
 
 
 @dataclass(frozen=True, eq=False)

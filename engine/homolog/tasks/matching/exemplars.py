@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from homolog.arrays import Floats, Ints, State
@@ -54,7 +55,8 @@ class Exemplars:
         if tokens is not None:
             logs[-2] = 2 * self.sharpness[-1] * (tokens @ self.tokens.T - 1)
             logs[-1] += logs[-2] / len(self.sharpness)
-        return np.asarray(np.exp(logs, out=logs)).reshape(len(logs), -1, logs.shape[-1])
+        rows = logs.reshape(-1, logs.shape[-1])
+        return np.asarray(cv2.exp(rows, rows)).reshape(len(logs), -1, logs.shape[-1])  # faster than NumPy's
 
     def state(self) -> State:
         halves = np.ascontiguousarray(self.descriptors).view(np.float32).astype(np.float16)

@@ -20,6 +20,7 @@ point from outweighing the rest.
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
@@ -151,7 +152,8 @@ def _inverse(covariance: Floats) -> Floats:
 
 
 def _nearness(distance: Floats, broad: float) -> list[Floats]:
-    return [-np.log(1 + distance), -np.log(1 + distance / broad)]
+    rows = distance.reshape(-1, distance.shape[-1])  # OpenCV's logarithm is several times faster
+    return [-np.asarray(cv2.log(1 + each)).reshape(distance.shape) for each in (rows, rows / broad)]
 
 
 def _monomials(targets: Complex) -> Floats:

@@ -74,7 +74,7 @@ def matcher_from_state(state: State, *, mirror: bool, features: Features) -> Mat
             **{name: arrays[name] for name in _ATLAS},
         )
     usual = None
-    if len(state.get("agreement", ())):
+    if named and len(state["agreement"]):
         usual = UsualAgreement(*map(float, state["agreement"]))
     describer = Describer(mirror, int(state["views"]), features.as_stored(state))
     guide = _guide(state, linking_priors(names=atlas is not None, tokens=tokens), named)
@@ -101,7 +101,9 @@ def _guide(state: State, known: Priors, named: bool) -> Guide:
     if not set(names) <= set(known):
         raise ValueError("an unknown link feature")
     repeats = min(int(state["repeats"]), 100) if named else 0
-    return Guide(tuple(names), state["stages"], state["rotations"], repeats, bool(state.get("flexible")))
+    return Guide(
+        tuple(names), state["stages"], state["rotations"], repeats, named and bool(state["flexible"])
+    )
 
 
 def _try_out(matcher: Matcher) -> None:
