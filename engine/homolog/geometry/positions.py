@@ -30,7 +30,7 @@ def tilted(shapes: Complex, tilt: Complex | complex) -> Complex:
 
     |t| = 0.15 is a flat object seen from about 40° aside.
     """
-    return np.asarray((shapes + tilt * shapes.conj()) / np.sqrt(1 - abs(tilt) ** 2))
+    return np.asarray((shapes + tilt * shapes.conj()) / np.sqrt(1 - np.abs(tilt) ** 2))
 
 
 def roundest_tilt(shapes: Complex, weights: Floats, stiffness: float = 0.15) -> Complex:

@@ -56,7 +56,8 @@ class Exemplars:
             logs[-2] = 2 * self.sharpness[-1] * (tokens @ self.tokens.T - 1)
             logs[-1] += logs[-2] / len(self.sharpness)
         rows = logs.reshape(-1, logs.shape[-1])
-        return np.asarray(cv2.exp(rows, rows)).reshape(len(logs), -1, logs.shape[-1])  # faster than NumPy's
+        kernels = np.asarray(cv2.exp(rows, rows), np.float32)  # several times faster than NumPy's
+        return kernels.reshape(len(logs), -1, logs.shape[-1])
 
     def state(self) -> State:
         halves = np.ascontiguousarray(self.descriptors).view(np.float32).astype(np.float16)

@@ -153,7 +153,9 @@ def _inverse(covariance: Floats) -> Floats:
 
 def _nearness(distance: Floats, broad: float) -> list[Floats]:
     rows = distance.reshape(-1, distance.shape[-1])  # OpenCV's logarithm is several times faster
-    return [-np.asarray(cv2.log(1 + each)).reshape(distance.shape) for each in (rows, rows / broad)]
+    return [
+        -np.asarray(cv2.log(1 + each), np.float32).reshape(distance.shape) for each in (rows, rows / broad)
+    ]
 
 
 def _monomials(targets: Complex) -> Floats:
