@@ -13,7 +13,7 @@ from homolog.project import Project
 
 SET = "cars-clutter"
 METHODS = {"ssvm": "SSVM", "krr": "Kernel ridge"}
-LOSSES = ("hamming", "gaussian", "geman-mcclure", "cauchy", "hellinger", "absolute", "squared")
+LOSSES = ("hamming", "cauchy", "squared")
 WRONG_LINKS = 0.2
 TRIALS = 3
 

@@ -6,7 +6,14 @@ from scipy.optimize import minimize
 
 from homolog.geometry.curves import curve_length, project_onto, resample
 from homolog.geometry.fits import fit_affine, fit_robust_similarity, fit_similarity, refit_to_beliefs
-from homolog.geometry.positions import as_points, centroid_size, median_of_known, normalised
+from homolog.geometry.positions import (
+    as_points,
+    centroid_size,
+    median_of_known,
+    normalised,
+    roundest_tilt,
+    tilted,
+)
 from homolog.geometry.procrustes import superimpose
 from homolog.geometry.shape_model import ShapeModel, on_both_axes, smooth_covariance
 
@@ -122,3 +129,13 @@ def test_polylines_are_measured_and_resampled_along_their_length():
     assert resample(square, 8, closed=True)[[1, -1]].tolist() == [[1, 0], [0, 1]]
     along, away = project_onto(square, np.array([[3, 0.5], [-1, 1]]), closed=True)
     assert (along.tolist(), away.tolist()) == ([2.5, 7], [1, 1])
+
+
+def test_the_roundest_tilt_makes_a_weighted_shape_as_wide_as_it_is_long():
+    rng = np.random.default_rng(0)
+    shape, weights = (3 * rng.normal(size=20) + 1j * rng.normal(size=20)) * np.exp(0.7j), rng.random(20)
+    tilt = roundest_tilt(shape, 1e9 * weights, stiffness=0)
+    rounded = tilted(shape, tilt)
+    before, after = (np.cov(z.real, z.imag, aweights=weights) for z in (shape, rounded))
+    assert after == pytest.approx(np.sqrt(np.linalg.det(before)) * np.eye(2), abs=1e-6)
+    assert tilted(rounded, -tilt) == pytest.approx(shape)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from homolog.sample import draw_leaf
+from homolog.tasks.matching.agreement import Agreement, UsualAgreement
 from homolog.tasks.matching.cloud import flip
 from homolog.tasks.matching.completion import completions
 from homolog.tasks.matching.matches import runners_up
@@ -59,3 +60,12 @@ def test_runners_up_share_what_the_confidence_leaves():
     assert chances[0] == pytest.approx([0.9, 0.06, 0.02])
     assert chances[1, 2] == chances[1].max() == 0.08
     assert chances[2] == pytest.approx([0.05, 0, 0.15])
+
+
+def test_trust_reaches_as_low_as_good_held_out_answers_went():
+    usual, hard = Agreement(4, 8, 1, 8, 1), Agreement(2, 2, 1, 2, 1)
+    held_out = [usual] * 8 + [hard] * 2
+    assert UsualAgreement.of(held_out, [1.0] * 10).trust(hard) == 1
+    strict = UsualAgreement.of(held_out, [1.0] * 8 + [0.2] * 2)
+    assert strict.trust(usual) == 1 and strict.trust(hard) < 0.5
+    assert strict.trust(Agreement()) < 0.001

@@ -84,6 +84,7 @@ class Atlas:
 class _Naming:
     atlas: Atlas
     cloud: Cloud
+    odds_per_link: float = 0.0  # likelihood fits its weights, so its scores are log odds already
 
     @property
     def shape(self) -> Shape:

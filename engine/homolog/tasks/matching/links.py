@@ -49,6 +49,7 @@ class Linking:
     a: Cloud
     cloud: Cloud
     names: tuple[Names, Names] | None
+    odds_per_link: float = 0.3  # or many sharply scored links would outvote any usual rotation
 
     @cached_property
     def same_name(self) -> Floats | None:

@@ -24,7 +24,6 @@ COARSE_STAGES, STAGES = 2, 6
 _KEPT = 3
 _HOPELESS = 25.0  # a pose this far behind the best, in log odds, is dropped
 _POSE_TEMPERATURE = 2.0  # a pose's links are not independent, so its merit overstates the odds
-_ODDS_PER_LINK = 0.3  # for the same reason, a rotation's log odds count once for every few links
 _SETTLED = 0.2  # no belief under the best pose moved by more
 _COARSE_LINKS = 6_000
 _LINKS_FOR_ONE_POSE = 100_000
@@ -38,6 +37,10 @@ class Problem(Protocol):
 
     @property
     def cloud(self) -> Cloud: ...
+
+    @property
+    def odds_per_link(self) -> float:
+        """How much of a rotation's log odds each link adds. They count once at least."""
 
     def appearance(self, side: int, angles: Floats, rows: Ints) -> Evidence:
         """All evidence but geometry, on the plain or mirrored side."""
@@ -124,7 +127,7 @@ class Search:
         self._refit(tilt=guide.flexible)
         self.pose_odds = guide.pose_odds(self.side, np.angle(self.turn))
         if guide.flexible:
-            self.pose_odds *= max(_ODDS_PER_LINK * min(self.belief.shape[1:]), 1)
+            self.pose_odds *= max(self.problem.odds_per_link * min(self.belief.shape[1:]), 1)
         self.merit = total + self.pose_odds
         if self.stage == 0:
             self.first_merit = float(self.merit.max()) / min(self.belief.shape[1:])
