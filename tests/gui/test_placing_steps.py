@@ -68,6 +68,7 @@ def test_placing_is_learned_first_and_shown_in_the_scales_unit(qtbot, panel, rec
     assert plot.title.text() == "Held-out error (mm)" and painted(qtbot, plot, plot.lines[0].colour) > 50
     assert plot.lines[0].points[-1][1] == pytest.approx(report.mean, abs=1e-3)
     assert "Latent SSVM" in [name for name, _, _ in plot.phases] and panel.curves.plots[3].lines
+    assert panel.form.loss.choice.currentText() == f"Automatic ({report.loss})"
     click(panel.curves.pages.buttons[1])
     assert panel.curves.weights.isVisible() and dict(panel.curves.weights.weights) == dict(report.weights)
 
