@@ -96,7 +96,7 @@ def sheet(window: MainWindow, folder: Path) -> Rows:
         ("showing whole specimens", whole),
     ):
         yield pause_row(f"on the sheet, {work}", timing)
-    view.turn(1)
+    until(lambda: board.count, partial(view.turn, 1))
     yield f"{title} scrolling while crops load", frame_rate(lambda n: bar.setValue(bar.value() + 25), 200), ""
     for _ in range(15):
         board.seen = []

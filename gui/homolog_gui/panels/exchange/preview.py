@@ -90,6 +90,7 @@ class Preview(QWidget):
     def clear(self, text: str) -> None:
         self._jobs.cancel("import preview")
         self._views, self.canvas.empty_text = [], text
+        self.canvas.set_picture(0, None)  # or it would be kept as a guide
         self.canvas.set_sides([])
         self.problem.setText("")
         self._show_position()

@@ -1,5 +1,7 @@
 """One coordinate of a keypoint against the frame."""
 
+from itertools import starmap
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import (
@@ -30,7 +32,7 @@ def stretches(points: Floats) -> list[QPolygonF]:
     """A line through the (n, 2) points, broken where one is missing."""
     pieces = np.split(points, np.flatnonzero(np.isnan(points).any(axis=1)))
     kept = (piece[np.isfinite(piece).all(axis=1)] for piece in pieces if len(piece) > 1)
-    return [QPolygonF([QPointF(x, y) for x, y in piece.tolist()]) for piece in kept]
+    return [QPolygonF(list(starmap(QPointF, piece.tolist()))) for piece in kept]
 
 
 class TimePlot(QWidget):
