@@ -171,7 +171,7 @@ def test_a_large_object_is_refined_to_its_own_pixels(tmp_path):
         return pixels, points
 
     placer = finish(fit_placer([labelled(tmp_path / "large.bmp", *large(0))]))
-    (pixels, points), coarse = large(44), replace(placer, refiners=placer.refiners[:2])
+    (pixels, points), coarse = large(44), replace(placer, refiners=placer.refiners[:1])
     assert errors(placer.place(pixels), points).mean() < 0.7 * errors(coarse.place(pixels), points).mean()
 
 

@@ -11,7 +11,7 @@ argmin_y Σ α_i Δ(y, y_i).
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -73,6 +73,11 @@ class Scoring:
             {name: SHARPNESS * share / sum(shares.values()) for name, share in shares.items()},
             np.zeros(count),
         )
+
+    def tempered(self, temperature: float) -> "Scoring":
+        """The same best shape, with broader posteriors."""
+        maps = {name: weight / temperature for name, weight in self.maps.items()}
+        return replace(self, maps=maps, shape=self.shape / temperature, pose=self.pose / temperature)
 
     @property
     def sharpness(self) -> float:

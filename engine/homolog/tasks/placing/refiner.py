@@ -31,13 +31,11 @@ _CLOSENESS = np.exp(-(np.abs(_OFFSETS) ** 2) / (2 * WIDTH**2)).astype(np.float32
 def resolutions(unit: float, examples: int) -> list[float]:
     """The pixels to a unit of each refiner in turn, for objects that are `unit` pixels long.
 
-    A coarse refiner reaches further, but needs more examples to be as precise.
+    A few examples are too few to tell how far to trust a coarse refiner beside a fine one.
     """
     if unit < 200:
         return [160.0, 256.0]
-    return ([256.0, 512.0] if examples >= 8 else [320.0, 640.0]) + [
-        each for each in (1280.0, 3200.0) if each < 1.6 * unit
-    ]
+    return [256.0] * (examples >= 8) + [512.0] + [each for each in (1280.0, 3200.0) if each < 1.6 * unit]
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,6 +28,7 @@ from homolog.tasks.placing.validation import Trial
 # The SSVM's did best across the training splits of eight sets.
 _TRIED_LOSSES = "gaussian", "geman-mcclure", "cauchy", "absolute", "hamming"
 _SSVM_LOSS = "gaussian"
+_TEMPERATURES = 1.4, 2.0  # a loss may do better if kernel ridge hedges between more cells
 _TITLES = {
     "context": "Surroundings",
     "parts": "Fine detail",
@@ -78,7 +79,7 @@ class Tuning:
         self, scoring: Scoring, solutions: list[Solution]
     ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
         if not self._trials[0].copy:  # a margin sees little of how precise a map is
-            fitted = yield from learners.likeliest_weights(self._trials, scoring)
+            fitted = yield from learners.likeliest_weights(self._trials, scoring, width=2)
             shares = {name: each * scoring.sharpness / fitted.sharpness for name, each in fitted.maps.items()}
             scoring = replace(scoring, maps=shares)
             solutions = yield from self._record("Weighing the evidence", scoring)
@@ -94,16 +95,26 @@ class Tuning:
         self, scoring: Scoring, solutions: list[Solution]
     ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
         if not self._trials[0].copy:
-            scoring = yield from learners.likeliest_weights(self._trials, scoring)
+            scoring = yield from learners.likeliest_weights(self._trials, scoring, width=1)
             yield from self._record("Weighing the evidence", scoring)
         tried = []
         for loss in [self.loss] if self._settings.loss else [LOSSES[key] for key in _TRIED_LOSSES]:
             under = replace(scoring, prices=loss_prices(loss))
-            errors = validation.offsets(self._trials, (yield from validation.solve(self._trials, under)))
-            objective = np.nanmean(np.interp(np.abs(errors), DISTANCES, loss_prices(loss)))
-            tried.append((validation.miss_cost(errors).sum(), loss, under, float(objective)))
-        _, self.loss, scoring, mean_loss = min(tried, key=lambda each: each[0])
+            tried.append((*(yield from self._held_out_costs(under)), loss, under))
+        _, mean_loss, self.loss, decided = min(tried, key=lambda each: each[0])
+        scoring = decided
+        for temperature in () if self._trials[0].copy else _TEMPERATURES:
+            softer = decided.tempered(temperature)
+            if (own := (yield from self._held_out_costs(softer))[1]) < mean_loss:
+                scoring, mean_loss = softer, own
         return scoring, (yield from self._record("Kernel ridge", scoring, mean_loss))
+
+    def _held_out_costs(self, scoring: Scoring) -> Generator[None, None, tuple[float, float]]:
+        """The cost by which losses are compared, and the mean of the loss that `scoring` decodes under."""
+        assert scoring.prices is not None
+        errors = validation.offsets(self._trials, (yield from validation.solve(self._trials, scoring)))
+        losses = np.interp(np.abs(errors), DISTANCES, scoring.prices)
+        return float(validation.miss_cost(errors).sum()), float(np.nanmean(losses))
 
     def _record(
         self,
