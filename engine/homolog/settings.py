@@ -21,6 +21,7 @@ CHOICES: Mapping[str, tuple[str | None, ...]] = {
     "regularisation": ("auto", "n^-1/4", "n^-1/2"),
 }
 DEFAULT_LOSSES = {"ssvm": "hamming", "krr": "cauchy"}
+SSVM_PLACING_LOSS = "gaussian"  # it did best across the training splits of eight sets
 
 
 @dataclass(frozen=True)

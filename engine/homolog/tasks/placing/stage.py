@@ -12,7 +12,7 @@ from homolog.geometry.positions import as_points
 from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward, yielding
 from homolog.project import Instance
-from homolog.settings import Settings
+from homolog.settings import SSVM_PLACING_LOSS, Settings
 from homolog.structured.losses import LOSSES, Loss
 from homolog.tasks.placing import learners, validation
 from homolog.tasks.placing.calibration import absence_thresholds
@@ -25,9 +25,7 @@ from homolog.tasks.placing.selection import select, why_not_placeable
 from homolog.tasks.placing.validation import Trial
 
 # If no loss is chosen. For kernel ridge another loss is only another decoding, so each run tries several.
-# The SSVM's did best across the training splits of eight sets.
 _TRIED_LOSSES = "gaussian", "geman-mcclure", "cauchy", "absolute", "hamming"
-_SSVM_LOSS = "gaussian"
 _TEMPERATURES = 1.4, 2.0  # a loss may do better if kernel ridge hedges between more cells
 _TITLES = {
     "context": "Surroundings",
@@ -50,7 +48,7 @@ class Tuning:
     ) -> None:
         self._training, self._untrained, self._trials, self._settings = training, placer, trials, settings
         self.placer: Placer | None = None
-        self.loss: Loss = LOSSES[_SSVM_LOSS] if settings.loss is None else settings.chosen_loss()
+        self.loss: Loss = LOSSES[SSVM_PLACING_LOSS] if settings.loss is None else settings.chosen_loss()
         self.steps: tuple[PlacingStep, ...] = ()
 
     def run(self) -> Generator[None, None, Placer]:

@@ -15,9 +15,9 @@ from homolog.tasks.placing import Detection, Placement, Pose
 MOMENTUM = 0.5  # the share of the old velocity in the new
 GROWTH = 0.5  # the share of the new size in the remembered one
 COASTING = 0.95  # of its velocity that a missing animal keeps from frame to frame
-LOOK_CELLS = 6  # along each side of the patch that stands for an animal's looks
-LOOK_SIDE = 0.5  # object lengths: the body, without what lies around it
-LOOK_RATE = 0.1  # how fast the remembered looks follow the present ones
+COLOUR_CELLS = 6  # along each side of the patch that stands for an animal's colours
+COLOUR_SIDE = 0.5  # object lengths: the body, without what lies around it
+COLOUR_RATE = 0.1  # how fast the remembered colours follow the present ones
 PATCH_CELLS, PATCH_SIDE = 40, 1.5  # likewise, of the patch that shows whether it has moved
 UNCHANGED = 6  # grey levels
 
@@ -27,12 +27,12 @@ class Animal:
     name: str
     pose: Pose  # while it is missing, where it would be by now
     positions: Complex  # of its keypoints, likewise; NaN where absent
-    looks: Floats
+    colours: Floats
     velocity: complex = 0  # pixels a frame
     missing: int = 0  # frames since it was last seen
     covered: int = 0  # frames for which it has lain under another
     last: tuple[Detection, Pixels] | None = None  # the last look at it, and what it showed
-    entangled: bool = False  # it has lain on another since its looks were last checked
+    entangled: bool = False  # it has lain on another since its colours were last checked
 
     @property
     def length(self) -> float:
@@ -63,16 +63,16 @@ class Animal:
         self.pose = found.pose._replace(turn=found.pose.turn / abs(found.pose.turn) * length)
         self.positions, self.missing = as_positions(found.placement.points), 0
 
-    def remember(self, looks: Floats) -> None:
-        self.looks = self.looks + LOOK_RATE * (looks - self.looks)
+    def remember(self, colours: Floats) -> None:
+        self.colours = self.colours + COLOUR_RATE * (colours - self.colours)
 
-    def unlikeness(self, looks: Floats) -> float:
+    def unlikeness(self, colours: Floats) -> float:
         """The root mean square difference of colours, from 0 to 1."""
-        return float(np.sqrt(np.mean((looks - self.looks) ** 2)))
+        return float(np.sqrt(np.mean((colours - self.colours) ** 2)))
 
     def to_json(self) -> dict[str, Any]:
         positions = [self.velocity, *self.positions]
-        record = {"name": self.name, "pose": _listed(self.pose), "looks": self.looks.tolist()}
+        record = {"name": self.name, "pose": _listed(self.pose), "colours": self.colours.tolist()}
         record |= {"positions": as_points(np.array(positions, complex)).tolist()}
         record |= {"counts": [self.missing, self.covered, bool(self.entangled)]}
         if self.last:
@@ -85,7 +85,7 @@ class Animal:
     def from_json(cls, record: Mapping[str, Any], names: tuple[str, ...]) -> "Animal":
         velocity, *positions = as_positions(np.array(record["positions"], float)).tolist()
         animal = cls(
-            record["name"], _pose(*record["pose"]), np.array(positions), np.array(record["looks"]), velocity
+            record["name"], _pose(*record["pose"]), np.array(positions), np.array(record["colours"]), velocity
         )
         animal.missing, animal.covered, animal.entangled = record["counts"]
         if "last" in record:
@@ -115,6 +115,6 @@ def _sampled(image: Pyramid, pose: Pose, cells: int, side: float) -> Pixels:
     return image.sample(as_points(pose.to_image(steps + 1j * steps[:, None])), level)
 
 
-def looks_of(image: Pyramid, pose: Pose) -> Floats:
+def colours_of(image: Pyramid, pose: Pose) -> Floats:
     """A few colours of the body, in the animal's own frame."""
-    return _sampled(image, pose, LOOK_CELLS, LOOK_SIDE).ravel() / 255
+    return _sampled(image, pose, COLOUR_CELLS, COLOUR_SIDE).ravel() / 255

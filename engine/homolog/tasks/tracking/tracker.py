@@ -20,7 +20,7 @@ from homolog.project import Tracks
 from homolog.project.tracks import natural_order
 from homolog.tasks.placing import Detection, Placement, Placer
 from homolog.tasks.tracking import objects
-from homolog.tasks.tracking.animal import Animal, looks_of
+from homolog.tasks.tracking.animal import Animal, colours_of
 from homolog.tasks.tracking.following import ASTRAY, COAST, follow
 from homolog.tasks.tracking.motion import clipped, unexplained_motion
 from homolog.tasks.tracking.objects import Box, Points
@@ -34,9 +34,9 @@ SWEEP = 150  # between searches of the whole frame
 ENTANGLED, CLEAR = 0.5, 0.9  # between centres
 WANDER = 0.15  # how far a missing animal may stray in a frame
 
-UNLIKE = 0.05  # a difference of looks that weighs as much as straying as far as is usual
+UNLIKE = 0.05  # a difference of colours that weighs as much as straying as far as is usual
 STRANGER = 0.25  # and one that rules an animal out
-SWAPPED = 0.6  # the looks must fit this much better the other way round to exchange two names
+SWAPPED = 0.6  # the colours must fit this much better the other way round to exchange two names
 
 
 def track(
@@ -108,7 +108,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
             self._hold(image, points, found)
         for animal, detection in found.items():
             animal.see(image, detection)
-        self._check_looks(image, list(found))
+        self._check_colours(image, list(found))
         self._animals = [animal for animal in self._animals if animal.missing <= MEMORY]
         placements = {animal.name: detection.placement for animal, detection in found.items()}
         return frame, {name: placements[name] for name in natural_order(placements)}
@@ -136,7 +136,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
             for name, pose in tracks.at(frame).items():
                 positions = as_positions(pose[:, :2].astype(float))
                 if np.isfinite(positions).sum() > 1 and (posed := self._placer.pose_of(positions)):
-                    self._animals.append(Animal(name, posed, positions, looks_of(image, posed)))
+                    self._animals.append(Animal(name, posed, positions, colours_of(image, posed)))
         taken = tracks.track_names if self._start else [animal.name for animal in self._animals]
         self._last_number = max((int(name) for name in taken if name.isdecimal()), default=0)
 
@@ -169,13 +169,13 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
     ) -> dict[Animal, Detection]:
         """Give each new detection to the missing animal that it is most like, or else to a new one."""
         lost = [animal for animal in self._animals if animal not in found]
-        looks = [looks_of(image, detection.pose) for detection in new]
+        colours = [colours_of(image, detection.pose) for detection in new]
         costs, unlike = np.zeros((2, len(new), len(lost)))
         for row, detection in enumerate(new):
             for column, animal in enumerate(lost):
                 reach = ASTRAY + WANDER * animal.missing
                 strayed = objects.distance(animal.pose, detection.pose) / reach
-                unlike[row, column] = animal.unlikeness(looks[row])
+                unlike[row, column] = animal.unlikeness(colours[row])
                 costs[row, column] = (
                     2 * np.log(reach) + 2 * np.log1p(strayed**2) + unlike[row, column] / UNLIKE
                 )
@@ -189,7 +189,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
             if row not in owners:
                 self._last_number += 1
                 positions = as_positions(new[row].placement.points)
-                owners[row] = Animal(str(self._last_number), new[row].pose, positions, looks[row])
+                owners[row] = Animal(str(self._last_number), new[row].pose, positions, colours[row])
                 self._animals.append(owners[row])
         return {animal: new[row] for row, animal in owners.items()}
 
@@ -211,19 +211,19 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
             )
             found |= self._identify(image, [held], found) if owner is None else {owner: held}
 
-    def _check_looks(self, image: Pyramid, present: list[Animal]) -> None:
-        """Two that have lain on each other are told apart by their looks once they have parted."""
+    def _check_colours(self, image: Pyramid, present: list[Animal]) -> None:
+        """Two that have lain on each other are told apart by their colours once they have parted."""
         nearest = dict.fromkeys(present, np.inf)
         for pair in combinations(present, 2):
             for animal in pair:
                 nearest[animal] = min(
                     nearest[animal], abs(pair[0].pose.centre - pair[1].pose.centre) / animal.length
                 )
-        clear = {animal: looks_of(image, animal.pose) for animal in present if nearest[animal] > CLEAR}
+        clear = {animal: colours_of(image, animal.pose) for animal in present if nearest[animal] > CLEAR}
         for a, b in combinations([animal for animal in clear if animal.entangled], 2):
             kept, swapped = (a.unlikeness(clear[x]) + b.unlikeness(clear[y]) for x, y in ((a, b), (b, a)))
             if swapped < SWAPPED * kept:
-                a.name, a.looks, b.name, b.looks = b.name, b.looks, a.name, a.looks
+                a.name, a.colours, b.name, b.colours = b.name, b.colours, a.name, a.colours
         for animal in present:
             animal.entangled = animal not in clear and (animal.entangled or nearest[animal] < ENTANGLED)
             if animal in clear:

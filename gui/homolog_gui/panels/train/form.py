@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
 from homolog.features import FEATURES
 from homolog.reports.runs import TITLES
-from homolog.settings import CHOICES, DEFAULT_LOSSES, Settings
+from homolog.settings import CHOICES, DEFAULT_LOSSES, SSVM_PLACING_LOSS, Settings
 from homolog_gui.panels.train.losses import LossPicker
 from homolog_gui.panels.train.regularisation import LambdaField
 from homolog_gui.state.features import FeatureFinder
@@ -23,7 +23,6 @@ from homolog_gui.widgets.parts import (
 )
 
 METHODS = ("ssvm", "krr")
-SSVM_PLACING_LOSS = "gaussian"  # the engine's default; kernel ridge tries several
 DESCRIPTIONS = {
     ("matching", "ssvm"): "Learns to score the right links above all others.",
     ("matching", "krr"): "Predicts each link's cost from similar links.",
