@@ -77,7 +77,8 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
         "1. Latent SSVM, Absolute",
         "2. Kernel ridge, Gaussian",
     ]
-    assert document.prediction is not None
+    # A quick run's steps are still being played.
+    qtbot.waitUntil(lambda: document.prediction is not None and document.prediction.model is document.model)
     shown = document.prediction
 
     click_step(window, "Export")

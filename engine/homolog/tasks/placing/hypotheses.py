@@ -15,7 +15,7 @@ from homolog.tasks.placing.poses import Pose
 SETTLED = 0.05  # a pose that is off by less is within what training has varied
 ASTRAY = 0.4  # and one that is off by more was not found at all
 UNUSUAL = 0.12  # of the usual score: the handicap of a pose unlike any in training
-GLANCES = 5
+GLANCES = {1: 3, 2: 5}  # by version
 RIVAL_SHARE = 0.7  # of the best vote, for a pose to get a glance
 CLOSE_SHARE = 0.9  # of the best glance's score, for another pose to get a close look
 EARLIER_SHARE = 0.4  # two looks err differently, so the first is not thrown away
@@ -63,7 +63,7 @@ class _Trail:
         self, angles: Floats | None, hands: Sequence[bool], handicap: float
     ) -> Generator[None, None, None]:
         votes = yield from search.votes(self._localiser, self._query, angles, hands)
-        best = search.distinct(votes, GLANCES)
+        best = search.distinct(votes, GLANCES[self._localiser.version])
         lags = [(best[0][0] - score, pose) for score, pose in best]
         yield from self.follow(
             [each for each in lags if each[0] <= (1 - RIVAL_SHARE) * abs(best[0][0])], handicap
