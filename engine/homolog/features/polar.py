@@ -149,8 +149,9 @@ def _gradients(grey: Floats) -> list[Polar]:
     """Histograms of gradient direction against the radius, without and with the sign of the contrast."""
     outward = np.gradient(grey, axis=1)
     around = (np.roll(grey, -1, axis=2) - np.roll(grey, 1, axis=2)) / 2
-    position = (np.arctan2(around, outward) * np.float32(_BINS / (2 * np.pi)) + _BINS).ravel()
-    strength = np.sqrt(outward**2 + around**2).ravel()
+    # OpenCV's angle is within 0.01°, and several times faster than NumPy's.
+    strength, angle = (each[0] for each in cv2.cartToPolar(outward.reshape(1, -1), around.reshape(1, -1)))
+    position = angle * np.float32(_BINS / (2 * np.pi))
     floor = np.floor(position)
     upper_share = strength * (position - floor)
     votes = np.zeros(_BINS * grey.size, np.float32)

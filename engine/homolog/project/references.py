@@ -31,7 +31,7 @@ def split_frame(image: str) -> tuple[str, int | None]:
 
 
 def file_of(image: str) -> str:
-    return split_frame(image)[0]
+    return split_frame(image)[0] if "#" in image else image  # quick, since whole projects are gone through
 
 
 def in_file(image: str, file: str) -> str:
