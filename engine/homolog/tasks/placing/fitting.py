@@ -36,10 +36,8 @@ TOKEN_VIEWS = 12
 SAMPLES = 200  # cells from a view
 MARGIN = 0.25  # units around the keypoints that a close look takes in
 WIDEST = 1.5  # units from the centre; a stray label must not make every look enormous
-REACH = (
-    0.35,
-    4.0,
-)  # of a detector's kernel over places: the least, in units; and in the loosest keypoints' spreads
+PLACE_REACH = 4.0  # of a detector's kernel over places, in the loosest keypoints' spreads
+LEAST_PLACE_REACH = 0.35  # units
 OPTIONS = {
     "centres": DetectorOptions(1.0, 250, 0.05, 32),
     "search": DetectorOptions(0.7, 320, 0.05, 48),
@@ -133,7 +131,7 @@ def fit_evidence(
         }
         names = [name for name in like.localiser.detectors if name not in fitted]
     loosest = np.sqrt(np.percentile(training.shape.covariance.diagonal(), 90))
-    reach = max(REACH[0], REACH[1] * loosest) / (training.frame[2:] - training.frame[:2]).max()
+    reach = max(LEAST_PLACE_REACH, PLACE_REACH * loosest) / (training.frame[2:] - training.frame[:2]).max()
     reading = 0.85 if features.backbone else 0.35
     views = yield from between(0, reading, _read(training, readers, names))
     for index, name in enumerate(names):

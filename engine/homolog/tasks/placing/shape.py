@@ -87,8 +87,7 @@ class ShapePrior:
         moves = seen.reshape(len(seen), -1, 2) / self.spread[:, None]
         own = np.einsum("nki,nkj->kij", moves, moves) + np.eye(2)
         own += 0.5 * own.mean(axis=0)
-        roots = np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
-        return np.kron(sizes, np.ones((2, 2))) * (roots @ roots.T)
+        return _directed(sizes, own)
 
     def _passing_moves(self, smooth: Floats) -> Floats:
         """Keypoints that come and go together are one moving thing, of whose path little was seen."""
@@ -96,9 +95,7 @@ class ShapePrior:
         sizes = self.passing * hidden.mean(axis=0) ** 2 / np.sqrt(np.maximum((~hidden).sum(axis=0), 1))
         groups = np.unique(hidden, axis=1, return_inverse=True)[1].ravel()
         own = smooth.reshape(len(each), 2, len(each), 2)[each, :, each]
-        roots = np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
-        together = (groups[:, None] == groups) * np.outer(sizes, sizes)
-        return np.kron(together, np.ones((2, 2))) * (roots @ roots.T)
+        return _directed((groups[:, None] == groups) * np.outer(sizes, sizes), own)
 
     def without(self, shapes: Ints) -> "ShapePrior":
         """The prior that the other training shapes give."""
@@ -178,6 +175,12 @@ def spread_out(shape: Positions, most: int) -> Ints:
         apart[chosen[-1]] = -1
         chosen.append(int(apart.argmax()))
     return np.sort(chosen)
+
+
+def _directed(sizes: Floats, own: Floats) -> Floats:
+    """A (k, k) covariance between keypoints as (2k, 2k), each one moving as its (2, 2) in `own` is shaped."""
+    roots = np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
+    return np.kron(sizes, np.ones((2, 2))) * (roots @ roots.T)
 
 
 def _axes(keypoints: Ints) -> Ints:
