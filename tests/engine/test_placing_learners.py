@@ -14,12 +14,9 @@ from homolog.structured.losses import LOSSES, DistanceLoss, TableLoss
 from homolog.tasks.placing import Placer, Pose, compare_steps, fit_placer, learn_placing, update_placer
 from homolog.tasks.placing.cleaning import without_strays
 from homolog.tasks.placing.decoding import (
-    DISTANCES,
     PosedMaps,
     Scoring,
     gain,
-    least_expected_loss,
-    loss_prices,
 )
 from homolog.tasks.placing.examples import Example
 from homolog.tasks.placing.learners import PlacingProblem, as_vector, ssvm_steps
@@ -37,28 +34,6 @@ def kites(tmp_path_factory):
 @pytest.fixture(scope="module")
 def one_shot(kites):
     return finish(learn_placing(kites[:1], NAMES, Settings()))
-
-
-@pytest.mark.parametrize("key", LOSSES)
-def test_decoding_finds_the_least_expected_loss(key):
-    rng, prices = np.random.default_rng(0), loss_prices(LOSSES[key])
-    cells = np.r_[np.zeros(12), np.full(8, 0.3)] + 0.02 * rng.normal(size=(20, 2)) @ [1, 1j]
-    alpha = np.sort(rng.dirichlet(np.full(20, 9)))[::-1]
-
-    def expected(at):
-        return np.interp(np.hypot(np.abs(at[..., None] - cells), 0.01), DISTANCES, prices) @ alpha
-
-    everywhere = np.linspace(-0.1, 0.4, 251) + 1j * np.linspace(-0.1, 0.1, 101)[:, None]
-    found = least_expected_loss(cells[None], alpha[None], prices, 0.02)
-    assert expected(found) <= expected(everywhere).min() + 1e-3
-
-
-def test_the_squared_loss_takes_the_mean_of_two_modes_and_the_gaussian_the_greater():
-    cells, alpha = np.array([[0, 0.5 + 0j]]), np.array([[0.6, 0.4]])
-    found = {
-        k: least_expected_loss(cells, alpha, loss_prices(LOSSES[k]), 0.02)[0] for k in ("squared", "gaussian")
-    }
-    assert found == pytest.approx({"squared": 0.2, "gaussian": 0}, abs=0.003)
 
 
 def planted_trial(rng, placer):

@@ -2,8 +2,8 @@
 
 Kernel ridge gives each keypoint maps of closeness (`detector`). A coarse `search` over the latent pose says
 where to look (`localiser`), `decoding` picks one set of positions from the maps under a `shape` prior, and a
-`refiner` makes it precise. On held-out images (`validation`), the `learners` weigh the evidence under the
-chosen loss, and `calibration` measures the confidence. `stage` orders all that.
+`refiner` sharpens their `posterior`. On held-out images (`validation`), the `learners` weigh the evidence
+under the chosen loss, and `calibration` measures the confidence. `stage` orders all that.
 """
 
 from homolog.tasks.placing.next_image import rank_unlabelled

@@ -23,7 +23,9 @@ from homolog.features.dense import Grid, Positions, log
 from homolog.structured.losses import Loss
 from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.poses import Pose
+from homolog.tasks.placing.posterior import Posterior, least_expected_loss, likeliest, with_tail
 from homolog.tasks.placing.shape import Decoded, ShapePrior, price
+from homolog.tasks.placing.views import MAP_CELLS
 
 TOLERANCE = 0.05  # of the object's length: a keypoint nearer than this to its label is right
 FLOOR = 0.1  # closeness below this is mostly noise
@@ -32,11 +34,9 @@ USUAL_SHARES = {"context": 3, "parts": 4, "tokens": 12}  # about what is learned
 CANDIDATES = 16
 HELD = 1e4  # the gain of a fixed point, which no shape outweighs
 ROUNDS = 2
-MODE_RADIUS = 5.1  # cells
+MODE_RADIUS = 5.1 / MAP_CELLS  # units
 NOISE = 0.015  # units: the error of a position that the maps are sure of
-SUPPORT = 256  # the likeliest cells, over which a keypoint's expected loss is summed
 DISTANCES = np.linspace(0, 1, 401)  # in object lengths, at which a loss's prices are kept
-_STENCIL = (np.arange(-2, 3) + 1j * np.arange(-2, 3)[:, None]).ravel()
 
 
 def gain(closeness: Floats) -> Floats:
@@ -87,6 +87,12 @@ class Scoring:
     def absent_gains(self) -> Floats:
         return self.absence * self.sharpness * gain(self.thresholds)
 
+    def settled(self, posterior: Posterior, shape: Positions) -> Positions:
+        """The learner's answer near an earlier one, once the posterior has changed."""
+        if self.prices is None:
+            return posterior.centre_near(shape, MODE_RADIUS)
+        return posterior.least_loss_near(shape, self.prices, _length(shape))
+
 
 class Solution(NamedTuple):
     """Each array has one entry for each keypoint."""
@@ -98,6 +104,7 @@ class Solution(NamedTuple):
     near: Floats  # its share within the tolerance of the position
     spread: Floats  # its mean distance from the position, in object lengths
     score: float  # the gains less the price of the shape
+    posterior: Posterior
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,50 +191,27 @@ class PosedMaps:
             logs = gains - np.float32(scoring.shape) * self.prices(
                 *self.prior.expectations(shape, noise, heard)
             )
-            support, alpha = _likeliest(logs)
+            support, alpha = likeliest(logs)
             cells = self.cells[support]
             squares = np.abs(cells - cells[:, :1]) ** 2
-            mode = alpha * (squares < (MODE_RADIUS * cell) ** 2)
+            mode = alpha * (squares < MODE_RADIUS**2)
             mass = mode.sum(axis=1)
             shape = np.where(held, anchors, (mode * cells).sum(axis=1) / mass)
             noise = np.where(held, 1e-6, NOISE**2 + (alpha * squares).sum(axis=1) / 2 * (1 - mass))
-        length = max(extent(shape), 0.25)
+        length, posterior = _length(shape), Posterior(cells, alpha, cell)
         if scoring.prices is not None:
-            least = least_expected_loss(cells / length, alpha, scoring.prices, cell / length)
+            everywhere, shares = with_tail(logs, support)
+            posterior = Posterior(self.cells[everywhere], shares, cell)
+            least = least_expected_loss(posterior.cells / length, shares, scoring.prices, cell / length)
             shape = np.where(held, anchors, least * length)
         apart, there = np.hypot(np.abs(cells - shape[:, None]), cell / 2) / length, own[each, support[:, 0]]
         near = (alpha / (1 + (apart / TOLERANCE) ** 6)).sum(axis=1)
         response = FLOOR * np.expm1(there / scoring.sharpness)
         shown, spread = there >= scoring.absent_gains, (alpha * apart).sum(axis=1)
-        return Solution(self.pose.to_image(shape), shown, response, mass, near, spread, float(score))
+        return Solution(
+            self.pose.to_image(shape), shown, response, mass, near, spread, float(score), posterior
+        )
 
 
-def _likeliest(logs: Floats) -> tuple[Ints, Floats]:
-    """Each keypoint's likeliest cells, the best one first, and its posterior over them."""
-    count = min(SUPPORT, logs.shape[1])
-    support = np.argpartition(logs, -count, axis=1)[:, -count:]
-    values = np.take_along_axis(logs, support, axis=1)
-    order = np.argsort(-values, axis=1)
-    values = np.take_along_axis(values, order, axis=1).astype(float)
-    alpha = np.exp(values - values[:, :1])
-    return np.take_along_axis(support, order, axis=1), alpha / alpha.sum(axis=1, keepdims=True)
-
-
-def least_expected_loss(cells: Positions, alpha: Floats, prices: Floats, cell: float) -> Positions:
-    """argmin_y Σ_i α_i Δ(y, cells_i) for each row of (keypoints, n) cells, which are sorted by α.
-
-    Positions are in object lengths, as is the `cell`'s side. The search starts from the cells at evenly
-    spaced quantiles of α and from its mean, and goes on over ever finer grids.
-    """
-    starts = (alpha.cumsum(axis=1)[:, None] < np.linspace(0, 0.96, 24)[:, None]).sum(axis=2)
-    tried = np.column_stack([np.take_along_axis(cells, starts, axis=1), (alpha * cells).sum(axis=1)])
-    xs, ys, slopes = cells.real[:, None], cells.imag[:, None], np.diff(prices, append=prices[-1])
-    for zoom in range(4):
-        tried = tried.astype(np.complex64)[..., None]
-        squares = (tried.real - xs) ** 2 + (tried.imag - ys) ** 2 + np.float32(cell**2 / 4)
-        steps = np.minimum(np.sqrt(squares), 1) * (len(prices) - 1)
-        below = steps.astype(int)
-        expected = ((prices[below] + slopes[below] * (steps - below)) @ alpha[..., None])[..., 0]
-        best = tried[np.arange(len(cells)), expected.argmin(axis=1), 0]
-        tried = best[:, None] + _STENCIL * cell * 0.6 / 3.5**zoom
-    return np.asarray(best, complex)
+def _length(shape: Positions) -> float:
+    return max(extent(shape), 0.25)

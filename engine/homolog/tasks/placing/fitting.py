@@ -140,7 +140,7 @@ def fit_evidence(
         steps = _fit_detectors(views[name], options, settings, held_out, known)
         start, share = reading + (0.95 - reading) * index / len(names), (0.95 - reading) / len(names)
         fitted[name] = yield from between(start, start + share, steps, 6 * (1 + held_out))
-    sizes = refiner.resolutions(float(np.exp(np.median(poses.seen[:, 1]))), len(training.examples))
+    sizes = refiner.resolutions(float(np.exp(np.median(poses.seen[:, 1]))))
     sizes = [each.resolution for each in like.refiners] if like else sizes
     filters = yield from between(0.95, 1, _fit_filters(training, readers, sizes, held_out))
     placers, scoring = [], Scoring.untrained(weighted_maps(VERSION, features), count)

@@ -156,10 +156,9 @@ class Evidence:
         """`anchors` has a position for each keypoint that is held, and NaN for the others."""
         posed, scoring, held = self._best(anchors), self.placer.localiser.scoring, np.isfinite(anchors)
         solution = posed.solve(scoring, anchors)
-        positions = solution.positions
         for refiner in self.placer.refiners:
-            positions = refiner.refine(self.query.picture, posed.pose, positions)
-        solution = solution._replace(positions=positions, score=posed.decode(scoring).score)
+            solution = refiner.refine(self.query.picture, posed.pose, solution, scoring)
+        solution = solution._replace(score=posed.decode(scoring).score)
         found = self.placer.placement(solution, posed.pose, self.query.box)
         placed = found.placement
         placed.points[held], placed.confidence[held], placed.expected_error[held] = (

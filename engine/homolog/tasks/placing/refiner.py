@@ -5,10 +5,12 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from homolog.arrays import Floats, Pixels
-from homolog.features.dense import GradientField, Grid, Positions, render
+from homolog.features.dense import GradientField, Grid, Positions, log, render
 from homolog.structured.ridge.path import blocks
+from homolog.tasks.placing.decoding import Scoring, Solution
 from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.views import Picture
 
@@ -17,10 +19,8 @@ BINS = (2, 5)
 REACH = 6  # cells that a position may move
 BORDER = 8  # further cells that the descriptors see
 SIDE = (2 * (REACH + BORDER) + 1) * CELL_PIXELS
-WIDTH = 1.5  # of the closeness that is regressed, in cells
-RIDGE = 0.003
-SHARPNESS = 8.0
-TRUST = 5.0  # cells: the standard deviation of the position that is being refined
+WIDTH = 1.0  # of the closeness that is regressed, in cells
+RIDGE = 0.002
 TURNS = (1, cmath.rect(1.06, 0.15), cmath.rect(0.94, -0.15))
 LENGTH = GradientField.length(BINS) + 1
 _STEPS = np.arange(-REACH, REACH + 1)
@@ -28,41 +28,58 @@ _OFFSETS = (_STEPS + 1j * _STEPS[:, None]).ravel()
 _CLOSENESS = np.exp(-(np.abs(_OFFSETS) ** 2) / (2 * WIDTH**2)).astype(np.float32)
 
 
-def resolutions(unit: float, examples: int) -> list[float]:
-    """The pixels to a unit of each refiner in turn, for objects that are `unit` pixels long.
-
-    A few examples are too few to tell how far to trust a coarse refiner beside a fine one.
-    """
+def resolutions(unit: float) -> list[float]:
+    """The pixels to a unit of each refiner in turn, for objects that are `unit` pixels long."""
     if unit < 200:
         return [160.0, 256.0]
-    return [256.0] * (examples >= 8) + [512.0] + [each for each in (1280.0, 3200.0) if each < 1.6 * unit]
+    return [256.0, 640.0] + [each for each in (1600.0, 4000.0) if each < 2 * unit]
 
 
 @dataclass(frozen=True, eq=False)
 class Refiner:
     resolution: float  # pixels to a unit
     filters: Floats  # (keypoints, LENGTH)
-    shares: Floats  # of each keypoint's correction that is applied; zero where it did not help in validation
-    sharpness: float = SHARPNESS  # of the posterior: high for crisp landmarks, low for vague ones
+    weights: Floats  # of each keypoint's log response: high for crisp landmarks, and low for vague ones
 
-    def refine(self, picture: Picture, pose: Pose, positions: Positions) -> Positions:
-        return np.asarray(
-            positions + self.shares * self.corrections(picture, pose, positions, [self.sharpness])[0]
+    def refine(self, picture: Picture, pose: Pose, solution: Solution, scoring: Scoring) -> Solution:
+        responses = self.responses(picture, pose, solution.positions)
+        return self.weighed(responses, self.weights, pose, solution, scoring)
+
+    def responses(self, picture: Picture, pose: Pose, positions: Positions) -> Floats:
+        """(keypoints, offsets): the log of each filter's closeness in a window around its position."""
+        found = np.empty((len(positions), len(_OFFSETS)), np.float32)
+        for chosen in blocks(np.arange(len(positions)), 64):
+            rows = _describe(patches(picture, pose, self.resolution, positions[chosen]))
+            found[chosen] = (rows @ self.filters[chosen, 1:, None])[..., 0] + self.filters[chosen, :1]
+        return log(np.maximum(found, 0) + np.float32(0.05))
+
+    def weighed(
+        self, responses: Floats, weights: Floats, pose: Pose, solution: Solution, scoring: Scoring
+    ) -> Solution:
+        """The learner decides again, so a keypoint between two likely places is not pulled to the nearer.
+
+        Leading axes of `weights` give as many posteriors and positions.
+        """
+        shape, evidence = (
+            pose.to_object(solution.positions),
+            weights.astype(np.float32)[..., None] * responses,
+        )
+        posterior = solution.posterior.zoomed(shape, _STEPS, CELL_PIXELS / self.resolution, evidence)
+        return solution._replace(
+            positions=pose.to_image(scoring.settled(posterior, shape)), posterior=posterior
         )
 
-    def corrections(
-        self, picture: Picture, pose: Pose, positions: Positions, sharpnesses: Sequence[float]
-    ) -> Positions:
-        """(sharpnesses, keypoints): from each position to the mean of its filter's posterior."""
-        moves = np.zeros((len(sharpnesses), len(positions)), complex)
-        for chosen in blocks(np.flatnonzero(self.shares), 64):
-            rows = _describe(patches(picture, pose, self.resolution, positions[chosen]))
-            responses = (rows @ self.filters[chosen, 1:, None])[..., 0] + self.filters[chosen, :1]
-            logs = np.multiply.outer(sharpnesses, np.log(np.maximum(responses, 0) + 0.05))
-            logs -= np.abs(_OFFSETS) ** 2 / (2 * TRUST**2)
-            weights = np.exp(logs - logs.max(axis=2, keepdims=True))
-            moves[:, chosen] = weights @ _OFFSETS / weights.sum(axis=2) * CELL_PIXELS / self.resolution
-        return pose.to_image(moves) - pose.centre
+
+class ShiftingRefiner(Refiner):
+    """Version 1's. It knows only the position, and `weights` are the shares of its move that are made."""
+
+    SHARPNESS, TRUST = 8.0, 5.0  # the second is the standard deviation of that position, in cells
+
+    def refine(self, picture: Picture, pose: Pose, solution: Solution, scoring: Scoring) -> Solution:
+        logs = self.SHARPNESS * self.responses(picture, pose, solution.positions)
+        chances = softmax(logs - np.abs(_OFFSETS) ** 2 / (2 * self.TRUST**2), axis=1)
+        moves = self.weights * (chances @ _OFFSETS) * CELL_PIXELS / self.resolution
+        return solution._replace(positions=solution.positions + pose.to_image(moves) - pose.centre)
 
 
 def patches(picture: Picture, pose: Pose, resolution: float, positions: Positions) -> Pixels:
@@ -98,7 +115,7 @@ def fit_filters(rows: Sequence[Floats], folds: Sequence[int], held_out: int) -> 
         moments.append((gram, np.resize(_CLOSENESS, own.shape[1]) @ own))
         yield
     gram, sums = (np.sum(each, axis=0) for each in zip(*moments, strict=True))
-    gram += np.float32(RIDGE * len(_OFFSETS) * turns * np.sqrt(len(rows))) * np.eye(LENGTH, dtype=np.float32)
+    gram += np.float32(RIDGE * len(_OFFSETS) * turns) * np.eye(LENGTH, dtype=np.float32)
     filters = []
     for unseen_gram, unseen_sums in [(0, 0), *moments[:held_out]]:
         filters.append(np.linalg.solve(gram - unseen_gram, (sums - unseen_sums)[..., None])[..., 0])

@@ -15,7 +15,7 @@ from homolog.tasks.placing.decoding import DISTANCES, SHARPNESS, Scoring
 from homolog.tasks.placing.detector import Detector
 from homolog.tasks.placing.localiser import Localiser, weighted_maps
 from homolog.tasks.placing.poses import PoseRange
-from homolog.tasks.placing.refiner import LENGTH, Refiner
+from homolog.tasks.placing.refiner import LENGTH, Refiner, ShiftingRefiner
 from homolog.tasks.placing.selection import MAX_PLACED_NAMES
 from homolog.tasks.placing.shape import WIDENING, ShapePrior
 from homolog.tasks.placing.views import LAYERS, VERSION
@@ -49,8 +49,7 @@ def pack(parts: Parts) -> State:
         "thresholds": scoring.thresholds,
         "resolutions": np.array([each.resolution for each in parts.refiners]),
         "filters": np.array([each.filters for each in parts.refiners]),
-        "refining_shares": np.array([each.shares for each in parts.refiners]),
-        "refining_sharpnesses": np.array([each.sharpness for each in parts.refiners]),
+        "refining_weights": np.array([each.weights for each in parts.refiners]),
         "confidence_weights": parts.calibration.confidence_weights,
         "error_weights": parts.calibration.error_weights,
         "error_offsets": parts.calibration.offsets,
@@ -79,18 +78,18 @@ def unpack(state: State, features: Features) -> Parts:
     if version < 2:
         state = _from_version_1(state, count, features)
     sizes = _array(state, "resolutions", None, least=16, largest=1e4)
-    filters, shares = (
+    filters, weights = (
         _array(state, "filters", len(sizes), count, LENGTH),
-        _array(state, "refining_shares", len(sizes), count),
+        _array(state, "refining_weights", len(sizes), count, least=0, largest=100),
     )
     calibration = Calibration(
         _array(state, "confidence_weights", len(CONFIDENCE_WEIGHTS)),
         _array(state, "error_weights", len(ERROR_WEIGHTS), largest=50),
         _array(state, "error_offsets", count, largest=50),
     )
-    sharpnesses = _array(state, "refining_sharpnesses", len(sizes), least=0, largest=100).tolist()
-    refiners = tuple(map(Refiner, sizes.tolist(), filters, shares, sharpnesses))
-    return Parts(tuple(names.tolist()), _localiser(state, count, features), refiners, calibration)
+    localiser = _localiser(state, count, features)
+    refiners = map(ShiftingRefiner if localiser.version == 1 else Refiner, sizes.tolist(), filters, weights)
+    return Parts(tuple(names.tolist()), localiser, tuple(refiners), calibration)
 
 
 def _from_version_1(state: State, count: int, features: Features) -> State:
@@ -104,8 +103,7 @@ def _from_version_1(state: State, count: int, features: Features) -> State:
         "other_weights": np.ones(3),
         "resolutions": np.array([512.0]),
         "filters": _array(state, "filters", count, LENGTH)[None],
-        "refining_shares": _array(state, "refining_shares", count)[None],
-        "refining_sharpnesses": np.array([8.0]),
+        "refining_weights": _array(state, "refining_shares", count)[None],
         "confidence_weights": np.r_[_array(state, "confidence_weights", 4), 1, np.zeros(5)],
         "error_weights": ERROR_WEIGHTS,
         "error_offsets": np.zeros(count),

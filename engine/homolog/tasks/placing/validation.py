@@ -31,10 +31,9 @@ MOST_TRIALS = 20
 MOST_TRIED_KEYPOINTS = 2_000  # in all trials together, but there are at least three
 COPIES = 3  # of the only labelled image
 COPY_SCORE = 0.5  # a new image's usual score, as a share of such a copy's
-COPY_SHARPNESS, COPY_SHARE = 4.0, 0.75  # of a refiner: copies are placed so well that they hide its worth
-REFINING_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
-REFINING_SHARPNESSES = 2.0, 4.0, 8.0, 16.0
-POOLING = 20.0  # images' worth of belief that all keypoints want the same share of refinement
+COPY_REFINING_WEIGHT = 3.0  # copies are too much alike to choose it
+REFINING_WEIGHTS = np.array([0.0, 1, 2, 4, 8, 16, 32])
+POOLING = 20.0  # images' worth of belief that all keypoints want the same weight of refinement
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,24 +137,26 @@ def miss_cost(errors: Positions) -> Floats:
 def refined(
     placer: Placer, trials: Sequence[Trial], solutions: Sequence[Solution]
 ) -> Generator[None, None, tuple[Placer, list[Solution]]]:
-    """The placer with each refiner's best sharpness and shares, and the solutions after them."""
+    """The placer with each refiner's best weights, and the solutions after them."""
     refiners, scoring = [], placer.localiser.scoring
+    poses, tried = [trial.best(scoring).pose for trial in trials], REFINING_WEIGHTS[:, None]
     for level, refiner in enumerate(placer.refiners):
-        moves, sharpnesses = [], (COPY_SHARPNESS,) if trials[0].copy else REFINING_SHARPNESSES
-        for trial, solution in zip(trials, solutions, strict=True):
-            own, pose = trial.placer.refiners[level], trial.best(scoring).pose
-            moves.append(own.corrections(trial.picture(), pose, solution.positions, sharpnesses))
+        responses, errors = [], []
+        for trial, pose, solution in zip(trials, poses, solutions, strict=True):
+            responses.append(
+                trial.placer.refiners[level].responses(trial.picture(), pose, solution.positions)
+            )
+            errors.append(
+                offsets([trial], [refiner.weighed(responses[-1], tried, pose, solution, scoring)])[0]
+            )
             yield
-        relative = np.swapaxes(moves, 0, 1) / [[trial.length] for trial in trials]
-        errors = offsets(trials, solutions) + np.multiply.outer(REFINING_SHARES, relative)
-        costs = miss_cost(errors).sum(axis=2)  # (shares, sharpnesses, keypoints)
-        best = (costs + (1 + POOLING / len(trials)) * costs.mean(axis=2, keepdims=True)).argmin(axis=0)
-        which = int(np.take_along_axis(costs, best[None], 0)[0].sum(axis=1).argmin())
-        shares = np.maximum(REFINING_SHARES[best[which]], COPY_SHARE if trials[0].copy else 0)
-        refiners.append(replace(refiner, shares=shares, sharpness=sharpnesses[which]))
+        costs = miss_cost(np.array(errors)).sum(axis=0)  # (weights, keypoints)
+        best = (costs + (1 + POOLING / len(trials)) * costs.mean(axis=1, keepdims=True)).argmin(axis=0)
+        weights = np.full(len(best), COPY_REFINING_WEIGHT) if trials[0].copy else REFINING_WEIGHTS[best]
+        refiners.append(replace(refiner, weights=weights))
         solutions = [
-            s._replace(positions=s.positions + shares * m[which])
-            for s, m in zip(solutions, moves, strict=True)
+            refiner.weighed(own, weights, pose, solution, scoring)
+            for own, pose, solution in zip(responses, poses, solutions, strict=True)
         ]
     return replace(placer, refiners=tuple(refiners)), list(solutions)
 
