@@ -14,6 +14,7 @@ from homolog.tasks.placing import calibration
 from homolog.tasks.placing.alignment import align, find_mirrored
 from homolog.tasks.placing.detector import DetectorOptions, fit_detector, sample_view
 from homolog.tasks.placing.poses import Pose, PoseRange
+from homolog.tasks.placing.projection import Scatter, covariance
 from homolog.tasks.placing.shape import ShapePrior, price
 
 
@@ -154,3 +155,13 @@ def test_a_keypoint_that_is_often_hidden_needs_more_evidence():
     response[:6, 1], hidden[:6, 1] = 0.2, True
     always, sometimes = calibration.absence_thresholds(response, hidden, hidden.mean(axis=0))
     assert always < 0.22 < sometimes
+
+
+def test_the_scatter_of_folds_adds_up_to_that_of_all_their_descriptors():
+    rng = np.random.default_rng(0)
+    places = (rng.normal(size=(9, 3, 4)) + 5 * rng.normal(size=(3, 4))).astype(np.float32)
+    places[:3, 1] = places[7, 2] = np.nan
+    left = (places - np.nanmean(places, axis=0)).reshape(-1, 4)
+    left = left[np.isfinite(left[:, 0])]
+    joined = covariance([Scatter.of(fold) for fold in np.split(places, 3)])
+    assert joined == pytest.approx(left.T @ left / len(left), abs=1e-5)

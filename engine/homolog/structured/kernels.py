@@ -28,7 +28,8 @@ class Kernel:
         """The (n, m) matrix of k(first[i], second[j]), in the inputs' precision."""
         if self.name == "linear":
             return first @ second.T / self.bandwidth**2
-        values = _exponents(first, second, self.bandwidth)
+        exponents = Exponents(second, self.bandwidth)
+        values = exponents(exponents.rows(first))
         if self.name == "laplacian":
             values = -np.sqrt(np.maximum(-2 * values, 0))
         # Denormal numbers would slow every product that follows.
@@ -46,11 +47,20 @@ def typical_bandwidth(name: str, inputs: Floats) -> float:
     return float(np.median(apart[apart > 0])) if apart.any() else 1.0
 
 
-def _exponents(first: Floats, second: Floats, bandwidth: float) -> Floats:
-    """−r²/2σ² as one matrix product, so that the large result is written only once."""
-    # Far from the origin, the expansion would cancel away the distances.
-    origin = second.mean(axis=0)
-    these, those = ((each - origin) / float(bandwidth) for each in (first, second))
-    own, theirs = (-np.einsum("ij,ij->i", each, each) / 2 for each in (these, those))
-    left = np.column_stack([these, own, np.ones_like(own)])
-    return np.asarray(left @ np.column_stack([those, np.ones_like(theirs), theirs]).T)
+class Exponents:
+    """−r²/2σ² to fixed centres, as one matrix product, so that the large result is written only once."""
+
+    def __init__(self, centres: Floats, bandwidth: float) -> None:
+        # Far from the origin, the expansion would cancel away the distances.
+        self._origin, self._bandwidth = centres.mean(axis=0), float(bandwidth)
+        rows = self.rows(centres)
+        self._columns = np.vstack([rows[:, :-2].T, rows[:, -1], rows[:, -2]])
+
+    def rows(self, inputs: Floats) -> Floats:
+        """(x, −|x|² / 2, 1), in bandwidths."""
+        scaled = (inputs - self._origin) / self._bandwidth
+        own = -np.einsum("ij,ij->i", scaled, scaled) / 2
+        return np.column_stack([scaled, own, np.ones_like(own)])
+
+    def __call__(self, rows: Floats) -> Floats:
+        return np.asarray(rows @ self._columns)

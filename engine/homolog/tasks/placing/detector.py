@@ -3,9 +3,8 @@
     g(x) = Σ_j k(Px, c_j) w_j,    w = (KᵀK + nλ K_cc)⁻¹ KᵀY
 
 Closeness is exp(−d² / 2σ²), for a cell at a distance d from the keypoint. The c_j are Nyström centres.
-The projection P keeps the directions that tell places on the object apart, and shrinks those in which
-one place differs from image to image, such as the colour of a leaf. Where x includes the cell's place in
-the object's frame, a keypoint need only be told from the cells around it.
+P is the `projection`. Where x includes the cell's place in the object's frame, a keypoint need only be told
+from the cells around it.
 """
 
 from collections.abc import Generator, Sequence
@@ -15,11 +14,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.linalg import block_diag
 
 from homolog.arrays import Bools, Floats, Ints
 from homolog.features.dense import Field, Positions
-from homolog.structured.kernels import Kernel
+from homolog.structured.kernels import Exponents, Kernel
 from homolog.structured.ridge.path import RidgeModel, blocks
 
 AT, AROUND = 0.35, 0.3  # the shares of sampled cells at and around keypoints; the rest lie anywhere
@@ -75,33 +73,13 @@ class Detector:
         return self.projection[np.argsort(order)]
 
     @cached_property
-    def _kernel(self) -> "_KernelToCentres":
-        return _KernelToCentres(self.ridge.centres, self.ridge.kernel.bandwidth)
+    def _exponents(self) -> Exponents:
+        return Exponents(self.ridge.centres, self.ridge.kernel.bandwidth)
 
     def _predict(self, inputs: Floats) -> Floats:
-        rows, weights = self._kernel.rows(inputs), self.ridge.weights
+        rows, weights = self._exponents.rows(inputs), self.ridge.weights
         starts = range(0, len(rows), CACHED_ROWS)
-        return np.concatenate([self._kernel(rows[at : at + CACHED_ROWS]) @ weights for at in starts])
-
-
-class _KernelToCentres:
-    """The Gaussian `Kernel` for fixed centres. Placing spends most of its time here."""
-
-    def __init__(self, centres: Floats, bandwidth: float) -> None:
-        self._origin, self._bandwidth = centres.mean(axis=0), np.float32(bandwidth)
-        rows = self.rows(centres)
-        self._columns = np.vstack([rows[:, :-2].T, rows[:, -1], rows[:, -2]])
-
-    def rows(self, inputs: Floats) -> Floats:
-        """(x, −|x|² / 2, 1) in bandwidths, so that −r² / 2 is one matrix product."""
-        rows = np.ones((len(inputs), inputs.shape[1] + 2), np.float32)
-        rows[:, :-2] = scaled = (inputs - self._origin) / self._bandwidth
-        rows[:, -2] = -np.einsum("ij,ij->i", scaled, scaled) / 2
-        return rows
-
-    def __call__(self, rows: Floats) -> Floats:
-        exponents = rows @ self._columns
-        return np.asarray(cv2.exp(exponents, exponents))  # several times faster than NumPy's
+        return np.concatenate([_exp(self._exponents(rows[at : at + CACHED_ROWS])) @ weights for at in starts])
 
 
 def sample_view(
@@ -129,26 +107,6 @@ def sample_view(
     return Samples(field.describe(cells[picked]), np.exp(-np.minimum(squares[:, picked].T, 30)), described)
 
 
-def fit_projection(views: Sequence[Samples], options: DetectorOptions) -> Floats:
-    """(d, directions): Fisher's discriminants, the leading v of S_all v = μ (S_within + εI) v."""
-    looks = slice(None if options.reach is None else -2)
-    places = np.array([each.places[:, looks] for each in views])
-    known = np.isfinite(places[..., :1])
-    places = np.nan_to_num(places, copy=False)
-    places -= places.sum(axis=0) / np.maximum(known.sum(axis=0), 1).astype(np.float32)
-    within, rows = places[known[..., 0]], np.concatenate([each.descriptors[::2, looks] for each in views])
-    rows -= rows.mean(axis=0)
-    within, overall = ((each.T @ each).astype(float) / max(len(each), 1) for each in (within, rows))
-    within += (options.shrinkage * overall.trace() / len(overall) + 1e-6) * np.eye(len(overall))
-    whiten = np.linalg.inv(np.linalg.cholesky(within))
-    variances, directions = np.linalg.eigh(whiten @ overall @ whiten.T)
-    projection = whiten.T @ directions[:, -options.directions :]
-    if options.reach is not None:
-        spread = np.sqrt(max(variances[-options.directions :].sum(), 1e-4))
-        projection = block_diag(projection, spread / options.reach * np.eye(2))
-    return np.asarray(projection, np.float32)
-
-
 def fit_detector(
     views: Sequence[Samples], options: DetectorOptions, projection: Floats, rng: np.random.Generator
 ) -> Generator[None, None, Detector]:
@@ -158,20 +116,26 @@ def fit_detector(
     chances = _shares(closeness.max(axis=1) ** 3, CENTRES_AT) + (1 - CENTRES_AT) / len(inputs)
     centres = inputs[_draw(chances, options.centres, rng)].astype(np.float16).astype(np.float32)  # as stored
     kernel = Kernel("gaussian", max(float(np.sqrt(centres.var(axis=0).sum())), 0.01))
-    to_centres = _KernelToCentres(centres, kernel.bandwidth)
+    exponents = Exponents(centres, kernel.bandwidth)
     gram = options.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
-    products = np.zeros((len(centres), closeness.shape[1]))
-    for rows in blocks(np.arange(len(inputs)), 1536):
+    products, means = np.zeros((len(centres), closeness.shape[1])), []
+    for rows in blocks(np.arange(len(inputs)), 2048):
         # Single precision is twice as fast, and exact enough once the large mean is taken out.
-        values, wanted = to_centres(to_centres.rows(inputs[rows])), closeness[rows]
-        mean = values.mean(axis=0, dtype=float)
-        values -= mean.astype(np.float32)
+        values, wanted = _exp(exponents(exponents.rows(inputs[rows]))), closeness[rows]
+        mean = np.full(len(rows), 1 / len(rows), np.float32) @ values
+        values -= mean
         gram += values.T @ values
-        gram += np.outer(len(rows) * mean, mean)
         products += values.T @ wanted + np.outer(mean, wanted.sum(axis=0, dtype=float))
+        means.append(np.sqrt(len(rows)) * mean.astype(float))
         yield
+    gram += np.transpose(means) @ np.array(means)
     weights = np.linalg.solve(gram, products).astype(np.float32)
     return Detector(RidgeModel(kernel, centres, weights, options.ridge / len(inputs)), projection)
+
+
+def _exp(values: Floats) -> Floats:
+    """In place. Placing spends much of its time here, and OpenCV's is several times faster than NumPy's."""
+    return np.asarray(cv2.exp(values, values))
 
 
 def _shares(weights: Floats, total: float) -> Floats:

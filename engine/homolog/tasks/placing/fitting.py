@@ -18,11 +18,12 @@ from homolog.tasks.placing import refiner
 from homolog.tasks.placing.alignment import align, as_shapes, find_mirrored, mirror
 from homolog.tasks.placing.calibration import Calibration
 from homolog.tasks.placing.decoding import Scoring
-from homolog.tasks.placing.detector import Detector, DetectorOptions, Samples, fit_detector, fit_projection
+from homolog.tasks.placing.detector import Detector, DetectorOptions, Samples, fit_detector
 from homolog.tasks.placing.examples import Example, Reader
 from homolog.tasks.placing.localiser import Localiser, weighted_maps
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.poses import PoseRange
+from homolog.tasks.placing.projection import fit_projection, scatters
 from homolog.tasks.placing.search import ROOMY
 from homolog.tasks.placing.selection import scenes
 from homolog.tasks.placing.shape import ShapePrior
@@ -193,12 +194,17 @@ def _fit_detectors(
     """The detector, and a quicker one without each held-out fold, which a shared projection would flatter."""
     detectors, rng, keypoints = [], np.random.default_rng(settings.seed), views[0][0].closeness.shape[1]
     least, most = options.centres, options.centres * np.clip(keypoints / 12, 1, 2)
+    parts = {}
+    for part in sorted({fold for _, fold in views}) if projection is None else ():
+        parts[part] = scatters([each for each, fold in views if fold == part], options)
+        yield
     for unseen in range(-1, held_out):
         samples = [each for each, fold in views if fold != unseen]
         options = options._replace(centres=int(most if unseen < 0 else max(most / 1.5, least)))
         if settings.method == "krr" and not isinstance(settings.regularisation, str):
             options = options._replace(ridge=settings.regularisation * sum(len(s.closeness) for s in samples))
-        own = fit_projection(samples, options) if projection is None else projection
+        seen = [each for fold, each in parts.items() if fold != unseen]
+        own = fit_projection(seen, options) if projection is None else projection
         detectors.append((yield from fit_detector(samples, options, own, rng)))
     return detectors
 
