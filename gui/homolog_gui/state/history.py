@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, zip_longest
 from typing import Any
 
 from homolog.project import Instance, InstanceKey, Project, Tracks
@@ -32,13 +32,12 @@ class Change:
         """Unlabelled instances that come and go, as a video's frames do, change no label."""
         pairs: Iterable[tuple[Instance, Instance]] = self.edited.values()
         if self.instances_listed:
-            old, new = (
-                {k: each for k, each in side.items() if each.is_labelled} for side in self.parts["instances"]
-            )
-            if list(old) != list(new):
-                return True
-            pairs = zip(old.values(), new.values(), strict=True)
-        return any(old.labels is not new.labels or old.curves is not new.curves for old, new in pairs)
+            sides = ((each for each in side.values() if each.is_labelled) for side in self.parts["instances"])
+            pairs = zip_longest(*sides, fillvalue=Instance(InstanceKey("")))
+        return any(
+            old.key != new.key or old.labels is not new.labels or old.curves is not new.curves
+            for old, new in pairs
+        )
 
     def __bool__(self) -> bool:
         return bool(self.parts or self.edited)

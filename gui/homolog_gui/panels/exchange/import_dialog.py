@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
 
 from homolog.errors import HomologError
@@ -29,7 +29,6 @@ class ImportDialog(QDialog):
     def __init__(self, workspace: Workspace, paths: Sequence[Path], parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Import labels")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._workspace, self._document, self._paths = workspace, workspace.document, paths
         self._reading: Reading | None = None
         self._plan: Plan | None = None
@@ -268,4 +267,5 @@ class ImportDialog(QDialog):
         self._workspace.jobs.cancel(LANE)
         self.preview.clear("")
         super().done(result)
-        self.deleteLater()  # closing does not, if the dialog was never shown
+        # A little later, so that it does not add to the pause in which the window takes the labels in.
+        QTimer.singleShot(200, self, self.deleteLater)
