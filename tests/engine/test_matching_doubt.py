@@ -51,7 +51,15 @@ def test_half_of_the_points_find_their_partners(leaf_model, swapped):
 def test_the_first_completion_is_the_planted_rest(mirror):
     whole = np.random.default_rng(0).uniform(0, 100, (14, 2))
     moved = whole @ np.array([[0.6, 1.1], [-1.1, 0.6]]) * [-1 if mirror else 1, 1] + 30
-    assert completions(moved[:6], whole, 3, mirror=mirror)[0] == pytest.approx(moved[6:])
+    assert completions(moved[:6], whole, 3, [np.zeros_like] * (1 + mirror))[0] == pytest.approx(moved[6:])
+
+
+@pytest.mark.parametrize("usual", [0, np.pi])
+def test_the_usual_rotation_decides_between_completions_that_fit_alike(usual):
+    part = np.random.default_rng(0).uniform(20, 100, (5, 2))
+    whole = np.vstack([part, -part, [[0, 200]]])
+    rest = completions(part, whole, 1, [lambda angles: np.cos(angles - usual)])[0]
+    assert rest[-1] == pytest.approx([0, 200 * np.cos(usual)])
 
 
 def test_runners_up_share_what_the_confidence_leaves():

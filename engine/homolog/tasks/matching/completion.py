@@ -4,6 +4,8 @@ The search takes the middle and the size of each side from its points, so a part
 rest guessed, the pair looks like those in training.
 """
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -17,19 +19,29 @@ _MOST_POINTS = 120
 _ANCHORS = 6
 _MOST_PROBES = 16
 _TOLERANCE = 0.12  # of the part's size
+_TURN_WEIGHT = 0.3  # of a rotation's log odds, against one point that falls on another
+
+TurnOdds = Callable[[Floats], Floats]
+"""From angles that turn the part onto the whole, to how usual they are, in log odds."""
 
 
 def is_part(fewer: int, more: int) -> bool:
     return 3 <= fewer <= _LARGEST_PART * more and more <= _MOST_POINTS
 
 
-def completions(part: Floats, whole: Floats, most: int, *, mirror: bool) -> list[Floats]:
-    """The likeliest sets of (len(whole) − len(part), 2) points to add to `part`, by geometry alone."""
+def completions(part: Floats, whole: Floats, most: int, odds: Sequence[TurnOdds]) -> list[Floats]:
+    """The likeliest sets of (len(whole) − len(part), 2) points to add to `part`, by geometry alone.
+
+    `odds` are for the plain whole, and for the mirrored one if that is expected too.
+    """
     inner, outer = as_positions(part), as_positions(whole)
     if min(inner.std(), outer.std()) < 1:
         return []
-    sides = [outer, -outer.conj()] if mirror else [outer]
-    laid = [(score, place, side) for side in sides for score, place in _layings(inner, side, 10 * most)]
+    laid = [
+        (score, place, side)
+        for side, own in zip([outer, -outer.conj()], odds, strict=False)
+        for score, place in _layings(inner, side, 10 * most, own)
+    ]
     found: list[Floats] = []
     tried: list[np.ndarray] = []
     for _, place, side in sorted(laid, key=lambda each: -each[0]):
@@ -42,7 +54,7 @@ def completions(part: Floats, whole: Floats, most: int, *, mirror: bool) -> list
     return found
 
 
-def _layings(part: Complex, whole: Complex, most: int) -> list[tuple[float, Complex]]:
+def _layings(part: Complex, whole: Complex, most: int, odds: TurnOdds) -> list[tuple[float, Complex]]:
     """The part laid on the whole, two far-apart points on every two, with how near its others then fall."""
     probes = part[np.linspace(0, len(part) - 1, min(len(part), _MOST_PROBES)).astype(int)]
     farthest = np.abs(part[:, None] - part).argmax(axis=1)
@@ -55,4 +67,5 @@ def _layings(part: Complex, whole: Complex, most: int) -> list[tuple[float, Comp
     turns, shifts, sizes = turns[kept, None], shifts[kept, None], sizes[kept, None]
     apart = KDTree(as_points(whole)).query(as_points(turns * probes + shifts))[0]
     scores = np.sum(1 / (1 + (apart / (_TOLERANCE * sizes)) ** 2), axis=1)
+    scores += _TURN_WEIGHT * odds(np.angle(turns[:, 0]))
     return [(scores[index], turns[index] * part + shifts[index]) for index in np.argsort(-scores)[:most]]

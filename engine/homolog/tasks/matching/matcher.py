@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -26,11 +27,13 @@ _COMPLETIONS, _COMPLETIONS_WITH_NETWORK = 12, 3
 # Log odds that a try is the right one, fitted to halved pairs: for each part of its Agreement, and for the
 # try without guessed points. Completions are picked for their geometry, so that is hardly evidence for them.
 _MERITS, _HEAD_START = np.array([0.45, 0.5, 1.9, 3.0, 2.0]), 2.2
+_HEDGE = 2.0  # divides those odds for the confidence, since the right try may not be among them
 
 
 class _Answer(NamedTuple):
     matches: Matches  # for the real points
     agreement: Agreement
+    turn_odds: float
 
 
 class _Side(NamedTuple):
@@ -115,18 +118,21 @@ class Matcher:
         part = int(len(points[1]) < len(points[0]))
         pixels, answers = load_image(images[part]), [first]
         most = _COMPLETIONS_WITH_NETWORK if self.describer.views else _COMPLETIONS
-        for guessed in completions(
-            sides[part].points, sides[1 - part].points, most, mirror=self.describer.mirror
-        ):
+        usual = [partial(self._turn_odds, side, part) for side in range(1 + self.describer.mirror)]
+        for guessed in completions(sides[part].points, sides[1 - part].points, most, usual):
             sides[part] = yield from self._side(pixels, points[part], guessed)
             answers.append((yield from self._answer(*sides)))
-        merits = np.array([each.agreement for each in answers]) @ _MERITS
+        merits = np.array([_MERITS @ each.agreement + each.turn_odds for each in answers])
         merits[0] += _HEAD_START
-        odds = softmax(merits)
+        odds = softmax(merits / _HEDGE)
         best = answers[odds.argmax()]
         same = np.array([each.matches.partner == best.matches.partner for each in answers])
         best = max(compress(answers, map(all, same)), key=lambda each: each.agreement.total)
         return best._replace(matches=best.matches.doubted(odds @ same))
+
+    def _turn_odds(self, side: int, source: int, angles: Floats) -> Floats:
+        """Of turns from A (`source` 0) or from B to the other, flipped if `side` is 1."""
+        return self.guide.pose_odds(np.array(side), -angles if source and not side else angles)
 
     def _side(
         self, image: ImageLike, points: Floats, guessed: Floats | None = None
@@ -154,7 +160,8 @@ class Matcher:
             runners_up(candidates.beliefs.sum(axis=0) * b.real, partner, confidence),
             *_angle_scores(fit_by_angle[int(mirrored)], mirrored),
         )
-        return _Answer(matches.unsorted(a.order, b.order, (a.real.sum(), b.real.sum())), agreed)
+        usual = float(self.guide.pose_odds(search.side, np.angle(search.turn))[pose])
+        return _Answer(matches.unsorted(a.order, b.order, (a.real.sum(), b.real.sum())), agreed, usual)
 
 
 def _angle_scores(merits: Floats, mirrored: bool) -> tuple[Floats, Floats]:
