@@ -16,7 +16,7 @@ from homolog.images.pyramid import Pyramid
 from homolog.images.source import image_stamp
 
 TURNED_VIEWS = 8
-_TOKENS = 600  # in an upright view
+_TOKENS = {1: 600, 2: 360}  # in an upright view, by the features' version
 _REMEMBERED_BYTES = 50 * 2**20
 _OUTSIDE = (124, 116, 104)  # the colour that the networks take for blank
 
@@ -96,7 +96,9 @@ class Describer:
         upright = points @ turn.T
         low, high = upright.min(axis=0) - 0.45 * size, upright.max(axis=0) + 0.45 * size
         # Several views share the time that one view has to itself.
-        zoom = patch * np.sqrt((_TOKENS if self.views == 1 else 220) / np.prod(high - low))
+        zoom = patch * np.sqrt(
+            (_TOKENS[self.features.version] if self.views == 1 else 220) / np.prod(high - low)
+        )
         grid = np.maximum(np.round((high - low) * zoom / patch), 2).astype(int)
         shift = (grid * patch - 1) / 2 - zoom * (low + high) / 2
         back = np.asarray(cv2.invertAffineTransform(np.column_stack([zoom * turn, shift])), dtype=float)

@@ -80,7 +80,7 @@ class SsvmLearner:
     @property
     def options(self) -> Sequence[float]:
         """nλ, for a loss under which a near miss costs 1. The first also serves the search's stages."""
-        return (0.1,) if self.regularisation else (0.1, 0.3, 1.5)
+        return (0.3,) if self.regularisation else (0.3, 0.08, 1.5)
 
     def fit_stage(self, examples: Sequence[StageExample], prior: Floats) -> Generator[None, None, Floats]:
         problems = [MatchingProblem(features[None], np.zeros(1), truth) for features, truth in examples]
