@@ -137,8 +137,8 @@ class Plot(QWidget):
         curves = [self._to_screen(axes, axes.scaled(np.array(line.points, float))) for line in self.lines]
         curves, area = [each[np.isfinite(each).all(axis=1)] for each in curves], self._area(axes)
         with QPainter(self) as painter:
-            self._paint_phases(painter, area, np.concatenate(curves))
             self._paint_axes(painter, area, axes)
+            self._paint_phases(painter, area, np.concatenate(curves))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for line, curve in zip(self.lines, curves, strict=True):
                 spots = [QPointF(x, y) for x, y in curve.tolist()]
