@@ -9,6 +9,7 @@ import homolog
 from dinov2_support import write_tiny_dinov2
 from homolog.errors import ImageError, InputError, ModelError, TrainingError
 from homolog.images.cache import clear_memory_caches
+from homolog.images.loading import load_image
 from homolog.model.file import from_bytes, to_bytes
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.project.pairing import automatic_pairs
@@ -128,6 +129,21 @@ def test_pretrained_features_from_a_folder_train_and_reload(leaves, tmp_path):
     model = homolog.train(few(leaves, 4), features="dinov2", features_folder=tmp_path, place=False)
     assert model.matcher.describer.views == 8
     assert accuracy(from_bytes(to_bytes(model)), leaves, 2) == accuracy(model, leaves, 2) > 50
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_pretrained_placer_opens_again_without_a_trained_matcher(leaves, tmp_path, count):
+    """Such a model comes from one image, from a quick run, and from a Stop while placing is learned."""
+    write_tiny_dinov2(tmp_path)
+    project = few(leaves, count)
+    settings = Settings(features="dinov2", features_folder=str(tmp_path), mirror=True)
+    *_, last = train_steps(project, settings, learning_curve=False, match=count == 1)
+    a, b = few(leaves, 2).instances.values()
+    kept, read = last.model, from_bytes(to_bytes(last.model))
+    assert read.place(b.image).points == pytest.approx(kept.place(b.image).points, abs=0.5, nan_ok=True)
+    flipped = load_image(a.image)[:, ::-1]
+    points = a.points() * (-1, 1) + (flipped.shape[1] - 1, 0)
+    assert all(model.match(a.image, a.points(), flipped, points).mirrored for model in (kept, read))
 
 
 def test_tie_points_train_a_matcher_that_says_why_it_cannot_place(leaves):

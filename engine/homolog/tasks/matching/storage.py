@@ -5,7 +5,7 @@ from dataclasses import astuple, replace
 import numpy as np
 
 from homolog.arrays import State
-from homolog.features import Features, polar
+from homolog.features import BUILT_IN, Features, polar
 from homolog.structured.ridge import RidgeModel
 from homolog.tasks.matching.agreement import UsualAgreement
 from homolog.tasks.matching.atlas import Atlas
@@ -76,7 +76,8 @@ def matcher_from_state(state: State, *, mirror: bool, features: Features) -> Mat
     usual = None
     if named and len(state["agreement"]):
         usual = UsualAgreement(*map(float, state["agreement"]))
-    describer = Describer(mirror, int(state["views"]), features.as_stored(state))
+    # Whatever the model's features are, a matcher that was never trained has the built-in ones.
+    describer = Describer(mirror, int(state["views"]), (features if tokens else BUILT_IN).as_stored(state))
     guide = _guide(state, linking_priors(names=atlas is not None, tokens=tokens), named)
     matcher = Matcher(
         describer, atlas, guide, scorer, Confidence(state["noise"], state["calibration"]), usual
