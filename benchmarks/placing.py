@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 import homolog
@@ -24,7 +25,9 @@ RUNS = (
 )
 IMAGES = 50
 TIMING = """
-import sys, time, homolog
+import os, sys, time
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # an idle thread's spinning would count as work
+import homolog
 folder, features, count = sys.argv[1:]
 project = homolog.read_labels(f"{folder}/train.csv", pairs=f"{folder}/train-pairs.csv")
 images = [key.image for key in homolog.read_labels(f"{folder}/test.csv").instances][: int(count)]
@@ -38,9 +41,11 @@ print([trained - start, (time.process_time() - trained) / len(images)])
 
 
 def against_release(folder: Path, features: str, count: int) -> list[object]:
-    (trained_then, placed_then), (trained, placed) = (
-        in_release(TIMING, folder, features, count, commit=commit) for commit in (RELEASE, None)
-    )
+    turns = [
+        [in_release(TIMING, folder, features, count, commit=commit) for commit in (RELEASE, None)]
+        for _ in range(3)
+    ]
+    (trained_then, placed_then), (trained, placed) = np.median(turns, axis=0)
     times = f"{trained_then:.1f}", f"{trained:.1f}", f"{placed_then:.2f}", f"{placed:.2f}"
     return [folder.name, features, *times, f"{placed_then / placed:.1f}"]
 
@@ -94,8 +99,9 @@ def time_folders(folder: Path) -> Table:
 def run(data: Path) -> list[Table]:
     speed = Table(
         "Placing speed",
-        f"CPU seconds beside commit {RELEASE}, each in a fresh process with cold caches. Training is all of "
-        "`homolog.train` on 20 images, the matcher included. Placing is the mean for a test image.",
+        f"Seconds on one core beside commit {RELEASE}: the median of three turns, each in a fresh process "
+        "with cold caches. Training is all of `homolog.train` on 20 images, the matcher included. Placing is "
+        "the mean for a test image.",
         ["Set", "Features", "Train then", "Train now", "Place then", "Place now", "Times faster"],
         [against_release(data / name, features, count) for name, features, count in RUNS],
     )
