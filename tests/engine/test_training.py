@@ -15,6 +15,7 @@ from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.settings import Settings
 from homolog.structured import DistanceLoss
+from homolog.tasks.matching.cloud import flip
 from homolog.training import labels_digest, make_run, train_steps
 from homolog.training.evaluation import evaluate_steps, f1
 
@@ -141,8 +142,7 @@ def test_a_pretrained_placer_opens_again_without_a_trained_matcher(leaves, tmp_p
     a, b = few(leaves, 2).instances.values()
     kept, read = last.model, from_bytes(to_bytes(last.model))
     assert read.place(b.image).points == pytest.approx(kept.place(b.image).points, abs=0.5, nan_ok=True)
-    flipped = load_image(a.image)[:, ::-1]
-    points = a.points() * (-1, 1) + (flipped.shape[1] - 1, 0)
+    flipped, points = flip(load_image(a.image), a.points())
     assert all(model.match(a.image, a.points(), flipped, points).mirrored for model in (kept, read))
 
 

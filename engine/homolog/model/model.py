@@ -177,9 +177,10 @@ def match_steps(
     return Matches.empty(len(these), len(those))
 
 
-def untrained_model() -> Model:
+def untrained_model(*, mirror: bool = False) -> Model:
     """Matches by geometry and plain descriptor distance. It is the baseline of every run."""
-    return Model(Settings(), Matcher.untrained(Describer()), why_no_placer="It has not been trained.")
+    matcher = Matcher.untrained(Describer(mirror))
+    return Model(Settings(mirror=mirror), matcher, why_no_placer="It has not been trained.")
 
 
 def contents(model: Model) -> Contents:

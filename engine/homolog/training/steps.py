@@ -8,12 +8,10 @@ from typing import Any
 from homolog.errors import ImageError, TrainingError
 from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward, yielding
-from homolog.model import Model
+from homolog.model import Model, untrained_model
 from homolog.project import Curves, Instance, Project
 from homolog.settings import Settings
 from homolog.tasks.curves import learn_curves
-from homolog.tasks.matching.cloud import Describer
-from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.records import MatchingStep
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.selection import unreadable_images
@@ -58,7 +56,7 @@ class _Run:
 
     def __init__(self, project: Project, settings: Settings, learning_curve: bool) -> None:
         self._project, self._settings, self._learning_curve = project, settings, learning_curve
-        self._model = Model(settings, Matcher.untrained(Describer(settings.mirror)))
+        self._model = Model(settings, untrained_model(mirror=settings.mirror).matcher)
         self._last = Progress(report=Report(why_no_placer=STOPPED if settings.place else _MATCHING_ONLY))
         self._obstacle: Exception | None = None  # to matching
         self._remarks: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}  # skipped and notes, by task
