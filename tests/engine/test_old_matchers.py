@@ -1,17 +1,16 @@
 import cv2
 import pytest
 
-from old_models_support import FOLDER, STORED, old_model
+from old_models_support import ANSWERS, FOLDERS, STORED, old_model, stored_kinds
 
 
-@pytest.mark.parametrize("kind", ["ssvm", "krr-mirror", "dinov2"])
-def test_matchers_of_version_1_give_their_answers_among_clutter(kind):
-    model = old_model(kind)
-    slack = (
-        3 if kind == "dinov2" and cv2.__version__ < "5" else 1
-    )  # OpenCV 4 interpolates in steps of 1/32 px
-    for pair, answer in zip(STORED["pairs"], STORED["answers"][kind]["matched"], strict=True):
-        found = model.match(FOLDER / pair["a"], pair["points_a"], FOLDER / pair["b"], pair["points_b"])
+@pytest.mark.parametrize(("kind", "version"), stored_kinds("matched"))
+def test_old_matchers_give_their_answers_among_clutter(kind, version):
+    model, folder = old_model(kind, version), FOLDERS[version]
+    # OpenCV 4 interpolates in steps of 1/32 px.
+    slack = 3 if kind.startswith("dinov2") and cv2.__version__ < "5" else 1
+    for pair, answer in zip(STORED[version]["pairs"], ANSWERS[version][kind]["matched"], strict=True):
+        found = model.match(folder / pair["a"], pair["points_a"], folder / pair["b"], pair["points_b"])
         assert found.partner.tolist() == answer["partner"]
         assert found.confidence == pytest.approx(answer["confidence"], abs=0.005 * slack)
         assert found.rotation == pytest.approx(answer["rotation"], abs=0.05 * slack)
