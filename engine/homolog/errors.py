@@ -29,5 +29,9 @@ class ModelError(HomologError):
     """A model file is damaged, or the model cannot do what was asked."""
 
 
+class DamagedModelError(ModelError, ValueError):
+    """Stored arrays are missing, or do not fit together."""
+
+
 class FeaturesError(HomologError):
     """Pretrained features are not available."""

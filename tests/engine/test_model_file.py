@@ -51,7 +51,7 @@ def test_the_file_is_plain_arrays_and_json(leaf_model, tmp_path):
     with np.load(tmp_path / "model.npz", allow_pickle=False) as arrays:
         assert all(arrays[name].dtype != object for name in arrays)
         header = json.loads(arrays["header"].tobytes())
-    assert (header["version"], header["settings"]["method"]) == (2, "ssvm")
+    assert (header["version"], header["settings"]["method"]) == (3, "ssvm")
 
 
 def written(path, header, arrays):
@@ -96,7 +96,7 @@ def test_any_missing_or_misshapen_matcher_array_is_found_on_loading(leaf_model, 
 def test_a_newer_file_is_refused_plainly(leaf_model, tmp_path):
     header, arrays = contents(leaf_model)
     with pytest.raises(ModelError, match="newer version of Homolog"):
-        homolog.load_model(written(tmp_path / "model.npz", header | {"version": 3}, arrays))
+        homolog.load_model(written(tmp_path / "model.npz", header | {"version": 4}, arrays))
 
 
 @pytest.mark.parametrize("descr", ["|O", "<f8"])

@@ -13,7 +13,7 @@ from homolog.errors import ModelError
 from homolog.limits import MAX_MODEL_BYTES
 from homolog.version import __version__
 
-FORMAT, VERSION = "homolog-model", 2
+FORMAT, VERSION = "homolog-model", 3
 _HEADER = "header"
 DAMAGE = (
     ArithmeticError,

@@ -8,12 +8,14 @@ from typing import IO
 from homolog.checks import checked_path
 from homolog.errors import ModelError
 from homolog.model.archive import DAMAGE, Contents, pack, unpack
+from homolog.model.migration import migrated
 from homolog.model.model import Model, contents
 from homolog.settings import Settings
+from homolog.stored import section
 from homolog.tasks.curves import Tracer
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.paper import PaperMatcher
-from homolog.tasks.matching.storage import matcher_from_state, section
+from homolog.tasks.matching.storage import matcher_from_state
 from homolog.tasks.placing import Placer
 
 Folder = str | os.PathLike[str] | None
@@ -50,7 +52,7 @@ def _read(file: IO[bytes], name: str, features_folder: Folder) -> Model:
     except (*DAMAGE, OSError) as error:
         raise ModelError(damaged) from error
     try:
-        return _assemble(stored, features_folder)
+        return _assemble(migrated(stored), features_folder)
     except (*DAMAGE, AttributeError, ModelError) as error:
         raise ModelError(damaged) from error
 
@@ -62,10 +64,6 @@ def _assemble(stored: Contents, features_folder: Folder) -> Model:
     elif settings.features_folder and not os.path.isdir(settings.features_folder):
         settings = replace(settings, features_folder=None)  # it was on another machine
     folder = settings.features_folder
-    for task in ("matcher", "placer"):
-        arrays = section(task, stored.arrays)
-        if arrays and "features" not in arrays and stored.header["version"] > 1:
-            raise ValueError(f"the {task} names no features")
     matcher: Matcher | PaperMatcher
     if arrays := section("paper", stored.arrays):
         matcher = PaperMatcher.from_state(arrays)

@@ -17,12 +17,13 @@ from homolog.learning.progress import finish
 from homolog.limits import MAX_MATCHED_POINTS
 from homolog.model.archive import Contents, pack
 from homolog.settings import Settings
+from homolog.stored import nested
 from homolog.tasks.curves import Tracer
 from homolog.tasks.matching import Matches
 from homolog.tasks.matching.cloud import Describer
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.paper import PaperMatcher
-from homolog.tasks.matching.storage import matcher_state, nested
+from homolog.tasks.matching.storage import matcher_state
 from homolog.tasks.placing import Placement, Placer
 
 if TYPE_CHECKING:

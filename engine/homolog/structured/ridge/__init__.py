@@ -2,6 +2,7 @@
 
 from homolog.structured.ridge.path import MAX_CENTRES, RidgeModel, RidgePath, factorise
 from homolog.structured.ridge.selection import RidgeFit, Trial, fit_ridge, lambdas_for
+from homolog.structured.ridge.solving import solve_ridge
 
 __all__ = [
     "MAX_CENTRES",
@@ -12,4 +13,5 @@ __all__ = [
     "factorise",
     "fit_ridge",
     "lambdas_for",
+    "solve_ridge",
 ]

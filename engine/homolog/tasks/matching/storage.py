@@ -6,6 +6,7 @@ import numpy as np
 
 from homolog.arrays import State
 from homolog.features import BUILT_IN, Features, polar
+from homolog.stored import nested, section
 from homolog.structured.ridge import RidgeModel
 from homolog.tasks.matching.agreement import UsualAgreement
 from homolog.tasks.matching.atlas import Atlas
@@ -20,14 +21,6 @@ from homolog.tasks.matching.shape import Shape
 
 _SHAPE = ("points", "spread", "covariance", "neighbours", "edge_spread")
 _ATLAS = ("presence", "coefficients")
-
-
-def nested(prefix: str, state: State) -> State:
-    return {f"{prefix}.{name}": array for name, array in state.items()}
-
-
-def section(prefix: str, state: State) -> State:
-    return {name[len(prefix) + 1 :]: array for name, array in state.items() if name.startswith(f"{prefix}.")}
 
 
 def matcher_state(matcher: Matcher) -> State:
