@@ -10,7 +10,7 @@ from homolog.cli import main
 from homolog.compare import compare_steps
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, Scale
 from homolog.reports.axes import Axes
-from homolog.reports.scatter import Scatter
+from homolog.reports.scatter import ErrorScatter
 from homolog.reports.titles import short_titles
 from homolog.sample import specimens_project
 from homolog.settings import Settings
@@ -97,7 +97,7 @@ def test_a_planted_error_points_one_way_on_the_mean_shape_however_the_objects_li
     truth, found = (
         np.array([pose(z) for pose in poses]).view(float).reshape(4, 3, 2) for z in (shape, shape + miss)
     )
-    scatter = Scatter.of(measure(labelled(truth), found))
+    scatter = ErrorScatter.of(measure(labelled(truth), found))
     mean, offsets = scatter.mean @ (1, 1j), scatter.offsets @ (1, 1j)
     assert np.allclose(offsets / (mean[1] - mean[0]), miss / 100)
     assert abs(mean[1] - mean[0]) == pytest.approx(100)

@@ -24,7 +24,7 @@ _RESOLUTION_UNITS = {2: ("in", 25400.0), 3: ("cm", 10000.0)}  # TIFF's code: the
 _FINEST_PRINT = 20.0  # micrometres. Cameras and editors state a coarser pixel than this whatever they show.
 
 
-class Calibration(NamedTuple):
+class PixelSize(NamedTuple):
     """A pixel's width and height in `unit`."""
 
     width: float
@@ -50,7 +50,7 @@ def image_scale(image: str | os.PathLike[str]) -> Scale | None:
     return calibration.scale if calibration else None
 
 
-def read_calibration(image: str | os.PathLike[str]) -> Calibration | None:
+def read_calibration(image: str | os.PathLike[str]) -> PixelSize | None:
     if not os.fspath(image).lower().endswith(_TIFF_SUFFIXES):
         return None
     from tifffile import TiffFile
@@ -63,21 +63,21 @@ def read_calibration(image: str | os.PathLike[str]) -> Calibration | None:
     return found if found and found.unit and all(0 < side < math.inf for side in found[:2]) else None
 
 
-def _stated(tiff: "TiffFile") -> Calibration | None:
+def _stated(tiff: "TiffFile") -> PixelSize | None:
     page = tiff.pages.first
     ome = dict(reversed(re.findall(r'PhysicalSize(X|Y|XUnit)="([^"]*)"', page.description)))
     if "X" in ome:
         unit = unit_symbol(ome.get("XUnit", "µm").replace("&#181;", "µ"))
-        return Calibration(float(ome["X"]), float(ome.get("Y", ome["X"])), unit)
+        return PixelSize(float(ome["X"]), float(ome.get("Y", ome["X"])), unit)
     if aperio := re.search(r"\|MPP = ([0-9.]+)", page.description):
-        return Calibration(float(aperio[1]), float(aperio[1]), "µm")
+        return PixelSize(float(aperio[1]), float(aperio[1]), "µm")
     if "XResolution" not in page.tags:
         return None
     width, height = (1 / count for count in page.resolution)
     if imagej_unit := (tiff.imagej_metadata or {}).get("unit"):
         unit = unit_symbol(str(imagej_unit))
-        return Calibration(width, height, unit, is_measured=unit != "in")
+        return PixelSize(width, height, unit, is_measured=unit != "in")
     if page.resolutionunit not in _RESOLUTION_UNITS or page.resolution[0] in (1, 72):
         return None
     unit, micrometres = _RESOLUTION_UNITS[page.resolutionunit]
-    return Calibration(width, height, unit, is_measured=width * micrometres < _FINEST_PRINT)
+    return PixelSize(width, height, unit, is_measured=width * micrometres < _FINEST_PRINT)

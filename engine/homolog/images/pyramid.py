@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from homolog.arrays import Bools, Floats
 from homolog.images.contrast import check_size
-from homolog.images.source import ArraySource, Source
+from homolog.images.source import ArraySource, ImageSource
 
 _Two: TypeAlias = tuple[float, float]
 
@@ -22,7 +22,7 @@ class Pyramid:
     Positions are (x, y) in the full image's pixels at every level, with (0, 0) at the first pixel's centre.
     """
 
-    def __init__(self, image: Source | NDArray[Any], *, gaussian: bool = False) -> None:
+    def __init__(self, image: ImageSource | NDArray[Any], *, gaussian: bool = False) -> None:
         self.source = ArraySource(image) if isinstance(image, np.ndarray) else image
         self.height, self.width = self.source.shape(0)
         self.extent = np.array([self.width, self.height], float)

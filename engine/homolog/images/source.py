@@ -12,7 +12,7 @@ from homolog.project import file_of
 Region: TypeAlias = tuple[slice, slice]  # rows, then columns
 
 
-class Source(Protocol):
+class ImageSource(Protocol):
     """An image whose pixels may stay on disk. A pixel of level k is the mean of 2^k × 2^k of the image's."""
 
     @property
@@ -44,12 +44,12 @@ class ArraySource:
 class Values(NamedTuple):
     """An image with its own type, channels and intensities."""
 
-    source: Source
+    source: ImageSource
     is_colour: bool  # the first three channels are red, green and blue
     is_stack: bool = False  # the file has slices or time points, of which this is one picture
 
 
-def open_image(image: ImageLike) -> Source:
+def open_image(image: ImageLike) -> ImageSource:
     """A file, a video's frame or an array, as 8-bit RGB. A large tiled TIFF stays on disk."""
     if _is_tiff(image):
         from homolog.images.tiled import Displayed, open_tiled
@@ -65,7 +65,7 @@ def open_values(image: ImagePath) -> Values:
         return Values(ArraySource(values), values.shape[2] > 2)
     from homolog.images.tiled import Displayed, describe_planes, open_tiled
 
-    source: Source
+    source: ImageSource
     if tiled := open_tiled(str(image), image_stamp(image)):
         source = Displayed(tiled) if tiled.needs_interpreting else tiled
     else:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from homolog.arrays import Bools, Floats, Pixels
 from homolog.geometry.warp import Warp, Window
 from homolog.images.pyramid import Pyramid
-from homolog.images.source import Source
+from homolog.images.source import ImageSource
 from homolog.images.tiled import in_opencv, shrink
 
 
@@ -23,7 +23,7 @@ def warped_view(image: Pyramid, warp: Warp, window: Window) -> tuple[Pixels, Boo
     return image.sample(lookup, math.floor(math.log2(step) + 0.3)), covered
 
 
-def warped_values(source: Source, warp: Warp, window: Window, *, nearest: bool = False) -> NDArray[Any]:
+def warped_values(source: ImageSource, warp: Warp, window: Window, *, nearest: bool = False) -> NDArray[Any]:
     """As `warped_view`, in the source's own type and channels, and zero where it does not reach.
 
     Values are interpolated linearly, after averaging where the warp shrinks them. With `nearest` they are

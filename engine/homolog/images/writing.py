@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from homolog.atomic import atomic_write
 from homolog.errors import SaveError
 from homolog.geometry.warp import Window
-from homolog.images.calibration import Calibration
+from homolog.images.calibration import PixelSize
 from homolog.images.loading import ImagePath, writable_suffix
 
 TILE = 512
@@ -31,7 +31,7 @@ class Rendering(NamedTuple):
     height: int
     render: Callable[[Window], NDArray[Any]]  # gives (rows, columns, channels)
     is_colour: bool  # the first three channels are red, green and blue
-    calibration: Calibration | None = None
+    calibration: PixelSize | None = None
 
     def tiles(self) -> list[Window]:
         return [

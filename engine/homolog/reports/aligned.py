@@ -14,7 +14,7 @@ from homolog.errors import InputError, SaveError
 from homolog.formats import write_labels
 from homolog.formats.spreadsheet import write_csv
 from homolog.geometry.warp import Window
-from homolog.images.calibration import Calibration, read_calibration
+from homolog.images.calibration import PixelSize, read_calibration
 from homolog.images.loading import ImagePath, image_size
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image, open_values
@@ -125,12 +125,12 @@ def write_bigwarp(path: ImagePath, pair: Overlaid) -> Writing:
     return None
 
 
-def _calibration(pair: Overlaid, scales: Scales) -> Calibration | None:
+def _calibration(pair: Overlaid, scales: Scales) -> PixelSize | None:
     """The result has the fixed image's pixels. If their size is unknown, the moving image's tells it."""
     found = []
     for key, zoom in ((pair.fixed, 1.0), (pair.moving, pair.lookup.scale)):
         scale = scales.get(file_of(key.image))
-        size = Calibration(scale.per_pixel, *scale) if scale else read_calibration(key.image)
+        size = PixelSize(scale.per_pixel, *scale) if scale else read_calibration(key.image)
         if size:
             found.append(size._replace(width=size.width * zoom, height=size.height * zoom))
     return max(found, key=lambda size: size.is_measured, default=None)

@@ -22,7 +22,7 @@ from homolog.reports.charts import STEP, Chart, Phase, Series, charts, phases_of
 from homolog.reports.links import pair_title
 from homolog.reports.pictures import draw_links, draw_misses
 from homolog.reports.runs import created_text, describe_settings
-from homolog.reports.scatter import Scatter
+from homolog.reports.scatter import ErrorScatter
 from homolog.reports.scores import Tally, pairs_to_judge, score_steps
 from homolog.training import Report, labels_digest
 from homolog.training.images import tasks_in_order
@@ -91,7 +91,7 @@ def _placing_details(project: Project, model: Model) -> Generator[None, None, di
         picture = draw_misses(key.image, errors.truth[row], errors.found[row])
         pictures.append((f"{key.title}: {length_text(figures.mean, errors.unit)} on average", _jpeg(picture)))
         yield
-    scatter = Scatter.of(errors)
+    scatter = ErrorScatter.of(errors)
     return {
         "errors": errors,
         "landmarks": list(errors.by_landmark().items())[:MOST_ROWS],

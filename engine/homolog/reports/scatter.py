@@ -17,7 +17,7 @@ _CLOUD = 0.06  # of the shape's length: how far nine errors in ten may reach onc
 
 
 @dataclass(frozen=True, eq=False)
-class Scatter:
+class ErrorScatter:
     """Lengths are in `unit`, on an object of the median size."""
 
     names: tuple[str, ...]
@@ -26,7 +26,7 @@ class Scatter:
     unit: str
 
     @classmethod
-    def of(cls, errors: PlacingErrors) -> "Scatter | None":
+    def of(cls, errors: PlacingErrors) -> "ErrorScatter | None":
         """Each error is turned and scaled as its instance's labels must be to fit the mean shape."""
         shapes, misses = as_positions(errors.truth), as_positions(errors.found - errors.truth)
         usable = (np.isfinite(shapes).sum(axis=1) > 1) & (

@@ -15,7 +15,7 @@ from homolog.structured.decoders.base import Decoder, Outputs, Vectors, as_outpu
 from homolog.structured.decoders.candidates import Box, Interval
 from homolog.structured.kernels import typical_bandwidth
 from homolog.structured.ridge.path import MAX_CENTRES, RidgePath, blocks
-from homolog.structured.ridge.selection import Regularisation, Trial, fit_ridge, positive_numbers
+from homolog.structured.ridge.selection import Regularisation, RidgeTrial, fit_ridge, positive_numbers
 
 BANDWIDTH_FACTORS = (4.0, 2.0, 1.0, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
 MAX_REFINED_ROWS = 20_000
@@ -69,8 +69,8 @@ class StructuredRidge:
         finish(self.fit_steps(X, y, groups))
         return self
 
-    def fit_steps(self, X: Any, y: Any, groups: Any = None) -> Generator[Trial | None, None, None]:
-        """`fit` as a generator of each Trial, with None in between as a chance to stop."""
+    def fit_steps(self, X: Any, y: Any, groups: Any = None) -> Generator[RidgeTrial | None, None, None]:
+        """`fit` as a generator of each RidgeTrial, with None in between as a chance to stop."""
         inputs, outputs = _checked(X), as_outputs(y).copy()
         if not len(inputs) or outputs.shape[:1] != (len(inputs),):
             raise InputError(f"X has {len(inputs)} rows. It needs at least one, and y one output for each.")

@@ -1,7 +1,7 @@
 """Kernel ridge regression: the solver under every kernel-ridge learner in Homolog."""
 
 from homolog.structured.ridge.path import MAX_CENTRES, RidgeModel, RidgePath, factorise
-from homolog.structured.ridge.selection import RidgeFit, Trial, fit_ridge, lambdas_for
+from homolog.structured.ridge.selection import RidgeFit, RidgeTrial, fit_ridge, lambdas_for
 from homolog.structured.ridge.solving import solve_ridge
 
 __all__ = [
@@ -9,7 +9,7 @@ __all__ = [
     "RidgeFit",
     "RidgeModel",
     "RidgePath",
-    "Trial",
+    "RidgeTrial",
     "factorise",
     "fit_ridge",
     "lambdas_for",

@@ -20,7 +20,7 @@ Score = Callable[[Ints, Floats], float]
 
 
 @dataclass(frozen=True)
-class Trial:
+class RidgeTrial:
     """One point of a λ path."""
 
     bandwidth: float
@@ -34,7 +34,7 @@ class RidgeFit:
 
     model: RidgeModel
     path: RidgePath
-    trials: tuple[Trial, ...] = ()
+    trials: tuple[RidgeTrial, ...] = ()
     rows: Ints = field(default_factory=lambda: np.empty(0, dtype=int))
     held_out: Floats = field(default_factory=lambda: np.empty((0, 0)))  # predictions for `rows`
 
@@ -71,10 +71,10 @@ def fit_ridge(
     score: Score | None = None,
     max_centres: int = MAX_CENTRES,
     seed: int = 0,
-) -> Generator[Trial | None, None, RidgeFit]:
+) -> Generator[RidgeTrial | None, None, RidgeFit]:
     """Fit g(x) = Σ α_i(x) targets[i] with α(x) = (K + nλI)⁻¹ K_x. There is no intercept.
 
-    Yields each Trial, and None between them as a chance to stop.
+    Yields each RidgeTrial, and None between them as a chance to stop.
 
     Parameters
     ----------
@@ -94,13 +94,13 @@ def fit_ridge(
         return RidgeFit(path.model((yield from path.project(targets)), lambdas[len(lambdas) // 2]), path)
 
     score = score or (lambda rows, predictions: float(np.mean((predictions - targets[rows]) ** 2)))
-    trials: list[Trial] = []
+    trials: list[RidgeTrial] = []
     for bandwidth in bandwidths:
         path = yield from factorise(inputs, Kernel(kernel, bandwidth), max_centres, seed)
         held_out = yield from hold_out(path, targets, (yield from path.project(targets)), left_out)
         for value in lambdas:
             predictions = yield from held_out.predict(value)
-            trial = Trial(bandwidth, value, score(held_out.rows, predictions))
+            trial = RidgeTrial(bandwidth, value, score(held_out.rows, predictions))
             if not trials or trial.loss < min(earlier.loss for earlier in trials):
                 best = held_out, value, predictions
             trials.append(trial)

@@ -54,7 +54,7 @@ class _LargeGroup:
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class LeftOutGroups:
     """Leave-group-out predictions for `rows`, for any λ. The ridge nλ stays that of the whole set."""
 
     path: RidgePath
@@ -75,7 +75,7 @@ class HeldOut:
 
 def hold_out(
     path: RidgePath, targets: Targets, projected: Floats, groups: list[Ints]
-) -> Generator[None, None, HeldOut]:
+) -> Generator[None, None, LeftOutGroups]:
     """Prepare to leave out each of `groups` (arrays of rows) in turn."""
     parts: list[_SmallGroups | _LargeGroup] = []
     for size in sorted({len(group) for group in groups}):
@@ -89,7 +89,9 @@ def hold_out(
             shape = (*rows.shape, len(path.spectrum))
             parts.append(_SmallGroups(rows, features.reshape(shape), wanted.reshape(*rows.shape, -1)))
             yield
-    return HeldOut(path, projected, np.sort(np.concatenate([part.rows.ravel() for part in parts])), parts)
+    return LeftOutGroups(
+        path, projected, np.sort(np.concatenate([part.rows.ravel() for part in parts])), parts
+    )
 
 
 def _large_group(path: RidgePath, targets: Targets, group: Ints) -> Generator[None, None, _LargeGroup]:

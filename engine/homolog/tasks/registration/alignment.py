@@ -11,7 +11,7 @@ from homolog.geometry.warp import Warp, Window, fit_warp
 from homolog.geometry.warp_matrix import apply_matrix, fit_matrix, misses
 from homolog.tasks.registration import thumbnails
 from homolog.tasks.registration.keypoints import KeypointSearch
-from homolog.tasks.registration.patches import Candidates, View, search_at
+from homolog.tasks.registration.patches import PatchMatches, View, search_at
 from homolog.tasks.registration.structure import Scene
 
 # Each level is (nodes along the longer side, patches).
@@ -40,11 +40,11 @@ class Links(NamedTuple):
     b: Floats
 
 
-class Trial(NamedTuple):
+class WarpTrial(NamedTuple):
     merit: float
     warp: Warp
     polarity: float
-    candidates: Candidates
+    candidates: PatchMatches
     agreement: float  # the correlation of the edges
     shared: int  # how many nodes both images show
 
@@ -52,31 +52,31 @@ class Trial(NamedTuple):
         return self.merit > _needed(self.candidates, enough)
 
 
-def _needed(candidates: Candidates, enough: float) -> float:
+def _needed(candidates: PatchMatches, enough: float) -> float:
     """The merit to ask for: images that look alike where they agree should agree all over."""
     alike = np.count_nonzero(candidates.steady * candidates.scores > _ALIKE) > 5
     return _BEYOND_DOUBT if alike else enough
 
 
-def _merit(trial: Trial) -> float:
+def _merit(trial: WarpTrial) -> float:
     return trial.merit
 
 
-class Alignment(NamedTuple):
+class RefinedWarp(NamedTuple):
     warp: Warp
-    levels: list[Candidates]  # coarse to fine
-    trial: Trial
+    levels: list[PatchMatches]  # coarse to fine
+    trial: WarpTrial
 
     @property
     def fine_merit(self) -> float:
         return (self.levels[1].merit + self.levels[2].merit) / 2
 
     @property
-    def fitted(self) -> list[Candidates]:
+    def fitted(self) -> list[PatchMatches]:
         return _voting(self.levels)
 
 
-def _voting(levels: list[Candidates]) -> list[Candidates]:
+def _voting(levels: list[PatchMatches]) -> list[PatchMatches]:
     """Coarse levels keep their vote, for images whose fine detail differs."""
     return levels if len(levels) <= 3 else [levels[2], *levels[3:][-2:]]
 
@@ -87,9 +87,9 @@ class Aligner:
     b: Scene
     links: Links
 
-    def align(self) -> Generator[None, None, Alignment]:
+    def align(self) -> Generator[None, None, RefinedWarp]:
         """Try guesses, the cheapest first, until one convinces. Then refine the best."""
-        trials: list[Trial] = []
+        trials: list[WarpTrial] = []
         keypoints = KeypointSearch(self.a, self.b)
         searches = (
             thumbnails.upright_guesses(self.a, self.b),
@@ -113,7 +113,7 @@ class Aligner:
         assert found is not None
         return found
 
-    def fit(self, warp: Warp, levels: Sequence[Candidates], validate: bool = False) -> Warp:
+    def fit(self, warp: Warp, levels: Sequence[PatchMatches], validate: bool = False) -> Warp:
         """The warp through the links, which are certain, and those candidates that agree.
 
         With `validate` it is made as supple as best predicts blocks of candidates that are held out.
@@ -143,7 +143,7 @@ class Aligner:
         warp = min((replace(warp, suppleness=amount) for amount in _SUPPLENESS), key=cost)
         return warp.refitted(points_a, points_b, noise, certain=len(self.links.a))
 
-    def _try_all(self, guesses: list[Floats], trials: list[Trial], enough: float) -> Iterator[None]:
+    def _try_all(self, guesses: list[Floats], trials: list[WarpTrial], enough: float) -> Iterator[None]:
         """Add to `trials`, but not a guess that an earlier trial came to."""
         for start in self._starts(guesses, first=not trials):
             probes = start.centre + start.size / 4 * np.array([[-1, -1], [1, -1], [0, 1]])
@@ -170,13 +170,13 @@ class Aligner:
         bent = [warp.refitted(*links, noise * warp.size, len(noise)) for warp in map(self._rigid, own)]
         return bent + [self._rigid(matrix) for matrix in allowed[:3]]
 
-    def _try(self, warp: Warp) -> Trial:
+    def _try(self, warp: Warp) -> WarpTrial:
         """Fit on thumbnails, and judge by finer patches that the fit has not seen."""
         for side, count in _TRIAL_LEVELS:
             warp = self.fit(warp, [self._view(warp, side).search(count, 0.0)])
         view = self._view(warp, _JUDGING_LEVEL[0])
         candidates, (edges, brightness) = view.search(_JUDGING_LEVEL[1], 0.0), view.agreement()
-        return Trial(
+        return WarpTrial(
             candidates.merit,
             warp,
             float(np.clip(4 * brightness, -1, 1)),
@@ -185,7 +185,7 @@ class Aligner:
             int(view.shared.sum()),
         )
 
-    def _grown(self, trial: Trial) -> Trial:
+    def _grown(self, trial: WarpTrial) -> WarpTrial:
         """A fit from a coarse guess may hold in one part only, and then grow over the rest."""
         while _ENOUGH < trial.merit < _BEYOND_DOUBT:
             grown = self._try(self.fit(trial.warp, [trial.candidates]))
@@ -194,7 +194,7 @@ class Aligner:
             trial = grown
         return trial
 
-    def _refine(self, trial: Trial) -> Generator[None, None, Alignment]:
+    def _refine(self, trial: WarpTrial) -> Generator[None, None, RefinedWarp]:
         levels = [trial.candidates]
         warp = self.fit(trial.warp, levels)
         for side, count in _LEVELS:
@@ -210,7 +210,7 @@ class Aligner:
             levels.append(search_at(self.a, self.b, points, warp(points), jacobians, spacing, trial.polarity))
             yield
             warp = self.fit(warp, _voting(levels))
-        return Alignment(warp, levels, trial)
+        return RefinedWarp(warp, levels, trial)
 
     def _rigid(self, matrix: Floats) -> Warp:
         low, high = self._overlap(matrix)

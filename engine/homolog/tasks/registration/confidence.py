@@ -7,7 +7,7 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.structured.kernels import Kernel
-from homolog.tasks.registration.alignment import Alignment, Links
+from homolog.tasks.registration.alignment import Links, RefinedWarp
 from homolog.tasks.registration.refinement import Refined
 
 TOLERANCE = 0.01  # a point is right within this share of the longer side of B
@@ -16,7 +16,7 @@ PAIR_WEIGHTS = np.array([11.74, 1.56, 3.79, 3.11, 3.67])
 POINT_WEIGHTS = np.array([-1.55, 4.33, 1.18, 3.11, -2.38, -2.32, 2.63])
 
 
-def pair_cues(alignment: Alignment) -> Floats:
+def pair_cues(alignment: RefinedWarp) -> Floats:
     """1, the steady shares of coarse and of fine patches, the edges' agreement, and how little is shared.
 
     Each level is sought before the warp is fitted to it, so a warp cannot vouch for itself. That fails
@@ -29,7 +29,7 @@ def pair_cues(alignment: Alignment) -> Floats:
 
 
 def point_cues(
-    alignment: Alignment, links: Links, trust: float, points: Floats, found: Refined, size_b: float
+    alignment: RefinedWarp, links: Links, trust: float, points: Floats, found: Refined, size_b: float
 ) -> Floats:
     """(n, 7) cues for points of A.
 

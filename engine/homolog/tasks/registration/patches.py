@@ -19,7 +19,7 @@ _FILTER_ROOM = 4
 _STEADY = 1.5  # in nodes
 
 
-class Candidates(NamedTuple):
+class PatchMatches(NamedTuple):
     points_a: Floats
     points_b: Floats
     scores: Floats  # normalised correlation; 0 where nothing was found
@@ -56,7 +56,7 @@ class View:
             for each in fields
         )
 
-    def search(self, count: int, polarity: float) -> Candidates:
+    def search(self, count: int, polarity: float) -> PatchMatches:
         """Seek about `count` well-spread patches. For `polarity`, see `correlate`."""
         nodes = self._busiest_nodes(count)
         here, there = (
@@ -66,7 +66,7 @@ class View:
         shifts, scores, leads = peaks(correlate(here, there, REACH, polarity))
         origin, spacing, _ = self._window
         points = origin + spacing * (nodes + _MIDDLE)
-        return Candidates(
+        return PatchMatches(
             points, self._warp(points + spacing * shifts), scores, leads, np.hypot(*shifts.T), spacing
         )
 
@@ -113,13 +113,13 @@ def surroundings(image: Scene, points: Floats, steps: Floats, side: int) -> Floa
 
 def search_at(
     a: Scene, b: Scene, points_a: Floats, points_b: Floats, jacobians: Floats, spacing: float, polarity: float
-) -> Candidates:
+) -> PatchMatches:
     """Seek single points near `points_b`, reading only their surroundings."""
     here = surroundings(a, points_a, np.broadcast_to(spacing * np.eye(2), jacobians.shape), AREA)
     there = surroundings(b, points_b, spacing * jacobians, AREA)
     shifts, scores, leads = peaks(correlate(here, there, REACH, polarity))
     found = points_b + spacing * np.einsum("nij,nj->ni", jacobians, shifts)
-    return Candidates(points_a, found, scores, leads, np.hypot(*shifts.T), spacing)
+    return PatchMatches(points_a, found, scores, leads, np.hypot(*shifts.T), spacing)
 
 
 def correlate(here: Floats, there: Floats, reach: int, polarity: float) -> Floats:

@@ -20,7 +20,7 @@ from homolog.learning.progress import between, finish
 from homolog.structured.kernels import Kernel
 from homolog.tasks.matching import Matches
 from homolog.tasks.registration import confidence as cues
-from homolog.tasks.registration.alignment import Aligner, Alignment, Links
+from homolog.tasks.registration.alignment import Aligner, Links, RefinedWarp
 from homolog.tasks.registration.refinement import refine
 from homolog.tasks.registration.structure import Scene
 from homolog.tasks.registration.ties import LEAST_CONFIDENCE, TIE_COUNT, Ties, spread_out, visibility
@@ -67,7 +67,7 @@ class Registration:
     """
 
     _aligner: Aligner
-    _alignment: Alignment
+    _alignment: RefinedWarp
     kind: Kind = "smooth"
     _model: Scorer | None = None
 

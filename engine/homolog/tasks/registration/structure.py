@@ -8,7 +8,7 @@ import numpy as np
 from homolog.arrays import Bools, Floats, Pixels
 from homolog.geometry.warp import Window
 from homolog.images.pyramid import Pyramid
-from homolog.images.source import Source
+from homolog.images.source import ImageSource
 
 _NOISE = 1.0  # gradients weaker than this, in grey levels, are not raised to full contrast
 _FIELD_SIDE = 160
@@ -22,7 +22,7 @@ class Scene(Pyramid):
     does not move with what it shows. So the field is the convex hull of all that is not black.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ImageSource) -> None:
         super().__init__(source)
         self._step = max(self.size / _FIELD_SIDE, 1)
         small = self.upright(Window.around(np.zeros(2), self.extent - 1, self._step))

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from homolog.project import InstanceKey
-from homolog.reports.scatter import Scatter
+from homolog.reports.scatter import ErrorScatter
 from homolog.reports.titles import short_titles
 from homolog.training.placing_errors import Figures, PlacingErrors
 from homolog.training.placing_report import POOR_PCK, Length
@@ -76,7 +76,7 @@ class LandmarkErrors(QWidget):
             else []
         )
         self.scatter.show_scatter(
-            Scatter.of(errors) if errors else None, landmark_colours(project), project.skeleton
+            ErrorScatter.of(errors) if errors else None, landmark_colours(project), project.skeleton
         )
         self._choose_quietly(self._name)
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats
-from homolog.reports.scatter import Scatter
+from homolog.reports.scatter import ErrorScatter
 from homolog_gui.widgets import theme
 
 GRAB_RADIUS = 16
@@ -20,14 +20,14 @@ class ScatterView(QWidget):
 
     def __init__(self) -> None:
         super().__init__(accessibleName="Errors on the mean shape")
-        self.scatter: Scatter | None = None
+        self.scatter: ErrorScatter | None = None
         self._colours: Mapping[str, str] = {}
         self._edges: Sequence[tuple[str, str]] = ()
         self._selected: str | None = None
         self.setMinimumSize(170, 110)
 
     def show_scatter(
-        self, scatter: Scatter | None, colours: Mapping[str, str], edges: Sequence[tuple[str, str]]
+        self, scatter: ErrorScatter | None, colours: Mapping[str, str], edges: Sequence[tuple[str, str]]
     ) -> None:
         self.scatter, self._colours, self._edges = scatter, colours, edges
         self.update()

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage
 from homolog.arrays import Floats, Pixels
 from homolog.errors import ImageError
 from homolog.images.pyramid import Pyramid
-from homolog.images.source import Source
+from homolog.images.source import ImageSource
 from homolog_gui.widgets.canvas.tiles import Slide
 
 SMALLEST_LEVEL = 256
@@ -34,7 +34,7 @@ class Tone(NamedTuple):
 class Picture:
     """An image with its smaller levels made ahead. It holds no Qt object, so it can be built in a job."""
 
-    def __init__(self, image: Pixels | Source) -> None:
+    def __init__(self, image: Pixels | ImageSource) -> None:
         self.pyramid = Pyramid(image if isinstance(image, np.ndarray) or not image.depth else Slide(image))
         self.height, self.width = self.pyramid.height, self.pyramid.width
         self._shrunk = 1  # image pixels to one of the pyramid's

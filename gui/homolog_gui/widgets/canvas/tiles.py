@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
-from homolog.images.source import Region, Source
+from homolog.images.source import ImageSource, Region
 
 SIDE = 512
 DECODED_TILES = 256  # about as many as the source's own cache holds
@@ -53,7 +53,7 @@ def decode(tiles: Sequence[Tile]) -> Iterator[None]:
 class Slide:
     """A source whose finer levels are on disk."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ImageSource) -> None:
         self._source, self.depth, self.shape = source, source.depth, source.shape
         self._overview = source.read(source.depth, np.s_[:, :])
         self._decoded: LRUCache[tuple[int, int, int], bool] = LRUCache(DECODED_TILES)
