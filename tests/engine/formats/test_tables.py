@@ -64,9 +64,7 @@ class TestAsPeopleSaveThem:
         project = read(write(tmp_path / "a.txt", SAVED[way](clean))).project
         assert sorted(rows(project, tmp_path)) == sorted(ROWS)
 
-    @pytest.mark.parametrize(
-        "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-    )
+    @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
     def test_encodings(self, tmp_path, clean, encoding):
         reading = read(write(tmp_path / "a.csv", clean, encoding))
         assert rows(reading.project, tmp_path) == ROWS
@@ -76,6 +74,15 @@ class TestAsPeopleSaveThem:
 @pytest.mark.parametrize("name", ["♂3", "№1", "αβ", "ÉÈÀÙ", "a–b"])
 def test_symbols_in_names_do_not_spoil_utf8(tmp_path, name):
     assert read_labels(write(tmp_path / "a.csv", f"{HEADER}{name}.png,{name},1,2\n")).names == (name,)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("ÉÈÀÙ", "cp1252"), ("a–b", "cp1252"), ("°C µm", "cp1252"), ("№1", "utf-8"), ("♂3", "utf-8-sig")],
+)
+def test_a_name_at_the_very_start_does_not_mislead_the_decoding(tmp_path, name, encoding):
+    text = f"{name}.png,{name},1,2\r\n"
+    assert source.Source(write(tmp_path / "a.csv", text, encoding)).text == text
 
 
 def test_another_encoding_can_be_named(tmp_path):

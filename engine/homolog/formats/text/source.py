@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,7 +23,6 @@ _HEAD_LINES = 60
 _LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r\n?|\n|\Z)")
 _JSON_START = re.compile(r'(?P<above>(\s|//.*\n)*)(\{\s*["\'}/]|\[\s*[\[{\]])')
 _XML_START = re.compile(r"\s*<(?!shapes type=)[?!A-Za-z]")  # StereoMorph only looks like XML
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _BINARY: dict[bytes, Kind] = {b"PK\x03\x04": "zip", b"\x89HDF": "hdf5", b"Iout": "roi"}
 _NOT_LABELS = (
     ((b"\xd0\xcf\x11\xe0",), "an old Excel workbook or another Office file. Save the table as .xlsx or CSV"),
@@ -49,14 +49,9 @@ class Source:
                 raise self.error(f"is {what}.")
         if self.data[:4] in _BINARY:
             return
-        # Only the first bytes are judged as prose: below them, a name such as "♂3" counts against UTF-8.
-        match = from_bytes(
-            self.data,
-            steps=1,
-            chunk_size=16,
-            threshold=1.0,
-            cp_isolation=[encoding] if encoding else _ENCODINGS,
-        ).best()
+        # A table is not judged as prose: names such as "♂3" or "ÉÈ" would count against the right reading.
+        encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+        match = from_bytes(self.data, steps=1, chunk_size=1, threshold=inf, cp_isolation=encodings).best()
         if match is None:
             raise self.error(f"is not {encoding or 'Unicode or Western'} text. Save the file as UTF-8.")
         self.data, self.encoding, self.text = b"", match.encoding, str(match)
@@ -101,7 +96,7 @@ class Source:
         if start is None:
             return None
         above = start["above"].count("\n")
-        text = self.text.lstrip("\ufeff")
+        text = self.text
         if start["above"].strip() or "```" in text[:200]:
             text = "\n" * above + "".join(islice(self.lines(), above, None))
         try:
@@ -114,7 +109,7 @@ class Source:
             raise self.error("is not JSON that a labelling tool writes. Export it again.") from error
 
     def _refuse_zero_bytes(self) -> None:
-        """Our own CSV quotes a name that holds one."""
+        """A crash leaves them in place of labels. Our own CSV quotes a name that holds one."""
         for number, line in enumerate(self.lines(), 1):
             if "\0" in line and '"' not in line:
                 cause = "a zero byte shows that this is not text, or is damaged. Export the labels again."
