@@ -2,10 +2,9 @@
 
 import hashlib
 import io
-import sqlite3
 import threading
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from weakref import WeakSet
@@ -73,16 +72,12 @@ def default_folder() -> Path:
 class DiskCache:
     """Arrays in a folder that processes share; past `max_bytes`, the least recently used go.
 
-    A damaged entry or a full disk costs only the time to compute again.
+    A damaged cache or a full disk costs only the time to compute again.
     """
 
     def __init__(self, folder: Path | None = None, max_bytes: int = MAX_CACHE_BYTES) -> None:
         self._folder = folder
         self._max_bytes = max_bytes
-
-    @property
-    def folder(self) -> Path:
-        return self._folder or default_folder()
 
     def fetch(self, key: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """The array stored under `key`, computed and stored first if need be."""
@@ -94,28 +89,15 @@ class DiskCache:
             entries[key] = archive.getvalue()
         return array
 
-    @contextmanager
-    def _opened(self) -> Iterator[diskcache.Cache]:
-        settings = {"size_limit": self._max_bytes, "eviction_policy": "least-recently-used", "cull_limit": 2}
-        try:
-            with _Entries(self.folder, timeout=1, disk=_BytesOnly, **settings) as entries:
-                yield entries
-        except sqlite3.DatabaseError as error:
-            if not isinstance(error, sqlite3.OperationalError):  # the index is damaged, not merely busy
-                for path in (*self.folder.glob("cache.db*"), *self.folder.glob("*/*/*.val")):
-                    path.unlink()
-            raise
-
-
-class _Entries(diskcache.Cache):
-    """Closes a damaged index, since Windows deletes no open file."""
-
-    def __init__(self, *arguments: Any, **settings: Any) -> None:
-        try:
-            super().__init__(*arguments, **settings)
-        except sqlite3.Error:
-            self.close()
-            raise
+    def _opened(self) -> diskcache.Cache:
+        return diskcache.Cache(
+            self._folder or default_folder(),
+            timeout=1,
+            disk=_BytesOnly,
+            size_limit=self._max_bytes,
+            eviction_policy="least-recently-used",
+            cull_limit=2,
+        )
 
 
 class _BytesOnly(diskcache.Disk):
