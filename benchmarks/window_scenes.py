@@ -52,7 +52,7 @@ def pauses(window: MainWindow, folder: Path) -> Rows:
     rest(window, 1)
     yield pause_row("on opening the Train step", until(jobs.is_idle, partial(document.go_to_step, "Train")))
     rest(window)
-    train = window.panel("Train")
+    train = window.assembly.train_panel
     yield pause_row("while training", until(lambda: document.run and jobs.is_idle(), train.start))
     for name, button in (("Stop", train.stop_button), ("Cancel", train.cancel_button)):
         waits = []
@@ -181,12 +181,12 @@ def _use_the_views(window: MainWindow, path: Path) -> None:
     """Play a tracked video, and look at its frames on the review sheet."""
     document = window.workspace.document
     until(lambda: document.path == path and is_drawn(window), partial(window.session.open_project, path))
-    strip = window.steps.part("video:VideoStrip")
+    strip = window.assembly.video_strip
     until(lambda: strip.cursor_.info)
     first = strip.cursor_.frame
     until(lambda: strip.cursor_.frame > first + 2, strip.player.toggle)
     strip.player.stop(0)
-    board = window.panel("Review").centre.board
+    board = window.assembly.review_panel.sheet.board
     until(lambda: board.seen and not board.is_loading(), partial(document.go_to_step, "Review"))
 
 
@@ -195,7 +195,7 @@ def soak(window: MainWindow, folder: Path, cycles: int = int(os.environ.get("CYC
     for _ in range(cycles):
         save_project(sample, path := folder / "leaves.homolog")
         until(lambda p=path: window.workspace.document.path == p, partial(window.session.open_project, path))
-        trainer = window.panel("Train").trainer
+        trainer = window.assembly.train_panel.trainer
         until(lambda t=trainer: not t.progress or t.progress.has_learned, window.header.train.click)
         until(lambda t=trainer: not t.is_busy, trainer.stop)
         assert window.workspace.document.run, "the stopped run was not kept"

@@ -30,7 +30,6 @@ from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, Trac
 from homolog.project.tracks import BLOCK_FRAMES, Block
 from homolog.sample import draw_leaf
 from homolog.sample.beetles import NAMES, RATE, Arena
-from homolog_gui.overlay import Overlay
 from homolog_gui.shell.main_window import MainWindow
 
 ARENA = Arena()
@@ -74,7 +73,7 @@ def suggested_leaves(folder: Path, count: int, labelled: int = 5) -> Project:
 def sheet(window: MainWindow, folder: Path) -> Rows:
     save_project(suggested_leaves(folder, 5000), folder / "sheet.homolog")
     load(window, folder / "sheet.homolog")
-    before, view = megabytes(), window.panel("Review").centre
+    before, view = megabytes(), window.assembly.review_panel.sheet
     board, bar = view.board, view.board.verticalScrollBar()
     filled = lambda: len(board.seen) == len(board.page()) > 0  # noqa: E731
     opening = until(filled, partial(window.workspace.document.go_to_step, "Review"))
@@ -110,7 +109,7 @@ def shapes(window: MainWindow, folder: Path) -> Rows:
     document, keys = window.workspace.document, list(window.workspace.document.project.instances)
     _idle_after(window, partial(document.go_to_step, "Inspect"))
     opening = _idle_after(window, partial(document.show_view, "Shapes"))
-    assert window.panel("Inspect").analysis, "there is no analysis"
+    assert window.steps.panel("Inspect").analysis, "there is no analysis"
     drawing = rest(window)
     choosing = _repeated(window, lambda n: document.go_to(keys[400 * n]), 10)
     yield pause_row("in Shapes, analysing 5,000 specimens and choosing some", opening, drawing, choosing)
@@ -149,7 +148,7 @@ def video(window: MainWindow, folder: Path) -> Rows:
     document, title = window.workspace.document, f"{HOUR:,} tracked frames of 3 animals:"
     window.workspace.settings.setValue("assist/automatic_placing", False)
     yield f"{title} open", f"{load(window, folder / 'hour.homolog'):.2f} s", ""
-    strip = window.steps.part("video:VideoStrip")
+    strip = window.assembly.video_strip
     _idle_after(window, partial(document.go_to_step, "Label"))
     scrubbing = _repeated(window, lambda n: strip.player.scrub(3001 * n), 30)
     stepping = _repeated(window, lambda n: strip.doubtful.click(), 10)
@@ -209,7 +208,7 @@ def align(window: MainWindow, folder: Path) -> Rows:
     load(window, folder / "slides.homolog")
     canvas = window.workspace.canvas
     assert is_drawn(window)
-    blending = _idle_after(window, partial(window.workspace.shared(Overlay).set_mode, "blend"))
+    blending = _idle_after(window, partial(window.assembly.overlay.set_mode, "blend"))
     zooming = _repeated(window, lambda n: canvas.zoom(1.25), 17)
     panning = _repeated(window, lambda n: canvas.pan(1, np.array([90.0, 40.0])), 20)
     yield pause_row(

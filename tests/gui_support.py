@@ -179,7 +179,7 @@ def drag_tile(board, index, offset):
 
 def look_at_sheet(qtbot, window):
     """Wait until the review sheet has painted its page."""
-    board = window.panel("Review").centre.board
+    board = window.assembly.review_panel.sheet.board
     board.viewport().repaint()
     qtbot.waitUntil(lambda: not board.is_loading(), timeout=60_000)
     settle(qtbot, window)

@@ -33,7 +33,7 @@ def open_step(qtbot, window, project, step, model=None):
     window.workspace.document.set_model(model)
     click_step(window, step)
     settle(qtbot, window)
-    panel = window.panel(step)
+    panel = window.steps.panel(step)
     if step == "Train":
         panel.form.place.setChecked(False)
     return panel

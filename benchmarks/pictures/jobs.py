@@ -10,9 +10,8 @@ from homolog.project import suggestions
 from homolog.sample.catalogue import SAMPLES
 from homolog_gui.panels.review.subjects import Subject
 from homolog_gui.panels.train.losses.compare import CompareDialog
-from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.shell.main_window import MainWindow
-from homolog_gui.state.workflow import CURVES_VIEW, StepName
+from homolog_gui.state.workflow import StepName, Tab
 from homolog_gui.widgets.commands import Command
 
 Pictures = Iterator[tuple[str, QImage]]
@@ -34,9 +33,9 @@ def _open(window: MainWindow, key: str) -> None:
     _settle(window)
 
 
-def _go(window: MainWindow, step: StepName, view: str = "") -> None:
+def _go(window: MainWindow, step: StepName, tab: Tab | None = None) -> None:
     window.workspace.document.go_to_step(step)
-    window.workspace.document.show_view(view)
+    window.workspace.document.show_tab(tab)
     _settle(window)
 
 
@@ -65,11 +64,11 @@ def specimens(window: MainWindow) -> Pictures:
     keys = list(document.project.instances)
     document.go_to(keys[11])
     yield "labelling-landmarks", _shot(window)
-    _go(window, "Label", CURVES_VIEW)
+    _go(window, "Label", "Curves")
     document.go_to(keys[14])
     yield "shapes-suggestion", _shot(window)
     _go(window, "Review")
-    window.panel("Review").centre.show_subject(Subject("landmark", "apex"))
+    window.assembly.review_panel.sheet.show_subject(Subject("landmark", "apex"))
     yield "assistance-sheet", _shot(window)
     document.apply("Accept", suggestions.accept(document.project, keys)[0])
     _go(window, "Inspect", "Shapes")
@@ -88,7 +87,7 @@ def pairs(window: MainWindow) -> Pictures:
 def losses(window: MainWindow) -> Pictures:
     _open(window, "harder")
     _go(window, "Train")
-    window.panel("Train").compare_button.click()
+    window.assembly.train_panel.compare_button.click()
     dialog = window.findChild(CompareDialog)
     dialog.start.click()
     _settle(window)
@@ -99,10 +98,10 @@ def losses(window: MainWindow) -> Pictures:
 def video(window: MainWindow) -> Pictures:
     _open(window, "video")
     _go(window, "Label")
-    window.steps.part("video:VideoStrip").track.click()
+    window.assembly.video_strip.track.click()
     _settle(window)
     assert window.workspace.document.project.tracks, "nothing was tracked"
-    window.workspace.shared(FrameCursor).go(73)
+    window.assembly.frame_cursor.go(73)
     names = window.workspace.commands["Show names"]
     names.trigger()  # they would cover the beetles
     yield "video-label", _shot(window)
@@ -114,5 +113,5 @@ def video(window: MainWindow) -> Pictures:
 def aligning(window: MainWindow) -> Pictures:
     _open(window, "align")
     _go(window, "Label")
-    window.steps.part("align:AlignPanel").find_button.click()
+    window.assembly.align_panel.find_button.click()
     yield "aligning-matches", _shot(window)

@@ -11,7 +11,6 @@ from gui_support import click_image, click_row, click_step, drag_image, press, s
 from homolog.images.calibration import image_scale
 from homolog.images.loading import load_image, load_raw, write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, Scale
-from homolog_gui.overlay import Overlay
 from step_support import answer_file_dialogs, click, open_step, pick
 
 TURN = cv2.getRotationMatrix2D((150, 150), 8, 1.2)
@@ -45,7 +44,7 @@ def linked(bare):
 
 def open_align(qtbot, window, project):
     open_step(qtbot, window, project, "Label")
-    return window.steps.part("align:AlignPanel"), window.workspace.document
+    return window.assembly.align_panel, window.workspace.document
 
 
 def seen(canvas, pane, x, y):
@@ -88,7 +87,7 @@ def test_all_pairs_are_searched_and_a_failure_is_told(qtbot, window, bare):
 
 def test_the_overlay_follows_a_drag_and_flags_the_fold(qtbot, window, linked):
     panel, _ = open_align(qtbot, window, linked)
-    canvas, overlay = window.workspace.canvas, window.workspace.shared(Overlay)
+    canvas, overlay = window.workspace.canvas, window.assembly.overlay
     plain = seen(canvas, canvas.panes[1], 150, 150)
     click(panel.controls.modes.buttons[1])
     assert abs(plain - 127) > 10 > abs(seen(canvas, canvas.panes[1], 150, 150) - 127)  # a negative cancels it

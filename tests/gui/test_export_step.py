@@ -127,7 +127,7 @@ def test_a_registration_needs_no_model(qtbot, window, leaves, use, tmp_path):
 
 
 def match_new_pair(qtbot, window, images, points=("", "")):
-    click(window.panel("Export").model.new_pair)
+    click(window.assembly.export_panel.model.new_pair)
     dialog = window.findChild(NewPairDialog)
     for field, path in zip((*dialog.images, *dialog.points), (*images, *points), strict=True):
         field.setText(str(path))
@@ -168,7 +168,7 @@ def test_a_model_that_is_still_training_says_so(qtbot, window, leaves, monkeypat
     click(training.train_button)
     hold.reach(qtbot, training)
     click_step(window, "Export")
-    origin = window.panel("Export").model.origin
+    origin = window.assembly.export_panel.model.origin
     assert origin.text().startswith("Still training")
     hold.release()
     settle(qtbot, window)

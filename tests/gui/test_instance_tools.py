@@ -106,4 +106,4 @@ def test_the_list_of_landmarks_leaves_out_curves(square):
     document.apply(
         "Add", edits.add_names(replace(document.project, curves={"rim": CurveDefinition()}), ["5"])
     )
-    assert square.panel("Label").landmarks.list.model().rowCount() == 5
+    assert square.steps.panel("Label").landmarks.list.model().rowCount() == 5

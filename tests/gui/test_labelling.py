@@ -145,8 +145,8 @@ def test_two_points_are_linked_by_clicks_and_unlinked_from_the_menu(pair_window)
 
 
 def test_the_tie_list_shows_how_far_a_link_is_from_the_others_fit(qtbot, pair_window):
-    pair_window.workspace.document.show_view("Points")
-    ties = pair_window.panel("Label").ties
+    pair_window.workspace.document.show_tab("Points")
+    ties = pair_window.steps.panel("Label").ties
     for x, y, stray in ((20, 20, 0), (150, 20, 0), (20, 90, 0), (150, 90, 0), (60, 70, 0), (100, 40, 12)):
         click_image(pair_window, 0, x, y)
         click_image(pair_window, 1, 0.8 * x + 0.2 * y, y + 5 + stray)
@@ -222,7 +222,7 @@ def test_swapped_landmarks_are_mended_from_the_menu(named):
 
 
 def test_names_are_renamed_reordered_joined_and_deleted_without_losing_points(qtbot, named):
-    document, landmarks = named.workspace.document, named.panel("Label").landmarks
+    document, landmarks = named.workspace.document, named.steps.panel("Label").landmarks
     for spot in SPOTS[:3]:
         click_image(named, 0, *spot)
     add_names(qtbot, named, "<b>vein")
@@ -260,7 +260,7 @@ def test_a_second_instance_has_its_own_points(qtbot, named):
         (20, 20),
         (80, 80),
     )
-    named.panel("Label").remove_instance.click()
+    named.steps.panel("Label").remove_instance.click()
     assert document.view == (first.key,)
 
 
@@ -279,5 +279,5 @@ def test_a_row_of_the_list_centres_both_zoomed_panes_on_its_link(qtbot, pair_win
     click_image(pair_window, 1, 170, 90)
     press(pair_window, "Esc", "+", "+")
     hover_image(pair_window, 0, 100, 60)
-    click_row(qtbot, pair_window.panel("Label").landmarks.list, 0)
+    click_row(qtbot, pair_window.steps.panel("Label").landmarks.list, 0)
     assert [pane.centre.tolist() for pane in pair_window.workspace.canvas.panes] == [[20, 50], [170, 90]]

@@ -25,7 +25,7 @@ def test_a_long_name_widens_no_panel(qtbot, window, leaves, tmp_path):
     for step in ("Pairs", "Label", "Inspect", "Export"):
         click_step(window, step)
         settle(qtbot, window)
-        assert fits(window.panel(step)) and window.width() == width
+        assert fits(window.steps.panel(step)) and window.width() == width
 
 
 def test_a_message_stays_in_sight_when_the_canvas_shrinks(qtbot, sample_window):

@@ -99,7 +99,7 @@ def test_losses_are_compared_and_a_row_is_adopted(qtbot, sample_window, leaves):
     sample_window.workspace.document.apply("Keep a few pairs", few_pairs(leaves, tested=2))
     click_step(sample_window, "Train")
     settle(qtbot, sample_window)
-    panel = sample_window.panel("Train")
+    panel = sample_window.assembly.train_panel
     panel.form.place.setChecked(False)
     click(panel.compare_button)
     dialog = sample_window.findChild(CompareDialog)

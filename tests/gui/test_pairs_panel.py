@@ -25,7 +25,7 @@ def pairs(window):
 def panel(qtbot, window, bare_images):
     drop(qtbot, window, bare_images)
     choose(window.header.switch.menu(), "Image pairs")
-    return window.panel("Pairs")
+    return window.steps.panel("Pairs")
 
 
 def test_neighbours_are_paired_in_natural_order(window, panel):
@@ -83,7 +83,7 @@ def test_removing_every_image_can_be_undone(qtbot, window, panel):
 
 
 def test_a_and_d_follow_the_search_the_filter_and_the_order(qtbot, sample_window):
-    panel, document = sample_window.panel("Pairs"), sample_window.workspace.document
+    panel, document = sample_window.steps.panel("Pairs"), sample_window.workspace.document
     panel.state.setCurrentText("Train")
     panel.order.setCurrentText("Fewest points")
     panel.search.setText("LEAF-03")
@@ -99,7 +99,7 @@ def test_a_and_d_follow_the_search_the_filter_and_the_order(qtbot, sample_window
 
 
 def test_marking_warns_of_a_shared_image_and_the_automatic_split_mends_it(qtbot, sample_window):
-    panel, document = sample_window.panel("Pairs"), sample_window.workspace.document
+    panel, document = sample_window.steps.panel("Pairs"), sample_window.workspace.document
     click_row(qtbot, panel.list, 0)
     choose(panel.split.menu(), "Mark as " + {"train": "test", "test": "train"}[document.pair.split])
     assert "share 2 images" in sample_window.toast.text()

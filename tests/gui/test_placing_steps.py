@@ -16,7 +16,6 @@ from homolog.settings import Settings
 from homolog.training import make_run, train_steps
 from homolog.training.placing_report import length_text
 from homolog_gui.panels.train.losses.ranking import Ranking
-from homolog_gui.state.shown_placement import ShownPlacement
 from step_support import click, click_cell, few_leaves, open_step, painted, pick
 
 VERSION_1 = Path(__file__).parents[1] / "engine" / "models-version-1" / "krr.npz"
@@ -105,7 +104,7 @@ def test_a_click_on_a_curve_shows_that_steps_points_or_links(qtbot, window, pane
 def test_inspect_gives_the_cards_figures_and_leads_to_a_wrong_label(qtbot, window, panel, specimens):
     click_step(window, "Inspect")
     settle(qtbot, window)
-    view, document = window.panel("Inspect").placing, window.workspace.document
+    view, document = window.steps.panel("Inspect").placing, window.workspace.document
     assert texts(view.tiles) == texts(panel.result.tiles) and len(view.images.rows) == 4
     best = view.images.rows[-1].key
     x, y, *_ = specimens.instances[best].labels["base"]
@@ -116,7 +115,7 @@ def test_inspect_gives_the_cards_figures_and_leads_to_a_wrong_label(qtbot, windo
     QTest.mouseClick(close_ups, Qt.MouseButton.LeftButton, pos=close_ups.squares()[0].center().toPoint())
     settle(qtbot, window)
     assert (document.view, document.keypoint) == ((best,), "base")
-    assert "without seeing" in window.workspace.shared(ShownPlacement).layer.found.caption
+    assert "without seeing" in window.assembly.placement.layer.found.caption
 
     scatter = view.bottom.scatter
     QTest.mouseClick(

@@ -53,7 +53,7 @@ def review(qtbot, window, tmp_path):
         instances = {each.key: each for each in (specimen(tmp_path, number) for number in range(count))}
         window.workspace.document.open(alter(Project(instances, names=tuple(SHAPE))))
         click_step(window, "Review")
-        sheet = window.panel("Review").centre
+        sheet = window.assembly.review_panel.sheet
         look_at_sheet(qtbot, window)
         return sheet, sheet.board, window.workspace.document, list(instances)
 
@@ -151,7 +151,7 @@ def test_whole_specimens_and_curves_are_accepted_and_open_on_a_double_click(qtbo
         return suggestions.suggest_curves(replace(project, curves={"a": CurveDefinition()}), drawn)
 
     sheet, board, document, keys = review(alter=add_curves)
-    listed = window.panel("Review").list
+    listed = window.assembly.review_panel.list
     click_row(qtbot, listed, 5)
     look_at_sheet(qtbot, window)
     press(window, "Return")

@@ -180,8 +180,8 @@ def test_an_empty_project_replaces_the_open_one(qtbot, bare_window, saved):
     save_project(Project(), saved.with_stem("empty"))
     bare_window.session.open_project(saved.with_stem("empty"))
     settle(qtbot, bare_window)
-    assert bare_window.panel("Pairs").list.model().rowCount() == 0
-    assert bare_window.panel("Label").landmarks.list.model().rowCount() == 0
+    assert bare_window.steps.panel("Pairs").list.model().rowCount() == 0
+    assert bare_window.steps.panel("Label").landmarks.list.model().rowCount() == 0
 
 
 def test_a_folder_that_holds_a_project_offers_it(qtbot, bare_window, saved):

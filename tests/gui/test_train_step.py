@@ -39,7 +39,7 @@ def document(window):
 
 
 def train(qtbot, window):
-    click(window.panel("Train").train_button)
+    click(window.assembly.train_panel.train_button)
     settle(qtbot, window)
     return window.workspace.document.run
 
@@ -227,10 +227,10 @@ def test_retraining_from_another_step_catches_up_and_keeps_one_run(
 ):
     document.open(project)
     click_step(window, "Label")
-    window.panel("Train").form.place.setChecked(False)
+    window.assembly.train_panel.form.place.setChecked(False)
     hold = Hold(monkeypatch, has_learned)
     document.request_training()
-    hold.reach(qtbot, window.panel("Train"))
+    hold.reach(qtbot, window.assembly.train_panel)
     assert document.model is None
     nudge(document)
     document.request_training()
@@ -300,7 +300,7 @@ def test_a_dinov2_run_asks_for_weights_that_this_computer_lacks(qtbot, window, p
 def test_with_no_labels_the_way_back_is_offered(qtbot, bare_window):
     click_step(bare_window, "Train")
     settle(qtbot, bare_window)
-    click(bare_window.panel("Train").label_button)
+    click(bare_window.assembly.train_panel.label_button)
     assert bare_window.workspace.document.step == "Label"
 
 

@@ -31,7 +31,7 @@ def strip(qtbot, window, tmp_path, tmp_path_factory):
     window.workspace.document.set_model(model)
     click_step(window, "Label")
     settle(qtbot, window)
-    return window.steps.part("video:VideoStrip")
+    return window.assembly.video_strip
 
 
 def shown(window):
@@ -144,7 +144,7 @@ def test_the_paths_give_distances_in_the_video_s_unit(qtbot, window, strip):
     document.amend(replace(document.project, scales={document.project.files()[0]: Scale(2, "mm")}))
     click_step(window, "Inspect")
     settle(qtbot, window)
-    panel = window.steps.part("video:PathsPanel")
+    panel = window.assembly.paths_panel
     walked = 2 * np.linalg.norm(np.diff(true_tracks().poses("1", 0, FRAMES)[:, 0, :2], axis=0), axis=1).sum()
     cells = [panel.table.itemAtPosition(1, column).widget().text() for column in range(1, 4)]
     assert cells == ["100%", f"{walked:.0f} mm", f"{walked / (FRAMES - 1) * 25:.1f} mm/s"]

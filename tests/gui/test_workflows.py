@@ -28,9 +28,11 @@ def label_the_first_two(document):
 def test_a_folder_opens_on_its_images_and_exports_labels_first(bare_window):
     assert step_names(bare_window) == ["Images", "Label", "Review", "Train", "Inspect", "Export"]
     press(bare_window, "Ctrl+1")
-    assert not bare_window.panel("Images").make_pairs.isVisible()
+    assert not bare_window.steps.panel("Images").make_pairs.isVisible()
     press(bare_window, "Ctrl+6")
-    buttons = [each for each in bare_window.panel("Export").findChildren(QPushButton) if each.isVisible()]
+    buttons = [
+        each for each in bare_window.assembly.export_panel.findChildren(QPushButton) if each.isVisible()
+    ]
     assert (
         min(buttons, key=lambda each: each.mapToGlobal(each.rect().center()).y()).text() == " Export labels…"
     )
@@ -70,7 +72,7 @@ def test_a_visit_to_train_or_inspect_comes_back_to_the_same_image(qtbot, bare_wi
 
 
 def test_the_filmstrip_counts_states_and_goes_to_a_clicked_image(qtbot, bare_window):
-    document, strip = bare_window.workspace.document, bare_window.steps.part("label:Filmstrip")
+    document, strip = bare_window.workspace.document, bare_window.assembly.filmstrip
     keys = label_the_first_two(document)
     document.amend(suggestions.suggest(document.project, {key: {"tip": Keypoint(9, 9)} for key in keys[2:]}))
     qtbot.mouseClick(strip.reel, Qt.MouseButton.LeftButton, pos=strip.reel.box(2).center())

@@ -21,7 +21,7 @@ class Bench:
         self.document.open(project)
         self.document.set_model(model)
         click_step(window, "Label")
-        self.panel = window.steps.part("assist:AssistPanel")
+        self.panel = window.assembly.assist_panel
         self.assistant = self.panel.assistant
         self.show(*self.document.view)
 
@@ -147,7 +147,7 @@ def test_suggestions_come_before_the_matcher_is_trained(qtbot, bench, few, monke
         ui.settle()
         assert ui.document.model.placer is ui.document.placer is early
     else:
-        ui.window.panel("Train").trainer.cancel()
+        ui.window.assembly.train_panel.trainer.cancel()
         ui.settle()
         assert ui.document.model is ui.document.placer is None
 

@@ -39,7 +39,7 @@ def label_every_image(qtbot, window, truth):
 
 
 def train_and_see_the_curves(qtbot, window, learner, loss):
-    panel = window.panel("Train")
+    panel = window.assembly.train_panel
     click(panel.form.method.buttons[learner])
     pick(panel.form.loss.choice, loss)
     click(panel.train_button)
@@ -64,7 +64,7 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
         assert labelled.points() == pytest.approx(leaf.points(), abs=0.01)
 
     click_step(window, "Train")
-    panel = window.panel("Train")
+    panel = window.assembly.train_panel
     assert train_and_see_the_curves(qtbot, window, 0, "absolute")[:2] == [
         "Held-out error (px)",
         "Held-out PCK (%)",
@@ -83,7 +83,7 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
 
     click_step(window, "Export")
     path = answer_file_dialogs(monkeypatch, tmp_path / "model.npz")
-    click(window.panel("Export").model.export)
+    click(window.assembly.export_panel.model.export)
     settle(qtbot, window)
     window.findChild(SnippetDialog).accept()
 
@@ -91,7 +91,7 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
     other.workspace.document.open(replace(document.project, runs=()))
     other.workspace.document.show(document.view)
     click_step(other, "Export")
-    click(other.panel("Export").model.load)
+    click(other.assembly.export_panel.model.load)
     settle(qtbot, other)
     reloaded = other.workspace.document.prediction.matches
     assert np.array_equal(reloaded.partner, shown.matches.partner)
@@ -107,7 +107,7 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
 
 
 def test_two_clicks_lead_from_launch_to_a_trained_model(qtbot, sample_window):
-    sample_window.panel("Train").form.place.setChecked(False)  # for speed
+    sample_window.assembly.train_panel.form.place.setChecked(False)  # for speed
     click(sample_window.header.train)
     settle(qtbot, sample_window)
     document = sample_window.workspace.document

@@ -16,7 +16,7 @@ def test_a_slip_that_the_shape_hides_is_found_from_the_image_and_mended(qtbot, s
     document = sample_window.workspace.document
     document.open(edits.set_label(project, victim.key, name, Keypoint(truth.x + 9, truth.y - 8)))
     click_step(sample_window, "Label")
-    assistant = sample_window.steps.part("assist:Assistant")
+    assistant = sample_window.assembly.assistant
     assistant.check.trigger()
     settle(qtbot, sample_window)
     checker = assistant.checker

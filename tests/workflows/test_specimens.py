@@ -29,7 +29,7 @@ def test_bare_leaves_become_checked_and_exported_labels(qtbot, window, leaves, t
     settle(qtbot, window)
     assert document.instance.suggestions and not document.instance.labels  # after one labelled image
 
-    assist = window.steps.part("assist:AssistPanel")
+    assist = window.assembly.assist_panel
     assert assist.second.text() == "Suggest the other 3"
     qtbot.mouseClick(assist.second, Qt.MouseButton.LeftButton)
     settle(qtbot, window)
@@ -38,7 +38,7 @@ def test_bare_leaves_become_checked_and_exported_labels(qtbot, window, leaves, t
     document.amend(suggestions.suggest(document.project, {keys[3]: planted}))
 
     press(window, "Ctrl+3")
-    board, presses = window.panel("Review").centre.board, 0
+    board, presses = window.assembly.review_panel.sheet.board, 0
     while document.step == "Review" and presses < 30:
         look_at_sheet(qtbot, window)
         for index, key in enumerate(board.keys if board.subject.kind == "landmark" else ()):
@@ -52,7 +52,7 @@ def test_bare_leaves_become_checked_and_exported_labels(qtbot, window, leaves, t
     assert presses <= len(leaves.names) + 1
 
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "leaves.csv"), ""))
-    window.panel("Export").labels.export.click()
+    window.assembly.export_panel.labels.export.click()
     settle(qtbot, window)
     window.findChild(ExportDialog).confirm.click()
     settle(qtbot, window)

@@ -24,7 +24,7 @@ def test_a_bare_video_is_labelled_tracked_and_exported(
     ARENA.film(tmp_path / "film.mp4", FRAMES)
     window.session.open_paths([tmp_path / "film.mp4"])
     settle(qtbot, window)
-    document, strip = window.workspace.document, window.steps.part("video:VideoStrip")
+    document, strip = window.workspace.document, window.assembly.video_strip
     assert (document.workflow, strip.status.text()) == ("video", "0 labelled, 10 to label")
 
     document.apply("Name the landmarks", edits.add_names(document.project, project.names[:3]))
@@ -50,7 +50,7 @@ def test_a_bare_video_is_labelled_tracked_and_exported(
     monkeypatch.setattr(
         QFileDialog, "getSaveFileName", lambda _, __, name, ___: (str(tmp_path / Path(name).name), "")
     )
-    for button in window.steps.part("video:VideoExports").buttons.values():
+    for button in window.assembly.video_exports.buttons.values():
         button.click()
         settle(qtbot, window)
     with open(tmp_path / "film-tracks.csv", encoding="utf-8-sig") as file:
@@ -87,4 +87,4 @@ def test_a_cut_off_video_says_so_and_keeps_its_labels(qtbot, window, tmp_path, t
     assert "cut.mp4 is cut off" in notice
     assert "labels are kept" in notice
     assert window.workspace.document.project.instances == cut.instances
-    assert not window.steps.part("video:VideoStrip").track.isEnabled()
+    assert not window.assembly.video_strip.track.isEnabled()

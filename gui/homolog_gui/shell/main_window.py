@@ -2,15 +2,15 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QDialog, QMainWindow, QSizePolicy, QStackedWidget
 
 from homolog.project import Workflow
-from homolog_gui.panels.label import Labeller
 from homolog_gui.panels.start import StartScreen
+from homolog_gui.shell.assembly import Assembly
 from homolog_gui.shell.errors import ErrorReporter
 from homolog_gui.shell.menus import Menus
 from homolog_gui.shell.predictor import Predictor
@@ -22,8 +22,9 @@ from homolog_gui.state.jobs import Jobs
 from homolog_gui.state.navigation import Navigator
 from homolog_gui.state.progress import Progress
 from homolog_gui.state.session import Session
+from homolog_gui.state.shown_task import ShownTask
 from homolog_gui.state.storage.store import Store
-from homolog_gui.state.workflow import StepName, has_video
+from homolog_gui.state.workflow import has_video
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas import PairCanvas
@@ -46,7 +47,15 @@ class MainWindow(QMainWindow):
         document, jobs, canvas = Document(self), Jobs(self), PairCanvas()
         self.navigator = Navigator(document, self)
         self.workspace = Workspace(
-            document, jobs, canvas, self.navigator, Progress(document), Commands(self), settings, self
+            document,
+            jobs,
+            canvas,
+            self.navigator,
+            Progress(document),
+            ShownTask(document, self.navigator),
+            Commands(self),
+            settings,
+            self,
         )
         self.errors = ErrorReporter(self, folder / "homolog.log")
         self.banners, self.toast = Banners(), Toast(canvas)
@@ -54,7 +63,7 @@ class MainWindow(QMainWindow):
         Presenter(self.workspace)
         self.session = Session(self.workspace, Store(folder), self.banners)
         Menus(self.workspace, self.session, self._build_command_panels)
-        self.labeller = self.workspace.shared(Labeller)
+        self.assembly = Assembly(self.workspace)
         self._lay_out()
         self._connect()
         self._restore_geometry()
@@ -65,7 +74,7 @@ class MainWindow(QMainWindow):
             *(parts.action_button(commands[text]) for text in (Command.UNDO, Command.REDO, Command.SHORTCUTS))
         )
         self.toolbar = Toolbar(workspace.canvas, commands, workspace.settings)
-        self.steps = StepArea(workspace, self.toolbar)
+        self.steps = StepArea(workspace, self.assembly, self.toolbar)
         self._fold = commands.add(
             "View", "Show plots and tables", self.steps.toggle_bottom, "B", icon="dock-bottom", checkable=True
         )
@@ -104,10 +113,6 @@ class MainWindow(QMainWindow):
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() - QSize(0, 30)))
 
-    def panel(self, step: StepName) -> Any:
-        """The side panel of a step, built now if it has not been yet."""
-        return self.steps.panel(step)
-
     def prepare_panels(self, done: int = 0) -> None:
         """Build the panels before they are wanted, each in its own turn of the event loop."""
         if waiting := self.steps.preparations()[done:]:
@@ -119,10 +124,10 @@ class MainWindow(QMainWindow):
             prepare()
 
     def _load_model(self, path: Path) -> None:
-        self.panel("Export").model.open_model(path)
+        self.assembly.export_panel.model.open_model(path)
 
     def _train(self) -> None:
-        self.panel("Train").start()
+        self.assembly.train_panel.start()
 
     def _go_to_step(self, index: int) -> None:
         self.workspace.document.go_to_step(self.workspace.document.steps[index])

@@ -9,7 +9,6 @@ from homolog.errors import HomologError, ImageError
 from homolog.project import Instance
 from homolog_gui.state.history import Change
 from homolog_gui.state.prediction import PREDICTING_STEPS, Prediction
-from homolog_gui.state.shown_task import ShownTask
 from homolog_gui.state.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ class Predictor(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         document = self._document = workspace.document
-        self._jobs, self._shown = workspace.jobs, workspace.shared(ShownTask)
+        self._jobs, self._shown = workspace.jobs, workspace.shown_task
         self._shown.step_model_changed.connect(self._refresh)
         document.project_changed.connect(self._on_project_changed)
         for signal in (document.view_changed, document.model_changed, document.step_changed):

@@ -6,10 +6,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from importlib import import_module
+from pkgutil import iter_modules
 
 from PySide6.QtCore import QObject, QTimer
 
-from homolog_gui.shell.wiring import SECTIONS, SERVICES, STRIPS, VIEWS
+from homolog_gui import panels
 from homolog_gui.state.jobs import Jobs, Lane
 
 SWITCH_SECONDS = 0.0005  # how long painting waits for a busy Python thread, each time it needs the GIL
@@ -22,10 +23,9 @@ M_ARENA_MAX = -8
 PRELOAD_AFTER_SECONDS = 0.15
 LATE_MODULES = (
     *("natsort", "PIL.JpegImagePlugin", "PIL.PngImagePlugin", "homolog.formats.registry"),
-    *("homolog.sample", "homolog_gui.panels.exchange"),
+    "homolog.sample",
     *("homolog.tasks.tracking.corrections", "homolog.tasks.tracking.naming"),
     *("scipy.optimize", "scipy.spatial.distance"),
-    *(part.module for part in (*SERVICES, *STRIPS, *SECTIONS, *VIEWS)),
 )
 
 
@@ -35,6 +35,8 @@ def preload(jobs: Jobs, then: Callable[[], object]) -> None:
     def steps() -> Iterator[object]:
         time.sleep(PRELOAD_AFTER_SECONDS)  # the window is painted first
         yield from map(import_module, LATE_MODULES)
+        for package in iter_modules(panels.__path__, f"{panels.__name__}."):
+            yield import_module(package.name)
 
     def finish(_: object) -> None:
         gc.freeze()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import (
@@ -18,10 +18,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from homolog_gui.shell.wiring import SECTIONS, SERVICES, STRIPS, VIEWS, Part
-from homolog_gui.state.workflow import StepName
+from homolog_gui.shell.assembly import Assembly
+from homolog_gui.shell.wiring import PANELS, SECTIONS, SERVICES, STRIPS, PanelSlot, Slot
+from homolog_gui.state.workflow import StepName, Tab
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
+from homolog_gui.widgets.step_panel import StepPanel
 
 SIDE_WIDTH = 330
 BOTTOM_HEIGHT = 240
@@ -37,22 +39,21 @@ class _WheelGuard(QObject):
 
 
 class StepArea(QSplitter):
-    """Parts are built when first needed, so that their imports are not paid for at launch."""
-
     shown = Signal()
     bottom_offered = Signal(bool)
 
-    def __init__(self, workspace: Workspace, toolbar: QWidget) -> None:
+    def __init__(self, workspace: Workspace, assembly: Assembly, toolbar: QWidget) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._workspace, self._document, self._settings = workspace, workspace.document, workspace.settings
-        self._built: dict[str, Any] = {}
-        self._scrolls: dict[str, QScrollArea] = {}
-        self._chosen: dict[StepName, Part] = {}
+        self._assembly = assembly
+        self._panel: StepPanel | None = None  # on screen
+        self._scrolls: dict[StepPanel, QScrollArea] = {}
+        self._chosen: dict[StepName, PanelSlot] = {}
         self._folded, self._wheel_guard = False, _WheelGuard(self)
         self.tabs = QTabBar(expanding=True, drawBase=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.tabs.tabBarClicked.connect(self._choose_view)
-        self._document.view_requested.connect(self._choose_titled)
+        self.tabs.tabBarClicked.connect(self._choose_index)
+        self._document.tab_requested.connect(self._choose_tab)
         self._document.opened.connect(self._chosen.clear)
         self._document.workflow_changed.connect(self._chosen.clear)
         self._sides = QStackedWidget()
@@ -75,22 +76,15 @@ class StepArea(QSplitter):
         self.splitterMoved.connect(self._remember)
         self._rows.splitterMoved.connect(self._remember)
 
-    def part(self, name: str) -> Any:
-        """A part by its name in the wiring, built now if it has not been yet."""
-        if name not in self._built:
-            self._built[name] = self._workspace.shared(Part(name).load())
-        return self._built[name]
-
-    def panel(self, step: StepName) -> Any:
+    def panel(self, step: StepName) -> StepPanel:
         """The side panel of a step, with the sections that suit the workflow."""
-        name = self._view(step).name
-        panel = self.part(name)
-        if name not in self._scrolls:
-            self._install(name, panel)
-        if hasattr(panel, "sections"):
+        panel = self._slot(step).part(self._assembly)
+        if panel not in self._scrolls:
+            self._install(panel)
+        if panel.sections is not None:
             self._fill(panel.sections, SECTIONS, step)
         # A wide or large system font needs more room than the usual.
-        bar = self._scrolls[name].verticalScrollBar()
+        bar = self._scrolls[panel].verticalScrollBar()
         needed = panel.minimumSizeHint().width() + bar.sizeHint().width()
         self._sides.setMinimumWidth(max(self._sides.minimumWidth(), needed))
         return panel
@@ -98,13 +92,11 @@ class StepArea(QSplitter):
     def preparations(self) -> list[Callable[[], object]]:
         """Calls that between them build every part that the workflow has."""
         workflow, steps = self._document.workflow, self._document.steps
-        names = [part.name for part in (*SERVICES, *VIEWS, *STRIPS) if workflow in part.workflows]
-        return [*(partial(self.part, name) for name in names), *(partial(self.panel, step) for step in steps)]
-
-    @property
-    def has_bottom(self) -> bool:
-        panel = self._built.get(self._view(self._document.step).name)
-        return getattr(panel, "bottom", None) is not None
+        slots = [slot for slot in (*SERVICES, *PANELS, *STRIPS) if workflow in slot.workflows]
+        return [
+            *(partial(slot.part, self._assembly) for slot in slots),
+            *(partial(self.panel, step) for step in steps),
+        ]
 
     @property
     def centre(self) -> QWidget:
@@ -121,43 +113,44 @@ class StepArea(QSplitter):
         step = self._document.step
         if step != "Label":  # whatever leads back there is about a landmark
             self._chosen.pop("Label", None)
-        for service in self._suited(SERVICES, step):
-            self.part(service.name)
-        self._chosen[step] = self._view(step)
-        self.panel(step)
+        for service in SERVICES:
+            if service.suits(self._document.workflow, step):
+                service.part(self._assembly)
+        self._chosen[step] = self._slot(step)
+        self._panel = self.panel(step)
         self._show_tabs(step)
-        self._sides.setCurrentWidget(self._scrolls[self._view(step).name])
+        self._sides.setCurrentWidget(self._scrolls[self._panel])
         self._fill(self._strips, STRIPS, step)
         self._arrange()
         self.shown.emit()
 
     def _arrange(self) -> None:
         """Show the centre and the bottom that the step's panel has now."""
-        step = self._document.step
-        panel = self._built.get(self._view(step).name)
-        centre, bottom = getattr(panel, "centre", None) or self._images, getattr(panel, "bottom", None)
+        if self._panel is None:
+            return
+        step, centre, bottom = self._document.step, self._panel.centre or self._images, self._panel.bottom
         if self._centres.indexOf(centre) < 0:
             self._centres.addWidget(centre)
         self._centres.setCurrentWidget(centre)
         if bottom is not None and self._bottoms.indexOf(bottom) < 0:
             self._bottoms.addWidget(bottom)
         self._show_only(self._bottoms, [] if bottom is None else [bottom])
-        self._bottom.setVisible(self.has_bottom and not self._folded)
+        self._bottom.setVisible(bottom is not None and not self._folded)
         height = self._number(f"bottom_height/{step}", max(BOTTOM_HEIGHT, round(self.height() * 0.38)))
         self._rows.setSizes([max(self._rows.height() - height, 1), height])
-        self.bottom_offered.emit(self.has_bottom)
+        self.bottom_offered.emit(bottom is not None)
 
-    def _suited(self, table: tuple[Part, ...], step: StepName) -> list[Part]:
-        return [part for part in table if part.suits(self._document.workflow, step)]
+    def _suited(self, step: StepName) -> list[PanelSlot]:
+        return [slot for slot in PANELS if slot.suits(self._document.workflow, step)]
 
-    def _view(self, step: StepName) -> Part:
-        views = self._suited(VIEWS, step) or [part for part in VIEWS if step in part.steps]
-        if self._chosen.get(step) in views:
+    def _slot(self, step: StepName) -> PanelSlot:
+        slots = self._suited(step) or [slot for slot in PANELS if step in slot.steps]
+        if self._chosen.get(step) in slots:
             return self._chosen[step]
-        return next((view for view in views if view.leads and view.leads(self._document.project)), views[0])
+        return next((slot for slot in slots if slot.leads and slot.leads(self._document.project)), slots[0])
 
-    def _install(self, name: str, panel: QWidget) -> None:
-        scroll = self._scrolls[name] = QScrollArea(widgetResizable=True)
+    def _install(self, panel: StepPanel) -> None:
+        scroll = self._scrolls[panel] = QScrollArea(widgetResizable=True)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setWidget(panel)
         panel.setAutoFillBackground(False)
@@ -166,11 +159,10 @@ class StepArea(QSplitter):
             if isinstance(control, QComboBox | QAbstractSpinBox | QSlider):
                 control.installEventFilter(self._wheel_guard)
         self._sides.addWidget(scroll)
-        if hasattr(panel, "layout_changed"):
-            panel.layout_changed.connect(self._arrange)
+        panel.layout_changed.connect(self._arrange)
 
-    def _fill(self, layout: QBoxLayout, table: tuple[Part, ...], step: StepName) -> None:
-        wanted = [self.part(part.name) for part in self._suited(table, step)]
+    def _fill(self, layout: QBoxLayout, table: tuple[Slot[QWidget], ...], step: StepName) -> None:
+        wanted = [slot.part(self._assembly) for slot in table if slot.suits(self._document.workflow, step)]
         for position, widget in enumerate(wanted):
             if layout.indexOf(widget) != position:
                 layout.removeWidget(widget)
@@ -185,23 +177,24 @@ class StepArea(QSplitter):
             widget.setVisible(widget in wanted)
 
     def _show_tabs(self, step: StepName) -> None:
-        views = self._suited(VIEWS, step)
-        if [view.title for view in views] != list(map(self.tabs.tabText, range(self.tabs.count()))):
+        slots = self._suited(step)
+        titles = [slot.tab or "" for slot in slots]
+        if titles != list(map(self.tabs.tabText, range(self.tabs.count()))):
             while self.tabs.count():
                 self.tabs.removeTab(0)
-            for view in views:
-                self.tabs.addTab(view.title)
-        self.tabs.setCurrentIndex(views.index(self._view(step)) if views else -1)
-        self.tabs.setVisible(len(views) > 1)
+            for title in titles:
+                self.tabs.addTab(title)
+        self.tabs.setCurrentIndex(slots.index(self._slot(step)) if slots else -1)
+        self.tabs.setVisible(len(slots) > 1)
 
-    def _choose_view(self, index: int) -> None:
+    def _choose_index(self, index: int) -> None:
         if index >= 0:
-            self._chosen[self._document.step] = self._suited(VIEWS, self._document.step)[index]
+            self._chosen[self._document.step] = self._suited(self._document.step)[index]
             self.show_step()
 
-    def _choose_titled(self, title: str) -> None:
-        titles = [view.title for view in self._suited(VIEWS, self._document.step)]
-        self._choose_view(titles.index(title) if title in titles else 0)
+    def _choose_tab(self, tab: Tab | None) -> None:
+        tabs = [slot.tab for slot in self._suited(self._document.step)]
+        self._choose_index(tabs.index(tab) if tab in tabs else 0)
 
     def _number(self, key: str, default: int) -> int:
         text = str(self._settings.value(key, default))

@@ -1,73 +1,74 @@
-"""Where each panel goes in the window. Adding a feature takes one line here.
-
-A part is a class that is built once, from the workspace alone, when it is first needed.
-"""
+"""Where each part of the assembly goes in the window."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Any, get_args
+from typing import Generic, TypeVar, get_args
+
+from PySide6.QtWidgets import QWidget
 
 from homolog.project import Project, Workflow
-from homolog_gui.state.workflow import CURVES_VIEW, StepName
+from homolog_gui.shell.assembly import Assembly
+from homolog_gui.state.workflow import StepName, Tab
+from homolog_gui.widgets.step_panel import StepPanel
+
+T_co = TypeVar("T_co", covariant=True)
 
 
 @dataclass(frozen=True)
-class Part:
-    name: str  # "package:Class", under homolog_gui.panels
+class Slot(Generic[T_co]):
+    part: Callable[[Assembly], T_co]
     steps: tuple[StepName, ...] = get_args(StepName)
     workflows: tuple[Workflow, ...] = get_args(Workflow)
-    title: str = ""
-    leads: Callable[[Project], bool] | None = None  # whether a view is shown first, in place of the first
-
-    @property
-    def module(self) -> str:
-        return f"homolog_gui.panels.{self.name.partition(':')[0]}"
-
-    def load(self) -> Any:
-        return resolve_name(f"homolog_gui.panels.{self.name}")
 
     def suits(self, workflow: Workflow, step: StepName) -> bool:
         return workflow in self.workflows and step in self.steps
 
 
-VIEWS = (
-    Part("pairs:PairsPanel", ("Images", "Pairs")),
-    Part("label:LabelPanel", ("Label",), ("specimens", "video"), "Landmarks"),
-    Part("label:LabelPanel", ("Label",), ("pairs",), "Points"),
-    Part("align:AlignPanel", ("Label",), ("pairs",), "Align", leads=lambda project: not project.names),
-    Part("curves:CurvesPanel", ("Label",), ("specimens",), CURVES_VIEW),
-    Part("scale:ScalePanel", ("Label",), ("specimens",), "Scale"),
-    Part("review:ReviewPanel", ("Review",)),
-    Part("train:TrainPanel", ("Train",)),
-    Part("video:PathsPanel", ("Inspect",), ("video",), "Paths"),
-    Part("inspect:InspectPanel", ("Inspect",), title="Model"),
-    Part("shapes:ShapesPanel", ("Inspect",), ("specimens",), "Shapes"),
-    Part("export:ExportPanel", ("Export",)),
+@dataclass(frozen=True)
+class PanelSlot(Slot[StepPanel]):
+    tab: Tab | None = None
+    leads: Callable[[Project], bool] | None = None  # whether it is shown first, in place of the first
+
+
+PANELS = (
+    PanelSlot(lambda built: built.pairs_panel, ("Images", "Pairs")),
+    PanelSlot(lambda built: built.label_panel, ("Label",), ("specimens", "video"), "Landmarks"),
+    PanelSlot(lambda built: built.label_panel, ("Label",), ("pairs",), "Points"),
+    PanelSlot(
+        lambda built: built.align_panel,
+        ("Label",),
+        ("pairs",),
+        "Align",
+        leads=lambda project: not project.names,
+    ),
+    PanelSlot(lambda built: built.curves_panel, ("Label",), ("specimens",), "Curves"),
+    PanelSlot(lambda built: built.scale_panel, ("Label",), ("specimens",), "Scale"),
+    PanelSlot(lambda built: built.review_panel, ("Review",)),
+    PanelSlot(lambda built: built.train_panel, ("Train",)),
+    PanelSlot(lambda built: built.paths_panel, ("Inspect",), ("video",), "Paths"),
+    PanelSlot(lambda built: built.inspect_panel, ("Inspect",), tab="Model"),
+    PanelSlot(lambda built: built.shapes_panel, ("Inspect",), ("specimens",), "Shapes"),
+    PanelSlot(lambda built: built.export_panel, ("Export",)),
 )
-"""A step's side panel. Where several suit, their titles are a switch above it.
+"""A step's side panel. Where several suit, their tabs are a switch above it."""
 
-Its attribute `bottom`, if it has one, goes under the canvas, and `centre` takes the canvas's place.
-It emits `layout_changed` when either changes.
-"""
-
-SECTIONS = (
-    Part("video:VideoExports", ("Export",), ("video",)),
-    Part("assist:AssistPanel", ("Label",)),
+SECTIONS: tuple[Slot[QWidget], ...] = (
+    Slot(lambda built: built.video_exports, ("Export",), ("video",)),
+    Slot(lambda built: built.assist_panel, ("Label",)),
 )
 """Added to the layout `sections` of one step's side panel, in this order."""
 
-STRIPS = (
-    Part("video:VideoStrip", ("Images", "Label", "Inspect", "Export"), ("video",)),
-    Part("label:Filmstrip", ("Label",), ("specimens",)),
+STRIPS: tuple[Slot[QWidget], ...] = (
+    Slot(lambda built: built.video_strip, ("Images", "Label", "Inspect", "Export"), ("video",)),
+    Slot(lambda built: built.filmstrip, ("Label",), ("specimens",)),
 )
 """Directly under the canvas."""
 
-SERVICES = (
-    Part("assist:Assistant"),
-    Part("curves:CurveLayer"),
-    Part("curves:CurveSuggester"),
-    Part("scale:ScaleBar"),
-    Part("align:Finder", workflows=("pairs",)),
+SERVICES: tuple[Slot[object], ...] = (
+    Slot(lambda built: built.assistant),
+    Slot(lambda built: built.curve_layer),
+    Slot(lambda built: built.curve_suggester),
+    Slot(lambda built: built.scale_bar),
+    Slot(lambda built: built.finder, workflows=("pairs",)),
 )
 """Without a place of their own: canvas layers and commands. They are built as a project opens."""

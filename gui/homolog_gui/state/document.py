@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.project import Instance, InstanceKey, Pair, Project, Run, Workflow
 from homolog_gui.state.history import Change, History, Step, compare, everything
-from homolog_gui.state.workflow import STEPS_OF, StepName, workflow_of
+from homolog_gui.state.workflow import STEPS_OF, StepName, Tab, workflow_of
 
 if TYPE_CHECKING:
     from homolog.model import Model
@@ -32,7 +32,7 @@ class Document(QObject):
     prediction_changed = Signal()
     workflow_changed = Signal()
     step_changed = Signal(str)
-    view_requested = Signal(str)  # the title of a side panel
+    tab_requested = Signal(object)  # the Tab, or None
     training_requested = Signal()
     message_posted = Signal(str)
     error_posted = Signal(object)
@@ -253,9 +253,9 @@ class Document(QObject):
 
     # Requests to the window
 
-    def show_view(self, title: str = "") -> None:
+    def show_tab(self, tab: Tab | None = None) -> None:
         """Bring one of the step's side panels forward, by default its first."""
-        self.view_requested.emit(title)
+        self.tab_requested.emit(tab)
 
     def request_training(self) -> None:
         """Ask the Train panel to train with its present settings. The step on screen stays."""

@@ -16,7 +16,6 @@ from homolog.training.placing_errors import TOLERANCE, PlacingErrors
 from homolog.training.unseen import Unseen, fingerprint, read_instance
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Lane
-from homolog_gui.state.shown_task import ShownTask
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas import Layer, markers
 from homolog_gui.widgets.canvas.pane import Pane
@@ -48,7 +47,7 @@ class ShownPlacement(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs, self._canvas = workspace.document, workspace.jobs, workspace.canvas
-        self._shown, self.layer = workspace.shared(ShownTask), _Misses()
+        self._shown, self.layer = workspace.shown_task, _Misses()
         self.found: Found | None = None
         self._hosts: list[QWidget] = []
         self._canvas.add_layer(self.layer)

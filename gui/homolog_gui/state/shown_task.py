@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, Signal
 
-from homolog_gui.state.workspace import Workspace
+from homolog_gui.state.document import Document
+from homolog_gui.state.navigation import Navigator
 from homolog_gui.widgets.header import Segments
 from homolog_gui.widgets.parts import tooltip
 
@@ -24,9 +25,9 @@ class ShownTask(QObject):
     changed = Signal()
     step_model_changed = Signal()
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace.window)
-        self._document, self._navigator = workspace.document, workspace.navigator
+    def __init__(self, document: Document, navigator: Navigator) -> None:
+        super().__init__(document)
+        self._document, self._navigator = document, navigator
         self.task: Task = self._leading()
         self.step_model: Model | None = (
             None  # an earlier step's, whose links Train shows for the active one's
@@ -80,17 +81,13 @@ class ShownTask(QObject):
 
 
 class TaskSwitch(Segments):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, shown: ShownTask, document: Document) -> None:
         super().__init__([task.capitalize() for task in TIPS])
-        self._shown = workspace.shared(ShownTask)
+        self._shown = shown
         for button, tip in zip(self.buttons, TIPS.values(), strict=True):
             button.setToolTip(tooltip(tip))
         self.chosen.connect(self._on_chosen)
-        for signal in (
-            self._shown.changed,
-            workspace.document.project_changed,
-            workspace.document.placer_changed,
-        ):
+        for signal in (shown.changed, document.project_changed, document.placer_changed):
             signal.connect(self.refresh)
 
     def refresh(self) -> None:

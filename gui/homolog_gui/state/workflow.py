@@ -5,8 +5,8 @@ from typing import Literal
 from homolog.project import Project, Workflow, split_frame
 
 StepName = Literal["Images", "Pairs", "Label", "Review", "Train", "Inspect", "Export"]
-
-CURVES_VIEW = "Curves"  # the title of the Label step's panel for them
+Tab = Literal["Landmarks", "Points", "Align", "Curves", "Scale", "Paths", "Model", "Shapes"]
+"""The title of one of several side panels that a step has."""
 
 _PLACING: tuple[StepName, ...] = ("Images", "Label", "Review", "Train", "Inspect", "Export")
 STEPS_OF: dict[Workflow, tuple[StepName, ...]] = {

@@ -1,9 +1,7 @@
 """The handle that every panel is given."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -12,10 +10,9 @@ from homolog_gui.state.document import Document
 from homolog_gui.state.jobs import Jobs
 from homolog_gui.state.navigation import Navigator
 from homolog_gui.state.progress import Progress
+from homolog_gui.state.shown_task import ShownTask
 from homolog_gui.widgets.canvas import PairCanvas
 from homolog_gui.widgets.commands import Commands
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -25,16 +22,10 @@ class Workspace:
     canvas: PairCanvas
     navigator: Navigator
     progress: Progress
+    shown_task: ShownTask
     commands: Commands  # the menus and their keys
     settings: QSettings  # what is remembered between launches
     window: QWidget  # the parent for dialogs
-    _shared: dict[object, Any] = field(default_factory=dict)
-
-    def shared(self, kind: Callable[["Workspace"], T]) -> T:
-        """This window's one object of a class, built from the workspace when first asked for."""
-        if kind not in self._shared:
-            self._shared[kind] = kind(self)
-        return cast(T, self._shared[kind])
 
     def ask_open_path(self, title: str, filters: str) -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self.window, title, self._folder(), filters)

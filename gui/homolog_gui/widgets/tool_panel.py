@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
 
 from homolog_gui.widgets.canvas import PairCanvas, Tool
+from homolog_gui.widgets.step_panel import StepPanel
 
 
-class ToolPanel(QWidget):
+class ToolPanel(StepPanel):
     """Esc and other images cancel a tool; this takes it up again, so that no click places a landmark."""
 
     def __init__(self, canvas: PairCanvas, tool: Tool) -> None:

@@ -15,14 +15,6 @@ from homolog_gui.widgets.commands import Command, Commands
 ZOOM_STEP = 2**0.5
 TONE_STEP = 10
 QUARTER_TURN, MIRROR = np.array([[0.0, -1], [1, 0]]), np.array([[-1.0, 0], [0, 1]])
-# The canvas's attribute, its command, key and icon, and whether it is remembered between launches.
-SWITCHES = (
-    ("views_linked", Command.LINK_VIEWS, "Ctrl+L", "link-variant", True),
-    ("loupe_shown", "Show the loupe", "L", "magnify-scan", True),
-    ("guide_shown", "Show the guide picture", "J", "picture-in-picture-bottom-right-outline", True),
-    ("captions_shown", "Show names", "K", "label-outline", True),
-    ("marks_shown", Command.SHOW_MARKS, "H", "eye-outline", False),
-)
 
 
 class Toolbar(QFrame):
@@ -49,13 +41,14 @@ class Toolbar(QFrame):
         ]
         add("Set the view upright", partial(canvas.turn, None))
         commands.separate("View")
-        switches = [self._add_switch(commands, *switch) for switch in SWITCHES]
+        self._switches = self._add_switches(commands)
+        self._apply_switches()
         commands.separate("View")
         previous, following, unlabelled, sides = (
             parts.action_button(commands[text])
             for text in (Command.PREVIOUS, Command.NEXT, Command.NEXT_UNLABELLED, Command.SIDE_BY_SIDE)
         )
-        switch_buttons = list(map(parts.action_button, switches))
+        switch_buttons = list(map(parts.action_button, self._switches))
         row = parts.row(previous, self.position, following, unlabelled, spacing=2)
         row.addSpacing(10)
         row.addWidget(self.state, 1)
@@ -78,19 +71,34 @@ class Toolbar(QFrame):
         self._row.addWidget(button := parts.action_button(action))
         return button
 
-    def _add_switch(
-        self, commands: Commands, name: str, text: str, key: str, icon: str, kept: bool
-    ) -> QAction:
-        action = commands.add("View", text, partial(self._flip, name, kept), key, icon=icon, checkable=True)
-        setattr(self._canvas, name, self._settings.value(name, getattr(self._canvas, name), bool))
-        action.setChecked(getattr(self._canvas, name))
-        return action
+    def _add_switches(self, commands: Commands) -> list[QAction]:
+        def add(text: str, key: str, icon: str, is_on: bool, setting: str | None = None) -> QAction:
+            """With a `setting`, it is remembered between launches."""
+            action = commands.add("View", text, self._apply_switches, key, icon=icon, checkable=True)
+            action.setChecked(bool(self._settings.value(setting, is_on, bool)) if setting else is_on)
+            if setting:
+                action.toggled.connect(partial(self._settings.setValue, setting))
+            return action
 
-    def _flip(self, name: str, kept: bool) -> None:
-        setattr(self._canvas, name, not getattr(self._canvas, name))
-        if kept:
-            self._settings.setValue(name, getattr(self._canvas, name))
-        self._canvas.update()
+        canvas, guide_icon = self._canvas, "picture-in-picture-bottom-right-outline"
+        return [
+            add(Command.LINK_VIEWS, "Ctrl+L", "link-variant", canvas.views_linked, "views_linked"),
+            add("Show the loupe", "L", "magnify-scan", canvas.loupe_shown, "loupe_shown"),
+            add("Show the guide picture", "J", guide_icon, canvas.guide_shown, "guide_shown"),
+            add("Show names", "K", "label-outline", canvas.captions_shown, "captions_shown"),
+            add(Command.SHOW_MARKS, "H", "eye-outline", canvas.marks_shown),
+        ]
+
+    def _apply_switches(self) -> None:
+        canvas, states = self._canvas, (action.isChecked() for action in self._switches)
+        (
+            canvas.views_linked,
+            canvas.loupe_shown,
+            canvas.guide_shown,
+            canvas.captions_shown,
+            canvas.marks_shown,
+        ) = states
+        canvas.update()
 
     def _tone_button(self, commands: Commands) -> QToolButton:
         self.brightness, self.contrast = (QSlider(Qt.Orientation.Horizontal) for _ in range(2))

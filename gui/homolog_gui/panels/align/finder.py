@@ -1,13 +1,17 @@
 """Find matches: suggests tie points for the pair on screen, or for every pair in the background."""
 
-from collections.abc import Generator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from homolog.errors import HomologError
-from homolog.learning.progress import between
-from homolog.project import InstanceKey, Keypoint, Project, ties
+from homolog.project import ties
+from homolog.tasks.registration.tie_search import (
+    FoundTies,
+    Sides,
+    find_all_ties_steps,
+    find_ties_steps,
+    pairs_without_ties,
+)
 from homolog_gui.overlay import Overlay
 from homolog_gui.overlay.view import MODES
 from homolog_gui.state.workspace import Workspace
@@ -17,68 +21,17 @@ from homolog_gui.widgets.commands import Command
 if TYPE_CHECKING:
     from homolog.model import Model
 
-Sides: TypeAlias = tuple[InstanceKey, ...]
 ONE, ALL = "find matches", "find all matches"
-NOT_ALIGNED = (
-    "These two images could not be aligned. If they do show the same thing, link three points and try again."
-)
-
-
-class Found(NamedTuple):
-    sides: Sides
-    ends: Sequence[tuple[Keypoint, Keypoint]]
-    line: str  # about the search, or why it found nothing
-
-
-def find_steps(project: Project, sides: Sides, model: "Model | None") -> Generator[float, None, Found]:
-    from homolog.tasks.registration import register_steps
-
-    a, b = (project.instances[key] for key in sides)
-    names = [name for name in a.labels if name in b.labels]
-    links = [a.labels[name][:2] for name in names], [b.labels[name][:2] for name in names]
-    try:
-        found = yield from between(0.0, 0.9, register_steps(a.image, b.image, links, model=model))
-        rows = zip(*(each.round(3).tolist() for each in found.ties), strict=True)
-    except HomologError as error:
-        return Found(sides, (), str(error))
-    ends = [
-        (Keypoint(xa, ya, confidence=sure), Keypoint(xb, yb, confidence=sure))
-        for (xa, ya), (xb, yb), sure in rows
-    ]
-    if not found.aligned:
-        return Found(
-            sides,
-            (),
-            "No more matches could be trusted. Your own links still align the pair."
-            if names[2:]
-            else NOT_ALIGNED,
-        )
-    if not ends:
-        return Found(sides, (), "The images agree, but no further point is sure enough to suggest.")
-    remarks = ["One image is a mirror image of the other."] * found.mirrored
-    remarks += ["Your model scored the matches."] * (model is not None)
-    return Found(sides, ends, " ".join(remarks))
-
-
-def find_all_steps(
-    project: Project, pairs: Sequence[Sides], model: "Model | None"
-) -> Generator[Found | float, None, None]:
-    for index, sides in enumerate(pairs):
-        yield (
-            yield from between(
-                index / len(pairs), (index + 1) / len(pairs), find_steps(project, sides, model)
-            )
-        )
 
 
 class Finder(QObject):
     changed = Signal()
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, overlay: Overlay) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs, self._commands = workspace.document, workspace.jobs, workspace.commands
-        self._overlay = workspace.shared(Overlay)
-        self.outcomes: dict[Sides, Found] = {}
+        self._overlay = overlay
+        self.outcomes: dict[Sides, FoundTies] = {}
         self.done = self.total = 0
         self._failures = 0
         add = self._commands.add
@@ -100,12 +53,6 @@ class Finder(QObject):
     def is_finding_all(self) -> bool:
         return bool(self._jobs.running(ALL))
 
-    def bare_pairs(self) -> list[Sides]:
-        """Those with no suggested tie points, and too few links to be done."""
-        project = self._document.project
-        pairs = [(pair.a, pair.b) for pair in project.pairs if len(project.links(pair)) < 10]
-        return [sides for sides in pairs if not ties.suggested_ties(project, sides)]
-
     def suggested(self) -> list[str]:
         view = self._document.view
         return ties.suggested_ties(self._document.project, view) if len(view) == 2 else []
@@ -114,8 +61,8 @@ class Finder(QObject):
         document = self._document
         if len(document.view) == 2 and not self.is_finding:
             document.go_to_step("Label")
-            document.show_view("Align")
-            steps = find_steps(document.project, document.view, self._model())
+            document.show_tab("Align")
+            steps = find_ties_steps(document.project, document.view, self._model())
             self._jobs.start(
                 "Finding matches",
                 steps,
@@ -130,11 +77,11 @@ class Finder(QObject):
         """Start, or else stop and keep what has been found."""
         if self.is_finding_all:
             self._jobs.cancel(ALL)
-        elif pairs := self.bare_pairs():
+        elif pairs := pairs_without_ties(self._document.project):
             self.done, self.total, self._failures = 0, len(pairs), 0
             self._jobs.start(
                 "Finding matches in all pairs",
-                find_all_steps(self._document.project, pairs, self._model()),
+                find_all_ties_steps(self._document.project, pairs, self._model()),
                 lane=ALL,
                 owner=self,
                 on_items=self._on_some_found,
@@ -163,13 +110,13 @@ class Finder(QObject):
         """One that learned named landmarks knows nothing of tie points."""
         return None if self._document.project.names else self._document.model
 
-    def _keep(self, found: Found) -> None:
+    def _keep(self, found: FoundTies) -> None:
         project = self._document.project
         self.outcomes[found.sides] = found
         if found.ends and all(key in project.instances for key in found.sides):
             self._document.amend(ties.suggest_ties(project, found.sides, found.ends))
 
-    def _on_found(self, found: Found) -> None:
+    def _on_found(self, found: FoundTies) -> None:
         self._keep(found)
         if found.ends:
             if self._overlay.mode == "pair":
@@ -178,8 +125,8 @@ class Finder(QObject):
                 link.trigger()
         self.changed.emit()
 
-    def _on_some_found(self, items: list[Found | float]) -> None:
-        for found in (item for item in items if isinstance(item, Found)):
+    def _on_some_found(self, items: list[FoundTies | float]) -> None:
+        for found in (item for item in items if isinstance(item, FoundTies)):
             self.done, self._failures = self.done + 1, self._failures + (not found.ends)
             self._keep(found)
             self.changed.emit()

@@ -10,13 +10,9 @@ from homolog_gui.widgets.rows import RowList, draw_text
 
 
 class LinkList(RowList):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, overlay: Overlay) -> None:
         super().__init__(23)
-        self._document, self._canvas, self._overlay = (
-            workspace.document,
-            workspace.canvas,
-            workspace.shared(Overlay),
-        )
+        self._document, self._canvas, self._overlay = workspace.document, workspace.canvas, overlay
         self.names: list[str] = []
         self._states: dict[str, str] = {}
         self.empty_text = "To link points yourself, click a spot in one image, then the same in the other."

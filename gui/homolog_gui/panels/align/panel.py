@@ -6,22 +6,24 @@ from statistics import median
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton
 
+from homolog.tasks.registration.tie_search import pairs_without_ties
 from homolog_gui.overlay import Overlay, OverlayControls
 from homolog_gui.panels.align.finder import Finder
 from homolog_gui.panels.align.links import LinkList
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
+from homolog_gui.widgets.step_panel import StepPanel
 
 RESIDUALS = "From the kind of warp that is chosen above. The Points tab always measures from an affine map."
 
 
-class AlignPanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+class AlignPanel(StepPanel):
+    def __init__(self, workspace: Workspace, finder: Finder, overlay: Overlay) -> None:
         super().__init__()
         self._document, self._canvas = workspace.document, workspace.canvas
-        self._finder, self._overlay = finder, overlay = workspace.shared(Finder), workspace.shared(Overlay)
+        self._finder, self._overlay = finder, overlay
         self.title, self.status = parts.ElidedLabel("", "title"), parts.label("", "muted")
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.status.setMinimumHeight(2 * self.status.fontMetrics().lineSpacing() + 2)
@@ -46,7 +48,7 @@ class AlignPanel(QWidget):
             self.find_all,
         )
         card.setLayout(parts.column(self.title, self.status, *buttons, margin=10, spacing=5))
-        self.controls, self.links = OverlayControls(overlay), LinkList(workspace)
+        self.controls, self.links = OverlayControls(overlay), LinkList(workspace, overlay)
         self.summary = parts.label("", "muted", wrap=False)
         self.summary.setToolTip(parts.tooltip(RESIDUALS))
         heading = parts.row(parts.label("Links", "heading", wrap=False), None, self.summary)
@@ -92,7 +94,7 @@ class AlignPanel(QWidget):
         obstacle = "Show a pair first." if len(self._document.view) != 2 else "Searching…" * finder.is_finding
         for widget in (self.find_button, self.again):
             parts.disable_because(widget, obstacle)
-        others = finder.bare_pairs()
+        others = pairs_without_ties(self._document.project)
         self.find_all.setVisible(
             finder.is_finding_all or any(sides != self._document.view for sides in others)
         )

@@ -12,11 +12,11 @@ from homolog_gui.widgets import parts
 
 
 class AssistPanel(QFrame):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, assistant: Assistant) -> None:
         super().__init__()
         self.setProperty("role", "callout")
         self._workspace, self._document = workspace, workspace.document
-        self.assistant = assistant = workspace.shared(Assistant)
+        self.assistant = assistant
         self._line = ""  # about what was just done; it stands in for the advice
         self._offers: tuple[Offer | None, Offer | None] = (None, None)
         self.first = parts.button("", partial(self._take, 0), primary=True)

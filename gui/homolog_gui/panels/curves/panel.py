@@ -12,6 +12,7 @@ from homolog.project import Instance
 from homolog.project.curves import FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS
 from homolog.project.records import Snap
 from homolog_gui.panels.curves.editor import CurveEditor
+from homolog_gui.panels.curves.layer import CurveLayer
 from homolog_gui.panels.curves.suggester import CurveSuggester
 from homolog_gui.panels.curves.tool import CurveTool
 from homolog_gui.state.document import Document
@@ -55,12 +56,12 @@ class CurveList(RowList):
 
 
 class CurvesPanel(ToolPanel):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, layer: CurveLayer, suggester: CurveSuggester) -> None:
         editor = CurveEditor(workspace)
-        tool = CurveTool(workspace, editor)
+        tool = CurveTool(workspace, editor, layer)
         super().__init__(workspace.canvas, tool)
         self._document, self._editor, self.tool = workspace.document, editor, tool
-        self._suggester = workspace.shared(CurveSuggester)
+        self._suggester = suggester
         self.instruction, self.hint = parts.ElidedLabel("", "title"), parts.label("", "muted")
         self.hint.setFixedHeight(3 * self.hint.fontMetrics().lineSpacing() + 2)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)

@@ -46,9 +46,9 @@ class Draft:
 
 
 class CurveTool(Tool):
-    def __init__(self, workspace: Workspace, editor: CurveEditor) -> None:
+    def __init__(self, workspace: Workspace, editor: CurveEditor, layer: CurveLayer) -> None:
         self._document, self._canvas, self._editor = workspace.document, workspace.canvas, editor
-        self._layer = workspace.shared(CurveLayer)
+        self._layer = layer
         self.draft: Draft | None = None
         self._pointed: Spot | None = None
         self._preview: Floats | None = None  # the stretch that a click would add

@@ -1,22 +1,23 @@
 """The Export step's side panel."""
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
 
+from homolog_gui.overlay import Overlay
 from homolog_gui.panels.export.labels import LabelsSection
 from homolog_gui.panels.export.links import LinksSection
 from homolog_gui.panels.export.model import ModelSection
 from homolog_gui.panels.export.pictures import PicturesSection
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import PANEL_MARGIN, column, holder
+from homolog_gui.widgets.step_panel import StepPanel
 
 
-class ExportPanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+class ExportPanel(StepPanel):
+    def __init__(self, workspace: Workspace, overlay: Overlay) -> None:
         super().__init__()
         self.model = ModelSection(workspace)
         self.links = LinksSection(workspace)
-        self.pictures = PicturesSection(workspace)
+        self.pictures = PicturesSection(workspace, overlay)
         self.labels = LabelsSection(workspace)
         self.sections = column(spacing=18)
         self._others = holder(self.sections)

@@ -20,13 +20,9 @@ IMAGES = "TIFF, which keeps everything (*.tif *.tiff);;Pictures (*.png *.jpg)"
 
 
 class PicturesSection(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, overlay: Overlay) -> None:
         super().__init__()
-        self._workspace, self._document, self._overlay = (
-            workspace,
-            workspace.document,
-            workspace.shared(Overlay),
-        )
+        self._workspace, self._document, self._overlay = workspace, workspace.document, overlay
         self.controls = OverlayControls(self._overlay)
         tip = (
             "The moving image in the fixed one's frame, at full size, with its depth, channels and pixel size"

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.model import Model
 from homolog_gui.state.history import Change
-from homolog_gui.state.shown_task import ShownTask, Task
+from homolog_gui.state.shown_task import Task
 from homolog_gui.state.workspace import Workspace
 
 
@@ -20,11 +20,7 @@ class Board(QObject):
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
-        self._document, self._jobs, self._shown = (
-            workspace.document,
-            workspace.jobs,
-            workspace.shared(ShownTask),
-        )
+        self._document, self._jobs, self._shown = workspace.document, workspace.jobs, workspace.shown_task
         self._preferred = "test"
         self._model: Model | None = None
         self._known: dict[Any, Any] = {}  # that model's answers so far

@@ -28,7 +28,7 @@ COLUMNS = (
 
 
 class MatchingView(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, overlay: Overlay) -> None:
         super().__init__()
         self._document, self._canvas = workspace.document, workspace.canvas
         self.scoreboard = Scoreboard(workspace, self)
@@ -41,7 +41,7 @@ class MatchingView(QWidget):
         self.pose.setMinimumHeight(2 * self.fontMetrics().height())
         self.pose.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.keep_button = button("Keep these links as labels", self._keep_links, icon="check")
-        self.overlay = OverlayControls(workspace.shared(Overlay), compact=True)
+        self.overlay = OverlayControls(overlay, compact=True)
         self.threshold = QSlider(Qt.Orientation.Horizontal)
         self.threshold.setMaximum(100)
         self.threshold.setAccessibleName("Least confidence")

@@ -2,14 +2,16 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from homolog_gui.overlay import Overlay
 from homolog_gui.panels.inspect.matching import MatchingView
 from homolog_gui.panels.inspect.placing import PlacingView
-from homolog_gui.state.shown_task import ShownTask, TaskSwitch
+from homolog_gui.state.shown_placement import ShownPlacement
+from homolog_gui.state.shown_task import TaskSwitch
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import PANEL_MARGIN, button, column, holder, label
+from homolog_gui.widgets.step_panel import StepPanel
 
 PROMISES = {
     "placing": "A trained model shows here how far it lands from your labels, by landmark and by image.",
@@ -17,15 +19,12 @@ PROMISES = {
 }
 
 
-class InspectPanel(QWidget):
-    layout_changed = Signal()  # `bottom`
-
-    def __init__(self, workspace: Workspace) -> None:
+class InspectPanel(StepPanel):
+    def __init__(self, workspace: Workspace, placement: ShownPlacement, overlay: Overlay) -> None:
         super().__init__()
-        self._document, self._shown = workspace.document, workspace.shared(ShownTask)
-        self.switch = TaskSwitch(workspace)
-        self.bottom: QWidget | None = None
-        self.placing, self.matching = PlacingView(workspace), MatchingView(workspace)
+        self._document, self._shown = workspace.document, workspace.shown_task
+        self.switch = TaskSwitch(self._shown, self._document)
+        self.placing, self.matching = PlacingView(workspace, placement), MatchingView(workspace, overlay)
         for view in (self.placing, self.matching):  # until the window gives them their place
             view.bottom.setParent(self)
             view.bottom.hide()
@@ -61,9 +60,7 @@ class InspectPanel(QWidget):
             bottom = self.placing.bottom
         elif task == "matching" and (is_ready or self._document.pair):
             bottom = self.matching.bottom
-        if bottom is not self.bottom:
-            self.bottom = bottom
-            self.layout_changed.emit()
+        self.offer(bottom=bottom)
 
     def _train(self) -> None:
         self._document.go_to_step("Train")

@@ -18,10 +18,10 @@ SOURCES = {"test": " kept for testing", "train": ", held out or new"}
 
 
 class PlacingView(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, placement: ShownPlacement) -> None:
         super().__init__()
         self._document, self.board = workspace.document, Errorboard(workspace, self)
-        workspace.shared(ShownPlacement).show_with(self)
+        placement.show_with(self)
         self.bottom = LandmarkErrors(workspace)
         self.tiles, self.total = Tiles(), label(role="muted")
         self.scope, self.images = (

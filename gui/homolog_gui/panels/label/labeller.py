@@ -267,7 +267,7 @@ class Labeller(QObject):
         document.select(document.keypoint, 1 - document.side, centre=True)
 
     def _ask_for_names(self) -> None:
-        self._document.show_view()
+        self._document.show_tab()
         self.naming_requested.emit()
 
     def _switch_tool(self) -> None:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget
 
 from homolog.project import InstanceKey, edits
 from homolog_gui.panels.label.labeller import Labeller
@@ -14,12 +14,12 @@ from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.header import Segments
+from homolog_gui.widgets.step_panel import StepPanel
 
 
-class LabelPanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+class LabelPanel(StepPanel):
+    def __init__(self, workspace: Workspace, labeller: Labeller) -> None:
         super().__init__()
-        labeller = workspace.shared(Labeller)
         self._document, self._canvas, self._labeller = workspace.document, workspace.canvas, labeller
         self.sections = parts.column()
         self._siblings: list[InstanceKey] = []

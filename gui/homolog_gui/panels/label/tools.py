@@ -4,8 +4,9 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
+from homolog.project.whole_instance import copy_points
 from homolog_gui.panels.label.skeleton import SkeletonTool
-from homolog_gui.panels.label.whole import MoveTool, copied, previous_instance
+from homolog_gui.panels.label.whole import MoveTool, previous_instance
 from homolog_gui.state.workspace import Workspace
 
 
@@ -48,7 +49,9 @@ class InstanceTools(QObject):
         elif document.instance and {*source.labels, *source.suggestions} <= document.instance.labels.keys():
             document.notify(f"Every point of {source.key.title} is labelled here already.")
         else:
-            document.apply("Copy the points", copied(document.project, source, document.view[document.side]))
+            document.apply(
+                "Copy the points", copy_points(document.project, source, document.view[document.side])
+            )
             self._canvas.set_tool(MoveTool(self._workspace))
 
     def _toggle(self, kind: type[MoveTool | SkeletonTool]) -> None:

@@ -1,12 +1,12 @@
-"""Working on all the points of an instance at once: copying them, and moving, turning or scaling them."""
+"""Where an instance's points are copied from, and the tool that moves, turns or scales them all."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, edits, suggestions
+from homolog.project import Instance
+from homolog.project.whole_instance import move_points
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import Mark, Pane, Spot, Tool, markers
@@ -28,35 +28,6 @@ def previous_instance(workspace: Workspace) -> Instance | None:
     marked = [each for each in earlier if each.image != here.image and (each.labels or each.suggestions)]
     twins = (each for each in marked if each.image == marked[0].image and each.key.name == here.key.name)
     return next(twins, marked[0]) if marked else None
-
-
-def copied(project: Project, source: Instance, key: InstanceKey) -> Project:
-    """The copies are suggestions, so that nothing is learned from them until they are put right."""
-    points = {**source.suggestions, **source.labels}
-    return suggestions.suggest(project, {key: {name: Keypoint(*p[:3]) for name, p in points.items()}})
-
-
-def moved(project: Project, key: InstanceKey, turn: complex, shift: complex) -> Project:
-    """With every point z of the instance, curves included, at turn · z + shift."""
-
-    def to(x: float, y: float) -> tuple[float, float]:
-        z = turn * complex(x, y) + shift
-        return round(z.real, 3), round(z.imag, 3)
-
-    def curves(old: Mapping[str, Curve]) -> dict[str, Curve]:
-        return {name: replace(c, points=tuple(to(*p) for p in c.points)) for name, c in old.items()}
-
-    old = project.instances[key]
-    instance = replace(
-        old,
-        suggestions={name: Keypoint(*to(p.x, p.y), p.visible) for name, p in old.suggestions.items()},
-        curves=curves(old.curves),
-        suggested_curves=curves(old.suggested_curves),
-    )
-    labelled = Project({key: instance}, names=project.names)
-    for name, point in old.labels.items():
-        labelled = edits.set_label(labelled, key, name, Keypoint(*to(point.x, point.y), point.visible))
-    return replace(project, instances={**project.instances, **labelled.instances})
 
 
 class MoveTool(Tool):
@@ -100,7 +71,7 @@ class MoveTool(Tool):
             text, similarity = f"{self._drag[0]} the instance", self._similarity(start, spot)
             self.abandon()
             self._document.apply(
-                text, moved(self._document.project, self._document.view[self._side], *similarity)
+                text, move_points(self._document.project, self._document.view[self._side], *similarity)
             )
 
     def abandon(self) -> None:

@@ -50,7 +50,7 @@ def _natural_key() -> Callable[[Any], Any]:
     return natsort_keygen(alg=ns.IGNORECASE)
 
 
-class Listing(RowList):
+class ImageList(RowList):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(THUMBNAIL + 10)
         self._document = workspace.document

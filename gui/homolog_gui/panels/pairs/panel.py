@@ -5,16 +5,17 @@ from functools import partial
 
 from PySide6.QtCore import QModelIndex, QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton
 
 from homolog.project import InstanceKey
 from homolog_gui.panels.pairs import pairing
-from homolog_gui.panels.pairs.listing import ORDERS, SPLITS, STATES, Listing
+from homolog_gui.panels.pairs.listing import ORDERS, SPLITS, STATES, ImageList
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.commands import Command
 from homolog_gui.widgets.header import Segments
+from homolog_gui.widgets.step_panel import StepPanel
 
 NO_PAIRS = (
     "No pairs yet.\n\nUse “Make pairs” below to link points between two images. "
@@ -26,7 +27,7 @@ def _offer(menu: QMenu, text: str, slot: Callable[[], object], lacking: str = ""
     menu.addAction(f"{text} ({lacking})" if lacking else text, slot).setEnabled(not lacking)
 
 
-class PairsPanel(QWidget):
+class PairsPanel(StepPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         navigator = workspace.navigator
@@ -40,7 +41,7 @@ class PairsPanel(QWidget):
         self.state.setToolTip("Which rows to show")
         self.order.setToolTip("Their order, which A and D follow too")
         self.order.addItems(ORDERS)
-        self.list = Listing(workspace)
+        self.list = ImageList(workspace)
         self.add = parts.tool_button("image-plus", "Add images, a folder or labels")
         self.make_pairs = self._menu_button("Make pairs", "link-variant", self._fill_pairing_menu)
         self.split = self._menu_button("Train or test", "call-split", self._fill_split_menu)

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QMenu
 from homolog.project import Keypoint, edits, suggestions
 from homolog_gui.panels.review import subjects
 from homolog_gui.panels.review.board import Board
-from homolog_gui.state.workflow import CURVES_VIEW
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.gestures import ARROWS, DRAG_MARK, nudge_step
 
@@ -90,7 +89,7 @@ class Editor(Board):
             self._document.go_to(self.keys[self.selected], self.subject.name or None)
             self._document.go_to_step("Label")
             if self.subject.kind == "curve":
-                self._document.show_view(CURVES_VIEW)
+                self._document.show_tab("Curves")
 
     def _give_up(self) -> None:
         if self.held is None:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QModelIndex, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QShowEvent
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton
 
 from homolog_gui.panels.review.example import Example
 from homolog_gui.panels.review.sheet import Sheet
@@ -15,6 +15,7 @@ from homolog_gui.widgets.commands import Command
 from homolog_gui.widgets.meter import Meter
 from homolog_gui.widgets.naming import landmark_colours
 from homolog_gui.widgets.rows import RowList, draw_text
+from homolog_gui.widgets.step_panel import StepPanel
 
 COUNT_WIDTH = 96
 
@@ -71,15 +72,15 @@ class SubjectList(RowList):
             self._done.paint(painter, QRect(area.right() - 26, area.center().y() - 7, 16, 16))
 
 
-class ReviewPanel(QWidget):
+class ReviewPanel(StepPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._document, self._progress, self._jobs = workspace.document, workspace.progress, workspace.jobs
         self._commands = workspace.commands
-        self.centre = Sheet(workspace)
+        self.centre = self.sheet = Sheet(workspace)
         self.list, self.example = (
-            SubjectList(self.centre, self._progress),
-            Example(self._document, self.centre.board),
+            SubjectList(self.sheet, self._progress),
+            Example(self._document, self.sheet.board),
         )
         self.caption, self.meter = parts.ElidedLabel("", "muted"), Meter()
         self.summary = parts.label("", "muted")
@@ -96,8 +97,8 @@ class ReviewPanel(QWidget):
         )
         self.setLayout(parts.column(*items, margin=parts.PANEL_MARGIN, spacing=10))
         self.list.clicked.connect(self._on_clicked)
-        self.centre.subject_changed.connect(self._show_subject)
-        self.centre.zoom.valueChanged.connect(self.example.update)
+        self.sheet.subject_changed.connect(self._show_subject)
+        self.sheet.zoom.valueChanged.connect(self.example.update)
         for signal in (self._progress.changed, self._jobs.changed):
             signal.connect(self._refresh)
 
@@ -107,16 +108,16 @@ class ReviewPanel(QWidget):
         return button
 
     def _on_clicked(self, index: QModelIndex) -> None:
-        self.centre.show_subject(self.list.subjects[index.row()])
-        self.centre.setFocus()
+        self.sheet.show_subject(self.list.subjects[index.row()])
+        self.sheet.setFocus()
 
     def _show_subject(self) -> None:
-        project, example = self._document.project, self.centre.board.framing.example
+        project, example = self._document.project, self.sheet.board.framing.example
         self.list.colours = landmark_colours(project)
         if (listed := [SPECIMENS, *subjects_of(project)]) != self.list.subjects:
             self.list.subjects = listed
             self.list.set_count(len(listed))
-        self.list.setCurrentIndex(self.list.index(listed.index(self.centre.subject)))
+        self.list.setCurrentIndex(self.list.index(listed.index(self.sheet.subject)))
         self.list.refresh()
         self.caption.setText(f"As on {example.title}" if example else "")
         for widget in (self.example, self.caption):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
+from PySide6.QtWidgets import QCheckBox, QMenu
 
 from homolog.errors import HomologError, InputError
 from homolog.project import Project
@@ -22,6 +22,7 @@ from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
+from homolog_gui.widgets.step_panel import StepPanel
 from homolog_gui.widgets.table import Column, Row, Table
 
 COLOURINGS = {"": "Nothing", "folder": "Folder", "size": "Centroid size"}
@@ -52,7 +53,7 @@ def _with_rows(
     ]
 
 
-class ShapesPanel(QWidget):
+class ShapesPanel(StepPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
@@ -60,7 +61,7 @@ class ShapesPanel(QWidget):
         self._is_stale = True
         self._table_path: Path | None = None
         self._columns: dict[str, groups.Column] = {}
-        self.centre = Board(workspace)
+        self.centre = self.plots = Board(workspace)
         self.summary, self.notes = parts.label("", "muted"), parts.label("", "warning")
         self.reflect = _check_box("Reflect mirror images", False, "Such as left wings among right ones")
         self.curves = _check_box("Include curves", True, "As evenly spaced semilandmarks")
@@ -87,12 +88,12 @@ class ShapesPanel(QWidget):
         self.setLayout(layout)
         for box in (self.reflect, self.curves, self.slide):
             box.toggled.connect(self._analyse)
-        for figure in (self.centre.components, self.centre.scatter):
+        for figure in (self.plots.components, self.plots.scatter):
             figure.picked.connect(self._open)
             figure.opened.connect(self._edit)
         self.table.chosen.connect(self._open)
         self.table.doubleClicked.connect(self._edit)
-        self.centre.editing_requested.connect(self._edit)
+        self.plots.editing_requested.connect(self._edit)
         self.colour.activated.connect(self._on_colour_chosen)
         self._document.opened.connect(self._on_opened)
         self._document.project_changed.connect(self._on_project_changed)
@@ -105,9 +106,9 @@ class ShapesPanel(QWidget):
         menu.addAction("Aligned coordinates…", partial(self._save_table, "aligned.csv", write_aligned))
         menu.addSeparator()
         menu.addAction(
-            "Plot of the components…", partial(self._save_plot, "components.png", self.centre.components)
+            "Plot of the components…", partial(self._save_plot, "components.png", self.plots.components)
         )
-        menu.addAction("Procrustes scatter…", partial(self._save_plot, "scatter.png", self.centre.scatter))
+        menu.addAction("Procrustes scatter…", partial(self._save_plot, "scatter.png", self.plots.scatter))
         return menu
 
     # The analysis
@@ -134,7 +135,7 @@ class ShapesPanel(QWidget):
         self.slide.setEnabled(self.curves.isChecked())
         self.export.setEnabled(False)
         if self.analysis is None:
-            self.centre.show_notice("Superimposing the specimens…")
+            self.plots.show_notice("Superimposing the specimens…")
         steps = analysis_steps(
             project,
             reflect=self.reflect.isChecked(),
@@ -157,7 +158,7 @@ class ShapesPanel(QWidget):
 
     def _show_nothing(self, reason: str) -> None:
         self.analysis = None
-        self.centre.show_notice(reason)
+        self.plots.show_notice(reason)
         self.summary.setText("Procrustes analysis and principal components of the labelled specimens.")
         self.notes.hide()
         self.heading.setText("Farthest from the mean")
@@ -189,7 +190,7 @@ class ShapesPanel(QWidget):
             column = columns.get(self.colour.value())
             colouring = Colouring.plain(len(folders)) if column is None else Colouring.by(column)
             colouring = replace(colouring, title=self.colour.currentText())
-            self.centre.show_analysis(analysis, colouring, self._document.project.skeleton)
+            self.plots.show_analysis(analysis, colouring, self._document.project.skeleton)
             self._show_selection()
 
     # The chosen specimen
@@ -197,7 +198,7 @@ class ShapesPanel(QWidget):
     def _show_selection(self) -> None:
         if (analysis := self.analysis) and (instance := self._document.instance):
             row = analysis.specimens.index(instance.key) if instance.key in analysis.specimens else None
-            self.centre.select(analysis, row)
+            self.plots.select(analysis, row)
             self.table.select(row)
 
     def _open(self, row: int) -> None:

@@ -15,7 +15,6 @@ from homolog_gui.panels.train.playhead import Playhead
 from homolog_gui.panels.train.weights import WeightBars
 from homolog_gui.state.features import activate_run
 from homolog_gui.state.history import Change
-from homolog_gui.state.shown_task import ShownTask
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.header import Segments
@@ -31,7 +30,7 @@ class CurvesArea(QWidget):
     def __init__(self, workspace: Workspace, playhead: Playhead) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
-        self._shown, self._playhead = workspace.shared(ShownTask), playhead
+        self._shown, self._playhead = workspace.shown_task, playhead
         self._live: Progress | None = None
         self._digest: str | None = None
         self._lay_out()

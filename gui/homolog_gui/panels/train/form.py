@@ -30,17 +30,6 @@ DESCRIPTIONS = {
     ("placing", "krr"): "Puts each point where its expected loss is least.",
 }
 BY_HAND, SAMPLED = "by hand", "sampled"
-TIPS = {
-    "features": "How the image around a point is described. DINOv2 is slower and needs one download, "
-    "but is better when objects look very different.",
-    "objective": "How the margin between right and wrong matchings grows with the loss.",
-    "kernel": "How similarity between links is measured.",
-    "regularisation": "How much the model smooths over the labels. Weights and λ shows what a run used.",
-    "preset": "Use the features and steps of Bello and Honorio (2018), for comparison. It is less accurate.",
-    "mirror": "Tick this if an object may be the mirror image of another, such as left and right wings.",
-    "place": "Needed to suggest keypoints on unlabelled images. Without it, training is quicker.",
-    "seed": "The same labels, settings and seed give the same model.",
-}
 
 
 def _titles(setting: str) -> dict[str, str]:
@@ -93,6 +82,7 @@ class SettingsForm(QObject):
         ):
             signal.connect(self._refresh)
         self.preset.toggled.connect(self._on_preset_toggled)
+        self._explain()
         self._refresh()
 
     def _lay_out_advanced(self) -> QFormLayout:
@@ -110,11 +100,26 @@ class SettingsForm(QObject):
         rows.addRow("Seed", self.seed)
         for box in (self.mirror, self.place, self.preset):
             rows.addRow(box)
-        for name, tip in TIPS.items():
-            control: QWidget = getattr(self, name)
+        return rows
+
+    def _explain(self) -> None:
+        tips: dict[QWidget, str] = {
+            self.features: "How the image around a point is described. DINOv2 is slower and needs one "
+            "download, but is better when objects look very different.",
+            self.objective: "How the margin between right and wrong matchings grows with the loss.",
+            self.kernel: "How similarity between links is measured.",
+            self.regularisation: "How much the model smooths over the labels. "
+            "Weights and λ shows what a run used.",
+            self.preset: "Use the features and steps of Bello and Honorio (2018), for comparison. "
+            "It is less accurate.",
+            self.mirror: "Tick this if an object may be the mirror image of another, "
+            "such as left and right wings.",
+            self.place: "Needed to suggest keypoints on unlabelled images. Without it, training is quicker.",
+            self.seed: "The same labels, settings and seed give the same model.",
+        }
+        for control, tip in tips.items():
             control.setProperty("tip", tip)
             control.setToolTip(tooltip(tip))
-        return rows
 
     def settings(self) -> Settings:
         is_ssvm, is_paper = self._method() == "ssvm", self._is_paper()

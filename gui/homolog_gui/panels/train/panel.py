@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
@@ -21,7 +21,7 @@ from homolog_gui.panels.train.watch import Moment, Watch
 from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.history import Change
 from homolog_gui.state.shown_placement import ShownPlacement
-from homolog_gui.state.shown_task import ShownTask, TaskSwitch
+from homolog_gui.state.shown_task import TaskSwitch
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import (
     PANEL_MARGIN,
@@ -33,19 +33,16 @@ from homolog_gui.widgets.parts import (
     row,
     set_role,
 )
+from homolog_gui.widgets.step_panel import StepPanel
 
 
-class TrainPanel(QWidget):
-    layout_changed = Signal()  # `bottom` or `centre`
-
-    def __init__(self, workspace: Workspace) -> None:
+class TrainPanel(StepPanel):
+    def __init__(self, workspace: Workspace, placement: ShownPlacement) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
-        self._shown, self._found = workspace.shared(ShownTask), Survey("", {})
+        self._shown, self._found = workspace.shown_task, Survey("", {})
         self._played: tuple[object, ...] = ()  # whose steps the playhead has
-        self.bottom: QWidget | None = None
-        self.centre: QWidget | None = None
-        workspace.shared(ShownPlacement).show_with(self)
+        placement.show_with(self)
         self._finder = FeatureFinder(workspace, self)
         self.trainer = Trainer(workspace, self._finder, self)
         self.form = SettingsForm(self._finder, self)
@@ -67,7 +64,7 @@ class TrainPanel(QWidget):
         self._on_model_changed()
 
     def _lay_out(self) -> None:
-        self.switch = TaskSwitch(self._workspace)
+        self.switch = TaskSwitch(self._shown, self._document)
         self.summary, self.result = label(role="muted"), ResultCard()
         self.train_button = button("Train", self.start, icon="play", primary=True)
         self.train_button.setStyleSheet("QPushButton { min-height: 30px; font-size: 15px }")
@@ -183,11 +180,10 @@ class TrainPanel(QWidget):
             self._played = played
             self.playhead.reset(count)
         is_live = self.trainer.progress is not None
-        bottom = self.curves if is_live or self._document.project.runs else None
-        centre = self.watch if task == "placing" and count else None
-        if (bottom, centre) != (self.bottom, self.centre):
-            self.bottom, self.centre = bottom, centre
-            self.layout_changed.emit()
+        self.offer(
+            centre=self.watch if task == "placing" and count else None,
+            bottom=self.curves if is_live or self._document.project.runs else None,
+        )
 
     def _show_step(self) -> None:
         steps, playhead, model = self.trainer.steps, self.playhead, None

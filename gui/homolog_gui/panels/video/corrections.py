@@ -28,10 +28,10 @@ def _is_corrected(old: "Instance | None", new: "Instance") -> bool:
 class Corrections(QObject):
     """What it changes joins the undo step of the edit, so that one undo takes back both."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs = workspace.document, workspace.jobs
-        self._cursor = workspace.shared(FrameCursor)
+        self._cursor = cursor
         self._edited: dict[InstanceKey, bool] = {}  # with whether a point was moved or added
         self._recorded = self._document.history.recorded
         self._following: list[Job] = []

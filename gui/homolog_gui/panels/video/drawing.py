@@ -20,9 +20,9 @@ INK = QColor("#10141a")
 
 
 class TrackPainter(Layer):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor) -> None:
         self._document, self._canvas = workspace.document, workspace.canvas
-        self._cursor = workspace.shared(FrameCursor)
+        self._cursor = cursor
         self._tags: dict[str, QRectF] = {}
         self._canvas.add_layer(self)
 

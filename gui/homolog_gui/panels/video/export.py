@@ -41,10 +41,10 @@ KINDS = {
 
 
 class VideoExports(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
-        self._cursor = workspace.shared(FrameCursor)
+        self._cursor = cursor
         self._summary = parts.label(role="muted")
         self.buttons = {
             key: parts.button(

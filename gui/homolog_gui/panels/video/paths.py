@@ -10,12 +10,13 @@ from PySide6.QtGui import (
     QPainter,
     QShowEvent,
 )
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout
 
 from homolog.arrays import Floats
 from homolog.project import Scale, Tracks
 from homolog.reports.video import track_colours
 from homolog_gui.panels.video.cursor import FrameCursor
+from homolog_gui.panels.video.player import Player
 from homolog_gui.panels.video.time_plot import Paths, TimePlot, stretches
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -23,6 +24,7 @@ from homolog_gui.widgets.canvas import markers
 from homolog_gui.widgets.canvas.layers import Layer
 from homolog_gui.widgets.canvas.pane import Pane
 from homolog_gui.widgets.choice import Choice
+from homolog_gui.widgets.step_panel import StepPanel
 
 MOST_TRACKS = 12  # the longest ones
 DRAWN_FRAMES = 1500  # of each path, around the frame on screen
@@ -56,21 +58,17 @@ def _trace(tracks: Tracks, keypoint: str, chosen: Sequence[str], times: Floats, 
     return _Traced(first, paths, rows)
 
 
-class PathsPanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+class PathsPanel(StepPanel):
+    def __init__(self, workspace: Workspace, cursor: FrameCursor, player: Player) -> None:
         super().__init__()
-        self._document, self._canvas, self._cursor = (
-            workspace.document,
-            workspace.canvas,
-            workspace.shared(FrameCursor),
-        )
+        self._document, self._canvas, self._cursor = workspace.document, workspace.canvas, cursor
         self._jobs, self.traced = workspace.jobs, _Traced(0, {}, ())
         self._asked: tuple[object, ...] = ()
         self.keypoint = Choice("Keypoint", {})
         self._note = parts.label(role="muted")
         self.table = QGridLayout()
         self.table.setVerticalSpacing(6)
-        self.plots = [TimePlot(workspace, axis) for axis in range(2)]
+        self.plots = [TimePlot(cursor, player, axis) for axis in range(2)]
         items: tuple[parts.Item, ...] = self._note, self.keypoint, *self.plots, self.table
         self.setLayout(parts.column(*items, margin=parts.PANEL_MARGIN, spacing=10))
         self._canvas.add_layer(_PathLayer(self, self._cursor))

@@ -22,10 +22,10 @@ def _pick(video: str, count: int, known: list[int]) -> Generator[float, None, li
 
 
 class Picker(QObject):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs = workspace.document, workspace.jobs
-        self._cursor = workspace.shared(FrameCursor)
+        self._cursor = cursor
         self._seen: set[str] = set()
         self._document.opened.connect(self._seen.clear)
         self._cursor.changed.connect(self._greet)

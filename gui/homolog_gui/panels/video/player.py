@@ -64,11 +64,11 @@ class _Screen(Tool):
 class Player(QObject):
     changed = Signal()  # `is_playing`
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor) -> None:
         super().__init__(workspace.window)
         self._document, self._canvas, self._jobs = workspace.document, workspace.canvas, workspace.jobs
-        self._cursor = workspace.shared(FrameCursor)
-        self._screen = _Screen(self, workspace.shared(TrackPainter))
+        self._cursor = cursor
+        self._screen = _Screen(self, TrackPainter(workspace, cursor))
         self.speed = 1.0
         self.shown = 0  # the frame whose picture is on the canvas
         self._ready: queue.Queue[Decoded] = queue.Queue(AHEAD)

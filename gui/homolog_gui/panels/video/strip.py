@@ -22,12 +22,12 @@ STRIDE = 10  # frames, with Shift
 
 
 class VideoStrip(QFrame):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor, player: Player) -> None:
         super().__init__()
         self.setObjectName("bottom")
         self._workspace, self._document = workspace, workspace.document
-        self.cursor_, self.player = workspace.shared(FrameCursor), workspace.shared(Player)
-        self.tracking = workspace.shared(Tracking)
+        self.cursor_, self.player = cursor, player
+        self.tracking = Tracking(workspace, cursor)
         self._commands: list[QAction] = []
         workspace.commands.separate("Go")
         back = self._command("Previous frame", partial(self._step, -1), ",", "skip-previous-outline")
@@ -57,11 +57,11 @@ class VideoStrip(QFrame):
         )
         self.track = parts.button("", self._track_or_stop, primary=True)
         self.more = parts.tool_button("dots-vertical", "Swap, rename or delete tracks; pick more frames")
-        self.more.setMenu(TrackMenu(workspace))
+        self.more.setMenu(TrackMenu(workspace, cursor, player, self.tracking))
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         for control in (self.doubtful, self.track, self.more):
             control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.timeline = Timeline(workspace)
+        self.timeline = Timeline(cursor, player)
         self.timeline.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.timeline.setFocusProxy(workspace.canvas)  # so that the keys work again after the frame's box
 

@@ -19,7 +19,6 @@ from homolog.arrays import Floats
 from homolog.reports.axes import round_ticks
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.player import Player
-from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
 
@@ -38,9 +37,9 @@ def stretches(points: Floats) -> list[QPolygonF]:
 class TimePlot(QWidget):
     """It follows the playhead, and a click moves that."""
 
-    def __init__(self, workspace: Workspace, axis: int) -> None:
+    def __init__(self, cursor: FrameCursor, player: Player, axis: int) -> None:
         super().__init__(accessibleName=f"{'xy'[axis]} over time")
-        self._cursor, self._player, self._axis = workspace.shared(FrameCursor), workspace.shared(Player), axis
+        self._cursor, self._player, self._axis = cursor, player, axis
         self._title, self._first, self._count = "", 0, 1
         self._paths: Paths = {}
         self._ground: QPixmap | None = None

@@ -18,7 +18,6 @@ from homolog.reports.axes import round_ticks
 from homolog.reports.video import track_colours
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.player import Player
-from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas.picture import to_qimage
 
@@ -34,9 +33,9 @@ TIP = (
 
 
 class Timeline(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, cursor: FrameCursor, player: Player) -> None:
         super().__init__(accessibleName="Timeline", toolTip=parts.tooltip(TIP))
-        self._cursor, self._player = workspace.shared(FrameCursor), workspace.shared(Player)
+        self._cursor, self._player = cursor, player
         self._span = (0.0, 1.0)  # the frames in view
         self._count = 0
         self._ground: QPixmap | None = None  # all but the playhead

@@ -20,11 +20,11 @@ def _literal(text: str) -> str:
 
 
 class TrackMenu(QMenu):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor, player: Player, tracking: Tracking) -> None:
         super().__init__(workspace.window)
         self._workspace, self._document = workspace, workspace.document
-        self._cursor, self._player = workspace.shared(FrameCursor), workspace.shared(Player)
-        self._tracking, self._picker = workspace.shared(Tracking), workspace.shared(Picker)
+        self._cursor, self._player = cursor, player
+        self._tracking, self._picker = tracking, Picker(workspace, cursor)
         self.aboutToShow.connect(self._fill)
 
     def swap(self, other: str) -> None:

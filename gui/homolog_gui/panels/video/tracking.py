@@ -37,11 +37,11 @@ def _track(
 class Tracking(QObject):
     changed = Signal()  # `status` or `is_busy`
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs = workspace.document, workspace.jobs
-        self._cursor = workspace.shared(FrameCursor)
-        self._corrections, self._keeper = workspace.shared(Corrections), NameKeeper(Tracks(()), 0)
+        self._cursor = cursor
+        self._corrections, self._keeper = Corrections(workspace, cursor), NameKeeper(Tracks(()), 0)
         self.status = ""
         self._job: Job | None = None
         self._waiting: int | None = None  # the frame to start from, once there is a model
