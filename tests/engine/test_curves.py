@@ -1,6 +1,6 @@
 """Curves: their edits, snapping, the mathematics of tracing, and learning from the sample."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import product
 from types import SimpleNamespace
 
@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import homolog
-from homolog.errors import InputError
+from homolog.errors import DamagedModelError, InputError
 from homolog.geometry.curves import project_onto, resample
 from homolog.geometry.positions import as_points, as_positions
 from homolog.geometry.shape_model import ShapeModel, on_both_axes, smooth_covariance
@@ -20,8 +20,10 @@ from homolog.project import CurveDefinition, Instance, InstanceKey, Keypoint, Pr
 from homolog.project.curves import curve_of
 from homolog.project.suggestions import suggest_curves
 from homolog.settings import Settings
+from homolog.stored import recipe_state
 from homolog.tasks.curves import Tracer, learn_curves, path
 from homolog.tasks.curves.drawing import Sketch, running_like_others
+from homolog.tasks.curves.recipe import CurveRecipe
 from homolog.tasks.curves.snapping import snapped_path, snapped_point
 
 KEY = InstanceKey("/a.png")
@@ -139,17 +141,16 @@ def test_readings_along_both_axes_condition_like_a_known_point():
     assert given.covariance_along(np.array([0]), np.array([1j])) == pytest.approx(0)
 
 
-def test_the_chains_marginals_are_those_of_all_paths_summed(monkeypatch):
+def test_the_chains_marginals_are_those_of_all_paths_summed():
     offsets = np.arange(-1.0, 2)
-    for name, value in {"OFFSETS": offsets, "_LEAST_STEP": 0, "_TAILS": 4, "_TRUST": 1, "_UNSEEN": 0}.items():
-        monkeypatch.setattr(path, name, value)
+    recipe = CurveRecipe(reach=1, least_step=0, step_tails=4, trust=1, unseen=0)
     response = np.random.default_rng(0).normal(size=(4, 3))
     steps = (1 + (offsets - 0.6 * offsets[:, None]) ** 2 / 0.64 / 4) ** -2.5
     steps /= steps.sum(axis=1, keepdims=True)
     paths = np.array(list(product(range(3), repeat=4)))
     odds = (1 + offsets[paths[:, 0]] ** 2 / 4) ** -2.5 * steps[paths[:, :-1], paths[:, 1:]].prod(axis=1)
     odds *= np.exp(response[range(4), paths].sum(axis=1))
-    means, _ = path.follow(response, 0.6 ** abs(np.arange(4)[:, None] - np.arange(4)), closed=False)
+    means, _ = path.follow(response, 0.6 ** abs(np.arange(4)[:, None] - np.arange(4)), False, recipe)
     assert means == pytest.approx(odds @ offsets[paths] / odds.sum())
 
 
@@ -183,8 +184,31 @@ def test_a_tracer_comes_back_from_its_state_and_damage_is_noticed(tracer):
     assert np.array_equal(
         Tracer.from_state(state, features).trace(pixels, ENDS)["vein"], tracer.trace(pixels, ENDS)["vein"]
     )
-    with pytest.raises(ValueError, match="do not fit"):
-        Tracer.from_state({**state, "counts": state["counts"] + 1}, features)
+    unknown = state["aligned"].copy()
+    unknown[:, 5] = np.nan
+    for damage in (
+        {"counts": state["counts"] + 1},
+        {"aligned": unknown},
+        {"weights": state["weights"] * np.nan},
+        recipe_state(CurveRecipe(knots=5)),
+        recipe_state(CurveRecipe(reach=10**6)),
+    ):
+        with pytest.raises(DamagedModelError):
+            Tracer.from_state(state | damage, features)
+
+
+@pytest.mark.parametrize("setting", [each.name for each in fields(CurveRecipe) if each.name != "knots"])
+def test_a_stored_tracer_obeys_each_setting_of_its_own_recipe(tracer, setting):
+    usual = getattr(tracer.recipe, setting)
+    other = usual + 2 if isinstance(usual, int) else (1.5 * np.array(usual)).tolist()
+    pixels, state = painted(wave(9)), tracer.state() | {"closed": np.array([True])}
+    before, after = (
+        Tracer.from_state(state | recipe_state(recipe), Settings().chosen_features()).trace(
+            pixels, ENDS, {"aside": (62, 160)}
+        )["vein"]
+        for recipe in (tracer.recipe, replace(tracer.recipe, **{setting: other}))
+    )
+    assert abs(before - after).max() > 1e-6
 
 
 def test_a_project_with_only_outlines_trains_and_places(tmp_path):

@@ -4,6 +4,7 @@ What differed becomes data that the model carries, mostly in each task's recipe.
 """
 
 from homolog.model.archive import VERSION, Contents
+from homolog.model.migration.curves import migrated_curves
 from homolog.model.migration.matching import migrated_matching
 from homolog.model.migration.placing import migrated_placing
 
@@ -13,4 +14,4 @@ def migrated(stored: Contents) -> Contents:
     if version == VERSION:
         return stored
     arrays = migrated_placing(migrated_matching(stored.arrays, version, features), version, features)
-    return Contents(stored.header | {"version": VERSION}, arrays)
+    return Contents(stored.header | {"version": VERSION}, migrated_curves(arrays))

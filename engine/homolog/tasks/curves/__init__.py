@@ -2,6 +2,7 @@
 
 The landmarks say roughly where a curve runs (`prior`). A band around that is straightened and scored by a
 learned `response`, and the likeliest `path` through it corrects the guess, from coarse to fine (`tracer`).
+The `recipe` holds the settings of all four.
 """
 
 from homolog.tasks.curves.fitting import Tracing, learn_curves

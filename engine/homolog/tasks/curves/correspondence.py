@@ -9,6 +9,7 @@ from homolog.geometry.curves import curve_length, points_along, project_onto, re
 from homolog.geometry.positions import as_points, as_positions, centroid_size, median_of_known
 from homolog.project import CurveDefinition, Instance
 from homolog.project.curves import anchored_points
+from homolog.project.positions import shapes_of
 
 # Lengths are in root-mean-square radii of the object.
 _SPACING = 0.04  # between a curve's points
@@ -21,10 +22,7 @@ def corresponding_points(
     instances: Sequence[Instance], definitions: Mapping[str, CurveDefinition], landmarks: Sequence[str]
 ) -> tuple[Complex, Ints]:
     """(specimens, k) positions of the landmarks and then of each curve's points, and each curve's count."""
-    absent = (np.nan, np.nan)
-    fixed = np.array(
-        [[complex(*each.labels.get(name, absent)[:2]) for name in landmarks] for each in instances], complex
-    )
+    fixed = shapes_of(instances, landmarks)
     curves = [
         {
             row: anchored_points(each.curves[name], definition, each)

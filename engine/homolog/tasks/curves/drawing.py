@@ -13,6 +13,7 @@ from homolog.geometry.fits import fit_similarity
 from homolog.geometry.positions import as_positions
 from homolog.project import Curve, Instance, Project
 from homolog.project.curves import curve_of, reversed_curve
+from homolog.project.positions import shapes_of
 
 Join = Callable[[Floats, Floats], Floats]
 """Gives the (n, 2) line from one point to another, both included."""
@@ -99,9 +100,7 @@ def running_like_others(project: Project, instance: Instance, name: str, curve: 
     for other in project.instances.values():
         shared = [each for each in instance.labels if each in other.labels] if name in other.curves else []
         if other.key != instance.key and len(shared) >= 3:
-            theirs, ours = (
-                np.array([complex(*one.labels[n][:2]) for n in shared]) for one in (other, instance)
-            )
+            theirs, ours = shapes_of([other, instance], shared)
             backward = reversed_curve(curve, definition.closed)
             model, *lines = (
                 as_positions(resample(np.array(each.points), _COMPARED, definition.closed))

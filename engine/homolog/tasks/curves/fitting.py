@@ -18,8 +18,9 @@ from homolog.project.curves import has_length
 from homolog.settings import Settings
 from homolog.tasks.curves.correspondence import corresponding_points
 from homolog.tasks.curves.prior import CurvePrior
-from homolog.tasks.curves.response import REACH, band_filters, fit_response, normals
-from homolog.tasks.curves.tracer import CELLS, Tracer
+from homolog.tasks.curves.recipe import CurveRecipe
+from homolog.tasks.curves.response import band_filters, fit_response, normals
+from homolog.tasks.curves.tracer import Tracer
 from homolog.tasks.placing import Placer, learn_placing
 
 MOST_CURVES = 40
@@ -75,7 +76,7 @@ def _fit_tracer(
     settings: Settings,
 ) -> Generator[float, None, Tracer]:
     shapes, counts = corresponding_points(instances, definitions, landmarks)
-    prior, poses = CurvePrior.of(shapes)
+    prior, poses = CurvePrior.of(shapes, CurveRecipe())
     closed = np.array([each.closed for each in definitions.values()])
     tracer = Tracer(tuple(definitions), tuple(landmarks), closed, counts, prior, np.zeros(0))
     if len(landmarks) >= _FEWEST_LANDMARKS:
@@ -90,6 +91,7 @@ def _fit_responses(
 ) -> Generator[float, None, Floats]:
     """From bands around the true curves, pushed aside smoothly as a guess would be."""
     rng, aligned = np.random.default_rng(seed), tracer.prior.aligned
+    recipe, reach, cells = tracer.recipe, tracer.recipe.reach, tracer.recipe.cells
     having = [
         np.flatnonzero(np.isfinite(aligned[:, tracer.points_of(curve)[0]]))
         for curve in range(len(tracer.names))
@@ -106,19 +108,20 @@ def _fit_responses(
         image, pose = Pyramid(open_image(instance.image)), Similarity._make(each[row] for each in poses)
         for curve, closed in enumerate(tracer.closed.tolist()):
             line = aligned[row, tracer.points_of(curve)]
-            for cell in CELLS * min(int(repeats[curve][row]), 6):
+            for cell in cells * min(int(repeats[curve][row]), 6):
                 wave = gaussian_filter1d(rng.normal(size=len(line)), 8, mode="wrap" if closed else "reflect")
                 offsets, across = (
-                    (REACH * 1.2 * wave).clip(2 - REACH, REACH - 2),
+                    (reach * 1.2 * wave).clip(2 - reach, reach - 2),
                     cell * normals(line, closed),
                 )
-                filters = band_filters(image, pose, line - offsets * across, across)
+                filters = band_filters(image, pose, line - offsets * across, across, recipe)
                 bands.setdefault((cell, curve), []).append((filters, offsets))
     weights = []
-    for done, key in enumerate((cell, curve) for cell in CELLS for curve in range(len(tracer.names))):
-        yield 0.5 + 0.5 * done / (len(CELLS) * len(tracer.names))
-        weights.append(fit_response(*map(np.array, zip(*bands.pop(key), strict=True))))
-    return np.reshape(weights, (len(CELLS), len(tracer.names), *weights[0].shape))
+    for done, key in enumerate((cell, curve) for cell in cells for curve in range(len(tracer.names))):
+        yield 0.5 + 0.5 * done / (len(cells) * len(tracer.names))
+        filters, offsets = map(np.array, zip(*bands.pop(key), strict=True))
+        weights.append(fit_response(filters, offsets, recipe))
+    return np.reshape(weights, (len(cells), len(tracer.names), *weights[0].shape))
 
 
 def _fit_guide(

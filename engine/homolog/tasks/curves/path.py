@@ -12,40 +12,31 @@ import numpy as np
 from scipy.special import softmax
 
 from homolog.arrays import Floats
-from homolog.tasks.curves.response import OFFSETS
-
-_TAILS = 20.0  # degrees of freedom of each step's Student distribution, which lets a curve turn a corner
-_LEAST_STEP = 0.4  # cells
-_TRUST = 0.35  # in the response, as neighbouring rows see much the same pixels
-_UNSEEN = 1.0  # the odds that a row does not show the curve, so that no stronger line nearby is decisive
-_LAP = 12  # rows by which an outline is followed past its start, so that its ends agree
+from homolog.tasks.curves.recipe import CurveRecipe
 
 
-def follow(response: Floats, covariance: Floats, closed: bool) -> tuple[Floats, Floats]:
+def follow(response: Floats, covariance: Floats, closed: bool, recipe: CurveRecipe) -> tuple[Floats, Floats]:
     """Each row's mean offset and variance, in cells, from the response and a (rows, rows) prior."""
-    count, lap = len(response), _LAP * closed
+    count, lap, offsets, least = len(response), recipe.lap * closed, recipe.offsets, recipe.least_step**2
     rows = np.arange(-lap, count + lap) % count
-    variance, shared = (
-        covariance[rows, rows] + _LEAST_STEP**2,
-        covariance[rows[:-1], rows[1:]] + _LEAST_STEP**2,
-    )
+    variance, shared = (covariance[rows, rows] + least, covariance[rows[:-1], rows[1:]] + least)
     slopes = shared / variance[:-1]
-    spreads = np.maximum(variance[1:] - slopes * shared, 0) + _LEAST_STEP**2
-    moves = OFFSETS - slopes[:, None, None] * OFFSETS[:, None]
-    steps = _student(moves**2 / spreads[:, None, None])
+    spreads = np.maximum(variance[1:] - slopes * shared, 0) + least
+    moves = offsets - slopes[:, None, None] * offsets[:, None]
+    steps = _student(moves**2 / spreads[:, None, None], recipe.step_tails)
     steps /= steps.sum(axis=2, keepdims=True)
-    likelihood = ((softmax(response, axis=1) + _UNSEEN / len(OFFSETS)) ** _TRUST)[rows]
+    likelihood = ((softmax(response, axis=1) + recipe.unseen / len(offsets)) ** recipe.trust)[rows]
     forward, backward = np.empty_like(likelihood), np.ones_like(likelihood)
-    forward[0] = _student(OFFSETS**2 / variance[0]) * likelihood[0]
+    forward[0] = _student(offsets**2 / variance[0], recipe.step_tails) * likelihood[0]
     for row in range(1, len(rows)):
         forward[row] = forward[row - 1] / forward[row - 1].sum() @ steps[row - 1] * likelihood[row]
         behind = steps[-row] @ (likelihood[-row] * backward[-row])
         backward[-row - 1] = behind / behind.sum()
     marginals = (forward * backward)[lap : lap + count]
     marginals /= marginals.sum(axis=1, keepdims=True)
-    means = marginals @ OFFSETS
-    return means, np.maximum(marginals @ OFFSETS**2 - means**2, 0)
+    means = marginals @ offsets
+    return means, np.maximum(marginals @ offsets**2 - means**2, 0)
 
 
-def _student(squares: Floats) -> Floats:
-    return np.asarray((1 + squares / _TAILS) ** (-(_TAILS + 1) / 2))
+def _student(squares: Floats, tails: float) -> Floats:
+    return np.asarray((1 + squares / tails) ** (-(tails + 1) / 2))

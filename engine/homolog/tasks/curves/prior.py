@@ -10,13 +10,7 @@ from homolog.geometry.fits import Similarity, fit_similarity
 from homolog.geometry.positions import mean_of_known
 from homolog.geometry.procrustes import superimpose
 from homolog.geometry.shape_model import ShapeModel, on_both_axes, smooth_covariance
-
-# Lengths are in root-mean-square radii of the mean shape.
-_PRIOR_SHAPES = 8.0  # what the assumed deformations are worth, against the specimens' own
-_BENDS = ((1.5, 1.0), (0.6, 0.6), (0.2, 0.2), (0.07, 0.06))  # the reach and the relative size of each
-_USUAL_SPREAD = 0.05
-_LABEL_ERROR, _PLACED_ERROR = 0.005, 0.02
-_TAILS = 3.0
+from homolog.tasks.curves.recipe import CurveRecipe
 
 
 def fit_poses(mean: Complex, shapes: Complex, weights: Floats) -> Similarity:
@@ -32,12 +26,13 @@ def _steadiness(aligned: Complex) -> Floats:
 @dataclass(frozen=True, eq=False)
 class CurvePrior:
     aligned: Complex  # (specimens, k), NaN where missing
+    recipe: CurveRecipe
 
     @classmethod
-    def of(cls, shapes: Complex) -> tuple["CurvePrior", Similarity]:
+    def of(cls, shapes: Complex, recipe: CurveRecipe) -> tuple["CurvePrior", Similarity]:
         """The prior of (specimens, k) pixel positions, and each specimen's pose."""
         _, poses, aligned, _ = superimpose(shapes, fit=fit_poses, weigh=_steadiness, rounds=5)
-        return cls(aligned), poses
+        return cls(aligned, recipe), poses
 
     @cached_property
     def mean(self) -> Complex:
@@ -45,27 +40,32 @@ class CurvePrior:
 
     @cached_property
     def model(self) -> ShapeModel:
-        residuals = self.aligned - self.mean
+        residuals, recipe = self.aligned - self.mean, self.recipe
         squares = abs(residuals) ** 2 / 2
-        spread = np.sqrt((np.nanmean(squares) * (len(squares) - 1) + _USUAL_SPREAD**2) / len(squares))
-        prior = sum(smooth_covariance(self.mean, [reach], 1e-3, size * spread) for reach, size in _BENDS)
-        learned = ShapeModel.learned(self.mean, residuals, on_both_axes(np.asarray(prior)), _PRIOR_SHAPES, 1)
-        return learned.with_loose_pose(0.5)
+        spread = np.sqrt((np.nanmean(squares) * (len(squares) - 1) + recipe.usual_spread**2) / len(squares))
+        prior = sum(
+            smooth_covariance(self.mean, [reach], 1e-3, size * spread) for reach, size in recipe.bends
+        )
+        learned = ShapeModel.learned(
+            self.mean, residuals, on_both_axes(np.asarray(prior)), recipe.prior_shapes, 1
+        )
+        return learned.with_loose_pose(recipe.pose_slack)
 
     def given(self, positions: Complex, exact: Bools) -> tuple[ShapeModel, Similarity]:
         """The model that is left, and the pose, once some of the (k,) pixel positions are known.
 
         A point that is not `exact` is a model's, and is trusted less where the others contradict it.
         """
-        known = np.isfinite(positions)
+        known, tails = np.isfinite(positions), self.recipe.placed_tails
         pose = fit_poses(self.mean, positions, _steadiness(self.aligned))
-        seen, stated = pose.undo(positions)[known], np.where(exact[known], _LABEL_ERROR, _PLACED_ERROR) ** 2
+        seen = pose.undo(positions)[known]
+        stated = np.where(exact[known], self.recipe.label_error, self.recipe.placed_error) ** 2
         marginal, noise = self.model.of_points(known), stated
         for _ in range(3):
             expected, doubt = marginal.expectations(seen, noise)
             variance = np.trace(doubt, axis1=1, axis2=2) / 2
             off = noise / (noise + variance)
-            noise = (_TAILS * stated + off**2 * abs(seen - expected) ** 2 + 2 * off * variance) / (_TAILS + 2)
+            noise = (tails * stated + off**2 * abs(seen - expected) ** 2 + 2 * off * variance) / (tails + 2)
             noise = np.where(exact[known], stated, noise)
         points = np.flatnonzero(known).repeat(2)
         return self.model.given(points, np.tile([1, 1j], len(seen)), seen.repeat(2), noise.repeat(2)), pose

@@ -11,19 +11,17 @@ import math
 
 import cv2
 import numpy as np
-from scipy.optimize import minimize
 
 from homolog.arrays import Complex, Floats
 from homolog.geometry.fits import Similarity
 from homolog.geometry.positions import as_points
 from homolog.images.pyramid import Pyramid
+from homolog.learning.likelihood import choice_misfit, fit_likeliest
+from homolog.tasks.curves.recipe import CurveRecipe
 
-REACH = 20  # cells on each side of the guess
-OFFSETS = np.arange(-REACH, REACH + 1.0)
-KNOTS = 4
 FILTERS = 30
-_MARGIN = 12  # cells beyond the band that the filters see
-_SUBROWS = 3
+_DRAWING_ERROR = 0.6  # cells
+_ASTRAY = 1e-3  # how well any other offset agrees with a drawing, which may be wrong
 _SHARED_RIDGE, _KNOT_RIDGE = 1.0, 6.0
 _OPPONENTS = np.array([[1, 1, 1], [1.5, -1.5, 0], [0.75, 0.75, -1.5]], np.float32) / 3
 
@@ -34,28 +32,33 @@ def normals(line: Complex, closed: bool) -> Complex:
     return np.asarray(1j * np.exp(1j * np.angle(padded[4:] + padded[3:-1] - padded[1:-3] - padded[:-4])))
 
 
-def band_filters(image: Pyramid, pose: Similarity, line: Complex, across: Complex) -> Floats:
+def band_filters(
+    image: Pyramid, pose: Similarity, line: Complex, across: Complex, recipe: CurveRecipe
+) -> Floats:
     """(rows, offsets, FILTERS) around a line in the object's frame; `across` is each row's step."""
-    rows = (np.arange(_SUBROWS * len(line)) - _SUBROWS // 2) / _SUBROWS
+    subrows, margin = recipe.subrows, recipe.margin
+    rows = (np.arange(subrows * len(line)) - subrows // 2) / subrows
     line, across = (np.interp(rows, np.arange(len(each)), each) for each in (line, across))
-    places = line[:, None] + across[:, None] * np.arange(-REACH - _MARGIN, REACH + _MARGIN + 1)
+    places = line[:, None] + across[:, None] * np.arange(-recipe.reach - margin, recipe.reach + margin + 1)
     cell = float(abs(across[0] * pose.turn))
     level = max(math.floor(math.log2(max(cell, 1e-9)) + 0.3), 0)
     band = image.sample(as_points(pose.apply(places)), level).astype(np.float32) @ _OPPONENTS.T
-    return np.stack([each[_SUBROWS // 2 :: _SUBROWS, _MARGIN:-_MARGIN] for each in _filters(band)], axis=-1)
+    return np.stack(
+        [each[subrows // 2 :: subrows, margin:-margin] for each in _filters(band, recipe)], axis=-1
+    )
 
 
-def _filters(band: Floats) -> list[Floats]:
+def _filters(band: Floats, recipe: CurveRecipe) -> list[Floats]:
     """Edges and ridges, with and without their sign, and how busy the image is on either side."""
     filters = []
-    for width in (0.8, 2.0, 4.0):
+    for index, width in enumerate(recipe.widths):
         smooth = _blurred(band, width, 1 + width / 2)
         left, right = (np.roll(smooth, side * math.ceil(width), axis=1) for side in (1, -1))
         edge, ridge = right - left, 2 * smooth - left - right
-        usual = float(abs(edge[:, _MARGIN:-_MARGIN, 0]).mean()) + 1.0
+        usual = float(abs(edge[:, recipe.margin : -recipe.margin, 0]).mean()) + 1.0
         edge, ridge = np.arcsinh(edge / usual), np.arcsinh(ridge / usual)
         filters += [edge[..., 0], abs(edge[..., 0]), ridge[..., 0], abs(ridge[..., 0])]
-        if width == 2.0:
+        if index == 1:
             filters += [edge[..., 1], edge[..., 2], ridge[..., 1], ridge[..., 2]]
             filters.append(np.hypot(edge[..., 1], edge[..., 2]))
     lengthwise, crosswise = abs(np.array(np.gradient(_blurred(band[..., 0], 0.7, 0.7))))
@@ -82,37 +85,29 @@ def _blurred(values: Floats, across: float, along: float) -> Floats:
     )
 
 
-def _blend(rows: int) -> Floats:
-    """(rows, KNOTS) shares of each knot's weights."""
-    return np.maximum(1 - abs(np.linspace(0, KNOTS - 1, rows)[:, None] - np.arange(KNOTS)), 0)
+def _blend(rows: int, knots: int) -> Floats:
+    """(rows, knots) shares of each knot's weights."""
+    return np.maximum(1 - abs(np.linspace(0, knots - 1, rows)[:, None] - np.arange(knots)), 0)
 
 
 def respond(filters: Floats, weights: Floats) -> Floats:
-    """(rows, offsets) log odds, from (KNOTS, FILTERS) weights."""
-    return np.asarray((filters @ (_blend(len(filters)) @ weights)[..., None])[..., 0])
+    """(rows, offsets) log odds, from (knots, FILTERS) weights."""
+    return np.asarray((filters @ (_blend(len(filters), len(weights)) @ weights)[..., None])[..., 0])
 
 
-def fit_response(filters: Floats, offsets: Floats) -> Floats:
-    """(KNOTS, FILTERS) weights, from (bands, rows, offsets, FILTERS) and the true (bands, rows) offsets."""
-    bands, rows = offsets.shape
-    blend = _blend(rows)
+def fit_response(filters: Floats, offsets: Floats, recipe: CurveRecipe) -> Floats:
+    """(knots, FILTERS) weights, from (bands, rows, offsets, FILTERS) and the true (bands, rows) offsets."""
+    (bands, rows), knots = offsets.shape, recipe.knots
+    blend = _blend(rows, knots)
     filters = filters.swapaxes(0, 1).reshape(rows, -1, FILTERS)
-    truth = np.exp(-((OFFSETS - offsets.T[..., None]) ** 2) / (2 * 0.6**2)).astype(np.float32)
-    truth /= truth.sum(axis=2, keepdims=True)
+    misses = (recipe.offsets - offsets.T[..., None]) / _DRAWING_ERROR
+    closeness = (np.exp(-(misses**2) / 2) + _ASTRAY).astype(np.float32)
 
-    def objective(flat: Floats) -> tuple[float, Floats]:
-        weights = flat.reshape(KNOTS, FILTERS)
-        scores = (filters @ (blend @ weights).astype(np.float32)[..., None]).reshape(rows, bands, -1)
-        scores -= scores.max(axis=2, keepdims=True)
-        odds = np.exp(scores)
-        total = odds.sum(axis=2, keepdims=True)
-        slope = blend.T @ ((odds / total - truth).reshape(rows, 1, -1) @ filters)[:, 0]
-        shared = weights.mean(axis=0)
-        pull = _SHARED_RIDGE * shared + _KNOT_RIDGE * (weights - shared)
-        loss = np.log(total).sum(dtype=float) - (truth * scores).sum(dtype=float) + (pull * weights).sum() / 2
-        return float(loss), (slope + pull).ravel()
+    def misfit(flat: Floats) -> tuple[float, Floats]:
+        weights = (blend @ flat.reshape(knots, FILTERS)).astype(np.float32)
+        value, slope = choice_misfit((filters @ weights[..., None]).reshape(rows, bands, -1), closeness)
+        return value, (blend.T @ (slope.reshape(rows, 1, -1) @ filters)[:, 0]).ravel()
 
-    found = minimize(
-        objective, np.zeros(KNOTS * FILTERS), jac=True, method="L-BFGS-B", options={"maxiter": 30}
-    )
-    return np.asarray(found.x).reshape(KNOTS, FILTERS)
+    # The knots' mean is held to zero loosely, and each knot to that mean more firmly.
+    stiffness = np.kron(_KNOT_RIDGE * np.eye(knots) + (_SHARED_RIDGE - _KNOT_RIDGE) / knots, np.eye(FILTERS))
+    return fit_likeliest(misfit, np.zeros(knots * FILTERS), stiffness, steps=30).reshape(knots, FILTERS)

@@ -12,17 +12,15 @@ from homolog.images.loading import ImageLike
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image
 from homolog.learning.progress import finish
+from homolog.stored import damaged, recipe_state, stored_array, stored_recipe
 from homolog.tasks.curves.path import follow
 from homolog.tasks.curves.prior import CurvePrior
-from homolog.tasks.curves.response import FILTERS, KNOTS, band_filters, normals, respond
+from homolog.tasks.curves.recipe import CurveRecipe
+from homolog.tasks.curves.response import FILTERS, band_filters, normals, respond
 from homolog.tasks.placing import Placer
 
 Points = Mapping[str, tuple[float, float]]
 
-# Lengths are in root-mean-square radii of the mean shape.
-CELLS = (0.02, 0.01, 0.005)  # across the band, in each round
-_ROWS_ALIKE = 6.0  # neighbouring rows see much the same pixels, so this many count as one reading
-_WIDENING = 1.0  # of the prior's variance
 _FEWEST_POINTS = 2
 
 
@@ -35,8 +33,12 @@ class Tracer:
     closed: Bools  # (curves,)
     counts: Ints  # (curves,) of points
     prior: CurvePrior
-    weights: Floats  # (rounds, curves, KNOTS, FILTERS) of the responses
+    weights: Floats  # (rounds, curves, knots, FILTERS) of the responses
     guide: Placer | None = None  # of some of the prior's points, where the landmarks are too few to lead
+
+    @property
+    def recipe(self) -> CurveRecipe:
+        return self.prior.recipe
 
     def points_of(self, curve: int) -> Ints:
         return len(self.landmarks) + self.counts[:curve].sum() + np.arange(self.counts[curve])
@@ -64,27 +66,26 @@ class Tracer:
         if len(np.unique(positions[np.isfinite(positions)])) < _FEWEST_POINTS:
             return {}
         start, pose = self.prior.given(positions, exact)
-        pyramid, model = Pyramid(open_image(image)), start
+        pyramid, model, recipe = Pyramid(open_image(image)), start, self.recipe
         every = np.arange(len(self.landmarks), len(positions))
         across, found_at, doubts = (
             np.zeros_like(positions),
             np.zeros_like(positions),
             np.zeros(len(positions)),
         )
-        for cell, weights in zip(CELLS, self.weights, strict=True):
+        for cell, weights in zip(recipe.cells, self.weights, strict=True):
             for curve, closed in enumerate(self.closed.tolist()):
                 yield
                 own = self.points_of(curve)
                 line = model.mean[own]
                 across[own] = normals(line, closed)
-                response = respond(
-                    band_filters(pyramid, pose, line, across[own] * complex(cell)), weights[curve]
-                )
-                covariance = _WIDENING * model.covariance_along(own, across[own]) / cell**2
-                offsets, variances = follow(response, covariance, closed)
-                found_at[own], doubts[own] = line + cell * offsets * across[own], cell**2 * (variances + 0.25)
-            if cell != CELLS[-1]:
-                model = start.given(every, across[every], found_at[every], _ROWS_ALIKE * doubts[every])
+                filters = band_filters(pyramid, pose, line, across[own] * complex(cell), recipe)
+                covariance = model.covariance_along(own, across[own]) / cell**2
+                offsets, variances = follow(respond(filters, weights[curve]), covariance, closed, recipe)
+                found_at[own] = line + cell * offsets * across[own]
+                doubts[own] = recipe.rows_alike * cell**2 * (variances + recipe.least_variance)
+            if cell != recipe.cells[-1]:
+                model = start.given(every, across[every], found_at[every], doubts[every])
         points = as_points(pose.apply(found_at)).clip(-0.5, pyramid.extent - 0.5)
         return {name: points[self.points_of(curve)] for curve, name in enumerate(self.names)}
 
@@ -97,16 +98,20 @@ class Tracer:
             "counts": self.counts,
             "aligned": as_points(self.prior.aligned),
             "weights": self.weights,
+            **recipe_state(self.recipe),
             **guide,
         }
 
     @classmethod
     def from_state(cls, arrays: State, features: Features) -> "Tracer":
-        """Raises ValueError or KeyError where the arrays do not fit together."""
-        names, landmarks = (tuple(map(str, arrays[key].tolist())) for key in ("names", "landmarks"))
-        closed, counts = arrays["closed"].astype(bool), arrays["counts"].astype(int)
-        aligned, weights = arrays["aligned"].astype(float), arrays["weights"].astype(float)
-        total = len(landmarks) + counts.sum()
+        recipe = stored_recipe(CurveRecipe, arrays)
+        names = tuple(stored_array(arrays, "names", None, kinds="U").tolist())
+        landmarks = tuple(stored_array(arrays, "landmarks", None, kinds="U", empty=True).tolist())
+        closed = stored_array(arrays, "closed", len(names), kinds="b")
+        counts = stored_array(arrays, "counts", len(names), kinds="iu", least=2).astype(int)
+        total = len(landmarks) + int(counts.sum())
+        aligned = as_positions(stored_array(arrays, "aligned", None, total, 2, gaps=True).astype(float))
+        weights = stored_array(arrays, "weights", len(recipe.cells), len(names), recipe.knots, FILTERS)
         stored = {
             name.removeprefix("guide/"): each for name, each in arrays.items() if name.startswith("guide/")
         }
@@ -115,14 +120,8 @@ class Tracer:
             if stored
             else None
         )
-        if not (
-            closed.shape == counts.shape == (len(names),)
-            and counts.min() >= 2
-            and aligned.shape[1:] == (total, 2)
-            and np.isfinite(aligned).all(axis=2).any(axis=0).all()
-            and weights.shape == (len(CELLS), len(names), KNOTS, FILTERS)
-            and np.isfinite(weights).all()
-            and all(0 <= int(name) < total for name in (guide.names if guide else ()))
-        ):
-            raise ValueError("its curves do not fit together")
-        return cls(names, landmarks, closed, counts, CurvePrior(as_positions(aligned)), weights, guide)
+        if not np.isfinite(aligned).any(axis=0).all():
+            raise damaged("aligned")
+        if guide and not set(guide.names) <= set(map(str, range(total))):
+            raise damaged("guide")
+        return cls(names, landmarks, closed, counts, CurvePrior(aligned, recipe), weights, guide)
