@@ -9,6 +9,7 @@ from homolog.tasks.matching.agreement import Agreement, UsualAgreement
 from homolog.tasks.matching.cloud import flip
 from homolog.tasks.matching.completion import completions
 from homolog.tasks.matching.matches import runners_up
+from homolog.tasks.matching.recipe import MATCHING_RECIPE
 
 
 def leaf(seed):
@@ -51,14 +52,16 @@ def test_half_of_the_points_find_their_partners(leaf_model, swapped):
 def test_the_first_completion_is_the_planted_rest(mirror):
     whole = np.random.default_rng(0).uniform(0, 100, (14, 2))
     moved = whole @ np.array([[0.6, 1.1], [-1.1, 0.6]]) * [-1 if mirror else 1, 1] + 30
-    assert completions(moved[:6], whole, 3, [np.zeros_like] * (1 + mirror))[0] == pytest.approx(moved[6:])
+    assert completions(moved[:6], whole, 3, [np.zeros_like] * (1 + mirror), MATCHING_RECIPE.completion)[
+        0
+    ] == pytest.approx(moved[6:])
 
 
 @pytest.mark.parametrize("usual", [0, np.pi])
 def test_the_usual_rotation_decides_between_completions_that_fit_alike(usual):
     part = np.random.default_rng(0).uniform(20, 100, (5, 2))
     whole = np.vstack([part, -part, [[0, 200]]])
-    rest = completions(part, whole, 1, [lambda angles: np.cos(angles - usual)])[0]
+    rest = completions(part, whole, 1, [lambda angles: np.cos(angles - usual)], MATCHING_RECIPE.completion)[0]
     assert rest[-1] == pytest.approx([0, 200 * np.cos(usual)])
 
 
@@ -73,7 +76,7 @@ def test_runners_up_share_what_the_confidence_leaves():
 def test_trust_reaches_as_low_as_good_held_out_answers_went():
     usual, hard = Agreement(4, 8, 1, 8, 1), Agreement(2, 2, 1, 2, 1)
     held_out = [usual] * 8 + [hard] * 2
-    assert UsualAgreement.of(held_out, [1.0] * 10).trust(hard) == 1
-    strict = UsualAgreement.of(held_out, [1.0] * 8 + [0.2] * 2)
+    assert UsualAgreement.of(held_out, [1.0] * 10, MATCHING_RECIPE.doubt).trust(hard) == 1
+    strict = UsualAgreement.of(held_out, [1.0] * 8 + [0.2] * 2, MATCHING_RECIPE.doubt)
     assert strict.trust(usual) == 1 and strict.trust(hard) < 0.5
     assert strict.trust(Agreement()) < 0.001

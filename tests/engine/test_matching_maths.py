@@ -13,7 +13,8 @@ from homolog.features import polar
 from homolog.project import InstanceKey, Pair
 from homolog.sample import draw_leaf
 from homolog.tasks.matching.confidence import Confidence
-from homolog.tasks.matching.examples import Example, Truth
+from homolog.tasks.matching.examples import PairExample, Truth
+from homolog.tasks.matching.recipe import MATCHING_RECIPE
 from homolog.tasks.matching.ridge_learner import shortlist_prices
 from homolog.tasks.matching.scorers import decode
 from homolog.tasks.matching.shape import Shape
@@ -106,7 +107,7 @@ def test_warp_evidence_is_the_prediction_from_the_other_links():
     rng = np.random.default_rng(0)
     points = rng.normal(size=7) + 1j * rng.normal(size=7)
     targets = points + 0.1 * (rng.normal(size=7) + 1j * rng.normal(size=7))
-    shape = Shape.generic(points)
+    shape = Shape.generic(points, MATCHING_RECIPE.bending)
     evidence = shape.warps(targets[None], np.eye(7)[None])[2][0]
     for point in range(7):
         rest = np.arange(7) != point
@@ -193,5 +194,5 @@ def test_pairs_with_one_reference_are_held_out_one_by_one():
 @pytest.mark.parametrize(("mistake", "expected"), [(0.01, 0.02), (0.7, 1.0)])
 def test_a_link_from_a_point_with_no_partner_costs_two_near_misses(mistake, expected):
     searched = SimpleNamespace(shortlist=np.array([[[0, 1], [0, 1]]]))
-    example = Example(searched, Truth.priced(np.array([0, -1]), mistake * (1 - np.eye(2))))
+    example = PairExample(searched, Truth.priced(np.array([0, -1]), mistake * (1 - np.eye(2))))
     assert shortlist_prices(example)[0] == pytest.approx(np.array([[0, mistake], [expected, expected]]))

@@ -13,10 +13,11 @@ from homolog.tasks.matching.paper import (
     TRANSFORMS,
     PaperMatcher,
     PaperProblem,
-    Side,
+    SiftPoints,
     describe,
     fit_paper_matcher,
 )
+from homolog.tasks.matching.recipe import PAPER_RECIPE
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def test_the_oracles_equal_brute_force():
     points = rng.normal(size=(2, 4, 2))
     points -= points.mean(axis=1, keepdims=True)
     points /= np.sqrt(np.mean(np.sum(points**2, axis=2)))
-    a, b = (Side(rng.random((4, 128)), each) for each in points)
+    a, b = (SiftPoints(rng.random((4, 128)), each) for each in points)
     weights, table = np.append(rng.normal(size=128) / 10, -1), LOSSES["cauchy"].table(b.points)
     problem = PaperProblem(a, b, table)
 
@@ -88,9 +89,11 @@ def test_degenerate_points_match_one_to_one(matcher, leaf, points):
 def test_descriptors_are_upright_sift_at_scale_5(leaf):
     grey = cv2.cvtColor(leaf[0], cv2.COLOR_RGB2GRAY)
     expected = cv2.SIFT.create().compute(grey, [cv2.KeyPoint(140, 130, 10, 0)])[1]
-    assert 512 * describe(leaf[0], np.array([[140.0, 130.0]])).descriptors == pytest.approx(expected, abs=1)
+    assert 512 * describe(leaf[0], np.array([[140.0, 130.0]]), PAPER_RECIPE).descriptors == pytest.approx(
+        expected, abs=1
+    )
 
 
 def test_damaged_weights_are_refused():
     with pytest.raises(ModelError):
-        PaperMatcher.from_state({"weights": np.zeros(128)})
+        PaperMatcher.from_state(PaperMatcher(np.zeros(128)).state())

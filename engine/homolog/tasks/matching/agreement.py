@@ -17,24 +17,17 @@ from scipy.special import expit
 
 from homolog.arrays import Bools, Ints
 from homolog.features import polar
-from homolog.tasks.matching.evidence import GEOMETRY, TOKENS, linking_priors
+from homolog.tasks.matching.evidence import GEOMETRY, TOKENS
 from homolog.tasks.matching.links import Linking
+from homolog.tasks.matching.recipe import DoubtRecipe
 from homolog.tasks.matching.search import Search
 
-_UNTRAINED = linking_priors(names=False, tokens=False)
-_GEOMETRY = {name: _UNTRAINED[name][-1] for name in GEOMETRY if name in _UNTRAINED}
 _LOOKS = (*polar.GROUPS[:-2], TOKENS)
-_LOOKS_WEIGHT = 2.0
-# These were fitted by logistic regression to true, warped, mirrored and unrelated pairs of nine sets.
-_WEIGHTS = np.array([1.1, 1.0, 3.2, 1.0, 1.75])  # of an Agreement's parts
-_CHANCE, _LEAST_RANGE = 4.9, 3.0
-_TRUSTED = (0.25, 0.5)  # the range of the least standing that costs no confidence
-_DOUBTFUL = 0.8  # below this standing, other tries are worth their time
-_MIRROR_GAIN, _MIRROR_BLUR = 0.3, 0.07  # the gain in standing at which a flipped B is as likely as not
+_TRUSTED = (0.25, 0.5)  # the range within which training sets the least standing that costs no confidence
 
 
 class Agreement(NamedTuple):
-    """The mean evidence of an answer's links, under fixed weights.
+    """The mean evidence of an answer's links, under the untrained weights.
 
     Learned weights would not do: they ignore whatever held on every training link.
     """
@@ -45,9 +38,8 @@ class Agreement(NamedTuple):
     recognition: float = 0.0  # how much each looks like the landmark that its partner is taken for
     linked: float = 0.0  # the share of the smaller side
 
-    @property
-    def total(self) -> float:
-        return float(_WEIGHTS @ self)
+    def total(self, weights: Sequence[float]) -> float:
+        return float(np.dot(weights, self))
 
     @classmethod
     def of(
@@ -63,9 +55,10 @@ class Agreement(NamedTuple):
         evidence = features[:, rows, partner[rows]].mean(axis=1)
         excess = (evidence - features.mean(axis=(1, 2)))[[name in _LOOKS for name in search.names]]
         names, recognition = pair.named_alike(rows, partner[rows])
+        geometry = {name: each[-1] for name, each in search.recipe.evidence.linking if name in GEOMETRY}
         return cls(
-            float(evidence @ [_GEOMETRY.get(name, 0.0) for name in search.names]),
-            _LOOKS_WEIGHT * float(excess.sum()),
+            float(evidence @ [geometry.get(name, 0.0) for name in search.names]),
+            search.recipe.doubt.looks_weight * float(excess.sum()),
             names,
             recognition,
             len(rows) / min(real_a.sum(), real_b.sum()),
@@ -79,22 +72,28 @@ class UsualAgreement:
     median: float
     nameless_median: float  # without the atlas's part, for points that it could not name
     trusted: float  # the least standing that costs no confidence
+    recipe: DoubtRecipe
 
     @classmethod
-    def of(cls, held_out: Sequence[Agreement], right: Sequence[float]) -> "UsualAgreement":
+    def of(
+        cls, held_out: Sequence[Agreement], right: Sequence[float], recipe: DoubtRecipe
+    ) -> "UsualAgreement":
         """`right` is each pair's share of right answers.
 
         Trust reaches as low as good answers went, and lower if few pairs showed what is usual.
         """
-        totals = [(each.total, each._replace(names=0, recognition=0).total) for each in held_out]
+        weights = recipe.agreement_weights
+        totals = [
+            (each.total(weights), each._replace(names=0, recognition=0).total(weights)) for each in held_out
+        ]
         median, nameless = np.median(totals, axis=0).tolist()
-        usual = cls(median, nameless, 0.0)
+        usual = cls(median, nameless, 0.0, recipe)
         good = [usual.standing(each) for each, share in zip(held_out, right, strict=True) if share >= 0.8]
         trusted = float(np.clip(np.quantile(good or [1.0], 0.05), *_TRUSTED))
-        return cls(median, nameless, trusted * len(totals) / (len(totals) + 1))
+        return cls(median, nameless, trusted * len(totals) / (len(totals) + 1), recipe)
 
     def standing(self, found: Agreement) -> float:
-        return (found.total - _CHANCE) / self._range(found)
+        return (found.total(self.recipe.agreement_weights) - self.recipe.chance) / self._range(found)
 
     def trust(self, found: Agreement, share: float = 1.0) -> float:
         """1 for a usual answer, and e times less for each unit of agreement that it falls short.
@@ -105,11 +104,13 @@ class UsualAgreement:
         return float(np.exp(min(self.standing(found) - least, 0) * self._range(found)))
 
     def doubts(self, found: Agreement, share: float = 1.0) -> bool:
-        return self.standing(found) < _DOUBTFUL * (2 - share)
+        return self.standing(found) < self.recipe.doubtful * (2 - share)
 
     def trust_unmirrored(self, found: Agreement, mirrored: Agreement) -> float:
         """From the agreement as it is, and with B flipped. On a symmetric object the two are alike."""
-        return float(expit((self.standing(found) - self.standing(mirrored) + _MIRROR_GAIN) / _MIRROR_BLUR))
+        lead = self.standing(found) - self.standing(mirrored)
+        return float(expit((lead + self.recipe.mirror_gain) / self.recipe.mirror_blur))
 
     def _range(self, found: Agreement) -> float:
-        return max((self.median if found.names else self.nameless_median) - _CHANCE, _LEAST_RANGE)
+        usual = self.median if found.names else self.nameless_median
+        return max(usual - self.recipe.chance, self.recipe.least_range)

@@ -16,6 +16,7 @@ from homolog.geometry.fits import Mirror, Similarity, fit_similarity
 from homolog.geometry.positions import mean_of_known
 from homolog.geometry.procrustes import superimpose
 from homolog.learning.folds import evenly
+from homolog.structured.ridge import solve_ridge
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.evidence import (
     IMAGE_ASPECTS,
@@ -23,22 +24,22 @@ from homolog.tasks.matching.evidence import (
     PLACE_IN_FRAME,
     PRESENCE,
     Evidence,
+    available,
     likenesses,
     named,
-    naming_priors,
 )
 from homolog.tasks.matching.examples import StageExample, Truth
 from homolog.tasks.matching.exemplars import Exemplars
 from homolog.tasks.matching.links import Names
+from homolog.tasks.matching.recipe import MatchingRecipe
 from homolog.tasks.matching.search import Guide, Search, turn_on_side
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import fit_weights
 from homolog.tasks.matching.stages import LabelledSearch, fit_stages, usual_rotations
 
-MOST_NAMES = 200
+_MOST_NAMES = 200
 _MOST_SUPPORT = 900
 _MOST_SEARCHES = 40
-_FRAME_SIZE = 3.0  # a usual image, in sizes of its object
 _RIDGE = 0.1
 _STIFFNESS = 1.0
 
@@ -58,12 +59,14 @@ class Atlas:
     exemplars: Exemplars
     coefficients: Floats  # (aspects + 1, N, K): kernel ridge to the names, by each aspect and by all
     guide: Guide
-    least_merit: float = -1e3  # points whose first fit is poorer are not these landmarks
+    recipe: MatchingRecipe
+    least_merit: float = -np.inf  # points whose first fit is poorer are not these landmarks
 
     def name_steps(self, cloud: Cloud) -> Generator[None, None, Names]:
         if cloud not in self._named:
             names = Names.unknown(len(cloud), len(self.presence))
-            if len(cloud) <= 3 * len(self.presence) + 20:
+            limits = self.recipe.evidence
+            if len(cloud) <= limits.points_per_name * len(self.presence) + limits.spare_points:
                 search = Search(_Naming(self, cloud), self.guide.names)
                 search.advance(self.guide)
                 if search.first_merit >= self.least_merit:
@@ -84,7 +87,10 @@ class Atlas:
 class _Naming:
     atlas: Atlas
     cloud: Cloud
-    odds_per_link: float = 0.0  # likelihood fits its weights, so its scores are log odds already
+
+    @property
+    def recipe(self) -> MatchingRecipe:
+        return self.atlas.recipe.for_naming()
 
     @property
     def shape(self) -> Shape:
@@ -92,10 +98,8 @@ class _Naming:
 
     def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> Evidence:
         """The neighbours' votes and the smooth warp again, in the image's frame."""
-        frame, targets = (
-            self.atlas.frame,
-            _FRAME_SIZE * np.stack([side.frame for side in self.cloud.sides()])[sides],
-        )
+        frame, size = self.atlas.frame, self.atlas.recipe.evidence.frame_size
+        targets = size * np.stack([side.frame for side in self.cloud.sides()])[sides]
         return named(IN_FRAME, [*frame.votes(targets, belief), frame.warps(targets, belief, affine=False)[0]])
 
     def appearance(self, side: int, angles: Floats, rows: Ints) -> Evidence:
@@ -104,7 +108,7 @@ class _Naming:
         likeness = (kernels @ atlas.coefficients[:, :, rows]).reshape(
             len(kernels), len(angles), len(cloud), -1
         )
-        in_frame = np.exp(atlas.frame.placement(_FRAME_SIZE * cloud.frame[None], rows))
+        in_frame = np.exp(atlas.frame.placement(atlas.recipe.evidence.frame_size * cloud.frame[None], rows))
         found = named(likenesses(tokens=cloud.tokens is not None), 4 * likeness.swapaxes(2, 3))
         return found | named(PLACE_IN_FRAME, in_frame) | {PRESENCE: atlas.presence[rows, None]}
 
@@ -117,7 +121,7 @@ def _names(search: Search) -> Names:
 def recurring_names(name_lists: Sequence[Sequence[str]]) -> list[str]:
     """Names on three instances or more: with fewer, what is learned about one could not be checked."""
     counts = Counter(sorted(name for names in name_lists for name in names))
-    return sorted(name for name, count in counts.most_common(MOST_NAMES) if count >= 3)
+    return sorted(name for name, count in counts.most_common(_MOST_NAMES) if count >= 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,18 +168,20 @@ def _align(specimens: Sequence[Specimen], names: Sequence[str]) -> tuple[list[_P
     return posed, np.nan_to_num(mean)
 
 
-def _layout(posed: Sequence[_Posed], mean: Complex) -> tuple[Shape, Floats, Shape]:
+def _layout(posed: Sequence[_Posed], mean: Complex, recipe: MatchingRecipe) -> tuple[Shape, Floats, Shape]:
     """The shape, the presence, and the shape in the image's frame."""
     seen = np.array([each.partner >= 0 for each in posed])
     frames = np.array([each.cloud.frame[each.partner] for each in posed])
     return (
-        Shape.learned(np.array([each.aligned for each in posed]), mean),
+        Shape.learned(np.array([each.aligned for each in posed]), mean, recipe.bending),
         np.log((seen.sum(axis=0) + 0.5) / (len(posed) + 0.5)),
-        Shape.learned(np.where(seen, _FRAME_SIZE * frames, np.nan), mean),
+        Shape.learned(np.where(seen, recipe.evidence.frame_size * frames, np.nan), mean, recipe.bending),
     )
 
 
-def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[None, None, list[Atlas]]:
+def _atlases(
+    posed: Sequence[_Posed], mean: Complex, folds: int, recipe: MatchingRecipe
+) -> Generator[None, None, list[Atlas]]:
     """The atlas of all specimens, then one without each fold."""
     points = sum(int((each.partner >= 0).sum()) for each in posed)
     count = max(len(posed) * _MOST_SUPPORT // points, 2)
@@ -187,22 +193,20 @@ def _atlases(posed: Sequence[_Posed], mean: Complex, folds: int) -> Generator[No
     targets = np.concatenate([np.eye(len(mean))[each.partner >= 0] for each in studied]) - 1 / len(mean)
     owner = np.concatenate([np.full((each.partner >= 0).sum(), each.specimen.fold) for each in studied])
     coefficients = np.zeros((folds + 1, len(kernels), *targets.shape), np.float32)
-    for index, kernel in enumerate(kernels):
-        yield
-        inverse = np.linalg.inv(kernel + _RIDGE * np.eye(len(kernel), dtype=np.float32))
-        full = inverse @ targets
-        for fold in range(folds + 1):
-            out = np.flatnonzero(owner == fold)
-            coefficients[fold, index] = full - inverse[:, out] @ np.linalg.solve(
-                inverse[np.ix_(out, out)], full[out]
-            )
-    guide = replace(Guide.untrained(naming_priors(tokens=exemplars.tokens.size > 0)), flexible=True)
+    for fold, own in enumerate(coefficients):
+        kept = np.flatnonzero(owner != fold)
+        for index, kernel in enumerate(kernels):
+            yield
+            own[index, kept] = solve_ridge(kernel[np.ix_(kept, kept)], targets[kept], _RIDGE)
+    priors = available(recipe.evidence.naming, names=False, tokens=exemplars.tokens.size > 0)
+    guide = Guide.untrained(priors, recipe.search.stages)
     return [
         Atlas(
-            *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean),
+            *_layout([each for each in posed if each.specimen.fold != fold] or posed, mean, recipe),
             exemplars,
             own,
             guide,
+            recipe,
         )
         for fold, own in enumerate(coefficients)
     ]
@@ -218,18 +222,18 @@ def _likeliest(
 
 
 def fit_atlas(
-    specimens: Sequence[Specimen], wanted: Sequence[Specimen]
+    specimens: Sequence[Specimen], wanted: Sequence[Specimen], recipe: MatchingRecipe
 ) -> Generator[None, None, tuple[Atlas, list[Names]] | None]:
     """The atlas, and beliefs about the `wanted` specimens' names from atlases that did not see their fold.
 
     None where too few names recur.
     """
     names = recurring_names([specimen.names for specimen in specimens])
-    if len(names) < 2:
+    if len(names) < 2 or not recipe.training.names:
         return None
     posed, mean = _align(specimens, names)
     folds = max(specimen.fold for specimen in specimens)
-    atlases = yield from _atlases(posed, mean, folds)
+    atlases = yield from _atlases(posed, mean, folds, recipe)
     labelled = []
     for each in evenly(posed, _MOST_SEARCHES):
         yield

@@ -14,11 +14,9 @@ from homolog.images.cache import MemoryCache
 from homolog.images.loading import ImageLike, load_image
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import image_stamp
+from homolog.tasks.matching.recipe import MATCHING_RECIPE, CropRecipe
 
-TURNED_VIEWS = 8
-_TOKENS = {1: 600, 2: 360}  # in an upright view, by the features' version
 _REMEMBERED_BYTES = 50 * 2**20
-_OUTSIDE = (124, 116, 104)  # the colour that the networks take for blank
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +57,9 @@ class Describer:
     """How a model looks at images."""
 
     mirror: bool = False
-    views: int = 0  # by the backbone: none, the upright one, or TURNED_VIEWS
+    views: int = 0  # by the backbone: none, the upright one, or several turned ones
     features: Features = BUILT_IN
+    crops: CropRecipe = MATCHING_RECIPE.crops
 
     def steps(self, image: ImageLike, points: Floats) -> Generator[None, None, Cloud]:
         """Describe points, n > 0. Recent files are remembered, so retraining looks only at what changed."""
@@ -94,16 +93,15 @@ class Describer:
         angle, patch = 2 * np.pi * view / self.views, self.features.patch
         turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
         upright = points @ turn.T
-        low, high = upright.min(axis=0) - 0.45 * size, upright.max(axis=0) + 0.45 * size
-        # Several views share the time that one view has to itself.
-        zoom = patch * np.sqrt(
-            (_TOKENS[self.features.version] if self.views == 1 else 220) / np.prod(high - low)
-        )
+        crops = self.crops
+        low, high = upright.min(axis=0) - crops.margin * size, upright.max(axis=0) + crops.margin * size
+        count = crops.upright_tokens if self.views == 1 else crops.turned_tokens
+        zoom = patch * np.sqrt(count / np.prod(high - low))
         grid = np.maximum(np.round((high - low) * zoom / patch), 2).astype(int)
         shift = (grid * patch - 1) / 2 - zoom * (low + high) / 2
         back = np.asarray(cv2.invertAffineTransform(np.column_stack([zoom * turn, shift])), dtype=float)
         level = max(0, math.ceil(math.log2(0.6 / zoom)))
-        tokens = self.features.tokens(pyramid.warp(back, tuple(grid * patch), level, outside=_OUTSIDE))
+        tokens = self.features.tokens(pyramid.warp(back, tuple(grid * patch), level, outside=crops.blank))
         return _unit(_between(tokens, (upright * zoom + shift + 0.5) / patch - 0.5))
 
 

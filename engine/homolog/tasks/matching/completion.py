@@ -12,24 +12,20 @@ from scipy.spatial import KDTree
 from homolog.arrays import Complex, Floats
 from homolog.geometry.fits import fit_similarity
 from homolog.geometry.positions import as_points, as_positions
+from homolog.tasks.matching.recipe import CompletionRecipe
 from homolog.tasks.matching.scorers import decode
-
-_LARGEST_PART = 0.8
-_MOST_POINTS = 120
-_ANCHORS = 6
-_MOST_PROBES = 16
-_TOLERANCE = 0.12  # of the part's size
-_TURN_WEIGHT = 0.3  # of a rotation's log odds, against one point that falls on another
 
 TurnOdds = Callable[[Floats], Floats]
 """From angles that turn the part onto the whole, to how usual they are, in log odds."""
 
 
-def is_part(fewer: int, more: int) -> bool:
-    return 3 <= fewer <= _LARGEST_PART * more and more <= _MOST_POINTS
+def is_part(fewer: int, more: int, recipe: CompletionRecipe) -> bool:
+    return 3 <= fewer <= recipe.largest_part * more and more <= recipe.most_points
 
 
-def completions(part: Floats, whole: Floats, most: int, odds: Sequence[TurnOdds]) -> list[Floats]:
+def completions(
+    part: Floats, whole: Floats, most: int, odds: Sequence[TurnOdds], recipe: CompletionRecipe
+) -> list[Floats]:
     """The likeliest sets of (len(whole) − len(part), 2) points to add to `part`, by geometry alone.
 
     `odds` are for the plain whole, and for the mirrored one if that is expected too.
@@ -40,32 +36,34 @@ def completions(part: Floats, whole: Floats, most: int, odds: Sequence[TurnOdds]
     laid = [
         (score, place, side)
         for side, own in zip([outer, -outer.conj()], odds, strict=False)
-        for score, place in _layings(inner, side, 10 * most, own)
+        for score, place in _layings(inner, side, 10 * most, own, recipe)
     ]
     found: list[Floats] = []
     tried: list[np.ndarray] = []
     for _, place, side in sorted(laid, key=lambda each: -each[0]):
-        nearness = 1 / (1 + np.abs(place[:, None] - side) ** 2 / (_TOLERANCE * place.std()) ** 2)
+        nearness = 1 / (1 + np.abs(place[:, None] - side) ** 2 / (recipe.tolerance * place.std()) ** 2)
         partner = decode(nearness[None])[0]
-        if all(np.mean(partner == other) < 0.6 for other in tried) and len(found) < most:
+        if all(np.mean(partner == other) < recipe.same_try for other in tried) and len(found) < most:
             tried.append(partner)
             fit = fit_similarity(side[partner], inner, nearness[np.arange(len(inner)), partner])
             found.append(as_points(fit.apply(np.delete(side, partner))))
     return found
 
 
-def _layings(part: Complex, whole: Complex, most: int, odds: TurnOdds) -> list[tuple[float, Complex]]:
+def _layings(
+    part: Complex, whole: Complex, most: int, odds: TurnOdds, recipe: CompletionRecipe
+) -> list[tuple[float, Complex]]:
     """The part laid on the whole, two far-apart points on every two, with how near its others then fall."""
-    probes = part[np.linspace(0, len(part) - 1, min(len(part), _MOST_PROBES)).astype(int)]
+    probes = part[np.linspace(0, len(part) - 1, min(len(part), recipe.probes)).astype(int)]
     farthest = np.abs(part[:, None] - part).argmax(axis=1)
-    anchors = np.unique(np.linspace(0, len(part) - 1, _ANCHORS).astype(int))
+    anchors = np.unique(np.linspace(0, len(part) - 1, recipe.anchors).astype(int))
     first, second = (whole[each] for each in np.nonzero(~np.eye(len(whole), dtype=bool)))
     turns = (second - first) / (part[farthest] - part)[anchors, None]
     shifts = first - turns * part[anchors, None]
     sizes = np.abs(turns) * part.std()
-    kept = (sizes > 0.2 * whole.std()) & (sizes < 1.4 * whole.std())
+    kept = (sizes > recipe.sizes[0] * whole.std()) & (sizes < recipe.sizes[1] * whole.std())
     turns, shifts, sizes = turns[kept, None], shifts[kept, None], sizes[kept, None]
     apart = KDTree(as_points(whole)).query(as_points(turns * probes + shifts))[0]
-    scores = np.sum(1 / (1 + (apart / (_TOLERANCE * sizes)) ** 2), axis=1)
-    scores += _TURN_WEIGHT * odds(np.angle(turns[:, 0]))
+    scores = np.sum(1 / (1 + (apart / (recipe.tolerance * sizes)) ** 2), axis=1)
+    scores += recipe.turn_weight * odds(np.angle(turns[:, 0]))
     return [(scores[index], turns[index] * part + shifts[index]) for index in np.argsort(-scores)[:most]]

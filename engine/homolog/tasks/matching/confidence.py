@@ -8,11 +8,9 @@ from scipy.special import logit
 
 from homolog.arrays import Bools, Floats, Ints
 from homolog.learning.calibration import chance, fit_logistic
-from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
+from homolog.tasks.matching.scorers import LinearScorer, Scorer, SearchedPair
 
-DRAWS = 16
-_SPREAD = 0.5  # of each weight, against the weights' root mean square
-_LINK_BUDGET = 4_000_000  # a very large pair gets fewer draws
+_DRAWS = 16
 
 # A weight for each signal, then the log odds of a mistake that no signal foresees, such as a wrong label.
 _UNCALIBRATED = np.array([0.15, 0.9, 0.1, 0.8, -6.0])
@@ -21,22 +19,22 @@ _STIFFNESS = np.array([50.0, 50.0, 12.0, 12.0, 5.0])
 
 @dataclass(frozen=True, eq=False)
 class Confidence:
-    noise: Floats  # (DRAWS, weights) standard normal, kept so that every process gives the same answer
+    noise: Floats  # (_DRAWS, weights) standard normal, kept so that every process gives the same answer
     calibration: Floats
 
     @classmethod
     def uncalibrated(cls, weights: int, seed: int) -> "Confidence":
-        half = np.random.default_rng(seed).standard_normal((DRAWS // 2, weights))
-        return cls(np.stack([half, -half], axis=1).reshape(DRAWS, weights), _UNCALIBRATED)
+        half = np.random.default_rng(seed).standard_normal((_DRAWS // 2, weights))
+        return cls(np.stack([half, -half], axis=1).reshape(_DRAWS, weights), _UNCALIBRATED)
 
-    def __call__(self, candidates: Candidates, scorer: Scorer, partner: Ints) -> Floats:
+    def __call__(self, candidates: SearchedPair, scorer: Scorer, partner: Ints) -> Floats:
         return chance(self.signals(candidates, scorer, partner), self.calibration)
 
-    def signals(self, candidates: Candidates, scorer: Scorer, partner: Ints) -> Floats:
+    def signals(self, candidates: SearchedPair, scorer: Scorer, partner: Ints) -> Floats:
         """(n, 4): log odds by perturbation and by the soft assignment, and whether it is a link or none."""
-        weights = scorer.linear_weights(candidates)
-        noise = self.noise[: max(_LINK_BUDGET // candidates.beliefs.size, 2)]
-        drawn = weights + _SPREAD * np.sqrt(np.mean(weights[1:-1] ** 2)) * noise
+        weights, recipe = scorer.linear_weights(candidates), candidates.search.recipe.doubt
+        noise = self.noise[: max(recipe.shaken_links // candidates.beliefs.size, 2)]
+        drawn = weights + recipe.shake * np.sqrt(np.mean(weights[1:-1] ** 2)) * noise
         agreed = np.sum([LinearScorer(each).decode(candidates)[0] == partner for each in drawn], axis=0)
         share = (agreed + 0.5) / (len(noise) + 1)
         belief = candidates.beliefs.sum(axis=0)

@@ -1,14 +1,17 @@
-"""The link features by name, with their untrained weights in log odds. Models store these names."""
+"""The link features by name, with their untrained weights in log odds.
 
-from collections.abc import Iterable, Mapping
+Models store these names, so evidence whose formula changes needs a new one.
+"""
+
+from collections.abc import Iterable
 
 from homolog.arrays import Floats
 from homolog.features import polar
 
 Evidence = dict[str, Floats]
 """Each value broadcasts to (poses, n, m)."""
-Priors = Mapping[str, tuple[float, ...]]
-"""A weight for each stage of the search. The last one given holds for all later stages."""
+Priors = tuple[tuple[str, tuple[float, ...]], ...]
+"""Names, each with a weight for each stage of the search. The last one given holds for all later stages."""
 
 LINK = "link"  # always 1, so its weight is what leaving two points unmatched costs
 WARPS = ("affine map, sharp", "affine map, broad", "smooth warp, sharp", "smooth warp, broad")
@@ -45,14 +48,8 @@ def _geometry(second_opinion: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
     }
 
 
-def linking_priors(*, names: bool, tokens: bool) -> Priors:
-    """For a link between two points: geometry and plain descriptor distance."""
-    weights = dict.fromkeys(SAME_VIEW, 0.0) | dict.fromkeys(polar.GROUPS, 0.5) | dict.fromkeys(STILLNESS, 0.0)
-    if tokens:
-        weights[TOKENS] = 2.0
-    if names:
-        weights |= dict(zip(SAME_NAME, (0.5, 1.0), strict=True))
-    return _geometry(REVERSE_WARPS) | {name: (weight,) for name, weight in weights.items()}
+def _table(geometry: dict[str, tuple[float, ...]], others: dict[str, float]) -> Priors:
+    return (*geometry.items(), *((name, (weight,)) for name, weight in others.items()))
 
 
 def likenesses(*, tokens: bool) -> tuple[str, ...]:
@@ -60,8 +57,25 @@ def likenesses(*, tokens: bool) -> tuple[str, ...]:
     return (*ASPECTS, *[TOKENS] * tokens, ALL_ASPECTS)
 
 
-def naming_priors(*, tokens: bool) -> Priors:
-    """For a link between a landmark of the atlas and a point."""
-    weights = {PRESENCE: 1.0} | dict.fromkeys(PLACE_IN_FRAME, 0.5)
-    weights |= {name: 0.3 if name in ASPECTS else 0.6 for name in likenesses(tokens=tokens)}
-    return _geometry(IN_FRAME) | {name: (weight,) for name, weight in weights.items()}
+def available(priors: Priors, *, names: bool, tokens: bool) -> Priors:
+    """Without the evidence that needs an atlas or a backbone, where there is none."""
+    return tuple(
+        (name, weights)
+        for name, weights in priors
+        if (names or name not in SAME_NAME) and (tokens or name != TOKENS)
+    )
+
+
+LINKING_PRIORS = _table(
+    _geometry(REVERSE_WARPS),
+    dict.fromkeys(SAME_VIEW, 0.0)
+    | dict.fromkeys(polar.GROUPS, 0.5)
+    | dict.fromkeys(STILLNESS, 0.0)
+    | {TOKENS: 2.0, SAME_NAME[0]: 0.5, SAME_NAME[1]: 1.0},
+)
+NAMING_PRIORS = _table(
+    _geometry(IN_FRAME),
+    {PRESENCE: 1.0}
+    | dict.fromkeys(PLACE_IN_FRAME, 0.5)
+    | {name: 0.3 if name in ASPECTS else 0.6 for name in likenesses(tokens=True)},
+)

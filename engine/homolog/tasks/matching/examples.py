@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.tasks.matching.scorers import Candidates, Scorer
+from homolog.tasks.matching.scorers import Scorer, SearchedPair
 
 _UNLINKED = 2.0  # in mean prices of mistaking a point for one of its three nearest
 
@@ -58,14 +58,14 @@ class StageExample(NamedTuple):
     truth: Truth
 
 
-class Example(NamedTuple):
+class PairExample(NamedTuple):
     """A pair whose search has ended."""
 
-    candidates: Candidates
+    candidates: SearchedPair
     truth: Truth
 
 
-class Step(NamedTuple):
+class ScorerStep(NamedTuple):
     scorer: Scorer
     objective: float
     regularisation: float
@@ -90,11 +90,13 @@ class Learner(Protocol):
     def fit_stage(self, examples: Sequence[StageExample], prior: Floats) -> Generator[None, None, Floats]:
         """The weights for one stage of the search. They and the untrained `prior` are in log odds."""
 
-    def steps(self, examples: Sequence[Example], option: float) -> Generator[Step | None, None, None]:
+    def steps(
+        self, examples: Sequence[PairExample], option: float
+    ) -> Generator[ScorerStep | None, None, None]:
         """Learn the final score of links and poses, with None between the steps as a chance to stop."""
 
-    def strength(self, examples: Sequence[Example], option: float, step: Step) -> float:
+    def strength(self, examples: Sequence[PairExample], option: float, step: ScorerStep) -> float:
         """The λ that a step of a fit to fewer examples stands for in a fit to these."""
 
-    def held_out_loss(self, example: Example, scorer: Scorer, answer: Ints) -> float:
+    def held_out_loss(self, example: PairExample, scorer: Scorer, answer: Ints) -> float:
         """What validation minimises."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from homolog.arrays import Floats, Ints, State
 from homolog.features import polar
+from homolog.stored import stored_array
 from homolog.tasks.matching.cloud import Cloud
 
 ASPECTS = np.eye(4)[[0, 0, 0, 1, 1, 1, 2, 2, 3, 3]].T
@@ -36,7 +37,8 @@ class Exemplars:
                 [cloud.turned_tokens(np.array([angle]))[0, kept] for cloud, kept, angle in examples]
             )
             variance = np.append(variance, tokens.var(axis=0).sum())
-        return cls.from_state(cls(descriptors, tokens, _SHARPNESS / (variance + 1e-3)).state())
+        exact = cls(descriptors, tokens, _SHARPNESS / (variance + 1e-3))
+        return cls.from_state(exact.state(), tokens.shape[1])
 
     def kernels(self, cloud: Cloud, angles: Floats) -> Floats:
         """(aspects + 1, angles · points, N): by each aspect, then by all, with each angle taken out."""
@@ -64,8 +66,13 @@ class Exemplars:
         return {"descriptors": halves, "tokens": self.tokens.astype(np.float16), "sharpness": self.sharpness}
 
     @classmethod
-    def from_state(cls, state: State) -> "Exemplars":
-        descriptors = state["descriptors"].astype(np.float32).view(np.complex64)
-        if state["tokens"].ndim != 2:
-            raise ValueError("the tokens are not a table")
-        return cls(descriptors, state["tokens"].astype(np.float32), state["sharpness"])
+    def from_state(cls, state: State, width: int) -> "Exemplars":
+        """`width` is that of a token, or 0."""
+        halves = stored_array(
+            state, "descriptors", len(polar.GROUPS), None, polar.CHANNELS, 2 * polar.HARMONICS
+        )
+        return cls(
+            np.ascontiguousarray(halves, np.float32).view(np.complex64),
+            stored_array(state, "tokens", halves.shape[1], width, empty=True).astype(np.float32),
+            stored_array(state, "sharpness", len(ASPECTS) + (width > 0), least=0),
+        )

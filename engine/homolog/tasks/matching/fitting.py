@@ -18,22 +18,19 @@ from homolog.tasks.matching.atlas import fit_atlas
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.dataset import Dataset
-from homolog.tasks.matching.examples import Example, Learner, StageExample, Step, Truth
+from homolog.tasks.matching.examples import Learner, PairExample, ScorerStep, StageExample, Truth
 from homolog.tasks.matching.links import Linking, Names, untrained_guide
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.measures import link_counts
 from homolog.tasks.matching.ridge_learner import RidgeLearner
-from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
+from homolog.tasks.matching.scorers import LinearScorer, Scorer, SearchedPair
 from homolog.tasks.matching.search import Guide, Search, turn_on_side
 from homolog.tasks.matching.ssvm_learner import SsvmLearner
 from homolog.tasks.matching.stages import LabelledSearch, fit_stages, usual_rotations
 
-_REPEATS = 6
-_TILT = 0.15
-
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class ValidatedStep:
     """One step of one option, judged on the held-out pairs."""
 
     loss: float
@@ -47,8 +44,9 @@ class Fitting:
 
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         self.dataset, self.settings, self.splits = dataset, settings, dataset.splits.halved()
-        self.matcher = Matcher.untrained(dataset.describer)
-        self.examples: list[Example] = []  # one for each training pair, then the tilted copies
+        self.recipe = dataset.recipe
+        self.matcher = Matcher.untrained(dataset.describer, self.recipe)
+        self.examples: list[PairExample] = []  # one for each training pair, then the tilted copies
         self._subsets = self.splits.subsets
         self._labelled: list[LabelledSearch] = []
         self._names: dict[Cloud, Names] = {}  # of a training image, by an atlas that did not see it
@@ -58,7 +56,7 @@ class Fitting:
         settings, strength = self.settings, self.settings.regularisation
         if settings.method == "krr":
             return RidgeLearner(settings.kernel, strength, settings.seed)
-        prior = untrained_guide(names=self.matcher.atlas is not None, tokens=self.dataset.describer.views > 0)
+        prior = self._untrained_guide()
         chosen = None if isinstance(strength, str) else strength
         return SsvmLearner(prior.weights[-1], settings.chosen_objective(), settings.seed, chosen)
 
@@ -66,25 +64,24 @@ class Fitting:
         """Learn the names and the usual rotations. Every weight of a link stays untrained."""
         dataset, atlas = self.dataset, None
         wanted = [specimen for pair in self.splits.pairs for specimen in dataset.ends(pair)]
-        if fitted := (yield from fit_atlas(list(dataset.specimens.values()), wanted)):
+        if fitted := (yield from fit_atlas(list(dataset.specimens.values()), wanted, self.recipe)):
             atlas, self._names = fitted[0], dict(zip((each.cloud for each in wanted), fitted[1], strict=True))
-        prior = untrained_guide(names=atlas is not None, tokens=dataset.describer.views > 0)
-        prior = replace(prior, repeats=_REPEATS, flexible=True)
+        prior = self._untrained_guide()
         for pair, fold in zip(self.splits.pairs, self.splits.held_out, strict=True):
             yield
             self._labelled.append(self._start(pair, prior.names, fold))
         guide = usual_rotations(self._labelled, prior, self.splits.subsets[:1])[0]
         scorer = LinearScorer(np.append(prior.weights[-1], 1.0))
         confidence = Confidence.uncalibrated(len(scorer.weights), self.settings.seed)
-        self.matcher = Matcher(dataset.describer, atlas, guide, scorer, confidence)
+        self.matcher = Matcher(self.recipe, dataset.describer, atlas, guide, scorer, confidence)
 
-    def search_unfitted(self) -> Generator[None, None, list[Candidates]]:
+    def search_unfitted(self) -> Generator[None, None, list[SearchedPair]]:
         """The held-out pairs, or all if there are none, by evidence that did not see them."""
         guides, found = self._unfitted_guides(), []
         for each in [each for each in self._labelled if each.subset] or self._labelled:
             yield
             guide = guides[each.subset]
-            found.append(Candidates(finish(each.search.copy().steps(guide)), guide.weights[-1]))
+            found.append(SearchedPair(finish(each.search.copy().steps(guide)), guide.weights[-1]))
         return found
 
     def fit_search(self) -> Generator[None, None, None]:
@@ -99,7 +96,7 @@ class Fitting:
         ) -> Generator[None, None, Sequence[Floats]]:
             fitted = []
             for subset in subsets:
-                seen = list(compress(examples, subset))
+                seen = list(compress(examples, subset)) if self.recipe.training.stages else []
                 fitted.append((yield from learner.fit_stage(seen, prior)) if seen else prior)
             return fitted
 
@@ -108,31 +105,32 @@ class Fitting:
         copied = evenly(range(len(pairs)), self.dataset.room)
         for index in copied:
             yield
-            tilt = _TILT * np.exp(2j * np.pi * rng.random())
+            tilt = self.recipe.training.tilt_of_copies * np.exp(2j * np.pi * rng.random())
             backwards = Pair(pairs[index].b, pairs[index].a)
             labelled = [*labelled, self._start(backwards, prior.names, labelled[index].subset, tilt)]
         self._subsets = self.splits.subsets[:, [*range(len(pairs)), *copied]]
         guides = yield from fit_stages(labelled, self._unfitted_guides(), self._subsets, fit)
         self.matcher = replace(self.matcher, guide=guides[0])
         self.examples = [
-            Example(Candidates(each.search, guides[each.subset].weights[-1]), each.truth) for each in labelled
+            PairExample(SearchedPair(each.search, guides[each.subset].weights[-1]), each.truth)
+            for each in labelled
         ]
         judged = self.held_out or self.real
         scorers = [LinearScorer(np.append(each.candidates.guide_weights, 1.0)) for each in judged]
         self.matcher = replace(self.matcher, usual=_usual_agreement(judged, scorers))
 
     @property
-    def real(self) -> list[Example]:
+    def real(self) -> list[PairExample]:
         return self.examples[: len(self.splits.pairs)]
 
     @property
-    def held_out(self) -> list[Example]:
+    def held_out(self) -> list[PairExample]:
         return list(compress(self.examples, self.splits.held_out))
 
-    def validate(self, option: float) -> Generator[None, None, list[Trial]]:
+    def validate(self, option: float) -> Generator[None, None, list[ValidatedStep]]:
         """Fit the final score without each half of the folds, and judge every step on that half."""
         learner = self.learner
-        paths: list[list[Step]] = []
+        paths: list[list[ScorerStep]] = []
         for subset in self._subsets[1:]:
             paths.append([])
             for step in learner.steps(list(compress(self.examples, subset)), option):
@@ -149,13 +147,13 @@ class Fitting:
                 losses.append(learner.held_out_loss(example, scorer, answer))
                 counts.append(link_counts(answer, example.truth.partner))
             trials.append(
-                Trial(
+                ValidatedStep(
                     float(np.mean(losses)), learner.strength(self.examples, option, steps[0]), counts, scorers
                 )
             )
         return trials
 
-    def calibrate(self, trial: Trial) -> Generator[None, None, None]:
+    def calibrate(self, trial: ValidatedStep) -> Generator[None, None, None]:
         """Fit the confidence, and the usual agreement, to the held-out answers."""
         confidence, usual = self.matcher.confidence, _usual_agreement(self.held_out, trial.scorers)
         signals, right = [], []
@@ -170,13 +168,16 @@ class Fitting:
             confidence = confidence.calibrated(signals, right)
         self.matcher = replace(self.matcher, confidence=confidence, usual=usual)
 
-    def search_test_pairs(self) -> Generator[None, None, list[Candidates]]:
+    def search_test_pairs(self) -> Generator[None, None, list[SearchedPair]]:
         found = []
         for pair in self.dataset.test:
             yield
             a, b = self.dataset.ends(pair)
             found.append(self.matcher.candidates(a.cloud, b.cloud))
         return found
+
+    def _untrained_guide(self) -> Guide:
+        return untrained_guide(self.recipe, names=bool(self._names), tokens=self.dataset.describer.views > 0)
 
     def _unfitted_guides(self) -> list[Guide]:
         return usual_rotations(self._labelled, self.matcher.guide, self.splits.subsets)
@@ -187,19 +188,21 @@ class Fitting:
         mirror: Mirror = "if better" if self.settings.mirror else "never"
         fit = fit_similarity(a.points[linked], b.points[partner[linked]], mirror=mirror)
         names = (self._names[a], self._names[b]) if self._names else None
-        search = Search(Linking(a, b.tilted(tilt) if tilt and not b.mirrored else b, names), evidence)
+        search = Search(
+            Linking(a, b.tilted(tilt) if tilt and not b.mirrored else b, names, self.recipe), evidence
+        )
         truth = Truth.priced(partner, self.settings.chosen_loss().table(as_points(b.points), target.names))
         return LabelledSearch(search, truth, complex(turn_on_side(fit)), int(fit.mirrored), fold)
 
 
-def _usual_agreement(examples: Sequence[Example], scorers: Sequence[Scorer]) -> UsualAgreement:
+def _usual_agreement(examples: Sequence[PairExample], scorers: Sequence[Scorer]) -> UsualAgreement:
     agreements, right = [], []
     for (candidates, truth), scorer in zip(examples, scorers, strict=True):
         partner, pose = scorer.decode(candidates)
         agreements.append(Agreement.of(candidates.search, pose, partner))
         right.append(float(np.mean(partner == truth.partner)))
-    return UsualAgreement.of(agreements, right)
+    return UsualAgreement.of(agreements, right, examples[0].candidates.search.recipe.doubt)
 
 
-def count_links(scorer: Scorer, searched: Sequence[Candidates], truths: Sequence[Ints]) -> list[Ints]:
+def count_links(scorer: Scorer, searched: Sequence[SearchedPair], truths: Sequence[Ints]) -> list[Ints]:
     return [link_counts(scorer.decode(each)[0], truth) for each, truth in zip(searched, truths, strict=True)]

@@ -63,7 +63,7 @@ def _measure(
     project: Project, selection: Selection, whole: Fitting, option: float, recorder: Recorder
 ) -> Generator[object, None, float | None]:
     """F1 on the selection's test pairs, with the settings that validation chose for the whole run."""
-    dataset = yield from describe_selection(project, selection, whole.settings, {})
+    dataset = yield from describe_selection(project, selection, whole.settings, whole.recipe, {})
     if dataset is None:
         return None
     fitting = Fitting(dataset, whole.settings)

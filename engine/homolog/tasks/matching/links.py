@@ -16,19 +16,19 @@ from homolog.tasks.matching.evidence import (
     STILLNESS,
     TOKENS,
     Evidence,
-    linking_priors,
+    available,
     named,
 )
+from homolog.tasks.matching.recipe import MatchingRecipe
 from homolog.tasks.matching.search import Guide
 from homolog.tasks.matching.shape import Shape
 
-_TYPICAL = 0.7  # squared distance between right partners' descriptors, roughly; centres the features
-_NEUTRAL = 0.3
 
-
-def untrained_guide(*, names: bool, tokens: bool) -> Guide:
+def untrained_guide(recipe: MatchingRecipe, *, names: bool, tokens: bool) -> Guide:
     """Geometry and plain descriptor distance: the baseline, and what learning is regularised towards."""
-    return Guide.untrained(linking_priors(names=names, tokens=tokens))
+    return Guide.untrained(
+        available(recipe.evidence.linking, names=names, tokens=tokens), recipe.search.stages
+    )
 
 
 class Names(NamedTuple):
@@ -49,7 +49,7 @@ class Linking:
     a: Cloud
     cloud: Cloud
     names: tuple[Names, Names] | None
-    odds_per_link: float = 0.3  # or many sharply scored links would outvote any usual rotation
+    recipe: MatchingRecipe
 
     @cached_property
     def same_name(self) -> Floats | None:
@@ -60,7 +60,7 @@ class Linking:
         if not (a.any() and b.any()):
             return np.ones((len(a), len(b)))  # so that weights which expect a name still make links
         nameless = np.outer(*(np.maximum(1 - each.sum(axis=1), 0) for each in (a, b)))
-        return np.asarray(a @ b.T + _NEUTRAL * nameless)
+        return np.asarray(a @ b.T + self.recipe.evidence.nameless_belief * nameless)
 
     def named_alike(self, rows: Ints, columns: Ints) -> tuple[float, float]:
         """Over these links: the belief in one name, and how much the less familiar side looks the part."""
@@ -73,11 +73,11 @@ class Linking:
 
     @cached_property
     def shape(self) -> Shape:
-        return Shape.generic(self.a.points)
+        return Shape.generic(self.a.points, self.recipe.bending)
 
     @cached_property
     def _other_shape(self) -> Shape:
-        return Shape.generic(self.cloud.points)
+        return Shape.generic(self.cloud.points, self.recipe.bending)
 
     def second_opinion(self, sides: Ints, sources: Complex, belief: Floats) -> Evidence:
         """The warps again, from B to A."""
@@ -86,18 +86,18 @@ class Linking:
         return named(REVERSE_WARPS, (each.swapaxes(1, 2) for each in warps))
 
     def appearance(self, side: int, angles: Floats, rows: Ints) -> Evidence:
-        a, b = self.a, self.cloud.sides()[side]
+        a, b, recipe = self.a, self.cloud.sides()[side], self.recipe.evidence
         apart = polar.distances(a.polar[:, rows], b.polar, -angles, np.eye(len(polar.GROUPS)))
         # The same view of the same thing is far stronger evidence than a good likeness.
         found = named(SAME_VIEW, (4 * np.exp(-2 * (apart[group] + apart[group + 3])) for group in (0, 1)))
-        found |= named(polar.GROUPS, (_TYPICAL - apart) / 2)
+        found |= named(polar.GROUPS, (recipe.typical_distance - apart) / 2)
         moved = np.abs(a.frame[rows, None] - b.frame) ** 2
         found |= named(STILLNESS, (1 / (1 + moved / reach**2) for reach in (0.02, 0.1)))
         if a.tokens is not None:
             views = len(a.tokens)
             steps = range(0, views, max(views // 4, 1))
             alike = sum(a.tokens[view, rows] @ b.turned_tokens(angles, view).swapaxes(1, 2) for view in steps)
-            found[TOKENS] = 4 * (np.asarray(alike) / len(steps) - 0.6)
+            found[TOKENS] = 4 * (np.asarray(alike) / len(steps) - recipe.typical_cosine)
         if self.same_name is not None:
             found |= named(SAME_NAME, (np.log(self.same_name[rows] + 0.01) + 1, self.same_name[rows]))
         return found

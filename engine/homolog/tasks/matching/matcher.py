@@ -19,15 +19,10 @@ from homolog.tasks.matching.completion import completions, is_part
 from homolog.tasks.matching.confidence import Confidence
 from homolog.tasks.matching.links import Linking, Names, untrained_guide
 from homolog.tasks.matching.matches import Matches, fitted_pose, runners_up
-from homolog.tasks.matching.scorers import Candidates, LinearScorer, Scorer
-from homolog.tasks.matching.search import ROTATIONS, Guide, Search, link_scores
+from homolog.tasks.matching.recipe import MATCHING_RECIPE, MatchingRecipe
+from homolog.tasks.matching.scorers import LinearScorer, Scorer, SearchedPair
+from homolog.tasks.matching.search import Guide, Search, link_scores
 from homolog.tasks.matching.soft import soft_assign
-
-_COMPLETIONS, _COMPLETIONS_WITH_NETWORK = 12, 3
-# Log odds that a try is the right one, fitted to halved pairs: for each part of its Agreement, and for the
-# try without guessed points. Completions are picked for their geometry, so that is hardly evidence for them.
-_MERITS, _HEAD_START = np.array([0.45, 0.5, 1.9, 3.0, 2.0]), 2.2
-_HEDGE = 2.0  # divides those odds for the confidence, since the right try may not be among them
 
 
 class _Answer(NamedTuple):
@@ -47,18 +42,21 @@ class _Side(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
+    recipe: MatchingRecipe
     describer: Describer
     atlas: Atlas | None
     guide: Guide
     scorer: Scorer
     confidence: Confidence
-    usual: UsualAgreement | None = None  # None if untrained, or stored by version 1
+    usual: UsualAgreement | None = None  # without it, no pair is doubted as a whole
 
     @classmethod
-    def untrained(cls, describer: Describer) -> "Matcher":
-        guide = untrained_guide(names=False, tokens=describer.views > 0)
+    def untrained(cls, describer: Describer, recipe: MatchingRecipe = MATCHING_RECIPE) -> "Matcher":
+        recipe = replace(recipe.untrained(), crops=describer.crops)
+        guide = untrained_guide(recipe, names=False, tokens=describer.views > 0)
         scorer = LinearScorer(np.append(guide.weights[-1], 1.0))
-        return cls(describer, None, guide, scorer, Confidence.uncalibrated(len(scorer.weights), seed=0))
+        confidence = Confidence.uncalibrated(len(scorer.weights), seed=0)
+        return cls(recipe, describer, None, guide, scorer, confidence)
 
     def named_weights(self) -> tuple[tuple[str, float], ...]:
         """The final score's weights. Kernel ridge corrects its last stage, so it gives that stage's."""
@@ -67,10 +65,10 @@ class Matcher:
         names = ("any link", *self.guide.names[1:], *["usual rotation"] * linear)
         return tuple((name.capitalize(), float(weight)) for name, weight in zip(names, weights, strict=True))
 
-    def candidates(self, a: Cloud, b: Cloud) -> Candidates:
+    def candidates(self, a: Cloud, b: Cloud) -> SearchedPair:
         """The finished search of two clouds."""
         search = finish(self._start(a, b))
-        return Candidates(finish(search.steps(self.guide)), self.guide.weights[-1])
+        return SearchedPair(finish(search.steps(self.guide)), self.guide.weights[-1])
 
     def _start(self, a: Cloud, b: Cloud) -> Generator[None, None, Search]:
         names = None
@@ -79,13 +77,13 @@ class Matcher:
             names = first, Names.unknown(len(b), len(self.atlas.presence))
             if first.beliefs.any():  # names on one side alone link nothing
                 names = first, (yield from self.atlas.name_steps(b))
-        return Search(Linking(a, b, names), self.guide.names)
+        return Search(Linking(a, b, names, self.recipe), self.guide.names)
 
     def _fit_by_angle(self, unstarted: Search) -> Floats:
         """By the untrained weights: learned ones may lean on names so much that they ignore the angle."""
-        plain = untrained_guide(names=self.atlas is not None, tokens=self.describer.views > 0)
-        weights = plain.weights[0, [plain.names.index(name) for name in unstarted.names]]
-        return soft_assign(link_scores(unstarted.features, weights))[1].reshape(-1, ROTATIONS)
+        priors, plan = dict(self.recipe.evidence.linking), self.recipe.search
+        scores = link_scores(unstarted.features, np.array([priors[name][0] for name in unstarted.names]))
+        return soft_assign(scores, plan.sweeps)[1].reshape(-1, plan.rotations)
 
     def match_steps(
         self, image_a: ImageLike, points_a: Floats, image_b: ImageLike, points_b: Floats
@@ -99,17 +97,22 @@ class Matcher:
         if self.wants_second_look(answer.agreement, *counts):
             answer = yield from self._completed(answer, [a, b], (image_a, image_b), (points_a, points_b))
         trust = self.usual.trust(answer.agreement, min(counts) / max(counts))
-        if trust > 0.5 and self.usual.doubts(answer.agreement) and not self.describer.mirror:
+        if (
+            trust > self.recipe.doubt.lost
+            and self.usual.doubts(answer.agreement)
+            and not self.describer.mirror
+        ):
             flipped = yield from self._side(*flip(load_image(image_b), points_b))
             trust *= self.usual.trust_unmirrored(
                 answer.agreement, (yield from self._answer(a, flipped)).agreement
             )
-        return replace(answer.matches.doubted(trust), lost=trust < 0.5)
+        return replace(answer.matches.doubted(trust), lost=trust < self.recipe.doubt.lost)
 
     def wants_second_look(self, agreed: Agreement, n: int, m: int) -> bool:
         """Whether an answer is doubtful, and one side may be only a part of the other."""
         fewer, more = sorted((n, m))
-        return self.usual is not None and is_part(fewer, more) and self.usual.doubts(agreed, fewer / more)
+        partial_side = is_part(fewer, more, self.recipe.completion)
+        return self.usual is not None and partial_side and self.usual.doubts(agreed, fewer / more)
 
     def _completed(
         self, first: _Answer, sides: list[_Side], images: Sequence[ImageLike], points: Sequence[Floats]
@@ -117,17 +120,19 @@ class Matcher:
         """The best answer among the ways to complete the smaller side. Where they differ, it is less sure."""
         part = int(len(points[1]) < len(points[0]))
         pixels, answers = load_image(images[part]), [first]
-        most = _COMPLETIONS_WITH_NETWORK if self.describer.views else _COMPLETIONS
+        plan = self.recipe.completion
+        most = plan.tries_with_network if self.describer.views else plan.tries
         usual = [partial(self._turn_odds, side, part) for side in range(1 + self.describer.mirror)]
-        for guessed in completions(sides[part].points, sides[1 - part].points, most, usual):
+        for guessed in completions(sides[part].points, sides[1 - part].points, most, usual, plan):
             sides[part] = yield from self._side(pixels, points[part], guessed)
             answers.append((yield from self._answer(*sides)))
-        merits = np.array([_MERITS @ each.agreement + each.turn_odds for each in answers])
-        merits[0] += _HEAD_START
-        odds = softmax(merits / _HEDGE)
+        merits = np.array([each.agreement.total(plan.agreement_weights) + each.turn_odds for each in answers])
+        merits[0] += plan.head_start
+        odds = softmax(merits / plan.hedge)
         best = answers[odds.argmax()]
         same = np.array([each.matches.partner == best.matches.partner for each in answers])
-        best = max(compress(answers, map(all, same)), key=lambda each: each.agreement.total)
+        weights = self.recipe.doubt.agreement_weights
+        best = max(compress(answers, map(all, same)), key=lambda each: each.agreement.total(weights))
         return best._replace(matches=best.matches.doubted(odds @ same))
 
     def _turn_odds(self, side: int, source: int, angles: Floats) -> Floats:
@@ -145,7 +150,7 @@ class Matcher:
     def _answer(self, a: _Side, b: _Side) -> Generator[None, None, _Answer]:
         search = yield from self._start(a.cloud, b.cloud)
         fit_by_angle = self._fit_by_angle(search)
-        candidates = Candidates((yield from search.steps(self.guide)), self.guide.weights[-1])
+        candidates = SearchedPair((yield from search.steps(self.guide)), self.guide.weights[-1])
         yield
         partner, pose = self.scorer.decode(candidates)
         confidence = self.confidence(candidates, self.scorer, partner)
@@ -165,5 +170,6 @@ class Matcher:
 
 
 def _angle_scores(merits: Floats, mirrored: bool) -> tuple[Floats, Floats]:
-    steps = np.arange(-ROTATIONS // 2, ROTATIONS // 2 + 1)
-    return steps * 360 / ROTATIONS, merits[(-steps if mirrored else steps) % ROTATIONS]
+    count = len(merits)
+    steps = np.arange(-(count // 2), count // 2 + 1)
+    return steps * 360 / count, merits[(-steps if mirrored else steps) % count]

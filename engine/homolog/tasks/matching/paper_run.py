@@ -5,12 +5,21 @@ from dataclasses import replace
 from functools import cache
 
 from homolog.arrays import Floats, Ints
+from homolog.geometry.positions import as_points
 from homolog.learning.folds import evenly
 from homolog.project import InstanceKey, Pair, Project
+from homolog.project.positions import positions_of
 from homolog.settings import Settings
-from homolog.tasks.matching.dataset import MOST_PAIRS
 from homolog.tasks.matching.measures import f1, link_counts
-from homolog.tasks.matching.paper import Frames, PaperMatcher, Side, describe, fit_paper_matcher
+from homolog.tasks.matching.paper import (
+    TRANSFORMS,
+    Frames,
+    PaperMatcher,
+    SiftPoints,
+    describe,
+    fit_paper_matcher,
+)
+from homolog.tasks.matching.recipe import PAPER_RECIPE
 from homolog.tasks.matching.records import MatchingStep, Recorder
 from homolog.tasks.matching.verdict import Judge, judging_pairs
 
@@ -23,24 +32,22 @@ def fit_paper_preset(
     dataset = judge.dataset
 
     @cache
-    def side(key: InstanceKey) -> Side:
+    def side(key: InstanceKey) -> SiftPoints:
         instance, names = project.instances[key], dataset.specimen(key).names
-        return describe(
-            instance.image, replace(instance, labels={n: instance.labels[n] for n in names}).points()
-        )
+        return describe(instance.image, as_points(positions_of(instance.labels, names)), PAPER_RECIPE)
 
     def count(pairs: Sequence[Pair], weights: Floats) -> Generator[None, None, list[Ints]]:
         counts = []
         for pair in pairs:
             yield
             frames = Frames(side(pair.a), side(pair.b))
-            partners, totals = frames.best(frames.appearance(weights), weights[-1])
+            partners, totals = frames.best(frames.appearance(weights), weights[-1], TRANSFORMS)
             counts.append(link_counts(partners[totals.argmax()], dataset.truth(pair)))
         return counts
 
     pairs = [
         (project.instances[p.a], project.instances[p.b])
-        for p in evenly(dataset.selection.train, 2 * MOST_PAIRS)
+        for p in evenly(dataset.selection.train, 2 * dataset.recipe.training.most_pairs)
     ]
     fitting = fit_paper_matcher(
         pairs, loss=settings.chosen_loss(), objective=settings.chosen_objective(), seed=settings.seed

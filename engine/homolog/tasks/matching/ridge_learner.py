@@ -7,8 +7,8 @@ import numpy as np
 
 from homolog.arrays import Bools, Floats, Ints
 from homolog.structured.kernels import Kernel, typical_bandwidth
-from homolog.structured.ridge import factorise, lambdas_for
-from homolog.tasks.matching.examples import Example, StageExample, Step
+from homolog.structured.ridge import factorise, lambdas_for, solve_ridge
+from homolog.tasks.matching.examples import PairExample, ScorerStep, StageExample
 from homolog.tasks.matching.scorers import RidgeScorer, Scorer
 from homolog.tasks.matching.soft import soft_assign
 
@@ -47,8 +47,7 @@ class RidgeLearner:
         if self.regularisation != "auto":
             ridge = shares.sum() * lambdas_for(self.regularisation, len(losses))[0]
         weighted = centred.T * shares
-        gram = weighted @ centred + ridge * np.eye(len(prior))
-        weights = start + np.linalg.solve(gram, weighted @ (gains - centred @ start))
+        weights = start + solve_ridge(weighted @ centred, weighted @ (gains - centred @ start), ridge)
         # To log odds, as if right and wrong links' scores were Gaussian with one variance.
         good, bad = evidence[right] @ weights, evidence[~right] @ weights
         gap = max(good.mean() - bad.mean(), 0.01)
@@ -58,10 +57,10 @@ class RidgeLearner:
         )
         return np.asarray(weights)
 
-    def strength(self, examples: Sequence[Example], option: float, step: Step) -> float:
+    def strength(self, examples: Sequence[PairExample], option: float, step: ScorerStep) -> float:
         return step.regularisation
 
-    def held_out_loss(self, example: Example, scorer: Scorer, answer: Ints) -> float:
+    def held_out_loss(self, example: PairExample, scorer: Scorer, answer: Ints) -> float:
         """The distortion, with two tie-breakers.
 
         The squared error tells λ apart where all is right, and a little of the share of wrong answers does
@@ -72,7 +71,9 @@ class RidgeLearner:
         wrong = np.mean(answer != example.truth.partner)
         return example.truth.distortion(answer) + float(misfit + wrong / 10)
 
-    def steps(self, examples: Sequence[Example], option: float) -> Generator[Step | None, None, None]:
+    def steps(
+        self, examples: Sequence[PairExample], option: float
+    ) -> Generator[ScorerStep | None, None, None]:
         """One step for each λ, from the largest down."""
         inputs, losses, right = self._links(examples)
         kernel = Kernel(self.kernel, option * typical_bandwidth(self.kernel, inputs))
@@ -88,13 +89,13 @@ class RidgeLearner:
             coordinates = projected[:, 0] / path.diagonal(value)
             expected = believed + features @ coordinates
             objective = np.mean((expected - losses) ** 2) + value * coordinates @ coordinates
-            yield Step(
+            yield ScorerStep(
                 RidgeScorer(path.model(projected, value), usual_loss, _unmatched_loss(expected, right)),
                 float(objective),
                 value,
             )
 
-    def _links(self, examples: Sequence[Example]) -> tuple[Floats, Floats, Bools]:
+    def _links(self, examples: Sequence[PairExample]) -> tuple[Floats, Floats, Bools]:
         inputs, losses, right = [], [], []
         for example in examples:
             shortlist, summary = example.candidates.shortlist, example.candidates.summary
@@ -105,7 +106,7 @@ class RidgeLearner:
         return np.concatenate(inputs)[kept], np.concatenate(losses)[kept], np.concatenate(right)[kept]
 
 
-def shortlist_prices(example: Example) -> Floats:
+def shortlist_prices(example: PairExample) -> Floats:
     """The targets of the last regression."""
     return np.take_along_axis(example.truth.prices[None], example.candidates.shortlist, axis=2)
 

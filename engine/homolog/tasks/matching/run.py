@@ -9,19 +9,24 @@ from homolog.project import Project
 from homolog.settings import Settings
 from homolog.tasks.matching.baseline import Baseline
 from homolog.tasks.matching.dataset import Dataset, gather
-from homolog.tasks.matching.fitting import Fitting, Trial, count_links
+from homolog.tasks.matching.fitting import Fitting, ValidatedStep, count_links
 from homolog.tasks.matching.learning_curve import plot_learning_curve
 from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.measures import f1, link_counts, true_partners
 from homolog.tasks.matching.paper_run import fit_paper_preset
+from homolog.tasks.matching.recipe import MATCHING_RECIPE, MatchingRecipe
 from homolog.tasks.matching.records import MatchingProgress, MatchingReport, MatchingStep, Recorder
-from homolog.tasks.matching.scorers import Candidates, LinearScorer
+from homolog.tasks.matching.scorers import LinearScorer, SearchedPair
 from homolog.tasks.matching.ssvm_learner import bound
 from homolog.tasks.matching.verdict import Judge, judging_pairs
 
 
 def matching_steps(
-    project: Project, settings: Settings, *, learning_curve: bool = False
+    project: Project,
+    settings: Settings,
+    *,
+    learning_curve: bool = False,
+    recipe: MatchingRecipe = MATCHING_RECIPE,
 ) -> Iterator[MatchingProgress]:
     """Learn to match from the project's labelled pairs, yielding often. The last record is the result.
 
@@ -29,17 +34,18 @@ def matching_steps(
     """
     recorder = Recorder()
     during = recorder.during
-    dataset = yield from during("Reading the images", 0.1, gather(project, settings))
+    dataset = yield from during("Reading the images", 0.1, gather(project, settings, recipe))
     judge = yield from during("Measuring the untrained baseline", 0.16, _baseline(dataset, recorder))
     if settings.preset:
         yield from during("Training", 1.0, fit_paper_preset(project, judge, settings, recorder))
     else:
-        run = _Run(Fitting(dataset, settings), judge, recorder)
+        run = _MatchingRun(Fitting(dataset, settings), judge, recorder)
         yield from during("Learning names and usual rotations", 0.35, run.prepare_evidence(), 300)
         yield from during("Learning to find rotation and scale", 0.65, run.fit_search(), 800)
-        if any(dataset.splits.held_out):
-            yield from during("Choosing λ on held-back images", 0.75, run.validate(), 200)
-        yield from during("Learning the final score", 0.85, run.fit_scorer(), 60)
+        if recipe.training.final_score:
+            if any(dataset.splits.held_out):
+                yield from during("Choosing λ on held-back images", 0.75, run.validate(), 200)
+            yield from during("Learning the final score", 0.85, run.fit_scorer(), 60)
         yield from during("Looking again at doubtful pairs", 0.87, run.look_again(project))
         if learning_curve:
             curve = plot_learning_curve(project, run.fitting, run.option, recorder)
@@ -61,15 +67,15 @@ def _baseline(dataset: Dataset, recorder: Recorder) -> Generator[float, None, Ju
     return judge
 
 
-class _Run:
+class _MatchingRun:
     """Fits each part, and measures the whole matcher as it then is."""
 
     def __init__(self, fitting: Fitting, judge: Judge, recorder: Recorder) -> None:
         self.fitting, self._judge, self._recorder = fitting, judge, recorder
         self.option = fitting.learner.options[0]
         self._truths = [fitting.dataset.truth(pair) for pair in judging_pairs(fitting.dataset)]
-        self._judged: Sequence[Candidates] = ()
-        self._trials: Sequence[Trial] = ()
+        self._judged: Sequence[SearchedPair] = ()
+        self._trials: Sequence[ValidatedStep] = ()
 
     def prepare_evidence(self) -> Generator[None, None, None]:
         fitting = self.fitting
@@ -94,7 +100,7 @@ class _Run:
     def validate(self) -> Generator[None, None, None]:
         """Choose the option with the least held-out loss, and calibrate the confidence under it."""
         learner = self.fitting.learner
-        paths: dict[float, list[Trial]] = {}
+        paths: dict[float, list[ValidatedStep]] = {}
         for option in learner.options:
             trials = yield from self.fitting.validate(option)
             stop = min(trials, key=lambda trial: trial.loss) if learner.stops_early else trials[-1]

@@ -12,8 +12,6 @@ from homolog.tasks.matching.agreement import Agreement
 from homolog.tasks.matching.evidence import GEOMETRY
 from homolog.tasks.matching.search import Search, link_scores
 
-SHORTLIST = 5
-
 
 def decode(scores: Floats, pose_scores: Floats | float = 0.0) -> tuple[Ints, int]:
     """The best partial one-to-one matching of (H, n, m) scores, and its pose. No link scores nothing."""
@@ -30,7 +28,7 @@ def decode(scores: Floats, pose_scores: Floats | float = 0.0) -> tuple[Ints, int
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class SearchedPair:
     """A finished search: the poses that remain, and the evidence for every link under each."""
 
     search: Search
@@ -46,13 +44,13 @@ class Candidates:
 
     @cached_property
     def shortlist(self) -> Ints:
-        """(H, n, SHORTLIST) each point's likeliest partners; only these get a kernel's attention."""
-        count = min(SHORTLIST, self.beliefs.shape[2])
+        """(H, n, shortlist) each point's likeliest partners; only these get a kernel's attention."""
+        count = min(self.search.recipe.search.shortlist, self.beliefs.shape[2])
         return np.sort(np.argpartition(-self.search.belief, count - 1, axis=2)[..., :count], axis=2)
 
     @cached_property
     def summary(self) -> Floats:
-        """(H, n, SHORTLIST, D) kernel ridge's input: a few numbers for each link, the belief in it first."""
+        """(H, n, shortlist, D) kernel ridge's input: a few numbers for each link, the belief in it first."""
         search, belief = self.search, self.search.belief
         points = search.problem.cloud.points
         apart = np.minimum(np.abs(points[:, None] - points) / 2, 2)
@@ -88,11 +86,11 @@ class LinearScorer:
 
     weights: Floats
 
-    def decode(self, candidates: Candidates) -> tuple[Ints, int]:
+    def decode(self, candidates: SearchedPair) -> tuple[Ints, int]:
         search = candidates.search
         return decode(link_scores(search.features, self.weights[:-1]), self.weights[-1] * search.pose_odds)
 
-    def linear_weights(self, candidates: Candidates) -> Floats:
+    def linear_weights(self, candidates: SearchedPair) -> Floats:
         return self.weights
 
 
@@ -107,19 +105,19 @@ class RidgeScorer:
     usual_loss: float  # of a wrong link
     unmatched_loss: float  # a link is made only if its expected loss is less
 
-    def expected_loss(self, candidates: Candidates) -> Floats:
+    def expected_loss(self, candidates: SearchedPair) -> Floats:
         """Of each link on the shortlist."""
         summary = candidates.summary
         correction = self.ridge.predict(summary.reshape(-1, summary.shape[-1])).reshape(summary.shape[:-1])
         return np.asarray(self.usual_loss * (1 - summary[..., 0]) + correction)
 
-    def decode(self, candidates: Candidates) -> tuple[Ints, int]:
+    def decode(self, candidates: SearchedPair) -> tuple[Ints, int]:
         scores = np.zeros(candidates.beliefs.shape)
         gains = self.unmatched_loss - self.expected_loss(candidates)
         np.put_along_axis(scores, candidates.shortlist, gains, axis=2)
         return decode(scores)
 
-    def linear_weights(self, candidates: Candidates) -> Floats:
+    def linear_weights(self, candidates: SearchedPair) -> Floats:
         return np.append(candidates.guide_weights, 1.0)
 
 

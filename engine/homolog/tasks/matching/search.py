@@ -16,17 +16,9 @@ from homolog.geometry.fits import Similarity, refit_to_beliefs
 from homolog.geometry.positions import roundest_tilt, tilted
 from homolog.tasks.matching.cloud import Cloud
 from homolog.tasks.matching.evidence import LINK, PLACE, VOTES, WARPS, Evidence, Priors, named
+from homolog.tasks.matching.recipe import MatchingRecipe
 from homolog.tasks.matching.shape import Shape
 from homolog.tasks.matching.soft import soft_assign
-
-ROTATIONS = 16
-COARSE_STAGES, STAGES = 2, 6
-_KEPT = 3
-_HOPELESS = 25.0  # a pose this far behind the best, in log odds, is dropped
-_POSE_TEMPERATURE = 2.0  # a pose's links are not independent, so its merit overstates the odds
-_SETTLED = 0.2  # no belief under the best pose moved by more
-_COARSE_LINKS = 6_000
-_LINKS_FOR_ONE_POSE = 100_000
 
 
 class Problem(Protocol):
@@ -39,8 +31,7 @@ class Problem(Protocol):
     def cloud(self) -> Cloud: ...
 
     @property
-    def odds_per_link(self) -> float:
-        """How much of a rotation's log odds each link adds. They count once at least."""
+    def recipe(self) -> MatchingRecipe: ...
 
     def appearance(self, side: int, angles: Floats, rows: Ints) -> Evidence:
         """All evidence but geometry, on the plain or mirrored side."""
@@ -56,13 +47,11 @@ class Guide:
     names: tuple[str, ...]  # of the link features
     weights: Floats  # (stages, features)
     rotations: Floats  # (plain or mirrored, evenly spaced angles) log odds, against a uniform circle
-    repeats: int = 0  # of the last stage at most, while the beliefs still move
-    flexible: bool = False  # whether poses may tilt, and rotations count by the link
 
     @classmethod
-    def untrained(cls, priors: Priors) -> "Guide":
-        weights = [[each[min(stage, len(each) - 1)] for each in priors.values()] for stage in range(STAGES)]
-        return cls(tuple(priors), np.array(weights), np.zeros((2, 1)))
+    def untrained(cls, priors: Priors, stages: int) -> "Guide":
+        weights = [[each[min(stage, len(each) - 1)] for _, each in priors] for stage in range(stages)]
+        return cls(tuple(name for name, _ in priors), np.array(weights, float), np.zeros((2, 1)))
 
     def pose_odds(self, sides: Ints, angles: Floats) -> Floats:
         count = self.rotations.shape[1]
@@ -92,17 +81,19 @@ class Search:
 
     def __init__(self, problem: Problem, names: tuple[str, ...]) -> None:
         self.problem = problem
+        self.recipe = problem.recipe
         self.names = names
         self.stage = 0
         self.first_merit = 0.0  # of the best pose after one stage, for each link that could be made
         self._settled = False
-        sides = len(problem.cloud.sides())
-        self.side = np.repeat(np.arange(sides), ROTATIONS)
-        self.turn = np.tile(np.exp(2j * np.pi * np.arange(ROTATIONS) / ROTATIONS), sides)
+        sides, plan = len(problem.cloud.sides()), self.recipe.search
+        self.side = np.repeat(np.arange(sides), plan.rotations)
+        self.turn = np.tile(np.exp(2j * np.pi * np.arange(plan.rotations) / plan.rotations), sides)
         self.shift = np.zeros_like(self.turn)
         self.tilts: Complex = np.zeros((2, len(self.turn), 1), complex)  # e and f
         n, m = len(problem.shape.points), len(problem.cloud)
-        self.rows = np.unique(np.linspace(0, n - 1, min(n, max(_COARSE_LINKS // m, 40))).astype(int))
+        coarse = min(n, max(plan.coarse_links // m, plan.fewest_coarse_points))
+        self.rows = np.unique(np.linspace(0, n - 1, coarse).astype(int))
         self._points = np.stack([side.points for side in problem.cloud.sides()])
         self.belief: Floats = np.zeros((len(self.turn), len(self.rows), m))
         self.merit: Floats = np.zeros(len(self.turn))
@@ -115,35 +106,37 @@ class Search:
         return twin
 
     def steps(self, guide: Guide) -> Generator[None, None, "Search"]:
-        while self.stage < STAGES or (self.stage < STAGES + guide.repeats and not self._settled):
+        plan = self.recipe.search
+        while self.stage < plan.stages or (self.stage < plan.stages + plan.repeats and not self._settled):
             yield
             self.advance(guide)
         return self
 
     def advance(self, guide: Guide) -> None:
         """Score the links with this stage's weights, refit the poses, and prepare the next features."""
-        before, weights = self.belief, guide.weights[min(self.stage, STAGES - 1)]
-        self.belief, total = soft_assign(link_scores(self.features, weights))
-        self._refit(tilt=guide.flexible)
+        plan = self.recipe.search
+        before, weights = self.belief, guide.weights[min(self.stage, plan.stages - 1)]
+        self.belief, total = soft_assign(link_scores(self.features, weights), plan.sweeps)
+        self._refit(tilt=plan.tilt)
         self.pose_odds = guide.pose_odds(self.side, np.angle(self.turn))
-        if guide.flexible:
-            self.pose_odds *= max(self.problem.odds_per_link * min(self.belief.shape[1:]), 1)
+        # Or many sharply scored links would outvote any usual rotation.
+        self.pose_odds *= max(plan.odds_per_link * min(self.belief.shape[1:]), 1)
         self.merit = total + self.pose_odds
         if self.stage == 0:
             self.first_merit = float(self.merit.max()) / min(self.belief.shape[1:])
         self.stage += 1
-        if self.stage >= STAGES:
-            self._settled = np.abs(self.belief - before)[self.merit.argmax()].max() < _SETTLED
-        if self.stage == COARSE_STAGES:
+        if self.stage >= plan.stages:
+            self._settled = np.abs(self.belief - before)[self.merit.argmax()].max() < plan.settled
+        if self.stage == plan.coarse_stages:
             self._prune()
             self.rows = np.arange(len(self.problem.shape.points))
             self.features = self._fresh_features()
         else:
-            self._write_geometry(self.features, context=self.stage > COARSE_STAGES)
+            self._write_geometry(self.features, context=self.stage > plan.coarse_stages)
 
     def pose_weights(self) -> Floats:
         """The odds of each pose against the best."""
-        return np.asarray(np.exp((self.merit - self.merit.max()) / _POSE_TEMPERATURE))
+        return np.asarray(np.exp((self.merit - self.merit.max()) / self.recipe.search.temperature))
 
     def beliefs(self) -> Floats:
         """(H, n, m) belief in each link together with each pose."""
@@ -194,15 +187,15 @@ class Search:
         self.turn, self.shift = refit_to_beliefs(source, target, belief, self.turn, self.shift)
 
     def _prune(self) -> None:
-        links = len(self.problem.shape.points) * len(self.problem.cloud)
+        links, plan = len(self.problem.shape.points) * len(self.problem.cloud), self.recipe.search
         kept: list[int] = []
         for pose in np.argsort(-self.merit, kind="stable"):
             twins = (self.side[kept] == self.side[pose]) & (
-                np.abs(np.angle(self.turn[kept] / self.turn[pose])) < 0.25
+                np.abs(np.angle(self.turn[kept] / self.turn[pose])) < plan.twin_angle
             )
-            if not twins.any() and (not kept or self.merit[pose] > self.merit[kept[0]] - _HOPELESS):
+            if not twins.any() and (not kept or self.merit[pose] > self.merit[kept[0]] - plan.hopeless):
                 kept.append(int(pose))
-        kept = sorted(kept[: 1 if links > _LINKS_FOR_ONE_POSE else _KEPT])
+        kept = sorted(kept[: 1 if links > plan.links_for_one_pose else plan.kept_poses])
         self.tilts = self.tilts[:, kept]
         self.side, self.turn, self.shift = self.side[kept], self.turn[kept], self.shift[kept]
 

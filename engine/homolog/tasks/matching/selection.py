@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from homolog.errors import ImageError, TrainingError
+from homolog.geometry.positions import as_points
 from homolog.images.loading import image_size
 from homolog.project import Instance, Pair, Project
 from homolog.project.pairing import automatic_pairs
+from homolog.project.positions import positions_of
 
 PAIRED_BY_NAME = "No training pair was labelled, so images that share keypoint names were paired."
 _NAMED_AT_MOST = 20
@@ -90,7 +92,7 @@ def _too_thin(project: Project, pair: Pair) -> str:
     if len(links) < 2:
         return "it has only one link"
     for key in (pair.a, pair.b):
-        if np.ptp([project.instances[key].labels[name][:2] for name in links], axis=0).max() < 1:
+        if np.ptp(as_points(positions_of(project.instances[key].labels, links)), axis=0).max() < 1:
             return "its linked points are all in one place"
     return ""
 

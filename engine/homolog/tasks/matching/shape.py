@@ -25,9 +25,9 @@ import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints
 from homolog.geometry.positions import as_points, mean_of_known
+from homolog.geometry.shape_model import ShapeModel, on_both_axes
+from homolog.tasks.matching.recipe import BendingRecipe
 
-NEIGHBOURS = 6
-_CANDIDATES = 2  # partners of a neighbour that get a vote
 _PRIOR_EXAMPLES = 4.0  # how many examples the generic deformation model is worth
 _ROUNDING, _EDGE_PRIOR = 0.2, 0.03  # how far an edge's spread is drawn to a circle, and to the generic one
 
@@ -39,31 +39,33 @@ class Shape:
     covariance: Floats  # (n, n) between the points' displacements, shared by x and y
     neighbours: Ints  # (n, L)
     edge_spread: Floats  # (n, L, 2, 2) covariance of the offset from each neighbour
+    recipe: BendingRecipe
 
     @classmethod
-    def generic(cls, points: Complex) -> "Shape":
+    def generic(cls, points: Complex, recipe: BendingRecipe) -> "Shape":
         """The shape that bends smoothly, for points of which nothing else is known."""
-        covariance, apart = _generic_covariance(points)
-        neighbours = _strongest(apart)
+        covariance, apart = _generic_covariance(points, recipe)
+        neighbours = _strongest(apart, recipe.neighbours)
         edges = np.take_along_axis(apart, neighbours, axis=1)
-        spread = np.full(len(points), 0.15**2)
-        return cls(points, _isotropic(spread), covariance, neighbours, _isotropic(edges))
+        spread = np.full(len(points), recipe.place_spread**2)
+        return cls(points, _isotropic(spread), covariance, neighbours, _isotropic(edges), recipe)
 
     @classmethod
-    def learned(cls, examples: Complex, fallback: Complex) -> "Shape":
+    def learned(cls, examples: Complex, fallback: Complex, recipe: BendingRecipe) -> "Shape":
         """The shape of aligned (examples, n) points, NaN where absent, shrunk towards the generic one."""
         seen = ~np.isnan(examples)
         counts = seen.sum(axis=0)
         points = np.where(counts > 0, mean_of_known(examples), fallback)
         xy = as_points(np.where(seen, examples - points, 0))
         both = seen.T.astype(float) @ seen
-        covariance, apart = _generic_covariance(points)
+        covariance, apart = _generic_covariance(points, recipe)
         # The generic model is scaled to this shape's suppleness, but few examples can't show it is stiff.
-        supple = (np.sum(xy**2) / 2 + 0.1**2 * len(points)) / (seen.sum() + len(points)) / 0.15**2
+        generic = recipe.place_spread**2
+        supple = (np.sum(xy**2) / 2 + 0.1**2 * len(points)) / (seen.sum() + len(points)) / generic
         prior = _PRIOR_EXAMPLES * supple
 
         own = np.einsum("eka,ekb->ekab", xy, xy)
-        spread = (own.sum(axis=0) + prior * 0.15**2 * np.eye(2)) / (counts + _PRIOR_EXAMPLES)[:, None, None]
+        spread = (own.sum(axis=0) + prior * generic * np.eye(2)) / (counts + _PRIOR_EXAMPLES)[:, None, None]
         shared = np.einsum("ekab,el->klab", own, seen, optimize=True)
         cross = np.einsum("eka,elb->klab", xy, xy, optimize=True)
         scatter = shared + shared.swapaxes(0, 1) - cross - cross.swapaxes(0, 1)
@@ -74,11 +76,13 @@ class Shape:
         edges = (scatter + _isotropic(roundness)) / np.maximum(both - 1, _EDGE_PRIOR * _PRIOR_EXAMPLES)[
             ..., None, None
         ]
-        neighbours = _strongest(np.linalg.det(edges))
-        covariance = (np.einsum("klaa->kl", cross) / 2 + prior * covariance) / np.sqrt(
-            np.outer(counts + _PRIOR_EXAMPLES, counts + _PRIOR_EXAMPLES)
+        neighbours = _strongest(np.linalg.det(edges), recipe.neighbours)
+        joint = ShapeModel.learned(
+            points, examples - points, on_both_axes(supple * covariance), _PRIOR_EXAMPLES
         )
-        return cls(points, spread, covariance, neighbours, edges[np.arange(len(points))[:, None], neighbours])
+        covariance = (joint.covariance[::2, ::2] + joint.covariance[1::2, 1::2]) / 2
+        edge_spread = edges[np.arange(len(points))[:, None], neighbours]
+        return cls(points, spread, covariance, neighbours, edge_spread, recipe)
 
     def placement(self, targets: Complex, rows: Ints) -> list[Floats]:
         """How near each target is to each point's own place."""
@@ -109,7 +113,7 @@ class Shape:
     def votes(self, targets: Complex, belief: Floats) -> list[Floats]:
         """Whether the edges keep their length and direction: in sum, as a veto, and the stiffest alone."""
         poses, _, m = belief.shape
-        count = min(_CANDIDATES, m)
+        count = min(self.recipe.voting_partners, m)
         likeliest = np.argpartition(-belief, count - 1, axis=2)[..., :count]
         weights = np.take_along_axis(belief, likeliest, axis=2).astype(np.float32)[:, self.neighbours]
         theirs = likeliest[:, self.neighbours]  # (H, n, L, candidates)
@@ -122,11 +126,12 @@ class Shape:
         np.put_along_axis(fits, theirs[..., None], 0, axis=-1)  # the neighbour's partner is taken
         votes = (weights[..., None, :] @ fits)[..., 0, :]
         vetoes = np.log(votes + (0.02 + 0.2 * np.maximum(1 - weights.sum(axis=3, keepdims=True), 0)))
-        return [votes.sum(axis=2) / NEIGHBOURS, vetoes.sum(axis=2) / NEIGHBOURS, vetoes[:, :, :1].sum(axis=2)]
+        voters = self.recipe.neighbours
+        return [votes.sum(axis=2) / voters, vetoes.sum(axis=2) / voters, vetoes[:, :, :1].sum(axis=2)]
 
     def _affine_precision(self, doubt: Floats, moves: Floats) -> tuple[Floats, Floats]:
         """P's diagonal and Pv, for a random affine displacement with noise, by Woodbury's identity."""
-        certainty = 1 / (0.08**2 + doubt)
+        certainty = 1 / (self.recipe.affine_noise**2 + doubt)
         weighted = self._affine_basis * certainty[..., None]
         gain = weighted @ np.linalg.inv(np.eye(3) + self._affine_basis.T @ weighted)
         own = certainty - np.vecdot(gain, weighted)
@@ -134,7 +139,8 @@ class Shape:
 
     @cached_property
     def _affine_basis(self) -> Floats:
-        return 0.2 * np.column_stack([np.ones(len(self.points)), self.points.real, self.points.imag])
+        basis = np.column_stack([np.ones(len(self.points)), self.points.real, self.points.imag])
+        return self.recipe.affine_spread * basis
 
     @cached_property
     def _precision(self) -> Floats:
@@ -180,17 +186,19 @@ def _isotropic(variance: Floats) -> Floats:
     return variance[..., None, None] * np.eye(2)
 
 
-def _strongest(looseness: Floats) -> Ints:
+def _strongest(looseness: Floats, most: int) -> Ints:
     """For each point, the others to which it is most tightly tied."""
     others = looseness + np.diag(np.full(len(looseness), np.inf))
-    return np.argsort(others, axis=1, kind="stable")[:, : min(NEIGHBOURS, len(looseness) - 1)]
+    return np.argsort(others, axis=1, kind="stable")[:, : min(most, len(looseness) - 1)]
 
 
-def _generic_covariance(points: Complex) -> tuple[Floats, Floats]:
+def _generic_covariance(points: Complex, recipe: BendingRecipe) -> tuple[Floats, Floats]:
     """Covariance of a smooth random displacement, and the variance of each offset between two points."""
     distance = np.abs(points[:, None] - points)
     gaps = np.where(distance > 0, distance, 2.0).min(axis=1)
-    jitter = (0.15 * np.clip(np.median(gaps), 0.01, 0.4)) ** 2
-    smooth = 0.12**2 * (1 + distance / 0.4) * np.exp(-distance / 0.4)
-    covariance = 0.1**2 * (1 + np.outer(points, points.conj()).real) + smooth + jitter * np.eye(len(points))
-    return covariance, jitter + (0.15 * distance) ** 2
+    jitter = (recipe.edge_spread * np.clip(np.median(gaps), 0.01, 0.4)) ** 2
+    smooth = (
+        recipe.bend_spread**2 * (1 + distance / recipe.bend_reach) * np.exp(-distance / recipe.bend_reach)
+    )
+    drift = recipe.drift_spread**2 * (1 + np.outer(points, points.conj()).real)
+    return drift + smooth + jitter * np.eye(len(points)), jitter + (recipe.edge_spread * distance) ** 2

@@ -9,20 +9,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from homolog.arrays import Bools, Floats, Ints
+from homolog.tasks.matching.recipe import MATCHING_RECIPE
 
-_SWEEPS = 25
 _NEWTON_STEPS = 12
 
 
-def soft_assign(scores: Floats) -> tuple[Floats, Floats]:
+def soft_assign(scores: Floats, sweeps: int = MATCHING_RECIPE.search.sweeps) -> tuple[Floats, Floats]:
     """Sinkhorn's beliefs for (..., n, m) scores, and each problem's soft maximum of the total score."""
-    odds, u, v = _balance(scores)
+    odds, u, v = _balance(scores, sweeps)
     belief = u[..., :, None] * odds * v[..., None, :]
     total = belief.sum(axis=(-2, -1)) + (u - np.log(u) - 1).sum(axis=-1) + (v - np.log(v) - 1).sum(axis=-1)
     return belief, total
 
 
-def _balance(scores: Floats) -> tuple[Floats, Floats, Floats]:
+def _balance(scores: Floats, sweeps: int) -> tuple[Floats, Floats, Floats]:
     odds = np.exp(np.clip(scores, -60, 60), dtype=np.float64)
     *batch, n, m = odds.shape
     # A last row and column of ones stand for "unmatched", so half a sweep is one product and one reciprocal.
@@ -32,7 +32,7 @@ def _balance(scores: Floats) -> tuple[Floats, Floats, Floats]:
     u, v, rows, columns = all_u[..., :n, :], all_v[..., :m, :], padded[..., :n, :], padded[..., :m].mT
     # Starting both sides from the square root keeps them level, which the sweeps are slowest to do.
     v /= np.sqrt(columns @ all_u)
-    for _ in range(_SWEEPS):
+    for _ in range(sweeps):
         np.reciprocal(rows @ all_v, out=u)
         np.reciprocal(columns @ all_u, out=v)
     return odds, u[..., 0], v[..., 0]
@@ -85,10 +85,12 @@ def fit_weights(
 
     They minimise the loss plus stiffness · (w - prior)² / 2. Newton's method runs on all examples; its
     last step is taken for each subset alone, which leaves the others out for the price of one solve.
+    That takes each example's Hessian, with its points' free effects eliminated. `fit_likeliest` sees only
+    a summed gradient, so it would need a whole fit for each subset, and Sinkhorn's iteration at each step.
     """
     loss = _Likelihood(features, partners)
     weights, ridge = prior.astype(np.float64), stiffness * np.eye(len(prior))
-    _, u, v = _balance(loss.scores(weights))
+    _, u, v = _balance(loss.scores(weights), MATCHING_RECIPE.search.sweeps)
     effects = np.log(np.concatenate([u, v], axis=1))
     value, belief = loss.value(weights, effects)
     for remaining in reversed(range(_NEWTON_STEPS)):

@@ -18,9 +18,9 @@ from homolog.structured.ssvm import (
     measure_bound,
     sample_matchings,
 )
-from homolog.tasks.matching.examples import Example, StageExample, Step, Truth
+from homolog.tasks.matching.examples import PairExample, ScorerStep, StageExample, Truth
 from homolog.tasks.matching.scorers import LinearScorer, Scorer, decode
-from homolog.tasks.matching.search import ROTATIONS, link_scores
+from homolog.tasks.matching.search import link_scores
 
 _MARGIN_IN_LOG_ODDS = 3.0  # what the untrained weights should put between a right link and a near miss
 _SHARPNESS = 2.0  # of the soft assignment between stages
@@ -91,16 +91,18 @@ class SsvmLearner:
                 weights = step.weights[:-1]
         return weights * _SHARPNESS * _MARGIN_IN_LOG_ODDS / unit
 
-    def steps(self, examples: Sequence[Example], option: float) -> Generator[Step | None, None, None]:
+    def steps(
+        self, examples: Sequence[PairExample], option: float
+    ) -> Generator[ScorerStep | None, None, None]:
         unit = _near_miss(truth for _, truth in examples)
         strength = self._strength(len(examples), unit, option)
         for step in self._fit(_problems(examples), self.untrained, unit, option):
-            yield None if step is None else Step(LinearScorer(step.weights), step.objective, strength)
+            yield None if step is None else ScorerStep(LinearScorer(step.weights), step.objective, strength)
 
-    def strength(self, examples: Sequence[Example], option: float, step: Step) -> float:
+    def strength(self, examples: Sequence[PairExample], option: float, step: ScorerStep) -> float:
         return self._strength(len(examples), _near_miss(truth for _, truth in examples), option)
 
-    def held_out_loss(self, example: Example, scorer: Scorer, answer: Ints) -> float:
+    def held_out_loss(self, example: PairExample, scorer: Scorer, answer: Ints) -> float:
         return example.truth.distortion(answer)
 
     def _strength(self, examples: int, unit: float, option: float) -> float:
@@ -125,11 +127,12 @@ def _near_miss(truths: Iterable[Truth]) -> float:
     return max(float(np.mean([each.near_miss for each in truths])), _LEAST_UNIT)
 
 
-def _problems(examples: Sequence[Example]) -> list[MatchingProblem]:
+def _problems(examples: Sequence[PairExample]) -> list[MatchingProblem]:
     return [MatchingProblem(each.search.features, each.search.pose_odds, truth) for each, truth in examples]
 
 
-def bound(examples: Sequence[Example], scorer: LinearScorer) -> Generator[None, None, Bound]:
+def bound(examples: Sequence[PairExample], scorer: LinearScorer) -> Generator[None, None, Bound]:
     points = max(max(example.truth.prices.shape) for example in examples)
-    log_outputs = math.lgamma(points + 1) + points * math.log(2) + math.log(2 * ROTATIONS)
+    poses = 2 * examples[0].candidates.search.recipe.search.rotations
+    log_outputs = math.lgamma(points + 1) + points * math.log(2) + math.log(poses)
     return measure_bound(_problems(examples), scorer.weights, log_outputs)

@@ -7,7 +7,7 @@ import numpy as np
 
 from homolog.arrays import Bools, Floats
 from homolog.tasks.matching.examples import StageExample, Truth
-from homolog.tasks.matching.search import STAGES, Guide, Search, rotation_odds
+from homolog.tasks.matching.search import Guide, Search, rotation_odds
 
 StageFit = Callable[[Sequence[StageExample], Floats, Bools], Generator[None, None, Sequence[Floats]]]
 """From examples, the untrained weights and an (S, examples) mask to weights for each of the S subsets."""
@@ -32,6 +32,8 @@ class LabelledSearch:
 
 def usual_rotations(labelled: Sequence[LabelledSearch], prior: Guide, subsets: Bools) -> list[Guide]:
     """For each row of `subsets`, the untrained guide, but favouring the rotations that the row showed."""
+    if not labelled[0].search.recipe.training.usual_rotations:
+        return [prior] * len(subsets)
     sides, angles = np.array([each.side for each in labelled]), np.angle([each.turn for each in labelled])
     return [replace(prior, rotations=rotation_odds(sides[subset], angles[subset])) for subset in subsets]
 
@@ -45,7 +47,7 @@ def fit_stages(
     that the last one will make on new images.
     """
     prior, guides = guides[0], [replace(each, weights=each.weights.copy()) for each in guides]
-    for stage in range(STAGES):
+    for stage in range(len(prior.weights)):
         examples = [each.example() for each in labelled]
         if usable := [each for each in examples if each is not None]:
             masks = subsets[:, [each is not None for each in examples]]
