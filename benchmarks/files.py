@@ -13,7 +13,7 @@ from homolog.formats import read_labels, write_labels
 from homolog.formats.common.options import Options
 from homolog.formats.project_file import ProjectWriter, load_project
 from homolog.formats.reading import read_steps
-from homolog.images.listing import find_images
+from homolog.images.listing import list_images
 from homolog.images.loading import load_image
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Project, Tracks
@@ -90,7 +90,7 @@ def _is_warned_of(path: Path, y_up: bool) -> bool:
 
 
 def _images(data: Path) -> Table:
-    paths = find_images(data / "wings/images")
+    paths = list_images(data / "wings/images").found
     rows = [
         [title, f"{1000 * float(np.median([seconds(partial(load, path), 3) for path in paths])):.1f}"]
         for title, load in (("Homolog", load_image), ("cv2.imread", cv2.imread))

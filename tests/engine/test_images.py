@@ -7,7 +7,7 @@ import tifffile
 from PIL import Image, ImageOps
 
 from homolog.errors import ImageError, SaveError
-from homolog.images.listing import find_images
+from homolog.images.listing import list_images
 from homolog.images.loading import image_size, load_image, load_thumbnail, write_image
 
 RAMP = np.tile(np.linspace(0, 4095, 64), (20, 1))
@@ -229,7 +229,7 @@ def test_images_are_found_in_natural_order(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     expected = [str(tmp_path / name) for name in ("img1.png", "IMG2.JPG", "img10.png", "more/img0.tif")]
-    assert find_images(tmp_path) == find_images([tmp_path / "img10.png", tmp_path]) == expected
+    assert list_images(tmp_path).found == list_images([tmp_path / "img10.png", tmp_path]).found == expected
 
 
 def test_written_images_read_back(tmp_path, picture):

@@ -56,11 +56,6 @@ def list_images(paths_or_folders: Paths, *, videos: bool = False) -> Listing:
     return Listing(_in_natural_order(found), _in_natural_order(passed_over))
 
 
-def find_images(paths_or_folders: Paths) -> list[str]:
-    """For a search. Where the user chose a folder, use `list_images` and show its note."""
-    return find_files(paths_or_folders, IMAGE_SUFFIXES)
-
-
 def find_files(paths_or_folders: Paths, suffixes: tuple[str, ...]) -> list[str]:
     walk = _walk(paths_or_folders)
     return _in_natural_order(path for path, was_given in walk if was_given or path.lower().endswith(suffixes))

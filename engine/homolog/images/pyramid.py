@@ -79,15 +79,13 @@ class Pyramid:
         flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(pixels, inside, size, flags=flags, **_border(outside))
 
-    def sample(
-        self, positions: Floats, level: float, *, outside: tuple[float, ...] | None = None
-    ) -> NDArray[Any]:
+    def sample(self, positions: Floats, level: float) -> NDArray[Any]:
         """The colours at a (rows, columns, 2) grid of positions, read from a level."""
         x, y = (positions[..., axis].astype(np.float32) for axis in (0, 1))
         across, down = ((float(along.min()), float(along.max())) for along in (x, y))
         pixels, (left, top), spacing = self._around(across, down, level)
         x, y = (x - left) / spacing, (y - top) / spacing
-        return cv2.remap(pixels, x, y, cv2.INTER_LINEAR, **_border(outside))
+        return cv2.remap(pixels, x, y, cv2.INTER_LINEAR, **_border(None))
 
     def _around(self, x: _Two, y: _Two, level: float) -> tuple[NDArray[Any], _Two, float]:
         """The part of a level that holds these ranges, where its first pixel is, and its pixels' spacing.
