@@ -9,6 +9,7 @@ import numpy as np
 from homolog.arrays import Bools, Floats, Ints
 from homolog.errors import InputError
 from homolog.geometry.warp_matrix import Kind, apply_matrix, fit_matrix, misses
+from homolog.structured.ridge import solve_ridge
 
 MAX_LINKS = 500  # the solve is cubic, and a smooth warp gains nothing from more
 # Lengths in this module are shares of the size of A, so nothing depends on its resolution.
@@ -123,7 +124,7 @@ class Warp:
         for slack in _SLACKS if certain < len(points_a) else [1.0]:
             ridge = (slack * noise / self.size) ** 2 / trust
             ridge[:certain] = (noise[:certain] / self.size) ** 2
-            coefficients = np.linalg.solve(gram + np.diag(ridge), targets)
+            coefficients = solve_ridge(gram, targets, ridge)
             trust = 1 / (1 + ((ridge[:, None] * coefficients) ** 2).sum(axis=1) / (2 * noise) ** 2)
         return replace(self, anchors=points_a, coefficients=coefficients, trust=trust)
 

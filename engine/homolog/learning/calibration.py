@@ -6,10 +6,10 @@ The second factor is optional. It caps the chance, for mistakes that no cue fore
 """
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from homolog.arrays import Bools, Floats
+from homolog.learning.likelihood import fit_likeliest
 
 
 def chance(cues: Floats, weights: Floats) -> Floats:
@@ -30,13 +30,12 @@ def fit_logistic(cues: Floats, right: Bools, prior: Floats, stiffness: Floats | 
     """
     count, right = cues.shape[1], np.asarray(right, dtype=bool)
 
-    def cost(weights: Floats) -> tuple[float, Floats]:
-        odds, lapse, pull = cues @ weights[:count], weights[count:], stiffness * (weights - prior)
+    def misfit(weights: Floats) -> tuple[float, Floats]:
+        odds, lapse = cues @ weights[:count], weights[count:]
         log_right = log_expit(odds) + log_expit(-lapse).sum()
         log_wrong = np.log(np.maximum(-np.expm1(log_right), 1e-300))
         slope = np.where(right, -1.0, np.exp(log_right - log_wrong))  # by log_right
         gradient = np.append((slope * expit(-odds)) @ cues, -slope.sum() * expit(lapse))
-        value = pull @ (weights - prior) / 2 - np.where(right, log_right, log_wrong).sum()
-        return float(value), gradient + pull
+        return -float(np.where(right, log_right, log_wrong).sum()), gradient
 
-    return np.asarray(minimize(cost, np.asarray(prior, dtype=float), jac=True).x)
+    return fit_likeliest(misfit, prior, stiffness)

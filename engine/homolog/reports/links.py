@@ -11,7 +11,9 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.formats.spreadsheet import write_csv
+from homolog.geometry.positions import as_points
 from homolog.project import Instance, Pair
+from homolog.project.positions import positions_of
 
 if TYPE_CHECKING:
     from homolog.model import Matches
@@ -41,9 +43,10 @@ class PairLinks:
 
     def ends(self) -> tuple[Floats, Floats]:
         """The (n, 2) positions in A and in B of the points that have a partner."""
-        joined = [(self.a.labels[a][:2], self.b.labels[b][:2]) for a, b, *_ in self.links if b is not None]
-        both = np.array(joined, float).reshape(-1, 2, 2)
-        return both[:, 0], both[:, 1]
+        joined = [(a, b) for a, b, *_ in self.links if b is not None]
+        here = positions_of(self.a.labels, [a for a, _ in joined])
+        there = positions_of(self.b.labels, [b for _, b in joined])
+        return as_points(here), as_points(there)
 
     def count(self, *verdicts: Verdict) -> int:
         return sum(link.verdict in verdicts for link in self.links)

@@ -10,11 +10,13 @@ import numpy as np
 
 from homolog.arrays import Floats, Pixels
 from homolog.errors import InputError
+from homolog.geometry.positions import as_points
 from homolog.geometry.warp import LINK_NOISE, Warp, Window, fit_warp
 from homolog.geometry.warp_matrix import Kind, apply_matrix
 from homolog.images.pyramid import Pyramid
 from homolog.images.warping import warped_view
 from homolog.project import Instance, InstanceKey
+from homolog.project.positions import positions_of
 
 Style: TypeAlias = Literal["blend", "checkerboard"]
 
@@ -45,10 +47,7 @@ class Overlaid:
         here, there = ({**each.suggestions, **each.labels} for each in (moving, fixed))
         own = [] if partners else [name for name in moving.labels if name in fixed.labels]
         partners = partners or {name: name for name in (*own, *here) if name in there}
-        a, b = (
-            np.array([points[name][:2] for name in names], float).reshape(-1, 2)
-            for points, names in ((here, partners.keys()), (there, partners.values()))
-        )
+        a, b = as_points(positions_of(here, partners)), as_points(positions_of(there, partners.values()))
         if min(len(np.unique(points, axis=0)) for points in (a, b)) < 2:
             raise InputError(
                 "Link at least two points of this pair, at different places, or press Find matches."

@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from homolog.arrays import Floats, Ints, State
-from homolog.errors import ModelError
+from homolog.stored import damaged, stored_array
 from homolog.structured.kernels import KERNELS, Kernel
 
 MAX_CENTRES = 1000
@@ -58,18 +58,12 @@ class RidgeModel:
 
     @classmethod
     def from_state(cls, state: State) -> "RidgeModel":
-        damaged = ModelError("The model's kernel ridge weights are damaged. Export the model again.")
-        try:
-            numbers, centres, weights = (state[name] for name in ("kernel", "centres", "weights"))
-            if any(a.dtype.kind != "f" or not np.isfinite(a).all() for a in (numbers, centres, weights)):
-                raise damaged
-            kind, bandwidth, regularisation = map(float, numbers)
-            kernel = Kernel(KERNELS[int(kind)], bandwidth)
-        except (LookupError, TypeError, ValueError) as error:
-            raise damaged from error
-        if centres.ndim != 2 or weights.ndim != 2 or not 0 < len(centres) == len(weights):
-            raise damaged
-        return cls(kernel, centres, weights, regularisation)
+        kind, bandwidth, regularisation = stored_array(state, "kernel", 3, least=0).tolist()
+        if kind not in range(len(KERNELS)) or not bandwidth:
+            raise damaged("kernel")
+        centres = stored_array(state, "centres", None, None)
+        weights = stored_array(state, "weights", len(centres), None)
+        return cls(Kernel(KERNELS[int(kind)], bandwidth), centres, weights, regularisation)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import numpy as np
 
 from homolog.arrays import Floats, Ints
 from homolog.structured.ridge.path import RidgePath, Targets, blocks
+from homolog.structured.ridge.solving import solve_ridge
 
 MAX_HELD_OUT_ROWS = 4000
 
@@ -31,7 +32,8 @@ class _SmallGroups:
     features: Floats
     targets: Floats
 
-    def predict(self, projected: Floats, diagonal: Floats) -> Floats:
+    def predict(self, projected: Floats, spectrum: Floats, ridge: float) -> Floats:
+        diagonal = spectrum + ridge
         scaled = self.features / np.sqrt(diagonal)
         fitted = scaled.reshape(self.rows.size, -1) @ (projected / np.sqrt(diagonal)[:, None])
         residuals = self.targets - fitted.reshape(self.targets.shape)
@@ -49,8 +51,8 @@ class _LargeGroup:
     gram: Floats
     projected: Floats
 
-    def predict(self, projected: Floats, diagonal: Floats) -> Floats:
-        return self.features @ np.linalg.solve(np.diag(diagonal) - self.gram, projected - self.projected)
+    def predict(self, projected: Floats, spectrum: Floats, ridge: float) -> Floats:
+        return self.features @ solve_ridge(np.diag(spectrum) - self.gram, projected - self.projected, ridge)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +65,11 @@ class LeftOutGroups:
     parts: list[_SmallGroups | _LargeGroup]
 
     def predict(self, regularisation: float) -> Generator[None, None, Floats]:
-        diagonal = self.path.diagonal(regularisation)
+        ridge = len(self.path.inputs) * regularisation
         predictions = np.empty((len(self.rows), self.projected.shape[1]))
         for part in self.parts:
             predictions[np.searchsorted(self.rows, part.rows.ravel())] = part.predict(
-                self.projected, diagonal
+                self.projected, self.path.spectrum, ridge
             )
             yield
         return predictions

@@ -14,6 +14,7 @@ from homolog.learning.folds import make_folds
 from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.project.measures import length_text
 from homolog.project.pairing import automatic_pairs
+from homolog.project.positions import shapes_of
 from homolog.tasks.label_check.shapes import (
     FEWEST_POINTS,
     Fault,
@@ -88,12 +89,6 @@ def _families(instances: Sequence[Instance], landmarks: set[str]) -> list[tuple[
     return [(members, sorted(names)) for members, names in families if len(members) >= FEWEST_INSTANCES]
 
 
-def _shapes(instances: Sequence[Instance], names: Sequence[str]) -> Complex:
-    absent = (np.nan, np.nan)
-    rows = [[complex(*each.labels.get(name, absent)[:2]) for name in names] for each in instances]
-    return np.array(rows, complex)
-
-
 def _neighbourhoods(mean: Complex, points: Ints) -> list[Ints]:
     if len(points) <= _MOST_POINTS:
         return [points]
@@ -106,7 +101,7 @@ def _check_family(
     project: Project, instances: list[Instance], names: list[str]
 ) -> Iterator[tuple[float, list[Finding]]]:
     stride = -(-len(instances) // _MOST_EXAMPLES)
-    examples = _shapes(instances[::stride], names)
+    examples = shapes_of(instances[::stride], names)
     mean = mean_shape(examples)
     yield 0.0, []
     flipped = find_poses(examples, mean).mirrored.mean()
@@ -124,7 +119,7 @@ def _check_family(
             yield index / len(parts), []
         for start in range(0, len(instances), _BATCH):
             batch, found = instances[start : start + _BATCH], []
-            shapes = _shapes(batch, part_names)
+            shapes = shapes_of(batch, part_names)
             poses = find_poses(shapes, part_mean)
             for row, (instance, aligned) in enumerate(zip(batch, poses.undo(shapes), strict=True)):
                 if poses.mirrored[row] and one_handed and index == 0:
@@ -154,7 +149,7 @@ def _check_pair(project: Project, pair: Pair, landmarks: set[str]) -> Iterator[l
     names = project.links(pair)
     if len(names) < FEWEST_LINKS or landmarks.issuperset(names):
         return
-    a, b = _shapes([project.instances[pair.a], project.instances[pair.b]], names)
+    a, b = shapes_of([project.instances[pair.a], project.instances[pair.b]], names)
     for part in _neighbourhoods(a, np.arange(len(names))):
         mean, shape = normalised(a[part]), b[None, part]
         poses = find_poses(shape, mean)

@@ -9,8 +9,10 @@ import numpy as np
 
 from homolog.arrays import Floats, Ints
 from homolog.geometry.curves import resample
+from homolog.geometry.positions import as_points
 from homolog.project import CurveDefinition, Instance
 from homolog.project.curves import anchored_points, has_length
+from homolog.project.positions import shapes_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +63,5 @@ class Layout:
 
     def points(self, instances: Sequence[Instance]) -> Floats:
         """(instances, names, 2) pixel positions, NaN where missing."""
-        absent = (np.nan, np.nan)
-        labels = [each.labels.get(name, absent) for each in instances for name in self.landmarks]
-        fixed = np.array([[point[0] for point in labels], [point[1] for point in labels]], float).T
         curves = [np.array([self.semilandmarks(each, name) for each in instances]) for name in self.curves]
-        return np.concatenate([fixed.reshape(len(instances), len(self.landmarks), 2), *curves], axis=1)
+        return np.concatenate([as_points(shapes_of(instances, self.landmarks)), *curves], axis=1)

@@ -15,6 +15,7 @@ from scipy.special import xlogy
 
 from homolog.arrays import Complex, Floats
 from homolog.geometry.procrustes import superimpose
+from homolog.structured.ridge import solve_ridge
 from homolog.tasks.shapes.layout import Layout
 
 ROUNDS = 5
@@ -39,15 +40,14 @@ def slide(shapes: Complex, layout: Layout, lines: Mapping[str, Complex]) -> Gene
     batch = max(_BATCH_ENTRIES // len(sliding) ** 2, 1)
     for _ in range(ROUNDS):
         energy = bending_energy(superimpose(shapes).mean)
-        steps = np.zeros((len(shapes), len(sliding)))
+        steps, ridge = np.zeros((len(shapes), len(sliding))), 1e-9 * abs(energy).max() + 1e-12
         for start in range(0, len(shapes), batch):
             yield
             some = shapes[start : start + batch]
             tangents = np.exp(1j * np.angle(some[:, after] - some[:, before]))
             system = (tangents.conj()[:, :, None] * tangents[:, None]).real * energy[np.ix_(sliding, sliding)]
-            system += (1e-9 * abs(energy).max() + 1e-12) * np.eye(len(sliding))
             pull = (tangents.conj() * (some @ energy[:, sliding])).real
-            steps[start : start + batch] = -np.linalg.solve(system, pull[..., None])[..., 0]
+            steps[start : start + batch] = -solve_ridge(system, pull[..., None], ridge)[..., 0]
         for name, line in lines.items():
             inner, place = layout.line(name)[1:-1], places[name]
             lengths = abs(np.diff(line, axis=1)).sum(axis=1, keepdims=True)

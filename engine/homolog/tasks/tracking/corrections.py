@@ -11,8 +11,10 @@ import numpy as np
 
 from homolog.arrays import Floats, Pixels
 from homolog.errors import ImageError
+from homolog.geometry.positions import as_points
 from homolog.images.video import read_frame
 from homolog.project import InstanceKey, Project, Tracks, frame_key, split_frame
+from homolog.project.positions import positions_of
 from homolog.project.tracks import diagonal
 
 REACH = 30  # frames, each way
@@ -63,7 +65,7 @@ def _carry(project: Project, key: InstanceKey, way: int) -> Generator[None, None
     if start is None or key.name not in tracks.at(start):
         return carried
     size = diagonal(tracks.at(start)[key.name])
-    points = np.array([labels[name][:2] for name in names])
+    points = as_points(positions_of(labels, names))
     for frame in range(start + way, start + way * (REACH + 1), way):
         if not names or not tracks.is_searched(frame) or _jumps(tracks, key.name, frame - way, frame, size):
             break

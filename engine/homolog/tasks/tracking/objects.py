@@ -12,6 +12,7 @@ from homolog.images.loading import ImageLike
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image
 from homolog.learning.progress import finish
+from homolog.project.positions import positions_of
 from homolog.tasks.placing import Detection, Placement, Placer, Pose
 
 Points = Mapping[str, Sequence[float]]
@@ -49,7 +50,7 @@ def place_all_steps(
             "`known` must be a list of objects, each like {'head': (120, 45.5), 'tail': (60, 50)}."
         )
     pyramid = Pyramid(open_image(image))
-    labelled = [positions_of(points, placer.names) for points in known]
+    labelled = [given_positions(points, placer.names) for points in known]
     present = [held for points in labelled if (held := from_labels(placer, pyramid, points))]
     found = yield from find_objects(placer, pyramid, present)
     # An object with one label has no pose, but is still the one that has that point.
@@ -164,8 +165,8 @@ def is_on_top(first: Pose, second: Pose) -> bool:
 
 
 def distance(first: Pose, second: Pose) -> float:
-    """About how far apart the two put the same keypoint, in object lengths."""
-    return (abs(first.centre - second.centre) + 0.4 * abs(first.turn - second.turn)) / abs(first.turn)
+    """In object lengths. A mirrored reading of an object is still that object."""
+    return first.distance(second._replace(mirrored=first.mirrored))
 
 
 def apart(positions: Complex, found: Detection) -> float:
@@ -175,9 +176,12 @@ def apart(positions: Complex, found: Detection) -> float:
     return float(np.nanmedian(np.abs(positions - own))) / abs(found.pose.turn)
 
 
-def positions_of(points: Points, names: Sequence[str]) -> Complex:
+def given_positions(points: Points, names: Sequence[str]) -> Complex:
+    """A caller's points, which may be of any kind."""
     try:
-        return np.array([complex(*points[name][:2]) if name in points else np.nan for name in names], complex)
+        return positions_of(
+            {name: (points[name][0], points[name][1]) for name in names if name in points}, names
+        )
     except (TypeError, ValueError, LookupError) as error:
         raise InputError("Each point must be (x, y) in pixels.") from error
 

@@ -195,7 +195,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
 
     def _hold(self, image: Pyramid, points: Points, found: dict[Animal, Detection]) -> None:
         """Make the animal that has these labels agree with them."""
-        labels = objects.positions_of(points, self._placer.names)
+        labels = objects.given_positions(points, self._placer.names)
         if not np.isfinite(labels).any():
             return
         owner = min(found, key=lambda animal: objects.apart(labels, found[animal]), default=None)
