@@ -52,16 +52,17 @@ def pauses(window: MainWindow, folder: Path) -> Rows:
     rest(window, 1)
     yield pause_row("on opening the Train step", until(jobs.is_idle, partial(document.go_to_step, "Train")))
     rest(window)
-    train = window.assembly.train_panel
-    yield pause_row("while training", until(lambda: document.run and jobs.is_idle(), train.start))
+    train, trainer = window.assembly.train_panel, window.workspace.trainer
+    runner = trainer.runner
+    yield pause_row("while training", until(lambda: trainer.run and jobs.is_idle(), trainer.train))
     for name, button in (("Stop", train.stop_button), ("Cancel", train.cancel_button)):
         waits = []
         for fraction in (0.1, 0.4, 0.7):
             until(
-                lambda f=fraction: not train.trainer.progress or train.trainer.progress.fraction >= f,
-                train.start,
+                lambda f=fraction: not runner.progress or runner.progress.fraction >= f,
+                trainer.train,
             )
-            waits.append(until(lambda: not train.trainer.is_busy, button.click).total)
+            waits.append(until(lambda: not runner.is_busy, button.click).total)
             rest(window)
         yield f"{name} takes effect, slowest of 3", ms(max(waits)), ""
     document.go_to_step("Label")
@@ -83,7 +84,9 @@ def _browse_and_edit(window: MainWindow, path: Path) -> list[str]:
     canvas, opening = window.workspace.canvas, load(window, path)
     window.workspace.document.go_to_step("Label")
     rest(window)
-    moves = [until(partial(is_drawn, window), partial(window.navigator.move, 1)).total for _ in range(15)]
+    moves = [
+        until(partial(is_drawn, window), partial(window.workspace.navigator.move, 1)).total for _ in range(15)
+    ]
     rest(window)
 
     def edit() -> None:
@@ -123,14 +126,14 @@ def update(window: MainWindow, folder: Path) -> Rows:
     document.go_to_step("Label")
     training = until(lambda: document.instance.suggestions, partial(document.go_to, keys[5])).total
     rest(window)
-    old = document.placer
+    old = window.workspace.trainer.placer
     document.apply(
         "Label", replace(document.project, instances={**instances, keys[5]: labelled.instances[keys[5]]})
     )
     start = time.process_time()
 
     def is_done() -> object:
-        return document.placer is not old and document.instance.suggestions
+        return window.workspace.trainer.placer is not old and document.instance.suggestions
 
     total = until(is_done, partial(document.go_to, keys[6])).total
     beside = f"CPU time: {time.process_time() - start:.2f} s; training on the first five: {training:.1f} s"
@@ -195,10 +198,10 @@ def soak(window: MainWindow, folder: Path, cycles: int = int(os.environ.get("CYC
     for _ in range(cycles):
         save_project(sample, path := folder / "leaves.homolog")
         until(lambda p=path: window.workspace.document.path == p, partial(window.session.open_project, path))
-        trainer = window.assembly.train_panel.trainer
-        until(lambda t=trainer: not t.progress or t.progress.has_learned, window.header.train.click)
-        until(lambda t=trainer: not t.is_busy, trainer.stop)
-        assert window.workspace.document.run, "the stopped run was not kept"
+        runner = window.workspace.trainer.runner
+        until(lambda t=runner: not t.progress or t.progress.has_learned, window.header.train.click)
+        until(lambda t=runner: not t.is_busy, runner.stop)
+        assert window.workspace.trainer.run, "the stopped run was not kept"
         save_project(film, folder / "film.homolog")
         _use_the_views(window, folder / "film.homolog")
         sizes.append(megabytes())

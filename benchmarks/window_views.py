@@ -165,7 +165,8 @@ def video(window: MainWindow, folder: Path) -> Rows:
     document.go_to_step("Label")
     strip.player.stop(HOUR - 1000)
     rest(window)
-    until(lambda: document.run and window.workspace.jobs.is_idle(), document.request_training)
+    trainer = window.workspace.trainer
+    until(lambda: trainer.run and window.workspace.jobs.is_idle(), trainer.train_quickly)
     before = strip.cursor_.tracks
     tracking = until(
         lambda: strip.cursor_.tracks.at(HOUR - 960)["1"][0, 2] != before.at(HOUR - 960)["1"][0, 2],

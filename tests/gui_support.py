@@ -112,6 +112,11 @@ def window(open_window):
 
 
 @pytest.fixture
+def trainer(window):
+    return window.workspace.trainer
+
+
+@pytest.fixture
 def sample_window(qtbot, window, leaves, monkeypatch):
     """The main window after a click on the sample."""
     monkeypatch.setattr("homolog.sample.sample_project", lambda folder=None: leaves)

@@ -30,7 +30,7 @@ def relabelled(project, key, labels):
 
 def open_step(qtbot, window, project, step, model=None):
     window.workspace.document.open(project)
-    window.workspace.document.set_model(model)
+    window.workspace.trainer.set_model(model)
     click_step(window, step)
     settle(qtbot, window)
     panel = window.steps.panel(step)
@@ -83,7 +83,7 @@ class Hold:
 
     def __init__(self, monkeypatch, condition):
         self._condition, self._released = condition, threading.Event()
-        monkeypatch.setattr("homolog_gui.panels.train.trainer.train_steps", self._steps)
+        monkeypatch.setattr("homolog.training.train_steps", self._steps)
 
     def _steps(self, *arguments, **options):
         for progress in train_steps(*arguments, **options):
@@ -91,9 +91,9 @@ class Hold:
             while self._condition(progress) and not self._released.wait(0.005):
                 yield progress
 
-    def reach(self, qtbot, panel):
-        trainer = panel.trainer
-        qtbot.waitUntil(lambda: bool(trainer.progress and self._condition(trainer.progress)), timeout=120_000)
+    def reach(self, qtbot, trainer):
+        runner = trainer.runner
+        qtbot.waitUntil(lambda: bool(runner.progress and self._condition(runner.progress)), timeout=120_000)
 
     def release(self):
         self._released.set()

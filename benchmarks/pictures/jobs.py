@@ -42,7 +42,7 @@ def _go(window: MainWindow, step: StepName, tab: Tab | None = None) -> None:
 def _train(window: MainWindow) -> None:
     window.header.train.click()
     _settle(window)
-    assert window.workspace.document.run, "training failed"
+    assert window.workspace.trainer.run, "training failed"
 
 
 def _shot(window: MainWindow) -> QImage:

@@ -134,14 +134,13 @@ def test_clicks_outlast_a_change_of_image_but_not_escape(qtbot, veins):
     assert not document.instance.curves
 
 
-def test_suggested_landmarks_bring_curves_that_follow_them_and_can_be_accepted(qtbot, veins):
+def test_suggested_landmarks_bring_curves_that_follow_them_and_can_be_accepted(qtbot, veins, trainer):
     document, panel = veins.workspace.document, open_tab(qtbot, veins, "Curves")
     draw(veins, LANDMARKS["base"], LANDMARKS["tip"])
     press(veins, "Return")
     project, placer = document.project, SimpleNamespace(names=tuple(LANDMARKS))
     tracer = finish(learn_curves(list(project.instances.values()), project.curves, Settings(), placer)).tracer
-    document.training_requested.disconnect()
-    document.training_requested.connect(lambda: document.set_model(replace(untrained_model(), tracer=tracer)))
+    trainer.train_quickly = lambda: trainer.set_model(replace(untrained_model(), tracer=tracer))
     go_on(qtbot, veins)
     panel.suggest.click()
     qtbot.waitUntil(lambda: bool(document.instance.suggested_curves), timeout=60_000)

@@ -54,12 +54,10 @@ def test_the_python_lines_run_and_give_the_windows_answer(window, panel, documen
     assert set(names["found"].names) == set(document.project.names)
 
 
-def test_a_damaged_model_or_a_failed_write_changes_nothing(
-    window, panel, document, leaf_model, use, tmp_path
-):
+def test_a_damaged_model_or_a_failed_write_changes_nothing(window, panel, leaf_model, use, tmp_path, trainer):
     (tmp_path / "damaged.npz").write_text("not a model")
     use(panel.model.load, "damaged.npz")
-    assert "damaged.npz" in take_dialogs(window)[0] and document.model is leaf_model
+    assert "damaged.npz" in take_dialogs(window)[0] and trainer.model is leaf_model
     for button, name in (
         (panel.model.export, "m.npz"),
         (panel.links.this_pair, "l.csv"),
@@ -162,11 +160,11 @@ def test_the_dialog_names_a_bad_image_and_stays_open(qtbot, window, panel, docum
     assert dialog.isVisible() and "gone.png" in dialog.problem.text() and document.project is before
 
 
-def test_a_model_that_is_still_training_says_so(qtbot, window, leaves, monkeypatch):
+def test_a_model_that_is_still_training_says_so(qtbot, window, leaves, monkeypatch, trainer):
     hold = Hold(monkeypatch, lambda progress: progress.model is not None)
     training = open_step(qtbot, window, few_leaves(leaves), "Train")
     click(training.train_button)
-    hold.reach(qtbot, training)
+    hold.reach(qtbot, trainer)
     click_step(window, "Export")
     origin = window.assembly.export_panel.model.origin
     assert origin.text().startswith("Still training")
@@ -176,7 +174,7 @@ def test_a_model_that_is_still_training_says_so(qtbot, window, leaves, monkeypat
 
 
 def test_a_model_is_dropped_on_the_window_or_loaded_from_the_menu(
-    qtbot, window, bare_images, leaf_model, monkeypatch, tmp_path
+    qtbot, window, bare_images, leaf_model, monkeypatch, tmp_path, trainer
 ):
     document, path = window.workspace.document, tmp_path / "leaves.npz"
     leaf_model.save(path)
@@ -185,9 +183,9 @@ def test_a_model_is_dropped_on_the_window_or_loaded_from_the_menu(
     for dropped in (bare_images, path):
         window.session.open_paths([dropped])
         settle(qtbot, window)
-    first = document.model
+    first = trainer.model
     assert first.placer.names == leaf_model.placer.names
     answer_file_dialogs(monkeypatch, path)
     choose(window.workspace.commands.menus["Model"], "Load model")
     settle(qtbot, window)
-    assert document.model is not first and document.step == "Images"
+    assert trainer.model is not first and document.step == "Images"

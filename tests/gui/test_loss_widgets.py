@@ -118,7 +118,7 @@ def test_losses_are_compared_and_a_row_is_adopted(qtbot, sample_window, leaves):
     click_row(qtbot, dialog.table, 0)
     click(dialog.adopt)
     settle(qtbot, sample_window)
-    trained = sample_window.workspace.document.model.settings
+    trained = sample_window.workspace.trainer.model.settings
     assert (trained.method, trained.chosen_loss().key) == (winner.method, "squared")
 
 

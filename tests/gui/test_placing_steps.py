@@ -38,7 +38,7 @@ def records(specimens):
 @pytest.fixture
 def panel(qtbot, window, specimens, records, monkeypatch):
     """The Train step after a click on Train, which plays the one real run again."""
-    monkeypatch.setattr("homolog_gui.panels.train.trainer.train_steps", lambda *_, **__: iter(records))
+    monkeypatch.setattr("homolog.training.train_steps", lambda *_, **__: iter(records))
     panel = open_step(qtbot, window, specimens, "Train")
     assert panel.bottom is None and panel.summary.text() == "4 labelled images to learn from."
     click(panel.train_button)
@@ -72,7 +72,7 @@ def test_placing_is_learned_first_and_shown_in_the_scales_unit(qtbot, panel, rec
     assert panel.curves.weights.isVisible() and dict(panel.curves.weights.weights) == dict(report.weights)
 
 
-def test_a_click_on_a_curve_shows_that_steps_points_or_links(qtbot, window, panel, records):
+def test_a_click_on_a_curve_shows_that_steps_points_or_links(qtbot, window, panel, records, trainer):
     last, plot, document = records[-1], panel.curves.plots[0], window.workspace.document
     assert window.steps.centre is panel.watch
     click_step_of(plot, 0)
@@ -89,16 +89,14 @@ def test_a_click_on_a_curve_shows_that_steps_points_or_links(qtbot, window, pane
     click(panel.switch.buttons[1])
     settle(qtbot, window)
     qtbot.waitUntil(lambda: plot.isVisible() and plot.axes is not None)
-    assert window.steps.centre is window.workspace.canvas and document.prediction.model is document.model
+    assert window.steps.centre is window.workspace.canvas and document.prediction.model is trainer.model
     assert panel.result.verdict.text() == last.report.matching.verdict
     click_step_of(plot, 0)
     settle(qtbot, window)
-    assert (
-        document.prediction.model.matcher is last.matching_steps[0].matcher and document.model is last.model
-    )
+    assert document.prediction.model.matcher is last.matching_steps[0].matcher and trainer.model is last.model
     click_step(window, "Inspect")
     settle(qtbot, window)
-    assert document.prediction.model is document.model
+    assert document.prediction.model is trainer.model
 
 
 def test_inspect_gives_the_cards_figures_and_leads_to_a_wrong_label(qtbot, window, panel, specimens):
@@ -129,12 +127,12 @@ def test_inspect_gives_the_cards_figures_and_leads_to_a_wrong_label(qtbot, windo
 def test_without_a_model_inspect_offers_to_train_and_shows_no_empty_tables(
     qtbot, window, specimens, records, monkeypatch
 ):
-    monkeypatch.setattr("homolog_gui.panels.train.trainer.train_steps", lambda *_, **__: iter(records))
+    monkeypatch.setattr("homolog.training.train_steps", lambda *_, **__: iter(records))
     inspect = open_step(qtbot, window, specimens, "Inspect")
     assert inspect.bottom is None and not inspect.placing.isVisible()
     click(inspect.train_button)
     settle(qtbot, window)
-    assert window.workspace.document.step == "Train" and window.workspace.document.model is records[-1].model
+    assert window.workspace.document.step == "Train" and window.workspace.trainer.model is records[-1].model
 
 
 def test_the_switch_gives_a_pair_back_on_the_way_out(qtbot, window, leaves):
@@ -169,7 +167,7 @@ def test_a_run_of_version_1_still_shows(qtbot, window, specimens, records):
     )
     runs = (make_run(specimens, records[-1], "2. New"), old)
     panel = open_step(qtbot, window, replace(specimens, runs=runs), "Train")
-    window.workspace.document.set_model(model, old)
+    window.workspace.trainer.set_model(model, old)
     assert "did not measure" in panel.result.verdict.text()
     click(panel.switch.buttons[1])
     assert panel.result.verdict.text() == model.report["verdict"]

@@ -41,7 +41,7 @@ def document(window):
 def train(qtbot, window):
     click(window.assembly.train_panel.train_button)
     settle(qtbot, window)
-    return window.workspace.document.run
+    return window.workspace.trainer.run
 
 
 def nudge(document):
@@ -50,32 +50,32 @@ def nudge(document):
     document.apply("Move", edits.set_label(document.project, key, "base", Keypoint(x + 1, y)))
 
 
-def test_curves_and_links_are_drawn_while_training_runs(qtbot, window, panel, document, monkeypatch):
+def test_curves_and_links_are_drawn_while_training_runs(qtbot, window, panel, document, monkeypatch, trainer):
     hold = Hold(monkeypatch, has_learned)
     click(panel.train_button)
-    hold.reach(qtbot, panel)
+    hold.reach(qtbot, trainer)
     qtbot.waitUntil(
-        lambda: bool(document.prediction) and document.prediction.model is panel.trainer.progress.model
+        lambda: bool(document.prediction) and document.prediction.model is trainer.runner.progress.model
     )
     assert {link.kind for link in window.workspace.canvas.links} & {"right", "wrong"}
     accuracy = panel.curves.plots[0]
     assert [line.name for line in accuracy.lines] == ["Test", "Train", "Untrained search"]
     assert painted(qtbot, accuracy, accuracy.lines[0].colour) > 50
-    assert document.run is None and not panel.train_button.isVisible()
+    assert trainer.run is None and not panel.train_button.isVisible()
     hold.release()
     settle(qtbot, window)
-    assert panel.result.verdict.text() == document.run.report["verdict"]
+    assert panel.result.verdict.text() == trainer.run.report["verdict"]
     assert "PAC-Bayes" in panel.result.details.text()
 
 
-def test_stop_keeps_the_model_and_training_can_start_again(qtbot, window, panel, document, monkeypatch):
+def test_stop_keeps_the_model_and_training_can_start_again(qtbot, window, panel, monkeypatch, trainer):
     hold = Hold(monkeypatch, has_learned)
     click(panel.train_button)
-    hold.reach(qtbot, panel)
-    so_far = panel.trainer.progress.model
+    hold.reach(qtbot, trainer)
+    so_far = trainer.runner.progress.model
     click(panel.stop_button)
     settle(qtbot, window)
-    assert document.model is so_far and document.run.title.endswith("(stopped)")
+    assert trainer.model is so_far and trainer.run.title.endswith("(stopped)")
     hold.release()
     assert train(qtbot, window).title == "2. Latent SSVM, Hamming"
 
@@ -84,27 +84,27 @@ def test_stop_keeps_the_model_and_training_can_start_again(qtbot, window, panel,
     ("button", "condition"), [("cancel_button", has_learned), ("stop_button", lambda p: p.model)]
 )
 def test_cancel_or_too_early_a_stop_restores_the_last_model(
-    qtbot, window, panel, document, monkeypatch, leaf_model, button, condition
+    qtbot, window, panel, document, monkeypatch, leaf_model, button, condition, trainer
 ):
-    document.set_model(leaf_model)
+    trainer.set_model(leaf_model)
     hold = Hold(monkeypatch, condition)
     click(panel.train_button)
-    hold.reach(qtbot, panel)
-    assert document.model is not leaf_model
+    hold.reach(qtbot, trainer)
+    assert trainer.model is not leaf_model
     click(getattr(panel, button))
     settle(qtbot, window)
-    assert document.model is leaf_model and not document.project.runs and panel.train_button.isVisible()
+    assert trainer.model is leaf_model and not document.project.runs and panel.train_button.isVisible()
 
 
 def test_two_windows_train_at_once_and_one_closes_mid_run(
-    qtbot, open_window, window, panel, project, monkeypatch
+    qtbot, open_window, window, panel, project, monkeypatch, trainer
 ):
     other = open_window()
     other_panel = open_step(qtbot, other, project, "Train")
     hold = Hold(monkeypatch, has_learned)
     for each in (panel, other_panel):
         click(each.train_button)
-        hold.reach(qtbot, each)
+        hold.reach(qtbot, trainer)
     assert other.close() and other.workspace.jobs.is_idle()
     hold.release()
     settle(qtbot, window)
@@ -112,7 +112,7 @@ def test_two_windows_train_at_once_and_one_closes_mid_run(
 
 
 def test_a_run_uses_the_labels_as_they_were_and_says_when_they_change(
-    qtbot, window, panel, project, document, monkeypatch
+    qtbot, window, panel, project, document, monkeypatch, trainer
 ):
     hold = Hold(monkeypatch, lambda progress: True)
     click(panel.train_button)
@@ -120,22 +120,24 @@ def test_a_run_uses_the_labels_as_they_were_and_says_when_they_change(
     edited = document.project.instances
     hold.release()
     settle(qtbot, window)
-    assert document.run.labels_digest == labels_digest(project) and document.project.instances is edited
+    assert trainer.run.labels_digest == labels_digest(project) and document.project.instances is edited
     assert panel.curves.staleness.text() == CHANGED
     document.undo()
     settle(qtbot, window)
-    assert panel.curves.staleness.text() == "" and document.run is not None
+    assert panel.curves.staleness.text() == "" and trainer.run is not None
 
 
-def test_opening_another_project_ends_the_run(qtbot, window, panel, document, leaves, monkeypatch, tmp_path):
+def test_opening_another_project_ends_the_run(
+    qtbot, window, panel, document, leaves, monkeypatch, tmp_path, trainer
+):
     save_project(few_leaves(leaves, 2), tmp_path / "other.homolog")
     hold = Hold(monkeypatch, has_learned)
     click(panel.train_button)
-    hold.reach(qtbot, panel)
+    hold.reach(qtbot, trainer)
     window.session.open_paths([tmp_path / "other.homolog"])
     settle(qtbot, window)
     assert len(document.project.instances) == 4 and not document.project.runs
-    assert document.model is None and not panel.trainer.is_busy
+    assert trainer.model is None and not trainer.runner.is_busy
 
 
 def test_thin_pairs_are_named_or_handled(qtbot, window, leaves):
@@ -192,7 +194,9 @@ def test_shuffled_labels_are_called_no_better_than_untrained(qtbot, window, leav
     assert panel.result.verdict.property("role") == "warning"
 
 
-def test_runs_come_back_with_the_project_and_can_be_compared(qtbot, window, panel, document, tmp_path):
+def test_runs_come_back_with_the_project_and_can_be_compared(
+    qtbot, window, panel, document, tmp_path, trainer
+):
     first = train(qtbot, window)
     click(panel.form.method.buttons[1])
     pick(panel.form.loss.choice, "huber")
@@ -203,7 +207,7 @@ def test_runs_come_back_with_the_project_and_can_be_compared(qtbot, window, pane
     settle(qtbot, window)
     click_step(window, "Train")
     accuracy, area = panel.curves.plots[0], panel.curves
-    assert document.run.id == second.id and panel.form.settings().chosen_loss().key == "huber"
+    assert trainer.run.id == second.id and panel.form.settings().chosen_loss().key == "huber"
     assert np.array_equal(accuracy.lines[0].points, second.curves["test"])
 
     pick(area.other, first.id)
@@ -213,31 +217,31 @@ def test_runs_come_back_with_the_project_and_can_be_compared(qtbot, window, pane
     )
     pick(area.runs, first.id)
     settle(qtbot, window)
-    assert document.model.settings.method == panel.form.settings().method == "ssvm"
+    assert trainer.model.settings.method == panel.form.settings().method == "ssvm"
 
     click(area.delete)
     settle(qtbot, window)
-    assert [run.id for run in document.project.runs] == [document.run.id] == [second.id]
+    assert [run.id for run in document.project.runs] == [trainer.run.id] == [second.id]
     document.undo()
     assert area.runs.count() == 2
 
 
 def test_retraining_from_another_step_catches_up_and_keeps_one_run(
-    qtbot, window, project, document, monkeypatch
+    qtbot, window, project, document, monkeypatch, trainer
 ):
     document.open(project)
     click_step(window, "Label")
     window.assembly.train_panel.form.place.setChecked(False)
     hold = Hold(monkeypatch, has_learned)
-    document.request_training()
-    hold.reach(qtbot, window.assembly.train_panel)
-    assert document.model is None
+    trainer.train_quickly()
+    hold.reach(qtbot, trainer)
+    assert trainer.model is None
     nudge(document)
-    document.request_training()
+    trainer.train_quickly()
     hold.release()
     settle(qtbot, window)
-    assert document.step == "Label" and document.project.runs == (document.run,)
-    assert document.run.labels_digest == labels_digest(document.project)
+    assert document.step == "Label" and document.project.runs == (trainer.run,)
+    assert trainer.run.labels_digest == labels_digest(document.project)
 
 
 def test_the_form_gives_back_any_settings(panel):
@@ -288,13 +292,15 @@ def test_dinov2_asks_before_it_downloads(qtbot, window, leaves, document, monkey
     assert folders == [str(tmp_path)] * reply.startswith("Choose")
 
 
-def test_a_dinov2_run_asks_for_weights_that_this_computer_lacks(qtbot, window, panel, document, monkeypatch):
+def test_a_dinov2_run_asks_for_weights_that_this_computer_lacks(
+    qtbot, window, panel, document, monkeypatch, trainer
+):
     monkeypatch.setattr(Weights, "find", lambda _, folder=None: None)
     run = Run("1", "1. Elsewhere", "", Settings(features="dinov2").to_json(), {}, {}, "", b"")
     document.amend(replace(document.project, runs=(run,)))
     pick(panel.curves.runs, run.id)
     settle(qtbot, window)
-    assert take_dialogs(window) == [FEATURES["dinov2"].backbone.weights.question] and document.model is None
+    assert take_dialogs(window) == [FEATURES["dinov2"].backbone.weights.question] and trainer.model is None
 
 
 def test_with_no_labels_the_way_back_is_offered(qtbot, bare_window):

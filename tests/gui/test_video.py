@@ -28,7 +28,7 @@ def strip(qtbot, window, tmp_path, tmp_path_factory):
     )
     window.session.open_paths([tmp_path / "a.homolog"])
     settle(qtbot, window)
-    window.workspace.document.set_model(model)
+    window.workspace.trainer.set_model(model)
     click_step(window, "Label")
     settle(qtbot, window)
     return window.assembly.video_strip

@@ -18,13 +18,15 @@ def contrast(first, second):
     return max(luminance(first) / luminance(second), luminance(second) / luminance(first))
 
 
-def test_the_second_click_trains_and_the_model_comes_back_with_the_project(qtbot, sample_window, tmp_path):
+def test_the_second_click_trains_and_the_model_comes_back_with_the_project(
+    qtbot, sample_window, tmp_path, trainer
+):
     window, document, path = sample_window, sample_window.workspace.document, tmp_path / "leaves.homolog"
     keys = list(document.project.instances)
     document.apply("Fewer", edits.remove_instances(document.project, set(keys[5:]) - set(document.view)))
     before = document.project.instances
     window.header.train.click()
-    qtbot.waitUntil(lambda: document.run is not None, timeout=PATIENCE_MILLISECONDS)
+    qtbot.waitUntil(lambda: trainer.run is not None, timeout=PATIENCE_MILLISECONDS)
     window.session.save_as(path)
     settle(qtbot, window)
     links = window.workspace.canvas.links
@@ -48,9 +50,9 @@ def test_closing_in_the_middle_of_a_run_ends_its_thread(qtbot, sample_window):
     assert not sample_window.workspace.document.project.runs
 
 
-def test_predicted_links_follow_an_edit(qtbot, sample_window, leaf_model):
+def test_predicted_links_follow_an_edit(qtbot, sample_window, leaf_model, trainer):
     document, canvas = sample_window.workspace.document, sample_window.workspace.canvas
-    document.set_model(leaf_model)
+    trainer.set_model(leaf_model)
     click_step(sample_window, "Train")
     settle(qtbot, sample_window)
     first, second, *_ = (link.a for link in canvas.links if link.kind == "right")
@@ -85,7 +87,7 @@ def test_every_step_fits_a_small_screen(qtbot, sample_window):
 
 
 def test_the_plots_fold_away_and_come_back_at_their_height(qtbot, sample_window, leaf_model):
-    sample_window.workspace.document.set_model(leaf_model)
+    sample_window.workspace.trainer.set_model(leaf_model)
     heights = []
     for key in ("Ctrl+4", "B", "B"):
         press(sample_window, key)

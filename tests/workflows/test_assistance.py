@@ -18,8 +18,9 @@ class Bench:
     def __init__(self, qtbot, window, project, model=None):
         self.qtbot, self.window = qtbot, window
         self.document, self.canvas = window.workspace.document, window.workspace.canvas
+        self.trainer = window.workspace.trainer
         self.document.open(project)
-        self.document.set_model(model)
+        self.trainer.set_model(model)
         click_step(window, "Label")
         self.panel = window.assembly.assist_panel
         self.assistant = self.panel.assistant
@@ -109,7 +110,7 @@ def test_a_click_brings_its_partner_before_any_training(bench, turned_pair):
     ui.choose(ui.assistant.suggest)
     (left,) = ui[b].suggestions.values()
     assert left[:2] == pytest.approx((points[3][1], 199 - points[3][0]), abs=1.5)
-    assert ui.document.model is None
+    assert ui.trainer.model is None
 
 
 def test_suggesting_trains_first_and_never_touches_a_label(bench, few):
@@ -140,16 +141,16 @@ def test_suggestions_come_before_the_matcher_is_trained(qtbot, bench, few, monke
     hold = Hold(monkeypatch, lambda progress: progress.placer_is_final)
     ui.assistant.suggest_all.trigger()
     qtbot.waitUntil(lambda: all(ui[key].suggestions for key in truth), timeout=120_000)
-    early = ui.document.placer
-    assert ui.document.model is None
+    early = ui.trainer.placer
+    assert ui.trainer.run is None
     if ending == "release":
         hold.release()
         ui.settle()
-        assert ui.document.model.placer is ui.document.placer is early
+        assert ui.trainer.run and ui.trainer.placer is early
     else:
-        ui.window.assembly.train_panel.trainer.cancel()
+        ui.trainer.runner.cancel()
         ui.settle()
-        assert ui.document.model is ui.document.placer is None
+        assert ui.trainer.model is None
 
 
 def test_accepting_one_or_all_confident_ones_is_one_step_each(bench, few, leaf_model):
@@ -319,12 +320,12 @@ def test_corrections_retrain_the_model_once_the_image_is_left(bench, few, leaf_m
     assert ui[first].suggestions
     click_image(ui.window, 0, *next(iter(ui[first].suggestions.values()))[:2])
     ui.press("Return")
-    assert ui.document.model is leaf_model
+    assert ui.trainer.model is leaf_model
     ui.press("Shift+Return", "D")
-    assert ui.document.model is not leaf_model
+    assert ui.trainer.model is not leaf_model
     assert len(ui.document.project.runs) == 1
     assert ui[second].suggestions
-    assert not ui.assistant.does.retrainer.is_behind
+    assert not ui.trainer.is_behind
 
 
 def test_the_next_image_is_an_unlabelled_one_unlike_the_labelled(bench, few, tmp_path):

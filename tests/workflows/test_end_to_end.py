@@ -57,7 +57,7 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
     for leaf in truth[:3]:
         shutil.copy(leaf.image, folder)
     window = open_window()
-    document = window.workspace.document
+    document, trainer = window.workspace.document, window.workspace.trainer
     open_bare_images(qtbot, window, monkeypatch, folder)
     label_every_image(qtbot, window, truth[:3])
     for labelled, leaf in zip(document.project.instances.values(), truth, strict=False):
@@ -78,7 +78,7 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
         "2. Kernel ridge, Gaussian",
     ]
     # A quick run's steps are still being played.
-    qtbot.waitUntil(lambda: document.prediction is not None and document.prediction.model is document.model)
+    qtbot.waitUntil(lambda: document.prediction is not None and document.prediction.model is trainer.model)
     shown = document.prediction
 
     click_step(window, "Export")
@@ -98,7 +98,7 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
     assert np.array_equal(reloaded.confidence, shown.matches.confidence)
 
     unseen = [part for leaf in (truth[4], truth[0]) for part in (leaf.image, leaf.points().tolist())]
-    expected = document.model.match(*unseen)
+    expected = trainer.model.match(*unseen)
     shutil.rmtree(folder)
     command = [sys.executable, "-c", MATCH_WITHOUT_QT, path, json.dumps(unseen)]
     partner, confidence, has_qt = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
@@ -106,10 +106,10 @@ def test_load_label_train_export_and_reload(qtbot, open_window, leaves, monkeypa
     assert confidence == pytest.approx(expected.confidence.tolist(), abs=1e-6)
 
 
-def test_two_clicks_lead_from_launch_to_a_trained_model(qtbot, sample_window):
+def test_two_clicks_lead_from_launch_to_a_trained_model(qtbot, sample_window, trainer):
     sample_window.assembly.train_panel.form.place.setChecked(False)  # for speed
     click(sample_window.header.train)
     settle(qtbot, sample_window)
     document = sample_window.workspace.document
-    assert document.step == "Train" and document.run.report["better"]
+    assert document.step == "Train" and trainer.run.report["better"]
     assert list(document.prediction.verdicts().values()).count("right") >= 10

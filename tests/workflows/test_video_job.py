@@ -18,7 +18,7 @@ FRAMES = 24
 
 
 def test_a_bare_video_is_labelled_tracked_and_exported(
-    qtbot, window, tmp_path, tmp_path_factory, monkeypatch
+    qtbot, window, tmp_path, tmp_path_factory, monkeypatch, trainer
 ):
     project, model = beetles(tmp_path_factory.getbasetemp())
     ARENA.film(tmp_path / "film.mp4", FRAMES)
@@ -35,7 +35,7 @@ def test_a_bare_video_is_labelled_tracked_and_exported(
         for name in project.names[:3]:
             click_image(window, 0, *ARENA.labels(0)[track][name][:2])
     labelled = document.project
-    document.set_model(model)
+    trainer.set_model(model)
     strip.track.click()
     qtbot.waitUntil(lambda: not strip.tracking.is_busy, timeout=120_000)
     settle(qtbot, window)

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
@@ -17,21 +17,18 @@ from homolog_gui.shell.predictor import Predictor
 from homolog_gui.shell.presenter import Presenter
 from homolog_gui.shell.status import Status
 from homolog_gui.shell.steps import StepArea
-from homolog_gui.state.document import Document
-from homolog_gui.state.jobs import Jobs
-from homolog_gui.state.navigation import Navigator
-from homolog_gui.state.progress import Progress
 from homolog_gui.state.session import Session
-from homolog_gui.state.shown_task import ShownTask
 from homolog_gui.state.storage.store import Store
 from homolog_gui.state.workflow import has_video
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
-from homolog_gui.widgets.canvas import PairCanvas
-from homolog_gui.widgets.commands import Command, Commands
+from homolog_gui.widgets.commands import Command
 from homolog_gui.widgets.header import Header
 from homolog_gui.widgets.notices import Banners, Toast
 from homolog_gui.widgets.toolbar import Toolbar
+
+if TYPE_CHECKING:
+    from homolog.settings import Settings
 
 FIRST_SIZE = QSize(1360, 840)
 
@@ -44,21 +41,9 @@ class MainWindow(QMainWindow):
         settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
         theme.apply(str(settings.value("theme", "system")))
         self.setWindowIcon(QIcon(str(theme.assets() / "icons" / "homolog.svg")))
-        document, jobs, canvas = Document(self), Jobs(self), PairCanvas()
-        self.navigator = Navigator(document, self)
-        self.workspace = Workspace(
-            document,
-            jobs,
-            canvas,
-            self.navigator,
-            Progress(document),
-            ShownTask(document, self.navigator),
-            Commands(self),
-            settings,
-            self,
-        )
+        self.workspace = Workspace(self, settings, self._chosen_settings)
         self.errors = ErrorReporter(self, folder / "homolog.log")
-        self.banners, self.toast = Banners(), Toast(canvas)
+        self.banners, self.toast = Banners(), Toast(self.workspace.canvas)
         Predictor(self.workspace)
         Presenter(self.workspace)
         self.session = Session(self.workspace, Store(folder), self.banners)
@@ -97,11 +82,9 @@ class MainWindow(QMainWindow):
         document.workflow_changed.connect(self._show_step)
         self.steps.bottom_offered.connect(self._fold.setEnabled)
         self.steps.shown.connect(self._on_step_shown)
-        document.training_requested.connect(self._train)
         document.message_posted.connect(self.toast.say)
         document.error_posted.connect(self.errors.show)
         self.workspace.jobs.failed.connect(self.errors.show)
-        self.session.model_requested.connect(self._load_model)
         self.errors.unexpected.connect(self.session.saver.save_now)
         self.header.steps.chosen.connect(self._go_to_step)
         self.header.workflow_chosen.connect(self._switch_workflow)
@@ -123,11 +106,9 @@ class MainWindow(QMainWindow):
         for prepare in self.steps.preparations():
             prepare()
 
-    def _load_model(self, path: Path) -> None:
-        self.assembly.export_panel.model.open_model(path)
-
-    def _train(self) -> None:
-        self.assembly.train_panel.start()
+    def _chosen_settings(self) -> "Settings":
+        self.steps.panel("Train")  # so that the window owns it
+        return self.assembly.train_panel.form.settings()
 
     def _go_to_step(self, index: int) -> None:
         self.workspace.document.go_to_step(self.workspace.document.steps[index])
@@ -139,7 +120,7 @@ class MainWindow(QMainWindow):
         document = self.workspace.document
         document.set_workflow(workflow)
         if workflow == "pairs" and document.project.pairs and len(document.view) == 1:
-            self.navigator.switch_sides()
+            self.workspace.navigator.switch_sides()
 
     def _show_page(self) -> None:
         if self._pages.currentIndex() != self.session.is_open:

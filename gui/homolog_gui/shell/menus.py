@@ -144,7 +144,7 @@ class Menus(QObject):
 
     def _train(self) -> None:
         self._document.go_to_step("Train")
-        self._document.request_training()
+        self._workspace.trainer.train()
 
     def _theme(self) -> str:
         return str(self._workspace.settings.value("theme", "system"))

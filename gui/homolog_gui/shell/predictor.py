@@ -28,10 +28,10 @@ class Predictor(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         document = self._document = workspace.document
-        self._jobs, self._shown = workspace.jobs, workspace.shown_task
+        self._jobs, self._shown, self._trainer = workspace.jobs, workspace.shown_task, workspace.trainer
         self._shown.step_model_changed.connect(self._refresh)
         document.project_changed.connect(self._on_project_changed)
-        for signal in (document.view_changed, document.model_changed, document.step_changed):
+        for signal in (document.view_changed, self._trainer.model_changed, document.step_changed):
             signal.connect(self._refresh)
 
     def _on_project_changed(self, change: Change) -> None:
@@ -41,7 +41,7 @@ class Predictor(QObject):
     def _refresh(self) -> None:
         document = self._document
         model, shown = (
-            (document.step == "Train" and self._shown.step_model) or document.model,
+            (document.step == "Train" and self._shown.step_model) or self._trainer.model,
             document.prediction,
         )
         sides = [document.project.instances[key] for key in document.view]

@@ -1,4 +1,4 @@
-"""The open project, its history, what is on screen and the active model. Panels meet here."""
+"""The open project, its history, and what is on screen. Panels meet here."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,32 +8,28 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from homolog.project import Instance, InstanceKey, Pair, Project, Run, Workflow
+from homolog.project import Instance, InstanceKey, Pair, Project, Workflow
 from homolog_gui.state.history import Change, History, Step, compare, everything
 from homolog_gui.state.workflow import STEPS_OF, StepName, Tab, workflow_of
 
 if TYPE_CHECKING:
-    from homolog.model import Model
-    from homolog.tasks.placing import Placer
     from homolog_gui.state.prediction import Prediction
 
 
 class Document(QObject):
     """Read the attributes freely; change them only through the methods, which announce the change."""
 
-    opened = Signal()  # another project; the signals for project, view and model follow
+    opened = Signal()  # another project; the signals for project and view follow
+    opening_finished = Signal()  # after those
     project_changed = Signal(object)  # the history.Change
     view_changed = Signal()  # another pair or instance is on screen
     selection_changed = Signal()  # `keypoint` or `side`
     centring_requested = Signal()
     keypoint_placed = Signal(object, str)  # the user put down, dragged or accepted this instance's label
-    model_changed = Signal()
-    placer_changed = Signal()
     prediction_changed = Signal()
     workflow_changed = Signal()
     step_changed = Signal(str)
     tab_requested = Signal(object)  # the Tab, or None
-    training_requested = Signal()
     message_posted = Signal(str)
     error_posted = Signal(object)
 
@@ -45,9 +41,6 @@ class Document(QObject):
         self.view: tuple[InstanceKey, ...] = ()  # on screen: a pair, one image, or nothing
         self.side = 0  # the index into `view` that the user is working on
         self.keypoint: str | None = None  # selected on that side
-        self.model: Model | None = None
-        self.run: Run | None = None  # None for a model that is still training or came from a file
-        self.placer: Placer | None = None  # the model's, or a newer one from a run that is under way
         self.prediction: Prediction | None = None  # the model's links for the pair, in Train, Inspect, Export
         self.workflow: Workflow = "specimens"
         self.step: StepName = "Images"
@@ -62,14 +55,13 @@ class Document(QObject):
         lone = self.workflow == "pairs" and len(project.instances) == 2 and bool(project.pairs)
         self.step = "Label" if lone else self.steps[0]
         self.view, self.side, self.keypoint = self._first_view(), 0, None
-        self.model = self.run = self.placer = self.prediction = None
+        self.prediction = None
         self.opened.emit()
         self.project_changed.emit(change)
         for signal in (
             self.view_changed,
             self.selection_changed,
-            self.model_changed,
-            self.placer_changed,
+            self.opening_finished,
             self.prediction_changed,
         ):
             signal.emit()
@@ -124,8 +116,6 @@ class Document(QObject):
             self.view_changed.emit()
             self.selection_changed.emit()
         self._announce_layout(*before)
-        if self.run is not None and self.run not in project.runs:
-            self.set_model(None)
 
     # What is on screen
 
@@ -226,26 +216,6 @@ class Document(QObject):
         if step != self.step:
             self.step_changed.emit(self.step)
 
-    # Models
-
-    def set_model(self, model: "Model | None", run: Run | None = None) -> None:
-        """Make a model the active one. The links on the canvas follow."""
-        if model is not self.model or run is not self.run:
-            self.model, self.run = model, run
-            self.set_early_placer(None)
-            self.model_changed.emit()
-
-    def set_early_placer(self, early: "Placer | None") -> None:
-        """Use the placer of a run that is under way, or with None go back to the model's."""
-        placer = early or (self.model.placer if self.model else None)
-        if placer is not self.placer:
-            self.placer = placer
-            self.placer_changed.emit()
-
-    def add_run(self, run: Run, model: "Model") -> None:
-        self.amend(replace(self.project, runs=(*self.project.runs, run)))
-        self.set_model(model, run)
-
     def set_prediction(self, prediction: "Prediction | None") -> None:
         if prediction is not self.prediction:
             self.prediction = prediction
@@ -256,10 +226,6 @@ class Document(QObject):
     def show_tab(self, tab: Tab | None = None) -> None:
         """Bring one of the step's side panels forward, by default its first."""
         self.tab_requested.emit(tab)
-
-    def request_training(self) -> None:
-        """Ask the Train panel to train with its present settings. The step on screen stays."""
-        self.training_requested.emit()
 
     def notify(self, text: str) -> None:
         """Show a passing message over the canvas."""

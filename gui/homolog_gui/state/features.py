@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox
 
-from homolog.features import BUILT_IN, FEATURES, Features
+from homolog.features import FEATURES, Features
 from homolog.features.weights import Weights
-from homolog.project import Run
-from homolog_gui.state.jobs import Job, Lane
-from homolog_gui.state.workspace import Workspace
+from homolog_gui.state.jobs import Job
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import message_box
 
 if TYPE_CHECKING:
-    from homolog.model import Model
+    from homolog_gui.state.workspace import Workspace
 
 FOLDER_KEY = "features_folder"
 Role = QMessageBox.ButtonRole
@@ -27,8 +25,8 @@ class FeatureFinder(QObject):
 
     changed = Signal()  # `is_busy`, `downloaded` or `folder`
 
-    def __init__(self, workspace: Workspace, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, workspace: "Workspace") -> None:
+        super().__init__(workspace.window)
         self.downloaded: float | None = None  # the fraction, while a download runs
         self.features: Features = next(each for each in FEATURES.values() if each.backbone)
         self._workspace = workspace
@@ -139,31 +137,3 @@ class FeatureFinder(QObject):
         self.cancel()
         if then:
             then(self.folder)
-
-
-def activate_run(workspace: Workspace, run: Run) -> None:
-    """Make a run's model the active one, asking first if it needs weights that this computer lacks."""
-
-    def load(folder: str | None) -> None:
-        adopt = partial(workspace.document.set_model, run=run)
-        workspace.jobs.call(
-            "Loading the model", partial(_unpack, run, folder), lane=Lane.MODEL, on_finished=adopt
-        )
-
-    finder = workspace.window.findChild(FeatureFinder, "for runs") or FeatureFinder(
-        workspace, workspace.window
-    )
-    finder.setObjectName("for runs")
-    finder.cancel()
-    own_folder = run.settings.get("features_folder")
-    features = FEATURES.get(run.settings.get("features", ""), BUILT_IN)
-    if features.backbone is None or (own_folder and features.backbone.weights.find(own_folder)):
-        load(None)
-    else:
-        finder.require(load, features.name)
-
-
-def _unpack(run: Run, features_folder: str | None) -> "Model":
-    from homolog.model.file import from_bytes
-
-    return from_bytes(run.model, features_folder)

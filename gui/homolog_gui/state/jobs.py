@@ -30,6 +30,7 @@ class Lane(StrEnum):
     PRELOADING = "preloading"  # all else waits for it: two threads that import one package can break it
     TRAINING = "training"
     UPDATING = "updating the placer"
+    ASSISTING = "assist"  # on the images on screen
     SUGGESTING = "suggest all"
     TRACKING = "tracking"
     MODEL = "model"  # loading one

@@ -15,7 +15,6 @@ from homolog.images.listing import IMAGE_SUFFIXES, Listing, is_image_name, list_
 from homolog.project import Project, Scale, edits, is_video_name
 from homolog.project.references import VIDEO_SUFFIXES
 from homolog.sample.catalogue import Sample
-from homolog_gui.state.features import activate_run
 from homolog_gui.state.history import Change
 from homolog_gui.state.storage import bookmarks
 from homolog_gui.state.storage.saver import Saver, Stamp, stamp
@@ -64,7 +63,6 @@ def _folder_title(folder: Path) -> str:
 
 class Session(QObject):
     recent_changed = Signal()
-    model_requested = Signal(object)  # the path of a model file
     import_requested = Signal(object)  # the label files; none if the user is to be asked
 
     def __init__(self, workspace: Workspace, store: Store, banners: Banners) -> None:
@@ -98,7 +96,7 @@ class Session(QObject):
             self.open_project(projects[0])
         elif models := [path for path in labels if path.suffix.lower() == MODEL_SUFFIX]:
             if self._document.view:
-                self.model_requested.emit(models[0])
+                self._workspace.model_loader.open_file(models[0])
             else:
                 self._document.report(f"{models[0].name} is a model. Open the images first, then load it.")
         elif labels:
@@ -193,7 +191,7 @@ class Session(QObject):
         if file is not None:
             bookmarks.restore(self._workspace.settings, file, self._document)
         if project.runs:
-            activate_run(self._workspace, project.runs[-1])
+            self._workspace.model_loader.open_run(project.runs[-1])
         self.recent_changed.emit()
 
     # Saving and closing

@@ -14,8 +14,8 @@ from homolog.model import Model
 from homolog.project import Instance, InstanceKey, Project
 from homolog.training.placing_errors import TOLERANCE, PlacingErrors
 from homolog.training.unseen import Unseen, fingerprint, read_instance
+from homolog.training.updating import update_note
 from homolog_gui.state.history import Change
-from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas import Layer, markers
 from homolog_gui.widgets.canvas.pane import Pane
@@ -35,7 +35,10 @@ def _find(model: Model, project: Project, instance: Instance) -> Generator[Any, 
     assert model.placer is not None
     unseen, mark = Unseen.in_model(model), fingerprint(instance.key)
     if mark in unseen.placements:
-        return Found(model, instance.key, unseen.placements[mark][0], "placed without seeing these labels")
+        when = " before the update," * bool(update_note(model))
+        return Found(
+            model, instance.key, unseen.placements[mark][0], f"placed{when} without seeing these labels"
+        )
     evidence = yield from read_instance(model.placer, project, instance)
     caption = (
         "placed by a model that learned from this image" if mark in unseen.taught else "placed by the model"
@@ -47,6 +50,7 @@ class ShownPlacement(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs, self._canvas = workspace.document, workspace.jobs, workspace.canvas
+        self._trainer = workspace.trainer
         self._shown, self.layer = workspace.shown_task, _Misses()
         self.found: Found | None = None
         self._hosts: list[QWidget] = []
@@ -55,7 +59,7 @@ class ShownPlacement(QObject):
         document.project_changed.connect(self._on_project_changed)
         for signal in (
             document.view_changed,
-            document.model_changed,
+            self._trainer.model_changed,
             document.step_changed,
             self._shown.changed,
         ):
@@ -77,12 +81,12 @@ class ShownPlacement(QObject):
 
     def _refresh(self) -> None:
         document = self._document
-        model, instance = document.model, document.instance
+        model, instance = self._trainer.model, document.instance
         self._jobs.cancel(LANE)
         self.layer.show(None)
         is_shown = any(each.isVisible() for each in self._hosts) and self._shown.task == "placing"
-        # A model without a run may be one of many on the way, and suggestions are the model's points already.
-        is_settled = not self._jobs.running(Lane.TRAINING) or document.run is not None
+        # An unfinished model is one of many on the way, and suggestions are the model's points already.
+        is_settled = not self._trainer.current.is_unfinished
         if (
             is_shown
             and len(document.view) == 1

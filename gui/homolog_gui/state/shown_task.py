@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog_gui.state.document import Document
 from homolog_gui.state.navigation import Navigator
+from homolog_gui.state.training.trainer import Trainer
 from homolog_gui.widgets.header import Segments
 from homolog_gui.widgets.parts import tooltip
 
@@ -25,9 +26,10 @@ class ShownTask(QObject):
     changed = Signal()
     step_model_changed = Signal()
 
-    def __init__(self, document: Document, navigator: Navigator) -> None:
+    def __init__(self, document: Document, navigator: Navigator, trainer: Trainer) -> None:
         super().__init__(document)
         self._document, self._navigator = document, navigator
+        self._trainer = trainer
         self.task: Task = self._leading()
         self.step_model: Model | None = (
             None  # an earlier step's, whose links Train shows for the active one's
@@ -40,8 +42,8 @@ class ShownTask(QObject):
     @property
     def has_choice(self) -> bool:
         """Pairs of tie points have no landmarks to place."""
-        document = self._document
-        return bool(document.project.names or document.placer or "placing" in (self.task, self._leading()))
+        names = self._document.project.names
+        return bool(names or self._trainer.placer or "placing" in (self.task, self._leading()))
 
     def set_task(self, task: Task) -> None:
         if task != self.task:
@@ -81,13 +83,13 @@ class ShownTask(QObject):
 
 
 class TaskSwitch(Segments):
-    def __init__(self, shown: ShownTask, document: Document) -> None:
+    def __init__(self, shown: ShownTask, document: Document, trainer: Trainer) -> None:
         super().__init__([task.capitalize() for task in TIPS])
         self._shown = shown
         for button, tip in zip(self.buttons, TIPS.values(), strict=True):
             button.setToolTip(tooltip(tip))
         self.chosen.connect(self._on_chosen)
-        for signal in (shown.changed, document.project_changed, document.placer_changed):
+        for signal in (shown.changed, document.project_changed, trainer.placer_changed):
             signal.connect(self.refresh)
 
     def refresh(self) -> None:

@@ -1,31 +1,43 @@
 """The handle that every panel is given."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMainWindow
 
 from homolog_gui.state.document import Document
+from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.jobs import Jobs
+from homolog_gui.state.labelling_progress import LabellingProgress
 from homolog_gui.state.navigation import Navigator
-from homolog_gui.state.progress import Progress
 from homolog_gui.state.shown_task import ShownTask
+from homolog_gui.state.training.loader import ModelLoader
+from homolog_gui.state.training.runner import Runner
+from homolog_gui.state.training.trainer import Trainer
 from homolog_gui.widgets.canvas import PairCanvas
 from homolog_gui.widgets.commands import Commands
 
+if TYPE_CHECKING:
+    from homolog.settings import Settings
 
-@dataclass(frozen=True)
+
 class Workspace:
-    document: Document
-    jobs: Jobs
-    canvas: PairCanvas
-    navigator: Navigator
-    progress: Progress
-    shown_task: ShownTask
-    commands: Commands  # the menus and their keys
-    settings: QSettings  # what is remembered between launches
-    window: QWidget  # the parent for dialogs
+    def __init__(
+        self, window: QMainWindow, settings: QSettings, chosen_settings: Callable[[], "Settings"]
+    ) -> None:
+        """`chosen_settings` reads those of the Train step."""
+        self.window = window  # the parent for dialogs
+        self.settings = settings  # what is remembered between launches
+        document, jobs = Document(window), Jobs(window)
+        self.document, self.jobs, self.canvas = document, jobs, PairCanvas()
+        self.navigator, self.progress = Navigator(document, window), LabellingProgress(document)
+        self.commands = Commands(window)  # the menus and their keys
+        runner = Runner(document, jobs, FeatureFinder(self))
+        self.trainer = Trainer(document, jobs, self.progress, runner, chosen_settings)
+        self.model_loader = ModelLoader(document, jobs, self.trainer, FeatureFinder(self))
+        self.shown_task = ShownTask(document, self.navigator, self.trainer)
 
     def ask_open_path(self, title: str, filters: str) -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self.window, title, self._folder(), filters)

@@ -4,17 +4,13 @@ import colorsys
 from collections.abc import Mapping
 from functools import cache
 
-from homolog.project import Curve, Instance, Keypoint, Project
+from homolog.project import Instance, Keypoint, Project
+from homolog.project.doubt import is_doubtful
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas.scene import Mark, MarkKind
 
 # Steps of the R3 sequence, which leaves each new point of a cube far from all before it.
 STEPS = (0.8191725, 0.6710436, 0.5497005)
-SURE = 0.8
-
-
-def is_doubtful(suggestion: Keypoint | Curve) -> bool:
-    return suggestion.confidence is not None and suggestion.confidence < SURE
 
 
 @cache

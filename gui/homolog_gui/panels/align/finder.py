@@ -30,6 +30,7 @@ class Finder(QObject):
     def __init__(self, workspace: Workspace, overlay: Overlay) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs, self._commands = workspace.document, workspace.jobs, workspace.commands
+        self._trainer = workspace.trainer
         self._overlay = overlay
         self.outcomes: dict[Sides, FoundTies] = {}
         self.done = self.total = 0
@@ -108,7 +109,7 @@ class Finder(QObject):
 
     def _model(self) -> "Model | None":
         """One that learned named landmarks knows nothing of tie points."""
-        return None if self._document.project.names else self._document.model
+        return None if self._document.project.names else self._trainer.model
 
     def _keep(self, found: FoundTies) -> None:
         project = self._document.project

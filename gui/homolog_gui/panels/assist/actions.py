@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject
 
 from homolog.project import InstanceKey, edits, suggestions
 from homolog_gui.panels.assist.batch import Batch
+from homolog_gui.panels.assist.pacer import Pacer, has_examples
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.panels.assist.region import RegionTool
-from homolog_gui.panels.assist.retrainer import Retrainer
 from homolog_gui.panels.assist.suggester import Suggester
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workflow import is_tracked
@@ -26,20 +26,21 @@ class Actions(QObject):
     def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
         super().__init__(queue)
         self._document, self._canvas, self._queue = workspace.document, workspace.canvas, queue
+        self._trainer = workspace.trainer
         self.suggester, self.batch = Suggester(workspace, queue), Batch(workspace, queue)
-        self.retrainer = Retrainer(workspace, queue)
+        Pacer(workspace, self)
         self._navigator, self._commands = workspace.navigator, workspace.commands
-        self._jobs, self._progress, self._automatic = workspace.jobs, workspace.progress, False
+        self._jobs, self._progress = workspace.jobs, workspace.progress
         self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away
         self._document.view_changed.connect(self._suggest_unasked)
         self._document.step_changed.connect(self._suggest_unasked)
-        self._document.placer_changed.connect(self._on_placer_changed)
+        self._trainer.placer_changed.connect(self._on_placer_changed)
 
     def why_not_suggest(self, everywhere: bool = False) -> str | None:
         document = self._document
         if not document.view:
             return "Add some images first."
-        if self._queue.placer or self.retrainer.has_examples():
+        if self._queue.placer or has_examples(self._document.project):
             return None
         if everywhere:
             return NEEDS_EXAMPLES
@@ -51,7 +52,9 @@ class Actions(QObject):
             self._commands[Command.FIND_MATCHES].trigger()
             return
         sides = sides or tuple(range(len(view)))
-        transfers = self.can_transfer() and not self.retrainer.has_examples(FEWEST_TO_PREFER_TRAINING)
+        transfers = self.can_transfer() and not has_examples(
+            self._document.project, FEWEST_TO_PREFER_TRAINING
+        )
         self._with_model(partial(self._suggest, view, sides), self.why_not_suggest(), needed=not transfers)
 
     def suggest_all(self) -> None:
@@ -59,8 +62,10 @@ class Actions(QObject):
             self.batch.stop()
         elif all(each.labels for each in self._document.project.instances.values()):
             self._document.notify("Every image has labels.")
-        elif self.retrainer.is_behind and self._automatic and self.retrainer.has_examples():
-            self.retrainer.catch_up(self._suggest_all)
+        elif (
+            self._trainer.is_behind and self._trainer.follows_labels and has_examples(self._document.project)
+        ):
+            self._trainer.catch_up(self._suggest_all)
         else:
             self._with_model(self._suggest_all, self.why_not_suggest(everywhere=True))
 
@@ -87,7 +92,7 @@ class Actions(QObject):
         if reason := self.why_not_suggest(everywhere=True):
             self._document.notify(reason)
         else:
-            self.retrainer.catch_up(self._suggest_again)
+            self._trainer.catch_up(self._suggest_again)
 
     def _suggest_again(self) -> None:
         self.batch.start(again=True)
@@ -105,8 +110,7 @@ class Actions(QObject):
         self._queue.said.emit("")
 
     def set_automatic(self, automatic: bool) -> None:
-        self._automatic = automatic
-        self.retrainer.set_automatic(automatic)
+        self._trainer.follows_labels = automatic
         self._suggest_unasked()
 
     def is_bare_pair(self) -> bool:
@@ -125,7 +129,7 @@ class Actions(QObject):
         if obstacle:
             self._document.notify(obstacle)
         elif needed and self._queue.placer is None:
-            self.retrainer.train(then)
+            self._trainer.catch_up(then)
         else:
             then()
 
@@ -138,7 +142,7 @@ class Actions(QObject):
     def _suggest(self, view: tuple[InstanceKey, ...], sides: tuple[int, ...]) -> None:
         self._adopt_names()
         if view == self._document.view and not self.suggester.suggest(sides):
-            unknown = self.retrainer.unknown_names()
+            unknown = self._trainer.unknown_names()
             self._document.notify(
                 f"The model does not know “{unknown[0]}”. Label it on an image, then retrain."
                 if unknown
@@ -147,7 +151,7 @@ class Actions(QObject):
 
     def _suggest_all(self) -> None:
         self._adopt_names()
-        if self.retrainer.unknown_names() == list(self._document.project.names):
+        if self._trainer.unknown_names() == list(self._document.project.names):
             self._document.notify(
                 "The model knows none of this project's landmarks. Label an image, then retrain."
             )
@@ -171,7 +175,12 @@ class Actions(QObject):
         document = self._document
         if self._jobs.running(Lane.UPDATING):  # a better placer is a moment away
             return
-        if self._automatic and document.step == "Label" and self._queue.placer and not self._canvas.tool:
+        if (
+            self._trainer.follows_labels
+            and document.step == "Label"
+            and self._queue.placer
+            and not self._canvas.tool
+        ):
             fresh = [side for side, key in enumerate(document.view) if key not in self._served]
             self.suggester.suggest(filter(self._wants_suggestions, fresh), asked=False)
             self._served.update(document.view)

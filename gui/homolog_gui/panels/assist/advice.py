@@ -7,7 +7,7 @@ from typing import NamedTuple
 from homolog.project import Instance
 from homolog_gui.panels.assist.assistant import Assistant
 from homolog_gui.state.jobs import Lane
-from homolog_gui.state.progress import has_suggestions
+from homolog_gui.state.labelling_progress import has_suggestions
 from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.commands import Command
@@ -54,7 +54,7 @@ def _for_video(workspace: Workspace, assistant: Assistant, animal: Instance, exa
 def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     document, states, does = workspace.document, workspace.progress.states, assistant.does
     sides = [document.project.instances[key] for key in document.view]
-    examples, to_do, to_check = states["labelled"] + states["checked"], states["to do"], states["to check"]
+    examples, to_do, to_check = workspace.progress.examples, states["to do"], states["to check"]
     has_sheet, can_place = "Review" in document.steps, does.why_not_suggest(everywhere=True) is None
     here = Offer("Suggest here", assistant.suggest.trigger, "G")
     review = Offer(f"Review {to_check:,} on the sheet", partial(document.go_to_step, "Review"))
@@ -71,7 +71,7 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
             if has_sheet
             else Advice(line, stop)
         )
-    if does.retrainer.is_training and document.placer is None:
+    if workspace.trainer.is_learning and workspace.trainer.placer is None:
         return Advice("Learning from your labels. You can go on working.")
     if any(map(has_suggestions, sides)):
         accept = Offer("Accept and go on", does.accept_and_go_on, "Shift+Enter, then U")

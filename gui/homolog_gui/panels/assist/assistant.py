@@ -27,6 +27,7 @@ class Assistant(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         self._workspace, self._document, self._settings = workspace, workspace.document, workspace.settings
+        self._trainer = workspace.trainer
         self.queue = QuestionQueue(workspace, self)
         self.does, self.checker = Actions(workspace, self.queue), Checker(workspace)
         self._partner, self._loss_map = Partner(workspace, self.queue), LossMap(workspace, self.queue)
@@ -37,7 +38,7 @@ class Assistant(QObject):
         for signal in (
             document.step_changed,
             document.view_changed,
-            document.placer_changed,
+            self._trainer.placer_changed,
             workspace.progress.changed,
         ):
             signal.connect(self._refresh)
@@ -132,7 +133,7 @@ class Assistant(QObject):
         document = self._document
         waiting = self._workspace.progress.states["to check"] > 0
         possible = {
-            self.loss_map: document.placer is not None or self.loss_map.isChecked(),
+            self.loss_map: self._trainer.placer is not None or self.loss_map.isChecked(),
             self.partner: len(document.view) == 2,
             **dict.fromkeys((self.accept_above.menuAction(), self.discard, self.discard_all), waiting),
         }

@@ -77,6 +77,7 @@ class Checker(QDockWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Check my labels", workspace.window)
         self._document, self._canvas, self._jobs = workspace.document, workspace.canvas, workspace.jobs
+        self._trainer = workspace.trainer
         self._wanted = False
         self.list, self.summary = FindingList(workspace), parts.label("", "muted")
         self.swap = parts.button(
@@ -115,7 +116,7 @@ class Checker(QDockWidget):
         self.summary.clear()
         self._jobs.start(
             "Checking the labels",
-            _check(self.list.checked, self._document.model),
+            _check(self.list.checked, self._trainer.model),
             lane=LANE,
             owner=self,
             on_progress=self._show,

@@ -15,10 +15,11 @@ class LossMap(QObject):
     def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
         super().__init__(queue)
         self._document, self._canvas, self._queue = workspace.document, workspace.canvas, queue
+        self._trainer = workspace.trainer
         self._shown = False
         for signal in (
             self._document.selection_changed,
-            self._document.placer_changed,
+            self._trainer.placer_changed,
             self._document.step_changed,
         ):
             signal.connect(self._refresh)

@@ -37,7 +37,7 @@ class AssistPanel(QFrame):
         assistant.queue.said.connect(self._say)
         document, does = self._document, assistant.does
         for signal in (
-            *(does.batch.changed, does.retrainer.changed),
+            *(does.batch.changed, workspace.trainer.changed),
             *(document.project_changed, document.view_changed, document.step_changed),
         ):
             signal.connect(self._refresh)
@@ -70,10 +70,12 @@ class AssistPanel(QFrame):
                 button.setToolTip(parts.native_keys(offer.keys))
 
     def _warning(self) -> Advice | None:
-        retrainer = self.assistant.does.retrainer
+        trainer = self._workspace.trainer
         # A run on the present labels can lack only names that no image has, which retraining cannot mend.
-        mendable = (retrainer.is_behind or self._document.run is None) and not retrainer.is_training
-        if not (mendable and (unknown := retrainer.unknown_names())):
+        mendable = (trainer.is_behind or trainer.run is None) and not trainer.is_learning
+        if not (mendable and (unknown := trainer.unknown_names())):
             return None
         more = f" and {len(unknown) - 1} more" if unknown[1:] else ""
-        return Advice(f"The model does not know “{unknown[0]}”{more}.", Offer("Retrain", retrainer.train))
+        return Advice(
+            f"The model does not know “{unknown[0]}”{more}.", Offer("Retrain", trainer.train_quickly)
+        )

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from homolog.errors import HomologError
 from homolog.project import Instance, InstanceKey
 from homolog_gui.panels.assist.proposer import Proposer, Question
+from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workflow import has_shared_images
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.scene import Region
@@ -17,7 +18,6 @@ from homolog_gui.widgets.canvas.scene import Region
 if TYPE_CHECKING:
     from homolog.tasks.placing import Placer
 
-LANE = "assist"
 Work = Callable[[Proposer], Iterator[Any]]
 
 
@@ -32,6 +32,7 @@ class QuestionQueue(QObject):
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
         self._document, self._jobs = workspace.document, workspace.jobs
+        self._trainer = workspace.trainer
         self.regions: Mapping[InstanceKey, Region] = {}
         self.several: bool | None = None  # whether images hold several objects, if the user has said
         self._proposer = Proposer()
@@ -41,11 +42,7 @@ class QuestionQueue(QObject):
 
     @property
     def placer(self) -> "Placer | None":
-        return self._document.placer
-
-    @property
-    def is_busy(self) -> bool:
-        return bool(self._jobs.running(LANE))
+        return self._trainer.placer
 
     @property
     def seeks_several(self) -> bool:
@@ -90,17 +87,17 @@ class QuestionQueue(QObject):
 
     def _clear(self) -> None:
         self._waiting.clear()
-        self._jobs.cancel(LANE)
+        self._jobs.cancel(Lane.ASSISTING)
         self._proposer, self.regions = Proposer(), {}
         self.said.emit("")
 
     def _start_next(self) -> None:
-        if self._waiting and not self._jobs.running(LANE):
+        if self._waiting and not self._jobs.running(Lane.ASSISTING):
             title, work, then = self._waiting.pop(next(iter(self._waiting)))
             self._jobs.start(
                 title,
                 work(self._proposer),
-                lane=LANE,
+                lane=Lane.ASSISTING,
                 owner=self,
                 on_finished=partial(self._on_answered, then),
                 on_failed=self._on_failed,

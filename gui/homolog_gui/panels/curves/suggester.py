@@ -10,7 +10,7 @@ from homolog.learning.progress import yielding
 from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
 from homolog.project.curves import curve_of
 from homolog_gui.state.history import Change
-from homolog_gui.state.jobs import Job, Lane
+from homolog_gui.state.jobs import Job
 from homolog_gui.state.placed import keypoints_of
 from homolog_gui.state.workspace import Workspace
 
@@ -70,18 +70,19 @@ class CurveSuggester(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs = workspace.document, workspace.jobs
+        self._trainer = workspace.trainer
         self._tracer: Tracer | None = None
         self._learned_from: set[tuple[InstanceKey, str, Curve]] = set()
-        self._training_on: Project | None = None
         self._waiting: dict[InstanceKey, bool] = {}  # whether to add curves, or only to move suggested ones
         self._running: dict[InstanceKey, bool] = {}
         self._job: Job | None = None
         self._after_training: list[InstanceKey] = []
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._work)
-        self._jobs.changed.connect(self._on_jobs_changed)
+        self._jobs.changed.connect(self._pause.start)
+        self._trainer.changed.connect(self._pause.start)
         self._document.opened.connect(self.stop)
-        self._document.model_changed.connect(self._on_model_changed)
+        self._trainer.model_changed.connect(self._on_model_changed)
         self._document.project_changed.connect(self._on_project_changed)
         self._on_model_changed()
 
@@ -99,7 +100,7 @@ class CurveSuggester(QObject):
             self._queue(keys, adding=True)
         else:
             self._after_training = list(keys)
-            self._document.request_training()
+            self._trainer.train_quickly()
             self._pause.start()
         self.changed.emit()
 
@@ -109,18 +110,15 @@ class CurveSuggester(QObject):
             self._job.cancel()
         self.changed.emit()
 
-    def _on_jobs_changed(self) -> None:
-        if self._training_on is None and self._jobs.running(Lane.TRAINING):
-            self._training_on = self._document.project
-        self._pause.start()
-
     def _on_model_changed(self) -> None:
-        model, project = self._document.model, self._document.project
+        model, project = self._trainer.model, self._document.project
         if (tracer := model.tracer if model else None) is self._tracer:
             return
         wanted = [*self._after_training, *self._waiting, *self._running]
         self.stop()
-        self._tracer, self._learned_from = tracer, _drawings(self._training_on or project)
+        if tracer is None and self._trainer.current.is_unfinished:  # curves are learned last
+            self._after_training = wanted
+        self._tracer, self._learned_from = tracer, _drawings(self._trainer.current.trained_on or project)
         bare = (
             key for key, each in project.instances.items() if each.suggestions and not each.suggested_curves
         )
@@ -145,9 +143,7 @@ class CurveSuggester(QObject):
 
     def _work(self) -> None:
         document = self._document
-        if not self._jobs.running(Lane.TRAINING):
-            self._training_on = None
-        if self._after_training and not self._jobs.running():
+        if self._after_training and not self._trainer.is_learning:
             self._after_training = []
             document.notify("No curves were learned. The Train step says why.")
             self.changed.emit()
@@ -158,7 +154,7 @@ class CurveSuggester(QObject):
         if instances := [
             document.project.instances[key] for key in keys if key in document.project.instances
         ]:
-            steps = _trace_all(self._tracer, document.placer, instances)
+            steps = _trace_all(self._tracer, self._trainer.placer, instances)
             self._job = self._jobs.start(
                 "Tracing curves", steps, on_items=self._store, on_cancelled=self.stop, owner=self
             )

@@ -13,7 +13,7 @@ from homolog.project import Project
 from homolog.project.merging import Merge, Rules, merge_steps
 from homolog.project.pairing import automatic_pairs
 from homolog_gui.state.history import Change, compare
-from homolog_gui.state.progress import tally
+from homolog_gui.state.labelling_progress import tally
 
 Pairing: TypeAlias = Literal["automatic", "none"] | Path
 

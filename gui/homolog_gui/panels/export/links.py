@@ -41,6 +41,7 @@ class LinksSection(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
+        self._trainer = workspace.trainer
         export_labels = workspace.commands[Command.EXPORT_LABELS].trigger
         tip = "CSV, COCO, TPS, DeepLabCut and other formats"
         self.labels = button(Command.EXPORT_LABELS, export_labels, icon="table-arrow-right", tip=tip)
@@ -50,7 +51,7 @@ class LinksSection(QWidget):
         heading = label("Labels and links", "heading")
         self.setLayout(column(heading, self.labels, self.source, row(self.this_pair, self.all_pairs)))
         for signal in (
-            self._document.model_changed,
+            self._trainer.model_changed,
             self._document.view_changed,
             self._document.project_changed,
         ):
@@ -59,7 +60,7 @@ class LinksSection(QWidget):
 
     def _refresh(self) -> None:
         document = self._document
-        sources = SOURCES if document.model else {"labels": SOURCES["labels"]}
+        sources = SOURCES if self._trainer.model else {"labels": SOURCES["labels"]}
         if self.source.count() != len(sources):
             self.source.set_titles(sources)
             self.source.setCurrentIndex(0)
@@ -69,6 +70,6 @@ class LinksSection(QWidget):
     def _save(self, *, every_pair: bool) -> None:
         document = self._document
         pairs = document.project.pairs if every_pair or document.pair is None else (document.pair,)
-        model = document.model if self.source.value() == "model" else None
+        model = self._trainer.model if self.source.value() == "model" else None
         if path := self._workspace.ask_save_path("Export links", "links.csv", "CSV table (*.csv)"):
             save(self._workspace, path, link_steps(path, document.project, pairs, model))

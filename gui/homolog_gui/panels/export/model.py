@@ -1,17 +1,17 @@
 """Taking a model out, and bringing one in."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from homolog.model import Model, load_model
+from homolog.model import Model
 from homolog.reports.page import report_steps
+from homolog.training.updating import update_note
 from homolog_gui.panels.export.new_pair import NewPairDialog
 from homolog_gui.panels.export.saving import save
 from homolog_gui.panels.export.snippet import SnippetDialog, python_lines
-from homolog_gui.state.features import FeatureFinder
-from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import button, column, disable_because, label, row, set_primary
 
@@ -19,14 +19,17 @@ FILTER = "Homolog models (*.npz);;All files (*)"
 USUAL_NAME = "model.npz"
 NO_MODEL = "None yet. Train one, or load a colleague's."
 UNFINISHED = "Still training. This is the best model so far."
+UPDATED = "Its landmarks have been updated with your corrections."
+WILL_CATCH_UP = "It learns your latest edits before it is exported."
+BEHIND = "It has not seen your latest edits to the labels."
 
 
 class ModelSection(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
-        self._finder = FeatureFinder(workspace, self)
-        self._file: tuple[Model | None, Path] = (None, Path())  # the last model saved or loaded, and where
+        self._trainer = workspace.trainer
+        self._saved: tuple[Model | None, Path] = (None, Path())  # the last model exported, and where
         self.origin = label(role="muted")
         tip = "One file, which needs neither this project nor its images"
         self.export = button("Export model…", self._export, icon="tray-arrow-down", tip=tip)
@@ -41,24 +44,44 @@ class ModelSection(QWidget):
         workspace.commands.separate("Model")
         self._load_command = workspace.commands.add("Model", "Load model…", self._load)
         self._export_command = workspace.commands.add("Model", "Export model…", self._export)
-        self._document.model_changed.connect(self._refresh)
+        self._trainer.changed.connect(self._refresh)
         self._document.workflow_changed.connect(self._refresh)
         self._document.view_changed.connect(self._refresh)
         self._refresh()
 
     def _path(self) -> Path | None:
-        return self._file[1] if self._file[0] is self._document.model else None
+        """A file that holds the current model."""
+        model = self._trainer.model
+        if self._saved[0] is model:
+            return self._saved[1]
+        return self._trainer.current.file if self._trainer.current.is_as_loaded else None
+
+    def _catches_up(self) -> bool:
+        """A file or an earlier run that the user has chosen is exported as it is."""
+        trainer = self._trainer
+        is_chosen = trainer.current.is_as_loaded or trainer.run not in (
+            None,
+            *self._document.project.runs[-1:],
+        )
+        return trainer.follows_labels and trainer.is_behind and trainer.can_update and not is_chosen
+
+    def _describe(self) -> str:
+        current = self._trainer.current
+        if current.model is None:
+            return NO_MODEL
+        if current.is_unfinished:
+            return UNFINISHED
+        source = f"From {current.file.name}" if current.file else "Not kept as a run"
+        lines = (
+            f"Run {current.run.title}" if current.run else source,
+            UPDATED * bool(update_note(current.model)),
+            WILL_CATCH_UP if self._catches_up() else BEHIND * self._trainer.is_behind,
+        )
+        return "\n".join(filter(None, lines))
 
     def _refresh(self) -> None:
-        model, run, path = self._document.model, self._document.run, self._path()
-        if run is not None:
-            self.origin.setText(f"Run {run.title}")
-        elif model is None or path:
-            self.origin.setText(f"From {path.name}" if model and path else NO_MODEL)
-        else:
-            self.origin.setText(
-                UNFINISHED if self._workspace.jobs.running(Lane.TRAINING) else "Not kept as a run"
-            )
+        model, run = self._trainer.model, self._trainer.run
+        self.origin.setText(self._describe())
         self._load_command.setEnabled(bool(self._document.view))
         self._export_command.setEnabled(model is not None)
         paired = self._document.workflow == "pairs"
@@ -69,21 +92,27 @@ class ModelSection(QWidget):
         disable_because(self.report, None if run else "A report needs a run of this project. Train first.")
 
     def _export(self) -> None:
-        model = self._document.model
-        if model and (path := self._workspace.ask_save_path("Export the model", USUAL_NAME, FILTER)):
+        if path := self._workspace.ask_save_path("Export the model", USUAL_NAME, FILTER):
+            if self._catches_up():
+                self._trainer.catch_up(partial(self._write, path))
+            else:
+                self._write(path)
+
+    def _write(self, path: Path) -> None:
+        if model := self._trainer.model:
             work, done = partial(model.save, path), partial(self._on_exported, model, path)
             self._workspace.jobs.call(f"Writing {path.name}", work, lasting=True, on_finished=done)
 
     def _on_exported(self, model: Model, path: Path, _result: None) -> None:
-        self._file = (model, path)
-        if model is self._document.model:
+        self._saved = (model, path)
+        if model is self._trainer.model:
             self._show_python()
 
     def _show_python(self) -> None:
         document, path = self._document, self._path()
-        if document.model is not None:
+        if self._trainer.model is not None:
             sides = [document.project.instances[key] for key in document.view]
-            code = python_lines(document.model, str(path or USUAL_NAME), sides)
+            code = python_lines(self._trainer.model, str(path or USUAL_NAME), sides)
             state = (
                 f"The model is saved as {path.name}." if path else f"Export the model as {USUAL_NAME} first."
             )
@@ -91,39 +120,18 @@ class ModelSection(QWidget):
 
     def _load(self) -> None:
         if path := self._workspace.ask_open_path("Load a model", FILTER):
-            self.open_model(path)
-
-    def open_model(self, path: Path) -> None:
-        self._read(path, None, has_features=False)
-
-    def _read(self, path: Path, folder: str | None, *, has_features: bool = True) -> None:
-        work, done = (
-            partial(load_model, path, features_folder=folder),
-            partial(self._on_read, path, has_features),
-        )
-        self._workspace.jobs.call("Loading the model", work, lane=Lane.MODEL, on_finished=done)
-
-    def _on_read(self, path: Path, has_features: bool, model: Model) -> None:
-        if (
-            not has_features
-            and model.settings.chosen_features().backbone
-            and not model.settings.features_folder
-        ):
-            self._finder.require(partial(self._read, path))
-        else:
-            self._file = (model, path)
-            self._document.set_model(model)
-            self._document.notify(f"Loaded {path.name}")
+            self._workspace.model_loader.open_file(path)
 
     def _match_new_pair(self) -> None:
-        if self._document.model:
-            NewPairDialog(self._workspace, self._document.model).open()
+        if self._trainer.model:
+            NewPairDialog(self._workspace, self._trainer.model).open()
 
     def _save_report(self) -> None:
-        workspace, run, model = self._workspace, self._document.run, self._document.model
+        workspace, run, model = self._workspace, self._trainer.run, self._trainer.model
         if (
             run
             and model
             and (path := workspace.ask_save_path("Save the report", "report.html", "HTML (*.html)"))
         ):
+            run = replace(run, report=model.report)  # which says so if the model has been updated
             save(workspace, path, report_steps(path, self._document.project, run, model))

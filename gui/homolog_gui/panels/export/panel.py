@@ -22,6 +22,7 @@ class ExportPanel(StepPanel):
         self.sections = column(spacing=18)
         self._others = holder(self.sections)
         self._document = workspace.document
+        self._trainer = workspace.trainer
         self._column = column(self.labels, self.links, None, margin=PANEL_MARGIN, spacing=18)
         self.setLayout(self._column)
         self._document.workflow_changed.connect(self._arrange)
@@ -38,7 +39,7 @@ class ExportPanel(StepPanel):
             order = [self._others, self.labels, self.model, self.pictures]
         elif not paired:
             order = [self.labels, self._others, self.model, self.pictures]
-        elif not (document.project.names or document.model):
+        elif not (document.project.names or self._trainer.model):
             order = [self.pictures, self.links, self._others, self.model]
         for position, section in enumerate(order):
             self._column.removeWidget(section)

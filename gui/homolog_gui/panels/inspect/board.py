@@ -21,11 +21,12 @@ class Board(QObject):
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
         self._document, self._jobs, self._shown = workspace.document, workspace.jobs, workspace.shown_task
+        self._trainer = workspace.trainer
         self._preferred = "test"
         self._model: Model | None = None
         self._known: dict[Any, Any] = {}  # that model's answers so far
         self._document.project_changed.connect(self._on_project_changed)
-        for signal in (self._document.model_changed, self._document.step_changed, self._shown.changed):
+        for signal in (self._trainer.model_changed, self._document.step_changed, self._shown.changed):
             signal.connect(self.refresh)
 
     def set_scope(self, scope: str) -> None:
@@ -34,7 +35,7 @@ class Board(QObject):
 
     def refresh(self) -> None:
         self._jobs.cancel(self.lane)
-        if (model := self._document.model) is not self._model:
+        if (model := self._trainer.model) is not self._model:
             self._model, self._known = model, {}
             self._clear()
         if model and self._document.step == "Inspect" and self._shown.task == self.task:

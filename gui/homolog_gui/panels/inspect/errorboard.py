@@ -1,4 +1,4 @@
-"""The active placer's errors on images that it had not seen, worked out while they are on screen."""
+"""The current placer's errors on images that it had not seen, worked out while they are on screen."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +8,8 @@ from homolog.model import Model
 from homolog.project import InstanceKey, Project
 from homolog.training.images import split_instances
 from homolog.training.placing_errors import PlacingErrors
-from homolog.training.unseen import Placed, Unseen, errors_of, unseen_steps
+from homolog.training.unseen import UNKNOWN, Placed, Unseen, errors_of, unseen_steps
+from homolog.training.updating import update_note
 from homolog_gui.panels.inspect.board import Board
 
 SCOPES = {"test": "Test images", "train": "Training images"}
@@ -24,7 +25,7 @@ class Measured(NamedTuple):
     errors: PlacingErrors
     done: int
     total: int
-    knows_its_images: bool  # a model of version 1 does not
+    caveat: str  # what the model's own record says against these figures
 
 
 def _measure(
@@ -39,12 +40,11 @@ def _measure(
     }
     scopes = [scope for scope in SCOPES if usable[scope]] or ["train"]
     scope = preferred if preferred in scopes else scopes[0]
+    caveat = UNKNOWN if not unseen.taught else update_note(model) if scope == "train" else ""
 
     def so_far() -> Measured:
         errors = errors_of(project, names, [each for tries in placed.values() for each in tries])
-        return Measured(
-            scopes, scope, dict(placed), errors, len(placed), len(usable[scope]), bool(unseen.taught)
-        )
+        return Measured(scopes, scope, dict(placed), errors, len(placed), len(usable[scope]), caveat)
 
     told = time.monotonic()
     for instance in usable[scope]:

@@ -48,6 +48,7 @@ class LinksTab(QWidget):
         super().__init__()
         self.found: PairLinks | None = None
         self._document, self._canvas = workspace.document, workspace.canvas
+        self._trainer = workspace.trainer
         self._threshold, self._hovered = 0.0, ""
         self.table, self.patches = Table("Links", COLUMNS), PatchView()
         tip = "How well A fits B at each turn. Two peaks of nearly the same height mean an ambiguous pair."
@@ -117,7 +118,7 @@ class LinksTab(QWidget):
         self.table.set_rows(rows, notice)
 
     def _plot_rotation(self) -> None:
-        self.rotation.setVisible(self._document.model is not None)
+        self.rotation.setVisible(self._trainer.model is not None)
         prediction = self._document.prediction
         if prediction is None or not len(prediction.matches.angles):
             self.rotation.set_lines([])

@@ -31,6 +31,7 @@ class MatchingView(QWidget):
     def __init__(self, workspace: Workspace, overlay: Overlay) -> None:
         super().__init__()
         self._document, self._canvas = workspace.document, workspace.canvas
+        self._trainer = workspace.trainer
         self.scoreboard = Scoreboard(workspace, self)
         self.links, self.keypoints = LinksTab(workspace), KeypointsTab(workspace.document)
         self.bottom = QTabWidget(tabBarAutoHide=True)
@@ -69,7 +70,7 @@ class MatchingView(QWidget):
         self.pairs.chosen.connect(self._on_pair_chosen)
         self.threshold.valueChanged.connect(self._apply_threshold)
         self._document.step_changed.connect(self._apply_threshold)
-        self._document.model_changed.connect(self._show_pair)
+        self._trainer.model_changed.connect(self._show_pair)
 
     def _on_scope_chosen(self) -> None:
         self.scoreboard.set_scope(self.scope.value())
@@ -103,7 +104,7 @@ class MatchingView(QWidget):
             self.scope.set_titles({scope: SCOPES[scope] for scope in board.scopes})
         if self.scope.value() != board.scope:
             self.scope.set_value(board.scope)
-        self.scope.setVisible(len(board.scopes) > 1 and self._document.model is not None)
+        self.scope.setVisible(len(board.scopes) > 1 and self._trainer.model is not None)
         ranked = sorted(board.scores, key=lambda each: each.rank)
         self.pairs.set_rows(
             [_row(score, board.titles, self._document.project) for score in ranked],
@@ -111,8 +112,8 @@ class MatchingView(QWidget):
         )
         self.total.setText(self._describe_total())
         self.keypoints.show_tally(board.tally, board.titles)
-        self.bottom.setTabVisible(self.bottom.indexOf(self.keypoints), self._document.model is not None)
-        self._by_model.setVisible(self._document.model is not None)
+        self.bottom.setTabVisible(self.bottom.indexOf(self.keypoints), self._trainer.model is not None)
+        self._by_model.setVisible(self._trainer.model is not None)
 
     def _describe_total(self) -> str:
         board = self.scoreboard

@@ -23,7 +23,8 @@ class InspectPanel(StepPanel):
     def __init__(self, workspace: Workspace, placement: ShownPlacement, overlay: Overlay) -> None:
         super().__init__()
         self._document, self._shown = workspace.document, workspace.shown_task
-        self.switch = TaskSwitch(self._shown, self._document)
+        self._trainer = workspace.trainer
+        self.switch = TaskSwitch(self._shown, self._document, self._trainer)
         self.placing, self.matching = PlacingView(workspace, placement), MatchingView(workspace, overlay)
         for view in (self.placing, self.matching):  # until the window gives them their place
             view.bottom.setParent(self)
@@ -41,12 +42,12 @@ class InspectPanel(StepPanel):
         self._layout.setStretchFactor(self._invitation, 1)
         self.setLayout(self._layout)
         self.switch.refresh()
-        for signal in (self._shown.changed, self._document.model_changed, self._document.view_changed):
+        for signal in (self._shown.changed, self._trainer.model_changed, self._document.view_changed):
             signal.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        model, task = self._document.model, self._shown.task
+        model, task = self._trainer.model, self._shown.task
         is_ready = model is not None and (task == "matching" or model.placer is not None)
         self.placing.setVisible(is_ready and task == "placing")
         self.matching.setVisible(task == "matching")
@@ -64,4 +65,4 @@ class InspectPanel(StepPanel):
 
     def _train(self) -> None:
         self._document.go_to_step("Train")
-        self._document.request_training()
+        self._trainer.train()

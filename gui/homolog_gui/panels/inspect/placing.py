@@ -74,11 +74,11 @@ def _describe(measured: Measured) -> str:
         return f"Placing image {measured.done + 1:,} of {measured.total:,}…"
     tries = [each for placed in measured.placed.values() for each in placed]
     unreadable = len({each.key.image for each in tries if each.problem})
-    if measured.errors.keys and not measured.knows_its_images:
-        sentences = [f"Measured on {images_text(measured.errors)}.", UNKNOWN]
-    elif measured.errors.keys:
+    if measured.errors.keys:
+        source = "" if measured.caveat == UNKNOWN else SOURCES[measured.scope]
         sentences = [
-            f"Measured on {images_text(measured.errors)}{SOURCES[measured.scope]}.",
+            f"Measured on {images_text(measured.errors)}{source}.",
+            measured.caveat,
             measured.errors.note,
         ]
     else:

@@ -8,7 +8,7 @@ from homolog_gui.panels.review.example import Example
 from homolog_gui.panels.review.sheet import Sheet
 from homolog_gui.panels.review.subjects import SPECIMENS, Subject, subjects_of
 from homolog_gui.state.jobs import Lane
-from homolog_gui.state.progress import Progress
+from homolog_gui.state.labelling_progress import LabellingProgress
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.commands import Command
@@ -21,7 +21,7 @@ COUNT_WIDTH = 96
 
 
 class SubjectList(RowList):
-    def __init__(self, sheet: Sheet, progress: Progress) -> None:
+    def __init__(self, sheet: Sheet, progress: LabellingProgress) -> None:
         super().__init__(23)
         self._sheet, self._progress = sheet, progress
         self.subjects: list[Subject] = []
@@ -76,6 +76,7 @@ class ReviewPanel(StepPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._document, self._progress, self._jobs = workspace.document, workspace.progress, workspace.jobs
+        self._trainer = workspace.trainer
         self._commands = workspace.commands
         self.centre = self.sheet = Sheet(workspace)
         self.list, self.example = (
@@ -128,12 +129,10 @@ class ReviewPanel(StepPanel):
         if not self.isVisible():
             return
         states, suggesting = self._progress.states, bool(self._jobs.running(Lane.SUGGESTING))
-        learning, begun = bool(self._jobs.running(Lane.UPDATING)), states["labelled"] + states["checked"] > 0
+        learning, begun = bool(self._jobs.running(Lane.UPDATING)), self._progress.examples > 0
         self.meter.set_counts(states)
         self.summary.setText(self._progress.sentence())
-        self.suggest.setVisible(
-            suggesting or (states["to do"] > 0 and (begun or bool(self._document.placer)))
-        )
+        self.suggest.setVisible(suggesting or (states["to do"] > 0 and (begun or bool(self._trainer.placer))))
         self.suggest.setText("Stop suggesting" if suggesting else f"Suggest the other {states['to do']:,}")
         parts.set_role(self.suggest, "plain" if suggesting or states["to check"] else "primary")
         self.relearn.setVisible(states["to check"] > 0 and not suggesting)

@@ -6,8 +6,8 @@ from operator import attrgetter
 from typing import Literal, NamedTuple, TypeVar
 
 from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
-from homolog_gui.state.progress import has_suggestions, state_of
-from homolog_gui.widgets.naming import is_doubtful
+from homolog.project.doubt import is_doubtful
+from homolog_gui.state.labelling_progress import has_suggestions, state_of
 
 RARE = 0.2
 RANKED_AT_ONCE = 200

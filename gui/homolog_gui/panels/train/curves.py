@@ -13,7 +13,6 @@ from homolog.training import Progress, Report
 from homolog.training.runs import run_settings
 from homolog_gui.panels.train.playhead import Playhead
 from homolog_gui.panels.train.weights import WeightBars
-from homolog_gui.state.features import activate_run
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
@@ -30,6 +29,7 @@ class CurvesArea(QWidget):
     def __init__(self, workspace: Workspace, playhead: Playhead) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
+        self._trainer = workspace.trainer
         self._shown, self._playhead = workspace.shown_task, playhead
         self._live: Progress | None = None
         self._digest: str | None = None
@@ -41,7 +41,7 @@ class CurvesArea(QWidget):
             plot.picked.connect(playhead.pick)
         playhead.moved.connect(self._mark_step)
         self._document.project_changed.connect(self._on_project_changed)
-        for signal in (self._document.model_changed, self._shown.changed):
+        for signal in (self._trainer.model_changed, self._shown.changed):
             signal.connect(self._list_runs)
         self._list_runs()
 
@@ -90,7 +90,7 @@ class CurvesArea(QWidget):
 
     def _list_runs(self) -> None:
         document, is_live = self._document, self._live is not None
-        active = None if is_live else document.run
+        active = None if is_live else self._trainer.run
         titles = {
             run.id: ": ".join(
                 filter(None, (run.title, task_figure(Report.from_json(run.report), self._shown.task)))
@@ -99,7 +99,7 @@ class CurvesArea(QWidget):
         }
         self.runs.set_titles(titles)
         self.runs.setPlaceholderText(
-            "Training…" if is_live else "A model from a file" if document.model else "Choose a run"
+            "Training…" if is_live else "A model from a file" if self._trainer.model else "Choose a run"
         )
         self.runs.set_value(active.id if active else "")
         self.runs.setProperty("tip", _details(active) if active else "")
@@ -113,7 +113,7 @@ class CurvesArea(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        task, active, on_curves = self._shown.task, self._document.run, self.pages.buttons[0].isChecked()
+        task, active, on_curves = self._shown.task, self._trainer.run, self.pages.buttons[0].isChecked()
         curves: Curves = self._live.curves if self._live else active.curves if active else {}
         report = self._live.report if self._live else Report.from_json(active.report if active else {})
         shown = charts(task, report)
@@ -177,15 +177,15 @@ class CurvesArea(QWidget):
         self.replay.setVisible(bool(count) and self.pages.buttons[0].isChecked())
 
     def _activate(self) -> None:
-        if (run := self._run(self.runs)) and run is not self._document.run:
-            activate_run(self._workspace, run)
+        if (run := self._run(self.runs)) and run is not self._trainer.run:
+            self._workspace.model_loader.open_run(run)
 
     def _delete(self) -> None:
-        project, run = self._document.project, self._document.run
+        project, run = self._document.project, self._trainer.run
         runs = tuple(each for each in project.runs if each is not run)
         self._document.apply("Delete run", replace(project, runs=runs))
         if runs:
-            activate_run(self._workspace, runs[-1])
+            self._workspace.model_loader.open_run(runs[-1])
 
 
 def _lines(chart: Chart, curves: Curves) -> list[Line]:

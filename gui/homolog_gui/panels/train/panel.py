@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from homolog.project import Run
 from homolog.settings import Settings
 from homolog.training import Report
 from homolog.training.runs import run_settings
@@ -16,9 +17,7 @@ from homolog_gui.panels.train.losses.compare import CompareDialog
 from homolog_gui.panels.train.playhead import Playhead
 from homolog_gui.panels.train.result import ResultCard
 from homolog_gui.panels.train.survey import Survey, survey
-from homolog_gui.panels.train.trainer import Trainer
 from homolog_gui.panels.train.watch import Moment, Watch
-from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.history import Change
 from homolog_gui.state.shown_placement import ShownPlacement
 from homolog_gui.state.shown_task import TaskSwitch
@@ -40,11 +39,12 @@ class TrainPanel(StepPanel):
     def __init__(self, workspace: Workspace, placement: ShownPlacement) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
+        self._trainer = workspace.trainer
         self._shown, self._found = workspace.shown_task, Survey("", {})
         self._played: tuple[object, ...] = ()  # whose steps the playhead has
         placement.show_with(self)
-        self._finder = FeatureFinder(workspace, self)
-        self.trainer = Trainer(workspace, self._finder, self)
+        self._runner, self._finder = workspace.trainer.runner, workspace.trainer.runner.finder
+        self._run: Run | None = None  # whose settings the form was last given
         self.form = SettingsForm(self._finder, self)
         self.playhead, self.watch = Playhead(self), Watch(workspace)
         self.curves = CurvesArea(workspace, self.playhead)
@@ -52,24 +52,24 @@ class TrainPanel(StepPanel):
             spare.setParent(self)
             spare.hide()
         self._lay_out()
-        self.trainer.changed.connect(self._refresh)
+        self._runner.changed.connect(self._refresh)
         self._shown.changed.connect(self._refresh)
         self.form.place.toggled.connect(self._show_supply)
         self.playhead.moved.connect(self._show_step)
         self._document.project_changed.connect(self._on_project_changed)
-        self._document.model_changed.connect(self._on_model_changed)
+        self._trainer.model_changed.connect(self._on_model_changed)
         self.form.loss.set_names(self._document.project.names)
         if runs := self._document.project.runs:
             self.form.set_settings(run_settings(runs[-1]))
         self._on_model_changed()
 
     def _lay_out(self) -> None:
-        self.switch = TaskSwitch(self._shown, self._document)
+        self.switch = TaskSwitch(self._shown, self._document, self._trainer)
         self.summary, self.result = label(role="muted"), ResultCard()
-        self.train_button = button("Train", self.start, icon="play", primary=True)
+        self.train_button = button("Train", self._trainer.train, icon="play", primary=True)
         self.train_button.setStyleSheet("QPushButton { min-height: 30px; font-size: 15px }")
-        self.stop_button = button("Stop", self.trainer.stop, icon="stop", tip="Keep the best model so far")
-        self.cancel_button = button("Cancel", self.trainer.cancel, icon="close", tip="Discard this run")
+        self.stop_button = button("Stop", self._runner.stop, icon="stop", tip="Keep the best model so far")
+        self.cancel_button = button("Cancel", self._runner.cancel, icon="close", tip="Discard this run")
         self.compare_button = button(
             "Compare…",
             self._compare,
@@ -99,10 +99,6 @@ class TrainPanel(StepPanel):
         self.setLayout(column(*actions, *settings, None, self._onward, margin=PANEL_MARGIN))
         self.switch.refresh()
 
-    def start(self) -> None:
-        """Train with the settings shown. From another step, it is a retraining that stays out of the way."""
-        self.trainer.start(self.form.settings(), automatic=self._document.step != "Train")
-
     def showEvent(self, event: QShowEvent) -> None:
         self._survey()
 
@@ -123,28 +119,29 @@ class TrainPanel(StepPanel):
         self._refresh()
 
     def _on_model_changed(self) -> None:
-        if self._document.run and not self.trainer.is_busy:
-            self.form.set_settings(run_settings(self._document.run))
+        before, self._run = self._run, self._trainer.run
+        if self._run and self._run is not before and not self._runner.is_busy:
+            self.form.set_settings(run_settings(self._run))
         self._refresh()
 
     def _refresh(self) -> None:
-        progress, is_busy, run = self.trainer.progress, self.trainer.is_busy, self._document.run
+        progress, is_busy, model = self._runner.progress, self._runner.is_busy, self._trainer.model
         if is_busy and self.train_button.hasFocus():
             self.setFocus()  # or the focus would pass to Stop, and a second Space would press it
         self.train_button.setVisible(not is_busy)
         self._running.setVisible(is_busy)
-        self._onward.setVisible(self._document.model is not None and not is_busy)
+        self._onward.setVisible(self._trainer.model is not None and not is_busy)
         disable_because(self.stop_button, None if progress else "Training has not begun.")
         self.form.set_task(task := self._shown.task)
         self.curves.show_live(progress)
-        report = Report.from_json(run.report) if run and not is_busy else None
+        report = Report.from_json(model.report) if model and self._trainer.run and not is_busy else None
         if progress and task == "placing" and progress.report.placing:
             report = progress.report  # matching may take a while yet
         self.result.show_report(report, task)
         self._show_supply()
         self._follow_steps()
         if progress:
-            stage, fraction = "Stopping" if self.trainer.is_stopping else progress.stage, progress.fraction
+            stage, fraction = "Stopping" if self._runner.is_stopping else progress.stage, progress.fraction
         else:
             doing = "Looking for" if self._finder.downloaded is None else "Downloading"
             stage = f"{doing} {self._finder.features.title}"
@@ -153,7 +150,7 @@ class TrainPanel(StepPanel):
         self.bar.setValue(round(self.bar.maximum() * fraction))
 
     def _show_supply(self) -> None:
-        supplies, is_busy = self._found.supplies, self.trainer.is_busy
+        supplies, is_busy = self._found.supplies, self._runner.is_busy
         text, is_enough = supplies.get(self._shown.task, ("", True))
         can_train = is_enough or (
             self.form.settings().place and any(each.is_enough for each in supplies.values())
@@ -167,7 +164,7 @@ class TrainPanel(StepPanel):
         )
 
     def _follow_steps(self) -> None:
-        steps, task = self.trainer.steps, self._shown.task
+        steps, task = self._runner.steps(self._trainer.run), self._shown.task
         count = (
             len(steps.progress.placing_steps if task == "placing" else steps.progress.matching_steps)
             if steps
@@ -179,14 +176,14 @@ class TrainPanel(StepPanel):
         else:
             self._played = played
             self.playhead.reset(count)
-        is_live = self.trainer.progress is not None
+        is_live = self._runner.progress is not None
         self.offer(
             centre=self.watch if task == "placing" and count else None,
             bottom=self.curves if is_live or self._document.project.runs else None,
         )
 
     def _show_step(self) -> None:
-        steps, playhead, model = self.trainer.steps, self.playhead, None
+        steps, playhead, model = self._runner.steps(self._trainer.run), self.playhead, None
         if steps and playhead.count and self._shown.task == "placing":
             self.watch.show_moment(Moment.of(steps.project, steps.progress.placing_steps, playhead.step))
         elif steps and steps.progress.model and not playhead.is_at_end:
@@ -212,4 +209,4 @@ class TrainPanel(StepPanel):
 
     def _adopt(self, settings: Settings) -> None:
         self.form.set_settings(settings)
-        self.start()
+        self._trainer.train()

@@ -26,6 +26,7 @@ class VideoStrip(QFrame):
         super().__init__()
         self.setObjectName("bottom")
         self._workspace, self._document = workspace, workspace.document
+        self._trainer = workspace.trainer
         self.cursor_, self.player = cursor, player
         self.tracking = Tracking(workspace, cursor)
         self._commands: list[QAction] = []
@@ -78,7 +79,7 @@ class VideoStrip(QFrame):
             self.cursor_.changed,
             self.player.changed,
             self.tracking.changed,
-            self._document.placer_changed,
+            self._trainer.placer_changed,
         ):
             signal.connect(self._refresh)
         self.cursor_.moved.connect(self._show_frame)
@@ -166,7 +167,7 @@ class VideoStrip(QFrame):
         else:
             text, icon = "Continue" if untracked else "Track", "motion-play-outline"
             tip = "Follow every animal through the video, training first if need be"
-        is_primary = text in ("Track", "Continue") and bool(cursor.overview.labelled or self._document.placer)
+        is_primary = text in ("Track", "Continue") and bool(cursor.overview.labelled or self._trainer.placer)
         self.track.setText(f" {text}")
         self.track.setIcon(theme.icon(icon, "on_accent" if is_primary else "text"))
         self.track.setProperty("tip", tip)

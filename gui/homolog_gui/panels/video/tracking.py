@@ -40,6 +40,7 @@ class Tracking(QObject):
     def __init__(self, workspace: Workspace, cursor: FrameCursor) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs = workspace.document, workspace.jobs
+        self._trainer = workspace.trainer
         self._cursor = cursor
         self._corrections, self._keeper = Corrections(workspace, cursor), NameKeeper(Tracks(()), 0)
         self.status = ""
@@ -51,10 +52,10 @@ class Tracking(QObject):
         self._found: list[Found] = []
         self._timer = QTimer(self, interval=TAKING_IN_MILLISECONDS)
         self._timer.timeout.connect(self._take_in)
-        # One job of a run ends just before its next begins, so the lanes are looked at a moment later.
+        # One job ends just before the next begins, so the trainer is asked a moment later.
         self._ready = QTimer(self, singleShot=True)
         self._ready.timeout.connect(self._start_if_ready)
-        self._jobs.changed.connect(self._ready.start)
+        self._trainer.changed.connect(self._ready.start)
         self._document.opened.connect(self.stop)
 
     @property
@@ -65,13 +66,13 @@ class Tracking(QObject):
         """Track the video on screen from this frame to its end, once any training has ended."""
         if self.is_busy or not self._cursor.info:
             return
-        if self._document.placer is None and not self._is_model_coming():
+        if self._trainer.placer is None and not self._trainer.is_model_coming:
             if not any(instance.labels for instance in self._document.project.instances.values()):
                 self._document.notify(
                     "Label the animals in a frame or two first, so that there is something to learn."
                 )
                 return
-            self._document.request_training()
+            self._trainer.train_quickly()
         self._waiting, self._video, self.status = frame, self._cursor.video, "Training…"
         self.changed.emit()
         self._ready.start()
@@ -83,12 +84,9 @@ class Tracking(QObject):
             self._job.stop()
         self.changed.emit()
 
-    def _is_model_coming(self) -> bool:
-        return any(map(self._jobs.running, (Lane.TRAINING, Lane.UPDATING, Lane.MODEL)))
-
     def _start_if_ready(self) -> None:
-        placer, start, info = self._document.placer, self._waiting, self._cursor.info
-        if start is None or self._is_model_coming():
+        placer, start, info = self._trainer.placer, self._waiting, self._cursor.info
+        if start is None or self._trainer.is_model_coming:
             return
         if placer is None or info is None or self._cursor.video != self._video:
             QTimer.singleShot(50, self, self._give_up_unless_coming)
@@ -112,8 +110,8 @@ class Tracking(QObject):
         self.changed.emit()
 
     def _give_up_unless_coming(self) -> None:
-        if self._waiting is not None and not self._is_model_coming():
-            model = self._document.model
+        if self._waiting is not None and not self._trainer.is_model_coming:
+            model = self._trainer.model
             if model is not None and model.placer is None:
                 self._document.report(f"This model cannot track. {model.why_no_placer}")
             self.stop()

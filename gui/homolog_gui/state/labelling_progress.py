@@ -55,7 +55,7 @@ def tally(change: Change) -> dict[tuple[State, Names, Names, Names, Names], int]
     return {kind: count for kind, count in came.items() if count}
 
 
-class Progress(QObject):
+class LabellingProgress(QObject):
     """Counts that follow each edit at a cost that does not depend on the project's size."""
 
     changed = Signal()
@@ -68,6 +68,11 @@ class Progress(QObject):
         self.curves_to_check: Counter[str] = Counter()
         document.opened.connect(self._clear)
         document.project_changed.connect(self._on_project_changed)
+
+    @property
+    def examples(self) -> int:
+        """How many instances are ready to learn from."""
+        return self.states["labelled"] + self.states["checked"]
 
     def sentence(self) -> str:
         """Such as "5 labelled, 41 checked, 12 to check". It wraps only at its commas."""

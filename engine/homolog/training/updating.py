@@ -1,0 +1,58 @@
+"""Bringing a model's landmarks up to the labels, much sooner than by a run."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from homolog.model import Model
+from homolog.project import Instance, Project
+from homolog.project.doubt import is_doubtful
+from homolog.project.suggestions import open_suggestions
+from homolog.tasks.placing import update_placer
+from homolog.training.images import split_instances
+from homolog.training.unseen import Unseen, fingerprint
+
+
+def update_steps(model: Model, project: Project) -> Generator[float, None, Model]:
+    """Refit the placer to the labels. Nothing is measured, so the report says whose its figures are."""
+    examples = list(map(_completed, split_instances(project)[0]))
+    placer = yield from update_placer(model.required_placer(), examples)
+    before = Unseen.in_model(model)
+    in_run = model.report.get("updated", {}).get("examples_in_run", len(before.taught))
+    report = {
+        **model.report,
+        "updated": {"examples_in_run": in_run, "examples": len(examples)},
+        "unseen": _having_seen(before, examples).to_json(),
+    }
+    updated = replace(model, placer=placer, report=report)
+    if placing := report.get("placing"):
+        judged_on = placing["judged_on"].removesuffix(update_note(model)).strip()
+        report["placing"] = placing | {"judged_on": f"{judged_on} {update_note(updated)}".strip()}
+    return updated
+
+
+def update_note(model: Model) -> str:
+    """What must be said beside the figures of a model's run. Empty unless it has been updated since."""
+    if not (counts := model.report.get("updated")):
+        return ""
+    then, now = counts["examples_in_run"], counts["examples"]
+    return (
+        f"That was before the model was updated: the figures are for the {then:,} labelled "
+        f"example{'s' * (then != 1)} of its run, and the update had {now:,}."
+    )
+
+
+def _completed(instance: Instance) -> Instance:
+    """Only whole instances train, so beside a correction, sure suggestions stand in for the rest."""
+    waiting = open_suggestions(instance)
+    corrected = waiting and any(point.origin == "corrected" for point in instance.labels.values())
+    if not corrected or any(map(is_doubtful, waiting.values())):
+        return instance
+    return replace(instance, labels={**waiting, **instance.labels}, suggestions={})
+
+
+def _having_seen(before: Unseen, examples: list[Instance]) -> Unseen:
+    """The examples can no longer measure the model, and test images must be placed by it anew."""
+    if not before.taught:  # part of a record would pass for the whole
+        return before
+    taught = before.taught | ({fingerprint(each.key) for each in examples} - {""})
+    return Unseen(taught, {mark: tries for mark, tries in before.placements.items() if mark in before.taught})

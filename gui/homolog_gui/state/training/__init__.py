@@ -1,0 +1,1 @@
+"""The current model, and every way in which it changes."""

@@ -1,0 +1,34 @@
+"""The model in use, with where it came from and which labels it has seen."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from homolog.project import Project, Run
+
+if TYPE_CHECKING:
+    from homolog.model import Model
+
+OLDER = -1  # in place of a number of edits: labels that are not the present ones
+
+
+@dataclass(frozen=True)
+class CurrentModel:
+    model: "Model | None" = None
+    edits: int = OLDER  # how many edits of the labels it has seen, by the trainer's count
+    run: Run | None = None  # that it came from, though it may have been updated since
+    file: Path | None = None  # likewise
+    is_as_loaded: bool = False  # from that file
+    trained_on: Project | None = None  # what its run learned from, if that ran in this window
+    is_unfinished: bool = False  # its run is still under way
+
+
+def with_earlier_parts(model: "Model", earlier: "Model | None", *, has_matched: bool) -> "Model":
+    """An unfinished model, with the earlier one's matcher and tracer until it has learned its own."""
+    if earlier is None:
+        return model
+    new, old = model.settings, earlier.settings
+    if (new.features, new.mirror) != (old.features, old.mirror):  # a file holds one of each for all parts
+        return model
+    matcher = model.matcher if has_matched else earlier.matcher
+    return replace(model, matcher=matcher, tracer=model.tracer or earlier.tracer)

@@ -1,0 +1,268 @@
+"""The one owner of the current model. It trains, updates after corrections, and knows what was seen."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from homolog.errors import HomologError
+from homolog.project import Run
+from homolog_gui.state.document import Document
+from homolog_gui.state.history import Change
+from homolog_gui.state.jobs import Jobs, Lane
+from homolog_gui.state.labelling_progress import LabellingProgress
+from homolog_gui.state.training.current import OLDER, CurrentModel, with_earlier_parts
+from homolog_gui.state.training.runner import Runner
+
+if TYPE_CHECKING:
+    from homolog.model import Model
+    from homolog.settings import Settings
+    from homolog.tasks.placing import Placer
+    from homolog.training import Progress
+
+GROWTH = 1.5  # of the number of examples, after which an update is followed by a quick run
+
+
+class Trainer(QObject):
+    model_changed = Signal()
+    placer_changed = Signal()
+    changed = Signal()  # `is_learning` or `is_behind`
+
+    def __init__(
+        self,
+        document: Document,
+        jobs: Jobs,
+        labelling: LabellingProgress,
+        runner: Runner,
+        chosen_settings: Callable[[], "Settings"],
+    ) -> None:
+        super().__init__(document)
+        self.runner, self.current = runner, CurrentModel()
+        self.follows_labels = False  # whether the user wants the model to keep up unasked
+        self._document, self._jobs, self._labelling = document, jobs, labelling
+        self._chosen_settings = chosen_settings
+        self.edits = 0  # of the labels, since the window opened
+        self._asked = self._run_edits = OLDER  # `edits` when learning was last asked for, and a run began
+        self._run_examples = 0
+        self._is_run_due = False
+        self._before_run = self.current  # what Cancel goes back to
+        self._taken: Progress | None = None  # the record of the run under way whose model was last used
+        self._last_quick: str | None = None
+        self._waiting: dict[Callable[[], object], int] = {}  # with the edits that the model must have seen
+        # One job ends just before the next begins, so they are looked at a moment later.
+        self._afterwards = QTimer(self, singleShot=True)
+        self._afterwards.timeout.connect(self._on_settled)
+        for signal in (jobs.changed, runner.changed, document.step_changed):
+            signal.connect(self._on_stirred)
+        document.opened.connect(self._forget)
+        document.opening_finished.connect(self._on_opening_finished)
+        document.project_changed.connect(self._on_project_changed)
+        runner.began.connect(self._on_run_began)
+        runner.progressed.connect(self._on_run_progressed)
+        runner.finished.connect(self._on_run_finished)
+        runner.discarded.connect(self._on_run_discarded)
+
+    @property
+    def model(self) -> "Model | None":
+        return self.current.model
+
+    @property
+    def placer(self) -> "Placer | None":
+        return self.model.placer if self.model else None
+
+    @property
+    def run(self) -> Run | None:
+        return self.current.run
+
+    @property
+    def is_learning(self) -> bool:
+        return self.runner.is_busy or bool(self._jobs.running(Lane.UPDATING))
+
+    @property
+    def is_model_coming(self) -> bool:
+        return self.is_learning or bool(self._jobs.running(Lane.MODEL))
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether there is a model, and labels have been edited since it saw them."""
+        return self.model is not None and self.current.edits != self.edits
+
+    @property
+    def has_untried_labels(self) -> bool:
+        """Whether `catch_up` has anything to learn that it has not been asked to already."""
+        is_wanting = self.is_behind or self.placer is None
+        return is_wanting and self._asked != self.edits and not self._jobs.running(Lane.MODEL)
+
+    @property
+    def can_update(self) -> bool:
+        return self.placer is not None and self.placer.can_update and not self.unknown_names()
+
+    def unknown_names(self) -> list[str]:
+        """The landmarks that the model cannot place, as they were added or renamed after it."""
+        names = self._document.project.names
+        known = set(self.placer.names if self.placer else names)
+        return [name for name in names if name not in known]
+
+    def set_model(
+        self,
+        model: "Model | None",
+        run: Run | None = None,
+        *,
+        file: Path | None = None,
+        edits: int | None = None,
+    ) -> None:
+        """Use a model that exists. Unless `edits` says otherwise, it counts as having seen the labels."""
+        self._asked, self._is_run_due = OLDER if model else self.edits, False
+        self._run_examples = self._labelling.examples if run else 0
+        self._adopt(CurrentModel(model, self.edits if edits is None else edits, run, file, file is not None))
+
+    def train(self) -> None:
+        """A full run, with the settings of the Train step."""
+        self.runner.start(self._chosen_settings(), quick=False)
+
+    def train_quickly(self) -> None:
+        """A run that stays out of the way. It takes the place of the last such run in the project."""
+        self._asked = self.edits
+        if self.runner.progress is None or self._run_edits != self.edits:
+            self.runner.start(self._chosen_settings(), quick=True)
+
+    def catch_up(self, then: Callable[[], object] | None = None) -> None:
+        """Bring the placer up to the labels in the quickest way. `then` is called if there is one after."""
+        if then:
+            self._waiting[then] = self.edits if self.placer else OLDER
+        if self.placer and not self.is_behind:
+            self._release()
+        elif self.can_update:
+            if self._asked != self.edits or not self._jobs.running(Lane.UPDATING):
+                self._update()
+        elif self.placer or not (then and self.runner.is_busy):
+            self.train_quickly()
+        self.changed.emit()
+
+    # Updates
+
+    def _update(self) -> None:
+        from homolog.training.updating import update_steps
+
+        assert self.model is not None
+        self._asked = self.edits
+        self._jobs.start(
+            "Training",
+            update_steps(self.model, self._document.project),
+            lane=Lane.UPDATING,
+            on_finished=partial(self._on_updated, self.edits),
+            on_failed=self._on_update_failed,
+        )
+
+    def _on_updated(self, edits: int, model: "Model") -> None:
+        self._is_run_due = self._labelling.examples >= GROWTH * self._run_examples
+        self._adopt(replace(self.current, model=model, edits=edits, is_as_loaded=False))
+
+    def _on_update_failed(self, error: Exception) -> None:
+        if isinstance(error, HomologError):
+            self.train_quickly()
+        else:
+            self._document.report(error)
+
+    # Runs
+
+    def _on_run_began(self) -> None:
+        self._asked = self._run_edits = self.edits
+        self._run_examples, self._is_run_due = self._labelling.examples, False
+
+    def _on_run_progressed(self, progress: "Progress") -> None:
+        """Train shows every model on the way. In the other steps the user needs one that is good."""
+        model, taken, is_watched = progress.model, self._taken, self._document.step == "Train"
+        if model is None or not (is_watched or progress.placer_is_final):
+            return
+        if taken and taken.model is model:
+            return
+        has_same_placing = (
+            taken and taken.placer is model.placer and taken.report.placing is progress.report.placing
+        )
+        if has_same_placing and not is_watched:
+            return
+        self._taken = progress
+        if not self.current.is_unfinished:
+            self._before_run = self.current
+        if not is_watched:
+            model = with_earlier_parts(
+                model, self._before_run.model, has_matched=bool(progress.report.matching)
+            )
+        unfinished = CurrentModel(model, self._run_edits, trained_on=self.runner.snapshot, is_unfinished=True)
+        self._adopt(unfinished, keep_up=not is_watched)
+
+    def _on_run_finished(self, model: "Model", run: Run) -> None:
+        document, is_quick = self._document, self.runner.is_quick
+        document.amend(replace(document.project, runs=(*document.project.runs, run)))
+        self._before_run, self._taken = CurrentModel(), None
+        self._adopt(CurrentModel(model, self._run_edits, run, trained_on=self.runner.snapshot), keep_up=True)
+        if is_quick:
+            runs = tuple(each for each in document.project.runs if each.id != self._last_quick)
+            document.amend(replace(document.project, runs=runs))
+        self._last_quick = run.id if is_quick else None
+
+    def _on_run_discarded(self) -> None:
+        before, self._before_run, self._taken = self._before_run, CurrentModel(), None
+        if self.current.is_unfinished:
+            self._adopt(before if before.run in self._document.project.runs else replace(before, run=None))
+
+    # The current model
+
+    def _adopt(self, current: CurrentModel, *, keep_up: bool = False) -> None:
+        """With `keep_up`, corrections that were to be learned while its run went on are not lost."""
+        placer, self.current = self.placer, current
+        self._jobs.cancel(Lane.UPDATING)  # it began from the model that has just gone
+        if keep_up and self._asked > current.edits and self.can_update:
+            self._update()
+        self.model_changed.emit()
+        if self.placer is not placer:
+            self.placer_changed.emit()
+        self._release()
+        self.changed.emit()
+
+    def _release(self) -> None:
+        for then, edits in list(self._waiting.items()):
+            if (
+                self.placer
+                and (self.current.edits >= edits or not self.is_learning)
+                and then in self._waiting
+            ):
+                del self._waiting[then]
+                then()
+
+    def _on_stirred(self) -> None:
+        self._afterwards.start()
+
+    def _on_settled(self) -> None:
+        self._release()
+        if not self.is_learning:
+            if self._waiting and self.model is not None:
+                self._document.notify(f"This model cannot place keypoints. {self.model.why_no_placer}")
+            self._waiting.clear()
+            # The suggestions that the user is waiting for come first.
+            is_free = self._document.step in ("Label", "Review") and not self._jobs.running(Lane.ASSISTING)
+            if self._is_run_due and is_free:
+                self._is_run_due = False
+                self.train_quickly()
+        self.changed.emit()
+
+    def _on_project_changed(self, change: Change) -> None:
+        if change.labels_changed:
+            self.edits += 1
+            self.changed.emit()
+        if self.run is not None and self.run not in self._document.project.runs:
+            self.set_model(None)
+
+    def _forget(self) -> None:
+        self.current = self._before_run = CurrentModel()
+        self._waiting.clear()
+        self._run_examples, self._is_run_due = 0, False
+
+    def _on_opening_finished(self) -> None:
+        self._asked = self.edits if self._document.project.runs else OLDER
+        for signal in (self.model_changed, self.placer_changed, self.changed):
+            signal.emit()
