@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QPainter
 from homolog.errors import SaveError
 from homolog.images.loading import load_image
 from homolog_gui.panels.assist.region import RegionTool
-from homolog_gui.widgets.canvas import Layer, Link, Mark, PairCanvas, Picture, Tool, painting
+from homolog_gui.widgets.canvas import CanvasLayer, CanvasPicture, DrawnLink, Mark, PairCanvas, Tool, painting
 from homolog_gui.widgets.canvas.picture import Tone
 
 LEFT = Qt.MouseButton.LeftButton
@@ -25,7 +25,7 @@ def canvas(qtbot):
     widget.resize(804, 400)
     widget.set_sides(["a", "b"])
     for side in range(2):
-        widget.set_picture(side, Picture(black()))
+        widget.set_picture(side, CanvasPicture(black()))
         widget.set_marks(side, [Mark("x", 100, 30, "#00ff00"), Mark("y", 100, 90, "#00ff00", caption="<y&>")])
     widget.show()
     return widget
@@ -57,7 +57,7 @@ def test_a_spot_is_drawn_where_a_click_would_find_it(canvas, ratio, size, zoom):
     pixels, pane = black(*size), canvas.panes[1]
     x, y, half = size[0] // 3, size[1] // 3, 1 if size[0] == 200 else 20
     pixels[y - half : y + half + 1, x - half : x + half + 1, 0] = 255
-    canvas.set_picture(1, Picture(pixels))
+    canvas.set_picture(1, CanvasPicture(pixels))
     canvas.set_marks(1, [])
     if zoom > 1:
         pane.zoom_by(zoom, np.zeros(2))
@@ -76,7 +76,11 @@ def test_a_marker_is_centred_on_its_point(canvas):
 
 def test_links_differ_in_shape_as_well_as_colour(canvas):
     shapes = []
-    for link in (Link("x", "x", "right"), Link("x", "x", "wrong"), Link("x", None, "unmatched")):
+    for link in (
+        DrawnLink("x", "x", "right"),
+        DrawnLink("x", "x", "wrong"),
+        DrawnLink("x", None, "unmatched"),
+    ):
         canvas.set_links([link])
         shapes.append(painted(canvas)[120:200].max(axis=2) > 90)
     right, wrong, unmatched = (shape[:, 230:380].any(axis=0).mean() for shape in shapes)
@@ -86,7 +90,7 @@ def test_links_differ_in_shape_as_well_as_colour(canvas):
 
 
 def test_the_threshold_thins_links_and_hovering_finds_the_rest(qtbot, canvas):
-    canvas.set_links([Link("x", "x", "right", 0.9), Link("y", "y", "right", 0.2)])
+    canvas.set_links([DrawnLink("x", "x", "right", 0.9), DrawnLink("y", "y", "right", 0.2)])
     canvas.set_threshold(0.5)
     hovered = []
     canvas.link_hovered.connect(hovered.append)
@@ -132,14 +136,14 @@ def test_a_region_is_chosen_by_a_drag_in_any_direction(qtbot, canvas):
 
 @pytest.mark.parametrize("turn", [[[0, -1], [1, 0]], [[-1, 0], [0, 1]], [[0, 1], [1, 0]], [[-1, 0], [0, -1]]])
 def test_pixels_layers_and_clicks_agree_in_a_turned_view(qtbot, canvas, turn):
-    class Dot(Layer):
+    class Dot(CanvasLayer):
         def paint(self, painter, pane, side):
             if side == 0:
                 painter.fillRect(pane.screen_rect((148, 78, 152, 82)), Qt.GlobalColor.blue)
 
     pixels, pane = black(), canvas.panes[0]
     pixels[29:32, 39:42, 0] = 255
-    canvas.set_picture(0, Picture(pixels))
+    canvas.set_picture(0, CanvasPicture(pixels))
     canvas.add_layer(Dot())
     canvas.turn(np.array(turn))
     screen = painted(canvas)
@@ -180,7 +184,7 @@ def test_linked_views_follow_a_mapping(canvas):
 
 
 def test_brightness_changes_the_screen_and_not_the_pixels(canvas):
-    canvas.set_picture(0, Picture(black() + 64))
+    canvas.set_picture(0, CanvasPicture(black() + 64))
     canvas.tone = Tone(brightness=1)
     assert painted(canvas)[210, 60, 0] == round(255 * (64 / 255) ** (1 / 3))
     assert canvas.pixels(0).max() == 64
@@ -189,7 +193,7 @@ def test_brightness_changes_the_screen_and_not_the_pixels(canvas):
 def test_the_loupe_magnifies_what_is_under_the_cursor(qtbot, canvas):
     pixels = black()
     pixels[100, 20] = (255, 0, 0)
-    canvas.set_picture(0, Picture(pixels))
+    canvas.set_picture(0, CanvasPicture(pixels))
     canvas.editable = True
     qtbot.mouseMove(canvas, at(canvas, 0, 23, 103))
     loupe = painted(canvas)[36:184, 242:390]

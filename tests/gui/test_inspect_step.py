@@ -9,7 +9,7 @@ from gui_support import click_image, click_step, hover_image, settle
 from homolog.model import untrained_model
 from homolog.project import InstanceKey, edits
 from homolog_gui.panels.inspect.patches import PatchView, cut_patch
-from homolog_gui.widgets.canvas import Picture
+from homolog_gui.widgets.canvas import CanvasPicture
 from step_support import cell_centre, click, click_cell, few_leaves, open_step, painted, pick, relabelled
 
 
@@ -112,7 +112,9 @@ def test_a_patch_is_centred_on_its_point_and_turned(qtbot):
     view = PatchView()
     qtbot.addWidget(view)
     view.resize(250, 400)
-    view.show_patches([cut_patch(Picture(pixels), (70, 20), np.array([[0, -1], [1, 0]]) / 20, "", "")], [])
+    view.show_patches(
+        [cut_patch(CanvasPicture(pixels), (70, 20), np.array([[0, -1], [1, 0]]) / 20, "", "")], []
+    )
     image, top = view.grab().toImage(), view.fontMetrics().height() + 4
     assert image.pixelColor(60, top + 90).name() == "#ff0000"
     assert image.pixelColor(90, top + 60).name() == "#000000"

@@ -12,8 +12,8 @@ from homolog.errors import ImageError
 from homolog.geometry.warp import Warp, Window
 from homolog.reports.overlay import Style, compose
 from homolog_gui.widgets import theme
-from homolog_gui.widgets.canvas import Picture, markers
-from homolog_gui.widgets.canvas.layers import Layer
+from homolog_gui.widgets.canvas import CanvasPicture, markers
+from homolog_gui.widgets.canvas.layers import CanvasLayer
 from homolog_gui.widgets.canvas.pane import Pane
 
 if TYPE_CHECKING:
@@ -26,10 +26,12 @@ SHORTEST_LINE = 1  # screen pixels: a shorter residual lies under its marker
 MOST_CAPTIONS = 12  # the largest residuals in view
 
 
-class Composite(Picture):
+class Composite(CanvasPicture):
     """The fixed picture with the moving one over it. Only what is on screen is ever warped."""
 
-    def __init__(self, moving: Picture, fixed: Picture, lookup: Warp, style: Style, opacity: float) -> None:
+    def __init__(
+        self, moving: CanvasPicture, fixed: CanvasPicture, lookup: Warp, style: Style, opacity: float
+    ) -> None:
         vars(self).update(vars(fixed))
         self._moving, self._lookup, self._style, self._opacity = moving.pyramid, lookup, style, opacity
 
@@ -43,7 +45,7 @@ class Composite(Picture):
             return fixed
 
 
-class OverlayLayer(Layer):
+class OverlayLayer(CanvasLayer):
     """While labelling, the overlay is drawn in the fixed image's pane, under points that stay editable."""
 
     def __init__(self, overlay: "Overlay") -> None:

@@ -23,7 +23,7 @@ from homolog_gui.state.workflow import has_video
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.commands import Command
-from homolog_gui.widgets.header import Header
+from homolog_gui.widgets.header import HeaderBar
 from homolog_gui.widgets.notices import Banners, Toast
 from homolog_gui.widgets.toolbar import Toolbar
 
@@ -55,7 +55,7 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         workspace, commands = self.workspace, self.workspace.commands
-        self.header = Header(
+        self.header = HeaderBar(
             *(parts.action_button(commands[text]) for text in (Command.UNDO, Command.REDO, Command.SHORTCUTS))
         )
         self.toolbar = Toolbar(workspace.canvas, commands, workspace.settings)

@@ -5,13 +5,13 @@ from PySide6.QtGui import QColor, QPainter
 
 from homolog.project import InstanceKey
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.canvas import Layer, Mark, Pane, Spot, markers
+from homolog_gui.widgets.canvas import CanvasLayer, Mark, Pane, Spot, markers
 
 OPACITY = 0.75
 RADIUS = 3.2
 
 
-class Neighbours(Layer):
+class Neighbours(CanvasLayer):
     def __init__(self, workspace: Workspace) -> None:
         self._document, self._canvas = workspace.document, workspace.canvas
         self.marks: list[dict[InstanceKey, list[Mark]]] = []  # by side

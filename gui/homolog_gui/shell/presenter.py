@@ -13,7 +13,7 @@ from homolog_gui.state.pictures import Pictures, TileLoader
 from homolog_gui.state.prediction import PREDICTING_STEPS
 from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.canvas import Link, Picture
+from homolog_gui.widgets.canvas import CanvasPicture, DrawnLink
 from homolog_gui.widgets.naming import landmark_colours, marks_of
 
 
@@ -93,7 +93,7 @@ class Presenter(QObject):
             found = self._pictures.get(key.image)
             if found is None and self._canvas.panes[side].picture is not None:
                 continue
-            if not isinstance(found, Picture):
+            if not isinstance(found, CanvasPicture):
                 notice = "Loading…" if found is None else f"{found}\n\nIts labels are kept."
                 self._canvas.set_picture(side, None, notice)
             elif found is not self._canvas.panes[side].picture:
@@ -124,17 +124,17 @@ class Presenter(QObject):
     def _show_links(self) -> None:
         document = self._document
         prediction, pair = document.prediction, document.pair
-        links: list[Link] = []
+        links: list[DrawnLink] = []
         if prediction is not None and document.step in PREDICTING_STEPS:
             verdicts, confidences = prediction.verdicts(), prediction.matches.confidence.tolist()
             found = zip(prediction.partners().items(), confidences, strict=True)
-            links = [Link(a, b, verdicts[a], confidence) for (a, b), confidence in found]
+            links = [DrawnLink(a, b, verdicts[a], confidence) for (a, b), confidence in found]
         elif pair is not None:
-            links = [Link(name, name) for name in document.project.links(pair)]
+            links = [DrawnLink(name, name) for name in document.project.links(pair)]
             if document.step not in PREDICTING_STEPS:
                 ends = document.project.instances[pair.b].suggestions
                 ties = suggested_ties(document.project, document.view)
-                links += [Link(name, name, "predicted", ends[name].confidence or 1.0) for name in ties]
+                links += [DrawnLink(name, name, "predicted", ends[name].confidence or 1.0) for name in ties]
         self._canvas.set_links(links)
 
     def _show_selection(self) -> None:

@@ -8,12 +8,12 @@ from homolog_gui.state.session import Session
 from homolog_gui.state.workflow import has_shared_images
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
-from homolog_gui.widgets.header import Header
+from homolog_gui.widgets.header import HeaderBar
 from homolog_gui.widgets.toolbar import Toolbar
 
 
 class Status(QStatusBar):
-    def __init__(self, workspace: Workspace, session: Session, header: Header, toolbar: Toolbar) -> None:
+    def __init__(self, workspace: Workspace, session: Session, header: HeaderBar, toolbar: Toolbar) -> None:
         super().__init__(sizeGripEnabled=False)
         self._workspace, self._session, self._navigator = workspace, session, workspace.navigator
         self._header, self._toolbar = header, toolbar

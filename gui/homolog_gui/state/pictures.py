@@ -14,7 +14,7 @@ from homolog.images.loading import load_thumbnail
 from homolog.images.source import open_image
 from homolog_gui.state.jobs import Job, Jobs
 from homolog_gui.widgets.canvas import PairCanvas, tiles
-from homolog_gui.widgets.canvas.picture import Picture, to_qimage
+from homolog_gui.widgets.canvas.picture import CanvasPicture, to_qimage
 
 PICTURE_BYTES = 300 * 2**20
 SPARE_PICTURES = 16
@@ -25,9 +25,9 @@ THUMBNAILS_KEPT = 500
 THUMBNAILS_QUEUED = 40  # a fast scroll asks for thousands, of which only the last are still on screen
 
 
-def _load_picture(path: str) -> Picture | ImageError:
+def _load_picture(path: str) -> CanvasPicture | ImageError:
     try:
-        return Picture(open_image(path))
+        return CanvasPicture(open_image(path))
     except ImageError as error:
         return ImageError(str(error))  # without the traceback, which holds the file's bytes
 
@@ -46,13 +46,13 @@ class Pictures(QObject):
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
         self._jobs = jobs
-        self._kept: OrderedDict[str, Picture] = OrderedDict()
+        self._kept: OrderedDict[str, CanvasPicture] = OrderedDict()
         self._errors: dict[str, ImageError] = {}
         self._loading: set[str] = set()
         self._needed: Sequence[str] = ()
         self._likely: list[str] = []
 
-    def get(self, path: str) -> Picture | ImageError | None:
+    def get(self, path: str) -> CanvasPicture | ImageError | None:
         return self._kept.get(path) or self._errors.get(path)
 
     def want(self, needed: Sequence[str], likely: Sequence[str]) -> None:
@@ -82,7 +82,7 @@ class Pictures(QObject):
                     "", partial(_load_picture, path), on_finished=partial(self._keep, path), lasting=True
                 )
 
-    def _keep(self, path: str, result: Picture | ImageError) -> None:
+    def _keep(self, path: str, result: CanvasPicture | ImageError) -> None:
         self._loading.discard(path)
         if isinstance(result, ImageError):
             self._errors[path] = result

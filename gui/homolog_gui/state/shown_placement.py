@@ -17,33 +17,33 @@ from homolog.training.unseen import Unseen, fingerprint, read_instance
 from homolog.training.updating import update_note
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.canvas import Layer, markers
+from homolog_gui.widgets.canvas import CanvasLayer, markers
 from homolog_gui.widgets.canvas.pane import Pane
 from homolog_gui.widgets.closeups import draw_miss
 
 LANE = "placement"
 
 
-class Found(NamedTuple):
+class ShownPoints(NamedTuple):
     model: Model
     key: InstanceKey
     points: Floats  # (k, 2)
     caption: str
 
 
-def _find(model: Model, project: Project, instance: Instance) -> Generator[Any, None, Found]:
+def _find(model: Model, project: Project, instance: Instance) -> Generator[Any, None, ShownPoints]:
     assert model.placer is not None
     unseen, mark = Unseen.in_model(model), fingerprint(instance.key)
     if mark in unseen.placements:
         when = " before the update," * bool(update_note(model))
-        return Found(
+        return ShownPoints(
             model, instance.key, unseen.placements[mark][0], f"placed{when} without seeing these labels"
         )
     evidence = yield from read_instance(model.placer, project, instance)
     caption = (
         "placed by a model that learned from this image" if mark in unseen.taught else "placed by the model"
     )
-    return Found(model, instance.key, evidence.solve().points, caption)
+    return ShownPoints(model, instance.key, evidence.solve().points, caption)
 
 
 class ShownPlacement(QObject):
@@ -52,7 +52,7 @@ class ShownPlacement(QObject):
         self._document, self._jobs, self._canvas = workspace.document, workspace.jobs, workspace.canvas
         self._trainer = workspace.trainer
         self._shown, self.layer = workspace.shown_task, _Misses()
-        self.found: Found | None = None
+        self.found: ShownPoints | None = None
         self._hosts: list[QWidget] = []
         self._canvas.add_layer(self.layer)
         document = self._document
@@ -103,7 +103,7 @@ class ShownPlacement(QObject):
                 self._jobs.start("", steps, lane=LANE, on_finished=self._show, on_failed=self._on_failed)
         self._canvas.update()
 
-    def _show(self, found: Found) -> None:
+    def _show(self, found: ShownPoints) -> None:
         assert found.model.placer is not None
         self.found = found
         errors = PlacingErrors.of(
@@ -119,12 +119,12 @@ class ShownPlacement(QObject):
             self._document.notify(str(error))
 
 
-class _Misses(Layer):
+class _Misses(CanvasLayer):
     def __init__(self) -> None:
-        self.found: Found | None = None
+        self.found: ShownPoints | None = None
         self._errors: PlacingErrors | None = None
 
-    def show(self, found: Found | None, errors: PlacingErrors | None = None) -> None:
+    def show(self, found: ShownPoints | None, errors: PlacingErrors | None = None) -> None:
         self.found, self._errors = found, errors
 
     def paint(self, painter: QPainter, pane: Pane, side: int) -> None:

@@ -13,7 +13,7 @@ from homolog.arrays import Floats
 from homolog.training.placing_errors import TOLERANCE, PlacingErrors
 from homolog.training.placing_report import length_text
 from homolog_gui.widgets import theme
-from homolog_gui.widgets.canvas import Picture, markers
+from homolog_gui.widgets.canvas import CanvasPicture, markers
 from homolog_gui.widgets.canvas.pane import Pane
 from homolog_gui.widgets.canvas.picture import Tone
 from homolog_gui.widgets.parts import tooltip
@@ -38,7 +38,7 @@ def draw_miss(painter: QPainter, pane: Pane, label: Floats, placed: Floats, *, i
 
 class CloseUp(NamedTuple):
     key: Hashable
-    picture: Picture | None  # None while it loads
+    picture: CanvasPicture | None  # None while it loads
     label: Floats  # (2,) pixels
     placed: Floats  # (2,) pixels; NaN if judged absent
     radius: float  # pixels from the middle to the edge
@@ -52,7 +52,7 @@ class CloseUp(NamedTuple):
 
     @classmethod
     def of(
-        cls, errors: PlacingErrors, row: int, column: int, picture: Picture | None, colour: str
+        cls, errors: PlacingErrors, row: int, column: int, picture: CanvasPicture | None, colour: str
     ) -> "CloseUp":
         name, placed, pixels = errors.names[column], errors.found[row, column], errors.pixels[row, column]
         note = (

@@ -53,7 +53,7 @@ class Segments(QWidget):
         self.buttons[index].setChecked(True)
 
 
-class Header(QFrame):
+class HeaderBar(QFrame):
     workflow_chosen = Signal(str)
 
     def __init__(self, *tools: QWidget) -> None:

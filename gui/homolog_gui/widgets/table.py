@@ -35,7 +35,7 @@ class Column(NamedTuple):
     tip: str = ""
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     key: Any  # hashable
     values: Sequence[Any]  # None leaves a cell empty
     warns: bool = False
@@ -45,7 +45,7 @@ class Row(NamedTuple):
 class _Model(QAbstractTableModel):
     def __init__(self, columns: Sequence[Column], parent: QTableView) -> None:
         super().__init__(parent)
-        self.columns, self.rows = columns, list[Row]()
+        self.columns, self.rows = columns, list[TableRow]()
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -94,7 +94,7 @@ class _Bars(QStyledItemDelegate):
             painter.fillRect(track, QColor(theme.colours().accent))
 
 
-class Table(QTableView):
+class SortableTable(QTableView):
     """Rows keep the order they were given in until a heading is clicked."""
 
     chosen = Signal(object)  # a row's key, by the user's click or arrow key
@@ -105,7 +105,7 @@ class Table(QTableView):
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self.setTabKeyNavigation(False)
-        self._model, self._given, self._empty_text = _Model(columns, self), list[Row](), ""
+        self._model, self._given, self._empty_text = _Model(columns, self), list[TableRow](), ""
         self.selected: Hashable = None
         self._is_selecting = False
         self.setModel(self._model)
@@ -131,11 +131,11 @@ class Table(QTableView):
         self.entered.connect(self._on_entered)
 
     @property
-    def rows(self) -> Sequence[Row]:
+    def rows(self) -> Sequence[TableRow]:
         """In the order on screen."""
         return self._model.rows
 
-    def set_rows(self, rows: Sequence[Row], empty_text: str = "") -> None:
+    def set_rows(self, rows: Sequence[TableRow], empty_text: str = "") -> None:
         self._given, self._empty_text = list(rows), empty_text
         self._arrange()
 

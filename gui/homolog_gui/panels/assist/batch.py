@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from homolog.errors import ImageError
 from homolog.project import Instance, InstanceKey, suggestions
 from homolog_gui.panels.assist.objects import by_image, find_steps, with_objects
-from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.panels.assist.proposer import KeypointQuestion, Points, Proposer
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
@@ -20,26 +20,28 @@ if TYPE_CHECKING:
 RANKING_LANE = "next image"
 
 
-class Outcome(NamedTuple):
-    asked: Question | list[Instance]  # about one instance, or about all the objects of an image
+class BatchAnswer(NamedTuple):
+    asked: KeypointQuestion | list[Instance]  # about one instance, or about all the objects of an image
     found: list[Points] | None  # None if the image could not be read
 
     @property
     def key(self) -> InstanceKey:
-        return self.asked.target.key if isinstance(self.asked, Question) else self.asked[0].key
+        return self.asked.target.key if isinstance(self.asked, KeypointQuestion) else self.asked[0].key
 
 
-def _suggest_each(placer: "Placer", work: Sequence[Question | list[Instance]]) -> Iterator[Outcome | None]:
+def _suggest_each(
+    placer: "Placer", work: Sequence[KeypointQuestion | list[Instance]]
+) -> Iterator[BatchAnswer | None]:
     from homolog.learning.progress import yielding
 
     for asked in work:
         try:
-            if isinstance(asked, Question):
-                yield Outcome(asked, [(yield from yielding(None, Proposer().propose(asked)))])
+            if isinstance(asked, KeypointQuestion):
+                yield BatchAnswer(asked, [(yield from yielding(None, Proposer().propose(asked)))])
             else:
-                yield Outcome(asked, (yield from find_steps(placer, asked)))
+                yield BatchAnswer(asked, (yield from find_steps(placer, asked)))
         except ImageError:
-            yield Outcome(asked, None)
+            yield BatchAnswer(asked, None)
 
 
 def _rank(
@@ -75,7 +77,7 @@ class Batch(QObject):
         images, region = by_image(document.project), self._queue.regions.get(document.instance.key)
         first, listed = list(images).index(document.instance.image), list(images.values())
         several = self._queue.seeks_several and not (again or region)
-        work: list[Question | list[Instance]] = []
+        work: list[KeypointQuestion | list[Instance]] = []
         for instances in listed[first:] + listed[:first]:
             chosen = [each for each in instances if (each.suggestions if again else not each.labels)]
             if any(each.is_empty for each in chosen) and (several or instances[1:]):
@@ -83,7 +85,7 @@ class Batch(QObject):
             else:
                 boxes = (self._queue.around(each) if instances[1:] else region for each in chosen)
                 work += [
-                    Question(each, placer.names, placer, region=box)
+                    KeypointQuestion(each, placer.names, placer, region=box)
                     for each, box in zip(chosen, boxes, strict=True)
                 ]
         self.done, self.total, self._unreadable, self._bare, self._again = 0, len(work), [], 0, again
@@ -101,14 +103,14 @@ class Batch(QObject):
         for job in self._jobs.running(Lane.SUGGESTING):
             job.stop()
 
-    def _store(self, items: list[Outcome | None]) -> None:
+    def _store(self, items: list[BatchAnswer | None]) -> None:
         project, found = self._document.project, {}
         outcomes = [item for item in items if item is not None]
         for outcome in outcomes:
             key = outcome.key
             if outcome.found is None:
                 self._unreadable.append(key)
-            elif not isinstance(outcome.asked, Question):
+            elif not isinstance(outcome.asked, KeypointQuestion):
                 project = with_objects(project, outcome.asked, outcome.found)[0]
                 self._bare += not outcome.found
             elif (instance := project.instances.get(key)) and (self._again or not instance.labels):

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
-from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.panels.assist.proposer import KeypointQuestion, Points, Proposer
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.scene import Ghost
@@ -74,7 +74,7 @@ class Partner(QObject):
             work = partial(Proposer.propose, question=question)
             self._questions.ask("partner", "Finding the partner", work, partial(self._show, wanted, question))
 
-    def _show(self, asked: tuple[int, str, object], question: Question, found: Points) -> None:
+    def _show(self, asked: tuple[int, str, object], question: KeypointQuestion, found: Points) -> None:
         if asked != self._wanted():
             return
         side, name, _ = asked

@@ -18,7 +18,7 @@ Positions: TypeAlias = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
-class Question:
+class KeypointQuestion:
     """Where are `names` on `target`? The placer answers for those it knows, and `source` for the rest."""
 
     target: Instance
@@ -52,7 +52,7 @@ class Proposer:
         self._evidence: dict[object, Evidence] = {}
         self._registrations: dict[object, Registration] = {}
 
-    def propose(self, question: Question) -> Generator[object, None, Points]:
+    def propose(self, question: KeypointQuestion) -> Generator[object, None, Points]:
         found: Points = {}
         if question.to_place:
             placement = (yield from self._read(question)).solve(question.fixed)
@@ -67,10 +67,12 @@ class Proposer:
                 yield None
         return {name: found[name] for name in question.names if name in found}
 
-    def loss_map(self, question: Question) -> Generator[object, None, tuple[Floats, Floats]]:
+    def loss_map(self, question: KeypointQuestion) -> Generator[object, None, tuple[Floats, Floats]]:
         return (yield from self._read(question)).loss_map(question.names[0])
 
-    def register(self, question: Question, source: Instance) -> Generator[object, None, "Registration"]:
+    def register(
+        self, question: KeypointQuestion, source: Instance
+    ) -> Generator[object, None, "Registration"]:
         from homolog.tasks.registration import register_steps
 
         fixed, key = question.fixed, (source.image, question.target.image)
@@ -84,7 +86,7 @@ class Proposer:
             self._registrations[key] = registration
         return registration
 
-    def _read(self, question: Question) -> Generator[object, None, "Evidence"]:
+    def _read(self, question: KeypointQuestion) -> Generator[object, None, "Evidence"]:
         placer, key = question.placer, (question.target.key, question.region)
         assert placer is not None
         known = self._evidence.get(key)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import HomologError
 from homolog.project import Instance, InstanceKey
-from homolog_gui.panels.assist.proposer import Proposer, Question
+from homolog_gui.panels.assist.proposer import KeypointQuestion, Proposer
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workflow import has_shared_images
 from homolog_gui.state.workspace import Workspace
@@ -53,12 +53,14 @@ class QuestionQueue(QObject):
     def instance(self, side: int) -> Instance:
         return self._document.project.instances[self._document.view[side]]
 
-    def question(self, side: int, names: Sequence[str]) -> Question:
+    def question(self, side: int, names: Sequence[str]) -> KeypointQuestion:
         target = self.instance(side)
         source = self.instance(1 - side) if len(self._document.view) == 2 else None
         # Tie points are better found from the other image than from what a model has seen of them.
         placer = self.placer if self._document.project.names else None
-        return Question(target, names, placer, source, self.regions.get(target.key) or self.around(target))
+        return KeypointQuestion(
+            target, names, placer, source, self.regions.get(target.key) or self.around(target)
+        )
 
     def ask(self, purpose: object, title: str, work: Work, then: Callable[[Any], object]) -> None:
         self._waiting[purpose] = (title, work, then)

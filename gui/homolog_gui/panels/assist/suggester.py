@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from homolog.project import Instance, InstanceKey, Keypoint, suggestions
 from homolog_gui.panels.assist.objects import by_image, find_steps, with_objects
-from homolog_gui.panels.assist.proposer import Points, Proposer, Question
+from homolog_gui.panels.assist.proposer import KeypointQuestion, Points, Proposer
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.history import Change
 from homolog_gui.state.workflow import is_tracked
@@ -33,7 +33,7 @@ class Suggester(QObject):
         self._document.opened.connect(self.unasked.clear)
         self._document.project_changed.connect(self._on_project_changed)
 
-    def missing(self, side: int) -> Question:
+    def missing(self, side: int) -> KeypointQuestion:
         """About every landmark, and every point of the other side, that this side lacks."""
         question = self._queue.question(side, ())
         names = dict.fromkeys(
@@ -70,7 +70,7 @@ class Suggester(QObject):
         self._queue.regions = others if region is None else {**others, key: region}
         self._canvas.set_region(side, region)
 
-    def _store(self, question: Question, asked: bool, found: Points) -> None:
+    def _store(self, question: KeypointQuestion, asked: bool, found: Points) -> None:
         key = question.target.key
         side = self._document.view.index(key)
         now = self._queue.instance(side)

@@ -9,7 +9,7 @@ from homolog.geometry.curves import curve_length, points_along
 from homolog.project import InstanceKey
 from homolog.project.curves import drawn_curves
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.canvas import Layer, Pane
+from homolog_gui.widgets.canvas import CanvasLayer, Pane
 from homolog_gui.widgets.canvas.markers import SHADOW, pen
 from homolog_gui.widgets.naming import landmark_colours
 
@@ -37,7 +37,7 @@ def draw_direction(painter: QPainter, pane: Pane, points: Floats, colour: str) -
         painter.drawPolygon(QPolygonF([QPointF(*each) for each in (tip, tail + side, tail - side)]))
 
 
-class CurveLayer(Layer):
+class CurveLayer(CanvasLayer):
     """It takes no clicks, because landmarks often lie on curves."""
 
     def __init__(self, workspace: Workspace) -> None:

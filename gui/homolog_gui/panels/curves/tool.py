@@ -29,7 +29,7 @@ SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 
 @dataclass
-class Draft:
+class CurveDraft:
     """A curve from its first click until it is finished."""
 
     key: InstanceKey
@@ -49,7 +49,7 @@ class CurveTool(Tool):
     def __init__(self, workspace: Workspace, editor: CurveEditor, layer: CurveLayer) -> None:
         self._document, self._canvas, self._editor = workspace.document, workspace.canvas, editor
         self._layer = layer
-        self.draft: Draft | None = None
+        self.draft: CurveDraft | None = None
         self._pointed: Spot | None = None
         self._preview: Floats | None = None  # the stretch that a click would add
         self._grabbed: tuple[Sketch, int] | None = None
@@ -90,7 +90,7 @@ class CurveTool(Tool):
             spot.pane.picture.pyramid, spot.point, SNAP_REACH / spot.pane.zoom, self._snap(spot)
         )
 
-    def _begin(self, spot: Spot) -> Draft | None:
+    def _begin(self, spot: Spot) -> CurveDraft | None:
         """The draft under way, or the one that a click here would begin."""
         instance, name, definition = self._document.instance, self._editor.name, self._editor.definition
         if self.draft or self._editor.curve or not (instance and name and definition and spot.pane.picture):
@@ -98,9 +98,9 @@ class CurveTool(Tool):
         start = self._anchor(definition.start)
         start = self._aim(spot) if start is None else start
         end = start if definition.closed else self._anchor(definition.end)
-        return Draft(instance.key, name, definition, spot.pane.picture.pyramid, start, end)
+        return CurveDraft(instance.key, name, definition, spot.pane.picture.pyramid, start, end)
 
-    def _next_stretch(self, draft: Draft, spot: Spot) -> Floats | None:
+    def _next_stretch(self, draft: CurveDraft, spot: Spot) -> Floats | None:
         if _is_at(spot, draft.last):
             return None
         ending = draft.end is not None and _is_at(spot, draft.end)
@@ -247,7 +247,7 @@ class CurveTool(Tool):
             _draw_handles(painter, pane, draft.start[None])
 
 
-def _finished(draft: Draft) -> Sketch | None:
+def _finished(draft: CurveDraft) -> Sketch | None:
     stretches = list(draft.stretches)
     if draft.end is not None and not np.allclose(draft.last, draft.end):
         stretches.append(snapped_path(draft.image, draft.last, draft.end, draft.definition.snap))

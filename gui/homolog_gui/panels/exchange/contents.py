@@ -15,7 +15,7 @@ FOR_ANALYSIS = ("tps", "morphoj")  # where a specimen without points would spoil
 UNCHANGED = FEWEST_SEMILANDMARKS - 1
 
 
-class Contents(QWidget):
+class ExportContents(QWidget):
     """Only the choices that matter for this project and this format are shown."""
 
     changed = Signal()

@@ -15,7 +15,7 @@ from homolog.formats.common.interface import Format
 from homolog.formats.common.options import Question
 from homolog.formats.registry import FORMATS, GROUPS
 from homolog.formats.writing import Export, prepare_export
-from homolog_gui.panels.exchange.contents import Contents
+from homolog_gui.panels.exchange.contents import ExportContents
 from homolog_gui.panels.exchange.fields import Answers, name_filter
 from homolog_gui.panels.exchange.summary import bulleted
 from homolog_gui.state.workspace import Workspace
@@ -37,7 +37,7 @@ class ExportDialog(QDialog):
         self.items = self._list_formats()
         self.title = parts.label(role="title")
         self.description = parts.label(role="muted")
-        self.contents = Contents(self._document.project)
+        self.contents = ExportContents(self._document.project)
         self.warnings = parts.label(role="warning")
         self.verdict = parts.label()
         self.left_out = parts.label()

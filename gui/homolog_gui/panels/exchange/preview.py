@@ -20,7 +20,7 @@ from homolog.project.merging import Conflict
 from homolog_gui.state.jobs import Jobs
 from homolog_gui.state.pictures import TileLoader
 from homolog_gui.widgets import parts, theme
-from homolog_gui.widgets.canvas import Layer, Link, Mark, PairCanvas, Pane, Picture
+from homolog_gui.widgets.canvas import CanvasLayer, CanvasPicture, DrawnLink, Mark, PairCanvas, Pane
 from homolog_gui.widgets.canvas.markers import pen
 from homolog_gui.widgets.naming import landmark_colours, marks_of
 
@@ -31,7 +31,7 @@ CURRENT = "\0current"  # no keypoint has this name
 
 
 class Backdrop(NamedTuple):
-    picture: Picture
+    picture: CanvasPicture
     scale: float  # of the points, to fit a blank that stands in for a missing image
     problem: str = ""
 
@@ -42,7 +42,7 @@ def _backdrops(instances: Sequence[Instance], project: Project) -> list[Backdrop
 
 def _backdrop(instance: Instance, size: tuple[int, int] | None) -> Backdrop:
     try:
-        return Backdrop(Picture(open_image(instance.image)), 1.0)
+        return Backdrop(CanvasPicture(open_image(instance.image)), 1.0)
     except ImageError as error:
         drawn = [
             *(point[:2] for point in instance.labels.values()),
@@ -52,10 +52,10 @@ def _backdrop(instance: Instance, size: tuple[int, int] | None) -> Backdrop:
         scale = min(1.0, LARGEST_BLANK / extent.max())
         width, height = np.ceil(extent * scale).astype(int)
         problem = str(error).replace(instance.image, os.path.basename(instance.image))
-        return Backdrop(Picture(np.full((height, width, 3), BLANK_GREY, np.uint8)), scale, problem)
+        return Backdrop(CanvasPicture(np.full((height, width, 3), BLANK_GREY, np.uint8)), scale, problem)
 
 
-class CurveLines(Layer):
+class CurveLines(CanvasLayer):
     def __init__(self) -> None:
         self.lines: dict[int, list[tuple[Floats, str]]] = {}  # by side: the points and the colour
 
@@ -156,7 +156,7 @@ class Preview(QWidget):
             self.canvas.set_marks(side, [mark._replace(x=mark.x * scale, y=mark.y * scale) for mark in marks])
         if len(instances) == 2:
             links = self._project.links(Pair(instances[0].key, instances[1].key))
-            self.canvas.set_links([Link(name, name) for name in links])
+            self.canvas.set_links([DrawnLink(name, name) for name in links])
         self.canvas.fit()
         problem = next((backdrop.problem for backdrop in backdrops if backdrop.problem), "")
         self.problem.setText(problem)

@@ -23,22 +23,22 @@ IMAGE_FILTER = f"Images ({' '.join('*' + suffix for suffix in IMAGE_SUFFIXES)});
 POINTS_FILTER = "Tables (*.csv *.tsv *.txt);;All files (*)"
 
 
-class Side(NamedTuple):
+class NewPairSide(NamedTuple):
     image: str
     points: Floats | None  # from a file
     placed: dict[str, Keypoint]  # by the model, where there is no file
 
 
-def read_side(model: Model, image: str, points_file: str) -> Side:
+def read_side(model: Model, image: str, points_file: str) -> NewPairSide:
     image_size(image)
     if points_file:
-        return Side(image, read_points(points_file, image)[1], {})
+        return NewPairSide(image, read_points(points_file, image)[1], {})
     if model.placer is None:
-        return Side(image, None, {})
-    return Side(image, None, keypoints_of(model.place(image)))
+        return NewPairSide(image, None, {})
+    return NewPairSide(image, None, keypoints_of(model.place(image)))
 
 
-def with_pair(project: Project, sides: Sequence[Side]) -> tuple[Project, Pair]:
+def with_pair(project: Project, sides: Sequence[NewPairSide]) -> tuple[Project, Pair]:
     """Points from a file become tie points of an instance of their own, so that no label is touched."""
     keys = []
     for side in sides:
@@ -51,7 +51,7 @@ def with_pair(project: Project, sides: Sequence[Side]) -> tuple[Project, Pair]:
     return edits.add_pairs(project, [(keys[0], keys[1])]), Pair(keys[0], keys[1])
 
 
-def _with_points(project: Project, key: InstanceKey, side: Side) -> Project:
+def _with_points(project: Project, key: InstanceKey, side: NewPairSide) -> Project:
     instance = project.instances[key]
     if side.points is not None:
         used = {
@@ -144,7 +144,7 @@ class NewPairDialog(QDialog):
         else:
             self._workspace.document.report(error)
 
-    def _add(self, sides: Sequence[Side]) -> None:
+    def _add(self, sides: Sequence[NewPairSide]) -> None:
         document = self._workspace.document
         project, pair = with_pair(document.project, sides)
         document.apply("Add a pair", project)

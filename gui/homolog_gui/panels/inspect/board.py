@@ -10,7 +10,7 @@ from homolog_gui.state.shown_task import Task
 from homolog_gui.state.workspace import Workspace
 
 
-class Board(QObject):
+class MeasuringBoard(QObject):
     """Subclasses say what is measured, and keep the figures."""
 
     changed = Signal()

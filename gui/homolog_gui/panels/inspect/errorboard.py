@@ -10,7 +10,7 @@ from homolog.training.images import split_instances
 from homolog.training.placing_errors import PlacingErrors
 from homolog.training.unseen import UNKNOWN, Placed, Unseen, errors_of, unseen_steps
 from homolog.training.updating import update_note
-from homolog_gui.panels.inspect.board import Board
+from homolog_gui.panels.inspect.board import MeasuringBoard
 
 SCOPES = {"test": "Test images", "train": "Training images"}
 REPORT_SECONDS = 0.4
@@ -59,7 +59,7 @@ def _measure(
     yield so_far()
 
 
-class Errorboard(Board):
+class Errorboard(MeasuringBoard):
     task, lane = "placing", "errors"
     measured: Measured | None = None
 

@@ -21,7 +21,7 @@ from homolog_gui.state.document import Document
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import ElidedLabel, column, count, row, tooltip
 from homolog_gui.widgets.rows import ROOT, Index, Roles, paint_notice
-from homolog_gui.widgets.table import Column, Row, Table
+from homolog_gui.widgets.table import Column, SortableTable, TableRow
 
 Cell = tuple[str, str | None]
 NOTHING_YET = "No labelled pair has been matched yet."
@@ -125,12 +125,12 @@ class KeypointsTab(QWidget):
         self._document = document
         self._titles: Mapping[InstanceKey, str] = {}
         self._cells: list[Cell] = []  # whose cases are listed
-        self.accuracy = Table(
+        self.accuracy = SortableTable(
             "Accuracy by keypoint",
             (Column("Keypoint, worst first"), Column("Right", 70, "{:.0f}%", bar=True)),
         )
         self.matrix = ConfusionMatrix()
-        self.cases, self._heading = Table("Cases", (Column("Pair"),)), ElidedLabel("Cases", "heading")
+        self.cases, self._heading = SortableTable("Cases", (Column("Pair"),)), ElidedLabel("Cases", "heading")
         self.cases.horizontalHeader().hide()
         layout = row(
             self.accuracy, self.matrix, column(self._heading, self.cases, spacing=4), margin=8, spacing=10
@@ -154,7 +154,7 @@ class KeypointsTab(QWidget):
             counts.endResetModel()
         ranked = sorted((name for name in names if tally.attempts[name]), key=tally.keypoint_accuracy)
         self.accuracy.set_rows(
-            [Row(name, (name, tally.keypoint_accuracy(name))) for name in ranked], NOTHING_YET
+            [TableRow(name, (name, tally.keypoint_accuracy(name))) for name in ranked], NOTHING_YET
         )
         self._list_cases()
 
@@ -184,7 +184,9 @@ class KeypointsTab(QWidget):
     def _list_cases(self) -> None:
         cases = self.matrix.counts.tally.cases
         rows = [
-            Row((pair, cell[0]), (f"{self._titles[pair.a]} → {self._titles[pair.b]}",), tip=pair_title(pair))
+            TableRow(
+                (pair, cell[0]), (f"{self._titles[pair.a]} → {self._titles[pair.b]}",), tip=pair_title(pair)
+            )
             for cell in self._cells
             for pair in cases.get(cell, ())
         ]

@@ -12,11 +12,11 @@ from homolog_gui.panels.inspect.scatter import ScatterView
 from homolog_gui.state.pictures import Pictures
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
-from homolog_gui.widgets.canvas import Picture
+from homolog_gui.widgets.canvas import CanvasPicture
 from homolog_gui.widgets.closeups import CloseUp, CloseUps
 from homolog_gui.widgets.naming import landmark_colours
 from homolog_gui.widgets.parts import ElidedLabel, column, row
-from homolog_gui.widgets.table import Column, Row, Table
+from homolog_gui.widgets.table import Column, SortableTable, TableRow
 from homolog_gui.widgets.tiles import PCK_TIP
 
 MOST_CLOSE_UPS = 6
@@ -31,9 +31,9 @@ def error_columns(title: str) -> tuple[Column, ...]:
     )
 
 
-def error_row(key: str | InstanceKey, title: str, figures: Figures, unit: str, tip: str = "") -> Row:
+def error_row(key: str | InstanceKey, title: str, figures: Figures, unit: str, tip: str = "") -> TableRow:
     lost = f" ({figures.lost} not found)" * bool(figures.lost)
-    return Row(
+    return TableRow(
         key, (title, Length(figures.mean, unit), figures.pck), figures.pck < POOR_PCK, (tip or title) + lost
     )
 
@@ -47,7 +47,7 @@ class LandmarkErrors(QWidget):
         self._errors: PlacingErrors | None = None
         self._titles: dict[InstanceKey, str] = {}
         self.table, self.scatter = (
-            Table("Landmarks, worst first", error_columns("Landmark, worst first")),
+            SortableTable("Landmarks, worst first", error_columns("Landmark, worst first")),
             ScatterView(),
         )
         self.close_ups, self._heading = CloseUps("The largest errors"), ElidedLabel(role="heading")
@@ -123,7 +123,7 @@ class LandmarkErrors(QWidget):
             picture = self._pictures.get(key.image)
             colour = colours.get(name, theme.TIE_POINT_COLOUR)
             close_up = CloseUp.of(
-                errors, case, index, picture if isinstance(picture, Picture) else None, colour
+                errors, case, index, picture if isinstance(picture, CanvasPicture) else None, colour
             )
             close_ups.append(
                 close_up.showing_both()._replace(key=(key, name), title=title, tip=f"{name}, on {key.title}")

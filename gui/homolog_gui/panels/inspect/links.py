@@ -14,7 +14,7 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.parts import row
 from homolog_gui.widgets.plots import Line, Plot
-from homolog_gui.widgets.table import Column, Row, Table
+from homolog_gui.widgets.table import Column, SortableTable, TableRow
 
 COLUMNS = (
     Column("In A"),
@@ -50,7 +50,7 @@ class LinksTab(QWidget):
         self._document, self._canvas = workspace.document, workspace.canvas
         self._trainer = workspace.trainer
         self._threshold, self._hovered = 0.0, ""
-        self.table, self.patches = Table("Links", COLUMNS), PatchView()
+        self.table, self.patches = SortableTable("Links", COLUMNS), PatchView()
         tip = "How well A fits B at each turn. Two peaks of nearly the same height mean an ambiguous pair."
         self.rotation = Plot("Score by rotation", "degrees clockwise", tip=tip)
         self.rotation.set_x_ticks([(angle, str(angle)) for angle in range(-180, 181, 90)])
@@ -100,7 +100,7 @@ class LinksTab(QWidget):
     def _fill_table(self) -> None:
         scale = self._document.project.scale(self.found.b.image) if self.found else None
         rows = [
-            Row(
+            TableRow(
                 a,
                 (a, b, RESULTS[verdict], None if sure is None else 100 * sure, Length.of(error, scale)),
                 verdict in ("wrong", "missed"),

@@ -17,7 +17,7 @@ from homolog_gui.panels.inspect.scoreboard import SCOPES, Scoreboard
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.parts import button, column, count, holder, label, row, set_role
-from homolog_gui.widgets.table import Column, Row, Table
+from homolog_gui.widgets.table import Column, SortableTable, TableRow
 
 COLUMNS = (
     Column("A"),
@@ -49,7 +49,7 @@ class MatchingView(QWidget):
         self.threshold.setProperty("tip", "Hide the links that the model is less sure of")
         self._threshold_text = label("≥ 0%", wrap=False)
         self._threshold_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("≥ 100%"))
-        self.scope, self.pairs = Choice("Which pairs", {}), Table("Pairs, worst first", COLUMNS)
+        self.scope, self.pairs = Choice("Which pairs", {}), SortableTable("Pairs, worst first", COLUMNS)
         self.scope.setMinimumContentsLength(11)
         this_pair = (self.summary, self.pose, self.keep_button, self.overlay)
         slider = row(label("Confidence", wrap=False), self.threshold, self._threshold_text)
@@ -142,10 +142,10 @@ class MatchingView(QWidget):
         self._document.notify(f"Kept {count(kept, 'link')}.{refusal}")
 
 
-def _row(score: PairScore, titles: Mapping[InstanceKey, str], project: Project) -> Row:
+def _row(score: PairScore, titles: Mapping[InstanceKey, str], project: Project) -> TableRow:
     pair = score.pair
     error = Length.of(score.error, project.scale(pair.b.image))
-    return Row(
+    return TableRow(
         pair,
         (titles[pair.a], titles[pair.b], score.accuracy, error),
         bool(score.problem),

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats
 from homolog_gui.widgets import theme
-from homolog_gui.widgets.canvas.picture import Picture, to_qimage
+from homolog_gui.widgets.canvas.picture import CanvasPicture, to_qimage
 from homolog_gui.widgets.rows import draw_text, paint_notice
 
 SAMPLES = 200  # along a patch's side
@@ -25,7 +25,9 @@ class Patch(NamedTuple):
     note: str
 
 
-def cut_patch(picture: Picture, centre: Sequence[float], to_square: Floats, name: str, note: str) -> Patch:
+def cut_patch(
+    picture: CanvasPicture, centre: Sequence[float], to_square: Floats, name: str, note: str
+) -> Patch:
     """`to_square` (2, 2) takes offsets from the centre, in pixels, to the square from (-1, -1) to (1, 1)."""
     step = np.linalg.pinv(to_square) * 2 / SAMPLES
     matrix = np.column_stack([step, centre[:2] - step.sum(axis=1) * (SAMPLES - 1) / 2])

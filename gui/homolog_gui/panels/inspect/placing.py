@@ -11,7 +11,7 @@ from homolog_gui.state.shown_placement import ShownPlacement
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.parts import column, count, label, row
-from homolog_gui.widgets.table import Table
+from homolog_gui.widgets.table import SortableTable
 from homolog_gui.widgets.tiles import Tiles, placing_tiles
 
 SOURCES = {"test": " kept for testing", "train": ", held out or new"}
@@ -26,7 +26,7 @@ class PlacingView(QWidget):
         self.tiles, self.total = Tiles(), label(role="muted")
         self.scope, self.images = (
             Choice("Which images", {}),
-            Table("Images, worst first", error_columns("Image")),
+            SortableTable("Images, worst first", error_columns("Image")),
         )
         self.scope.setMinimumContentsLength(13)
         heading = row(label("Worst first", "heading", wrap=False), None, self.scope)

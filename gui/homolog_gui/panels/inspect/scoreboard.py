@@ -11,7 +11,7 @@ from homolog.project import InstanceKey, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.reports.scores import PairScore, Tally, score_steps
 from homolog.reports.titles import short_titles
-from homolog_gui.panels.inspect.board import Board
+from homolog_gui.panels.inspect.board import MeasuringBoard
 from homolog_gui.state.workspace import Workspace
 
 SCOPES = {"test": "Test pairs", "train": "Training pairs", "all": "All pairs"}
@@ -58,7 +58,7 @@ def _survey(
     return found
 
 
-class Scoreboard(Board):
+class Scoreboard(MeasuringBoard):
     task, lane = "matching", "scores"
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:

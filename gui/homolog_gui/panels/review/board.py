@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent
 from homolog.project import Instance, InstanceKey
 from homolog_gui.panels.review import tiles
 from homolog_gui.panels.review.crops import Crop, Crops, Order
-from homolog_gui.panels.review.framing import Frame, Framing
-from homolog_gui.panels.review.grid import Grid
+from homolog_gui.panels.review.framing import Framing, TileFrame
+from homolog_gui.panels.review.grid import TileGrid
 from homolog_gui.panels.review.oddness import odd_ones
 from homolog_gui.panels.review.subjects import SPECIMENS, Subject, points_of
 from homolog_gui.state.workspace import Workspace
@@ -25,7 +25,7 @@ WIDENING = 3  # of a crop while its point is dragged
 EMPTY = "Nothing to review yet.\n\nLabel one image, and let Homolog suggest the rest."
 
 
-class Board(Grid):
+class TileBoard(TileGrid):
     page_changed = Signal()  # other tiles can be seen
 
     def __init__(self, workspace: Workspace) -> None:
@@ -42,7 +42,7 @@ class Board(Grid):
         self.seen: list[InstanceKey] = []  # the tiles on the page whose pictures have been painted
         self.odd: set[int] = set()  # the tiles that look unlike the others on screen
         self.extra: list[Order] = []  # the crops of other widgets, which are loaded with the page's
-        self._frames: dict[InstanceKey, tuple[Instance, tuple[int, int], Frame]] = {}
+        self._frames: dict[InstanceKey, tuple[Instance, tuple[int, int], TileFrame]] = {}
         self._last: LRUCache[InstanceKey, tuple[Crop, QImage]] = LRUCache(1)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         for signal in (self.crops.loaded, self._canvas.tone_changed, theme.changed):
@@ -74,7 +74,7 @@ class Board(Grid):
     def instance(self, index: int) -> Instance:
         return self._document.project.instances[self.keys[index]]
 
-    def frames(self, indices: Sequence[int]) -> list[Frame]:
+    def frames(self, indices: Sequence[int]) -> list[TileFrame]:
         instances, known = [self.instance(index) for index in indices], self._frames
         stale = [
             each
@@ -87,7 +87,7 @@ class Board(Grid):
             known[each.key] = (each, self.tile, frame)
         return [known[each.key][2] for each in instances]
 
-    def crop(self, frame: Frame, size: tuple[int, int], subject: Subject | None = None) -> Crop:
+    def crop(self, frame: TileFrame, size: tuple[int, int], subject: Subject | None = None) -> Crop:
         return Crop(
             frame,
             size,
@@ -138,7 +138,7 @@ class Board(Grid):
         sketches = {index: sketch for index, sketch in found if sketch is not None}
         self.odd = set(compress(sketches, odd_ones(list(sketches.values()))))
 
-    def _draw_tile(self, painter: QPainter, index: int, frame: Frame, style: tiles.Style) -> bool:
+    def _draw_tile(self, painter: QPainter, index: int, frame: TileFrame, style: tiles.Style) -> bool:
         """Whether it had a picture."""
         box, instance, crop = self.box(index), self.instance(index), self.crop(frame, self.tile)
         if (image := self.crops.get(crop)) is not None:
@@ -185,7 +185,7 @@ class Board(Grid):
         painter.drawLine(box.center(), self.held)
         tiles.draw_point(painter, self.held, self.instance(index), style)
 
-    def _wide_crop(self, frame: Frame) -> Crop:
+    def _wide_crop(self, frame: TileFrame) -> Crop:
         return self.crop(frame, (WIDENING * self.tile[0], WIDENING * self.tile[1]))
 
     def _order(self, showing: range) -> None:

@@ -17,7 +17,7 @@ from homolog.errors import ImageError
 from homolog.images.cache import MemoryCache
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import image_stamp, open_image
-from homolog_gui.panels.review.framing import Frame
+from homolog_gui.panels.review.framing import TileFrame
 from homolog_gui.panels.review.oddness import sketch_of
 from homolog_gui.state.jobs import Job, Jobs
 from homolog_gui.widgets.canvas.picture import Tone, to_qimage
@@ -31,7 +31,7 @@ LANE = "crops"
 
 
 class Crop(NamedTuple):
-    frame: Frame
+    frame: TileFrame
     size: tuple[int, int]  # on screen
     ratio: float  # device pixels to each of the screen's
     tone: Tone

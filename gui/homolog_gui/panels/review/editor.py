@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from homolog.project import Keypoint, edits, suggestions
 from homolog_gui.panels.review import subjects
-from homolog_gui.panels.review.board import Board
+from homolog_gui.panels.review.board import TileBoard
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.gestures import ARROWS, DRAG_MARK, nudge_step
 
@@ -17,7 +17,7 @@ GRAB_RADIUS = 10
 Key = Qt.Key
 
 
-class Editor(Board):
+class Editor(TileBoard):
     zoom_requested = Signal(int)  # in steps
 
     def __init__(self, workspace: Workspace) -> None:

@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from homolog_gui.panels.review import tiles
-from homolog_gui.panels.review.board import Board
+from homolog_gui.panels.review.board import TileBoard
 from homolog_gui.panels.review.crops import Order
 from homolog_gui.panels.review.subjects import SPECIMENS, Subject, points_of
 from homolog_gui.state.document import Document
@@ -17,10 +17,10 @@ HEIGHT = 112
 GAP = 6
 
 
-class Example(QWidget):
+class ExampleView(QWidget):
     """The whole of it, with the landmark ringed, and beside that the landmark's crop."""
 
-    def __init__(self, document: Document, board: Board) -> None:
+    def __init__(self, document: Document, board: TileBoard) -> None:
         super().__init__()
         self._document, self._board = document, board
         self.setFixedHeight(HEIGHT)

@@ -25,7 +25,7 @@ SEARCHED, AVERAGED = 300, 20  # specimens, for the mean shape
 ANGLE_STEP, SCALE_STEP = math.radians(2), math.log(2) / 12
 
 
-class Frame(NamedTuple):
+class TileFrame(NamedTuple):
     """At the offset u from a tile's middle is the image's centre + step · u, u flipped if mirrored."""
 
     image: str
@@ -84,7 +84,7 @@ class Framing:
 
     def frames(
         self, instances: Sequence[Instance], subject: Subject, size: tuple[int, int], zoom: float = 1.0
-    ) -> list[Frame]:
+    ) -> list[TileFrame]:
         """For tiles of this (width, height)."""
         if not instances:
             return []
@@ -101,7 +101,7 @@ class Framing:
             if cmath.isnan(centre):  # a missing landmark is looked for where the mean shape has it
                 centre = complex(np.round(np.nan_to_num(poses.apply(self._mean)[row, column])))
             frames.append(
-                Frame(instance.image, centre, _rounded(turn * self._field / zoom / size[0]), mirrored)
+                TileFrame(instance.image, centre, _rounded(turn * self._field / zoom / size[0]), mirrored)
             )
         return frames
 
@@ -119,7 +119,7 @@ class Framing:
 
 def _around(
     instance: Instance, subject: Subject, turn: complex, mirrored: bool, size: tuple[int, int]
-) -> Frame:
+) -> TileFrame:
     """A frame that holds one curve, or all that a specimen has."""
     curves = curves_of(instance)
     if subject.kind == "curve" and subject.name in curves:
@@ -131,6 +131,6 @@ def _around(
     upright = np.reshape(points or [(0.0, 0.0)], (-1, 2)) @ [1, 1j] / turn
     low, high = (complex(pick(upright.real), pick(upright.imag)) for pick in (np.min, np.max))
     spacing = MARGIN * max((high - low).real / size[0], (high - low).imag / size[1]) or FIELD_PIXELS / size[0]
-    return Frame(
+    return TileFrame(
         instance.image, complex(np.round((low + high) / 2 * turn)), _rounded(spacing * turn), mirrored
     )

@@ -11,7 +11,7 @@ FEW_PAGES = 3
 SEEN_SHARE = 0.8  # of a tile's height that must show for it to count as on the page
 
 
-class Grid(QAbstractScrollArea):
+class TileGrid(QAbstractScrollArea):
     """Whole rows fill the page. Tiles grow or shrink a little if that saves one of a few pages."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QModelIndex, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QShowEvent
 from PySide6.QtWidgets import QPushButton
 
-from homolog_gui.panels.review.example import Example
+from homolog_gui.panels.review.example import ExampleView
 from homolog_gui.panels.review.sheet import Sheet
 from homolog_gui.panels.review.subjects import SPECIMENS, Subject, subjects_of
 from homolog_gui.state.jobs import Lane
@@ -81,7 +81,7 @@ class ReviewPanel(StepPanel):
         self.centre = self.sheet = Sheet(workspace)
         self.list, self.example = (
             SubjectList(self.sheet, self._progress),
-            Example(self._document, self.sheet.board),
+            ExampleView(self._document, self.sheet.board),
         )
         self.caption, self.meter = parts.ElidedLabel("", "muted"), Meter()
         self.summary = parts.label("", "muted")

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPolygonF
 from homolog.project import Instance, Project
 from homolog.project.measures import length_text
 from homolog_gui.panels.review.crops import Crop
-from homolog_gui.panels.review.framing import Frame
+from homolog_gui.panels.review.framing import TileFrame
 from homolog_gui.panels.review.subjects import Standing, Subject, curves_of, expected_error, standing
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
@@ -62,7 +62,7 @@ def _corners(width: int, height: int, ground: str, ratio: float) -> QImage:
     return image
 
 
-def draw_crop(painter: QPainter, box: QRectF, frame: Frame, cut: tuple[Crop, QImage] | None) -> None:
+def draw_crop(painter: QPainter, box: QRectF, frame: TileFrame, cut: tuple[Crop, QImage] | None) -> None:
     """`cut` may be of an earlier frame, which stands in until the right one is ready."""
     painter.fillRect(box, QColor(theme.colours().border))
     if cut is None:
@@ -105,7 +105,7 @@ def _sight(kind: MarkKind, colour: str, ratio: float) -> QImage:
     return image
 
 
-def draw_specimen(painter: QPainter, box: QRectF, frame: Frame, instance: Instance, style: Style) -> None:
+def draw_specimen(painter: QPainter, box: QRectF, frame: TileFrame, instance: Instance, style: Style) -> None:
     to_screen, only = frame.to_screen(box), style.subject.name if style.subject.kind == "curve" else None
     for name, curve in curves_of(instance).items():
         if only in (None, name):

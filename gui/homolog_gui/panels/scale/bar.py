@@ -6,7 +6,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.canvas import Layer, Pane
+from homolog_gui.widgets.canvas import CanvasLayer, Pane
 from homolog_gui.widgets.canvas.markers import CAPTION, WHITE, pen
 
 LONGEST = 130  # screen pixels
@@ -19,7 +19,7 @@ def round_length(most: float) -> float:
     return power * next((factor for factor in (5, 2) if factor * power <= most), 1)
 
 
-class ScaleBar(Layer):
+class ScaleBar(CanvasLayer):
     def __init__(self, workspace: Workspace) -> None:
         self._document = workspace.document
         workspace.canvas.add_layer(self)

@@ -11,7 +11,7 @@ from homolog_gui.state.document import Document
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
-from homolog_gui.widgets.table import Column, Row, Table
+from homolog_gui.widgets.table import Column, SortableTable, TableRow
 
 
 class MeasureDialog(QDialog):
@@ -54,7 +54,7 @@ class Measurements(QWidget):
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
         self._name: str | None = None
-        self.table = Table("Measurements", [Column("Measurement"), Column("Here", 92, "{:s}")])
+        self.table = SortableTable("Measurements", [Column("Measurement"), Column("Here", 92, "{:s}")])
         self.table.setMinimumHeight(80)
         self.table.chosen.connect(self._choose)
         self.distance = parts.button("Distance", partial(self._add, "From", "To"), icon="plus")
@@ -73,7 +73,9 @@ class Measurements(QWidget):
         project, instance = self._document.project, self._document.instance
         scale = project.scale(instance.image) if instance else None
         rows = [
-            Row(each.name, (each.name, measures.measure_text(each, instance, scale) if instance else None))
+            TableRow(
+                each.name, (each.name, measures.measure_text(each, instance, scale) if instance else None)
+            )
             for each in project.measures
         ]
         self.table.set_rows(rows, "Distances and angles between landmarks appear here.")

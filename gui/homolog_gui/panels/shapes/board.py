@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget, QWidget
 
 from homolog.tasks.shapes import ShapeAnalysis
 from homolog_gui.panels.shapes.colouring import Colouring
-from homolog_gui.panels.shapes.figure import CROWDED, Figure
+from homolog_gui.panels.shapes.figure import CROWDED, ShapesFigure
 from homolog_gui.panels.shapes.plots import ComponentPlot, ScatterPlot, axis_title
 from homolog_gui.panels.shapes.specimen import SpecimenView
 from homolog_gui.state.workspace import Workspace
@@ -26,7 +26,7 @@ def _card(heading: QLayout, body: QWidget) -> QFrame:
     return card
 
 
-class Board(QStackedWidget):
+class ShapesBoard(QStackedWidget):
     editing_requested = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
@@ -84,7 +84,7 @@ class Board(QStackedWidget):
         if len(analysis.specimens) > CROWDED:
             self._draw_in_turn([self.components, self.scatter])
 
-    def _draw_in_turn(self, figures: list[Figure]) -> None:
+    def _draw_in_turn(self, figures: list[ShapesFigure]) -> None:
         """Each in its own turn of the event loop, as together they would be felt."""
 
         def draw_first() -> None:

@@ -22,14 +22,14 @@ CROWDED = 2_000  # past this many dots, each is a small square, which draws ten 
 
 
 @dataclass(frozen=True)
-class Frame:
+class FigureFrame:
     """From a shape's coordinates to the screen, at one scale along both axes."""
 
     zoom: float
     shift: Floats
 
     @classmethod
-    def fitting(cls, points: Floats, area: QRectF) -> "Frame":
+    def fitting(cls, points: Floats, area: QRectF) -> "FigureFrame":
         along = np.ascontiguousarray(points.reshape(-1, 2).T)
         low, high = along.min(axis=1), along.max(axis=1)
         zoom = float((np.maximum([area.width(), area.height()], 1) / np.maximum(high - low, 1e-9)).min())
@@ -55,7 +55,7 @@ def draw_dots(painter: QPainter, points: Floats, colour: str, radius: float, alp
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
-class Figure(QWidget):
+class ShapesFigure(QWidget):
     """Subclasses draw the picture, which is kept, and the marks on one specimen, which change often."""
 
     picked = Signal(int)

@@ -15,15 +15,15 @@ from homolog.project import Project
 from homolog.reports import groups
 from homolog.reports.shapes import write_aligned, write_scores
 from homolog.tasks.shapes import ShapeAnalysis, analysis_steps
-from homolog_gui.panels.shapes.board import Board
+from homolog_gui.panels.shapes.board import ShapesBoard
 from homolog_gui.panels.shapes.colouring import Colouring
-from homolog_gui.panels.shapes.figure import Figure
+from homolog_gui.panels.shapes.figure import ShapesFigure
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.step_panel import StepPanel
-from homolog_gui.widgets.table import Column, Row, Table
+from homolog_gui.widgets.table import Column, SortableTable, TableRow
 
 COLOURINGS = {"": "Nothing", "folder": "Folder", "size": "Centroid size"}
 FROM_TABLE, COLUMN = "table", "column:"
@@ -39,12 +39,12 @@ def _check_box(text: str, checked: bool, tip: str) -> QCheckBox:
 
 def _with_rows(
     steps: Generator[Any, None, ShapeAnalysis],
-) -> Generator[Any, None, tuple[ShapeAnalysis, list[Row]]]:
+) -> Generator[Any, None, tuple[ShapeAnalysis, list[TableRow]]]:
     """The analysis and its table, the farthest specimen first."""
     analysis = yield from steps
     sizes = [size if isfinite(size) else None for size in analysis.centroid_sizes.tolist()]
     return analysis, [
-        Row(
+        TableRow(
             row,
             (analysis.specimens[row].title, analysis.distances[row], sizes[row]),
             bool(analysis.outliers[row]),
@@ -61,7 +61,7 @@ class ShapesPanel(StepPanel):
         self._is_stale = True
         self._table_path: Path | None = None
         self._columns: dict[str, groups.Column] = {}
-        self.centre = self.plots = Board(workspace)
+        self.centre = self.plots = ShapesBoard(workspace)
         self.summary, self.notes = parts.label("", "muted"), parts.label("", "warning")
         self.reflect = _check_box("Reflect mirror images", False, "Such as left wings among right ones")
         self.curves = _check_box("Include curves", True, "As evenly spaced semilandmarks")
@@ -74,7 +74,7 @@ class ShapesPanel(StepPanel):
             Column("Distance", 74, "{:.4f}", tip=tip),
             Column("Size", 62, "{:.4g}", tip="Centroid size"),
         ]
-        self.table = Table("Specimens by distance", columns)
+        self.table = SortableTable("Specimens by distance", columns)
         self.table.setMinimumHeight(130)
         self.heading = parts.label("", "heading")
         self.export = parts.button("Export", icon="export-variant")
@@ -165,7 +165,7 @@ class ShapesPanel(StepPanel):
         self.table.set_rows([])
         parts.disable_because(self.export, "There is no analysis yet.")
 
-    def _show(self, project: Project, found: tuple[ShapeAnalysis, list[Row]]) -> None:
+    def _show(self, project: Project, found: tuple[ShapeAnalysis, list[TableRow]]) -> None:
         (analysis, rows), waiting = found, self._workspace.progress.states["to check"]
         self.analysis, self._is_stale = analysis, project is not self._document.project
         unaccepted = [f"Suggestions on {parts.count(waiting, 'specimen')} count once accepted."] * bool(
@@ -249,7 +249,7 @@ class ShapesPanel(StepPanel):
                 on_finished=lambda _: self._document.notify(f"Saved {path.name}"),
             )
 
-    def _save_plot(self, name: str, figure: Figure) -> None:
+    def _save_plot(self, name: str, figure: ShapesFigure) -> None:
         if path := self._workspace.ask_save_path("Export the plot", name, "Pictures (*.png *.svg)"):
             try:
                 figure.save(path)

@@ -10,7 +10,7 @@ from homolog.arrays import Floats
 from homolog.reports.axes import round_ticks
 from homolog.tasks.shapes import ShapeAnalysis
 from homolog.tasks.shapes.grids import deformation_grid
-from homolog_gui.panels.shapes.figure import CROWDED, Figure, Frame, draw_dots, polygon
+from homolog_gui.panels.shapes.figure import CROWDED, FigureFrame, ShapesFigure, draw_dots, polygon
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas.markers import pen
 
@@ -24,7 +24,7 @@ def axis_title(analysis: ShapeAnalysis, component: int) -> str:
     return f"PC{component + 1} ({analysis.explained[component]:.1%})"
 
 
-class ComponentPlot(Figure):
+class ComponentPlot(ShapesFigure):
     """Both axes have one scale, so that distances between dots are distances between shapes."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class ComponentPlot(Figure):
         plot = area.adjusted(side + TICKS_WIDTH, 2, 0, -side - 2 * line - 6)
         shown = [axis for axis in self.axes if axis < len(analysis.explained)]
         scores = np.pad(analysis.scores[:, shown], [(0, 0), (0, 2 - len(shown))]) * [1, -1]
-        frame = Frame.fitting(scores, plot.adjusted(18, 18, -18, -18))
+        frame = FigureFrame.fitting(scores, plot.adjusted(18, 18, -18, -18))
         self._draw_axes(painter, plot, frame, colours)
         painter.setPen(QColor(colours.text))
         below, beside = (
@@ -72,7 +72,7 @@ class ComponentPlot(Figure):
         return dots
 
     @staticmethod
-    def _draw_axes(painter: QPainter, plot: QRectF, frame: Frame, colours: theme.Colours) -> None:
+    def _draw_axes(painter: QPainter, plot: QRectF, frame: FigureFrame, colours: theme.Colours) -> None:
         line, (x0, y0), zoom = painter.fontMetrics().height(), frame.shift.tolist(), frame.zoom
         if plot.width() < 1 or plot.height() < 1:
             return
@@ -106,7 +106,7 @@ class ComponentPlot(Figure):
         grids = [deformation_grid(analysis.mean, shape) for shape in shapes]
         extent = np.concatenate([line for grid in grids for line in grid])
         for score, shape, grid, box in zip(scores, shapes, grids, boxes, strict=True):
-            frame = Frame.fitting(extent, box.adjusted(2, 2, -2, -2))
+            frame = FigureFrame.fitting(extent, box.adjusted(2, 2, -2, -2))
             painter.setPen(pen(colours.disabled, 0.7))
             for line in grid:
                 painter.drawPolyline(polygon(frame(line)))
@@ -122,7 +122,7 @@ class ComponentPlot(Figure):
         painter.drawEllipse(QPointF(*self.dots[row, 0]), 7, 7)
 
 
-class ScatterPlot(Figure):
+class ScatterPlot(ShapesFigure):
     def __init__(self) -> None:
         super().__init__("Procrustes scatter")
 
@@ -131,7 +131,7 @@ class ScatterPlot(Figure):
     ) -> Floats:
         if not isinstance(painter.device(), QPixmap):  # a file has no other plot to give the key
             area.setTop(area.top() + self.colouring.draw_key(painter, area, colours.text))
-        frame = Frame.fitting(analysis.aligned, area.adjusted(6, 6, -6, -6))
+        frame = FigureFrame.fitting(analysis.aligned, area.adjusted(6, 6, -6, -6))
         dots, mean = frame(analysis.aligned), frame(analysis.mean)
         stride = math.ceil(dots[..., 0].size / MOST_SCATTERED)
         shown = analysis.outliers | (np.arange(len(dots)) % stride == 0)

@@ -4,12 +4,12 @@ from PySide6.QtGui import QPainter, QShowEvent
 
 from homolog.project.curves import drawn_curves
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.canvas import Layer, PairCanvas, Pane
+from homolog_gui.widgets.canvas import CanvasLayer, PairCanvas, Pane
 from homolog_gui.widgets.canvas.markers import pen
 from homolog_gui.widgets.naming import landmark_colours, marks_of
 
 
-class _Curves(Layer):
+class _Curves(CanvasLayer):
     def __init__(self, workspace: Workspace) -> None:
         self._document = workspace.document
 

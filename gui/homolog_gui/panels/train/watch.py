@@ -16,7 +16,7 @@ from homolog.training.placing_errors import PlacingErrors
 from homolog_gui.state.pictures import Pictures
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
-from homolog_gui.widgets.canvas import Picture, markers
+from homolog_gui.widgets.canvas import CanvasPicture, markers
 from homolog_gui.widgets.canvas.pane import Pane
 from homolog_gui.widgets.canvas.picture import Tone, to_qimage
 from homolog_gui.widgets.closeups import REACH, CloseUp, CloseUps, draw_miss
@@ -102,7 +102,7 @@ class Watch(QWidget):
         errors, image = moment.errors, moment.errors.keys[0].image
         if (loaded := self._pictures.get(image)) is None:
             self._pictures.want([image], [])
-        picture = loaded if isinstance(loaded, Picture) else None
+        picture = loaded if isinstance(loaded, CanvasPicture) else None
         self.heading.setText(f"{errors.keys[0].title} · {moment.caption}")
         self.loss_map.setVisible(moment.loss_maps is not None)
         colours = landmark_colours(self._document.project)
@@ -137,7 +137,7 @@ class _Overview(QWidget):
 
     def show_image(
         self,
-        picture: Picture | None,
+        picture: CanvasPicture | None,
         points: list[CloseUp],
         heat: tuple[QImage, QTransform] | None,
         notice: str,

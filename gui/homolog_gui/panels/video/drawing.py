@@ -11,7 +11,7 @@ from homolog.reports.video import edge_rows, track_colours
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas import markers
-from homolog_gui.widgets.canvas.layers import Layer, Spot
+from homolog_gui.widgets.canvas.layers import CanvasLayer, Spot
 from homolog_gui.widgets.canvas.pane import Pane
 
 TRAIL_FRAMES = 50
@@ -19,7 +19,7 @@ TRAIL_PIECES = 3  # each fainter than the next
 INK = QColor("#10141a")
 
 
-class TrackPainter(Layer):
+class TrackPainter(CanvasLayer):
     def __init__(self, workspace: Workspace, cursor: FrameCursor) -> None:
         self._document, self._canvas = workspace.document, workspace.canvas
         self._cursor = cursor

@@ -21,7 +21,7 @@ from homolog_gui.panels.video.time_plot import Paths, TimePlot, stretches
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas import markers
-from homolog_gui.widgets.canvas.layers import Layer
+from homolog_gui.widgets.canvas.layers import CanvasLayer
 from homolog_gui.widgets.canvas.pane import Pane
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.step_panel import StepPanel
@@ -130,7 +130,7 @@ class PathsPanel(StepPanel):
                 self.table.addWidget(cell, row, column)
 
 
-class _PathLayer(Layer):
+class _PathLayer(CanvasLayer):
     def __init__(self, panel: PathsPanel, cursor: FrameCursor) -> None:
         self._panel, self._cursor = panel, cursor
 

@@ -16,7 +16,7 @@ from homolog.project import frame_key, image_title
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.drawing import TrackPainter
 from homolog_gui.state.workspace import Workspace
-from homolog_gui.widgets.canvas import Picture
+from homolog_gui.widgets.canvas import CanvasPicture
 from homolog_gui.widgets.canvas.layers import Spot, Tool
 from homolog_gui.widgets.canvas.pane import Pane
 
@@ -25,7 +25,7 @@ AHEAD = 4  # frames decoded before they are due
 TICK_MILLISECONDS = 5
 LATE_SECONDS = 0.1  # past this the clock waits for the decoder, so that no frame is skipped
 
-Decoded = tuple[int, float, Picture]  # the number, the time in seconds, the picture
+Decoded = tuple[int, float, CanvasPicture]  # the number, the time in seconds, the picture
 
 
 def _decode(video: str, start: int, ready: queue.Queue[Decoded]) -> Iterator[None]:
@@ -35,13 +35,13 @@ def _decode(video: str, start: int, ready: queue.Queue[Decoded]) -> Iterator[Non
             while ready.full():
                 time.sleep(TICK_MILLISECONDS / 1000)
                 yield
-            ready.put((frame, float(times[frame]), Picture(pixels)))
+            ready.put((frame, float(times[frame]), CanvasPicture(pixels)))
             yield
 
 
-def _read(video: str, frame: int) -> tuple[int, Picture | None]:
+def _read(video: str, frame: int) -> tuple[int, CanvasPicture | None]:
     with suppress(ImageError):  # said if the user stops on it
-        return frame, Picture(read_frame(video, frame))
+        return frame, CanvasPicture(read_frame(video, frame))
     return frame, None
 
 
@@ -138,7 +138,7 @@ class Player(QObject):
             work = partial(_read, cursor.video, cursor.frame)
             self._jobs.call("", work, lane=LANE, on_finished=self._on_fetched)
 
-    def _on_fetched(self, result: tuple[int, Picture | None]) -> None:
+    def _on_fetched(self, result: tuple[int, CanvasPicture | None]) -> None:
         self._show(*result)
         self._fetch()
 
@@ -164,7 +164,7 @@ class Player(QObject):
             if pane.in_view(pane.to_screen(last)).any():
                 pane.keep_in_view(now[np.isfinite(now[:, 0])])
 
-    def _show(self, frame: int, picture: Picture | None) -> None:
+    def _show(self, frame: int, picture: CanvasPicture | None) -> None:
         self._follow_animal(frame)
         self.shown, pane = frame, self._canvas.panes[0]
         pane.title = image_title(frame_key(self._cursor.video, frame))

@@ -31,7 +31,7 @@ def stamp(path: Path) -> Stamp:
     return status.st_mtime_ns, status.st_size
 
 
-class Outcome(NamedTuple):
+class SaveOutcome(NamedTuple):
     project: Project
     stamp: Stamp
     problem: str = ""
@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 
 def _write(
     writer: ProjectWriter, project: Project, path: Path, expected: Stamp, rescue: Path | None
-) -> Outcome:
+) -> SaveOutcome:
     try:
         # Locks do not reach other computers on a shared drive, so the file itself is checked too.
         if expected is not None and stamp(path) not in (expected, None):
@@ -50,9 +50,9 @@ def _write(
         if rescue is not None:
             with suppress(HomologError):
                 save_project(project, rescue)
-                return Outcome(project, expected, str(error), rescued=True)
-        return Outcome(project, expected, str(error))
-    return Outcome(project, stamp(path))
+                return SaveOutcome(project, expected, str(error), rescued=True)
+        return SaveOutcome(project, expected, str(error))
+    return SaveOutcome(project, stamp(path))
 
 
 class Saver(QObject):
@@ -167,7 +167,7 @@ class Saver(QObject):
             self._timer.start(RETRY_MILLISECONDS if self.problem else DELAY_MILLISECONDS)
         self.changed.emit()
 
-    def _on_written(self, outcome: Outcome) -> None:
+    def _on_written(self, outcome: SaveOutcome) -> None:
         self.problem, self._stamp = outcome.problem, outcome.stamp
         if outcome.rescued:
             self._rescued = outcome.project
@@ -184,7 +184,7 @@ class Saver(QObject):
         if first:
             self._document.report(error)
 
-    def _on_moved(self, path: Path, outcome: Outcome) -> None:
+    def _on_moved(self, path: Path, outcome: SaveOutcome) -> None:
         if outcome.problem:
             self._document.report(outcome.problem)
             self._schedule()

@@ -18,7 +18,7 @@ from homolog.project import Project
 from homolog.project.merging import holds_all_of
 
 
-class Draft(NamedTuple):
+class ProjectDraft(NamedTuple):
     path: Path
     title: str
     modified: float
@@ -32,7 +32,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
 
-def saved_elsewhere(drafts: Sequence[Draft], saved: Project) -> list[Path]:
+def saved_elsewhere(drafts: Sequence[ProjectDraft], saved: Project) -> list[Path]:
     """The drafts that hold nothing which this saved project lacks."""
     found = []
     for draft in drafts:
@@ -63,14 +63,14 @@ class Store:
     def is_draft(self, path: Path) -> bool:
         return path.parent == self._drafts
 
-    def drafts(self, origin: str | None = None) -> list[Draft]:
+    def drafts(self, origin: str | None = None) -> list[ProjectDraft]:
         """The drafts that no window has open, newest first."""
         found = []
         for path in self._drafts.glob(f"*.{'*' if origin is None else digest(origin)}.*{SUFFIX}"):
             if lock := self.lock(path):
                 lock.unlock()
                 with suppress(OSError):
-                    found.append(Draft(path, path.name.split(".")[0], path.stat().st_mtime))
+                    found.append(ProjectDraft(path, path.name.split(".")[0], path.stat().st_mtime))
         return sorted(found, key=lambda draft: -draft.modified)
 
     def discard(self, draft: Path) -> None:

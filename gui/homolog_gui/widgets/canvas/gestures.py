@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 
 from homolog.arrays import Floats
-from homolog_gui.widgets.canvas.layers import Layer, Spot
+from homolog_gui.widgets.canvas.layers import CanvasLayer, Spot
 from homolog_gui.widgets.canvas.pane import vector
 from homolog_gui.widgets.canvas.pointer import Press
 from homolog_gui.widgets.canvas.scene import SUGGESTED, Mark
@@ -146,7 +146,7 @@ class Gestures:
         pane, at = self._canvas.shown_panes()[side], event.position()
         return Spot(side, pane, *pane.clamp(pane.to_image(at)), at, event.modifiers())
 
-    def _layer_at(self, spot: Spot) -> Layer | None:
+    def _layer_at(self, spot: Spot) -> CanvasLayer | None:
         canvas = self._canvas
         if canvas.overlay or spot.pane.picture is None:
             return None

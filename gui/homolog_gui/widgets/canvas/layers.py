@@ -26,7 +26,7 @@ class Spot:
         return np.array([self.x, self.y])
 
 
-class Layer:
+class CanvasLayer:
     """Drawn over the image and under the keypoints, in saved views too. Override what is needed.
 
     The painter is in screen pixels and clipped to the pane, so that pens and text keep their size.
@@ -62,7 +62,7 @@ class Layer:
         """A drag ended without its drop: Esc, or other images."""
 
 
-class Tool(Layer):
+class Tool(CanvasLayer):
     """A layer that gets every click, Enter and Esc, from `set_tool` until it is put down.
 
     A drag still pans, unless the tool `holds` the spot where it began.

@@ -11,7 +11,7 @@ from homolog.arrays import Floats
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas.markers import WHITE, draw_lines, draw_marker, pen
 from homolog_gui.widgets.canvas.pane import Pane, vector
-from homolog_gui.widgets.canvas.scene import Link, LinkKind, Mark, MarkKind
+from homolog_gui.widgets.canvas.scene import DrawnLink, LinkKind, Mark, MarkKind
 
 FEW = 80  # past this many, lines become hairlines, which Qt draws many times faster
 HOVER_DISTANCE = 4
@@ -28,7 +28,7 @@ WORDS: dict[MarkKind, str] = {
 class LinkLayer:
     """The links whose ends are both in view, in screen coordinates."""
 
-    def __init__(self, links: Sequence[Link], first: Pane, second: Pane, threshold: float) -> None:
+    def __init__(self, links: Sequence[DrawnLink], first: Pane, second: Pane, threshold: float) -> None:
         known = [
             link
             for link in links
@@ -43,7 +43,7 @@ class LinkLayer:
         self.links = [known[position] for position in visible.tolist()]
         self._segments: Floats = np.hstack([starts, ends])[visible]
 
-    def link_at(self, point: QPointF) -> Link | None:
+    def link_at(self, point: QPointF) -> DrawnLink | None:
         if not self.links:
             return None
         offsets, spans = vector(point) - self._segments[:, :2], self._segments[:, 2:] - self._segments[:, :2]
@@ -100,7 +100,9 @@ def _draw_group(painter: QPainter, kind: LinkKind, lines: list[QLineF], width: f
         draw_lines(painter, crosses, pen(stroke.color(), 2))
 
 
-def draw_legend(painter: QPainter, middle: QPointF, links: Sequence[Link], marks: Sequence[Mark]) -> None:
+def draw_legend(
+    painter: QPainter, middle: QPointF, links: Sequence[DrawnLink], marks: Sequence[Mark]
+) -> None:
     """Name and count the kinds of link on show or, if there are none, the unusual kinds of mark."""
     link_counts, mark_counts = Counter(link.kind for link in links), Counter(mark.kind for mark in marks)
     entries: list[tuple[str, str]] = [

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
 from homolog_gui.widgets.canvas.guide import draw_guide
-from homolog_gui.widgets.canvas.layers import Layer
+from homolog_gui.widgets.canvas.layers import CanvasLayer
 from homolog_gui.widgets.canvas.links import draw_legend
 from homolog_gui.widgets.canvas.markers import WHITE, pen
 from homolog_gui.widgets.canvas.pane import Pane
@@ -80,7 +80,7 @@ def _draw_scene(
         draw_legend(painter, middle, [] if canvas.editable else links, marks)
 
 
-def _draw_layers(painter: QPainter, pane: Pane, side: int | None, layers: list[Layer]) -> None:
+def _draw_layers(painter: QPainter, pane: Pane, side: int | None, layers: list[CanvasLayer]) -> None:
     """The overlay has no `side`."""
     for layer in layers:
         painter.save()

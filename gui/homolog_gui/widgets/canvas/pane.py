@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPainter, QPolygonF, QTransform
 
 from homolog.arrays import Bools, Floats
 from homolog_gui.widgets.canvas import tiles
-from homolog_gui.widgets.canvas.picture import Picture, Tone
+from homolog_gui.widgets.canvas.picture import CanvasPicture, Tone
 from homolog_gui.widgets.canvas.scene import Mark, Region
 
 MAX_ZOOM = 64.0
@@ -28,7 +28,7 @@ class Pane:
         self.rect = QRectF(0, 0, 1, 1)
         self.title = ""
         self.notice = ""  # shown while there is no picture
-        self.picture: Picture | None = None
+        self.picture: CanvasPicture | None = None
         self.size = np.ones(2)  # of the last picture, so that the view survives the wait for the next
         self.zoom = 1.0  # screen pixels for each image pixel
         self.centre: Floats = np.zeros(2)
@@ -43,7 +43,7 @@ class Pane:
         self.captions: tuple[object, list[tuple[QRectF, Mark]]] = (None, [])  # as last laid out, and for what
         self._rendered: tuple[object, QImage] | None = None
 
-    def set_picture(self, picture: Picture | None) -> None:
+    def set_picture(self, picture: CanvasPicture | None) -> None:
         self.picture, self._rendered = picture, None
         if picture is not None and (picture.width, picture.height) != tuple(self.size):
             self.size = np.array([picture.width, picture.height], dtype=float)

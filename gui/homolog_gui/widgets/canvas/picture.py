@@ -31,7 +31,7 @@ class Tone(NamedTuple):
         )
 
 
-class Picture:
+class CanvasPicture:
     """An image with its smaller levels made ahead. It holds no Qt object, so it can be built in a job."""
 
     def __init__(self, image: Pixels | ImageSource) -> None:
@@ -49,10 +49,10 @@ class Picture:
     def nbytes(self) -> int:
         return self.pyramid.nbytes
 
-    def coarse(self, pixels: int) -> "Picture":
+    def coarse(self, pixels: int) -> "CanvasPicture":
         """The same picture without its levels of more than this many pixels."""
         level = min(max(math.ceil(math.log(self.width * self.height / pixels, 4)), 0), self._coarsest)
-        light = Picture(self.pyramid.level(level))
+        light = CanvasPicture(self.pyramid.level(level))
         light.height, light.width, light._shrunk = self.height, self.width, 2**level
         return light
 

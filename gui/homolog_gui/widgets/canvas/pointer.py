@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, Qt
 
-from homolog_gui.widgets.canvas.layers import Layer, Spot
+from homolog_gui.widgets.canvas.layers import CanvasLayer, Spot
 from homolog_gui.widgets.canvas.scene import Mark
 
 
@@ -14,7 +14,7 @@ class Press:
     button: Qt.MouseButton
     last: QPointF
     mark: Mark | None
-    layer: Layer | None  # the one that holds the spot, where no mark does
+    layer: CanvasLayer | None  # the one that holds the spot, where no mark does
     moved: bool = False
     held: tuple[float, float] | None = None  # where the dragged mark is now
 

@@ -18,7 +18,7 @@ class Mark(NamedTuple):
     caption: str = ""
 
 
-class Link(NamedTuple):
+class DrawnLink(NamedTuple):
     """From a mark in the first pane to one in the second, or to none."""
 
     a: str

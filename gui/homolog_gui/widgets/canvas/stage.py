@@ -8,12 +8,12 @@ from PySide6.QtGui import QTransform
 from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats, Pixels
-from homolog_gui.widgets.canvas.layers import Layer, Tool
+from homolog_gui.widgets.canvas.layers import CanvasLayer, Tool
 from homolog_gui.widgets.canvas.links import LinkLayer
 from homolog_gui.widgets.canvas.pane import Pane
-from homolog_gui.widgets.canvas.picture import Picture, Tone, heat_image
+from homolog_gui.widgets.canvas.picture import CanvasPicture, Tone, heat_image
 from homolog_gui.widgets.canvas.pointer import Pointer
-from homolog_gui.widgets.canvas.scene import Ghost, Link, Mark, Region
+from homolog_gui.widgets.canvas.scene import DrawnLink, Ghost, Mark, Region
 from homolog_gui.widgets.canvas.viewport import Viewport
 
 GUIDE_PIXELS = 4_000_000
@@ -42,7 +42,7 @@ class Stage(Viewport):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.guide: Pane | None = None  # the last image seen that had the most labels
-        self.links: Sequence[Link] = ()
+        self.links: Sequence[DrawnLink] = ()
         self.threshold = 0.0
         self.ghost: Ghost | None = None
         self.candidates: Mapping[str, str] = {}
@@ -54,7 +54,7 @@ class Stage(Viewport):
         self.editable = False
         self.marks_shown = self.captions_shown = self.loupe_shown = self.guide_shown = True
         self.lines_shown = True  # otherwise only what is selected or hovered has a line and a caption
-        self.layers: list[Layer] = []
+        self.layers: list[CanvasLayer] = []
         self.tool: Tool | None = None
         self.pointer = Pointer()
         self._marks: list[Sequence[Mark]] = [(), ()]
@@ -83,7 +83,7 @@ class Stage(Viewport):
             pane.orient(np.eye(2))
             pane.fit()
 
-    def set_picture(self, side: int, picture: Picture | None, notice: str = "") -> None:
+    def set_picture(self, side: int, picture: CanvasPicture | None, notice: str = "") -> None:
         self.panes[side].set_picture(picture)
         self.panes[side].notice = notice
         self.update()
@@ -102,7 +102,7 @@ class Stage(Viewport):
         self.ghost = ghost
         self.refresh_marks()
 
-    def set_links(self, links: Sequence[Link]) -> None:
+    def set_links(self, links: Sequence[DrawnLink]) -> None:
         self.links = links
         self.update()
 
@@ -136,19 +136,19 @@ class Stage(Viewport):
         self.panes[side].region = region
         self.update()
 
-    def set_overlay(self, picture: Picture | Pixels | None, title: str = "") -> None:
+    def set_overlay(self, picture: CanvasPicture | Pixels | None, title: str = "") -> None:
         """Show one picture in place of the pair. Another of the same size keeps the zoom."""
         if (picture is None) != (self.overlay is None):
             self.cancel_gesture()
             self.overlay = None if picture is None else Pane()
         if self.overlay is not None and picture is not None:
             self.overlay.title = title
-            self.overlay.set_picture(Picture(picture) if isinstance(picture, np.ndarray) else picture)
+            self.overlay.set_picture(CanvasPicture(picture) if isinstance(picture, np.ndarray) else picture)
         self._arrange()
 
     # What panels add
 
-    def add_layer(self, layer: Layer) -> None:
+    def add_layer(self, layer: CanvasLayer) -> None:
         """It stays through every image and step. Call `update` when it has something new to draw."""
         if layer not in self.layers:
             self.layers.append(layer)
@@ -190,7 +190,7 @@ class Stage(Viewport):
         link = self.link_of(*self.selection)
         return self.panes[side].position((link.a, link.b)[side] if link else self.selection[1])
 
-    def link_of(self, side: int, name: str) -> Link | None:
+    def link_of(self, side: int, name: str) -> DrawnLink | None:
         return next((link for link in self.links if link[side] == name), None)
 
     def link_layer(self) -> LinkLayer | None:

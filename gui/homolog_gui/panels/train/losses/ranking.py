@@ -10,7 +10,7 @@ from homolog.reports.charts import BLUE, ORANGE
 from homolog.reports.runs import TITLES
 from homolog.training.images import Task
 from homolog_gui.widgets import theme
-from homolog_gui.widgets.table import ROW_HEIGHT, Column, Row, Table
+from homolog_gui.widgets.table import ROW_HEIGHT, Column, SortableTable, TableRow
 from homolog_gui.widgets.tiles import PCK_TIP
 
 SPREAD = "± is the standard error: how much the figure might move with other images."
@@ -34,7 +34,7 @@ def _plots_error(state: Comparison) -> bool:
     return state.task == "placing" and len({each.accuracy.value for each in state.ranking}) == 1
 
 
-class Ranking(Table):
+class Ranking(SortableTable):
     def __init__(self, task: Task) -> None:
         super().__init__("Ranking", _columns(Comparison(task)))
         self._state = Comparison(task)
@@ -47,7 +47,7 @@ class Ranking(Table):
             rows = []
             for entry in state.ranking:
                 names = TITLES[entry.settings.method], entry.settings.chosen_loss().title
-                rows.append(Row(entry, (*names, entry.accuracy, entry.error, None)))
+                rows.append(TableRow(entry, (*names, entry.accuracy, entry.error, None)))
             self.set_rows(rows, "The ranking appears here.")
 
     def paintEvent(self, event: QPaintEvent) -> None:
