@@ -190,8 +190,8 @@ def test_the_stored_placer_answers_the_same_and_damage_is_noticed(placer):
     state, pixels = placer.state(), draw_kite(30)[0]
     stored = Placer.from_state(state, features="sift", features_folder=None)
     np.testing.assert_array_equal(stored.place(pixels).points, placer.place(pixels).points)
-    for key in state.keys() - {"features"}:
-        array = state[key]
+    for key in state:
+        array = np.atleast_1d(state[key])
         spoilt = np.full(array.shape, np.nan)
         for damaged in (
             {**state, key: array[:-1]},

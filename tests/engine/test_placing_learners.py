@@ -20,9 +20,12 @@ from homolog.tasks.placing.decoding import (
 )
 from homolog.tasks.placing.examples import Example
 from homolog.tasks.placing.learners import PlacingProblem, as_vector, ssvm_steps
+from homolog.tasks.placing.recipe import RECIPE
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.validation import Trial
 from placing_support import NAMES, draw_kite, errors, flipped, labelled
+
+PLAN = RECIPE.training
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +45,7 @@ def planted_trial(rng, placer):
     truth = pose.to_image(mean + 0.02 * rng.normal(size=(4, 2)) @ [1, 1j])
     decoys = truth + 12 * np.exp(2j * np.pi * rng.random(4))
     gains = {
-        name: gain(height * np.exp(-(np.abs(grid.centres() - at[:, None]) ** 2) / 12)).astype(np.float32)
+        name: gain(height * np.exp(-(np.abs(grid.centres() - at[:, None]) ** 2) / 12), 0.1).astype(np.float32)
         for name, at, height in (("honest", truth, 0.3), ("liar", decoys, 0.8))
     }
     prior = ShapePrior(mean, 0.08 * rng.normal(size=(6, 4, 2)) @ [1, 1j])
@@ -52,11 +55,11 @@ def planted_trial(rng, placer):
 
 
 def test_the_ssvm_learns_which_map_to_trust():
-    rng, start = np.random.default_rng(1), Scoring.untrained(["honest", "liar"], 4)
+    rng, start = np.random.default_rng(1), Scoring.untrained({"honest": 1, "liar": 1}, 4)
     trials = [planted_trial(rng, None) for _ in range(9)]
     steps = [
         each
-        for each in ssvm_steps(trials[:6], start, LOSSES["hamming"], Settings(regularisation=0.1))
+        for each in ssvm_steps(trials[:6], start, LOSSES["hamming"], Settings(regularisation=0.1), PLAN)
         if each
     ]
 
@@ -68,9 +71,9 @@ def test_the_ssvm_learns_which_map_to_trust():
 
 
 def test_the_most_violating_output_beats_the_others_under_its_own_objective():
-    start = Scoring.untrained(["honest", "liar"], 4)
+    start = Scoring.untrained({"honest": 1, "liar": 1}, 4)
     problem, weights = (
-        PlacingProblem(planted_trial(np.random.default_rng(2), None), start, LOSSES["cauchy"]),
+        PlacingProblem(planted_trial(np.random.default_rng(2), None), start, LOSSES["cauchy"], PLAN),
         as_vector(start) * [1, 0.2, 1, 1, 1],
     )
     rivals = {multiplier: problem.most_violating(weights, multiplier) for multiplier in (0, 3, 30)}
@@ -83,11 +86,13 @@ def test_the_most_violating_output_beats_the_others_under_its_own_objective():
 
 def test_a_table_prices_a_keypoint_that_lies_on_another():
     trial = planted_trial(np.random.default_rng(2), SimpleNamespace(names=tuple("abcd")))
-    posed, start = trial.hypotheses[0], Scoring.untrained(["honest"], 4)
+    posed, start = trial.hypotheses[0], Scoring.untrained({"honest": 1}, 4)
     trial = replace(trial, hypotheses=[replace(posed, gains={"honest": posed.gains["honest"][[1, 0, 2, 3]]})])
 
     def distortion(loss):
-        return PlacingProblem(trial, start, loss).most_violating(np.array([9, 0.01, 0, 0]), 0).distortion
+        return (
+            PlacingProblem(trial, start, loss, PLAN).most_violating(np.array([9, 0.01, 0, 0]), 0).distortion
+        )
 
     assert distortion(LOSSES["hamming"]) == pytest.approx(2 / 4, abs=0.01)
     assert distortion(TableLoss({("a", "b"): 0.2})) == pytest.approx((0.2 + 1) / 4, abs=0.01)
@@ -192,7 +197,9 @@ def test_many_stray_labels_are_left_out_and_clean_ones_kept():
     def kept(shapes):
         posed = 100 * shapes * np.exp(1j * np.arange(8))[:, None]
         labels = [{n: Keypoint(z.real, z.imag) for n, z in zip(names, row, strict=True)} for row in posed]
-        instances, notes = without_strays([Instance(InstanceKey("a.png"), each) for each in labels], names)
+        instances, notes = without_strays(
+            [Instance(InstanceKey("a.png"), each) for each in labels], names, PLAN.labels
+        )
         return [[name in each.labels for name in names] for each in instances], len(notes)
 
     assert kept(np.where(strays, -0.5 * clean, clean)) == ((~strays).tolist(), 1)

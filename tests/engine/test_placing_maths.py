@@ -12,10 +12,14 @@ from homolog.geometry.positions import as_points
 from homolog.learning.progress import finish
 from homolog.tasks.placing import calibration
 from homolog.tasks.placing.alignment import align, find_mirrored
-from homolog.tasks.placing.detector import DetectorOptions, fit_detector, sample_view
+from homolog.tasks.placing.detector import fit_detector, sample_view
 from homolog.tasks.placing.poses import Pose, PoseRange
 from homolog.tasks.placing.projection import Scatter, covariance
-from homolog.tasks.placing.shape import ShapePrior, price
+from homolog.tasks.placing.recipe import RECIPE
+from homolog.tasks.placing.shape import ShapePrior
+from homolog.tasks.placing.training_recipe import DetectorRecipe
+
+PLAN = RECIPE.training
 
 
 def scatter(rng, *shape):
@@ -40,14 +44,14 @@ def test_alignment_undoes_turning_and_resizing():
         scatter(rng, 5, 1) * (0.2 + 0j) + 6j * rng.random((5, 1))
     ) * scatter(rng, 8)
     shapes[0, 3] = shapes[1, 4] = np.nan
-    mean, _, aligned = align(shapes, [(640, 480)] * 5)
+    mean, _, aligned = align(shapes, [(640, 480)] * 5, PLAN.labels, 0.008)
     assert np.nanmax(np.abs(aligned - mean)) < 1e-6
 
 
 def test_limbs_that_move_before_a_fixed_camera_are_not_taken_for_a_pose():
     rng = np.random.default_rng(2)
     shapes = 300 + 300j + 90 * scatter(rng, 12) + 12 * scatter(rng, 6, 12)
-    assert PoseRange.of(align(shapes, [(640, 480)] * 6).poses, [(640, 480)] * 6).is_still
+    assert PoseRange.of(align(shapes, [(640, 480)] * 6, PLAN.labels, 0.008).poses, [(640, 480)] * 6).is_still
 
 
 def test_only_clear_mirror_images_are_flagged():
@@ -67,7 +71,7 @@ def test_decoding_equals_brute_force(seed):
 
     def score(choices):
         steps = (whiten @ as_points(candidates[range(3), choices] - prior.mean).ravel()).reshape(3, 2)
-        return gains[range(3), choices].sum() - price((steps**2).sum(axis=1)).sum()
+        return gains[range(3), choices].sum() - prior.price((steps**2).sum(axis=1)).sum()
 
     best = max(product(range(3), repeat=3), key=score)
     shape, choices, _, found = prior.decode(candidates, gains, np.arange(3))
@@ -88,14 +92,13 @@ def test_expectations_are_the_gaussian_conditionals():
     np.testing.assert_allclose(covariance[0], full[:2, :2] - gain @ full[2:, :2])
 
 
-def test_with_every_cell_a_centre_the_detector_is_kernel_ridge(monkeypatch):
-    monkeypatch.setattr("homolog.tasks.placing.detector.JITTER", 0)
+def test_with_every_cell_a_centre_the_detector_is_kernel_ridge():
     rng, grid = np.random.default_rng(5), Grid(0j, 1, 6, 7)
     field, usable = TokenField(rng.normal(size=(6, 7, 12)).astype(np.float32), grid), np.ones(42, bool)
     targets = np.array([2 + 3j, 5.5 + 1j])
     samples, options = (
-        sample_view(field, usable, targets, targets, 1.2, 42, rng),
-        DetectorOptions(1.2, 42, 0.3, 12),
+        sample_view(field, usable, targets, targets, 1.2, 42, PLAN.sampling, rng),
+        DetectorRecipe("parts", 1.2, 42, 0.3, 12, jitter=0),
     )
     detector = finish(fit_detector([samples], options, np.eye(12, dtype=np.float32), rng))
     closeness = np.exp(-(np.abs(grid.centres()[:, None] - targets) ** 2) / (2 * 1.2**2))
@@ -124,7 +127,11 @@ def test_keypoints_that_come_and_go_together_may_move_far_together():
         shape = prior.mean + 0.5 * np.isin(np.arange(6), moved)
         return prior.decode(shape[:, None], np.full((6, 1), 1e3), np.arange(6)[::-1]).price
 
-    assert paid(0, 1) < min(paid(0), paid(2, 3), paid(0, 1, prior=replace(prior, passing=0))) / 1.4
+    assert (
+        paid(0, 1)
+        < min(paid(0), paid(2, 3), paid(0, 1, prior=replace(prior, recipe=replace(prior.recipe, passing=0))))
+        / 1.4
+    )
 
 
 @pytest.mark.parametrize(
@@ -143,7 +150,9 @@ def test_confidence_is_lower_where_whole_images_fail():
     together = np.where(np.arange(100).reshape(10, 10) < 20, 0.06, 0.04)
     spread_out = np.array([np.roll(row, index) for index, row in enumerate(together.T)])
     sure = [
-        calibration.calibrate(cues, each, claimed).confidence(cues[0]).mean()
+        calibration.calibrate(cues, each, claimed, PLAN.confidence, RECIPE.decoding)
+        .confidence(cues[0])
+        .mean()
         for each in (together, spread_out)
     ]
     assert sure[0] < sure[1] - 0.05 and 0.7 < sure[1] <= 0.8
@@ -153,7 +162,9 @@ def test_a_keypoint_that_is_often_hidden_needs_more_evidence():
     rng = np.random.default_rng(7)
     response, hidden = rng.normal(0.6, 0.12, (16, 2)), np.zeros((16, 2), bool)
     response[:6, 1], hidden[:6, 1] = 0.2, True
-    always, sometimes = calibration.absence_thresholds(response, hidden, hidden.mean(axis=0))
+    always, sometimes = calibration.absence_thresholds(
+        response, hidden, hidden.mean(axis=0), PLAN.confidence, 0.06
+    )
     assert always < 0.22 < sometimes
 
 

@@ -9,6 +9,7 @@ from homolog.images.loading import write_image
 from homolog.project import Instance, InstanceKey
 from homolog.sample.beetles import NAMES, Arena
 from homolog.tasks.placing.fitting import arrange
+from homolog.tasks.placing.recipe import RECIPE
 from homolog.tasks.placing.selection import select
 from homolog.tasks.placing.symmetry import opposites
 
@@ -41,7 +42,7 @@ def test_sides_are_paired_only_where_the_layout_agrees(paired):
 
 def test_a_mirror_image_lies_as_near_the_mean_as_its_original(tmp_path):
     instances = photographed(tmp_path, (0, 40, 90))
-    training = arrange(instances, NAMES, instances)
+    training = arrange(instances, NAMES, instances, RECIPE)
     assert [twin.pose.mirrored for twin in training.twins] == [True] * 3
     misfits = [
         np.linalg.norm(each.pose.to_object(each.targets) - training.shape.mean)
@@ -54,4 +55,4 @@ def test_a_mirror_image_lies_as_near_the_mean_as_its_original(tmp_path):
 def test_frames_of_a_resting_animal_count_once(tmp_path):
     first, copy, moved, other = photographed(tmp_path, (0, 0, 40, 80))
     other = replace(other, labels=first.labels)  # the same places in another picture
-    assert select([first, copy, moved, other], NAMES)[1] == [first, moved, other]
+    assert select([first, copy, moved, other], NAMES, RECIPE.training.labels)[1] == [first, moved, other]

@@ -12,6 +12,7 @@ from homolog.arrays import Floats, Pixels, State
 from homolog.errors import ModelError
 from homolog.features import dinov2
 from homolog.features.backbone import Backbone, Extractor, load
+from homolog.stored import stored_array
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ class Features:
         return {"features": np.array(self.id)}
 
     def as_stored(self, state: State) -> "Features":
-        """These features in the version that a task's state names. The first models named none."""
-        name, version = str(state.get("features", f"{self.name}/1")).split("/")
+        """These features in the version that a task's state names."""
+        name, version = str(stored_array(state, "features", kinds="U")).split("/")
         if name != self.name or not 1 <= int(version) <= FEATURES[name].version:
             raise ModelError(f"This model needs the features {name}/{version}. Upgrade Homolog to open it.")
         return replace(self, version=int(version))

@@ -53,7 +53,7 @@ def _read(file: IO[bytes], name: str, features_folder: Folder) -> Model:
         raise ModelError(damaged) from error
     try:
         return _assemble(migrated(stored), features_folder)
-    except (*DAMAGE, AttributeError, ModelError) as error:
+    except (*DAMAGE, AttributeError) as error:
         raise ModelError(damaged) from error
 
 

@@ -12,13 +12,15 @@ from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image
 from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward
-from homolog.project import Instance, Keypoint, Project
+from homolog.project import Keypoint, Project
+from homolog.project.positions import shapes_of
 from homolog.settings import Settings
 from homolog.tasks.label_check import Finding, check_steps
 from homolog.tasks.label_check.disagreement import Opinions, with_opinions
 from homolog.tasks.placing import learn_placing
-from homolog.tasks.placing.validation import MOST_TRIALS
+from homolog.tasks.placing.training_recipe import LearnerRecipe
 
+TEACHERS = LearnerRecipe().most_trials  # so that each of them is held out
 FEWEST_IMAGES = 3  # with fewer, the model is wrong more often than the labels are
 
 
@@ -45,8 +47,8 @@ def second_opinions(project: Project, settings: Settings) -> Generator[float, No
     if len({each.image for each in labelled}) < FEWEST_IMAGES:
         return {}
     own = [each for each in labelled if any(point.origin != "accepted" for point in each.labels.values())]
-    keys = {each.key for each in evenly(own, MOST_TRIALS)}
-    keys |= {e.key for e in evenly([e for e in labelled if e.key not in keys], MOST_TRIALS - len(keys))}
+    keys = {each.key for each in evenly(own, TEACHERS)}
+    keys |= {e.key for e in evenly([e for e in labelled if e.key not in keys], TEACHERS - len(keys))}
     teachers, share = [each for each in labelled if each.key in keys], 80 / (80 + len(labelled))
     learning = learn_placing(teachers, project.names, settings)
     placing = yield from forward(learning, lambda progress: share * progress.fraction)
@@ -59,14 +61,10 @@ def second_opinions(project: Project, settings: Settings) -> Generator[float, No
     for index, instance in enumerate(rest):
         yield share + (1 - share) * index / len(rest)
         with suppress(ImageError):  # it has no opinion, and the count says so
-            if pose := placing.placer.pose_of(_visible(instance, placing.placer.names)):
+            if pose := placing.placer.pose_of(shapes_of([instance], placing.placer.names, occluded=False)[0]):
                 placed = placing.placer.place_from(Pyramid(open_image(instance.image)), pose).placement
                 opinions[instance.key] = _keypoints(placed.names, placed.points, placed.expected_error)
     return opinions
-
-
-def _visible(instance: Instance, names: Sequence[str]) -> dict[str, tuple[float, float]]:
-    return {name: (at.x, at.y) for name in names if (at := instance.labels.get(name)) and at.visible}
 
 
 def _keypoints(names: Sequence[str], points: Floats, errors: Floats) -> dict[str, Keypoint]:

@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.geometry.positions import as_points
 from homolog.images.loading import image_size
 from homolog.project import Instance, InstanceKey, Project
 from homolog.project.measures import common_unit
+from homolog.project.positions import shapes_of
+from homolog.tasks.placing.recipe import RECIPE
 
-TOLERANCE = 0.05  # of the object's length: PCK counts a keypoint within this as right
+TOLERANCE = RECIPE.decoding.tolerance  # of the object's length: PCK counts a keypoint within this as right
 _FEWEST_INDEPENDENT = 3
 
 
@@ -51,8 +54,7 @@ class PlacingErrors:
     ) -> "PlacingErrors":
         """Measure (n, k, 2) placed points against the project's labels."""
         instances = [project.instances[key] for key in keys]
-        truth = np.array([[_visible(each, name) for name in names] for each in instances], float)
-        truth = truth.reshape(len(keys), len(names), 2)
+        truth = as_points(shapes_of(instances, names, occluded=False))
         rows, note = _independent(instances, np.flatnonzero(np.isfinite(truth).any(axis=(1, 2))).tolist())
         unit, per_pixel, _ = common_unit(project, [keys[row].image for row in rows])
         if np.isnan(per_pixel).any():
@@ -103,11 +105,6 @@ class PlacingErrors:
             rows.setdefault(key, []).append(row)
         figures = {key: self.figures(each) for key, each in rows.items()}
         return dict(sorted(figures.items(), key=lambda item: -item[1].mean))
-
-
-def _visible(instance: Instance, name: str) -> tuple[float, float]:
-    point = instance.labels.get(name)
-    return (point.x, point.y) if point and point.visible else (np.nan, np.nan)
 
 
 def _length(instance: Instance) -> float:

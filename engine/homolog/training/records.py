@@ -19,7 +19,7 @@ class Report:
     """What each task achieved, or why it was not learned."""
 
     matching: MatchingReport | None = None
-    placing: PlacingReport | None = None  # None too in a run of version 1, which did not measure it
+    placing: PlacingReport | None = None  # None too where a run did not measure it
     why_no_matcher: str = STOPPED
     why_no_placer: str = STOPPED  # empty where there is one
     unit: str = "px"  # of placing's curves
@@ -40,7 +40,7 @@ class Report:
         return "This run did not measure how well it places. Train again for the figures."
 
     def to_json(self) -> dict[str, Any]:
-        """Matching's figures lie at the top level, as they do in version 1."""
+        """Matching's figures lie at the top level."""
         stored = self.matching.to_json() if self.matching else {"verdict": self.verdict("placing")}
         return stored | {
             "placing": self.placing and self.placing.to_json(),

@@ -63,7 +63,7 @@ class Unseen:
 
     @classmethod
     def in_model(cls, model: Model) -> "Unseen":
-        """Empty for a model of version 1, which did not keep them."""
+        """Empty for a model that keeps none."""
         stored = model.report.get("unseen", {})
         placements = {
             mark: [np.array([xy or (np.nan, np.nan) for xy in points], float) for points in tries]

@@ -10,8 +10,9 @@ from homolog.model.migration.placing import migrated_placing
 
 
 def migrated(stored: Contents) -> Contents:
-    version, features = stored.header["version"], stored.header["settings"]["features"]
+    version, settings = stored.header["version"], stored.header["settings"]
     if version == VERSION:
         return stored
-    arrays = migrated_placing(migrated_matching(stored.arrays, version, features), version, features)
-    return Contents(stored.header | {"version": VERSION}, migrated_curves(arrays))
+    arrays = migrated_matching(stored.arrays, version, settings["features"])
+    arrays = migrated_curves(migrated_placing(arrays, version, settings))
+    return Contents(stored.header | {"version": VERSION}, arrays)

@@ -9,19 +9,20 @@ from homolog.geometry.fits import fit_robust_similarity
 from homolog.geometry.positions import median_of_known
 from homolog.learning.progress import yielding
 from homolog.project import Instance, Project
+from homolog.project.positions import shapes_of
 from homolog.tasks.label_check import check_steps
-from homolog.tasks.placing.alignment import as_shapes, extent
+from homolog.tasks.placing.alignment import extent
+from homolog.tasks.placing.training_recipe import LabelRecipe
 
 _MOST_CHECKED = 2_000  # labels; among more, a swap does little harm and takes longer to find
 FEWEST = 6  # images, and keypoints on each, among which a stray can be told
-FAR = 0.15  # of the object's length; a stray is further than this from its usual place,
-UNUSUAL = 6.0  # and than this many times its keypoint's median distance
-LITTERED = 0.05  # of all labels; fewer strays may be rare postures, and do little harm
 
 
-def without_strays(instances: Sequence[Instance], names: Sequence[str]) -> tuple[list[Instance], list[str]]:
+def without_strays(
+    instances: Sequence[Instance], names: Sequence[str], recipe: LabelRecipe
+) -> tuple[list[Instance], list[str]]:
     """The instances without labels that lie nowhere near their place, if there are many; and a note."""
-    shapes = as_shapes(instances, names)
+    shapes = shapes_of(instances, names)
     known = np.isfinite(shapes)
     if len(shapes) < FEWEST or known.sum(axis=1).min() < FEWEST:
         return list(instances), []
@@ -32,8 +33,10 @@ def without_strays(instances: Sequence[Instance], names: Sequence[str]) -> tuple
         aligned = np.where((flipped < plain / 2)[:, None], hands[1], hands[0])
         usual = median_of_known(aligned.real.T) + 1j * median_of_known(aligned.imag.T)
     off = np.abs(aligned - usual)
-    strays = off > np.maximum(FAR * extent(usual), UNUSUAL * median_of_known(off.T))
-    if strays.sum() < LITTERED * known.sum():
+    strays = off > np.maximum(
+        recipe.stray_distance * extent(usual), recipe.stray_factor * median_of_known(off.T)
+    )
+    if strays.sum() < recipe.littered * known.sum():
         return list(instances), []
     kept = []
     for instance, row in zip(instances, strays, strict=True):
@@ -47,9 +50,11 @@ def without_strays(instances: Sequence[Instance], names: Sequence[str]) -> tuple
     ]
 
 
-def unswapped(instances: Sequence[Instance]) -> Generator[float, None, tuple[list[Instance], list[str]]]:
+def unswapped(
+    instances: Sequence[Instance], recipe: LabelRecipe
+) -> Generator[float, None, tuple[list[Instance], list[str]]]:
     """The instances with evident swaps undone, and a note for each."""
-    if sum(len(each.labels) for each in instances) > _MOST_CHECKED:
+    if not recipe.unswaps or sum(len(each.labels) for each in instances) > _MOST_CHECKED:
         return list(instances), []
     mended, notes = {each.key: each for each in instances}, []
     for finding in (yield from yielding(0.0, check_steps(Project(dict(mended))))):

@@ -24,34 +24,30 @@ from homolog.structured.losses import Loss
 from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.posterior import Posterior, least_expected_loss, likeliest, with_tail
-from homolog.tasks.placing.shape import Decoded, ShapePrior, price
-from homolog.tasks.placing.views import MAP_CELLS
+from homolog.tasks.placing.recipe import RECIPE, DecodingRecipe
+from homolog.tasks.placing.shape import Decoded, ShapePrior
 
-TOLERANCE = 0.05  # of the object's length: a keypoint nearer than this to its label is right
-FLOOR = 0.1  # closeness below this is mostly noise
-SHARPNESS = 8.0  # the maps' weight against the shape's, before any is learned
-USUAL_SHARES = {"context": 3, "parts": 4, "tokens": 12}  # about what is learned on most sets
-CANDIDATES = 16
 HELD = 1e4  # the gain of a fixed point, which no shape outweighs
-ROUNDS = 2
-MODE_RADIUS = 5.1 / MAP_CELLS  # units
-NOISE = 0.015  # units: the error of a position that the maps are sure of
 DISTANCES = np.linspace(0, 1, 401)  # in object lengths, at which a loss's prices are kept
 
 
-def gain(closeness: Floats) -> Floats:
+def gain(closeness: Floats, floor: float) -> Floats:
     """The log of how much likelier a keypoint is in a cell than in one that looks like nothing."""
-    return log(1 + np.maximum(closeness, 0) / np.float32(FLOOR))
+    return log(1 + np.maximum(closeness, 0) / np.float32(floor))
 
 
-def loss_prices(loss: Loss) -> Floats:
+def closeness_of(gains: Floats, floor: float) -> Floats:
+    return floor * np.expm1(gains)
+
+
+def loss_prices(loss: Loss, tolerance: float = RECIPE.decoding.tolerance) -> Floats:
     """Δ at each of `DISTANCES`, in [0, 1].
 
     Every position misses a little, so a loss that charges any miss in full does so from the tolerance on.
     """
     distances, prices = loss.profile()
     if prices[1:].min() > 0.999:
-        return -np.expm1(-np.log(2) * (DISTANCES / TOLERANCE) ** 4)
+        return -np.expm1(-np.log(2) * (DISTANCES / tolerance) ** 4)
     return np.interp(DISTANCES, distances, prices)
 
 
@@ -65,14 +61,14 @@ class Scoring:
     pose: float = 1.0
     absence: float = 1.0  # as a share of the maps' weight
     prices: Floats | None = None  # the loss that kernel ridge decodes under
+    recipe: DecodingRecipe = RECIPE.decoding
 
     @classmethod
-    def untrained(cls, maps: list[str], count: int) -> "Scoring":
-        shares = {name: USUAL_SHARES.get(name, 1) for name in maps}
-        return cls(
-            {name: SHARPNESS * share / sum(shares.values()) for name, share in shares.items()},
-            np.zeros(count),
-        )
+    def untrained(
+        cls, shares: Mapping[str, float], count: int, recipe: DecodingRecipe = RECIPE.decoding
+    ) -> "Scoring":
+        maps = {name: recipe.sharpness * share / sum(shares.values()) for name, share in shares.items()}
+        return cls(maps, np.zeros(count), recipe=recipe)
 
     def tempered(self, temperature: float) -> "Scoring":
         """The same best shape, with broader posteriors."""
@@ -85,13 +81,13 @@ class Scoring:
 
     @property
     def absent_gains(self) -> Floats:
-        return self.absence * self.sharpness * gain(self.thresholds)
+        return self.absence * self.sharpness * gain(self.thresholds, self.recipe.floor)
 
     def settled(self, posterior: Posterior, shape: Positions) -> Positions:
         """The learner's answer near an earlier one, once the posterior has changed."""
         if self.prices is None:
-            return posterior.centre_near(shape, MODE_RADIUS)
-        return posterior.least_loss_near(shape, self.prices, _length(shape))
+            return posterior.centre_near(shape, self.recipe.mode_radius)
+        return posterior.least_loss_near(shape, self.prices, _length(shape), self.recipe.shifts)
 
 
 class Solution(NamedTuple):
@@ -135,15 +131,15 @@ class PosedMaps:
 
     def loss_maps(self, scoring: Scoring) -> Floats:
         """(keypoints, rows, columns): one minus the weighted closeness, the expected Gaussian loss."""
-        closeness = FLOOR * np.expm1(self.weighted(scoring) / scoring.sharpness)
+        closeness = closeness_of(self.weighted(scoring) / scoring.sharpness, scoring.recipe.floor)
         return 1 - closeness.clip(0, 1).reshape(-1, self.grid.rows, self.grid.columns)
 
-    def peaks(self, gains: Floats) -> Ints:
-        """The cells of each keypoint's highest local maxima, (keypoints, CANDIDATES)."""
+    def peaks(self, gains: Floats, count: int) -> Ints:
+        """The cells of each keypoint's highest local maxima, (keypoints, count)."""
         stacked = gains.reshape(-1, self.grid.columns)
         tops = (stacked >= cv2.dilate(stacked, np.ones((3, 3), np.uint8))).reshape(gains.shape)
         # Ties would slow the partition down, so the other cells keep their order.
-        return np.argpartition(-(gains + 100 * tops), CANDIDATES, axis=1)[:, :CANDIDATES]
+        return np.argpartition(-(gains + 100 * tops), count, axis=1)[:, :count]
 
     def decode(self, scoring: Scoring, fixed: Positions | None = None) -> Decoded:
         """The best shape among the peaks, in the object's frame. Its score is the gains less its price.
@@ -161,14 +157,14 @@ class PosedMaps:
         root = np.linalg.cholesky(np.linalg.inv(covariance)).astype(np.float32)[..., None]
         x = self.cells.real.copy() - expected.real.astype(np.float32)[:, None]
         y = self.cells.imag.copy() - expected.imag.astype(np.float32)[:, None]
-        return price((root[:, 0, 0] * x + root[:, 1, 0] * y) ** 2 + (root[:, 1, 1] * y) ** 2)
+        return self.prior.price((root[:, 0, 0] * x + root[:, 1, 0] * y) ** 2 + (root[:, 1, 1] * y) ** 2)
 
     def _decode(self, scoring: Scoring, anchors: Positions) -> Decoded:
         held, own = np.isfinite(anchors), self.weighted(scoring)
         gains, heard = own + self.hints, self._heard(held)
-        peaks = self.peaks(gains)
+        peaks = self.peaks(gains, scoring.recipe.candidates)
         offered = np.take_along_axis(gains, peaks, axis=1) - scoring.absent_gains[:, None]
-        offered[held] = np.where(np.arange(CANDIDATES) == 0, HELD, -HELD)
+        offered[held] = np.where(np.arange(peaks.shape[1]) == 0, HELD, -HELD)
         order = heard[np.argsort(-offered[heard].max(axis=1), kind="stable")]
         candidates = np.where(held[:, None], anchors[:, None], self.cells[peaks])
         best = self.prior.decode(candidates, offered, order, scoring.shape)
@@ -182,31 +178,31 @@ class PosedMaps:
 
     def solve(self, scoring: Scoring, fixed: Positions | None = None) -> Solution:
         """From the decoded shape to each keypoint's posterior and position. `fixed` is as for `decode`."""
-        shape, choices, _, score = self.decode(scoring, fixed)
+        recipe, (shape, choices, _, score) = scoring.recipe, self.decode(scoring, fixed)
         anchors = shape * np.nan if fixed is None else self.pose.to_object(fixed)
         held, own, each = np.isfinite(anchors), self.weighted(scoring), np.arange(len(shape))
-        gains, heard, noise = own + self.hints, self._heard(held), np.where(choices < 0, 1.0, NOISE**2)
+        gains, heard, noise = own + self.hints, self._heard(held), np.where(choices < 0, 1.0, recipe.noise**2)
         cell = abs(self.grid.step / self.pose.turn)
-        for _ in range(ROUNDS):
+        for _ in range(recipe.rounds):
             logs = gains - np.float32(scoring.shape) * self.prices(
                 *self.prior.expectations(shape, noise, heard)
             )
-            support, alpha = likeliest(logs)
+            support, alpha = likeliest(logs, recipe.support)
             cells = self.cells[support]
             squares = np.abs(cells - cells[:, :1]) ** 2
-            mode = alpha * (squares < MODE_RADIUS**2)
+            mode = alpha * (squares < recipe.mode_radius**2)
             mass = mode.sum(axis=1)
             shape = np.where(held, anchors, (mode * cells).sum(axis=1) / mass)
-            noise = np.where(held, 1e-6, NOISE**2 + (alpha * squares).sum(axis=1) / 2 * (1 - mass))
+            noise = np.where(held, 1e-6, recipe.noise**2 + (alpha * squares).sum(axis=1) / 2 * (1 - mass))
         length, posterior = _length(shape), Posterior(cells, alpha, cell)
         if scoring.prices is not None:
-            everywhere, shares = with_tail(logs, support)
+            everywhere, shares = with_tail(logs, support, recipe.tail)
             posterior = Posterior(self.cells[everywhere], shares, cell)
             least = least_expected_loss(posterior.cells / length, shares, scoring.prices, cell / length)
             shape = np.where(held, anchors, least * length)
         apart, there = np.hypot(np.abs(cells - shape[:, None]), cell / 2) / length, own[each, support[:, 0]]
-        near = (alpha / (1 + (apart / TOLERANCE) ** 6)).sum(axis=1)
-        response = FLOOR * np.expm1(there / scoring.sharpness)
+        near = (alpha / (1 + (apart / recipe.tolerance) ** 6)).sum(axis=1)
+        response = closeness_of(there / scoring.sharpness, recipe.floor)
         shown, spread = there >= scoring.absent_gains, (alpha * apart).sum(axis=1)
         return Solution(
             self.pose.to_image(shape), shown, response, mass, near, spread, float(score), posterior

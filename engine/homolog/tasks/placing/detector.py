@@ -18,21 +18,11 @@ import numpy as np
 from homolog.arrays import Bools, Floats, Ints
 from homolog.features.dense import Field, Positions
 from homolog.structured.kernels import Exponents, Kernel
+from homolog.structured.ridge import solve_ridge
 from homolog.structured.ridge.path import RidgeModel, blocks
+from homolog.tasks.placing.training_recipe import DetectorRecipe, SamplingRecipe
 
-AT, AROUND = 0.35, 0.3  # the shares of sampled cells at and around keypoints; the rest lie anywhere
-CENTRES_AT = 0.6
 CACHED_ROWS = 192  # whose kernel values stay in the processor's cache
-JITTER = 1e-3  # flat backgrounds give equal centres
-
-
-class DetectorOptions(NamedTuple):
-    width: float  # σ, in cells
-    centres: int
-    ridge: float  # nλ
-    directions: int  # that the projection keeps
-    shrinkage: float = 0.3  # of the covariance within a place, as a share of the mean variance
-    reach: float | None = None  # for descriptors that end with a place: the distance that makes two unalike
 
 
 class Samples(NamedTuple):
@@ -50,7 +40,7 @@ class Samples(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Detector:
     ridge: RidgeModel
-    projection: Floats | None = None
+    projection: Floats
 
     def maps(self, field: Field, usable: Bools) -> Floats:
         """Closeness, as (keypoints, rows, columns); zero in the cells that are not usable."""
@@ -59,18 +49,14 @@ class Detector:
     def turned_maps(self, field: Field, usable: Bools, orders: Sequence[Ints | slice]) -> Floats:
         """`maps` for each of several orders of the descriptors' entries, which are computed only once."""
         maps = np.zeros((len(orders), self.ridge.weights.shape[1], len(usable)), np.float32)
-        projections = [self._projection_in(order) for order in orders]
+        projections = [
+            self.projection[order if isinstance(order, slice) else np.argsort(order)] for order in orders
+        ]
         for cells in blocks(np.flatnonzero(usable), 1024):
             described = field.describe(cells)
             for own, projection in zip(maps, projections, strict=True):
-                own[:, cells] = self._predict(described if projection is None else described @ projection).T
+                own[:, cells] = self._predict(described @ projection).T
         return maps.reshape(len(orders), -1, field.grid.rows, field.grid.columns)
-
-    def _projection_in(self, order: Ints | slice) -> Floats | None:
-        if isinstance(order, slice):
-            return self.projection
-        assert self.projection is not None
-        return self.projection[np.argsort(order)]
 
     @cached_property
     def _exponents(self) -> Exponents:
@@ -89,6 +75,7 @@ def sample_view(
     places: Positions,
     width: float,
     count: int,
+    recipe: SamplingRecipe,
     rng: np.random.Generator,
 ) -> Samples:
     """`count` of the usable cells, most of them near the targets. Hidden targets and places are NaN."""
@@ -97,8 +84,8 @@ def sample_view(
     at = np.nan_to_num(grid.locate(targets), nan=-1e4).astype(np.complex64)[:, None]
     squares = ((columns - at.real) ** 2 + (rows - at.imag) ** 2) / np.float32(2 * width**2)
     nearest = squares.min(axis=0).astype(float).clip(max=500)
-    chances = _shares(np.exp(-nearest), AT) + _shares(np.exp(-nearest / 12), AROUND)
-    picked = _draw(chances + (1 - AT - AROUND) / max(len(cells), 1), count, rng)
+    chances = _shares(np.exp(-nearest), recipe.at) + _shares(np.exp(-nearest / 12), recipe.around)
+    picked = _draw(chances + (1 - recipe.at - recipe.around) / max(len(cells), 1), count, rng)
     there = np.nan_to_num(grid.locate(places)).round()
     described = field.describe(
         np.ravel_multi_index((there.imag.astype(int), there.real.astype(int)), grid[2:4], mode="clip")
@@ -108,29 +95,25 @@ def sample_view(
 
 
 def fit_detector(
-    views: Sequence[Samples], options: DetectorOptions, projection: Floats, rng: np.random.Generator
+    views: Sequence[Samples], recipe: DetectorRecipe, projection: Floats, rng: np.random.Generator
 ) -> Generator[None, None, Detector]:
-    """Most centres are at keypoints, where a uniform choice would put hardly any."""
     inputs = np.concatenate([each.descriptors @ projection for each in views])
     closeness = np.concatenate([each.closeness for each in views])
-    chances = _shares(closeness.max(axis=1) ** 3, CENTRES_AT) + (1 - CENTRES_AT) / len(inputs)
-    centres = inputs[_draw(chances, options.centres, rng)].astype(np.float16).astype(np.float32)  # as stored
+    chances = _shares(closeness.max(axis=1) ** 3, recipe.centres_at) + (1 - recipe.centres_at) / len(inputs)
+    centres = inputs[_draw(chances, recipe.centres, rng)].astype(np.float16).astype(np.float32)  # as stored
     kernel = Kernel("gaussian", max(float(np.sqrt(centres.var(axis=0).sum())), 0.01))
     exponents = Exponents(centres, kernel.bandwidth)
-    gram = options.ridge * kernel(centres, centres) + JITTER * np.eye(len(centres))
-    products, means = np.zeros((len(centres), closeness.shape[1])), []
+    gram, products = np.zeros((len(centres),) * 2), np.zeros((len(centres), closeness.shape[1]))
     for rows in blocks(np.arange(len(inputs)), 2048):
-        # Single precision is twice as fast, and exact enough once the large mean is taken out.
-        values, wanted = _exp(exponents(exponents.rows(inputs[rows]))), closeness[rows]
-        mean = np.full(len(rows), 1 / len(rows), np.float32) @ values
-        values -= mean
+        # In single precision, the thousands of equal rows of a masked background make the sum indefinite.
+        values = _exp(exponents(exponents.rows(inputs[rows]))).astype(float)
         gram += values.T @ values
-        products += values.T @ wanted + np.outer(mean, wanted.sum(axis=0, dtype=float))
-        means.append(np.sqrt(len(rows)) * mean.astype(float))
+        products += values.T @ closeness[rows]
         yield
-    gram += np.transpose(means) @ np.array(means)
-    weights = np.linalg.solve(gram, products).astype(np.float32)
-    return Detector(RidgeModel(kernel, centres, weights, options.ridge / len(inputs)), projection)
+    exact = centres.astype(float)
+    penalty = recipe.ridge * kernel(exact, exact) + recipe.jitter * np.eye(len(centres))
+    weights = solve_ridge(gram, products, penalty).astype(np.float32)
+    return Detector(RidgeModel(kernel, centres, weights, recipe.ridge / len(inputs)), projection)
 
 
 def _exp(values: Floats) -> Floats:

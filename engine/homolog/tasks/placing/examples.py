@@ -2,7 +2,7 @@
 
 import cmath
 import zlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -17,14 +17,12 @@ from homolog.images.source import image_stamp, open_image
 from homolog.project import InstanceKey
 from homolog.tasks.placing.detector import Samples, sample_view
 from homolog.tasks.placing.poses import Pose
+from homolog.tasks.placing.recipe import PlacingRecipe, ViewRecipe
 from homolog.tasks.placing.refiner import training_rows
-from homolog.tasks.placing.views import LAYERS, VERSION, Picture, usable_cells
+from homolog.tasks.placing.training_recipe import TrainingRecipe
+from homolog.tasks.placing.views import Picture, overall_grid, posed_grid, usable_cells
 
-# The most by which a further view is turned (radians), and resized, sheared and exposed (logarithms).
-TURN, ZOOM, SHEAR, GAMMA = 0.3, 0.15, 0.03, 0.3
-SURROUNDINGS = 0.4 * np.array([-1, -1, 1, 1])  # that the search learns to reject
 PLACES = np.r_[0, np.exp(2j * np.pi * np.arange(7) / 7) * np.tile([2, 4], 4)[:7]]  # cells from a keypoint
-MOST_PLACES = 20  # keypoints that have them
 
 Value = TypeVar("Value")
 SAMPLES: MemoryCache[Any] = MemoryCache(192 * 2**20)
@@ -43,21 +41,25 @@ class Example:
     fold: int
 
 
-def open_picture(image: str) -> Picture:
-    return PICTURES.fetch(image_stamp(image), lambda: Picture(Pyramid(open_image(image))))
+def open_picture(image: str, recipe: ViewRecipe) -> Picture:
+    stamp = image_stamp(image)
+    return PICTURES.fetch(stamp and (stamp, recipe), lambda: Picture(Pyramid(open_image(image)), recipe))
 
 
 class Reader:
     """Takes samples from an example. Its image is opened only for those that are not in the cache."""
 
-    def __init__(self, example: Example, frame: Floats, features: Features, seed: int) -> None:
-        self._example, self._frame, self._features, self._seed = example, frame, features, seed
+    def __init__(
+        self, example: Example, frame: Floats, features: Features, recipe: PlacingRecipe, plan: TrainingRecipe
+    ) -> None:
+        self._example, self._frame, self._features = example, frame, features
+        self._recipe, self._sampling, self._seed = recipe, plan.sampling, plan.seed
         self._stamp, self._pose = image_stamp(example.key.image), example.pose.rounded()
         self._picture: Picture | None = None
 
     @property
     def picture(self) -> Picture:
-        self._picture = self._picture or open_picture(self._example.key.image)
+        self._picture = self._picture or open_picture(self._example.key.image, self._recipe.views)
         return self._picture
 
     def close(self) -> None:
@@ -66,48 +68,51 @@ class Reader:
     def samples(self, name: str, view: int, width: float, count: int, any_angle: bool) -> Samples:
         """For the detector `name`. View 0 is in the object's own pose, and the others vary it a little."""
         key = name, view, width, count, any_angle, self._frame.tobytes(), self._features, self._seed
-        return self._cached(lambda: self._sample(name, view, width, count, any_angle), *key)
+        return self._cached(lambda: self._sample(name, view, width, count, any_angle), self._sampling, *key)
 
-    def patches(self, resolution: float, keypoints: Ints, turns: int) -> Floats:
+    def patches(self, resolution: float, keypoints: Ints, turns: Sequence[complex]) -> Floats:
         """What a refiner learns from at those keypoints."""
-        asked = self._pose, resolution, self._example.targets[keypoints], turns
-        return self._cached(lambda: training_rows(self.picture, *asked), resolution, keypoints[0], turns)
+        asked = self._pose, resolution, self._example.targets[keypoints], turns, self._recipe.refining
+        return self._cached(lambda: training_rows(self.picture, *asked), resolution, keypoints[0], *asked[3:])
 
     def _cached(self, make: Callable[[], Value], *key: Hashable) -> Value:
         labels = self._example.targets.tobytes(), self._example.others.tobytes()
-        value: Value = SAMPLES.fetch(self._stamp and (self._stamp, self._pose, labels, *key), make)
+        value: Value = SAMPLES.fetch(
+            self._stamp and (self._stamp, self._pose, labels, self._recipe.views, *key), make
+        )
         return value
 
     def _sample(self, name: str, view: int, width: float, count: int, any_angle: bool) -> Samples:
-        layer, base, box = LAYERS[VERSION][name], self._pose, self.picture.box
+        layer, base, box = self._recipe.views.layer(name), self._pose, self.picture.box
+        recipe = self._sampling
         rng = np.random.default_rng([self._seed, view, zlib.crc32(repr((base, name)).encode())])
         zoom, turn, x, y, *shear, gamma, gain = rng.uniform(-1, 1, 8) * (view > 0)
         pose = base._replace(
             centre=base.centre + base.turn * complex(x, y) / layer.cells / 2,
-            turn=base.turn * cmath.exp(complex(ZOOM * zoom, TURN * turn)),
+            turn=base.turn * cmath.exp(complex(recipe.zoom * zoom, recipe.turn * turn)),
         )
         targets, others = self._example.targets, self._example.others
         if name == "centres":
-            grid = layer.overall_grid(
-                _near(base, box), abs(pose.turn), rng.uniform(0, 2 * np.pi), view % 2 > 0
+            grid = overall_grid(
+                layer, _near(base, box), abs(pose.turn), rng.uniform(0, 2 * np.pi), view % 2 > 0
             )
             targets = np.array([self._example.pose.centre])
         elif name == "overview":
-            angle = view * rng.integers(1, 4) * np.pi / 2 if any_angle else TURN * turn
-            grid = layer.overall_grid(box, abs(pose.turn), angle, base.mirrored)
+            angle = view * rng.integers(1, 4) * np.pi / 2 if any_angle else recipe.turn * turn
+            grid = overall_grid(layer, box, abs(pose.turn), angle, base.mirrored)
         else:
-            frame = self._frame + SURROUNDINGS * (name == "search")
-            grid = layer.grid(pose, frame, 1j * (1 + 2 * SHEAR * complex(*shear)))
+            frame = self._frame + recipe.surroundings * np.array([-1, -1, 1, 1]) * (name == "search")
+            grid = posed_grid(layer, pose, frame, 1j * (1 + 2 * recipe.shear * complex(*shear)))
         field = self.picture.field(
-            layer, grid, self._features, np.exp(GAMMA * gamma), np.exp(GAMMA * gain / 2)
+            layer, grid, self._features, np.exp(recipe.gamma * gamma), np.exp(recipe.gamma * gain / 2)
         )
         usable: Bools = usable_cells(grid, box)
         if len(others):
             usable &= np.abs(grid.centres() - others[:, None]).min(axis=0) > 2 * abs(grid.step)
             usable |= np.nanmin(np.abs(grid.centres() - targets[:, None]), axis=0) < abs(grid.step)
-        marked = targets[np.linspace(0, len(targets) - 1, min(len(targets), MOST_PLACES)).astype(int)]
+        marked = targets[np.linspace(0, len(targets) - 1, min(len(targets), recipe.most_places)).astype(int)]
         places = (marked[:, None] + base.to_image(PLACES / max(layer.cells, 24)) - base.centre).ravel()
-        return sample_view(field, usable, targets, places, width, count, rng)
+        return sample_view(field, usable, targets, places, width, count, recipe, rng)
 
 
 def _near(pose: Pose, box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:

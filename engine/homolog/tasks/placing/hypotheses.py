@@ -12,14 +12,6 @@ from homolog.tasks.placing.decoding import PosedMaps
 from homolog.tasks.placing.localiser import Localiser, Query
 from homolog.tasks.placing.poses import Pose
 
-SETTLED = 0.05  # a pose that is off by less is within what training has varied
-ASTRAY = 0.4  # and one that is off by more was not found at all
-UNUSUAL = 0.12  # of the usual score: the handicap of a pose unlike any in training
-GLANCES = {1: 3, 2: 5}  # by version
-RIVAL_SHARE = 0.7  # of the best vote, for a pose to get a glance
-CLOSE_SHARE = 0.9  # of the best glance's score, for another pose to get a close look
-EARLIER_SHARE = 0.4  # two looks err differently, so the first is not thrown away
-
 
 def hypotheses(localiser: Localiser, query: Query) -> Generator[None, None, list[PosedMaps]]:
     """The maps in each pose that may be the object's.
@@ -28,7 +20,8 @@ def hypotheses(localiser: Localiser, query: Query) -> Generator[None, None, list
     """
     trail, poses, hands = _Trail(localiser, query), localiser.poses, localiser.hands
     usual, angles = poses.usual(query.picture.width, query.picture.height), poses.angles()
-    handicap = UNUSUAL * poses.is_still
+    recipe = localiser.recipe.search
+    handicap = recipe.unusual * poses.is_still
     if poses.is_still:
         for pose in (usual, usual.flipped(query.picture.width))[: len(hands)]:
             trail.found.append(localiser.look(query, pose, localiser.shape.exactly_posed))
@@ -38,9 +31,12 @@ def hypotheses(localiser: Localiser, query: Query) -> Generator[None, None, list
         yield from trail.follow([(0.0, pose) for pose in held], handicap)
         yield from trail.search(angles, hands, handicap)
         return trail.found
-    wider = [(angles, hands, handicap)] + [(None, hands, UNUSUAL)] * (angles is not None)
-    # Placers of version 1 were never validated against mirror images, and lose symmetric objects to them.
-    for stage in wider + [(None, [True], 2 * UNUSUAL)] * (len(hands) == 1 and localiser.version > 1):
+    stages = [(angles, hands, handicap)]
+    if recipe.widens and angles is not None:
+        stages.append((None, hands, recipe.unusual))
+    if recipe.tries_mirror and len(hands) == 1:
+        stages.append((None, [True], 2 * recipe.unusual))
+    for stage in stages:
         if not trail.convinces():
             yield from trail.search(*stage)
     return trail.found
@@ -50,7 +46,7 @@ class _Trail:
     """The close looks at one image so far."""
 
     def __init__(self, localiser: Localiser, query: Query) -> None:
-        self._localiser, self._query = localiser, query
+        self._localiser, self._query, self._recipe = localiser, query, localiser.recipe.search
         self.found: list[PosedMaps] = []
         self._best_glance = -np.inf
 
@@ -63,10 +59,10 @@ class _Trail:
         self, angles: Floats | None, hands: Sequence[bool], handicap: float
     ) -> Generator[None, None, None]:
         votes = yield from search.votes(self._localiser, self._query, angles, hands)
-        best = search.distinct(votes, GLANCES[self._localiser.version])
+        best = search.distinct(votes, self._recipe.glances, self._recipe.apart)
         lags = [(best[0][0] - score, pose) for score, pose in best]
         yield from self.follow(
-            [each for each in lags if each[0] <= (1 - RIVAL_SHARE) * abs(best[0][0])], handicap
+            [each for each in lags if each[0] <= (1 - self._recipe.rival_share) * abs(best[0][0])], handicap
         )
 
     def follow(self, poses: Sequence[tuple[float, Pose]], handicap: float) -> Generator[None, None, None]:
@@ -75,20 +71,22 @@ class _Trail:
         if "context" not in localiser.detectors:
             return (yield from self._follow_closely([pose for _, pose in poses], handicap))
         for lag, pose in poses:
+            lag *= self._recipe.lag
             yield
             glance = localiser.glance(self._query, pose)
             glance = replace(glance, surprise=glance.surprise + lag, handicap=handicap)
             glances.append((localiser.score(glance, self._query.fixed), self._implied(glance)))
             lags[glances[-1][1]] = lag
-        for score, pose in search.distinct(glances, 1 if localiser.features.backbone else 2):
+        most = 1 if localiser.features.backbone else self._recipe.close_looks
+        for score, pose in search.distinct(glances, most, self._recipe.apart):
             self._best_glance = max(self._best_glance, score)
-            if self._best_glance - score <= (1 - CLOSE_SHARE) * abs(self._best_glance):
+            if self._best_glance - score <= (1 - self._recipe.close_share) * abs(self._best_glance):
                 yield
                 posed = yield from self._settle(localiser.look(self._query, pose, localiser.shape))
                 self.found.append(replace(posed, surprise=posed.surprise + lags[pose], handicap=handicap))
 
     def _follow_closely(self, poses: Sequence[Pose], handicap: float) -> Generator[None, None, None]:
-        """A placer of version 1 has no detector to glance with."""
+        """Without a detector to glance with, every pose gets a close look."""
         localiser, looks = self._localiser, []
         for pose in poses:
             yield
@@ -99,27 +97,31 @@ class _Trail:
 
     def _settle(self, posed: PosedMaps) -> Generator[None, None, PosedMaps]:
         """Look again while the keypoints imply another pose. Tokens need not be read twice, and are dear."""
-        localiser = self._localiser
-        for again in range(2):
+        localiser, recipe = self._localiser, self._recipe
+        for again in range(recipe.second_looks):
             pose = self._implied(posed)
-            if pose.distance(posed.pose) < SETTLED * (again + 1):
+            if pose.distance(posed.pose) < recipe.settled * (again + 1):
                 break
             yield
             earlier, gains = posed, {}
-            posed = localiser.look(self._query, pose, localiser.shape, tokens=localiser.version == 1)
+            posed = localiser.look(self._query, pose, localiser.shape, tokens=recipe.rereads_tokens)
             for name, planes in earlier.gains.items():
                 old = resample(planes.reshape(-1, *earlier.grid[2:4]), earlier.grid, posed.grid).reshape(
                     planes.shape
                 )
-                gains[name] = EARLIER_SHARE * old + (1 - EARLIER_SHARE) * posed.gains.get(name, old)
+                gains[name] = recipe.earlier_share * old + (1 - recipe.earlier_share) * posed.gains.get(
+                    name, old
+                )
             posed = replace(posed, gains=gains)
         return posed
 
     def _implied(self, posed: PosedMaps) -> Pose:
         localiser, fixed = self._localiser, self._query.fixed
-        if localiser.version == 1:
+        if self._recipe.poses_by_posterior:
             positions = posed.solve(localiser.scoring, fixed).positions
         else:
             positions = posed.pose.to_image(posed.decode(localiser.scoring, fixed).shape)
         pose = localiser.pose_of(positions, posed.pose)
-        return localiser.poses.steadied(pose) if pose.distance(posed.pose) < ASTRAY else posed.pose
+        return (
+            localiser.poses.steadied(pose) if pose.distance(posed.pose) < self._recipe.astray else posed.pose
+        )

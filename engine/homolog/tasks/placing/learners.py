@@ -5,36 +5,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from homolog.arrays import Floats
 from homolog.features.dense import Positions
 from homolog.geometry.positions import as_points
+from homolog.learning.likelihood import choice_misfit, fit_likeliest
 from homolog.learning.progress import yielding
 from homolog.settings import Settings
 from homolog.structured.losses import Loss, TableLoss
 from homolog.structured.ssvm import LatentProblem, Rival, fit_ssvm
-from homolog.tasks.placing.calibration import LOST_POINT_COST
-from homolog.tasks.placing.decoding import (
-    DISTANCES,
-    NOISE,
-    TOLERANCE,
-    PosedMaps,
-    Scoring,
-    gain,
-    loss_prices,
-)
+from homolog.tasks.placing.decoding import DISTANCES, PosedMaps, Scoring, gain, loss_prices
+from homolog.tasks.placing.training_recipe import LearnerRecipe, TrainingRecipe
 from homolog.tasks.placing.validation import Trial
-
-# Of a scoring's weights, where a wrong keypoint's margin is 1. Easy images are asked for a wider margin.
-SCALES = (0.3, 0.1, 0.05)
-LEAST_SLACK = 0.02
-STIFFNESS = 5.0  # the SSVM's λ, times the number of trials
-STEPS = 7
-WORST_MISS = 0.25  # object lengths at which the distortion of a keypoint reaches 1
-RIGHT = 0.5 * TOLERANCE  # a peak that is nearer to a label stands for it
-LEAST_WEIGHT = 0.02  # of the untrained one: evidence never counts against itself
 
 
 class Learned(NamedTuple):
@@ -61,15 +43,22 @@ class _Choices:
     """The outputs in one pose: each keypoint takes a peak of its maps, the cell of its label, or none."""
 
     def __init__(
-        self, posed: PosedMaps, trial: Trial, scoring: Scoring, prices: Floats, mixups: Floats | None
+        self,
+        posed: PosedMaps,
+        trial: Trial,
+        scoring: Scoring,
+        prices: Floats,
+        mixups: Floats | None,
+        invented: float,
     ) -> None:
+        """`invented` is the loss of showing a hidden keypoint."""
         self._prior, self._surprise, self._prices = posed.prior, posed.surprise, prices
-        self._mixups = mixups
+        self._mixups, self._invented, recipe = mixups, invented, scoring.recipe
         self._truth, self._length = posed.pose.to_object(trial.truth), trial.length / abs(posed.pose.turn)
-        self._hidden, self._floors = np.isnan(self._truth), gain(scoring.thresholds)
+        self._hidden, self._floors = np.isnan(self._truth), gain(scoring.thresholds, recipe.floor)
         gains, core = posed.weighted(scoring), posed.prior.core
         labelled = np.abs(posed.cells - np.nan_to_num(self._truth)[:, None]).argmin(axis=1)
-        cells = np.column_stack([posed.peaks(gains), labelled])
+        cells = np.column_stack([posed.peaks(gains, recipe.candidates), labelled])
         self._order = core[np.argsort(-gains[core].max(axis=1), kind="stable")]
         self._candidates = posed.cells[cells].astype(complex)
         absent = np.zeros_like(gains)
@@ -77,7 +66,8 @@ class _Choices:
             [np.take_along_axis(posed.gains.get(n, absent), cells, 1) for n in scoring.maps], -1
         )
         self._losses = np.array([self._shown_loss(k, at) for k, at in enumerate(self._candidates)])
-        self._right = np.abs(self._candidates - self._truth[:, None]) < RIGHT * self._length
+        # A peak within half the tolerance of a label stands for it.
+        self._right = np.abs(self._candidates - self._truth[:, None]) < recipe.tolerance / 2 * self._length
         self._right[:, -1] = ~self._hidden
 
     def best(self, weights: Floats, multiplier: float | None) -> tuple[float, Rival]:
@@ -108,7 +98,7 @@ class _Choices:
 
     def _shown_loss(self, keypoint: int, positions: Positions) -> Floats:
         if self._hidden[keypoint]:
-            return np.full(np.shape(positions), 1 / LOST_POINT_COST)
+            return np.full(np.shape(positions), self._invented)
         if self._mixups is None:
             return self._price(positions - self._truth[keypoint])
         # On another keypoint's label, a position costs what the table asks for mistaking the two.
@@ -131,12 +121,12 @@ class PlacingProblem(LatentProblem):
     Φ and the distortion are means over the keypoints.
     """
 
-    def __init__(self, trial: Trial, scoring: Scoring, loss: Loss) -> None:
-        prices = loss_prices(loss)
-        prices = np.minimum(prices / max(np.interp(WORST_MISS, DISTANCES, prices), 1e-9), 1)
+    def __init__(self, trial: Trial, scoring: Scoring, loss: Loss, plan: TrainingRecipe) -> None:
+        prices, invented = loss_prices(loss, scoring.recipe.tolerance), 1 / plan.confidence.lost_point_cost
+        prices = np.minimum(prices / max(np.interp(plan.learners.worst_miss, DISTANCES, prices), 1e-9), 1)
         mean = as_points(trial.hypotheses[0].prior.mean)
         mixups = loss.table(mean, trial.placer.names) if isinstance(loss, TableLoss) else None
-        self._poses = [_Choices(each, trial, scoring, prices, mixups) for each in trial.hypotheses]
+        self._poses = [_Choices(each, trial, scoring, prices, mixups, invented) for each in trial.hypotheses]
 
     def truth(self, weights: Floats) -> Floats:
         return self._best(weights, None).features
@@ -148,36 +138,43 @@ class PlacingProblem(LatentProblem):
         return max((each.best(weights, multiplier) for each in self._poses), key=lambda each: each[0])[1]
 
 
-def ssvm_regularisation(settings: Settings, trials: Sequence[Trial]) -> float:
+def ssvm_regularisation(settings: Settings, trials: Sequence[Trial], recipe: LearnerRecipe) -> float:
     """λ. Copies of one image all have its shape, so they may move the weights only a little."""
     if not isinstance(settings.regularisation, str):
         return settings.regularisation
-    return 8 * STIFFNESS if trials[0].copy else STIFFNESS / len(trials)
+    return 8 * recipe.stiffness if trials[0].copy else recipe.stiffness / len(trials)
 
 
-def ssvm_steps(trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Settings) -> Steps:
+def ssvm_steps(
+    trials: Sequence[Trial], start: Scoring, loss: Loss, settings: Settings, plan: TrainingRecipe
+) -> Steps:
     """Minimise λ‖w − w₀‖² + the mean slack, where w₀ is `start`. Yields each step's scoring."""
-    problems = []
+    problems, recipe = [], plan.learners
     for trial in trials:
         if trial.is_found:
-            problems.append(PlacingProblem(trial, start, loss))
+            problems.append(PlacingProblem(trial, start, loss, plan))
         yield None
-    if not problems:
+    if not (problems and recipe.steps):
         return
-    for scale in SCALES:
+    for scale in recipe.scales:
         prior = scale * as_vector(start)
-        if (yield from yielding(None, fit_ssvm(problems, prior, steps=0))).objective > LEAST_SLACK:
+        if (yield from yielding(None, fit_ssvm(problems, prior, steps=0))).objective > recipe.least_slack:
             break
     # Outputs are decoded exactly enough here that none needs to be sampled.
     objective = "margin" if settings.chosen_objective() == "margin" else "slack"
-    regularisation = ssvm_regularisation(settings, trials)
+    regularisation = ssvm_regularisation(settings, trials, recipe)
     for step in fit_ssvm(
-        problems, prior, objective=objective, regularisation=regularisation, steps=STEPS, tolerance=1e-3
+        problems,
+        prior,
+        objective=objective,
+        regularisation=regularisation,
+        steps=recipe.steps,
+        tolerance=1e-3,
     ):
         if step is None:
             yield None
             continue
-        weights = np.maximum(step.weights, LEAST_WEIGHT * prior)
+        weights = np.maximum(step.weights, recipe.least_weight * prior)
         # Only the weights' ratios decide the output, so their scale is put back. Sharper maps would snap
         # a position to its cell.
         sharper = weights[:-3].sum() / start.sharpness
@@ -196,7 +193,7 @@ def likeliest_weights(
     for trial in trials:
         posed = trial.best(start)
         solution, truth, core = posed.solve(start), posed.pose.to_object(trial.truth), posed.prior.core
-        noise = NOISE**2 + (solution.spread * (1 - solution.mass)) ** 2
+        noise = start.recipe.noise**2 + (solution.spread * (1 - solution.mass)) ** 2
         prices = posed.prices(
             *posed.prior.expectations(posed.pose.to_object(solution.positions), noise, core)
         )
@@ -210,15 +207,11 @@ def likeliest_weights(
         yield
     table, closeness, usual = np.concatenate(tables), np.concatenate(targets), as_vector(start)[:-2]
 
-    def cost(logs: Floats) -> tuple[float, Floats]:
+    def misfit(logs: Floats) -> tuple[float, Floats]:
         weights = usual * np.exp(logs)
-        alpha = np.exp(log_softmax(table @ weights.astype(np.float32), axis=1))
-        hits = (alpha * closeness).sum(axis=1, keepdims=True, dtype=float)
-        slope = (alpha - alpha * closeness / hits).ravel() @ table.reshape(-1, len(usual))
-        return float(2 * logs @ logs - np.log(hits).sum()), 4 * logs + slope * weights
+        value, slope = choice_misfit(table @ weights.astype(np.float32), closeness)
+        return value, slope.ravel() @ table.reshape(-1, len(usual)) * weights
 
-    logs = minimize(
-        cost, np.zeros(len(usual)), jac=True, method="L-BFGS-B", bounds=[(-3, 1)] * len(usual), tol=1e-4
-    ).x
+    logs = fit_likeliest(misfit, np.zeros(len(usual)), 4.0, bounds=(-3, 1), tolerance=1e-4)
     weights = usual * np.exp(logs)
     return as_scoring(np.r_[weights, start.pose, start.absence * weights[:-1].sum()], start)

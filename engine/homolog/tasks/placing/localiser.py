@@ -12,17 +12,12 @@ from homolog.features.dense import Grid, Positions, resample
 from homolog.tasks.placing.decoding import PosedMaps, Scoring, gain
 from homolog.tasks.placing.detector import Detector
 from homolog.tasks.placing.poses import Pose, PoseRange
+from homolog.tasks.placing.recipe import PlacingRecipe
 from homolog.tasks.placing.shape import ShapePrior
-from homolog.tasks.placing.views import LAYERS, MAP_CELLS, Box, Layer, Picture, usable_cells
+from homolog.tasks.placing.views import Box, Picture, overall_grid, posed_grid, usable_cells
 
-FAVOURED = 0.6  # the mean gain from which a cell is worth reading in fine detail
-
-
-def weighted_maps(version: int, features: Features) -> list[str]:
-    """The detectors whose gains a close look adds up."""
-    if version == 1:
-        return ["parts", "tokens"] if features.backbone else ["parts"]
-    return ["context", "parts", "tokens"] if features.backbone else ["context", "parts"]
+CLOSE_LAYERS = "context", "parts", "tokens"
+"""The detectors whose gains a close look adds up, as far as a placer has them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +36,11 @@ class Localiser:
     frame: Floats  # the box of the object's frame that is looked at closely
     detectors: Mapping[str, Detector]  # under the names of their layers
     features: Features
-    version: int
+    recipe: PlacingRecipe
     scoring: Scoring
     mirror: bool = False  # whether mirror images are expected
     usual_score: float = 0.0  # of held-out training images
     convincing: float = 0.7  # of the usual score; with less, the search is widened
-
-    @property
-    def layers(self) -> Mapping[str, Layer]:
-        return LAYERS[self.version]
 
     @property
     def hands(self) -> list[bool]:
@@ -65,30 +56,32 @@ class Localiser:
 
     def look(self, query: Query, pose: Pose, prior: ShapePrior, *, tokens: bool = True) -> PosedMaps:
         """Every detector's gains in a pose. The finest one reads only the cells that the others favour."""
-        grid, gains = pose.grid(self.frame, MAP_CELLS), {}
+        views = self.recipe.views
+        grid, gains = pose.grid(self.frame, views.map_cells), {}
         usable = usable_cells(grid, query.box)
         for name in ("context", "tokens")[: 1 + tokens]:
             if name in self.detectors:
-                own = self.layers[name].grid(pose, self.frame)
-                gains[name] = _gains(self.read(name, query, own), own, grid)
+                own = posed_grid(views.layer(name), pose, self.frame)
+                gains[name] = self.gains(resample(self.read(name, query, own), own, grid))
         if "context" in gains:
-            usable &= reduce(np.add, gains.values()).max(axis=0) > len(gains) * FAVOURED
-        gains["parts"] = gain(self.read("parts", query, grid, usable)).reshape(-1, len(usable))
+            usable &= reduce(np.add, gains.values()).max(axis=0) > len(gains) * views.favoured
+        if "parts" in self.detectors:
+            gains["parts"] = self.gains(self.read("parts", query, grid, usable))
         return PosedMaps(pose, grid, gains, prior, self._surprise(query, pose))
 
     def glance(self, query: Query, pose: Pose) -> PosedMaps:
         """The cheapest gains that can tell one pose from another."""
         name = "context"
-        grid = self.layers[name].grid(pose, self.frame)
-        gains = gain(self.read(name, query, grid)).reshape(len(self.shape.mean), -1)
+        grid = posed_grid(self.recipe.views.layer(name), pose, self.frame)
+        gains = self.gains(self.read(name, query, grid))
         if pose.mirrored in query.overviews:
-            gains = (gains + _gains(*query.overviews[pose.mirrored], grid)) / 2
+            gains = (gains + self.gains(resample(*query.overviews[pose.mirrored], grid))) / 2
         return PosedMaps(pose, grid, {name: gains}, self.shape, self._surprise(query, pose))
 
     def overview(self, query: Query, mirrored: bool) -> tuple[Floats, Grid]:
         if mirrored not in query.overviews:
             size = float(np.median(self.poses.sizes(query.picture.width, query.picture.height)))
-            grid = self.layers["overview"].overall_grid(query.box, size, 0, mirrored)
+            grid = overall_grid(self.recipe.views.layer("overview"), query.box, size, 0, mirrored)
             query.overviews[mirrored] = self.read("overview", query, grid), grid
         return query.overviews[mirrored]
 
@@ -98,11 +91,11 @@ class Localiser:
         )
 
     def read(self, name: str, query: Query, grid: Grid, usable: Bools | None = None) -> Floats:
-        described = query.picture.field(self.layers[name], grid, self.features)
+        described = query.picture.field(self.recipe.views.layer(name), grid, self.features)
         return self.detectors[name].maps(
             described, usable_cells(grid, query.box) if usable is None else usable
         )
 
-
-def _gains(maps: Floats, source: Grid, target: Grid) -> Floats:
-    return gain(resample(maps, source, target)).reshape(len(maps), -1)
+    def gains(self, maps: Floats) -> Floats:
+        """(keypoints, cells) from (keypoints, rows, columns) closeness."""
+        return gain(maps, self.recipe.decoding.floor).reshape(len(maps), -1)

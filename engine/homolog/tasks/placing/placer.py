@@ -17,18 +17,17 @@ from homolog.images.source import open_image
 from homolog.learning.progress import finish
 from homolog.tasks.placing import search, state
 from homolog.tasks.placing.alignment import extent, find_mirrored
-from homolog.tasks.placing.calibration import NOTHING_THERE, Calibration, cues
+from homolog.tasks.placing.calibration import Calibration, cues
 from homolog.tasks.placing.decoding import PosedMaps, Solution
 from homolog.tasks.placing.hypotheses import hypotheses
 from homolog.tasks.placing.localiser import Localiser, Query
 from homolog.tasks.placing.placement import Detection, Fixed, Placement, as_anchors, as_box
 from homolog.tasks.placing.poses import Pose
+from homolog.tasks.placing.recipe import PlacingRecipe
 from homolog.tasks.placing.refiner import Refiner
-from homolog.tasks.placing.views import VERSION, Box, Picture
+from homolog.tasks.placing.views import Box, Picture
 
 MOST_CANDIDATES = 100
-HINT = 0.25  # of the maps' weight: what a keypoint gains by lying where it is expected
-TAKEN = 0.025  # units around another object's keypoint, in which the gains are halved
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +37,19 @@ class Placer:
     refiners: tuple[Refiner, ...]  # ever finer
     calibration: Calibration
 
-    least_fit = NOTHING_THERE
-    """The `Detection.fit` below which there is no object."""
+    @property
+    def recipe(self) -> PlacingRecipe:
+        return self.localiser.recipe
+
+    @property
+    def least_fit(self) -> float:
+        """The `Detection.fit` below which there is no object."""
+        return self.recipe.decoding.least_fit
 
     @property
     def can_update(self) -> bool:
-        """Whether `update_placer` takes it. The first version's descriptors are only read, not trained."""
-        return self.localiser.version == VERSION
+        """Whether `update_placer` takes it."""
+        return self.recipe.training is not None
 
     def place(self, image: ImageLike, *, fixed: Fixed | None = None, region: Box | None = None) -> Placement:
         """Find the keypoints, held to the `fixed` ones and inside `region`, (x0, y0, x1, y1)."""
@@ -70,7 +75,8 @@ class Placer:
         votes = yield from search.votes(
             self.localiser, self._query(image, box), None, self.localiser.hands, MOST_CANDIDATES
         )
-        return search.distinct(sorted(votes, key=lambda each: -each[0])[:3000], MOST_CANDIDATES)
+        best = sorted(votes, key=lambda each: -each[0])[:3000]
+        return search.distinct(best, MOST_CANDIDATES, self.recipe.search.apart)
 
     def place_from(
         self,
@@ -89,16 +95,16 @@ class Placer:
             and within how many pixels.
         taken : the (keypoints,) positions of other objects, which are avoided.
         """
-        query = self._query(image, None, fixed)
+        query, recipe = self._query(image, None, fixed), self.recipe.decoding
         posed = self.localiser.look(query, pose, self.localiser.shape)
         hints, centres = np.zeros((1, 1), np.float32), posed.grid.centres().astype(np.complex64)
         if expected is not None:
             reach = np.hypot(spread, abs(posed.grid.step)).astype(np.float32).reshape(-1, 1)
             away = np.abs(centres - np.nan_to_num(expected, nan=-1e6).astype(np.complex64)[:, None]) / reach
-            hints = np.float32(HINT * self.localiser.scoring.sharpness) / (1 + away**2 / 2)
+            hints = np.float32(recipe.hint * self.localiser.scoring.sharpness) / (1 + away**2 / 2)
         others = np.ravel(taken).astype(np.complex64)
         if len(others := others[np.abs(others - pose.centre) < abs(pose.turn)]):
-            away = np.abs(centres - others[:, None]).min(axis=0) / (TAKEN * abs(pose.turn))
+            away = np.abs(centres - others[:, None]).min(axis=0) / (recipe.taken * abs(pose.turn))
             hints = hints - posed.weighted(self.localiser.scoring) / 2 / (1 + away**4)
         return Evidence(self, query, [replace(posed, hints=hints)]).detect(query.fixed)
 
@@ -115,7 +121,7 @@ class Placer:
     def placement(self, solution: Solution, pose: Pose, box: Box) -> Detection:
         """A solution as an answer: absent keypoints dropped, and the others with their confidence."""
         localiser, positions = self.localiser, solution.positions
-        fit, cell = solution.score / localiser.usual_score, abs(pose.turn) / 48
+        fit, cell = solution.score / localiser.usual_score, abs(pose.turn) / self.recipe.views.map_cells
         signs = cues(solution, localiser)
         shown = solution.shown & within(positions, box, cell) & (fit > self.least_fit)
         length = max(extent(positions), 0.25 * abs(pose.turn))
@@ -124,7 +130,7 @@ class Placer:
             self.names,
             np.where(shown[:, None], as_points(positions).clip(box[:2], box[2:]), np.nan),
             self.calibration.confidence(signs) * shown,
-            np.where(shown, self.calibration.error(signs) * length, np.nan),
+            np.where(shown, self.calibration.error(signs, self.recipe.decoding) * length, np.nan),
             pose if shown.any() else None,
         )
         return Detection(placement, pose, fit)
@@ -137,7 +143,7 @@ class Placer:
         return cls(*state.unpack(arrays, replace(FEATURES[features], folder=features_folder)))
 
     def _query(self, image: Pyramid, region: Box | None, fixed: Fixed | None = None) -> Query:
-        picture = Picture(image, self.localiser.version)
+        picture = Picture(image, self.recipe.views)
         return Query(picture, as_box(region, picture), as_anchors(self.names, fixed))
 
 

@@ -15,10 +15,8 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.features.dense import Grid, Positions
 from homolog.geometry.fits import Similarity, fit_similarity
+from homolog.tasks.placing.recipe import RECIPE, SearchRecipe
 
-ANGLE_STEP = math.radians(20)
-SIZE_STEP = 0.2  # natural logarithm
-ANGLE_NOISE = 0.2  # radians
 LEAST_SPREAD = 0.002  # the variance of points, in units, below which they say little about the turn
 
 
@@ -88,16 +86,19 @@ class PoseRange:
     """The poses seen in training: which to search, and how surprising a pose is."""
 
     seen: Floats  # rows of angle, log size, log size over the image's, centre over width and height, mirrored
+    recipe: SearchRecipe = RECIPE.search
 
     @classmethod
-    def of(cls, poses: Sequence[Pose], sizes: Sequence[tuple[int, int]]) -> "PoseRange":
+    def of(
+        cls, poses: Sequence[Pose], sizes: Sequence[tuple[int, int]], recipe: SearchRecipe = RECIPE.search
+    ) -> "PoseRange":
         """A mirrored object counts as it would lie in the flipped image."""
         rows = []
         for pose, (width, height) in zip(poses, sizes, strict=True):
             centre, turn, _ = pose.flipped(width) if pose.mirrored else pose
             size, place = math.log(abs(turn)), (centre.real / width, centre.imag / height)
             rows.append((cmath.phase(turn), size, size - _log_side(width, height), *place, pose.mirrored))
-        return cls(np.array(rows))
+        return cls(np.array(rows), recipe)
 
     @property
     def is_still(self) -> bool:
@@ -117,12 +118,12 @@ class PoseRange:
 
     def steadied(self, pose: Pose) -> Pose:
         """A pose that keypoints imply, turned back to the usual angle as far as noise may have turned it."""
-        if self.angles() is None:
+        if self.angles() is None or not (jitter := self.recipe.angle_noise):
             return pose
         usual, angles = self.usual(1, 1).turn, np.exp(1j * self.seen[:, 0])
         away = cmath.phase(pose.turn / (usual.conjugate() if pose.mirrored else usual))
-        noise = ANGLE_NOISE**2 / (ANGLE_NOISE**2 + np.angle(angles / usual).var() + 0.1 / len(angles) ** 2)
-        chance = math.exp(-((away / 2 / ANGLE_NOISE) ** 4))  # a large turn is real
+        noise = jitter**2 / (jitter**2 + np.angle(angles / usual).var() + 0.1 / len(angles) ** 2)
+        chance = math.exp(-((away / 2 / jitter) ** 4))  # a large turn is real
         return pose._replace(turn=pose.turn * cmath.exp(-1j * away * noise * chance))
 
     def angles(self) -> Floats | None:
@@ -130,14 +131,14 @@ class PoseRange:
         seen = np.sort(self.seen[:, 0])
         gaps = np.diff(seen, append=seen[0] + 2 * np.pi)
         arc, start = 2 * np.pi - gaps.max(), seen[(gaps.argmax() + 1) % len(seen)]
-        return None if arc > np.pi / 2 else self._covering(start, start + arc, ANGLE_STEP)
+        return None if arc > np.pi / 2 else self._covering(start, start + arc, self.recipe.angle_step)
 
     def sizes(self, width: int, height: int) -> Floats:
         """Sizes as they were relative to the image (it may be resized), and in pixels (or cropped)."""
         absolute, relative = self.seen[:, 1], self.seen[:, 2] + _log_side(width, height)
-        logs = self._covering(relative.min(), relative.max(), SIZE_STEP)
-        more = self._covering(absolute.min(), absolute.max(), SIZE_STEP)
-        new = np.abs(more[:, None] - logs).min(axis=1) > 0.75 * SIZE_STEP
+        logs = self._covering(relative.min(), relative.max(), self.recipe.size_step)
+        more = self._covering(absolute.min(), absolute.max(), self.recipe.size_step)
+        new = np.abs(more[:, None] - logs).min(axis=1) > 0.75 * self.recipe.size_step
         return np.exp(np.concatenate([logs, more[new & (more < math.log(1.3 * max(width, height)))]]))
 
     def surprise(self, centres: Positions, like: Pose, width: int, height: int) -> Floats:
@@ -148,10 +149,11 @@ class PoseRange:
         middle, spread = self._moments
         moved = ((centres.real / width - middle[3]) / spread[3]) ** 2
         moved += ((centres.imag / height - middle[4]) / spread[4]) ** 2
-        turned = np.abs(np.angle(turn * np.exp(-1j * self.seen[:, 0]))).min() / ANGLE_STEP
+        turned = np.abs(np.angle(turn * np.exp(-1j * self.seen[:, 0]))).min() / self.recipe.angle_step
         sizes = math.log(abs(turn)) - np.array([0, _log_side(width, height)])
         resized = (np.abs(sizes - middle[1:3]) / spread[1:3]).min()
-        return 2 * (np.log1p(moved / 4) + math.log1p(turned**2 / 4) + math.log1p(resized**2 / 4))
+        prices = np.log1p(moved / 4) + math.log1p(turned**2 / 4) + math.log1p(resized**2 / 4)
+        return self.recipe.surprise * prices
 
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:

@@ -8,10 +8,6 @@ import numpy as np
 from homolog.arrays import Bools, Floats, Ints
 from homolog.features.dense import Positions, log
 
-SUPPORT = 256  # the likeliest cells, which are kept one by one
-TAIL = 64  # further cells that stand for all the others
-TEMPER = 0.7  # finer evidence is of the same pixels, so what was believed before counts for less
-SHIFTS = 3
 _STENCIL = (np.arange(-2, 3) + 1j * np.arange(-2, 3)[:, None]).ravel()
 
 
@@ -20,17 +16,19 @@ class Posterior(NamedTuple):
     alpha: Floats  # (..., keypoints, n)
     cell: float  # the side of the finest ones
 
-    def zoomed(self, centres: Positions, steps: Ints, cell: float, evidence: Floats) -> "Posterior":
+    def zoomed(
+        self, centres: Positions, steps: Ints, cell: float, evidence: Floats, temper: float
+    ) -> "Posterior":
         """With a window of finer cells, `steps` along each axis from each keypoint's centre.
 
         `evidence`, (..., keypoints, window cells), is a log likelihood. It moves α within the window, and
-        says nothing of the places outside: they keep their share.
+        says nothing of the places outside: they keep their share. The earlier α is raised to `temper`.
         """
         away, blur = (self.cells - centres[:, None]).astype(np.complex64) / cell, 0.5 * self.cell / cell
         across, down = (_bells(steps, axis, blur) for axis in (away.real, away.imag))
         inside = self.alpha * np.minimum(across.sum(axis=1) * down.sum(axis=1), 1)
         before = (down * self.alpha[:, None].astype(np.float32)) @ across.swapaxes(1, 2)
-        logs = TEMPER * log(before.reshape(len(centres), -1) + np.float32(1e-12)) + evidence
+        logs = temper * log(before.reshape(len(centres), -1) + np.float32(1e-12)) + evidence
         within = np.exp(logs - logs.max(axis=-1, keepdims=True))
         within *= inside.sum(axis=1, keepdims=True) / within.sum(axis=-1, keepdims=True)
         outside = np.broadcast_to(self.alpha - inside, (*within.shape[:-1], inside.shape[1]))
@@ -42,7 +40,7 @@ class Posterior(NamedTuple):
         """The mean of what lies within `radius` of each start."""
         return self._mean(start, np.abs(self.cells - start[:, None]) < radius)
 
-    def least_loss_near(self, start: Positions, prices: Floats, length: float) -> Positions:
+    def least_loss_near(self, start: Positions, prices: Floats, length: float, shifts: int) -> Positions:
         """The nearest minimum of Σ α_i Δ(y, cells_i), by means that weigh each cell by Δ′(d) / d.
 
         Where a loss is flat around zero, every nearby position is as good, so the pull is kept up there.
@@ -50,7 +48,7 @@ class Posterior(NamedTuple):
         slopes = np.diff(prices, append=prices[-1]) / (np.arange(len(prices)) + 0.5)
         pulls = np.maximum.accumulate(slopes[::-1])[::-1]
         pulls = (pulls / max(pulls[0], 1e-12)).astype(np.float32)
-        for _ in range(SHIFTS):
+        for _ in range(shifts):
             away = np.hypot(np.abs(self.cells - start.astype(np.complex64)[..., None]), self.cell / 2)
             start = self._mean(start, pulls[(np.minimum(away / length, 1) * (len(pulls) - 1)).astype(int)])
         return start
@@ -68,9 +66,9 @@ def _bells(steps: Ints, centres: Floats, width: float) -> Floats:
     return np.asarray(bells / np.float32(np.sqrt(2 * np.pi) * width))
 
 
-def likeliest(logs: Floats) -> tuple[Ints, Floats]:
+def likeliest(logs: Floats, most: int) -> tuple[Ints, Floats]:
     """Each keypoint's likeliest cells, the best one first, and its posterior over them."""
-    count = min(SUPPORT, logs.shape[1])
+    count = min(most, logs.shape[1])
     support = np.argpartition(logs, -count, axis=1)[:, -count:]
     values = np.take_along_axis(logs, support, axis=1)
     order = np.argsort(-values, axis=1)
@@ -79,17 +77,17 @@ def likeliest(logs: Floats) -> tuple[Ints, Floats]:
     return np.take_along_axis(support, order, axis=1), alpha / alpha.sum(axis=1, keepdims=True)
 
 
-def with_tail(logs: Floats, support: Ints) -> tuple[Ints, Floats]:
-    """The posterior over all cells: those of `likeliest`, and evenly spaced quantiles of the others.
+def with_tail(logs: Floats, support: Ints, tail: int) -> tuple[Ints, Floats]:
+    """The posterior over all cells: those of `likeliest`, and `tail` even quantiles of the others.
 
     Each of those is unlikely, but together they can hold most of α, and an unbounded loss feels them.
     """
     odds = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -60))
     kept = np.take_along_axis(odds, support, axis=1)
     np.put_along_axis(odds, support, 0, axis=1)
-    sums, quantiles = odds.cumsum(axis=1, dtype=float), (np.arange(TAIL) + 0.5) / TAIL
+    sums, quantiles = odds.cumsum(axis=1, dtype=float), (np.arange(tail) + 0.5) / tail
     drawn = np.array([np.searchsorted(each, quantiles * each[-1]) for each in sums])
-    alpha = np.hstack([kept, np.repeat(sums[:, -1:] / TAIL, TAIL, axis=1)])
+    alpha = np.hstack([kept, np.repeat(sums[:, -1:] / tail, tail, axis=1)])
     return np.hstack([support, drawn]), alpha / alpha.sum(axis=1, keepdims=True)
 
 

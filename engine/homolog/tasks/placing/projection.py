@@ -11,7 +11,8 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from homolog.arrays import Floats
-from homolog.tasks.placing.detector import DetectorOptions, Samples
+from homolog.tasks.placing.detector import Samples
+from homolog.tasks.placing.training_recipe import DetectorRecipe
 
 
 class Scatter(NamedTuple):
@@ -31,9 +32,9 @@ class Scatter(NamedTuple):
         return cls(counts, means, rows.T @ rows)
 
 
-def scatters(views: Sequence[Samples], options: DetectorOptions) -> tuple[Scatter, Scatter]:
+def scatters(views: Sequence[Samples], located: bool) -> tuple[Scatter, Scatter]:
     """Of the descriptors at each place, and of all of them."""
-    looks = slice(None if options.reach is None else -2)
+    looks = slice(-2 if located else None)
     rows = np.concatenate([each.descriptors[::2, None, looks] for each in views])
     return Scatter.of(np.array([each.places[:, looks] for each in views])), Scatter.of(rows)
 
@@ -46,15 +47,20 @@ def covariance(parts: Sequence[Scatter]) -> Floats:
     return np.asarray((within.sum(axis=0, dtype=float) + between.T @ between) / max(counts.sum(), 1))
 
 
-def fit_projection(parts: Sequence[tuple[Scatter, Scatter]], options: DetectorOptions) -> Floats:
-    """(d, directions), from the `scatters` of each fold that may be seen."""
+def fit_projection(
+    parts: Sequence[tuple[Scatter, Scatter]], recipe: DetectorRecipe, reach: float | None
+) -> Floats:
+    """(d, directions), from the `scatters` of each fold that may be seen.
+
+    For descriptors that end with a place, `reach` is the distance that makes two of them unalike.
+    """
     within, overall = map(covariance, zip(*parts, strict=True))
-    within += (options.shrinkage * overall.trace() / len(overall) + 1e-6) * np.eye(len(overall))
+    within += (recipe.shrinkage * overall.trace() / len(overall) + 1e-6) * np.eye(len(overall))
     # SciPy would solve this in one call, but holds the interpreter's lock while the window waits.
     whiten = np.linalg.inv(np.linalg.cholesky(within))
     variances, directions = np.linalg.eigh(whiten @ overall @ whiten.T)
-    projection = whiten.T @ directions[:, -options.directions :]
-    if options.reach is not None:
-        spread = np.sqrt(max(variances[-options.directions :].sum(), 1e-4))
-        projection = block_diag(projection, spread / options.reach * np.eye(2))
+    projection = whiten.T @ directions[:, -recipe.directions :]
+    if reach is not None:
+        spread = np.sqrt(max(variances[-recipe.directions :].sum(), 1e-4))
+        projection = block_diag(projection, spread / reach * np.eye(2))
     return np.asarray(projection, np.float32)

@@ -11,18 +11,13 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.features.dense import GradientField, Grid, Positions, log, resample
-from homolog.tasks.placing.decoding import FLOOR, SHARPNESS, gain
+from homolog.tasks.placing.decoding import closeness_of, gain
 from homolog.tasks.placing.localiser import Localiser, Query
-from homolog.tasks.placing.poses import ANGLE_STEP, Pose
-from homolog.tasks.placing.shape import ShapePrior, price
-from homolog.tasks.placing.views import Box, covering_grid, usable_cells
+from homolog.tasks.placing.poses import Pose
+from homolog.tasks.placing.shape import ShapePrior
+from homolog.tasks.placing.views import Box, covering_grid, overall_grid, usable_cells
 
-SLACK = 0.035  # units: how far the nearest searched pose leaves a keypoint from its place
 MOST_CELLS = 511  # along a side of a searched grid
-FEW_CELLS = 2_000  # at one angle; with more, a whole circle is tried in wider steps
-ROOMY = 16  # square units: in a larger image, angles are tried only where something like the object is
-WINDOW = 0.9  # units around such a place
-APART = 0.25  # units between two poses that are not just neighbours
 
 
 def votes(
@@ -32,15 +27,16 @@ def votes(
 
     A single object is expected to lie as those in training did.
     """
-    width, height, layer = query.picture.width, query.picture.height, localiser.layers["search"]
+    width, height, layer = query.picture.width, query.picture.height, localiser.recipe.views.layer("search")
+    recipe, floor = localiser.recipe.search, localiser.recipe.decoding.floor
     sizes, found = localiser.poses.sizes(width, height), []
     windows = _windows(localiser, query, float(np.median(sizes)), objects)
     orders: list[Any] = [slice(None)]
-    if angles is None and localiser.version == 1:
-        angles = np.arange(0, 2 * np.pi - 1e-6, ANGLE_STEP)
+    if angles is None and not recipe.quarter_turns:
+        angles = np.arange(0, 2 * np.pi - 1e-6, recipe.angle_step)
     elif angles is None:  # one quarter of the circle is described, and the other three are permutations of it
         area = sum((x1 - x0) * (y1 - y0) for (x0, y0, x1, y1), _ in windows)
-        steps = 4 if area * (layer.cells**2 / sizes**2).sum() < FEW_CELLS else 3
+        steps = 4 if area * (layer.cells**2 / sizes**2).sum() < recipe.few_cells else 3
         angles, turn = np.arange(steps) * np.pi / 2 / steps, GradientField.quarter_turn(layer.bins)
         orders += [turn, turn[turn], turn[turn[turn]]]
     for hand, size, angle, (box, middle) in product(hands, sizes.tolist(), angles.tolist(), windows):
@@ -55,9 +51,9 @@ def votes(
         ):
             maps, centres = np.rot90(maps, turns, axes=(1, 2)), grid.centres()
             if "overview" in localiser.detectors:
-                hints = gain(resample(*localiser.overview(query, hand), grid))
-                maps = FLOOR * np.expm1((gain(maps) + hints) / 2) * (maps != 0)
-            scores = vote(maps, grid, like, localiser.shape, query.fixed)
+                hints = gain(resample(*localiser.overview(query, hand), grid), floor)
+                maps = closeness_of((gain(maps, floor) + hints) / 2, floor) * (maps != 0)
+            scores = vote(maps, grid, like, localiser, query.fixed)
             if middle is not None:
                 scores[np.abs(centres - middle) > 0.35 * size] -= 1e3
             if objects == 1:
@@ -72,20 +68,20 @@ def _windows(
     localiser: Localiser, query: Query, size: float, objects: int
 ) -> list[tuple[Box, complex | None]]:
     """The boxes to search, each with the place near which an object's centre must be, if there is one."""
-    x0, y0, x1, y1 = query.box
+    (x0, y0, x1, y1), recipe = query.box, localiser.recipe.search
     if query.near is not None:
         middles = [query.near]
-    elif "centres" not in localiser.detectors or (x1 - x0) * (y1 - y0) <= ROOMY * size**2:
+    elif "centres" not in localiser.detectors or (x1 - x0) * (y1 - y0) <= recipe.roomy * size**2:
         return [(query.box, None)]
     elif np.isfinite(query.fixed).any():
-        return [(_around(complex(np.nanmean(query.fixed)), 2 * WINDOW * size, query.box), None)]
+        return [(_around(complex(np.nanmean(query.fixed)), 2 * recipe.window * size, query.box), None)]
     else:
-        grid = localiser.layers["centres"].overall_grid(query.box, size)
+        grid = overall_grid(localiser.recipe.views.layer("centres"), query.box, size)
         if max(grid.rows, grid.columns) > 2 * MOST_CELLS:
             return []
         tops = summits(localiser.read("centres", query, grid).ravel(), grid, 3 * objects, 1)
         middles = [centre for score, centre in tops if score >= min(0.25 * tops[0][0], tops[0][0])]
-    return [(_around(middle, WINDOW * size, query.box), middle) for middle in middles]
+    return [(_around(middle, recipe.window * size, query.box), middle) for middle in middles]
 
 
 def _around(middle: complex, reach: float, box: Box) -> Box:
@@ -93,32 +89,33 @@ def _around(middle: complex, reach: float, box: Box) -> Box:
     return max(x - reach, box[0]), max(y - reach, box[1]), min(x + reach, box[2]), min(y + reach, box[3])
 
 
-def vote(maps: Floats, grid: Grid, like: Pose, shape: ShapePrior, fixed: Positions) -> Floats:
+def vote(maps: Floats, grid: Grid, like: Pose, localiser: Localiser, fixed: Positions) -> Floats:
     """The score of a pose with its centre in each cell: each keypoint votes for where the centre is.
 
     `maps` are closeness on a grid that is turned and sized `like` the pose. The score at c is
     Σ_k log Σ_y N(y | c + mean_k, spread_k²) likelihood_k(y).
     """
-    cells, spreads = round(abs(like.turn / grid.step)), np.hypot(shape.spread, SLACK)
-    across, down = _gathering(shape, cells, 1 << max(grid.rows, grid.columns, 63).bit_length())
-    likelihoods = 1 + np.maximum(maps[shape.core], 0) / np.float32(FLOOR / 2)
+    shape, slack, decoding = localiser.shape, localiser.recipe.search.slack, localiser.recipe.decoding
+    cells, spreads = round(abs(like.turn / grid.step)), np.hypot(shape.spread, slack)
+    across, down = _gathering(shape, slack, cells, 1 << max(grid.rows, grid.columns, 63).bit_length())
+    likelihoods = 1 + np.maximum(maps[shape.core], 0) / np.float32(decoding.floor / 2)
     excess = likelihoods**2 * np.sqrt(likelihoods) - 1  # a gentle power, so that a few votes cannot win alone
     gathered = down[:, : grid.rows, : grid.rows] @ excess @ across[:, : grid.columns, : grid.columns]
     scores = log(1 + gathered).sum(axis=0).ravel()
     for keypoint in np.flatnonzero(np.isfinite(fixed))[: len(shape.core)]:
         centre = fixed[keypoint] - like.to_image(shape.mean[keypoint]) + like.centre
-        scores -= SHARPNESS * price(
+        scores -= decoding.sharpness * shape.price(
             (np.abs(grid.centres() - centre) / abs(like.turn) / spreads[keypoint]) ** 2
         )
     return np.asarray(scores)
 
 
 @lru_cache(maxsize=1)
-def _gathering(shape: ShapePrior, cells: int, side: int) -> tuple[Floats, Floats]:
+def _gathering(shape: ShapePrior, slack: float, cells: int, side: int) -> tuple[Floats, Floats]:
     """Each core keypoint's blur and shift along x and along y, as (side, side) matrices."""
     offsets, spreads = (
         shape.mean[shape.core, None] * cells,
-        np.hypot(shape.spread[shape.core, None], SLACK) * cells,
+        np.hypot(shape.spread[shape.core, None], slack) * cells,
     )
     steps, each, matrices = np.arange(-side, side), np.arange(side), []
     for offset in (offsets.real, offsets.imag):
@@ -139,10 +136,10 @@ def summits(scores: Floats, grid: Grid, most: int, reach: int = 2) -> list[tuple
     return list(zip(scores[tops].tolist(), grid.centres()[tops].tolist(), strict=True))
 
 
-def distinct(found: Iterable[tuple[float, Pose]], most: int) -> list[tuple[float, Pose]]:
+def distinct(found: Iterable[tuple[float, Pose]], most: int, apart: float) -> list[tuple[float, Pose]]:
     """The best poses, without those that are only neighbours of better ones."""
     kept: list[tuple[float, Pose]] = []
     for score, pose in sorted(found, key=lambda each: -each[0]):
-        if len(kept) < most and all(pose.distance(other) > APART for _, other in kept):
+        if len(kept) < most and all(pose.distance(other) > apart for _, other in kept):
             kept.append((score, pose))
     return kept

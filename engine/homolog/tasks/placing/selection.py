@@ -12,12 +12,10 @@ from homolog.errors import TrainingError
 from homolog.images.loading import image_size, load_thumbnail
 from homolog.learning.folds import evenly
 from homolog.project import Instance
+from homolog.project.positions import shapes_of
+from homolog.tasks.placing.training_recipe import LabelRecipe
 
 MAX_PLACED_NAMES = 2_000
-MOST_IMAGES = 60
-MOST_ACCEPTED = 30
-# Of an instance's size: most labels of a resting animal differ by less, and a limb that has moved by more.
-AT_REST, MOVED = 0.02, 0.05
 SAME_GREY, THUMBNAIL_SIDE = 32, 128  # thumbnails of one scene differ nowhere by this many grey levels
 
 
@@ -40,22 +38,24 @@ def why_not_placeable(instances: Iterable[Instance]) -> str | None:
     return None
 
 
-def select(instances: Sequence[Instance], landmarks: Sequence[str]) -> tuple[list[str], list[Instance]]:
+def select(
+    instances: Sequence[Instance], landmarks: Sequence[str], recipe: LabelRecipe
+) -> tuple[list[str], list[Instance]]:
     """The names to learn, landmarks first, and the instances to learn them from."""
     if reason := why_not_placeable(instances):
         raise TrainingError(reason)
     # Where a suggestion still waits for its review, nobody has said whether the keypoint is there.
     reviewed = [each for each in instances if each.labels and each.suggestions.keys() <= each.labels.keys()]
     usable = instances if why_not_placeable(reviewed) else reviewed
-    inside = [_within_image(instance) for instance in _narrow(usable, landmarks)[1]]
+    inside = [_within_image(instance) for instance in _narrow(usable, landmarks, recipe)[1]]
     if max(_counts(inside).values(), default=0) < min(len(inside), 2):
         raise TrainingError(
             "Too few labels lie inside their images. Check that they are for these images, in pixels."
         )
-    return _narrow(_distinct(inside), landmarks)
+    return _narrow(_distinct(inside, recipe), landmarks, recipe)
 
 
-def scenes(instances: Sequence[Instance]) -> list[str]:
+def scenes(instances: Sequence[Instance], recipe: LabelRecipe) -> list[str]:
     """For each instance, the first image that shows the same scene: frames of a resting animal are one.
 
     They belong in one fold, or a model would be tested on copies of what it has learned.
@@ -67,16 +67,16 @@ def scenes(instances: Sequence[Instance]) -> list[str]:
         return a.shape == b.shape and bool(np.abs(a - b).max() < SAME_GREY)
 
     images, scene = [instance.image for instance in instances], dict[str, str]()
-    for row, (image, unmoved) in enumerate(zip(images, _unmoved(instances, AT_REST), strict=True)):
+    for row, (image, unmoved) in enumerate(zip(images, _unmoved(instances, recipe.at_rest), strict=True)):
         if image not in scene:
             earlier = (images[other] for other in np.flatnonzero(unmoved[:row] > 0.5))
             scene[image] = next((scene[other] for other in earlier if is_same(image, other)), image)
     return [scene[image] for image in images]
 
 
-def _distinct(instances: Sequence[Instance]) -> list[Instance]:
+def _distinct(instances: Sequence[Instance], recipe: LabelRecipe) -> list[Instance]:
     """Without those that repeat an earlier one of their scene. A limb that has moved is worth keeping."""
-    scene, unmoved, kept = scenes(instances), _unmoved(instances, MOVED), list[int]()
+    scene, unmoved, kept = scenes(instances, recipe), _unmoved(instances, recipe.moved), list[int]()
     for row, instance in enumerate(instances):
         earlier = [n for n in kept if scene[n] == scene[row] and instances[n].image != instance.image]
         if not (unmoved[row, earlier] == 1).any():
@@ -86,11 +86,7 @@ def _distinct(instances: Sequence[Instance]) -> list[Instance]:
 
 def _unmoved(instances: Sequence[Instance], share: float) -> Floats:
     """(n, n): the share of each one's labels that each other has within this `share` of its size."""
-    names = list(_counts(instances))
-    shapes = np.array(
-        [[complex(*each.labels[n][:2]) if n in each.labels else np.nan for n in names] for each in instances],
-        complex,
-    )
+    shapes = shapes_of(instances, list(_counts(instances)))
     sizes = [np.ptp(each.points(), axis=0).max() if each.labels else 0 for each in instances]
     near = [
         (np.abs(shapes - shape) <= share * size).sum(axis=1)
@@ -110,7 +106,9 @@ def _within_image(instance: Instance) -> Instance:
     return replace(instance, labels=labels)
 
 
-def _narrow(instances: Sequence[Instance], landmarks: Sequence[str]) -> tuple[list[str], list[Instance]]:
+def _narrow(
+    instances: Sequence[Instance], landmarks: Sequence[str], recipe: LabelRecipe
+) -> tuple[list[str], list[Instance]]:
     counts = _counts(instances)
     recurring = _recurring(counts)
     # With only two labelled images, a landmark that is hidden on one of them is still worth learning.
@@ -123,8 +121,8 @@ def _narrow(instances: Sequence[Instance], landmarks: Sequence[str]) -> tuple[li
     complete = np.flatnonzero(shown >= least).tolist()
     # Labels that were all accepted from a model teach it little, so they only fill the places left.
     own = [i for i in complete if any(point.origin != "accepted" for point in instances[i].labels.values())]
-    kept = evenly(own, MOST_IMAGES)
-    kept += evenly(sorted({*complete} - {*own}), max(MOST_ACCEPTED - len(kept), 0))
+    kept = evenly(own, recipe.most_instances)
+    kept += evenly(sorted({*complete} - {*own}), max(recipe.most_accepted - len(kept), 0))
     chosen = [instances[index] for index in sorted(kept)]
     counts = _counts(chosen)
     order = dict.fromkeys([*landmarks, *names])

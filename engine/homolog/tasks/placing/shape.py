@@ -11,26 +11,15 @@ from homolog.arrays import Floats, Ints
 from homolog.features.dense import Positions, log
 from homolog.geometry.positions import as_points, as_positions, mean_of_known
 from homolog.geometry.shape_model import ShapeModel, smooth_covariance
-
-PRIOR_SHAPES = 8.0  # the assumed deformations weigh as much as this many training shapes
-REACH = 0.3  # keypoints closer than this, in units, are assumed to move together
-LOOSE = 0.25  # the share of a keypoint's variance that is assumed to be its own
-ALIKE = 0.7  # the share of the assumed deformations in which what moved together goes on doing so
-WIDENING = 1.5, 4.0  # of the covariance, from many shapes and from few, which never show all that can happen
-LEAST = 0.008  # units; no label is surer than this
-POSE_SLACK = 0.06
-PASSING = 1.6  # units by which a keypoint may lie elsewhere, if it was seen once and is otherwise hidden
-TAILS = 3.0  # degrees of freedom of the Student distribution that replaces the Gaussian in decoding
-BEAM = 60
-CORE = 48  # keypoints that are decoded together; any others follow them
+from homolog.tasks.placing.recipe import RECIPE, ShapeRecipe
 
 
-def spreads(residuals: Positions) -> Floats:
+def spreads(residuals: Positions, least: float) -> Floats:
     """Each keypoint's standard deviation along one axis, drawn towards that of all when shapes are few."""
     count = len(residuals)
     squares = np.abs(residuals) ** 2 / 2 * count / max(count - 1, 1)
     variance = (np.nansum(squares, axis=0) + 2 * np.nanmean(squares)) / (np.isfinite(squares).sum(axis=0) + 2)
-    return np.sqrt(variance + LEAST**2 + (0.04 / count) ** 2)
+    return np.sqrt(variance + least**2 + (0.04 / count) ** 2)
 
 
 class Decoded(NamedTuple):
@@ -44,13 +33,11 @@ class Decoded(NamedTuple):
 class ShapePrior:
     mean: Positions
     residuals: Positions  # of the training shapes from the mean, NaN where missing
-    slack: float = POSE_SLACK  # how wrong the pose may be, in units and radians
-    least_widening: float = WIDENING[0]
-    passing: float = PASSING
+    recipe: ShapeRecipe = RECIPE.shape
 
     @cached_property
     def spread(self) -> Floats:
-        return spreads(self.residuals)
+        return spreads(self.residuals, self.recipe.least)
 
     @cached_property
     def missing(self) -> Floats:
@@ -59,43 +46,57 @@ class ShapePrior:
 
     @cached_property
     def exactly_posed(self) -> "ShapePrior":
-        return replace(self, slack=0.01)
+        return replace(self, recipe=replace(self.recipe, pose_slack=self.recipe.still_slack))
 
     @cached_property
     def covariance(self) -> Floats:
         """Of (x0, y0, x1, ...): deformations that were seen, others that are assumed, and a wrong pose."""
-        count = len(self.residuals)
+        count, recipe = len(self.residuals), self.recipe
         labelled = np.maximum(np.isfinite(self.residuals).sum(axis=0), 1)
         seen = as_points(np.nan_to_num(self.residuals) * np.sqrt(count / labelled)).reshape(count, -1)
         scatter = seen.T @ seen + 1e-9 * np.eye(seen.shape[1])
         smooth = self._smooth_deformations(seen)
         # An odd power of the correlations keeps the strong ones and drops those that chance made.
         strong = (scatter / np.sqrt(np.outer(scatter.diagonal(), scatter.diagonal()))) ** 9
-        alike = ALIKE if count > 2 else 0  # two shapes show one move, and no correlation
+        alike = recipe.alike if count > 2 else 0  # two shapes show one move, and no correlation
         assumed = (1 - alike) * smooth + alike * strong * np.sqrt(
             np.outer(smooth.diagonal(), smooth.diagonal())
         )
-        widening = min(self.least_widening + 12 / count, WIDENING[1])
-        deformations = widening * (scatter + PRIOR_SHAPES * assumed) / (count - 1 + PRIOR_SHAPES)
+        widening = min(recipe.least_widening + 12 / count, recipe.most_widening)
+        deformations = (
+            widening * (scatter + recipe.prior_shapes * assumed) / (count - 1 + recipe.prior_shapes)
+        )
+        if recipe.shared:
+            prior = assumed + 1e-9 * np.eye(len(scatter))
+            deformations = (
+                widening
+                * ShapeModel.learned(self.mean, self.residuals, prior, recipe.prior_shapes, 1).covariance
+                * (count + recipe.prior_shapes)
+                / (count - 1 + recipe.prior_shapes)
+            )
         deformations += self._passing_moves(smooth)
-        model = ShapeModel(self.mean, deformations + LEAST**2 * np.eye(len(scatter)))
-        return model.with_loose_pose(self.slack).covariance
+        model = ShapeModel(self.mean, deformations + recipe.least**2 * np.eye(len(scatter)))
+        return model.with_loose_pose(recipe.pose_slack).covariance
 
     def _smooth_deformations(self, seen: Floats) -> Floats:
         """Neighbours move together, each mostly along the direction in which it was seen to move."""
-        sizes = smooth_covariance(self.mean, [REACH], LOOSE, self.spread)
+        sizes = smooth_covariance(self.mean, [self.recipe.reach], self.recipe.loose, self.spread)
         moves = seen.reshape(len(seen), -1, 2) / self.spread[:, None]
         own = np.einsum("nki,nkj->kij", moves, moves) + np.eye(2)
         own += 0.5 * own.mean(axis=0)
-        return _directed(sizes, own)
+        return _directed(sizes, own if self.recipe.directed else own * 0 + np.eye(2))
 
     def _passing_moves(self, smooth: Floats) -> Floats:
         """Keypoints that come and go together are one moving thing, of whose path little was seen."""
         hidden, each = np.isnan(self.residuals), np.arange(len(self.mean))
-        sizes = self.passing * hidden.mean(axis=0) ** 2 / np.sqrt(np.maximum((~hidden).sum(axis=0), 1))
+        sizes = self.recipe.passing * hidden.mean(axis=0) ** 2 / np.sqrt(np.maximum((~hidden).sum(axis=0), 1))
         groups = np.unique(hidden, axis=1, return_inverse=True)[1].ravel()
         own = smooth.reshape(len(each), 2, len(each), 2)[each, :, each]
         return _directed((groups[:, None] == groups) * np.outer(sizes, sizes), own)
+
+    def price(self, squared_distance: Floats) -> Floats:
+        """Minus the log density of a planar Student distribution, from the squared Mahalanobis distance."""
+        return (self.recipe.tails / 2 + 1) * log(1 + squared_distance / self.recipe.tails)
 
     def without(self, shapes: Ints) -> "ShapePrior":
         """The prior that the other training shapes give."""
@@ -105,7 +106,7 @@ class ShapePrior:
 
     @cached_property
     def core(self) -> Ints:
-        return spread_out(self.mean, CORE)
+        return spread_out(self.mean, self.recipe.core)
 
     def decode(
         self,
@@ -120,7 +121,7 @@ class ShapePrior:
         Each keypoint in `order` takes one of its `candidates`, (keypoints, c), and earns its gain. Or it
         takes none, lies where those before it expect it, and earns `unseen(keypoint, there)` or nothing.
         """
-        axes = _axes(order)
+        axes, beam = _axes(order), self.recipe.beam
         factor = np.linalg.cholesky(self.covariance[np.ix_(axes, axes)])
         steps = np.arange(len(order))
         whiten = np.linalg.inv(factor.reshape(len(order), 2, len(order), 2)[steps, :, steps]).swapaxes(1, 2)
@@ -131,12 +132,12 @@ class ShapePrior:
             own = slice(2 * step, 2 * step + 2)
             offsets = np.zeros((len(shapes), options.shape[1] + 1), complex)
             offsets[:, 1:] = options[step] - (shapes[:, own] @ whiten[step]).view(complex)
-            paid = price(offsets.real**2 + offsets.imag**2)
+            paid = self.price(offsets.real**2 + offsets.imag**2)
             totals = scores[:, None] - weight * paid
             totals[:, 1:] += gains[keypoint]
             if unseen:
                 totals[:, 0] += unseen(keypoint, as_positions(shapes[:, own]))
-            best = np.argpartition(-totals, min(BEAM, totals.size - 1), axis=None)[:BEAM]
+            best = np.argpartition(-totals, min(beam, totals.size - 1), axis=None)[:beam]
             parent, option = np.divmod(best, totals.shape[1])
             shapes = shapes[parent] + offsets[parent, option, None].view(float) @ factor[:, own].T
             scores, choices = totals[parent, option], choices[parent]
@@ -185,8 +186,3 @@ def _directed(sizes: Floats, own: Floats) -> Floats:
 
 def _axes(keypoints: Ints) -> Ints:
     return (2 * keypoints[:, None] + np.arange(2)).ravel()
-
-
-def price(squared_distance: Floats) -> Floats:
-    """Minus the log density of a planar Student distribution, from the squared Mahalanobis distance."""
-    return (TAILS / 2 + 1) * log(1 + squared_distance / TAILS)

@@ -20,13 +20,11 @@ from homolog.tasks.placing.cleaning import unswapped, without_strays
 from homolog.tasks.placing.decoding import DISTANCES, Scoring, Solution, loss_prices
 from homolog.tasks.placing.fitting import TrainingSet, arrange, fit_evidence
 from homolog.tasks.placing.placer import Placer
+from homolog.tasks.placing.recipe import RECIPE, PlacingRecipe
 from homolog.tasks.placing.records import HeldOut, Placing, PlacingProgress, PlacingStep
 from homolog.tasks.placing.selection import select, why_not_placeable
 from homolog.tasks.placing.validation import Trial
 
-# If no loss is chosen. For kernel ridge another loss is only another decoding, so each run tries several.
-_TRIED_LOSSES = "gaussian", "geman-mcclure", "cauchy", "absolute", "hamming"
-_TEMPERATURES = 1.4, 2.0  # a loss may do better if kernel ridge hedges between more cells
 _TITLES = {
     "context": "Surroundings",
     "parts": "Fine detail",
@@ -47,6 +45,7 @@ class Tuning:
         self, training: TrainingSet, placer: Placer, trials: Sequence[Trial], settings: Settings
     ) -> None:
         self._training, self._untrained, self._trials, self._settings = training, placer, trials, settings
+        self._plan = training.plan
         self.placer: Placer | None = None
         self.loss: Loss = LOSSES[SSVM_PLACING_LOSS] if settings.loss is None else settings.chosen_loss()
         self.steps: tuple[PlacingStep, ...] = ()
@@ -59,29 +58,35 @@ class Tuning:
             np.array([each.response for each in solutions]),
             np.isnan([t.truth for t in trials]),
             hidden.sum(0) / (len(hidden) + 6),
+            self._plan.confidence,
+            scoring.recipe.blur,
         )
         # A few images say little about how a keypoint looks when it is hidden, and copies say less.
         trust = np.where(hidden.any(axis=0), len(trials) / (len(trials) + 2), 1)
-        trust *= validation.COPY_SCORE**3 if trials[0].copy else 1
-        scoring = replace(scoring, thresholds=thresholds * trust)
+        trust *= self._plan.learners.copy_score**3 if trials[0].copy else 1
+        scoring = replace(scoring, thresholds=thresholds * trust * self._plan.confidence.judges_absence)
         self._record_mean_shape()
         solutions = yield from self._record("Evidence", scoring)
         learner = self._ssvm if self._settings.method == "ssvm" else self._ridge
         scoring, solutions = yield from learner(scoring, solutions)
         assert self.placer is not None
-        self._untrained, solutions = yield from validation.refined(self.placer, trials, solutions)
+        self._untrained, solutions = yield from validation.refined(
+            self.placer, trials, solutions, self._plan.filters
+        )
         yield from self._record("Refinement", scoring, solutions=solutions)
         return self.placer
 
     def _ssvm(
         self, scoring: Scoring, solutions: list[Solution]
     ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
-        if not self._trials[0].copy:  # a margin sees little of how precise a map is
+        if (
+            self._plan.learners.weighs_evidence and not self._trials[0].copy
+        ):  # a margin sees little of how precise a map is
             fitted = yield from learners.likeliest_weights(self._trials, scoring, width=2)
             shares = {name: each * scoring.sharpness / fitted.sharpness for name, each in fitted.maps.items()}
             scoring = replace(scoring, maps=shares)
             solutions = yield from self._record("Weighing the evidence", scoring)
-        for step in learners.ssvm_steps(self._trials, scoring, self.loss, self._settings):
+        for step in learners.ssvm_steps(self._trials, scoring, self.loss, self._settings, self._plan):
             if step is not None:
                 same = np.allclose(learners.as_vector(step.scoring), learners.as_vector(scoring))
                 scoring = scoring if same else step.scoring
@@ -92,16 +97,16 @@ class Tuning:
     def _ridge(
         self, scoring: Scoring, solutions: list[Solution]
     ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
-        if not self._trials[0].copy:
+        if self._plan.learners.weighs_evidence and not self._trials[0].copy:
             scoring = yield from learners.likeliest_weights(self._trials, scoring, width=1)
             yield from self._record("Weighing the evidence", scoring)
-        tried = []
-        for loss in [self.loss] if self._settings.loss else [LOSSES[key] for key in _TRIED_LOSSES]:
-            under = replace(scoring, prices=loss_prices(loss))
+        tried, recipe = [], self._plan.learners
+        for loss in [self.loss] if self._settings.loss else [LOSSES[key] for key in recipe.losses]:
+            under = replace(scoring, prices=loss_prices(loss, scoring.recipe.tolerance))
             tried.append((*(yield from self._held_out_costs(under)), loss, under))
         _, mean_loss, self.loss, decided = min(tried, key=lambda each: each[0])
         scoring = decided
-        for temperature in () if self._trials[0].copy else _TEMPERATURES:
+        for temperature in () if self._trials[0].copy else recipe.temperatures:
             softer = decided.tempered(temperature)
             if (own := (yield from self._held_out_costs(softer))[1]) < mean_loss:
                 scoring, mean_loss = softer, own
@@ -112,7 +117,7 @@ class Tuning:
         assert scoring.prices is not None
         errors = validation.offsets(self._trials, (yield from validation.solve(self._trials, scoring)))
         losses = np.interp(np.abs(errors), DISTANCES, scoring.prices)
-        return float(validation.miss_cost(errors).sum()), float(np.nanmean(losses))
+        return float(validation.miss_cost(errors, scoring.recipe.tolerance).sum()), float(np.nanmean(losses))
 
     def _record(
         self,
@@ -123,7 +128,7 @@ class Tuning:
     ) -> Generator[None, None, list[Solution]]:
         trials = self._trials
         solutions = solutions or (yield from validation.solve(trials, scoring))
-        self.placer = validation.calibrated(self._untrained, scoring, trials, solutions)
+        self.placer = validation.calibrated(self._untrained, scoring, trials, solutions, self._plan)
         posed, held_out = trials[0].best(scoring), validation.predictions(self.placer, trials, solutions)
         to_image = posed.grid.matrix()
         if trials[0].copy:
@@ -152,17 +157,24 @@ def learn_placing(
     if reason := why_not_placeable(instances):
         return Placing(reason=reason)
     try:
-        return (yield from _learn(instances, names, settings, learning_curve))
+        return (yield from _learn(instances, names, settings, RECIPE, learning_curve))
     except (ImageError, TrainingError) as error:
         return Placing(reason=str(error), skipped=(f"Placing was not learned. {error}",))
 
 
 def fit_placer(
-    instances: Sequence[Instance], names: Sequence[str] = (), *, features: Features = BUILT_IN, **options: Any
+    instances: Sequence[Instance],
+    names: Sequence[str] = (),
+    *,
+    features: Features = BUILT_IN,
+    recipe: PlacingRecipe = RECIPE,
+    **options: Any,
 ) -> Generator[float, None, Placer]:
     """The placer alone, with the options of `Settings`. Yields the fraction done, and raises if it cannot."""
     settings = Settings(features=features.name, features_folder=features.folder, **options)
-    placing = yield from forward(_learn(instances, names, settings, False), lambda each: each.fraction)
+    placing = yield from forward(
+        _learn(instances, names, settings, recipe, False), lambda each: each.fraction
+    )
     assert placing.placer is not None
     return placing.placer
 
@@ -171,15 +183,19 @@ def update_placer(placer: Placer, instances: Sequence[Instance]) -> Generator[fl
     """The placer after some labels have changed, much sooner than by learning it anew.
 
     The shape, the detectors of the close looks and the refiners are fitted to `instances`, which are all the
-    labelled ones. The names, the frame, the search, the weights and the calibration stay.
+    labelled ones. The names, the frame, the search, the weights and the calibration stay, and so
+    does the recipe, with the run's seed and λ.
     """
-    old = placer.localiser
-    names, chosen = select(instances, placer.names)
-    if not placer.can_update or not set(names) >= set(placer.names):
-        raise TrainingError("The model cannot be updated to these labels. Train it again.")
-    training = arrange(without_strays(chosen, placer.names)[0], placer.names, instances, placer)
-    settings = Settings(features=old.features.name, features_folder=old.features.folder)
-    (new,) = yield from fit_evidence(training, settings, like=placer)
+    old, plan = placer.localiser, placer.recipe.training
+    refusal = TrainingError("The model cannot be updated to these labels. Train it again.")
+    if plan is None:
+        raise refusal
+    names, chosen = select(instances, placer.names, plan.labels)
+    if not set(names) >= set(placer.names):
+        raise refusal
+    chosen, _ = without_strays(chosen, placer.names, plan.labels)
+    training = arrange(chosen, placer.names, instances, placer.recipe, placer)
+    (new,) = yield from fit_evidence(training, old.features, old.mirror, like=placer)
     localiser = replace(
         old, shape=new.localiser.shape, poses=new.localiser.poses, detectors=new.localiser.detectors
     )
@@ -191,12 +207,12 @@ def compare_steps(
     instances: Sequence[Instance], names: Sequence[str], choices: Sequence[Settings]
 ) -> Generator[float | tuple[Settings, HeldOut], None, None]:
     """The fraction done, and each choice's held-out predictions. Choices share the evidence if they can."""
-    training, _ = yield from yielding(0.0, _arranged(instances, names))
+    arranged, _ = yield from yielding(0.0, _arranged(instances, names, RECIPE))
     shared: dict[object, tuple[Placer, list[Trial]]] = {}
     for index, settings in enumerate(choices):
         start, end = index / len(choices), (index + 1) / len(choices)
-        ridge = settings.regularisation if settings.method == "krr" else "auto"
-        if (key := (settings.chosen_features(), settings.mirror, settings.seed, ridge)) not in shared:
+        training = replace(arranged, recipe=_chosen(RECIPE, settings))
+        if (key := (settings.chosen_features(), settings.mirror, training.recipe)) not in shared:
             shared[key] = yield from between(start, (start + end) / 2, _tried(training, settings))
         tuning = Tuning(training, *shared[key], settings)
         yield from between((start + end) / 2, end, tuning.run(), 200)
@@ -204,10 +220,14 @@ def compare_steps(
 
 
 def _learn(
-    instances: Sequence[Instance], names: Sequence[str], settings: Settings, learning_curve: bool
+    instances: Sequence[Instance],
+    names: Sequence[str],
+    settings: Settings,
+    recipe: PlacingRecipe,
+    learning_curve: bool,
 ) -> Generator[PlacingProgress, None, Placing]:
     training, notes = yield from yielding(
-        PlacingProgress("Checking the labels", 0), _arranged(instances, names)
+        PlacingProgress("Checking the labels", 0), _arranged(instances, names, _chosen(recipe, settings))
     )
     end = 0.75 if learning_curve else 1.0
 
@@ -242,7 +262,7 @@ def _learn(
         measured_on="" if training.folds else _ONE_IMAGE,
         weights=tuple(zip(titles, learners.as_vector(scoring).tolist(), strict=True)),
         loss=tuning.loss,
-        regularisation=learners.ssvm_regularisation(settings, trials)
+        regularisation=learners.ssvm_regularisation(settings, trials, training.plan.learners)
         if settings.method == "ssvm"
         else localiser.detectors["parts"].ridge.regularisation,
         learning=learning,
@@ -250,8 +270,9 @@ def _learn(
 
 
 def _tried(training: TrainingSet, settings: Settings) -> Generator[float, None, tuple[Placer, list[Trial]]]:
-    placers = yield from between(0, 0.6, fit_evidence(training, settings, training.folds))
-    return placers[0], (yield from between(0.6, 1, validation.run_trials(training, placers, settings.seed)))
+    steps = fit_evidence(training, settings.chosen_features(), settings.mirror, training.folds)
+    placers = yield from between(0, 0.6, steps)
+    return placers[0], (yield from between(0.6, 1, validation.run_trials(training, placers)))
 
 
 def _learning_curve(
@@ -265,21 +286,34 @@ def _learning_curve(
     for index, count in enumerate(counts if len(counts) > 1 else ()):
         kept, start, share = evenly(images, count), index / len(counts), 0.5 / len(counts)
         fewer = training.only([each.key.image in kept for each in training.examples])
-        (small,) = yield from between(start, start + share, fit_evidence(fewer, settings))
+        (small,) = yield from between(
+            start, start + share, fit_evidence(fewer, settings.chosen_features(), settings.mirror)
+        )
         small = replace(small, localiser=replace(small.localiser, scoring=scoring, poses=training.poses))
         steps = validation.searched([Trial(each, small, []) for each in evenly(tested, 8)])
         trials = yield from between(start + share, start + 2 * share, steps)
         solutions = yield from yielding(0.0, validation.solve(trials, scoring))
-        small, solutions = yield from yielding(0.0, validation.refined(small, trials, solutions))
-        small = validation.calibrated(small, scoring, trials, solutions)
+        small, solutions = yield from yielding(
+            0.0, validation.refined(small, trials, solutions, training.plan.filters)
+        )
+        small = validation.calibrated(small, scoring, trials, solutions, training.plan)
         curve.append((count, validation.predictions(small, trials, solutions)))
     return tuple(curve)
 
 
+def _chosen(recipe: PlacingRecipe, settings: Settings) -> PlacingRecipe:
+    """With the user's seed, and the λ of kernel ridge, which is that of the detectors."""
+    assert recipe.training is not None
+    given = None if isinstance(settings.regularisation, str) else settings.regularisation
+    ridge = given if settings.method == "krr" else None
+    return replace(recipe, training=replace(recipe.training, seed=settings.seed, regularisation=ridge))
+
+
 def _arranged(
-    instances: Sequence[Instance], names: Sequence[str]
+    instances: Sequence[Instance], names: Sequence[str], recipe: PlacingRecipe
 ) -> Generator[float, None, tuple[TrainingSet, list[str]]]:
-    instances, notes = yield from unswapped(instances)
-    names, chosen = select(instances, names)
-    chosen, more = without_strays(chosen, names)
-    return arrange(chosen, names, instances), notes + more
+    assert recipe.training is not None
+    instances, notes = yield from unswapped(instances, recipe.training.labels)
+    names, chosen = select(instances, names, recipe.training.labels)
+    chosen, more = without_strays(chosen, names, recipe.training.labels)
+    return arrange(chosen, names, instances, recipe), notes + more

@@ -12,7 +12,6 @@ from homolog.geometry.fits import fit_similarity
 from homolog.geometry.positions import centroid_size
 from homolog.tasks.placing.examples import Example
 
-MOST_EXAMPLES = 12  # more show both sides' variety by themselves
 FEWEST_PAIRS = 2
 ASYMMETRY = 0.3  # of the shape's radius: the most by which it may miss its own reflection
 _SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "L": "R", "l": "r"}
@@ -41,10 +40,10 @@ def opposites(names: Sequence[str], mean: Positions) -> Ints | None:
 
 
 def mirror_images(
-    examples: Sequence[Example], shapes: Positions, names: Sequence[str], mean: Positions
+    examples: Sequence[Example], shapes: Positions, names: Sequence[str], mean: Positions, most: int
 ) -> tuple[list[Example], Positions]:
     """Each example as seen in the mirror, and its (keypoints,) shape in the object's frame. Often none."""
-    others = opposites(names, mean) if len(examples) <= MOST_EXAMPLES else None
+    others = opposites(names, mean) if len(examples) <= most else None
     if others is None:
         return [], shapes[:0]
     # The axis of symmetry is the same in every example, so each pose is reflected about the mean shape's.

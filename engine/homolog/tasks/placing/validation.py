@@ -18,22 +18,16 @@ from homolog.learning.folds import evenly
 from homolog.learning.progress import yielding
 from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.calibration import Calibration, calibrate, cues
-from homolog.tasks.placing.decoding import TOLERANCE, PosedMaps, Scoring, Solution
+from homolog.tasks.placing.decoding import PosedMaps, Scoring, Solution
 from homolog.tasks.placing.examples import Example, open_picture
 from homolog.tasks.placing.fitting import TrainingSet
 from homolog.tasks.placing.hypotheses import hypotheses
 from homolog.tasks.placing.localiser import Query
 from homolog.tasks.placing.placer import Placer
+from homolog.tasks.placing.recipe import ViewRecipe
 from homolog.tasks.placing.records import HeldOut
+from homolog.tasks.placing.training_recipe import FilterRecipe, TrainingRecipe
 from homolog.tasks.placing.views import Picture, image_box
-
-MOST_TRIALS = 20
-MOST_TRIED_KEYPOINTS = 2_000  # in all trials together, but there are at least three
-COPIES = 3  # of the only labelled image
-COPY_SCORE = 0.5  # a new image's usual score, as a share of such a copy's
-COPY_REFINING_WEIGHT = 3.0  # copies are too much alike to choose it
-REFINING_WEIGHTS = np.array([0.0, 1, 2, 4, 8, 16, 32])
-POOLING = 20.0  # images' worth of belief that all keypoints want the same weight of refinement
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +57,7 @@ class Trial:
         return bool(np.isfinite(self.truth).any() and min(map(np.nanmedian, off)) < 5)
 
     def picture(self) -> Picture:
-        return self.copy[0] if self.copy else open_picture(self.example.key.image)
+        return self.copy[0] if self.copy else open_picture(self.example.key.image, self.placer.recipe.views)
 
     def best(self, scoring: Scoring) -> PosedMaps:
         localiser = replace(self.placer.localiser, scoring=scoring)
@@ -76,16 +70,17 @@ class Trial:
         )
 
 
-def run_trials(
-    training: TrainingSet, placers: Sequence[Placer], seed: int
-) -> Generator[float, None, list[Trial]]:
+def run_trials(training: TrainingSet, placers: Sequence[Placer]) -> Generator[float, None, list[Trial]]:
     """`placers` are those of `fit_evidence`. With one image, distorted copies of it have to do."""
-    most = int(np.clip(MOST_TRIED_KEYPOINTS // len(training.names), 3, MOST_TRIALS))
+    recipe, views = training.plan.learners, training.recipe.views
+    most = int(np.clip(recipe.most_tried_keypoints // len(training.names), 3, recipe.most_trials))
     if training.folds:
         trials = [Trial(each, placers[1 + each.fold], []) for each in evenly(training.examples, most)]
     else:
-        rng, examples = np.random.default_rng(seed), training.examples * COPIES
-        trials = [Trial(each, placers[0], [], _distorted(each, rng)) for each in examples[:COPIES]]
+        rng, examples = np.random.default_rng(training.plan.seed), training.examples * recipe.copies
+        trials = [
+            Trial(each, placers[0], [], _distorted(each, views, rng)) for each in examples[: recipe.copies]
+        ]
     return (yield from searched(trials))
 
 
@@ -129,17 +124,17 @@ def offsets(trials: Sequence[Trial], solutions: Sequence[Solution]) -> Positions
     return np.array([(s.positions - t.truth) / t.length for t, s in zip(trials, solutions, strict=True)])
 
 
-def miss_cost(errors: Positions) -> Floats:
+def miss_cost(errors: Positions, tolerance: float) -> Floats:
     """Grows like the error until that is a plain miss; zero for keypoints without a label."""
-    return np.nan_to_num(np.tanh(np.abs(errors) / (1.5 * TOLERANCE)))
+    return np.nan_to_num(np.tanh(np.abs(errors) / (1.5 * tolerance)))
 
 
 def refined(
-    placer: Placer, trials: Sequence[Trial], solutions: Sequence[Solution]
+    placer: Placer, trials: Sequence[Trial], solutions: Sequence[Solution], recipe: FilterRecipe
 ) -> Generator[None, None, tuple[Placer, list[Solution]]]:
     """The placer with each refiner's best weights, and the solutions after them."""
     refiners, scoring = [], placer.localiser.scoring
-    poses, tried = [trial.best(scoring).pose for trial in trials], REFINING_WEIGHTS[:, None]
+    poses, tried = [trial.best(scoring).pose for trial in trials], np.array(recipe.weights)[:, None]
     for level, refiner in enumerate(placer.refiners):
         responses, errors = [], []
         for trial, pose, solution in zip(trials, poses, solutions, strict=True):
@@ -150,9 +145,9 @@ def refined(
                 offsets([trial], [refiner.weighed(responses[-1], tried, pose, solution, scoring)])[0]
             )
             yield
-        costs = miss_cost(np.array(errors)).sum(axis=0)  # (weights, keypoints)
-        best = (costs + (1 + POOLING / len(trials)) * costs.mean(axis=1, keepdims=True)).argmin(axis=0)
-        weights = np.full(len(best), COPY_REFINING_WEIGHT) if trials[0].copy else REFINING_WEIGHTS[best]
+        costs = miss_cost(np.array(errors), scoring.recipe.tolerance).sum(axis=0)  # (weights, keypoints)
+        best = (costs + (1 + recipe.pooling / len(trials)) * costs.mean(axis=1, keepdims=True)).argmin(axis=0)
+        weights = np.full(len(best), recipe.copy_weight) if trials[0].copy else tried[best, 0]
         refiners.append(replace(refiner, weights=weights))
         solutions = [
             refiner.weighed(own, weights, pose, solution, scoring)
@@ -162,21 +157,27 @@ def refined(
 
 
 def calibrated(
-    placer: Placer, scoring: Scoring, trials: Sequence[Trial], solutions: Sequence[Solution]
+    placer: Placer,
+    scoring: Scoring,
+    trials: Sequence[Trial],
+    solutions: Sequence[Solution],
+    plan: TrainingRecipe,
 ) -> Placer:
     """The placer under that scoring. Copies of one image are too easy to measure confidence on."""
     scores = [each.score for each in solutions]
     localiser = replace(placer.localiser, scoring=scoring, **usual_scores(scores))
     if trials[0].copy:
-        localiser = replace(localiser, usual_score=max(COPY_SCORE * localiser.usual_score, 1), convincing=1.2)
-        return replace(placer, localiser=localiser, calibration=Calibration.of_one_image(len(placer.names)))
+        usual = max(plan.learners.copy_score * localiser.usual_score, 1)
+        localiser = replace(localiser, usual_score=usual, convincing=1.2)
+        calibration = Calibration.of_one_image(len(placer.names), plan.confidence)
+        return replace(placer, localiser=localiser, calibration=calibration)
     signs = np.array([cues(each, localiser) for each in solutions])
     claimed = np.array(
         [each.shown & (each.score > placer.least_fit * localiser.usual_score) for each in solutions]
     )
-    return replace(
-        placer, localiser=localiser, calibration=calibrate(signs, np.abs(offsets(trials, solutions)), claimed)
-    )
+    errors = np.abs(offsets(trials, solutions))
+    calibration = calibrate(signs, errors, claimed, plan.confidence, scoring.recipe)
+    return replace(placer, localiser=localiser, calibration=calibration)
 
 
 def predictions(placer: Placer, trials: Sequence[Trial], solutions: Sequence[Solution]) -> HeldOut:
@@ -190,7 +191,7 @@ def predictions(placer: Placer, trials: Sequence[Trial], solutions: Sequence[Sol
     return HeldOut(keys, placer.names, *map(np.array, zip(*rows, strict=True)))
 
 
-def _distorted(example: Example, rng: np.random.Generator) -> tuple[Picture, Grid]:
+def _distorted(example: Example, views: ViewRecipe, rng: np.random.Generator) -> tuple[Picture, Grid]:
     """The image turned, resized, sheared and exposed otherwise, with noise."""
     (width, height), (zoom, turn, stretch, shear, gamma) = (
         example.size,
@@ -199,7 +200,7 @@ def _distorted(example: Example, rng: np.random.Generator) -> tuple[Picture, Gri
     step, slant = cmath.exp(complex(0.08 * zoom, 0.12 * turn)), 1j * (1 + 0.1 * complex(stretch, shear))
     grid = Grid(example.pose.centre, step, height, width, slant)
     grid = grid._replace(origin=grid.origin - step * (grid.origin.real + slant * grid.origin.imag))
-    picture = open_picture(example.key.image)
+    picture = open_picture(example.key.image, views)
     pixels = picture.exposed(render(picture.pyramid, grid), np.exp(0.4 * gamma))
     noise = rng.integers(-8, 9, (height, width, 1), np.int16)
-    return Picture(Pyramid((pixels + noise).clip(0, 255).astype(np.uint8))), grid
+    return Picture(Pyramid((pixels + noise).clip(0, 255).astype(np.uint8)), views), grid

@@ -1,0 +1,108 @@
+"""What each part of placing earns: it is turned off, and the model is trained and validated again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.papers.summary import read_split
+from homolog.arrays import Floats
+from homolog.geometry.positions import as_positions
+from homolog.learning.progress import finish
+from homolog.project import Instance
+from homolog.project.positions import positions_of
+from homolog.tasks.placing import Placer, fit_placer
+from homolog.tasks.placing.recipe import RECIPE
+
+SETS = ("leaves", "butterflies", "treadmill", "mouse", "openfield", "trilobite-heads")
+SHOTS, CHOICES, VALIDATED = (1, 5), 3, 12
+
+
+def _layers_without(name: str) -> dict[str, Any]:
+    return {"views.layers": tuple(each for each in RECIPE.views.layers if each.name != name)}
+
+
+PARTS: Mapping[str, Mapping[str, Any]] = {
+    "Stretched greys": {"views.stretches": False},
+    "A fixed camera's frame": {"training.labels.still": 1e6},
+    "Steady keypoints decide the pose": {"training.labels.weighs_keypoints": False},
+    "Further views of each image": {"training.sampling.most_views": 1},
+    "Fisher's projection": {
+        "training.detectors": tuple(replace(each, shrinkage=1e3) for each in RECIPE.training.detectors)
+    },
+    "A cell's place in the frame": {
+        "views.layers": tuple(replace(each, located=False) for each in RECIPE.views.layers)
+    },
+    "The map of centres": _layers_without("centres"),
+    "The map of surroundings": _layers_without("context"),
+    "The map of fine detail": _layers_without("parts"),
+    "The price of an odd pose": {"search.surprise": 0.0},
+    "The lag in the vote": {"search.lag": 0.0},
+    "Glances at five poses, not one": {"search.glances": 1},
+    "A close look at a rival pose": {"search.close_looks": 1},
+    "Second looks": {"search.second_looks": 0},
+    "Keeping the first look": {"search.earlier_share": 0.0},
+    "Small turns taken for noise": {"search.angle_noise": 0.0},
+    "Widening to every angle": {"search.widens": False},
+    "Trying mirror images last": {"search.tries_mirror": False},
+    "The handicap of a wider search": {"search.unusual": 0.0},
+    "The shape prior": {"shape.least": 0.5},
+    "Assumed smooth deformations": {"shape.loose": 1.0},
+    "alike": {"shape.alike": 0.0},
+    "directed": {"shape.directed": False},
+    "shared": {"shape.shared": False},
+    "Widening the prior": {"shape.most_widening": 1.0},
+    "Keypoints that pass together": {"shape.passing": 0.0},
+    "Heavy tails": {"shape.tails": 1e3},
+    "A second round of posteriors": {"decoding.rounds": 1},
+    "Judging absence": {"training.confidence.judges_absence": False},
+    "Weighing the evidence": {"training.learners.weighs_evidence": False},
+    "The SSVM": {"training.learners.steps": 0},
+    "Refinement": {"training.filters.weights": (0.0,), "training.filters.copy_weight": 0.0},
+    "Its turned patches": {"training.filters.most_turned": 0},
+    "Its weight for each keypoint": {"training.filters.pooling": 1e6},
+    "Calibration on held-out images": {
+        "training.confidence.firmness": 1e6,
+        "training.confidence.intercept_firmness": 1e6,
+        "training.confidence.pooling": 1e6,
+    },
+    "Caution": {"training.confidence.caution": 0.0},
+}
+
+
+def changed(recipe: Any, changes: Mapping[str, Any]) -> Any:
+    """With other values for the settings at those dotted paths."""
+    for path, value in changes.items():
+        name, _, rest = path.partition(".")
+        recipe = replace(recipe, **{name: changed(getattr(recipe, name), {rest: value}) if rest else value})
+    return recipe
+
+
+def split(folder: Path, shots: int, choice: int) -> tuple[list[Instance], list[Instance]]:
+    """Training images to learn from, and others to validate on."""
+    instances = list(read_split(folder, "train").instances.values())
+    order = np.roll(np.random.default_rng(0).permutation(len(instances)), -choice * max(SHOTS))
+    return [instances[each] for each in order[:shots]], [instances[each] for each in order[-VALIDATED:]]
+
+
+def figures(placer: Placer, validated: Sequence[Instance]) -> Floats:
+    """PCK, 100 × the mean log error, and 100 × the Brier score of the confidence."""
+    errors, squares = [], []
+    for instance in validated:
+        placed, length = placer.place(instance.image), np.ptp(instance.points(), axis=0).max()
+        off = np.abs(as_positions(placed.points) - positions_of(instance.labels, placed.names)) / length
+        by_name = dict(zip(placed.names, np.nan_to_num(off, nan=1), strict=True))
+        errors += [by_name.get(name, 1) for name in instance.labels]
+        squares += list((placed.confidence - (off <= 0.05)) ** 2)
+    logs = np.log(np.clip(errors, 0.002, 0.25))
+    return 100 * np.array([np.mean(np.array(errors) <= 0.05), logs.mean(), np.mean(squares)])
+
+
+def measure(
+    folder: Path, shots: int, choice: int, changes: Mapping[str, Any], method: str = "ssvm"
+) -> Floats:
+    taught, validated = split(folder, shots, choice)
+    placer = finish(fit_placer(taught, recipe=changed(RECIPE, changes), method=method, seed=choice))
+    return figures(placer, validated)

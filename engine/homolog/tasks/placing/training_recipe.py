@@ -1,0 +1,151 @@
+"""The part of placing's recipe that says how a placer is fitted. An update follows it too."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+# The bounds keep a damaged model from asking for endless time or memory.
+Share = Annotated[float, Meta(ge=0, le=1)]
+Weight = Annotated[float, Meta(ge=0, le=1e6)]
+Positive = Annotated[float, Meta(gt=0, le=1e6)]
+Few = Annotated[int, Meta(le=64)]
+Count = Annotated[int, Meta(ge=1, le=10_000)]
+
+
+@dataclass(frozen=True)
+class LabelRecipe:
+    """Which labels are learned from, and in what frame."""
+
+    most_instances: Count = 60
+    most_accepted: Count = 30  # instances that were all accepted from a model only fill up to this many
+    at_rest: Share = 0.02  # of an instance's size: most labels of a resting animal differ by less,
+    moved: Share = 0.05  # and a limb that has moved by more
+    unswaps: bool = True  # two landmarks that are plainly exchanged
+    stray_distance: Weight = 0.15  # of the object's length: a stray is further than this from its place,
+    stray_factor: Weight = 6.0  # and than this many times its keypoint's median distance
+    littered: Share = 0.05  # of all labels; fewer strays may be rare postures, and are kept
+    smallest_unit: Positive = 64.0  # pixels; a smaller object is seen together with its surroundings
+    smallest_share: Share = 0.125  # of the image's side, for the same reason
+    weighs_keypoints: bool = True  # so that those which move much have little say in the pose
+    still: Weight = 0.6  # if aligning leaves this share of the variation, the camera's frame serves better
+    most_twinned: Few = 12  # symmetric animals learned in the mirror too; more show both sides by themselves
+    margin: Share = 0.25  # around the keypoints, that a close look takes in
+    widest: Positive = 1.5  # from the centre; a stray label must not make every look enormous
+
+
+@dataclass(frozen=True)
+class SamplingRecipe:
+    """The views of each image, and the cells taken from them."""
+
+    views: Count = 60  # in all; the fewer the images, the more views of each
+    most_views: Count = 20  # of one image
+    token_views: Count = 12
+    most_token_views: Count = 8
+    turn: Share = 0.3  # the most by which a further view is turned, in radians,
+    zoom: Share = 0.15  # and resized, sheared and exposed, in logarithms
+    shear: Share = 0.03
+    gamma: Share = 0.3
+    surroundings: Share = 0.4  # beyond the frame, that the search learns to reject
+    cells: Count = 200  # from a view
+    at: Share = 0.35  # the shares of them at keypoints,
+    around: Share = 0.3  # and around them; the rest lie anywhere
+    most_places: Count = 20  # keypoints whose surroundings the projection learns to tell apart
+
+
+@dataclass(frozen=True)
+class DetectorRecipe:
+    layer: str
+    width: Positive  # σ of the closeness, in cells
+    centres: Count
+    ridge: Positive  # nλ
+    directions: Count  # that the projection keeps
+    shrinkage: Positive = 0.3  # of the covariance within a place, as a share of the mean variance
+    centres_at: Share = 0.6  # the share of centres at keypoints, where a uniform choice would put hardly any
+    jitter: Weight = 1e-3  # flat backgrounds give equal centres
+
+
+@dataclass(frozen=True)
+class FilterRecipe:
+    """The refiners. Resolutions are in pixels to a unit."""
+
+    resolutions: tuple[Positive, ...] = (256.0, 640.0)
+    finer: tuple[Positive, ...] = (1600.0, 4000.0)  # for objects over half as many pixels long
+    small_unit: Weight = 200.0  # pixels
+    small_resolutions: tuple[Positive, ...] = (160.0, 256.0)
+    width: Positive = 1.0  # of the closeness that is regressed, in cells
+    ridge: Positive = 0.002
+    most_turned: Few = 10  # examples, whose patches are each seen at three turns and sizes
+    turn: Share = 0.15
+    zoom: Share = 0.06
+    weights: tuple[Weight, ...] = (0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)  # that held-out images choose among
+    pooling: Weight = 20.0  # images' worth of belief that all keypoints want the same weight
+    copy_weight: Weight = 3.0  # copies of one image are too much alike to choose it
+
+
+@dataclass(frozen=True)
+class LearnerRecipe:
+    """The held-out trials, and what the two learners make of them."""
+
+    folds: Annotated[Few, Meta(ge=2)] = 4
+    most_trials: Count = 20
+    most_tried_keypoints: Count = 2_000  # in all trials together, but there are at least three
+    copies: Annotated[Few, Meta(ge=1)] = 3  # distorted ones, of the only labelled image
+    copy_score: Share = 0.5  # a new image's usual score, as a share of such a copy's
+    # The untrained weights of the maps, about what is learned on most sets.
+    usual_shares: tuple[tuple[str, Positive], ...] = (("context", 3.0), ("parts", 4.0), ("tokens", 12.0))
+    twin_shape: Positive = 0.5  # the shape's weight with one symmetric animal, whose limbs will move
+    weighs_evidence: bool = True  # by likelihood, before either learner
+    steps: Few = 7  # of the SSVM
+    stiffness: Positive = 5.0  # its λ, times the number of trials
+    # Of its weights, where a wrong keypoint's margin is 1. Easy images are asked for a wider margin.
+    scales: tuple[Positive, ...] = (0.3, 0.1, 0.05)
+    least_slack: Share = 0.02
+    worst_miss: Share = 0.25  # object lengths at which the distortion of a keypoint reaches 1
+    least_weight: Share = 0.02  # of the untrained one: evidence never counts against itself
+    # If no loss is chosen. For kernel ridge another loss is only another decoding, so each run tries several.
+    losses: tuple[str, ...] = ("gaussian", "geman-mcclure", "cauchy", "absolute", "hamming")
+    temperatures: tuple[Positive, ...] = (1.4, 2.0)  # a loss may do better if it hedges between more cells
+
+
+@dataclass(frozen=True)
+class ConfidenceRecipe:
+    """The starting weights of the cues were fitted to held-out training images of six public sets."""
+
+    weights: tuple[float, ...] = (0.1, 1.0, 0.1, 1.5, 0.9, 0.7, 0.0, -0.9, -0.4, -0.5)
+    error_weights: tuple[float, ...] = (0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0)
+    one_image_weights: tuple[float, ...] = (-1.2, 0.85, 0.0, 0.7, 0.35, 0.7, -0.3, -1.8, -0.7, 0.0)
+    one_image_offset: Weight = 0.7  # of the log error
+    firmness: Positive = 15.0  # of the starting weights,
+    intercept_firmness: Positive = 4.0  # and of the first
+    pooling: Positive = 4.0  # images' worth of belief that a keypoint's offset is zero
+    caution: Weight = 1.5  # standard errors by which the odds are lowered,
+    most_caution: Weight = 0.4  # and the most in log odds
+    judges_absence: bool = True
+    lost_point_cost: Positive = 3.0  # of calling a shown point absent, against 1 for showing a hidden one
+    safety: Weight = 0.4  # how far under its weakest responses a keypoint that was never hidden is absent
+    steady: Weight = 0.42  # a closeness: where shown keypoints respond less, such a one is never absent
+
+
+@dataclass(frozen=True)
+class TrainingRecipe:
+    seed: Annotated[int, Meta(ge=0)] = 0  # the run's
+    regularisation: Annotated[float, Meta(gt=0)] | None = None  # the user's λ for the detectors
+    labels: LabelRecipe = LabelRecipe()
+    sampling: SamplingRecipe = SamplingRecipe()
+    detectors: tuple[DetectorRecipe, ...] = (
+        DetectorRecipe("centres", 1.0, 250, 0.05, 32),
+        DetectorRecipe("search", 0.7, 320, 0.05, 48),
+        DetectorRecipe("context", 0.75, 550, 0.05, 80, 0.2),
+        DetectorRecipe("parts", 1.0, 650, 0.03, 96, 1.0),
+        DetectorRecipe("overview", 0.8, 500, 0.15, 128, 1.0),
+        DetectorRecipe("tokens", 1.6, 900, 0.1, 112, 2.0),
+    )
+    place_reach: Positive = 4.0  # of a detector's kernel over places, in the loosest keypoints' spreads
+    least_place_reach: Positive = 0.35
+    filters: FilterRecipe = FilterRecipe()
+    learners: LearnerRecipe = LearnerRecipe()
+    confidence: ConfidenceRecipe = ConfidenceRecipe()
+
+    def detector(self, layer: str) -> DetectorRecipe:
+        return next(each for each in self.detectors if each.layer == layer)
