@@ -47,13 +47,15 @@ def test_labels_that_only_memory_can_find_are_missed_when_held_out(tmp_path):
     assert np.median(np.nan_to_num(held_out, nan=100)) > 10
 
 
-def test_nothing_in_a_fold_s_placer_comes_from_its_own_pixels(kites, tmp_path):
-    def placers(instances):
+def test_nothing_in_a_fold_s_placer_comes_from_its_own_pixels(tmp_path):
+    def placers(pixels):
+        instances = [labelled(tmp_path / "0.png", pixels, draw_kite(0)[1]), other]
         training = arrange(instances, NAMES, instances, RECIPE)
         return training, finish(fit_evidence(training, BUILT_IN, False, training.folds))
 
-    training, before = placers(kites[:2])
-    _, after = placers([labelled(tmp_path / "other.png", blotches(0), kites[0].points()), kites[1]])
+    other = labelled(tmp_path / "1.png", *draw_kite(1))
+    training, before = placers(draw_kite(0)[0])
+    _, after = placers(blotches(0))
     for index, (first, second) in enumerate(zip(before, after, strict=True)):
         first, second = first.state(), second.state()
         changed = {k for k in first if first[k].dtype.kind == "f" and not np.allclose(first[k], second[k])}
