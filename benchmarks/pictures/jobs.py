@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 
 from homolog.project import suggestions
 from homolog.sample.catalogue import SAMPLES
-from homolog_gui.panels.review.subjects import Subject
+from homolog.tasks.review.subjects import Subject
 from homolog_gui.panels.train.losses.compare import CompareDialog
 from homolog_gui.shell.main_window import MainWindow
 from homolog_gui.state.workflow import StepName, Tab

@@ -69,9 +69,9 @@ def test_a_damaged_model_or_a_failed_write_changes_nothing(window, panel, leaf_m
 
 def test_links_are_exported_for_one_pair_or_all(panel, document, use):
     predicted = rows(use(panel.links.this_pair, "pair.csv"))
-    assert {
-        row["keypoint_a"]: row["keypoint_b"] or None for row in predicted
-    } == document.prediction.partners()
+    assert {row["keypoint_a"]: row["keypoint_b"] or None for row in predicted} == {
+        link.name_a: link.name_b for link in document.prediction.links
+    }
     pick(panel.links.source, "labels")
     own, project = rows(use(panel.links.all_pairs, "all.csv")), document.project
     assert [row["keypoint_b"] for row in own] == [
@@ -141,7 +141,7 @@ def test_a_new_pair_with_points_is_matched(qtbot, window, panel, document, leave
         np.savetxt(tmp_path / name, leaf.points(), delimiter=",", header="x,y", comments="")
     match_new_pair(qtbot, window, (known.image, new.image), (tmp_path / "a.csv", tmp_path / "b.csv"))
     assert document.step == "Inspect" and document.project.instances[known.key] is known
-    assert set(document.prediction.verdicts().values()) == {"predicted"}
+    assert {link.verdict for link in document.prediction.links} == {"predicted"}
     assert [list(new.labels)[index] for index in document.prediction.matches.partner] == list(known.labels)
     document.undo()
     assert document.project == before

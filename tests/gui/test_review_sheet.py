@@ -18,7 +18,7 @@ from homolog.project import (
     edits,
     suggestions,
 )
-from homolog_gui.panels.review.subjects import SPECIMENS, Subject
+from homolog.tasks.review.subjects import SPECIMENS, Subject
 
 SHAPE = {"a": -40 - 10j, "b": 40 - 10j, "c": 25 + 30j, "d": -10 + 15j}
 LEFT = Qt.MouseButton.LeftButton

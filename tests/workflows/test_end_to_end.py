@@ -112,4 +112,4 @@ def test_two_clicks_lead_from_launch_to_a_trained_model(qtbot, sample_window, tr
     settle(qtbot, sample_window)
     document = sample_window.workspace.document
     assert document.step == "Train" and trainer.run.report["better"]
-    assert list(document.prediction.verdicts().values()).count("right") >= 10
+    assert [link.verdict for link in document.prediction.links].count("right") >= 10

@@ -10,6 +10,7 @@ from gui_support import click_image, drag_tile, look_at_sheet, press, settle
 from homolog import read_labels
 from homolog.project import suggestions
 from homolog_gui.panels.exchange.export_dialog import ExportDialog
+from homolog_gui.panels.review.on_screen import image_to_tile
 
 
 def test_bare_leaves_become_checked_and_exported_labels(qtbot, window, leaves, tmp_path, monkeypatch):
@@ -45,7 +46,7 @@ def test_bare_leaves_become_checked_and_exported_labels(qtbot, window, leaves, t
             (frame,), box = board.frames([index]), board.box(index)
             right = truth[key][board.subject.name]
             if abs(frame.centre - complex(right.x, right.y)) > 5:
-                miss = frame.to_screen(box).map(QPointF(right.x, right.y)) - box.center()
+                miss = image_to_tile(frame, box).map(QPointF(right.x, right.y)) - box.center()
                 drag_tile(board, index, complex(miss.x(), miss.y()))
         press(window, "Return")
         presses += 1

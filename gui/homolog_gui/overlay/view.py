@@ -120,7 +120,7 @@ class Overlay(QObject):
             return "Show a pair first."
         sides, partners = self._instances(), None
         if self.source == "model" and (found := self._document.prediction):
-            ends = [(a, b) for a, b in found.partners().items() if b is not None]
+            ends = [(a, b) for a, b, *_ in found.links if b is not None]
             sides, partners = [found.a, found.b], dict(ends if self.fixed_side else [(b, a) for a, b in ends])
         elif (press := self.canvas.pointer.press) and press.mark and press.held:
             labels = {**sides[press.side].labels, press.mark.name: Keypoint(*press.held)}

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 
 from homolog.project import InstanceKey, file_of
 from homolog.project.ties import suggested_ties
+from homolog.reports.links import Verdict
 from homolog_gui.shell.neighbours import Neighbours
 from homolog_gui.state.history import Change
 from homolog_gui.state.pictures import Pictures, TileLoader
@@ -14,7 +15,16 @@ from homolog_gui.state.prediction import PREDICTING_STEPS
 from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas import CanvasPicture, DrawnLink
+from homolog_gui.widgets.canvas.scene import LinkKind
 from homolog_gui.widgets.naming import landmark_colours, marks_of
+
+DRAWN_AS: dict[Verdict, LinkKind] = {
+    "right": "right",
+    "wrong": "wrong",
+    "missed": "unmatched",
+    "unmatched": "unmatched",
+    "predicted": "predicted",
+}
 
 
 class Presenter(QObject):
@@ -126,9 +136,8 @@ class Presenter(QObject):
         prediction, pair = document.prediction, document.pair
         links: list[DrawnLink] = []
         if prediction is not None and document.step in PREDICTING_STEPS:
-            verdicts, confidences = prediction.verdicts(), prediction.matches.confidence.tolist()
-            found = zip(prediction.partners().items(), confidences, strict=True)
-            links = [DrawnLink(a, b, verdicts[a], confidence) for (a, b), confidence in found]
+            for a, b, verdict, confidence, _ in prediction.links:
+                links.append(DrawnLink(a, b, DRAWN_AS[verdict], confidence or 0.0))
         elif pair is not None:
             links = [DrawnLink(name, name) for name in document.project.links(pair)]
             if document.step not in PREDICTING_STEPS:

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from homolog.project.standing import state_of
 from homolog_gui.state.history import Change
-from homolog_gui.state.labelling_progress import state_of
 from homolog_gui.state.session import Session
 from homolog_gui.state.workflow import has_shared_images
 from homolog_gui.state.workspace import Workspace

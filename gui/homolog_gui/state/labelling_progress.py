@@ -2,37 +2,12 @@
 
 from collections import Counter
 from functools import lru_cache
-from itertools import chain
-from operator import attrgetter
-from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
-from homolog.project import Instance
+from homolog.project.standing import STATES, State, state_of
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
-
-State = Literal["labelled", "checked", "to check", "to do"]
-STATES: tuple[State, ...] = ("labelled", "checked", "to check", "to do")
-
-
-def has_suggestions(instance: Instance) -> bool:
-    """Whether any suggested point or curve is still to be checked."""
-    return not (
-        instance.suggestions.keys() <= instance.labels.keys()
-        and instance.suggested_curves.keys() <= instance.curves.keys()
-    )
-
-
-def state_of(instance: Instance) -> State:
-    """An instance is "labelled" if all of it is the user's own, and "checked" if a model helped."""
-    if has_suggestions(instance):
-        return "to check"
-    if not instance.is_labelled:
-        return "to do"
-    origins = set(map(attrgetter("origin"), chain(instance.labels.values(), instance.curves.values())))
-    return "labelled" if origins == {"clicked"} else "checked"
-
 
 Names = tuple[str, ...]
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.project import InstanceKey, Project
 from homolog.project.pairing import automatic_pairs
+from homolog.project.standing import has_suggestions
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
-from homolog_gui.state.labelling_progress import has_suggestions
 
 View = tuple[InstanceKey, ...]
 

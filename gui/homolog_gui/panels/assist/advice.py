@@ -5,9 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from homolog.project import Instance
+from homolog.project.standing import has_suggestions
 from homolog_gui.panels.assist.assistant import Assistant
 from homolog_gui.state.jobs import Lane
-from homolog_gui.state.labelling_progress import has_suggestions
 from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.commands import Command

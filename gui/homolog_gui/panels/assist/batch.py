@@ -1,54 +1,23 @@
 """Work over all the unlabelled images: suggesting their keypoints, and choosing which to label next."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from homolog.errors import ImageError
-from homolog.project import Instance, InstanceKey, suggestions
-from homolog_gui.panels.assist.objects import by_image, find_steps, with_objects
-from homolog_gui.panels.assist.proposer import KeypointQuestion, Points, Proposer
+from homolog.project import Instance, InstanceKey
+from homolog.tasks.placing import Placer, rank_unlabelled
+from homolog.tasks.suggesting.batch import BatchAnswer, answer_steps, plan_batch, with_answers
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
-if TYPE_CHECKING:
-    from homolog.tasks.placing import Placer
-
 RANKING_LANE = "next image"
 
 
-class BatchAnswer(NamedTuple):
-    asked: KeypointQuestion | list[Instance]  # about one instance, or about all the objects of an image
-    found: list[Points] | None  # None if the image could not be read
-
-    @property
-    def key(self) -> InstanceKey:
-        return self.asked.target.key if isinstance(self.asked, KeypointQuestion) else self.asked[0].key
-
-
-def _suggest_each(
-    placer: "Placer", work: Sequence[KeypointQuestion | list[Instance]]
-) -> Iterator[BatchAnswer | None]:
-    from homolog.learning.progress import yielding
-
-    for asked in work:
-        try:
-            if isinstance(asked, KeypointQuestion):
-                yield BatchAnswer(asked, [(yield from yielding(None, Proposer().propose(asked)))])
-            else:
-                yield BatchAnswer(asked, (yield from find_steps(placer, asked)))
-        except ImageError:
-            yield BatchAnswer(asked, None)
-
-
 def _rank(
-    placer: "Placer | None", instances: Sequence[Instance], unlabelled: Sequence[Instance]
+    placer: Placer | None, instances: Sequence[Instance], unlabelled: Sequence[Instance]
 ) -> Iterator[object]:
-    from homolog.tasks.placing import rank_unlabelled
-
     yield (yield from rank_unlabelled(placer, [each for each in instances if each.labels], unlabelled))
 
 
@@ -74,24 +43,18 @@ class Batch(QObject):
         document, placer = self._document, self._queue.placer
         if placer is None or document.instance is None:
             return
-        images, region = by_image(document.project), self._queue.regions.get(document.instance.key)
-        first, listed = list(images).index(document.instance.image), list(images.values())
-        several = self._queue.seeks_several and not (again or region)
-        work: list[KeypointQuestion | list[Instance]] = []
-        for instances in listed[first:] + listed[:first]:
-            chosen = [each for each in instances if (each.suggestions if again else not each.labels)]
-            if any(each.is_empty for each in chosen) and (several or instances[1:]):
-                work.append(instances)
-            else:
-                boxes = (self._queue.around(each) if instances[1:] else region for each in chosen)
-                work += [
-                    KeypointQuestion(each, placer.names, placer, region=box)
-                    for each, box in zip(chosen, boxes, strict=True)
-                ]
+        work = plan_batch(
+            document.project,
+            placer,
+            first=document.instance.image,
+            again=again,
+            several=self._queue.seeks_several,
+            region=self._queue.regions.get(document.instance.key),
+        )
         self.done, self.total, self._unreadable, self._bare, self._again = 0, len(work), [], 0, again
         self._jobs.start(
             "Suggesting keypoints",
-            _suggest_each(placer, work),
+            answer_steps(placer, work),
             lane=Lane.SUGGESTING,
             owner=self,
             on_items=self._store,
@@ -104,22 +67,11 @@ class Batch(QObject):
             job.stop()
 
     def _store(self, items: list[BatchAnswer | None]) -> None:
-        project, found = self._document.project, {}
-        outcomes = [item for item in items if item is not None]
-        for outcome in outcomes:
-            key = outcome.key
-            if outcome.found is None:
-                self._unreadable.append(key)
-            elif not isinstance(outcome.asked, KeypointQuestion):
-                project = with_objects(project, outcome.asked, outcome.found)[0]
-                self._bare += not outcome.found
-            elif (instance := project.instances.get(key)) and (self._again or not instance.labels):
-                # On a specimen that is partly checked, what the user deleted stays deleted.
-                names = instance.suggestions if instance.labels else project.names
-                found[key] = {name: outcome.found[0][name] for name in names if name in outcome.found[0]}
-        if outcomes:
-            self.done += len(outcomes)
-            self._document.amend(suggestions.suggest(project, found))
+        if answers := [item for item in items if item is not None]:
+            self.done += len(answers)
+            self._unreadable += [each.key for each in answers if each.found is None]
+            self._bare += sum(each.found == [] for each in answers)
+            self._document.amend(with_answers(self._document.project, answers, again=self._again))
             self.changed.emit()
 
     def _report(self, _: object) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject
 
 from homolog.arrays import Floats
-from homolog_gui.panels.assist.proposer import Proposer
+from homolog.tasks.suggesting.proposer import Proposer
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.workspace import Workspace
 

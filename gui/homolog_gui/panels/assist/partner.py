@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
-from homolog_gui.panels.assist.proposer import KeypointQuestion, Points, Proposer
+from homolog.tasks.suggesting.proposer import KeypointQuestion, Points, Proposer
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.scene import Ghost

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import HomologError
 from homolog.project import Instance, InstanceKey
-from homolog_gui.panels.assist.proposer import KeypointQuestion, Proposer
+from homolog.tasks.suggesting.objects import region_around
+from homolog.tasks.suggesting.proposer import KeypointQuestion, Proposer
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workflow import has_shared_images
 from homolog_gui.state.workspace import Workspace
@@ -59,7 +59,11 @@ class QuestionQueue(QObject):
         # Tie points are better found from the other image than from what a model has seen of them.
         placer = self.placer if self._document.project.names else None
         return KeypointQuestion(
-            target, names, placer, source, self.regions.get(target.key) or self.around(target)
+            target,
+            names,
+            placer,
+            source,
+            self.regions.get(target.key) or region_around(self._document.project, target),
         )
 
     def ask(self, purpose: object, title: str, work: Work, then: Callable[[Any], object]) -> None:
@@ -69,20 +73,6 @@ class QuestionQueue(QObject):
     def withdraw(self, purpose: object) -> None:
         """Drop a question that is still waiting."""
         self._waiting.pop(purpose, None)
-
-    def around(self, instance: Instance) -> Region | None:
-        """Where an image has several instances, the points of each show which object it is."""
-        points = np.array(
-            [point[:2] for point in (*instance.labels.values(), *instance.suggestions.values())]
-        )
-        keys = self._document.project.instances
-        if len(points) < 3 or not any(key[0] == instance.image and key != instance.key for key in keys):
-            return None
-        # Rounding keeps the box, and so what was read inside it, the same while points move a little.
-        step = 2.0 ** round(np.log2(max(np.ptp(points, axis=0).max(), 8) / 4))
-        low, high = np.floor(points.min(axis=0) / step - 0.5), np.ceil(points.max(axis=0) / step + 0.5)
-        x0, y0, x1, y1 = (np.r_[low, high] * step).tolist()
-        return x0, y0, x1, y1
 
     def _forget_several(self) -> None:
         self.several = None

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from math import dist
 
-import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
 from homolog.project import Instance, InstanceKey, Keypoint, suggestions
-from homolog_gui.panels.assist.objects import by_image, find_steps, with_objects
-from homolog_gui.panels.assist.proposer import KeypointQuestion, Points, Proposer
+from homolog.project.standing import largest_correction
+from homolog.tasks.suggesting.objects import by_image, find_objects_steps, with_objects
+from homolog.tasks.suggesting.proposer import KeypointQuestion, Points, Proposer
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.history import Change
 from homolog_gui.state.workflow import is_tracked
@@ -50,7 +49,9 @@ class Suggester(QObject):
             if is_free and (not here.labels or not self.missing(0).to_place):
                 asked_about = by_image(self._document.project)[here.image]
                 then = partial(self._store_objects, asked_about, asked)
-                queue.ask("objects", "Looking for objects", lambda _: find_steps(placer, asked_about), then)
+                queue.ask(
+                    "objects", "Looking for objects", lambda _: find_objects_steps(placer, asked_about), then
+                )
                 return True
         questions = [each for each in map(self.missing, sides) if each.to_place or each.to_transfer]
         for question in questions:
@@ -125,7 +126,7 @@ class Suggester(QObject):
     def _on_project_changed(self, change: Change) -> None:
         for side, key in enumerate(self._document.view if self._document.step == "Label" else ()):
             if key in change.edited and change.edited[key][1].suggestions:
-                correction = _largest_correction(*change.edited[key])
+                correction = largest_correction(*change.edited[key], otherwise=FAR)
                 if correction > 0:
                     self._solve_again(side, afresh=correction > FAR)
 
@@ -152,16 +153,3 @@ class Suggester(QObject):
         if instance := project.instances.get(key):
             moved = {name: found.get(name, point) for name, point in instance.suggestions.items()}
             self._document.amend(suggestions.suggest(project, {key: moved}))
-
-
-def _largest_correction(before: Instance, after: Instance) -> float:
-    """How far a label has moved, as a share of the instance's size. Accepting a suggestion moves nothing."""
-    if before.labels is after.labels:
-        return 0.0
-    old, new = ({**each.suggestions, **each.labels} for each in (before, after))
-    size = max(float(np.ptp([point[:2] for point in new.values()], axis=0).max()), 1.0)
-    moves = (
-        dist(old[name][:2], new[name][:2]) / size if name in old and name in new else FAR
-        for name in {*before.labels, *after.labels}
-    )
-    return max(moves, default=0.0)

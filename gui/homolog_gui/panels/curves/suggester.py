@@ -1,55 +1,21 @@
 """Keeps suggested curves in step with the landmarks that they are traced from."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from homolog.errors import ImageError
-from homolog.learning.progress import yielding
-from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
-from homolog.project.curves import curve_of
+from homolog.project import Curve, InstanceKey, Project, suggestions
+from homolog.tasks.suggesting.tracing import TracedCurves, landmarks_of, trace_all_steps
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Job
-from homolog_gui.state.placed import keypoints_of
 from homolog_gui.state.workspace import Workspace
 
 if TYPE_CHECKING:
     from homolog.tasks.curves import Tracer
-    from homolog.tasks.placing import Placer
 
 PAUSE_MILLISECONDS = 120  # a drag moves the suggestions many times a second
 BATCH = 8  # the specimen on screen waits for no more than these
-
-
-class Traced(NamedTuple):
-    asked: Instance
-    placed: dict[str, Keypoint]  # where the specimen had no landmarks to start from
-    curves: dict[str, Curve]
-
-
-def _positions(points: Iterable[tuple[str, Keypoint]]) -> dict[str, tuple[float, float]]:
-    return {name: (point.x, point.y) for name, point in points}
-
-
-def _trace(tracer: "Tracer", placer: "Placer | None", instance: Instance) -> Generator[None, None, Traced]:
-    fixed, placed = _positions(instance.labels.items()), dict[str, Keypoint]()
-    if placer and not instance.suggestions and 2 * len(fixed) < len(placer.names):
-        placed = keypoints_of((yield from placer.analyse_steps(instance.image, fixed=fixed)).solve(fixed))
-    lines = yield from tracer.trace_steps(
-        instance.image, _positions((placed or instance.suggestions).items()), fixed
-    )
-    return Traced(instance, placed, {name: curve_of(points) for name, points in lines.items()})
-
-
-def _trace_all(
-    tracer: "Tracer", placer: "Placer | None", instances: Sequence[Instance]
-) -> Iterator[Traced | None]:
-    for instance in instances:
-        try:
-            yield (yield from yielding(None, _trace(tracer, placer, instance)))
-        except ImageError:  # the canvas says what is wrong with it
-            continue
 
 
 def _drawings(project: Project) -> set[tuple[InstanceKey, str, Curve]]:
@@ -131,7 +97,7 @@ class CurveSuggester(QObject):
             elif old.suggestions and not new.suggestions and old.labels is new.labels:
                 self._waiting.pop(key, None)  # the suggestions were discarded
                 self._running.pop(key, None)
-            elif old.suggested_curves and new.suggested_curves and _landmarks(old) != _landmarks(new):
+            elif old.suggested_curves and new.suggested_curves and landmarks_of(old) != landmarks_of(new):
                 self._queue([key], adding=False)
 
     def _queue(self, keys: Iterable[InstanceKey], *, adding: bool) -> None:
@@ -154,19 +120,19 @@ class CurveSuggester(QObject):
         if instances := [
             document.project.instances[key] for key in keys if key in document.project.instances
         ]:
-            steps = _trace_all(self._tracer, self._trainer.placer, instances)
+            steps = trace_all_steps(self._tracer, self._trainer.placer, instances)
             self._job = self._jobs.start(
                 "Tracing curves", steps, on_items=self._store, on_cancelled=self.stop, owner=self
             )
         self.changed.emit()
 
-    def _store(self, items: list[Traced | None]) -> None:
+    def _store(self, items: list[TracedCurves | None]) -> None:
         project = self._document.project
         for asked, placed, curves in filter(None, items):
             adding, instance = self._running.pop(asked.key, None), project.instances.get(asked.key)
             if adding is None or instance is None:
                 continue
-            if _landmarks(asked) != _landmarks(instance):
+            if landmarks_of(asked) != landmarks_of(instance):
                 self._queue([asked.key], adding=adding)
             elif placed:
                 project = suggestions.suggest(project, {asked.key: placed})
@@ -176,7 +142,3 @@ class CurveSuggester(QObject):
             )
         self._document.amend(project)
         self.changed.emit()
-
-
-def _landmarks(instance: Instance) -> dict[str, tuple[float, float]]:
-    return _positions([*instance.suggestions.items(), *instance.labels.items()])

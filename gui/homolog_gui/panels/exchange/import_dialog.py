@@ -1,6 +1,6 @@
 """Shows what a label file holds and what it would change, and merges it as one undo step."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidge
 
 from homolog.errors import HomologError
 from homolog.formats.common.options import Options, Question
+from homolog.formats.import_plan import ImportPlan, Pairing, file_beside, folder_of_the_rest, plan_steps
 from homolog.formats.reading import Reading, read_steps
 from homolog.learning.progress import finish
 from homolog.project.merging import Rules, can_name_by_order, merge_steps
@@ -15,8 +16,9 @@ from homolog_gui.panels.exchange import summary
 from homolog_gui.panels.exchange.conflicts import Conflicts
 from homolog_gui.panels.exchange.coordinates import Coordinates
 from homolog_gui.panels.exchange.fields import Answers, name_filter
-from homolog_gui.panels.exchange.plan import Pairing, Plan, file_beside, folder_of_the_rest, plan_steps
 from homolog_gui.panels.exchange.preview import Preview
+from homolog_gui.state.history import Change, compare
+from homolog_gui.state.labelling_progress import tally
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
@@ -25,13 +27,22 @@ SIDE_WIDTH = 340
 OTHER_FILE = "other file"
 
 
+def _with_change(
+    steps: Generator[None, None, ImportPlan],
+) -> Generator[None, None, tuple[ImportPlan, Change]]:
+    plan = yield from steps
+    tally(change := compare(plan.base, plan.merge.project))  # here, so that the window need not
+    return plan, change
+
+
 class ImportDialog(QDialog):
     def __init__(self, workspace: Workspace, paths: Sequence[Path], parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Import labels")
         self._workspace, self._document, self._paths = workspace, workspace.document, paths
         self._reading: Reading | None = None
-        self._plan: Plan | None = None
+        self._plan: ImportPlan | None = None
+        self._change: Change | None = None  # that it would make
         self._rest: Path | None = None
         self._pairing: Pairing | None = None
         self._curves = file_beside(paths[0], "curves")
@@ -180,10 +191,16 @@ class ImportDialog(QDialog):
             self._document.project, self._reading, self._pairing, self.answers.options(), rules
         )
         self._workspace.jobs.start(
-            "Reading labels", steps, lane=LANE, owner=self, on_finished=self._show, on_failed=self._on_failed
+            "Reading labels",
+            _with_change(steps),
+            lane=LANE,
+            owner=self,
+            on_finished=self._show,
+            on_failed=self._on_failed,
         )
 
-    def _show(self, plan: Plan) -> None:
+    def _show(self, planned: tuple[ImportPlan, Change]) -> None:
+        plan, self._change = planned
         self._plan = plan
         remarks = summary.remarks(plan)
         self.question.setText("\n\n".join(plan.reading.alarms))
@@ -255,7 +272,7 @@ class ImportDialog(QDialog):
         if plan is None or self.answers.is_being_typed:
             return
         if project is plan.base:
-            self._document.apply("Import labels", plan.merge.project, change=plan.change)
+            self._document.apply("Import labels", plan.merge.project, change=self._change)
         else:  # suggestions or a run arrived meanwhile
             self._document.apply(
                 "Import labels", finish(merge_steps(project, plan.reading.project, plan.rules)).project

@@ -1,11 +1,11 @@
 """An import in words."""
 
 from homolog.formats.common.poses import tracked_frames
-from homolog_gui.panels.exchange.plan import Plan
+from homolog.formats.import_plan import ImportPlan
 from homolog_gui.widgets.parts import count
 
 
-def contents(plan: Plan) -> str:
+def contents(plan: ImportPlan) -> str:
     project, found, images = plan.reading.project, plan.inventory, plan.images
     details = [
         (len(project.instances) if len(project.instances) != images else 0, "instance"),
@@ -23,7 +23,7 @@ def contents(plan: Plan) -> str:
     return f"{headline}\n{', '.join(count(*detail) for detail in details if detail[0])}".strip()
 
 
-def additions(plan: Plan) -> list[str]:
+def additions(plan: ImportPlan) -> list[str]:
     before, after = plan.base, plan.merge.project
     added = [
         (plan.merge.new_labels, "label"),
@@ -40,7 +40,7 @@ def additions(plan: Plan) -> list[str]:
     return [count(*each) for each in added if each[0] > 0]
 
 
-def effect(plan: Plan) -> str:
+def effect(plan: ImportPlan) -> str:
     merge, sentences = plan.merge, []
     if added := additions(plan):
         sentences.append(f"Adds {', '.join(added)}.")
@@ -54,7 +54,7 @@ def effect(plan: Plan) -> str:
     return " ".join(sentences)
 
 
-def remarks(plan: Plan) -> list[str]:
+def remarks(plan: ImportPlan) -> list[str]:
     lines = [remark for remark in plan.reading.remarks if remark not in plan.reading.alarms]
     if missing := plan.reading.missing_images:
         lines.insert(

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
 from homolog.project import InstanceKey
-from homolog_gui.state.labelling_progress import state_of
+from homolog.project.standing import state_of
 from homolog_gui.state.pictures import Thumbnails
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme

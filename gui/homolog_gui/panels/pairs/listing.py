@@ -9,7 +9,7 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from homolog.project import Pair, Project
-from homolog_gui.state.labelling_progress import has_suggestions
+from homolog.project.standing import has_suggestions
 from homolog_gui.state.navigation import View
 from homolog_gui.state.pictures import Thumbnails
 from homolog_gui.state.workspace import Workspace

@@ -8,12 +8,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent
 
 from homolog.project import Instance, InstanceKey
+from homolog.tasks.review.framing import Framing, TileFrame
+from homolog.tasks.review.oddness import odd_ones
+from homolog.tasks.review.subjects import SPECIMENS, Subject, points_of
 from homolog_gui.panels.review import tiles
 from homolog_gui.panels.review.crops import Crop, Crops, Order
-from homolog_gui.panels.review.framing import Framing, TileFrame
 from homolog_gui.panels.review.grid import TileGrid
-from homolog_gui.panels.review.oddness import odd_ones
-from homolog_gui.panels.review.subjects import SPECIMENS, Subject, points_of
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas.markers import WHITE, pen

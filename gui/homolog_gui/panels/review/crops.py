@@ -17,8 +17,8 @@ from homolog.errors import ImageError
 from homolog.images.cache import MemoryCache
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import image_stamp, open_image
-from homolog_gui.panels.review.framing import TileFrame
-from homolog_gui.panels.review.oddness import sketch_of
+from homolog.tasks.review.framing import TileFrame
+from homolog.tasks.review.oddness import sketch_of
 from homolog_gui.state.jobs import Job, Jobs
 from homolog_gui.widgets.canvas.picture import Tone, to_qimage
 

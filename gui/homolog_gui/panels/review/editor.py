@@ -8,8 +8,9 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QMenu
 
 from homolog.project import Keypoint, edits, suggestions
-from homolog_gui.panels.review import subjects
+from homolog.tasks.review import subjects
 from homolog_gui.panels.review.board import TileBoard
+from homolog_gui.panels.review.on_screen import point_at
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas.gestures import ARROWS, DRAG_MARK, nudge_step
 
@@ -48,7 +49,7 @@ class Editor(TileBoard):
     def _move_to(self, screen: QPointF, merge: object = None) -> None:
         if self.selected is not None:
             (frame,), old = self.frames([self.selected]), self._point()
-            x, y = frame.point_at(self.box(self.selected), screen)
+            x, y = point_at(frame, self.box(self.selected), screen)
             if size := self._document.project.size(frame.image):
                 x, y = min(x, size[0] - 0.5), min(y, size[1] - 0.5)
             point = Keypoint(max(x, -0.5), max(y, -0.5), old.visible if old else True)

@@ -4,10 +4,11 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from homolog.tasks.review.subjects import SPECIMENS, Subject, points_of
 from homolog_gui.panels.review import tiles
 from homolog_gui.panels.review.board import TileBoard
 from homolog_gui.panels.review.crops import Order
-from homolog_gui.panels.review.subjects import SPECIMENS, Subject, points_of
+from homolog_gui.panels.review.on_screen import image_to_tile
 from homolog_gui.state.document import Document
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
@@ -52,7 +53,7 @@ class ExampleView(QWidget):
                 else:
                     tiles.draw_specimen(painter, box, frame, instance, style)
                     if point:
-                        at = frame.to_screen(box).map(QPointF(point.x, point.y))
+                        at = image_to_tile(frame, box).map(QPointF(point.x, point.y))
                         markers.draw_ring(painter, at, 9, markers.pen(markers.WHITE, 2))
                 tiles.round_corners(painter, box, theme.colours().surface)
         if orders != board.extra:

@@ -4,9 +4,9 @@ from PySide6.QtCore import QModelIndex, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QShowEvent
 from PySide6.QtWidgets import QPushButton
 
+from homolog.tasks.review.subjects import SPECIMENS, Subject, subjects_of
 from homolog_gui.panels.review.example import ExampleView
 from homolog_gui.panels.review.sheet import Sheet
-from homolog_gui.panels.review.subjects import SPECIMENS, Subject, subjects_of
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.labelling_progress import LabellingProgress
 from homolog_gui.state.workspace import Workspace

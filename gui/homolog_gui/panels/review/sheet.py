@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFrame, QSlider, QWidget
 
 from homolog.learning.progress import finish
 from homolog.project import InstanceKey
-from homolog_gui.panels.review import subjects
+from homolog.tasks.review import subjects
+from homolog.tasks.review.framing import Framing
+from homolog.tasks.review.subjects import SPECIMENS, Subject
 from homolog_gui.panels.review.editor import Editor
-from homolog_gui.panels.review.framing import Framing
-from homolog_gui.panels.review.subjects import SPECIMENS, Subject
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace

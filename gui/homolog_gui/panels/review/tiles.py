@@ -9,9 +9,10 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPolygonF
 
 from homolog.project import Instance, Project
 from homolog.project.measures import length_text
+from homolog.tasks.review.framing import TileFrame
+from homolog.tasks.review.subjects import Standing, Subject, curves_of, expected_error, standing
 from homolog_gui.panels.review.crops import Crop
-from homolog_gui.panels.review.framing import TileFrame
-from homolog_gui.panels.review.subjects import Standing, Subject, curves_of, expected_error, standing
+from homolog_gui.panels.review.on_screen import image_to_tile, tile_to_image
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
 from homolog_gui.widgets.canvas.markers import WHITE, pen
@@ -76,7 +77,7 @@ def draw_crop(painter: QPainter, box: QRectF, frame: TileFrame, cut: tuple[Crop,
     area.moveCenter(box.center())
     painter.save()
     if crop.frame != frame:
-        painter.setTransform(crop.frame.to_image(box) * frame.to_screen(box), combine=True)
+        painter.setTransform(tile_to_image(crop.frame, box) * image_to_tile(frame, box), combine=True)
     painter.drawImage(area, image)
     painter.restore()
 
@@ -106,7 +107,7 @@ def _sight(kind: MarkKind, colour: str, ratio: float) -> QImage:
 
 
 def draw_specimen(painter: QPainter, box: QRectF, frame: TileFrame, instance: Instance, style: Style) -> None:
-    to_screen, only = frame.to_screen(box), style.subject.name if style.subject.kind == "curve" else None
+    to_screen, only = image_to_tile(frame, box), style.subject.name if style.subject.kind == "curve" else None
     for name, curve in curves_of(instance).items():
         if only in (None, name):
             closed = name in style.project.curves and style.project.curves[name].closed

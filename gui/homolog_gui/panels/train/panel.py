@@ -11,12 +11,12 @@ from homolog.project import Run
 from homolog.settings import Settings
 from homolog.training import Report
 from homolog.training.runs import run_settings
+from homolog.training.survey import Survey, survey
 from homolog_gui.panels.train.curves import CurvesArea
 from homolog_gui.panels.train.form import SettingsForm
 from homolog_gui.panels.train.losses.compare import CompareDialog
 from homolog_gui.panels.train.playhead import Playhead
 from homolog_gui.panels.train.result import ResultCard
-from homolog_gui.panels.train.survey import Survey, survey
 from homolog_gui.panels.train.watch import Moment, Watch
 from homolog_gui.state.history import Change
 from homolog_gui.state.shown_placement import ShownPlacement

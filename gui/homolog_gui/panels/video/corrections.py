@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer
 
 from homolog.project import InstanceKey, Project, frames, split_frame
+from homolog.project.standing import is_corrected
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.state.history import Change, compare
 from homolog_gui.state.jobs import Job
@@ -18,11 +19,6 @@ if TYPE_CHECKING:
     from homolog.tasks.tracking.corrections import Carried
 
 PAUSE_MILLISECONDS = 300
-
-
-def _is_corrected(old: "Instance | None", new: "Instance") -> bool:
-    before = {**old.suggestions, **old.labels} if old else {}
-    return any(name not in before or before[name][:2] != point[:2] for name, point in new.labels.items())
 
 
 class Corrections(QObject):
@@ -72,7 +68,7 @@ class Corrections(QObject):
             tracks = self._document.project.tracks.get(video)
             if before is not after and tracks and frame is not None and tracks.is_searched(frame):
                 self._edited[key] = self._edited.get(key, False) or bool(
-                    after and _is_corrected(before, after)
+                    after and is_corrected(before, after)
                 )
                 self._timer.start()
 
@@ -83,7 +79,7 @@ class Corrections(QObject):
 
     def _flush(self) -> None:
         edited, self._edited = self._edited, {}
-        for key, is_corrected in edited.items():
+        for key, was_moved in edited.items():
             project, (video, frame) = self._document.project, split_frame(key.image)
             instances = frames.frames_of(project, video).get(frame or 0)
             if frame is None or not instances or video not in project.tracks:
@@ -91,7 +87,7 @@ class Corrections(QObject):
             if self._cursor.names_agree or self._cursor.is_lent(video, frame):
                 tracks = frames.following_instances(project.tracks[video], {frame: instances})
                 self._join(frames.with_tracks(project, video, tracks))
-                if is_corrected and key in project.instances:
+                if was_moved and key in project.instances:
                     self._carry(video, [key], announce=True)
 
     def _carry(self, video: str, keys: list[InstanceKey], *, announce: bool) -> None:

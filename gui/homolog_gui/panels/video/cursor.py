@@ -13,7 +13,7 @@ from homolog.arrays import Floats
 from homolog.errors import ImageError
 from homolog.images.video import VideoInfo, frame_times, probe
 from homolog.project import Tracks, frames, split_frame
-from homolog_gui.panels.video.overview import Overview
+from homolog.project.video_overview import VideoOverview
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 
@@ -37,7 +37,7 @@ class FrameCursor(QObject):
         self.info: VideoInfo | None = None  # until it is known, and if the video cannot be read
         self.times: Floats = np.zeros(0)  # of each frame, in seconds, once there is `info`
         self.frame = 0
-        self._overview, self._is_stale = Overview(), False
+        self._overview, self._is_stale = VideoOverview(), False
         # One edit can change the project several times, and an hour of frames is summarised only once.
         self._announcing = QTimer(self, singleShot=True)
         self._announcing.timeout.connect(self.changed)
@@ -56,7 +56,7 @@ class FrameCursor(QObject):
         return self._document.project.tracks.get(self.video)
 
     @property
-    def overview(self) -> Overview:
+    def overview(self) -> VideoOverview:
         if self._is_stale:
             present = frames.frames_of(self._document.project, self.video) if self.video else {}
             labelled = {

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QGridLayout
 
 from homolog.arrays import Floats
 from homolog.project import Scale, Tracks
+from homolog.project.travel import travel_of
 from homolog.reports.video import track_colours
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.player import Player
@@ -39,23 +40,17 @@ class _Traced(NamedTuple):
 
 
 def _trace(tracks: Tracks, keypoint: str, chosen: Sequence[str], times: Floats, scale: Scale) -> _Traced:
-    column, first, colours = (
-        tracks.names.index(keypoint),
-        tracks.searched[0][0],
+    colours, paths, rows = (
         track_colours(tracks.track_names),
+        {},
+        [("Track", "Seen", "Distance", "Mean speed")],
     )
-    paths, rows = {}, [("Track", "Seen", "Distance", "Mean speed")]
     for track in chosen:
-        path = tracks.poses(track, first, tracks.stop, np.s_[column : column + 1])[:, 0, :2]
-        timed = times[first : first + len(path)]
-        steps = np.hypot(*np.diff(path[: len(timed)], axis=0).T) * scale.per_pixel
-        distance, seconds = np.nansum(steps), np.diff(timed)[np.isfinite(steps)].sum()
-        speed = f"{distance / seconds:,.1f} {scale.unit}/s" if seconds else ""
+        path, seen, distance, speed = travel_of(tracks, track, keypoint, times)
         paths[track] = colours[track], path
-        rows.append(
-            (f"● {track}", f"{np.isfinite(path[:, 0]).mean():.0%}", f"{distance:,.0f} {scale.unit}", speed)
-        )
-    return _Traced(first, paths, rows)
+        pace = "" if speed is None else f"{speed * scale.per_pixel:,.1f} {scale.unit}/s"
+        rows.append((f"● {track}", f"{seen:.0%}", f"{distance * scale.per_pixel:,.0f} {scale.unit}", pace))
+    return _Traced(tracks.searched[0][0], paths, rows)
 
 
 class PathsPanel(StepPanel):

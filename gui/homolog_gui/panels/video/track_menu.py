@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from homolog.project import frames
@@ -70,7 +69,9 @@ class TrackMenu(QMenu):
         self.clear()
         if track in cursor.overview.names:
             name = _literal(track)
-            for other in self._nearest_first()[:MOST_LISTED]:
+            for other in [
+                each for each in cursor.overview.nearest_first(cursor.frame) if each != cursor.track
+            ][:MOST_LISTED]:
                 text = f"Swap {name} and {_literal(other)} from here on"
                 self.addAction(text, partial(self.swap, other)).setEnabled(is_idle)
             self.addAction(f"Rename track {name}…", self.rename).setEnabled(is_idle)
@@ -82,12 +83,3 @@ class TrackMenu(QMenu):
         if cursor.tracks is not None:
             self.addAction("Delete all tracks, to start afresh", self.remove_all).setEnabled(is_idle)
         self.addAction("Pick more frames to label", self._picker.pick_more)
-
-    def _nearest_first(self) -> list[str]:
-        """The other tracks: those in this frame, and then those that were last seen most lately."""
-        overview, frame = self._cursor.overview, self._cursor.frame
-        away = np.where(
-            np.isfinite(overview.confidence), np.abs(np.arange(overview.confidence.shape[1]) - frame), np.inf
-        )
-        order = np.argsort(away.min(axis=1), kind="stable")
-        return [overview.names[row] for row in order if overview.names[row] != self._cursor.track]

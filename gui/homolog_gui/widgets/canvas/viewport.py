@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -20,8 +20,6 @@ ViewLink: TypeAlias = Callable[[int, Floats], Floats]
 
 class Viewport(QWidget):
     """Side 0 is the left image (A) and side 1 the right (B)."""
-
-    view_moved = Signal()  # panned, zoomed or turned
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -100,7 +98,6 @@ class Viewport(QWidget):
         if leader is not None and self.views_linked and self.view_link and len(self.shown_panes()) == 2:
             self._follow(leader, self.view_link)
         self.update()
-        self.view_moved.emit()
 
     def _follow(self, side: int, link: ViewLink) -> None:
         """Show the same place in the other pane, at the same size on screen."""

@@ -6,9 +6,8 @@ from homolog.errors import TrainingError
 from homolog.project import Project
 from homolog.tasks.matching.selection import select
 from homolog.tasks.placing import why_not_placeable
-from homolog.training import labels_digest
 from homolog.training.images import Task, split_instances
-from homolog_gui.widgets.parts import count
+from homolog.training.runs import labels_digest
 
 
 class Supply(NamedTuple):
@@ -32,7 +31,7 @@ def _for_placing(project: Project) -> Supply:
     if (reason := why_not_placeable(taught)) and not any(each.curves for each in taught):
         return Supply(reason, False)
     return _supply(
-        count(len({each.image for each in taught}), "labelled image"), len({each.image for each in tested})
+        len({each.image for each in taught}), "labelled image", len({each.image for each in tested})
     )
 
 
@@ -41,8 +40,11 @@ def _for_matching(project: Project) -> Supply:
         selection = select(project, {})
     except TrainingError as error:
         return Supply(str(error), False)
-    return _supply(count(len(selection.train), "pair"), len(selection.test))
+    return _supply(len(selection.train), "pair", len(selection.test))
 
 
-def _supply(taught: str, tested: int) -> Supply:
-    return Supply(f"{taught} to learn from{f', {tested:,} to test on' * bool(tested)}.", True)
+def _supply(taught: int, noun: str, tested: int) -> Supply:
+    return Supply(
+        f"{taught:,} {noun}{'s' * (taught != 1)} to learn from{f', {tested:,} to test on' * bool(tested)}.",
+        True,
+    )

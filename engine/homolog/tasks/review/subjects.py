@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
 from homolog.project.doubt import is_doubtful
-from homolog_gui.state.labelling_progress import has_suggestions, state_of
+from homolog.project.standing import has_suggestions, state_of
 
 RARE = 0.2
 RANKED_AT_ONCE = 200

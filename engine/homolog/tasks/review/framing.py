@@ -8,14 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QTransform
 
 from homolog.arrays import Complex, Floats
 from homolog.geometry.fits import Similarity, fit_similarity
 from homolog.geometry.procrustes import superimpose
 from homolog.project import Instance, Project
-from homolog_gui.panels.review.subjects import Subject, curves_of, points_of
+from homolog.project.positions import positions_of
+from homolog.tasks.review.subjects import Subject, curves_of, points_of
 
 FIELD = 0.17  # of the specimen's length, across a crop
 FIELD_PIXELS = 64  # a crop of fewer shows too little to judge by, unless the specimen itself is that small
@@ -36,19 +35,6 @@ class TileFrame(NamedTuple):
     def matrix(self) -> Floats:
         """(2, 3), from offsets to the image."""
         return Similarity(*map(np.asarray, (self.step, self.centre, self.mirrored, 0.0))).matrix
-
-    def to_image(self, tile: QRectF) -> QTransform:
-        """From the screen, where the tile is."""
-        across, down, middle = -self.step if self.mirrored else self.step, 1j * self.step, tile.center()
-        origin = self.centre - across * middle.x() - down * middle.y()
-        return QTransform(across.real, across.imag, down.real, down.imag, origin.real, origin.imag)
-
-    def to_screen(self, tile: QRectF) -> QTransform:
-        return self.to_image(tile).inverted()[0]
-
-    def point_at(self, tile: QRectF, screen: QPointF) -> tuple[float, float]:
-        point = self.to_image(tile).map(screen)
-        return round(point.x(), 3), round(point.y(), 3)
 
 
 def _rounded(step: complex) -> complex:
@@ -110,10 +96,7 @@ class Framing:
         return sum(point.origin == "clicked" for point in labels), len(labels) + len(instance.suggestions)
 
     def _shapes(self, instances: Sequence[Instance]) -> Complex:
-        rows = [
-            [complex(*points[name][:2]) if name in points else math.nan for name in self._names]
-            for points in map(points_of, instances)
-        ]
+        rows = [positions_of(points_of(each), self._names) for each in instances]
         return np.array(rows, complex).reshape(len(instances), len(self._names))
 
 

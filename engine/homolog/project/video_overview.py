@@ -3,15 +3,14 @@
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.project import Tracks
-from homolog.project.tracks import BLOCK_FRAMES, Block
+from homolog.project.tracks import BLOCK_FRAMES, Block, Tracks
 
 DOUBTED_SHARE = 0.05  # of the frames: the least sure ones are doubtful...
 SURE = 0.9  # ...unless every animal's mean confidence is at least this
 NEAR = 12  # frames: doubtful ones this close together are one stretch
 
 
-class Overview:
+class VideoOverview:
     def __init__(self) -> None:
         self.labelled: list[int] = []
         self.chosen: list[int] = []  # to be labelled
@@ -29,6 +28,12 @@ class Overview:
         if tracks is not self.tracks or labelled != self.labelled:
             self.doubts = self._doubts(labelled) if self.names else []
         self.tracks, self.labelled, self.chosen = tracks, labelled, chosen
+
+    def nearest_first(self, frame: int) -> list[str]:
+        """The tracks: those in this frame, and then those that were seen nearest to it."""
+        gaps = np.abs(np.arange(self.confidence.shape[1]) - frame)
+        away = np.where(np.isfinite(self.confidence), gaps, np.inf).min(axis=1, initial=np.inf)
+        return [self.names[row] for row in np.argsort(away, kind="stable")]
 
     def _confidence(self, tracks: Tracks) -> Floats:
         """Only the blocks that changed are averaged again."""

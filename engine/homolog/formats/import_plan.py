@@ -1,4 +1,4 @@
-"""The background work of an import: read the files, then work out what merging them would do."""
+"""What importing labels into a project would do, and which other files go with them."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
@@ -12,20 +12,17 @@ from homolog.formats.reading import LABEL_SUFFIXES, Reading, with_pairs
 from homolog.project import Project
 from homolog.project.merging import Merge, Rules, merge_steps
 from homolog.project.pairing import automatic_pairs
-from homolog_gui.state.history import Change, compare
-from homolog_gui.state.labelling_progress import tally
 
 Pairing: TypeAlias = Literal["automatic", "none"] | Path
 
 
 @dataclass(frozen=True)
-class Plan:
+class ImportPlan:
     base: Project  # the project that `merge` starts from
     reading: Reading  # with the pairs that the user chose
     inventory: Inventory
     rules: Rules
     merge: Merge
-    change: Change
     changes: bool  # whether the project would be any different
     images: int  # in the reading
     new_images: int
@@ -33,7 +30,7 @@ class Plan:
 
 def plan_steps(
     base: Project, reading: Reading, pairing: Pairing, options: Options, rules: Rules
-) -> Generator[None, None, Plan]:
+) -> Generator[None, None, ImportPlan]:
     if isinstance(pairing, Path):
         reading = yield from with_pairs(reading, pairing, options)
     elif pairing == "automatic":
@@ -41,8 +38,7 @@ def plan_steps(
     inventory = yield from take_inventory(reading.project)
     merge = yield from merge_steps(base, reading.project, rules)
     images, new_images = _image_count(reading.project), _image_count(merge.project) - _image_count(base)
-    tally(change := compare(base, merge.project))  # here, so that the window need not
-    return Plan(base, reading, inventory, rules, merge, change, merge.project != base, images, new_images)
+    return ImportPlan(base, reading, inventory, rules, merge, merge.project != base, images, new_images)
 
 
 def _image_count(project: Project) -> int:

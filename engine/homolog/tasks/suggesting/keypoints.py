@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from math import isfinite
-from typing import TYPE_CHECKING
 
 from homolog.arrays import Floats
 from homolog.project import Keypoint
-
-if TYPE_CHECKING:
-    from homolog.tasks.placing import Placement
+from homolog.tasks.placing import Placement
 
 
-def keypoints_of(placement: "Placement") -> dict[str, Keypoint]:
+def keypoints_of(placement: Placement) -> dict[str, Keypoint]:
     found = keypoints_at(placement.names, placement.points, placement.confidence)
     errors = dict(zip(placement.names, placement.expected_error.tolist(), strict=True))
     return {

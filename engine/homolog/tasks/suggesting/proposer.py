@@ -1,18 +1,18 @@
-"""Works out where an instance's missing keypoints belong. It runs in jobs and knows no Qt."""
+"""Works out where an instance's missing keypoints belong."""
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from homolog.arrays import Floats
+from homolog.geometry.positions import as_points
 from homolog.project import Instance, Keypoint
-from homolog_gui.state.placed import keypoints_at, keypoints_of
-from homolog_gui.widgets.canvas.scene import Region
+from homolog.project.positions import positions_of
+from homolog.tasks.placing import Evidence, Placer
+from homolog.tasks.registration import Registration, register_steps
+from homolog.tasks.suggesting.keypoints import keypoints_at, keypoints_of
 
-if TYPE_CHECKING:
-    from homolog.tasks.placing import Evidence, Placer
-    from homolog.tasks.registration import Registration
-
+Region: TypeAlias = tuple[float, float, float, float]  # x0, y0, x1, y1
 Points: TypeAlias = dict[str, Keypoint]
 Positions: TypeAlias = Mapping[str, tuple[float, float]]
 
@@ -23,7 +23,7 @@ class KeypointQuestion:
 
     target: Instance
     names: Sequence[str]
-    placer: "Placer | None" = None
+    placer: Placer | None = None
     source: Instance | None = None
     region: Region | None = None
     held: Positions | None = None  # a point that is being dragged
@@ -46,7 +46,7 @@ class KeypointQuestion:
 
 
 class Proposer:
-    """Keeps what it read from the images on screen, so that further questions are answered at once."""
+    """Keeps what it read from each image, so that further questions are answered at once."""
 
     def __init__(self) -> None:
         self._evidence: dict[object, Evidence] = {}
@@ -61,7 +61,7 @@ class Proposer:
             registration = yield from self.register(question, source)
             for start in range(0, len(names), 20):
                 some = names[start : start + 20]
-                points, confidence = registration.transfer([source.labels[name][:2] for name in some])
+                points, confidence = registration.transfer(as_points(positions_of(source.labels, some)))
                 shown = keypoints_at(some, points, confidence).items()
                 found |= {name: point for name, point in shown if point.confidence}
                 yield None
@@ -70,14 +70,10 @@ class Proposer:
     def loss_map(self, question: KeypointQuestion) -> Generator[object, None, tuple[Floats, Floats]]:
         return (yield from self._read(question)).loss_map(question.names[0])
 
-    def register(
-        self, question: KeypointQuestion, source: Instance
-    ) -> Generator[object, None, "Registration"]:
-        from homolog.tasks.registration import register_steps
-
+    def register(self, question: KeypointQuestion, source: Instance) -> Generator[object, None, Registration]:
         fixed, key = question.fixed, (source.image, question.target.image)
         linked = [name for name in source.labels if name in fixed]
-        links = ([source.labels[name][:2] for name in linked], [fixed[name] for name in linked])
+        links = as_points(positions_of(source.labels, linked)), as_points(positions_of(fixed, linked))
         if key in self._registrations:
             registration = yield from self._registrations[key].guided_by(links)
         else:
@@ -86,7 +82,7 @@ class Proposer:
             self._registrations[key] = registration
         return registration
 
-    def _read(self, question: KeypointQuestion) -> Generator[object, None, "Evidence"]:
+    def _read(self, question: KeypointQuestion) -> Generator[object, None, Evidence]:
         placer, key = question.placer, (question.target.key, question.region)
         assert placer is not None
         known = self._evidence.get(key)

@@ -1,0 +1,48 @@
+"""Suggesting an instance's curves, from the landmarks that it has or is suggested."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from homolog.errors import ImageError
+from homolog.learning.progress import yielding
+from homolog.project import Curve, Instance, Keypoint
+from homolog.project.curves import curve_of
+from homolog.tasks.curves import Tracer
+from homolog.tasks.placing import Placer
+from homolog.tasks.suggesting.keypoints import keypoints_of
+
+
+class TracedCurves(NamedTuple):
+    asked: Instance
+    placed: dict[str, Keypoint]  # where the specimen had no landmarks to start from
+    curves: dict[str, Curve]
+
+
+def _positions(points: Iterable[tuple[str, Keypoint]]) -> dict[str, tuple[float, float]]:
+    return {name: (point.x, point.y) for name, point in points}
+
+
+def _trace(tracer: Tracer, placer: Placer | None, instance: Instance) -> Generator[None, None, TracedCurves]:
+    fixed, placed = _positions(instance.labels.items()), dict[str, Keypoint]()
+    if placer and not instance.suggestions and 2 * len(fixed) < len(placer.names):
+        placed = keypoints_of((yield from placer.analyse_steps(instance.image, fixed=fixed)).solve(fixed))
+    lines = yield from tracer.trace_steps(
+        instance.image, _positions((placed or instance.suggestions).items()), fixed
+    )
+    return TracedCurves(instance, placed, {name: curve_of(points) for name, points in lines.items()})
+
+
+def trace_all_steps(
+    tracer: Tracer, placer: Placer | None, instances: Sequence[Instance]
+) -> Iterator[TracedCurves | None]:
+    """An image that cannot be read is passed over."""
+    for instance in instances:
+        try:
+            yield (yield from yielding(None, _trace(tracer, placer, instance)))
+        except ImageError:
+            continue
+
+
+def landmarks_of(instance: Instance) -> dict[str, tuple[float, float]]:
+    """What its curves are traced from: when these change, they are due again."""
+    return _positions([*instance.suggestions.items(), *instance.labels.items()])
