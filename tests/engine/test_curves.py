@@ -22,7 +22,9 @@ from homolog.project.suggestions import suggest_curves
 from homolog.settings import Settings
 from homolog.stored import recipe_state
 from homolog.tasks.curves import Tracer, learn_curves, path
+from homolog.tasks.curves.correspondence import corresponding_points
 from homolog.tasks.curves.drawing import Sketch, running_like_others
+from homolog.tasks.curves.prior import CurvePrior
 from homolog.tasks.curves.recipe import CurveRecipe
 from homolog.tasks.curves.snapping import snapped_path, snapped_point
 
@@ -152,6 +154,25 @@ def test_the_chains_marginals_are_those_of_all_paths_summed():
     odds *= np.exp(response[range(4), paths].sum(axis=1))
     means, _ = path.follow(response, 0.6 ** abs(np.arange(4)[:, None] - np.arange(4)), False, recipe)
     assert means == pytest.approx(odds @ offsets[paths] / odds.sum())
+
+
+def test_a_curve_is_expected_to_bend_as_the_landmarks_do():
+    def arch(height):
+        along = np.linspace(0, 1, 21)
+        line = 100 * along + 1j * height * np.sin(np.pi * along)
+        return np.r_[0, 100, 50 + 1j * height, 50 - 60j, line]
+
+    prior, _ = CurvePrior.of(np.array([arch(height) for height in (10, 20, 30, 40)]), CurveRecipe())
+    model, pose = prior.given(np.r_[arch(45)[:4], [np.nan] * 21], np.ones(25, bool))
+    assert abs(pose.apply(model.mean) - arch(45)).max() < 2
+
+
+def test_points_correspond_at_a_landmark_that_the_curve_passes():
+    instances = [
+        Instance(KEY, {"fork": Keypoint(x, 0)}, curves={"vein": curve_of(LINE)}) for x in (25.0, 40.0, 55.0)
+    ]
+    shapes, _ = corresponding_points(instances, {"vein": CurveDefinition()}, ["fork"])
+    assert np.ptp(abs(shapes[:, 1:] - shapes[:, :1]).argmin(axis=1)) <= 1
 
 
 ENDS = {"start": (30, 100), "end": (170, 100), "aside": (60, 160)}

@@ -98,6 +98,14 @@ def test_assignments(rng):
     check(Assignments(), outputs, candidates, lambda y, right: np.mean(y != right))
 
 
+def test_assignments_tell_the_chosen_item_from_the_right_one(rng):
+    table = rng.random((5, 5)) * (1 - np.eye(5))
+    loss = TableLoss({(str(right), str(chosen)): table[right, chosen] for right, chosen in np.ndindex(5, 5)})
+    outputs = np.array([rng.permutation(5)[:3] for _ in range(14)])
+    decoder = Assignments(loss, rng.random((5, 2)), list("01234"))
+    check(decoder, outputs, list(permutations(range(5), 3)), lambda y, right: table[right, y].mean())
+
+
 def pairwise_loss(order, ratings):
     gaps = np.array([ratings[later] - ratings[earlier] for earlier, later in combinations(order, 2)])
     return gaps[gaps > 0].sum() / (np.nansum(np.abs(gaps)) or 1)

@@ -6,8 +6,11 @@ import pytest
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog.project.edits import reassign, set_label
+from homolog.project.positions import shapes_of
 from homolog.tasks.label_check import check_steps
-from homolog.tasks.label_check.shapes import _worst_fault
+from homolog.tasks.label_check.disagreement import with_opinions
+from homolog.tasks.label_check.findings import Finding, _held_out_covariances
+from homolog.tasks.label_check.shapes import _worst_fault, mean_shape
 
 
 def instance(image, shape, prefix="k"):
@@ -47,6 +50,51 @@ def test_a_swap_and_a_stray_come_first_among_articulated_shapes(count, hidden):
     assert stray.expected == pytest.approx(true[:2], abs=10)
     assert "“k2” is" in stray.reason
     assert len(check(clean)) <= count // 20
+
+
+def test_an_instance_is_judged_by_a_covariance_that_has_not_seen_it():
+    shapes = shapes_of(creatures(30), [f"k{index}" for index in range(12)])
+    moved, mean, folds = shapes.copy(), mean_shape(shapes), np.arange(30) // 15
+    moved[0, 2] += 2
+    before, after = (list(_held_out_covariances(each, mean, folds, 2)) for each in (shapes, moved))
+    assert after[0] == pytest.approx(before[0], rel=1e-9)
+    assert after[1] != pytest.approx(before[1], rel=1e-3)
+
+
+def test_a_mistake_that_is_repeated_does_not_excuse_itself():
+    project, spoiled = project_of(creatures(30)), [InstanceKey(f"k{index}.png") for index in (1, 8, 15, 22)]
+    for key in spoiled:
+        project = reassign(project, key, "k2", "k3")
+    swaps = [each for each in check(project) if set(each.names) == {"k2", "k3"}]
+    once = check(reassign(project_of(creatures(30)), spoiled[0], "k2", "k3"))[0]
+    assert {each.key for each in swaps} == set(spoiled)
+    assert next(each.score for each in swaps if each.key == once.key) > 0.7 * once.score
+
+
+def opinions_of(project):
+    """A model that is 2 px from every label, and expects to be."""
+    return {
+        key: {name: Keypoint(at.x + 2, at.y)._replace(error=2.0) for name, at in each.labels.items()}
+        for key, each in project.instances.items()
+    }
+
+
+def test_the_images_clear_a_stray_that_they_bear_out_and_find_one_that_geometry_missed():
+    project, odd, wrong = project_of(creatures(10)), InstanceKey("k1.png"), InstanceKey("k2.png")
+    opinions = opinions_of(project)
+    there = opinions[wrong]["k5"] = opinions[wrong]["k5"]._replace(y=opinions[wrong]["k5"].y + 20)
+    (found,) = with_opinions(project, [Finding(odd, "stray", ("k3",), 50.0, "")], opinions)
+    assert (found.key, found.names, found.expected) == (wrong, ("k5",), there[:2])
+
+
+@pytest.mark.parametrize(("origin", "listed"), [("accepted", 1), ("clicked", 0)])
+def test_a_label_where_the_model_is_unsure_is_listed_only_if_it_came_from_a_model(origin, listed):
+    project, key = project_of(creatures(10)), InstanceKey("k1.png")
+    opinions, labels = opinions_of(project), project.instances[key].labels
+    opinions[key]["k3"] = opinions[key]["k3"]._replace(error=20.0)
+    changed = replace(project.instances[key], labels={**labels, "k3": labels["k3"]._replace(origin=origin)})
+    project = replace(project, instances={**project.instances, key: changed})
+    assert len(with_opinions(project, [], opinions)) == listed
 
 
 def test_each_kind_of_object_is_compared_with_its_own():

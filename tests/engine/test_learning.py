@@ -40,6 +40,11 @@ def test_calibration_without_evidence_keeps_the_prior():
     assert fit_logistic(np.zeros((0, 2)), np.zeros(0, bool), np.array([1.0, 2.0]), 5.0).tolist() == [1, 2]
 
 
+def test_a_few_right_answers_do_not_make_the_calibration_certain():
+    (weight,) = fit_logistic(np.ones((4, 1)), np.ones(4, bool), np.array([-1.0]), 2.0)
+    assert 4 * expit(-weight) == pytest.approx(2 * (weight + 1), abs=1e-4)  # evidence and prior balance
+
+
 def test_a_part_of_a_job_only_rises_and_stays_within_its_share():
     def steps():
         yield from (None, 0.5, 0.2, None, 7.0)

@@ -92,6 +92,24 @@ def test_cccp_never_raises_the_objective_and_stops_by_itself():
     assert all(later <= earlier + 1e-12 for earlier, later in pairwise(values)) and len(values) < 20
 
 
+@pytest.mark.parametrize("objective", OBJECTIVES)
+def test_cccp_ends_where_the_latest_latent_values_leave_nothing_to_gain(objective):
+    examples, prior = problems(count=30), np.array([-0.3, 0.5, 0.3])  # which starts with the wrong h
+    found = finish(fit_ssvm(examples, prior, objective=objective, regularisation=0.1, steps=60, tolerance=0))
+    for example in examples:
+        example.table[0] = example.truth(found.weights)
+    peer = minimize(by_brute_force, found.weights, (examples, objective, 0.1, prior), method="Nelder-Mead")
+    assert found.objective == pytest.approx(peer.fun, abs=1e-3)
+
+
+@pytest.mark.parametrize("solver", ["cutting-plane", "subgradient"])
+def test_weights_that_leave_no_slack_stay_at_the_prior(solver):
+    examples, prior = problems(latents=1), np.array([1.0, -0.2, 0.3])
+    for example in examples:
+        example.table[0, :, 0] += 10
+    assert finish(fit_ssvm(examples, prior, solver=solver)).weights == pytest.approx(prior, abs=1e-6)
+
+
 def test_the_papers_steps_are_one_over_root_t():
     (example,) = problems(latents=1, count=1)
     weights = np.zeros(3)

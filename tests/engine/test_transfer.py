@@ -74,6 +74,27 @@ def test_unrelated_images_are_not_aligned_and_get_low_confidence(side):
     assert confidence[-1] == 0
 
 
+def test_confidence_falls_where_the_images_differ_and_only_there():
+    image_a, image_b = stained(tissue(0)), stained(tissue(0))
+    image_b[90:210, 90:210] = stained(tissue(1))[90:210, 90:210]
+    replaced = np.random.default_rng(0).uniform(125, 175, (20, 2))
+    kept = np.random.default_rng(0).uniform((25, 25), (55, 275), (20, 2))
+    found = register(image_a, image_b)
+    assert found.aligned
+    assert found.transfer(kept).confidence.min() > 0.9
+    assert np.median(found.transfer(replaced).confidence) < 0.6
+    guided = finish(found.guided_by((replaced[:1], replaced[:1])))
+    assert guided.transfer(replaced[:1]).confidence == pytest.approx(1)
+
+
+def test_a_point_follows_a_piece_that_moved_by_itself():
+    image_a, image_b = stained(tissue(0)), stained(tissue(0))
+    image_b[120:170, 126:176] = image_a[120:170, 120:170]
+    found, point = register(image_a, image_b), np.array([[145.0, 145.0]])
+    sought, warped = (misses(found.apply(point, refine=each), [151, 145])[0] for each in (True, False))
+    assert sought < 0.3 < warped / 2
+
+
 @pytest.fixture(scope="module")
 def mirrored():
     image_a = stained(tissue(2))
