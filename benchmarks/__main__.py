@@ -4,11 +4,14 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.common import is_commit
+
 NAMES = (
     "accuracy",
-    "ablation",
+    "matching_ablation",
     "lost",
     "placing_accuracy",
+    "placing_ablation",
     "label_check",
     "noisy_labels",
     "papers",
@@ -22,6 +25,7 @@ NAMES = (
     "files",
     "window",
 )
+BESIDE_A_RELEASE = ("matching", "placing", "tracking", "registration")
 
 
 def main() -> None:
@@ -30,13 +34,19 @@ def main() -> None:
         "data", type=Path, help="the folder of labelled sets; docs/benchmarks.md describes it"
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; all by default")
-    arguments = parser.parse_args()
+    parser.add_argument(
+        "--release", metavar="COMMIT", help=f"a git commit to time too, in {', '.join(BESIDE_A_RELEASE)}"
+    )
+    arguments = parser.parse_intermixed_args()
     if not arguments.data.is_dir():
         parser.error(f"{arguments.data} is not a folder")
     if unknown := [name for name in arguments.names if name not in NAMES]:
         parser.error(f"there is no benchmark called {unknown[0]}")
+    if arguments.release is not None and not is_commit(arguments.release):
+        parser.error(f"{arguments.release} is not a commit of this repository")
     for name in arguments.names or NAMES:
-        for table in import_module(f"benchmarks.{name}").run(arguments.data.resolve()):
+        options = {"release": arguments.release} if name in BESIDE_A_RELEASE else {}
+        for table in import_module(f"benchmarks.{name}").run(arguments.data.resolve(), **options):
             print(table.markdown(), flush=True)
 
 

@@ -1,4 +1,7 @@
-"""What every benchmark shares. A benchmark is a module with `run(data: Path) -> list[Table]`."""
+"""What every benchmark shares. A benchmark is a module with `run(data: Path) -> list[Table]`.
+
+One that can compare with another version takes its commit too: `run(data, release=None)`.
+"""
 
 import io
 import json
@@ -13,8 +16,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
-
-RELEASE = "4b41d41"  # the earlier Homolog that speeds are compared with
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,12 @@ def peak_megabytes() -> float:
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
-def in_release(code: str, *arguments: object, commit: str | None = RELEASE) -> Any:
+def is_commit(name: str) -> bool:
+    command = ["git", "cat-file", "-e", f"{name}^{{commit}}"]
+    return subprocess.run(command, cwd=Path(__file__).parent, capture_output=True).returncode == 0
+
+
+def in_fresh_process(code: str, *arguments: object, commit: str | None = None) -> Any:
     """Run Python `code` in a fresh process with cold caches, and return the JSON on its last line.
 
     It imports the package as it was at `commit`, or as it is in this checkout if that is None.

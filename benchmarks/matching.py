@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 import homolog
-from benchmarks.common import RELEASE, Table, in_release, peak_megabytes, seconds
+from benchmarks.common import Table, in_fresh_process, peak_megabytes, seconds
 from homolog.arrays import Floats, Ints
 from homolog.images.cache import clear_memory_caches
 from homolog.images.loading import load_image, write_image
@@ -20,7 +20,7 @@ from homolog.project import Project
 
 Problem = tuple[str, Floats, str, Floats]
 
-# It uses only what the release had too.
+# It uses only what every release has.
 TRAINING = """
 import json, sys, time
 from dataclasses import replace
@@ -109,21 +109,22 @@ def matching_speed(data: Path, counts: Sequence[int] = (30, 100, 1000)) -> Table
     )
 
 
-def training_speed(data: Path) -> Table:
-    rows = []
+def training_speed(data: Path, release: str | None) -> Table:
+    rows, commits = [], [None, release] if release else [None]
     for method in ("ssvm", "krr"):
-        runs = [in_release(TRAINING, data / "leaves", method, commit=commit) for commit in (None, RELEASE)]
+        runs = [in_fresh_process(TRAINING, data / "leaves", method, commit=commit) for commit in commits]
         rows.append([method, *(f"{value:.1f}" for each in runs for value in each)])
+    theirs = [f"{release}, from cold", f"{release}, after one"] if release else []
     return Table(
         "Training the matcher",
         "Seconds of CPU time on the 20 images and 190 pairs of leaves, in a new process.",
-        ["Learner", "From cold", "After a correction", f"{RELEASE}, from cold", f"{RELEASE}, after one"],
+        ["Learner", "From cold", "After a correction", *theirs],
         rows,
     )
 
 
-def run(data: Path) -> list[Table]:
-    return [matching_speed(data), training_speed(data)]
+def run(data: Path, release: str | None = None) -> list[Table]:
+    return [matching_speed(data), training_speed(data, release)]
 
 
 if __name__ == "__main__":

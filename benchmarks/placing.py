@@ -6,14 +6,14 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 import homolog
-from benchmarks.common import RELEASE, Table, in_release, seconds
+from benchmarks.common import Table, in_fresh_process, seconds
 from homolog.learning.progress import finish
 from homolog.tasks.placing import fit_placer, update_placer
 
@@ -40,14 +40,15 @@ print([trained - start, (time.process_time() - trained) / len(images)])
 """
 
 
-def against_release(folder: Path, features: str, count: int) -> list[object]:
+def time_set(folder: Path, features: str, count: int, release: str | None) -> list[object]:
+    """A release takes turns with this checkout, so that both meet the same machine."""
+    commits = [None, release] if release else [None]
     turns = [
-        [in_release(TIMING, folder, features, count, commit=commit) for commit in (RELEASE, None)]
+        [in_fresh_process(TIMING, folder, features, count, commit=commit) for commit in commits]
         for _ in range(3)
     ]
-    (trained_then, placed_then), (trained, placed) = np.median(turns, axis=0)
-    times = f"{trained_then:.1f}", f"{trained:.1f}", f"{placed_then:.2f}", f"{placed:.2f}"
-    return [folder.name, features, *times, f"{placed_then / placed:.1f}"]
+    cells = [(f"{trained:.1f}", f"{placed:.2f}") for trained, placed in np.median(turns, axis=0)]
+    return [folder.name, features, *chain(*cells)]
 
 
 def time_corrections(folder: Path) -> list[object]:
@@ -96,14 +97,19 @@ def time_folders(folder: Path) -> Table:
     return Table("Placing a folder", method, ["Images", "Cores", "Seconds", "MB"], rows)
 
 
-def run(data: Path) -> list[Table]:
+def run(data: Path, release: str | None = None) -> list[Table]:
     speed = Table(
         "Placing speed",
-        f"Seconds on one core beside commit {RELEASE}: the median of three turns, each in a fresh process "
-        "with cold caches. Training is all of `homolog.train` on 20 images, the matcher included. Placing is "
-        "the mean for a test image.",
-        ["Set", "Features", "Train then", "Train now", "Place then", "Place now", "Times faster"],
-        [against_release(data / name, features, count) for name, features, count in RUNS],
+        "Seconds on one core: the median of three fresh processes with cold caches. Training is all of "
+        "`homolog.train` on 20 images, the matcher included. Placing is the mean for a test image.",
+        [
+            "Set",
+            "Features",
+            "Train",
+            "Place",
+            *([f"Train, {release}", f"Place, {release}"] if release else []),
+        ],
+        [time_set(data / name, features, count, release) for name, features, count in RUNS],
     )
     corrections = Table(
         "Placing after a correction",

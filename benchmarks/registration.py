@@ -1,4 +1,4 @@
-"""Aligning bare pairs: accuracy and time beside the release and SIFT with RANSAC, and a very large pair."""
+"""Aligning bare pairs: accuracy and time beside SIFT with RANSAC, and a very large pair."""
 
 import tempfile
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import tifffile
 
-from benchmarks.common import RELEASE, Table, in_release
+from benchmarks.common import Table, in_fresh_process
 from benchmarks.registration_calibration import PAIRED, labelled_pairs
 from homolog.arrays import Pixels
 
@@ -67,11 +67,11 @@ print(json.dumps([*seconds, peak, points.tolist(), pair.lookup(points).tolist()]
 """
 
 
-def compare(data: Path, names: tuple[str, ...] = PAIRED) -> Table:
+def compare(data: Path, release: str | None, names: tuple[str, ...] = PAIRED) -> Table:
     rows = []
     tools = (
         ("Homolog", None, ""),
-        (f"Homolog at {RELEASE}", RELEASE, ""),
+        *([(f"Homolog at {release}", release, "")] if release else []),
         ("SIFT with RANSAC", None, "sift"),
     )
     with tempfile.TemporaryDirectory() as scratch:
@@ -81,7 +81,7 @@ def compare(data: Path, names: tuple[str, ...] = PAIRED) -> Table:
                 path, *([here, there] for _, here, _, there in pairs), images=[pair[::2] for pair in pairs]
             )
             for title, commit, method in tools:
-                errors, seconds = in_release(_TIMED, path, method, commit=commit)
+                errors, seconds = in_fresh_process(_TIMED, path, method, commit=commit)
                 aligned = 100 * np.mean([np.median(each) <= 5 for each in errors])
                 rows.append(
                     [
@@ -134,9 +134,7 @@ def large_pair(folder: Path) -> tuple[Path, Path]:
 
 
 def large(folder: Path) -> Table:
-    aligning, writing, peak, points, found = in_release(
-        _LARGE, *large_pair(folder), folder / "out.tif", commit=None
-    )
+    aligning, writing, peak, points, found = in_fresh_process(_LARGE, *large_pair(folder), folder / "out.tif")
     errors = np.linalg.norm(np.c_[points, np.ones(len(points))] @ LARGE_TURN.T - found, axis=1)
     return Table(
         "A pair of 30,000 × 30,000 pixels",
@@ -147,6 +145,6 @@ def large(folder: Path) -> Table:
     )
 
 
-def run(data: Path) -> list[Table]:
+def run(data: Path, release: str | None = None) -> list[Table]:
     with tempfile.TemporaryDirectory() as scratch:
-        return [compare(data), large(Path(scratch))]
+        return [compare(data, release), large(Path(scratch))]

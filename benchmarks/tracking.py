@@ -1,11 +1,11 @@
-"""Tracking a video beside the earlier release's `place`, and a project with an hour of predictions."""
+"""Tracking a video, and a project with an hour of predictions."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import RELEASE, Table, in_release, seconds
+from benchmarks.common import Table, in_fresh_process, seconds
 from homolog.formats.project_file import ProjectWriter, load_project
 from homolog.project import Keypoint, Project, Tracks, edits, frames
 from homolog.project.tracks import BLOCK_FRAMES, Block
@@ -13,32 +13,28 @@ from homolog.project.tracks import BLOCK_FRAMES, Block
 FIRST, FRAMES = 900, 600
 HOUR = 100_000
 
-_TRAINED = """
+_TIMED = """
 import json, sys, time
 import homolog
 folder, first, count = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 model = homolog.train(homolog.read_labels(folder + "/train.csv"))
 start, cpu = time.perf_counter(), time.process_time()
+for _ in model.track(folder + "/video.mp4", first, first + count): pass
+print(json.dumps([(time.perf_counter() - start) / count, (time.process_time() - cpu) / count]))
 """
-_PLACE = (
-    'for frame in range(first, first + 10 * count, 10): model.place(f"{folder}/images/frame{frame:04}.jpg")'
-)
-_TRACK = 'for _ in model.track(folder + "/video.mp4", first, first + count): pass'
-_REPORT = "\nprint(json.dumps([(time.perf_counter() - start) / count, (time.process_time() - cpu) / count]))"
 
 
-def time_tracking(folder: Path) -> Table:
-    before = in_release(_TRAINED + _PLACE + _REPORT, folder, FIRST, 3)
-    now = in_release(_TRAINED + _TRACK + _REPORT, folder, FIRST, FRAMES, commit=None)
+def time_tracking(folder: Path, release: str | None) -> Table:
+    rows = []
+    for commit in [None, release] if release else [None]:
+        wall, cpu = in_fresh_process(_TIMED, folder, FIRST, FRAMES, commit=commit)
+        rows.append([commit or "Homolog", f"{1 / wall:.1f}", f"{1000 * wall:.0f}", f"{1000 * cpu:.0f}"])
     return Table(
         "Tracking",
-        f"Two flies in 1024 × 1024 pixels, from frame {FIRST} of fly-pair's video, after training on "
-        f"its 20 labelled frames. `track` covers {FRAMES} frames, with decoding. `place` finds one fly.",
-        ["", "Frames/s", "ms a frame", "CPU ms a frame", "Times as fast"],
-        [
-            [name, f"{1 / wall:.1f}", f"{1000 * wall:.0f}", f"{1000 * cpu:.0f}", f"{before[0] / wall:.0f}"]
-            for name, (wall, cpu) in ((f"`place` of commit {RELEASE}", before), ("`track`", now))
-        ],
+        f"Two flies in 1024 × 1024 pixels, over {FRAMES} frames from frame {FIRST} of fly-pair's video, "
+        "with decoding, after training on its 20 labelled frames.",
+        ["", "Frames/s", "ms a frame", "CPU ms a frame"],
+        rows,
     )
 
 
@@ -73,5 +69,5 @@ def time_long_projects() -> Table:
     )
 
 
-def run(data: Path) -> list[Table]:
-    return [time_tracking(data / "fly-pair"), time_long_projects()]
+def run(data: Path, release: str | None = None) -> list[Table]:
+    return [time_tracking(data / "fly-pair", release), time_long_projects()]
