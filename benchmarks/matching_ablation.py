@@ -19,8 +19,8 @@ from homolog.tasks.matching.measures import f1, link_counts, true_partners
 from homolog.tasks.matching.recipe import MATCHING_RECIPE, MatchingRecipe
 from homolog.tasks.matching.run import matching_steps
 
-SETS = ("duck-turned", "willow-car", "leaves", "mouse", "cars-clutter", "buffy")
-CHOICES = 4
+SETS = ("duck-turned", "leaves", "mouse", "cars-clutter", "buffy")
+CHOICES = 3
 TRAINING_IMAGES, TRAINING_PAIRS, JUDGED_PAIRS = 6, 6, 16
 
 
@@ -36,10 +36,11 @@ def _without(*names: str) -> MatchingRecipe:
     )
 
 
+BACKWARD = {"Backward pairs": _with("training", backward_pairs=False)}
 LEARNING = {
     "Learned stages": _with("training", stages=False),
     "Learned final score": _with("training", final_score=False),
-    "Tilted copies": _with("training", tilt_of_copies=0.0),
+    **BACKWARD,
 }
 PARTS = {
     "ssvm": {
@@ -55,6 +56,8 @@ PARTS = {
         "Votes": _without(*evidence.VOTES),
         "Names": _with("training", names=False),
         "The atlas's frame": _without(*evidence.IN_FRAME, *evidence.PLACE_IN_FRAME),
+        "The atlas's bending": _with("training", atlas_bending=False),
+        "The atlas's weights": _with("training", atlas_weights=False),
         "Many starts": _with("search", rotations=1),
         "Three poses": _with("search", kept_poses=1),
         "Tilt": _with("search", tilt=False),
@@ -68,15 +71,16 @@ PARTS = {
 }
 
 
-def divided(project: Project, choice: int) -> tuple[Project, list[Pair]]:
+def divided(project: Project, choice: int, one_pair: bool) -> tuple[Project, list[Pair]]:
     """A few pairs to train on, and pairs of other images to judge by."""
     rng, pairs = np.random.default_rng(choice), project.pairs
     keys = list(dict.fromkeys(key for pair in pairs for key in (pair.a, pair.b)))
+    images, run = (2, 1) if one_pair else (TRAINING_IMAGES, TRAINING_PAIRS)
     if len(pairs) > 2 * len(keys):  # every image is paired with every other
-        chosen = {keys[index] for index in rng.permutation(len(keys))[:TRAINING_IMAGES]}
+        chosen = {keys[index] for index in rng.permutation(len(keys))[:images]}
     else:  # a run of pairs, since neighbours in the list may be neighbouring frames
         first = choice * len(pairs) // CHOICES
-        chosen = {key for pair in (2 * pairs)[first : first + TRAINING_PAIRS] for key in (pair.a, pair.b)}
+        chosen = {key for pair in (2 * pairs)[first : first + run] for key in (pair.a, pair.b)}
     training = tuple(pair for pair in pairs if {pair.a, pair.b} <= chosen)
     seen = {key.image for key in chosen}
     judged = evenly([pair for pair in pairs if seen.isdisjoint((pair.a.image, pair.b.image))], JUDGED_PAIRS)
@@ -84,8 +88,8 @@ def divided(project: Project, choice: int) -> tuple[Project, list[Pair]]:
     return replace(project, instances=instances, pairs=training), judged
 
 
-def accuracy(project: Project, choice: int, method: str, recipe: MatchingRecipe) -> float:
-    training, judged = divided(project, choice)
+def accuracy(project: Project, choice: int, method: str, recipe: MatchingRecipe, one_pair: bool) -> float:
+    training, judged = divided(project, choice, one_pair)
     *_, last = matching_steps(training, Settings(method), recipe=recipe)
     counts = []
     for pair in judged:
@@ -95,13 +99,16 @@ def accuracy(project: Project, choice: int, method: str, recipe: MatchingRecipe)
     return f1(counts)
 
 
-def _rows(projects: Sequence[Project], method: str) -> Iterator[list[str]]:
+def _rows(projects: Sequence[Project], method: str, one_pair: bool) -> Iterator[list[str]]:
     def figures(recipe: MatchingRecipe) -> np.ndarray:
-        return np.array([[accuracy(each, n, method, recipe) for n in range(CHOICES)] for each in projects])
+        return np.array(
+            [[accuracy(each, n, method, recipe, one_pair) for n in range(CHOICES)] for each in projects]
+        )
 
     whole = figures(MATCHING_RECIPE)
-    yield [f"**F1 of `{method}`**", *(f"{each:.1f}" for each in whole.mean(axis=1)), f"{whole.mean():.1f}"]
-    for title, recipe in PARTS[method].items():
+    heading = f"**F1 of `{method}`{' from one pair' * one_pair}**"
+    yield [heading, *(f"{each:.1f}" for each in whole.mean(axis=1)), f"{whole.mean():.1f}"]
+    for title, recipe in (BACKWARD if one_pair else PARTS[method]).items():
         lost = whole - figures(recipe)
         mean = f"{lost.mean():+.1f} ± {lost.std(ddof=1) / np.sqrt(lost.size):.1f}"
         yield [title, *(f"{each:+.1f}" for each in lost.mean(axis=1)), mean]
@@ -115,5 +122,7 @@ def run(data: Path) -> list[Table]:
         f"is judged on up to {JUDGED_PAIRS} pairs of that split's other images. Each set has {CHOICES} "
         "choices of images. The last column is the paired mean over all of them, with its standard error."
     )
-    rows = [row for learner in PARTS for row in _rows(projects, learner)]
+    rows = [
+        row for one_pair in (False, True) for learner in PARTS for row in _rows(projects, learner, one_pair)
+    ]
     return [Table("What each part of matching earns", method, ["Part", *SETS, "Mean"], rows)]

@@ -72,6 +72,18 @@ def test_points_without_a_partner_are_left_unmatched(model):
     assert found.partner.tolist() == [-1, *range(len(points) - 2)]
 
 
+def test_confidence_tells_right_links_from_wrong_ones_within_a_pair(model):
+    """Every third point of B has a decoy a pixel away, which is as good a partner."""
+    rng, lower = np.random.default_rng(0), []
+    for seed in (100, 101):
+        pixels, points = leaf(seed)
+        others = np.vstack([points, points[::3]])
+        found = model.match(pixels, points, pixels, others + rng.normal(size=others.shape) / 2)
+        right = found.partner == np.arange(len(points))
+        lower += list((found.confidence[~right, None] < found.confidence[right] - 0.1).ravel())
+    assert len(lower) > 15 and np.mean(lower) > 0.7
+
+
 ODD = {
     "none": [],
     "one": [(50, 60)],

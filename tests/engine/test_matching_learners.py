@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,11 +11,12 @@ from homolog.learning.progress import finish
 from homolog.project import Pair, Project
 from homolog.settings import Settings
 from homolog.tasks.matching.baseline import Baseline, baseline_steps
-from homolog.tasks.matching.examples import StageExample, Truth
+from homolog.tasks.matching.examples import PairExample, StageExample, Truth
 from homolog.tasks.matching.measures import f1, link_counts, true_partners
 from homolog.tasks.matching.ridge_learner import RidgeLearner
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.soft import soft_assign
+from homolog.tasks.matching.ssvm_learner import SsvmLearner
 
 
 def few(leaves, count):
@@ -87,6 +89,49 @@ def test_only_evidence_is_shared_and_each_learner_fits_every_stage(runs):
 def test_the_loss_shapes_the_search(small, runs, method):
     other = learned(small, method=method, loss="squared").matcher
     assert not np.allclose(directions(other), directions(runs[method].matcher), atol=0.01)
+
+
+def two_traits(dear):
+    """Four points that differ in two traits, each seen through noise. Mistaking one trait is `dear`."""
+    traits, rng = np.array([[0, 0, 1, 1], [0, 1, 0, 1]]), np.random.default_rng(0)
+    differ = traits[:, :, None] != traits[:, None]
+    truth = Truth.priced(np.arange(4), np.maximum(differ[dear], 0.1 * differ[1 - dear]))
+    seen = rng.normal(size=(40, 2, 4, 4)) / 3 - differ
+    return [StageExample(np.array([np.ones((4, 4)), *each], np.float32), truth) for each in seen], differ
+
+
+def searched(features):
+    """As much of a finished search as the learners read."""
+    summary = np.stack([np.zeros((4, 4)), *features], axis=-1)[None]
+    search = SimpleNamespace(features=features[None], pose_odds=np.zeros(1))
+    return SimpleNamespace(search=search, summary=summary, shortlist=np.tile(np.arange(4), (1, 4, 1)))
+
+
+@pytest.mark.parametrize("dear", [0, 1])
+@pytest.mark.parametrize("method", ["ssvm", "krr"])
+def test_each_learner_heeds_most_the_evidence_against_dear_mistakes(method, dear):
+    (stages, differ), prior = two_traits(dear), np.array([3.0, 1, 1])
+    learner = SsvmLearner(prior, "margin", 0) if method == "ssvm" else RidgeLearner("gaussian", "auto", 0)
+    weights = finish(learner.fit_stage(stages, prior))
+    assert weights[1 + dear] > 1.5 * weights[2 - dear]
+
+    pairs = [PairExample(searched(features), truth) for features, truth in stages]
+    scorer = [step for step in learner.steps(pairs, learner.options[0]) if step][-1].scorer
+    if method == "ssvm":
+        assert scorer.weights[1 + dear] > 1.5 * scorer.weights[2 - dear]
+    else:
+        expected = np.mean([scorer.expected_loss(pair.candidates)[0] for pair in pairs], axis=0)
+        assert expected[differ[dear] & ~differ[1 - dear]].min() > 2 * expected[~differ[dear]].max()
+
+
+def test_stages_that_lose_the_training_poses_are_not_kept(small, monkeypatch):
+    def perverse(self, examples, prior):
+        yield
+        return np.where(np.arange(len(prior)) < 3, prior, -5 * prior)  # all but any link and the place
+
+    monkeypatch.setattr(RidgeLearner, "fit_stage", perverse)
+    project = replace(small, pairs=small.pairs[:3] + small.pairs[-3:])
+    assert learned(project, method="krr").report.test > 80
 
 
 @pytest.mark.parametrize("method", ["ssvm", "krr"])

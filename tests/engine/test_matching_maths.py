@@ -45,11 +45,14 @@ def test_decoding_equals_brute_force(seed):
 
 @pytest.mark.parametrize("loss", ["hamming", "cauchy", "hellinger"])
 @pytest.mark.parametrize("multiplier", [0.0, 1.0, 5.0])
-def test_loss_augmented_inference_equals_brute_force(loss, multiplier):
-    rng = np.random.default_rng(1)
+@pytest.mark.parametrize("seed", range(3))
+def test_loss_augmented_inference_equals_brute_force(loss, multiplier, seed):
+    """The weights favour the right answer by less than the loss, so only the loss finds the rival."""
+    rng = np.random.default_rng(seed)
     features, odds = rng.normal(size=(2, 5, 3, 4)).astype(np.float32), rng.normal(size=2)
-    weights, truth = rng.normal(size=6), np.array([2, -1, 0])
-    table = LOSSES[loss].table(rng.normal(size=(4, 2))) / 4
+    weights, truth = np.append(0.1, rng.normal(size=5) / 50), np.array([2, -1, 0])
+    features[:, 0] = np.where(truth[:, None] == np.arange(4), 1, -1)
+    table = LOSSES[loss].table(rng.normal(size=(4, 2)))
     priced = Truth.priced(truth, table)
     problem = MatchingProblem(features, odds, priced)
 
@@ -66,9 +69,19 @@ def test_loss_augmented_inference_equals_brute_force(loss, multiplier):
         )
 
     best = max(score(y, h) + multiplier * distortion(y) for y in matchings(3, 4) for h in range(2))
+    plain = max(product(matchings(3, 4), range(2)), key=lambda each: score(*each))
+    assert not multiplier or best > score(*plain) + multiplier * distortion(plain[0]) + 0.01
     rival = problem.most_violating(weights, multiplier)
     assert rival.features @ weights + multiplier * rival.distortion == pytest.approx(best, abs=1e-5)
     assert problem.truth(weights) @ weights == pytest.approx(max(score(truth, h) for h in range(2)), abs=1e-5)
+
+
+@pytest.mark.parametrize("pose", range(3))
+def test_the_truth_is_scored_under_its_best_pose(pose):
+    features = np.zeros((3, 1, 2, 2), np.float32)
+    features[pose, 0], features[pose - 1, 0] = np.eye(2), 5 * (1 - np.eye(2))
+    problem = MatchingProblem(features, np.zeros(3), Truth.priced(np.arange(2), 1 - np.eye(2)))
+    assert problem.truth(np.ones(2)).tolist() == [1, 0]
 
 
 def test_soft_assignment_is_one_to_one_and_tends_to_the_best_matching():

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import cv2
 import pytest
 
+from homolog.model.file import from_bytes, to_bytes
 from old_models_support import ANSWERS, FOLDERS, STORED, old_model, stored_kinds
 
 
@@ -16,3 +19,18 @@ def test_old_matchers_give_their_answers_among_clutter(kind, version):
         assert found.rotation == pytest.approx(answer["rotation"], abs=0.05 * slack)
         assert found.scale == pytest.approx(answer["scale"], abs=0.001)
         assert found.mirrored == answer["mirrored"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "version", "features", "tokens", "tilt"),
+    [
+        ("ssvm", 1, "sift/1", 600, False),
+        ("dinov2", 1, "dinov2/1", 600, False),
+        ("dinov2-krr", 2, "dinov2/2", 360, True),
+    ],
+)
+def test_what_differed_is_kept_when_an_old_matcher_is_saved_again(kind, version, features, tokens, tilt):
+    model = replace(old_model(kind, version), placer=None)
+    matcher = from_bytes(to_bytes(model)).matcher
+    assert (matcher.describer.features.id, matcher.describer.crops.upright_tokens) == (features, tokens)
+    assert matcher.recipe.search.tilt == tilt and matcher.recipe == model.matcher.recipe

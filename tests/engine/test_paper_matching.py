@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise, permutations
 
 import cv2
@@ -76,6 +77,22 @@ def test_it_recovers_shuffled_links_and_a_small_turn(matcher, leaf):
     assert order[matches.partner].tolist() == list(range(len(points)))
     assert (matches.rotation, matches.scale) == pytest.approx((10, 0.9), abs=1e-3)
     assert matches.angles[matches.angle_scores.argmax()] == pytest.approx(10, abs=6)
+
+
+def test_wrong_links_are_less_sure_than_right_ones(matcher, leaf):
+    """Half of B's points have been moved far."""
+    points = leaf[1].copy()
+    points[::2] = np.random.default_rng(0).uniform(60, 200, points[::2].shape)
+    found = finish(matcher.match_steps(*leaf, leaf[0], points))
+    right = found.partner == np.arange(len(points))
+    assert found.confidence[~right].mean() < found.confidence[right].mean() - 0.02
+
+
+def test_the_stored_recipe_sets_the_transforms(matcher, leaf):
+    wide = PaperMatcher(matcher.weights, replace(PAPER_RECIPE, transform_step=0.6))
+    loaded = PaperMatcher.from_state(wide.state())
+    widest = [finish(each.match_steps(*leaf, *leaf)).angles.max() for each in (matcher, loaded)]
+    assert widest == [12, 54]  # atan(0.2 / 0.8) and atan(0.6 / 0.4), in steps of 6°
 
 
 @pytest.mark.parametrize("points", [[[5, 5]], [[9, 9]] * 3, [[-500, 0], [0, 0], [900, 0]]])

@@ -2,6 +2,7 @@
 
 Each ring is stored as a Fourier series in the angle, so turning a descriptor is a phase shift, not a
 second look at the image. Radii are in units of the instance's size, which makes them follow its scale.
+The layout belongs to the features' id: if the same pixels would give other numbers, its version must rise.
 """
 
 from typing import Any, TypeAlias
@@ -57,11 +58,6 @@ def describe(pixels: Pixels, points: Floats, size: float) -> Polar:
         groups = [*_gradients(patches[..., 0]), *_colours(patches)]
         parts.append(np.stack([*groups, *_other_points(points[batch] / size, points / size)]))
     return np.concatenate(parts, axis=1).astype(np.complex64)
-
-
-def moved(descriptors: Polar, points: Floats) -> Polar:
-    """The descriptors with the same looks, as if their points lay at (n, 2) `points`, of unit size."""
-    return np.concatenate([descriptors[:-2], _other_points(points, points)], dtype=np.complex64)
 
 
 def turned(descriptors: Polar, angle: float) -> Polar:

@@ -156,10 +156,12 @@ def _recipe(version: int, repeats: int, flexible: bool) -> dict[str, Any]:
         },
         "training": {
             "names": True,
+            "atlas_bending": True,
+            "atlas_weights": True,
             "usual_rotations": True,
             "stages": True,
             "final_score": True,
-            "tilt_of_copies": 0.0 if version == 1 else 0.15,
+            "backward_pairs": version > 1,
             "most_pairs": 60,
             "most_points": 120,
             "most_specimens": 100,

@@ -172,11 +172,16 @@ def _layout(posed: Sequence[_Posed], mean: Complex, recipe: MatchingRecipe) -> t
     """The shape, the presence, and the shape in the image's frame."""
     seen = np.array([each.partner >= 0 for each in posed])
     frames = np.array([each.cloud.frame[each.partner] for each in posed])
-    return (
-        Shape.learned(np.array([each.aligned for each in posed]), mean, recipe.bending),
-        np.log((seen.sum(axis=0) + 0.5) / (len(posed) + 0.5)),
-        Shape.learned(np.where(seen, recipe.evidence.frame_size * frames, np.nan), mean, recipe.bending),
+    shape, frame = (
+        Shape.learned(examples, mean, recipe.bending)
+        for examples in (
+            np.array([each.aligned for each in posed]),
+            np.where(seen, recipe.evidence.frame_size * frames, np.nan),
+        )
     )
+    if not recipe.training.atlas_bending:
+        shape, frame = (Shape.generic(each.points, recipe.bending) for each in (shape, frame))
+    return shape, np.log((seen.sum(axis=0) + 0.5) / (len(posed) + 0.5)), frame
 
 
 def _atlases(
@@ -242,7 +247,9 @@ def fit_atlas(
         labelled.append(LabelledSearch(search, truth, each.turn, each.side, each.specimen.fold))
     subsets = np.array([[example.subset != fold for example in labelled] for fold in range(folds + 1)])
     guides = usual_rotations(labelled, atlases[0].guide, subsets)
-    guides = yield from fit_stages(labelled, guides, subsets, _likeliest)
+    guides = yield from fit_stages(
+        labelled, guides, subsets, _likeliest if recipe.training.atlas_weights else None
+    )
     # Clearly below the worst held-out specimen and far below the usual one; more so if they are few.
     merits, caution = [each.search.first_merit for each in labelled], 1 + 3 / len(labelled)
     least = min(min(merits) - caution, float(np.median(merits)) - 4 * caution)

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from homolog.arrays import Complex, Floats, Ints, Pixels
 from homolog.features import BUILT_IN, Features, polar
-from homolog.geometry.positions import as_points, normalised, tilted
 from homolog.images.cache import MemoryCache
 from homolog.images.loading import ImageLike, load_image
 from homolog.images.pyramid import Pyramid
@@ -36,11 +35,6 @@ class Cloud:
 
     def sides(self) -> list["Cloud"]:
         return [self] if self.mirrored is None else [self, self.mirrored]
-
-    def tilted(self, tilt: complex) -> "Cloud":
-        """The points as seen from aside, each with the looks that it had. For a cloud without a mirror."""
-        points = normalised(tilted(self.points, tilt))
-        return replace(self, points=points, polar=polar.moved(self.polar, as_points(points)))
 
     def turned_tokens(self, angles: Floats, view: int = 0) -> Floats:
         """(angles, points, width) unit vectors with each angle taken out, between the two nearest views."""

@@ -20,7 +20,7 @@ from homolog.tasks.matching.recipe import MatchingRecipe
 from homolog.tasks.matching.selection import Selection, select, unreadable_images
 from homolog.tasks.matching.splits import Splits, choose_pairs, image_folds
 
-# Many pairs of the same few images add less than tilted copies of some do.
+# Many pairs of the same few images add less than some of them backwards do.
 _PAIRS_PER_IMAGE, _ENOUGH_PAIRS, _MOST_WITH_COPIES = 1.5, 30, 44
 _MOST_LINKS = 100_000
 
@@ -34,7 +34,7 @@ class Dataset:
     test: tuple[Pair, ...]
     specimens: Mapping[InstanceKey, Specimen]  # for training
     test_specimens: Mapping[InstanceKey, Specimen]
-    room: int  # for how many tilted copies of training pairs there is time
+    room: int  # for how many training pairs there is time to learn backwards too
 
     def specimen(self, key: InstanceKey) -> Specimen:
         return self.specimens.get(key) or self.test_specimens[key]
@@ -104,7 +104,7 @@ def describe_selection(
     if len(unreadable) > known:
         return None
     trained = {key: specimens.pop(key) for key in training}
-    room = max(min(most, _MOST_WITH_COPIES) - len(folds.pairs), 0) if limits.tilt_of_copies else 0
+    room = max(min(most, _MOST_WITH_COPIES) - len(folds.pairs), 0) if limits.backward_pairs else 0
     return Dataset(recipe, selection, describer, folds, test, trained, specimens, room)
 
 

@@ -46,7 +46,7 @@ class Fitting:
         self.dataset, self.settings, self.splits = dataset, settings, dataset.splits.halved()
         self.recipe = dataset.recipe
         self.matcher = Matcher.untrained(dataset.describer, self.recipe)
-        self.examples: list[PairExample] = []  # one for each training pair, then the tilted copies
+        self.examples: list[PairExample] = []  # one for each training pair, then the backward ones
         self._subsets = self.splits.subsets
         self._labelled: list[LabelledSearch] = []
         self._names: dict[Cloud, Names] = {}  # of a training image, by an atlas that did not see it
@@ -67,9 +67,7 @@ class Fitting:
         if fitted := (yield from fit_atlas(list(dataset.specimens.values()), wanted, self.recipe)):
             atlas, self._names = fitted[0], dict(zip((each.cloud for each in wanted), fitted[1], strict=True))
         prior = self._untrained_guide()
-        for pair, fold in zip(self.splits.pairs, self.splits.held_out, strict=True):
-            yield
-            self._labelled.append(self._start(pair, prior.names, fold))
+        self._labelled = yield from self._started(self.splits.pairs, self.splits.held_out)
         guide = usual_rotations(self._labelled, prior, self.splits.subsets[:1])[0]
         scorer = LinearScorer(np.append(prior.weights[-1], 1.0))
         confidence = Confidence.uncalibrated(len(scorer.weights), self.settings.seed)
@@ -87,7 +85,7 @@ class Fitting:
     def fit_search(self) -> Generator[None, None, None]:
         """The learner fits each stage, which leaves every training pair searched.
 
-        Where pairs are few, each is also shown backwards and tilted, as new pairs will vary more than these.
+        Where pairs are few, each is also shown backwards, or the weights would suit only one way round.
         """
         learner = self.learner
 
@@ -96,20 +94,23 @@ class Fitting:
         ) -> Generator[None, None, Sequence[Floats]]:
             fitted = []
             for subset in subsets:
-                seen = list(compress(examples, subset)) if self.recipe.training.stages else []
+                seen = list(compress(examples, subset))
                 fitted.append((yield from learner.fit_stage(seen, prior)) if seen else prior)
             return fitted
 
-        pairs, labelled, prior = self.splits.pairs, self._labelled, self.matcher.guide
-        rng = np.random.default_rng(self.settings.seed)
+        pairs, folds = list(self.splits.pairs), list(self.splits.held_out)
         copied = evenly(range(len(pairs)), self.dataset.room)
-        for index in copied:
-            yield
-            tilt = self.recipe.training.tilt_of_copies * np.exp(2j * np.pi * rng.random())
-            backwards = Pair(pairs[index].b, pairs[index].a)
-            labelled = [*labelled, self._start(backwards, prior.names, labelled[index].subset, tilt)]
+        backward, backward_folds = [Pair(pairs[i].b, pairs[i].a) for i in copied], [folds[i] for i in copied]
+        labelled = self._labelled + (yield from self._started(backward, backward_folds))
         self._subsets = self.splits.subsets[:, [*range(len(pairs)), *copied]]
-        guides = yield from fit_stages(labelled, self._unfitted_guides(), self._subsets, fit)
+        fit_stage = fit if self.recipe.training.stages else None
+        guides = yield from fit_stages(labelled, self._unfitted_guides(), self._subsets, fit_stage)
+        if (found := sum(each.pose_found for each in labelled)) <= len(labelled) / 2:
+            # One hard pair can teach weights that lead every search astray.
+            plain = yield from self._started(pairs + backward, folds + backward_folds)
+            unfitted = yield from fit_stages(plain, self._unfitted_guides(), self._subsets, None)
+            if sum(each.pose_found for each in plain) > found:
+                labelled, guides = plain, unfitted
         self.matcher = replace(self.matcher, guide=guides[0])
         self.examples = [
             PairExample(SearchedPair(each.search, guides[each.subset].weights[-1]), each.truth)
@@ -182,15 +183,22 @@ class Fitting:
     def _unfitted_guides(self) -> list[Guide]:
         return usual_rotations(self._labelled, self.matcher.guide, self.splits.subsets)
 
-    def _start(self, pair: Pair, evidence: tuple[str, ...], fold: int, tilt: complex = 0) -> LabelledSearch:
+    def _started(
+        self, pairs: Sequence[Pair], folds: Sequence[int]
+    ) -> Generator[None, None, list[LabelledSearch]]:
+        evidence, started = self._untrained_guide().names, []
+        for pair, fold in zip(pairs, folds, strict=True):
+            yield
+            started.append(self._start(pair, evidence, fold))
+        return started
+
+    def _start(self, pair: Pair, evidence: tuple[str, ...], fold: int) -> LabelledSearch:
         (source, target), partner = self.dataset.ends(pair), self.dataset.truth(pair)
         a, b, linked = source.cloud, target.cloud, partner >= 0
         mirror: Mirror = "if better" if self.settings.mirror else "never"
         fit = fit_similarity(a.points[linked], b.points[partner[linked]], mirror=mirror)
         names = (self._names[a], self._names[b]) if self._names else None
-        search = Search(
-            Linking(a, b.tilted(tilt) if tilt and not b.mirrored else b, names, self.recipe), evidence
-        )
+        search = Search(Linking(a, b, names, self.recipe), evidence)
         truth = Truth.priced(partner, self.settings.chosen_loss().table(as_points(b.points), target.names))
         return LabelledSearch(search, truth, complex(turn_on_side(fit)), int(fit.mirrored), fold)
 

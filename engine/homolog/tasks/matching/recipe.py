@@ -128,10 +128,12 @@ class MatcherTrainingRecipe:
     """What is learned, and from how much. No answer of a trained model reads these."""
 
     names: bool = True  # whether recurring names make an atlas
+    atlas_bending: bool = True  # whether the atlas learns how its shape deforms
+    atlas_weights: bool = True  # and the weights of its search
     usual_rotations: bool = True
     stages: bool = True  # whether the learner fits the search's stages
     final_score: bool = True  # and the final score
-    tilt_of_copies: _Share = 0.15  # of training pairs, where those are few; 0 for no copies
+    backward_pairs: bool = True  # whether pairs are also shown from B to A, where they are few
     most_pairs: _Count = 60  # the matcher has a few dozen weights, which more pairs do not improve
     most_points: _Count = 120  # of an instance
     most_specimens: _Count = 100  # in the atlas

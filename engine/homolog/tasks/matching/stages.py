@@ -23,6 +23,11 @@ class LabelledSearch:
     side: int
     subset: int  # the row of `subsets` that has not seen it, or 0, which has seen everything
 
+    @property
+    def pose_found(self) -> bool:
+        """Whether the search's best pose is the one nearest to the truth."""
+        return self.search.nearest_pose(self.turn, self.side) == int(self.search.merit.argmax())
+
     def example(self) -> StageExample | None:
         pose = self.search.nearest_pose(self.turn, self.side)
         return (
@@ -39,17 +44,17 @@ def usual_rotations(labelled: Sequence[LabelledSearch], prior: Guide, subsets: B
 
 
 def fit_stages(
-    labelled: Sequence[LabelledSearch], guides: Sequence[Guide], subsets: Bools, fit: StageFit
+    labelled: Sequence[LabelledSearch], guides: Sequence[Guide], subsets: Bools, fit: StageFit | None
 ) -> Generator[None, None, list[Guide]]:
     """Train the untrained `guides`, one for each row of `subsets`. The searches are left finished.
 
     Each search is advanced by weights that did not see it, so the next stage learns from the mistakes
-    that the last one will make on new images.
+    that the last one will make on new images. Without `fit`, the weights stay untrained.
     """
     prior, guides = guides[0], [replace(each, weights=each.weights.copy()) for each in guides]
     for stage in range(len(prior.weights)):
         examples = [each.example() for each in labelled]
-        if usable := [each for each in examples if each is not None]:
+        if fit and (usable := [each for each in examples if each is not None]):
             masks = subsets[:, [each is not None for each in examples]]
             fitted = yield from fit(usable, prior.weights[stage], masks)
             for guide, weights in zip(guides, fitted, strict=True):
