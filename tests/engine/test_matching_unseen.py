@@ -15,6 +15,7 @@ from homolog.tasks.matching.dataset import gather
 from homolog.tasks.matching.fitting import Fitting
 from homolog.tasks.matching.recipe import MATCHING_RECIPE
 from homolog.tasks.matching.run import matching_steps
+from homolog.tasks.matching.search import Search
 from homolog.tasks.matching.ssvm_learner import SsvmLearner
 from homolog.tasks.matching.storage import matcher_state
 
@@ -86,8 +87,8 @@ def test_labels_that_mean_nothing_validate_at_chance(tmp_path):
 
 
 def test_a_held_out_pair_is_searched_and_scored_by_weights_that_saw_neither_image(small, monkeypatch):
-    stage_fits, final_fits = [], []
-    fit_stage, steps = SsvmLearner.fit_stage, SsvmLearner.steps
+    stage_fits, final_fits, steered = [], [], []
+    fit_stage, steps, advance = SsvmLearner.fit_stage, SsvmLearner.steps, Search.advance
 
     def watched_stage(self, examples, prior):
         weights = yield from fit_stage(self, examples, prior)
@@ -99,6 +100,10 @@ def test_a_held_out_pair_is_searched_and_scored_by_weights_that_saw_neither_imag
             final_fits.append((step and step.scorer, examples))
             yield step
 
+    def watched_advance(self, guide):
+        steered.append((self, guide))
+        advance(self, guide)
+
     def images(examples):
         problems = [each.candidates.search.problem for each in examples]
         return {cloud for problem in problems for cloud in (problem.a, problem.cloud)}
@@ -107,12 +112,15 @@ def test_a_held_out_pair_is_searched_and_scored_by_weights_that_saw_neither_imag
     monkeypatch.setattr(SsvmLearner, "steps", watched_steps)
     fitting = Fitting(finish(gather(small, Settings(), MATCHING_RECIPE)), Settings())
     finish(fitting.prepare_evidence())
+    monkeypatch.setattr(Search, "advance", watched_advance)
     finish(fitting.fit_search())
     scorers = finish(fitting.validate(0.3))[-1].scorers
     assert len(fitting.held_out) >= 2
     for held_out, scorer in zip(fitting.held_out, scorers, strict=True):
         seen = next(examples for fitted, examples in final_fits if fitted is scorer)
         assert seen and images(seen).isdisjoint(images([held_out]))
+        last_stages = [guide.weights[-1] for search, guide in steered if search is held_out.candidates.search]
+        assert last_stages and np.all(last_stages == held_out.candidates.guide_weights)
         # The last stage's examples are views of their searches' features.
         stage = next(each for w, each in stage_fits if np.array_equal(w, held_out.candidates.guide_weights))
         seen = [
