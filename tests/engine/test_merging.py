@@ -20,7 +20,8 @@ def test_labels_go_by_image_and_conflicts_are_listed():
     merge = merged(ours, theirs)
     assert merge.conflicts == [Conflict(A, "m", Keypoint(3, 4), Keypoint(9, 9))]
     assert (merge.new_labels, merge.known_labels, merge.project.names) == (1, 1, ("n", "m", "k"))
-    assert all(merge.project.instances[own] is ours.instances[own] for own in (A, B))
+    assert merge.project.instances[B] is ours.instances[B]
+    assert merged(merge.project, theirs).project.instances[A] is merge.project.instances[A]
     assert merge.project.instances[C].labels == {"k": Keypoint(5, 6)}
     assert merged(ours, theirs, prefer_incoming=True).project.instances[A].labels["m"] == Keypoint(9, 9)
 

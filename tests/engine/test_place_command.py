@@ -64,7 +64,9 @@ def test_the_table_holds_what_the_model_places_and_a_bad_image_stops_nothing(fol
     ]
     first = next(iter(homolog.read_labels("out.csv").instances.values()))
     expected = leaf_model.place(first.image)
-    np.testing.assert_allclose(first.points(), expected.points[expected.confidence > 0], atol=1e-3)
+    assert not first.labels
+    found = [point[:2] for point in first.suggestions.values()]
+    np.testing.assert_allclose(found, expected.points[expected.confidence > 0], atol=1e-3)
     assert [path.name for path in folder.glob("out*")] == ["out.csv"]
 
 

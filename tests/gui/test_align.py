@@ -156,3 +156,20 @@ def test_exports_keep_the_values_and_follow_a_swap(qtbot, window, linked, monkey
     assert load_raw(use(pictures.field.trigger, "field.tif")).shape == (300, 300, 2)
     back = np.loadtxt(use(pictures.matrix.trigger, "m.txt"))[:2]
     np.testing.assert_allclose(back, cv2.invertAffineTransform(TURN), atol=1e-9)
+
+
+def test_a_swap_belongs_to_its_pair_and_can_be_undone(qtbot, window, linked):
+    panel, document = open_align(qtbot, window, linked)
+    overlay = window.assembly.overlay
+    overlay.set_mode("blend")
+    click(panel.controls.swap)
+    assert [pair.moving for pair in document.project.pairs] == ["b", "a"]
+    swapped = document.project
+    for pair, fixed_side in zip(reversed(swapped.pairs), (1, 0), strict=True):
+        document.go_to(pair)
+        assert overlay.fixed_side == fixed_side
+    document.open(swapped)
+    assert (overlay.fixed_side, document.project.pairs, document.history.done) == (0, swapped.pairs, [])
+    overlay.swap()
+    document.undo()
+    assert (overlay.fixed_side, document.project.pairs) == (0, swapped.pairs)

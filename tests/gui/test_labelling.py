@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from gui_support import choose, click_image, click_row, drag_image, hover_image, press, settle, take_dialogs
-from homolog.project import Keypoint, edits
+from homolog.project import Keypoint, Pair, Proposal, edits, ties
 from homolog_gui.widgets.canvas import Ghost
 from homolog_gui.widgets.naming import landmark_colours
 
@@ -170,6 +170,28 @@ def test_enter_accepts_the_ghost(pair_window):
     assert not labels(pair_window, 1)
     press(pair_window, "Return")
     assert (positions(pair_window, 1), canvas.ghost) == ({"p1": (33.5, 44.5)}, None)
+    assert labels(pair_window, 1)["p1"].origin == "accepted"
+
+
+def test_enter_and_a_drag_never_accept_half_of_another_pair_s_tie_point(pair_window):
+    document = pair_window.workspace.document
+    reference, other = document.view[0], list(document.project.instances)[2]
+    document.amend(
+        ties.suggest_ties(document.project, (reference, other), [(Keypoint(60, 60), Keypoint(9, 9))])
+    )
+    press(pair_window, "Return")
+    assert not labels(pair_window)
+    drag_image(pair_window, 0, (60, 60), (70, 65))
+    assert document.project.links(Pair(reference, other)) == ["p1"]
+
+
+def test_skipping_a_landmark_that_was_added_later_judges_it_absent(qtbot, named):
+    for spot in SPOTS[::4]:
+        click_image(named, 0, *spot)
+    add_names(qtbot, named, "stalk")
+    assert named.workspace.document.instance.is_undecided("stalk")
+    press(named, "S")
+    assert named.workspace.document.instance.is_absent("stalk")
 
 
 def test_a_suggestion_becomes_a_label_only_when_dragged_or_accepted(qtbot, named):
@@ -178,8 +200,8 @@ def test_a_suggestion_becomes_a_label_only_when_dragged_or_accepted(qtbot, named
         drag_image(named, 0, (60, 60), (70, 65))
     press(named, "Return")
     assert labels(named) == {
-        "tip": Keypoint(70, 65, origin="corrected"),
-        "base": Keypoint(20, 20, origin="accepted"),
+        "tip": Keypoint(70, 65, origin="corrected", proposed=Proposal(60, 60, 0.8)),
+        "base": Keypoint(20, 20, origin="accepted", proposed=Proposal(20, 20, 0.8)),
     }
     assert list(named.workspace.document.instance.suggestions) == ["notch"]
 

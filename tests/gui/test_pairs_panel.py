@@ -49,6 +49,7 @@ def test_all_are_paired_with_a_reference(qtbot, window, panel):
     click_row(qtbot, panel.list, 2)
     choose(panel.make_pairs.menu(), "All with")
     assert pairs(window) == [(3, 1), (3, 2), (3, 10)]
+    assert {pair.moving for pair in window.workspace.document.project.pairs} == {"b"}
 
 
 def test_two_dropped_images_are_a_pair_and_more_can_be_added(qtbot, window, bare_images):

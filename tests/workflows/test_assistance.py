@@ -128,7 +128,10 @@ def test_suggesting_trains_first_and_never_touches_a_label(bench, few):
     ui.press("Shift+Return")
     assert ui.labels() == {
         **before,
-        fourth: {n: p._replace(confidence=None, origin="accepted") for n, p in suggested.items()},
+        fourth: {
+            n: p._replace(confidence=None, origin="accepted", proposed=(p.x, p.y, p.confidence, p.error))
+            for n, p in suggested.items()
+        },
     }
     ui.press("Ctrl+Z")
     assert (ui.labels(), ui[fourth].suggestions) == (before, suggested)

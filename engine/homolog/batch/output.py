@@ -6,7 +6,7 @@ from dataclasses import replace
 from homolog.arrays import Floats
 from homolog.atomic import backing_up, backup_notes
 from homolog.batch.pieces import Found, Outcome
-from homolog.formats.common.poses import Pose, pose_rows
+from homolog.formats.common.poses import InstancePoints
 from homolog.formats.tables.plain import write_table
 from homolog.formats.writing import format_key, write_labels
 from homolog.model import Model
@@ -21,6 +21,7 @@ from homolog.project import (
     frame_key,
     is_video_name,
 )
+from homolog.project.positions import pose_rows
 
 
 def write_outcomes(
@@ -38,7 +39,9 @@ def write_outcomes(
     """
     if format_key(output, format) != "csv":
         return write_labels(_project(outcomes, model), output, format, predictions=True)
-    poses = (Pose(_key(each.path, found), _points(found)) for each in outcomes for found in each.objects)
+    poses = (
+        InstancePoints(_key(each.path, found), _points(found)) for each in outcomes for found in each.objects
+    )
     with backing_up([output] if keep else []) as kept:
         write_table(output, poses, extras)
     left_out = ["Left out: the curves. Write them with --to curves, or as TPS."] if model.tracer else []
@@ -58,7 +61,7 @@ def _project(outcomes: Iterable[Outcome], model: Model) -> Project:
         for found in objects or [Found(None, "", [], {})]:
             curves = {name: Curve(tuple((x, y) for x, y in line)) for name, line in found.curves.items()}
             key = _key(path, found)
-            instances[key] = Instance(key, _points(found), curves=curves)
+            instances[key] = Instance(key, suggestions=_points(found), suggested_curves=curves)
     project = Project(instances, names=names, tracks=tracks)
     if tracer := model.tracer:
         closed = zip(tracer.names, tracer.closed.tolist(), strict=True)

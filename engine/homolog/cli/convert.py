@@ -60,7 +60,7 @@ def add_parser(subparsers: Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     from homolog.formats.common.options import Options
     from homolog.formats.common.poses import tracked_frames
-    from homolog.formats.reading import paired, read_steps
+    from homolog.formats.reading import as_project, read_steps
     from homolog.formats.writing import PROJECT_FORMAT, format_key
     from homolog.learning.progress import finish
 
@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
         warn(note)
     if missing := reading.missing_images:
         warn(f"Images not found, whose paths are kept: {len(missing):,}, such as {missing[0]}.")
-    project = paired(reading) if key == PROJECT_FORMAT and args.pairs is None else reading.project
+    project = as_project(reading, pair=args.pairs is None) if key == PROJECT_FORMAT else reading.project
     if reading.convention and reading.convention.units != "pixels" and key != "bigwarp":
         options = replace(options, pixel_size=None)  # it told of IN's unit
     destination = _write(project, key, replace(options, ignore_orientation=False), args)

@@ -156,8 +156,10 @@ def _check(args: argparse.Namespace, files: Sequence[str]) -> None:
 
 
 def _holds_other_labels(path: str) -> bool:
-    """Whether the file has labels without a confidence, as those that a person placed are."""
-    from homolog.formats import read_labels
+    """Whether the file has points that a person placed or accepted."""
+    from homolog.formats.common.options import Options
+    from homolog.formats.reading import read_steps
+    from homolog.learning.progress import finish
 
     with suppress(OSError, HomologError):
         if not os.path.isfile(path):
@@ -166,6 +168,6 @@ def _holds_other_labels(path: str) -> bool:
             heading = file.readline(100).strip()
             if heading.startswith(b"image,keypoint,x,y,") and heading.endswith(b",confidence"):
                 return any(line.rstrip().endswith(b",") for line in file)
-        instances = read_labels(path).instances.values()
-        return any(point.confidence is None for instance in instances for point in instance.labels.values())
+        instances = finish(read_steps(path, None, Options())).project.instances.values()
+        return any(not point.is_prediction for instance in instances for point in instance.labels.values())
     return False

@@ -34,6 +34,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from homolog.formats.common.options import Options
+    from homolog.formats.common.poses import predicted_points, with_suggestions
     from homolog.formats.reading import read_steps
     from homolog.learning.progress import finish
     from homolog.reports.shapes import write_aligned, write_measurements, write_scores
@@ -41,10 +42,14 @@ def run(args: argparse.Namespace) -> int:
 
     reading = finish(read_steps([args.labels], None, Options(), args.curves))
     project = reading.project
+    if not any(each.is_labelled for each in project.instances.values()):
+        project = with_suggestions(project)
     inputs = [args.labels, args.curves, *{key.image for key in project.instances}]
     check_outputs([args.output, args.aligned, args.measurements], inputs)
     for remark in reading.notes:
         warn(remark)
+    if count := predicted_points(project):
+        warn(f"Predicted points that nobody has checked are analysed too: {count:,}.")
     analysis = analyse_shapes(
         project, reflect=args.reflect, curves=not args.no_curves, slide=not args.no_slide
     )

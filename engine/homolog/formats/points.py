@@ -9,8 +9,9 @@ from homolog.arrays import Floats
 from homolog.checks import checked_path
 from homolog.errors import FormatError
 from homolog.formats.common.naming import unused
+from homolog.formats.common.options import Options
 from homolog.formats.project_file import is_project_file
-from homolog.formats.reading import FilePath, read_labels
+from homolog.formats.reading import FilePath, read_and_log
 from homolog.formats.tables import plain
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table, unit_of
@@ -32,7 +33,7 @@ def read_points(path: FilePath, image: FilePath | None = None) -> tuple[list[str
         ):
             return _named_points(table)
     # A list of points needs no image here, so the file itself stands in when none is given.
-    project = read_labels(path, images=[image or path])
+    project = read_and_log([path], None, Options.of({"images": [image or path]})).project
     instances = list(project.instances.values())
     if image is not None:
         instances = _on_image(instances, image, path)

@@ -16,6 +16,7 @@ from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.misfits import check_fit
 from homolog.formats.common.options import Columns, Convention, Options, how_to_give, path_list
 from homolog.formats.common.pixels import to_pixels
+from homolog.formats.common.poses import predicted_points, with_predictions_apart
 from homolog.formats.pose.deeplabcut_writing import FRAMES_FOLDER
 from homolog.formats.project_file import is_project_file, load_project
 from homolog.formats.registry import FORMATS, format_named, open_source, recognise
@@ -44,7 +45,7 @@ _log = logging.getLogger("homolog")
 @dataclass(frozen=True)
 class Reading:
     format: Format | None  # None for a project file
-    project: Project  # with only the pairs that the files give
+    project: Project  # with only the pairs that the files give, and a table's predictions among its labels
     remarks: tuple[str, ...] = ()  # what was skipped or assumed, and why
     missing_images: Sequence[str] = ()
     assumed: frozenset[str] = frozenset()  # the options that would replace a guess
@@ -102,7 +103,7 @@ def read_labels(
         Whether the positions were taken on the pixels as stored, ignoring a photo's orientation tag.
     columns : mapping, optional
         For a table whose titles do not tell: the title, or the number from 1, of "image", "keypoint", "x",
-        "y", "instance", "frame", "visible" or "confidence".
+        "y", "instance", "frame", "visible", "confidence" or "origin".
     encoding : str, optional
         For text that is neither Unicode nor Western, such as "cp1251".
 
@@ -110,21 +111,37 @@ def read_labels(
     -------
     Project
         Its points are in pixels after EXIF rotation: y down, (0, 0) at the centre of the top-left pixel.
+        The predicted rows of a plain table are suggestions, and not labels.
     """
     if not isinstance(pairs, str | os.PathLike | None):
         raise InputError("pairs must be the path of a CSV with the columns image_a,image_b.")
     paths = path_list(path, "path")
-    reading = finish(read_steps(paths, pairs, Options.of(options | {"y_up": y_up}), curves))
+    reading = read_and_log(paths, pairs, Options.of(options | {"y_up": y_up}), curves)
+    if count := predicted_points(reading.project):
+        _log.warning(
+            "%s: Predicted points, which are read as suggestions and not as labels: %s. To use those that "
+            "you have checked, write “accepted” in a column “origin”.",
+            paths[0],
+            f"{count:,}",
+        )
+    return as_project(reading, pair=pairs is None)
+
+
+def read_and_log(
+    paths: Sequence[FilePath], pairs: FilePath | None, options: Options, curves: FilePath | None = None
+) -> Reading:
+    reading = finish(read_steps(paths, pairs, options, curves))
     for note in reading.notes:
         _log.warning("%s: %s", paths[0], note)
-    return reading.project if pairs is not None else paired(reading)
+    return reading
 
 
-def paired(reading: Reading) -> Project:
-    """The project, with automatic pairs if its format has no room for any."""
-    if reading.names_its_pairs:
-        return reading.project
-    return replace(reading.project, pairs=automatic_pairs(reading.project))
+def as_project(reading: Reading, *, pair: bool) -> Project:
+    """With predictions as suggestions. `pair` adds automatic pairs, if the format has no room for any."""
+    project = with_predictions_apart(reading.project)
+    if reading.names_its_pairs or not pair:
+        return project
+    return replace(project, pairs=automatic_pairs(project))
 
 
 def read_steps(
@@ -133,7 +150,7 @@ def read_steps(
     options: Options,
     curves: FilePath | None = None,
 ) -> Generator[None, None, Reading]:
-    """Yields after each record. May raise a `Question`, to be answered in `options`."""
+    """Yields after each record. May raise a `MissingOption`, to be answered in `options`."""
     if options.images_folder is not None and not os.path.isdir(options.images_folder):
         raise InputError(f"{options.images_folder} is not a folder. Give the folder that holds the images.")
     given = path_list(path, "path")

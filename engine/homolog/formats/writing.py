@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from homolog.formats.spreadsheet import write_steps
 from homolog.learning.progress import finish
 from homolog.project import Project, image_title
 from homolog.project.resizing import describe_resized, marked_images, resized_images
+from homolog.project.rewriting import with_only
 
 PROJECT_FORMAT = "homolog"
 _BY_SUFFIX = {
@@ -124,7 +125,7 @@ def format_key(path: FilePath, format: str | None) -> str:
 def prepare_export(
     project: Project, path: FilePath, format: Format, options: Options
 ) -> Generator[None, None, Export]:
-    """Touches no file. May raise a `Question`, to be answered in `options`."""
+    """Touches no file. May raise a `MissingOption`, to be answered in `options`."""
     if (
         format.key == "deeplabcut"
         and not Path(path).name.startswith("CollectedData")
@@ -150,7 +151,7 @@ def _is_predicted(project: Project, options: Options) -> bool:
     points = [point for each in project.instances.values() for point in each.labels.values()]
     if project.tracks or any(each.suggestions for each in project.instances.values()):
         return bool(options.predictions) or not points
-    return bool(points) and all(point.confidence is not None for point in points)
+    return bool(points) and all(point.is_prediction for point in points)
 
 
 def _chosen_part(project: Project, format: Format, out: Output) -> Project:
@@ -179,8 +180,7 @@ def _chosen_part(project: Project, format: Format, out: Output) -> Project:
         kept = {key: each for key, each in project.instances.items() if not each.is_empty}
         if dropped := len(project.instances) - len(kept):
             out.omit(f"Images or instances with no labels: {dropped:,}")
-        pairs = tuple(pair for pair in project.pairs if pair.a in kept and pair.b in kept)
-        project = replace(project, instances=kept, pairs=pairs)
+        project = with_only(project, kept)
     if Holds.FRAMES not in format.holds and any(i.track is not None for i in project.instances.values()):
         out.warn("This format has no frames of videos. They are named like clip.mp4#12, for Homolog alone.")
     return project

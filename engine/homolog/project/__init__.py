@@ -1,8 +1,10 @@
 """The immutable data model. Edits are pure functions from a project to a project."""
 
+from homolog.project.facts import Annotation, LandmarkGuide, Recording, SpecimenFacts, Tolerance
 from homolog.project.records import (
     Curve,
     CurveDefinition,
+    ImageSeries,
     Instance,
     InstanceKey,
     Keypoint,
@@ -10,6 +12,8 @@ from homolog.project.records import (
     Origin,
     Pair,
     Project,
+    Proposal,
+    Replicate,
     Scale,
     Split,
     Workflow,
@@ -19,19 +23,27 @@ from homolog.project.runs import Curves, Run
 from homolog.project.tracks import Tracks
 
 __all__ = [
+    "Annotation",
     "Curve",
     "CurveDefinition",
     "Curves",
+    "ImageSeries",
     "Instance",
     "InstanceKey",
     "Keypoint",
+    "LandmarkGuide",
     "Measure",
     "Origin",
     "Pair",
     "Project",
+    "Proposal",
+    "Recording",
+    "Replicate",
     "Run",
     "Scale",
+    "SpecimenFacts",
     "Split",
+    "Tolerance",
     "Tracks",
     "Workflow",
     "file_of",

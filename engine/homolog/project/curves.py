@@ -1,21 +1,20 @@
 """Edits to curves, and a curve as it is seen: with its ends at its anchors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
-from typing import TypeVar
 
 import numpy as np
 
 from homolog.arrays import Floats
 from homolog.errors import InputError
 from homolog.project.edits import is_name_used
+from homolog.project.provenance import drawn_curve
 from homolog.project.records import Curve, CurveDefinition, Instance, InstanceKey, Project
+from homolog.project.rewriting import with_curves_replaced, with_instances, without
 
 FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS = 3, 500
 _FOLLOWING = 2.5  # how much of a curve follows a moved anchor, in lengths of that move
-
-_T = TypeVar("_T")
 
 
 def curve_of(points: Floats, handles: Iterable[int] = (), confidence: float | None = None) -> Curve:
@@ -82,34 +81,13 @@ def define_curve(project: Project, name: str, definition: CurveDefinition, old: 
     if not FEWEST_SEMILANDMARKS <= definition.semilandmarks <= MOST_SEMILANDMARKS:
         raise InputError(f"A curve has {FEWEST_SEMILANDMARKS} to {MOST_SEMILANDMARKS} semilandmarks.")
     if old is not None and old != name:
-        project = _renamed(project, old, name)
+        project = with_curves_replaced(project, {old: name})
     return replace(project, curves={**project.curves, name: definition})
 
 
 def remove_definition(project: Project, name: str) -> Project:
     """Delete a curve from the project and from every instance."""
-    return _renamed(project, name, None)
-
-
-def _renamed(project: Project, old: str, new: str | None) -> Project:
-    instances = {
-        key: replace(
-            each,
-            curves=_rekeyed(each.curves, old, new),
-            suggested_curves=_rekeyed(each.suggested_curves, old, new),
-        )
-        if old in each.curves or old in each.suggested_curves
-        else each
-        for key, each in project.instances.items()
-    }
-    curves, colours = _rekeyed(project.curves, old, new), _rekeyed(project.colours, old, new)
-    return replace(project, instances=instances, curves=curves, colours=colours)
-
-
-def _rekeyed(items: Mapping[str, _T], old: str, new: str | None) -> Mapping[str, _T]:
-    if old not in items:
-        return items
-    return {key: item for name, item in items.items() if (key := new if name == old else name) is not None}
+    return with_curves_replaced(project, {name: None})
 
 
 # One instance's curves
@@ -120,23 +98,15 @@ def set_curve(project: Project, key: InstanceKey, name: str, curve: Curve) -> Pr
     if not has_length(curve):
         raise InputError(f"“{name}” has no length. Click at two different places or more.")
     instance = project.instances[key]
-    before = instance.curves.get(name)
-    from_model = before.origin != "clicked" if before else name in instance.suggested_curves
-    if curve.origin == "clicked" and from_model:
-        curve = replace(curve, origin="corrected")
-    instance = replace(
-        instance,
-        curves={**instance.curves, name: replace(curve, confidence=None)},
-        suggested_curves=_rekeyed(instance.suggested_curves, name, None),
-    )
-    return replace(project, instances={**project.instances, key: instance})
+    curves = {**instance.curves, name: drawn_curve(curve, instance, name, project.observer)}
+    suggested = without(instance.suggested_curves, name)
+    return with_instances(project, [replace(instance, curves=curves, suggested_curves=suggested)])
 
 
 def remove_curve(project: Project, key: InstanceKey, name: str) -> Project:
     instance = project.instances[key]
-    curves, suggested = (_rekeyed(each, name, None) for each in (instance.curves, instance.suggested_curves))
-    instance = replace(instance, curves=curves, suggested_curves=suggested)
-    return replace(project, instances={**project.instances, key: instance})
+    curves, suggested = without(instance.curves, name), without(instance.suggested_curves, name)
+    return with_instances(project, [replace(instance, curves=curves, suggested_curves=suggested)])
 
 
 def reversed_curve(curve: Curve, closed: bool) -> Curve:

@@ -2,36 +2,36 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, count
-from typing import TypeVar
+from itertools import count
 
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
-from homolog.project.records import CurveDefinition, Instance, InstanceKey, Keypoint, Pair, Project
-from homolog.project.references import file_of, frame_key, image_key, is_video_name, respellings
-
-_T = TypeVar("_T")
-
-
-def _with_instances(project: Project, changed: Iterable[Instance]) -> Project:
-    instances = dict(project.instances)
-    instances.update((instance.key, instance) for instance in changed)
-    return replace(project, instances=instances)
-
-
-def _without(items: Mapping[str, _T], *names: str) -> Mapping[str, _T]:
-    gone = items.keys() & names
-    return {name: item for name, item in items.items() if name not in gone} if gone else items
-
-
-def _renamed(points: Mapping[str, Keypoint], names: Mapping[str, str]) -> Mapping[str, Keypoint]:
-    if points.keys().isdisjoint(names):
-        return points
-    return {names.get(name, name): point for name, point in points.items()}
+from homolog.project.provenance import placed_point, renamed_point
+from homolog.project.records import Instance, InstanceKey, Keypoint, Pair, Project, Replicate, Side
+from homolog.project.references import frame_key, image_key, is_video_name, respellings
+from homolog.project.replicates import labellings
+from homolog.project.rewriting import (
+    changed,
+    files_of,
+    rekeyed,
+    with_file_facts_moved,
+    with_instances,
+    with_labellings,
+    with_names_replaced,
+    with_only,
+    without,
+)
+from homolog.project.tie_owners import suggested_owners, without_suggested
 
 
 def _users_of(project: Project, name: str) -> list[Instance]:
-    return [each for each in project.instances.values() if name in each.labels or name in each.suggestions]
+    return [
+        each
+        for each in project.instances.values()
+        if name in each.labels
+        or name in each.suggestions
+        or (each.replicates and any(name in other.labels for other in each.replicates.values()))
+    ]
 
 
 # Images, instances and pairs
@@ -43,7 +43,7 @@ def add_images(project: Project, images: Iterable[str]) -> Project:
     known = {*files, *(key.image for key in project.instances), *respellings([*files, *images])}
     lacking = (image for image in images if image not in known)
     new = [Instance(InstanceKey(frame_key(image, 0) if is_video_name(image) else image)) for image in lacking]
-    return _with_instances(project, new) if new else project
+    return with_instances(project, new)
 
 
 def add_instance(project: Project, image: str) -> tuple[Project, InstanceKey]:
@@ -58,35 +58,39 @@ def add_instance(project: Project, image: str) -> tuple[Project, InstanceKey]:
 
 
 def remove_instances(project: Project, keys: Iterable[InstanceKey]) -> Project:
-    """A file's size, scale and tracks go with its last instance."""
-    gone = set(keys)
+    """What is known of a file, such as its scale and its tracks, goes with its last instance."""
+    gone = project.instances.keys() & keys
+    project = without_suggested(project, suggested_owners(project, gone))
     instances = {key: instance for key, instance in project.instances.items() if key not in gone}
-    files = {file_of(key.image) for key in gone} - {file_of(key.image) for key in instances}
-    return replace(
-        project,
-        instances=instances,
-        pairs=tuple(pair for pair in project.pairs if pair.a not in gone and pair.b not in gone),
-        sizes=_without(project.sizes, *files),
-        scales=_without(project.scales, *files),
-        tracks=_without(project.tracks, *files),
-    )
+    files = files_of(gone) - files_of(instances)
+    return with_file_facts_moved(with_only(project, instances), dict.fromkeys(files))
 
 
-def add_pairs(project: Project, sides: Iterable[tuple[InstanceKey, InstanceKey]]) -> Project:
+def add_pairs(
+    project: Project, sides: Iterable[tuple[InstanceKey, InstanceKey]], moving: Side = "a"
+) -> Project:
     """Add the pairs that the project lacks in either direction."""
     known = {frozenset((pair.a, pair.b)) for pair in project.pairs}
     new = []
     for a, b in sides:
         if a != b and frozenset((a, b)) not in known:
             known.add(frozenset((a, b)))
-            new.append(Pair(a, b))
+            new.append(Pair(a, b, moving=moving))
     return replace(project, pairs=(*project.pairs, *new)) if new else project
 
 
 def replace_pairs(project: Project, changes: Mapping[int, Pair | None]) -> Project:
-    """Replace the pairs at these positions; None removes one."""
+    """Replace the pairs at these positions. None removes one, and its suggested tie points; labels stay."""
+    gone = {frozenset((project.pairs[n].a, project.pairs[n].b)) for n, new in changes.items() if new is None}
+    owners = suggested_owners(project, frozenset().union(*gone))
+    project = without_suggested(project, {n: ends for n, ends in owners.items() if frozenset(ends) in gone})
     pairs = (changes.get(position, pair) for position, pair in enumerate(project.pairs))
     return replace(project, pairs=tuple(pair for pair in pairs if pair is not None))
+
+
+def set_moving(project: Project, position: int, moving: Side) -> Project:
+    """Say which side of the pair at this position is warped onto the other."""
+    return replace_pairs(project, {position: replace(project.pairs[position], moving=moving)})
 
 
 # Keypoints
@@ -97,42 +101,45 @@ def set_label(project: Project, key: InstanceKey, name: str, point: Keypoint) ->
     instance = project.instances[key]
     if name not in instance.labels and len(instance.labels) >= MAX_KEYPOINTS:
         raise InputError(f"An instance can have {MAX_KEYPOINTS:,} keypoints at most. Delete one first.")
-    labels = {**instance.labels, name: _with_origin(point, instance, name)}
-    suggestions = _without(instance.suggestions, name)
-    return _with_instances(project, [replace(instance, labels=labels, suggestions=suggestions)])
-
-
-def _with_origin(point: Keypoint, instance: Instance, name: str) -> Keypoint:
-    before = instance.labels.get(name)
-    if before is None and name in instance.suggestions:
-        before = instance.suggestions[name]._replace(origin="accepted")
-    if before is None or before.origin == "clicked":
-        return point
-    if point[:2] == before[:2]:
-        return point._replace(origin=before.origin, error=before.error)
-    return point._replace(origin="corrected", error=None)
+    labels = {**instance.labels, name: placed_point(point, instance, name, project.observer)}
+    return with_instances(project, [decided(instance, labels, name)])
 
 
 def remove_keypoint(project: Project, key: InstanceKey, name: str) -> Project:
-    return _with_instances(project, [_stripped(project.instances[key], name)])
+    """Delete a label or a suggestion. On a labelled instance, the landmark is then judged absent."""
+    instance = project.instances[key]
+    return with_instances(project, [decided(instance, without(instance.labels, name), name)])
 
 
-def _stripped(instance: Instance, name: str) -> Instance:
-    labels, suggestions = _without(instance.labels, name), _without(instance.suggestions, name)
-    return replace(instance, labels=labels, suggestions=suggestions)
+def decided(instance: Instance, labels: Mapping[str, Keypoint], *names: str) -> Instance:
+    """With these labels, after a person has looked at the keypoints `names`."""
+    unlooked = instance.unlooked
+    if unlooked:
+        unlooked = unlooked.difference(names) if labels or instance.curves else frozenset()
+    suggestions = without(instance.suggestions, *names)
+    return replace(instance, labels=labels, suggestions=suggestions, unlooked=unlooked)
 
 
 def reassign(project: Project, key: InstanceKey, name: str, other: str) -> Project:
     """Give one label another name. If the instance has that name already, the two swap."""
     instance = project.instances[key]
-    labels = _renamed(instance.labels, {name: other, other: name})
-    return _with_instances(
-        project, [replace(instance, labels=labels, suggestions=_without(instance.suggestions, other))]
-    )
+    labels = dict(rekeyed(instance.labels, {name: other, other: name}))
+    for landmark in labels.keys() & {name, other} & {*project.names}:
+        labels[landmark] = renamed_point(labels[landmark], instance, landmark, project.observer)
+    return with_instances(project, [decided(instance, labels, other)])
 
 
 def is_name_used(project: Project, name: str) -> bool:
     return name in project.names or bool(_users_of(project, name))
+
+
+def used_names(project: Project) -> set[str]:
+    used = set(project.names)
+    for instance in project.instances.values():
+        used.update(instance.labels, instance.suggestions)
+        for replicate in instance.replicates.values():
+            used.update(replicate.labels)
+    return used
 
 
 def new_tie_name(project: Project, key: InstanceKey) -> str:
@@ -140,9 +147,7 @@ def new_tie_name(project: Project, key: InstanceKey) -> str:
     first = len(project.instances[key].labels) + 1
     if not is_name_used(project, f"p{first}"):
         return f"p{first}"
-    used = set(project.names)
-    for instance in project.instances.values():
-        used.update(instance.labels, instance.suggestions)
+    used = used_names(project)
     return next(name for number in count(first) if (name := f"p{number}") not in used)
 
 
@@ -154,22 +159,18 @@ def link(project: Project, name: str, other: str) -> Project:
         raise InputError(f"“{other}” and “{name}” are different landmarks, so they cannot be linked.")
     users = _users_of(project, other)
     for instance in users:
-        if name in instance.labels and other in instance.labels:
+        if any({name, other} <= each.labels.keys() for each in labellings(instance).values()):
             raise InputError(
                 f"These two points are different points of {instance.image}. Unlink one there first."
             )
-    cleared = (replace(each, suggestions=_without(each.suggestions, other)) for each in users)
-    return _with_instances(
-        project,
-        (
-            replace(
-                each,
-                labels=_renamed(each.labels, {other: name}),
-                suggestions=_without(each.suggestions, name),
-            )
-            for each in cleared
-        ),
-    )
+
+    def linked(each: Instance | Replicate) -> Instance | Replicate:
+        if other not in each.labels:
+            return each
+        return replace(each, labels=rekeyed(each.labels, {other: name}), unlooked=each.unlooked - {name})
+
+    cleared = (replace(each, suggestions=without(each.suggestions, name, other)) for each in users)
+    return with_instances(project, (with_labellings(each, linked) for each in cleared))
 
 
 # Landmark names
@@ -187,11 +188,26 @@ def _checked_name(project: Project, name: str) -> str:
 
 
 def add_names(project: Project, names: Iterable[str]) -> Project:
+    """On the instances that are labelled already, nobody has looked for the new landmarks."""
+    known = len(project.names)
     for name in names:
         if len(project.names) >= MAX_KEYPOINTS:
             raise InputError(f"A project can have {MAX_KEYPOINTS:,} landmarks at most.")
         project = replace(project, names=(*project.names, _checked_name(project, name)))
-    return project
+    return with_unlooked(project, frozenset(project.names[known:]))
+
+
+def with_unlooked(project: Project, names: frozenset[str]) -> Project:
+    """Note that nobody has looked for these landmarks, in every labelling that lacks them."""
+
+    def noted(each: Instance | Replicate) -> Instance | Replicate:
+        if not each.is_labelled:
+            return each
+        lacking = names if each.labels.keys().isdisjoint(names) else names.difference(each.labels)
+        return changed(each, unlooked=each.unlooked | lacking if each.unlooked else lacking)
+
+    labelled = (each for each in project.instances.values() if each.is_labelled or each.replicates)
+    return with_instances(project, (with_labellings(each, noted) for each in labelled)) if names else project
 
 
 def new_landmark_name(project: Project) -> str:
@@ -208,46 +224,9 @@ def rename(project: Project, old: str, new: str) -> Project:
     return with_names_replaced(project, {old: new})
 
 
-def with_names_replaced(project: Project, names: Mapping[str, str]) -> Project:
-    """Rename keypoints wherever they are named, unchecked."""
-    users = (
-        replace(each, labels=_renamed(each.labels, names), suggestions=_renamed(each.suggestions, names))
-        for each in project.instances.values()
-        if any(name in names for name in chain(each.labels, each.suggestions))
-    )
-    return replace(
-        _with_instances(project, users),
-        names=tuple(names.get(name, name) for name in project.names),
-        colours={names.get(name, name): colour for name, colour in project.colours.items()},
-        skeleton=tuple((names.get(a, a), names.get(b, b)) for a, b in project.skeleton),
-        curves={name: _anchored(curve, names) for name, curve in project.curves.items()},
-        measures=tuple(
-            measure._replace(landmarks=tuple(names.get(name, name) for name in measure.landmarks))
-            for measure in project.measures
-        ),
-        tracks={video: tracks.renamed(names) for video, tracks in project.tracks.items()},
-    )
-
-
-def _anchored(curve: CurveDefinition, names: Mapping[str, str | None]) -> CurveDefinition:
-    start, end = (anchor and names.get(anchor, anchor) for anchor in (curve.start, curve.end))
-    return replace(curve, start=start, end=end)
-
-
 def remove_name(project: Project, name: str) -> Project:
     """Delete a landmark, all its keypoints and the measures that need it. Curves lose it as an anchor."""
-    return replace(
-        _with_instances(project, (_stripped(each, name) for each in _users_of(project, name))),
-        names=tuple(other for other in project.names if other != name),
-        colours=_without(project.colours, name),
-        skeleton=tuple(edge for edge in project.skeleton if name not in edge),
-        curves={other: _anchored(curve, {name: None}) for other, curve in project.curves.items()},
-        measures=tuple(measure for measure in project.measures if name not in measure.landmarks),
-        tracks={
-            video: tracks.with_names(tuple(other for other in tracks.names if other != name))
-            for video, tracks in project.tracks.items()
-        },
-    )
+    return with_names_replaced(project, {name: None})
 
 
 def move_name(project: Project, name: str, position: int) -> Project:

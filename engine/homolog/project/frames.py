@@ -6,13 +6,16 @@ it, and the tracks follow them.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import TypeAlias
 
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.project.positions import pose_rows
 from homolog.project.records import Instance, InstanceKey, Keypoint, Project
 from homolog.project.references import frame_key, split_frame
+from homolog.project.rewriting import with_keys_replaced, with_only
 from homolog.project.tracks import Tracks, is_present, natural_order
 
 Labels: TypeAlias = dict[int, dict[str, dict[str, tuple[float, float]]]]
@@ -40,12 +43,8 @@ def labels_of(project: Project, video: str) -> Labels:
 
 def pose_of(instance: Instance, names: tuple[str, ...]) -> Floats:
     """(keypoints, 3): its labels, with confidence 1, and its suggestions where it has no label."""
-    pose = np.full((len(names), 3), np.nan, np.float32)
-    for row, name in enumerate(names):
-        if point := instance.labels.get(name):
-            pose[row] = point.x, point.y, 1
-        elif point := instance.suggestions.get(name):
-            pose[row] = point.x, point.y, point.confidence or 0
+    pose = pose_rows({**instance.suggestions, **instance.labels}, names).astype(np.float32)
+    pose[[name in instance.labels for name in names], 2] = 1
     return pose
 
 
@@ -61,25 +60,25 @@ def with_frames(project: Project, video: str, frames: Iterable[int]) -> Project:
         image, before = frame_key(video, frame), present.get(frame, [])
         after = before
         if tracks is not None and tracks.is_searched(frame):
-            after = _suggested(image, before, tracks.at(frame), tracks.names)
+            after = _suggested(image, before, tracks, frame)
         after = after or [Instance(InstanceKey(image))]
         if after != before:
             changed[frame] = after
     return _with_instances(project, video, present | changed) if changed else project
 
 
-def _suggested(
-    image: str, before: list[Instance], poses: Mapping[str, Floats], names: tuple[str, ...]
-) -> list[Instance]:
-    known = {each.key.name: each for each in before if each.is_labelled or each.key.name in poses}
+def _suggested(image: str, before: list[Instance], tracks: Tracks, frame: int) -> list[Instance]:
+    poses, run = tracks.at(frame), tracks.run_at(frame)
+    known = {each.key.name: each for each in before if each.holds_work or each.key.name in poses}
     for track, pose in poses.items():
         instance = known.get(track) or Instance(InstanceKey(image, track))
-        if instance.is_labelled and not instance.suggestions:  # finished: what it lacks is hidden
-            continue
+        is_finished = instance.is_labelled and instance.suggestions.keys() <= instance.unlooked
         suggestions = {
-            name: Keypoint(x, y, True, confidence)
-            for name, (x, y, confidence) in zip(names, pose.astype(float).round(3).tolist(), strict=True)
-            if np.isfinite(x) and name not in instance.labels
+            name: Keypoint(x, y, True, confidence, run=run)
+            for name, (x, y, confidence) in zip(
+                tracks.names, pose.astype(float).round(3).tolist(), strict=True
+            )
+            if np.isfinite(x) and (name in instance.unlooked if is_finished else name not in instance.labels)
         }
         known[track] = (
             instance if suggestions == instance.suggestions else replace(instance, suggestions=suggestions)
@@ -88,11 +87,11 @@ def _suggested(
 
 
 def without_frame(project: Project, video: str, frame: int) -> Project:
-    """Drop a frame's instances, unless it is labelled or paired, or is all that keeps the video here."""
+    """Drop a frame's instances, unless it holds work or is paired, or is all that keeps the video here."""
     present, image = frames_of(project, video), frame_key(video, frame)
     instances = present.pop(frame, [])
     is_paired = any(image in (pair.a.image, pair.b.image) for pair in project.pairs)
-    if not (instances and present) or is_paired or any(each.is_labelled for each in instances):
+    if not (instances and present) or is_paired or any(each.holds_work for each in instances):
         return project
     return _with_instances(project, video, present)
 
@@ -108,9 +107,7 @@ def _with_instances(project: Project, video: str, frames: Mapping[int, list[Inst
         *(each for frame in sorted(frames) for each in frames[frame]),
         *others[place:],
     ]
-    instances = {each.key: each for each in ordered}
-    pairs = tuple(pair for pair in project.pairs if pair.a in instances and pair.b in instances)
-    return replace(project, instances=instances, pairs=project.pairs if pairs == project.pairs else pairs)
+    return with_only(project, {each.key: each for each in ordered})
 
 
 def following_instances(tracks: Tracks, frames: Mapping[int, list[Instance]]) -> Tracks:
@@ -130,13 +127,13 @@ def following_instances(tracks: Tracks, frames: Mapping[int, list[Instance]]) ->
 
 
 def with_predictions_as_tracks(project: Project, video: str) -> Project:
-    """Move the frames in which every point has a confidence, as a model's have, into the video's tracks."""
+    """Move the frames in which every point is a prediction into the video's tracks."""
     present = frames_of(project, video)
     predicted = {
         frame: [replace(each, labels={}, suggestions=each.labels) for each in instances]
         for frame, instances in present.items()
         if all(each.labels and not each.curves for each in instances)
-        and all(point.confidence is not None for each in instances for point in each.labels.values())
+        and all(point.is_prediction for each in instances for point in each.labels.values())
     }
     if not predicted:
         return project
@@ -169,16 +166,12 @@ def with_tracks_renamed(project: Project, video: str, names: Mapping[int, Mappin
     }
     if not keys:
         return project
+    project = with_keys_replaced(project, keys)
+    frames = frames_of(project, video)
     for frame in names.keys() & frames.keys():
-        named = {keys.get(each.key, each.key): each for each in frames[frame]}
-        by_name = {
-            key.name: each if key == each.key else replace(each, key=key) for key, each in named.items()
-        }
+        by_name = {each.key.name: each for each in frames[frame]}
         frames[frame] = [by_name[name] for name in natural_order(by_name)]
-    pairs = tuple(
-        replace(pair, a=keys.get(pair.a, pair.a), b=keys.get(pair.b, pair.b)) for pair in project.pairs
-    )
-    return _with_instances(replace(project, pairs=pairs) if pairs else project, video, frames)
+    return _with_instances(project, video, frames)
 
 
 def without_tracks(project: Project, video: str) -> Project:
@@ -187,6 +180,12 @@ def without_tracks(project: Project, video: str) -> Project:
 
 
 def remove_track(project: Project, video: str, track: str) -> Project:
-    """Delete a track's predictions. Its labels stay."""
-    project = with_tracks(project, video, project.tracks[video].without_track(track))
-    return with_frames(project, video, frames_of(project, video))
+    """Delete a track's predictions. Its labels stay; if it has none, it is kept among the false tracks."""
+    tracks, present = project.tracks[video], frames_of(project, video)
+    is_real = any(i.is_labelled and (i.key.name or "1") == track for each in present.values() for i in each)
+    if not is_real and track in tracks.track_names:
+        false = project.false_tracks.get(video) or Tracks(tracks.names)
+        name = next(name for name in map(str, count(1)) if name not in false.track_names)
+        false = false.with_track(name, tracks, track)
+        project = replace(project, false_tracks={**project.false_tracks, video: false})
+    return with_frames(with_tracks(project, video, tracks.without_track(track)), video, present)

@@ -1,23 +1,29 @@
 """Bring imported labels into a project, losing nothing that it already has."""
 
 import math
-from collections.abc import Generator, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import chain, count
+from collections.abc import Callable, Collection, Generator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
-from homolog.project.edits import with_names_replaced
+from homolog.project.edits import with_unlooked
+from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
 from homolog.project.frames import with_predictions_as_tracks
+from homolog.project.provenance import accepted_point
 from homolog.project.records import Instance, InstanceKey, Keypoint, Project
 from homolog.project.references import image_title, is_video_name, respellings
 from homolog.project.relinking import with_files_replaced
+from homolog.project.rewriting import with_keys_replaced
+from homolog.project.tie_names import keep_tie_points_apart, renamed_steps, spellings
 from homolog.project.tracks import Tracks
 
 _SAME_PLACE = 0.01  # pixels: what rounding in a file may move a point by
-_Holders = dict[str, set[InstanceKey]]
+_LISTS = ("pairs", "names", "skeleton", "measures", "tracks", "false_tracks")
 _T = TypeVar("_T")
+_Facts = TypeVar("_Facts", LandmarkGuide, Recording, SpecimenFacts)
 
 
 class Conflict(NamedTuple):
@@ -30,8 +36,17 @@ class Conflict(NamedTuple):
 @dataclass(frozen=True)
 class Rules:
     prefer_incoming: bool = False  # in a conflict
-    suggest_predictions: bool = False  # points that come with a confidence become suggestions
+    suggest_predictions: bool = False  # a label file's predictions become suggestions, or else are accepted
     name_by_order: bool = False  # incoming landmarks 1, 2, 3... are the project's first, second, third...
+
+    def filled(self, ours: _Facts, theirs: _Facts) -> _Facts:
+        """The preferred side, with the other's value wherever it has left one unsaid."""
+        first, second = (theirs, ours) if self.prefer_incoming else (ours, theirs)
+        blank = type(first)()
+        unsaid = (
+            each.name for each in fields(first) if getattr(first, each.name) == getattr(blank, each.name)
+        )
+        return replace(first, **{name: getattr(second, name) for name in unsaid})
 
 
 @dataclass
@@ -53,22 +68,23 @@ def can_name_by_order(project: Project, incoming: Project) -> bool:
 
 def holds_all_of(project: Project, other: Project) -> bool:
     """Whether nothing that a user made or trained would be lost with `other`."""
-    parts = ("pairs", "names", "skeleton", "measures")
     return (
-        all(set(getattr(other, part)) <= set(getattr(project, part)) for part in parts)
-        and all(
-            getattr(other, part).items() <= getattr(project, part).items()
-            for part in ("colours", "scales", "curves")
-        )
+        all(set(getattr(other, part)) <= set(getattr(project, part)) for part in _LISTS)
+        and _has_items(project, other, "colours", "scales", "curves", "guides", "recordings")
         and {run.id for run in other.runs} <= {run.id for run in project.runs}
-        and other.tracks.keys() <= project.tracks.keys()
+        and other.series in (None, project.series)
+        and other.tolerance in (Tolerance(), project.tolerance)
         and all(
             (ours := project.instances.get(key)) is not None
-            and theirs.labels.items() <= ours.labels.items()
-            and theirs.curves.items() <= ours.curves.items()
+            and _has_items(ours, theirs, "labels", "curves", "replicates", "annotations")
+            and theirs.specimen in (SpecimenFacts(), ours.specimen)
             for key, theirs in other.instances.items()
         )
     )
+
+
+def _has_items(ours: object, theirs: object, *parts: str) -> bool:
+    return all(getattr(theirs, part).items() <= getattr(ours, part).items() for part in parts)
 
 
 def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[None, None, Merge]:
@@ -78,18 +94,21 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         incoming = with_predictions_as_tracks(incoming, video)
         yield
     if rules.name_by_order and can_name_by_order(project, incoming):
-        incoming = yield from _renamed(incoming, dict(zip(incoming.names, project.names, strict=True)))
-    project, incoming = yield from _keep_tie_points_apart(project, incoming)
+        incoming = yield from renamed_steps(incoming, dict(zip(incoming.names, project.names, strict=True)))
+    project, incoming = yield from keep_tie_points_apart(project, incoming)
     project, incoming = _fill_placeholder(project, incoming), _fill_placeholder(incoming, project)
+    project = with_unlooked(project, frozenset(incoming.names).difference(project.names))
     merge, instances = Merge(project), dict(project.instances)
     for key, theirs in incoming.instances.items():
-        instances[key] = _merge_instance(instances.get(key) or Instance(key), theirs, rules, merge)
+        ours = instances.get(key) or Instance(key, replicate=theirs.replicate)
+        instances[key] = _merge_instance(ours, theirs, incoming.names, rules, merge)
         yield
     paired = {(pair.a, pair.b) for pair in project.pairs}
     joined = {frozenset(edge) for edge in project.skeleton}
     run_ids = {run.id for run in project.runs}
     measured = {measure.name for measure in project.measures}
-    merge.project = Project(
+    merge.project = replace(
+        project,
         instances=instances,
         pairs=project.pairs + tuple(pair for pair in incoming.pairs if (pair.a, pair.b) not in paired),
         names=tuple(dict.fromkeys(project.names + incoming.names)),
@@ -100,11 +119,13 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         scales=_united(project.scales, incoming.scales, rules.prefer_incoming),
         curves=_united(project.curves, incoming.curves),
         measures=project.measures + tuple(m for m in incoming.measures if m.name not in measured),
-        tracks={
-            **project.tracks,
-            **{v: _both(project.tracks.get(v), t, rules) for v, t in incoming.tracks.items()},
-        },
+        tracks=_combined(project.tracks, incoming.tracks, lambda a, b: a.united(b, rules.prefer_incoming)),
         workflow=project.workflow or incoming.workflow,
+        guides=_combined(project.guides, incoming.guides, rules.filled),
+        recordings=_combined(project.recordings, incoming.recordings, rules.filled),
+        false_tracks=_combined(project.false_tracks, incoming.false_tracks, _all_false_tracks),
+        series=project.series or incoming.series,
+        tolerance=incoming.tolerance if project.tolerance == Tolerance() else project.tolerance,
     )
     return merge
 
@@ -116,14 +137,18 @@ def _spelled_as(project: Project, incoming: Project) -> dict[str, str]:
     return {file: first for first, file in found.items() if first not in theirs}
 
 
-def _merge_instance(ours: Instance, theirs: Instance, rules: Rules, merge: Merge) -> Instance:
+def _merge_instance(
+    ours: Instance, theirs: Instance, their_names: Collection[str], rules: Rules, merge: Merge
+) -> Instance:
     labels, offered = dict(ours.labels), dict(theirs.suggestions)
     for name, point in theirs.labels.items():
-        known = labels.get(name)
+        known, is_suggestion = labels.get(name), rules.suggest_predictions and point.is_prediction
+        if point.is_prediction and not is_suggestion:
+            point = accepted_point(point, merge.project.observer)
         if known is not None and _is_same(known, point):
             merge.known_labels += 1
-        elif rules.suggest_predictions and point.confidence is not None:
-            offered[name] = point
+        elif is_suggestion:
+            offered[name] = point._replace(unchecked=False)
         elif known is None:
             labels[name] = point
             merge.new_labels += 1
@@ -141,15 +166,32 @@ def _merge_instance(ours: Instance, theirs: Instance, rules: Rules, merge: Merge
     )
     curves = _united(ours.curves, theirs.curves, rules.prefer_incoming)
     offered_curves = {**ours.suggested_curves, **theirs.suggested_curves}
-    merged = Instance(
-        ours.key,
-        labels,
-        suggestions,
-        _united(ours.notes, theirs.notes, rules.prefer_incoming),
-        curves,
-        {name: curve for name, curve in offered_curves.items() if name not in curves},
+    # One side's look at a landmark is enough.
+    unlooked = frozenset(
+        name
+        for name in (ours.unlooked | theirs.unlooked).difference(labels)
+        if not ours.is_absent(name) and not (name in their_names and _judges(theirs, name, rules))
+    )
+    columns = _united(ours.specimen.columns, theirs.specimen.columns, rules.prefer_incoming)
+    merged = replace(
+        ours,
+        labels=labels,
+        suggestions=suggestions,
+        notes=_united(ours.notes, theirs.notes, rules.prefer_incoming),
+        curves=curves,
+        suggested_curves={name: curve for name, curve in offered_curves.items() if name not in curves},
+        unlooked=unlooked,
+        replicates=_side_by_side(ours.replicates, theirs.replicates, taken=ours.replicate),
+        specimen=replace(rules.filled(ours.specimen, theirs.specimen), columns=columns),
+        annotations=_side_by_side(ours.annotations, theirs.annotations),
     )
     return ours if merged == ours else merged
+
+
+def _judges(theirs: Instance, name: str, rules: Rules) -> bool:
+    """That a model found nothing is no judgement."""
+    is_unchecked = rules.suggest_predictions and any(each.is_prediction for each in theirs.labels.values())
+    return theirs.is_absent(name) and not is_unchecked
 
 
 def _united(ours: Mapping[str, _T], theirs: Mapping[str, _T], prefer_theirs: bool = False) -> dict[str, _T]:
@@ -157,73 +199,37 @@ def _united(ours: Mapping[str, _T], theirs: Mapping[str, _T], prefer_theirs: boo
     return {**ours, **theirs} if prefer_theirs else {**ours, **theirs, **ours}
 
 
-def _both(ours: Tracks | None, theirs: Tracks, rules: Rules) -> Tracks:
-    """Frame by frame. Where both have tracked one, the preferred side's poses stay."""
-    if ours is None:
-        return theirs
-    names = tuple(dict.fromkeys(ours.names + theirs.names))
-    frames = theirs.with_names(names).frames()
-    return ours.with_names(names).with_frames(
-        each for each in frames if rules.prefer_incoming or not ours.is_searched(each[0])
-    )
+def _combined(
+    ours: Mapping[str, _T], theirs: Mapping[str, _T], both: Callable[[_T, _T], _T]
+) -> dict[str, _T]:
+    return {
+        **ours,
+        **{name: both(ours[name], each) if name in ours else each for name, each in theirs.items()},
+    }
+
+
+def _side_by_side(
+    ours: Mapping[str, _T], theirs: Mapping[str, _T], taken: str | None = None
+) -> dict[str, _T]:
+    """Where one name stands for two different things, theirs gets another."""
+    both = dict(ours)
+    for name, each in theirs.items():
+        both[next(new for new in spellings(name) if new != taken and both.get(new, each) == each)] = each
+    return both
+
+
+def _all_false_tracks(ours: Tracks, theirs: Tracks) -> Tracks:
+    for track in theirs.track_names:
+        poses = theirs.with_names(ours.names).poses(track, 0, theirs.stop)
+        if not any(np.array_equal(ours.poses(n, 0, theirs.stop), poses, True) for n in ours.track_names):
+            ours = ours.with_track(
+                next(n for n in spellings(track) if n not in ours.track_names), theirs, track
+            )
+    return ours
 
 
 def _is_same(a: Keypoint, b: Keypoint) -> bool:
     return a.visible == b.visible and math.dist(a[:2], b[:2]) <= _SAME_PLACE
-
-
-def _keep_tie_points_apart(
-    project: Project, incoming: Project
-) -> Generator[None, None, tuple[Project, Project]]:
-    """Two files' tie points may share a name by chance. They are one only if on the same instances."""
-    ours, theirs = (yield from _tie_holders(project)), (yield from _tie_holders(incoming))
-    landmarks = {*project.names, *incoming.names}
-    theirs_renamed = {}
-    for name, holders in theirs.items():
-        if not (name in project.names and _all_hold(project, holders, name)):
-            theirs_renamed[name] = next(
-                other
-                for other in _spellings(name)
-                if other not in landmarks
-                and (other == name or other not in theirs)
-                and (other not in ours or ours[other] <= holders or ours[other] >= holders)
-            )
-        yield
-    # A file without room for the difference gives the project's own tie points back as landmarks.
-    clashes = [name for name in incoming.names if name in ours]
-    returned = {name for name in clashes if _all_hold(incoming, ours[name], name)}
-    taken = {*landmarks, *ours, *theirs, *theirs_renamed.values()}
-    ours_renamed = {
-        name: next(other for other in _spellings(name) if other not in taken)
-        for name in clashes
-        if name not in returned
-    }
-    incoming = replace(incoming, names=tuple(name for name in incoming.names if name not in returned))
-    return (yield from _renamed(project, ours_renamed)), (yield from _renamed(incoming, theirs_renamed))
-
-
-def _spellings(name: str) -> Iterator[str]:
-    return chain([name], (f"{name} ({number})" for number in count(2)))
-
-
-def _all_hold(project: Project, keys: set[InstanceKey], name: str) -> bool:
-    return all(key in project.instances and name in project.instances[key].labels for key in keys)
-
-
-def _tie_holders(project: Project) -> Generator[None, None, _Holders]:
-    holders: _Holders = {}
-    landmarks = set(project.names)
-    for key, instance in project.instances.items():
-        for name in instance.labels.keys() - landmarks:
-            holders.setdefault(name, set()).add(key)
-        yield
-    return holders
-
-
-def _renamed(project: Project, names: Mapping[str, str]) -> Generator[None, None, Project]:
-    names = {old: new for old, new in names.items() if old != new}
-    yield
-    return with_names_replaced(project, names) if names else project
 
 
 def _fill_placeholder(project: Project, other: Project) -> Project:
@@ -235,11 +241,4 @@ def _fill_placeholder(project: Project, other: Project) -> Project:
         if key.image in firsts and key not in other.instances and firsts[key.image] not in project.instances
         if instance.is_empty and not key.name
     }
-    if not moves:
-        return project
-    instances = (replace(i, key=moves[key]) if key in moves else i for key, i in project.instances.items())
-    return replace(
-        project,
-        instances={instance.key: instance for instance in instances},
-        pairs=tuple(replace(p, a=moves.get(p.a, p.a), b=moves.get(p.b, p.b)) for p in project.pairs),
-    )
+    return with_keys_replaced(project, moves)

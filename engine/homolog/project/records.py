@@ -11,15 +11,26 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.project.facts import Annotation, LandmarkGuide, Line, Recording, SpecimenFacts, Tolerance
 from homolog.project.references import file_of, image_title, split_frame
 from homolog.project.runs import Run
 from homolog.project.tracks import Tracks
 
 Split = Literal["train", "test"]
-Origin = Literal["clicked", "accepted", "corrected"]
-"""Whether a label is the user's own, a model's taken as it was, or a model's that the user then moved."""
+Origin = Literal["clicked", "corrected", "accepted"]
+"""Whether a label is the user's own, a model's that the user then moved, or a model's taken as it was."""
+Side = Literal["a", "b"]
 Workflow = Literal["pairs", "specimens", "video"]
 Snap = Literal["edge", "ridge", "none"]
+
+
+class Proposal(NamedTuple):
+    """Where the suggestion lay that a label began as, and what the model claimed of it."""
+
+    x: float
+    y: float
+    confidence: float | None = None
+    error: float | None = None
 
 
 class Keypoint(NamedTuple):
@@ -31,16 +42,28 @@ class Keypoint(NamedTuple):
     confidence: float | None = None
     error: float | None = None  # how many pixels off the model expects to be; an accepted label keeps it
     origin: Origin = "clicked"  # of a label
+    observer: str = ""  # who placed or accepted it
+    run: str = ""  # the id of the run that suggested it
+    proposed: Proposal | None = None
+    unchecked: bool = False  # a suggestion that stands among the labels while a label file is read or written
+
+    @property
+    def is_prediction(self) -> bool:
+        """Of a point in a label file: whether it is a model's, which nobody has checked."""
+        return self.unchecked or (self.origin == "clicked" and self.confidence is not None)
 
 
 @dataclass(frozen=True, slots=True)
 class Curve:
     """A polyline in the image's pixels, in order. A closed one does not repeat its first point."""
 
-    points: tuple[tuple[float, float], ...]
+    points: Line
     handles: tuple[int, ...] = ()  # which of the points the user clicked
     confidence: float | None = None
     origin: Origin = "clicked"
+    observer: str = ""
+    run: str = ""
+    proposed: Line = ()  # the suggestion that it began as
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +99,22 @@ class InstanceKey(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Replicate:
+    """A labelling of an instance that is not the one in use. Its fields are as the instance's."""
+
+    labels: Mapping[str, Keypoint] = field(default_factory=dict)
+    curves: Mapping[str, Curve] = field(default_factory=dict)
+    unlooked: frozenset[str] = frozenset()
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.labels or self.curves)
+
+
+_NO_FACTS = SpecimenFacts()
+
+
+@dataclass(frozen=True, slots=True)
 class Instance:
     """One object in one image. An image with no labels yet has one empty instance."""
 
@@ -85,6 +124,11 @@ class Instance:
     notes: Mapping[str, str] = field(default_factory=dict)  # what a format must get back, such as a TPS ID
     curves: Mapping[str, Curve] = field(default_factory=dict)
     suggested_curves: Mapping[str, Curve] = field(default_factory=dict)
+    unlooked: frozenset[str] = frozenset()  # landmarks added since it was labelled, until someone looks
+    replicate: str = ""  # the name of the labelling that is in use
+    replicates: Mapping[str, Replicate] = field(default_factory=dict)  # the others
+    specimen: SpecimenFacts = _NO_FACTS
+    annotations: Mapping[str, Annotation] = field(default_factory=dict)
 
     @property
     def image(self) -> str:
@@ -103,6 +147,21 @@ class Instance:
     def is_empty(self) -> bool:
         return not (self.labels or self.curves or self.suggestions or self.suggested_curves)
 
+    @property
+    def holds_work(self) -> bool:
+        """Whether something that a person made would be lost with it."""
+        return bool(self.is_labelled or self.replicates or self.annotations or self.specimen != _NO_FACTS)
+
+    def is_undecided(self, name: str) -> bool:
+        """Whether nobody has said if this landmark is here. It is then to be suggested, and not learned."""
+        if name in self.labels:
+            return False
+        return not self.is_labelled or name in self.unlooked or name in self.suggestions
+
+    def is_absent(self, name: str) -> bool:
+        """Whether a person judged that this landmark is not here."""
+        return name not in self.labels and not self.is_undecided(name)
+
     def points(self) -> Floats:
         """The labels as an (n, 2) array, in the order of `labels`."""
         return np.array([point[:2] for point in self.labels.values()], dtype=float).reshape(-1, 2)
@@ -114,6 +173,20 @@ class Pair:
     b: InstanceKey
     split: Split = "train"
     unfinished: bool = False  # the user's mark that keeps a half-linked pair out of training
+    moving: Side = "a"  # the side that is warped onto the other
+
+    @property
+    def moving_and_fixed(self) -> tuple[InstanceKey, InstanceKey]:
+        return (self.a, self.b) if self.moving == "a" else (self.b, self.a)
+
+
+@dataclass(frozen=True, slots=True)
+class ImageSeries:
+    """Images that are brought into the frame of one of them."""
+
+    order: tuple[InstanceKey, ...]
+    reference: InstanceKey
+    channel: str | int | None = None  # to align by; None for what the images share
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +207,14 @@ class Project:
     measures: tuple[Measure, ...] = ()
     tracks: Mapping[str, Tracks] = field(default_factory=dict)  # by video: what a model predicted
     workflow: Workflow | None = None  # None until the user chooses one
+    observer: str = ""  # who is labelling now
+    guides: Mapping[str, LandmarkGuide] = field(default_factory=dict)  # by landmark or curve
+    recordings: Mapping[str, Recording] = field(default_factory=dict)  # by video
+    false_tracks: Mapping[str, Tracks] = field(default_factory=dict)  # by video: deleted as no animal
+    series: ImageSeries | None = None
+    tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is immutable)
+    # Suggested tie points are numbered on from here, so that undo never brings back a name that is in use.
+    last_tie: int = field(default=0, compare=False)
 
     def files(self) -> list[str]:
         """The image files and videos, each once, in order."""
@@ -145,6 +226,9 @@ class Project:
 
     def scale(self, image: str) -> Scale | None:
         return self.scales.get(file_of(image))
+
+    def recording(self, video: str) -> Recording:
+        return self.recordings.get(video) or Recording()
 
     def links(self, pair: Pair) -> list[str]:
         """The names that both sides of the pair have."""

@@ -3,10 +3,10 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 
-from homolog.project.records import InstanceKey, Project
+from homolog.project.records import Project
 from homolog.project.references import file_of, folded, in_file, respellings
+from homolog.project.rewriting import with_file_facts_moved, with_keys_replaced
 
 
 def missing_images(project: Project) -> list[str]:
@@ -54,18 +54,9 @@ def relink(project: Project, moves: Mapping[str, str]) -> Project:
 
 def with_files_replaced(project: Project, moves: Mapping[str, str]) -> Project:
     """Replace paths wherever they are named, unchecked."""
-    if not moves:
-        return project
-
-    def moved(key: InstanceKey) -> InstanceKey:
-        file = file_of(key.image)
-        return key._replace(image=in_file(key.image, moves[file])) if file in moves else key
-
-    return replace(
-        project,
-        instances={moved(key): replace(each, key=moved(key)) for key, each in project.instances.items()},
-        pairs=tuple(replace(pair, a=moved(pair.a), b=moved(pair.b)) for pair in project.pairs),
-        sizes={moves.get(file, file): size for file, size in project.sizes.items()},
-        scales={moves.get(file, file): scale for file, scale in project.scales.items()},
-        tracks={moves.get(file, file): tracks for file, tracks in project.tracks.items()},
-    )
+    keys = {
+        key: key._replace(image=in_file(key.image, moves[file]))
+        for key in (project.instances if moves else ())
+        if (file := file_of(key.image)) in moves
+    }
+    return with_file_facts_moved(with_keys_replaced(project, keys), moves)

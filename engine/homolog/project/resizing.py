@@ -4,18 +4,23 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from homolog.project.records import Curve, Instance, Keypoint, Project
+from homolog.project.facts import Line, Recording
+from homolog.project.records import Curve, Instance, Keypoint, Project, Proposal, Scale
 from homolog.project.references import file_of
+from homolog.project.rewriting import with_labellings
+from homolog.project.tracks import Tracks
 
 Size: TypeAlias = tuple[int, int]
 SizeReader: TypeAlias = Callable[[str], Size | None]
 """Gives an image's present width and height, or None if it cannot be read."""
 
 _NAMED = 3
+_T = TypeVar("_T")
+_Point = TypeVar("_Point", Keypoint, Proposal)
 
 
 class Resized(NamedTuple):
@@ -39,10 +44,12 @@ class Resized(NamedTuple):
 def marked_images(project: Project) -> dict[str, str]:
     """For each file that has anything measured in its pixels, one of its images."""
     files = ((file_of(key.image), instance) for key, instance in project.instances.items())
+    measured = {*project.tracks, *project.false_tracks, *project.scales}
+    measured.update(video for video, each in project.recordings.items() if each.region)
     return {
-        file: instance.image
-        for file, instance in files
-        if not instance.is_empty or file in project.tracks or file in project.scales
+        file: each.image
+        for file, each in files
+        if not each.is_empty or each.replicates or each.annotations or file in measured
     }
 
 
@@ -71,20 +78,25 @@ def describe_resized(resized: Mapping[str, Resized]) -> str:
 
 
 def rescale(project: Project, resized: Mapping[str, Resized]) -> Project:
-    """Move the labels, suggestions, curves and tracks of these files. Real lengths stay as they were."""
+    """Move all that is measured in the pixels of these files. Real lengths stay as they were."""
+
+    def each_moved(by_file: Mapping[str, _T], move: Callable[[_T, Resized], _T]) -> dict[str, _T]:
+        return {
+            file: move(each, resized[file]) if file in resized else each for file, each in by_file.items()
+        }
+
     instances = {
-        key: _rescaled(instance, change) if (change := resized.get(file_of(key.image))) else instance
+        key: _instance(instance, change) if (change := resized.get(file_of(key.image))) else instance
         for key, instance in project.instances.items()
     }
-    scales, tracks = dict(project.scales), dict(project.tracks)
-    for file, change in resized.items():
-        if scale := scales.get(file):
-            scales[file] = scale._replace(per_pixel=scale.per_pixel / math.sqrt(math.prod(change.factors)))
-        if file in tracks:
-            factors, shift = np.array([[*change.factors, 1], [*change.moved(0, 0), 0]], np.float32)
-            blocks = {block: poses * factors + shift for block, poses in tracks[file].blocks.items()}
-            tracks[file] = replace(tracks[file], blocks=blocks)
-    return replace(keep_labels(project, resized), instances=instances, scales=scales, tracks=tracks)
+    return replace(
+        keep_labels(project, resized),
+        instances=instances,
+        scales=each_moved(project.scales, _scale),
+        recordings=each_moved(project.recordings, _recording),
+        tracks=each_moved(project.tracks, _tracks),
+        false_tracks=each_moved(project.false_tracks, _tracks),
+    )
 
 
 def keep_labels(project: Project, resized: Mapping[str, Resized]) -> Project:
@@ -92,28 +104,40 @@ def keep_labels(project: Project, resized: Mapping[str, Resized]) -> Project:
     return replace(project, sizes={**project.sizes, **{file: change.now for file, change in resized.items()}})
 
 
-def _rescaled(instance: Instance, change: Resized) -> Instance:
-    def points(points: Mapping[str, Keypoint]) -> dict[str, Keypoint]:
-        return {
-            name: Keypoint(
-                *change.moved(p.x, p.y),
-                p.visible,
-                p.confidence,
-                p.error and p.error * max(change.factors),
-                p.origin,
-            )
-            for name, p in points.items()
-        }
+def _scale(scale: Scale, change: Resized) -> Scale:
+    return scale._replace(per_pixel=scale.per_pixel / math.sqrt(math.prod(change.factors)))
 
-    def curves(curves: Mapping[str, Curve]) -> dict[str, Curve]:
-        return {
-            name: replace(c, points=tuple(change.moved(*xy) for xy in c.points)) for name, c in curves.items()
-        }
+
+def _recording(recording: Recording, change: Resized) -> Recording:
+    box = recording.region
+    return replace(recording, region=box and (*change.moved(*box[:2]), *change.moved(*box[2:])))
+
+
+def _tracks(tracks: Tracks, change: Resized) -> Tracks:
+    factors, shift = np.array([[*change.factors, 1], [*change.moved(0, 0), 0]], np.float32)
+    return replace(tracks, blocks={block: poses * factors + shift for block, poses in tracks.blocks.items()})
+
+
+def _instance(instance: Instance, change: Resized) -> Instance:
+    def point(old: _Point) -> _Point:
+        x, y = change.moved(old.x, old.y)
+        return old._replace(x=x, y=y, error=old.error and old.error * max(change.factors))
+
+    def points(old: Mapping[str, Keypoint]) -> dict[str, Keypoint]:
+        return {name: point(p)._replace(proposed=p.proposed and point(p.proposed)) for name, p in old.items()}
+
+    def line(old: Line) -> Line:
+        return tuple(change.moved(*xy) for xy in old)
+
+    def curves(old: Mapping[str, Curve]) -> dict[str, Curve]:
+        return {name: replace(c, points=line(c.points), proposed=line(c.proposed)) for name, c in old.items()}
 
     return replace(
-        instance,
-        labels=points(instance.labels),
+        with_labellings(instance, lambda i: replace(i, labels=points(i.labels), curves=curves(i.curves))),
         suggestions=points(instance.suggestions),
-        curves=curves(instance.curves),
         suggested_curves=curves(instance.suggested_curves),
+        annotations={
+            name: replace(each, parts=tuple(tuple(map(line, part)) for part in each.parts))
+            for name, each in instance.annotations.items()
+        },
     )

@@ -5,9 +5,11 @@ from collections import defaultdict
 from dataclasses import replace
 
 from homolog.errors import InputError
-from homolog.project.records import Pair, Project
+from homolog.project.edits import replace_pairs
+from homolog.project.records import Pair, Project, Split
 
 ATTEMPTS = 20
+_SPLITS: dict[int, Split] = {0: "train", 2: "test"}  # by how many of a pair's sides are held out
 
 
 def leaked_images(project: Project) -> set[str]:
@@ -40,9 +42,11 @@ def split_pairs(project: Project, test_share: float = 0.3, seed: int = 0) -> Pro
             "Pair more images, for example neighbours in order."
         )
     held = min(usable, key=lambda held: sum(_held_sides(pair, held) == 1 for pair in pairs))
-    sides = ((pair, _held_sides(pair, held)) for pair in project.pairs)
-    kept = (replace(pair, split="test" if count else "train") for pair, count in sides if count != 1)
-    return replace(project, pairs=tuple(kept))
+    changes = {
+        position: None if (count := _held_sides(pair, held)) == 1 else replace(pair, split=_SPLITS[count])
+        for position, pair in enumerate(project.pairs)
+    }
+    return replace_pairs(project, changes)
 
 
 def _held_sides(pair: Pair, held: set[str]) -> int:

@@ -1,11 +1,14 @@
-"""Edits to suggestions. None of them changes a label that exists."""
+"""Edits to suggestions. None changes a label that exists, or one end of a suggested tie point alone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from homolog.project.edits import add_instance
+from homolog.project.edits import add_instance, decided
+from homolog.project.provenance import accepted_curve, accepted_point
 from homolog.project.records import Curve, Instance, InstanceKey, Keypoint, Project
+from homolog.project.rewriting import with_instances, without
+from homolog.project.tie_owners import suggested_elsewhere, suggested_owners
 
 _T = TypeVar("_T", Keypoint, Curve)
 
@@ -15,19 +18,26 @@ def open_suggestions(instance: Instance) -> dict[str, Keypoint]:
     return {name: point for name, point in instance.suggestions.items() if name not in instance.labels}
 
 
-def suggest(project: Project, found: Mapping[InstanceKey, Mapping[str, Keypoint]]) -> Project:
-    """Replace the suggestions of these instances. One that has been removed meanwhile is passed over."""
-    instances = dict(project.instances)
-    for key, points in found.items():
-        if instance := instances.get(key):
-            fresh = {name: point for name, point in points.items() if name not in instance.labels}
-            if fresh != instance.suggestions:
-                instances[key] = replace(instance, suggestions=fresh)
-    return replace(project, instances=instances)
+def suggest(project: Project, found: Mapping[InstanceKey, Mapping[str, Keypoint]], run: str = "") -> Project:
+    """Replace the suggestions of these instances. One that has been removed meanwhile is passed over.
+
+    `run` is the id of the run that made them. Without it, each point keeps the run that it has.
+    """
+    keys = {key for key in found if key in project.instances}
+    elsewhere, changed = suggested_elsewhere(project, keys), []
+    for key in keys:
+        instance = project.instances[key]
+        fresh = {name: point for name, point in instance.suggestions.items() if name in elsewhere}
+        for name, point in found[key].items():
+            if name not in instance.labels and name not in fresh:
+                fresh[name] = point._replace(run=run) if run else point
+        if fresh != instance.suggestions:
+            changed.append(replace(instance, suggestions=fresh))
+    return with_instances(project, changed)
 
 
 def suggest_objects(
-    project: Project, image: str, found: Sequence[Mapping[str, Keypoint]]
+    project: Project, image: str, found: Sequence[Mapping[str, Keypoint]], run: str = ""
 ) -> tuple[Project, list[InstanceKey]]:
     """Give each object found on an image an instance: first those that have no labels, then new ones.
 
@@ -37,49 +47,61 @@ def suggest_objects(
     while len(free) < len(found):
         project, key = add_instance(project, image)
         free.append(key)
-    return suggest(project, {key: {} for key in free} | dict(zip(free, found, strict=False))), free[
-        : len(found)
-    ]
+    return suggest(
+        project, {key: found[n] if n < len(found) else {} for n, key in enumerate(free)}, run
+    ), free[: len(found)]
 
 
-def suggest_curves(project: Project, found: Mapping[InstanceKey, Mapping[str, Curve]]) -> Project:
+def suggest_curves(
+    project: Project, found: Mapping[InstanceKey, Mapping[str, Curve]], run: str = ""
+) -> Project:
     """As `suggest`, for curves."""
-    changed = {}
+    changed = []
     for key, curves in found.items():
         if instance := project.instances.get(key):
-            fresh = {name: curve for name, curve in curves.items() if name not in instance.curves}
+            fresh = {n: replace(c, run=run or c.run) for n, c in curves.items() if n not in instance.curves}
             if fresh != instance.suggested_curves:
-                changed[key] = replace(instance, suggested_curves=fresh)
-    return replace(project, instances={**project.instances, **changed}) if changed else project
+                changed.append(replace(instance, suggested_curves=fresh))
+    return with_instances(project, changed)
 
 
-def accept(project: Project, keys: Iterable[InstanceKey], least: float = 0.0) -> tuple[Project, int]:
-    """Make labels of the suggested points and curves whose confidence is at least `least`, and count them."""
-    instances, count = dict(project.instances), 0
-    for key in keys:
-        instance = instances[key]
-        points, left = _divided(instance.suggestions, instance.labels, least)
-        if points:
-            taken = {name: p._replace(confidence=None, origin="accepted") for name, p in points.items()}
-            instance = replace(instance, labels={**instance.labels, **taken}, suggestions=left)
-        curves, curves_left = _divided(instance.suggested_curves, instance.curves, least)
-        if curves:
-            drawn = {name: replace(c, confidence=None, origin="accepted") for name, c in curves.items()}
-            instance = replace(instance, curves={**instance.curves, **drawn}, suggested_curves=curves_left)
-        instances[key] = instance
-        count += len(points) + len(curves)
-    return replace(project, instances=instances), count
+def accept(
+    project: Project, keys: Iterable[InstanceKey], least: float = 0.0, only: Collection[str] | None = None
+) -> tuple[Project, int]:
+    """Make labels of the suggested points and curves whose confidence is at least `least`, and count them.
+
+    With `only`, just those of these names. A tie point is accepted if both its ends are.
+    """
+    chosen = {key: project.instances[key] for key in keys}
+    points = {key: _sure(each.suggestions, each.labels, least, only) for key, each in chosen.items()}
+    for name, ends in suggested_owners(project, chosen).items():
+        if not all(name in points.get(key, ()) for key in ends):
+            for key in chosen.keys() & ends:
+                points[key].pop(name, None)
+    changed, count = [], 0
+    for key, instance in chosen.items():
+        if taken := {name: accepted_point(each, project.observer) for name, each in points[key].items()}:
+            instance = decided(instance, {**instance.labels, **taken}, *instance.labels, *taken)
+        curves = _sure(instance.suggested_curves, instance.curves, least, only)
+        if drawn := {name: accepted_curve(each, project.observer) for name, each in curves.items()}:
+            left = without(instance.suggested_curves, *instance.curves, *drawn)
+            instance = replace(instance, curves={**instance.curves, **drawn}, suggested_curves=left)
+        changed.append(instance)
+        count += len(taken) + len(drawn)
+    return with_instances(project, changed), count
 
 
-def _divided(
-    suggested: Mapping[str, _T], labelled: Mapping[str, _T], least: float
-) -> tuple[dict[str, _T], dict[str, _T]]:
-    """The open suggestions that are sure enough, and the other open ones."""
-    waiting = {name: each for name, each in suggested.items() if name not in labelled}
-    sure = {name: each for name, each in waiting.items() if (each.confidence or 0.0) >= least}
-    return sure, {name: each for name, each in waiting.items() if name not in sure}
+def _sure(
+    suggested: Mapping[str, _T], labelled: Mapping[str, _T], least: float, only: Collection[str] | None
+) -> dict[str, _T]:
+    return {
+        name: each
+        for name, each in suggested.items()
+        if name not in labelled and (each.confidence or 0.0) >= least and (only is None or name in only)
+    }
 
 
 def discard(project: Project, keys: Iterable[InstanceKey]) -> Project:
+    """Take back what a model suggested. That judges nothing: a landmark that nobody looked for stays so."""
     keys = list(keys)
     return suggest_curves(suggest(project, {key: {} for key in keys}), {key: {} for key in keys})

@@ -34,6 +34,7 @@ class Tracks:
     searched: tuple[
         tuple[int, int], ...
     ] = ()  # the [start, stop) spans of frames that were tracked, in order
+    runs: tuple[tuple[int, int, str], ...] = ()  # which run's id tracked [start, stop); later ones count
 
     @cached_property
     def track_names(self) -> tuple[str, ...]:
@@ -47,6 +48,14 @@ class Tracks:
     def is_searched(self, frame: int) -> bool:
         span = bisect_right(self.searched, frame, key=itemgetter(0)) - 1
         return span >= 0 and frame < self.searched[span][1]
+
+    def run_at(self, frame: int) -> str:
+        return next((run for start, stop, run in reversed(self.runs) if start <= frame < stop), "")
+
+    def by_run(self, run: str, start: int, stop: int) -> "Tracks":
+        """Note which run tracked these frames."""
+        earlier = (span for span in self.runs if not start <= span[0] <= span[1] <= stop)
+        return replace(self, runs=(*earlier, (start, stop, run)))
 
     def at(self, frame: int) -> dict[str, Floats]:
         """The pose of each track that is in this frame."""
@@ -90,7 +99,22 @@ class Tracks:
                 if block in changed:
                     changed[block][row] = poses.get(block.track, np.nan)
             spans.append((frame, frame + 1))
-        return replace(self._with_blocks(changed), searched=joined(spans))
+        return replace(self.with_blocks(changed), searched=joined(spans))
+
+    def united(self, other: "Tracks", prefer_other: bool = False) -> "Tracks":
+        """Frame by frame. Where both have tracked one, the preferred side's poses stay."""
+        names = tuple(dict.fromkeys(self.names + other.names))
+        taken = replace(
+            other, searched=other.searched if prefer_other else outside(other.searched, self.searched)
+        )
+        runs = tuple(
+            (max(start, first), min(stop, last), run)
+            for start, stop in taken.searched
+            for first, last, run in ((start, stop, ""), *other.runs)
+            if first < stop and start < last and (run or self.runs or other.runs)
+        )
+        both = self.with_names(names).with_frames(taken.with_names(names).frames())
+        return replace(both, runs=self.runs + runs)
 
     def swapped(self, first: str, second: str, start: int) -> "Tracks":
         """Exchange two tracks from frame `start` on."""
@@ -103,16 +127,22 @@ class Tracks:
         span = cut * BLOCK_FRAMES, (cut + 1) * BLOCK_FRAMES
         ours, theirs = self.poses(first, *span), self.poses(second, *span)
         ours[row:], theirs[row:] = theirs[row:].copy(), ours[row:].copy()
-        return replace(self, blocks=blocks)._with_blocks(
-            {Block(first, cut): ours, Block(second, cut): theirs}
-        )
+        return replace(self, blocks=blocks).with_blocks({Block(first, cut): ours, Block(second, cut): theirs})
 
     def without_track(self, track: str) -> "Tracks":
         return replace(self, blocks={b: rows for b, rows in self.blocks.items() if b.track != track})
 
+    def with_track(self, name: str, source: "Tracks", track: str) -> "Tracks":
+        """With one of the source's tracks under a new name."""
+        names = tuple(dict.fromkeys(self.names + source.names))
+        own = {Block(name, b.number): rows for b, rows in source.blocks.items() if b.track == track}
+        added, wider = Tracks(source.names, own).with_names(names), self.with_names(names)
+        searched = joined((*self.searched, *source.searched))
+        return replace(wider, blocks={**wider.blocks, **added.blocks}, searched=searched)
+
     def renamed(self, names: Mapping[str, str]) -> "Tracks":
         """With other names for some keypoints."""
-        if names.keys().isdisjoint(self.names):
+        if all(names.get(name, name) == name for name in self.names):
             return self
         return replace(self, names=tuple(names.get(name, name) for name in self.names))
 
@@ -123,9 +153,10 @@ class Tracks:
         columns = [self.names.index(name) if name in self.names else -1 for name in names]
         absent = np.full((BLOCK_FRAMES, 1, 3), np.nan, np.float32)
         blocks = {block: np.hstack([rows, absent])[:, columns] for block, rows in self.blocks.items()}
-        return Tracks(names, searched=self.searched)._with_blocks(blocks)
+        return replace(self, names=names, blocks={}).with_blocks(blocks)
 
-    def _with_blocks(self, changed: Mapping[Block, Floats]) -> "Tracks":
+    def with_blocks(self, changed: Mapping[Block, Floats]) -> "Tracks":
+        """Those that are empty are left out."""
         blocks = {**self.blocks, **changed}
         for block, rows in changed.items():
             if not is_present(rows).any():
@@ -160,3 +191,14 @@ def joined(spans: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
         else:
             whole.append((start, stop))
     return tuple(whole)
+
+
+def outside(
+    spans: Iterable[tuple[int, int]], others: Iterable[tuple[int, int]]
+) -> tuple[tuple[int, int], ...]:
+    """The parts of these spans that the others do not cover."""
+    left = list(spans)
+    for low, high in others:
+        cuts = (cut for start, stop in left for cut in ((start, min(stop, low)), (max(start, high), stop)))
+        left = [(start, stop) for start, stop in cuts if start < stop]
+    return tuple(left)

@@ -1,15 +1,17 @@
 """Edits of all the points of an instance at once."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
-from homolog.project import edits, suggestions
+from homolog.project import suggestions
+from homolog.project.provenance import drawn_curve, placed_point
 from homolog.project.records import Curve, Instance, InstanceKey, Keypoint, Project
+from homolog.project.rewriting import with_instances, without
+from homolog.project.tie_owners import suggested_owners
 
 
 def copy_points(project: Project, source: Instance, key: InstanceKey) -> Project:
     """The copies are suggestions, so that nothing is learned from them until they are put right."""
-    points = {**source.suggestions, **source.labels}
+    points = {**without(source.suggestions, *suggested_owners(project, [source.key])), **source.labels}
     return suggestions.suggest(project, {key: {name: Keypoint(*p[:3]) for name, p in points.items()}})
 
 
@@ -20,17 +22,21 @@ def move_points(project: Project, key: InstanceKey, turn: complex, shift: comple
         z = turn * complex(x, y) + shift
         return round(z.real, 3), round(z.imag, 3)
 
-    def curves(old: Mapping[str, Curve]) -> dict[str, Curve]:
-        return {name: replace(c, points=tuple(to(*p) for p in c.points)) for name, c in old.items()}
+    def shifted(curve: Curve) -> Curve:
+        return replace(curve, points=tuple(to(*point) for point in curve.points))
 
-    old = project.instances[key]
+    old, observer = project.instances[key], project.observer
     instance = replace(
         old,
+        labels={
+            name: placed_point(Keypoint(*to(p.x, p.y), p.visible), old, name, observer)
+            for name, p in old.labels.items()
+        },
         suggestions={name: Keypoint(*to(p.x, p.y), p.visible) for name, p in old.suggestions.items()},
-        curves=curves(old.curves),
-        suggested_curves=curves(old.suggested_curves),
+        curves={
+            name: drawn_curve(replace(shifted(curve), origin="clicked"), old, name, observer)
+            for name, curve in old.curves.items()
+        },
+        suggested_curves={name: shifted(curve) for name, curve in old.suggested_curves.items()},
     )
-    labelled = Project({key: instance}, names=project.names)
-    for name, point in old.labels.items():
-        labelled = edits.set_label(labelled, key, name, Keypoint(*to(point.x, point.y), point.visible))
-    return replace(project, instances={**project.instances, **labelled.instances})
+    return with_instances(project, [instance])

@@ -13,9 +13,13 @@ from homolog.training.records import Progress
 
 
 def labels_digest(project: Project) -> str:
-    """Changes with the labels, curves, pairs and split, but not with suggestions or moved images."""
+    """Changes with the labels, curves, pairs and split, but not with suggestions or moved images.
+
+    Stored runs hold theirs, so a further fact may count only where it differs from its default.
+    """
     digest = hashlib.sha256()
     numbers: dict[InstanceKey, int] = {}
+    learned = set[str]().union(*(each.labels for each in project.instances.values()))
     for key, instance in project.instances.items():
         if instance.labels:
             numbers[key] = len(numbers)
@@ -25,6 +29,10 @@ def labels_digest(project: Project) -> str:
             digest.update(
                 repr(sorted((name, each.points) for name, each in instance.curves.items())).encode()
             )
+        if unlooked := instance.unlooked & learned:
+            digest.update(repr(sorted(unlooked)).encode())
+        if instance.is_labelled and (instance.specimen.excluded is not None or instance.specimen.blind_check):
+            digest.update(b"withheld")
     for pair in project.pairs:
         if project.is_labelled(pair):
             digest.update(f"{numbers[pair.a]},{numbers[pair.b]},{pair.split};".encode())

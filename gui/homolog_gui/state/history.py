@@ -7,7 +7,9 @@ from functools import cached_property
 from itertools import compress, zip_longest
 from typing import Any
 
-from homolog.project import Instance, InstanceKey, Project, Tracks
+from homolog.project import Instance, InstanceKey, Project
+from homolog.project.rewriting import with_names_replaced, with_only
+from homolog_gui.state.rebasing import differences, rebased
 
 MAX_STEPS = 10_000
 
@@ -35,7 +37,10 @@ class Change:
             sides = ((each for each in side.values() if each.is_labelled) for side in self.parts["instances"])
             pairs = zip_longest(*sides, fillvalue=Instance(InstanceKey("")))
         return any(
-            old.key != new.key or old.labels is not new.labels or old.curves is not new.curves
+            old.key != new.key
+            or old.labels is not new.labels
+            or old.curves is not new.curves
+            or not old.unlooked <= new.unlooked
             for old, new in pairs
         )
 
@@ -50,50 +55,48 @@ class Change:
 
     def applied_to(self, project: Project) -> Project:
         """Make this change again, keeping what has arrived since: suggestions, tracks, sizes and runs."""
-        parts = {name: _rebased(old, new, getattr(project, name)) for name, (old, new) in self.parts.items()}
-        if "runs" in parts:
-            old, new = self.parts["runs"]
-            parts["runs"] = (*new, *(run for run in project.runs if run not in old and run not in new))
+        parts = {name: rebased(old, new, getattr(project, name)) for name, (old, new) in self.parts.items()}
         if self.edited:
-            instances = dict(project.instances)
+            instances, landmarks = dict(project.instances), set(project.names)
             for key, (old, new) in self.edited.items():
-                instances[key] = _rebased(
-                    old, new, instances.get(key, old)
-                )  # an unlabelled frame may have left
+                now = instances.get(key, old)  # an unlabelled frame may have left
+                instances[key] = rebased(old, new, _without_following(old, new, now, landmarks))
             parts["instances"] = instances
-        return replace(project, **parts)
+        project = replace(project, **parts)
+        if "names" in parts:
+            project = _with_arrivals_named(project, *self.parts["names"])
+        return with_only(project, project.instances) if self.instances_listed else project
 
 
-def _rebased(old: Any, new: Any, now: Any) -> Any:
-    """What `now` becomes if it changes as `old` did to `new`."""
-    if now is old:
-        return new
-    if isinstance(new, Instance):
-        return replace(now, **{name: after for name, (_, after) in _differences(old, new).items()})
-    if isinstance(new, Tracks) and old.names == now.names:
-        return replace(
-            now, **{n: _rebased(a, b, getattr(now, n)) for n, (a, b) in _differences(old, new).items()}
-        )
-    if not isinstance(new, Mapping):
-        return new
-    result = {}
-    for key, value in new.items():
-        if key not in old:
-            result[key] = value
-        elif value is not old[key]:
-            result[key] = _rebased(old[key], value, now.get(key, old[key]))
-        elif key in now:
-            result[key] = now[key]
-    return result | {key: value for key, value in now.items() if key not in old and key not in new}
+def _without_following(old: Instance, new: Instance, now: Instance, landmarks: set[str]) -> Instance:
+    """When one suggestion is corrected, the model moves the others. They go back with that correction."""
+    if now.suggestions is old.suggestions or old.suggestions is new.suggestions or old.labels is new.labels:
+        return now
+    before = {
+        name: point
+        for name, point in old.suggestions.items()
+        if name in landmarks and name in now.suggestions and now.suggestions[name].run == point.run
+    }
+    return replace(now, suggestions={**now.suggestions, **before})
 
 
-def _differences(old: Any, new: Any) -> dict[str, tuple[Any, Any]]:
-    values = ((field.name, getattr(old, field.name), getattr(new, field.name)) for field in fields(old))
-    return {name: (before, after) for name, before, after in values if before is not after}
+def _with_arrivals_named(project: Project, old: tuple[str, ...], new: tuple[str, ...]) -> Project:
+    """What arrived for a landmark that now has another name, or is gone, must not become a tie point."""
+    went, came = set(old).difference(new), set(new).difference(old)
+    if not went:
+        return project
+    successors = {a: b for a, b in zip(old, new, strict=False) if b in came and len(old) == len(new)}
+    labelled: set[str] = set()
+    arrived = went.intersection(name for tracks in project.tracks.values() for name in tracks.names)
+    for instance in project.instances.values():
+        labelled.update(went.intersection(instance.labels))
+        arrived.update(went.intersection(instance.suggestions))
+    names = {name: successors.get(name) for name in arrived - labelled}
+    return with_names_replaced(project, names) if names else project
 
 
 def compare(old: Project, new: Project) -> Change:
-    parts = _differences(old, new)
+    parts = differences(old, new)
     edited = {}
     if "instances" in parts and list(old.instances) == list(new.instances):
         del parts["instances"]

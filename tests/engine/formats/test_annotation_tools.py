@@ -13,7 +13,7 @@ from roifile import ROI_TYPE, ImagejRoi
 from formats_support import blank_image, project_of, read, rows, said, workbook, write
 from homolog import read_labels, write_labels
 from homolog.errors import FormatError
-from homolog.formats.common.options import Question
+from homolog.formats.common.options import MissingOption
 from homolog.formats.text import archives, hdf5_process
 from homolog.project import Keypoint, edits
 
@@ -35,7 +35,7 @@ class TestYolo:
     def test_the_yaml_says_when_there_is_no_flag_and_the_size_is_asked_for(self, tmp_path):
         path = write(tmp_path / "labels/a.txt", "0 0.5 0.5 0.2 0.2 0.1 0.2 1 0.4 0.5 1\n")
         write(tmp_path / "data.yaml", "kpt_shape: [3, 2]\n")
-        with pytest.raises(Question, match="--image-width"):
+        with pytest.raises(MissingOption, match="--image-width"):
             read(path)
         assert labels(read(path, image_width=10, image_height=10))[""]["3"] == Keypoint(4.5, 9.5)
 

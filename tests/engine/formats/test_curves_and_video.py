@@ -125,9 +125,10 @@ class TestVideo:
     def test_the_plain_table_lays_labels_over_predictions(self, tracked, tmp_path):
         write_labels(tracked, tmp_path / "a.csv", predictions=True)
         assert (tmp_path / "a.csv").read_text().replace("v.mp4,", "").split() == [
-            "image,keypoint,x,y,frame,instance,confidence",
-            *("nose,1,2,1,1,0.5", "nose,3,4,1,2,0.25", "tail,5,6,1,2,0.75"),
-            *("nose,7,8,2,1,", "tail,9,9,2,1,", "nose,3,4,2,2,0.25", "tail,5,6,2,2,0.75"),
+            "image,keypoint,x,y,frame,instance,confidence,origin",
+            *("nose,1,2,1,1,0.5,predicted", "nose,3,4,1,2,0.25,predicted", "tail,5,6,1,2,0.75,predicted"),
+            *("nose,7,8,2,1,,clicked", "tail,9,9,2,1,,clicked"),
+            *("nose,3,4,2,2,0.25,predicted", "tail,5,6,2,2,0.75,predicted"),
         ]
 
     def test_nothing_is_called_lost_when_only_tracks_are_written(self, tracked, tmp_path):

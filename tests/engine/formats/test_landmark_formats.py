@@ -8,7 +8,7 @@ from formats_support import blank_image, key, project_of, read, rows, said, writ
 from homolog import read_labels
 from homolog.errors import FormatError, InputError, SaveError
 from homolog.formats import write_labels
-from homolog.formats.common.options import Question
+from homolog.formats.common.options import MissingOption
 from homolog.images.loading import load_image
 from homolog.project import Keypoint, Pair
 
@@ -23,10 +23,10 @@ class TestTps:
 
     def test_without_images_the_height_is_asked_for(self, tmp_path):
         path = write(tmp_path / "a.tps", "LM=1\n1 2\nIMAGE=a.jpg\nLM=1\n3 4\nIMAGE=b.jpg\n")
-        with pytest.raises(Question, match="--image-height"):
+        with pytest.raises(MissingOption, match="--image-height"):
             read_labels(path)
         assert [row[4] for row in rows(read_labels(path, image_height=10), tmp_path)] == [8, 6]
-        with pytest.raises(Question, match="How many pixels high"):
+        with pytest.raises(MissingOption, match="How many pixels high"):
             write_labels(project_of(tmp_path, {"a.png": {"n": (1, 2)}}), tmp_path / "b.tps")
 
     def test_one_unreadable_image_does_not_stop_the_rest(self, tmp_path):
@@ -90,7 +90,7 @@ class TestImageJ:
 
     def test_the_image_is_asked_for(self, tmp_path):
         path = write(tmp_path / "Results.csv", " ,Area,Mean,X,Y,Slice\n1,0,77,1.5,2.5,1\n")
-        with pytest.raises(Question, match="Which image"):
+        with pytest.raises(MissingOption, match="Which image"):
             read_labels(path)
         assert rows(read_labels(path, images=tmp_path / "a.tif"), tmp_path) == [("a.tif", "", "1", 1.5, 2.5)]
 
@@ -140,7 +140,7 @@ class TestBigWarp:
 
     def test_what_the_file_does_not_say_is_asked_or_reported(self, tmp_path):
         path = write(tmp_path / "a.csv", self.TEXT)
-        with pytest.raises(Question, match="moving image"):
+        with pytest.raises(MissingOption, match="moving image"):
             read_labels(path)
         assert said(read(path, images=["m.png", "f.png"]).remarks, "taken as pixels")
         with pytest.raises(InputError, match="above zero"):
@@ -181,5 +181,5 @@ class TestHugin:
     def test_faults_and_questions(self, tmp_path):
         with pytest.raises(FormatError, match="line 4: there is no image number 2"):
             read_labels(write(tmp_path / "a.pto", self.IMAGES + "c n0 N2 x1 y2 X3 Y4 t0\n"))
-        with pytest.raises(Question, match="--image-width"):
+        with pytest.raises(MissingOption, match="--image-width"):
             write_labels(project_of(tmp_path, {"a.png": {}}), tmp_path / "b.pto")

@@ -2,7 +2,7 @@ import json
 import ntpath
 import shutil
 import zipfile
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from types import MappingProxyType, SimpleNamespace
 
@@ -14,7 +14,8 @@ from homolog import read_labels
 from homolog.errors import FormatError, SaveError
 from homolog.formats import paths, project_file
 from homolog.formats.project_file import ProjectWriter, load_project, save_project
-from homolog.project import Instance, Keypoint, Pair, Project, Run, Scale
+from homolog.project import Instance, Keypoint, Pair, Project, Run, Scale, edits
+from project_support import full, plain
 
 VERSION_1 = Path(__file__).with_name("version-1.homolog")
 
@@ -28,7 +29,7 @@ def everything(folder):
         ),
         Instance(
             b,
-            labels={"nose": Keypoint(10.0, 20.0, True, 0.75), "p3": Keypoint(1 / 3, 9.0)},
+            labels={"nose": Keypoint(10.0, 20.0, True, 0.75, origin="accepted"), "p3": Keypoint(1 / 3, 9.0)},
             suggestions={"左眼": Keypoint(30.0, 40.0, True, 0.5)},
             notes={"TPS ID": "7"},
         ),
@@ -83,6 +84,76 @@ def test_everything_is_kept(tmp_path):
     assert read_labels(tmp_path / "backup.bak") == Project()
 
 
+def test_the_full_project_leaves_no_field_at_its_default():
+    """Or else a new field would pass the tests of saving, merging and relinking without being tried."""
+    project = full(Path.home())
+    wing, frame = project.instances.values()
+    wing = replace(wing, suggestions=frame.suggestions)
+    said = [project, wing, wing.specimen, project.series, *project.pairs, *wing.replicates.values()]
+    for record in [*said, project.guides["a"], *project.recordings.values(), *wing.annotations.values()]:
+        for field in fields(record):
+            if field.name not in ("runs", "last_tie"):
+                assert getattr(record, field.name) not in (field.default, {}), field.name
+
+
+def test_every_field_is_stored(tmp_path):
+    save_project(full(tmp_path), tmp_path / "a.homolog")
+    assert plain(load_project(tmp_path / "a.homolog")) == plain(full(tmp_path))
+
+
+def test_a_field_of_a_later_release_is_passed_over(tmp_path):
+    path = tmp_path / "a.homolog"
+    save_project(full(tmp_path), path)
+    for number, member in enumerate(("project.json", "instances.jsonl", "pairs.jsonl", "tracks.jsonl")):
+        path = rewritten(path, tmp_path / f"{number}.homolog", member, lambda data: b'{"new":[1],' + data[1:])
+    assert plain(load_project(path)) == plain(full(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("member", "old", "new"),
+    [
+        ("project.json", b'"version":3', b'"version":0'),
+        ("project.json", b'"observer":"Ana"', b'"observer":7'),
+        ("project.json", b'"animals":2', b'"animals":"two"'),
+        ("project.json", b'"animals":2', b'"animals":0'),
+        ("project.json", b"[1,2,30,40]", b"[1,2,30]"),
+        ("project.json", b'"order":[1,0]', b'"order":[1,-2]'),
+        ("project.json", b'"order":[1,0]', b'"order":[1,1]'),
+        ("project.json", b'[0.2,"mm"]', b'[NaN,"mm"]'),
+        ("project.json", b'"picture":"', b'"picture":"!'),
+        ("instances.jsonl", b'"accepted"', b'"predicted"'),
+        ("instances.jsonl", b"[1,2,0.9,0.5]", b"[1,Infinity,0.9,0.5]"),
+        ("instances.jsonl", b'"unlooked":["c"]', b'"unlooked":"c"'),
+        ("instances.jsonl", b'"Ben"', b"null"),
+        ("instances.jsonl", b'"blind_check":true', b'"blind_check":"no"'),
+        ("instances.jsonl", b'"areas"', b'"blobs"'),
+        ("instances.jsonl", b"[9,9]", b"[9,NaN]"),
+        ("instances.jsonl", b'"handles":[0,2]', b'"handles":[0,3]'),
+        ("pairs.jsonl", b'"moving":"b"', b'"moving":"c"'),
+        ("tracks.jsonl", b'"run-2"', b"2"),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_called_damaged(tmp_path, member, old, new):
+    save_project(full(tmp_path), tmp_path / "sound.homolog")
+    path = rewritten(
+        tmp_path / "sound.homolog", tmp_path / "a.homolog", member, lambda data: data.replace(old, new)
+    )
+    with pytest.raises(FormatError, match=r"a\.homolog is damaged"):
+        load_project(path)
+
+
+def test_saving_again_encodes_only_what_changed(tmp_path, monkeypatch):
+    writer, project, encoded = ProjectWriter(), full(tmp_path), []
+    writer.save(project, tmp_path / "a.homolog")
+    _, frame = project.instances
+    record = project_file.writing._instance_record
+    monkeypatch.setattr(
+        project_file.writing, "_instance_record", lambda i, folder: encoded.append(i.key) or record(i, folder)
+    )
+    writer.save(edits.set_label(project, frame, "a", Keypoint(0, 0)), tmp_path / "a.homolog")
+    assert encoded == [frame]
+
+
 def test_numpy_values_and_any_file_name_can_be_saved(tmp_path):
     point = (np.float32(1.5), np.int64(2), np.False_, np.float32(0.5))
     project = project_of(tmp_path, {"a\udce9\n.png": {"n": point}}, colours=MappingProxyType({}))
@@ -131,7 +202,7 @@ def test_a_failed_save_leaves_the_last_file(tmp_path, monkeypatch):
 
 
 def test_a_newer_version_is_refused_plainly(tmp_path):
-    heading = json.dumps({"kind": "homolog project", "version": 3})
+    heading = json.dumps({"kind": "homolog project", "version": 4})
     with pytest.raises(FormatError, match=r"newer Homolog.*Update"):
         load_project(rewritten(VERSION_1, tmp_path / "a.homolog", "project.json", lambda _: heading))
 

@@ -1,4 +1,4 @@
-"""What version 2 of the project file added, and how version 1 files come to have it."""
+"""Projects that earlier releases wrote."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,10 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from formats_support import key
 from homolog import load_model
 from homolog.formats.project_file import load_project, save_project
-from homolog.learning.progress import finish
 from homolog.project import (
     Curve,
     CurveDefinition,
@@ -19,53 +17,16 @@ from homolog.project import (
     Measure,
     Pair,
     Project,
+    Recording,
     Scale,
-    Tracks,
-    edits,
-    frame_key,
-    suggestions,
+    ties,
 )
-from homolog.project.merging import Rules, merge_steps
-from homolog.project.relinking import missing_images, relink
+from homolog.training import labels_digest
+from project_support import plain
 
 FROM_TPS = Path(__file__).with_name("version-1-tps.homolog")
-POSE = np.array([[1, 2, 0.5], [np.nan] * 3], np.float32)
-
-
-def full(folder):
-    video = str(folder / "clip #1.mp4")
-    wing, frame = key(folder, "wing.png"), InstanceKey(frame_key(video, 0), "fly")
-    instances = [
-        Instance(
-            wing,
-            labels={
-                "a": Keypoint(1, 2, error=0.5, origin="accepted"),
-                "b": Keypoint(3, 4, origin="corrected"),
-            },
-            curves={"vein": Curve(((1, 2), (2, 2.5), (3, 4)), (0, 2), origin="corrected")},
-            suggested_curves={"edge": Curve(((0, 0), (9, 0), (5, 5)), confidence=0.75)},
-        ),
-        Instance(frame, {"a": Keypoint(5, 6)}, {"b": Keypoint(7, 8, True, 0.5, 1.5)}),
-    ]
-    return Project(
-        {instance.key: instance for instance in instances},
-        names=("a", "b"),
-        sizes={wing.image: (80, 60), video: (64, 48)},
-        scales={wing.image: Scale(0.5, "µm"), video: Scale(2, "mm")},
-        curves={"vein": CurveDefinition(False, "a", "b", 12, "edge"), "edge": CurveDefinition(closed=True)},
-        measures=(Measure("length", ("a", "b")),),
-        tracks={video: Tracks(("a", "b")).with_frames([(3, {"fly": POSE}), (700, {"other": POSE + 1})])},
-        workflow="video",
-    )
-
-
-def assert_same(project, expected):
-    assert replace(project, tracks={}) == replace(expected, tracks={})
-    assert list(project.curves) == list(expected.curves)
-    assert list(project.tracks) == list(expected.tracks)
-    for tracks, wanted in zip(project.tracks.values(), expected.tracks.values(), strict=True):
-        assert (tracks.names, tracks.searched) == (wanted.names, wanted.searched)
-        np.testing.assert_equal(list(tracks.frames()), list(wanted.frames()))
+VERSION_2 = Path(__file__).with_name("version-2")
+LEAVES = [InstanceKey(str(VERSION_2 / f"leaf-{number}.jpg")) for number in range(4)]
 
 
 def test_a_version_1_project_from_tps_opens_whole(tmp_path):
@@ -96,55 +57,106 @@ def test_a_version_1_project_from_tps_opens_whole(tmp_path):
     assert replace(load_project(tmp_path / "new.homolog"), runs=()) == replace(project, runs=())
 
 
-def test_every_new_field_is_stored(tmp_path):
-    save_project(full(tmp_path), tmp_path / "a.homolog")
-    assert_same(load_project(tmp_path / "a.homolog"), full(tmp_path))
+def test_version_2_specimens_open_whole():
+    a, b, c, d = LEAVES
+    names = ("stalk end", "base", "left tip", "left upper notch", "apex")
+    first = [(38.21, 38.63), (73.83, 90.69), (132.2, 47.28), (101.16, 86.16), (139.78, 109.69)]
+    third = [(66.18, 83.04), (128.79, 101.81), (104.22, 108.6), (127.38, 151.37)]
+    fourth = [(127.25, 74.93), (81.36, 74.57), (45.86, 116.94), (50.7, 94.83), (12.43, 92.0)]
+    instances = [
+        Instance(
+            a,
+            {name: Keypoint(*xy) for name, xy in zip(names, first, strict=True)},
+            notes={"TPS ID": "vine 0"},
+            curves={"midrib": Curve(((73.83, 90.69), (80, 80), (139.78, 109.69)), (0, 2))},
+        ),
+        Instance(
+            b,
+            {
+                "stalk end": Keypoint(80.7, 18.44, False),
+                "base": Keypoint(92.52, 76.02, error=1.5, origin="accepted"),
+                "left upper notch": Keypoint(107.5, 107.05),
+                "apex": Keypoint(109.19, 135.21, origin="corrected"),
+            },
+            notes={"TPS ID": "vine 1"},
+            curves={"midrib": Curve(((92.52, 76.02), (81, 79), (109.19, 135.21)), (), 0.5, "accepted")},
+        ),
+        Instance(
+            c, {n: Keypoint(*xy, True, 0.9, None, "accepted") for n, xy in zip(names[1:], third, strict=True)}
+        ),
+        Instance(
+            d,
+            suggestions={name: Keypoint(*xy, True, 0.75, 2) for name, xy in zip(names, fourth, strict=True)},
+            suggested_curves={"outline": Curve(((10, 10), (150, 20), (80, 150)), confidence=0.25)},
+        ),
+    ]
+    project = load_project(VERSION_2 / "specimens.homolog")
+    assert replace(project, runs=()) == Project(
+        {each.key: each for each in instances},
+        (Pair(a, b), Pair(a, c, "test"), Pair(b, d, unfinished=True)),
+        names,
+        colours={"apex": "#ff8800"},
+        skeleton=(("base", "apex"),),
+        sizes={leaf.image: (160, 160) for leaf in LEAVES},
+        scales={a.image: Scale(0.5, "mm"), b.image: Scale(0.25, "mm")},
+        curves={
+            "midrib": CurveDefinition(False, "base", "apex", 8, "ridge"),
+            "outline": CurveDefinition(True, None, None, 30, "edge"),
+        },
+        measures=(Measure("length", ("base", "apex")),),
+        workflow="specimens",
+    )
+    assert project.instances[b].is_absent("left tip")
+    assert not project.instances[d].is_absent("left tip")
 
 
-@pytest.mark.parametrize("ours_is_empty", [True, False])
-def test_merging_carries_every_field(tmp_path, ours_is_empty):
-    ours = Project() if ours_is_empty else full(tmp_path)
-    assert_same(finish(merge_steps(ours, full(tmp_path), Rules())).project, full(tmp_path))
+def test_version_2_runs_open_and_are_not_out_of_date(tmp_path):
+    project = load_project(VERSION_2 / "specimens.homolog")
+    assert [(run.id[:8], run.title) for run in project.runs] == [
+        ("06260df2", "Kernel ridge"),
+        ("2846e44e", "Paper"),
+    ]
+    assert project.runs[1].curves["baseline"] == [(0, 75), (30, 75)]
+    for run, method in zip(project.runs, ("krr", "ssvm"), strict=True):
+        assert run.labels_digest == labels_digest(project)
+        (tmp_path / "model.npz").write_bytes(run.model)
+        assert load_model(tmp_path / "model.npz").settings.method == run.settings["method"] == method
 
 
-def test_relinking_carries_every_field(tmp_path):
-    project = full(tmp_path)
-    moves = {file: str(tmp_path / "new" / Path(file).name) for file in missing_images(project)}
-    assert_same(relink(project, moves), full(tmp_path / "new"))
+def test_version_2_pairs_open_whole():
+    project = load_project(VERSION_2 / "pairs.homolog")
+    reference, x, y, _ = LEAVES
+    assert (project.pairs, project.workflow) == ((Pair(x, reference), Pair(y, reference)), "pairs")
+    assert [project.links(pair) for pair in project.pairs] == [["p1", "p2", "p3"], ["p5", "p6", "p7"]]
+    assert [ties.suggested_ties(project, pair.moving_and_fixed) for pair in project.pairs] == [["p4"], ["p8"]]
+    assert [each.points().tolist() for each in project.instances.values()] == [
+        [[22, 31], [52, 51], [82, 71], [22, 32], [52, 52], [82, 72]],
+        [[20, 30], [50, 50], [80, 70], [5, 6]],
+        [[21, 30], [51, 50], [81, 70]],
+    ]
+    assert [point.origin for point in project.instances[x].labels.values()] == [*["accepted"] * 3, "clicked"]
+    assert project.instances[y].suggestions == {"p8": Keypoint(111, 90, True, 0.9)}
 
 
-def test_a_landmark_s_name_is_followed_everywhere(tmp_path):
-    renamed = edits.rename(full(tmp_path), "a", "tip")
-    [tracks] = renamed.tracks.values()
-    assert (renamed.curves["vein"].start, renamed.measures[0].landmarks) == ("tip", ("tip", "b"))
-    assert tracks.names == ("tip", "b")
-    removed = edits.remove_name(renamed, "b")
-    [tracks] = removed.tracks.values()
-    assert (removed.curves["vein"].end, removed.measures) == (None, ())
-    assert tracks.at(3)["fly"].tolist() == [[1, 2, 0.5]]
+def test_a_version_2_video_opens_whole_and_allows_any_number_of_animals():
+    project, video = load_project(VERSION_2 / "video.homolog"), str(VERSION_2 / "beetles.mp4")
+    assert [(*key, len(each.labels), each.labels["head"]) for key, each in project.instances.items()] == [
+        (f"{video}#0", "1", 11, Keypoint(143.54, 76.23)),
+        (f"{video}#0", "2", 11, Keypoint(25.96, 54.24)),
+        (f"{video}#7", "1", 11, Keypoint(138.29, 79.09)),
+        (f"{video}#7", "2", 11, Keypoint(28.04, 58.56)),
+    ]
+    assert (project.sizes, project.scales) == ({video: (160, 112)}, {video: Scale(0.1, "cm")})
+    assert (project.recordings, project.workflow) == ({video: Recording(animals="any")}, "video")
+    tracks = project.tracks[video]
+    assert (tracks.names, tracks.searched, tracks.track_names) == (project.names, ((0, 10),), ("1", "2"))
+    np.testing.assert_allclose(tracks.at(7)["2"][[0, -1]], [[28.04, 58.56, 0.75], [29.02, 33.75, 0.75]], 1e-6)
 
 
-def test_a_file_s_facts_go_with_its_last_instance(tmp_path):
-    project = full(tmp_path)
-    wing, frame = project.instances
-    left = edits.remove_instances(project, [frame])
-    assert (list(left.sizes), list(left.scales), left.tracks) == ([wing.image], [wing.image], {})
-
-
-def test_a_label_remembers_its_origin(tmp_path):
-    project = full(tmp_path)
-    wing, frame = project.instances
-
-    def label(project, name):
-        return project.instances[frame].labels[name]
-
-    accepted, count = suggestions.accept(project, [wing, frame])
-    assert (count, accepted.instances[wing].curves["edge"].origin) == (2, "accepted")
-    assert label(accepted, "b") == Keypoint(7, 8, error=1.5, origin="accepted")
-    assert label(edits.set_label(project, frame, "b", Keypoint(7, 8)), "b") == label(accepted, "b")
-    assert label(edits.set_label(accepted, frame, "b", Keypoint(7, 8, False)), "b").origin == "accepted"
-    for start in (project, accepted):
-        assert label(edits.set_label(start, frame, "b", Keypoint(9, 8)), "b") == Keypoint(
-            9, 8, origin="corrected"
-        )
-    assert label(edits.set_label(project, frame, "a", Keypoint(0, 0)), "a").origin == "clicked"
+@pytest.mark.parametrize("name", ["specimens", "pairs", "video"])
+def test_version_2_survives_a_save(tmp_path, name):
+    project = load_project(VERSION_2 / f"{name}.homolog")
+    save_project(project, tmp_path / "new.homolog")
+    again = load_project(tmp_path / "new.homolog")
+    assert plain(again) == plain(project)
+    assert all(run.labels_digest == labels_digest(again) for run in again.runs)

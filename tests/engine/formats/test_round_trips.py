@@ -52,7 +52,7 @@ def assert_same_labels(project, expected):
     for got, wanted in zip(project.instances.values(), expected.instances.values(), strict=True):
         assert list(got.labels) == list(wanted.labels)
         assert got.points() == pytest.approx(wanted.points(), abs=1e-9)
-        assert [p[2:] for p in got.labels.values()] == [p[2:] for p in wanted.labels.values()]
+        assert [p[2:6] for p in got.labels.values()] == [p[2:6] for p in wanted.labels.values()]
 
 
 def round_trip(drawn, format, change=lambda project: project, **options):

@@ -9,7 +9,7 @@ from formats_support import blank_image, key, project_of, read, rows, said, work
 from homolog import read_labels, write_labels
 from homolog.cli import main
 from homolog.errors import FormatError, InputError
-from homolog.formats.common.options import Question
+from homolog.formats.common.options import MissingOption
 from homolog.images.loading import load_image
 from homolog.project import Scale
 
@@ -107,7 +107,7 @@ def test_a_folder_of_files_imports_at_once_and_a_number_is_never_left_off(folder
         write(folder / f"{name}.csv", " ,X,Y\n1,5,6\n")
     reading = read(folder)
     assert len(points(reading, folder)) == 6 and said(reading.remarks, "not found", "lost.csv")
-    with pytest.raises(Question, match="Which image"):
+    with pytest.raises(MissingOption, match="Which image"):
         read(write(folder / "moth-a_2.txt", "12.5 10\n"))
 
 
@@ -130,12 +130,12 @@ class TestColumns:
     )
     def test_what_cannot_be_told_is_asked(self, folder, header, columns):
         path = write(folder / "a.csv", header + "moth-a.png;1;12,5;10\nmoth-a.png;2;64;18,5\n")
-        with pytest.raises(Question, match="--columns") as asked:
+        with pytest.raises(MissingOption, match="--columns") as asked:
             read(path)
         assert len(asked.value.columns.titles) == 4 and points(read(path, columns=columns), folder) == MOTH
 
     def test_two_possible_columns_of_names_are_not_guessed_between(self, folder):
-        with pytest.raises(Question, match="several could"):
+        with pytest.raises(MissingOption, match="several could"):
             read(write(folder / "a.csv", "file,end,colour,x,y\na.png,stalk,red,1,2\na.png,apex,blue,3,4\n"))
 
     def test_a_workbook_gives_its_first_sheet_of_labels(self, folder):

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 
 from homolog.errors import ImageError
 from homolog.formats.common.naming import merged_order, tie_points
-from homolog.formats.common.options import PIXELS, Columns, Convention, Options, Question
+from homolog.formats.common.options import PIXELS, Columns, Convention, MissingOption, Options
 from homolog.formats.paths import Locator, resolved, stems_within
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table
@@ -44,7 +44,7 @@ _T = TypeVar("_T")
 
 
 @dataclass
-class Draft:
+class FoundInstance:
     """An instance while it is being read."""
 
     key: InstanceKey
@@ -62,7 +62,7 @@ class Findings:
         self.options = options
         self.several_files = several_files
         self.source: Source  # the file being read
-        self.drafts: dict[InstanceKey, Draft] = {}
+        self.drafts: dict[InstanceKey, FoundInstance] = {}
         self.pairs: dict[tuple[InstanceKey, InstanceKey], Pair] = {}
         self.skeleton: dict[tuple[str, str], None] = {}
         self.sizes: dict[str, tuple[int, int]] = {}
@@ -126,16 +126,20 @@ class Findings:
         if len(self._landmarks) > MAX_KEYPOINTS:
             raise self.source.error(f"names more keypoints than the limit of {MAX_KEYPOINTS:,}. Split it.")
 
-    def instance(self, image: str, name: str = "") -> Draft:
+    def instance(self, image: str, name: str = "") -> FoundInstance:
         key = InstanceKey(image, name)
-        return self.drafts.get(key) or self.drafts.setdefault(key, Draft(key, self.convention))
+        return self.drafts.get(key) or self.drafts.setdefault(key, FoundInstance(key, self.convention))
 
-    def add(self, draft: Draft, name: str, point: Keypoint, where: str) -> None:
+    def add(self, draft: FoundInstance, name: str, point: Keypoint, where: str) -> None:
+        if name in draft.labels and draft.labels[name].is_prediction != point.is_prediction:
+            self.remark("Predictions skipped, where the keypoint has a label too", where)
+            draft.labels[name] = draft.labels[name] if point.is_prediction else point
+            return
         known = draft.labels.setdefault(sys.intern(name), point)
         if known is point and len(draft.labels) > MAX_KEYPOINTS:
             cause = f"one instance has more than the limit of {MAX_KEYPOINTS:,} keypoints. Keep fewer."
             raise self.source.error(cause, where)
-        if known != point:
+        if known[:4] != point[:4]:
             self.remark(
                 "Conflicts skipped, where a keypoint is given again in another place (the first is kept)",
                 f"{where}: “{name}” in {os.path.basename(draft.key.image)}",
@@ -143,7 +147,9 @@ class Findings:
         elif known is not point:
             self.remark("Exact repeats of a keypoint skipped", where)
 
-    def add_curve(self, draft: Draft, name: str, points: Sequence[tuple[float, float]], where: str) -> None:
+    def add_curve(
+        self, draft: FoundInstance, name: str, points: Sequence[tuple[float, float]], where: str
+    ) -> None:
         """A curve that ends where it starts is a closed one."""
         closed = len(points) > 3 and points[0] == points[-1]
         definition = self.curves.setdefault(name, CurveDefinition(closed))
@@ -197,8 +203,8 @@ class Findings:
             return resolved(stem if is_image_name(stem) else stem + usual, (*roots, self.source.folder)[0])
         cause = f"The file does not name its {what}, and none called “{stem}” is beside it."
         if self.several_files:
-            raise Question(self.source.path, f"{cause} Which folder holds the {what}s?", "images_folder")
-        raise Question(self.source.path, f"{cause} Which {what} is it?", "images", images=[what.title()])
+            raise MissingOption(self.source.path, f"{cause} Which folder holds the {what}s?", "images_folder")
+        raise MissingOption(self.source.path, f"{cause} Which {what} is it?", "images", images=[what.title()])
 
     def specimen_images(self, identifiers: Iterable[str]) -> Generator[None, None, dict[str, str]]:
         """For formats that name specimens: the image of that name, with or without its ending.

@@ -11,7 +11,7 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.errors import ImageError
-from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.images.loading import load_thumbnail
 from homolog.learning.folds import evenly
 
@@ -59,7 +59,7 @@ def flip_gains(found: Findings) -> Generator[None, None, Floats]:
     return np.array(gains)
 
 
-def _look(draft: Draft, size: tuple[int, int]) -> dict[str, Floats]:
+def _look(draft: FoundInstance, size: tuple[int, int]) -> dict[str, Floats]:
     """For each point, as read and flipped: its brightness and edge strength, as ranks within the image."""
     try:
         grey = cv2.cvtColor(load_thumbnail(draft.key.image, _SIDE), cv2.COLOR_RGB2GRAY).astype(np.float32)

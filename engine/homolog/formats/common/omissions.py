@@ -49,7 +49,9 @@ def take_inventory(project: Project) -> Generator[None, None, Inventory]:
         labels = instance.labels
         found.labels += len(labels)
         found.occluded += sum(not point.visible for point in labels.values())
-        found.with_confidence += sum(point.confidence is not None for point in labels.values())
+        found.with_confidence += sum(
+            point.confidence is not None or point.is_prediction for point in labels.values()
+        )
         found.tie_points += len(labels.keys() - landmarks)
         found.empty += not instance.is_labelled and file_of(key.image) not in project.tracks
         found.unpaired += 0 if key in linked else len(labels)
@@ -68,6 +70,8 @@ def left_out(found: Inventory, format: Format) -> list[str]:
     counts = _without_room(found, format) | {
         "Keypoint colours": len(project.colours),
         "Training runs": len(project.runs),
+        "Replicates that are not in use": sum(len(each.replicates) for each in project.instances.values()),
+        "Annotations": sum(len(each.annotations) for each in project.instances.values()),
     }
     lines = [f"{what}: {count:,}" for what, count in counts.items() if count]
     prefix = format.note_prefix or "\0"

@@ -11,7 +11,7 @@ from homolog.checks import checked_path, checked_switch
 from homolog.errors import FormatError, InputError
 from homolog.project.curves import FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS
 
-COLUMN_ROLES = ("image", "keypoint", "x", "y", "instance", "frame", "visible", "confidence")
+COLUMN_ROLES = ("image", "keypoint", "x", "y", "instance", "frame", "visible", "confidence", "origin")
 
 
 class Convention(NamedTuple):
@@ -106,7 +106,7 @@ class Columns(NamedTuple):
     roles: Mapping[str, int]  # counted from 0
 
 
-class Question(FormatError):
+class MissingOption(FormatError):
     """The work can go on once one of `options` is given. The window asks `text` and shows their fields."""
 
     def __init__(
@@ -124,3 +124,6 @@ class Question(FormatError):
         self.images = images  # what each of `Options.images` is
         self.columns = columns
         self.unit = unit  # that the file's coordinates are in
+
+
+Question = MissingOption  # as the import and export dialogs call it

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from homolog.formats.common.findings import size_if_readable
 from homolog.formats.common.naming import distinct, merged_order
-from homolog.formats.common.options import Options, Question
+from homolog.formats.common.options import MissingOption, Options
 from homolog.formats.paths import portable
 from homolog.project import Instance, Pair, Project, image_title, split_frame
 from homolog.project.pairing import automatic_pairs
@@ -68,7 +68,7 @@ class Output:
         if size := self.size(project, image):
             return size
         text = f"{tool} needs each image's size, but {image_title(image)} cannot be read. What is it?"
-        raise Question(self.path, text, "image_width", "image_height")
+        raise MissingOption(self.path, text, "image_width", "image_height")
 
 
 def stem_of(image: str) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from homolog.formats.common.findings import Draft, Findings, header_if_readable
-from homolog.formats.common.options import Question
+from homolog.formats.common.findings import Findings, FoundInstance, header_if_readable
+from homolog.formats.common.options import MissingOption
 from homolog.formats.common.output import shifted
 from homolog.images.calibration import read_calibration, unit_symbol
 from homolog.images.decoders import Header
@@ -23,7 +23,7 @@ _PLACEHOLDERS = {(-1, -1), (-999, -999), (-9999, -9999)}
 
 def to_pixels(found: Findings) -> Iterator[None]:
     """Convert all that was found, in place. Each image's size and scale are noted on the way."""
-    on_file: dict[str, list[Draft]] = {}
+    on_file: dict[str, list[FoundInstance]] = {}
     for draft in found.drafts.values():
         on_file.setdefault(file_of(draft.key.image), []).append(draft)
     for drafts in on_file.values():
@@ -75,7 +75,7 @@ def _converted(
     return shifted(x), shifted(y)
 
 
-def _move(drafts: list[Draft], move: Move) -> None:
+def _move(drafts: list[FoundInstance], move: Move) -> None:
     for draft in drafts:
         draft.labels = _moved_points(draft.labels, move)
         draft.suggestions = _moved_points(draft.suggestions, move)
@@ -90,7 +90,7 @@ def _moved_curves(curves: Mapping[str, Curve], move: Move) -> dict[str, Curve]:
     return {name: replace(c, points=tuple(move(*xy) for xy in c.points)) for name, c in curves.items()}
 
 
-def _drop_placeholders(drafts: list[Draft], found: Findings) -> None:
+def _drop_placeholders(drafts: list[FoundInstance], found: Findings) -> None:
     emptied = []
     for draft in drafts:
         absent = [name for name, point in draft.labels.items() if point[:2] in _PLACEHOLDERS]
@@ -112,11 +112,11 @@ def _drop_placeholders(drafts: list[Draft], found: Findings) -> None:
             del found.drafts[draft.key]
 
 
-def _ignores_tag(drafts: list[Draft], found: Findings) -> bool:
+def _ignores_tag(drafts: list[FoundInstance], found: Findings) -> bool:
     return found.options.ignore_orientation or drafts[0].convention.orientation_tag == "ignored"
 
 
-def _is_stored(file: str, header: Header, drafts: list[Draft], found: Findings) -> bool:
+def _is_stored(file: str, header: Header, drafts: list[FoundInstance], found: Findings) -> bool:
     """Whether the points refer to the pixels as stored, where the image is shown turned."""
     if header.orientation == 1 or not any(d.labels or d.curves or d.suggestions for d in drafts):
         return False
@@ -135,13 +135,13 @@ def _is_stored(file: str, header: Header, drafts: list[Draft], found: Findings) 
     return is_stored
 
 
-def _fit(drafts: list[Draft], size: tuple[int, int]) -> bool:
+def _fit(drafts: list[FoundInstance], size: tuple[int, int]) -> bool:
     return all(
         point.x <= size[0] and point.y <= size[1] for draft in drafts for point in draft.labels.values()
     )
 
 
-def _heights(on_file: dict[str, list[Draft]], found: Findings) -> dict[str, int]:
+def _heights(on_file: dict[str, list[FoundInstance]], found: Findings) -> dict[str, int]:
     heights = {file: size[1] for file, size in found.sizes.items()}
     for file, drafts in on_file.items():
         if header := found.header(drafts[0].key.image):
@@ -155,7 +155,7 @@ def _heights(on_file: dict[str, list[Draft]], found: Findings) -> dict[str, int]
             f"{len(on_file):,} images cannot be read, such as {image_title(unknown[0])}. "
             "Which folder holds them, or how many pixels high are they?"
         )
-        raise Question(found.source.path, text, "images_folder", "image_height")
+        raise MissingOption(found.source.path, text, "images_folder", "image_height")
     for file in unknown:
         heights[file] = assumed or 0
         if not found.options.image_height:
@@ -165,7 +165,7 @@ def _heights(on_file: dict[str, list[Draft]], found: Findings) -> dict[str, int]
 
 
 def _pixel_size(
-    file: str, drafts: list[Draft], header: Header | None, found: Findings
+    file: str, drafts: list[FoundInstance], header: Header | None, found: Findings
 ) -> tuple[float, float]:
     """A pixel's width and height in the file's unit."""
     options, calibration = found.options, read_calibration(file) if header else None
@@ -181,7 +181,7 @@ def _pixel_size(
     if found.unit:
         if not (calibration and calibration.is_measured and calibration.unit in METRES):
             text = f"The coordinates are in {found.unit}, not in pixels. How many {found.unit} is one pixel?"
-            raise Question(found.source.path, text, "pixel_size", unit=found.unit)
+            raise MissingOption(found.source.path, text, "pixel_size", unit=found.unit)
         factor = METRES[calibration.unit] / METRES[found.unit]
         return calibration.width * factor, calibration.height * factor
     if not (calibration and header and drafts[0].convention.units == "calibrated"):

@@ -2,31 +2,26 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
-
-import numpy as np
 
 from homolog.arrays import Floats
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.output import in_order, name_ranks
 from homolog.project import InstanceKey, Keypoint, Project, Tracks, file_of, frame_key, split_frame
 from homolog.project.frames import frames_of
+from homolog.project.positions import pose_rows
+from homolog.project.rewriting import without
 
 MAX_FRAME = 10**7
 _FRAMES_AT_ONCE = 1024
 
 
-class Pose(NamedTuple):
+class InstancePoints(NamedTuple):
     key: InstanceKey
     points: Mapping[str, Keypoint]
-
-
-def pose_rows(points: Mapping[str, Keypoint], names: Sequence[str]) -> Floats:
-    """(names, 3): x, y and confidence, NaN where absent, as `Tracks` holds a pose."""
-    return np.array([(p.x, p.y, p.confidence or 0) if p else (math.nan,) * 3 for p in map(points.get, names)])
 
 
 class TrackGatherer:
@@ -57,11 +52,14 @@ class TrackGatherer:
 
 
 def with_suggestions(project: Project) -> Project:
-    """Suggestions as labels that keep their confidence, wherever the user has placed none."""
+    """Suggestions among the labels, marked as predicted, wherever the user has placed none."""
     instances = {
         key: replace(
             each,
-            labels={**each.suggestions, **each.labels},
+            labels={
+                **{n: p._replace(unchecked=True) for n, p in each.suggestions.items()},
+                **each.labels,
+            },
             curves={**each.suggested_curves, **each.curves},
             suggestions={},
             suggested_curves={},
@@ -71,6 +69,22 @@ def with_suggestions(project: Project) -> Project:
         for key, each in project.instances.items()
     }
     return replace(project, instances=instances)
+
+
+def with_predictions_apart(project: Project) -> Project:
+    """The reverse of `with_suggestions`: the points that a file marks as predicted are no labels."""
+    instances = dict(project.instances)
+    for key, each in project.instances.items():
+        predicted = {n: p._replace(unchecked=False) for n, p in each.labels.items() if p.unchecked}
+        if predicted:
+            labels = without(each.labels, *predicted)
+            instances[key] = replace(each, labels=labels, suggestions={**each.suggestions, **predicted})
+    return replace(project, instances=instances)
+
+
+def predicted_points(project: Project) -> int:
+    """How many of the points among the labels are marked as predicted."""
+    return sum(p.unchecked for each in project.instances.values() for p in each.labels.values())
 
 
 def without_predictions(project: Project) -> Project:
@@ -87,23 +101,25 @@ def tracked_frames(project: Project) -> int:
     return sum(stop - start for tracks in project.tracks.values() for start, stop in tracks.searched)
 
 
-def all_poses(project: Project) -> Iterator[Pose]:
+def all_poses(project: Project) -> Iterator[InstancePoints]:
     """The labels, and then each tracked video in order of frame. Memory stays flat."""
     ranks = name_ranks(project)
     labelled = (
-        Pose(key, {name: each.labels[name] for name in in_order(each, ranks)})
+        InstancePoints(key, {name: each.labels[name] for name in in_order(each, ranks)})
         for key, each in project.instances.items()
         if file_of(key.image) not in project.tracks
     )
     return chain(labelled, *(video_poses(project, video) for video in project.tracks))
 
 
-def video_poses(project: Project, video: str) -> Iterator[Pose]:
+def video_poses(project: Project, video: str) -> Iterator[InstancePoints]:
     """In order of frame. Where a frame's instances have points, they stand in for the predictions."""
     ranks = name_ranks(project)
     frames = {frame: own for frame, own in frames_of(project, video).items() if any(i.labels for i in own)}
     labelled = (
-        Pose(InstanceKey(i.image, i.key.name or "1"), {name: i.labels[name] for name in in_order(i, ranks)})
+        InstancePoints(
+            InstanceKey(i.image, i.key.name or "1"), {name: i.labels[name] for name in in_order(i, ranks)}
+        )
         for instances in frames.values()
         for i in instances
     )
@@ -112,11 +128,11 @@ def video_poses(project: Project, video: str) -> Iterator[Pose]:
     return heapq.merge(labelled, predicted, key=lambda pose: split_frame(pose.key.image)[1] or 0)
 
 
-def predicted_poses(project: Project, video: str) -> Iterator[Pose]:
+def predicted_poses(project: Project, video: str) -> Iterator[InstancePoints]:
     tracks = project.tracks.get(video)
     for frame, poses in tracks.frames() if tracks else ():
         image = frame_key(video, frame)
         for track, pose in poses.items():
             rows = zip(tracks.names if tracks else (), pose.astype(float).round(3).tolist(), strict=True)
             points = {name: Keypoint(x, y, True, sure) for name, (x, y, sure) in rows if math.isfinite(x)}
-            yield Pose(InstanceKey(image, track), points)
+            yield InstancePoints(InstanceKey(image, track), points)

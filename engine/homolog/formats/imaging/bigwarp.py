@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from homolog.errors import InputError, SaveError
-from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import merged_order, unused
-from homolog.formats.common.options import Convention, Options, Question
+from homolog.formats.common.options import Convention, MissingOption, Options
 from homolog.formats.common.output import Output, pairs_to_write, shifted, stem_of
 from homolog.formats.spreadsheet import csv_line, number_text
 from homolog.formats.tables.columns import yes_or_no
@@ -16,6 +16,7 @@ from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
 from homolog.images.calibration import read_calibration
 from homolog.project import Instance, Keypoint, Pair, Project, image_key
+from homolog.project.tie_owners import as_paired
 
 _PIXEL_SIZE = "BigWarp pixel size"
 _UNNAMED = re.compile(r"Pt-[0-9]+( \([0-9]+\))?", re.IGNORECASE)
@@ -38,7 +39,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         raise source.error("does not name its images. Import BigWarp files one at a time.")
     if len(found.options.images) != 2:
         text = "BigWarp does not name its images. Which is the moving image, and which the fixed one?"
-        raise Question(source.path, text, "images", "pixel_size", images=["Moving image", "Fixed image"])
+        raise MissingOption(source.path, text, "images", "pixel_size", images=["Moving image", "Fixed image"])
     drafts = [found.instance(image_key(image)) for image in found.options.images]
     if drafts[0] is drafts[1]:
         raise InputError("The moving and the fixed image are the same file. Choose two images.")
@@ -61,7 +62,9 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     found.remark_on_table(table, range(6))
 
 
-def _add(name: str, drafts: list[Draft], points: list[Keypoint | None], row: Row, found: Findings) -> None:
+def _add(
+    name: str, drafts: list[FoundInstance], points: list[Keypoint | None], row: Row, found: Findings
+) -> None:
     names = [name, name]
     if all(point and not point.visible for point in points):
         if _UNNAMED.fullmatch(name):
@@ -92,12 +95,12 @@ def _points(table: Table, row: Row, sizes: list[float], found: Findings) -> list
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
-    pairs = pairs_to_write(project)
+    pairs = [pair.moving_and_fixed for pair in pairs_to_write(project)]
     if not pairs:
         raise SaveError(f"Could not write {out.path}: BigWarp holds pairs, and there are none. Pair images.")
-    stems = [f"{stem_of(pair.a.image)}_to_{stem_of(pair.b.image)}" for pair in pairs]
+    stems = [f"{stem_of(moving.image)}_to_{stem_of(fixed.image)}" for moving, fixed in pairs]
     for path, pair in zip(out.paths_for(stems), pairs, strict=True):
-        sides = project.instances[pair.a], project.instances[pair.b]
+        sides = as_paired(project, pair)
         sizes = [
             _noted_size(side, out) or _pixel_size(side.image, index, out.options)
             for index, side in enumerate(sides)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator, Iterator
 
 from homolog.errors import SaveError
-from homolog.formats.common.findings import Draft, Findings, header_if_readable
+from homolog.formats.common.findings import Findings, FoundInstance, header_if_readable
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number
 from homolog.formats.common.options import Convention
@@ -56,7 +56,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         yield
 
 
-def _read_images(source: Source, found: Findings) -> Generator[None, None, list[Draft]]:
+def _read_images(source: Source, found: Findings) -> Generator[None, None, list[FoundInstance]]:
     if found.several_files:
         raise source.error("numbers its own control points. Import Hugin projects one at a time.")
     lines = list(_lines(source, "i"))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from homolog.formats.common.naming import distinct, is_whole_number
-from homolog.formats.common.options import Question
+from homolog.formats.common.options import MissingOption
 from homolog.formats.common.output import Output, stem_of
 from homolog.formats.common.pixels import HEIGHT_NOTE
 from homolog.project import Instance, Project, image_title
@@ -63,7 +63,7 @@ def height(project: Project, instance: Instance, out: Output) -> int:
         f"y counts up from the bottom, but {image_title(instance.image)} cannot be read. "
         "How many pixels high are the images?"
     )
-    raise Question(out.path, text, "image_height")
+    raise MissingOption(out.path, text, "image_height")
 
 
 def warn_of_unlabelled(instances: Sequence[Instance], out: Output) -> None:

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from homolog.errors import SaveError
-from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number
 from homolog.formats.common.options import Convention
@@ -144,7 +144,7 @@ def _stand_in(record: _Record, number: int, by_id: dict[str, str], found: Findin
     return resolved(f"{found.source.path.stem} specimen {number}", found.source.folder)
 
 
-def _fill(draft: Draft, record: _Record, found: Findings) -> None:
+def _fill(draft: FoundInstance, record: _Record, found: Findings) -> None:
     for number, point in enumerate(record.points, 1):
         if point:
             found.add(draft, str(number), Keypoint(*point), record.where)

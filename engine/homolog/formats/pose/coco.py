@@ -5,7 +5,7 @@ from collections.abc import Container, Generator, Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number, unused
 from homolog.formats.common.output import Output, by_image, column_names, numbered, shifted
@@ -148,7 +148,7 @@ def _read_image(
 
 
 def _read_annotation(
-    draft: Draft, annotation: dict[str, Any], names: list[str], found: Findings, where: str
+    draft: FoundInstance, annotation: dict[str, Any], names: list[str], found: Findings, where: str
 ) -> None:
     numbers = [values.number(value) for value in values.items(annotation, "keypoints", optional=True)]
     if numbers and len(numbers) != 3 * len(names):

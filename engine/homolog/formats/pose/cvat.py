@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement
 
-from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import unused
 from homolog.formats.common.options import Convention
@@ -84,7 +84,7 @@ def _read_track(track: Element, video: str, found: Findings, number: int) -> Non
                 _read_points(part, track.get("label", ""), draft, found, where)
 
 
-def _read_points(shape: Element, label: str, draft: Draft, found: Findings, where: str) -> None:
+def _read_points(shape: Element, label: str, draft: FoundInstance, found: Findings, where: str) -> None:
     if shape.get("outside") == "1":
         return
     label, pairs = values.text(shape.get("label", label)), attribute(shape, "points").split(";")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from homolog.arrays import Floats, Ints
 from homolog.formats.common.output import Output, column_names, numbered
 from homolog.project import Keypoint, Project, split_frame
+from homolog.project.positions import pose_rows
 from homolog.project.tracks import is_present
 
 FRAME = np.dtype(
@@ -61,7 +62,7 @@ def write(project: Project, out: Output) -> Iterator[None]:
         )
         is_tracked = each.track is not None and split_frame(each.image)[0] in project.tracks
         if each.labels:
-            scored = [point.confidence is not None for point in each.labels.values()]
+            scored = [point.is_prediction for point in each.labels.values()]
             if any(scored) and not all(scored):
                 out.omit("Confidence values of instances that are partly labelled")
             poses.append(_Poses(video, np.array([frame]), all(scored), track, _array(each.labels, names)))
@@ -102,10 +103,7 @@ def _media(project: Project, out: Output) -> tuple[list[dict[str, Any]], dict[st
 
 
 def _array(points: Mapping[str, Keypoint], names: Sequence[str]) -> Floats:
-    rows = [
-        (p.x, p.y, p.confidence or 0) if p and p.visible else (np.nan,) * 3 for p in map(points.get, names)
-    ]
-    return np.array(rows, float).reshape(1, -1, 3)
+    return pose_rows({name: point for name, point in points.items() if point.visible}, names)[None]
 
 
 def _metadata(names: list[str], skeleton: Sequence[tuple[str, str]]) -> dict[str, Any]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from homolog.formats.common.findings import Draft, Findings
+from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.formats.common.interface import Format, Holds
-from homolog.formats.common.options import Convention, Question
+from homolog.formats.common.options import Convention, MissingOption
 from homolog.formats.common.output import Output, by_image, column_names, numbered, shifted
 from homolog.formats.pose.datasets import CORNER, box_around, copy_images, labelled_images
 from homolog.formats.spreadsheet import number_text
@@ -85,12 +85,12 @@ def _size(image: str, found: Findings) -> _Size:
             f"YOLO gives shares of the image's size, but {image_title(image)} cannot be read. "
             "Which folder holds the images, or what is their size?"
         )
-        raise Question(found.source.path, text, "images_folder", "image_width", "image_height")
+        raise MissingOption(found.source.path, text, "images_folder", "image_width", "image_height")
     return found.sizes.setdefault(image, (found.options.image_width, found.options.image_height))
 
 
 def _read_object(
-    draft: Draft, row: list[float], settings: _Settings, size: _Size, found: Findings, where: str
+    draft: FoundInstance, row: list[float], settings: _Settings, size: _Size, found: Findings, where: str
 ) -> None:
     width = settings.width or 3
     count, extra = divmod(len(row), width)  # a prediction ends in its own score

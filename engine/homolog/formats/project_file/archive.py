@@ -6,9 +6,17 @@ import zipfile
 from homolog.limits import MAX_LABEL_FILE_BYTES, MAX_MODEL_BYTES, MAX_PROJECT_BYTES
 
 SUFFIX = ".homolog"
-VERSION = 2
+VERSION = 3
 KIND = "homolog project"
 POSE_TYPE = "<f4"
+
+# The heading holds each field of the project under its own name, but for these.
+BY_INSTANCE = (
+    "sizes",
+    "scales",
+    "recordings",
+)  # as [an instance on the file, value]
+NOT_IN_HEADING = ("instances", "pairs", "runs", "tracks", "false_tracks", "last_tie")
 
 
 def is_project_file(path: str | os.PathLike[str]) -> bool:

@@ -1,16 +1,82 @@
-"""Version 1 had no scales or curves, and kept those of a TPS file as text in each instance's notes."""
+"""Files of versions 1 and 2, turned into today's state. Nothing else knows what they were like."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from homolog.formats.common.findings import size_if_readable
 from homolog.formats.morphometrics.tps_lines import read_curves, read_scale
-from homolog.project import Curve, CurveDefinition, Project, Scale
+from homolog.project import Curve, CurveDefinition, Instance, Project, Recording, Scale, is_video_name
 
 _SCALE, _CURVES, _HEIGHT = "TPS SCALE", "TPS curves", "TPS image height"
 
 
-def from_version_1(project: Project) -> Project:
+def migrated_records(version: int, records: Callable[[str], Iterable[Any]], member: str) -> Iterable[Any]:
+    """The records of one member of the archive, as they would be written today."""
+    if version == 1 and member == "tracks.jsonl":
+        return ()
+    change = _BEFORE_VERSION_3.get(member) if version < 3 else None
+    return map(change, records(member)) if change else records(member)
+
+
+def migrated_project(version: int, project: Project) -> Project:
+    if version < 2:
+        project = _from_version_1(project)
+    return _from_version_2(project) if version < 3 else project
+
+
+# Version 2 had curves and pairs as arrays, and did not always note what came from a model.
+
+
+def _heading(record: dict[str, Any]) -> dict[str, Any]:
+    by_file = {part: [(n, value) for n, *value in record.get(part, ())] for part in ("sizes", "scales")}
+    return record | by_file
+
+
+def _instance(record: dict[str, Any]) -> dict[str, Any]:
+    fields = ("points", "handles", "confidence", "origin")
+    return record | {
+        part: {name: dict(zip(fields, curve, strict=True)) for name, curve in record.get(part, {}).items()}
+        for part in ("curves", "suggested_curves")
+    }
+
+
+def _pair(record: list[Any]) -> dict[str, Any]:
+    return dict(zip(("a", "b", "split", "unfinished"), record, strict=True))
+
+
+_BEFORE_VERSION_3: dict[str, Callable[[Any], Any]] = {
+    "project.json": _heading,
+    "instances.jsonl": _instance,
+    "pairs.jsonl": _pair,
+}
+
+
+def _from_version_2(project: Project) -> Project:
+    return replace(
+        project,
+        instances={key: _with_origins(each) for key, each in project.instances.items()},
+        recordings={video: Recording(animals="any") for video in filter(is_video_name, project.files())},
+    )
+
+
+def _with_origins(instance: Instance) -> Instance:
+    """A label or a curve that still has a confidence came from a model."""
+    labels = {
+        name: each if each.confidence is None else each._replace(origin="accepted")
+        for name, each in instance.labels.items()
+    }
+    curves = {
+        name: each if each.confidence is None else replace(each, origin="accepted")
+        for name, each in instance.curves.items()
+    }
+    return replace(instance, labels=labels, curves=curves)
+
+
+# Version 1 had no scales or curves, and kept those of a TPS file as text in each instance's notes.
+
+
+def _from_version_1(project: Project) -> Project:
     """Move what can be understood out of the notes. The rest stays there, to be written back as it was."""
     instances = dict(project.instances)
     scales: dict[str, Scale] = {}

@@ -1,25 +1,39 @@
 """Writing a project. A JSON line for each instance and pair, so that no call holds the interpreter long."""
 
+import base64
 import json
 import math
 import os
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import MISSING, fields, is_dataclass, replace
+from functools import cache
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from homolog.atomic import atomic_write
 from homolog.errors import SaveError
 from homolog.formats.common.findings import size_if_readable
 from homolog.formats.paths import portable
-from homolog.formats.project_file.archive import KIND, POSE_TYPE, VERSION, excess
-from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, Run, file_of, split_frame
+from homolog.formats.project_file.archive import BY_INSTANCE, KIND, NOT_IN_HEADING, POSE_TYPE, VERSION, excess
+from homolog.project import (
+    Curve,
+    Instance,
+    InstanceKey,
+    Keypoint,
+    Pair,
+    Project,
+    Replicate,
+    file_of,
+    split_frame,
+)
 from homolog.project.resizing import Size, marked_images
 
 _LINES_AT_ONCE = 500
 _BYTES_AT_ONCE = 2**22
-_PLAIN_POINT = Keypoint(0, 0)[2:]
+_PLAIN_POINT = Keypoint(0, 0)
+_PLAIN_ENDS = [(length, _PLAIN_POINT[length:]) for length in range(2, len(_PLAIN_POINT) + 1)]
 
 
 def save_project(project: Project, path: str | os.PathLike[str]) -> None:
@@ -41,7 +55,7 @@ class ProjectWriter:
             _store(archive, "project.json", [_line(_heading(self._with_sizes(project), folder))])
             _store(archive, "instances.jsonl", self._instance_lines(project, folder))
             _store(archive, "pairs.jsonl", _pair_lines(project))
-            _store(archive, "runs.jsonl", (_line(_run_record(run)) for run in project.runs))
+            _store(archive, "runs.jsonl", (_line(_said(run, "model")) for run in project.runs))
             for number, run in enumerate(project.runs):
                 _store(archive, f"models/{number}.npz", [run.model])
             _store_tracks(archive, project, folder)
@@ -78,17 +92,23 @@ def _store(archive: zipfile.ZipFile, name: str, pieces: Iterable[bytes]) -> None
 
 
 def _store_tracks(archive: zipfile.ZipFile, project: Project, folder: str) -> None:
+    listed = [
+        *((video, tracks, {}) for video, tracks in project.tracks.items()),
+        *((video, tracks, {"false": True}) for video, tracks in project.false_tracks.items()),
+    ]
     records = (
         {
             "video": portable(video, folder),
             "names": tracks.names,
             "searched": tracks.searched,
+            "runs": tracks.runs,
             "blocks": list(tracks.blocks),
+            **mark,
         }
-        for video, tracks in project.tracks.items()
+        for video, tracks, mark in listed
     )
     _store(archive, "tracks.jsonl", map(_line, records))
-    for number, tracks in enumerate(project.tracks.values()):
+    for number, (_, tracks, _) in enumerate(listed):
         with archive.open(zipfile.ZipInfo(f"tracks/{number}.f32"), "w", force_zip64=True) as member:
             for poses in tracks.blocks.values():
                 member.write(poses.astype(POSE_TYPE, copy=False).tobytes())
@@ -99,64 +119,80 @@ def _line(record: object) -> bytes:
 
 
 def _plain(value: Any) -> object:
+    if isinstance(value, Replicate):
+        return _with_marks(_said(value))
+    if is_dataclass(value):
+        return _said(value)
+    if isinstance(value, frozenset):
+        return sorted(value)
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
     return dict(value) if isinstance(value, Mapping) else value.tolist()  # NumPy scalars and arrays
+
+
+def _said(record: Any, *apart_from: str) -> dict[str, Any]:
+    """The fields that differ from their defaults. So a new field needs only a default to be stored."""
+    return {
+        name: value
+        for name, default in _defaults(record.__class__).items()
+        if name not in apart_from and (value := getattr(record, name)) != default
+    }
+
+
+@cache
+def _defaults(kind: Any) -> dict[str, object]:
+    return {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(kind)}
 
 
 def _heading(project: Project, folder: str) -> dict[str, object]:
     numbers = {file_of(key.image): number for number, key in enumerate(project.instances)}
-    return {
-        "kind": KIND,
-        "version": VERSION,
-        "folder": folder.replace(os.sep, "/"),
-        "names": project.names,
-        "colours": project.colours,
-        "skeleton": project.skeleton,
-        "sizes": [(numbers[file], *size) for file, size in project.sizes.items() if file in numbers],
-        "scales": [(numbers[file], *scale) for file, scale in project.scales.items() if file in numbers],
-        "curves": {name: asdict(definition) for name, definition in project.curves.items()},
-        "measures": project.measures,
-        "workflow": project.workflow,
-    }
+    parts = _said(project, *NOT_IN_HEADING)
+    for name in parts.keys() & BY_INSTANCE:
+        parts[name] = [(numbers[file], each) for file, each in parts[name].items() if file in numbers]
+    if series := project.series:
+        number = {key: number for number, key in enumerate(project.instances)}
+        order = [number[key] for key in series.order]
+        parts["series"] = _said(series) | {"order": order, "reference": number[series.reference]}
+    return {"kind": KIND, "version": VERSION, "folder": folder.replace(os.sep, "/"), **parts}
 
 
 def _instance_record(instance: Instance, folder: str) -> dict[str, object]:
     file, frame = split_frame(instance.image)
-    record = {
-        "image": portable(file, folder),
-        "frame": frame,
-        "instance": instance.key.name,
-        "labels": _point_records(instance.labels),
-        "suggestions": _point_records(instance.suggestions),
-        "curves": _curve_records(instance.curves),
-        "suggested_curves": _curve_records(instance.suggested_curves),
-        "notes": instance.notes,
-    }
-    return {field: value for field, value in record.items() if value or value == 0}
+    key = {"image": portable(file, folder), "frame": frame, "instance": instance.key.name}
+    said = {name: value for name, value in key.items() if value not in (None, "")}
+    return said | _with_marks(_said(instance, "key"))
+
+
+def _with_marks(record: dict[str, Any]) -> dict[str, Any]:
+    """Its points and curves as they are stored. One without a position could not be read back."""
+    points = {part: _point_records(record[part]) for part in ("labels", "suggestions") if part in record}
+    curves = {part: _placed_curves(record[part]) for part in ("curves", "suggested_curves") if part in record}
+    return record | points | curves
 
 
 def _point_records(points: Mapping[str, Keypoint]) -> dict[str, tuple[object, ...]]:
-    return {
-        name: point[:2] if point[2:] == _PLAIN_POINT else point
-        for name, point in points.items()
-        if math.isfinite(point.x + point.y)
-    }
+    return {name: _shortened(point) for name, point in points.items() if math.isfinite(point.x + point.y)}
 
 
-def _curve_records(curves: Mapping[str, Curve]) -> dict[str, object]:
-    return {
-        name: (curve.points, curve.handles, curve.confidence, curve.origin)
-        for name, curve in curves.items()
-        if math.isfinite(sum(map(sum, curve.points)))
-    }
+def _shortened(point: Keypoint) -> tuple[object, ...]:
+    """Without the defaults at its end."""
+    for length, plain in _PLAIN_ENDS:
+        if point[length:] == plain:
+            break
+    return point[:length]
+
+
+def _placed_curves(curves: Mapping[str, Curve]) -> dict[str, Curve]:
+    return {name: curve for name, curve in curves.items() if math.isfinite(sum(map(sum, curve.points)))}
 
 
 def _pair_lines(project: Project) -> Iterator[bytes]:
+    """Pairs are many, and differ little but for their sides."""
     numbers = {key: number for number, key in enumerate(project.instances)}
+    marks_of = attrgetter(*(each.name for each in fields(Pair) if each.name not in ("a", "b")))
+    endings: dict[object, bytes] = {}
     for pair in project.pairs:
-        unfinished = "true" if pair.unfinished else "false"
-        yield f'[{numbers[pair.a]},{numbers[pair.b]},"{pair.split}",{unfinished}]\n'.encode()
-
-
-def _run_record(run: Run) -> dict[str, object]:
-    fields = ("id", "title", "created", "settings", "curves", "report", "labels_digest")
-    return {field: getattr(run, field) for field in fields}
+        if (marks := marks_of(pair)) not in endings:
+            said = _said(pair, "a", "b")
+            endings[marks] = b"," * bool(said) + _line(said)[1:]
+        yield b'{"a":%d,"b":%d%b' % (numbers[pair.a], numbers[pair.b], endings[marks])

@@ -2,13 +2,14 @@
 
 from collections.abc import Generator, Mapping
 from itertools import islice
+from typing import get_args
 
 from homolog.formats.common.findings import Findings
-from homolog.formats.common.options import Columns, Question
+from homolog.formats.common.options import Columns, MissingOption
 from homolog.formats.text.numbers import MISSING, is_number
 from homolog.formats.text.table import Row, Table, title_key, unit_of
 from homolog.images.listing import is_image_name
-from homolog.project import Keypoint, is_video_name
+from homolog.project import Keypoint, Origin, is_video_name
 
 COLUMNS = {
     "image": (
@@ -26,9 +27,11 @@ COLUMNS = {
     "visible": ("visible", "visibility"),
     "occluded": ("occluded",),
     "confidence": ("confidence", "likelihood", "score"),
+    "origin": ("origin",),
 }
 _YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "ja", "oui"}
 _NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
+_ORIGINS: dict[str, Origin] = {origin: origin for origin in get_args(Origin)}
 _SAMPLED_ROWS = 2000
 
 
@@ -55,9 +58,9 @@ def assigned_columns(table: Table, assigned: Mapping[str, str | int]) -> dict[st
     return columns
 
 
-def ask_for_columns(table: Table, cause: str, known: Mapping[str, int]) -> Question:
+def ask_for_columns(table: Table, cause: str, known: Mapping[str, int]) -> MissingOption:
     where = f"{table.source.path}, {table.header.where}"
-    return Question(
+    return MissingOption(
         where, f"{cause} Which column holds what?", "columns", columns=Columns(titles_of(table), known)
     )
 
@@ -124,6 +127,20 @@ def keypoint(table: Table, row: Row, position: tuple[float, float], columns: dic
     occluded = "occluded" in columns and yes_or_no(table, row, columns["occluded"], False)
     confidence = table.number(row, columns["confidence"]) if "confidence" in columns else None
     return Keypoint(*position, visible and not occluded, confidence)
+
+
+def with_origin(point: Keypoint, table: Table, row: Row, column: int | None) -> Keypoint:
+    """Where the row does not say, a point with a confidence is predicted, and any other is clicked."""
+    if column is None and point.confidence is None:
+        return point
+    text = row.cell(column).strip()
+    unsaid = "clicked" if point.confidence is None else "predicted"
+    if (word := unsaid if text.lower() in MISSING else text.lower()) == "predicted":
+        return point._replace(unchecked=True)
+    if (origin := _ORIGINS.get(word)) is None:
+        advice = f"Write {', '.join(_ORIGINS)} or predicted, or give the column another title."
+        raise table.error(f"“{text[:40]}” is not an origin. {advice}", row)
+    return point._replace(origin=origin, confidence=None if origin == "clicked" else point.confidence)
 
 
 def yes_or_no(table: Table, row: Row, column: int | None, default: bool) -> bool:

@@ -10,7 +10,7 @@ from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.options import UNSAID, Columns
 from homolog.formats.common.output import Output
-from homolog.formats.common.poses import Pose, all_poses
+from homolog.formats.common.poses import InstancePoints, all_poses
 from homolog.formats.paths import portable
 from homolog.formats.spreadsheet import csv_line, write_steps
 from homolog.formats.tables.columns import (
@@ -23,14 +23,15 @@ from homolog.formats.tables.columns import (
     locate_column,
     note_unit,
     titles_of,
+    with_origin,
 )
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table, find_columns
 from homolog.images.listing import is_image_name
 from homolog.learning.progress import finish
-from homolog.project import InstanceKey, Project, is_video_name, split_frame
+from homolog.project import InstanceKey, Keypoint, Project, is_video_name, split_frame
 
-EXTRAS = ("frame", "instance", "visible", "confidence")
+EXTRAS = ("frame", "instance", "visible", "confidence", "origin")
 
 
 def find_table(source: Source) -> Table | None:
@@ -109,7 +110,8 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         if position and not name:
             raise table.error("a point has no keypoint name. Fill it in.", row)
         if position:
-            found.add(draft, name, keypoint(table, row, position, columns), row.where)
+            point = with_origin(keypoint(table, row, position, columns), table, row, columns.get("origin"))
+            found.add(draft, name, point, row.where)
         elif name and is_image_name(written):
             found.remark("Rows skipped for having no x and y", row.where)
         yield
@@ -117,18 +119,25 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 
 
 def optional_columns(project: Project) -> Generator[None, None, list[str]]:
-    """Those of `EXTRAS` that would hold something."""
+    """Those of `EXTRAS` that would hold something. `origin` is left out where no row needs it to tell."""
+    kinds = {("predicted", True)} if project.tracks else set()
     needed = dict.fromkeys(EXTRAS, bool(project.tracks)) | {"visible": False}
     for key, instance in project.instances.items():
         needed["frame"] |= instance.track is not None
         needed["instance"] |= bool(key.name)
         needed["visible"] |= not all(point.visible for point in instance.labels.values())
         needed["confidence"] |= any(point.confidence is not None for point in instance.labels.values())
+        kinds.update((_origin(point), point.confidence is not None) for point in instance.labels.values())
         yield
+    needed["origin"] = not (kinds <= {("clicked", False)} or kinds == {("predicted", True)})
     return [column for column, is_needed in needed.items() if is_needed]
 
 
-def table_lines(poses: Iterable[Pose], folder: str | Path, extras: Sequence[str]) -> Iterator[str]:
+def _origin(point: Keypoint) -> str:
+    return "predicted" if point.is_prediction else point.origin
+
+
+def table_lines(poses: Iterable[InstancePoints], folder: str | Path, extras: Sequence[str]) -> Iterator[str]:
     """The table's text for a file in `folder`, a pose at a time. `extras` are some of `EXTRAS`."""
     relative = lru_cache(1)(partial(portable, folder=folder))
     chosen = list(map(EXTRAS.index, extras))
@@ -136,13 +145,13 @@ def table_lines(poses: Iterable[Pose], folder: str | Path, extras: Sequence[str]
     for key, points in poses:
         file, frame = split_frame(key.image) if "frame" in extras else (key.image, None)
         image, rows = relative(file), []
-        for name, (x, y, visible, confidence, *_) in points.items():
-            values = frame, key.name, int(visible), confidence
-            rows.append([image, name, x, y, *[values[column] for column in chosen]])
+        for name, point in points.items():
+            values = frame, key.name, int(point.visible), point.confidence, _origin(point)
+            rows.append([image, name, point.x, point.y, *[values[column] for column in chosen]])
         yield "".join(map(csv_line, rows))
 
 
-def write_table(path: str | os.PathLike[str], poses: Iterable[Pose], extras: Sequence[str]) -> None:
+def write_table(path: str | os.PathLike[str], poses: Iterable[InstancePoints], extras: Sequence[str]) -> None:
     """Write any number of poses in flat memory."""
     finish(write_steps(path, table_lines(poses, os.path.dirname(os.path.abspath(path)), extras)))
 

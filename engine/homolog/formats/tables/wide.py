@@ -100,7 +100,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 def _write(project: Project, out: Output) -> Iterator[None]:
     extras = yield from plain.optional_columns(replace(project, tracks={}))
     leading = ["image", *(extra for extra in extras if extra in _ROW_COLUMNS)]
-    roles = ["x", "y", *(extra for extra in extras if extra not in _ROW_COLUMNS)]
+    roles = ["x", "y", *(extra for extra in extras if extra in ("visible", "confidence"))]
     names, lines = column_names(project), out.file()
     lines.append(csv_line([*leading, *(f"{name}_{role}" for name in names for role in roles)]))
     for key, instance in project.instances.items():

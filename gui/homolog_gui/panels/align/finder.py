@@ -14,6 +14,7 @@ from homolog.tasks.registration.tie_search import (
 )
 from homolog_gui.overlay import Overlay
 from homolog_gui.overlay.view import MODES
+from homolog_gui.panels.align.moving import MovingImage
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.commands import Command
@@ -32,6 +33,7 @@ class Finder(QObject):
         self._document, self._jobs, self._commands = workspace.document, workspace.jobs, workspace.commands
         self._trainer = workspace.trainer
         self._overlay = overlay
+        MovingImage(self._document, overlay)
         self.outcomes: dict[Sides, FoundTies] = {}
         self.done = self.total = 0
         self._failures = 0
@@ -115,7 +117,8 @@ class Finder(QObject):
         project = self._document.project
         self.outcomes[found.sides] = found
         if found.ends and all(key in project.instances for key in found.sides):
-            self._document.amend(ties.suggest_ties(project, found.sides, found.ends))
+            run = self._trainer.run if self._model() else None
+            self._document.amend(ties.suggest_ties(project, found.sides, found.ends, run.id if run else ""))
 
     def _on_found(self, found: FoundTies) -> None:
         self._keep(found)

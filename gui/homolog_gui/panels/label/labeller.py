@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QMenu
 
 from homolog.errors import HomologError
 from homolog.project import Instance, Keypoint, Project, edits
+from homolog.project.provenance import accepted_point
 from homolog.project.suggestions import open_suggestions
-from homolog.project.ties import accept_tie, drop_tie
+from homolog.project.tie_owners import suggested_elsewhere
+from homolog.project.ties import remove_point, set_point
 from homolog_gui.panels.label.renaming import offer_renaming
 from homolog_gui.panels.label.tools import InstanceTools
 from homolog_gui.panels.label.turns import Turns
@@ -33,6 +35,7 @@ class Labeller(QObject):
             workspace.canvas,
             workspace.commands,
         )
+        self._trainer = workspace.trainer
         self.turns = Turns(self._document)
         self._add_commands()
         self.tools = InstanceTools(workspace)
@@ -163,8 +166,7 @@ class Labeller(QObject):
         key = self._document.view[side]
 
         def make(project: Project) -> Project:
-            project = accept_tie(project, self._document.view, name)
-            return edits.set_label(edits.add_names(project, new_names or ()), key, name, point)
+            return set_point(edits.add_names(project, new_names or ()), key, name, point)
 
         if self.edit(text, make, merge=merge):
             self._document.select(name, side)
@@ -182,17 +184,21 @@ class Labeller(QObject):
         """Accept the ghost, or else the selected suggestion, or else the next one."""
         document, ghost = self._document, self._canvas.ghost
         if ghost is not None:
-            self._put(f"Accept {ghost.name}", ghost.side, ghost.name, Keypoint(ghost.x, ghost.y))
+            run = self._trainer.run if ghost.name in document.project.names else None
+            guess = Keypoint(ghost.x, ghost.y, run=run.id if run else "")
+            self._put(f"Accept {ghost.name}", ghost.side, ghost.name, accepted_point(guess, ""))
             return
         sides = sorted(range(len(document.view)), key=lambda side: side != document.side)
+        elsewhere = suggested_elsewhere(document.project, document.view) - {document.keypoint}
         waiting = [
             (side, name, point)
             for side in sides
             for name, point in open_suggestions(self._instance(side)).items()
+            if name not in elsewhere
         ]
         if waiting:
             side, name, point = next((each for each in waiting if each[1] == document.keypoint), waiting[0])
-            self._put(f"Accept {name}", side, name, point._replace(confidence=None))
+            self._put(f"Accept {name}", side, name, point)
 
     def _on_mark_clicked(self, side: int, name: str) -> None:
         document = self._document
@@ -231,10 +237,7 @@ class Labeller(QObject):
         if self._canvas.ghost and self._canvas.ghost[:2] == (document.side, name):
             self._canvas.set_ghost(None)
         elif instance and name is not None and (name in instance.labels or name in instance.suggestions):
-            document.apply(
-                f"Delete {name}",
-                edits.remove_keypoint(drop_tie(document.project, document.view, name), instance.key, name),
-            )
+            document.apply(f"Delete {name}", remove_point(document.project, instance.key, name))
         document.select(None)
 
     def _toggle_occluded(self) -> None:
@@ -242,7 +245,7 @@ class Labeller(QObject):
         if instance and (point := instance.labels.get(name) or instance.suggestions.get(name)):
             text = f"Mark {name} {'occluded' if point.visible else 'visible'}"
             flipped = Keypoint(point.x, point.y, not point.visible)
-            self.edit(text, partial(edits.set_label, key=instance.key, name=name, point=flipped))
+            self.edit(text, partial(set_point, key=instance.key, name=name, point=flipped))
 
     def _turn(self, move: Callable[[int], None]) -> None:
         cursor = self._canvas.pointer.cursor

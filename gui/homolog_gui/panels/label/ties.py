@@ -5,6 +5,7 @@ from PySide6.QtCore import QModelIndex, QRect, Qt
 from PySide6.QtGui import QPainter, QShowEvent
 
 from homolog.project.measures import length_text
+from homolog.project.tie_owners import as_paired
 from homolog.reports.links import labelled_links
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
@@ -71,7 +72,9 @@ class TieList(RowList):
         if not self.isVisible():
             return
         project, pair = self._document.project, self._document.pair
-        sides = [project.instances[key].labels for key in self._document.view]
+        view = self._document.view
+        shown = as_paired(project, view) if pair else [project.instances[key] for key in view]
+        sides = [each.labels for each in shown]
         landmarks = set(project.names)
         links = labelled_links(project.instances[pair.a], project.instances[pair.b]).links if pair else ()
         self._linked = {link.name_a for link in links}

@@ -86,8 +86,13 @@ class Turns:
                 self._cursors[side] = self._document.project.names.index(name)
 
     def skip(self, side: int) -> None:
+        """To pass over a landmark is to judge it absent."""
         if unplaced := self._unplaced(side, self._cursors[side]):
             self._cursors[side] = unplaced[0] + 1
+            project, key = self._document.project, self._document.view[side]
+            instance, name = project.instances[key], project.names[unplaced[0]]
+            if name in instance.unlooked and name not in instance.suggestions:
+                self._document.apply(f"Mark {name} absent", edits.remove_keypoint(project, key, name))
 
     def go_back(self, side: int) -> None:
         if earlier := [i for i in self._unplaced(side) if i < self._cursors[side]]:

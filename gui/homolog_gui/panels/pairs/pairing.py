@@ -8,14 +8,17 @@ from typing import Any
 from homolog.errors import HomologError
 from homolog.project import InstanceKey, edits
 from homolog.project.pairing import automatic_pairs
+from homolog.project.records import Side
 from homolog.project.splitting import leaked_images, split_pairs
 from homolog_gui.state.document import Document
 from homolog_gui.widgets.parts import count, native_keys
 
 
-def add_pairs(document: Document, sides: Iterable[tuple[InstanceKey, InstanceKey]]) -> None:
+def add_pairs(
+    document: Document, sides: Iterable[tuple[InstanceKey, InstanceKey]], moving: Side = "a"
+) -> None:
     before = len(document.project.pairs)
-    document.apply("Make pairs", edits.add_pairs(document.project, sides))
+    document.apply("Make pairs", edits.add_pairs(document.project, sides, moving))
     if new := document.project.pairs[before:]:
         document.go_to(new[0])
     document.notify(f"Made {count(len(new), 'pair')}." if new else "There was no new pair to make.")
@@ -26,7 +29,7 @@ def pair_neighbours(document: Document, keys: Sequence[InstanceKey]) -> None:
 
 
 def pair_with_reference(document: Document, reference: InstanceKey, keys: Sequence[InstanceKey]) -> None:
-    add_pairs(document, ((reference, key) for key in keys))
+    add_pairs(document, ((reference, key) for key in keys), moving="b")
 
 
 def pair_by_names(document: Document) -> None:

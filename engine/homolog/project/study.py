@@ -1,0 +1,67 @@
+"""Edits to what the user says about specimens, landmarks, videos and the study."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import inf
+
+from homolog.errors import InputError
+from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
+from homolog.project.records import ImageSeries, InstanceKey, Project
+from homolog.project.references import image_title, is_video_name
+from homolog.project.rewriting import with_instances
+
+
+def set_observer(project: Project, observer: str) -> Project:
+    """Say who places the labels from now on."""
+    return replace(project, observer=observer.strip())
+
+
+def set_specimens(project: Project, rows: Mapping[InstanceKey, SpecimenFacts]) -> Project:
+    instances = ((project.instances[key], row) for key, row in rows.items())
+    return with_instances(project, (replace(i, specimen=row) for i, row in instances if i.specimen != row))
+
+
+def specimen_columns(project: Project) -> list[str]:
+    """The titles of the specimens' further columns, in order."""
+    return list(dict.fromkeys(title for i in project.instances.values() for title in i.specimen.columns))
+
+
+def set_guide(project: Project, name: str, guide: LandmarkGuide) -> Project:
+    if name not in project.names and name not in project.curves:
+        raise InputError(f"There is no landmark or curve named “{name}”.")
+    return replace(project, guides={**project.guides, name: guide})
+
+
+def set_recording(project: Project, video: str, recording: Recording) -> Project:
+    if not is_video_name(video) or video not in project.files():
+        raise InputError(f"{image_title(video)} is not one of the project's videos.")
+    check_recording(recording)
+    return replace(project, recordings={**project.recordings, video: recording})
+
+
+def check_recording(recording: Recording) -> None:
+    animals, region = recording.animals, recording.region
+    if animals not in (None, "any") and not (type(animals) is int and animals > 0):
+        raise InputError(f"The number of animals is a whole number from 1, or “any”, not {animals}.")
+    if region and not (-inf < region[0] < region[2] < inf and -inf < region[1] < region[3] < inf):
+        raise InputError("A region is x0, y0, x1, y1, from its top left corner to its bottom right.")
+
+
+def set_series(
+    project: Project, order: Sequence[InstanceKey], reference: InstanceKey, channel: str | int | None = None
+) -> Project:
+    if len(order) < 2 or len(project.instances.keys() & order) < len(order):
+        raise InputError("A series needs two or more of the project's images, each once.")
+    if reference not in order:
+        raise InputError(f"The reference, {reference.title}, is not in the series. Choose one that is.")
+    return replace(project, series=ImageSeries(tuple(order), reference, channel))
+
+
+def remove_series(project: Project) -> Project:
+    return replace(project, series=None)
+
+
+def set_tolerance(project: Project, tolerance: Tolerance) -> Project:
+    if not 0 < tolerance.amount < inf:
+        raise InputError("The tolerance must be a number above zero.")
+    return replace(project, tolerance=tolerance)
