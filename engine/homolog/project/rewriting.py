@@ -25,8 +25,10 @@ def with_instances(project: Project, changed: Iterable[Instance]) -> Project:
 
 
 def without(items: Mapping[str, _T], *names: str) -> Mapping[str, _T]:
-    gone = items.keys() & names
-    return {name: item for name, item in items.items() if name not in gone} if gone else items
+    gone = set(names)
+    return (
+        items if gone.isdisjoint(items) else {name: item for name, item in items.items() if name not in gone}
+    )
 
 
 def rekeyed(items: Mapping[str, _T], names: Names) -> Mapping[str, _T]:
@@ -37,18 +39,24 @@ def rekeyed(items: Mapping[str, _T], names: Names) -> Mapping[str, _T]:
 
 def changed(record: _T, **fields: Any) -> _T:
     """As `replace`, but the record stays the same object if its fields do."""
-    is_same = all(getattr(record, name) is value for name, value in fields.items())
-    return record if is_same else replace(record, **fields)  # type: ignore[type-var]
+    for name, value in fields.items():
+        if getattr(record, name) is not value:
+            return replace(record, **fields)  # type: ignore[type-var]
+    return record
 
 
 def with_labellings(instance: Instance, change: Callable[[Any], Any]) -> Instance:
     """Apply `change` to the labelling that is in use, which is the instance itself, and to each replicate."""
-    if instance.replicates:
-        replicates = {name: change(each) for name, each in instance.replicates.items()}
-        if any(each is not instance.replicates[name] for name, each in replicates.items()):
-            instance = replace(instance, replicates=replicates)
-    result: Instance = change(instance)
+    result: Instance = change(_with_replicates(instance, change))
     return result
+
+
+def _with_replicates(instance: Instance, change: Callable[[Replicate], Replicate]) -> Instance:
+    if not instance.replicates:
+        return instance
+    replicates = {name: change(each) for name, each in instance.replicates.items()}
+    is_same = all(each is instance.replicates[name] for name, each in replicates.items())
+    return instance if is_same else replace(instance, replicates=replicates)
 
 
 # Names of keypoints and curves
@@ -64,12 +72,14 @@ def with_names_replaced(project: Project, names: Names) -> Project:
         left = old.with_names(tuple(name for name in old.names if names.get(name, name) is not None))
         return left.renamed(dict(zip(left.names, kept(left.names), strict=True)))
 
-    def labelling(each: _Labelling) -> _Labelling:
-        unlooked = each.unlooked if each.unlooked.isdisjoint(names) else frozenset(kept(each.unlooked))
-        return changed(each, labels=rekeyed(each.labels, names), unlooked=unlooked)
+    def unlooked(old: frozenset[str]) -> frozenset[str]:
+        return old if old.isdisjoint(names) else frozenset(kept(old))
+
+    def labelling(each: _Labelling, **others: Any) -> _Labelling:
+        return changed(each, labels=rekeyed(each.labels, names), unlooked=unlooked(each.unlooked), **others)
 
     instances = {
-        key: changed(with_labellings(each, labelling), suggestions=rekeyed(each.suggestions, names))
+        key: labelling(_with_replicates(each, labelling), suggestions=rekeyed(each.suggestions, names))
         for key, each in project.instances.items()
     }
     return replace(

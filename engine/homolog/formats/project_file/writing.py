@@ -33,7 +33,7 @@ from homolog.project.resizing import Size, marked_images
 _LINES_AT_ONCE = 500
 _BYTES_AT_ONCE = 2**22
 _PLAIN_POINT = Keypoint(0, 0)
-_PLAIN_ENDS = [(length, _PLAIN_POINT[length:]) for length in range(2, len(_PLAIN_POINT) + 1)]
+_PLAIN_ENDS = [(length, _PLAIN_POINT[length:]) for length in (2, 4, 6, 9)]  # where the usual kinds end
 
 
 def save_project(project: Project, path: str | os.PathLike[str]) -> None:
@@ -171,15 +171,17 @@ def _with_marks(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _point_records(points: Mapping[str, Keypoint]) -> dict[str, tuple[object, ...]]:
-    return {name: _shortened(point) for name, point in points.items() if math.isfinite(point.x + point.y)}
-
-
-def _shortened(point: Keypoint) -> tuple[object, ...]:
-    """Without the defaults at its end."""
-    for length, plain in _PLAIN_ENDS:
-        if point[length:] == plain:
-            break
-    return point[:length]
+    """Without the defaults at their ends."""
+    records: dict[str, tuple[object, ...]] = {}
+    for name, point in points.items():
+        if math.isfinite(point.x + point.y):
+            for length, plain in _PLAIN_ENDS:
+                if point[length:] == plain:
+                    records[name] = point[:length]
+                    break
+            else:
+                records[name] = point
+    return records
 
 
 def _placed_curves(curves: Mapping[str, Curve]) -> dict[str, Curve]:
