@@ -75,6 +75,13 @@ def test_a_table_that_needs_no_origin_gets_none(tmp_path, text):
     assert (tmp_path / "b.csv").read_text() == text
 
 
+def test_a_video_s_predictions_become_its_tracks(tmp_path):
+    text = "image,keypoint,x,y,frame,instance,confidence\nv.mp4,n,1,2,0,1,\nv.mp4,n,3,4,1,1,0.5\n"
+    project = read_labels(write(tmp_path / "a.csv", text))
+    [tracks] = project.tracks.values()
+    assert (only(project).labels, tracks.at(1)["1"].tolist()) == ({"n": Keypoint(1, 2)}, [[3, 4, 0.5]])
+
+
 def test_predictions_can_be_matched_and_analysed(tmp_path, capsys):
     corners = [(0, 1), (20, 1), (20, 30), (1, 30)]
     rows = [f"{n}.png,{k},{x + n * k},{y},0.9\n" for n in range(4) for k, (x, y) in enumerate(corners)]

@@ -10,8 +10,17 @@ from typing import NamedTuple
 from homolog.arrays import Floats
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.output import in_order, name_ranks
-from homolog.project import InstanceKey, Keypoint, Project, Tracks, file_of, frame_key, split_frame
-from homolog.project.frames import frames_of
+from homolog.project import (
+    InstanceKey,
+    Keypoint,
+    Project,
+    Tracks,
+    file_of,
+    frame_key,
+    is_video_name,
+    split_frame,
+)
+from homolog.project.frames import frames_of, with_predictions_as_tracks
 from homolog.project.positions import pose_rows
 from homolog.project.rewriting import without
 
@@ -72,7 +81,14 @@ def with_suggestions(project: Project) -> Project:
 
 
 def with_predictions_apart(project: Project) -> Project:
-    """The reverse of `with_suggestions`: the points that a file marks as predicted are no labels."""
+    """The reverse of `with_suggestions`: the points that a file marks as predicted are no labels.
+
+    A video's go into its tracks, since a frame that has only suggestions is not kept.
+    """
+    if not predicted_points(project):
+        return project
+    for video in filter(is_video_name, project.files()):
+        project = with_predictions_as_tracks(project, video)
     instances = dict(project.instances)
     for key, each in project.instances.items():
         predicted = {n: p._replace(unchecked=False) for n, p in each.labels.items() if p.unchecked}
