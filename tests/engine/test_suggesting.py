@@ -1,5 +1,6 @@
 from dataclasses import replace
 from math import dist
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from homolog.project import Instance, InstanceKey, Keypoint, Project, edits
 from homolog.tasks.suggesting.batch import BatchAnswer, answer_steps, plan_batch, with_answers
 from homolog.tasks.suggesting.objects import region_around
 from homolog.tasks.suggesting.proposer import KeypointQuestion, Proposer
+from homolog.tasks.suggesting.tracing import trace_all_steps
 
 
 @pytest.fixture
@@ -46,6 +48,18 @@ def test_without_a_placer_points_come_from_the_other_image(whole):
     found = finish(Proposer().propose(KeypointQuestion(Instance(source.key), names, source=source)))
     assert list(found) == names
     assert max(dist(found[name][:2], source.labels[name][:2]) for name in names) < 1
+
+
+def test_curves_on_a_bare_image_are_traced_from_landmarks_placed_first(whole, leaf_model):
+    def trace_steps(_image, suggested, _fixed):
+        yield
+        return {"midrib": np.array([suggested["base"], suggested["apex"]])}
+
+    bare = [Instance(InstanceKey("gone.png")), Instance(whole[0].key)]
+    steps = trace_all_steps(SimpleNamespace(trace_steps=trace_steps), leaf_model.placer, bare)
+    (traced,) = filter(None, steps)
+    assert traced.asked is bare[1] and "base" in traced.placed
+    assert dist(traced.curves["midrib"].points[-1], whole[0].labels["apex"][:2]) < 5
 
 
 def test_only_an_instance_that_shares_its_image_is_confined():

@@ -46,7 +46,7 @@ def test_the_figures_say_once_which_labels_they_are_for(leaves, leaf_model, tmp_
     finish(update_steps(finish(update_steps(leaf_model, leaves)), project)).save(tmp_path / "model.npz")
     updated = homolog.load_model(tmp_path / "model.npz")
     note, judged_on = update_note(updated), Report.from_json(leaf_model.report).placing.judged_on
-    assert f"the {in_run} labelled examples" in note and f"had {len(split_instances(project)[0])}." in note
+    assert f"the {in_run} labelled examples" in note and f"with {len(split_instances(project)[0])}." in note
     assert Report.from_json(updated.report).placing.judged_on == f"{judged_on} {note}"
     assert update_note(leaf_model) == ""
 

@@ -55,7 +55,11 @@ def export(qtbot, window, monkeypatch, path):
     click_step(window, "Export")
     click(window.assembly.export_panel.model.export)
     settle(qtbot, window)
-    window.findChild(SnippetDialog).accept()
+    dialog = window.findChild(SnippetDialog)
+    code, defined = dialog.code.toPlainText(), {}
+    dialog.accept()
+    exec(code, defined)  # the lines run as they are
+    assert defined["found"].names
     return homolog.load_model(path)
 
 
@@ -78,7 +82,7 @@ def test_export_gives_the_model_whose_suggestions_are_on_screen(
     assert "updated with your corrections" in window.assembly.export_panel.model.origin.text()
     assert len(document.project.runs) == 1 and form.seed.value() == 7
 
-    whose = "the figures are for the 5 labelled examples of its run, and the update had 6."
+    whose = "for the 5 labelled examples that it had. The model has since been updated with 6."
     click_step(window, "Train")
     assert whose in window.assembly.train_panel.result.source.text()
     click_step(window, "Inspect")

@@ -35,10 +35,8 @@ def update_note(model: Model) -> str:
     if not (counts := model.report.get("updated")):
         return ""
     then, now = counts["examples_in_run"], counts["examples"]
-    return (
-        f"That was before the model was updated: the figures are for the {then:,} labelled "
-        f"example{'s' * (then != 1)} of its run, and the update had {now:,}."
-    )
+    had = f"{then:,} labelled example{'s' * (then != 1)}" if then else "labelled examples"
+    return f"The run's figures are for the {had} that it had. The model has since been updated with {now:,}."
 
 
 def _completed(instance: Instance) -> Instance:

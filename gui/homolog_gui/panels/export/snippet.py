@@ -17,20 +17,22 @@ print(links.partner)  # for each point of A, its index in points_b, or -1 for no
 print(links.confidence, links.rotation, links.scale)
 """
 PLACING = """
-found = model.place(image_b)  # all the named keypoints, on a bare image
+found = model.place({})  # all the named keypoints, on a bare image
 print(found.names, found.points, found.confidence)
 """
 
 
 def python_lines(model: Model, path: str, sides: Sequence[Instance]) -> str:
-    """Given a pair with points, the lines use it, so that they run as they are."""
+    """The lines use the image on screen, or the pair if it has points, so that they run as they are."""
+    code = f"import homolog\n\nmodel = homolog.load_model({path!r})\n\n"
+    if model.placer is not None and len(sides) == 1:
+        return f"{code}image = {sides[0].image!r}\n{PLACING.format('image')}"
     inputs = [(side.image, side.points()[:MOST_POINTS].round(1).tolist()) for side in sides if side.labels]
     if len(inputs) != 2:
         inputs = [("a.png", [[10, 20], [80, 40]]), ("b.png", [[75, 42], [12, 18]])]
-    code = f"import homolog\n\nmodel = homolog.load_model({path!r})\n\n"
     for letter, (image, points) in zip("ab", inputs, strict=True):
         code += f"image_{letter} = {image!r}\npoints_{letter} = {points}\n"
-    return code + MATCHING + PLACING * (model.placer is not None)
+    return code + MATCHING + PLACING.format("image_b") * (model.placer is not None)
 
 
 class SnippetDialog(QDialog):
