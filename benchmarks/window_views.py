@@ -108,8 +108,8 @@ def shapes(window: MainWindow, folder: Path) -> Rows:
     load(window, folder / "shapes.homolog")
     document, keys = window.workspace.document, list(window.workspace.document.project.instances)
     _idle_after(window, partial(document.go_to_step, "Inspect"))
-    opening = _idle_after(window, partial(document.show_view, "Shapes"))
-    assert window.steps.panel("Inspect").analysis, "there is no analysis"
+    opening = _idle_after(window, partial(document.show_tab, "Shapes"))
+    assert window.assembly.shapes_panel.analysis, "there is no analysis"
     drawing = rest(window)
     choosing = _repeated(window, lambda n: document.go_to(keys[400 * n]), 10)
     yield pause_row("in Shapes, analysing 5,000 specimens and choosing some", opening, drawing, choosing)

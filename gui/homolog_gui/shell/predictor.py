@@ -1,4 +1,4 @@
-"""Keeps the active model's links for the pair on screen up to date."""
+"""Keeps the current model's links for the pair on screen up to date."""
 
 from collections.abc import Generator
 from typing import TYPE_CHECKING

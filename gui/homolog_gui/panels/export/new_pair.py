@@ -1,4 +1,4 @@
-"""Bringing in two images for the active model to match."""
+"""Bringing in two images for the current model to match."""
 
 from collections.abc import Sequence
 from functools import partial

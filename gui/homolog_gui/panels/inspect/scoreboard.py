@@ -1,4 +1,4 @@
-"""The active model's score on each pair, worked out in the background while the step is on screen."""
+"""The current model's score on each pair, worked out in the background while the step is on screen."""
 
 from collections.abc import Generator, Mapping
 from functools import partial
