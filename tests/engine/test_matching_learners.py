@@ -13,6 +13,7 @@ from homolog.settings import Settings
 from homolog.tasks.matching.baseline import Baseline, baseline_steps
 from homolog.tasks.matching.examples import PairExample, StageExample, Truth
 from homolog.tasks.matching.measures import f1, link_counts, true_partners
+from homolog.tasks.matching.recipe import MATCHING_RECIPE
 from homolog.tasks.matching.ridge_learner import RidgeLearner
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.soft import soft_assign
@@ -131,7 +132,9 @@ def test_stages_that_lose_the_training_poses_are_not_kept(small, monkeypatch):
 
     monkeypatch.setattr(RidgeLearner, "fit_stage", perverse)
     project = replace(small, pairs=small.pairs[:3] + small.pairs[-3:])
-    assert learned(project, method="krr").report.test > 80
+    one_pose = replace(MATCHING_RECIPE, search=replace(MATCHING_RECIPE.search, kept_poses=1))
+    *_, last = matching_steps(project, Settings("krr"), recipe=one_pose)
+    assert last.report.test > 80
 
 
 @pytest.mark.parametrize("method", ["ssvm", "krr"])

@@ -105,11 +105,11 @@ class Fitting:
         self._subsets = self.splits.subsets[:, [*range(len(pairs)), *copied]]
         fit_stage = fit if self.recipe.training.stages else None
         guides = yield from fit_stages(labelled, self._unfitted_guides(), self._subsets, fit_stage)
-        if (found := sum(each.pose_found for each in labelled)) <= len(labelled) / 2:
+        if (kept := _true_poses_kept(labelled)) < len(labelled) / 2:
             # One hard pair can teach weights that lead every search astray.
             plain = yield from self._started(pairs + backward, folds + backward_folds)
             unfitted = yield from fit_stages(plain, self._unfitted_guides(), self._subsets, None)
-            if sum(each.pose_found for each in plain) > found:
+            if _true_poses_kept(plain) > kept:
                 labelled, guides = plain, unfitted
         self.matcher = replace(self.matcher, guide=guides[0])
         self.examples = [
@@ -201,6 +201,10 @@ class Fitting:
         search = Search(Linking(a, b, names, self.recipe), evidence)
         truth = Truth.priced(partner, self.settings.chosen_loss().table(as_points(b.points), target.names))
         return LabelledSearch(search, truth, complex(turn_on_side(fit)), int(fit.mirrored), fold)
+
+
+def _true_poses_kept(labelled: Sequence[LabelledSearch]) -> int:
+    return sum(each.example() is not None for each in labelled)
 
 
 def _usual_agreement(examples: Sequence[PairExample], scorers: Sequence[Scorer]) -> UsualAgreement:

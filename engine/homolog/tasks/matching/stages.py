@@ -23,11 +23,6 @@ class LabelledSearch:
     side: int
     subset: int  # the row of `subsets` that has not seen it, or 0, which has seen everything
 
-    @property
-    def pose_found(self) -> bool:
-        """Whether the search's best pose is the one nearest to the truth."""
-        return self.search.nearest_pose(self.turn, self.side) == int(self.search.merit.argmax())
-
     def example(self) -> StageExample | None:
         pose = self.search.nearest_pose(self.turn, self.side)
         return (
