@@ -151,3 +151,18 @@ def test_mirror_images_are_matched_only_when_asked_for(tmp_path):
     assert (found.rotation, found.scale) == pytest.approx((25, 0.8), abs=0.01)
     assert points @ found.transform[:, :2].T + found.transform[:, 2] == pytest.approx(others, abs=0.01)
     assert not untrained_model().match(pixels, points, other, others).mirrored
+
+
+@pytest.mark.parametrize("degrees", [150, -30])
+def test_the_usual_rotation_decides_for_an_object_that_is_alike_after_half_a_turn(tmp_path, degrees):
+    half = np.random.default_rng(0).uniform(-100, 100, (4, 2))
+    blank, points = np.full((320, 320, 3), 128, np.uint8), 160 + np.vstack([half, -half])
+    other, others = moved(blank, points, degrees, 1)
+    instances = {}
+    for name, image, places in (("a", blank, points), ("b", other, others)):
+        key = InstanceKey(str(tmp_path / f"{name}.png"))
+        write_image(key.image, image)
+        instances[key] = Instance(key, {str(name): Keypoint(*xy) for name, xy in enumerate(places)})
+    model = homolog.train(Project(instances, (Pair(*instances),)), place=False)
+    found = model.match(blank, points, *moved(blank, points, degrees + 10, 0.8, (700, 300)))
+    assert found.rotation == pytest.approx(degrees + 10, abs=0.01)
