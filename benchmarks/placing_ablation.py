@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks.common import Table
 from benchmarks.papers.summary import read_split
 from homolog.arrays import Floats
 from homolog.geometry.positions import as_positions
@@ -27,7 +29,6 @@ def _layers_without(name: str) -> dict[str, Any]:
 PARTS: Mapping[str, Mapping[str, Any]] = {
     "Stretched greys": {"views.stretches": False},
     "A fixed camera's frame": {"training.labels.still": 1e6},
-    "Steady keypoints decide the pose": {"training.labels.weighs_keypoints": False},
     "Further views of each image": {"training.sampling.most_views": 1},
     "Fisher's projection": {
         "training.detectors": tuple(replace(each, shrinkage=1e3) for each in RECIPE.training.detectors)
@@ -42,27 +43,21 @@ PARTS: Mapping[str, Mapping[str, Any]] = {
     "The lag in the vote": {"search.lag": 0.0},
     "Glances at five poses, not one": {"search.glances": 1},
     "A close look at a rival pose": {"search.close_looks": 1},
-    "Second looks": {"search.second_looks": 0},
-    "Keeping the first look": {"search.earlier_share": 0.0},
     "Small turns taken for noise": {"search.angle_noise": 0.0},
     "Widening to every angle": {"search.widens": False},
     "Trying mirror images last": {"search.tries_mirror": False},
     "The handicap of a wider search": {"search.unusual": 0.0},
     "The shape prior": {"shape.least": 0.5},
     "Assumed smooth deformations": {"shape.loose": 1.0},
-    "alike": {"shape.alike": 0.0},
-    "directed": {"shape.directed": False},
-    "shared": {"shape.shared": False},
+    "Each keypoint's direction": {"shape.directed": False},
+    "Keypoints that moved together": {"shape.alike": 0.0},
     "Widening the prior": {"shape.most_widening": 1.0},
-    "Keypoints that pass together": {"shape.passing": 0.0},
     "Heavy tails": {"shape.tails": 1e3},
     "A second round of posteriors": {"decoding.rounds": 1},
     "Judging absence": {"training.confidence.judges_absence": False},
-    "Weighing the evidence": {"training.learners.weighs_evidence": False},
     "The SSVM": {"training.learners.steps": 0},
     "Refinement": {"training.filters.weights": (0.0,), "training.filters.copy_weight": 0.0},
     "Its turned patches": {"training.filters.most_turned": 0},
-    "Its weight for each keypoint": {"training.filters.pooling": 1e6},
     "Calibration on held-out images": {
         "training.confidence.firmness": 1e6,
         "training.confidence.intercept_firmness": 1e6,
@@ -70,6 +65,15 @@ PARTS: Mapping[str, Mapping[str, Any]] = {
     },
     "Caution": {"training.confidence.caution": 0.0},
 }
+
+NEED_SEVERAL = (
+    "A fixed camera's frame",
+    "Each keypoint's direction",
+    "Keypoints that moved together",
+    "Calibration on held-out images",
+    "Caution",
+)
+"""These do nothing with one image."""
 
 
 def changed(recipe: Any, changes: Mapping[str, Any]) -> Any:
@@ -100,9 +104,53 @@ def figures(placer: Placer, validated: Sequence[Instance]) -> Floats:
     return 100 * np.array([np.mean(np.array(errors) <= 0.05), logs.mean(), np.mean(squares)])
 
 
-def measure(
-    folder: Path, shots: int, choice: int, changes: Mapping[str, Any], method: str = "ssvm"
-) -> Floats:
+def measure(folder: Path, shots: int, choice: int, changes: Mapping[str, Any]) -> Floats:
     taught, validated = split(folder, shots, choice)
-    placer = finish(fit_placer(taught, recipe=changed(RECIPE, changes), method=method, seed=choice))
+    placer = finish(fit_placer(taught, recipe=changed(RECIPE, changes), seed=choice))
     return figures(placer, validated)
+
+
+def _paired(losses: Sequence[float]) -> str:
+    mean, error = np.mean(losses), np.std(losses, ddof=1) / np.sqrt(len(losses))
+    text = f"{round(mean, 1) + 0:.1f} ± {error:.1f}"
+    return f"**{text}**" if mean > 2 * error else text
+
+
+def table(results: Mapping[tuple[str, int, int, str], Floats]) -> Table:
+    """From the `figures` of each (set, images, choice, part that is off); the whole method's part is ""."""
+    rows = []
+    for part in PARTS:
+        losses = {
+            key[:3]: (own - results[(*key[:3], "")]) * [-1, 1, 1]
+            for key, own in results.items()
+            if key[3] == part
+        }
+        by_shots = [[each[0] for key, each in losses.items() if key[1] == shots] for shots in SHOTS]
+        overall = np.transpose(list(losses.values()))
+        rows.append([part, *(_paired(each) if each else "" for each in by_shots), *map(_paired, overall)])
+    whole = [np.mean([own[0] for key, own in results.items() if key[1::2] == (shots, "")]) for shots in SHOTS]
+    method = (
+        f"What is lost without each part, with its standard error; bold passes twice that. The SSVM learns "
+        f"from 1 or 5 training images of {', '.join(SETS)}, in {CHOICES} choices, and places {VALIDATED} "
+        f"others. With every part, PCK is {whole[0]:.1f} and {whole[1]:.1f}. Error is the rise of the "
+        "geometric mean error in %, and Brier that of the confidence's squared error, times 100."
+    )
+    return Table(
+        "What each part of placing earns",
+        method,
+        ["Part", "PCK from 1", "From 5", "Both", "Error", "Brier"],
+        rows,
+    )
+
+
+def run(data: Path) -> list[Table]:
+    runs = product(SETS, SHOTS, range(CHOICES), ["", *PARTS])
+    return [
+        table(
+            {
+                (name, shots, choice, part): measure(data / name, shots, choice, PARTS.get(part, {}))
+                for name, shots, choice, part in runs
+                if shots > 1 or part not in NEED_SEVERAL
+            }
+        )
+    ]

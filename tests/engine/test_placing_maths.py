@@ -117,21 +117,18 @@ def test_tokens_are_interpolated_as_an_enlarged_image_is():
     np.testing.assert_allclose(described[:, :96], enlarged.reshape(140, 96), atol=1e-6)
 
 
-def test_keypoints_that_come_and_go_together_may_move_far_together():
+def test_far_keypoints_that_moved_together_may_do_so_again():
     rng = np.random.default_rng(7)
-    residuals = 0.01 * scatter(rng, 5, 6)
-    residuals[2:, :2] = np.nan
-    prior = ShapePrior(0.3 * scatter(rng, 6), residuals)
+    residuals = 0.01 * scatter(rng, 6, 6)
+    residuals[:, [0, 3]] += 0.1 * rng.normal(size=(6, 1))
+    prior = ShapePrior(np.exp(1j * np.arange(6)), residuals)
 
     def paid(*moved, prior=prior):
-        shape = prior.mean + 0.5 * np.isin(np.arange(6), moved)
-        return prior.decode(shape[:, None], np.full((6, 1), 1e3), np.arange(6)[::-1]).price
+        shape = prior.mean + 0.3 * np.isin(np.arange(6), moved)
+        return prior.decode(shape[:, None], np.full((6, 1), 1e3), np.arange(6)).price
 
-    assert (
-        paid(0, 1)
-        < min(paid(0), paid(2, 3), paid(0, 1, prior=replace(prior, recipe=replace(prior.recipe, passing=0))))
-        / 1.4
-    )
+    unaware = replace(prior, recipe=replace(prior.recipe, alike=0))
+    assert paid(0) - paid(0, 3) > 1.3 * (paid(0, prior=unaware) - paid(0, 3, prior=unaware)) > 0
 
 
 @pytest.mark.parametrize(

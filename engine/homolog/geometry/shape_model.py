@@ -105,6 +105,8 @@ def _flat(shapes: Complex) -> Floats:
 
 def _conditioned(rows: Floats, absent: Bools, covariance: Floats) -> tuple[Floats, Floats]:
     """The rows with their absent entries at the conditional mean, and the sum of the covariances left."""
+    if not absent.any():
+        return rows, np.zeros_like(covariance)
     precision, rows, total = np.linalg.inv(covariance), rows.copy(), np.zeros_like(covariance)
     for row in np.flatnonzero(absent.any(axis=1)):
         gaps = absent[row]

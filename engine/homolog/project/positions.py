@@ -11,7 +11,7 @@ from homolog.project.records import Instance, Keypoint
 def positions_of(points: Mapping[str, Keypoint | tuple[float, float]], names: Iterable[str]) -> Complex:
     """(names,) positions. `geometry.positions.as_points` makes them rows of x and y."""
     missing = complex(np.nan, np.nan)
-    return np.array([complex(at[0], at[1]) if (at := points.get(n)) else missing for n in names], complex)
+    return np.array([complex(*points[n][:2]) if n in points else missing for n in names], complex)
 
 
 def pose_rows(points: Mapping[str, Keypoint], names: Sequence[str]) -> Floats:

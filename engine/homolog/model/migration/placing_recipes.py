@@ -26,13 +26,13 @@ _SECOND = """{
     "angle_step": 0.3490658503988659, "size_step": 0.2, "slack": 0.035, "quarter_turns": true,
     "few_cells": 2000, "roomy": 16.0, "window": 0.9, "surprise": 2.0, "lag": 1.0, "apart": 0.25,
     "glances": 5, "rival_share": 0.7, "close_looks": 2, "close_share": 0.9, "second_looks": 2,
-    "settled": 0.05, "astray": 0.4, "earlier_share": 0.4, "rereads_tokens": false,
-    "poses_by_posterior": false, "angle_noise": 0.2, "widens": true, "tries_mirror": true, "unusual": 0.12
+    "settled": 0.05, "astray": 0.4, "earlier_share": 0.4, "angle_noise": 0.2, "widens": true,
+    "tries_mirror": true, "unusual": 0.12
   },
   "shape": {
-    "prior_shapes": 8.0, "reach": 0.3, "loose": 0.25, "alike": 0.7, "directed": true, "shared": true,
-    "least_widening": 1.5, "most_widening": 4.0, "least": 0.008, "pose_slack": 0.06, "still_slack": 0.01,
-    "passing": 1.6, "tails": 3.0, "beam": 60, "core": 48
+    "prior_shapes": 8.0, "reach": 0.3, "loose": 0.25, "directed": true, "alike": 0.7, "least_widening": 1.5,
+    "most_widening": 4.0, "least": 0.008, "pose_slack": 0.06, "still_slack": 0.01, "tails": 3.0, "beam": 60,
+    "core": 48
   },
   "decoding": {
     "tolerance": 0.05, "floor": 0.1, "sharpness": 8.0, "candidates": 16, "rounds": 2, "mode_radius": 0.10625,
@@ -40,16 +40,14 @@ _SECOND = """{
     "blur": 0.06, "least_error": 0.002
   },
   "refining": {
-    "cell_pixels": 2, "bins": [2, 5], "reach": 6, "border": 8, "floor": 0.05, "temper": 0.7,
-    "shifting": false
+    "cell_pixels": 2, "bins": [2, 5], "reach": 6, "border": 8, "floor": 0.05, "temper": 0.7, "shift": null
   },
   "training": {
     "seed": 0, "regularisation": null, "place_reach": 4.0, "least_place_reach": 0.35,
     "labels": {
       "most_instances": 60, "most_accepted": 30, "at_rest": 0.02, "moved": 0.05, "unswaps": true,
       "stray_distance": 0.15, "stray_factor": 6.0, "littered": 0.05, "smallest_unit": 64.0,
-      "smallest_share": 0.125, "weighs_keypoints": true, "still": 0.6, "most_twinned": 12, "margin": 0.25,
-      "widest": 1.5
+      "smallest_share": 0.125, "still": 0.6, "most_twinned": 12, "margin": 0.25, "widest": 1.5
     },
     "sampling": {
       "views": 60, "most_views": 20, "token_views": 12, "most_token_views": 8, "turn": 0.3, "zoom": 0.15,
@@ -73,14 +71,14 @@ _SECOND = """{
     "filters": {
       "resolutions": [256.0, 640.0], "finer": [1600.0, 4000.0], "small_unit": 200.0,
       "small_resolutions": [160.0, 256.0], "width": 1.0, "ridge": 0.002, "most_turned": 10, "turn": 0.15,
-      "zoom": 0.06, "weights": [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0], "pooling": 20.0, "copy_weight": 3.0
+      "zoom": 0.06, "weights": [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0], "copy_weight": 3.0
     },
     "learners": {
       "folds": 4, "most_trials": 20, "most_tried_keypoints": 2000, "copies": 3, "copy_score": 0.5,
-      "usual_shares": [["context", 3.0], ["parts", 4.0], ["tokens", 12.0]], "twin_shape": 0.5,
-      "weighs_evidence": true, "steps": 7, "stiffness": 5.0, "scales": [0.3, 0.1, 0.05], "least_slack": 0.02,
-      "worst_miss": 0.25, "least_weight": 0.02,
-      "losses": ["gaussian", "geman-mcclure", "cauchy", "absolute", "hamming"], "temperatures": [1.4, 2.0]
+      "usual_shares": [["context", 3.0], ["parts", 4.0], ["tokens", 12.0]], "twin_shape": 0.5, "steps": 7,
+      "stiffness": 5.0, "scales": [0.3, 0.1, 0.05], "least_slack": 0.02, "worst_miss": 0.25,
+      "least_weight": 0.02, "losses": ["gaussian", "geman-mcclure", "cauchy", "absolute", "hamming"],
+      "temperatures": [1.4, 2.0]
     },
     "confidence": {
       "weights": [0.1, 1.0, 0.1, 1.5, 0.9, 0.7, 0.0, -0.9, -0.4, -0.5],
@@ -111,8 +109,8 @@ def first_recipe() -> dict[str, Any]:
     recipe["views"] |= {"layers": layers, "stretches": False, "small_share": 0.0}
     # They were never validated against mirror images, and lose symmetric objects to them.
     recipe["search"] |= {"glances": 3, "tries_mirror": False}
-    recipe["search"] |= {"quarter_turns": False, "rereads_tokens": True, "poses_by_posterior": True}
+    recipe["search"] |= {"quarter_turns": False}  # they cannot glance, so they need the finer angles
     # Their thresholds and scores were validated under the widest prior.
-    recipe["shape"] |= {"least_widening": 4.0, "passing": 0.0}
-    recipe["refining"] |= {"shifting": True}
+    recipe["shape"] |= {"least_widening": 4.0}
+    recipe["refining"] |= {"shift": {"sharpness": 8.0, "trust": 5.0}}
     return recipe | {"training": None}

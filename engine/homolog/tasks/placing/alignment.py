@@ -48,7 +48,11 @@ def align(shapes: Positions, sizes: list[tuple[int, int]], recipe: LabelRecipe, 
     """`least` is the spread of the surest label."""
     size = float(np.median([extent(shape) for shape in shapes]))
     unit = max(size, recipe.smallest_unit, recipe.smallest_share * float(np.median(sizes)))
-    free = _procrustes(shapes, size, unit, least if recipe.weighs_keypoints else 1e3)
+    free = _procrustes(
+        shapes,
+        size,
+        unit,
+    )
     if len(set(sizes)) > 1:
         return free
     pose = Pose(complex(np.nanmean(shapes)), complex(unit))
@@ -57,9 +61,7 @@ def align(shapes: Positions, sizes: list[tuple[int, int]], recipe: LabelRecipe, 
     return still if left > recipe.still * before else free
 
 
-def _procrustes(shapes: Positions, size: float, unit: float, least: float) -> Alignment:
-    """Keypoints that move a lot, such as paws, have little say in the pose."""
-
+def _procrustes(shapes: Positions, size: float, unit: float) -> Alignment:
     def average(aligned: Positions, poses: Similarity) -> Positions:
         mean, heading = mean_of_known(aligned), np.mean(poses.turn / abs(poses.turn))
         if abs(heading) > 0.7:  # where there is a usual way up, the frame has it too
@@ -70,7 +72,6 @@ def _procrustes(shapes: Positions, size: float, unit: float, least: float) -> Al
         shapes,
         fit=lambda mean, shapes, weights: fit_poses(mean, shapes, unit, weights),
         average=average,
-        weigh=lambda aligned: spreads(aligned - mean_of_known(aligned), least) ** -2,
         start=lambda fullest: fullest / unit,
         fewest_shared=1,
         rounds=ROUNDS,

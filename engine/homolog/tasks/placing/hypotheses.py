@@ -96,7 +96,7 @@ class _Trail:
             self.found.append(replace((yield from self._settle(best)), handicap=handicap))
 
     def _settle(self, posed: PosedMaps) -> Generator[None, None, PosedMaps]:
-        """Look again while the keypoints imply another pose. Tokens need not be read twice, and are dear."""
+        """Look again while keypoints imply another pose. After a glance, tokens need not be read twice."""
         localiser, recipe = self._localiser, self._recipe
         for again in range(recipe.second_looks):
             pose = self._implied(posed)
@@ -104,7 +104,9 @@ class _Trail:
                 break
             yield
             earlier, gains = posed, {}
-            posed = localiser.look(self._query, pose, localiser.shape, tokens=recipe.rereads_tokens)
+            posed = localiser.look(
+                self._query, pose, localiser.shape, tokens="context" not in localiser.detectors
+            )
             for name, planes in earlier.gains.items():
                 old = resample(planes.reshape(-1, *earlier.grid[2:4]), earlier.grid, posed.grid).reshape(
                     planes.shape
@@ -117,10 +119,7 @@ class _Trail:
 
     def _implied(self, posed: PosedMaps) -> Pose:
         localiser, fixed = self._localiser, self._query.fixed
-        if self._recipe.poses_by_posterior:
-            positions = posed.solve(localiser.scoring, fixed).positions
-        else:
-            positions = posed.pose.to_image(posed.decode(localiser.scoring, fixed).shape)
+        positions = posed.pose.to_image(posed.decode(localiser.scoring, fixed).shape)
         pose = localiser.pose_of(positions, posed.pose)
         return (
             localiser.poses.steadied(pose) if pose.distance(posed.pose) < self._recipe.astray else posed.pose

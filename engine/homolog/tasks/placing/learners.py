@@ -182,12 +182,10 @@ def ssvm_steps(
         yield Learned(as_scoring(weights, start), step.objective)
 
 
-def likeliest_weights(
-    trials: Sequence[Trial], start: Scoring, width: float
-) -> Generator[None, None, Scoring]:
+def likeliest_weights(trials: Sequence[Trial], start: Scoring) -> Generator[None, None, Scoring]:
     """The weights under which α, each keypoint's posterior given the others, best foretells the labels.
 
-    They minimise −Σ log Σ_i α_i exp(−|y_i − label|² / 2σ²), with σ = `width` cells, held gently to `start`.
+    They minimise −Σ log Σ_i α_i exp(−|y_i − label|² / 2σ²), with σ one cell, held gently to `start`.
     """
     tables, targets = [], []
     for trial in trials:
@@ -199,11 +197,11 @@ def likeliest_weights(
         )
         kept = core[np.isfinite(truth[core])]
         away = np.abs(posed.cells - truth[kept, None]) / abs(posed.grid.step / posed.pose.turn)
-        logs = (posed.weighted(start) - prices)[kept] + 1e3 * (away < 2.5 * width)
+        logs = (posed.weighted(start) - prices)[kept] + 1e3 * (away < 2.5)
         cells = np.argpartition(-logs, 400, axis=1)[:, :400]
         planes = [*(posed.gains.get(name, 0 * prices) for name in start.maps), -prices]
         tables.append(np.stack([np.take_along_axis(each[kept], cells, 1) for each in planes], axis=-1))
-        targets.append(np.exp(-np.minimum(np.take_along_axis(away, cells, 1) ** 2 / (2 * width**2), 12)))
+        targets.append(np.exp(-np.minimum(np.take_along_axis(away, cells, 1) ** 2 / 2, 12)))
         yield
     table, closeness, usual = np.concatenate(tables), np.concatenate(targets), as_vector(start)[:-2]
 

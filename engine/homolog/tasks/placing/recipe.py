@@ -10,7 +10,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from homolog.tasks.placing.training_recipe import Count, Few, Positive, Share, TrainingRecipe, Weight
+from homolog.tasks.placing.training_recipe import Count, Few, Positive, Share, Some, TrainingRecipe, Weight
 
 Side = Annotated[int, Meta(ge=1, le=16)]
 Cells = Annotated[float, Meta(ge=1, le=128)]
@@ -56,23 +56,21 @@ class SearchRecipe:
     angle_step: Annotated[float, Meta(ge=0.02, le=7)] = math.radians(20)
     size_step: Annotated[float, Meta(ge=0.02, le=7)] = 0.2  # natural logarithm
     slack: Positive = 0.035  # how far the nearest searched pose leaves a keypoint from its place
-    quarter_turns: bool = True  # whether a circle is searched by describing a quarter of it
+    quarter_turns: bool = True  # whether a whole circle is searched by describing a quarter of it
     few_cells: Count = 2_000  # at one angle; with more, that quarter is tried in wider steps
     roomy: Positive = 16.0  # square units: in a larger image, angles are tried only near likely centres
     window: Positive = 0.9  # around such a centre
     surprise: Weight = 2.0  # the price of a pose unlike those in training
     lag: Weight = 1.0  # and that of lagging behind in the vote
     apart: Share = 0.25  # between two poses that are not just neighbours
-    glances: Annotated[Few, Meta(ge=1)] = 5
+    glances: Some = 5
     rival_share: Share = 0.7  # of the best vote, for a pose to get a glance
-    close_looks: Annotated[Few, Meta(ge=1)] = 2  # without a backbone, whose tokens are too dear
+    close_looks: Some = 2  # without a backbone, whose tokens are too dear
     close_share: Share = 0.9  # of the best glance's score, for another pose to get a close look
-    second_looks: Few = 2  # while the keypoints imply another pose
+    second_looks: Few = 0  # in the pose that the keypoints imply; they earn nothing after a glance
     settled: Share = 0.05  # a pose that is off by less is within what training has varied
     astray: Share = 0.4  # and one that is off by more was not found at all
     earlier_share: Share = 0.4  # two looks err differently, so the first is not thrown away
-    rereads_tokens: bool = False  # in a second look
-    poses_by_posterior: bool = False  # whether a pose is implied by the posteriors, and not by the peaks
     angle_noise: Share = 0.2  # radians by which keypoints may seem to turn an object that never turns
     widens: bool = True  # to every angle, if no usual pose convinces
     tries_mirror: bool = True  # after that, though none was seen in training
@@ -84,15 +82,13 @@ class ShapeRecipe:
     prior_shapes: Positive = 8.0  # the assumed deformations weigh as much as this many training shapes
     reach: Positive = 0.3  # keypoints closer than this are assumed to move together
     loose: Annotated[float, Meta(gt=0, le=1)] = 0.25  # the share of a keypoint's variance that is its own
-    alike: Share = 0.7
-    directed: bool = True
-    shared: bool = True
+    directed: bool = True  # whether a keypoint is assumed to move mostly along the line that it was seen on
+    alike: Share = 0.7  # the share of the assumed deformations in which what moved together goes on doing so
     least_widening: Positive = 1.5  # of the covariance, from many shapes,
     most_widening: Positive = 4.0  # and from few, which never show all that can happen
     least: Positive = 0.008  # no label is surer than this
     pose_slack: Share = 0.06  # how wrong the pose may be, in units and radians
     still_slack: Share = 0.01  # the same before a fixed camera
-    passing: Weight = 1.6  # how far elsewhere a keypoint may lie, if it was seen once and else is hidden
     tails: Positive = 3.0  # degrees of freedom of the Student distribution that prices a shape
     beam: Count = 60
     core: Count = 48  # keypoints that are decoded together; any others follow them
@@ -103,8 +99,8 @@ class DecodingRecipe:
     tolerance: Positive = 0.05  # of the object's length: a keypoint nearer than this to its label is right
     floor: Positive = 0.1  # closeness below this is mostly noise
     sharpness: Positive = 8.0  # the maps' weight against the shape's, before any is learned
-    candidates: Annotated[Few, Meta(ge=1)] = 16  # peaks of each map
-    rounds: Annotated[Few, Meta(ge=1)] = 2  # in which the posteriors inform each other
+    candidates: Some = 16  # peaks of each map
+    rounds: Some = 2  # in which the posteriors inform each other
     mode_radius: Positive = 0.10625
     noise: Positive = 0.015  # the error of a position that the maps are sure of
     support: Count = 256  # the likeliest cells of a posterior, which are kept one by one
@@ -118,6 +114,14 @@ class DecodingRecipe:
 
 
 @dataclass(frozen=True)
+class ShiftRule:
+    """Refining from the position alone, for filters that were validated so."""
+
+    sharpness: Positive  # of the log response
+    trust: Positive  # the position's standard deviation, in cells
+
+
+@dataclass(frozen=True)
 class RefiningRecipe:
     cell_pixels: Side = 2
     bins: tuple[Side, ...] = (2, 5)
@@ -125,7 +129,7 @@ class RefiningRecipe:
     border: Side = 8  # further cells that the descriptors see
     floor: Positive = 0.05  # of a filter's response
     temper: Share = 0.7  # finer evidence is of the same pixels, so what was believed before counts for less
-    shifting: bool = False
+    shift: ShiftRule | None = None  # in place of sharpening the posterior
 
 
 @dataclass(frozen=True)

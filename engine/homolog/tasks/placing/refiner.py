@@ -33,12 +33,17 @@ def resolutions(unit: float, recipe: FilterRecipe) -> list[float]:
 class Refiner:
     resolution: float  # pixels to a unit
     filters: Floats  # (keypoints, filter length)
-    weights: Floats  # of each keypoint's log response: high for crisp landmarks, and low for vague ones
+    weights: Floats  # of each keypoint's log response; under a `ShiftRule`, the share of its move
     recipe: RefiningRecipe
 
     def refine(self, picture: Picture, pose: Pose, solution: Solution, scoring: Scoring) -> Solution:
         responses = self.responses(picture, pose, solution.positions)
-        return self.weighed(responses, self.weights, pose, solution, scoring)
+        if (rule := self.recipe.shift) is None:
+            return self.weighed(responses, self.weights, pose, solution, scoring)
+        offsets = _offsets(self.recipe)
+        chances = softmax(rule.sharpness * responses - np.abs(offsets) ** 2 / (2 * rule.trust**2), axis=1)
+        moves = self.weights * (chances @ offsets) * self.recipe.cell_pixels / self.resolution
+        return solution._replace(positions=solution.positions + pose.to_image(moves) - pose.centre)
 
     def responses(self, picture: Picture, pose: Pose, positions: Positions) -> Floats:
         """(keypoints, offsets): the log of each filter's closeness in a window around its position."""
@@ -64,18 +69,6 @@ class Refiner:
         return solution._replace(
             positions=pose.to_image(scoring.settled(posterior, shape)), posterior=posterior
         )
-
-
-class ShiftingRefiner(Refiner):
-    """Version 1's. It knows only the position, and `weights` are the shares of its move that are made."""
-
-    SHARPNESS, TRUST = 8.0, 5.0  # the second is the standard deviation of that position, in cells
-
-    def refine(self, picture: Picture, pose: Pose, solution: Solution, scoring: Scoring) -> Solution:
-        logs = self.SHARPNESS * self.responses(picture, pose, solution.positions)
-        chances = softmax(logs - np.abs(_offsets(self.recipe)) ** 2 / (2 * self.TRUST**2), axis=1)
-        moves = self.weights * (chances @ _offsets(self.recipe)) * self.recipe.cell_pixels / self.resolution
-        return solution._replace(positions=solution.positions + pose.to_image(moves) - pose.centre)
 
 
 def training_rows(

@@ -52,47 +52,38 @@ class ShapePrior:
     def covariance(self) -> Floats:
         """Of (x0, y0, x1, ...): deformations that were seen, others that are assumed, and a wrong pose."""
         count, recipe = len(self.residuals), self.recipe
-        labelled = np.maximum(np.isfinite(self.residuals).sum(axis=0), 1)
-        seen = as_points(np.nan_to_num(self.residuals) * np.sqrt(count / labelled)).reshape(count, -1)
-        scatter = seen.T @ seen + 1e-9 * np.eye(seen.shape[1])
-        smooth = self._smooth_deformations(seen)
-        # An odd power of the correlations keeps the strong ones and drops those that chance made.
-        strong = (scatter / np.sqrt(np.outer(scatter.diagonal(), scatter.diagonal()))) ** 9
-        alike = recipe.alike if count > 2 else 0  # two shapes show one move, and no correlation
-        assumed = (1 - alike) * smooth + alike * strong * np.sqrt(
-            np.outer(smooth.diagonal(), smooth.diagonal())
+        learned = ShapeModel.learned(
+            self.mean, self.residuals, self._assumed(), recipe.prior_shapes, rounds=1
         )
         widening = min(recipe.least_widening + 12 / count, recipe.most_widening)
-        deformations = (
-            widening * (scatter + recipe.prior_shapes * assumed) / (count - 1 + recipe.prior_shapes)
+        widening *= 1 + 1 / (count - 1 + recipe.prior_shapes)  # the mean took one degree of freedom
+        model = ShapeModel(
+            self.mean, widening * learned.covariance + recipe.least**2 * np.eye(2 * len(self.mean))
         )
-        if recipe.shared:
-            prior = assumed + 1e-9 * np.eye(len(scatter))
-            deformations = (
-                widening
-                * ShapeModel.learned(self.mean, self.residuals, prior, recipe.prior_shapes, 1).covariance
-                * (count + recipe.prior_shapes)
-                / (count - 1 + recipe.prior_shapes)
-            )
-        deformations += self._passing_moves(smooth)
-        model = ShapeModel(self.mean, deformations + recipe.least**2 * np.eye(len(scatter)))
         return model.with_loose_pose(recipe.pose_slack).covariance
 
-    def _smooth_deformations(self, seen: Floats) -> Floats:
-        """Neighbours move together, each mostly along the direction in which it was seen to move."""
+    def _assumed(self) -> Floats:
+        """Neighbours move together, and so do keypoints that were clearly seen to."""
+        recipe = self.recipe
+        count, labelled = len(self.residuals), np.maximum(np.isfinite(self.residuals).sum(axis=0), 1)
+        seen = as_points(np.nan_to_num(self.residuals) * np.sqrt(count / labelled))
+        smooth = self._smooth(seen / self.spread[:, None] * recipe.directed)
+        if count <= 2:  # two shapes show one move, and no correlation
+            return smooth
+        seen = seen.reshape(count, -1)
+        scatter = seen.T @ seen + 1e-9 * np.eye(len(smooth))
+        # An odd power of the correlations keeps the strong ones and drops those that chance made.
+        strong = (scatter / np.sqrt(np.outer(scatter.diagonal(), scatter.diagonal()))) ** 9
+        sizes = np.sqrt(np.outer(smooth.diagonal(), smooth.diagonal()))
+        return np.asarray((1 - recipe.alike) * smooth + recipe.alike * strong * sizes)
+
+    def _smooth(self, moves: Floats) -> Floats:
+        """Each keypoint goes mostly along the direction of its (shapes, keypoints, 2) `moves`."""
         sizes = smooth_covariance(self.mean, [self.recipe.reach], self.recipe.loose, self.spread)
-        moves = seen.reshape(len(seen), -1, 2) / self.spread[:, None]
         own = np.einsum("nki,nkj->kij", moves, moves) + np.eye(2)
         own += 0.5 * own.mean(axis=0)
-        return _directed(sizes, own if self.recipe.directed else own * 0 + np.eye(2))
-
-    def _passing_moves(self, smooth: Floats) -> Floats:
-        """Keypoints that come and go together are one moving thing, of whose path little was seen."""
-        hidden, each = np.isnan(self.residuals), np.arange(len(self.mean))
-        sizes = self.recipe.passing * hidden.mean(axis=0) ** 2 / np.sqrt(np.maximum((~hidden).sum(axis=0), 1))
-        groups = np.unique(hidden, axis=1, return_inverse=True)[1].ravel()
-        own = smooth.reshape(len(each), 2, len(each), 2)[each, :, each]
-        return _directed((groups[:, None] == groups) * np.outer(sizes, sizes), own)
+        roots = np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
+        return np.kron(sizes, np.ones((2, 2))) * (roots @ roots.T)
 
     def price(self, squared_distance: Floats) -> Floats:
         """Minus the log density of a planar Student distribution, from the squared Mahalanobis distance."""
@@ -176,12 +167,6 @@ def spread_out(shape: Positions, most: int) -> Ints:
         apart[chosen[-1]] = -1
         chosen.append(int(apart.argmax()))
     return np.sort(chosen)
-
-
-def _directed(sizes: Floats, own: Floats) -> Floats:
-    """A (k, k) covariance between keypoints as (2k, 2k), each one moving as its (2, 2) in `own` is shaped."""
-    roots = np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
-    return np.kron(sizes, np.ones((2, 2))) * (roots @ roots.T)
 
 
 def _axes(keypoints: Ints) -> Ints:

@@ -79,13 +79,6 @@ class Tuning:
     def _ssvm(
         self, scoring: Scoring, solutions: list[Solution]
     ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
-        if (
-            self._plan.learners.weighs_evidence and not self._trials[0].copy
-        ):  # a margin sees little of how precise a map is
-            fitted = yield from learners.likeliest_weights(self._trials, scoring, width=2)
-            shares = {name: each * scoring.sharpness / fitted.sharpness for name, each in fitted.maps.items()}
-            scoring = replace(scoring, maps=shares)
-            solutions = yield from self._record("Weighing the evidence", scoring)
         for step in learners.ssvm_steps(self._trials, scoring, self.loss, self._settings, self._plan):
             if step is not None:
                 same = np.allclose(learners.as_vector(step.scoring), learners.as_vector(scoring))
@@ -97,8 +90,8 @@ class Tuning:
     def _ridge(
         self, scoring: Scoring, solutions: list[Solution]
     ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
-        if self._plan.learners.weighs_evidence and not self._trials[0].copy:
-            scoring = yield from learners.likeliest_weights(self._trials, scoring, width=1)
+        if not self._trials[0].copy:
+            scoring = yield from learners.likeliest_weights(self._trials, scoring)
             yield from self._record("Weighing the evidence", scoring)
         tried, recipe = [], self._plan.learners
         for loss in [self.loss] if self._settings.loss else [LOSSES[key] for key in recipe.losses]:

@@ -15,7 +15,7 @@ from homolog.tasks.placing.detector import Detector
 from homolog.tasks.placing.localiser import CLOSE_LAYERS, Localiser
 from homolog.tasks.placing.poses import PoseRange
 from homolog.tasks.placing.recipe import PlacingRecipe
-from homolog.tasks.placing.refiner import Refiner, ShiftingRefiner, filter_length
+from homolog.tasks.placing.refiner import Refiner, filter_length
 from homolog.tasks.placing.selection import MAX_PLACED_NAMES
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.views import descriptor_length
@@ -68,8 +68,9 @@ def unpack(state: State, features: Features) -> Parts:
     sizes = stored_array(state, "resolutions", None, least=16, largest=1e4)
     filters = stored_array(state, "filters", len(sizes), count, filter_length(recipe.refining))
     weights = stored_array(state, "refining_weights", len(sizes), count, least=0, largest=100)
-    kind = ShiftingRefiner if recipe.refining.shifting else Refiner
-    refiners = (kind(*each, recipe.refining) for each in zip(sizes.tolist(), filters, weights, strict=True))
+    refiners = (
+        Refiner(*each, recipe.refining) for each in zip(sizes.tolist(), filters, weights, strict=True)
+    )
     calibration = Calibration(
         stored_array(state, "confidence_weights", CUES + 1),
         stored_array(state, "error_weights", CUES, largest=50),

@@ -9,7 +9,8 @@ from msgspec import Meta
 Share = Annotated[float, Meta(ge=0, le=1)]
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
-Few = Annotated[int, Meta(le=64)]
+Few = Annotated[int, Meta(ge=0, le=64)]
+Some = Annotated[int, Meta(ge=1, le=64)]
 Count = Annotated[int, Meta(ge=1, le=10_000)]
 
 
@@ -27,7 +28,6 @@ class LabelRecipe:
     littered: Share = 0.05  # of all labels; fewer strays may be rare postures, and are kept
     smallest_unit: Positive = 64.0  # pixels; a smaller object is seen together with its surroundings
     smallest_share: Share = 0.125  # of the image's side, for the same reason
-    weighs_keypoints: bool = True  # so that those which move much have little say in the pose
     still: Weight = 0.6  # if aligning leaves this share of the variation, the camera's frame serves better
     most_twinned: Few = 12  # symmetric animals learned in the mirror too; more show both sides by themselves
     margin: Share = 0.25  # around the keypoints, that a close look takes in
@@ -79,7 +79,6 @@ class FilterRecipe:
     turn: Share = 0.15
     zoom: Share = 0.06
     weights: tuple[Weight, ...] = (0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)  # that held-out images choose among
-    pooling: Weight = 20.0  # images' worth of belief that all keypoints want the same weight
     copy_weight: Weight = 3.0  # copies of one image are too much alike to choose it
 
 
@@ -87,15 +86,14 @@ class FilterRecipe:
 class LearnerRecipe:
     """The held-out trials, and what the two learners make of them."""
 
-    folds: Annotated[Few, Meta(ge=2)] = 4
+    folds: Annotated[int, Meta(ge=2, le=64)] = 4
     most_trials: Count = 20
     most_tried_keypoints: Count = 2_000  # in all trials together, but there are at least three
-    copies: Annotated[Few, Meta(ge=1)] = 3  # distorted ones, of the only labelled image
+    copies: Some = 3  # distorted ones, of the only labelled image
     copy_score: Share = 0.5  # a new image's usual score, as a share of such a copy's
     # The untrained weights of the maps, about what is learned on most sets.
     usual_shares: tuple[tuple[str, Positive], ...] = (("context", 3.0), ("parts", 4.0), ("tokens", 12.0))
     twin_shape: Positive = 0.5  # the shape's weight with one symmetric animal, whose limbs will move
-    weighs_evidence: bool = True  # by likelihood, before either learner
     steps: Few = 7  # of the SSVM
     stiffness: Positive = 5.0  # its λ, times the number of trials
     # Of its weights, where a wrong keypoint's margin is 1. Easy images are asked for a wider margin.

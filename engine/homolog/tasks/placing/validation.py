@@ -132,7 +132,7 @@ def miss_cost(errors: Positions, tolerance: float) -> Floats:
 def refined(
     placer: Placer, trials: Sequence[Trial], solutions: Sequence[Solution], recipe: FilterRecipe
 ) -> Generator[None, None, tuple[Placer, list[Solution]]]:
-    """The placer with each refiner's best weights, and the solutions after them."""
+    """The placer with each refiner's best weight, and the solutions after them."""
     refiners, scoring = [], placer.localiser.scoring
     poses, tried = [trial.best(scoring).pose for trial in trials], np.array(recipe.weights)[:, None]
     for level, refiner in enumerate(placer.refiners):
@@ -145,9 +145,9 @@ def refined(
                 offsets([trial], [refiner.weighed(responses[-1], tried, pose, solution, scoring)])[0]
             )
             yield
-        costs = miss_cost(np.array(errors), scoring.recipe.tolerance).sum(axis=0)  # (weights, keypoints)
-        best = (costs + (1 + recipe.pooling / len(trials)) * costs.mean(axis=1, keepdims=True)).argmin(axis=0)
-        weights = np.full(len(best), recipe.copy_weight) if trials[0].copy else tried[best, 0]
+        costs = miss_cost(np.array(errors), scoring.recipe.tolerance).sum(axis=(0, 2))
+        weight = recipe.copy_weight if trials[0].copy else recipe.weights[costs.argmin()]
+        weights = np.full(len(placer.names), weight)
         refiners.append(replace(refiner, weights=weights))
         solutions = [
             refiner.weighed(own, weights, pose, solution, scoring)
