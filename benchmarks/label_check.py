@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import Table
+from benchmarks.placers import fit_placer
 from homolog.formats import read_labels
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Project
 from homolog.project.edits import reassign, set_label
 from homolog.settings import Settings
 from homolog.tasks.label_check import Finding, check_steps
-from homolog.tasks.placing import fit_placer
 from homolog.training.checking import label_check_steps
 
 SETS = ("leaves", "wings", "mouse")

@@ -14,8 +14,9 @@ import psutil
 
 import homolog
 from benchmarks.common import Table, in_fresh_process, seconds
+from benchmarks.placers import fit_placer
 from homolog.learning.progress import finish
-from homolog.tasks.placing import fit_placer, update_placer
+from homolog.tasks.placing import update_placer
 
 RUNS = (
     ("wings", "sift", 10),

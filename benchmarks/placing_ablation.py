@@ -10,12 +10,13 @@ import numpy as np
 
 from benchmarks.common import Table
 from benchmarks.papers.summary import read_split
+from benchmarks.placers import fit_placer
 from homolog.arrays import Floats
 from homolog.geometry.positions import as_positions
 from homolog.learning.progress import finish
 from homolog.project import Instance
 from homolog.project.positions import positions_of
-from homolog.tasks.placing import Placer, fit_placer
+from homolog.tasks.placing import Placer
 from homolog.tasks.placing.recipe import RECIPE
 
 SETS = ("leaves", "butterflies", "treadmill", "mouse", "openfield", "trilobite-heads")

@@ -13,11 +13,12 @@ from scipy.stats import spearmanr
 
 from benchmarks.common import Table
 from benchmarks.papers.summary import read_split
+from benchmarks.placers import fit_placer
 from homolog.arrays import Floats
 from homolog.features import FEATURES
 from homolog.learning.progress import finish
 from homolog.project import Instance
-from homolog.tasks.placing import Placement, fit_placer
+from homolog.tasks.placing import Placement
 
 # The set, how many images are labelled, how many are scored, and the features.
 RUNS = [

@@ -3,6 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from benchmarks.placers import fit_placer
 
 from dinov2_support import write_tiny_dinov2
 from homolog.errors import ImageError, InputError, ModelError, TrainingError
@@ -12,7 +13,7 @@ from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.sample import draw_leaf
 from homolog.settings import Settings
-from homolog.tasks.placing import Placer, examples, fit_placer, rank_unlabelled, why_not_placeable
+from homolog.tasks.placing import Placer, examples, rank_unlabelled, why_not_placeable
 from placing_support import NAMES, draw_kite, errors, flipped, labelled
 
 

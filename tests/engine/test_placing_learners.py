@@ -5,13 +5,14 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+from benchmarks.placers import fit_placer
 
 from homolog.features.dense import Grid
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint
 from homolog.settings import Settings
 from homolog.structured.losses import LOSSES, DistanceLoss, TableLoss
-from homolog.tasks.placing import Placer, Pose, compare_steps, fit_placer, learn_placing, update_placer
+from homolog.tasks.placing import Placer, Pose, compare_steps, learn_placing, update_placer
 from homolog.tasks.placing.cleaning import without_strays
 from homolog.tasks.placing.decoding import (
     PosedMaps,

@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from benchmarks.placers import fit_placer
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
@@ -14,7 +15,7 @@ from homolog.learning.progress import finish
 from homolog.project import Keypoint, Pair, Project
 from homolog.sample import draw_leaf
 from homolog.settings import Settings
-from homolog.tasks.placing import Placer, fit_placer, learn_placing, update_placer
+from homolog.tasks.placing import Placer, learn_placing, update_placer
 from homolog.tasks.placing.fitting import arrange, fit_evidence
 from homolog.tasks.placing.recipe import RECIPE
 from homolog.training import train_steps

@@ -3,7 +3,8 @@
 Kernel ridge gives each keypoint maps of closeness (`detector`). A coarse `search` over the latent pose says
 where to look (`localiser`), `decoding` picks one set of positions from the maps under a `shape` prior, and a
 `refiner` sharpens their `posterior`. On held-out images (`validation`), the `learners` weigh the evidence
-under the chosen loss, and `calibration` measures the confidence. `stage` orders all that.
+under the chosen loss, and `calibration` measures the confidence. `stage` orders all that, as
+the `recipe` says.
 """
 
 from homolog.tasks.placing.next_image import rank_unlabelled
@@ -12,7 +13,7 @@ from homolog.tasks.placing.placer import Evidence, Placer
 from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.records import HeldOut, Placing, PlacingProgress, PlacingStep
 from homolog.tasks.placing.selection import why_not_placeable
-from homolog.tasks.placing.stage import compare_steps, fit_placer, learn_placing, update_placer
+from homolog.tasks.placing.stage import compare_steps, learn_placing, update_placer
 
 __all__ = [
     "Detection",
@@ -25,7 +26,6 @@ __all__ = [
     "PlacingStep",
     "Pose",
     "compare_steps",
-    "fit_placer",
     "learn_placing",
     "rank_unlabelled",
     "update_placer",
