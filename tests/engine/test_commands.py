@@ -3,7 +3,7 @@ import io
 import json
 import subprocess
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -204,3 +204,11 @@ def test_no_pose_is_claimed_without_links(run, files, leaves, tmp_path):
     image = next(iter(leaves.instances)).image
     words = "--points-a", "none.csv", "--points-b", "none.csv"
     assert run("match", files / "model.npz", image, image, *words)[2] == "Linked 0 of 0 points.\n"
+
+
+def test_evaluate_says_that_a_model_was_updated_after_its_run(run, files, leaf_model, tmp_path):
+    report = {**leaf_model.report, "updated": {"examples_in_run": 3, "examples": 5}}
+    replace(leaf_model, report=report).save(tmp_path / "updated.npz")
+    assert (
+        "has since been updated with 5." in run("evaluate", tmp_path / "updated.npz", files / "test.csv")[2]
+    )

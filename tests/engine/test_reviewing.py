@@ -1,4 +1,5 @@
 import cmath
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -46,9 +47,10 @@ def test_the_largest_expected_error_comes_first_and_only_the_subject_is_accepted
     )
     done = specimen("done")
     assert finish(ordered([done, near, far], TIP, by_error=True)) == [far.key, near.key, done.key]
-    project, count = accept(project_of(done, near, far), [done.key, far.key], TIP)
+    project, count = accept(replace(project_of(done, near, far), observer="AB"), [done.key, far.key], TIP)
     after = project.instances[far.key]
     assert (count, list(after.labels), list(after.suggestions)) == (1, ["c"], ["a"])
+    assert after.labels["c"].observer == "AB"
     assert (state_of(done), state_of(after)) == ("labelled", "to check")
 
 

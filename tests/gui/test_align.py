@@ -173,3 +173,16 @@ def test_a_swap_belongs_to_its_pair_and_can_be_undone(qtbot, window, linked):
     overlay.swap()
     document.undo()
     assert (overlay.fixed_side, document.project.pairs) == (0, swapped.pairs)
+
+
+def test_a_pair_shows_none_of_the_tie_points_of_another(qtbot, window, linked):
+    _, document = open_align(qtbot, window, linked)
+    panes = window.workspace.canvas.panes
+    assert len(panes[0].marks) == len(GRID)
+    document.show((linked.pairs[1].a, linked.pairs[1].b))
+    settle(qtbot, window)
+    assert not panes[0].marks
+    click_image(window, 0, *GRID[0])
+    click_image(window, 1, 30, 30)
+    (name,) = document.project.links(document.pair)
+    assert name not in linked.instances[document.view[0]].labels and len(panes[0].marks) == 1

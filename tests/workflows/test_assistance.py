@@ -136,6 +136,15 @@ def test_suggesting_trains_first_and_never_touches_a_label(bench, few):
     ui.press("Ctrl+Z")
     assert (ui.labels(), ui[fourth].suggestions) == (before, suggested)
 
+    name, point = next(iter(suggested.items()))
+    drag_image(ui.window, 0, point[:2], (point.x + 6, point.y))
+    ui.settle()
+    label, run = ui[fourth].labels[name], ui.trainer.run.id
+    assert (label.origin, label.run, label.proposed[:2]) == ("corrected", run, point[:2])
+    ui.press("Shift+Return")
+    accepted = [each for each in ui[fourth].labels.values() if each.origin == "accepted"]
+    assert accepted and all((each.run, each.proposed[:2]) == (run, each[:2]) for each in accepted)
+
 
 @pytest.mark.parametrize("ending", ["release", "cancel"])
 def test_suggestions_come_before_the_matcher_is_trained(qtbot, bench, few, monkeypatch, ending):
@@ -150,6 +159,7 @@ def test_suggestions_come_before_the_matcher_is_trained(qtbot, bench, few, monke
         hold.release()
         ui.settle()
         assert ui.trainer.run and ui.trainer.placer is early
+        assert {point.run for key in truth for point in ui[key].suggestions.values()} == {ui.trainer.run.id}
     else:
         ui.trainer.runner.cancel()
         ui.settle()

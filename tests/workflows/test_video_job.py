@@ -1,6 +1,7 @@
 """From a bare video to its exported tracks, by clicks."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,11 +37,13 @@ def test_a_bare_video_is_labelled_tracked_and_exported(
             click_image(window, 0, *ARENA.labels(0)[track][name][:2])
     labelled = document.project
     trainer.set_model(model)
+    trainer.current = replace(trainer.current, coming_run="run-1")
     strip.track.click()
     qtbot.waitUntil(lambda: not strip.tracking.is_busy, timeout=120_000)
     settle(qtbot, window)
     [tracks] = document.project.tracks.values()
     assert (tracks.track_names, strip.track.text()) == (("1", "2"), " Track again")
+    assert tracks.runs == ((0, FRAMES, "run-1"),)
     for key, instance in document.project.instances.items():
         if instance.labels:
             assert np.allclose(tracks.at(0)[key.name][0, :2], instance.labels["head"][:2], atol=1e-3)

@@ -40,6 +40,7 @@ def add_parser(subparsers: Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     from homolog.reports.scores import pairs_to_judge
     from homolog.training.images import tasks_in_order
+    from homolog.training.updating import update_note
 
     model = open_model(args)
     project = open_labels(args)
@@ -56,6 +57,8 @@ def run(args: argparse.Namespace) -> int:
     for problem in problems:
         warn(f"Skipped: {problem}")
     baseline = _baseline(model, project, tally)
+    if note := update_note(model):
+        warn(note)
     if args.json:
         figures = _link_figures(tally, baseline, project.names)
         print(

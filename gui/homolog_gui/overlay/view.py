@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from homolog.arrays import Floats
 from homolog.errors import InputError
 from homolog.geometry.warp_matrix import Kind
-from homolog.project import Instance, Keypoint
+from homolog.project import Instance, Keypoint, edits
+from homolog.project.tie_owners import as_paired
 from homolog.reports.overlay import Overlaid, Style
 from homolog_gui.overlay.drawing import Composite, OverlayLayer
 from homolog_gui.state.history import Change
@@ -41,15 +42,15 @@ class Overlay(QObject):
         self.canvas.add_layer(OverlayLayer(self))
         self._document.project_changed.connect(self._on_project_changed)
         self._document.opened.connect(self._reset)
+        self._document.view_changed.connect(self._follow_pair)
         for signal in (
             self._document.prediction_changed,
             self._document.step_changed,
-            self._document.view_changed,
             self.canvas.images_changed,
             self.canvas.drag_abandoned,
         ):
             signal.connect(self._realign)
-        self._realign()
+        self._follow_pair()
 
     # The warp. It is fitted when first asked for, so that it costs nothing while nobody looks.
 
@@ -113,7 +114,7 @@ class Overlay(QObject):
             self._held = held
 
     def _instances(self) -> list[Instance]:
-        return [self._document.project.instances[key] for key in self._document.view]
+        return as_paired(self._document.project, self._document.view)
 
     def _fit(self) -> Overlaid | str:
         if len(self._document.view) != 2:
@@ -155,7 +156,11 @@ class Overlay(QObject):
         self._realign()
 
     def swap(self) -> None:
-        self.fixed_side = 1 - self.fixed_side
+        """A pair keeps its choice in the project, so that it is saved and can be undone."""
+        document, self.fixed_side = self._document, 1 - self.fixed_side
+        if (index := document.pair_index) is not None:
+            swapped = edits.set_moving(document.project, index, "a" if self.fixed_side else "b")
+            document.apply("Swap the moving and the fixed image", swapped)
         self._realign()
 
     # The picture
@@ -179,8 +184,15 @@ class Overlay(QObject):
         self.mode, self.fixed_side = "pair", 1
         self._realign()
 
+    def _follow_pair(self) -> None:
+        pair = self._document.pair
+        self.fixed_side = int(pair is None or pair.moving == "a")
+        self._realign()
+
     def _on_project_changed(self, change: Change) -> None:
-        if any(change.touches(key) for key in self._document.view):
+        if "pairs" in change.parts and self._document.pair_index is not None:
+            self._follow_pair()
+        elif any(change.touches(key) for key in self._document.view):
             self._realign()
 
     def _forget(self) -> None:

@@ -6,6 +6,7 @@ from itertools import chain
 from PySide6.QtCore import QObject
 
 from homolog.project import InstanceKey, file_of
+from homolog.project.tie_owners import as_paired
 from homolog.project.ties import suggested_ties
 from homolog.reports.links import Verdict
 from homolog_gui.shell.neighbours import Neighbours
@@ -71,7 +72,7 @@ class Presenter(QObject):
         if change.instances_listed:
             self._find_siblings()
         shown = chain(self._document.view, *self._siblings)
-        restyled = not change.parts.keys().isdisjoint(("names", "colours", "skeleton"))
+        restyled = not change.parts.keys().isdisjoint(("names", "colours", "skeleton", "pairs"))
         if restyled or any(change.touches(key) for key in shown):
             self._show_marks()
 
@@ -120,8 +121,9 @@ class Presenter(QObject):
             }
             for keys in self._siblings
         ]
-        for side, key in enumerate(self._document.view):
-            instance = project.instances[key]
+        view = self._document.view
+        shown = as_paired(project, view) if self._document.pair else [project.instances[key] for key in view]
+        for side, instance in enumerate(shown):
             canvas.panes[side].edges = project.skeleton
             suggestions = self._document.step not in PREDICTING_STEPS or not instance.labels
             pane, was_bare = canvas.panes[side], not canvas.panes[side].marks

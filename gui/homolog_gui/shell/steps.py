@@ -59,6 +59,7 @@ class StepArea(QSplitter):
         self._sides = QStackedWidget()
         self._sides.setMinimumWidth(SIDE_WIDTH)
         self._strips, self._bottoms = parts.column(spacing=0), parts.column()
+        self._held: dict[QBoxLayout, list[QWidget]] = {}  # PySide's wrappers of layout items can go stale
         self._images = parts.holder(parts.column(toolbar, workspace.canvas, self._strips, spacing=0))
         workspace.canvas.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._centres = QStackedWidget()
@@ -169,10 +170,9 @@ class StepArea(QSplitter):
                 layout.insertWidget(position, widget)
         self._show_only(layout, wanted)
 
-    @staticmethod
-    def _show_only(layout: QBoxLayout, wanted: list[QWidget]) -> None:
-        items = (layout.itemAt(position) for position in range(layout.count()))
-        widgets = [widget for item in items if item and (widget := item.widget())]
+    def _show_only(self, layout: QBoxLayout, wanted: list[QWidget]) -> None:
+        widgets = self._held.setdefault(layout, [])
+        widgets += [widget for widget in wanted if widget not in widgets]
         for widget in sorted(widgets, key=wanted.__contains__):  # hiding first spares a layout of both
             widget.setVisible(widget in wanted)
 

@@ -124,6 +124,3 @@ class MissingOption(FormatError):
         self.images = images  # what each of `Options.images` is
         self.columns = columns
         self.unit = unit  # that the file's coordinates are in
-
-
-Question = MissingOption  # as the import and export dialogs call it

@@ -1,9 +1,8 @@
 """What a sheet is about, which specimens it shows, and in what order."""
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from dataclasses import replace
 from operator import attrgetter
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
 from homolog.project.doubt import is_doubtful
@@ -11,7 +10,6 @@ from homolog.project.standing import has_suggestions, state_of
 
 RARE = 0.2
 RANKED_AT_ONCE = 200
-T = TypeVar("T")
 Standing = Literal["suggested", "doubtful", "missing", "accepted", "corrected", "clicked"]
 
 
@@ -133,21 +131,5 @@ def accept(project: Project, keys: Iterable[InstanceKey], subject: Subject) -> t
     """Accept the subject's suggestions on these instances, and count them."""
     if subject.kind == "specimen":
         return suggestions.accept(project, keys)
-    instances, count, name = dict(project.instances), 0, subject.name
-    for key in keys:
-        each = instances[key]
-        if open_parts(each, subject):
-            points, other_points = _parted(each.suggestions, name if subject.kind == "landmark" else None)
-            curves, other_curves = _parted(each.suggested_curves, name if subject.kind == "curve" else None)
-            alone = Project({key: replace(each, suggestions=points, suggested_curves=curves)})
-            taken = suggestions.accept(alone, [key])[0].instances[key]
-            instances[key] = replace(taken, suggestions=other_points, suggested_curves=other_curves)
-            count += 1
-    return replace(project, instances=instances), count
-
-
-def _parted(parts: Mapping[str, T], name: str | None) -> tuple[Mapping[str, T], Mapping[str, T]]:
-    """The one of that name, and the rest."""
-    if name is None:
-        return {}, parts
-    return {name: parts[name]}, {other: part for other, part in parts.items() if other != name}
+    waiting = [key for key in keys if open_parts(project.instances[key], subject)]
+    return suggestions.accept(project, waiting, only=[subject.name])

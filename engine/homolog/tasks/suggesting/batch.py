@@ -61,16 +61,18 @@ def answer_steps(placer: Placer, work: Sequence[Asked]) -> Iterator[BatchAnswer 
             yield BatchAnswer(asked, None)
 
 
-def with_answers(project: Project, answers: Sequence[BatchAnswer], *, again: bool = False) -> Project:
+def with_answers(
+    project: Project, answers: Sequence[BatchAnswer], *, again: bool = False, run: str = ""
+) -> Project:
     """The project may have been edited since it was asked about. No label changes."""
     suggested = {}
     for asked, found in answers:
         if found is None:
             continue
         if not isinstance(asked, KeypointQuestion):
-            project = with_objects(project, asked, found)[0]
+            project = with_objects(project, asked, found, run)[0]
         elif (instance := project.instances.get(asked.target.key)) and (again or not instance.labels):
             # On a specimen that is partly checked, what the user deleted stays deleted.
             names = instance.suggestions if instance.labels else project.names
             suggested[instance.key] = {name: found[0][name] for name in names if name in found[0]}
-    return suggestions.suggest(project, suggested)
+    return suggestions.suggest(project, suggested, run)

@@ -39,11 +39,11 @@ def find_objects_steps(placer: Placer, instances: Sequence[Instance]) -> Generat
 
 
 def with_objects(
-    project: Project, asked: Sequence[Instance], found: Sequence[Points]
+    project: Project, asked: Sequence[Instance], found: Sequence[Points], run: str = ""
 ) -> tuple[Project, list[InstanceKey]]:
     """Nothing changes if the user has labelled or removed any of the `asked` instances since."""
     now = [project.instances.get(each.key) for each in asked]
     if any(new is None or new.labels is not old.labels for old, new in zip(asked, now, strict=True)):
         return project, []
     named = [{name: points[name] for name in project.names if name in points} for points in found]
-    return suggestions.suggest_objects(project, asked[0].image, named)
+    return suggestions.suggest_objects(project, asked[0].image, named, run)

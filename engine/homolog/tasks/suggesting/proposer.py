@@ -28,6 +28,7 @@ class KeypointQuestion:
     region: Region | None = None
     held: Positions | None = None  # a point that is being dragged
     afresh: bool = False  # the labels have moved so far that the image should be read again
+    run: str = ""  # the id of the placer's run, which the points that it places carry
 
     @property
     def fixed(self) -> Positions:
@@ -56,7 +57,9 @@ class Proposer:
         found: Points = {}
         if question.to_place:
             placement = (yield from self._read(question)).solve(question.fixed)
-            found |= keypoints_of(placement)
+            found |= {
+                name: point._replace(run=question.run) for name, point in keypoints_of(placement).items()
+            }
         if (source := question.source) and (names := question.to_transfer):
             registration = yield from self.register(question, source)
             for start in range(0, len(names), 20):

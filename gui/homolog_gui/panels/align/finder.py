@@ -14,7 +14,6 @@ from homolog.tasks.registration.tie_search import (
 )
 from homolog_gui.overlay import Overlay
 from homolog_gui.overlay.view import MODES
-from homolog_gui.panels.align.moving import MovingImage
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.commands import Command
@@ -33,7 +32,6 @@ class Finder(QObject):
         self._document, self._jobs, self._commands = workspace.document, workspace.jobs, workspace.commands
         self._trainer = workspace.trainer
         self._overlay = overlay
-        MovingImage(self._document, overlay)
         self.outcomes: dict[Sides, FoundTies] = {}
         self.done = self.total = 0
         self._failures = 0

@@ -1,6 +1,7 @@
 """Work over all the unlabelled images: suggesting their keypoints, and choosing which to label next."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -57,7 +58,7 @@ class Batch(QObject):
             answer_steps(placer, work),
             lane=Lane.SUGGESTING,
             owner=self,
-            on_items=self._store,
+            on_items=partial(self._store, self._queue.run_id),
             on_finished=self._report,
         )
         self.changed.emit()
@@ -66,12 +67,12 @@ class Batch(QObject):
         for job in self._jobs.running(Lane.SUGGESTING):
             job.stop()
 
-    def _store(self, items: list[BatchAnswer | None]) -> None:
+    def _store(self, run: str, items: list[BatchAnswer | None]) -> None:
         if answers := [item for item in items if item is not None]:
             self.done += len(answers)
             self._unreadable += [each.key for each in answers if each.found is None]
             self._bare += sum(each.found == [] for each in answers)
-            self._document.amend(with_answers(self._document.project, answers, again=self._again))
+            self._document.amend(with_answers(self._document.project, answers, again=self._again, run=run))
             self.changed.emit()
 
     def _report(self, _: object) -> None:

@@ -45,6 +45,10 @@ class QuestionQueue(QObject):
         return self._trainer.placer
 
     @property
+    def run_id(self) -> str:
+        return self._trainer.current.run_id
+
+    @property
     def seeks_several(self) -> bool:
         if self.several is None:
             return self._document.workflow == "video" or has_shared_images(self._document.project)
@@ -64,6 +68,7 @@ class QuestionQueue(QObject):
             placer,
             source,
             self.regions.get(target.key) or region_around(self._document.project, target),
+            run=self.run_id,
         )
 
     def ask(self, purpose: object, title: str, work: Work, then: Callable[[Any], object]) -> None:

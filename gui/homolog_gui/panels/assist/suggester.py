@@ -48,7 +48,7 @@ class Suggester(QObject):
             is_free = not here.suggestions or (not asked and self.unasked.get(here.key) is here.suggestions)
             if is_free and (not here.labels or not self.missing(0).to_place):
                 asked_about = by_image(self._document.project)[here.image]
-                then = partial(self._store_objects, asked_about, asked)
+                then = partial(self._store_objects, asked_about, asked, queue.run_id)
                 queue.ask(
                     "objects", "Looking for objects", lambda _: find_objects_steps(placer, asked_about), then
                 )
@@ -93,10 +93,10 @@ class Suggester(QObject):
             f"{parts.count(len(found), 'keypoint')} suggested{absent}. Drag one, and the rest follow."
         )
 
-    def _store_objects(self, instances: list[Instance], asked: bool, found: list[Points]) -> None:
+    def _store_objects(self, instances: list[Instance], asked: bool, run: str, found: list[Points]) -> None:
         if not asked and self._canvas.pointer.press:
             return  # the user has begun on this image meanwhile
-        project, keys = with_objects(self._document.project, instances, found)
+        project, keys = with_objects(self._document.project, instances, found, run)
         self._document.amend(project)
         if not asked:
             self.unasked.update((key, project.instances[key].suggestions) for key in keys)

@@ -1,6 +1,7 @@
 """Keeps suggested curves in step with the landmarks that they are traced from."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -38,6 +39,7 @@ class CurveSuggester(QObject):
         self._document, self._jobs = workspace.document, workspace.jobs
         self._trainer = workspace.trainer
         self._tracer: Tracer | None = None
+        self._tracer_run = ""  # an unfinished model still has the tracer of the run before
         self._learned_from: set[tuple[InstanceKey, str, Curve]] = set()
         self._waiting: dict[InstanceKey, bool] = {}  # whether to add curves, or only to move suggested ones
         self._running: dict[InstanceKey, bool] = {}
@@ -85,6 +87,7 @@ class CurveSuggester(QObject):
         if tracer is None and self._trainer.current.is_unfinished:  # curves are learned last
             self._after_training = wanted
         self._tracer, self._learned_from = tracer, _drawings(self._trainer.current.trained_on or project)
+        self._tracer_run = self._trainer.current.run_id
         bare = (
             key for key, each in project.instances.items() if each.suggestions and not each.suggested_curves
         )
@@ -121,12 +124,13 @@ class CurveSuggester(QObject):
             document.project.instances[key] for key in keys if key in document.project.instances
         ]:
             steps = trace_all_steps(self._tracer, self._trainer.placer, instances)
+            store = partial(self._store, self._trainer.current.run_id)
             self._job = self._jobs.start(
-                "Tracing curves", steps, on_items=self._store, on_cancelled=self.stop, owner=self
+                "Tracing curves", steps, on_items=store, on_cancelled=self.stop, owner=self
             )
         self.changed.emit()
 
-    def _store(self, items: list[TracedCurves | None]) -> None:
+    def _store(self, placer_run: str, items: list[TracedCurves | None]) -> None:
         project = self._document.project
         for asked, placed, curves in filter(None, items):
             adding, instance = self._running.pop(asked.key, None), project.instances.get(asked.key)
@@ -135,10 +139,10 @@ class CurveSuggester(QObject):
             if landmarks_of(asked) != landmarks_of(instance):
                 self._queue([asked.key], adding=adding)
             elif placed:
-                project = suggestions.suggest(project, {asked.key: placed})
+                project = suggestions.suggest(project, {asked.key: placed}, placer_run)
             wanted = project.curves if adding else instance.suggested_curves
             project = suggestions.suggest_curves(
-                project, {asked.key: {n: c for n, c in curves.items() if n in wanted}}
+                project, {asked.key: {n: c for n, c in curves.items() if n in wanted}}, self._tracer_run
             )
         self._document.amend(project)
         self.changed.emit()

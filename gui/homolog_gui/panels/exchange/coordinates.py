@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
-from homolog.formats.common.options import Columns, Options, Question
+from homolog.formats.common.options import Columns, MissingOption, Options
 from homolog.formats.reading import Reading
 from homolog.project.measures import METRES
 from homolog_gui.panels.exchange.fields import Answers, number_in
@@ -82,7 +82,7 @@ class Coordinates(QWidget):
         if reading.columns:
             self._offer_columns(reading.columns, "columns" in reading.assumed)
 
-    def ask(self, question: Question) -> None:
+    def ask(self, question: MissingOption) -> None:
         if question.columns:
             self._offer_columns(question.columns, True)
         if question.unit:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QMessageBox
 
 from homolog.errors import HomologError
 from homolog.formats.common.interface import Format
-from homolog.formats.common.options import Question
+from homolog.formats.common.options import MissingOption
 from homolog.formats.registry import FORMATS, GROUPS
 from homolog.formats.writing import Export, prepare_export
 from homolog_gui.panels.exchange.contents import ExportContents
@@ -126,9 +126,9 @@ class ExportDialog(QDialog):
     def _on_failed(self, error: Exception) -> None:
         if not isinstance(error, HomologError):
             self._document.report(error)
-        if isinstance(error, Question):
+        if isinstance(error, MissingOption):
             self.answers.ask(error.options)
-        self._say(error.text if isinstance(error, Question) else str(error), "warning")
+        self._say(error.text if isinstance(error, MissingOption) else str(error), "warning")
         parts.disable_because(self.confirm, self.verdict.text())
 
     def _say(self, text: str, role: parts.Role) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
 
 from homolog.errors import HomologError
-from homolog.formats.common.options import Options, Question
+from homolog.formats.common.options import MissingOption, Options
 from homolog.formats.import_plan import ImportPlan, Pairing, file_beside, folder_of_the_rest, plan_steps
 from homolog.formats.reading import Reading, read_steps
 from homolog.learning.progress import finish
@@ -220,16 +220,16 @@ class ImportDialog(QDialog):
         self._appear()
 
     def _on_failed(self, error: Exception) -> None:
-        can_go_on = isinstance(error, Question) or self.isVisible() or self._reading is not None
+        can_go_on = isinstance(error, MissingOption) or self.isVisible() or self._reading is not None
         if not (can_go_on and isinstance(error, HomologError)):
             self._document.report(error)
             self.reject()
             return
         self._lay_out()
-        if isinstance(error, Question):
+        if isinstance(error, MissingOption):
             self.answers.ask(() if error.unit else error.options, error.images)
             self.coordinates.ask(error)
-        self.question.setText(error.text if isinstance(error, Question) else str(error))
+        self.question.setText(error.text if isinstance(error, MissingOption) else str(error))
         self.question.show()
         for widget in (self.contents, self.remarks_heading, self.conflicts):
             widget.hide()

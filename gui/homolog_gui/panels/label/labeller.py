@@ -184,8 +184,8 @@ class Labeller(QObject):
         """Accept the ghost, or else the selected suggestion, or else the next one."""
         document, ghost = self._document, self._canvas.ghost
         if ghost is not None:
-            run = self._trainer.run if ghost.name in document.project.names else None
-            guess = Keypoint(ghost.x, ghost.y, run=run.id if run else "")
+            run = self._trainer.current.run_id if ghost.name in document.project.names else ""
+            guess = Keypoint(ghost.x, ghost.y, run=run)
             self._put(f"Accept {ghost.name}", ghost.side, ghost.name, accepted_point(guess, ""))
             return
         sides = sorted(range(len(document.view)), key=lambda side: side != document.side)

@@ -61,6 +61,7 @@ class StartScreen(QScrollArea):
             "import", "Import labels", "TPS, CSV, DeepLabCut, SLEAP, COCO and more.", session.import_labels
         )
         self._rows = parts.column(spacing=6)
+        self._listed: list[QWidget] = []
         self.setWidget(parts.holder(parts.row(None, self._content(), None, margin=20)))
         session.recent_changed.connect(self._list_work)
         self._list_work()
@@ -104,19 +105,22 @@ class StartScreen(QScrollArea):
         return content
 
     def _list_work(self) -> None:
-        while (item := self._rows.takeAt(0)) and (old := item.widget()):
+        while self._listed:
+            old = self._listed.pop()
+            self._rows.removeWidget(old)
             old.hide()
             old.deleteLater()
         if self._session.is_open:
             return
-        for draft in self._session.store.drafts():
-            self._rows.addWidget(
+        self._listed = [
+            *(
                 self._row(draft.path, draft.title, f"Unsaved work from {draft.when}", draft=True)
-            )
-        for path in self._session.recent():
-            self._rows.addWidget(self._row(path, path.stem, str(path.parent), draft=False))
-        if not self._rows.count():
-            self._rows.addWidget(parts.label("Your projects will be listed here, saved or not.", "muted"))
+                for draft in self._session.store.drafts()
+            ),
+            *(self._row(path, path.stem, str(path.parent), draft=False) for path in self._session.recent()),
+        ] or [parts.label("Your projects will be listed here, saved or not.", "muted")]
+        for row in self._listed:
+            self._rows.addWidget(row)
 
     def _row(self, path: Path, title: str, detail: str, *, draft: bool) -> QWidget:
         glyph = _glyph("history", "warning", 18) if draft else _glyph("file-outline", "muted", 18)

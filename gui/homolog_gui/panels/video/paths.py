@@ -10,7 +10,7 @@ from PySide6.QtGui import (
     QPainter,
     QShowEvent,
 )
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QGridLayout, QLabel
 
 from homolog.arrays import Floats
 from homolog.project import Scale, Tracks
@@ -62,6 +62,7 @@ class PathsPanel(StepPanel):
         self.keypoint = Choice("Keypoint", {})
         self._note = parts.label(role="muted")
         self.table = QGridLayout()
+        self.cells: dict[tuple[int, int], QLabel] = {}  # by row and column
         self.table.setVerticalSpacing(6)
         self.plots = [TimePlot(cursor, player, axis) for axis in range(2)]
         items: tuple[parts.Item, ...] = self._note, self.keypoint, *self.plots, self.table
@@ -110,13 +111,16 @@ class PathsPanel(StepPanel):
         self._canvas.update()
 
     def _fill_table(self, rows: Sequence[Sequence[str]]) -> None:
-        while item := self.table.takeAt(0):
-            if widget := item.widget():
-                widget.hide()
-                widget.deleteLater()
+        while self.cells:
+            _, old = self.cells.popitem()
+            self.table.removeWidget(old)
+            old.hide()
+            old.deleteLater()
         for row, texts in enumerate(rows):
             for column, text in enumerate(texts):
-                cell = parts.label(text, "body" if row else "muted", wrap=column == 0)
+                cell = self.cells[row, column] = parts.label(
+                    text, "body" if row else "muted", wrap=column == 0
+                )
                 cell.setAlignment(Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft)
                 if row and not column:
                     cell.setStyleSheet(

@@ -47,6 +47,7 @@ class Tracking(QObject):
         self._job: Job | None = None
         self._waiting: int | None = None  # the frame to start from, once there is a model
         self._video = ""
+        self._run, self._first = "", 0  # the id of the run that tracks, and the frame that it began at
         self._names: tuple[str, ...] = ()
         self._before: Tracks | None = None
         self._found: list[Found] = []
@@ -96,6 +97,7 @@ class Tracking(QObject):
         self._waiting, self._names, self._before = None, placer.names, project.tracks.get(video)
         before = (self._before or Tracks(placer.names)).with_names(placer.names)
         self._keeper = NameKeeper(before, start)
+        self._run, self._first = self._trainer.current.run_id, start
         self._cursor.names_agree, self.status = False, "Looking for the animals…"
         self._job = self._jobs.start(
             "Tracking",
@@ -135,11 +137,9 @@ class Tracking(QObject):
         self._cursor.leaving.emit()
         project = self._document.project
         tracks = project.tracks.get(self._video) or Tracks(self._names)
-        self._document.amend(
-            frames.with_tracks(
-                project, self._video, self._keeper.added(tracks.with_names(self._names), found)
-            )
-        )
+        tracks = self._keeper.added(tracks.with_names(self._names), found)
+        tracks = tracks.by_run(self._run, self._first, found[-1][0] + 1)
+        self._document.amend(frames.with_tracks(project, self._video, tracks))
         self._cursor.refresh(self._video)
 
     def _on_finished(self, _: object = None) -> None:

@@ -20,7 +20,16 @@ class CurrentModel:
     file: Path | None = None  # likewise
     is_as_loaded: bool = False  # from that file
     trained_on: Project | None = None  # what its run learned from, if that ran in this window
-    is_unfinished: bool = False  # its run is still under way
+    coming_run: str = ""  # the id of its run, while that is still under way
+
+    @property
+    def is_unfinished(self) -> bool:
+        return bool(self.coming_run)
+
+    @property
+    def run_id(self) -> str:
+        """What its suggestions are marked with. Empty for a model from a file."""
+        return self.run.id if self.run else self.coming_run
 
 
 def with_earlier_parts(model: "Model", earlier: "Model | None", *, has_matched: bool) -> "Model":

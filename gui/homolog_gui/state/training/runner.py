@@ -1,5 +1,6 @@
 """Takes one run at a time from its settings, through the background job, to a record for the project."""
 
+import uuid
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -42,6 +43,7 @@ class Runner(QObject):
         self.finder = finder
         self.progress: Progress | None = None  # None unless a run is under way
         self.snapshot = Project()  # what it learns from
+        self.run_id = ""  # known from the start, since its early models already make suggestions
         self.is_quick = False
         self._document, self._jobs = document, jobs
         self._job: Job | None = None
@@ -95,6 +97,7 @@ class Runner(QObject):
 
         self.snapshot, self.progress = self._document.project, Progress("Starting")
         self._begun += 1
+        self.run_id = uuid.uuid4().hex
         self.began.emit()
         only_places = self.is_quick and settings.place and self._document.workflow != "pairs"
         self._job = self._jobs.start(
@@ -141,6 +144,7 @@ class Runner(QObject):
 
     def _keep(self, progress: "Progress", run: Run) -> None:
         document, following, report = self._document, self._next, progress.report
+        run = replace(run, id=self.run_id)
         self._finished[run.id] = RunSteps(self.snapshot, progress, self._begun)
         for old in list(self._finished)[:-RUNS_WITH_STEPS]:
             del self._finished[old]

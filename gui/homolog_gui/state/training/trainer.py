@@ -192,7 +192,9 @@ class Trainer(QObject):
             model = with_earlier_parts(
                 model, self._before_run.model, has_matched=bool(progress.report.matching)
             )
-        unfinished = CurrentModel(model, self._run_edits, trained_on=self.runner.snapshot, is_unfinished=True)
+        unfinished = CurrentModel(
+            model, self._run_edits, trained_on=self.runner.snapshot, coming_run=self.runner.run_id
+        )
         self._adopt(unfinished, keep_up=not is_watched)
 
     def _on_run_finished(self, model: "Model", run: Run) -> None:
