@@ -1,11 +1,13 @@
 """What a sheet is about, which specimens it shows, and in what order."""
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import replace
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
 from homolog.project.doubt import is_doubtful
+from homolog.project.rewriting import with_instances
 from homolog.project.standing import has_suggestions, state_of
 
 RARE = 0.2
@@ -131,5 +133,14 @@ def accept(project: Project, keys: Iterable[InstanceKey], subject: Subject) -> t
     """Accept the subject's suggestions on these instances, and count them."""
     if subject.kind == "specimen":
         return suggestions.accept(project, keys)
-    waiting = [key for key in keys if open_parts(project.instances[key], subject)]
-    return suggestions.accept(project, waiting, only=[subject.name])
+    waiting = [each for key in keys if open_parts(each := project.instances[key], subject)]
+    # A landmark and a curve may share a name, so the other kind is set aside meanwhile.
+    aside = "suggested_curves" if subject.kind == "landmark" else "suggestions"
+    alone = with_instances(project, (_with_field(each, aside, {}) for each in waiting))
+    taken, count = suggestions.accept(alone, (each.key for each in waiting), only=[subject.name])
+    whole = (_with_field(taken.instances[each.key], aside, getattr(each, aside)) for each in waiting)
+    return with_instances(taken, whole), count
+
+
+def _with_field(instance: Instance, field: str, value: Any) -> Instance:
+    return replace(instance, **{field: value})
