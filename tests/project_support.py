@@ -26,6 +26,7 @@ from homolog.project import (
     Tracks,
     frame_key,
 )
+from homolog.project.renamings import Renaming
 
 POSE = np.array([[1, 2, 0.5], [np.nan] * 3], np.float32)
 SQUARE, HOLE = ((0, 0), (9, 0), (9, 9), (0, 9)), ((2, 2), (4, 2), (3, 4))
@@ -74,6 +75,7 @@ def full(folder):
         false_tracks={video: Tracks(("a", "b")).with_frames([(5, {"1": POSE + 9})])},
         series=ImageSeries((frame, wing), wing, "DAPI"),
         tolerance=Tolerance(0.2, "mm"),
+        renamings=(Renaming("first", "a"), Renaming("rib", "vein", is_curve=True)),
     )
 
 
@@ -97,7 +99,7 @@ def plain(project):
             for part in (project.tracks, project.false_tracks)
         ],
         [
-            (run.id, run.title, run.created, run.settings, run.curves, run.report, run.model)
+            (run.id, run.title, run.created, run.settings, run.curves, run.report, run.model, run.renamings)
             for run in project.runs
         ],
     )

@@ -314,13 +314,13 @@ def test_a_model_older_than_a_name_is_flagged(bench, few, leaf_model):
     ui = bench(project, leaf_model)
     old, before = project.names[0], ui.labels()
     ui.document.apply("Rename", edits.rename(edits.add_names(project, ["<b>new"]), old, "renamed"))
-    assert ui.panel.status.text() == "The model does not know “renamed” and 1 more."
+    assert ui.panel.status.text() == "The model does not know “<b>new”."
     assert ui.panel.first.text() == "Retrain"
     ui.show(next(iter(truth)))
     ui.choose(ui.assistant.suggest)
     suggested = set(ui.document.instance.suggestions)
-    assert suggested
-    assert suggested.isdisjoint({old, "renamed", "<b>new"})
+    assert "renamed" in suggested
+    assert suggested.isdisjoint({old, "<b>new"})
     assert all(list(ui[key].labels.values()) == list(before[key].values()) for key in before)
 
 

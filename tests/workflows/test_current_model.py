@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import homolog
-from gui_support import click_step, drag_image, press, settle
+from gui_support import choose, click_row, click_step, drag_image, press, settle
 from homolog.formats.project_file import save_project
 from homolog.project import Instance, Project
 from homolog.settings import Settings
@@ -128,3 +128,47 @@ def test_a_run_that_ends_after_a_correction_does_not_lose_it(qtbot, corrected, t
     settle(qtbot, window)
     assert trainer.run not in (None, first) and not trainer.is_behind
     assert fingerprint(key) in Unseen.in_model(trainer.model).taught
+
+
+def rename_first(qtbot, window, name):
+    landmarks = window.steps.panel("Label").landmarks
+    landmarks.list.scrollToTop()
+    click_row(qtbot, landmarks.list, 0)
+    choose(landmarks.more.menu(), "Rename")
+    qtbot.keyClicks(window.focusWidget(), name)
+    press(window, "Return")
+    qtbot.waitUntil(lambda: name in window.workspace.document.project.names)
+    window.workspace.canvas.setFocus()
+
+
+def test_the_model_follows_a_rename_and_its_undoing_without_learning(
+    qtbot, corrected, trainer, project, monkeypatch, tmp_path
+):
+    window, document, before = corrected, corrected.workspace.document, trainer.placer
+    press(window, "Ctrl+Z")
+    trainer.set_model(trainer.model, trainer.run)
+    rename_first(qtbot, window, "petiole")
+    assert trainer.placer.names == ("petiole", *project.names[1:]) and not trainer.is_behind
+    press(window, "Ctrl+Z")
+    assert trainer.placer.names == project.names
+    press(window, "Ctrl+Shift+Z", "D")
+    settle(qtbot, window)
+    assert "petiole" in document.instance.suggestions and trainer.placer.localiser is before.localiser
+    assert export(qtbot, window, monkeypatch, tmp_path / "model.npz").placer.names[0] == "petiole"
+
+    save_project(document.project, tmp_path / "again.homolog")
+    window.session.open_project(tmp_path / "again.homolog")
+    settle(qtbot, window)
+    assert trainer.placer.localiser is not before.localiser and trainer.placer.names[0] == "petiole"
+
+
+def test_a_run_that_began_before_a_rename_ends_with_the_new_name(qtbot, corrected, trainer, monkeypatch):
+    records = [Progress("Starting"), Progress(model=replace(trainer.model), done=True)]
+    monkeypatch.setattr("step_support.train_steps", lambda *_, **__: iter(records))
+    hold, first = Hold(monkeypatch, lambda progress: not progress.done), trainer.run
+    trainer.train_quickly()
+    hold.reach(qtbot, trainer)
+    rename_first(qtbot, corrected, "petiole")
+    hold.release()
+    settle(qtbot, corrected)
+    assert trainer.run not in (None, first) and trainer.placer.names[0] == "petiole"

@@ -11,6 +11,7 @@ from homolog.errors import InputError
 from homolog.project.edits import is_name_used
 from homolog.project.provenance import drawn_curve
 from homolog.project.records import Curve, CurveDefinition, Instance, InstanceKey, Project
+from homolog.project.renamings import Renaming
 from homolog.project.rewriting import with_curves_replaced, with_instances, without
 
 FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS = 3, 500
@@ -81,7 +82,8 @@ def define_curve(project: Project, name: str, definition: CurveDefinition, old: 
     if not FEWEST_SEMILANDMARKS <= definition.semilandmarks <= MOST_SEMILANDMARKS:
         raise InputError(f"A curve has {FEWEST_SEMILANDMARKS} to {MOST_SEMILANDMARKS} semilandmarks.")
     if old is not None and old != name:
-        project = with_curves_replaced(project, {old: name})
+        renamings = (*project.renamings, Renaming(old, name, is_curve=True))
+        project = replace(with_curves_replaced(project, {old: name}), renamings=renamings)
     return replace(project, curves={**project.curves, name: definition})
 
 

@@ -9,6 +9,7 @@ from homolog.limits import MAX_KEYPOINTS
 from homolog.project.provenance import placed_point, renamed_point
 from homolog.project.records import Instance, InstanceKey, Keypoint, Pair, Project, Replicate, Side
 from homolog.project.references import frame_key, image_key, is_video_name, respellings
+from homolog.project.renamings import Renaming
 from homolog.project.replicates import labellings
 from homolog.project.rewriting import (
     changed,
@@ -221,7 +222,9 @@ def rename(project: Project, old: str, new: str) -> Project:
     new = _checked_name(project, new)
     if is_name_used(project, new):
         raise InputError(f"A tie point is already named “{new}”. Choose another name.")
-    return with_names_replaced(project, {old: new})
+    return replace(
+        with_names_replaced(project, {old: new}), renamings=(*project.renamings, Renaming(old, new))
+    )
 
 
 def remove_name(project: Project, name: str) -> Project:

@@ -16,7 +16,9 @@ from homolog.project.provenance import accepted_point
 from homolog.project.records import Instance, InstanceKey, Keypoint, Project
 from homolog.project.references import image_title, is_video_name, respellings
 from homolog.project.relinking import with_files_replaced
+from homolog.project.renamings import backwards, renamings_between
 from homolog.project.rewriting import with_keys_replaced
+from homolog.project.runs import Run
 from homolog.project.tie_names import keep_tie_points_apart, renamed_steps, spellings
 from homolog.project.tracks import Tracks
 
@@ -115,7 +117,8 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         colours={**incoming.colours, **project.colours},
         skeleton=project.skeleton + tuple(e for e in incoming.skeleton if frozenset(e) not in joined),
         sizes={**incoming.sizes, **project.sizes},
-        runs=project.runs + tuple(run for run in incoming.runs if run.id not in run_ids),
+        runs=project.runs
+        + tuple(_adopted(run, incoming, project) for run in incoming.runs if run.id not in run_ids),
         scales=_united(project.scales, incoming.scales, rules.prefer_incoming),
         curves=_united(project.curves, incoming.curves),
         measures=project.measures + tuple(m for m in incoming.measures if m.name not in measured),
@@ -128,6 +131,16 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         tolerance=incoming.tolerance if project.tolerance == Tolerance() else project.tolerance,
     )
     return merge
+
+
+def _adopted(run: Run, source: Project, project: Project) -> Run:
+    """Its model is to follow the renamings of its own project so far, and then this one's."""
+    due = renamings_between(run.renamings, source.renamings)
+    return (
+        replace(run, renamings=project.renamings + backwards(due))
+        if due or run.renamings != project.renamings
+        else run
+    )
 
 
 def _spelled_as(project: Project, incoming: Project) -> dict[str, str]:

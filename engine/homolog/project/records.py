@@ -13,6 +13,7 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.project.facts import Annotation, LandmarkGuide, Line, Recording, SpecimenFacts, Tolerance
 from homolog.project.references import file_of, image_title, split_frame
+from homolog.project.renamings import Renaming
 from homolog.project.runs import Run
 from homolog.project.tracks import Tracks
 
@@ -213,6 +214,7 @@ class Project:
     false_tracks: Mapping[str, Tracks] = field(default_factory=dict)  # by video: deleted as no animal
     series: ImageSeries | None = None
     tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is immutable)
+    renamings: tuple[Renaming, ...] = ()  # of landmarks and curves, oldest first
     # Suggested tie points are numbered on from here, so that undo never brings back a name that is in use.
     last_tie: int = field(default=0, compare=False)
 

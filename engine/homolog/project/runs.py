@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from homolog.project.renamings import Renaming
+
 Curves: TypeAlias = Mapping[str, Sequence[tuple[float, float]]]
 """The (x, y) points of each plotted curve, by its name."""
 
@@ -18,3 +20,4 @@ class Run:
     report: Mapping[str, Any]  # JSON
     labels_digest: str  # of the labels that it was trained on, to tell when they have changed
     model: bytes = field(repr=False)  # the model file
+    renamings: tuple[Renaming, ...] = ()  # the project's, when it was trained

@@ -60,4 +60,5 @@ def make_run(project: Project, progress: Progress, title: str) -> Run:
         report=progress.report.to_json(),
         labels_digest=labels_digest(project),
         model=to_bytes(progress.model),
+        renamings=project.renamings,
     )

@@ -1,12 +1,15 @@
 """Bringing a model's landmarks up to the labels, much sooner than by a run."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from homolog.model import Model
 from homolog.project import Instance, Project
 from homolog.project.doubt import is_doubtful
+from homolog.project.renamings import Renaming, names_after
+from homolog.project.rewriting import changed
 from homolog.project.suggestions import open_suggestions
+from homolog.structured.losses import TableLoss
 from homolog.tasks.placing import update_placer
 from homolog.training.images import split_instances
 from homolog.training.unseen import Unseen, fingerprint
@@ -28,6 +31,27 @@ def update_steps(model: Model, project: Project) -> Generator[float, None, Model
         judged_on = placing["judged_on"].removesuffix(update_note(model)).strip()
         report["placing"] = placing | {"judged_on": f"{judged_on} {update_note(updated)}".strip()}
     return updated
+
+
+def renamed_model(model: Model, renamings: Sequence[Renaming]) -> Model:
+    """The same model under other names. A part that has none of the old names stays the same object."""
+    placer, tracer, settings = model.placer, model.tracer, model.settings
+    if placer and (names := names_after(placer.names, renamings)) != placer.names:
+        if isinstance(loss := settings.loss, TableLoss):
+            new = dict(zip(placer.names, names, strict=True))
+            prices = {
+                (new[a], new[b]): price for (a, b), price in loss.prices.items() if {a, b} <= new.keys()
+            }
+            settings = replace(settings, loss=replace(loss, prices=prices))
+        placer = replace(placer, names=names)
+    if tracer:
+        names, landmarks = (
+            names_after(tracer.names, renamings, curves=True),
+            names_after(tracer.landmarks, renamings),
+        )
+        if (names, landmarks) != (tracer.names, tracer.landmarks):
+            tracer = replace(tracer, names=names, landmarks=landmarks)
+    return changed(model, placer=placer, tracer=tracer, settings=settings)
 
 
 def update_note(model: Model) -> str:

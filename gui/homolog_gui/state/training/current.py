@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homolog.project import Project, Run
+from homolog.project.renamings import Renaming, renamings_between
 
 if TYPE_CHECKING:
     from homolog.model import Model
@@ -21,6 +22,7 @@ class CurrentModel:
     is_as_loaded: bool = False  # from that file
     trained_on: Project | None = None  # what its run learned from, if that ran in this window
     coming_run: str = ""  # the id of its run, while that is still under way
+    renamings: tuple[Renaming, ...] = ()  # the project's, as far as its names have followed them
 
     @property
     def is_unfinished(self) -> bool:
@@ -30,6 +32,16 @@ class CurrentModel:
     def run_id(self) -> str:
         """What its suggestions are marked with. Empty for a model from a file."""
         return self.run.id if self.run else self.coming_run
+
+    def named_as(self, renamings: tuple[Renaming, ...]) -> "CurrentModel":
+        """With the names that these renamings of the project lead to."""
+        if self.model is None or renamings == self.renamings:
+            return self
+        from homolog.training.updating import renamed_model
+
+        model = renamed_model(self.model, renamings_between(self.renamings, renamings))
+        is_as_loaded = self.is_as_loaded and model is self.model
+        return replace(self, model=model, renamings=renamings, is_as_loaded=is_as_loaded)
 
 
 def with_earlier_parts(model: "Model", earlier: "Model | None", *, has_matched: bool) -> "Model":

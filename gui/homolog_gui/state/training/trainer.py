@@ -101,7 +101,7 @@ class Trainer(QObject):
         return self.placer is not None and self.placer.can_update and not self.unknown_names()
 
     def unknown_names(self) -> list[str]:
-        """The landmarks that the model cannot place, as they were added or renamed after it."""
+        """The landmarks that the model cannot place, as they were added after it."""
         names = self._document.project.names
         known = set(self.placer.names if self.placer else names)
         return [name for name in names if name not in known]
@@ -117,7 +117,8 @@ class Trainer(QObject):
         """Use a model that exists. Unless `edits` says otherwise, it counts as having seen the labels."""
         self._asked, self._is_run_due = OLDER if model else self.edits, False
         self._run_examples = self._labelling.examples if run else 0
-        self._adopt(CurrentModel(model, self.edits if edits is None else edits, run, file, file is not None))
+        seen, renamings = self.edits if edits is None else edits, (run or self._document.project).renamings
+        self._adopt(CurrentModel(model, seen, run, file, file is not None, renamings=renamings))
 
     def train(self) -> None:
         """A full run, with the settings of the Train step."""
@@ -153,13 +154,13 @@ class Trainer(QObject):
             "Training",
             update_steps(self.model, self._document.project),
             lane=Lane.UPDATING,
-            on_finished=partial(self._on_updated, self.edits),
+            on_finished=partial(self._on_updated, replace(self.current, edits=self.edits)),
             on_failed=self._on_update_failed,
         )
 
-    def _on_updated(self, edits: int, model: "Model") -> None:
+    def _on_updated(self, begun: CurrentModel, model: "Model") -> None:
         self._is_run_due = self._labelling.examples >= GROWTH * self._run_examples
-        self._adopt(replace(self.current, model=model, edits=edits, is_as_loaded=False))
+        self._adopt(replace(begun, model=model, is_as_loaded=False))
 
     def _on_update_failed(self, error: Exception) -> None:
         if isinstance(error, HomologError):
@@ -189,19 +190,19 @@ class Trainer(QObject):
         if not self.current.is_unfinished:
             self._before_run = self.current
         if not is_watched:
-            model = with_earlier_parts(
-                model, self._before_run.model, has_matched=bool(progress.report.matching)
-            )
-        unfinished = CurrentModel(
-            model, self._run_edits, trained_on=self.runner.snapshot, coming_run=self.runner.run_id
-        )
-        self._adopt(unfinished, keep_up=not is_watched)
+            earlier = self._before_run.named_as(self.runner.snapshot.renamings).model
+            model = with_earlier_parts(model, earlier, has_matched=bool(progress.report.matching))
+        self._adopt(replace(self._from_run(model), coming_run=self.runner.run_id), keep_up=not is_watched)
+
+    def _from_run(self, model: "Model", run: Run | None = None) -> CurrentModel:
+        snapshot = self.runner.snapshot
+        return CurrentModel(model, self._run_edits, run, trained_on=snapshot, renamings=snapshot.renamings)
 
     def _on_run_finished(self, model: "Model", run: Run) -> None:
         document, is_quick = self._document, self.runner.is_quick
         document.amend(replace(document.project, runs=(*document.project.runs, run)))
         self._before_run, self._taken = CurrentModel(), None
-        self._adopt(CurrentModel(model, self._run_edits, run, trained_on=self.runner.snapshot), keep_up=True)
+        self._adopt(self._from_run(model, run), keep_up=True)
         if is_quick:
             runs = tuple(each for each in document.project.runs if each.id != self._last_quick)
             document.amend(replace(document.project, runs=runs))
@@ -216,10 +217,14 @@ class Trainer(QObject):
 
     def _adopt(self, current: CurrentModel, *, keep_up: bool = False) -> None:
         """With `keep_up`, corrections that were to be learned while its run went on are not lost."""
-        placer, self.current = self.placer, current
+        placer, self.current = self.placer, current.named_as(self._document.project.renamings)
         self._jobs.cancel(Lane.UPDATING)  # it began from the model that has just gone
         if keep_up and self._asked > current.edits and self.can_update:
             self._update()
+        self._announce(placer)
+
+    def _announce(self, placer: "Placer | None") -> None:
+        """`placer` is the one before."""
         self.model_changed.emit()
         if self.placer is not placer:
             self.placer_changed.emit()
@@ -253,7 +258,11 @@ class Trainer(QObject):
         self.changed.emit()
 
     def _on_project_changed(self, change: Change) -> None:
-        if change.labels_changed:
+        if "renamings" in change.parts:  # which teaches nothing
+            before, self.current = self.current, self.current.named_as(self._document.project.renamings)
+            if before.model and before.model is not self.model:
+                self._announce(before.model.placer)
+        elif change.labels_changed:
             self.edits += 1
             self.changed.emit()
         if self.run is not None and self.run not in self._document.project.runs:
