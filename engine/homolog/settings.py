@@ -77,10 +77,16 @@ class Settings:
     def to_json(self) -> dict[str, Any]:
         """The settings with the defaults spelled out, since a later release may have other defaults."""
         stored = {field.name: getattr(self, field.name) for field in fields(self)}
-        return stored | {"loss": self.chosen_loss().to_json(), "objective": self.chosen_objective()}
+        chosen = {"loss": self.chosen_loss().to_json(), "objective": self.chosen_objective()}
+        return stored | chosen | {"automatic_loss": self.loss is None}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Settings":
+        """As the user chose them: a loss that was left to the learner stays so."""
         known = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
         known["loss"] = loss_from_json(stored["loss"]) if stored.get("loss") else None
-        return cls(**known)
+        settings = cls(**known)
+        automatic = replace(settings, loss=None)
+        # Where it is not said, the learner's own loss is taken to have been left to the learner.
+        is_default = settings.chosen_loss() == automatic.chosen_loss()
+        return automatic if stored.get("automatic_loss", is_default) else settings

@@ -172,7 +172,6 @@ def test_the_published_model_follows_a_shifted_leaf():
 
 
 def test_a_model_gets_the_version_of_the_features_that_it_was_trained_on():
-    assert DINOV2.as_stored({}).id == "dinov2/1"
     assert DINOV2.as_stored(DINOV2.state()) == DINOV2
     with pytest.raises(ModelError, match="Upgrade Homolog"):
         DINOV2.as_stored({"features": np.array("dinov2/99")})

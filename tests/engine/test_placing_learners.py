@@ -85,6 +85,20 @@ def test_the_most_violating_output_beats_the_others_under_its_own_objective():
     assert rivals[0].features @ weights >= problem.truth(weights) @ weights - 1e-6
 
 
+def test_the_loss_lifts_a_weaker_peak_exactly_when_it_outweighs_the_gap():
+    """Without a price for the shape, each keypoint chooses alone between its label and its decoy."""
+    start, trial = (
+        Scoring.untrained({"honest": 1, "liar": 1}, 4),
+        planted_trial(np.random.default_rng(2), None),
+    )
+    problem, gains = PlacingProblem(trial, start, LOSSES["hamming"], PLAN), trial.hypotheses[0].gains
+    weights = np.array([9, 3, 0, 0, 0])
+    gaps = 9 * gains["honest"].max(axis=1) - 3 * gains["liar"].max(axis=1)
+    below, above = (problem.most_violating(weights, each) for each in (0.9 * gaps.min(), 1.1 * gaps.max()))
+    assert below.distortion < 0.05 and above.distortion == pytest.approx(1, abs=0.01)
+    assert above.features[1] == pytest.approx(gains["liar"].max(axis=1).mean())
+
+
 def test_a_table_prices_a_keypoint_that_lies_on_another():
     trial = planted_trial(np.random.default_rng(2), SimpleNamespace(names=tuple("abcd")))
     posed, start = trial.hypotheses[0], Scoring.untrained({"honest": 1}, 4)

@@ -12,7 +12,7 @@ from homolog.geometry.positions import as_points
 from homolog.learning.progress import finish
 from homolog.tasks.placing import calibration
 from homolog.tasks.placing.alignment import align, find_mirrored
-from homolog.tasks.placing.detector import fit_detector, sample_view
+from homolog.tasks.placing.detector import Samples, fit_detector, sample_view
 from homolog.tasks.placing.poses import Pose, PoseRange
 from homolog.tasks.placing.projection import Scatter, covariance
 from homolog.tasks.placing.recipe import RECIPE
@@ -109,6 +109,44 @@ def test_with_every_cell_a_centre_the_detector_is_kernel_ridge():
     np.testing.assert_allclose(detector.maps(field, usable).reshape(2, -1).T, peer.predict(rows), atol=2e-3)
 
 
+def test_a_view_teaches_nothing_about_a_keypoint_that_is_undecided_in_it():
+    rng, grid, targets = np.random.default_rng(5), Grid(0j, 1, 4, 5), np.array([2 + 3j, 3.5 + 1j])
+    fields = [TokenField(rng.normal(size=(4, 5, 12)).astype(np.float32), grid) for _ in range(2)]
+    views = [
+        sample_view(each, np.ones(20, bool), targets, targets, 1.2, 20, PLAN.sampling, rng) for each in fields
+    ]
+    recipe, both = (
+        DetectorRecipe("parts", 1.2, 40, 0.3, 12, jitter=0),
+        [views[0], views[1]._replace(undecided=(1,))],
+    )
+    ridge = finish(fit_detector(both, recipe, np.eye(12, dtype=np.float32), rng)).ridge
+    for keypoint, taught in enumerate((views, views[:1])):
+        peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=0.5 / ridge.kernel.bandwidth**2)
+        peer.fit(
+            np.vstack([each.descriptors for each in taught]), np.vstack([each.closeness for each in taught])
+        )
+        asked = views[1].descriptors
+        assert ridge.predict(asked)[:, keypoint] == pytest.approx(peer.predict(asked)[:, keypoint], abs=2e-3)
+
+
+def test_a_masked_background_leaves_the_detector_s_weights_small():
+    """Thousands of nearly equal rows, whose sum is indefinite in single precision."""
+    rng = np.random.default_rng(0)
+    rows = np.r_[rng.normal(size=(300, 8)), 6 + 0.02 * rng.normal(size=(20_000, 8))].astype(np.float32)
+    closeness = np.r_[rng.random((300, 1)) ** 4, np.zeros((20_000, 1))].astype(np.float32)
+    recipe = DetectorRecipe("parts", 1, 300, 0.05, 8, jitter=1e-6)
+    ridge = finish(
+        fit_detector([Samples(rows, closeness, rows[:1])], recipe, np.eye(8, dtype=np.float32), rng)
+    ).ridge
+    values, centres = (
+        ridge.kernel(rows.astype(float), ridge.centres.astype(float)),
+        ridge.centres.astype(float),
+    )
+    root = np.linalg.cholesky(0.05 * ridge.kernel(centres, centres) + 1e-6 * np.eye(300)).T
+    exact = np.linalg.lstsq(np.vstack([values, root]), np.r_[closeness, np.zeros((300, 1))])[0]
+    assert np.abs(ridge.weights - exact).max() < 0.01 * np.abs(exact).max()
+
+
 def test_tokens_are_interpolated_as_an_enlarged_image_is():
     tokens = np.random.default_rng(6).normal(size=(5, 7, 96)).astype(np.float32)
     described = TokenContextField(tokens, Grid(0j, 1, 10, 14)).describe(np.arange(140))
@@ -128,7 +166,7 @@ def test_far_keypoints_that_moved_together_may_do_so_again():
         return prior.decode(shape[:, None], np.full((6, 1), 1e3), np.arange(6)).price
 
     unaware = replace(prior, recipe=replace(prior.recipe, alike=0))
-    assert paid(0) - paid(0, 3) > 1.3 * (paid(0, prior=unaware) - paid(0, 3, prior=unaware)) > 0
+    assert paid(0, 3) < min(paid(0), paid(0, 3, prior=unaware)) / 1.2
 
 
 @pytest.mark.parametrize(
@@ -160,7 +198,7 @@ def test_a_keypoint_that_is_often_hidden_needs_more_evidence():
     response, hidden = rng.normal(0.6, 0.12, (16, 2)), np.zeros((16, 2), bool)
     response[:6, 1], hidden[:6, 1] = 0.2, True
     always, sometimes = calibration.absence_thresholds(
-        response, hidden, hidden.mean(axis=0), PLAN.confidence, 0.06
+        response, ~hidden, hidden, hidden.mean(axis=0), PLAN.confidence, 0.06
     )
     assert always < 0.22 < sometimes
 

@@ -10,12 +10,14 @@ from benchmarks.placers import fit_placer
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
+import homolog
+from homolog.errors import TrainingError
 from homolog.features import BUILT_IN
 from homolog.learning.progress import finish
-from homolog.project import Keypoint, Pair, Project
+from homolog.project import Keypoint, Pair, Project, edits
 from homolog.sample import draw_leaf
 from homolog.settings import Settings
-from homolog.tasks.placing import Placer, learn_placing, update_placer
+from homolog.tasks.placing import Placer, fitting, learn_placing, update_placer
 from homolog.tasks.placing.fitting import arrange, fit_evidence
 from homolog.tasks.placing.recipe import RECIPE
 from homolog.training import train_steps
@@ -109,3 +111,59 @@ def test_an_update_without_a_change_keeps_the_run_s_seed_and_lambda(ridge_placer
     assert after["parts_kernel"][2] == pytest.approx(1e-4)
     np.testing.assert_array_equal(after["parts_centres"], before["parts_centres"])
     assert not np.array_equal(finish(fit_placer(kites[:1])).state()["parts_centres"], before["parts_centres"])
+
+
+@pytest.fixture
+def spoil(monkeypatch):
+    """Makes wild the weights of those fine detectors that have seen every image, up to that many times."""
+
+    def arm(times):
+        fit, left = fitting._fit_detectors, iter(range(times))
+
+        def spoilt(views, recipe, *others):
+            final, *folds = yield from fit(views, recipe, *others)
+            if recipe.layer == "parts" and next(left, None) is not None:
+                noise = np.random.default_rng(0).normal(0, 300, final.ridge.weights.shape).astype(np.float32)
+                final = replace(final, ridge=replace(final.ridge, weights=noise))
+            return [final, *folds]
+
+        monkeypatch.setattr(fitting, "_fit_detectors", spoilt)
+
+    return arm
+
+
+def test_a_fit_that_fails_on_its_own_images_is_made_again(kites, spoil):
+    spoil(1)
+    placing, (pixels, points) = finish(learn_placing(kites[:2], NAMES, Settings())), draw_kite(51)
+    assert errors(placing.placer.place(pixels), points).max() < 1
+    assert "made again" in placing.notes[0]
+
+
+def test_a_model_that_fails_on_its_own_images_is_never_handed_over(kites, ridge_placer, spoil):
+    spoil(99)
+    project = Project({each.key: each for each in kites[:1]}, names=NAMES)
+    with pytest.raises(TrainingError, match="could not find the keypoints again"):
+        for progress in train_steps(project, Settings(), match=False):
+            assert progress.placer is None
+    with pytest.raises(TrainingError, match="Train it again"):
+        finish(update_placer(ridge_placer, kites[:1]))
+
+
+def test_a_landmark_added_late_is_learned_from_one_image_and_found_on_all_the_others(tmp_path):
+    drawn = [draw_kite(seed) for seed in range(8)]
+    done = [labelled(tmp_path / f"{n}.png", pixels, points[:4]) for n, (pixels, points) in enumerate(drawn)]
+    project = edits.add_names(Project({each.key: each for each in done}, names=NAMES[:4]), ["e"])
+    first, *others = edits.set_label(project, done[0].key, "e", Keypoint(*drawn[0][1][4])).instances.values()
+    waiting = [replace(each, suggestions={"e": Keypoint(1, 1, confidence=0.5)}) for each in others]
+    placing = finish(learn_placing([first, *waiting], NAMES, Settings()))
+    assert len(placing.held_out.keys) == 8
+    for pixels, points in drawn[1:]:
+        assert errors(placing.placer.place(pixels), points)[4] < 1
+    thresholds = placing.placer.localiser.scoring.thresholds
+    assert thresholds[4] <= thresholds[:4].min()  # it was never seen to be hidden
+
+
+@pytest.mark.parametrize("loss", [None, "hamming"])
+def test_a_loss_that_was_left_to_the_learner_stays_so_in_the_file(leaf_model, tmp_path, loss):
+    replace(leaf_model, settings=Settings(loss=loss)).save(tmp_path / "model.npz")
+    assert homolog.load_model(tmp_path / "model.npz").settings.loss == (loss and homolog.LOSSES[loss])

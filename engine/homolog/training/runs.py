@@ -2,7 +2,6 @@
 
 import hashlib
 import uuid
-from dataclasses import replace
 from datetime import datetime
 
 from homolog.errors import TrainingError
@@ -40,10 +39,7 @@ def labels_digest(project: Project) -> str:
 
 
 def run_settings(run: Run) -> Settings:
-    """As the user chose them: a loss that was left to the learner stays so."""
-    settings = Settings.from_json(run.settings)
-    is_default = settings.chosen_loss() == replace(settings, loss=None).chosen_loss()
-    return replace(settings, loss=None) if run.settings.get("automatic_loss", is_default) else settings
+    return Settings.from_json(run.settings)
 
 
 def make_run(project: Project, progress: Progress, title: str) -> Run:
@@ -55,7 +51,7 @@ def make_run(project: Project, progress: Progress, title: str) -> Run:
         id=uuid.uuid4().hex,
         title=title,
         created=datetime.now().astimezone().isoformat(timespec="seconds"),
-        settings=settings.to_json() | {"automatic_loss": settings.loss is None},
+        settings=settings.to_json(),
         curves=progress.curves,
         report=progress.report.to_json(),
         labels_digest=labels_digest(project),

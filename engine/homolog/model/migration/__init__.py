@@ -15,4 +15,7 @@ def migrated(stored: Contents) -> Contents:
         return stored
     arrays = migrated_matching(stored.arrays, version, settings["features"])
     arrays = migrated_curves(migrated_placing(arrays, version, settings))
-    return Contents(stored.header | {"version": VERSION}, arrays)
+    placing = stored.header["report"].get("placing") or {}
+    if settings["method"] == "ssvm" and placing.get("loss") == "Hamming":  # its own choice was the Gaussian
+        settings = settings | {"automatic_loss": False}
+    return Contents(stored.header | {"version": VERSION, "settings": settings}, arrays)

@@ -107,13 +107,12 @@ def calibrate(
 
 
 def absence_thresholds(
-    response: Floats, hidden: Bools, rates: Floats, recipe: ConfidenceRecipe, blur: float
+    response: Floats, shown: Bools, hidden: Bools, rates: Floats, recipe: ConfidenceRecipe, blur: float
 ) -> Floats:
     """For each keypoint, the response that makes the fewest mistakes, given how often it is hidden.
 
-    `response` and `hidden` are (held-out images, keypoints); `rates` is over all of training.
+    `response`, `shown` and `hidden` are (held-out images, keypoints); `rates` is over all of training.
     """
-    shown = ~hidden
     overall = max(float(response[shown].sum() / max(shown.sum(), 1)), 0.05)
     usual = ((response * shown).sum(axis=0) + overall) / (shown.sum(axis=0) + 1)
     shares = response / usual

@@ -31,10 +31,11 @@ class Samples(NamedTuple):
     descriptors: Floats  # (n, d)
     closeness: Floats  # (n, keypoints)
     places: Floats  # (m, d), at the same m places of every object; NaN where hidden
+    undecided: tuple[int, ...] = ()  # keypoints that this view says nothing about
 
     @property
     def nbytes(self) -> int:
-        return sum(each.nbytes for each in self)
+        return self.descriptors.nbytes + self.closeness.nbytes + self.places.nbytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,22 +98,37 @@ def sample_view(
 def fit_detector(
     views: Sequence[Samples], recipe: DetectorRecipe, projection: Floats, rng: np.random.Generator
 ) -> Generator[None, None, Detector]:
+    """Each keypoint learns from the views in which it is decided: elsewhere it may be in any cell."""
     inputs = np.concatenate([each.descriptors @ projection for each in views])
     closeness = np.concatenate([each.closeness for each in views])
-    chances = _shares(closeness.max(axis=1) ** 3, recipe.centres_at) + (1 - recipe.centres_at) / len(inputs)
+    kinds = list(dict.fromkeys(each.undecided for each in views))
+    kind_of = np.concatenate([np.full(len(each.closeness), kinds.index(each.undecided)) for each in views])
+    decided = np.array([~np.isin(np.arange(closeness.shape[1]), each) for each in kinds])
+    rarity = len(inputs) / np.maximum(np.bincount(kind_of, minlength=len(kinds)) @ decided, 1)
+    chances = _shares((closeness**3 * rarity).max(axis=1), recipe.centres_at)
+    chances += (1 - recipe.centres_at) / len(inputs)
     centres = inputs[_draw(chances, recipe.centres, rng)].astype(np.float16).astype(np.float32)  # as stored
     kernel = Kernel("gaussian", max(float(np.sqrt(centres.var(axis=0).sum())), 0.01))
     exponents = Exponents(centres, kernel.bandwidth)
-    gram, products = np.zeros((len(centres),) * 2), np.zeros((len(centres), closeness.shape[1]))
-    for rows in blocks(np.arange(len(inputs)), 2048):
-        # In single precision, the thousands of equal rows of a masked background make the sum indefinite.
-        values = _exp(exponents(exponents.rows(inputs[rows]))).astype(float)
-        gram += values.T @ values
-        products += values.T @ closeness[rows]
-        yield
+    patterns, pattern_of = np.unique(decided, axis=1, return_inverse=True)
+    grams = np.zeros((patterns.shape[1], len(centres), len(centres)))
+    products = np.zeros((len(centres), closeness.shape[1]))
+    for kind, learns in enumerate(patterns):
+        for rows in blocks(np.flatnonzero(kind_of == kind), 2048):
+            # In single precision, the many equal rows of a masked background make the sum indefinite.
+            values = _exp(exponents(exponents.rows(inputs[rows]))).astype(float)
+            gram = values.T @ values
+            for pattern in np.flatnonzero(learns):
+                grams[pattern] += gram
+            products += values.T @ (closeness[rows] * decided[kind])
+            yield
     exact = centres.astype(float)
     penalty = recipe.ridge * kernel(exact, exact) + recipe.jitter * np.eye(len(centres))
-    weights = solve_ridge(gram, products, penalty).astype(np.float32)
+    weights = np.empty(products.shape, np.float32)
+    for index, gram in enumerate(grams):
+        own = pattern_of.ravel() == index
+        weights[:, own] = solve_ridge(gram, products[:, own], penalty)
+        yield
     return Detector(RidgeModel(kernel, centres, weights, recipe.ridge / len(inputs)), projection)
 
 

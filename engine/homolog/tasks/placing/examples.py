@@ -39,6 +39,11 @@ class Example:
     targets: Positions  # NaN where hidden
     others: Positions  # the keypoints of other objects in the image
     fold: int
+    undecided: tuple[int, ...] = ()  # the keypoints that nobody has looked for: neither shown nor hidden
+
+    @property
+    def is_decided(self) -> Bools:
+        return ~np.isin(np.arange(len(self.targets)), self.undecided)
 
 
 def open_picture(image: str, recipe: ViewRecipe) -> Picture:
@@ -68,7 +73,8 @@ class Reader:
     def samples(self, name: str, view: int, width: float, count: int, any_angle: bool) -> Samples:
         """For the detector `name`. View 0 is in the object's own pose, and the others vary it a little."""
         key = name, view, width, count, any_angle, self._frame.tobytes(), self._features, self._seed
-        return self._cached(lambda: self._sample(name, view, width, count, any_angle), self._sampling, *key)
+        made = self._cached(lambda: self._sample(name, view, width, count, any_angle), self._sampling, *key)
+        return made if name == "centres" else made._replace(undecided=self._example.undecided)
 
     def patches(self, resolution: float, keypoints: Ints, turns: Sequence[complex]) -> Floats:
         """What a refiner learns from at those keypoints."""

@@ -95,7 +95,9 @@ def arrange(
     examples, folds = [], make_folds(scenes(chosen, plan.labels), most=plan.learners.folds).tolist()
     for instance, size, pose, fold in zip(chosen, sizes, poses, folds, strict=True):
         targets = shapes_of([instance], names, occluded=False)[0]
-        examples.append(Example(instance.key, size, pose, targets, _others(instance, everything), fold))
+        undecided = tuple(index for index, name in enumerate(names) if instance.is_undecided(name))
+        others = _others(instance, everything)
+        examples.append(Example(instance.key, size, pose, targets, others, fold, undecided))
     aligned = np.array([pose.to_object(shape) for pose, shape in zip(poses, shapes, strict=True)])
     twins, reflected = mirror_images(examples, shapes, names, mean, plan.labels.most_twinned)
     aligned = np.concatenate([aligned, reflected])
@@ -136,7 +138,7 @@ def fit_evidence(
         own_reach = reach if recipe.views.layer(name).located else None
         steps = _fit_detectors(views[name], plan.detector(name), own_reach, plan, held_out, known)
         start, share = reading + (0.95 - reading) * index / len(names), (0.95 - reading) / len(names)
-        fitted[name] = yield from between(start, start + share, steps, 6 * (1 + held_out))
+        fitted[name] = yield from between(start, start + share, steps, 8 * (1 + held_out))
     sizes = refiner.resolutions(float(np.exp(np.median(poses.seen[:, 1]))), plan.filters)
     sizes = [each.resolution for each in like.refiners] if like else sizes
     filters = yield from between(0.95, 1, _fit_filters(training, readers, sizes, held_out))
@@ -166,12 +168,14 @@ def _read(
     views: dict[str, list[tuple[Samples, int]]] = {name: [] for name in names}
     any_angle, plan, sampling = training.poses.angles() is None, training.plan, training.plan.sampling
     cells = int(sampling.cells * np.clip(len(training.names) / 12, 1, 2))
-    plain = min(sampling.most_views, -(-sampling.views // len(readers)))
-    tokens = min(sampling.most_token_views, -(-sampling.token_views // len(readers)))
-    counts = {"tokens": tokens, "overview": max(tokens - 1, 1) + any_angle}
-    for index, (example, reader) in enumerate(
-        zip((*training.examples, *training.twins), readers, strict=True)
-    ):
+    examples = *training.examples, *training.twins
+    teachers = np.sum([each.is_decided for each in examples], axis=0)
+    for index, (example, reader) in enumerate(zip(examples, readers, strict=True)):
+        # A landmark that was added late has few images, and so needs more views of each.
+        shared_by = int(teachers[example.is_decided].min())
+        plain = min(sampling.most_views, -(-sampling.views // shared_by))
+        tokens = min(sampling.most_token_views, -(-sampling.token_views // shared_by))
+        counts = {"tokens": tokens, "overview": max(tokens - 1, 1) + any_angle}
         for name in names:
             for view in range(counts.get(name, plain)):
                 count = cells * (2 * training.recipe.views.layer(name).split if name in counts else 1)

@@ -57,6 +57,7 @@ class _Choices:
         self._truth, self._length = posed.pose.to_object(trial.truth), trial.length / abs(posed.pose.turn)
         self._hidden, self._floors = np.isnan(self._truth), gain(scoring.thresholds, recipe.floor)
         gains, core = posed.weighted(scoring), posed.prior.core
+        core = core[trial.example.is_decided[core]]
         labelled = np.abs(posed.cells - np.nan_to_num(self._truth)[:, None]).argmin(axis=1)
         cells = np.column_stack([posed.peaks(gains, recipe.candidates), labelled])
         self._order = core[np.argsort(-gains[core].max(axis=1), kind="stable")]
@@ -151,7 +152,7 @@ def ssvm_steps(
     """Minimise λ‖w − w₀‖² + the mean slack, where w₀ is `start`. Yields each step's scoring."""
     problems, recipe = [], plan.learners
     for trial in trials:
-        if trial.is_found:
+        if trial.is_found and trial.example.is_decided[trial.hypotheses[0].prior.core].any():
             problems.append(PlacingProblem(trial, start, loss, plan))
         yield None
     if not (problems and recipe.steps):

@@ -16,6 +16,7 @@ from homolog.project.positions import shapes_of
 from homolog.tasks.placing.training_recipe import LabelRecipe
 
 MAX_PLACED_NAMES = 2_000
+FEWEST_TEACHERS = 5  # instances with a landmark that was added late, if there are as many
 SAME_GREY, THUMBNAIL_SIDE = 32, 128  # thumbnails of one scene differ nowhere by this many grey levels
 
 
@@ -44,8 +45,12 @@ def select(
     """The names to learn, landmarks first, and the instances to learn them from."""
     if reason := why_not_placeable(instances):
         raise TrainingError(reason)
-    # Where a suggestion still waits for its review, nobody has said whether the keypoint is there.
-    reviewed = [each for each in instances if each.labels and each.suggestions.keys() <= each.labels.keys()]
+    # An instance whose suggestions still wait is unfinished, unless they are of landmarks that came later.
+    reviewed = [
+        each
+        for each in instances
+        if each.labels and each.suggestions.keys() <= {*each.labels, *each.unlooked}
+    ]
     usable = instances if why_not_placeable(reviewed) else reviewed
     inside = [_within_image(instance) for instance in _narrow(usable, landmarks, recipe)[1]]
     if max(_counts(inside).values(), default=0) < min(len(inside), 2):
@@ -112,7 +117,9 @@ def _narrow(
     counts = _counts(instances)
     recurring = _recurring(counts)
     # With only two labelled images, a landmark that is hidden on one of them is still worth learning.
-    wanted = [name for name in landmarks if counts[name]] if len(landmarks) <= 2 * len(recurring) else []
+    late = set[str]().union(*(instance.unlooked for instance in instances))
+    are_few = len(set(landmarks) - late) <= 2 * len(recurring)
+    wanted = [name for name in landmarks if counts[name] and (are_few or name in late)]
     names = list(dict.fromkeys([*wanted, *recurring]))[:MAX_PLACED_NAMES]
     shown = np.array([sum(name in instance.labels for name in names) for instance in instances])
     shown *= [any(point.visible for point in instance.labels.values()) for instance in instances]
@@ -123,6 +130,10 @@ def _narrow(
     own = [i for i in complete if any(point.origin != "accepted" for point in instances[i].labels.values())]
     kept = evenly(own, recipe.most_instances)
     kept += evenly(sorted({*complete} - {*own}), max(recipe.most_accepted - len(kept), 0))
+    for name in sorted(late):  # an even sample may miss the few that have it
+        having = [i for i in complete if name in instances[i].labels]
+        lacking = FEWEST_TEACHERS - len({*having} & {*kept})
+        kept += evenly([i for i in having if i not in kept], max(lacking, 0))
     chosen = [instances[index] for index in sorted(kept)]
     counts = _counts(chosen)
     order = dict.fromkeys([*landmarks, *names])

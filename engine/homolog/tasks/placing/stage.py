@@ -9,7 +9,7 @@ from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward, yielding
 from homolog.project import Instance
 from homolog.settings import Settings
-from homolog.tasks.placing import learners, validation
+from homolog.tasks.placing import learners, soundness, validation
 from homolog.tasks.placing.cleaning import unswapped, without_strays
 from homolog.tasks.placing.fitting import TrainingSet, arrange, fit_evidence
 from homolog.tasks.placing.placer import Placer
@@ -56,7 +56,7 @@ def update_placer(placer: Placer, instances: Sequence[Instance]) -> Generator[fl
 
     The shape, the detectors of the close looks and the refiners are fitted to `instances`, which are all the
     labelled ones. The names, the frame, the search, the weights and the calibration stay, and so
-    does the recipe, with the run's seed and λ.
+    does the recipe, with the run's seed and λ. An update that fails on its own images is refused.
     """
     old, plan = placer.localiser, placer.recipe.training
     refusal = TrainingError("The model cannot be updated to these labels. Train it again.")
@@ -67,12 +67,15 @@ def update_placer(placer: Placer, instances: Sequence[Instance]) -> Generator[fl
         raise refusal
     chosen, _ = without_strays(chosen, placer.names, plan.labels)
     training = arrange(chosen, placer.names, instances, placer.recipe, placer)
-    (new,) = yield from fit_evidence(training, old.features, old.mirror, like=placer)
+    (new,) = yield from between(0, 0.95, fit_evidence(training, old.features, old.mirror, like=placer))
     localiser = replace(
         old, shape=new.localiser.shape, poses=new.localiser.poses, detectors=new.localiser.detectors
     )
     refiners = (replace(a, filters=b.filters) for a, b in zip(placer.refiners, new.refiners, strict=True))
-    return replace(placer, localiser=localiser, refiners=tuple(refiners))
+    updated = replace(placer, localiser=localiser, refiners=tuple(refiners))
+    if not (yield from yielding(0.95, soundness.is_sound_update(updated, placer, training.examples))):
+        raise refusal
+    return updated
 
 
 def compare_steps(
@@ -80,13 +83,13 @@ def compare_steps(
 ) -> Generator[float | tuple[Settings, HeldOut], None, None]:
     """The fraction done, and each choice's held-out predictions. Choices share the evidence if they can."""
     arranged, _ = yield from yielding(0.0, _arranged(instances, names, RECIPE))
-    shared: dict[object, tuple[Placer, list[Trial]]] = {}
+    shared: dict[object, tuple[TrainingSet, Placer, list[Trial]]] = {}
     for index, settings in enumerate(choices):
         start, end = index / len(choices), (index + 1) / len(choices)
         training = replace(arranged, recipe=_chosen(RECIPE, settings))
         if (key := (settings.chosen_features(), settings.mirror, training.recipe)) not in shared:
             shared[key] = yield from between(start, (start + end) / 2, _tried(training, settings))
-        tuning = Tuning(training, *shared[key], settings)
+        tuning = Tuning(*shared[key], settings)
         yield from between((start + end) / 2, end, tuning.run(), 200)
         yield settings, tuning.steps[-1].held_out
 
@@ -107,7 +110,9 @@ def _learn(
         stage = "Learning what the keypoints look like" if share < 0.6 else "Trying held-out images"
         return PlacingProgress(stage, 0.75 * end * share)
 
-    untrained, trials = yield from forward(_tried(training, settings), preparing)
+    asked = training.recipe
+    training, untrained, trials = yield from forward(_tried(training, settings), preparing)
+    notes += [soundness.STIFFENED] * (training.recipe is not asked)
     tuning = Tuning(training, untrained, trials, settings)
 
     def tuned(stage: str, steps: Generator[float, None, Result]) -> Generator[PlacingProgress, None, Result]:
@@ -141,10 +146,18 @@ def _learn(
     )
 
 
-def _tried(training: TrainingSet, settings: Settings) -> Generator[float, None, tuple[Placer, list[Trial]]]:
-    steps = fit_evidence(training, settings.chosen_features(), settings.mirror, training.folds)
-    placers = yield from between(0, 0.6, steps)
-    return placers[0], (yield from between(0.6, 1, validation.run_trials(training, placers)))
+def _tried(
+    training: TrainingSet, settings: Settings
+) -> Generator[float, None, tuple[TrainingSet, Placer, list[Trial]]]:
+    """A sound placer with its trials, and the training set with the recipe that gave it."""
+    for recipe, start, end in ((training.recipe, 0, 0.95), (soundness.stiffened(training.recipe), 0.95, 1)):
+        training, middle = replace(training, recipe=recipe), start + 0.63 * (end - start)
+        steps = fit_evidence(training, settings.chosen_features(), settings.mirror, training.folds)
+        placers = yield from between(start, middle, steps)
+        trials = yield from between(middle, end, validation.run_trials(training, placers))
+        if (yield from yielding(end, soundness.is_sound(placers[0], trials))):
+            return training, placers[0], trials
+    raise TrainingError(soundness.UNSOUND)
 
 
 def _learning_curve(

@@ -53,7 +53,8 @@ def mirror_images(
         centre, ahead = example.pose.to_image(reflection.apply(np.array([0j, 1]))).tolist()
         turn = (centre - ahead) if example.pose.mirrored else (ahead - centre)
         pose = example.pose._replace(centre=centre, turn=turn, mirrored=not example.pose.mirrored)
-        twins.append(replace(example, pose=pose, targets=example.targets[others]))
+        undecided = tuple(sorted(others[list(example.undecided)].tolist()))
+        twins.append(replace(example, pose=pose, targets=example.targets[others], undecided=undecided))
     return twins, np.array(
         [twin.pose.to_object(shape[others]) for twin, shape in zip(twins, shapes, strict=True)]
     )

@@ -32,16 +32,18 @@ class Tuning:
     def run(self) -> Generator[None, None, Placer]:
         trials, scoring = self._trials, self._untrained.localiser.scoring
         solutions = yield from validation.solve(trials, scoring)
-        hidden = np.isnan([each.targets for each in self._training.examples])
+        decided = np.array([each.is_decided for each in self._training.examples])
+        hidden = np.isnan([each.targets for each in self._training.examples]) & decided
         thresholds = absence_thresholds(
             np.array([each.response for each in solutions]),
-            np.isnan([t.truth for t in trials]),
-            hidden.sum(0) / (len(hidden) + 6),
+            np.isfinite([t.truth for t in trials]),
+            np.array([np.isnan(t.truth) & t.example.is_decided for t in trials]),
+            hidden.sum(0) / (decided.sum(0) + 6),
             self._plan.confidence,
             scoring.recipe.blur,
         )
         # A few images say little about how a keypoint looks when it is hidden, and copies say less.
-        trust = np.where(hidden.any(axis=0), len(trials) / (len(trials) + 2), 1)
+        trust = np.where(hidden.any(axis=0), len(trials) / (len(trials) + 2), 1) * decided.mean(axis=0)
         trust *= self._plan.learners.copy_score**3 if trials[0].copy else 1
         scoring = replace(scoring, thresholds=thresholds * trust * self._plan.confidence.judges_absence)
         self._record_mean_shape()

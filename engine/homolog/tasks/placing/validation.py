@@ -175,6 +175,7 @@ def calibrated(
     claimed = np.array(
         [each.shown & (each.score > placer.least_fit * localiser.usual_score) for each in solutions]
     )
+    claimed &= [each.example.is_decided for each in trials]
     errors = np.abs(offsets(trials, solutions))
     calibration = calibrate(signs, errors, claimed, plan.confidence, scoring.recipe)
     return replace(placer, localiser=localiser, calibration=calibration)
