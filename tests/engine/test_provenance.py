@@ -31,7 +31,7 @@ def test_accepting_notes_the_observer_the_run_and_the_suggestion(suggested):
     expected = Keypoint(7, 8, True, None, 1.5, "accepted", "Ana", "run-1", LAY)
     assert label(suggestions.accept(suggested, [A])[0]) == expected
     assert label(edits.set_label(suggested, A, "base", Keypoint(7, 8))) == expected
-    some, count = suggestions.accept(suggested, [B], only=["base"])
+    some, count = suggestions.accept(suggested, [B], points=["base"], curves=[])
     assert (count, label(some, on=B), list(some.instances[B].suggestions)) == (1, expected, ["tip"])
 
 

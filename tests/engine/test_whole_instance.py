@@ -28,3 +28,8 @@ def test_labels_suggestions_and_curves_move_together():
     assert moved.suggestions["side"][:2] == (94, 4)
     assert moved.curves["edge"].points == ((100, 0), (100, 2))
     assert project.instances[B] is PROJECT.instances[B]
+
+
+def test_moved_suggestions_keep_their_run():
+    project = Project({A: Instance(A, suggestions={"tip": Keypoint(1, 2, confidence=0.9, run="run-1")})})
+    assert move_points(project, A, 1, 5).instances[A].suggestions == {"tip": Keypoint(6, 2, run="run-1")}

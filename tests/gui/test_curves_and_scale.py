@@ -14,11 +14,12 @@ from homolog.geometry.curves import project_onto
 from homolog.images.loading import write_image
 from homolog.learning.progress import finish
 from homolog.model.model import untrained_model
-from homolog.project import Keypoint, Scale, edits, measures, suggestions
+from homolog.project import Curve, Keypoint, Scale, edits, measures, suggestions
 from homolog.settings import Settings
 from homolog.tasks.curves import learn_curves
 from homolog_gui.panels.scale.bar import round_length
 from homolog_gui.panels.scale.measures import MeasureDialog
+from step_support import pick
 
 LANDMARKS = {"base": (30, 100), "tip": (170, 100), "lobe": (60, 160)}
 
@@ -162,7 +163,6 @@ def test_two_clicks_and_a_length_scale_all_images_or_one(qtbot, veins):
     qtbot.keyClicks(veins.focusWidget(), "2,5")
     press(veins, "Return")
     assert list(map(document.project.scale, images)) == [Scale(0.025, "mm")] * 3
-    panel.scope.set_value("this")
     panel.unit.set_value("µm")
     draw(veins, (20, 20), (60, 20))
     drag_image(veins, 0, (60, 20), (70, 20))
@@ -171,6 +171,85 @@ def test_two_clicks_and_a_length_scale_all_images_or_one(qtbot, veins):
     assert "mixed units" in panel.coverage.text()
     press(veins, "Ctrl+Z")
     assert panel.state.text() == "1 pixel is 0.025 mm"
+
+
+@pytest.mark.parametrize("is_measured", [True, False])
+def test_a_second_batch_gets_its_scale_and_the_first_keeps_its_own(qtbot, veins, bare_images, is_measured):
+    document, panel = veins.workspace.document, open_tab(qtbot, veins, "Scale")
+    pick(panel.scope, "all")
+    draw(veins, (20, 20), (120, 20))
+    qtbot.keyClicks(panel.length, "1\r")
+    document.apply("Add", edits.add_images(document.project, sorted(bare_images.iterdir())))
+    if is_measured:
+        document.go_to(list(document.project.instances)[3])
+        settle(qtbot, veins)
+        draw(veins, (20, 20), (70, 20))
+    else:
+        qtbot.keyClicks(panel.pixels, "50")
+    assert panel.scope.currentText() == "Images without a scale (4)" and not panel.replacing.isVisible()
+    panel.apply.click()
+    assert [scale.per_pixel for scale in document.project.scales.values()] == pytest.approx(
+        [0.01] * 3 + [0.02] * 4
+    )
+    pick(panel.scope, "same")
+    assert panel.replacing.text() == f"This replaces the scale of {2 + is_measured} other images."
+
+
+def test_a_curve_that_its_anchor_bends_is_to_check_again_and_keeps_its_drawing(qtbot, veins):
+    document, panel = veins.workspace.document, open_tab(qtbot, veins, "Curves")
+    draw(veins, LANDMARKS["base"], LANDMARKS["tip"])
+    press(veins, "Return")
+    key, drawn = document.instance.key, document.instance.curves["curve 1"]
+    document.show_tab("Landmarks")
+    drag_image(veins, 0, LANDMARKS["lobe"], (70, 170))
+    click_image(veins, 0, *LANDMARKS["tip"])
+    press(veins, "Down")
+    assert document.instance.curves == {"curve 1": drawn}
+    drag_image(veins, 0, (170, 101), (170, 120))
+    assert not document.instance.curves and veins.workspace.progress.states["to check"] == 1
+    press(veins, "Ctrl+Z")
+    assert document.instance.curves == {"curve 1": drawn} and not document.instance.suggested_curves
+    press(veins, "Ctrl+Shift+Z")
+    traced = {key: {"curve 1": Curve(((0, 0), (9, 9)))}}
+    document.amend(suggestions.discard(suggestions.suggest_curves(document.project, traced), [key]))
+    assert document.instance.suggested_curves["curve 1"].points == drawn.points
+    open_tab(qtbot, veins, "Curves")
+    assert panel.instruction.text() == "Check “curve 1” again"
+    panel.accept.click()
+    kept = document.instance.curves["curve 1"]
+    assert (kept.origin, kept.is_bent, kept.points[:3]) == ("clicked", False, drawn.points[:3])
+    assert kept.points[-1] == pytest.approx((170, 120), abs=0.01)
+    pick(panel.end, "lobe")
+    assert not document.instance.curves
+
+
+@pytest.mark.parametrize("turned", [0, 1, 2])
+@pytest.mark.parametrize("off", [0, 15])
+def test_clicks_in_order_get_the_names_in_order_wherever_the_suggestions_lie(qtbot, veins, turned, off):
+    document, spots = veins.workspace.document, np.roll(list(LANDMARKS.values()), turned, axis=0) + off
+    key = list(document.project.instances)[2]
+    guesses = {name: Keypoint(*spot) for name, spot in zip(LANDMARKS, spots.tolist(), strict=True)}
+    document.amend(suggestions.suggest(document.project, {key: guesses}))
+    document.go_to(key)
+    settle(qtbot, veins)
+    for name, spot in LANDMARKS.items():
+        assert veins.workspace.canvas.prompts[0] == name
+        click_image(veins, 0, *spot)
+    assert {name: (round(p.x), round(p.y)) for name, p in document.instance.labels.items()} == LANDMARKS
+
+
+def test_a_click_still_selects_a_suggestion_to_delete_and_skipping_one_drops_it(qtbot, veins):
+    document = veins.workspace.document
+    key = list(document.project.instances)[2]
+    document.amend(
+        suggestions.suggest(document.project, {key: {n: Keypoint(*at) for n, at in LANDMARKS.items()}})
+    )
+    document.go_to(key)
+    settle(qtbot, veins)
+    click_image(veins, 0, *LANDMARKS["lobe"])
+    press(veins, "Delete", "S")
+    click_image(veins, 0, 150, 50)
+    assert (list(document.instance.labels), document.instance.suggestions) == (["tip"], {})
 
 
 @pytest.mark.parametrize("length", ["0", "1,250", "ten"])

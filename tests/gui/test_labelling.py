@@ -206,12 +206,12 @@ def test_a_suggestion_becomes_a_label_only_when_dragged_or_accepted(qtbot, named
     assert list(named.workspace.document.instance.suggestions) == ["notch"]
 
 
-def test_a_click_corrects_the_selected_suggestion_or_else_the_nearest(named):
+def test_a_click_corrects_the_suggestion_selected_by_key_or_else_the_next_in_order(named):
     suggest(named, base=(20, 20), tip=(60, 60), notch=(100, 100))
     click_image(named, 0, 70, 60)
-    click_image(named, 0, 100, 100)
+    press(named, "E", "E")
     click_image(named, 0, 30, 20)
-    assert positions(named) == {"tip": (70, 60), "notch": (30, 20)}
+    assert positions(named) == {"base": (70, 60), "notch": (30, 20)}
 
 
 def test_a_click_beside_the_ghost_is_not_lost(pair_window):

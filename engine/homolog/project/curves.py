@@ -1,4 +1,4 @@
-"""Edits to curves, and a curve as it is seen: with its ends at its anchors."""
+"""Edits to curves."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.errors import InputError
+from homolog.project.anchors import anchored_points, with_bent_curves_reopened
 from homolog.project.edits import is_name_used
 from homolog.project.provenance import drawn_curve
 from homolog.project.records import Curve, CurveDefinition, Instance, InstanceKey, Project
@@ -15,7 +16,6 @@ from homolog.project.renamings import Renaming
 from homolog.project.rewriting import with_curves_replaced, with_instances, without
 
 FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS = 3, 500
-_FOLLOWING = 2.5  # how much of a curve follows a moved anchor, in lengths of that move
 
 
 def curve_of(points: Floats, handles: Iterable[int] = (), confidence: float | None = None) -> Curve:
@@ -25,26 +25,6 @@ def curve_of(points: Floats, handles: Iterable[int] = (), confidence: float | No
 
 def has_length(curve: Curve) -> bool:
     return any(point != curve.points[0] for point in curve.points)
-
-
-def anchored_points(curve: Curve, definition: CurveDefinition, instance: Instance) -> Floats:
-    """The curve's (n, 2) points. An anchored end follows its landmark, and takes its neighbours along."""
-    points = np.array(curve.points, float).reshape(-1, 2)
-    for anchor, line in (
-        (definition.start, points),
-        (None if definition.closed else definition.end, points[::-1]),
-    ):
-        if (
-            anchor
-            and len(line) > 1
-            and (at := instance.labels.get(anchor) or instance.suggestions.get(anchor))
-        ):
-            shift, along = at[:2] - line[0], np.r_[0, np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum()]
-            if definition.closed:
-                along = np.minimum(along, along[-1] + np.linalg.norm(line[-1] - line[0]) - along)
-            reach = max(min(_FOLLOWING * np.linalg.norm(shift), along.max()), 1e-9)
-            line += np.maximum(1 - along / reach, 0)[:, None] * shift
-    return points
 
 
 def drawn_curves(project: Project, instance: Instance, *, suggested: bool = False) -> dict[str, Floats]:
@@ -84,7 +64,13 @@ def define_curve(project: Project, name: str, definition: CurveDefinition, old: 
     if old is not None and old != name:
         renamings = (*project.renamings, Renaming(old, name, is_curve=True))
         project = replace(with_curves_replaced(project, {old: name}), renamings=renamings)
-    return replace(project, curves={**project.curves, name: definition})
+    definitions, earlier = {**project.curves, name: definition}, project.curves
+    if name in earlier:
+        drawn = (each for each in project.instances.values() if name in each.curves)
+        project = with_instances(
+            project, (with_bent_curves_reopened(each, each, definitions, earlier) for each in drawn)
+        )
+    return replace(project, curves=definitions)
 
 
 def remove_definition(project: Project, name: str) -> Project:

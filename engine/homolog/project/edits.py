@@ -6,6 +6,7 @@ from itertools import count
 
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
+from homolog.project.anchors import with_bent_curves_reopened
 from homolog.project.provenance import placed_point, renamed_point
 from homolog.project.records import Instance, InstanceKey, Keypoint, Pair, Project, Replicate, Side
 from homolog.project.references import frame_key, image_key, is_video_name, respellings
@@ -103,22 +104,23 @@ def set_label(project: Project, key: InstanceKey, name: str, point: Keypoint) ->
     if name not in instance.labels and len(instance.labels) >= MAX_KEYPOINTS:
         raise InputError(f"An instance can have {MAX_KEYPOINTS:,} keypoints at most. Delete one first.")
     labels = {**instance.labels, name: placed_point(point, instance, name, project.observer)}
-    return with_instances(project, [decided(instance, labels, name)])
+    return with_instances(project, [decided(project, instance, labels, name)])
 
 
 def remove_keypoint(project: Project, key: InstanceKey, name: str) -> Project:
     """Delete a label or a suggestion. On a labelled instance, the landmark is then judged absent."""
     instance = project.instances[key]
-    return with_instances(project, [decided(instance, without(instance.labels, name), name)])
+    return with_instances(project, [decided(project, instance, without(instance.labels, name), name)])
 
 
-def decided(instance: Instance, labels: Mapping[str, Keypoint], *names: str) -> Instance:
+def decided(project: Project, instance: Instance, labels: Mapping[str, Keypoint], *names: str) -> Instance:
     """With these labels, after a person has looked at the keypoints `names`."""
     unlooked = instance.unlooked
     if unlooked:
         unlooked = unlooked.difference(names) if labels or instance.curves else frozenset()
     suggestions = without(instance.suggestions, *names)
-    return replace(instance, labels=labels, suggestions=suggestions, unlooked=unlooked)
+    edited = replace(instance, labels=labels, suggestions=suggestions, unlooked=unlooked)
+    return with_bent_curves_reopened(instance, edited, project.curves)
 
 
 def reassign(project: Project, key: InstanceKey, name: str, other: str) -> Project:
@@ -127,7 +129,7 @@ def reassign(project: Project, key: InstanceKey, name: str, other: str) -> Proje
     labels = dict(rekeyed(instance.labels, {name: other, other: name}))
     for landmark in labels.keys() & {name, other} & {*project.names}:
         labels[landmark] = renamed_point(labels[landmark], instance, landmark, project.observer)
-    return with_instances(project, [decided(instance, labels, other)])
+    return with_instances(project, [decided(project, instance, labels, other)])
 
 
 def is_name_used(project: Project, name: str) -> bool:

@@ -12,6 +12,8 @@ def accepted_point(suggestion: Keypoint, observer: str) -> Keypoint:
 
 
 def accepted_curve(suggestion: Curve, observer: str) -> Curve:
+    if suggestion.is_bent:
+        return replace(suggestion, is_bent=False, observer=observer)
     return replace(
         suggestion, confidence=None, origin="accepted", observer=observer, proposed=suggestion.points
     )
@@ -43,11 +45,10 @@ def _point_before(instance: Instance, name: str, observer: str) -> Keypoint | No
 
 
 def drawn_curve(curve: Curve, instance: Instance, name: str, observer: str) -> Curve:
-    """As `placed_point`. A curve that is given as accepted stays so, since its ends follow its anchors."""
+    """As `placed_point`."""
     before, suggestion = instance.curves.get(name), instance.suggested_curves.get(name)
     before = before or (accepted_curve(suggestion, observer) if suggestion else None)
-    curve = replace(curve, confidence=None, observer=observer)
+    curve = replace(curve, confidence=None, observer=observer, is_bent=False)
     if before is None or before.origin == "clicked":
         return curve
-    origin = "corrected" if curve.origin == "clicked" else curve.origin
-    return replace(curve, origin=origin, run=before.run, proposed=before.proposed)
+    return replace(curve, origin="corrected", run=before.run, proposed=before.proposed)

@@ -65,6 +65,7 @@ class Curve:
     observer: str = ""
     run: str = ""
     proposed: Line = ()  # the suggestion that it began as
+    is_bent: bool = False  # a checked one that waits among the suggestions, as its anchor has moved since
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from homolog.project.anchors import as_seen, bent_curves
 from homolog.project.edits import add_instance, decided
 from homolog.project.provenance import accepted_curve, accepted_point
-from homolog.project.records import Curve, Instance, InstanceKey, Keypoint, Project
+from homolog.project.records import Curve, CurveDefinition, Instance, InstanceKey, Keypoint, Project
 from homolog.project.rewriting import with_instances, without
 from homolog.project.tie_owners import suggested_elsewhere, suggested_owners
 
@@ -55,37 +56,48 @@ def suggest_objects(
 def suggest_curves(
     project: Project, found: Mapping[InstanceKey, Mapping[str, Curve]], run: str = ""
 ) -> Project:
-    """As `suggest`, for curves."""
+    """As `suggest`, for curves. A bent one stays."""
     changed = []
     for key, curves in found.items():
         if instance := project.instances.get(key):
             fresh = {n: replace(c, run=run or c.run) for n, c in curves.items() if n not in instance.curves}
+            fresh |= bent_curves(instance)
             if fresh != instance.suggested_curves:
                 changed.append(replace(instance, suggested_curves=fresh))
     return with_instances(project, changed)
 
 
 def accept(
-    project: Project, keys: Iterable[InstanceKey], least: float = 0.0, only: Collection[str] | None = None
+    project: Project,
+    keys: Iterable[InstanceKey],
+    least: float = 0.0,
+    *,
+    points: Collection[str] | None = None,
+    curves: Collection[str] | None = None,
 ) -> tuple[Project, int]:
     """Make labels of the suggested points and curves whose confidence is at least `least`, and count them.
 
-    With `only`, just those of these names. A tie point is accepted if both its ends are.
+    `points` and `curves` each narrow their kind to those names. A tie point is accepted if both its ends are.
     """
     chosen = {key: project.instances[key] for key in keys}
-    points = {key: _sure(each.suggestions, each.labels, least, only) for key, each in chosen.items()}
+    sure = {key: _sure(each.suggestions, each.labels, least, points) for key, each in chosen.items()}
     for name, ends in suggested_owners(project, chosen).items():
-        if not all(name in points.get(key, ()) for key in ends):
+        if not all(name in sure.get(key, ()) for key in ends):
             for key in chosen.keys() & ends:
-                points[key].pop(name, None)
+                sure[key].pop(name, None)
     changed, count = [], 0
     for key, instance in chosen.items():
-        if taken := {name: accepted_point(each, project.observer) for name, each in points[key].items()}:
-            instance = decided(instance, {**instance.labels, **taken}, *instance.labels, *taken)
-        curves = _sure(instance.suggested_curves, instance.curves, least, only)
-        if drawn := {name: accepted_curve(each, project.observer) for name, each in curves.items()}:
+        drawn = {
+            name: accepted_curve(
+                as_seen(each, project.curves.get(name, CurveDefinition()), instance), project.observer
+            )
+            for name, each in _sure(instance.suggested_curves, instance.curves, least, curves).items()
+        }
+        if drawn:
             left = without(instance.suggested_curves, *instance.curves, *drawn)
             instance = replace(instance, curves={**instance.curves, **drawn}, suggested_curves=left)
+        if taken := {name: accepted_point(each, project.observer) for name, each in sure[key].items()}:
+            instance = decided(project, instance, {**instance.labels, **taken}, *instance.labels, *taken)
         changed.append(instance)
         count += len(taken) + len(drawn)
     return with_instances(project, changed), count

@@ -32,11 +32,10 @@ def move_points(project: Project, key: InstanceKey, turn: complex, shift: comple
             name: placed_point(Keypoint(*to(p.x, p.y), p.visible), old, name, observer)
             for name, p in old.labels.items()
         },
-        suggestions={name: Keypoint(*to(p.x, p.y), p.visible) for name, p in old.suggestions.items()},
-        curves={
-            name: drawn_curve(replace(shifted(curve), origin="clicked"), old, name, observer)
-            for name, curve in old.curves.items()
+        suggestions={
+            name: Keypoint(*to(p.x, p.y), p.visible, run=p.run) for name, p in old.suggestions.items()
         },
+        curves={name: drawn_curve(shifted(curve), old, name, observer) for name, curve in old.curves.items()},
         suggested_curves={name: shifted(curve) for name, curve in old.suggested_curves.items()},
     )
     return with_instances(project, [instance])

@@ -8,7 +8,7 @@ from homolog.arrays import Complex, Floats, Ints
 from homolog.geometry.curves import curve_length, points_along, project_onto, resample
 from homolog.geometry.positions import as_points, as_positions, centroid_size, median_of_known
 from homolog.project import CurveDefinition, Instance
-from homolog.project.curves import anchored_points
+from homolog.project.anchors import anchored_points
 from homolog.project.positions import shapes_of
 
 # Lengths are in root-mean-square radii of the object.

@@ -1,13 +1,12 @@
 """What a sheet is about, which specimens it shows, and in what order."""
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from dataclasses import replace
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
+from homolog.project.anchors import bent_curves
 from homolog.project.doubt import is_doubtful
-from homolog.project.rewriting import with_instances
 from homolog.project.standing import has_suggestions, state_of
 
 RARE = 0.2
@@ -123,9 +122,10 @@ def reopened(edits: Sequence[tuple[Instance, Instance]]) -> Subject | None:
         found.update(
             Subject("landmark", n) for n in new.suggestions.keys() & old.labels.keys() - new.labels.keys()
         )
-        found.update(
-            Subject("curve", n) for n in new.suggested_curves.keys() & old.curves.keys() - new.curves.keys()
-        )
+        curves = new.suggested_curves.keys() & old.curves.keys() - new.curves.keys()
+        if old.labels is not new.labels:  # an anchor that bends a curve is no undoing
+            curves -= bent_curves(new).keys()
+        found.update(Subject("curve", name) for name in curves)
     return SPECIMENS if len(found) > 1 else next(iter(found), None)
 
 
@@ -133,14 +133,5 @@ def accept(project: Project, keys: Iterable[InstanceKey], subject: Subject) -> t
     """Accept the subject's suggestions on these instances, and count them."""
     if subject.kind == "specimen":
         return suggestions.accept(project, keys)
-    waiting = [each for key in keys if open_parts(each := project.instances[key], subject)]
-    # A landmark and a curve may share a name, so the other kind is set aside meanwhile.
-    aside = "suggested_curves" if subject.kind == "landmark" else "suggestions"
-    alone = with_instances(project, (_with_field(each, aside, {}) for each in waiting))
-    taken, count = suggestions.accept(alone, (each.key for each in waiting), only=[subject.name])
-    whole = (_with_field(taken.instances[each.key], aside, getattr(each, aside)) for each in waiting)
-    return with_instances(taken, whole), count
-
-
-def _with_field(instance: Instance, field: str, value: Any) -> Instance:
-    return replace(instance, **{field: value})
+    points, curves = ([subject.name], []) if subject.kind == "landmark" else ([], [subject.name])
+    return suggestions.accept(project, keys, points=points, curves=curves)

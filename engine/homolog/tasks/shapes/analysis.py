@@ -15,7 +15,7 @@ from homolog.geometry.procrustes import superimpose
 from homolog.geometry.shape_model import ShapeModel, on_both_axes, smooth_covariance
 from homolog.learning.progress import finish
 from homolog.project import InstanceKey, Project
-from homolog.project.curves import anchored_points
+from homolog.project.anchors import anchored_points
 from homolog.project.measures import common_unit
 from homolog.tasks.shapes import sliding
 from homolog.tasks.shapes.layout import Layout

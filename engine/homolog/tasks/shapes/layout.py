@@ -11,7 +11,8 @@ from homolog.arrays import Floats, Ints
 from homolog.geometry.curves import resample
 from homolog.geometry.positions import as_points
 from homolog.project import CurveDefinition, Instance
-from homolog.project.curves import anchored_points, has_length
+from homolog.project.anchors import anchored_points
+from homolog.project.curves import has_length
 from homolog.project.positions import shapes_of
 
 

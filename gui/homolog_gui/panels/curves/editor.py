@@ -5,7 +5,8 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import InputError
-from homolog.project import Curve, CurveDefinition, InstanceKey, curves
+from homolog.project import Curve, CurveDefinition, InstanceKey, curves, suggestions
+from homolog.project.anchors import as_seen
 from homolog.tasks.curves.drawing import Sketch, running_like_others
 from homolog_gui.state.workspace import Workspace
 
@@ -38,8 +39,7 @@ class CurveEditor(QObject):
         curve = instance.curves.get(name) or instance.suggested_curves.get(name)
         if curve is None or not curves.has_length(curve):
             return None
-        points = curves.anchored_points(curve, definition, instance)
-        return replace(curve, points=curves.curve_of(points).points)
+        return as_seen(curve, definition, instance)
 
     @property
     def is_suggested(self) -> bool:
@@ -123,13 +123,14 @@ class CurveEditor(QObject):
                 self._document.notify(str(error))
 
     def accept(self) -> None:
-        if self.is_suggested and (curve := self.curve):
-            self.store("Accept", replace(curve, origin="accepted"))
+        if self.is_suggested and (instance := self._document.instance) and (name := self.name):
+            project, _ = suggestions.accept(self._document.project, [instance.key], points=[], curves=[name])
+            self._document.apply(f"Accept {name}", project)
         self.choose_next()
 
     def reverse(self) -> None:
         if (curve := self.curve) and (definition := self.definition):
-            self.store("Reverse", replace(curves.reversed_curve(curve, definition.closed), origin="clicked"))
+            self.store("Reverse", curves.reversed_curve(curve, definition.closed))
 
     def clear(self) -> None:
         """Take the chosen curve off this specimen, to draw it again."""

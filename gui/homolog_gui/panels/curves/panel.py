@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox
 
 from homolog.project import Instance
+from homolog.project.anchors import bent_curves
 from homolog.project.curves import FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS
 from homolog.project.records import Snap
 from homolog_gui.panels.curves.editor import CurveEditor
@@ -50,7 +51,7 @@ class CurveList(RowList):
         if instance and name in instance.curves:
             state, colour = "done", colours.good
         elif instance and name in instance.suggested_curves:
-            state, colour = "suggested", colours.warning
+            state, colour = "to check" if name in bent_curves(instance) else "suggested", colours.warning
         left = area.width() - painter.fontMetrics().horizontalAdvance(state) - 12
         draw_text(painter, area.adjusted(left, 0, 0, 0), state, colour)
 
@@ -228,6 +229,11 @@ class CurvesPanel(ToolPanel):
                 "Click along a curve",
                 "A few clicks are enough: the line between them follows the image. "
                 "For a closed shape, add an outline first.",
+            )
+        if editor.name in bent_curves(instance) and not self.tool.draft:
+            return (
+                f"Check “{editor.name}” again",
+                "Its anchor has moved, and bent it. Drag it where it is wrong, or press Enter to keep it so.",
             )
         if editor.is_suggested and not self.tool.draft:
             return (

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.project import Curve, InstanceKey, Project, suggestions
+from homolog.project.anchors import bent_curves
 from homolog.tasks.suggesting.tracing import TracedCurves, landmarks_of, trace_all_steps
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Job
@@ -94,6 +95,9 @@ class CurveSuggester(QObject):
         self._queue([*wanted, *bare], adding=True)
 
     def _on_project_changed(self, change: Change) -> None:
+        for old, new in change.edited.values():
+            if old.labels is not new.labels and (bent := sorted(bent_curves(new).keys() & old.curves.keys())):
+                self._document.notify(f"That bent “{bent[0]}”, so it is to be checked again.")
         for key, (old, new) in change.edited.items() if self._tracer else ():
             if new.suggestions and not old.suggestions and not new.suggested_curves:
                 self._queue([key], adding=True)

@@ -5,7 +5,7 @@ from functools import partial
 from math import dist
 
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QApplication, QMenu
 
 from homolog.errors import HomologError
 from homolog.project import Instance, Keypoint, Project, edits
@@ -15,7 +15,7 @@ from homolog.project.tie_owners import suggested_elsewhere
 from homolog.project.ties import remove_point, set_point
 from homolog_gui.panels.label.renaming import offer_renaming
 from homolog_gui.panels.label.tools import InstanceTools
-from homolog_gui.panels.label.turns import Turns
+from homolog_gui.panels.label.turns import HeldClick, Turns
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -44,14 +44,13 @@ class Labeller(QObject):
         canvas.mark_clicked.connect(self._on_mark_clicked)
         canvas.mark_dropped.connect(self._move)
         canvas.mark_nudged.connect(self._nudge)
-        canvas.pointed.connect(self._show_prompts)
         canvas.tool_changed.connect(self._refresh)
         canvas.accepted.connect(self._accept)
         canvas.menu_requested.connect(self._show_menu)
         document.opened.connect(self._on_opened)
         document.view_changed.connect(self._on_view_changed)
         document.project_changed.connect(self._on_project_changed)
-        document.selection_changed.connect(self._refresh)
+        document.selection_changed.connect(self._on_selection_changed)
         document.step_changed.connect(self._refresh)
         self._refresh()
 
@@ -85,6 +84,10 @@ class Labeller(QObject):
         self.turns.restart()
         self._refresh()
 
+    def _on_selection_changed(self) -> None:
+        self.turns.held = None
+        self._refresh()
+
     def _on_project_changed(self, change: Change) -> None:
         self.turns.follow(change)
         ghost, view = self._canvas.ghost, self._document.view
@@ -107,10 +110,8 @@ class Labeller(QObject):
         self.changed.emit()
 
     def _show_prompts(self) -> None:
-        cursor = self._canvas.pointer.cursor
-        for side, pane in enumerate(self._canvas.panes):
-            at = None if cursor is None else pane.clamp(pane.to_image(cursor))
-            turn = self.turns.next(side, at) if self._document.step == "Label" else None
+        for side in range(len(self._canvas.panes)):
+            turn = self.turns.next(side) if self._document.step == "Label" else None
             partner = turn is not None and turn.kind == "partner"
             self._canvas.prompts[side] = (
                 "" if turn is None else f"Partner of {turn.name}" if partner else turn.name
@@ -124,7 +125,7 @@ class Labeller(QObject):
     def choose(self, name: str) -> None:
         """Select a landmark, and make it the next to place wherever it is lacking."""
         document = self._document
-        self.turns.prefers_ties = False
+        self.turns.prefers_ties, self.turns.held = False, None
         self.turns.start_at(name, 0, 1)
         document.select(name, centre=True)
         self._refresh()
@@ -142,7 +143,8 @@ class Labeller(QObject):
     # Placing and moving
 
     def _on_image_clicked(self, side: int, x: float, y: float, occluded: bool) -> None:
-        document, turn = self._document, self.turns.next(side, (x, y))
+        self._place_held()
+        document, turn = self._document, self.turns.next(side)
         if not self._canvas.marks_shown:
             self._commands[Command.SHOW_MARKS].trigger()
         if turn is None:
@@ -202,7 +204,7 @@ class Labeller(QObject):
 
     def _on_mark_clicked(self, side: int, name: str) -> None:
         document = self._document
-        if not self._canvas.editable or self._place_beside(side, name):
+        if not self._canvas.editable or self._click_suggestion(side, name) or self._place_beside(side, name):
             return
         across, landmarks = self.turns.waiting_across(side), document.project.names
         if across and name in self._instance(side).labels and name not in self._instance(1 - side).labels:
@@ -214,10 +216,36 @@ class Labeller(QObject):
         document.select(name, side)
         self._refresh()
 
+    def _click_suggestion(self, side: int, name: str) -> bool:
+        """Whoever clicks the landmarks in order lands on suggestions, and no such click may be lost."""
+        cursor, held, due = self._canvas.pointer.cursor, self.turns.held, self.turns.in_order(side)
+        is_suggested = name in open_suggestions(self._instance(side)) and name in self._document.project.names
+        if cursor is None or due is None or not is_suggested:
+            return False
+        pane = self._canvas.panes[side]
+        x, y = pane.clamp(pane.to_image(cursor))
+        occluded = bool(QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier)
+        if held and (held.side, held.selected) == (side, name):
+            return True
+        if held or name == due:
+            self._place_held()
+            self._document.select(None, side)
+            self._on_image_clicked(side, x, y, occluded)
+            return True
+        self._document.select(name, side)
+        self.turns.held = HeldClick(side, name, due, Keypoint(x, y, not occluded))
+        self._document.notify(f"Selected “{name}”. If you click on instead, this click places “{due}”.")
+        self._refresh()
+        return True
+
+    def _place_held(self) -> None:
+        if held := self.turns.held:
+            self._put(f"Place {held.name}", held.side, held.name, held.point)
+
     def _place_beside(self, side: int, name: str) -> bool:
         """Landmarks can lie closer than a marker is wide, and a lost click would shift every later name."""
         turn, instance, cursor = self.turns.next(side), self._instance(side), self._canvas.pointer.cursor
-        if turn is None or cursor is None or self.turns.placing_ties or open_suggestions(instance):
+        if turn is None or cursor is None or self.turns.placing_ties or name not in instance.labels:
             return False
         pane, is_latest = self._canvas.panes[side], name == next(reversed(list(instance.labels)), None)
         at = pane.clamp(pane.to_image(cursor))
@@ -251,6 +279,7 @@ class Labeller(QObject):
         cursor = self._canvas.pointer.cursor
         pointed = None if cursor is None else self._canvas.side_at(cursor)
         side = self._document.side if pointed is None else pointed
+        self._place_held()
         move(side)
         self._document.select(None, side)
         self._refresh()
@@ -284,6 +313,7 @@ class Labeller(QObject):
 
     def _show_menu(self, side: int, name: str, at: QPoint) -> None:
         document, instance = self._document, self._instance(side)
+        self.turns.held = None
         document.select(name, side)
         menu = QMenu(self._canvas)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

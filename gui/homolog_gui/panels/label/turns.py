@@ -1,9 +1,9 @@
 """Decides what the next click places."""
 
-import math
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from homolog.project import edits
+from homolog.project import Keypoint, edits
 from homolog.project.suggestions import open_suggestions
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
@@ -14,12 +14,22 @@ class Turn(NamedTuple):
     name: str  # empty for a tie point, whose name is made when it is placed
 
 
+class HeldClick(NamedTuple):
+    """A click on a suggestion out of turn. What the user does next tells what it meant."""
+
+    side: int
+    selected: str
+    name: str  # of the landmark that it places if the user clicks on
+    point: Keypoint
+
+
 class Turns:
     """Each side has its own place in the list of landmarks, so a pair can be labelled in any order."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
         self._cursors = [0, 0]
+        self.held: HeldClick | None = None
         self.prefers_ties: bool | None = None  # None until the user has chosen
 
     @property
@@ -28,31 +38,32 @@ class Turns:
             return not self._document.project.names and len(self._document.view) == 2
         return self.prefers_ties
 
-    def next(self, side: int, at: tuple[float, float] | None = None) -> Turn | None:
-        """What a click on that side would place. Among suggestions, that depends on where it is `at`."""
+    def next(self, side: int) -> Turn | None:
+        """What a click on that side would place. Suggestions do not change the order."""
         document = self._document
         if side >= len(document.view):
             return None
         if self.placing_ties:
             waiting = self.waiting_across(side)
             return Turn("tie point", "") if waiting is None else Turn("partner", waiting)
-        if unplaced := self._unplaced(side, self._cursors[side]):
-            return Turn("landmark", self._corrected(side, document.project.names[unplaced[0]], at))
+        is_held = self.held is not None and self.held.side == side
+        if not is_held and document.side == side and document.keypoint in self._suggested(side):
+            return Turn("landmark", document.keypoint or "")
+        if unplaced := self._unplaced(side, self._cursors[side])[is_held:]:
+            return Turn("landmark", document.project.names[unplaced[0]])
         return (
             Turn("new landmark", edits.new_landmark_name(document.project))
             if self._is_defining(side)
             else None
         )
 
-    def _corrected(self, side: int, name: str, at: tuple[float, float] | None) -> str:
-        """A click among suggestions corrects the selected one, or else the nearest."""
-        document = self._document
-        suggested = open_suggestions(document.project.instances[document.view[side]])
-        if name not in suggested:
-            return name
-        if document.keypoint is not None and document.keypoint in suggested and document.side == side:
-            return document.keypoint
-        return name if at is None else min(suggested, key=lambda other: math.dist(suggested[other][:2], at))
+    def in_order(self, side: int) -> str | None:
+        """The next landmark of the list, whatever is selected."""
+        unplaced = [] if self.placing_ties else self._unplaced(side, self._cursors[side])
+        return self._document.project.names[unplaced[0]] if unplaced else None
+
+    def _suggested(self, side: int) -> Collection[str]:
+        return open_suggestions(self._document.project.instances[self._document.view[side]])
 
     def waiting_across(self, side: int) -> str | None:
         """The point selected on the other side, if it has no partner on this one."""
@@ -78,7 +89,14 @@ class Turns:
         )
 
     def restart(self) -> None:
-        self._cursors = [0, 0]
+        """On a specimen that was done before a landmark was added, the turn is that landmark's."""
+        self._cursors, self.held = [0, 0], None
+        project = self._document.project
+        for side, key in enumerate(self._document.view):
+            if (instance := project.instances[key]).labels and instance.unlooked:
+                self._cursors[side] = next(
+                    (i for i, name in enumerate(project.names) if instance.is_undecided(name)), 0
+                )
 
     def start_at(self, name: str, *sides: int) -> None:
         if name in self._document.project.names:
@@ -91,7 +109,7 @@ class Turns:
             self._cursors[side] = unplaced[0] + 1
             project, key = self._document.project, self._document.view[side]
             instance, name = project.instances[key], project.names[unplaced[0]]
-            if name in instance.unlooked and name not in instance.suggestions:
+            if name in instance.unlooked or name in instance.suggestions:
                 self._document.apply(f"Mark {name} absent", edits.remove_keypoint(project, key, name))
 
     def go_back(self, side: int) -> None:
@@ -101,6 +119,8 @@ class Turns:
     def follow(self, change: Change) -> None:
         """A landmark that was deleted or undone is the next to place."""
         names = self._document.project.names
+        if change.labels_changed or "names" in change.parts:
+            self.held = None
         for side, key in enumerate(self._document.view):
             if key in change.edited:
                 before, after = (instance.labels for instance in change.edited[key])

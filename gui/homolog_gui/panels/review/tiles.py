@@ -8,9 +8,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPolygonF
 
 from homolog.project import Instance, Project
+from homolog.project.curves import drawn_curves
 from homolog.project.measures import length_text
 from homolog.tasks.review.framing import TileFrame
-from homolog.tasks.review.subjects import Standing, Subject, curves_of, expected_error, standing
+from homolog.tasks.review.subjects import Standing, Subject, expected_error, standing
 from homolog_gui.panels.review.crops import Crop
 from homolog_gui.panels.review.on_screen import image_to_tile, tile_to_image
 from homolog_gui.widgets import theme
@@ -108,10 +109,10 @@ def _sight(kind: MarkKind, colour: str, ratio: float) -> QImage:
 
 def draw_specimen(painter: QPainter, box: QRectF, frame: TileFrame, instance: Instance, style: Style) -> None:
     to_screen, only = image_to_tile(frame, box), style.subject.name if style.subject.kind == "curve" else None
-    for name, curve in curves_of(instance).items():
+    for name, points in drawn_curves(style.project, instance, suggested=True).items():
         if only in (None, name):
-            closed = name in style.project.curves and style.project.curves[name].closed
-            line = to_screen.map(QPolygonF([QPointF(*p) for p in (*curve.points, *curve.points[:closed])]))
+            closed = style.project.curves[name].closed
+            line = to_screen.map(QPolygonF([QPointF(*p) for p in (*points, *points[:closed])]))
             dashes = Qt.PenStyle.SolidLine if name in instance.curves else Qt.PenStyle.DashLine
             for stroke in (pen(QColor(0, 0, 0, 90), 2.6), pen(style.colours.get(name, WHITE), 1.3, dashes)):
                 painter.setPen(stroke)

@@ -1,8 +1,5 @@
 """The Scale tab of the Label step."""
 
-import os
-from functools import partial
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit
 
@@ -11,17 +8,11 @@ from homolog.formats.text.numbers import NumberReader
 from homolog.project import Scale, measures
 from homolog_gui.panels.scale.measures import Measurements
 from homolog_gui.panels.scale.ruler import Ruler
+from homolog_gui.panels.scale.scope import Scope
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.tool_panel import ToolPanel
-
-SCOPES = {
-    "all": "All images",
-    "this": "This image",
-    "lacking": "This, and those without a scale",
-    "folder": "This folder",
-}
 
 
 def _number(field: QLineEdit) -> float:
@@ -45,9 +36,10 @@ class ScalePanel(ToolPanel):
         self.unit = Choice("Unit", {unit: unit for unit in measures.METRES})
         self.unit.setMinimumContentsLength(3)
         self.unit.set_value(str(self._settings.value("scale/unit", "mm")))
-        self.scope = Choice("Which images", SCOPES)
+        self.scope = Scope(workspace.document)
+        self.replacing = parts.label("", "warning")
         self.apply = parts.button("Set the scale", self._apply, primary=True)
-        self.remove = parts.button("Remove", partial(self._set, None), tip="Take the scale off these images")
+        self.remove = parts.button("Remove", self._remove, tip="Take the scale off these images")
         self.coverage = parts.label("", "muted")
         self.name_unit = parts.button("", self._name_unit, tip="A TPS file does not say its unit")
         self.measurements = Measurements(workspace)
@@ -58,7 +50,7 @@ class ScalePanel(ToolPanel):
         form.addRow("For", self.scope)
         layout = parts.column(
             parts.column(self.state, self.hint, spacing=2),
-            form,
+            parts.column(form, self.replacing, spacing=4),
             parts.row(self.apply, self.remove),
             self.coverage,
             self.name_unit,
@@ -88,21 +80,6 @@ class ScalePanel(ToolPanel):
         self.ruler.cancel()
         self._canvas.update()
 
-    def _images(self) -> list[str]:
-        project, instance = self._document.project, self._document.instance
-        if instance is None:
-            return []
-        folder, images = (
-            os.path.dirname(instance.image),
-            list(dict.fromkeys(key.image for key in project.instances)),
-        )
-        return {
-            "all": images,
-            "this": [instance.image],
-            "lacking": [image for image in images if image == instance.image or project.scale(image) is None],
-            "folder": [image for image in images if os.path.dirname(image) == folder],
-        }[self.scope.value()]
-
     def _apply(self) -> None:
         try:
             scale = measures.scale_of(_number(self.pixels), _number(self.length), self.unit.value())
@@ -112,16 +89,19 @@ class ScalePanel(ToolPanel):
             self._settings.setValue("scale/unit", scale.unit)
             self._set(scale)
 
+    def _remove(self) -> None:
+        self._set(None)
+
     def _set(self, scale: Scale | None) -> None:
-        project, images = self._document.project, self._images()
-        replaced = sum(project.scale(image) not in (None, scale) for image in images)
+        project, images = self._document.project, self.scope.images() if scale else self.scope.scaled_images()
         self._document.apply(
             "Set the scale" if scale else "Remove the scale", measures.set_scale(project, images, scale)
         )
-        if scale and replaced and len(images) > 1:
-            self._document.notify(
-                f"This replaced the scale of {parts.count(replaced, 'image')}. Undo brings it back."
-            )
+        if scale:
+            kept = sum(project.scale(file) not in (None, scale) for file in {*project.files()} - {*images})
+            others = f" The scale of {parts.count(kept, 'other')} stays as it was." * bool(kept)
+            self._document.notify(f"Set the scale of {parts.count(len(images), 'image')}.{others}")
+        self.scope.forget_choice()
         self.ruler.cancel()
         self._canvas.setFocus()
 
@@ -131,7 +111,11 @@ class ScalePanel(ToolPanel):
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        project, instance, images = self._document.project, self._document.instance, self._images()
+        project, instance = self._document.project, self._document.instance
+        self.scope.refresh(is_measured=bool(self.ruler.ends))
+        replaced = self.scope.others_replaced()
+        self.replacing.setText(f"This replaces the scale of {parts.count(replaced, 'other image')}.")
+        self.replacing.setVisible(replaced > 0)
         scale = project.scale(instance.image) if instance else None
         self.state.setText(
             f"1 pixel is {scale.per_pixel:.4g} {scale.unit or 'units'}" if scale else "No scale yet"
@@ -151,8 +135,13 @@ class ScalePanel(ToolPanel):
             if typed
             else "Give the pixels and their length."
         )
-        parts.disable_because(self.apply, reason)
-        parts.disable_because(self.remove, None if any(map(project.scale, images)) else "They have no scale.")
+        parts.disable_because(
+            self.apply,
+            reason or (None if self.scope.images() else "That is no image. Choose others under For."),
+        )
+        parts.disable_because(
+            self.remove, None if self.scope.scaled_images() else "There is no scale to remove."
+        )
         self._show_coverage()
         self.measurements.refresh()
         self.ruler.measure = self.measurements.measure
