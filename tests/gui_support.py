@@ -1,10 +1,11 @@
 """Fixtures and helpers for tests that drive the real window."""
 
 import threading
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
@@ -76,6 +77,26 @@ def take_dialogs(window):
     for box in boxes:
         box.reject()
     return texts
+
+
+@contextmanager
+def answering(window, button):
+    """Press this button of each question that is asked meanwhile. Gives the list of their texts."""
+
+    def answer():
+        for box in window.findChildren(QMessageBox):
+            for each in box.buttons():
+                if box.isVisible() and each.text().startswith(button):
+                    asked.append(box.text())
+                    each.click()
+
+    asked, timer = [], QTimer(interval=5)
+    timer.timeout.connect(answer)
+    timer.start()
+    try:
+        yield asked
+    finally:
+        timer.stop()
 
 
 @pytest.fixture

@@ -6,6 +6,9 @@ import numpy as np
 
 import homolog
 from homolog.geometry.positions import as_points, as_positions
+from homolog.images.video import read_frames
+from homolog.images.video_writing import write_video
+from homolog.learning.progress import finish
 from homolog.project import Tracks
 from homolog.sample.beetles import NAMES, Arena
 from sharing_support import made_once
@@ -39,3 +42,9 @@ def true_tracks():
         return {str(number): np.c_[each, np.full(len(each), 0.95)] for number, each in points}
 
     return Tracks(NAMES).with_frames((frame, poses(frame)) for frame in range(FRAMES))
+
+
+def trim(video):
+    """Cut the first three frames off the file."""
+    kept = [(frame / 25, pixels) for frame, pixels in read_frames(video, 3)]
+    finish(write_video(video, kept, 25))

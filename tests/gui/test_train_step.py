@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from dinov2_support import write_tiny_dinov2
-from gui_support import click_step, settle, take_dialogs
+from gui_support import answering, click_step, settle, take_dialogs
 from homolog.errors import FeaturesError
 from homolog.features import FEATURES
 from homolog.features.weights import Weights
@@ -105,7 +105,8 @@ def test_two_windows_train_at_once_and_one_closes_mid_run(
     for each in (panel, other_panel):
         click(each.train_button)
         hold.reach(qtbot, trainer)
-    assert other.close() and other.workspace.jobs.is_idle()
+    with answering(other, "Stop"):
+        assert other.close() and other.workspace.jobs.is_idle()
     hold.release()
     settle(qtbot, window)
     assert len(window.workspace.document.project.runs) == 1 and not other.workspace.document.project.runs

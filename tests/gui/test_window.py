@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QLabel, QScrollArea
 
-from gui_support import PATIENCE_MILLISECONDS, choose, click_step, press, settle
+from gui_support import PATIENCE_MILLISECONDS, answering, choose, click_step, press, settle
 from homolog.formats.project_file import load_project
 from homolog.project import Keypoint, edits
 from homolog_gui.widgets import theme
@@ -45,7 +45,8 @@ def test_closing_in_the_middle_of_a_run_ends_its_thread(qtbot, sample_window):
     sample_window.header.train.click()
     assert jobs.running("training")
     qtbot.wait(50)
-    assert sample_window.close()
+    with answering(sample_window, "Stop"):
+        assert sample_window.close()
     assert jobs.is_idle()
     assert not sample_window.workspace.document.project.runs
 

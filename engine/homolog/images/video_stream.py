@@ -17,6 +17,7 @@ from cachetools import LRUCache, cached
 
 from homolog.arrays import Floats, Ints, Pixels
 from homolog.errors import ImageError
+from homolog.images.video_fingerprint import refuse_unexpected
 
 if TYPE_CHECKING:
     from av import Packet, VideoFrame, VideoStream
@@ -55,6 +56,7 @@ def index_of(video: str | os.PathLike[str]) -> Index:
         status = os.stat(path)
         if not status.st_size:
             raise ImageError(f"{path} is empty (0 bytes). Copy or export it again.")
+        refuse_unexpected(path)
         return _index(path, status.st_mtime_ns, status.st_size)
 
 

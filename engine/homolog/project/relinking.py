@@ -46,10 +46,14 @@ def find_moved(missing: Collection[str], candidates: Iterable[str]) -> dict[str,
 
 
 def relink(project: Project, moves: Mapping[str, str]) -> Project:
-    """Replace the paths of files. A move onto another file of the project is left out."""
-    present = set(project.files())
-    present.update(respellings([*present, *moves.values()]))
-    return with_files_replaced(project, {old: new for old, new in moves.items() if new not in present})
+    """Replace the paths of files. A move onto a file of the project that stays is left out."""
+    while True:
+        staying = {file for file in project.files() if file not in moves}
+        staying.update(respellings([*staying, *moves.values()]))
+        possible = {old: new for old, new in moves.items() if new != old and new not in staying}
+        if len(possible) == len(moves):
+            return with_files_replaced(project, moves)
+        moves = possible
 
 
 def with_files_replaced(project: Project, moves: Mapping[str, str]) -> Project:

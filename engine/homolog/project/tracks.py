@@ -63,6 +63,11 @@ class Tracks:
         blocks = ((track, self.blocks.get(Block(track, number))) for track in self.track_names)
         return {track: rows[row] for track, rows in blocks if rows is not None and is_present(rows[row])}
 
+    def first_frame(self, track: str) -> int:
+        """The first frame that has this track, which must exist."""
+        number = min(block.number for block in self.blocks if block.track == track)
+        return number * BLOCK_FRAMES + int(is_present(self.blocks[Block(track, number)]).argmax())
+
     def last_frame(self, track: str) -> int:
         """The last frame that has this track, or -1."""
         number = max((block.number for block in self.blocks if block.track == track), default=None)
@@ -128,6 +133,15 @@ class Tracks:
         ours, theirs = self.poses(first, *span), self.poses(second, *span)
         ours[row:], theirs[row:] = theirs[row:].copy(), ours[row:].copy()
         return replace(self, blocks=blocks).with_blocks({Block(first, cut): ours, Block(second, cut): theirs})
+
+    def only_searched(self) -> "Tracks":
+        """Without any pose in a frame that was not tracked."""
+        changed: dict[Block, Floats] = {}
+        for block, rows in self.blocks.items():
+            first = block.number * BLOCK_FRAMES
+            for start, stop in outside([(first, first + BLOCK_FRAMES)], self.searched):
+                changed.setdefault(block, rows.copy())[start - first : stop - first] = np.nan
+        return self.with_blocks(changed)
 
     def without_track(self, track: str) -> "Tracks":
         return replace(self, blocks={b: rows for b, rows in self.blocks.items() if b.track != track})

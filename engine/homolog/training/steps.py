@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from homolog.errors import ImageError, TrainingError
+from homolog.images.video_changes import refuse_changed_videos
 from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward, yielding
 from homolog.model import Model, untrained_model
@@ -40,8 +41,9 @@ def train_steps(
 
     The task that the project is for comes first, and the order does not change the model. `placer_first`
     and `match=False` are for someone who waits for suggestions. A task without labels is left untrained;
-    if that is every task, this raises TrainingError or ImageError.
+    if that is every task, this raises TrainingError or ImageError. So does a video that has changed.
     """
+    refuse_changed_videos(project)
     run = _Run(project, settings, learning_curve)
     stages = [run.match] * match + [run.place] * settings.place
     if placer_first or leading_task(project) == "placing":

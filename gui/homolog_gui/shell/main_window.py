@@ -8,6 +8,7 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QDialog, QMainWindow, QSizePolicy, QStackedWidget
 
+from homolog.images.video_fingerprint import expect_fingerprints
 from homolog.project import Workflow
 from homolog_gui.panels.start import StartScreen
 from homolog_gui.shell.assembly import Assembly
@@ -17,6 +18,7 @@ from homolog_gui.shell.predictor import Predictor
 from homolog_gui.shell.presenter import Presenter
 from homolog_gui.shell.status import Status
 from homolog_gui.shell.steps import StepArea
+from homolog_gui.state.pictures import Pictures, Thumbnails
 from homolog_gui.state.session import Session
 from homolog_gui.state.storage.store import Store
 from homolog_gui.state.workflow import has_video
@@ -78,6 +80,7 @@ class MainWindow(QMainWindow):
         document = self.workspace.document
         document.project_changed.connect(self._show_page)
         document.opened.connect(self.toolbar.reset_tone)
+        document.videos_changed.connect(self._forget_pictures)
         document.step_changed.connect(self._show_step)
         document.workflow_changed.connect(self._show_step)
         self.steps.bottom_offered.connect(self._fold.setEnabled)
@@ -132,6 +135,11 @@ class MainWindow(QMainWindow):
         self.header.show_steps(document.workflow, document.steps, document.step)
         self.steps.show_step()
 
+    def _forget_pictures(self) -> None:
+        for kind in (Pictures, Thumbnails):
+            for kept in cast(list[Pictures | Thumbnails], self.findChildren(kind)):
+                kept.clear()
+
     def _on_step_shown(self) -> None:
         self.toast.move_to(self.steps.centre.focusProxy() or self.steps.centre)
         self.steps.centre.setFocus()
@@ -157,3 +165,4 @@ class MainWindow(QMainWindow):
         self.hide()  # a job may take a moment to reach its next yield
         self.workspace.jobs.shutdown()
         self.session.saver.release()
+        expect_fingerprints({})

@@ -22,6 +22,9 @@ class Document(QObject):
     opened = Signal()  # another project; the signals for project and view follow
     opening_finished = Signal()  # after those
     project_changed = Signal(object)  # the history.Change
+    replaying = Signal(object)  # the Step that is about to be undone or redone
+    replayed = Signal(object, bool)  # that Step, and whether it was undone
+    videos_changed = Signal()  # what was read from their files is out of date
     view_changed = Signal()  # another pair or instance is on screen
     selection_changed = Signal()  # `keypoint` or `side`
     centring_requested = Signal()
@@ -70,14 +73,20 @@ class Document(QObject):
     # Edits
 
     def apply(
-        self, text: str, project: Project, *, merge: object = None, change: Change | None = None
+        self,
+        text: str,
+        project: Project,
+        *,
+        merge: object = None,
+        change: Change | None = None,
+        meaning: object = None,
     ) -> None:
         """Make `project` current as one undo step. Calls in a row with an equal `merge` make one step.
 
         `change` may be given if a job has already compared the two projects.
         """
         if change := change or compare(self.project, project):
-            self.history.record(Step(text, change, self.view, merge), self.project, project)
+            self.history.record(Step(text, change, self.view, merge, meaning), self.project, project)
             self._adopt(project, change)
 
     def amend(self, project: Project) -> None:
@@ -86,19 +95,20 @@ class Document(QObject):
             self._adopt(project, change)
 
     def undo(self) -> None:
-        if self.history.done:
-            step = self.history.done.pop()
-            self.history.undone.append(step)
-            self._replay(step.change.reversed(), step.view)
+        self._replay(self.history.done, self.history.undone, is_undo=True)
 
     def redo(self) -> None:
-        if self.history.undone:
-            step = self.history.undone.pop()
-            self.history.done.append(step)
-            self._replay(step.change, step.view)
+        self._replay(self.history.undone, self.history.done, is_undo=False)
 
-    def _replay(self, change: Change, view: tuple[InstanceKey, ...]) -> None:
+    def _replay(self, source: list[Step], target: list[Step], *, is_undo: bool) -> None:
+        if source:
+            self.replaying.emit(source[-1])  # work under way may end as a step of its own
+        if not source:
+            return
+        target.append(step := source.pop())
+        change, view = step.change.reversed() if is_undo else step.change, step.view
         self.amend(change.applied_to(self.project))
+        self.replayed.emit(step, is_undo)
         unseen = change.edited and not any(key in change.edited for key in self.view)
         if unseen and any(key in change.edited for key in view) and self._holds(view):
             self.show(view)
@@ -149,6 +159,10 @@ class Document(QObject):
             self.view, self.side, self.keypoint = tuple(view), 0, None
             self.view_changed.emit()
             self.selection_changed.emit()
+
+    def read_videos_again(self) -> None:
+        self.videos_changed.emit()
+        self.view_changed.emit()
 
     def go_to(self, target: Pair | InstanceKey, keypoint: str | None = None, side: int = 0) -> None:
         """Show a pair, or one instance alone, and bring a keypoint into view."""

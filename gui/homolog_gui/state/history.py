@@ -117,6 +117,7 @@ class Step:
     change: Change
     view: tuple[InstanceKey, ...]  # what was on screen, to show the user what is being undone
     merge: object = None
+    meaning: object = None  # what was done, for work under way that the change itself cannot reach
 
 
 class History:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMessageBox
 from homolog.errors import HomologError, InputError
 from homolog.formats.project_file import SUFFIX, load_project
 from homolog.images.listing import IMAGE_SUFFIXES, Listing, is_image_name, list_images
+from homolog.images.video_changes import fingerprinted
 from homolog.project import Project, Scale, edits, is_video_name
 from homolog.project.references import VIDEO_SUFFIXES
 from homolog.sample.catalogue import Sample
@@ -19,6 +20,7 @@ from homolog_gui.state.history import Change
 from homolog_gui.state.storage import bookmarks
 from homolog_gui.state.storage.saver import Saver, Stamp, stamp
 from homolog_gui.state.storage.store import Store
+from homolog_gui.state.unfinished import may_cut_short
 from homolog_gui.state.upkeep import Upkeep
 from homolog_gui.state.workflow import has_video
 from homolog_gui.state.workspace import Workspace
@@ -113,7 +115,9 @@ class Session(QObject):
 
     def open_sample(self, sample: Sample) -> None:
         show = partial(self._begin, title=sample.title, origin=sample.title)
-        self._jobs.call("Drawing the sample", sample.load, lane=OPENING, on_finished=show)
+        self._jobs.call(
+            "Drawing the sample", lambda: fingerprinted(sample.load()), lane=OPENING, on_finished=show
+        )
 
     def choose_images(self) -> None:
         patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES))
@@ -178,7 +182,7 @@ class Session(QObject):
     def _begin(
         self, project: Project, title: str, origin: str, file: Path | None = None, read: Stamp = None
     ) -> None:
-        if not self.secure():
+        if not self.secure(quitting=False):
             return
         self._jobs.cancel_project_work()
         self._banners.clear()
@@ -220,8 +224,10 @@ class Session(QObject):
     def close_project(self) -> None:
         self._begin(Project(), UNTITLED, "")
 
-    def secure(self) -> bool:
+    def secure(self, *, quitting: bool = True) -> bool:
         """Get the work onto disk before it leaves the screen. False if the user would rather stay."""
+        if not may_cut_short(self._workspace, quitting=quitting):
+            return False
         kept = self.saver.flush()
         if self._document.path or self.saver.has_draft:
             bookmarks.remember(self._workspace.settings, self.saver.file, self._document)

@@ -3,21 +3,48 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject
 
 from homolog.images.listing import list_images
-from homolog.project import Project, file_of
+from homolog.images.video_changes import (
+    bound_videos,
+    changed_videos,
+    describe_changed,
+    find_recordings,
+    with_fingerprints,
+)
+from homolog.images.video_fingerprint import video_fingerprint
+from homolog.project import Project, file_of, is_video_name
 from homolog.project.relinking import find_moved, missing_images, relink
 from homolog.project.resizing import Resized, describe_resized, keep_labels, rescale, resized_images
 from homolog_gui.state.history import Change
+from homolog_gui.state.video_upkeep import VideoUpkeep, use_anyway
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.notices import Banners
 
 
-def _find_moves(project: Project, folder: Path) -> dict[str, str]:
-    return find_moved(missing_images(project), list_images([folder], videos=True).found)
+class Located(NamedTuple):
+    moves: dict[str, str]
+    namesakes: dict[str, tuple[str, str]]  # for a missing video, another recording, and its fingerprint
+
+
+def _locate(project: Project, folder: Path) -> Located:
+    """A labelled video is known by its content, and anything else by its name."""
+    candidates, missing = list_images([folder], videos=True).found, missing_images(project)
+    lost, bound = [*missing, *changed_videos(project)], bound_videos(project)
+    in_place = set(project.files()).difference(lost)
+    wanted = {video: mark for video in lost if (mark := project.recording(video).fingerprint)}
+    moves = find_recordings(wanted, (each for each in candidates if each not in in_place))
+    taken = set(moves.values())
+    left = [each for each in candidates if each not in taken]
+    by_name = find_moved([file for file in missing if file not in moves], left).items()
+    return Located(
+        moves | {old: new for old, new in by_name if old not in bound},
+        {old: (new, video_fingerprint(new)) for old, new in by_name if old in bound and new not in in_place},
+    )
 
 
 def _find_resized(project: Project) -> dict[str, Resized]:
@@ -31,24 +58,41 @@ class Upkeep(QObject):
         super().__init__(workspace.window)
         self._workspace, self._document, self._jobs = workspace, workspace.document, workspace.jobs
         self._banners = banners
+        self._videos = VideoUpkeep(workspace, banners, self.locate_images)
         self._files: set[str] | None = None  # as last looked at
         self._document.opened.connect(self._forget)
         self._document.project_changed.connect(self._on_project_changed)
 
     def locate_images(self, folder: Path | None = None) -> None:
-        if folder := folder or self._workspace.ask_folder("Choose the folder that now holds the images"):
-            work = partial(_find_moves, self._document.project, folder)
-            self._jobs.call("Looking for images", work, on_finished=self._on_moves_found)
+        if folder := folder or self._workspace.ask_folder("Choose the folder that now holds the files"):
+            work = partial(_locate, self._document.project, folder)
+            self._jobs.call("Looking for images", work, on_finished=self._on_located)
 
-    def _on_moves_found(self, moves: dict[str, str]) -> None:
-        project = relink(self._document.project, moves)
-        if project is self._document.project:
-            self._document.report(
-                "None of the missing images could be told by name in that folder. Try another."
-            )
-        else:
+    def _on_located(self, located: Located) -> None:
+        (moves, namesakes), project = located, relink(self._document.project, located.moves)
+        self._banners.remove("namesakes")
+        self._videos.look()  # the original may have been put back
+        if project is not self._document.project:
             self._document.apply("Relink images", project)
-            self._document.notify(f"Found {parts.count(len(moves), 'image')}.")
+            noun = "video" if all(map(is_video_name, moves)) else "image"
+            self._document.notify(f"Found {parts.count(len(moves), noun)}.")
+        elif not (moves or namesakes):
+            self._document.report(
+                "None of the missing files is in that folder. Images are known by their names, and labelled "
+                "videos by their content. Try another folder."
+            )
+        if namesakes:
+            text = describe_changed([new for new, _ in namesakes.values()])
+            take = partial(self._take_namesakes, namesakes)
+            self._banners.post("namesakes", text, {use_anyway(len(namesakes)): take})
+
+    def _take_namesakes(self, namesakes: Mapping[str, tuple[str, str]]) -> None:
+        self._banners.remove("namesakes")
+        before = self._document.project
+        project = relink(before, {old: new for old, (new, _) in namesakes.items()})
+        came = set(project.files()).difference(before.files())
+        noted = {new: fingerprint for new, fingerprint in namesakes.values() if new in came}
+        self._document.apply("Use the changed video", with_fingerprints(project, noted))
 
     def _forget(self) -> None:
         self._files = None
@@ -60,7 +104,9 @@ class Upkeep(QObject):
         look = any(new.get(file, size) != size for file, size in old.items())
         if change.instances_listed:
             before, self._files = self._files, {file_of(key.image) for key in project.instances}
-            look |= before != self._files
+            if before != self._files:
+                look = True
+                self._videos.follow_files(self._files)
         if look:
             self._jobs.call(
                 "", partial(missing_images, project), lane="missing", on_finished=self._on_missing_found
@@ -84,7 +130,7 @@ class Upkeep(QObject):
 
     def _on_missing_found(self, missing: list[str]) -> None:
         if missing:
-            images = parts.count(len(missing), "image")
+            images = parts.count(len(missing), "video" if all(map(is_video_name, missing)) else "image")
             which = f", such as {missing[0]}" if missing[1:] else f": {missing[0]}"
             text = f"{images} cannot be found{which}. All labels are kept."
             self._banners.post("missing", text, {"Locate…": self.locate_images})

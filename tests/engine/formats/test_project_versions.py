@@ -8,6 +8,7 @@ import pytest
 
 from homolog import load_model
 from homolog.formats.project_file import load_project, save_project
+from homolog.images.video_changes import fingerprinted
 from homolog.project import (
     Curve,
     CurveDefinition,
@@ -158,5 +159,5 @@ def test_version_2_survives_a_save(tmp_path, name):
     project = load_project(VERSION_2 / f"{name}.homolog")
     save_project(project, tmp_path / "new.homolog")
     again = load_project(tmp_path / "new.homolog")
-    assert plain(again) == plain(project)
+    assert plain(again) == plain(fingerprinted(project))
     assert all(run.labels_digest == labels_digest(again) for run in again.runs)

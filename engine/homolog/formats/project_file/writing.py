@@ -17,6 +17,7 @@ from homolog.errors import SaveError
 from homolog.formats.common.findings import size_if_readable
 from homolog.formats.paths import portable
 from homolog.formats.project_file.archive import BY_INSTANCE, KIND, NOT_IN_HEADING, POSE_TYPE, VERSION, excess
+from homolog.images.video_changes import fingerprinted
 from homolog.project import (
     Curve,
     Instance,
@@ -52,7 +53,9 @@ class ProjectWriter:
     def save(self, project: Project, path: str | os.PathLike[str]) -> None:
         folder = os.path.dirname(os.path.abspath(path))
         with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-            _store(archive, "project.json", [_line(_heading(self._with_sizes(project), folder))])
+            _store(
+                archive, "project.json", [_line(_heading(fingerprinted(self._with_sizes(project)), folder))]
+            )
             _store(archive, "instances.jsonl", self._instance_lines(project, folder))
             _store(archive, "pairs.jsonl", _pair_lines(project))
             _store(archive, "runs.jsonl", (_line(_said(run, "model")) for run in project.runs))

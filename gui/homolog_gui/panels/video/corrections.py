@@ -1,5 +1,6 @@
 """Carries the user's edits on a tracked frame into the tracks, and to the frames around it."""
 
+from collections.abc import Collection
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -37,12 +38,13 @@ class Corrections(QObject):
         self._document.opened.connect(self._on_opened)
         self._cursor.leaving.connect(self._flush)
 
-    def carry_all(self, video: str) -> None:
+    def carry_all(self, video: str, apart_from: Collection[str] = ()) -> None:
         """Carry every label again, as new predictions know nothing of what was carried into the old."""
         project = self._document.project
         if video in project.tracks:
             instances = chain.from_iterable(frames.frames_of(project, video).values())
-            self._carry(video, [each.key for each in instances if each.labels], announce=False)
+            keys = [each.key for each in instances if each.labels and each.key.name not in apart_from]
+            self._carry(video, keys, announce=False)
 
     def _on_opened(self) -> None:
         self._abandon()

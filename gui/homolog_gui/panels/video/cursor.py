@@ -47,6 +47,7 @@ class FrameCursor(QObject):
         self._tidying = QTimer(self, singleShot=True)
         self._tidying.timeout.connect(self._tidy)
         self._document.opened.connect(self._on_opened)
+        self._document.videos_changed.connect(self._forget_video)
         self._document.view_changed.connect(self._follow_view)
         self._document.project_changed.connect(self._on_project_changed)
         self._follow_view()
@@ -133,6 +134,9 @@ class FrameCursor(QObject):
 
     def _on_opened(self) -> None:
         self._lent.clear()
+        self._forget_video()
+
+    def _forget_video(self) -> None:
         self.video, self.info = "", None
 
     def _follow_view(self) -> None:

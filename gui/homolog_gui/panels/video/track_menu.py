@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from homolog.project import frames
+from homolog.project.arrivals import TrackDeletion, TrackSwap
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.picker import Picker
 from homolog_gui.panels.video.player import Player
@@ -28,9 +29,7 @@ class TrackMenu(QMenu):
 
     def swap(self, other: str) -> None:
         cursor, track = self._cursor, self._cursor.track
-        cursor.leaving.emit()
-        swapped = frames.swap_tracks(self._document.project, cursor.video, track, other, cursor.frame)
-        self._document.apply("Swap tracks", swapped)
+        self._apply_swap("Swap tracks", TrackSwap(cursor.video, track, other, cursor.frame))
         self._document.notify(f"Tracks {track} and {other} are swapped from frame {cursor.frame:,} on.")
 
     def rename(self) -> None:
@@ -43,18 +42,19 @@ class TrackMenu(QMenu):
         if name in {*cursor.overview.names, *(each.key.name for instances in present for each in instances)}:
             self._document.report(f"There is already a track named “{name}”. To join the two, swap them.")
             return
-        cursor.leaving.emit()
-        self._document.apply(
-            "Rename the track", frames.swap_tracks(self._document.project, cursor.video, track, name, 0)
-        )
+        self._apply_swap("Rename the track", TrackSwap(cursor.video, track, name, 0))
         cursor.go(cursor.frame, name)
+
+    def _apply_swap(self, text: str, swap: TrackSwap) -> None:
+        self._cursor.leaving.emit()
+        self._document.apply(text, frames.swap_tracks(self._document.project, *swap), meaning=swap)
 
     def remove(self) -> None:
         cursor = self._cursor
         cursor.leaving.emit()
-        self._document.apply(
-            "Delete the track", frames.remove_track(self._document.project, cursor.video, cursor.track)
-        )
+        deletion = TrackDeletion(cursor.video, cursor.track)
+        project = frames.remove_track(self._document.project, *deletion)
+        self._document.apply("Delete the track", project, meaning=deletion)
 
     def remove_all(self) -> None:
         self._cursor.leaving.emit()

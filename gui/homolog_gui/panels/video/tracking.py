@@ -2,27 +2,22 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from homolog.arrays import Floats
 from homolog.project import Tracks, frames
-from homolog.project.identities import NameKeeper
+from homolog.project.arrivals import Found
 from homolog_gui.panels.video.corrections import Corrections
 from homolog_gui.panels.video.cursor import FrameCursor
+from homolog_gui.panels.video.intake import Intake
 from homolog_gui.state.jobs import Job, Lane
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
 if TYPE_CHECKING:
     from homolog.tasks.placing import Placer
-
-TAKING_IN_MILLISECONDS = 500
-
-Found = tuple[int, dict[str, Floats]]
 
 
 def _track(
@@ -42,17 +37,11 @@ class Tracking(QObject):
         self._document, self._jobs = workspace.document, workspace.jobs
         self._trainer = workspace.trainer
         self._cursor = cursor
-        self._corrections, self._keeper = Corrections(workspace, cursor), NameKeeper(Tracks(()), 0)
+        self._corrections, self._intake = Corrections(workspace, cursor), Intake(workspace, cursor)
         self.status = ""
         self._job: Job | None = None
         self._waiting: int | None = None  # the frame to start from, once there is a model
         self._video = ""
-        self._run, self._first = "", 0  # the id of the run that tracks, and the frame that it began at
-        self._names: tuple[str, ...] = ()
-        self._before: Tracks | None = None
-        self._found: list[Found] = []
-        self._timer = QTimer(self, interval=TAKING_IN_MILLISECONDS)
-        self._timer.timeout.connect(self._take_in)
         # One job ends just before the next begins, so the trainer is asked a moment later.
         self._ready = QTimer(self, singleShot=True)
         self._ready.timeout.connect(self._start_if_ready)
@@ -64,7 +53,7 @@ class Tracking(QObject):
         return self._job is not None or self._waiting is not None
 
     def start(self, frame: int) -> None:
-        """Track the video on screen from this frame to its end, once any training has ended."""
+        """Track the video on screen from this frame to its end, once the model has learned the labels."""
         if self.is_busy or not self._cursor.info:
             return
         if self._trainer.placer is None and not self._trainer.is_model_coming:
@@ -74,6 +63,8 @@ class Tracking(QObject):
                 )
                 return
             self._trainer.train_quickly()
+        elif self._trainer.run and self._trainer.is_behind and self._trainer.has_untried_labels:
+            self._trainer.catch_up()  # not one from a file, which has learned from labels that are not here
         self._waiting, self._video, self.status = frame, self._cursor.video, "Training…"
         self.changed.emit()
         self._ready.start()
@@ -94,10 +85,8 @@ class Tracking(QObject):
             return
         self._cursor.leaving.emit()
         project, video = self._document.project, self._video
-        self._waiting, self._names, self._before = None, placer.names, project.tracks.get(video)
-        before = (self._before or Tracks(placer.names)).with_names(placer.names)
-        self._keeper = NameKeeper(before, start)
-        self._run, self._first = self._trainer.current.run_id, start
+        self._waiting, before = None, (project.tracks.get(video) or Tracks(())).with_names(placer.names)
+        self._intake.begin(video, start, placer.names, self._trainer.current.run_id)
         self._cursor.names_agree, self.status = False, "Looking for the animals…"
         self._job = self._jobs.start(
             "Tracking",
@@ -108,7 +97,6 @@ class Tracking(QObject):
             on_failed=self._on_failed,
             on_cancelled=self._end,
         )
-        self._timer.start()
         self.changed.emit()
 
     def _give_up_unless_coming(self) -> None:
@@ -119,7 +107,7 @@ class Tracking(QObject):
             self.stop()
 
     def _on_found(self, start: int, total: int, began: float, found: list[Found]) -> None:
-        self._found += found
+        self._intake.add(found)
         done = found[-1][0] + 1
         rate = (done - start) / max(time.monotonic() - began, 1e-3)
         left = (total - done) / rate
@@ -127,39 +115,16 @@ class Tracking(QObject):
         self.status = f"Tracking: {(done - start) / (total - start):.0%}, {wait} left"
         self.changed.emit()
 
-    def _take_in(self) -> None:
-        project, found, self._found = self._document.project, self._found, []
-        if not found:
-            return
-        if self._video not in project.files():  # it was removed or relinked meanwhile
-            self._jobs.cancel(Lane.TRACKING)
-            return
-        self._cursor.leaving.emit()
-        project = self._document.project
-        tracks = project.tracks.get(self._video) or Tracks(self._names)
-        tracks = self._keeper.added(tracks.with_names(self._names), found)
-        tracks = tracks.by_run(self._run, self._first, found[-1][0] + 1)
-        self._document.amend(frames.with_tracks(project, self._video, tracks))
-        self._cursor.refresh(self._video)
-
     def _on_finished(self, _: object = None) -> None:
-        from homolog.tasks.tracking.naming import agree_names
-
-        self._take_in()
+        document, video, deleted = self._document, self._video, self._intake.deleted_tracks
+        has_tracked = self._intake.finish()
         self._end()
-        document, video = self._document, self._video
-        tracked = document.project.tracks.get(video)
-        if tracked is None or tracked is self._before:
+        if not has_tracked:
             return
-        after = agree_names(document.project, video)
-        earlier = {**document.project.tracks, video: self._before}
-        document.amend(
-            replace(document.project, tracks={file: each for file, each in earlier.items() if each})
-        )
-        document.apply("Track the video", after)
-        self._corrections.carry_all(video)
+        tracked = document.project.tracks[video]
+        self._corrections.carry_all(video, apart_from=deleted)
         count = sum(stop - start for start, stop in tracked.searched)
-        names = after.tracks[video].track_names
+        names = tracked.track_names
         document.notify(
             f"{parts.count(len(names), 'track')} in {parts.count(count, 'frame')}. "
             + parts.native_keys("Shift+N goes to the next doubtful frame.")
@@ -172,6 +137,6 @@ class Tracking(QObject):
         self._document.report(error)
 
     def _end(self) -> None:
-        self._timer.stop()
-        self._job, self._found, self.status, self._cursor.names_agree = None, [], "", True
+        self._intake.abandon()
+        self._job, self.status, self._cursor.names_agree = None, "", True
         self.changed.emit()

@@ -1,0 +1,97 @@
+"""Keeps each video's fingerprint, and withholds a video that is no longer the one that was labelled."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QGuiApplication
+
+from homolog.images.cache import clear_memory_caches
+from homolog.images.video_changes import (
+    bound_videos,
+    describe_changed,
+    differing_fingerprints,
+    with_fingerprints,
+)
+from homolog.images.video_fingerprint import expect_fingerprints
+from homolog.project import Project, is_video_name
+from homolog_gui.state.history import Change
+from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.notices import Banners
+
+LANE = "fingerprints"
+
+
+def use_anyway(count: int) -> str:
+    return "Use this file anyway" if count == 1 else "Use these files anyway"
+
+
+def _look(project: Project) -> tuple[dict[str, str], dict[str, str]]:
+    """The fingerprints to note without a word, and those of videos that changed under their labels."""
+    differing, bound = differing_fingerprints(project), bound_videos(project)
+    changed = {video: now for video, now in differing.items() if video in bound}
+    return {video: now for video, now in differing.items() if video not in bound}, changed
+
+
+class VideoUpkeep(QObject):
+    def __init__(self, workspace: Workspace, banners: Banners, locate: Callable[[], object]) -> None:
+        super().__init__(workspace.window)
+        self._document, self._jobs = workspace.document, workspace.jobs
+        self._banners, self._locate = banners, locate
+        self._changed: Mapping[str, str] = {}
+        self._has_videos = False
+        self._document.opened.connect(self._on_opened)
+        self._document.project_changed.connect(self._on_project_changed)
+        application = QGuiApplication.instance()
+        assert isinstance(application, QGuiApplication)
+        application.applicationStateChanged.connect(self._on_application_state)
+
+    def follow_files(self, files: set[str]) -> None:
+        self._has_videos = any(map(is_video_name, files))
+        self.look()
+
+    def look(self) -> None:
+        if self._has_videos:
+            work = partial(_look, self._document.project)
+            self._jobs.call("", work, lane=LANE, on_finished=self._on_looked)
+        else:
+            self._jobs.cancel(LANE)
+            self._on_looked(({}, {}))
+
+    def _on_opened(self) -> None:
+        self._changed = {}
+        self._expect()
+
+    def _on_project_changed(self, change: Change) -> None:
+        if "recordings" in change.parts:
+            self._expect()
+            self.look()
+
+    def _on_application_state(self, state: Qt.ApplicationState) -> None:
+        if state == Qt.ApplicationState.ApplicationActive:  # the user may come from a video editor
+            self.look()
+
+    def _expect(self) -> None:
+        expect_fingerprints(bound_videos(self._document.project))
+
+    def _on_looked(self, found: tuple[dict[str, str], dict[str, str]]) -> None:
+        (noted, changed), project, before = found, self._document.project, self._changed
+        self._changed = changed
+        self._document.amend(with_fingerprints(project, noted))
+        self._expect()
+        if changed != before or any(project.recording(video).fingerprint for video in noted):
+            clear_memory_caches()
+            self._document.read_videos_again()
+        if changed:
+            text = (
+                f"{describe_changed(list(changed))} All labels are kept, and are not used until you choose."
+            )
+            actions = {"Locate…": self._locate, use_anyway(len(changed)): self._accept}
+            self._banners.post("changed", text, actions, closable=False)
+        else:
+            self._banners.remove("changed")
+
+    def _accept(self) -> None:
+        self._document.apply(
+            "Use the changed video", with_fingerprints(self._document.project, self._changed)
+        )
