@@ -47,6 +47,7 @@ def full(folder):
             curves={"vein": vein},
             suggested_curves={"edge": Curve(((0, 0), (9, 0), (5, 5)), confidence=0.75, run="run-2")},
             unlooked=frozenset({"c"}),
+            unlooked_curves=frozenset({"edge"}),
             replicate="first",
             replicates={
                 "second": Replicate({"a": Keypoint(2, 2, observer="Ben")}, {"vein": vein}, frozenset("b"))

@@ -314,14 +314,19 @@ def test_a_model_older_than_a_name_is_flagged(bench, few, leaf_model):
     ui = bench(project, leaf_model)
     old, before = project.names[0], ui.labels()
     ui.document.apply("Rename", edits.rename(edits.add_names(project, ["<b>new"]), old, "renamed"))
+    assert ui.panel.status.text() == "Place “<b>new” on one specimen, and Homolog suggests it on the others."
+    click_image(ui.window, 0, 20, 20)
     assert ui.panel.status.text() == "The model does not know “<b>new”."
     assert ui.panel.first.text() == "Retrain"
+    ui.press("Ctrl+Z")
     ui.show(next(iter(truth)))
     ui.choose(ui.assistant.suggest)
     suggested = set(ui.document.instance.suggestions)
     assert "renamed" in suggested
     assert suggested.isdisjoint({old, "<b>new"})
     assert all(list(ui[key].labels.values()) == list(before[key].values()) for key in before)
+    ui.press("Shift+Return")
+    assert ui.document.instance.is_undecided("<b>new")
 
 
 def test_corrections_retrain_the_model_once_the_image_is_left(bench, few, leaf_model):

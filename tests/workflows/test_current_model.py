@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QMessageBox
 
 import homolog
 from gui_support import choose, click_row, click_step, drag_image, press, settle
@@ -172,3 +173,28 @@ def test_a_run_that_began_before_a_rename_ends_with_the_new_name(qtbot, correcte
     hold.release()
     settle(qtbot, corrected)
     assert trainer.run not in (None, first) and trainer.placer.names[0] == "petiole"
+
+
+def test_a_loaded_model_stays_while_the_user_labels_until_they_give_it_up(
+    qtbot, corrected, trainer, tmp_path
+):
+    window, document = corrected, corrected.workspace.document
+    trainer.model.save(tmp_path / "theirs.npz")
+    window.session.open_paths([tmp_path / "theirs.npz"])
+    settle(qtbot, window)
+    loaded = trainer.model
+    press(window, "Shift+Return", "D")
+    settle(qtbot, window)
+    assert document.instance.suggestions and trainer.model is loaded
+    press(window, "Shift+G")
+    settle(qtbot, window)
+    for answer in ("Keep this model", "Train a new one"):
+        assert trainer.model is loaded and not trainer.is_learning
+        window.assembly.assist_panel.assistant.relearn.trigger()
+        [box] = [box for box in window.findChildren(QMessageBox) if box.isVisible()]
+        assert "theirs.npz" in box.text() and "6 labelled examples" in box.text()
+        click(next(button for button in box.buttons() if button.text() == answer))
+    assert trainer.runner.is_busy
+    trainer.runner.cancel()
+    settle(qtbot, window)
+    assert trainer.model is loaded

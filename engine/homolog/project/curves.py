@@ -1,6 +1,6 @@
 """Edits to curves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import count
 
@@ -70,6 +70,11 @@ def define_curve(project: Project, name: str, definition: CurveDefinition, old: 
         project = with_instances(
             project, (with_bent_curves_reopened(each, each, definitions, earlier) for each in drawn)
         )
+    elif old is None:
+        begun = (each for each in project.instances.values() if not each.is_empty)
+        project = with_instances(
+            project, (replace(each, unlooked_curves=each.unlooked_curves | {name}) for each in begun)
+        )
     return replace(project, curves=definitions)
 
 
@@ -87,14 +92,21 @@ def set_curve(project: Project, key: InstanceKey, name: str, curve: Curve) -> Pr
         raise InputError(f"“{name}” has no length. Click at two different places or more.")
     instance = project.instances[key]
     curves = {**instance.curves, name: drawn_curve(curve, instance, name, project.observer)}
-    suggested = without(instance.suggested_curves, name)
-    return with_instances(project, [replace(instance, curves=curves, suggested_curves=suggested)])
+    return with_instances(project, [curves_decided(instance, curves, name)])
 
 
 def remove_curve(project: Project, key: InstanceKey, name: str) -> Project:
     instance = project.instances[key]
-    curves, suggested = without(instance.curves, name), without(instance.suggested_curves, name)
-    return with_instances(project, [replace(instance, curves=curves, suggested_curves=suggested)])
+    return with_instances(project, [curves_decided(instance, without(instance.curves, name), name)])
+
+
+def curves_decided(instance: Instance, curves: Mapping[str, Curve], *names: str) -> Instance:
+    """With these curves, after a person has looked at those called `names`."""
+    suggested, unlooked = (
+        without(instance.suggested_curves, *names),
+        instance.unlooked_curves.difference(names),
+    )
+    return replace(instance, curves=curves, suggested_curves=suggested, unlooked_curves=unlooked)
 
 
 def reversed_curve(curve: Curve, closed: bool) -> Curve:

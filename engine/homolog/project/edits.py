@@ -115,10 +115,9 @@ def remove_keypoint(project: Project, key: InstanceKey, name: str) -> Project:
 
 def decided(project: Project, instance: Instance, labels: Mapping[str, Keypoint], *names: str) -> Instance:
     """With these labels, after a person has looked at the keypoints `names`."""
-    unlooked = instance.unlooked
+    unlooked, suggestions = instance.unlooked, without(instance.suggestions, *names)
     if unlooked:
-        unlooked = unlooked.difference(names) if labels or instance.curves else frozenset()
-    suggestions = without(instance.suggestions, *names)
+        unlooked = unlooked.difference(names) if labels or instance.curves or suggestions else frozenset()
     edited = replace(instance, labels=labels, suggestions=suggestions, unlooked=unlooked)
     return with_bent_curves_reopened(instance, edited, project.curves)
 
@@ -191,7 +190,7 @@ def _checked_name(project: Project, name: str) -> str:
 
 
 def add_names(project: Project, names: Iterable[str]) -> Project:
-    """On the instances that are labelled already, nobody has looked for the new landmarks."""
+    """On the instances that are labelled or suggested already, nobody has looked for the new landmarks."""
     known = len(project.names)
     for name in names:
         if len(project.names) >= MAX_KEYPOINTS:
@@ -204,13 +203,13 @@ def with_unlooked(project: Project, names: frozenset[str]) -> Project:
     """Note that nobody has looked for these landmarks, in every labelling that lacks them."""
 
     def noted(each: Instance | Replicate) -> Instance | Replicate:
-        if not each.is_labelled:
+        if not (each.is_labelled or (isinstance(each, Instance) and each.suggestions)):
             return each
         lacking = names if each.labels.keys().isdisjoint(names) else names.difference(each.labels)
         return changed(each, unlooked=each.unlooked | lacking if each.unlooked else lacking)
 
-    labelled = (each for each in project.instances.values() if each.is_labelled or each.replicates)
-    return with_instances(project, (with_labellings(each, noted) for each in labelled)) if names else project
+    begun = (each for each in project.instances.values() if not each.is_empty or each.replicates)
+    return with_instances(project, (with_labellings(each, noted) for each in begun)) if names else project
 
 
 def new_landmark_name(project: Project) -> str:

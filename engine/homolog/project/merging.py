@@ -194,6 +194,9 @@ def _merge_instance(
         curves=curves,
         suggested_curves={name: curve for name, curve in offered_curves.items() if name not in curves},
         unlooked=unlooked,
+        unlooked_curves=(ours.unlooked_curves if ours.is_labelled else theirs.unlooked_curves).difference(
+            curves
+        ),
         replicates=_side_by_side(ours.replicates, theirs.replicates, taken=ours.replicate),
         specimen=replace(rules.filled(ours.specimen, theirs.specimen), columns=columns),
         annotations=_side_by_side(ours.annotations, theirs.annotations),

@@ -127,6 +127,7 @@ class Instance:
     curves: Mapping[str, Curve] = field(default_factory=dict)
     suggested_curves: Mapping[str, Curve] = field(default_factory=dict)
     unlooked: frozenset[str] = frozenset()  # landmarks added since it was labelled, until someone looks
+    unlooked_curves: frozenset[str] = frozenset()  # likewise
     replicate: str = ""  # the name of the labelling that is in use
     replicates: Mapping[str, Replicate] = field(default_factory=dict)  # the others
     specimen: SpecimenFacts = _NO_FACTS

@@ -72,11 +72,10 @@ def with_names_replaced(project: Project, names: Names) -> Project:
         left = old.with_names(tuple(name for name in old.names if names.get(name, name) is not None))
         return left.renamed(dict(zip(left.names, kept(left.names), strict=True)))
 
-    def unlooked(old: frozenset[str]) -> frozenset[str]:
-        return old if old.isdisjoint(names) else frozenset(kept(old))
-
     def labelling(each: _Labelling, **others: Any) -> _Labelling:
-        return changed(each, labels=rekeyed(each.labels, names), unlooked=unlooked(each.unlooked), **others)
+        return changed(
+            each, labels=rekeyed(each.labels, names), unlooked=_renamed(each.unlooked, names), **others
+        )
 
     instances = {
         key: labelling(_with_replicates(each, labelling), suggestions=rekeyed(each.suggestions, names))
@@ -103,6 +102,10 @@ def with_names_replaced(project: Project, names: Names) -> Project:
     )
 
 
+def _renamed(old: frozenset[str], names: Names) -> frozenset[str]:
+    return old if old.isdisjoint(names) else frozenset(rekeyed(dict.fromkeys(old), names))
+
+
 def _anchor(name: str | None, names: Names) -> str | None:
     return name and names.get(name, name)
 
@@ -114,7 +117,11 @@ def with_curves_replaced(project: Project, names: Names) -> Project:
         return changed(each, curves=rekeyed(each.curves, names))
 
     instances = {
-        key: changed(with_labellings(each, labelling), suggested_curves=rekeyed(each.suggested_curves, names))
+        key: changed(
+            with_labellings(each, labelling),
+            suggested_curves=rekeyed(each.suggested_curves, names),
+            unlooked_curves=_renamed(each.unlooked_curves, names),
+        )
         for key, each in project.instances.items()
     }
     named = {part: rekeyed(getattr(project, part), names) for part in ("curves", "colours", "guides")}

@@ -9,8 +9,8 @@ import numpy as np
 
 from homolog.project.records import Instance
 
-State = Literal["labelled", "checked", "to check", "to do"]
-STATES: tuple[State, ...] = ("labelled", "checked", "to check", "to do")
+State = Literal["labelled", "checked", "to check", "incomplete", "to do"]
+STATES: tuple[State, ...] = ("labelled", "checked", "to check", "incomplete", "to do")
 
 
 def has_suggestions(instance: Instance) -> bool:
@@ -21,12 +21,39 @@ def has_suggestions(instance: Instance) -> bool:
     )
 
 
+def due_landmarks(instance: Instance) -> frozenset[str]:
+    """Those that came after its labels or suggestions, and that neither a person nor a model has sought."""
+    return instance.unlooked and instance.unlooked.difference(instance.labels, instance.suggestions)
+
+
+def due_curves(instance: Instance) -> frozenset[str]:
+    """As `due_landmarks`."""
+    return instance.unlooked_curves and instance.unlooked_curves.difference(
+        instance.curves, instance.suggested_curves
+    )
+
+
+def has_due(instance: Instance) -> bool:
+    return bool(due_landmarks(instance) or due_curves(instance))
+
+
+def was_finished(instance: Instance) -> bool:
+    """Whether it is labelled, and all that waits, if anything, was added to the project since."""
+    return (
+        instance.is_labelled
+        and instance.suggestions.keys() - instance.labels.keys() <= instance.unlooked
+        and instance.suggested_curves.keys() - instance.curves.keys() <= instance.unlooked_curves
+    )
+
+
 def state_of(instance: Instance) -> State:
     """An instance is "labelled" if all of it is the user's own, and "checked" if a model helped."""
     if has_suggestions(instance):
         return "to check"
     if not instance.is_labelled:
         return "to do"
+    if has_due(instance):
+        return "incomplete"
     origins = set(map(attrgetter("origin"), chain(instance.labels.values(), instance.curves.values())))
     return "labelled" if origins == {"clicked"} else "checked"
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from homolog.project.anchors import as_seen, bent_curves
+from homolog.project.curves import curves_decided
 from homolog.project.edits import add_instance, decided
 from homolog.project.provenance import accepted_curve, accepted_point
 from homolog.project.records import Curve, CurveDefinition, Instance, InstanceKey, Keypoint, Project
-from homolog.project.rewriting import with_instances, without
+from homolog.project.rewriting import with_instances
 from homolog.project.tie_owners import suggested_elsewhere, suggested_owners
 
 _T = TypeVar("_T", Keypoint, Curve)
@@ -35,6 +36,20 @@ def suggest(project: Project, found: Mapping[InstanceKey, Mapping[str, Keypoint]
         if fresh != instance.suggestions:
             changed.append(replace(instance, suggestions=fresh))
     return with_instances(project, changed)
+
+
+def note_unknown(project: Project, keys: Iterable[InstanceKey], known: Collection[str]) -> Project:
+    """A model that knows only these landmarks has not looked for the others, nor does accepting its work."""
+    unknown = frozenset(project.names).difference(known)
+    suggested = (project.instances[key] for key in keys if unknown and key in project.instances)
+    return with_instances(
+        project,
+        (
+            replace(each, unlooked=each.unlooked | unknown)
+            for each in suggested
+            if each.suggestions and not each.is_labelled and not unknown <= each.unlooked
+        ),
+    )
 
 
 def suggest_objects(
@@ -94,8 +109,7 @@ def accept(
             for name, each in _sure(instance.suggested_curves, instance.curves, least, curves).items()
         }
         if drawn:
-            left = without(instance.suggested_curves, *instance.curves, *drawn)
-            instance = replace(instance, curves={**instance.curves, **drawn}, suggested_curves=left)
+            instance = curves_decided(instance, {**instance.curves, **drawn}, *instance.curves, *drawn)
         if taken := {name: accepted_point(each, project.observer) for name, each in sure[key].items()}:
             instance = decided(project, instance, {**instance.labels, **taken}, *instance.labels, *taken)
         changed.append(instance)

@@ -7,7 +7,7 @@ from homolog.model import Model
 from homolog.project import Instance, Project
 from homolog.project.doubt import is_doubtful
 from homolog.project.renamings import Renaming, names_after
-from homolog.project.rewriting import changed
+from homolog.project.rewriting import changed, without
 from homolog.project.suggestions import open_suggestions
 from homolog.structured.losses import TableLoss
 from homolog.tasks.placing import update_placer
@@ -65,7 +65,7 @@ def update_note(model: Model) -> str:
 
 def _completed(instance: Instance) -> Instance:
     """Only whole instances train, so beside a correction, sure suggestions stand in for the rest."""
-    waiting = open_suggestions(instance)
+    waiting = without(open_suggestions(instance), *instance.unlooked)  # which train nothing, and stop nothing
     corrected = waiting and any(point.origin == "corrected" for point in instance.labels.values())
     if not corrected or any(map(is_doubtful, waiting.values())):
         return instance

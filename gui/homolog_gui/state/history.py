@@ -90,7 +90,7 @@ def _with_arrivals_named(project: Project, old: tuple[str, ...], new: tuple[str,
     arrived = went.intersection(name for tracks in project.tracks.values() for name in tracks.names)
     for instance in project.instances.values():
         labelled.update(went.intersection(instance.labels))
-        arrived.update(went.intersection(instance.suggestions))
+        arrived.update(went.intersection(instance.suggestions), went & instance.unlooked)
     names = {name: successors.get(name) for name in arrived - labelled}
     return with_names_replaced(project, names) if names else project
 

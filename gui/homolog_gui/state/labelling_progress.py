@@ -2,28 +2,52 @@
 
 from collections import Counter
 from functools import lru_cache
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from homolog.project.standing import STATES, State, state_of
+from homolog.project import Instance
+from homolog.project.standing import STATES, State, due_curves, due_landmarks, state_of, was_finished
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
 
 Names = tuple[str, ...]
 
 
+class InstanceKind(NamedTuple):
+    """All that the counts need to know of an instance."""
+
+    state: State
+    is_example: bool
+    labels: Names
+    suggestions: Names
+    curves: Names
+    suggested_curves: Names
+    due_landmarks: frozenset[str]
+    due_curves: frozenset[str]
+
+    @classmethod
+    def of(cls, each: Instance) -> "InstanceKind":
+        return cls(
+            state_of(each),
+            was_finished(each),
+            tuple(each.labels),
+            tuple(each.suggestions),
+            tuple(each.curves),
+            tuple(each.suggested_curves),
+            due_landmarks(each),
+            due_curves(each),
+        )
+
+
 @lru_cache(maxsize=1)
-def tally(change: Change) -> dict[tuple[State, Names, Names, Names, Names], int]:
+def tally(change: Change) -> dict[InstanceKind, int]:
     """How many instances of each kind came or, if negative, went. The last answer is kept."""
     before, after = change.parts.get("instances") or (
         {key: pair[side] for key, pair in change.edited.items()} for side in (0, 1)
     )
     went, came = (
-        Counter(
-            (state_of(i), tuple(i.labels), tuple(i.suggestions), tuple(i.curves), tuple(i.suggested_curves))
-            for key, i in side.items()
-            if other.get(key) is not i
-        )
+        Counter(InstanceKind.of(each) for key, each in side.items() if other.get(key) is not each)
         for side, other in ((before, after), (after, before))
     )
     came.subtract(went)
@@ -37,17 +61,9 @@ class LabellingProgress(QObject):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.states: Counter[State] = Counter()
-        self.points_to_check: Counter[str] = Counter()  # by name
-        self._labels: Counter[str] = Counter()
-        self.curves_to_check: Counter[str] = Counter()
+        self._clear()
         document.opened.connect(self._clear)
         document.project_changed.connect(self._on_project_changed)
-
-    @property
-    def examples(self) -> int:
-        """How many instances are ready to learn from."""
-        return self.states["labelled"] + self.states["checked"]
 
     def sentence(self) -> str:
         """Such as "5 labelled, 41 checked, 12 to check". It wraps only at its commas."""
@@ -55,18 +71,32 @@ class LabellingProgress(QObject):
         return ", ".join(count.replace(" ", "\N{NO-BREAK SPACE}") for count in counts)
 
     def missing(self, name: str) -> int:
-        """How many of the instances that have anything lack this landmark."""
-        return self.states.total() - self.states["to do"] - self._labels[name] - self.points_to_check[name]
+        """How many of the instances that have anything lack this landmark, though it was looked for."""
+        others = self.labels[name] + self.points_to_check[name] + self.due_landmarks[name]
+        return self.states.total() - self.states["to do"] - others
 
     def _on_project_changed(self, change: Change) -> None:
-        for (state, labels, suggestions, curves, suggested_curves), count in tally(change).items():
-            self.states[state] += count
-            self._labels.update(dict.fromkeys(labels, count))
-            self.points_to_check.update(dict.fromkeys({*suggestions} - {*labels}, count))
-            self.curves_to_check.update(dict.fromkeys({*suggested_curves} - {*curves}, count))
+        for kind, count in tally(change).items():
+            self.states[kind.state] += count
+            self.examples += count * kind.is_example
+            self.to_suggest += count * bool(kind.state == "to do" or kind.due_landmarks or kind.due_curves)
+            for counts, names in (
+                (self.labels, kind.labels),
+                (self.curves, kind.curves),
+                (self.points_to_check, {*kind.suggestions} - {*kind.labels}),
+                (self.curves_to_check, {*kind.suggested_curves} - {*kind.curves}),
+                (self.due_landmarks, kind.due_landmarks),
+                (self.due_curves, kind.due_curves),
+            ):
+                counts.update(dict.fromkeys(names, count))
         if change.instances_listed or change.edited:
             self.changed.emit()
 
     def _clear(self) -> None:
-        for counts in (self.states, self.points_to_check, self.curves_to_check, self._labels):
-            counts.clear()
+        self.states = Counter[State]()
+        self.examples = 0  # instances that are ready to learn from
+        self.to_suggest = 0  # those that are bare, or lack what was added later
+        # By name:
+        self.labels, self.curves = Counter[str](), Counter[str]()
+        self.points_to_check, self.curves_to_check = Counter[str](), Counter[str]()
+        self.due_landmarks, self.due_curves = Counter[str](), Counter[str]()

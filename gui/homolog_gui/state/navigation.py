@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.project import InstanceKey, Project
 from homolog.project.pairing import automatic_pairs
-from homolog.project.standing import has_suggestions
+from homolog.project.standing import has_due, has_suggestions
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
 
@@ -14,10 +14,10 @@ View = tuple[InstanceKey, ...]
 
 
 def is_done(project: Project, view: View) -> bool:
-    """Whether each side has labels and no suggestion to review and, for a pair, some labels are linked."""
+    """Whether each side has labels, nothing to review or add and, for a pair, some labels are linked."""
     first, last = project.instances[view[0]], project.instances[view[-1]]
     labelled = first.is_labelled if len(view) == 1 else not first.labels.keys().isdisjoint(last.labels)
-    return labelled and not (has_suggestions(first) or has_suggestions(last))
+    return labelled and not any(has_suggestions(each) or has_due(each) for each in (first, last))
 
 
 class Navigator(QObject):

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 from homolog.project import Curve, Instance, InstanceKey, Keypoint, Project, suggestions
 from homolog.project.anchors import bent_curves
 from homolog.project.doubt import is_doubtful
-from homolog.project.standing import has_suggestions, state_of
+from homolog.project.standing import due_curves, due_landmarks, has_due, has_suggestions, state_of
 
 RARE = 0.2
 RANKED_AT_ONCE = 200
-Standing = Literal["suggested", "doubtful", "missing", "accepted", "corrected", "clicked"]
+Standing = Literal["suggested", "doubtful", "undecided", "missing", "accepted", "corrected", "clicked"]
 
 
 class Subject(NamedTuple):
@@ -60,9 +60,18 @@ def open_parts(instance: Instance, subject: Subject) -> list[Keypoint | Curve]:
     return [*(suggestions.open_suggestions(instance).values() if kind == "specimen" else ()), *curves]
 
 
+def is_due(instance: Instance, subject: Subject) -> bool:
+    """Whether the subject came after the instance was done, and is still to be suggested."""
+    if subject.kind == "specimen":
+        return has_due(instance)
+    return subject.name in (due_landmarks if subject.kind == "landmark" else due_curves)(instance)
+
+
 def standing(instance: Instance, subject: Subject) -> Standing:
     if waiting := open_parts(instance, subject):
         return "doubtful" if any(map(is_doubtful, waiting)) else "suggested"
+    if is_due(instance, subject):
+        return "undecided"
     if subject.kind == "specimen":
         return "clicked" if state_of(instance) == "labelled" else "accepted"
     label = (instance.labels if subject.kind == "landmark" else instance.curves).get(subject.name)

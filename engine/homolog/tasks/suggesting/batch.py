@@ -1,15 +1,21 @@
 """Suggesting keypoints all through a project."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from homolog.errors import ImageError
 from homolog.learning.progress import yielding
-from homolog.project import Instance, InstanceKey, Project, suggestions
+from homolog.project import Curve, Instance, InstanceKey, Project, suggestions
+from homolog.project.renamings import Renaming, names_after
+from homolog.project.standing import due_curves, due_landmarks, has_due
+from homolog.tasks.curves import Tracer
 from homolog.tasks.placing import Placer
 from homolog.tasks.suggesting.objects import by_image, find_objects_steps, region_around, with_objects
 from homolog.tasks.suggesting.proposer import KeypointQuestion, Points, Proposer, Region
+from homolog.tasks.suggesting.tracing import trace_due_steps
 
+_T = TypeVar("_T")
 Asked: TypeAlias = KeypointQuestion | list[Instance]
 """About one instance, or about all the objects of an image."""
 
@@ -17,10 +23,17 @@ Asked: TypeAlias = KeypointQuestion | list[Instance]
 class BatchAnswer(NamedTuple):
     asked: Asked
     found: list[Points] | None  # for each object; None if the image could not be read
+    curves: Mapping[str, Curve] = {}  # those that were due
 
     @property
     def key(self) -> InstanceKey:
         return self.asked.target.key if isinstance(self.asked, KeypointQuestion) else self.asked[0].key
+
+    def renamed(self, renamings: Sequence[Renaming]) -> "BatchAnswer":
+        def named(items: Mapping[str, _T], curves: bool = False) -> dict[str, _T]:
+            return dict(zip(names_after(list(items), renamings, curves=curves), items.values(), strict=True))
+
+        return BatchAnswer(self.asked, self.found and list(map(named, self.found)), named(self.curves, True))
 
 
 def plan_batch(
@@ -34,27 +47,53 @@ def plan_batch(
 ) -> list[Asked]:
     """What to ask about the unlabelled instances or, if `again`, about those that have suggestions.
 
-    It begins at the image `first`. With `several`, every object of a bare image is sought.
+    Either way it asks for what was added after an instance was done. It begins at the image `first`.
+    With `several`, every object of a bare image is sought.
     """
     images = by_image(project)
     start, listed = list(images).index(first) if first else 0, list(images.values())
     work: list[Asked] = []
     for instances in listed[start:] + listed[:start]:
-        chosen = [each for each in instances if (each.suggestions if again else not each.labels)]
+        chosen = [
+            each for each in instances if (each.suggestions if again else not each.labels) or has_due(each)
+        ]
         if any(each.is_empty for each in chosen) and (instances[1:] or (several and not (again or region))):
             work.append(instances)
-        else:
-            for each in chosen:
-                box = region_around(project, each) if instances[1:] else region
-                work.append(KeypointQuestion(each, placer.names, placer, region=box))
+            chosen = [each for each in chosen if each.labels]
+        for each in chosen:
+            box = region_around(project, each) if instances[1:] else None if each.labels else region
+            work.append(KeypointQuestion(each, _wanted(project, each, again), placer, region=box))
     return work
 
 
-def answer_steps(placer: Placer, work: Sequence[Asked]) -> Iterator[BatchAnswer | None]:
+def plan_late(project: Project, placer: Placer, tracer: Tracer | None) -> list[Asked]:
+    """What to ask about the landmarks and curves that came late, as far as the model knows them."""
+    points, curves = set(placer.names), set(tracer.names if tracer else ())
+    return [
+        KeypointQuestion(each, _wanted(project, each, False), placer, region=region_around(project, each))
+        for each in project.instances.values()
+        if due_landmarks(each) & points or due_curves(each) & curves
+    ]
+
+
+def _wanted(project: Project, instance: Instance, again: bool) -> Sequence[str]:
+    """On a specimen that is partly checked, what the user deleted stays deleted."""
+    if not instance.labels:
+        return project.names
+    return list(
+        filter(instance.is_undecided if again else due_landmarks(instance).__contains__, project.names)
+    )
+
+
+def answer_steps(
+    placer: Placer, work: Sequence[Asked], tracer: Tracer | None = None
+) -> Iterator[BatchAnswer | None]:
     for asked in work:
         try:
             if isinstance(asked, KeypointQuestion):
-                yield BatchAnswer(asked, [(yield from yielding(None, Proposer().propose(asked)))])
+                points = yield from yielding(None, Proposer().propose(asked))
+                curves = yield from yielding(None, trace_due_steps(tracer, asked.target, points))
+                yield BatchAnswer(asked, [points], curves)
             else:
                 yield BatchAnswer(asked, (yield from find_objects_steps(placer, asked)))
         except ImageError:
@@ -62,17 +101,30 @@ def answer_steps(placer: Placer, work: Sequence[Asked]) -> Iterator[BatchAnswer 
 
 
 def with_answers(
-    project: Project, answers: Sequence[BatchAnswer], *, again: bool = False, run: str = ""
+    project: Project,
+    answers: Sequence[BatchAnswer],
+    *,
+    again: bool = False,
+    run: str = "",
+    known: Collection[str] | None = None,
 ) -> Project:
-    """The project may have been edited since it was asked about. No label changes."""
-    suggested = {}
-    for asked, found in answers:
+    """The project may have been edited since it was asked about. No label changes.
+
+    `known` are the landmarks of the model that answered, if it may lack some of the project's.
+    """
+    suggested, traced, objects = {}, {}, []
+    for asked, found, curves in answers:
         if found is None:
             continue
         if not isinstance(asked, KeypointQuestion):
-            project = with_objects(project, asked, found, run)[0]
-        elif (instance := project.instances.get(asked.target.key)) and (again or not instance.labels):
-            # On a specimen that is partly checked, what the user deleted stays deleted.
-            names = instance.suggestions if instance.labels else project.names
-            suggested[instance.key] = {name: found[0][name] for name in names if name in found[0]}
-    return suggestions.suggest(project, suggested, run)
+            project, keys = with_objects(project, asked, found, run)
+            objects += keys
+        elif instance := project.instances.get(asked.target.key):
+            wanted = _wanted(project, instance, again)
+            kept = instance.suggestions if instance.labels and not again else {}
+            fresh = {name: found[0][name]._replace(run=run) for name in wanted if name in found[0]}
+            suggested[instance.key] = {**kept, **fresh}
+            late = {name: replace(curves[name], run=run) for name in due_curves(instance) & curves.keys()}
+            traced[instance.key] = {**instance.suggested_curves, **late}
+    project = suggestions.suggest_curves(suggestions.suggest(project, suggested), traced)
+    return project if known is None else suggestions.note_unknown(project, [*suggested, *objects], known)

@@ -4,8 +4,11 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+
 from homolog.arrays import Floats
 from homolog.geometry.positions import as_points
+from homolog.images.loading import image_size
 from homolog.project import Instance, Keypoint
 from homolog.project.positions import positions_of
 from homolog.tasks.placing import Evidence, Placer
@@ -46,6 +49,21 @@ class KeypointQuestion:
         return [name for name in self.names if name in there and name not in placed]
 
 
+def _by_shape(placer: Placer, target: Instance, placed: Points) -> Points:
+    """Where the mean shape puts the landmarks that were added late, with no confidence.
+
+    A model that has seen one on an image or two often takes it for hidden, and then nobody would ever look.
+    """
+    late = [
+        index for index, name in enumerate(placer.names) if name in target.unlooked and name not in placed
+    ]
+    if not late or (pose := placer.pose_of(positions_of(placed, placer.names))) is None:
+        return {}
+    points = as_points(pose.to_image(placer.localiser.shape.mean[late]))
+    inside = points.clip(0, np.subtract(image_size(target.image), 1))
+    return keypoints_at([placer.names[index] for index in late], inside, np.zeros(len(late)))
+
+
 class Proposer:
     """Keeps what it read from each image, so that further questions are answered at once."""
 
@@ -56,10 +74,10 @@ class Proposer:
     def propose(self, question: KeypointQuestion) -> Generator[object, None, Points]:
         found: Points = {}
         if question.to_place:
-            placement = (yield from self._read(question)).solve(question.fixed)
-            found |= {
-                name: point._replace(run=question.run) for name, point in keypoints_of(placement).items()
-            }
+            evidence = yield from self._read(question)
+            placed = keypoints_of(evidence.solve(question.fixed))
+            placed = _by_shape(evidence.placer, question.target, placed) | placed
+            found |= {name: point._replace(run=question.run) for name, point in placed.items()}
         if (source := question.source) and (names := question.to_transfer):
             registration = yield from self.register(question, source)
             for start in range(0, len(names), 20):

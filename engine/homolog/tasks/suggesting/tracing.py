@@ -1,12 +1,14 @@
 """Suggesting an instance's curves, from the landmarks that it has or is suggested."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from homolog.errors import ImageError
 from homolog.learning.progress import yielding
 from homolog.project import Curve, Instance, Keypoint
 from homolog.project.curves import curve_of
+from homolog.project.standing import due_curves
 from homolog.tasks.curves import Tracer
 from homolog.tasks.placing import Placer
 from homolog.tasks.suggesting.keypoints import keypoints_of
@@ -30,6 +32,18 @@ def _trace(tracer: Tracer, placer: Placer | None, instance: Instance) -> Generat
         instance.image, _positions((placed or instance.suggestions).items()), fixed
     )
     return TracedCurves(instance, placed, {name: curve_of(points) for name, points in lines.items()})
+
+
+def trace_due_steps(
+    tracer: Tracer | None, instance: Instance, placed: Mapping[str, Keypoint]
+) -> Generator[None, None, dict[str, Curve]]:
+    """The curves that were added after the instance was done. `placed` are its newest suggestions."""
+    if tracer is None or not (due := due_curves(instance).intersection(tracer.names)):
+        return {}
+    traced = yield from _trace(
+        tracer, None, replace(instance, suggestions={**instance.suggestions, **placed})
+    )
+    return {name: curve for name, curve in traced.curves.items() if name in due}
 
 
 def trace_all_steps(

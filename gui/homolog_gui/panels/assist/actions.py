@@ -6,12 +6,14 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from homolog.project import InstanceKey, edits, suggestions
+from homolog.project.standing import due_landmarks
 from homolog_gui.panels.assist.batch import Batch
 from homolog_gui.panels.assist.pacer import Pacer, has_examples
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.panels.assist.region import RegionTool
 from homolog_gui.panels.assist.suggester import Suggester
 from homolog_gui.state.jobs import Lane
+from homolog_gui.state.training.consent import with_consent_to_retrain
 from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -26,7 +28,7 @@ class Actions(QObject):
     def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
         super().__init__(queue)
         self._document, self._canvas, self._queue = workspace.document, workspace.canvas, queue
-        self._trainer = workspace.trainer
+        self._workspace, self._trainer = workspace, workspace.trainer
         self.suggester, self.batch = Suggester(workspace, queue), Batch(workspace, queue)
         Pacer(workspace, self)
         self._navigator, self._commands = workspace.navigator, workspace.commands
@@ -34,6 +36,7 @@ class Actions(QObject):
         self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away
         self._document.view_changed.connect(self._suggest_unasked)
         self._document.step_changed.connect(self._suggest_unasked)
+        self._document.step_changed.connect(self._fill_sheet)
         self._trainer.placer_changed.connect(self._on_placer_changed)
 
     def why_not_suggest(self, everywhere: bool = False) -> str | None:
@@ -45,6 +48,32 @@ class Actions(QObject):
         if everywhere:
             return NEEDS_EXAMPLES
         return None if self.can_transfer() else f"{NEEDS_EXAMPLES} Or place points on one image of a pair."
+
+    def late_names(self) -> list[str]:
+        """The landmarks and curves that specimens lack because they were done before."""
+        project, progress = self._document.project, self._progress
+        return [
+            *filter(progress.due_landmarks.get, project.names),
+            *filter(progress.due_curves.get, project.curves),
+        ]
+
+    def why_not_late(self) -> str | None:
+        """Why none of `late_names` can be suggested."""
+        late, progress, model = self.late_names(), self._progress, self._trainer.model
+        known = (
+            {name for part in (model.placer, model.tracer) if part for name in part.names} if model else set()
+        )
+        if any(name in known or progress.labels[name] or progress.curves[name] for name in late):
+            return None
+        verb = "Place" if late[0] in self._document.project.names else "Draw"
+        return f"{verb} “{late[0]}” on one specimen, and Homolog suggests it on the others."
+
+    def _must_learn_late(self) -> bool:
+        """A loaded model does the bare images first, as it is."""
+        trainer = self._trainer
+        if trainer.current.is_from_file and self._progress.states["to do"]:
+            return False
+        return bool(trainer.placer and {*self.late_names()} & {*trainer.unlearned_names()})
 
     def suggest(self, sides: tuple[int, ...] | None = None) -> None:
         view = self._document.view
@@ -60,8 +89,12 @@ class Actions(QObject):
     def suggest_all(self) -> None:
         if self.batch.is_running:
             self.batch.stop()
-        elif all(each.labels for each in self._document.project.instances.values()):
-            self._document.notify("Every image has labels.")
+        elif all(each.labels for each in self._document.project.instances.values()) and (
+            reason := self.why_not_late() if self.late_names() else "Every image has labels."
+        ):
+            self._document.notify(reason)
+        elif self._must_learn_late():
+            with_consent_to_retrain(self._workspace, partial(self._trainer.retrain, self._suggest_all))
         elif (
             self._trainer.is_behind and self._trainer.follows_labels and has_examples(self._document.project)
         ):
@@ -91,6 +124,8 @@ class Actions(QObject):
         """Retrain, and then suggest anew whatever is still unchecked."""
         if reason := self.why_not_suggest(everywhere=True):
             self._document.notify(reason)
+        elif self._trainer.current.is_from_file:
+            with_consent_to_retrain(self._workspace, partial(self._trainer.retrain, self._suggest_again))
         else:
             self._trainer.catch_up(self._suggest_again)
 
@@ -171,6 +206,15 @@ class Actions(QObject):
         self._served.clear()
         self._suggest_unasked()
 
+    def _fill_sheet(self, step: str) -> None:
+        if (
+            step == "Review"
+            and self._trainer.follows_labels
+            and self.late_names()
+            and not self.why_not_late()
+        ):
+            self._trainer.catch_up(self.batch.start_late)
+
     def _suggest_unasked(self) -> None:
         document = self._document
         if self._jobs.running(Lane.UPDATING):  # a better placer is a moment away
@@ -186,8 +230,13 @@ class Actions(QObject):
             self._served.update(document.view)
 
     def _wants_suggestions(self, side: int) -> bool:
-        """Those that an image has are replaced only if they came unasked, from an earlier model."""
+        """Those that an image has are replaced only if they came unasked, or lack a late landmark."""
         instance = self._queue.instance(side)
         tracked = is_tracked(self._document.project, instance.image)
         ours = self.suggester.unasked.get(instance.key) is instance.suggestions
-        return not (instance.labels or tracked) and (ours or not instance.suggestions)
+        if tracked or (instance.labels and not instance.unlooked):
+            return False
+        is_known = not due_landmarks(instance).isdisjoint(
+            self._queue.placer.names if self._queue.placer else ()
+        )
+        return ours or is_known or not (instance.suggestions or instance.labels)

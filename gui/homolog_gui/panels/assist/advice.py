@@ -54,7 +54,9 @@ def _for_video(workspace: Workspace, assistant: Assistant, animal: Instance, exa
 def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     document, states, does = workspace.document, workspace.progress.states, assistant.does
     sides = [document.project.instances[key] for key in document.view]
-    examples, to_do, to_check = workspace.progress.examples, states["to do"], states["to check"]
+    examples, to_do, to_check = workspace.progress.examples, workspace.progress.to_suggest, states["to check"]
+    if workspace.trainer.current.is_from_file:
+        examples = max(examples, ENOUGH_EXAMPLES)
     has_sheet, can_place = "Review" in document.steps, does.why_not_suggest(everywhere=True) is None
     here = Offer("Suggest here", assistant.suggest.trigger, "G")
     review = Offer(f"Review {to_check:,} on the sheet", partial(document.go_to_step, "Review"))
@@ -84,7 +86,10 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
                 accept,
             )
         return Advice(
-            "Drag the points that are wrong. Each image that you accept teaches the model.", accept, onward
+            "Drag the points that are wrong."
+            + " Each image that you accept teaches the model." * (not workspace.trainer.current.is_from_file),
+            accept,
+            onward,
         )
     if does.can_transfer() and does.why_not_suggest() is None:
         return Advice("Homolog can find the points that one side lacks.", here, onward)
@@ -97,6 +102,13 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
         return Advice("Label one image, and Homolog suggests points on the next.")
     if not all(each.is_labelled for each in sides):
         return Advice("Homolog can place the landmarks for you to correct.", here, onward)
+    if late := does.late_names():
+        if lacking := does.why_not_late():
+            return Advice(
+                lacking, rest._replace(text="Suggest on the unlabelled") if states["to do"] else None
+            )
+        more = f" and {len(late) - 1} more" if late[1:] else ""
+        return Advice(f"Homolog can add “{late[0]}”{more} to the specimens that were done before.", rest)
     if to_do and examples < ENOUGH_EXAMPLES:
         noun = "animals" if is_video else "images"
         line = f"About {ENOUGH_EXAMPLES} labelled {noun} make a good model. You have {examples}."

@@ -6,10 +6,19 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from homolog.project import Instance, InstanceKey
+from homolog.project.renamings import names_after, renamings_between
 from homolog.tasks.placing import Placer, rank_unlabelled
-from homolog.tasks.suggesting.batch import BatchAnswer, answer_steps, plan_batch, with_answers
+from homolog.tasks.suggesting.batch import (
+    Asked,
+    BatchAnswer,
+    answer_steps,
+    plan_batch,
+    plan_late,
+    with_answers,
+)
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.jobs import Lane
+from homolog_gui.state.training.current import CurrentModel
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
@@ -28,6 +37,7 @@ class Batch(QObject):
     def __init__(self, workspace: Workspace, queue: QuestionQueue) -> None:
         super().__init__(queue)
         self._document, self._jobs, self._queue = workspace.document, workspace.jobs, queue
+        self._trainer = workspace.trainer
         self.done = self.total = 0
         self._unreadable: list[InstanceKey] = []
         self._bare, self._again = 0, False
@@ -52,13 +62,27 @@ class Batch(QObject):
             several=self._queue.seeks_several,
             region=self._queue.regions.get(document.instance.key),
         )
+        self._run(placer, work, again)
+
+    def start_late(self) -> None:
+        """Suggest only the landmarks and curves that were added after their specimens were done."""
+        model = self._trainer.model
+        if (
+            model
+            and model.placer
+            and not self.is_running
+            and (work := plan_late(self._document.project, model.placer, model.tracer))
+        ):
+            self._run(model.placer, work, False)
+
+    def _run(self, placer: Placer, work: Sequence[Asked], again: bool) -> None:
         self.done, self.total, self._unreadable, self._bare, self._again = 0, len(work), [], 0, again
         self._jobs.start(
             "Suggesting keypoints",
-            answer_steps(placer, work),
+            answer_steps(placer, work, self._trainer.model and self._trainer.model.tracer),
             lane=Lane.SUGGESTING,
             owner=self,
-            on_items=partial(self._store, self._queue.run_id),
+            on_items=partial(self._store, self._trainer.current),
             on_finished=self._report,
         )
         self.changed.emit()
@@ -67,12 +91,21 @@ class Batch(QObject):
         for job in self._jobs.running(Lane.SUGGESTING):
             job.stop()
 
-    def _store(self, run: str, items: list[BatchAnswer | None]) -> None:
+    def _store(self, asked: CurrentModel, items: list[BatchAnswer | None]) -> None:
         if answers := [item for item in items if item is not None]:
             self.done += len(answers)
             self._unreadable += [each.key for each in answers if each.found is None]
             self._bare += sum(each.found == [] for each in answers)
-            self._document.amend(with_answers(self._document.project, answers, again=self._again, run=run))
+            # The answers are under the names of when they were asked for.
+            project, renamings = (
+                self._document.project,
+                renamings_between(asked.renamings, self._document.project.renamings),
+            )
+            known = names_after(asked.model.required_placer().names if asked.model else (), renamings)
+            answers = [each.renamed(renamings) for each in answers]
+            self._document.amend(
+                with_answers(project, answers, again=self._again, run=asked.run_id, known=known)
+            )
             self.changed.emit()
 
     def _report(self, _: object) -> None:

@@ -26,7 +26,6 @@ class Pacer(QObject):
             workspace.trainer,
             workspace.progress,
         )
-        self._trainer = workspace.trainer
         self._images: list[str] = []  # on screen
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._catch_up_if_due)
@@ -53,9 +52,11 @@ class Pacer(QObject):
             self._catch_up_if_due()
 
     def _catch_up_if_due(self) -> None:
-        document, trainer, states = self._document, self._trainer, self._progress.states
+        document, trainer, progress = self._document, self._trainer, self._progress
         is_wanted = (
-            trainer.follows_labels and document.step == "Label" and (states["to do"] or states["to check"])
+            trainer.follows_labels
+            and document.step == "Label"
+            and (progress.to_suggest or progress.states["to check"])
         )
         if is_wanted and trainer.has_untried_labels and has_examples(document.project):
             trainer.catch_up()

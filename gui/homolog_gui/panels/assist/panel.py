@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QMenu
 
 from homolog_gui.panels.assist.advice import Advice, Offer, advise
 from homolog_gui.panels.assist.assistant import Assistant
+from homolog_gui.state.training.consent import with_consent_to_retrain
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
@@ -71,11 +72,14 @@ class AssistPanel(QFrame):
 
     def _warning(self) -> Advice | None:
         trainer = self._workspace.trainer
-        # A run on the present labels can lack only names that no image has, which retraining cannot mend.
+        # What a run on the present labels has not learned, another will not.
         mendable = (trainer.is_behind or trainer.run is None) and not trainer.is_learning
-        if not (mendable and (unknown := trainer.unknown_names())):
+        if not (
+            mendable and (unknown := [*filter(self._workspace.progress.labels.get, trainer.unknown_names())])
+        ):
             return None
         more = f" and {len(unknown) - 1} more" if unknown[1:] else ""
         return Advice(
-            f"The model does not know “{unknown[0]}”{more}.", Offer("Retrain", trainer.train_quickly)
+            f"The model does not know “{unknown[0]}”{more}.",
+            Offer("Retrain", partial(with_consent_to_retrain, self._workspace, trainer.train_quickly)),
         )

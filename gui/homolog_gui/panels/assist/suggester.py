@@ -1,13 +1,13 @@
 """Suggestions for the images on screen: making them, and keeping them in step with the user's corrections."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
 from homolog.project import Instance, InstanceKey, Keypoint, suggestions
-from homolog.project.standing import largest_correction
+from homolog.project.standing import due_landmarks, largest_correction
 from homolog.tasks.suggesting.objects import by_image, find_objects_steps, with_objects
 from homolog.tasks.suggesting.proposer import KeypointQuestion, Points, Proposer
 from homolog_gui.panels.assist.questions import QuestionQueue
@@ -33,11 +33,15 @@ class Suggester(QObject):
         self._document.project_changed.connect(self._on_project_changed)
 
     def missing(self, side: int) -> KeypointQuestion:
-        """About every landmark, and every point of the other side, that this side lacks."""
-        question = self._queue.question(side, ())
-        names = dict.fromkeys(
-            [*self._document.project.names, *(question.source.labels if question.source else ())]
-        )
+        """About every landmark, and every point of the other side, that this side lacks.
+
+        While landmarks that were added late are open, those that were judged absent stay so.
+        """
+        question, landmarks = self._queue.question(side, ()), self._document.project.names
+        target = question.target
+        names = dict.fromkeys([*landmarks, *(question.source.labels if question.source else ())])
+        if target.unlooked:
+            names = {name: None for name in names if not (name in landmarks and target.is_absent(name))}
         return replace(question, names=[name for name in names if name not in question.target.labels])
 
     def suggest(self, sides: Iterable[int], *, asked: bool = True) -> bool:
@@ -46,9 +50,9 @@ class Suggester(QObject):
         if sides and placer and len(self._document.view) == 1 and not queue.regions and queue.seeks_several:
             here = queue.instance(0)
             is_free = not here.suggestions or (not asked and self.unasked.get(here.key) is here.suggestions)
-            if is_free and (not here.labels or not self.missing(0).to_place):
+            if is_free and (not here.labels or (asked and not self.missing(0).to_place)):
                 asked_about = by_image(self._document.project)[here.image]
-                then = partial(self._store_objects, asked_about, asked, queue.run_id)
+                then = partial(self._store_objects, asked_about, asked, queue.run_id, placer.names)
                 queue.ask(
                     "objects", "Looking for objects", lambda _: find_objects_steps(placer, asked_about), then
                 )
@@ -75,17 +79,28 @@ class Suggester(QObject):
         key = question.target.key
         side = self._document.view.index(key)
         now = self._queue.instance(side)
-        if not asked and (
-            now.labels or now.suggestions is not question.target.suggestions or self._canvas.pointer.press
-        ):
+        is_as_asked = now.labels is question.target.labels and now.suggestions is question.target.suggestions
+        if not asked and (self._canvas.pointer.press or not is_as_asked):
             return  # the user has begun on this image meanwhile
         wanted = self.missing(side).names
         found = {name: found[name] for name in wanted if name in found}
+        is_ours = not now.suggestions or self.unasked.get(key) is now.suggestions
+        if not (asked or is_ours):  # the user may have moved or deleted some, so it only adds
+            found = {name: found[name] for name in due_landmarks(now) & found.keys()} | {**now.suggestions}
         self._canvas.set_ghost(None)
-        self._document.amend(suggestions.suggest(self._document.project, {key: found}))
-        self._document.select(None, side)
+        project = suggestions.suggest(self._document.project, {key: found})
+        self._document.amend(
+            suggestions.note_unknown(
+                project,
+                [key],
+                [*question.to_place, *question.to_transfer] if question.placer else project.names,
+            )
+        )
+        if asked or not now.labels:
+            self._document.select(None, side)
         if not asked:
-            self.unasked[key] = self._queue.instance(side).suggestions
+            if is_ours:
+                self.unasked[key] = self._queue.instance(side).suggestions
             return
         hidden = len(question.to_place) + len(question.to_transfer) - len(found)
         absent = f", {hidden} not found" if hidden else ""
@@ -93,11 +108,13 @@ class Suggester(QObject):
             f"{parts.count(len(found), 'keypoint')} suggested{absent}. Drag one, and the rest follow."
         )
 
-    def _store_objects(self, instances: list[Instance], asked: bool, run: str, found: list[Points]) -> None:
+    def _store_objects(
+        self, instances: list[Instance], asked: bool, run: str, known: Sequence[str], found: list[Points]
+    ) -> None:
         if not asked and self._canvas.pointer.press:
             return  # the user has begun on this image meanwhile
         project, keys = with_objects(self._document.project, instances, found, run)
-        self._document.amend(project)
+        self._document.amend(project := suggestions.note_unknown(project, keys, known))
         if not asked:
             self.unasked.update((key, project.instances[key].suggestions) for key in keys)
         if keys and self._queue.instance(0).labels:

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from homolog.project import Curve, InstanceKey, Project, suggestions
+from homolog.project import Curve, Instance, InstanceKey, Project, suggestions
 from homolog.project.anchors import bent_curves
+from homolog.project.standing import due_curves, was_finished
 from homolog.tasks.suggesting.tracing import TracedCurves, landmarks_of, trace_all_steps
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Job
+from homolog_gui.state.training.consent import with_consent_to_retrain
 from homolog_gui.state.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,6 +32,11 @@ def _drawings(project: Project) -> set[tuple[InstanceKey, str, Curve]]:
     }
 
 
+def _is_bare(instance: Instance) -> bool:
+    """Whether its suggestions still lack their curves. A landmark that was added late brings none."""
+    return bool(instance.suggestions) and not (instance.suggested_curves or was_finished(instance))
+
+
 class CurveSuggester(QObject):
     """Wherever landmarks are suggested, curves are too. `suggest` asks for them elsewhere."""
 
@@ -38,11 +45,13 @@ class CurveSuggester(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         self._document, self._jobs = workspace.document, workspace.jobs
-        self._trainer = workspace.trainer
+        self._workspace, self._trainer = workspace, workspace.trainer
         self._tracer: Tracer | None = None
         self._tracer_run = ""  # an unfinished model still has the tracer of the run before
         self._learned_from: set[tuple[InstanceKey, str, Curve]] = set()
-        self._waiting: dict[InstanceKey, bool] = {}  # whether to add curves, or only to move suggested ones
+        self._waiting: dict[
+            InstanceKey, bool
+        ] = {}  # whether to add curves that are neither suggested nor due
         self._running: dict[InstanceKey, bool] = {}
         self._job: Job | None = None
         self._after_training: list[InstanceKey] = []
@@ -51,6 +60,7 @@ class CurveSuggester(QObject):
         self._jobs.changed.connect(self._pause.start)
         self._trainer.changed.connect(self._pause.start)
         self._document.opened.connect(self.stop)
+        self._document.view_changed.connect(self._trace_due)
         self._trainer.model_changed.connect(self._on_model_changed)
         self._document.project_changed.connect(self._on_project_changed)
         self._on_model_changed()
@@ -68,9 +78,13 @@ class CurveSuggester(QObject):
         if self._tracer and _drawings(self._document.project) <= self._learned_from:
             self._queue(keys, adding=True)
         else:
-            self._after_training = list(keys)
-            self._trainer.train_quickly()
-            self._pause.start()
+            with_consent_to_retrain(self._workspace, partial(self._learn_first, list(keys)))
+        self.changed.emit()
+
+    def _learn_first(self, keys: list[InstanceKey]) -> None:
+        self._after_training = keys
+        self._trainer.train_quickly()
+        self._pause.start()
         self.changed.emit()
 
     def stop(self) -> None:
@@ -89,17 +103,23 @@ class CurveSuggester(QObject):
             self._after_training = wanted
         self._tracer, self._learned_from = tracer, _drawings(self._trainer.current.trained_on or project)
         self._tracer_run = self._trainer.current.run_id
-        bare = (
-            key for key, each in project.instances.items() if each.suggestions and not each.suggested_curves
-        )
+        bare = (key for key, each in project.instances.items() if _is_bare(each))
         self._queue([*wanted, *bare], adding=True)
+        self._trace_due()
+
+    def _trace_due(self) -> None:
+        """A curve that was added late is suggested on each specimen as it is shown."""
+        document = self._document
+        if self._tracer and self._trainer.follows_labels and document.step == "Label":
+            known, instances = set(self._tracer.names), document.project.instances
+            self._queue((key for key in document.view if due_curves(instances[key]) & known), adding=False)
 
     def _on_project_changed(self, change: Change) -> None:
         for old, new in change.edited.values():
             if old.labels is not new.labels and (bent := sorted(bent_curves(new).keys() & old.curves.keys())):
                 self._document.notify(f"That bent “{bent[0]}”, so it is to be checked again.")
         for key, (old, new) in change.edited.items() if self._tracer else ():
-            if new.suggestions and not old.suggestions and not new.suggested_curves:
+            if not old.suggestions and _is_bare(new):
                 self._queue([key], adding=True)
             elif old.suggestions and not new.suggestions and old.labels is new.labels:
                 self._waiting.pop(key, None)  # the suggestions were discarded
@@ -144,7 +164,7 @@ class CurveSuggester(QObject):
                 self._queue([asked.key], adding=adding)
             elif placed:
                 project = suggestions.suggest(project, {asked.key: placed}, placer_run)
-            wanted = project.curves if adding else instance.suggested_curves
+            wanted = project.curves if adding else {*instance.suggested_curves, *instance.unlooked_curves}
             project = suggestions.suggest_curves(
                 project, {asked.key: {n: c for n, c in curves.items() if n in wanted}}, self._tracer_run
             )

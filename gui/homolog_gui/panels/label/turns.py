@@ -89,8 +89,11 @@ class Turns:
         )
 
     def restart(self) -> None:
-        """On a specimen that was done before a landmark was added, the turn is that landmark's."""
         self._cursors, self.held = [0, 0], None
+        self._start_at_late()
+
+    def _start_at_late(self) -> None:
+        """On a specimen that was done before a landmark was added, the turn is that landmark's."""
         project = self._document.project
         for side, key in enumerate(self._document.view):
             if (instance := project.instances[key]).labels and instance.unlooked:
@@ -121,6 +124,12 @@ class Turns:
         names = self._document.project.names
         if change.labels_changed or "names" in change.parts:
             self.held = None
+        if (
+            "names" in change.parts
+            and len(names) > len(change.parts["names"][0])
+            and any(key in change.edited for key in self._document.view)
+        ):
+            self._start_at_late()
         for side, key in enumerate(self._document.view):
             if key in change.edited:
                 before, after = (instance.labels for instance in change.edited[key])

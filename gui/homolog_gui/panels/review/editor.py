@@ -69,7 +69,9 @@ class Editor(TileBoard):
         if self.selected is None:
             return
         document, key, name = self._document, self.keys[self.selected], self.subject.name
-        if self._point():
+        if self._point() or (
+            self.subject.kind == "landmark" and self.instance(self.selected).is_undecided(name)
+        ):
             document.apply(
                 f"Delete {name} on {key.title}", edits.remove_keypoint(document.project, key, name)
             )

@@ -44,11 +44,15 @@ class SubjectList(RowList):
             [(each, self.colours.get(each.name), self._counts(each), has_tiles) for each in self.subjects]
         )
 
-    def _counts(self, subject: Subject) -> tuple[int, int]:
-        """How many are still to check, and how many are missing."""
-        return self._sheet.to_check(subject), self._progress.missing(
-            subject.name
-        ) if subject.kind == "landmark" else 0
+    def _counts(self, subject: Subject) -> dict[str, int]:
+        """What is left to do, the most pressing first."""
+        progress, (kind, name) = self._progress, subject
+        due = {"landmark": progress.due_landmarks[name], "curve": progress.due_curves[name]}
+        return {
+            "to check": self._sheet.to_check(subject),
+            "to add": due.get(kind, progress.states["incomplete"]),
+            "missing": progress.missing(name) if kind == "landmark" else 0,
+        }
 
     def draw_row(self, painter: QPainter, area: QRect, row: int) -> None:
         colours, subject = theme.colours(), self.subjects[row]
@@ -59,15 +63,11 @@ class SubjectList(RowList):
         else:
             self._icons[subject.kind].paint(painter, QRect(area.left() + 7, area.center().y() - 7, 16, 16))
         draw_text(painter, area.adjusted(28, 0, -COUNT_WIDTH, 0), self.text(row), colours.text)
-        waiting, missing = self._counts(subject)
-        if waiting or missing:
-            painter.setPen(QColor(colours.muted if waiting else colours.warning))
+        if left := [(word, count) for word, count in self._counts(subject).items() if count]:
+            word, count = left[0]
+            painter.setPen(QColor(colours.muted if word == "to check" else colours.warning))
             flags = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
-            painter.drawText(
-                area.adjusted(0, 0, -10, 0),
-                flags,
-                f"{waiting:,} to check" if waiting else f"{missing:,} missing",
-            )
+            painter.drawText(area.adjusted(0, 0, -10, 0), flags, f"{count:,} {word}")
         elif self._sheet.board.count:
             self._done.paint(painter, QRect(area.right() - 26, area.center().y() - 7, 16, 16))
 
@@ -132,8 +132,9 @@ class ReviewPanel(StepPanel):
         learning, begun = bool(self._jobs.running(Lane.UPDATING)), self._progress.examples > 0
         self.meter.set_counts(states)
         self.summary.setText(self._progress.sentence())
-        self.suggest.setVisible(suggesting or (states["to do"] > 0 and (begun or bool(self._trainer.placer))))
-        self.suggest.setText("Stop suggesting" if suggesting else f"Suggest the other {states['to do']:,}")
+        rest = self._progress.to_suggest
+        self.suggest.setVisible(suggesting or (rest > 0 and (begun or bool(self._trainer.placer))))
+        self.suggest.setText("Stop suggesting" if suggesting else f"Suggest the other {rest:,}")
         parts.set_role(self.suggest, "plain" if suggesting or states["to check"] else "primary")
         self.relearn.setVisible(states["to check"] > 0 and not suggesting)
         self.relearn.setText(" Learning…" if learning else " Learn from my corrections")

@@ -245,7 +245,7 @@ class Sheet(QWidget):
         text = f"Accept these {waiting}" if waiting > 1 else "Accept this one" if waiting else "Next to check"
         self.accept.setText(f" {text}" if left else " All checked: export")
         self.accept.setVisible(
-            (board.count > 0 or is_sorting) and (left > 0 or not self._progress.states["to do"])
+            (board.count > 0 or is_sorting) and (left > 0 or not self._progress.to_suggest)
         )
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -23,6 +23,7 @@ from homolog_gui.widgets.naming import marks_of
 
 CORNER = 6
 HAIR = 26  # from the point to the end of each of its hairs
+GAPS: dict[Standing, str] = {"missing": "missing", "undecided": "to add"}
 BADGES: dict[Standing, tuple[str, str]] = {
     "accepted": (STATE_ICONS["checked"], STATE_COLOURS["checked"]),
     "corrected": ("pencil", STATE_COLOURS["labelled"]),
@@ -138,17 +139,17 @@ def draw_notes(
     state, error = standing(instance, style.subject), expected_error(instance, style.subject)
     if state in BADGES:
         draw_badge(painter, box, *BADGES[state])
-    elif state == "missing" or (error is not None and (numbered or titled or state == "doubtful")):
-        note = "missing" if error is None else f"±{length_text(error, style.project.scale(instance.image))}"
+    elif state in GAPS or (error is not None and (numbered or titled or state == "doubtful")):
+        note = GAPS.get(state) or f"±{length_text(error or 0, style.project.scale(instance.image))}"
         ground = markers.DOUBT_GROUND if state in ("doubtful", "missing") else markers.CAPTION
         _chip(painter, box.topLeft() + QPointF(4, 4), note, box.width() - 8, QColor(ground))
     if titled:
         corner = box.bottomLeft() + QPointF(4, -4 - painter.fontMetrics().height())
         _chip(painter, corner, instance.key.title, box.width() - 8, markers.CAPTION)
-    elif odd and state != "missing":
+    elif odd and state not in GAPS:
         corner = box.bottomLeft() + QPointF(4, -4 - painter.fontMetrics().height())
         _chip(painter, corner, "looks odd", box.width() - 8, markers.DOUBT_GROUND)
-    if state == "doubtful" or (odd and state != "missing"):
+    if state == "doubtful" or (odd and state not in GAPS):
         painter.strokePath(outline(box.adjusted(1, 1, -1, -1)), pen(markers.DOUBT, 2.2))
 
 

@@ -29,6 +29,11 @@ class CurrentModel:
         return bool(self.coming_run)
 
     @property
+    def is_from_file(self) -> bool:
+        """Then it has learned from images that the project lacks, and only the user may replace it."""
+        return self.file is not None
+
+    @property
     def run_id(self) -> str:
         """What its suggestions are marked with. Empty for a model from a file."""
         return self.run.id if self.run else self.coming_run

@@ -94,17 +94,28 @@ class Trainer(QObject):
     def has_untried_labels(self) -> bool:
         """Whether `catch_up` has anything to learn that it has not been asked to already."""
         is_wanting = self.is_behind or self.placer is None
-        return is_wanting and self._asked != self.edits and not self._jobs.running(Lane.MODEL)
+        is_free = not (self.current.is_from_file or self._jobs.running(Lane.MODEL))
+        return is_wanting and is_free and self._asked != self.edits
 
     @property
     def can_update(self) -> bool:
-        return self.placer is not None and self.placer.can_update and not self.unknown_names()
+        return (
+            self.placer is not None
+            and self.placer.can_update
+            and not any(map(self._labelling.labels.get, self.unknown_names()))
+        )
 
     def unknown_names(self) -> list[str]:
         """The landmarks that the model cannot place, as they were added after it."""
         names = self._document.project.names
         known = set(self.placer.names if self.placer else names)
         return [name for name in names if name not in known]
+
+    def unlearned_names(self) -> list[str]:
+        """The landmarks and curves that the model lacks, though some instance has them. They take a run."""
+        tracer, labelling = self.model and self.model.tracer, self._labelling
+        curves = (name for name in self._document.project.curves if not (tracer and name in tracer.names))
+        return [*filter(labelling.labels.get, self.unknown_names()), *filter(labelling.curves.get, curves)]
 
     def set_model(
         self,
@@ -115,6 +126,10 @@ class Trainer(QObject):
         edits: int | None = None,
     ) -> None:
         """Use a model that exists. Unless `edits` says otherwise, it counts as having seen the labels."""
+        if (
+            file and self.runner.is_busy and self.runner.is_quick
+        ):  # nobody asked for it, and its model would win
+            self.runner.cancel()
         self._asked, self._is_run_due = OLDER if model else self.edits, False
         self._run_examples = self._labelling.examples if run else 0
         seen, renamings = self.edits if edits is None else edits, (run or self._document.project).renamings
@@ -131,17 +146,28 @@ class Trainer(QObject):
             self.runner.start(self._chosen_settings(), quick=True)
 
     def catch_up(self, then: Callable[[], object] | None = None) -> None:
-        """Bring the placer up to the labels in the quickest way. `then` is called if there is one after."""
+        """Bring the placer up to the labels in the quickest way. `then` is called if there is one after.
+
+        A model from a file stays as it is.
+        """
         if then:
             self._waiting[then] = self.edits if self.placer else OLDER
-        if self.placer and not self.is_behind:
+        if self.current.is_from_file or (self.placer and not self.is_behind):
             self._release()
-        elif self.can_update:
+            self._on_stirred()
+        elif self.can_update and not self.unlearned_names():
             if self._asked != self.edits or not self._jobs.running(Lane.UPDATING):
                 self._update()
         elif self.placer or not (then and self.runner.is_busy):
             self.train_quickly()
         self.changed.emit()
+
+    def retrain(self, then: Callable[[], object] | None = None) -> None:
+        """As `catch_up`, but by a run, which also replaces a model from a file."""
+        self.current = replace(self.current, edits=OLDER)
+        if then:
+            self._waiting[then] = self.edits
+        self.train_quickly()
 
     # Updates
 
@@ -160,7 +186,7 @@ class Trainer(QObject):
 
     def _on_updated(self, begun: CurrentModel, model: "Model") -> None:
         self._is_run_due = self._labelling.examples >= GROWTH * self._run_examples
-        self._adopt(replace(begun, model=model, is_as_loaded=False))
+        self._adopt(replace(begun, model=model))
 
     def _on_update_failed(self, error: Exception) -> None:
         if isinstance(error, HomologError):
