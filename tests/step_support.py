@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
@@ -69,11 +69,18 @@ def answer_file_dialogs(monkeypatch, path):
     return path
 
 
+def click_chart(chart, point):
+    """At a point in the data's units."""
+    QTest.mouseClick(
+        chart.viewport(), Qt.MouseButton.LeftButton, pos=QPointF(*chart.to_screen(point)).toPoint()
+    )
+
+
 def painted(qtbot, plot, colour):
     """How many pixels inside the plot's axes have that colour."""
-    qtbot.waitUntil(lambda: plot.axes is not None)
-    below_the_key = plot.rect().adjusted(0, 3 * plot.fontMetrics().height(), 0, 0)
-    image = plot.grab(below_the_key).toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    qtbot.waitUntil(lambda: plot.extent() is not None)
+    plot.settle()
+    image = plot.grab(plot.area.toRect()).toImage().convertToFormat(QImage.Format.Format_RGBA8888)
     pixels = np.array(image.constBits()).reshape(-1, 4)[:, :3].astype(int)
     return int((np.abs(pixels - QColor(colour).getRgb()[:3]).max(axis=1) < 12).sum())
 

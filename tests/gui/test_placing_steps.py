@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from gui_support import click_step, settle
@@ -16,7 +16,7 @@ from homolog.settings import Settings
 from homolog.training import make_run, train_steps
 from homolog.training.placing_report import length_text
 from homolog_gui.panels.train.losses.ranking import Ranking
-from step_support import click, click_cell, few_leaves, open_step, painted, pick
+from step_support import click, click_cell, click_chart, few_leaves, open_step, painted, pick
 
 VERSION_1 = Path(__file__).parents[1] / "engine" / "models-version-1" / "krr.npz"
 
@@ -44,15 +44,13 @@ def panel(qtbot, window, specimens, records, monkeypatch):
     click(panel.train_button)
     settle(qtbot, window)
     qtbot.waitUntil(
-        lambda: panel.playhead.is_at_end and panel.curves.plots[0].axes is not None, timeout=20_000
+        lambda: panel.playhead.is_at_end and panel.curves.plots[0].extent() is not None, timeout=20_000
     )
     return panel
 
 
 def click_step_of(plot, step):
-    QTest.mouseClick(
-        plot, Qt.MouseButton.LeftButton, pos=QPointF(plot.screen_x(step), plot.height() / 2).toPoint()
-    )
+    click_chart(plot, (step, plot.extent()[:, 1].mean()))
 
 
 def texts(tiles):
@@ -64,7 +62,7 @@ def test_placing_is_learned_first_and_shown_in_the_scales_unit(qtbot, panel, rec
     assert all(each.model.report["unseen"]["taught"] for each in records if each.model)  # even if stopped
     report, plot = records[-1].report.placing, panel.curves.plots[0]
     assert panel.result.verdict.text().startswith(f"Expect about {length_text(report.median_px / 10, 'mm')};")
-    assert plot.title.text() == "Held-out error (mm)" and painted(qtbot, plot, plot.lines[0].colour) > 50
+    assert plot.title == "Held-out error (mm)" and painted(qtbot, plot, plot.lines[0].colour) > 50
     assert plot.lines[0].points[-1][1] == pytest.approx(report.mean, abs=1e-3)
     assert "Latent SSVM" in [name for name, _, _ in plot.phases] and panel.curves.plots[3].lines
     assert panel.form.loss.choice.currentText() == f"Automatic ({report.loss})"
@@ -88,7 +86,7 @@ def test_a_click_on_a_curve_shows_that_steps_points_or_links(qtbot, window, pane
 
     click(panel.switch.buttons[1])
     settle(qtbot, window)
-    qtbot.waitUntil(lambda: plot.isVisible() and plot.axes is not None)
+    qtbot.waitUntil(lambda: plot.isVisible() and plot.extent() is not None)
     assert window.steps.centre is window.workspace.canvas and document.prediction.model is trainer.model
     assert panel.result.verdict.text() == last.report.matching.verdict
     click_step_of(plot, 0)
@@ -115,10 +113,8 @@ def test_inspect_gives_the_cards_figures_and_leads_to_a_wrong_label(qtbot, windo
     assert (document.view, document.keypoint) == ((best,), "base")
     assert "without seeing" in window.assembly.placement.layer.found.caption
 
-    scatter = view.bottom.scatter
-    QTest.mouseClick(
-        scatter, Qt.MouseButton.LeftButton, pos=QPointF(*scatter.layout_points()[0]["stalk end"]).toPoint()
-    )
+    scatter = view.bottom.scatter.scatter
+    click_chart(view.bottom.scatter, scatter.mean[scatter.names.index("stalk end")])
     assert {each.key[1] for each in close_ups.close_ups} == {"stalk end"} == {view.bottom.table.selected}
     click_cell(view.images, 1)
     assert document.view == (view.images.rows[1].key,)
@@ -186,17 +182,19 @@ def test_compare_plots_the_measure_that_decides(qtbot, pck, winner, heading):
     table = Ranking("placing")
     qtbot.addWidget(table)
     table.resize(760, 200)
+    table.show()
     table.show_ranking(state)
     assert table.rows[0].values[1] == winner and table.model().headerData(
         4, Qt.Orientation.Horizontal
     ).startswith(heading)
-    image, left = table.viewport().grab().toImage(), table.columnViewportPosition(4)
+    image, left = table.grab().toImage(), table.columnViewportPosition(4)
     best, other = (
         np.mean(
             [
                 x
                 for x in range(left, image.width())
-                if image.pixelColor(x, table.rowViewportPosition(row) + 11).name() == BLUE
+                if image.pixelColor(x, table.viewport().y() + table.rowViewportPosition(row) + 11).name()
+                == BLUE
             ]
         )
         for row in (0, 1)

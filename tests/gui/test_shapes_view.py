@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
 
 import homolog
 from gui_support import choose, click_step, settle, take_dialogs
 from homolog.project import edits
 from homolog_gui.widgets import theme
+from step_support import click_chart
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def test_specimens_are_ranked_and_a_dot_opens_its_own(qtbot, window, panel):
     assert [row.values[1] for row in panel.table.rows] == sorted(analysis.distances, reverse=True)
     row = int(analysis.scores[:, 0].argmax())
     assert plot.dots[:, 0, 0].argmax() == row
-    qtbot.mouseClick(plot, Qt.MouseButton.LeftButton, pos=QPointF(*plot.dots[row, 0]).toPoint())
+    click_chart(plot, plot.dots[row, 0])
     settle(qtbot, window)
     assert document.view == (analysis.specimens[row],)
     assert panel.centre.specimen.panes[0].picture is window.workspace.canvas.panes[0].picture is not None

@@ -15,7 +15,6 @@ from homolog.project import Keypoint, Pair, Run, edits
 from homolog.settings import Settings
 from homolog.training import labels_digest
 from homolog_gui.panels.train.curves import CHANGED, OTHER_COLOUR
-from homolog_gui.widgets.plots import Line, Plot
 from step_support import Hold, answer_file_dialogs, click, few_leaves, open_step, painted, pick, relabelled
 
 
@@ -309,13 +308,3 @@ def test_with_no_labels_the_way_back_is_offered(qtbot, bare_window):
     settle(qtbot, bare_window)
     click(bare_window.assembly.train_panel.label_button)
     assert bare_window.workspace.document.step == "Label"
-
-
-@pytest.mark.parametrize("level", [0.0, 100.0])
-def test_a_flat_curve_has_no_impossible_tick(qtbot, level):
-    plot = Plot("Links right (%)", "step")
-    qtbot.addWidget(plot)
-    plot.show()
-    plot.set_lines([Line("Test", [(0, level), (1, level)], "#000000")])
-    values = [value for value, _ in plot.axes.y_ticks]
-    assert level in values and 0 <= min(values) < max(values) <= 100

@@ -29,7 +29,7 @@ class Axes(NamedTuple):
         # The room around a curve is not marked 100.5%, or with a negative loss.
         floor, ceiling = (0 if least >= 0 else low), (100 if most <= 100 else high)
         y_ticks = (
-            _log_ticks(low, high)
+            log_ticks(low, high)
             if is_log
             else [t for t in round_ticks(low, high) if floor <= t[0] <= ceiling]
         )
@@ -53,7 +53,7 @@ def round_ticks(low: float, high: float, least_step: float = 0.0) -> list[tuple[
     return [(n * step, f"{n * step:.4g}") for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def _log_ticks(low: float, high: float) -> list[tuple[float, str]]:
+def log_ticks(low: float, high: float) -> list[tuple[float, str]]:
     factors = (1, 2, 5) if high - low < 1.6 else (1, 3) if high - low < 2.6 else (1,)
     values = (
         factor * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for factor in factors

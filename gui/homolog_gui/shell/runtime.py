@@ -26,6 +26,7 @@ LATE_MODULES = (
     "homolog.sample",
     *("homolog.tasks.tracking.corrections", "homolog.tasks.tracking.naming"),
     *("scipy.optimize", "scipy.spatial.distance"),
+    "homolog_gui.widgets.charts",
 )
 
 

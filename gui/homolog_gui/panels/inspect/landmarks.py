@@ -51,13 +51,11 @@ class LandmarkErrors(QWidget):
             ScatterView(),
         )
         self.close_ups, self._heading = CloseUps("The largest errors"), ElidedLabel(role="heading")
-        shape = column(ElidedLabel("Errors on the mean shape", "heading"), self.scatter, spacing=4)
         cases = column(self._heading, self.close_ups, spacing=4)
-        self.setLayout(layout := row(self.table, shape, cases, margin=10, spacing=14))
+        self.setLayout(layout := row(self.table, self.scatter, cases, margin=10, spacing=14))
         for index, share in enumerate((32, 32, 36)):
             layout.setStretch(index, share)
-        for each in (shape, cases):
-            each.setStretch(1, 1)
+        cases.setStretch(1, 1)
         for signal in (self.table.chosen, self.scatter.chosen):
             signal.connect(self._choose)
         self.close_ups.chosen.connect(self._open)

@@ -12,8 +12,8 @@ from homolog_gui.panels.inspect.patches import RUNNERS_UP, PatchView, cut_patch
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import theme
+from homolog_gui.widgets.charts import Line, Plot
 from homolog_gui.widgets.parts import row
-from homolog_gui.widgets.plots import Line, Plot
 from homolog_gui.widgets.table import Column, SortableTable, TableRow
 
 COLUMNS = (

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from homolog_gui.overlay import Overlay
 from homolog_gui.panels.inspect.matching import MatchingView
 from homolog_gui.panels.inspect.placing import PlacingView
+from homolog_gui.state.chart_saving import offer_chart_saving
 from homolog_gui.state.shown_placement import ShownPlacement
 from homolog_gui.state.shown_task import TaskSwitch
 from homolog_gui.state.workspace import Workspace
@@ -41,6 +42,7 @@ class InspectPanel(StepPanel):
         self._layout.setStretchFactor(self.placing, 1)
         self._layout.setStretchFactor(self._invitation, 1)
         self.setLayout(self._layout)
+        offer_chart_saving(workspace, self)
         self.switch.refresh()
         for signal in (self._shown.changed, self._trainer.model_changed, self._document.view_changed):
             signal.connect(self._refresh)

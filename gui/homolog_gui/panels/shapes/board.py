@@ -1,13 +1,13 @@
 """The plots and the chosen specimen, in the canvas's place."""
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget, QWidget
 
 from homolog.tasks.shapes import ShapeAnalysis
 from homolog_gui.panels.shapes.colouring import Colouring
-from homolog_gui.panels.shapes.figure import CROWDED, ShapesFigure
 from homolog_gui.panels.shapes.plots import ComponentPlot, ScatterPlot, axis_title
 from homolog_gui.panels.shapes.specimen import SpecimenView
+from homolog_gui.state.chart_saving import offer_chart_saving
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
@@ -16,12 +16,14 @@ OFFERED_COMPONENTS = 12
 MAGNIFICATIONS = (1, 2, 3, 5)
 
 
-def _card(heading: QLayout, body: QWidget) -> QFrame:
+def _card(heading: QLayout | None, body: QWidget) -> QFrame:
     card = QFrame()
     card.setProperty("role", "card")
-    heading.setContentsMargins(8, 4, 4, 0)
-    layout = parts.column(heading, body, margin=4, spacing=4)
-    layout.setStretch(1, 1)
+    layout = parts.column(margin=4 if heading else 9, spacing=4)
+    if heading:
+        heading.setContentsMargins(8, 4, 4, 0)
+        layout.addLayout(heading)
+    layout.addWidget(body, 1)
     card.setLayout(layout)
     return card
 
@@ -50,7 +52,7 @@ class ShapesBoard(QStackedWidget):
         about = parts.row(self.verdict, self.edit)
         about.setStretch(0, 1)
         right = parts.column(
-            _card(parts.row(parts.label("Procrustes scatter", "heading")), self.scatter),
+            _card(None, self.scatter),
             _card(about, self.specimen),
         )
         right.setStretch(0, 1)
@@ -63,6 +65,7 @@ class ShapesBoard(QStackedWidget):
         self.notice.setMargin(80)
         self.addWidget(self.notice)
         self.addWidget(parts.holder(layout))
+        offer_chart_saving(workspace, self)
 
     def show_notice(self, text: str) -> None:
         self.notice.setText(text)
@@ -81,21 +84,6 @@ class ShapesBoard(QStackedWidget):
             figure.show_analysis(analysis, colouring, edges)
         self._show_axes()
         self.setCurrentIndex(1)
-        if len(analysis.specimens) > CROWDED:
-            self._draw_in_turn([self.components, self.scatter])
-
-    def _draw_in_turn(self, figures: list[ShapesFigure]) -> None:
-        """Each in its own turn of the event loop, as together they would be felt."""
-
-        def draw_first() -> None:
-            figures[0].redraw()
-            figures[0].repaint()
-            self._draw_in_turn(figures[1:])
-
-        for figure in figures:
-            figure.hold()
-        if figures:
-            QTimer.singleShot(20, self, draw_first)
 
     def select(self, analysis: ShapeAnalysis, row: int | None) -> None:
         self.components.select(row)
@@ -107,6 +95,5 @@ class ShapesBoard(QStackedWidget):
             self.verdict.setText(f"Most unusual: {analysis.names[int(moves.argmax())]}")
 
     def _show_axes(self) -> None:
-        self.components.axes = int(self.across.value() or 0), int(self.up.value() or 1)
-        self.components.magnification = int(self.magnify.value())
-        self.components.redraw()
+        axes = int(self.across.value() or 0), int(self.up.value() or 1)
+        self.components.show_axes(axes, int(self.magnify.value()))

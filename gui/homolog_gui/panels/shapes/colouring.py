@@ -6,16 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from natsort import natsorted
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor
 
 from homolog.arrays import Floats
 from homolog.reports.groups import Column
 from homolog_gui.widgets import theme
+from homolog_gui.widgets.charts import KeyEntry
 
 UNKNOWN = "#9aa1ad"
 KEY_STEPS = 5
-_WIDEST_NAME = 150
 
 
 @dataclass(frozen=True)
@@ -51,23 +50,6 @@ class Colouring:
         colours = [name if given else UNKNOWN for name, given in zip(names[KEY_STEPS:], known, strict=True)]
         return cls(colours, key + [("unknown", UNKNOWN)] * (not known.all()))
 
-    def draw_key(self, painter: QPainter, area: QRectF, ink: str) -> float:
-        """In as many rows as it takes, from the top of the area. Returns their height."""
-        metrics, x, y = painter.fontMetrics(), area.left(), area.top()
-        if self.key and self.title:
-            title = metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, _WIDEST_NAME) + ":"
-            painter.setPen(QColor(ink))
-            painter.drawText(QPointF(x, y + metrics.ascent()), title)
-            x += metrics.horizontalAdvance(title) + 10
-        for text, colour in self.key:
-            shown = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST_NAME)
-            width = metrics.horizontalAdvance(shown) + 26
-            if x > area.left() and x + width > area.right():
-                x, y = area.left(), y + metrics.height()
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colour))
-            painter.drawEllipse(QPointF(x + 4, y + metrics.height() / 2), 4, 4)
-            painter.setPen(QColor(ink))
-            painter.drawText(QPointF(x + 12, y + metrics.ascent()), shown)
-            x += width
-        return y + metrics.height() + 4 - area.top() if self.key else 0
+    def key_entries(self) -> list[KeyEntry]:
+        heading = [KeyEntry(f"{self.title}:")] if self.key and self.title else []
+        return [*heading, *(KeyEntry(text, colour) for text, colour in self.key)]

@@ -15,10 +15,10 @@ from homolog_gui.panels.train.playhead import Playhead
 from homolog_gui.panels.train.weights import WeightBars
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.charts import Line, Plot
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.header import Segments
-from homolog_gui.widgets.parts import ElidedLabel, column, disable_because, holder, label, row, tool_button
-from homolog_gui.widgets.plots import Line, Plot
+from homolog_gui.widgets.parts import ElidedLabel, column, disable_because, label, row, tool_button
 
 STYLES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 OTHER_COLOUR = "#b06be0"
@@ -41,6 +41,8 @@ class CurvesArea(QWidget):
             plot.picked.connect(playhead.pick)
         playhead.moved.connect(self._mark_step)
         self._document.project_changed.connect(self._on_project_changed)
+        for signal in (self._document.opened, self._shown.changed):
+            signal.connect(self._reset_zoom)
         for signal in (self._trainer.model_changed, self._shown.changed):
             signal.connect(self._list_runs)
         self._list_runs()
@@ -57,10 +59,8 @@ class CurvesArea(QWidget):
         for widget, share in ((self.runs, 6), (self.other, 4), (self.staleness, 4)):
             header.setStretchFactor(widget, share)
         self.plots, self.lambda_plot = [Plot("", "") for _ in range(4)], Plot("", "")
-        self.weights, self.weights_title = WeightBars(), ElidedLabel(role="heading")
-        self._weights = holder(weights := column(self.weights_title, self.weights, spacing=4))
-        weights.setStretch(1, 1)
-        plots = row(*self.plots, self._weights, self.lambda_plot, spacing=10)
+        self.weights = WeightBars()
+        plots = row(*self.plots, self.weights, self.lambda_plot, spacing=10)
         for index, share in enumerate((5, 3, 3, 3, 10, 4)):
             plots.setStretch(index, share)
         self.setLayout(layout := column(header, plots, margin=10))
@@ -69,6 +69,8 @@ class CurvesArea(QWidget):
     def show_live(self, progress: Progress | None) -> None:
         """Draw a run that is under way, or with None go back to the active one."""
         before, self._live = self._live, progress
+        if before is None and progress is not None:
+            self._reset_zoom()
         if before is None or progress is None:
             if before is not progress:
                 self._list_runs()
@@ -142,12 +144,11 @@ class CurvesArea(QWidget):
             heights = [y for _, y in lines[0].points]
             mark = [(math.log10(result.regularisation), y) for y in (min(heights), max(heights))]
             self.lambda_plot.set_lines([*lines, Line("Used", mark, ORANGE, Qt.PenStyle.DotLine, dots=False)])
-        self.weights_title.setText(f"Learned weights{used}")
         lacking = (
             "They appear when the learner has finished." if self._live else "This run has no weights to show."
         )
-        self.weights.show_weights(result.weights if result else (), lacking)
-        self._weights.setVisible(not on_curves)
+        self.weights.show_weights(result.weights if result else (), f"Learned weights{used}", lacking)
+        self.weights.setVisible(not on_curves)
         self._mark_step()
 
     def _turn_page(self) -> None:
@@ -171,14 +172,19 @@ class CurvesArea(QWidget):
             plot.set_steps(
                 count if plot.phases else 0, None if playhead.is_at_end or not plot.phases else playhead.step
             )
-        self.plots[0].note.setText(
+        self.plots[0].set_note(
             "" if not count else "Click a step" if playhead.is_at_end else f"Step {playhead.step}"
         )
         self.replay.setVisible(bool(count) and self.pages.buttons[0].isChecked())
 
     def _activate(self) -> None:
         if (run := self._run(self.runs)) and run is not self._trainer.run:
+            self._reset_zoom()
             self._workspace.model_loader.open_run(run)
+
+    def _reset_zoom(self) -> None:
+        for chart in (*self.plots, self.lambda_plot, self.weights):
+            chart.reset_zoom()
 
     def _delete(self) -> None:
         project, run = self._document.project, self._trainer.run

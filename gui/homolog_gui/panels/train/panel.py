@@ -18,6 +18,7 @@ from homolog_gui.panels.train.losses.compare import CompareDialog
 from homolog_gui.panels.train.playhead import Playhead
 from homolog_gui.panels.train.result import ResultCard
 from homolog_gui.panels.train.watch import Moment, Watch
+from homolog_gui.state.chart_saving import offer_chart_saving
 from homolog_gui.state.history import Change
 from homolog_gui.state.shown_placement import ShownPlacement
 from homolog_gui.state.shown_task import TaskSwitch
@@ -52,6 +53,7 @@ class TrainPanel(StepPanel):
             spare.setParent(self)
             spare.hide()
         self._lay_out()
+        offer_chart_saving(workspace, self)
         self._runner.changed.connect(self._refresh)
         self._shown.changed.connect(self._refresh)
         self.form.place.toggled.connect(self._show_supply)
@@ -204,6 +206,7 @@ class TrainPanel(StepPanel):
             workspace.jobs, self._document.project, self.form.settings(), self._shown.task, workspace.window
         )
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        offer_chart_saving(workspace, dialog)
         dialog.adopted.connect(self._adopt)
         dialog.open()
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import (
     QPainter,
+    QPolygonF,
     QShowEvent,
 )
 from PySide6.QtWidgets import QGridLayout, QLabel
@@ -18,7 +20,8 @@ from homolog.project.travel import travel_of
 from homolog.reports.video import track_colours
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.player import Player
-from homolog_gui.panels.video.time_plot import Paths, TimePlot, stretches
+from homolog_gui.panels.video.time_plot import Paths, TimePlot
+from homolog_gui.state.chart_saving import offer_chart_saving
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas import markers
@@ -67,6 +70,7 @@ class PathsPanel(StepPanel):
         self.plots = [TimePlot(cursor, player, axis) for axis in range(2)]
         items: tuple[parts.Item, ...] = self._note, self.keypoint, *self.plots, self.table
         self.setLayout(parts.column(*items, margin=parts.PANEL_MARGIN, spacing=10))
+        offer_chart_saving(workspace, self)
         self._canvas.add_layer(_PathLayer(self, self._cursor))
         self.keypoint.activated.connect(self._refresh)
         self._cursor.changed.connect(self._refresh)
@@ -129,6 +133,13 @@ class PathsPanel(StepPanel):
                 self.table.addWidget(cell, row, column)
 
 
+def _stretches(points: Floats) -> list[QPolygonF]:
+    """A line through the (n, 2) points, broken where one is missing."""
+    pieces = np.split(points, np.flatnonzero(np.isnan(points).any(axis=1)))
+    kept = (piece[np.isfinite(piece).all(axis=1)] for piece in pieces if len(piece) > 1)
+    return [QPolygonF(list(starmap(QPointF, piece.tolist()))) for piece in kept]
+
+
 class _PathLayer(CanvasLayer):
     def __init__(self, panel: PathsPanel, cursor: FrameCursor) -> None:
         self._panel, self._cursor = panel, cursor
@@ -138,5 +149,5 @@ class _PathLayer(CanvasLayer):
         for colour, path in paths.values() if self._panel.isVisible() else ():
             start = max(min(self._cursor.frame - first - DRAWN_FRAMES // 2, len(path) - DRAWN_FRAMES), 0)
             painter.setPen(markers.pen(colour, 2 if len(path) <= WIDE_FRAMES else 1))
-            for line in stretches(pane.to_screen(path[start : start + DRAWN_FRAMES])):
+            for line in _stretches(pane.to_screen(path[start : start + DRAWN_FRAMES])):
                 painter.drawPolyline(line)

@@ -1,70 +1,73 @@
 """A small plot of what a loss charges for a miss."""
 
+import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
-from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats
-from homolog_gui.widgets import theme
+from homolog_gui.widgets.charts import ChartRows, ChartView, Readout
+from homolog_gui.widgets.charts.axis import Ticks
 from homolog_gui.widgets.parts import tooltip
 
-Align = Qt.AlignmentFlag
-INSET = 12
 LETTERS = "r is the distance as a share of the object, c the loss's scale, and p and q blurred points."
 
 
-class LossShape(QWidget):
-    """Price against distance, both from 0 to 1. Painted directly, as it needs no zoom and no axes."""
+class LossShape(ChartView):
+    """Price against distance, both from 0 to 1. Words stand for the numbers until it is zoomed or saved."""
 
     def __init__(self) -> None:
-        super().__init__(accessibleName="The cost of a miss against its distance")
-        self.setFixedHeight(84)
+        super().__init__("")
+        self.setAccessibleName("The cost of a miss against its distance")
+        self.setFixedHeight(88)
         self.formula = ""
-        self._curve: list[tuple[float, float]] = []
+        self._curve: Floats = np.zeros((0, 2))
 
     def show_profile(self, distance: Floats, price: Floats, formula: str) -> None:
         self.formula = formula and f"cost = {formula}"
-        self.setToolTip(tooltip(formula and f"cost = {formula}\n{LETTERS}"))
         self.setAccessibleDescription(formula)
-        self._curve = list(zip(distance.tolist(), price.tolist(), strict=True))
-        self.update()
+        self._curve = np.column_stack([distance, price])
+        self.refresh()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colours = theme.colours()
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            font = painter.font()
-            font.setPointSizeF(max(7.0, font.pointSizeF() * 0.85))
-            painter.setFont(font)
-            line = painter.fontMetrics().height()
-            area = QRectF(self.rect()).adjusted(line + 3, line + 9, -2, -line - 2)
-            painter.setPen(QColor(colours.border))
-            painter.drawPolyline([area.topLeft(), area.bottomLeft(), area.bottomRight()])
-            self._paint_curve(painter, area, QColor(colours.accent))
-            painter.setPen(QColor(colours.text))
-            formula = painter.fontMetrics().elidedText(
-                self.formula, Qt.TextElideMode.ElideRight, self.width()
-            )
-            painter.drawText(QRectF(0, 2, self.width(), line), Align.AlignLeft, formula)
-            painter.setPen(QColor(colours.muted))
-            below = QRectF(area.left(), area.bottom() + 2, area.width(), line)
-            painter.drawText(below, Align.AlignLeft, "exact")
-            painter.drawText(below, Align.AlignRight, "across the object")
-            painter.rotate(-90)
-            painter.drawText(QRectF(-area.bottom(), 0, area.height(), line), Align.AlignCenter, "cost")
+    def _has_numbers(self) -> bool:
+        return self.is_for_file or self.zoom is not None
 
-    def _paint_curve(self, painter: QPainter, area: QRectF, colour: QColor) -> None:
+    def extent(self) -> ArrayLike | None:
         # The curve starts a little inside the axis, or a loss that jumps at zero would lie on it.
-        area = area.adjusted(INSET, 0, 0, 0)
-        curve = [
-            QPointF(area.left() + distance * area.width(), area.bottom() - price * area.height())
-            for distance, price in self._curve
-        ]
-        painter.setPen(QPen(colour, 2))
-        painter.drawPolyline(curve)
-        painter.setBrush(colour)
-        painter.drawEllipse(curve[0], 2.5, 2.5)
-        colour.setAlpha(36)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour)
-        painter.drawPolygon(QPolygonF([*curve, area.bottomRight()]))
+        return [(-0.04, -0.07), (1, 1.07)] if len(self._curve) else None
+
+    def x_ticks(self, low: float, high: float) -> Ticks:
+        return super().x_ticks(low, high) if self._has_numbers() else []
+
+    def y_ticks(self, low: float, high: float) -> Ticks:
+        ticks = super().y_ticks(low, high) if self._has_numbers() else []
+        return ticks if self.is_for_file else ticks[::2]
+
+    def inset(self, room: QRectF, wanted: Floats) -> QRectF:
+        line = self.small_metrics().height()
+        return super().inset(room.adjusted(line - 4, line, 8, -line * self.is_for_file), wanted)
+
+    def draw(self) -> None:
+        area, colours, metrics = self.area, self.colours, self.small_metrics()
+        self.data.area(self._curve, colours.accent, 36)
+        self.data.curve(self._curve, colours.accent, 2)
+        self.data.dots(self._curve[:1], colours.accent, 6)
+        left = area.left() if self.is_for_file else 0
+        formula = metrics.elidedText(
+            self.formula, Qt.TextElideMode.ElideRight, int(area.right() - left) - self.title_room()
+        )
+        tip = tooltip(self.formula and f"{self.formula}\n{LETTERS}")
+        self.page.text(formula, (left, area.top() - 5), colours.text, (0, 1), tip=tip)
+        self.page.text("cost", (0, area.center().y()), colours.muted, (0.5, 0), upright=True)
+        if self.is_for_file:
+            below = area.center().x(), area.bottom() + metrics.height() + 4
+            self.page.text("distance, as a share of the object", below, colours.muted, (0.5, 0))
+        elif not self._has_numbers():
+            self.page.text("exact", (area.left(), area.bottom() + 2), colours.muted, (0, 0))
+            self.page.text("across the object", (area.right(), area.bottom() + 2), colours.muted, (1, 0))
+
+    def rows(self) -> ChartRows:
+        return [("distance, as a share of the object", "cost"), *self._curve.tolist()]
+
+    def read(self, position: QPointF) -> Readout:
+        distance, price = point = self._curve[np.abs(self._curve[:, 0] - self.to_data(position)[0]).argmin()]
+        return Readout(f"A miss by {distance:.1%} costs {price:.3g}", point)
