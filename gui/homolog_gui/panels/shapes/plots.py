@@ -52,7 +52,7 @@ class ComponentPlot(ShapesFigure):
             self.zoom = None
         self.axes, self.magnification = shown, magnification
         self._ends = [
-            [self._end(analysis, axis, pick(analysis.scores[:, axis])) for pick in (np.min, np.max)]
+            [self._end(analysis, axis, float(pick(analysis.scores[:, axis]))) for pick in (np.min, np.max)]
             for axis in shown
         ]
         scores = np.pad(analysis.scores[:, shown], [(0, 0), (0, 2 - len(shown))])

@@ -141,7 +141,7 @@ class ChartLayer:
     def _scatter(item: Any, columns: Floats, symbol: object, size: float, pen: QPen, brush: object) -> None:
         known = np.isfinite(columns).all(axis=0)
         x, y = columns[:, known]
-        brush = list(compress(brush, known)) if isinstance(brush, list) else brush
+        brush = list(compress(brush, np.ravel(known))) if isinstance(brush, list) else brush
         item.setData(x=x, y=y, symbol=symbol, size=size, pen=pen, brush=brush, antialias=True)
 
     def _next(self, kind: Callable[[], Any]) -> Any:

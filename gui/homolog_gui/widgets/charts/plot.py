@@ -14,6 +14,7 @@ from homolog_gui.widgets.charts.key import KeyEntry
 from homolog_gui.widgets.charts.view import ChartRows, ChartView, Readout
 
 MOST_DOTS = 16  # with more points in view, a curve is a bare line
+SAMPLES = 60  # along each curve, to keep a phase's name clear of it
 BAND_COLOUR, BAND_ALPHA = "#808a9b", 26
 
 
@@ -113,13 +114,16 @@ class Plot(ChartView):
 
     # Drawing
 
+    def _x_range(self) -> tuple[float, float]:
+        left, right = self._points[:, 0].min(), self._points[:, 0].max()
+        left, right = (0, max(right, self.phases[-1][2])) if self.phases else (left, right)
+        return left, max(right, left + 1)
+
     def extent(self) -> Floats | None:
         if not len(self._points):
             return None
         axes = Axes.around(self._scaled(self._points), from_zero=self.from_zero and not self.is_log)
-        left, right = (
-            (0, max(axes.high[0], self.phases[-1][2])) if self.phases else (axes.low[0], axes.high[0])
-        )
+        left, right = self._x_range()
         room = 0.5 if self.phases else 0.04 * (right - left)
         return np.array([(left - room, axes.low[1]), (right + room, axes.high[1])])
 
@@ -129,8 +133,8 @@ class Plot(ChartView):
     def x_ticks(self, low: float, high: float) -> Ticks:
         if len(given := [tick for tick in self._x_ticks if low <= tick[0] <= high]) > 2:
             return given
-        if self.phases and self.zoom is None:
-            low, high = low + 0.5, high - 0.5  # the outer bands' halves would make the ticks coarser
+        if self.zoom is None:
+            low, high = self._x_range()  # the room at the sides would make the ticks coarser
         return plain_ticks(low, high, float((self._points[:, 0] % 1 == 0).all()))
 
     def y_ticks(self, low: float, high: float) -> Ticks:
@@ -151,7 +155,10 @@ class Plot(ChartView):
             self.data.curve(curve, line.colour, 2, line.style)
             if line.dots and in_view <= MOST_DOTS:
                 self.data.dots(curve, line.colour, 6)
-        along = [np.linspace(curve[:-1], curve[1:], 5).reshape(-1, 2) for curve in curves]
+        along = [
+            np.linspace(curve[:-1], curve[1:], 1 + SAMPLES // max(len(curve), 1)).reshape(-1, 2)
+            for curve in curves
+        ]
         spots = self.to_screen(np.concatenate([*curves, *along]))
         for name, first, last in self.phases if self._names_phases else ():
             start, end = self.to_screen([(first - 0.5, 0), (last + 0.5, 0)])[:, 0].tolist()
