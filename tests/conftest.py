@@ -39,9 +39,10 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.fixture(autouse=True)
-def private_descriptor_cache(tmp_path_factory, monkeypatch):
+def private_caches(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.getbasetemp() / "descriptors"
     monkeypatch.setattr("homolog.images.cache.default_folder", lambda: folder)
+    monkeypatch.setattr("homolog.atomic.receipts_folder", lambda: folder.with_name("written"))
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
-"""Replace a file whole or not at all, and keep what was there."""
+"""The one writer: it replaces a file whole or not at all, and under a `Guard` it loses nothing."""
 
-import filecmp
+import hashlib
 import os
 import platform
 import re
@@ -10,14 +10,19 @@ import time
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
+
+import platformdirs
 
 from homolog.errors import SaveError
 
+_Path = str | os.PathLike[str]
+_Y, _R = TypeVar("_Y"), TypeVar("_R")
 _DRAFT = re.compile(r"\.homolog-(?:(?P<machine>[0-9a-f]+)-(?P<process>[0-9]{1,9})-)?[0-9a-f]{12}\.tmp")
 _MACHINE = f"{zlib.crc32(platform.node().encode(errors='replace')):x}"
 _ABANDONED_SECONDS = 3600  # for a draft whose writer cannot be asked after
@@ -25,55 +30,146 @@ _SECONDS_BETWEEN_SWEEPS = 2  # so that writing a thousand files does not list th
 _last_sweep: tuple[Path | None, float] = (None, 0.0)
 
 
-@contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Yield a file beside `path` that takes its place only if the block ends well."""
-    target = Path(os.path.realpath(path))
-    _sweep(target.parent)
-    draft = target.with_name(f".homolog-{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex[:12]}.tmp")
-    try:
-        with open(draft, "x+b") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+class Guard:
+    """What one command, button or call may replace. Every `atomic_write` within `with guard:` obeys it.
+
+    An input is refused. Any other file is kept as NAME.bak, NAME.bak2 and so on, unless `maker` wrote it and
+    nobody has changed it since. Whatever writes a person's labels names no maker, so those are always kept.
+    Within another guard, this one only adds its inputs to that.
+    """
+
+    def __init__(self, inputs: Iterable[_Path | None] = (), maker: str = "") -> None:
+        self._maker = maker
+        self._unseen = list(filter(None, inputs))
+        self._inputs: set[object] = set()
+        self._kept: list[Path] = []
+
+    def __enter__(self) -> "Guard":
+        outer = _guard.get()
+        if outer:
+            outer.protect(self._unseen)
+        self._token = _guard.set(outer or self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _guard.reset(self._token)
+
+    def steps(self, steps: Generator[_Y, None, _R]) -> Generator[_Y, None, _R]:
+        """As `with`, for a generator: between its steps, the caller is not under the guard."""
+        context = copy_context()
+        context.run(self.__enter__)
+        try:
+            while True:
+                yield context.run(next, steps)
+        except StopIteration as stop:
+            result: _R = stop.value
+            return result
+        finally:
+            context.run(steps.close)
+
+    @property
+    def notes(self) -> list[str]:
+        """What to tell the user: one sentence, or none."""
+        if len(kept := self._kept) > 1:
+            return [f"The {len(kept):,} files that were replaced are kept beside them, such as {kept[0]}."]
+        return [f"The file that was replaced is kept as {backup}." for backup in kept]
+
+    def protect(self, inputs: Iterable[_Path | None]) -> None:
+        self._unseen += filter(None, inputs)
+
+    def check(self, path: _Path) -> None:
+        """Refuse an input, under any link or spelling."""
+        if os.path.exists(path):
+            while self._unseen:
+                self._inputs.add(identity(self._unseen.pop()))
+            if identity(path) in self._inputs:
+                raise SaveError(f"{path} is also an input, which writing would destroy. Choose another name.")
+
+    def has_made(self, path: _Path) -> bool:
+        """Whether the file is just as this maker left it."""
         with suppress(OSError):
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
+            return bool(self._maker) and _receipt(path).read_bytes() == self._mark(path)
+        return False
+
+    def keep(self, path: _Path) -> Path | None:
+        """Copy a file that is about to be lost. Returns the copy if it is a new one."""
+        if not os.path.isfile(path) or not os.path.getsize(path) or self.has_made(path):
+            return None
+        names = (Path(f"{path}.bak{number if number > 1 else ''}") for number in count(1))
+        backup = next(name for name in names if not os.path.lexists(name) or _is_copy(name, path))
+        self._kept.append(backup)
+        if os.path.lexists(backup):
+            return None
+        with _draft(backup) as draft:
+            with _synced(draft) as copy, open(path, "rb") as original:
+                shutil.copyfileobj(original, copy)
+            _replace(draft, backup, like=path)
+        return backup
+
+    def _install(self, draft: Path, path: _Path) -> None:
+        before, backup = len(self._kept), None
+        try:
+            backup = None if _is_copy(draft, path) else self.keep(path)
+            _replace(draft, os.path.realpath(path), like=path)
+        except OSError:
+            del self._kept[before:]
+            if backup:
+                _remove(backup)
+            raise
+        with suppress(OSError):  # without its receipt, a file is merely kept once more
+            if self._maker:
+                _receipt(path).parent.mkdir(parents=True, exist_ok=True)
+                _receipt(path).write_bytes(self._mark(path))
+            else:
+                _receipt(path).unlink()
+
+    def _mark(self, path: _Path) -> bytes:
+        return self._maker.encode() + _digest(path)
+
+
+_guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
+
+
+def current_guard() -> Guard:
+    return _guard.get() or Guard()
+
+
+@contextmanager
+def atomic_write(path: _Path) -> Iterator[BinaryIO]:
+    """Yield a file beside `path` that takes its place only if the block ends well.
+
+    Only Homolog's own files, such as the open project, are written with no guard.
+    """
+    guard, target = _guard.get(), Path(os.path.realpath(path))
+    if guard:
+        guard.check(path)
+    try:
+        with _draft(target) as draft:
+            with _synced(draft) as file:
+                yield file
+            if guard:
+                guard._install(draft, path)
+            else:
+                _replace(draft, target, like=target)
     except OSError as error:
         raise SaveError(
             f"Could not write {path}: {error.strerror or error}. "
             "Check that the folder exists, can be written to and has room, or choose another."
         ) from error
-    finally:
-        _remove(draft)
 
 
-@contextmanager
-def backing_up(paths: Iterable[str | os.PathLike[str]]) -> Iterator[list[Path]]:
-    """Keep beside each file what the block replaces, as NAME.bak, or NAME.bak2 and so on.
-
-    After the block, the list holds the backups of the files that did change. No backup is ever replaced.
-    """
-    kept: list[Path] = []
-    copies: list[tuple[Path, Path, bool]] = []
-    try:
-        for path in map(Path, paths):
-            if os.path.isfile(path) and os.path.getsize(path):
-                copies.append((path, *_back_up(path)))
-        yield kept
-    finally:
-        for path, backup, is_new in copies:
-            if not _same_content(path, backup):
-                kept.append(backup)
-            elif is_new:
-                _remove(backup)
+def identity(path: _Path) -> object:
+    """The same for every link to a file and every spelling of its path."""
+    with suppress(OSError, ValueError):
+        if (status := os.stat(path)).st_ino:  # some network drives number no files
+            return status.st_dev, status.st_ino
+    with suppress(ValueError):
+        return os.path.normcase(os.path.realpath(path))
+    return path
 
 
-def backup_notes(backups: Sequence[Path]) -> list[str]:
-    """What to tell the user: one sentence, or none."""
-    if len(backups) > 1:
-        return [f"The {len(backups):,} files that were replaced are kept beside them, such as {backups[0]}."]
-    return [f"The file that was replaced is kept as {backup}." for backup in backups]
+def receipts_folder() -> Path:
+    return platformdirs.user_cache_path("homolog", appauthor=False) / "written"
 
 
 def refuse_project(path: str | os.PathLike[str], what: str = "a model") -> None:
@@ -89,25 +185,46 @@ def refuse_project(path: str | os.PathLike[str], what: str = "a model") -> None:
         raise SaveError(f"{path} is a project, and {what} is never written over one. Choose another name.")
 
 
-def _back_up(path: Path) -> tuple[Path, bool]:
-    """The backup, and whether it had to be made."""
-    names = (path.with_name(f"{path.name}.bak{number if number > 1 else ''}") for number in count(1))
-    backup = next(name for name in names if not os.path.lexists(name) or _same_content(path, name))
-    if os.path.lexists(backup):
-        return backup, False
-    with atomic_write(backup) as copy, open(path, "rb") as original:
-        shutil.copyfileobj(original, copy)
+def _receipt(path: _Path) -> Path:
+    """Where it is noted who wrote the file, and with what content."""
+    return receipts_folder() / hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()
+
+
+def _digest(path: _Path) -> bytes:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _is_copy(copy: Path, path: _Path) -> bool:
+    """A link is none, since it may lead to the very file that is about to change."""
     with suppress(OSError):
-        shutil.copymode(path, backup)
-    return backup, True
+        if not copy.is_symlink() and os.path.isfile(path) and os.path.getsize(copy) == os.path.getsize(path):
+            return _digest(copy) == _digest(path)
+    return False
 
 
-def _same_content(first: Path, second: Path) -> bool:
-    filecmp.clear_cache()  # it goes by size and time, which a quick rewrite may leave as they were
+@contextmanager
+def _draft(target: Path) -> Iterator[Path]:
+    _sweep(target.parent)
+    draft = target.with_name(f".homolog-{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex[:12]}.tmp")
     try:
-        return filecmp.cmp(first, second, shallow=False)
-    except OSError:
-        return False
+        yield draft
+    finally:
+        _remove(draft)
+
+
+@contextmanager
+def _synced(path: Path) -> Iterator[BinaryIO]:
+    with open(path, "x+b") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _replace(draft: Path, target: _Path, like: _Path) -> None:
+    with suppress(OSError):
+        shutil.copymode(like, draft)
+    os.replace(draft, target)
 
 
 def _remove(path: str | Path) -> None:

@@ -6,31 +6,60 @@ import sys
 
 import pytest
 
-from homolog.atomic import atomic_write, backing_up, backup_notes, refuse_project
+from homolog.atomic import Guard, atomic_write, refuse_project
 from homolog.errors import SaveError
 from homolog.formats.project_file import save_project
 from homolog.project import Project
 
 
-def replace(path, data):
-    with backing_up([path]) as backups, atomic_write(path) as file:
+def replace(path, data, maker="", inputs=()):
+    with Guard(inputs, maker) as guard, atomic_write(path) as file:
         file.write(data)
-    return backups
+    return guard.notes
+
+
+def contents(folder):
+    return [file.read_bytes() for file in sorted(folder.iterdir())]
 
 
 def test_each_replaced_content_is_kept_once(tmp_path):
     path = tmp_path / "a.csv"
-    made = [replace(path, data) for data in (b"1", b"1", b"2", b"3", b"1", b"4")]
-    assert [[backup.suffix for backup in backups] for backups in made] == [
-        [],
-        [],
-        [".bak"],
-        [".bak2"],
-        [".bak3"],
-        [".bak"],
-    ]
-    assert [file.read_bytes() for file in sorted(tmp_path.iterdir())] == [b"4", b"1", b"2", b"3"]
-    assert backup_notes(made[2]) == [f"The file that was replaced is kept as {path}.bak."]
+    notes = [replace(path, data) for data in (b"1", b"1", b"2", b"3", b"1", b"4")]
+    kept = [[f"The file that was replaced is kept as {path}.bak{n}."] for n in ("", 2, 3, "")]
+    assert notes == [[], [], *kept] and contents(tmp_path) == [b"4", b"1", b"2", b"3"]
+
+
+def test_only_a_makers_own_untouched_file_is_not_kept(tmp_path):
+    path = tmp_path / "a.csv"
+    assert not replace(path, b"1", "one") and not replace(path, b"2", "one")
+    status = path.stat()
+    path.write_bytes(b"3")
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert replace(path, b"4", "one") and replace(path, b"5", "another")
+    assert contents(tmp_path) == [b"5", b"3", b"4"]
+
+
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_an_input_is_known_through_a_link_and_a_link_is_no_backup(tmp_path, link):
+    path = tmp_path / "a"
+    replace(path, b"old")
+    link(path, tmp_path / "a.bak")
+    with pytest.raises(SaveError, match="also an input"):
+        replace(tmp_path / "a.bak", b"new", inputs=[path])
+    replace(path, b"new")
+    assert b"old" in contents(tmp_path)
+
+
+def test_a_generator_is_guarded_and_its_caller_is_not(tmp_path):
+    def write(name):
+        yield
+        with atomic_write(tmp_path / name) as file:
+            file.write(b"new")
+
+    replace(tmp_path / "a", b"old"), replace(tmp_path / "b", b"old")
+    steps = Guard().steps(write("a"))
+    next(steps), list(write("b")), list(steps)
+    assert sorted(os.listdir(tmp_path)) == ["a", "a.bak", "b"]
 
 
 def test_a_failed_write_leaves_only_the_old_file(tmp_path):

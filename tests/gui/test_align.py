@@ -151,7 +151,7 @@ def test_exports_keep_the_values_and_follow_a_swap(qtbot, window, linked, monkey
     assert image_scale(tmp_path / "out.tif") == Scale(pytest.approx(0.5 / 1.2), "µm")
     np.testing.assert_allclose(np.loadtxt(use(pictures.matrix.trigger, "m.csv"), delimiter=",")[:2], TURN)
     use(pictures.warped.click, "a.tif")
-    assert "is an original" in take_dialogs(window)[0]
+    assert "is also an input" in take_dialogs(window)[0]
     click(pictures.controls.swap)
     assert load_raw(use(pictures.field.trigger, "field.tif")).shape == (300, 300, 2)
     back = np.loadtxt(use(pictures.matrix.trigger, "m.txt"))[:2]

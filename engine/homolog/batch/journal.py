@@ -11,8 +11,11 @@ from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
+from homolog.atomic import current_guard
 from homolog.batch.pieces import Found, Outcome, Piece, stamp
 from homolog.errors import SaveError
+
+_TITLE = "Unfinished work of 'homolog place"
 
 
 class Journal:
@@ -64,10 +67,13 @@ class Journal:
 def open_journal(output: str, model: bytes, every: bool) -> Iterator[Journal]:
     """The journal beside `output`. It is removed if the block ends well, and kept otherwise."""
     path = Path(f"{output}.unfinished")
-    heading = f"Unfinished work of 'homolog place{' --all' * every}' with the model {_digest(model)}\n"
+    heading = f"{_TITLE}{' --all' * every}' with the model {_digest(model)}\n"
     try:
         with _lock(f"{path}.lock"):
             with open(path, "a+b") as file:
+                file.seek(0)
+                if file.read(len(_TITLE)) != _TITLE.encode():  # somebody else's file has this name
+                    current_guard().keep(path)
                 yield Journal(file, heading.encode())
             path.unlink()
     except Timeout:

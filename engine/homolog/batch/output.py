@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from homolog.arrays import Floats
-from homolog.atomic import backing_up, backup_notes
 from homolog.batch.pieces import Found, Outcome
 from homolog.formats.common.poses import InstancePoints
 from homolog.formats.tables.plain import write_table
@@ -30,22 +29,18 @@ def write_outcomes(
     output: str,
     format: str | None,
     extras: Sequence[str],
-    keep: bool,
 ) -> list[str]:
-    """Write the labels, and say what the format left out and what was backed up.
+    """Write the predictions, and say what the format left out.
 
-    The plain table is streamed, with the optional columns `extras`. It may be huge, so the file that it
-    replaces is backed up only with `keep`. Other formats are assembled in memory, and always backed up.
+    The plain table is streamed, with the optional columns `extras`. Other formats are assembled in memory.
     """
     if format_key(output, format) != "csv":
         return write_labels(_project(outcomes, model), output, format, predictions=True)
     poses = (
         InstancePoints(_key(each.path, found), _points(found)) for each in outcomes for found in each.objects
     )
-    with backing_up([output] if keep else []) as kept:
-        write_table(output, poses, extras)
-    left_out = ["Left out: the curves. Write them with --to curves, or as TPS."] if model.tracer else []
-    return [*left_out, *backup_notes(kept)]
+    write_table(output, poses, extras)
+    return ["Left out: the curves. Write them with --to curves, or as TPS."] if model.tracer else []
 
 
 def _project(outcomes: Iterable[Outcome], model: Model) -> Project:

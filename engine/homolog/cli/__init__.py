@@ -5,7 +5,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from homolog.atomic import Guard
 from homolog.cli import convert, demo, evaluate, match, place, register, shapes, train
+from homolog.cli.terminal import warn
 from homolog.errors import HomologError
 from homolog.version import __version__
 
@@ -20,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     _print_any_name()
     try:
-        status = int(args.run(args))
+        status = _run_guarded(args)
         sys.stdout.flush()
     except HomologError as error:
         print(f"homolog: error: {error}", file=sys.stderr)
@@ -35,6 +37,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
+def _run_guarded(args: argparse.Namespace) -> int:
+    """Whatever a command writes, through whichever flag, is under this guard."""
+    # What `convert` wrote may be the last copy of a person's labels.
+    guard = Guard(maker="" if args.command == "convert" else f"homolog {args.command}")
+    try:
+        with guard:
+            return int(args.run(args))
+    finally:
+        for note in guard.notes:
+            warn(note)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="homolog",
@@ -43,7 +57,7 @@ def build_parser() -> argparse.ArgumentParser:
         "and 'homolog-gui' opens the window.",
     )
     parser.add_argument("--version", action="version", version=f"homolog {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
     for command in (demo, train, evaluate, match, place, register, shapes, convert):
         command.add_parser(subparsers)
     return parser

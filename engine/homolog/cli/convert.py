@@ -120,13 +120,13 @@ def _write(project: "Project", key: str, options: "Options", args: argparse.Name
 
     inputs = [*args.inputs, args.pairs, args.curves, *project.files()]
     if key == PROJECT_FORMAT:
-        check_outputs([args.output], inputs)
+        check_outputs([args.output], inputs, what=None)
         for note in write_labels(project, args.output, key):
             warn(note)
         return str(args.output)
     export = finish(prepare_export(project, args.output, FORMATS[key], options))
     if export.folder is None:
-        check_outputs([args.output, *map(str, list(export.files)[1:])], inputs)
+        check_outputs([args.output, *map(str, list(export.files)[1:])], inputs, what="a label file")
     elif not args.overwrite and (taken := [path for path in export.files if os.path.exists(path)]):
         raise SaveError(
             f"{export.folder} already has {_count(len(taken), 'file')} of the same name, such as "

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
 
     writable_suffix(args.output)
     project = sample_project(args.folder)
-    check_outputs([args.output])
+    check_outputs([args.output], project.files())
     project = replace(project, pairs=tuple(filter(project.is_labelled, project.pairs)))
     if args.folder is not None:
         _leave_labels(project, Path(args.folder))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from homolog.atomic import current_guard
 from homolog.cli.features import add_feature_options, open_model
 from homolog.cli.terminal import Subparsers, add_command, check_outputs, count_bar, warn
 from homolog.errors import HomologError, ImageError, InputError, ModelError, SaveError
@@ -47,8 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
     files = _files(args.images)
     _check(args, files)
-    is_precious = _holds_other_labels(args.output)
-    if is_precious and not args.overwrite:
+    if not args.overwrite and _holds_other_labels(args.output):
         raise SaveError(
             f"{args.output} holds labels that may be yours. Choose another name, or add --overwrite."
         )
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         if journal.pictures:
             summary = _summary(journal, sizes)
             placed = journal.read(files)
-            for remark in write_outcomes(placed, model, args.output, args.to, extras, keep=is_precious):
+            for remark in write_outcomes(placed, model, args.output, args.to, extras):
                 warn(remark)
     if not journal.pictures:
         raise ImageError(f"No image could be read, so {args.output} was not written.")
@@ -138,7 +138,6 @@ def _summary(journal: "Journal", sizes: dict[str, int]) -> str:
 
 
 def _check(args: argparse.Namespace, files: Sequence[str]) -> None:
-    from homolog.atomic import refuse_project
     from homolog.formats.writing import PROJECT_FORMAT, format_key
 
     if args.jobs is not None and args.jobs < 1:
@@ -149,20 +148,19 @@ def _check(args: argparse.Namespace, files: Sequence[str]) -> None:
         raise InputError(
             f"There are no images in {', '.join(args.images)}. Give images, videos, or a folder of them."
         )
-    if format_key(args.output, args.to) != PROJECT_FORMAT:
-        refuse_project(args.output, "a label file")
-    if not (args.to and os.path.isdir(args.output) and args.overwrite):  # some formats fill a folder
-        check_outputs([args.output], [args.model, *files])
+    what = None if format_key(args.output, args.to) == PROJECT_FORMAT else "a label file"
+    fills_folder = args.to and os.path.isdir(args.output) and args.overwrite
+    check_outputs([] if fills_folder else [args.output], [args.model, *files], what=what)
 
 
 def _holds_other_labels(path: str) -> bool:
-    """Whether the file has points that a person placed or accepted."""
+    """Whether the file has points that a person placed or accepted. Any other is replaced, and kept."""
     from homolog.formats.common.options import Options
     from homolog.formats.reading import read_steps
     from homolog.learning.progress import finish
 
     with suppress(OSError, HomologError):
-        if not os.path.isfile(path):
+        if not os.path.isfile(path) or current_guard().has_made(path):
             return False
         with open(path, "rb") as file:  # an earlier run's table may be too long to read whole
             heading = file.readline(100).strip()

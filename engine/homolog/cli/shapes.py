@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     project = reading.project
     if not any(each.is_labelled for each in project.instances.values()):
         project = with_suggestions(project)
-    inputs = [args.labels, args.curves, *{key.image for key in project.instances}]
+    inputs = [args.labels, args.curves, *project.files()]
     check_outputs([args.output, args.aligned, args.measurements], inputs)
     for remark in reading.notes:
         warn(remark)

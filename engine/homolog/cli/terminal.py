@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from tqdm import tqdm
 
+from homolog.atomic import current_guard, identity, refuse_project
 from homolog.errors import SaveError
+from homolog.project import file_of
 
 if TYPE_CHECKING:
     Subparsers: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -49,18 +51,27 @@ def warn(text: str) -> None:
     tqdm.write(f"Note: {text}", file=sys.stderr)
 
 
-def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None] = ()) -> None:
-    """Refuse before the work, not after it, a file that cannot be written or that is needed otherwise."""
-    taken = {os.path.realpath(path) for path in inputs if path}
+def check_outputs(
+    outputs: Iterable[str | None], inputs: Iterable[str | None] = (), *, what: str | None = "a result"
+) -> None:
+    """Refuse before the work, not after it, a file that cannot be written or that is needed otherwise.
+
+    `what` the outputs are is never written over a project. It is None for a project itself.
+    """
+    files = [file_of(path) for path in inputs if path]
+    current_guard().protect(files)
+    taken = set(map(identity, files))
     for path in (path for path in outputs if path is not None):
         target = os.path.realpath(path)
         if os.path.isdir(target) or not os.path.basename(path):
             raise SaveError(f"{path or '.'} is a folder. Give the name of a file to write.")
         if not os.path.isdir(os.path.dirname(target)):
             raise SaveError(f"Could not write {path}: its folder does not exist. Make it, or choose another.")
-        if target in taken:
+        if identity(path) in taken:
             raise SaveError(
                 f"{path} is also an input or another output, which writing it would destroy. "
                 "Choose another name."
             )
-        taken.add(target)
+        if what:
+            refuse_project(path, what)
+        taken.add(identity(path))

@@ -4,7 +4,6 @@ import argparse
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
-from homolog.atomic import refuse_project
 from homolog.cli.features import add_feature_options, ensure_features
 from homolog.cli.terminal import (
     Subparsers,
@@ -116,9 +115,9 @@ def run(args: argparse.Namespace) -> int:
     from homolog.training.images import tasks_in_order
 
     settings = _settings(args)
-    check_outputs([args.output, args.report], [args.labels, args.pairs, args.curves])
-    refuse_project(args.output, what="a model")
     project = open_labels(args, args.curves)
+    inputs = [args.labels, args.pairs, args.curves, *project.files()]
+    check_outputs([args.output, args.report], inputs, what="a model")
     ensure_features(settings, download=args.download)
     last = train_aloud(project, settings, learning_curve=args.report is not None)
     assert last.model is not None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from homolog.atomic import backing_up, backup_notes
+from homolog.atomic import Guard, current_guard
 from homolog.checks import checked_path
 from homolog.errors import InputError, SaveError
 from homolog.formats import project_file
@@ -45,6 +45,7 @@ class Export:
     warnings: list[str]
     advice: list[str]
     folder: Path | None  # to be made, for a format that writes into one
+    sources: list[str]  # the images and videos, which no file may replace
 
     @property
     def remarks(self) -> list[str]:
@@ -53,17 +54,20 @@ class Export:
 
     def write_steps(self) -> Generator[None, None, list[str]]:
         """Returns a sentence on the backups, if any file was replaced."""
+        guard = Guard(self.sources)
+        yield from guard.steps(self._write_files())
+        return guard.notes
+
+    def _write_files(self) -> Generator[None, None, None]:
+        for path in self.files:
+            current_guard().check(path)
         for folder in [self.folder, *sorted({path.parent for path in self.files})] if self.folder else ():
             try:
                 folder.mkdir(parents=folder != self.folder, exist_ok=True)
             except OSError as error:
                 raise SaveError(f"Could not make {folder}: {error.strerror}. Choose another.") from error
-        backups = []
         for path, content in self.files.items():
-            with backing_up([path]) as kept:
-                yield from write_steps(path, content() if callable(content) else content)
-            backups += kept
-        return backup_notes(backups)
+            yield from write_steps(path, content() if callable(content) else content)
 
 
 def write_labels(project: Project, path: FilePath, format: str | None = None, **options: Any) -> list[str]:
@@ -103,9 +107,9 @@ def write_labels(project: Project, path: FilePath, format: str | None = None, **
     if settings.y_up:
         raise InputError("y_up is for reading. To write y counted up, choose TPS.")
     if key == PROJECT_FORMAT:
-        with backing_up([path]) as backups:
+        with Guard([*project.files(), *project.tracks]) as guard:
             project_file.save_project(project, path)
-        return backup_notes(backups)
+        return guard.notes
     export = finish(prepare_export(project, path, FORMATS[key], settings))
     return [*export.remarks, *finish(export.write_steps())]
 
@@ -132,7 +136,7 @@ def prepare_export(
         and _is_predicted(project, options)
     ):
         format = FORMATS["deeplabcut-predictions"]
-    out = Output(path, format.suffix, options)
+    out, sources = Output(path, format.suffix, options), [*project.files(), *project.tracks]
     project = _chosen_part(project, format, out)
     inventory = yield from take_inventory(project)
     if resized := resized_images(project, size_if_readable):
@@ -143,7 +147,7 @@ def prepare_export(
     if not out.files:
         raise SaveError(f"There is nothing to write to {path}. Label an image first.")
     omitted = [*left_out(inventory, format), *out.left_out]
-    return Export(out.files, omitted, list(out.warnings), list(out.advice), out.folder)
+    return Export(out.files, omitted, list(out.warnings), list(out.advice), out.folder, sources)
 
 
 def _is_predicted(project: Project, options: Options) -> bool:

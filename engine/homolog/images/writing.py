@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -128,7 +129,7 @@ def _write_tiled(
             )
 
     with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(write)
+        writing = pool.submit(copy_context().run, write)  # which carries the guard
         try:
             while wait([writing], 0.1).not_done:
                 yield done / len(tiles)

@@ -1,5 +1,6 @@
 """A trained model: match, place, transfer and save."""
 
+import logging
 import math
 import os
 from collections.abc import Generator, Iterator, Mapping
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from homolog.atomic import atomic_write, refuse_project
+from homolog.atomic import Guard, atomic_write, refuse_project
 from homolog.checks import checked_path, checked_points
 from homolog.errors import ModelError
 from homolog.images.loading import ImageLike, load_image
@@ -144,11 +145,16 @@ class Model:
         return transfer(image_a, points_a, image_b, links=links)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file of arrays and JSON, which needs neither Qt nor the training images."""
+        """Write one file of arrays and JSON, which needs neither Qt nor the training images.
+
+        A file that is there is kept as NAME.bak, unless it is an untouched model that `save` wrote.
+        """
         path = checked_path(path, "The model's file")
         refuse_project(path)
-        with atomic_write(path) as file:
+        with Guard(maker="Model.save") as guard, atomic_write(path) as file:
             pack(contents(self), file)
+        for note in guard.notes:
+            logging.getLogger("homolog").warning(note)
 
     def required_placer(self) -> Placer:
         if self.placer is None:

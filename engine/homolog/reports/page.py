@@ -4,7 +4,7 @@ import base64
 import io
 import os
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +47,9 @@ class _Drawing(NamedTuple):
     phases: list[tuple[str, float, float]]  # each one's name, left and right
 
 
-def report_steps(path: str | os.PathLike[str], project: Project, run: Run, model: Model) -> Iterator[float]:
+def report_steps(
+    path: str | os.PathLike[str], project: Project, run: Run, model: Model
+) -> Generator[float, None, None]:
     """Measure the run's model on the project and write the report. Yields the fraction done."""
     report = Report.from_json(run.report)
     placing = yield from between(0, 0.4, _placing_details(project, model))

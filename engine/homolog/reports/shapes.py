@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.atomic import Guard
 from homolog.errors import InputError
 from homolog.formats.paths import portable
 from homolog.formats.spreadsheet import write_csv
@@ -32,7 +33,7 @@ def write_aligned(path: str | os.PathLike[str], analysis: ShapeAnalysis) -> None
 
 
 def write_measurements(path: str | os.PathLike[str], project: Project) -> tuple[str, ...]:
-    """Every distance, angle and curve's length, for each labelled specimen. Returns notes on the units."""
+    """Every distance, angle and curve's length, for each labelled specimen. Returns what to tell."""
     instances = [each for each in project.instances.values() if each.is_labelled]
     if not (project.measures or project.curves):
         raise InputError("There is nothing to measure. Define a distance, an angle or a curve first.")
@@ -52,8 +53,9 @@ def write_measurements(path: str | os.PathLike[str], project: Project) -> tuple[
         for title, angle in zip(titles, is_angle, strict=True)
     ]
     values = np.array(rows) * np.where(is_angle, 1, unit.per_pixel[:, None])
-    _write(path, [each.key for each in instances], columns, values)
-    return unit.notes
+    with Guard(project.files(), "measurements") as guard:
+        _write(path, [each.key for each in instances], columns, values)
+    return (*unit.notes, *guard.notes)
 
 
 def _write(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 
+from homolog.atomic import identity
 from homolog.errors import ImageError, SaveError
 from homolog.formats.common.findings import header_if_readable
 from homolog.formats.common.naming import distinct, is_whole_number
@@ -62,7 +63,7 @@ def copy_images(images: Sequence[str], folder: Path, out: Output) -> dict[str, P
         copies[image] = folder / (stem + (suffix if is_plain and "#" not in suffix else ".png"))
         if header is None:
             out.warn("Some images cannot be read, and are not copied. Locate them and export again.")
-        elif str(copies[image]) != image:
+        elif identity(copies[image]) != identity(image):
             out.files[copies[image]] = partial(_image_bytes, image, is_plain)
     return copies
 

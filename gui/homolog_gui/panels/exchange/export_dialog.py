@@ -18,6 +18,7 @@ from homolog.formats.writing import Export, prepare_export
 from homolog_gui.panels.exchange.contents import ExportContents
 from homolog_gui.panels.exchange.fields import Answers, name_filter
 from homolog_gui.panels.exchange.summary import bulleted
+from homolog_gui.state.outputs import guard_of
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 
@@ -157,9 +158,7 @@ class ExportDialog(QDialog):
             path = self._workspace.ask_save_path(
                 "Export labels", name, name_filter(format.title, [format.suffix])
             )
-        if path is not None and path == self._document.path:
-            self._document.report(f"{path} is the open project. Choose another name.")
-        elif path is not None:
+        if path is not None:
             self._prepare(path, self._check_for_replacements)
 
     def _check_for_replacements(self, export: Export) -> None:
@@ -186,12 +185,12 @@ class ExportDialog(QDialog):
         what = " and ".join(path.name for path in export.files)
         if export.folder and _are_several(export):
             what = f"{len(export.files):,} files to {export.folder.name}"
-        notify = self._document.notify
+        notify, guard = self._document.notify, guard_of(self._workspace)
         self._workspace.jobs.start(
             "Exporting labels",
-            export.write_steps(),
+            guard.steps(export.write_steps()),
             lasting=True,
-            on_finished=lambda backups: notify(" ".join([f"Exported {what}.", *backups])),
+            on_finished=lambda _: notify(" ".join([f"Exported {what}.", *guard.notes])),
         )
         self.accept()
 

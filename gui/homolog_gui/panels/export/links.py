@@ -10,7 +10,7 @@ from homolog.model import Model
 from homolog.project import Pair, Project
 from homolog.reports.links import labelled_links, write_links
 from homolog.reports.scores import score_steps
-from homolog_gui.panels.export.saving import save
+from homolog_gui.state.outputs import save
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.commands import Command

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from homolog.atomic import Guard
 from homolog.model import Model
 from homolog.reports.page import report_steps
 from homolog.training.updating import update_note
 from homolog_gui.panels.export.new_pair import NewPairDialog
-from homolog_gui.panels.export.saving import save
 from homolog_gui.panels.export.snippet import SnippetDialog, python_lines
+from homolog_gui.state.outputs import RESULT, guard_of, one_step, save
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import button, column, disable_because, label, row, set_primary
 
@@ -100,10 +101,17 @@ class ModelSection(QWidget):
 
     def _write(self, path: Path) -> None:
         if model := self._trainer.model:
-            work, done = partial(model.save, path), partial(self._on_exported, model, path)
-            self._workspace.jobs.call(f"Writing {path.name}", work, lasting=True, on_finished=done)
+            # A model that was loaded may come from this very file.
+            guard = guard_of(self._workspace, "" if self._trainer.current.file else RESULT)
+            steps, done = (
+                guard.steps(one_step(model.save, path)),
+                partial(self._on_exported, model, path, guard),
+            )
+            self._workspace.jobs.start(f"Writing {path.name}", steps, lasting=True, on_finished=done)
 
-    def _on_exported(self, model: Model, path: Path, _result: None) -> None:
+    def _on_exported(self, model: Model, path: Path, guard: Guard, _result: None) -> None:
+        for note in guard.notes:
+            self._document.notify(note)
         self._saved = (model, path)
         if model is self._trainer.model:
             self._show_python()
@@ -134,4 +142,4 @@ class ModelSection(QWidget):
             and (path := workspace.ask_save_path("Save the report", "report.html", "HTML (*.html)"))
         ):
             run = replace(run, report=model.report)  # which says so if the model has been updated
-            save(workspace, path, report_steps(path, self._document.project, run, model))
+            save(workspace, path, report_steps(path, self._document.project, run, model), RESULT)

@@ -1,6 +1,6 @@
 """Exporting the aligned image, its transform, and pictures of the view."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from homolog.project import file_of
 from homolog.reports import aligned
 from homolog.reports.overlay import Overlaid
 from homolog_gui.overlay import Overlay, OverlayControls
-from homolog_gui.panels.export.saving import announce, save
+from homolog_gui.state.outputs import RESULT, save, save_at_once
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.parts import button, column, disable_because, holder, label, row
 
@@ -68,12 +68,7 @@ class PicturesSection(QWidget):
 
     def _save_view(self) -> None:
         if path := self._workspace.ask_save_path("Save the view", "view.png", "PNG or SVG (*.png *.svg)"):
-            try:
-                self._workspace.canvas.export_view(path)
-            except HomologError as error:
-                self._document.report(error)
-            else:
-                announce(self._workspace, path)
+            save_at_once(self._workspace, path, self._workspace.canvas.export_view)
 
     def _save_warped(self) -> None:
         write = partial(aligned.write_warped, scales=self._document.project.scales)
@@ -114,17 +109,11 @@ class PicturesSection(QWidget):
         what: str,
         ending: str,
         filters: str,
-        write: Callable[[Path, Overlaid], Iterator[float]],
+        write: Callable[[Path, Overlaid], aligned.Writing],
         image: Path | None = None,
     ) -> None:
         if (pair := self._overlay.pair) is None:
             return
         image = image or Path(file_of(pair.moving.image))
         if path := self._workspace.ask_save_path(f"Save {what}", f"{image.stem}-{ending}", filters):
-            originals = (image, *(Path(file_of(key.image)) for key in self._document.project.instances))
-            if path.exists() and any(each.exists() and path.samefile(each) for each in originals):
-                self._document.report(
-                    f"{path.name} is an original, which writing would destroy. Choose another name."
-                )
-            else:
-                save(self._workspace, path, write(path, pair))
+            save(self._workspace, path, write(path, pair), RESULT, [image])

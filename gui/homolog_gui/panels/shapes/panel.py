@@ -19,6 +19,7 @@ from homolog_gui.panels.shapes.board import ShapesBoard
 from homolog_gui.panels.shapes.colouring import Colouring
 from homolog_gui.panels.shapes.figure import ShapesFigure
 from homolog_gui.state.history import Change
+from homolog_gui.state.outputs import RESULT, one_step, save, save_at_once
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
@@ -242,18 +243,8 @@ class ShapesPanel(StepPanel):
         if (analysis := self.analysis) and (
             path := self._workspace.ask_save_path("Export", name, "CSV table (*.csv)")
         ):
-            self._workspace.jobs.call(
-                f"Writing {path.name}",
-                partial(write, path, analysis),
-                lasting=True,
-                on_finished=lambda _: self._document.notify(f"Saved {path.name}"),
-            )
+            save(self._workspace, path, one_step(write, path, analysis), RESULT)
 
     def _save_plot(self, name: str, figure: ShapesFigure) -> None:
         if path := self._workspace.ask_save_path("Export the plot", name, "Pictures (*.png *.svg)"):
-            try:
-                figure.save(path)
-            except HomologError as error:
-                self._document.report(error)
-            else:
-                self._document.notify(f"Saved {path.name}")
+            save_at_once(self._workspace, path, figure.save)

@@ -1,6 +1,6 @@
 """Export: a video's tracks as a table, or drawn on the video. Nothing needs to be accepted first."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from homolog.project import Project, frames
 from homolog.reports.video import write_drawn_video
 from homolog_gui.panels.video.cursor import FrameCursor
+from homolog_gui.state.outputs import RESULT, Lacks, save
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
@@ -79,15 +80,10 @@ class VideoExports(QWidget):
         project = self._document.project
         if path is None or video not in project.tracks:
             return
-        self._workspace.jobs.start(
-            f"Writing {path.name}",
-            _write(key, path, project, video),
-            lasting=True,
-            on_finished=lambda _: self._document.notify(f"Saved {path.name}"),
-        )
+        save(self._workspace, path, _write(key, path, project, video), RESULT if key == "video" else "")
 
 
-def _write(key: str, path: Path, project: Project, video: str) -> Iterator[object]:
+def _write(key: str, path: Path, project: Project, video: str) -> Generator[object, None, Lacks]:
     from homolog.formats.common.options import Options
     from homolog.formats.registry import FORMATS
     from homolog.formats.writing import prepare_export
@@ -99,7 +95,11 @@ def _write(key: str, path: Path, project: Project, video: str) -> Iterator[objec
     tracks = frames.following_instances(tracks.with_names(names), labelled)
     if key == "video":
         yield from write_drawn_video(path, video, tracks, project.skeleton)
-        return
-    alone = Project(names=tracks.names, skeleton=project.skeleton, tracks={video: tracks})
+        return None
+    instances = {each.key: each for own in labelled.values() for each in own if each.labels}
+    alone = Project(
+        instances, names=tracks.names, skeleton=project.skeleton, sizes=project.sizes, tracks={video: tracks}
+    )
     export = yield from prepare_export(alone, path, FORMATS[key], Options(predictions=True))
     yield from export.write_steps()
+    return export
