@@ -22,7 +22,8 @@ import platformdirs
 from homolog.errors import SaveError
 
 _Path = str | os.PathLike[str]
-_Y, _R = TypeVar("_Y"), TypeVar("_R")
+_Y = TypeVar("_Y")
+_R = TypeVar("_R")
 _DRAFT = re.compile(r"\.homolog-(?:(?P<machine>[0-9a-f]+)-(?P<process>[0-9]{1,9})-)?[0-9a-f]{12}\.tmp")
 _MACHINE = f"{zlib.crc32(platform.node().encode(errors='replace')):x}"
 _ABANDONED_SECONDS = 3600  # for a draft whose writer cannot be asked after

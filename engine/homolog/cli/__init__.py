@@ -16,7 +16,7 @@ FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
-    args = parser.parse_args(argv)
+    args = parser.parse_args(convert.with_bare_accept_filled(sys.argv[1:] if argv is None else argv))
     if "run" not in args:
         parser.print_help(sys.stderr)
         return 2

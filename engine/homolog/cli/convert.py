@@ -2,7 +2,10 @@
 
 import argparse
 import os
+import re
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,19 +55,29 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--encoding", metavar="NAME", help="for text that is neither Unicode nor Western, such as cp1251")
     add = parser.add_argument_group("what to write").add_argument
     add("--predictions", action="store_true", default=None, help="suggestions and tracks too, unaccepted")
+    text = "make labels of the predictions: of all, or of those with at least this confidence, from 0 to 1"
+    add("--accept", metavar="LEAST_CONFIDENCE", type=float, nargs="?", const=0.0, help=text)
     add("--labelled-only", action="store_true", help="leave out the specimens that have no points")
     add("--semilandmarks", metavar="N", type=int, help="resample each curve to this many points")
     parser.set_defaults(run=run)
 
 
+def with_bare_accept_filled(words: Sequence[str]) -> list[str]:
+    """argparse would take the file after a bare --accept for its number."""
+    return [
+        "--accept=0" if word == "--accept" and not re.fullmatch(r"[-+0-9.,%eE]*[0-9][.%]?", after) else word
+        for word, after in pairwise([*words, ""])
+    ]
+
+
 def run(args: argparse.Namespace) -> int:
-    from homolog.formats.common.options import Options
+    from homolog.formats.common.options import Options, least_confidence
     from homolog.formats.common.poses import tracked_frames
     from homolog.formats.reading import as_project, read_steps
     from homolog.formats.writing import PROJECT_FORMAT, format_key
     from homolog.learning.progress import finish
 
-    key = format_key(args.output, args.to)
+    key, least = format_key(args.output, args.to), least_confidence(args.accept)
     if not args.overwrite:
         _refuse_forgotten_output(args.inputs, args.output)
     columns = dict(each.partition("=")[::2] for each in args.columns)
@@ -77,7 +90,9 @@ def run(args: argparse.Namespace) -> int:
         warn(note)
     if missing := reading.missing_images:
         warn(f"Images not found, whose paths are kept: {len(missing):,}, such as {missing[0]}.")
-    project = as_project(reading, pair=args.pairs is None) if key == PROJECT_FORMAT else reading.project
+    project, options = _with_chosen_predictions(reading.project, key, least, options)
+    if key == PROJECT_FORMAT:
+        project = as_project(replace(reading, project=project), pair=args.pairs is None)
     if reading.convention and reading.convention.units != "pixels" and key != "bigwarp":
         options = replace(options, pixel_size=None)  # it told of IN's unit
     destination = _write(project, key, replace(options, ignore_orientation=False), args)
@@ -89,6 +104,25 @@ def run(args: argparse.Namespace) -> int:
         read = [*(read if labels else []), f"tracks through {_count(frames, 'frame')}"]
     print(f"Read {' and '.join(read)} ({source}). Wrote {destination}.")
     return 0
+
+
+def _with_chosen_predictions(
+    project: "Project", key: str, least: float | None, options: "Options"
+) -> tuple["Project", "Options"]:
+    """A table's predictions are written beside its labels, unless they were just found too unsure to accept
+    and would pass for labels all the same."""
+    from homolog.formats.registry import FORMATS
+    from homolog.project.predictions import predicted_points, with_accepted
+
+    writes_both: bool | None = bool(predicted_points(project)) or None
+    if least is not None:
+        project, count = with_accepted(project, least)
+        print(f"Accepted {_count(count, 'prediction')}.")
+        if key in FORMATS and not least:
+            project = replace(project, tracks={})  # all that they hold is among the labels now
+        if key in FORMATS and not FORMATS[key].tells_predictions:
+            writes_both = False
+    return project, replace(options, predictions=options.predictions or writes_both)
 
 
 def _rescaled(reading: "Reading") -> "Reading":

@@ -88,6 +88,8 @@ def run(args: argparse.Namespace) -> int:
         _write(path, aligned.write_transform(path, pair))
     if args.bigwarp:
         _write(args.bigwarp, aligned.write_bigwarp(args.bigwarp, pair))
+        if ties.count("predicted"):
+            warn(f"{args.bigwarp}: Its format cannot tell the tie points that were found from a person's.")
     if args.output:
         write_links(args.output, [ties])
     elif not any(outputs):

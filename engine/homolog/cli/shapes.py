@@ -29,29 +29,33 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--reflect", action="store_true", help="mirror the specimens that are mirror images of most")
     add("--no-curves", action="store_true", help="analyse the landmarks alone")
     add("--no-slide", action="store_true", help="leave semilandmarks evenly spaced")
+    add("--predictions", action="store_true", help="analyse a project's suggestions beside its labels")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
     from homolog.formats.common.options import Options
-    from homolog.formats.common.poses import predicted_points, with_suggestions
     from homolog.formats.reading import read_steps
     from homolog.learning.progress import finish
+    from homolog.project.predictions import predicted_points
     from homolog.reports.shapes import write_aligned, write_measurements, write_scores
     from homolog.tasks.shapes import analyse_shapes
+    from homolog.tasks.shapes.specimens import analysed_part
 
     reading = finish(read_steps([args.labels], None, Options(), args.curves))
-    project = reading.project
-    if not any(each.is_labelled for each in project.instances.values()):
-        project = with_suggestions(project)
+    # A table of predictions is analysed whole, with its curves.
+    predictions = args.predictions or bool(predicted_points(reading.project)) or None
+    project, _ = analysed_part(reading.project, predictions, not args.no_curves)
     inputs = [args.labels, args.curves, *project.files()]
     check_outputs([args.output, args.aligned, args.measurements], inputs)
     for remark in reading.notes:
         warn(remark)
-    if count := predicted_points(project):
-        warn(f"Predicted points that nobody has checked are analysed too: {count:,}.")
     analysis = analyse_shapes(
-        project, reflect=args.reflect, curves=not args.no_curves, slide=not args.no_slide
+        reading.project,
+        reflect=args.reflect,
+        curves=not args.no_curves,
+        slide=not args.no_slide,
+        predictions=predictions,
     )
     notes = write_measurements(args.measurements, project) if args.measurements else ()
     for note in dict.fromkeys([*analysis.notes, *notes]):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,6 +39,7 @@ def read_points(path: FilePath, image: FilePath | None = None) -> tuple[list[str
     if image is not None:
         instances = _on_image(instances, image, path)
     labelled = [instance for instance in instances if instance.labels]
+    labelled = labelled or [replace(each, labels=each.suggestions) for each in instances if each.suggestions]
     if len(labelled) > 1:
         raise FormatError(f"{path} has points for {len(labelled)} instances. Keep one instance's rows.")
     return (list(labelled[0].labels), labelled[0].points()) if labelled else ([], np.empty((0, 2)))

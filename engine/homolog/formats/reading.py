@@ -2,32 +2,45 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from homolog.checks import checked_path
-from homolog.errors import FormatError, InputError
-from homolog.formats.common.findings import Findings, size_if_readable
+from homolog.errors import InputError
+from homolog.formats.common.findings import Findings, FoundInstance, size_if_readable
 from homolog.formats.common.flips import check_direction
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.misfits import check_fit
-from homolog.formats.common.options import Columns, Convention, Options, how_to_give, path_list
+from homolog.formats.common.options import (
+    Columns,
+    Convention,
+    Options,
+    how_to_give,
+    least_confidence,
+    path_list,
+)
 from homolog.formats.common.pixels import to_pixels
-from homolog.formats.common.poses import predicted_points, with_predictions_apart
+from homolog.formats.common.poses import tracked_frames
+from homolog.formats.folders import choose_in_folder
 from homolog.formats.pose.deeplabcut_writing import FRAMES_FOLDER
 from homolog.formats.project_file import is_project_file, load_project
 from homolog.formats.registry import FORMATS, format_named, open_source, recognise
 from homolog.formats.tables import curves as curves_file
 from homolog.formats.tables import pairs as pairs_file
 from homolog.formats.text.source import Source
-from homolog.formats.text.table import Table
-from homolog.images.listing import find_files
 from homolog.learning.progress import finish
 from homolog.project import Instance, Project
 from homolog.project.pairing import automatic_pairs
+from homolog.project.predictions import (
+    HOW_TO_ACCEPT,
+    has_predictions,
+    suggested_curves,
+    suggested_points,
+    with_accepted,
+    with_predictions_apart,
+)
 from homolog.project.relinking import missing_images
 from homolog.project.resizing import describe_resized, resized_images
 
@@ -70,6 +83,8 @@ def read_labels(
     pairs: FilePath | None = None,
     curves: FilePath | None = None,
     y_up: bool = False,
+    *,
+    accept: bool | float = False,
     **options: Any,
 ) -> Project:
     """Read a `.homolog` project, or labels in any supported format.
@@ -87,6 +102,9 @@ def read_labels(
         A CSV with the columns `image,curve,x,y`, in order along each curve.
     y_up
         Whether y counts up from the bottom of the image, in a file that does not say so itself.
+    accept
+        True makes accepted labels of all predictions. A number from 0 to 1 does so for those of at least
+        that confidence, which no curve has.
     format : str, optional
         A key such as "tps". By default the format is recognised from the content.
     images_folder : path, optional
@@ -111,20 +129,28 @@ def read_labels(
     -------
     Project
         Its points are in pixels after EXIF rotation: y down, (0, 0) at the centre of the top-left pixel.
-        The predicted rows of a plain table are suggestions, and not labels.
+        Predictions are suggestions or a video's tracks, and not labels.
     """
     if not isinstance(pairs, str | os.PathLike | None):
         raise InputError("pairs must be the path of a CSV with the columns image_a,image_b.")
-    paths = path_list(path, "path")
+    paths, least = path_list(path, "path"), least_confidence(accept)
     reading = read_and_log(paths, pairs, Options.of(options | {"y_up": y_up}), curves)
-    if count := predicted_points(reading.project):
-        _log.warning(
-            "%s: Predicted points, which are read as suggestions and not as labels: %s. To use those that "
-            "you have checked, write “accepted” in a column “origin”.",
-            paths[0],
-            f"{count:,}",
-        )
-    return as_project(reading, pair=pairs is None)
+    project = (
+        with_predictions_apart(reading.project) if least is None else with_accepted(reading.project, least)[0]
+    )
+    if reading.format and least is None and has_predictions(project):
+        _log.warning("%s: %s %s", paths[0], _not_labels(project), HOW_TO_ACCEPT)
+    return as_project(replace(reading, project=project), pair=pairs is None)
+
+
+def _not_labels(project: Project) -> str:
+    counts = {
+        "points": suggested_points(project),
+        "curves": suggested_curves(project),
+        "frames": tracked_frames(project),
+    }
+    text = "Predicted {}, which are read as suggestions and not as labels: {:,}."
+    return " ".join(text.format(what, count) for what, count in counts.items() if count)
 
 
 def read_and_log(
@@ -184,8 +210,7 @@ def with_curves(reading: Reading, path: FilePath, options: Options) -> Generator
 def with_pairs(reading: Reading, path: FilePath, options: Options) -> Generator[None, None, Reading]:
     """Replace the pairs by those of a pairs file."""
     found = Findings(options)
-    for key in reading.project.instances:
-        found.instance(*key)
+    found.drafts = {key: FoundInstance(key, found.convention) for key in reading.project.instances}
     yield from _read_source(open_source(path, options, found), pairs_file.FORMAT, found)
     instances = {key: reading.project.instances.get(key) or Instance(key) for key in found.drafts}
     project = replace(reading.project, instances=instances, pairs=tuple(found.pairs.values()))
@@ -202,7 +227,7 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
         if is_project_file(path):
             raise InputError(f"{path} is a project, and cannot be read with other files. Give it by itself.")
         if folder := _folder_of_labels(Path(path)):
-            format, chosen = yield from _choose_in_folder(folder, format, options, skipped)
+            format, chosen = yield from choose_in_folder(folder, LABEL_SUFFIXES, format, options, skipped)
             paths += chosen
         else:
             paths.append(path)
@@ -251,39 +276,3 @@ def _read_source(source: Source, format: Format, found: Findings) -> Iterator[No
             "The text is not UTF-8, and is read as Western Windows text. Check accented names.", "encoding"
         )
     yield from format.read(source, found) if format.read else ()
-
-
-def _choose_in_folder(
-    folder: Path, format: Format | None, options: Options, skipped: list[Path]
-) -> Generator[None, None, tuple[Format, list[Path]]]:
-    """The files of the format that the folder has most of."""
-    formats: dict[Path, Format | None] = {}
-    for path in map(Path, find_files(folder, LABEL_SUFFIXES)):
-        try:
-            source = open_source(path, options, Findings(options))
-            formats[path] = format if options.columns and Table.any(source) else recognise(source)
-        except FormatError:
-            formats[path] = None
-        yield
-    counts = Counter(own for own in formats.values() if own and own is not pairs_file.FORMAT)
-    if len(counts) > 1:
-        del counts[curves_file.FORMAT]
-    format = format or max(counts, key=counts.__getitem__, default=None)
-    if format is None or format not in formats.values():
-        raise FormatError(f"{folder} holds no {format.title if format else 'label'} files. Choose another.")
-    chosen = [path for path, own in formats.items() if own is format]
-    # DeepLabCut keeps each table twice, and itself goes by the H5.
-    twins = {path.with_suffix(".csv") for path in chosen if path.suffix == ".h5"}
-    stems = {path.with_suffix("") for path in chosen}
-    for path, own in formats.items():
-        if (
-            own
-            and own is not format
-            and own.goes_with(format)
-            and not options.format
-            and path.with_suffix("") not in stems
-        ):
-            chosen.append(path)
-        elif own is not format:
-            skipped.append(path)
-    return format, [path for path in chosen if path not in twins]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,21 @@ from homolog.formats.common.omissions import left_out, take_inventory
 from homolog.formats.common.options import Options
 from homolog.formats.common.output import Content, Output
 from homolog.formats.common.pixels import as_stored
-from homolog.formats.common.poses import tracked_frames, with_suggestions, without_predictions
+from homolog.formats.common.poses import tracked_frames
 from homolog.formats.reading import FilePath
 from homolog.formats.registry import FORMATS, WRITTEN, format_named
 from homolog.formats.spreadsheet import write_steps
 from homolog.learning.progress import finish
 from homolog.project import Project, image_title
+from homolog.project.predictions import (
+    predicted_points,
+    rests_on_predictions,
+    suggested_curves,
+    suggested_points,
+    with_suggestions,
+    with_tracks_as_suggestions,
+    without_predictions,
+)
 from homolog.project.resizing import describe_resized, marked_images, resized_images
 from homolog.project.rewriting import with_only
 
@@ -163,11 +172,9 @@ def _chosen_part(project: Project, format: Format, out: Output) -> Project:
     predictions = out.options.predictions
     if predictions is None:
         only_predictions = Holds.TRACKS in format.holds and format.file_for_each == "video"
-        predictions = only_predictions or not any(each.is_labelled for each in project.instances.values())
+        predictions = only_predictions or rests_on_predictions(project)
     if not predictions:
-        suggested = sum(
-            len(each.suggestions) + len(each.suggested_curves) for each in project.instances.values()
-        )
+        suggested = suggested_points(project) + suggested_curves(project)
         tracked = tracked_frames(project)
         for what, count in (
             ("Suggestions not yet accepted", suggested),
@@ -176,9 +183,18 @@ def _chosen_part(project: Project, format: Format, out: Output) -> Project:
             if count:
                 out.omit(f"{what}: {count:,}")
         project = without_predictions(project)
-    elif Holds.SUGGESTIONS not in format.holds:
-        if Holds.CONFIDENCE not in format.holds and any(i.suggestions for i in project.instances.values()):
-            out.warn("Predictions are included, and this format cannot tell them from labels.")
+    elif (
+        Holds.TRACKS not in format.holds
+        and format.key not in ("pairs", "curves")
+        and rests_on_predictions(project)
+    ):
+        project = replace(with_tracks_as_suggestions(project), tracks={})  # or the file would be empty
+    if passing := _passing_for_labels(project, format):
+        out.warn(
+            f"Predictions are included, and this format cannot tell them from labels: {passing:,}. "
+            "Whoever reads it will take them as checked."
+        )
+    if Holds.SUGGESTIONS not in format.holds:
         project = with_suggestions(project)
     if out.options.labelled_only:
         kept = {key: each for key, each in project.instances.items() if not each.is_empty}
@@ -188,6 +204,14 @@ def _chosen_part(project: Project, format: Format, out: Output) -> Project:
     if Holds.FRAMES not in format.holds and any(i.track is not None for i in project.instances.values()):
         out.warn("This format has no frames of videos. They are named like clip.mp4#12, for Homolog alone.")
     return project
+
+
+def _passing_for_labels(project: Project, format: Format) -> int:
+    """How many predicted points and curves the format would write with no mark."""
+    if format.tells_predictions or format.key == "pairs":
+        return 0
+    curves = suggested_curves(project) if Holds.CURVES in format.holds else 0
+    return predicted_points(project) + suggested_points(project) + curves
 
 
 def _in_the_tools_frame(project: Project, format: Format, out: Output) -> Generator[None, None, Project]:

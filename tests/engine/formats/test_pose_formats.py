@@ -206,7 +206,7 @@ class TestDeepLabCut:
     def test_predictions_bring_their_likelihood_and_need_images(self, tmp_path):
         header = "scorer,net,net,net\nbodyparts,n,n,n\ncoords,x,y,likelihood\n"
         [instance] = read_labels(write(tmp_path / "a.csv", header + "a.png,1,2,0.25\n")).instances.values()
-        assert instance.labels == {"n": Keypoint(1, 2, True, 0.25)}
+        assert (instance.labels, instance.suggestions) == ({}, {"n": Keypoint(1, 2, True, 0.25)})
         with pytest.raises(FormatError, match="Which video is it"):
             read_labels(write(tmp_path / "a.csv", header + "0,1,2,0.25\n"))
 

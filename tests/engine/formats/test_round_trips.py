@@ -220,7 +220,7 @@ KEPT_BY = {
     "names of instances": "csv wide coco deeplabcut sleap",
     "with no labels": "wide coco labelme deeplabcut tps hugin morphoj sleap cvat",
     "occlu": "csv wide coco labelme bigwarp yolo cvat",
-    "confidence": "csv wide labelme",
+    "confidence": "csv wide labelme sleap",
     "skeleton": "coco sleap",
     "a curves CSV": "tps stereomorph",
     "scales": "tps stereomorph",

@@ -33,12 +33,14 @@ from homolog.project import (
     file_of,
     image_key,
     image_title,
+    is_video_name,
 )
 from homolog.project.curves import has_length
 from homolog.project.references import in_file, respellings
 
 IN_3D = "The points are in 3D. Their z is dropped, and x and y are taken as pixels: check them on the images."
 _THIRD_AXIS = re.compile(r"z([\W_0-9].*|coord.*|pos.*)?|.*[\W_0-9]z([\W_].*)?", re.IGNORECASE)
+MAX_FRAME = 10**7
 _PLACES_NAMED = 3
 _T = TypeVar("_T")
 
@@ -53,6 +55,12 @@ class FoundInstance:
     notes: dict[str, str] = field(default_factory=dict)
     curves: dict[str, Curve] = field(default_factory=dict)
     suggestions: dict[str, Keypoint] = field(default_factory=dict)
+    predicted_curves: set[str] = field(default_factory=set)  # which of `curves` nobody has checked
+
+    def finished(self) -> Instance:
+        drawn = {name: curve for name, curve in self.curves.items() if name not in self.predicted_curves}
+        suggested = {name: curve for name, curve in self.curves.items() if name not in drawn}
+        return Instance(self.key, self.labels, self.suggestions, self.notes, drawn, suggested)
 
 
 class Findings:
@@ -128,7 +136,17 @@ class Findings:
 
     def instance(self, image: str, name: str = "") -> FoundInstance:
         key = InstanceKey(image, name)
-        return self.drafts.get(key) or self.drafts.setdefault(key, FoundInstance(key, self.convention))
+        if key not in self.drafts:
+            file, _, frame = image.rpartition("#")
+            if is_video_name(file) and frame.isascii() and frame.isdigit():
+                self.check_frame(frame)
+            self.drafts[key] = FoundInstance(key, self.convention)
+        return self.drafts[key]
+
+    def check_frame(self, digits: str) -> None:
+        if float(digits) > MAX_FRAME:
+            cause = f"has a frame, {digits[:20]}, past the limit of {MAX_FRAME:,}. Correct its number."
+            raise self.source.error(cause)
 
     def add(self, draft: FoundInstance, name: str, point: Keypoint, where: str) -> None:
         if name in draft.labels and draft.labels[name].is_prediction != point.is_prediction:
@@ -229,7 +247,7 @@ class Findings:
                 self.remark("Names that differ only in case, kept apart", f"“{first}” and “{name}”")
         named = {key.image for key in self.drafts if key.name}
         instances = {
-            key: Instance(key, draft.labels, draft.suggestions, draft.notes, draft.curves)
+            key: draft.finished()
             for key, draft in self.drafts.items()
             # A row that only lists an image adds nothing once that image has instances.
             if key.name or draft.labels or draft.notes or draft.curves or key.image not in named or self.pairs

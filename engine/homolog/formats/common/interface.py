@@ -27,7 +27,8 @@ class Holds(Flag):
     SCALE = auto()
     FRAMES = auto()  # of a video, by number
     TRACKS = auto()  # a video's predictions, which the writer takes from the project's arrays
-    SUGGESTIONS = auto()  # apart from the labels
+    SUGGESTIONS = auto()  # apart from the labels, so that the writer takes them as they are
+    ORIGINS = auto()  # a mark on each point that is predicted
 
     NAMED_COLUMNS = NAMES | UNUSED_NAMES | INSTANCE_NAMES | EMPTY_INSTANCES
     NAMED_ROWS = NAMES | TIE_POINTS | INSTANCE_NAMES | OCCLUSION | CONFIDENCE
@@ -52,6 +53,11 @@ class Format:
     file_for_each: str | None = (
         None  # "image", "pair" or "video", where one file does not hold a whole project
     )
+
+    @property
+    def tells_predictions(self) -> bool:
+        """Whether a prediction that is written in it is read back as one."""
+        return bool(self.holds & (Holds.CONFIDENCE | Holds.SUGGESTIONS | Holds.ORIGINS))
 
     def goes_with(self, other: "Format") -> bool:
         """Whether their files can be read together. Those of one image's numbered points all can."""

@@ -93,6 +93,15 @@ def path_list(given: object, name: str) -> list[str]:
     return [checked_path(path, name) for path in several]
 
 
+def least_confidence(accept: object) -> float | None:
+    """Of the predictions to accept; None for none."""
+    if accept is None or isinstance(accept, bool):
+        return 0.0 if accept else None
+    if not (isinstance(accept, Real) and 0 <= float(accept) <= 1):
+        raise InputError(f"The least confidence to accept is a number from 0 to 1, not {accept!r}.")
+    return float(accept)
+
+
 def how_to_give(options: Iterable[str]) -> str:
     """For a terminal or a log. The window shows fields instead."""
     flags = ", ".join("--" + option.replace("_", "-") for option in options)

@@ -56,8 +56,10 @@ def as_stored(project: Project) -> Project:
         if header := turned.get(key.image):
             move = partial(_stored, header)
             labels, suggestions = _moved_points(each.labels, move), _moved_points(each.suggestions, move)
-            curves = _moved_curves(each.curves, move)
-            instances[key] = replace(each, labels=labels, suggestions=suggestions, curves=curves)
+            curves, suggested = _moved_curves(each.curves, move), _moved_curves(each.suggested_curves, move)
+            instances[key] = replace(
+                each, labels=labels, suggestions=suggestions, curves=curves, suggested_curves=suggested
+            )
     sizes = {file: (header.width, header.height) for file, header in turned.items()}
     return replace(project, instances=instances, sizes={**project.sizes, **sizes})
 

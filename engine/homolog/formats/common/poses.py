@@ -3,7 +3,6 @@
 import heapq
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -17,14 +16,11 @@ from homolog.project import (
     Tracks,
     file_of,
     frame_key,
-    is_video_name,
     split_frame,
 )
-from homolog.project.frames import frames_of, with_predictions_as_tracks
+from homolog.project.frames import frames_of
 from homolog.project.positions import pose_rows
-from homolog.project.rewriting import without
 
-MAX_FRAME = 10**7
 _FRAMES_AT_ONCE = 1024
 
 
@@ -41,10 +37,7 @@ class TrackGatherer:
         self._waiting: dict[str, list[tuple[int, dict[str, Floats]]]] = {}
 
     def add(self, video: str, frame: int, poses: Mapping[str, Mapping[str, Keypoint]]) -> None:
-        if frame > MAX_FRAME:
-            raise self._found.source.error(
-                f"has a frame past the limit of {MAX_FRAME:,}. Correct its number."
-            )
+        self._found.check_frame(str(frame))
         arrays = {track: pose_rows(points, self._names) for track, points in poses.items()}
         if video not in self._waiting:
             self._found.instance(frame_key(video, frame))  # which keeps the video in the project
@@ -58,59 +51,6 @@ class TrackGatherer:
             tracks = self._found.tracks.get(video) or Tracks(self._names)
             self._found.tracks[video] = tracks.with_names(self._names).with_frames(waiting)
             waiting.clear()
-
-
-def with_suggestions(project: Project) -> Project:
-    """Suggestions among the labels, marked as predicted, wherever the user has placed none."""
-    instances = {
-        key: replace(
-            each,
-            labels={
-                **{n: p._replace(unchecked=True) for n, p in each.suggestions.items()},
-                **each.labels,
-            },
-            curves={**each.suggested_curves, **each.curves},
-            suggestions={},
-            suggested_curves={},
-        )
-        if each.suggestions or each.suggested_curves
-        else each
-        for key, each in project.instances.items()
-    }
-    return replace(project, instances=instances)
-
-
-def with_predictions_apart(project: Project) -> Project:
-    """The reverse of `with_suggestions`: the points that a file marks as predicted are no labels.
-
-    A video's go into its tracks, since a frame that has only suggestions is not kept.
-    """
-    if not predicted_points(project):
-        return project
-    for video in filter(is_video_name, project.files()):
-        project = with_predictions_as_tracks(project, video)
-    instances = dict(project.instances)
-    for key, each in project.instances.items():
-        predicted = {n: p._replace(unchecked=False) for n, p in each.labels.items() if p.unchecked}
-        if predicted:
-            labels = without(each.labels, *predicted)
-            instances[key] = replace(each, labels=labels, suggestions={**each.suggestions, **predicted})
-    return replace(project, instances=instances)
-
-
-def predicted_points(project: Project) -> int:
-    """How many of the points among the labels are marked as predicted."""
-    return sum(p.unchecked for each in project.instances.values() for p in each.labels.values())
-
-
-def without_predictions(project: Project) -> Project:
-    instances = {
-        key: replace(each, suggestions={}, suggested_curves={})
-        if each.suggestions or each.suggested_curves
-        else each
-        for key, each in project.instances.items()
-    }
-    return replace(project, instances=instances, tracks={})
 
 
 def tracked_frames(project: Project) -> int:

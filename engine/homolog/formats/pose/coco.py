@@ -156,9 +156,10 @@ def _read_annotation(
             f"“keypoints” has {len(numbers)} numbers, but its category's {len(names)} keypoints need "
             f"{3 * len(names)}. Give x, y and a flag for each."
         )
+    score = values.number(annotation.get("score"))  # some tools give their labels a score of 1
     for name, x, y, flag in zip(names, numbers[::3], numbers[1::3], numbers[2::3], strict=False):
         if flag in (1, 2) and x is not None and y is not None:
-            found.add(draft, name, Keypoint(x, y, flag == 2), where)
+            found.add(draft, name, Keypoint(x, y, flag == 2, None if score == 1 else score), where)
         elif flag not in (0, None):
             raise ValueError(f"“{name}” must be x, y and a flag of 0, 1 or 2. Correct it.")
         elif x or y:

@@ -58,6 +58,7 @@ def _read_image(record: Element, image: str, found: Findings, where: str) -> Non
             name = str(skeletons.index(shape) + 1) if len(skeletons) > 1 or groups else ""
             draft = found.instance(image, unused(name, groups))
             for part in shape.findall("points"):
+                part.attrib.setdefault("source", shape.get("source", ""))
                 _read_points(part, "", draft, found, where)
         else:
             found.remark("Shapes skipped for not being points", where)
@@ -79,6 +80,7 @@ def _read_track(track: Element, video: str, found: Findings, number: int) -> Non
             raise ValueError("a frame must be a whole number from 0. Correct it.")
         name = str(number) if shape.tag == "skeleton" else track.get("group_id", "")
         for part in keyed:
+            part.attrib.setdefault("source", track.get("source", ""))
             if part.get("outside") != "1":
                 draft = found.instance(frame_key(video, int(frame)), name)
                 _read_points(part, track.get("label", ""), draft, found, where)
@@ -88,12 +90,13 @@ def _read_points(shape: Element, label: str, draft: FoundInstance, found: Findin
     if shape.get("outside") == "1":
         return
     label, pairs = values.text(shape.get("label", label)), attribute(shape, "points").split(";")
+    is_predicted = shape.get("source") == "auto"
     for number, pair in enumerate(pairs, 1):
         x, _, y = pair.partition(",")
         name = f"{label} {number}" if len(pairs) > 1 else label
         if name in draft.labels:
             found.remark("Points renamed, as another in their group has the same label", where)
-        point = Keypoint(*values.position(x, y), shape.get("occluded") != "1")
+        point = Keypoint(*values.position(x, y), shape.get("occluded") != "1", unchecked=is_predicted)
         found.add(draft, unused(name, draft.labels), point, where)
 
 
@@ -115,10 +118,11 @@ def _write(project: Project, out: Output) -> Iterator[None]:
         for instance in instances:
             group = {"group_id": str(groups[instance.key.name])} if instance.key.name else {}
             for name in in_order(instance, ranks):
-                x, y, visible, *_ = instance.labels[name]
+                x, y, visible, *_ = point = instance.labels[name]
+                source = "auto" if point.is_prediction else "manual"
                 fields = {"occluded": str(int(not visible)), "points": f"{number_text(x)},{number_text(y)}"}
                 SubElement(
-                    record, "points", {"label": name, "source": "manual", "z_order": "0"} | fields | group
+                    record, "points", {"label": name, "source": source, "z_order": "0"} | fields | group
                 )
         yield
     out.file().append(xml_text(root, out.path))
@@ -132,7 +136,7 @@ FORMAT = Format(
     title="CVAT XML",
     suffix=".xml",
     description="One XML file with a point for each keypoint, grouped by instance. For CVAT.",
-    holds=Holds.NAMED_COLUMNS | Holds.TIE_POINTS | Holds.OCCLUSION,
+    holds=Holds.NAMED_COLUMNS | Holds.TIE_POINTS | Holds.OCCLUSION | Holds.ORIGINS,
     recognises=lambda source: root_tag(source) == "annotations",
     read=_read,
     write=_write,

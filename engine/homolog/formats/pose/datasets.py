@@ -56,11 +56,12 @@ def labelled_images(project: Project, out: Output) -> list[str]:
 
 def copy_images(images: Sequence[str], folder: Path, out: Output) -> dict[str, Path]:
     """Plan a copy of each in `folder`. All but a plain JPEG or PNG become a PNG of what Homolog shows."""
-    copies = {}
-    for image, stem in zip(images, distinct(map(stem_of, images)), strict=True):
+    # The tools that train on them pass over names that start with a dot.
+    copies, stems = {}, [stem_of(image).lstrip(".") or "image" for image in images]
+    for image, stem in zip(images, distinct(stems), strict=True):
         header, suffix = header_if_readable(image), Path(image).suffix
         is_plain = header is None or (header.format in ("JPEG", "PNG") and header.orientation == 1)
-        copies[image] = folder / (stem + (suffix if is_plain and "#" not in suffix else ".png"))
+        copies[image] = folder / (stem + (suffix if is_plain and suffix and "#" not in suffix else ".png"))
         if header is None:
             out.warn("Some images cannot be read, and are not copied. Locate them and export again.")
         elif identity(copies[image]) != identity(image):

@@ -45,15 +45,17 @@ def _read_point(image: str, shape: dict[str, Any], points: list[Any], found: Fin
     x, y = position if len(position) == 2 else (None, None)
     if x is None or y is None:
         raise ValueError("a point must be [[x, y]]. Correct it.")
-    flags = shape.get("flags")
-    occluded = shape.get("difficult") is True or (isinstance(flags, dict) and flags.get("occluded") is True)
+    flags = given if isinstance(given := shape.get("flags"), dict) else {}
+    occluded = shape.get("difficult") is True or flags.get("occluded") is True
     group = shape.get("group_id")
     draft = found.instance(image, "" if group in (None, "") else values.text(group))
     name = values.text(values.field(shape, "label"))
     if name in draft.labels:
         found.remark("Points renamed, as another in their group has the same label", where)
     point = Keypoint(x - CORNER, y - CORNER, not occluded, values.number(shape.get("score")))
-    found.add(draft, unused(name, draft.labels), point, where)
+    found.add(
+        draft, unused(name, draft.labels), point._replace(unchecked=flags.get("predicted") is True), where
+    )
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
@@ -89,8 +91,10 @@ def _shape(name: str, point: Keypoint, group: int | None) -> dict[str, object]:
     }
     if not point.visible:
         shape["difficult"] = True
-    if point.confidence is not None:
+    if point.is_prediction and point.confidence is not None:  # a score is what marks a prediction
         shape["score"] = float(point.confidence)
+    elif point.is_prediction:
+        shape["flags"] = {"predicted": True}
     return shape
 
 

@@ -20,7 +20,7 @@ from homolog.formats.text.hdf5 import open_hdf5
 from homolog.formats.text.numbers import LARGEST
 from homolog.formats.text.source import Source
 from homolog.images.listing import is_image_name
-from homolog.project import Keypoint, frame_key
+from homolog.project import InstanceKey, Keypoint, frame_key
 
 _WHAT = "a SLEAP project"
 _TABLES = ("frames", "instances", "points", "pred_points")
@@ -99,13 +99,25 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
             if isinstance(media, str) and len(predicted):
                 predictions.add(files[media], frame, {n or "1": p for n, p in _instances(predicted, project)})
             elif len(placed) and len(predicted):
-                found.remark("Images whose predictions are skipped, as they have labels", f"frame {frame}")
+                _add_unlabelled_parts(image, dict(_instances(predicted, project)), found, f"frame {frame}")
             elif not len(placed):
                 found.instance(image)
                 for name, points in _instances(predicted, project):
                     found.instance(image, name).suggestions.update(points)
             yield
     predictions.finish()
+
+
+def _add_unlabelled_parts(
+    image: str, predicted: dict[str, dict[str, Keypoint]], found: Findings, where: str
+) -> None:
+    """SLEAP keeps the predictions that labels have replaced. Only one that adds to its instance is wanted."""
+    for name, points in predicted.items():
+        draft = found.drafts.get(InstanceKey(image, name))
+        if draft and draft.labels.keys().isdisjoint(points):
+            draft.suggestions.update(points)
+        else:
+            found.remark("Predictions skipped, as their image has labels", where)
 
 
 def _instances(rows: NDArray[Any], project: _Project) -> Iterator[tuple[str, dict[str, Keypoint]]]:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from homolog.arrays import Floats, Ints
 from homolog.formats.common.output import Output, column_names, numbered
-from homolog.project import Keypoint, Project, split_frame
+from homolog.project import Keypoint, Project, file_of, split_frame
 from homolog.project.positions import pose_rows
+from homolog.project.rewriting import without
 from homolog.project.tracks import is_present
 
 FRAME = np.dtype(
@@ -60,14 +61,13 @@ def write(project: Project, out: Output) -> Iterator[None]:
         track = (
             tracks.setdefault(each.key.name or "1", len(tracks)) if has_track and not each.is_empty else -1
         )
-        is_tracked = each.track is not None and split_frame(each.image)[0] in project.tracks
-        if each.labels:
-            scored = [point.is_prediction for point in each.labels.values()]
-            if any(scored) and not all(scored):
-                out.omit("Confidence values of instances that are partly labelled")
-            poses.append(_Poses(video, np.array([frame]), all(scored), track, _array(each.labels, names)))
-        if each.suggestions and not is_tracked:
-            poses.append(_Poses(video, np.array([frame]), True, track, _array(each.suggestions, names)))
+        own = project.tracks.get(file_of(each.image))
+        is_tracked = own is not None and own.is_searched(frame)
+        labels = {name: point for name, point in each.labels.items() if not point.is_prediction}
+        unchecked = {**({} if is_tracked else each.suggestions), **without(each.labels, *labels)}
+        for is_predicted, chosen in ((False, labels), (True, unchecked)):
+            if chosen:
+                poses.append(_Poses(video, np.array([frame]), is_predicted, track, _array(chosen, names)))
         yield
     for file, predicted in project.tracks.items():
         predicted = predicted.with_names(tuple(names))

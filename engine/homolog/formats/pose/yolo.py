@@ -104,7 +104,12 @@ def _read_object(
         x, y, flag = (*row[index * width : (index + 1) * width], 2.0)[:3]
         if flag > 0 and (x, y) != (0, 0):
             position = round(x * size[0] - CORNER, 6), round(y * size[1] - CORNER, 6)
-            found.add(draft, name, Keypoint(*position, flag != 1, flag if flag < 1 else None), where)
+            found.add(
+                draft,
+                name,
+                Keypoint(*position, flag != 1, flag if flag < 1 else None, unchecked=bool(extra)),
+                where,
+            )
         elif x or y:
             found.remark("Positions skipped, as their flag of 0 says not labelled", f"{where}: “{name}”")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Mapping
 from itertools import islice
-from typing import get_args
+from typing import Literal, get_args
 
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.options import Columns, MissingOption
@@ -33,6 +33,7 @@ _YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "wahr", "vrai", "verdadero",
 _NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
 _ORIGINS: dict[str, Origin] = {origin: origin for origin in get_args(Origin)}
 _SAMPLED_ROWS = 2000
+_Word = Origin | Literal["predicted"]
 
 
 def titles_of(table: Table) -> list[str]:
@@ -133,14 +134,24 @@ def with_origin(point: Keypoint, table: Table, row: Row, column: int | None) -> 
     """Where the row does not say, a point with a confidence is predicted, and any other is clicked."""
     if column is None and point.confidence is None:
         return point
-    text = row.cell(column).strip()
-    unsaid = "clicked" if point.confidence is None else "predicted"
-    if (word := unsaid if text.lower() in MISSING else text.lower()) == "predicted":
+    origin = origin_in(table, row, column, "clicked" if point.confidence is None else "predicted")
+    if origin == "predicted":
         return point._replace(unchecked=True)
+    return point._replace(origin=origin, confidence=None if origin == "clicked" else point.confidence)
+
+
+def origin_in(table: Table, row: Row, column: int | None, unsaid: _Word) -> _Word:
+    text = row.cell(column).strip()
+    if (word := unsaid if text.lower() in MISSING else text.lower()) == "predicted":
+        return "predicted"
     if (origin := _ORIGINS.get(word)) is None:
         advice = f"Write {', '.join(_ORIGINS)} or predicted, or give the column another title."
         raise table.error(f"“{text[:40]}” is not an origin. {advice}", row)
-    return point._replace(origin=origin, confidence=None if origin == "clicked" else point.confidence)
+    return origin
+
+
+def origin_of(point: Keypoint) -> _Word:
+    return "predicted" if point.is_prediction else point.origin
 
 
 def yes_or_no(table: Table, row: Row, column: int | None, default: bool) -> bool:

@@ -10,13 +10,15 @@ from homolog.formats.common.options import UNSAID
 from homolog.formats.common.outlines import anchored, curve_points
 from homolog.formats.common.output import Output
 from homolog.formats.spreadsheet import csv_line
-from homolog.formats.tables.columns import COLUMNS, image_of, locate_column, note_unit
+from homolog.formats.tables.columns import COLUMNS, image_of, locate_column, note_unit, origin_in
 from homolog.formats.text.source import Source
-from homolog.formats.text.table import Table, find_columns
+from homolog.formats.text.table import Row, Table, find_columns
 from homolog.project import Instance, InstanceKey, Project
+from homolog.project.predictions import with_suggestions
+from homolog.project.rewriting import without
 
 _COLUMNS = {"curve": ("curve", "curvename", "outline")} | {
-    role: COLUMNS[role] for role in ("image", "x", "y", "instance", "frame")
+    role: COLUMNS[role] for role in ("image", "x", "y", "instance", "frame", "origin")
 }
 
 
@@ -37,7 +39,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         columns["image"] = column
     note_unit(table.header.cells[columns["x"]], found)
     images = yield from locate_column(table, columns, found)
-    curves: dict[tuple[InstanceKey, str], tuple[str, list[tuple[float, float]]]] = {}
+    curves: dict[tuple[InstanceKey, str], tuple[Row, list[tuple[float, float]]]] = {}
     for row in table.rows():
         position = table.position(row, columns["x"], columns["y"])
         written, name = table.text(row, columns.get("image")), table.text(row, columns["curve"])
@@ -49,10 +51,15 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
             key = InstanceKey(
                 image_of(table, row, images[written], columns), table.text(row, columns.get("instance"))
             )
-            curves.setdefault((key, name), (row.where, []))[1].append(position)
+            curves.setdefault((key, name), (row, []))[1].append(position)
         yield
-    for (key, name), (where, points) in curves.items():
-        found.add_curve(found.instance(*key), name, points, where)
+    for (key, name), (first, points) in curves.items():
+        draft, origin = found.instance(*key), origin_in(table, first, columns.get("origin"), "clicked")
+        found.add_curve(draft, name, points, first.where)
+        if origin == "predicted":
+            draft.predicted_curves.add(name)
+        elif name in draft.curves:
+            draft.curves[name] = replace(draft.curves[name], origin=origin)
     found.remark_on_table(table, columns.values())
 
 
@@ -66,8 +73,11 @@ def joined(project: Project, drawn: Project) -> Project:
         if not key.name and len(on_image.get(key.image, ())) == 1:
             [key] = on_image[key.image]
         instance = instances.get(key) or Instance(key)
-        instances[key] = replace(instance, curves={**instance.curves, **each.curves})
-    definitions = {name: anchored(name, each, instances.values()) for name, each in drawn.curves.items()}
+        curves = {**instance.curves, **each.curves}
+        suggested = without({**instance.suggested_curves, **each.suggested_curves}, *curves)
+        instances[key] = replace(instance, curves=curves, suggested_curves=suggested)
+    everything = with_suggestions(replace(project, instances=instances)).instances.values()
+    definitions = {name: anchored(name, each, everything) for name, each in drawn.curves.items()}
     return replace(
         project,
         instances=instances,
@@ -78,12 +88,19 @@ def joined(project: Project, drawn: Project) -> Project:
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
-    has_names = any(each.key.name and each.curves for each in project.instances.values())
-    lines = [csv_line(["image", "curve", "x", "y", "instance"][: 4 + has_names])]
-    for key, instance in project.instances.items():
+    origins = {
+        key: dict.fromkeys(each.suggested_curves, "predicted") | {n: c.origin for n, c in each.curves.items()}
+        for key, each in project.instances.items()
+    }
+    titles = ["image", "curve", "x", "y"]
+    titles += ["instance"] * any(key.name and own for key, own in origins.items())
+    titles += ["origin"] * any(word != "clicked" for own in origins.values() for word in own.values())
+    lines = [csv_line(titles)]
+    for key, instance in with_suggestions(project).instances.items():
         image = out.relative(key.image)
         for name, points in curve_points(project, instance, out.options.semilandmarks).items():
-            lines += (csv_line([image, name, x, y, key.name][: 4 + has_names]) for x, y in points)
+            extras = [{"instance": key.name, "origin": origins[key][name]}[title] for title in titles[4:]]
+            lines += (csv_line([image, name, x, y, *extras]) for x, y in points)
         yield
     if not lines[1:]:
         raise SaveError(f"There is nothing to write to {out.path}. Draw a curve first.")
@@ -95,7 +112,7 @@ FORMAT = Format(
     title="Curves CSV",
     suffix=".csv",
     description="The points along each curve, in order: image, curve, x, y. It goes with a label file.",
-    holds=Holds.CURVES | Holds.FRAMES,
+    holds=Holds.CURVES | Holds.FRAMES | Holds.SUGGESTIONS,
     recognises=_recognises,
     read=_read,
     write=_write,

@@ -22,6 +22,7 @@ from homolog.formats.tables.columns import (
     keypoint,
     locate_column,
     note_unit,
+    origin_of,
     titles_of,
     with_origin,
 )
@@ -29,7 +30,7 @@ from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table, find_columns
 from homolog.images.listing import is_image_name
 from homolog.learning.progress import finish
-from homolog.project import InstanceKey, Keypoint, Project, is_video_name, split_frame
+from homolog.project import InstanceKey, Project, is_video_name, split_frame
 
 EXTRAS = ("frame", "instance", "visible", "confidence", "origin")
 
@@ -127,14 +128,10 @@ def optional_columns(project: Project) -> Generator[None, None, list[str]]:
         needed["instance"] |= bool(key.name)
         needed["visible"] |= not all(point.visible for point in instance.labels.values())
         needed["confidence"] |= any(point.confidence is not None for point in instance.labels.values())
-        kinds.update((_origin(point), point.confidence is not None) for point in instance.labels.values())
+        kinds.update((origin_of(point), point.confidence is not None) for point in instance.labels.values())
         yield
     needed["origin"] = not (kinds <= {("clicked", False)} or kinds == {("predicted", True)})
     return [column for column, is_needed in needed.items() if is_needed]
-
-
-def _origin(point: Keypoint) -> str:
-    return "predicted" if point.is_prediction else point.origin
 
 
 def table_lines(poses: Iterable[InstancePoints], folder: str | Path, extras: Sequence[str]) -> Iterator[str]:
@@ -146,7 +143,7 @@ def table_lines(poses: Iterable[InstancePoints], folder: str | Path, extras: Seq
         file, frame = split_frame(key.image) if "frame" in extras else (key.image, None)
         image, rows = relative(file), []
         for name, point in points.items():
-            values = frame, key.name, int(point.visible), point.confidence, _origin(point)
+            values = frame, key.name, int(point.visible), point.confidence, origin_of(point)
             rows.append([image, name, point.x, point.y, *[values[column] for column in chosen]])
         yield "".join(map(csv_line, rows))
 

@@ -10,13 +10,21 @@ from homolog.formats.common.options import UNSAID
 from homolog.formats.common.output import Output, column_names
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.tables import plain
-from homolog.formats.tables.columns import COLUMNS, image_of, keypoint, locate_column, note_unit
+from homolog.formats.tables.columns import (
+    COLUMNS,
+    image_of,
+    keypoint,
+    locate_column,
+    note_unit,
+    origin_of,
+    with_origin,
+)
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import UNIT, Table, find_columns
 from homolog.images.listing import is_image_name
 from homolog.project import Keypoint, Project, split_frame
 
-_ROLES = "x|y|visible|occluded|confidence|likelihood|score"
+_ROLES = "x|y|visible|occluded|confidence|likelihood|score|origin"
 _TITLES = (
     re.compile(rf"(?P<name>.+?)([_.\- ]|(?<=[0-9]))(?P<role>{_ROLES})({UNIT})?", re.IGNORECASE | re.DOTALL),
     re.compile(rf"(?P<role>x|y)([_.\- ]|(?=[0-9]))(?P<name>.+?)({UNIT})?", re.IGNORECASE | re.DOTALL),
@@ -79,7 +87,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     for row in table.rows():
         written = table.text(row, columns.get("image"))
         points = {
-            name: keypoint(table, row, position, roles)
+            name: with_origin(keypoint(table, row, position, roles), table, row, roles.get("origin"))
             for name, roles in keypoints.items()
             if (position := table.position(row, roles["x"], roles["y"]))
         }
@@ -100,7 +108,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 def _write(project: Project, out: Output) -> Iterator[None]:
     extras = yield from plain.optional_columns(replace(project, tracks={}))
     leading = ["image", *(extra for extra in extras if extra in _ROW_COLUMNS)]
-    roles = ["x", "y", *(extra for extra in extras if extra in ("visible", "confidence"))]
+    roles = ["x", "y", *(extra for extra in extras if extra in ("visible", "confidence", "origin"))]
     names, lines = column_names(project), out.file()
     lines.append(csv_line([*leading, *(f"{name}_{role}" for name in names for role in roles)]))
     for key, instance in project.instances.items():
@@ -112,7 +120,9 @@ def _write(project: Project, out: Output) -> Iterator[None]:
 
 
 def _cells(point: Keypoint | None, roles: list[str]) -> list[object]:
-    values = {} if point is None else point._asdict() | {"visible": int(point.visible)}
+    values = (
+        {} if point is None else point._asdict() | {"visible": int(point.visible), "origin": origin_of(point)}
+    )
     return [values.get(role) for role in roles]
 
 

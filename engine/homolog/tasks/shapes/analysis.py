@@ -1,7 +1,7 @@
 """Procrustes analysis of a project's specimens, and the principal components of their shapes."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from homolog.project.anchors import anchored_points
 from homolog.project.measures import common_unit
 from homolog.tasks.shapes import sliding
 from homolog.tasks.shapes.layout import Layout
-from homolog.tasks.shapes.specimens import Specimens, gather, named
+from homolog.tasks.shapes.specimens import Specimens, analysed_part, gather, named
 
 _PRIOR_SPECIMENS = 4  # what smooth variation is worth, against the specimens' own, in estimating a point
 _LINE_POINTS = 400
@@ -82,7 +82,12 @@ class ShapeAnalysis:
 
 
 def analyse_shapes(
-    project: Project, *, reflect: bool = False, curves: bool = True, slide: bool = True
+    project: Project,
+    *,
+    reflect: bool = False,
+    curves: bool = True,
+    slide: bool = True,
+    predictions: bool | None = None,
 ) -> ShapeAnalysis:
     """Generalised Procrustes analysis and principal components of the labelled specimens.
 
@@ -93,6 +98,7 @@ def analyse_shapes(
     reflect : mirror the specimens that are mirror images of most, such as left wings among right ones.
     curves : take in the curves, as semilandmarks.
     slide : let semilandmarks slide along their curves, to the least bending energy.
+    predictions : take in what a model placed and nobody has checked. By default, only if there are no labels.
 
     Raises
     ------
@@ -100,15 +106,22 @@ def analyse_shapes(
     """
     if not isinstance(project, Project):
         raise InputError("analyse_shapes needs a project. Read one with homolog.read_labels(path).")
-    for name, value in {"reflect": reflect, "curves": curves, "slide": slide}.items():
+    for name, value in {
+        "reflect": reflect,
+        "curves": curves,
+        "slide": slide,
+        "predictions": predictions,
+    }.items():
         checked_switch(value, name)
-    return finish(analysis_steps(project, reflect=reflect, curves=curves, slide=slide))
+    project, notes = analysed_part(project, predictions, curves)
+    analysis = finish(analysis_steps(project, reflect=reflect, curves=curves, slide=slide))
+    return replace(analysis, notes=(*notes, *analysis.notes))
 
 
 def analysis_steps(
     project: Project, *, reflect: bool = False, curves: bool = True, slide: bool = True
 ) -> Generator[None, None, ShapeAnalysis]:
-    """`analyse_shapes`, yielding often."""
+    """`analyse_shapes` of the labels, yielding often."""
     instances, layout, shapes, notes = specimens = gather(project, curves)
     yield
     mirrored, estimated = _mirror_images(shapes, clearly=not reflect), np.isnan(shapes)

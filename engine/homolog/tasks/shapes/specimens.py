@@ -11,6 +11,14 @@ from homolog.errors import InputError
 from homolog.geometry.positions import as_positions, centroid_size
 from homolog.project import Instance, Project
 from homolog.project.curves import has_length
+from homolog.project.predictions import (
+    predicted_points,
+    rests_on_predictions,
+    suggested_curves,
+    suggested_points,
+    with_suggestions,
+    with_tracks_as_suggestions,
+)
 from homolog.tasks.shapes.layout import Layout
 
 FEWEST_SPECIMENS = FEWEST_POINTS = 3
@@ -29,6 +37,23 @@ def named(instances: Sequence[Instance], chosen: Bools) -> str:
     titles = [instances[row].key.title for row in np.flatnonzero(chosen)[:2].tolist()]
     more = int(chosen.sum()) - len(titles)
     return f"{', '.join(titles)} and {more:,} more" if more else " and ".join(titles)
+
+
+def analysed_part(project: Project, predictions: bool | None, curves: bool) -> tuple[Project, list[str]]:
+    """The project with its predictions among the labels if they count, and notes that say so."""
+    lines = suggested_curves(project) if curves else 0
+    is_wanted = rests_on_predictions(project) if predictions is None else predictions
+    notes = []
+    if is_wanted:
+        project = with_suggestions(with_tracks_as_suggestions(project))
+    elif suggested_points(project) or lines or project.tracks:
+        notes.append(
+            "Predictions that nobody has accepted are left out. Ask for “predictions” to analyse them too."
+        )
+    for what, count in (("points", predicted_points(project)), ("curves", lines * is_wanted)):
+        if count:
+            notes.append(f"Predicted {what} that nobody has checked are analysed too: {count:,}.")
+    return project, notes
 
 
 def gather(project: Project, curves: bool) -> Specimens:
