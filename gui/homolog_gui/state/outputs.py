@@ -32,11 +32,17 @@ def save(
 ) -> None:
     """Write in the background."""
     guard = guard_of(workspace, maker, inputs)
+    lacks: Lacks = None
+
+    def work() -> Generator[Any, None, None]:
+        nonlocal lacks  # a job that returns None hands over its last step instead
+        lacks = yield from guard.steps(steps)
+
     workspace.jobs.start(
         f"Writing {path.name}",
-        guard.steps(steps),
+        work(),
         lasting=True,
-        on_finished=lambda lacks: _announce(workspace, path, guard, lacks),
+        on_finished=lambda _: _announce(workspace, path, guard, lacks),
     )
 
 
