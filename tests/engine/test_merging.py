@@ -58,11 +58,3 @@ def test_a_landmark_never_captures_a_tie_point():
     for project in (merged(ties, landmarks).project, merged(landmarks, ties).project):
         assert project.names == ("p1",) and list(project.instances[A].labels) == ["p1 (2)"]
     assert merged(ties, replace(ties, names=("p1",))).project == ties
-
-
-def test_numbered_landmarks_can_take_the_projects_names():
-    ours = project_of(HERE, {"a": {"nose": (1, 2), "tail": (3, 4)}})
-    theirs = project_of(HERE, {"b": {"2": (7, 8)}}, names=("1", "2"))
-    project = merged(ours, theirs, name_by_order=True).project
-    assert (project.names, project.instances[B].labels) == (("nose", "tail"), {"tail": Keypoint(7, 8)})
-    assert merged(ours, theirs).project.names == ("nose", "tail", "1", "2")

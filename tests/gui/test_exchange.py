@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from formats_support import blank_image, key, read, rows, write
 from gui_support import settle, take_dialogs
-from homolog.project import Keypoint
+from homolog.project import Keypoint, edits
 from homolog_gui.panels.exchange import ExportDialog, ImportDialog
 
 TABLE = "image,keypoint,x,y\na.png,nose,10,20\na.png,tail,30,40\nb.png,nose,11,21\n"
@@ -121,6 +121,78 @@ def test_conflicts_are_shown_and_the_user_decides(user, imported, table, tmp_pat
     user.click(dialog.conflicts.take)
     user.click(dialog.confirm)
     assert user.document.project.instances[key(tmp_path, "b.png")].labels == {"nose": Keypoint(14, 25)}
+
+
+SPOTS = {"nose": (5, 20), "ear": (12, 8), "back": (30, 9), "paw": (22, 30), "tail": (44, 24)}
+
+
+def tps(folder, image, names, identifier, scale, shift=0):
+    blank_image(folder / image)
+    points = "".join(f"{SPOTS[name][0] + shift} {40 - SPOTS[name][1]}\n" for name in names)
+    return f"LM={len(names)}\n{points}IMAGE={image}\nID={identifier}\nSCALE={scale}\n"
+
+
+@pytest.fixture
+def specimen(user, tmp_path):
+    """A project of one specimen, with named landmarks, an ID and a scale."""
+    user.click(user.preview(write(tmp_path / "first.tps", tps(tmp_path, "a.png", SPOTS, "A7", 0.5))).confirm)
+    for number, name in enumerate(SPOTS, 1):
+        user.document.apply("Rename", edits.rename(user.document.project, str(number), name))
+    return key(tmp_path, "a.png")
+
+
+def test_ids_and_scales_that_differ_are_listed_and_kept_even_if_the_labels_are_taken(
+    user, specimen, tmp_path
+):
+    text = tps(tmp_path, "a.png", SPOTS, "0", 0.25, shift=1) + tps(tmp_path, "b.png", SPOTS, "A7", 0.25)
+    dialog = user.preview(write(tmp_path / "again.tps", text))
+    items = map(dialog.details.table.topLevelItem, range(dialog.details.table.topLevelItemCount()))
+    assert [[item.text(column) for column in range(4)] for item in items] == [
+        ["a.png", "Scale", "0.5 units/px", "0.25 units/px"],
+        ["a.png", "TPS ID", "A7", "0"],
+        ["ID A7", "Its specimen", "a.png", "b.png"],
+    ]
+
+    def facts():
+        project = user.document.project
+        return [
+            (each.notes.get("TPS ID"), project.scale(each.image).per_pixel)
+            for each in project.instances.values()
+        ]
+
+    nose = user.document.project.instances[specimen].labels["nose"]
+    user.click(dialog.conflicts.take)
+    user.click(dialog.confirm)
+    assert user.document.project.instances[specimen].labels["nose"].x == nose.x + 1
+    assert facts() == [("A7", 0.5), (None, 0.25)]
+    dialog = user.preview(tmp_path / "again.tps")
+    user.click(dialog.details.take)
+    user.click(dialog.confirm)
+    assert facts() == [("0", 0.25), ("A7", 0.25)]
+
+
+def test_an_older_tps_comes_in_under_the_names_that_its_shape_has(user, specimen, tmp_path):
+    older = ["nose", "back", "paw", "tail"]
+    dialog = user.preview(write(tmp_path / "old.tps", tps(tmp_path, "b.png", older, "B", 0.5, shift=3)))
+    assert [choice.currentText() for choice in dialog.naming.choices.values()] == older
+    assert "“ear”" in dialog.naming.lacking.text()
+    user.click(dialog.confirm)
+    ours, theirs = user.document.project.instances.values()
+    assert {name: (p.x - 3, p.y) for name, p in theirs.labels.items()} == {
+        n: ours.labels[n][:2] for n in older
+    }
+    assert theirs.is_undecided("ear") and user.document.project.names == tuple(SPOTS)
+
+
+def test_names_that_the_shapes_cannot_tell_wait_for_the_user(user, specimen, tmp_path):
+    dialog = user.preview(write(tmp_path / "old.tps", tps(tmp_path, "b.png", ["ear", "nose"], "B", 0.5)))
+    assert not dialog.confirm.isEnabled()
+    user.qtbot.keyClick(dialog.naming.choices["1"], Qt.Key.Key_Down)
+    assert [choice.currentText() for choice in dialog.naming.choices.values()] == ["ear", "nose"]
+    user.click(dialog.naming.checked)
+    user.click(dialog.confirm)
+    ours, theirs = user.document.project.instances.values()
+    assert theirs.labels == {name: ours.labels[name] for name in ("ear", "nose")}
 
 
 def test_a_malformed_file_gets_a_message(user, table):

@@ -7,11 +7,15 @@ from typing import Literal, TypeAlias
 
 from homolog.formats.common.omissions import Inventory, take_inventory
 from homolog.formats.common.options import Options
+from homolog.formats.morphometrics.specimens import ID_NOTE
+from homolog.formats.numbering import Naming, with_naming
 from homolog.formats.pose.deeplabcut_writing import FRAMES_FOLDER
 from homolog.formats.reading import LABEL_SUFFIXES, Reading, with_pairs
 from homolog.project import Project
+from homolog.project.differences import Difference
 from homolog.project.merging import Merge, Rules, merge_steps
 from homolog.project.pairing import automatic_pairs
+from homolog.project.rewriting import with_instances, without
 
 Pairing: TypeAlias = Literal["automatic", "none"] | Path
 
@@ -19,7 +23,7 @@ Pairing: TypeAlias = Literal["automatic", "none"] | Path
 @dataclass(frozen=True)
 class ImportPlan:
     base: Project  # the project that `merge` starts from
-    reading: Reading  # with the pairs that the user chose
+    reading: Reading  # with the names and pairs that the user chose
     inventory: Inventory
     rules: Rules
     merge: Merge
@@ -29,16 +33,45 @@ class ImportPlan:
 
 
 def plan_steps(
-    base: Project, reading: Reading, pairing: Pairing, options: Options, rules: Rules
+    base: Project,
+    reading: Reading,
+    pairing: Pairing,
+    options: Options,
+    rules: Rules,
+    naming: Naming | None = None,
 ) -> Generator[None, None, ImportPlan]:
+    """`naming` says which of the project's landmarks the file's numbered ones are."""
+    if naming:
+        reading = replace(reading, project=with_naming(base, reading.project, naming))
     if isinstance(pairing, Path):
         reading = yield from with_pairs(reading, pairing, options)
     elif pairing == "automatic":
         reading = replace(reading, project=replace(reading.project, pairs=automatic_pairs(reading.project)))
     inventory = yield from take_inventory(reading.project)
-    merge = yield from merge_steps(base, reading.project, rules)
+    merge = yield from import_steps(base, reading.project, rules)
     images, new_images = _image_count(reading.project), _image_count(merge.project) - _image_count(base)
     return ImportPlan(base, reading, inventory, rules, merge, merge.project != base, images, new_images)
+
+
+def import_steps(base: Project, incoming: Project, rules: Rules) -> Generator[None, None, Merge]:
+    """The merge, in which an ID stays with one specimen. Two that shared it would both lose it on export."""
+    merge = yield from merge_steps(base, incoming, rules)
+    instances = merge.project.instances
+    owners = {
+        text: key
+        for key, each in base.instances.items()
+        if (text := each.notes.get(ID_NOTE)) and key in instances and instances[key].notes[ID_NOTE] == text
+    }
+    losers = []
+    for key, each in instances.items():
+        text, before = each.notes.get(ID_NOTE, ""), base.instances.get(key)
+        if text in owners and not (before and before.notes.get(ID_NOTE) == text):
+            merge.differences.append(Difference(f"ID {text}", "Its specimen", owners[text].title, key.title))
+            losers.append(instances[owners[text]] if rules.prefer_incoming_facts else each)
+    merge.project = with_instances(
+        merge.project, (replace(each, notes=without(each.notes, ID_NOTE)) for each in losers)
+    )
+    return merge
 
 
 def _image_count(project: Project) -> int:

@@ -9,17 +9,25 @@ import numpy as np
 
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
+from homolog.project.anchors import bent_curves, with_bent_curves_reopened
+from homolog.project.differences import (
+    Difference,
+    curve_difference,
+    instance_differences,
+    is_same_scale,
+    project_differences,
+)
 from homolog.project.edits import with_unlooked
 from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
 from homolog.project.frames import with_predictions_as_tracks
 from homolog.project.provenance import accepted_point
-from homolog.project.records import Instance, InstanceKey, Keypoint, Project
+from homolog.project.records import Curve, Instance, InstanceKey, Keypoint, Measure, Project
 from homolog.project.references import image_title, is_video_name, respellings
 from homolog.project.relinking import with_files_replaced
 from homolog.project.renamings import backwards, renamings_between
-from homolog.project.rewriting import with_keys_replaced
+from homolog.project.rewriting import with_instances, with_keys_replaced, without
 from homolog.project.runs import Run
-from homolog.project.tie_names import keep_tie_points_apart, renamed_steps, spellings
+from homolog.project.tie_names import keep_tie_points_apart, spellings
 from homolog.project.tracks import Tracks
 
 _SAME_PLACE = 0.01  # pixels: what rounding in a file may move a point by
@@ -37,13 +45,13 @@ class Conflict(NamedTuple):
 
 @dataclass(frozen=True)
 class Rules:
-    prefer_incoming: bool = False  # in a conflict
+    prefer_incoming: bool = False  # where labels, curves or tracks conflict
     suggest_predictions: bool = False  # a label file's predictions become suggestions, or else are accepted
-    name_by_order: bool = False  # incoming landmarks 1, 2, 3... are the project's first, second, third...
+    prefer_incoming_facts: bool = False  # such as scales and IDs, where both sides have one
 
     def filled(self, ours: _Facts, theirs: _Facts) -> _Facts:
         """The preferred side, with the other's value wherever it has left one unsaid."""
-        first, second = (theirs, ours) if self.prefer_incoming else (ours, theirs)
+        first, second = (theirs, ours) if self.prefer_incoming_facts else (ours, theirs)
         blank = type(first)()
         unsaid = (
             each.name for each in fields(first) if getattr(first, each.name) == getattr(blank, each.name)
@@ -59,13 +67,8 @@ class Merge:
     known_labels: int = 0
     new_suggestions: int = 0
     new_curves: int = 0
-    differing_curves: int = 0  # decided by `prefer_incoming`, as the conflicts are
-
-
-def can_name_by_order(project: Project, incoming: Project) -> bool:
-    """Whether the incoming landmarks are only numbered, and as many as the project's named ones."""
-    numbers = tuple(str(number + 1) for number in range(len(project.names)))
-    return bool(numbers) and incoming.names == numbers and set(project.names) != set(numbers)
+    curve_conflicts: list[Difference] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)  # of facts
 
 
 def holds_all_of(project: Project, other: Project) -> bool:
@@ -95,12 +98,15 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
     for video in filter(is_video_name, incoming.files() if rules.suggest_predictions else ()):
         incoming = with_predictions_as_tracks(incoming, video)
         yield
-    if rules.name_by_order and can_name_by_order(project, incoming):
-        incoming = yield from renamed_steps(incoming, dict(zip(incoming.names, project.names, strict=True)))
     project, incoming = yield from keep_tie_points_apart(project, incoming)
     project, incoming = _fill_placeholder(project, incoming), _fill_placeholder(incoming, project)
     project = with_unlooked(project, frozenset(incoming.names).difference(project.names))
-    merge, instances = Merge(project), dict(project.instances)
+    incoming = with_unlooked(incoming, frozenset(project.names).difference(incoming.names))
+    merge, instances = (
+        Merge(project, differences=list(project_differences(project, incoming))),
+        dict(project.instances),
+    )
+    takes_facts = rules.prefer_incoming_facts
     for key, theirs in incoming.instances.items():
         ours = instances.get(key) or Instance(key, replicate=theirs.replicate)
         instances[key] = _merge_instance(ours, theirs, incoming.names, rules, merge)
@@ -108,28 +114,39 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
     paired = {(pair.a, pair.b) for pair in project.pairs}
     joined = {frozenset(edge) for edge in project.skeleton}
     run_ids = {run.id for run in project.runs}
-    measured = {measure.name for measure in project.measures}
+    measures = _united(dict(project.measures), dict(incoming.measures), takes_facts)
+    tolerances = (incoming.tolerance, project.tolerance)[:: 1 if takes_facts else -1]
     merge.project = replace(
         project,
         instances=instances,
         pairs=project.pairs + tuple(pair for pair in incoming.pairs if (pair.a, pair.b) not in paired),
         names=tuple(dict.fromkeys(project.names + incoming.names)),
-        colours={**incoming.colours, **project.colours},
+        colours=_united(project.colours, incoming.colours, takes_facts),
         skeleton=project.skeleton + tuple(e for e in incoming.skeleton if frozenset(e) not in joined),
         sizes={**incoming.sizes, **project.sizes},
         runs=project.runs
         + tuple(_adopted(run, incoming, project) for run in incoming.runs if run.id not in run_ids),
-        scales=_united(project.scales, incoming.scales, rules.prefer_incoming),
-        curves=_united(project.curves, incoming.curves),
-        measures=project.measures + tuple(m for m in incoming.measures if m.name not in measured),
+        scales=_combined(
+            project.scales, incoming.scales, lambda a, b: b if takes_facts and not is_same_scale(a, b) else a
+        ),
+        curves=_united(project.curves, incoming.curves, takes_facts),
+        measures=tuple(map(Measure._make, measures.items())),
         tracks=_combined(project.tracks, incoming.tracks, lambda a, b: a.united(b, rules.prefer_incoming)),
         workflow=project.workflow or incoming.workflow,
         guides=_combined(project.guides, incoming.guides, rules.filled),
         recordings=_combined(project.recordings, incoming.recordings, rules.filled),
         false_tracks=_combined(project.false_tracks, incoming.false_tracks, _all_false_tracks),
         series=project.series or incoming.series,
-        tolerance=incoming.tolerance if project.tolerance == Tolerance() else project.tolerance,
+        tolerance=next((each for each in tolerances if each != Tolerance()), Tolerance()),
     )
+    edited = (each for key, each in instances.items() if each.curves and key in project.instances)
+    reopened = (
+        with_bent_curves_reopened(
+            project.instances[each.key], each, merge.project.curves, {**incoming.curves, **project.curves}
+        )
+        for each in edited
+    )
+    merge.project = with_instances(merge.project, reopened)
     return merge
 
 
@@ -173,26 +190,22 @@ def _merge_instance(
         raise InputError(f"{image} would pass the limit of {MAX_KEYPOINTS:,} keypoints. Import fewer.")
     suggestions = {name: p for name, p in {**ours.suggestions, **offered}.items() if name not in labels}
     merge.new_suggestions += sum(ours.suggestions.get(name) != p for name, p in suggestions.items())
-    merge.new_curves += len(theirs.curves.keys() - ours.curves.keys())
-    merge.differing_curves += sum(
-        curve.points != theirs.curves.get(name, curve).points for name, curve in ours.curves.items()
-    )
-    curves = _united(ours.curves, theirs.curves, rules.prefer_incoming)
-    offered_curves = {**ours.suggested_curves, **theirs.suggested_curves}
+    curves, offered_curves = _merge_curves(ours, theirs, rules, merge)
+    merge.differences += instance_differences(ours, theirs)
     # One side's look at a landmark is enough.
     unlooked = frozenset(
         name
         for name in (ours.unlooked | theirs.unlooked).difference(labels)
         if not ours.is_absent(name) and not (name in their_names and _judges(theirs, name, rules))
     )
-    columns = _united(ours.specimen.columns, theirs.specimen.columns, rules.prefer_incoming)
+    columns = _united(ours.specimen.columns, theirs.specimen.columns, rules.prefer_incoming_facts)
     merged = replace(
         ours,
         labels=labels,
         suggestions=suggestions,
-        notes=_united(ours.notes, theirs.notes, rules.prefer_incoming),
+        notes=_united(ours.notes, theirs.notes, rules.prefer_incoming_facts),
         curves=curves,
-        suggested_curves={name: curve for name, curve in offered_curves.items() if name not in curves},
+        suggested_curves=offered_curves,
         unlooked=unlooked,
         unlooked_curves=(ours.unlooked_curves if ours.is_labelled else theirs.unlooked_curves).difference(
             curves
@@ -202,6 +215,24 @@ def _merge_instance(
         annotations=_side_by_side(ours.annotations, theirs.annotations),
     )
     return ours if merged == ours else merged
+
+
+def _merge_curves(
+    ours: Instance, theirs: Instance, rules: Rules, merge: Merge
+) -> tuple[Mapping[str, Curve], Mapping[str, Curve]]:
+    """The drawn and the suggested ones. One of ours that waits because it was bent counts as drawn."""
+    bent = bent_curves(ours)
+    drawn = {**bent, **ours.curves}
+    differing = [
+        name for name, curve in drawn.items() if curve.points != theirs.curves.get(name, curve).points
+    ]
+    merge.new_curves += len(theirs.curves.keys() - drawn.keys())
+    merge.curve_conflicts += (
+        curve_difference(ours.key.title, name, drawn[name], theirs.curves[name]) for name in differing
+    )
+    kept = drawn.keys() - differing if rules.prefer_incoming else drawn
+    curves = {**ours.curves, **without(theirs.curves, *kept)}
+    return curves, without({**ours.suggested_curves, **theirs.suggested_curves, **bent}, *curves)
 
 
 def _judges(theirs: Instance, name: str, rules: Rules) -> bool:

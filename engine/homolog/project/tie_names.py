@@ -38,8 +38,8 @@ def keep_tie_points_apart(
         if name not in returned
     }
     incoming = replace(incoming, names=tuple(name for name in incoming.names if name not in returned))
-    return (yield from renamed_steps(project, ours_renamed)), (
-        yield from renamed_steps(incoming, theirs_renamed)
+    return (yield from _renamed_steps(project, ours_renamed)), (
+        yield from _renamed_steps(incoming, theirs_renamed)
     )
 
 
@@ -61,7 +61,7 @@ def _tie_holders(project: Project) -> Generator[None, None, _Holders]:
     return holders
 
 
-def renamed_steps(project: Project, names: Mapping[str, str]) -> Generator[None, None, Project]:
+def _renamed_steps(project: Project, names: Mapping[str, str]) -> Generator[None, None, Project]:
     names = {old: new for old, new in names.items() if old != new}
     yield
     return with_names_replaced(project, names) if names else project

@@ -1,4 +1,4 @@
-"""Keypoints that the project and the file put in different places."""
+"""Where the project and the file disagree."""
 
 import heapq
 import math
@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHeaderView, QRadioButton, QTreeWidget, QTreeWidgetItem, QWidget
 
 from homolog.project import Keypoint
+from homolog.project.differences import Difference
 from homolog.project.merging import Conflict
 from homolog_gui.widgets import parts
 
@@ -22,40 +23,72 @@ def _position(point: Keypoint) -> str:
     return f"{point.x:.1f}, {point.y:.1f}{'' if point.visible else ', occluded'}"
 
 
-class Conflicts(QWidget):
-    chosen = Signal(object)
+class Disagreements(QWidget):
+    """A table of what differs, and the choice of the side that wins."""
 
-    def __init__(self) -> None:
+    def __init__(self, titles: Sequence[str]) -> None:
         super().__init__()
-        self._listed: list[Conflict] = []
+        self._rows: list[Sequence[str]] = []
         self.heading = parts.label(role="warning", wrap=False)
         self.keep = QRadioButton("Keep the project's")
         self.keep.setChecked(True)
         self.take = QRadioButton("Take the file's")
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
-        self.table.setFixedHeight(135)
-        self.table.setHeaderLabels(["Image", "Keypoint", "In the project", "In the file", "Apart"])
+        self.table.setFixedHeight(112)
+        self.table.setHeaderLabels(titles)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.currentItemChanged.connect(self._announce)
         self.setLayout(
             parts.column(parts.row(self.heading, None, self.keep, self.take, spacing=14), self.table)
         )
         self.hide()
 
-    def set_conflicts(self, conflicts: Sequence[Conflict]) -> None:
-        self.setVisible(bool(conflicts))
-        cut = f" (the {MOST_LISTED} largest are listed)" if len(conflicts) > MOST_LISTED else ""
-        self.heading.setText(parts.count(len(conflicts), "conflict") + cut)
-        listed = heapq.nlargest(MOST_LISTED, conflicts, key=_distance)
-        if listed != self._listed:
-            self._listed = listed
+    def _list(self, rows: list[Sequence[str]], total: int, noun: str) -> None:
+        self.setVisible(total > 0)
+        self.heading.setText(parts.count(total, noun) + f" ({len(rows):,} are listed)" * (total > len(rows)))
+        if rows != self._rows:
+            self._rows = rows
             self.table.clear()
-            for conflict in listed:
-                key, name, ours, theirs = conflict
-                apart = f"{_distance(conflict):.1f} px"
-                QTreeWidgetItem(self.table, [key.title, name, _position(ours), _position(theirs), apart])
+            for row in rows:
+                item = QTreeWidgetItem(self.table, [" ".join(text.split()) for text in row])
+                for column, text in enumerate(row):
+                    item.setToolTip(column, parts.tooltip(text))
+
+
+class Conflicts(Disagreements):
+    """Of labels, the largest first, and then of curves."""
+
+    chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__(["Image", "Keypoint", "In the project", "In the file", "Apart"])
+        self._listed: list[Conflict] = []
+        self.table.currentItemChanged.connect(self._announce)
+
+    def set_conflicts(self, conflicts: Sequence[Conflict], curves: Sequence[Difference]) -> None:
+        self._listed = heapq.nlargest(MOST_LISTED, conflicts, key=_distance)
+        rows: list[Sequence[str]] = [
+            (
+                each.key.title,
+                each.name,
+                _position(each.ours),
+                _position(each.theirs),
+                f"{_distance(each):.1f} px",
+            )
+            for each in self._listed
+        ]
+        self._list([*rows, *curves[:MOST_LISTED]], len(conflicts) + len(curves), "conflict")
 
     def _announce(self, item: QTreeWidgetItem | None) -> None:
-        if item is not None:
-            self.chosen.emit(self._listed[self.table.indexOfTopLevelItem(item)])
+        if item is not None and (row := self.table.indexOfTopLevelItem(item)) < len(self._listed):
+            self.chosen.emit(self._listed[row])
+
+
+class Details(Disagreements):
+    """Scales, IDs and the like. Better labels need not come with better ones, so they are chosen apart."""
+
+    def __init__(self) -> None:
+        super().__init__(["Of", "Detail", "In the project", "In the file"])
+
+    def set_differences(self, differences: Sequence[Difference]) -> None:
+        self._list(list(differences[:MOST_LISTED]), len(differences), "differing detail")

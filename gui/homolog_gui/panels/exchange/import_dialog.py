@@ -8,14 +8,24 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidge
 
 from homolog.errors import HomologError
 from homolog.formats.common.options import MissingOption, Options
-from homolog.formats.import_plan import ImportPlan, Pairing, file_beside, folder_of_the_rest, plan_steps
+from homolog.formats.import_plan import (
+    ImportPlan,
+    Pairing,
+    file_beside,
+    folder_of_the_rest,
+    import_steps,
+    plan_steps,
+)
+from homolog.formats.numbering import ProposedNaming, is_only_numbered, propose_naming
 from homolog.formats.reading import Reading, read_steps
 from homolog.learning.progress import finish
-from homolog.project.merging import Rules, can_name_by_order, merge_steps
+from homolog.project import Project
+from homolog.project.merging import Rules
 from homolog_gui.panels.exchange import summary
-from homolog_gui.panels.exchange.conflicts import Conflicts
+from homolog_gui.panels.exchange.conflicts import Conflicts, Details
 from homolog_gui.panels.exchange.coordinates import Coordinates
 from homolog_gui.panels.exchange.fields import Answers, name_filter
+from homolog_gui.panels.exchange.naming import NamingTable
 from homolog_gui.panels.exchange.preview import Preview
 from homolog_gui.state.history import Change, compare
 from homolog_gui.state.labelling_progress import tally
@@ -33,6 +43,15 @@ def _with_change(
     plan = yield from steps
     tally(change := compare(plan.base, plan.merge.project))  # here, so that the window need not
     return plan, change
+
+
+def _with_proposal(
+    project: Project, steps: Generator[None, None, Reading]
+) -> Generator[None, None, tuple[Reading, ProposedNaming | None]]:
+    reading = yield from steps
+    if reading.format and is_only_numbered(project, reading.project):
+        return reading, (yield from propose_naming(project, reading.project))
+    return reading, None
 
 
 class ImportDialog(QDialog):
@@ -55,8 +74,9 @@ class ImportDialog(QDialog):
         ):
             signal.connect(self._read)
         self.pairing.activated.connect(self._choose_pairing)
-        for choice in (self.as_suggestions, self.by_order, self.conflicts.take):
+        for choice in (self.as_suggestions, self.conflicts.take, self.details.take):
             choice.toggled.connect(self._make_plan)
+        self.naming.changed.connect(self._make_plan)
         self.conflicts.chosen.connect(self.preview.show_conflict)
         self._document.opened.connect(self.reject)
         self._read()
@@ -75,9 +95,7 @@ class ImportDialog(QDialog):
         self.as_suggestions.setToolTip(
             "Points that come with a confidence do not train until you accept them."
         )
-        self.by_order = QCheckBox("Use the project's names, in order")
-        self.by_order.setChecked(True)
-        self.by_order.setToolTip("The file only numbers its landmarks. Its 1 becomes the project's first.")
+        self.naming = NamingTable()
         self.pairing = QComboBox()
         self.pairing.setAccessibleName("Pairs")
         self.pairing.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -88,7 +106,7 @@ class ImportDialog(QDialog):
         self.remarks = parts.label(role="muted")
         self.remarks.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.preview = Preview(self._workspace.jobs)
-        self.conflicts = Conflicts()
+        self.conflicts, self.details = Conflicts(), Details()
         self.effect = parts.label()
         self.confirm = parts.button("Import", self._merge, primary=True)
         self.confirm.setDefault(True)
@@ -98,7 +116,7 @@ class ImportDialog(QDialog):
         if self.layout() is not None:
             return
         title = self._paths[0].name if len(self._paths) == 1 else parts.count(len(self._paths), "file")
-        choices = (self.whole_folder, self.with_curves, self.as_suggestions, self.by_order, self.pairing)
+        choices = (self.whole_folder, self.with_curves, self.as_suggestions, self.pairing)
         side = QWidget()
         heading = parts.column(parts.ElidedLabel(title, "title"), self.format, spacing=2)
         notes = parts.column(self.remarks_heading, self.remarks, spacing=4)
@@ -121,14 +139,16 @@ class ImportDialog(QDialog):
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setWidget(side)
         scroller.setFixedWidth(SIDE_WIDTH)
-        picture = parts.column(self.preview, self.conflicts)
+        picture = parts.column(self.preview, self.conflicts, self.details)
         picture.setStretch(0, 1)
         footer = parts.row(self.effect, parts.button("Cancel", self.reject), self.confirm, spacing=8)
         footer.setStretch(0, 1)
-        layout = parts.column(parts.row(scroller, picture, spacing=16), footer, margin=16, spacing=12)
+        layout = parts.column(
+            parts.row(scroller, picture, self.naming, spacing=16), footer, margin=16, spacing=12
+        )
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        self.resize(1040, 620)
+        self.resize(1040 if self.naming.isHidden() else 1240, 640)
 
     # Reading and planning
 
@@ -144,14 +164,16 @@ class ImportDialog(QDialog):
         )
         self._workspace.jobs.start(
             "Reading labels",
-            steps,
+            _with_proposal(self._document.project, steps),
             lane=LANE,
             owner=self,
             on_finished=self._on_read,
             on_failed=self._on_failed,
         )
 
-    def _on_read(self, reading: Reading) -> None:
+    def _on_read(self, read: tuple[Reading, ProposedNaming | None]) -> None:
+        reading, proposal = read
+        self.naming.offer(proposal, self._document.project.names)
         self._lay_out()
         self._reading = reading
         self._rest = folder_of_the_rest(self._paths, reading)
@@ -167,7 +189,6 @@ class ImportDialog(QDialog):
         self.with_curves.setVisible(
             self._curves is not None and (self.with_curves.isChecked() or not reading.project.curves)
         )
-        self.by_order.setVisible(can_name_by_order(self._document.project, reading.project))
         self.pairing.setVisible(not has_pairs)
         if self._pairing is None:
             is_for_pairs = self._document.workflow == "pairs" or not (
@@ -185,10 +206,15 @@ class ImportDialog(QDialog):
         rules = Rules(
             prefer_incoming=self.conflicts.take.isChecked(),
             suggest_predictions=self.as_suggestions.isChecked() and not is_project,
-            name_by_order=self.by_order.isChecked(),
+            prefer_incoming_facts=self.details.take.isChecked(),
         )
         steps = plan_steps(
-            self._document.project, self._reading, self._pairing, self.answers.options(), rules
+            self._document.project,
+            self._reading,
+            self._pairing,
+            self.answers.options(),
+            rules,
+            self.naming.naming,
         )
         self._workspace.jobs.start(
             "Reading labels",
@@ -211,9 +237,13 @@ class ImportDialog(QDialog):
         self.remarks_heading.setVisible(bool(remarks))
         self.remarks.setText("\n\n".join(remarks))
         self.preview.set_reading(plan.reading)
-        self.conflicts.set_conflicts(plan.merge.conflicts)
+        self.conflicts.set_conflicts(plan.merge.conflicts, plan.merge.curve_conflicts)
+        self.details.set_differences(plan.merge.differences)
         self.effect.setText(summary.effect(plan))
         reason = None if plan.changes else "This would change nothing."
+        reason = (
+            "Check which landmark each number is, and tick the box." if self.naming.needs_check else reason
+        )
         parts.disable_because(
             self.confirm, "Give the length of one pixel." if self.coordinates.lacks_pixel_size else reason
         )
@@ -231,7 +261,7 @@ class ImportDialog(QDialog):
             self.coordinates.ask(error)
         self.question.setText(error.text if isinstance(error, MissingOption) else str(error))
         self.question.show()
-        for widget in (self.contents, self.remarks_heading, self.conflicts):
+        for widget in (self.contents, self.remarks_heading, self.conflicts, self.details):
             widget.hide()
         self.remarks.clear()
         self.effect.clear()
@@ -275,7 +305,7 @@ class ImportDialog(QDialog):
             self._document.apply("Import labels", plan.merge.project, change=self._change)
         else:  # suggestions or a run arrived meanwhile
             self._document.apply(
-                "Import labels", finish(merge_steps(project, plan.reading.project, plan.rules)).project
+                "Import labels", finish(import_steps(project, plan.reading.project, plan.rules)).project
             )
         self._document.notify(f"Imported {', '.join(summary.additions(plan)) or 'the changes'}.")
         self.accept()

@@ -2,6 +2,8 @@
 
 from homolog.formats.common.poses import tracked_frames
 from homolog.formats.import_plan import ImportPlan
+from homolog.formats.morphometrics.specimens import ID_NOTE
+from homolog.project import Project
 from homolog_gui.widgets.parts import count
 
 
@@ -23,6 +25,10 @@ def contents(plan: ImportPlan) -> str:
     return f"{headline}\n{', '.join(count(*detail) for detail in details if detail[0])}".strip()
 
 
+def _id_count(project: Project) -> int:
+    return sum(bool(each.specimen.id or each.notes.get(ID_NOTE)) for each in project.instances.values())
+
+
 def additions(plan: ImportPlan) -> list[str]:
     before, after = plan.base, plan.merge.project
     added = [
@@ -32,6 +38,7 @@ def additions(plan: ImportPlan) -> list[str]:
         (tracked_frames(after) - tracked_frames(before), "tracked frame"),
         (plan.new_images, "image"),
         (len(after.scales) - len(before.scales), "scale"),
+        (_id_count(after) - _id_count(before), "ID"),
         (len(after.names) - len(before.names), "name"),
         (len(after.pairs) - len(before.pairs), "pair"),
         (len(after.skeleton) - len(before.skeleton), "skeleton edge"),
@@ -46,9 +53,10 @@ def effect(plan: ImportPlan) -> str:
         sentences.append(f"Adds {', '.join(added)}.")
     if merge.conflicts and plan.rules.prefer_incoming:
         sentences.append(f"Changes {count(len(merge.conflicts), 'label')}.")
-    if merge.differing_curves:
-        outcome = "the file's win" if plan.rules.prefer_incoming else "the project's stay"
-        sentences.append(f"Of {count(merge.differing_curves, 'differing curve')}, {outcome}.")
+    if merge.curve_conflicts and plan.rules.prefer_incoming:
+        sentences.append(f"Changes {count(len(merge.curve_conflicts), 'curve')}.")
+    if merge.differences and plan.rules.prefer_incoming_facts:
+        sentences.append(f"Changes {count(len(merge.differences), 'other detail')}.")
     if merge.known_labels:
         sentences.append(f"The project already has {count(merge.known_labels, 'label')} from this file.")
     return " ".join(sentences)
