@@ -117,9 +117,8 @@ class _NamingSearch:
                     placed, cost = self._fitted(naming := assign(self._misses(placed)))
                     found[tuple(naming.tolist())] = cost
             yield
-        for naming in sorted(found, key=found.__getitem__)[:1]:
-            for rival in self._rivals(np.array(naming)):
-                found[tuple(rival.tolist())] = self._fitted(rival)[1]
+        for rival in self._rivals(np.array(min(found, key=found.__getitem__))):
+            found[tuple(rival.tolist())] = self._fitted(rival)[1]
         return found
 
     def _rivals(self, naming: Ints) -> list[Ints]:

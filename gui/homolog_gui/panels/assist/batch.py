@@ -79,7 +79,7 @@ class Batch(QObject):
         self.done, self.total, self._unreadable, self._bare, self._again = 0, len(work), [], 0, again
         self._jobs.start(
             "Suggesting keypoints",
-            answer_steps(placer, work, self._trainer.model and self._trainer.model.tracer),
+            answer_steps(placer, work, self._trainer.model.tracer if self._trainer.model else None),
             lane=Lane.SUGGESTING,
             owner=self,
             on_items=partial(self._store, self._trainer.current),

@@ -12,7 +12,7 @@ from homolog.project.differences import Difference
 from homolog.project.merging import Conflict
 from homolog_gui.widgets import parts
 
-MOST_LISTED = 300
+MOST_LISTED, ROWS_IN_VIEW = 300, 4
 
 
 def _distance(conflict: Conflict) -> float:
@@ -35,7 +35,6 @@ class Disagreements(QWidget):
         self.take = QRadioButton("Take the file's")
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
-        self.table.setFixedHeight(112)
         self.table.setHeaderLabels(titles)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.setLayout(
@@ -53,6 +52,8 @@ class Disagreements(QWidget):
                 item = QTreeWidgetItem(self.table, [" ".join(text.split()) for text in row])
                 for column, text in enumerate(row):
                     item.setToolTip(column, parts.tooltip(text))
+            shown = min(len(rows), ROWS_IN_VIEW) * self.table.sizeHintForRow(0)
+            self.table.setFixedHeight(self.table.header().sizeHint().height() + shown + 8)
 
 
 class Conflicts(Disagreements):

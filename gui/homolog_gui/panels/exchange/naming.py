@@ -23,14 +23,14 @@ class NamingTable(QWidget):
         self._proposal: ProposedNaming | None = None
         self._values: list[str | None] = []  # of each choice's rows
         self._titles = QStringListModel(self)
-        self.reason, self.lacking = parts.label(role="muted"), parts.label(role="muted")
+        self.reason, self.lacking = parts.label(role="muted"), parts.label()
         self.checked = QCheckBox("I have checked these names")
         self.checked.toggled.connect(self.changed)
         self._rows = QScrollArea(widgetResizable=True)
         self._rows.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         heading = parts.label("The file's numbers become", "heading")
-        layout = parts.column(heading, self.reason, self._rows, self.lacking, self.checked, spacing=6)
-        layout.setStretch(2, 1)
+        layout = parts.column(heading, self.reason, self.lacking, self._rows, self.checked, spacing=6)
+        layout.setStretch(3, 1)
         self.setLayout(layout)
         self.setFixedWidth(WIDTH)
         self.hide()

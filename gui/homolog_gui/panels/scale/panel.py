@@ -39,7 +39,7 @@ class ScalePanel(ToolPanel):
         self.scope = Scope(workspace.document)
         self.replacing = parts.label("", "warning")
         self.apply = parts.button("Set the scale", self._apply, primary=True)
-        self.remove = parts.button("Remove", self._remove, tip="Take the scale off these images")
+        self.remove = parts.button("Remove", self._remove)
         self.coverage = parts.label("", "muted")
         self.name_unit = parts.button("", self._name_unit, tip="A TPS file does not say its unit")
         self.measurements = Measurements(workspace)
@@ -142,6 +142,8 @@ class ScalePanel(ToolPanel):
         parts.disable_because(
             self.remove, None if self.scope.scaled_images() else "There is no scale to remove."
         )
+        scaled = len(self.scope.scaled_images())
+        self.remove.setText(f"Remove from {scaled:,}" if replaced else "Remove here")
         self._show_coverage()
         self.measurements.refresh()
         self.ruler.measure = self.measurements.measure
