@@ -27,6 +27,7 @@ from homolog.project import (
     frame_key,
 )
 from homolog.project.renamings import Renaming
+from homolog.project.runs import LoadedModel
 
 POSE = np.array([[1, 2, 0.5], [np.nan] * 3], np.float32)
 SQUARE, HOLE = ((0, 0), (9, 0), (9, 9), (0, 9)), ((2, 2), (4, 2), (3, 4))
@@ -76,6 +77,7 @@ def full(folder):
         false_tracks={video: Tracks(("a", "b")).with_frames([(5, {"1": POSE + 9})])},
         series=ImageSeries((frame, wing), wing, "DAPI"),
         tolerance=Tolerance(0.2, "mm"),
+        loaded_model=LoadedModel("theirs.npz", (Renaming("first", "a"),)),
         renamings=(Renaming("first", "a"), Renaming("rib", "vein", is_curve=True)),
     )
 

@@ -45,7 +45,9 @@ def merged(ours, theirs, **rules):
 class TestCarrying:
     @pytest.mark.parametrize("ours", [Project(observer="Ana"), FULL])
     def test_merging(self, ours):
-        assert plain(merged(ours, full(HERE))) == plain(replace(FULL, renamings=ours.renamings))
+        assert plain(merged(ours, full(HERE))) == plain(
+            replace(FULL, renamings=ours.renamings, loaded_model=ours.loaded_model)
+        )
 
     def test_an_import_does_not_change_who_is_labelling(self):
         assert merged(Project(), FULL).observer == ""

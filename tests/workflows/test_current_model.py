@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 import homolog
-from gui_support import choose, click_row, click_step, drag_image, press, settle
+from gui_support import choose, click_row, click_step, drag_image, press, settle, take_dialogs
 from homolog.formats.project_file import save_project
 from homolog.project import Instance, Project
 from homolog.settings import Settings
@@ -198,3 +198,15 @@ def test_a_loaded_model_stays_while_the_user_labels_until_they_give_it_up(
     trainer.runner.cancel()
     settle(qtbot, window)
     assert trainer.model is loaded
+
+    rename_first(qtbot, window, "petiole")
+    save_project(document.project, tmp_path / "again.homolog")
+    window.session.open_project(tmp_path / "again.homolog")
+    settle(qtbot, window)
+    assert trainer.current.file == tmp_path / "theirs.npz" and trainer.model is not loaded
+    assert trainer.placer.names[0] == "petiole"
+    save_project(document.project, tmp_path / "third.homolog")
+    (tmp_path / "theirs.npz").unlink()
+    window.session.open_project(tmp_path / "third.homolog")
+    settle(qtbot, window)
+    assert "theirs.npz, has moved" in take_dialogs(window)[0] and trainer.run

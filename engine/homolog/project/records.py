@@ -14,7 +14,7 @@ from homolog.arrays import Floats
 from homolog.project.facts import Annotation, LandmarkGuide, Line, Recording, SpecimenFacts, Tolerance
 from homolog.project.references import file_of, image_title, split_frame
 from homolog.project.renamings import Renaming
-from homolog.project.runs import Run
+from homolog.project.runs import LoadedModel, Run
 from homolog.project.tracks import Tracks
 
 Split = Literal["train", "test"]
@@ -217,6 +217,7 @@ class Project:
     series: ImageSeries | None = None
     tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is immutable)
     renamings: tuple[Renaming, ...] = ()  # of landmarks and curves, oldest first
+    loaded_model: LoadedModel | None = None
     # Suggested tie points are numbered on from here, so that undo never brings back a name that is in use.
     last_tie: int = field(default=0, compare=False)
 

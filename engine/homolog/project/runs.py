@@ -21,3 +21,11 @@ class Run:
     labels_digest: str  # of the labels that it was trained on, to tell when they have changed
     model: bytes = field(repr=False)  # the model file
     renamings: tuple[Renaming, ...] = ()  # the project's, when it was trained
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedModel:
+    """A model file that the user works with in place of a run's model."""
+
+    path: str
+    renamings: tuple[Renaming, ...] = ()  # the project's, when it was loaded

@@ -194,8 +194,8 @@ class Session(QObject):
             self._banners.post("draft", text, {"Recover it": partial(self.open_project, drafts[0].path)})
         if file is not None:
             bookmarks.restore(self._workspace.settings, file, self._document)
-        if project.runs:
-            self._workspace.model_loader.open_run(project.runs[-1])
+        if project.runs or project.loaded_model:
+            self._workspace.model_loader.reopen()
         self.recent_changed.emit()
 
     # Saving and closing

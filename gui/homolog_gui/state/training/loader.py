@@ -1,11 +1,13 @@
 """Reads a run's model or a model file for the trainer, asking first for weights that this computer lacks."""
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homolog.features import BUILT_IN, FEATURES
 from homolog.project import Project, Run
+from homolog.project.renamings import Renaming
 from homolog_gui.state.document import Document
 from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.jobs import Jobs, Lane
@@ -34,6 +36,19 @@ class ModelLoader:
     def __init__(self, document: Document, jobs: Jobs, trainer: Trainer, finder: FeatureFinder) -> None:
         self._document, self._jobs, self._trainer, self._finder = document, jobs, trainer, finder
 
+    def reopen(self) -> None:
+        """The model that the project was last used with."""
+        project = self._document.project
+        if loaded := project.loaded_model:
+            if os.path.isfile(loaded.path):
+                self._read(Path(loaded.path), loaded.renamings, None, has_weights=False)
+                return
+            self._document.report(
+                f"This project's model, {loaded.path}, has moved. Choose Load model to find it."
+            )
+        if project.runs:
+            self.open_run(project.runs[-1])
+
     def open_run(self, run: Run) -> None:
         self._finder.cancel()
         own_folder = run.settings.get("features_folder")
@@ -44,7 +59,7 @@ class ModelLoader:
             self._finder.require(partial(self._unpack, run), features.name)
 
     def open_file(self, path: Path) -> None:
-        self._read(path, None, has_weights=False)
+        self._read(path, self._document.project.renamings, None, has_weights=False)
 
     def _unpack(self, run: Run, folder: str | None) -> None:
         work = partial(_unpack, run, self._document.project, folder)
@@ -55,14 +70,18 @@ class ModelLoader:
         model, has_seen_them = unpacked
         self._trainer.set_model(model, run, edits=edits if has_seen_them else OLDER)
 
-    def _read(self, path: Path, folder: str | None, *, has_weights: bool = True) -> None:
-        done = partial(self._on_read, path, has_weights)
+    def _read(
+        self, path: Path, renamings: tuple[Renaming, ...], folder: str | None, *, has_weights: bool = True
+    ) -> None:
+        done = partial(self._on_read, path, renamings, has_weights)
         self._jobs.call("Loading the model", partial(_read, path, folder), lane=Lane.MODEL, on_finished=done)
 
-    def _on_read(self, path: Path, has_weights: bool, model: "Model") -> None:
+    def _on_read(
+        self, path: Path, renamings: tuple[Renaming, ...], has_weights: bool, model: "Model"
+    ) -> None:
         features = model.settings.chosen_features()
         if features.backbone and not (has_weights or model.settings.features_folder):
-            self._finder.require(partial(self._read, path), features.name)
+            self._finder.require(partial(self._read, path, renamings), features.name)
         else:
-            self._trainer.set_model(model, file=path)
+            self._trainer.set_model(model, file=path, renamings=renamings)
             self._document.notify(f"Loaded {path.name}")

@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.errors import HomologError
 from homolog.project import Run
+from homolog.project.renamings import Renaming
+from homolog.project.runs import LoadedModel
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Jobs, Lane
@@ -124,15 +126,22 @@ class Trainer(QObject):
         *,
         file: Path | None = None,
         edits: int | None = None,
+        renamings: tuple[Renaming, ...] | None = None,
     ) -> None:
-        """Use a model that exists. Unless `edits` says otherwise, it counts as having seen the labels."""
+        """Use a model that exists. Unless `edits` says otherwise, it counts as having seen the labels.
+
+        `renamings` are the project's of when a file was first loaded.
+        """
         if (
             file and self.runner.is_busy and self.runner.is_quick
         ):  # nobody asked for it, and its model would win
             self.runner.cancel()
         self._asked, self._is_run_due = OLDER if model else self.edits, False
         self._run_examples = self._labelling.examples if run else 0
-        seen, renamings = self.edits if edits is None else edits, (run or self._document.project).renamings
+        seen, project = self.edits if edits is None else edits, self._document.project
+        renamings = (run or project).renamings if renamings is None else renamings
+        if (loaded := LoadedModel(str(file.absolute()), renamings) if file else None) != project.loaded_model:
+            self._document.amend(replace(project, loaded_model=loaded))
         self._adopt(CurrentModel(model, seen, run, file, file is not None, renamings=renamings))
 
     def train(self) -> None:
@@ -226,7 +235,7 @@ class Trainer(QObject):
 
     def _on_run_finished(self, model: "Model", run: Run) -> None:
         document, is_quick = self._document, self.runner.is_quick
-        document.amend(replace(document.project, runs=(*document.project.runs, run)))
+        document.amend(replace(document.project, runs=(*document.project.runs, run), loaded_model=None))
         self._before_run, self._taken = CurrentModel(), None
         self._adopt(self._from_run(model, run), keep_up=True)
         if is_quick:
