@@ -47,6 +47,7 @@ def video(qtbot, window, tmp_path, tmp_path_factory, monkeypatch):
         return document.project.tracks.get(file) or Tracks(())
 
     monkeypatch.setattr(tracking, "_track", track)
+    monkeypatch.setattr("homolog.tasks.tracking.corrections.REACH", 1)
     monkeypatch.setattr("homolog_gui.state.training.current.CurrentModel.run_id", "run")
     monkeypatch.setattr("homolog_gui.panels.video.intake.TAKING_IN_MILLISECONDS", 20)
     window.session.open_paths([tmp_path / "a.homolog"])

@@ -20,6 +20,10 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.notices import Banners
 
 LANE = "fingerprints"
+ADVICE = (
+    "All labels are kept. Locate the original. Use another file only if every frame has kept its number: "
+    "after a cut at the start, the labels would lie on the wrong frames."
+)
 
 
 def use_anyway(count: int) -> str:
@@ -83,9 +87,7 @@ class VideoUpkeep(QObject):
             clear_memory_caches()
             self._document.read_videos_again()
         if changed:
-            text = (
-                f"{describe_changed(list(changed))} All labels are kept, and are not used until you choose."
-            )
+            text = f"{describe_changed(list(changed))} {ADVICE}"
             actions = {"Locate…": self._locate, use_anyway(len(changed)): self._accept}
             self._banners.post("changed", text, actions, closable=False)
         else:
