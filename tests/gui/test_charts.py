@@ -13,6 +13,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QScrollArea
 
 from gui_support import choose, settle, take_dialogs
+from homolog.compare import Comparison, Entry, Figure
+from homolog.reports.charts import BLUE, ORANGE
+from homolog.settings import Settings
+from homolog.structured.losses import LOSSES
+from homolog_gui.panels.train.losses.ranking import Ranking
+from homolog_gui.panels.train.weights import WeightBars
+from homolog_gui.panels.video.time_plot import TimePlot
 from homolog_gui.state.chart_saving import offer_chart_saving
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.charts import ChartView, Line, Plot
@@ -198,6 +205,51 @@ def test_the_menu_saves_three_files_on_white(qtbot, window, tmp_path, monkeypatc
     choose(plot.controls.menu, "Save as PNG")
     settle(qtbot, window)
     assert "error.png" in take_dialogs(window)[0]
+
+
+def test_a_weight_is_read_at_its_bar_and_the_table_has_those_that_do_not_fit(qtbot):
+    qtbot.addWidget(bars := WeightBars())
+    bars.resize(300, 120)
+    bars.show()
+    bars.show_weights([(f"w{n}", (-1) ** n * n) for n in range(30)], "Weights", "")
+    image = bars.grab().toImage()
+    for colour, text in ((ORANGE, "w29: −29"), (BLUE, "w28: 28")):
+        move(bars, QPointF(150, next(y for y in range(120) if image.pixelColor(150, y).name() == colour)))
+        assert bars.controls.values.text() == text
+    assert len(list(bars.rows())) == 31
+
+
+def test_the_rankings_bars_stay_beside_their_rows_as_it_scrolls(qtbot):
+    state = Comparison("matching")
+    for number, loss in enumerate(LOSSES):
+        state = state.including(Entry(Settings(loss=loss), Figure(50.0 + number), Figure(1.0)))
+    qtbot.addWidget(table := Ranking("matching"))
+    table.resize(760, 160)
+    table.show()
+    table.show_ranking(state)
+    table.scrollToBottom()
+    last, chart = len(LOSSES) - 1, table.chart
+    beside = table.viewport().y() + table.rowViewportPosition(last) + table.rowHeight(last) / 2 - chart.y()
+    assert (
+        chart.to_screen((50, last + 0.5))[1] == pytest.approx(beside, abs=1) and beside < chart.area.bottom()
+    )
+    click_chart(chart, (50, last + 0.5))
+    assert table.selected.accuracy.value == 50 == list(chart.rows())[-1][2]
+
+
+def test_a_spike_of_one_frame_shows_in_a_long_video_and_is_found_by_zooming(qtbot, window):
+    path = np.full((50_000, 2), 100.0)
+    path[30_001], path[:500] = 900, np.nan
+    qtbot.addWidget(plot := TimePlot(window.assembly.frame_cursor, window.assembly.player, 0))
+    plot.resize(300, 200)
+    plot.show()
+    plot.show_paths({NAME: (RED, path)}, 10)
+    spike = at(plot, (30_011, 800)).toPoint()
+    assert RED in {plot.grab().toImage().pixelColor(spike + QPoint(dx, 0)).name() for dx in range(-2, 3)}
+    wheel(plot, at(plot, (30_011, 800)), 40)
+    move(plot, at(plot, (30_011, 800)))
+    assert plot.controls.values.text() == f"frame 30,011\n{NAME}: 900.0 px"
+    assert "30,010" in dict(plot.x_axis.ticks).values() and list(plot.rows())[30_002] == (30_011, 900)
 
 
 def test_every_chart_in_the_window_can_be_saved(window):

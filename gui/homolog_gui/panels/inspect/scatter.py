@@ -58,14 +58,15 @@ class ScatterView(ChartView):
         self._dots = scatter.mean + enlargement * scatter.offsets
         if self.zoom is None:  # a gross error stays in sight, at the edge
             self._dots = np.clip(self._dots, low + 3 * pixel, high - 3 * pixel)
+        selected = None if self.is_for_file else self._selected
         wires = joined([places[a], places[b]] for a, b in self._edges if a in places and b in places)
         self.data.curve(wires, colours.border, 1.2)
         for index, name in enumerate(scatter.names):
             colour = QColor(self._colours.get(name, theme.SERIES[0])).darker(115).name()
-            self.data.dots(self._dots[:, index], colour, 4.6, 190 if self._selected in (None, name) else 70)
+            self.data.dots(self._dots[:, index], colour, 4.6, 190 if selected in (None, name) else 70)
         self.data.dots(scatter.mean, colours.text, 7, symbol="+")
-        if self._selected in places:
-            self.data.rings(places[self._selected], colours.accent, 2 * GRAB_RADIUS, 1.5)
+        if selected in places:
+            self.data.rings(places[selected], colours.accent, 2 * GRAB_RADIUS, 1.5)
         bar = round_ticks(0, 0.45 * min(scatter.length, (high - low)[0]) / enlargement)[1][0]
         left, y = self.area.left() + 2, self.area.bottom() + self.small_metrics().height() // 2
         right = left + bar * enlargement / pixel

@@ -4,7 +4,7 @@ import math
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QFont
+from PySide6.QtGui import QFont, QPainter
 
 from homolog.reports.axes import log_ticks, round_ticks
 
@@ -48,6 +48,11 @@ class ChartAxis(pg.AxisItem):
         if ticks != self.ticks or self._tickLevels is None:
             self.ticks = ticks
             self.setTicks([ticks])
+
+    def paint(self, painter: QPainter, option: object, widget: object) -> None:
+        if widget is None:  # an SVG would keep the other axis's clipping, and lose this one's lines
+            painter.setClipRect(self.boundingRect())
+        super().paint(painter, option, widget)
 
     def boundingRect(self) -> QRectF:
         return QRectF(super().boundingRect()).adjusted(-OVERHANG, -OVERHANG, OVERHANG, OVERHANG)
