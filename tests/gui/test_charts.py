@@ -42,7 +42,13 @@ def new_plot():
 def plot(qtbot):
     qtbot.addWidget(plot := new_plot())
     plot.show()
+    plot.settle()
     return plot
+
+
+def picture(chart):
+    chart.settle()
+    return chart.viewport().grab().toImage()
 
 
 def at(chart, point):
@@ -73,7 +79,10 @@ def wheel(chart, position, notches, modifier=Modifier.NoModifier):
 
 def test_a_curve_paints_pixels_where_its_points_are(qtbot, plot):
     plot.set_lines([Line("", POINTS, RED, dots=False)])
-    image = plot.grab().toImage()
+    plot.set_phases((), named=False)
+    before = plot.viewport().grab().toImage()
+    qtbot.waitUntil(lambda: plot.viewport().grab().toImage() != before)  # it redraws by itself
+    image = plot.viewport().grab().toImage()
     between = at(plot, (3.5, 30)).toPoint()
     assert RED in {image.pixelColor(between + QPoint(0, dy)).name() for dy in (-1, 0, 1)}
     assert image.pixelColor(at(plot, (3.5, 70)).toPoint()).name() != RED and painted(qtbot, plot, RED) > 200
@@ -154,7 +163,7 @@ def test_the_pointer_shows_the_values_as_plain_text(plot):
 
 def test_a_logarithmic_axis_spaces_powers_evenly_and_needs_positive_values(plot):
     choose(plot.controls.menu, "Logarithmic")
-    image = plot.grab().toImage()
+    image = picture(plot)
     heights = [
         np.mean([y for y in range(45, 290) if image.pixelColor(round(at(plot, (x, 0)).x()), y).name() == RED])
         for x in range(3)
@@ -182,11 +191,11 @@ def test_the_menu_saves_three_files_on_white(qtbot, window, tmp_path, monkeypatc
     holder.show()
     request.addfinalizer(lambda: theme.apply("light"))
     theme.apply("dark")
-    before = plot.viewport().grab().toImage()
+    before = picture(plot)
     for kind in ("PNG", "SVG", "CSV"):
         choose(plot.controls.menu, f"Save as {kind}")
     settle(qtbot, window)
-    assert plot.viewport().grab().toImage() == before and plot.colours is theme.DARK
+    assert picture(plot) == before and plot.colours is theme.DARK
 
     image = QImage(str(folder / "error.png")).convertToFormat(QImage.Format.Format_RGBA8888)
     pixels = np.array(image.constBits()).reshape(-1, 4)
@@ -212,7 +221,7 @@ def test_a_weight_is_read_at_its_bar_and_the_table_has_those_that_do_not_fit(qtb
     bars.resize(300, 120)
     bars.show()
     bars.show_weights([(f"w{n}", (-1) ** n * n) for n in range(30)], "Weights", "")
-    image = bars.grab().toImage()
+    image = picture(bars)
     for colour, text in ((ORANGE, "w29: −29"), (BLUE, "w28: 28")):
         move(bars, QPointF(150, next(y for y in range(120) if image.pixelColor(150, y).name() == colour)))
         assert bars.controls.values.text() == text
@@ -245,7 +254,7 @@ def test_a_spike_of_one_frame_shows_in_a_long_video_and_is_found_by_zooming(qtbo
     plot.show()
     plot.show_paths({NAME: (RED, path)}, 10)
     spike = at(plot, (30_011, 800)).toPoint()
-    assert RED in {plot.grab().toImage().pixelColor(spike + QPoint(dx, 0)).name() for dx in range(-2, 3)}
+    assert RED in {picture(plot).pixelColor(spike + QPoint(dx, 0)).name() for dx in range(-2, 3)}
     wheel(plot, at(plot, (30_011, 800)), 40)
     move(plot, at(plot, (30_011, 800)))
     assert plot.controls.values.text() == f"frame 30,011\n{NAME}: 900.0 px"

@@ -41,6 +41,7 @@ def test_every_loss_has_its_description_its_own_plot_and_its_parameter(picker):
         pick(picker, key)
         assert picker.loss() == loss and picker.description.text() == loss.description
         assert picker.value.isVisible() == (loss.parameter is not None)
+        picker.shape.settle()
         image = picker.shape.grab().toImage()
         plots.add(bytes(image.constBits()))
     assert len(plots) == len(LOSSES)

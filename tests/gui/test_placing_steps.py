@@ -184,6 +184,7 @@ def test_compare_plots_the_measure_that_decides(qtbot, pck, winner, heading):
     table.resize(760, 200)
     table.show()
     table.show_ranking(state)
+    table.chart.settle()
     assert table.rows[0].values[1] == winner and table.model().headerData(
         4, Qt.Orientation.Horizontal
     ).startswith(heading)

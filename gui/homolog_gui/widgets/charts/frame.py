@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from homolog.arrays import Floats
@@ -16,6 +16,7 @@ from homolog_gui.widgets.canvas.export import save_drawing
 from homolog_gui.widgets.charts.axis import ChartAxis, Ticks, plain_ticks
 from homolog_gui.widgets.charts.key import KeyEntry, draw_key
 from homolog_gui.widgets.charts.layer import ChartLayer
+from homolog_gui.widgets.charts.turns import settle_in_turn
 from homolog_gui.widgets.parts import tooltip
 
 TITLE_HEIGHT = 20
@@ -50,8 +51,6 @@ class ChartFrame(pg.GraphicsView):
         self.data, self.marks = ChartLayer(self.box, 0), ChartLayer(self.box, 1)
         self.page = ChartLayer(self._sheet, 0)
         self._is_stale = True
-        self._timer = QTimer(self, singleShot=True, interval=0)
-        self._timer.timeout.connect(self.settle)
         self.setAccessibleName(title)
         self.setInteractive(False)
         self.setAcceptDrops(False)  # a dropped file is the window's
@@ -98,9 +97,10 @@ class ChartFrame(pg.GraphicsView):
         """Many changes in one turn of the event loop are drawn once, and a hidden chart not at all."""
         self._is_stale = True
         if self.isVisible():
-            self._timer.start()
+            settle_in_turn(self)
 
     def settle(self) -> None:
+        """Bring the items up to date now."""
         if self._is_stale:
             self._is_stale, self.colours = False, theme.colours()
             self._lay_out(QRectF(self.rect()), 0)
@@ -252,13 +252,10 @@ class ChartFrame(pg.GraphicsView):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.settle()
+        if self._is_stale:
+            settle_in_turn(self)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if event is not None:  # pyqtgraph calls this itself while it is being built
             self.refresh()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        self.settle()
-        super().paintEvent(event)
