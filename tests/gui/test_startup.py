@@ -76,3 +76,28 @@ def test_launching_loads_nothing_heavy(tmp_path):
         [sys.executable, "-c", code, tmp_path], capture_output=True, text=True, timeout=120
     )
     assert (result.returncode, result.stdout.strip()) == (0, "[]")
+
+
+def test_qt_classes_are_defined_on_the_gui_thread_and_the_engine_is_imported_beside_it(tmp_path):
+    code = """
+import pathlib, sys, threading
+from PySide6.QtWidgets import QApplication
+from homolog_gui.app import open_window
+from homolog_gui.shell.main_window import MainWindow
+
+class Spy:
+    def find_spec(name, *_):
+        seen.add((name.partition(".")[0], threading.current_thread() is threading.main_thread()))
+
+seen, MainWindow.prepare_panels = set(), lambda _: QApplication.exit()
+window = open_window(pathlib.Path(sys.argv[1]))
+sys.meta_path.insert(0, Spy)
+QApplication.exec()
+window.close()
+for package in ("pyqtgraph", "homolog_gui", "homolog", "scipy"):
+    print(*sorted(is_main for name, is_main in seen if name == package))
+"""
+    result = subprocess.run(
+        [sys.executable, "-c", code, tmp_path], capture_output=True, text=True, timeout=120
+    )
+    assert (result.returncode, result.stdout.split()) == (0, ["True", "True", "False", "False"])

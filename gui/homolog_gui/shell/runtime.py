@@ -6,10 +6,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import iter_modules, walk_packages
 
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QObject, QTimer
 
+import homolog
 from homolog_gui import panels
 from homolog_gui.state.jobs import Jobs, Lane
 
@@ -21,29 +23,44 @@ TICKS_BETWEEN_TRIMS = 100
 QUIET_TICKS = 40  # a full sweep of a large project is felt, so it waits for a break, unless long overdue
 M_ARENA_MAX = -8
 PRELOAD_AFTER_SECONDS = 0.15
-LATE_MODULES = (
-    *("natsort", "PIL.JpegImagePlugin", "PIL.PngImagePlugin", "homolog.formats.registry"),
-    "homolog.sample",
-    *("homolog.tasks.tracking.corrections", "homolog.tasks.tracking.naming"),
-    *("scipy.optimize", "scipy.spatial.distance"),
-    "homolog_gui.widgets.charts",
-)
+LATE_LIBRARIES = ("natsort", "PIL.JpegImagePlugin", "PIL.PngImagePlugin", "scipy.spatial.distance")
+NOT_PRELOADED = ("homolog.cli", "homolog.features.dinov2_network")
+QT_CLASSES_AT_ONCE = 60
 
 
 def preload(jobs: Jobs, then: Callable[[], object]) -> None:
-    """Import in the background what launch put off, so that no later click pays for it."""
+    """Import what launch put off, so that no later click pays for it.
 
-    def steps() -> Iterator[object]:
+    Only what is free of Qt is imported in the background. PySide keeps its classes in a table that the GUI
+    thread reads without the GIL, so defining one on another thread can crash the window.
+    """
+
+    def import_engine() -> Iterator[object]:
         time.sleep(PRELOAD_AFTER_SECONDS)  # the window is painted first
-        yield from map(import_module, LATE_MODULES)
-        for package in iter_modules(panels.__path__, f"{panels.__name__}."):
-            yield import_module(package.name)
+        yield from map(import_module, LATE_LIBRARIES)
+        for module in walk_packages(homolog.__path__, "homolog."):
+            if not module.name.startswith(NOT_PRELOADED):
+                yield import_module(module.name)
 
-    def finish(_: object) -> None:
-        gc.freeze()
-        then()
+    def take_turn(_: object = None) -> None:
+        if next(turns, None):
+            QTimer.singleShot(1, jobs, take_turn)
+        else:
+            gc.freeze()
+            then()
 
-    jobs.start("", steps(), lane=Lane.PRELOADING, lasting=True, on_finished=finish)
+    turns = _import_panels()
+    jobs.start("", import_engine(), lane=Lane.PRELOADING, lasting=True, on_finished=take_turn)
+
+
+def _import_panels() -> Iterator[object]:
+    for module in (QtCore, QtGui, QtWidgets):  # PySide makes a class when asked, and pyqtgraph asks for all
+        names = dir(module)
+        for start in range(0, len(names), QT_CLASSES_AT_ONCE):
+            yield [getattr(module, name) for name in names[start : start + QT_CLASSES_AT_ONCE]]
+    yield from map(import_module, ("pyqtgraph", "homolog_gui.widgets.charts"))
+    for package in iter_modules(panels.__path__, f"{panels.__name__}."):
+        yield import_module(package.name)
 
 
 def _glibc() -> ctypes.CDLL | None:
