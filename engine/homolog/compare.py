@@ -1,27 +1,24 @@
 """Training several learners and losses, and ranking them on images that they have not seen."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
 from homolog.errors import InputError, TrainingError
-from homolog.learning.folds import evenly
+from homolog.images.video_changes import refuse_changed_videos
 from homolog.learning.progress import yielding
 from homolog.project import Project
-from homolog.project.splitting import leaked_images, split_pairs
 from homolog.settings import Settings
 from homolog.tasks import placing
-from homolog.tasks.matching.selection import select, unreadable_images
-from homolog.training import train_steps
-from homolog.training.evaluation import PairResult, evaluate_steps, f1
+from homolog.tasks.matching.measures import JudgedPair, f1
+from homolog.tasks.matching.run import matching_steps
+from homolog.tasks.matching.selection import unreadable_images
 from homolog.training.images import Task, split_instances
 from homolog.training.placing_errors import PlacingErrors
 from homolog.training.placing_report import images_text, measured
 
-MOST_TEST_PAIRS = 60
-TRAINING_SHARE = 0.8  # of the time that one entry of matching takes
 _SURE = 1.65  # standard errors: a gain beyond this is chance one time in twenty
 
 
@@ -89,13 +86,11 @@ def compare_steps(
     """Train each choice, and rank placing by its PCK or matching by its F1."""
     if not choices:
         raise InputError("There is nothing to compare. Choose at least one learner and one loss.")
-    unreadable = yield from yielding(Comparison(task), unreadable_images(project))
-    yield from (_compare_placing if task == "placing" else _compare_matching)(project, unreadable, choices)
+    yield from (_compare_placing if task == "placing" else _compare_matching)(project, choices)
 
 
-def _compare_placing(
-    project: Project, unreadable: Mapping[str, str], choices: Sequence[Settings]
-) -> Iterator[Comparison]:
+def _compare_placing(project: Project, choices: Sequence[Settings]) -> Iterator[Comparison]:
+    unreadable = yield from yielding(Comparison("placing"), unreadable_images(project))
     instances = [each for each in split_instances(project)[0] if each.labels and each.image not in unreadable]
     if len({each.image for each in instances}) < 2:
         raise TrainingError("Comparing needs two labelled images. Label more images, then compare again.")
@@ -117,43 +112,24 @@ def _compare_placing(
     yield replace(state, fraction=1.0)
 
 
-def _compare_matching(
-    project: Project, unreadable: Mapping[str, str], choices: Sequence[Settings]
-) -> Iterator[Comparison]:
-    project, judged_on = held_out_split(project, unreadable, choices[0].seed)
-    pairs = evenly([pair for pair in project.pairs if pair.split == "test"], MOST_TEST_PAIRS)
-    state = Comparison(
-        "matching", judged_on=f"Measured on {len(pairs)} pair{'s' * (len(pairs) > 1)} {judged_on}."
-    )
-    ends = [{pair.a.image, pair.b.image} for pair in pairs]
+def _compare_matching(project: Project, choices: Sequence[Settings]) -> Iterator[Comparison]:
+    """Each figure is that of a run, so training with the winner shows it again."""
+    refuse_changed_videos(project)
+    state = Comparison("matching")
     for done, settings in enumerate(choices):
-        for progress in train_steps(project, replace(settings, place=False), learning_curve=False):
-            share = TRAINING_SHARE * progress.fraction
-            yield replace(state, fraction=(done + share) / len(choices), training=settings)
-        assert progress.model is not None
-        results: list[PairResult] = []
-        for result in evaluate_steps(progress.model, project, pairs):
-            results.append(result)
-            share = TRAINING_SHARE + (1 - TRAINING_SHARE) * len(results) / len(pairs)
-            yield replace(state, fraction=(done + share) / len(choices), training=settings)
-        figures = (jackknife(ends, partial(measure, results)) for measure in (_accuracy, _pixel_error))
-        state = state.including(Entry(settings, *figures))
+        for progress in matching_steps(project, settings):
+            if progress.report and progress.report.test is None:
+                raise TrainingError(
+                    "Comparing needs a labelled pair to learn from and another to test on. "
+                    "Label more images, then compare again."
+                )
+            yield replace(state, fraction=(done + progress.fraction) / len(choices), training=settings)
+        assert progress.report is not None
+        judged = progress.judged
+        ends = [{each.pair.a.image, each.pair.b.image} for each in judged]
+        figures = (jackknife(ends, partial(measure, judged)) for measure in (_accuracy, _pixel_error))
+        state = replace(state.including(Entry(settings, *figures)), judged_on=progress.report.judged_on)
     yield replace(state, fraction=1.0)
-
-
-def held_out_split(project: Project, unreadable: Mapping[str, str], seed: int) -> tuple[Project, str]:
-    """The project with test pairs that share no image with training, and where those came from."""
-    selection = select(project, unreadable)
-    project = replace(project, pairs=selection.train + selection.test)
-    if selection.test and not leaked_images(project):
-        return project, "marked for testing"
-    try:
-        return split_pairs(project, seed=seed), "whose images were held back from training"
-    except InputError as error:
-        raise TrainingError(
-            "Comparing needs two labelled pairs with no image in common: one to learn from and one to "
-            "test on. Label more images, then compare again."
-        ) from error
 
 
 def jackknife(images: Sequence[set[str]], measure: Callable[[list[int]], float]) -> Figure:
@@ -169,10 +145,10 @@ def _placing_figure(errors: PlacingErrors, name: str, cases: list[int]) -> float
     return float(getattr(errors.figures(cases), name))
 
 
-def _accuracy(results: Sequence[PairResult], cases: list[int]) -> float:
+def _accuracy(results: Sequence[JudgedPair], cases: list[int]) -> float:
     return f1([results[case].counts for case in cases])
 
 
-def _pixel_error(results: Sequence[PairResult], cases: list[int]) -> float:
-    errors = np.concatenate([results[case].error for case in cases])
+def _pixel_error(results: Sequence[JudgedPair], cases: list[int]) -> float:
+    errors = np.concatenate([results[case].errors for case in cases])
     return np.nan if np.isnan(errors).all() else float(np.nanmean(errors))

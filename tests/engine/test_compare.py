@@ -1,15 +1,13 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-import homolog
-from homolog.compare import compare_steps, held_out_split, jackknife
+from homolog.compare import compare_steps, jackknife
 from homolog.errors import TrainingError
-from homolog.project import Pair, Project
-from homolog.project.splitting import leaked_images
+from homolog.project import Project
 from homolog.settings import Settings
+from homolog.training import train_steps
 from homolog.training.evaluation import evaluate_steps, f1
+from step_support import few_leaves
 
 
 def first_leaves(leaves, count):
@@ -17,36 +15,30 @@ def first_leaves(leaves, count):
     return Project({each.key: each for each in labelled}, names=leaves.names)
 
 
-def test_the_ranking_holds_what_separate_runs_score_on_unseen_images(leaves):
-    project, choices = first_leaves(leaves, 6), [Settings("krr", "hamming"), Settings("ssvm", "cauchy")]
+@pytest.mark.parametrize("kind", ["Validation", "Test"])
+def test_the_ranking_holds_the_figures_of_separate_runs(leaves, kind):
+    project = first_leaves(leaves, 6) if kind == "Validation" else few_leaves(leaves)
+    choices = [Settings("krr", "hamming", place=False), Settings("ssvm", "cauchy")]
     states = list(compare_steps(project, choices))
     assert np.all(np.diff([state.fraction for state in states]) >= 0) and states[-1].fraction == 1
     ranking = states[-1].ranking
     assert {entry.settings for entry in ranking} == set(choices)
     assert ranking[0].accuracy.value >= ranking[1].accuracy.value
 
-    split, _ = held_out_split(project, {}, seed=0)
-    tested = [pair for pair in split.pairs if pair.split == "test"]
-    assert tested and not leaked_images(split)
-    results = list(evaluate_steps(homolog.train(split, "krr", "hamming", place=False), split, tested))
+    *_, run = train_steps(project, choices[0], learning_curve=False)
     (entry,) = [entry for entry in ranking if entry.settings.method == "krr"]
-    assert entry.accuracy.value == f1([result.counts for result in results])
-    assert entry.error.value == pytest.approx(
-        np.nanmean(np.concatenate([result.error for result in results]))
-    )
-
-
-def test_the_projects_own_split_is_kept_unless_it_leaks(leaves):
-    kept, source = held_out_split(leaves, {}, seed=0)
-    assert source == "marked for testing" and set(kept.pairs) <= set(leaves.pairs)
-    train, test = (next(pair for pair in kept.pairs if pair.split == split) for split in ("train", "test"))
-    leaking = replace(leaves, pairs=(*leaves.pairs, Pair(train.a, test.a)))
-    assert not leaked_images(held_out_split(leaking, {}, seed=0)[0])
+    report = run.report.matching
+    assert entry.accuracy.value == report.test == run.curves["test"][-1][1]
+    assert (report.test_name, report.judged_on) == (kind, states[-1].judged_on)
+    if kind == "Test":
+        (result,) = evaluate_steps(run.model, project, project.pairs[:1])
+        assert entry.accuracy.value == f1([result.counts])
+        assert entry.error.value == pytest.approx(np.nanmean(result.error))
 
 
 def test_too_few_images_are_explained(leaves):
     with pytest.raises(TrainingError, match="Label more images"):
-        list(compare_steps(first_leaves(leaves, 3), [Settings()]))
+        list(compare_steps(first_leaves(leaves, 2), [Settings()]))
 
 
 def test_the_spread_of_separate_pairs_is_the_usual_standard_error():

@@ -79,7 +79,11 @@ def test_each_point_of_the_curve_is_what_that_steps_matcher_scores(small, runs, 
 
 def test_only_evidence_is_shared_and_each_learner_fits_every_stage(runs):
     ssvm, ridge = runs.values()
-    assert [name for name, _, _ in ssvm.report.phases][:3] == ["Untrained", "Names", "Latent SSVM: search"]
+    assert [name for name, _, _ in ssvm.report.phases][:3] == [
+        "Untrained",
+        "Landmarks",
+        "Latent SSVM: search",
+    ]
     assert np.array_equal(ssvm.steps[1].matcher.guide.weights, ridge.steps[1].matcher.guide.weights)
     untrained = directions(ssvm.steps[1].matcher)
     for first, second in combinations([untrained, directions(ssvm.matcher), directions(ridge.matcher)], 2):

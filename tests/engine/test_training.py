@@ -62,8 +62,27 @@ def test_training_beats_the_baseline_and_reports_what_the_model_does(leaves, met
         assert fewest < most and worst < best
 
 
+def test_a_run_is_measured_on_every_test_pair_and_its_curve_grows_during_the_second_look(leaves):
+    project, cut = few(leaves, 4), {}
+    others = [each for each in leaves.instances.values() if each.labels][4:16]
+    for each in others[:1]:
+        left = sorted(each.labels, key=lambda name: each.labels[name].x)[: len(each.labels) // 2]
+        cut[each.key] = replace(each, labels={name: each.labels[name] for name in left})
+    tests = [Pair(a.key, b.key, "test") for a, b in combinations(others, 2)][5:]
+    instances = {**project.instances, **{each.key: each for each in others}, **cut}
+    project = replace(project, instances=instances, pairs=(*project.pairs, *tests))
+    *records, last = run(project)
+    report = last.report.matching
+    assert report.source == "61 test pairs"
+    assert report.test == last.curves["test"][-1][1] == accuracy(last.model, project, None)
+    ends = {each.curves["test"][-1][0] for each in records if each.stage.startswith("Looking again")}
+    assert len(ends) > 2 and last.curves["test"][-1][0] == len(last.matching_steps) - 1
+
+
 def test_the_paper_preset_trains_and_reloads(leaves):
-    last = run(few(leaves, 3), preset="paper")[-1]
+    *records, last = run(few(leaves, 3), preset="paper")
+    halfway = next(each for each in records if len(each.matching_steps) == 16)
+    assert 0.5 < halfway.fraction < 0.7 and "holds no pair back" in last.report.matching.verdict
     assert last.curves["objective"][-1][0] == 30 and last.report.matching.test is None
     assert np.array_equal(from_bytes(to_bytes(last.model)).matcher.weights, last.model.matcher.weights)
 

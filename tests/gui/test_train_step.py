@@ -58,7 +58,7 @@ def test_curves_and_links_are_drawn_while_training_runs(qtbot, window, panel, do
     )
     assert {link.kind for link in window.workspace.canvas.links} & {"right", "wrong"}
     accuracy = panel.curves.plots[0]
-    assert [line.name for line in accuracy.lines] == ["Test", "Train", "Untrained search"]
+    assert [line.name for line in accuracy.lines] == ["1 test pair", "Train", "Untrained search"]
     assert painted(qtbot, accuracy, accuracy.lines[0].colour) > 50
     assert trainer.run is None and not panel.train_button.isVisible()
     hold.release()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from homolog.tasks.matching.records import PAPER_PHASE
 from homolog.training import Report
 from homolog.training.images import Task
 
@@ -12,6 +13,11 @@ STEP, LAMBDA = "step", "log₁₀ λ"
 _OBJECTIVE = (
     "What the learner minimises on the training images. Its scale depends on the learner and the loss."
 )
+_WANDERING = (
+    "The paper preset takes a fixed number of steps of a set size, and by default samples the wrong "
+    "matchings anew for each. So its objective need not fall from one step to the next."
+)
+_WEIGHT_TITLES = {"Same name": "Predicted same landmark", "Same name, log": "Predicted same landmark, log"}
 _SMOOTHING = "A small λ follows the labels closely, and a large one smooths over them."
 
 
@@ -29,6 +35,7 @@ class Chart(NamedTuple):
     explanation: str
     is_length: bool = False  # in the unit of placing's errors, which may span several powers of ten
     from_zero: bool = False  # so that a difference which does not matter looks small
+    source: str = ""  # what the first series was measured on, if runs can differ in that
 
 
 class Phase(NamedTuple):
@@ -76,30 +83,34 @@ def _placing_charts(unit: str) -> tuple[Chart, ...]:
 
 
 def _matching_charts(report: Report) -> tuple[Chart, ...]:
-    measure = report.matching and report.matching.lambda_measure
-    test, baseline = (
-        (report.matching.test_name, report.matching.baseline_name)
-        if report.matching
-        else ("Held out", "Untrained")
-    )
+    result = report.matching
+    measure, source = (result.lambda_measure, result.source) if result else ("", "")
+    is_tested = result is not None and result.test_name == "Test"
+    fewer = source if is_tested else "some held-out pairs"
+    objective = Chart("Objective", STEP, (Series("objective", "Lower is better", GREEN),), _OBJECTIVE)
+    if PAPER_PHASE in report.phases.get("matching", ()):
+        wandering = Series("objective", "Noisy, and need not fall", GREEN)
+        objective = Chart("Objective", STEP, (wandering,), _WANDERING, from_zero=True)
     return (
         Chart(
             "Links right (%)",
             STEP,
             (
-                Series("test", test, BLUE),
+                Series("test", source.capitalize(), BLUE),
                 Series("train", "Train", ORANGE, "dashed"),
-                Series("baseline", baseline, GREY, "dotted"),
+                Series("baseline", result.baseline_name if result else "Untrained", GREY, "dotted"),
             ),
             "F1 of the links. Test pairs took no part in training. Validation pairs were left out of the "
             "fit, but helped to choose its settings.",
+            source=source,
         ),
-        Chart("Objective", STEP, (Series("objective", "Lower is better", GREEN),), _OBJECTIVE),
+        objective,
         Chart(
             "Would more labels help?",
             "labelled images",
-            (Series("learning", "Held-out links right (%)", BLUE),),
+            (Series("learning", f"{fewer.capitalize()}, % right", BLUE),),
             "If the curve is still rising at its right end, labelling more images will help.",
+            source=fewer,
         ),
         Chart(
             "Held-out loss by λ",
@@ -108,6 +119,11 @@ def _matching_charts(report: Report) -> tuple[Chart, ...]:
             _SMOOTHING,
         ),
     )
+
+
+def titled_weights(weights: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:
+    """A run stores the names of the evidence. "Same name" would read as if the labels' names were seen."""
+    return [(_WEIGHT_TITLES.get(name, name), value) for name, value in weights]
 
 
 def phases_of(names: Sequence[str]) -> list[Phase]:

@@ -18,7 +18,7 @@ from homolog.learning.progress import between
 from homolog.model import Model
 from homolog.project import Curves, Project, Run
 from homolog.reports.axes import Axes, round_ticks
-from homolog.reports.charts import STEP, Chart, Phase, Series, charts, phases_of
+from homolog.reports.charts import STEP, Chart, Phase, Series, charts, phases_of, titled_weights
 from homolog.reports.links import pair_title
 from homolog.reports.pictures import draw_links, draw_misses
 from homolog.reports.runs import created_text, describe_settings
@@ -36,6 +36,7 @@ _PAGES = Environment(
     loader=PackageLoader("homolog.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
 )
 _PAGES.filters["length_in"] = length_text
+_PAGES.filters["titled"] = titled_weights
 
 
 class _Drawing(NamedTuple):

@@ -8,6 +8,7 @@ from homolog.settings import Settings
 from homolog.training import Report
 from homolog.training.images import Task
 from homolog.training.placing_report import PlacingReport, length_text
+from homolog.training.runs import run_settings
 
 TITLES = {
     "ssvm": "Latent SSVM",
@@ -36,6 +37,17 @@ def settings_title(settings: Settings, placing: PlacingReport | None = None) -> 
     )
 
 
+def run_title(run: Run, task: Task) -> str:
+    """Its title, with the loss that this task used. Left to the learner, each task has its own."""
+    report = Report.from_json(run.report)
+    if not (report.placing and report.matching):
+        return run.title
+    settings = run_settings(run)
+    titles = settings_title(settings), settings_title(settings, report.placing)
+    other, own = titles if task == "placing" else titles[::-1]
+    return run.title.replace(other, own)
+
+
 def describe_settings(settings: Settings) -> list[tuple[str, str]]:
     """The settings that had an effect, as (name, value)."""
     loss = settings.chosen_loss()
@@ -56,7 +68,8 @@ def task_figure(report: Report, task: Task) -> str:
     """The one figure by which a list of runs tells them apart; empty if there is none."""
     if task == "placing":
         return length_text(report.placing.median, report.placing.unit) if report.placing else ""
-    return "" if report.matching is None or report.matching.test is None else f"{report.matching.test:.1f}%"
+    result = report.matching
+    return "" if result is None or result.test is None else f"{result.test:.1f}% {result.test_name.lower()}"
 
 
 def created_text(run: Run) -> str:

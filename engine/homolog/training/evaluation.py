@@ -8,7 +8,7 @@ import numpy as np
 from homolog.arrays import Bools, Floats, Ints
 from homolog.model import Matches, Model
 from homolog.project import Pair, Project
-from homolog.tasks.matching.measures import f1, link_counts, true_partners
+from homolog.tasks.matching.measures import f1, link_counts, link_errors, true_partners
 
 __all__ = ["PairResult", "evaluate_steps", "f1"]
 
@@ -38,7 +38,4 @@ def evaluate_steps(model: Model, project: Project, pairs: Iterable[Pair]) -> Ite
         points_b = b.points()
         matches = model.match(a.image, a.points(), b.image, points_b)
         truth = true_partners(a.labels, b.labels)
-        both = (truth >= 0) & (matches.partner >= 0)
-        error = np.full(len(truth), np.nan)
-        error[both] = np.linalg.norm(points_b[matches.partner[both]] - points_b[truth[both]], axis=1)
-        yield PairResult(pair, matches, truth, error)
+        yield PairResult(pair, matches, truth, link_errors(matches.partner, truth, points_b))

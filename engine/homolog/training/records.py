@@ -81,6 +81,7 @@ class Progress:
     matching_steps: Sequence[MatchingStep] = ()
     done: bool = False
     placer_is_final: bool = False  # before that, each step has a rougher one, which Stop would keep
+    matcher_is_final: bool = False
 
     @property
     def placer(self) -> Placer | None:

@@ -80,6 +80,7 @@ class _Run:
                     self._remarks["matching"] = report.skipped, report.notes
                     self._publish({"matcher": each.matcher}, matching=report)
                 yield self._at(each.stage, start + (end - start) * each.fraction)
+            self._last = replace(self._last, matcher_is_final=True)
         except (ImageError, TrainingError) as error:
             is_the_job = leading_task(self._project) == "matching"
             if report is not None or (is_the_job and isinstance(error, ImageError)):

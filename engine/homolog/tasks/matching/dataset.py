@@ -23,6 +23,7 @@ from homolog.tasks.matching.splits import Splits, choose_pairs, image_folds
 # Many pairs of the same few images add less than some of them backwards do.
 _PAIRS_PER_IMAGE, _ENOUGH_PAIRS, _MOST_WITH_COPIES = 1.5, 30, 44
 _MOST_LINKS = 100_000
+_MOST_TEST_PAIRS, _MOST_TEST_LINKS = 500, 300_000  # the evidence for every possible link is kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,9 @@ def describe_selection(
     folds = choose_pairs(selection.train, image_fold, min(most, useful), rng)
     if settings.preset:
         folds = replace(folds, held_out=(0,) * len(folds.pairs))
-    test = tuple(evenly(selection.test, most))
+    sizes = (len(project.instances[key].labels) for pair in selection.test for key in (pair.a, pair.b))
+    room_to_test = _MOST_TEST_LINKS // min(max(sizes, default=1), limits.most_points) ** 2
+    test = tuple(evenly(selection.test, min(room_to_test, _MOST_TEST_PAIRS)))
 
     training = dict.fromkeys(key for pair in folds.pairs for key in (pair.a, pair.b))
     spare = [each.key for each in named if each.key not in training]

@@ -38,6 +38,7 @@ from homolog.tasks.matching.cloud import canonical_order
 from homolog.tasks.matching.matches import Matches, fitted_pose, runners_up
 from homolog.tasks.matching.recipe import PAPER_RECIPE, PaperRecipe
 
+PAPER_STEPS = 30
 _FEATURES = 129
 _SIFT_REACH = 19.2  # in scales: how far beyond the points a descriptor and its blur can see
 _SIFT_NORM = 512.0  # the length of OpenCV's descriptors
@@ -219,7 +220,7 @@ def fit_paper_matcher(
         problems.append(PaperProblem(a, b, loss.table(b.points, names)))
         most = max(most, len(names))
     last = yield from fit_ssvm(
-        problems, np.zeros(_FEATURES), objective=objective, solver="subgradient", seed=seed
+        problems, np.zeros(_FEATURES), objective=objective, steps=PAPER_STEPS, solver="subgradient", seed=seed
     )
     bound = yield from measure_bound(
         problems, last.weights, math.lgamma(most + 1) + math.log(len(TRANSFORMS))

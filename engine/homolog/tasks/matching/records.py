@@ -9,9 +9,11 @@ from typing import Any, NamedTuple, TypeVar
 from homolog.learning.progress import between, forward
 from homolog.project import Curves
 from homolog.tasks.matching.matcher import Matcher
+from homolog.tasks.matching.measures import JudgedPair
 from homolog.tasks.matching.paper import PaperMatcher
 
 Result = TypeVar("Result")
+PAPER_PHASE = "Latent SSVM, as published"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,20 @@ class MatchingReport:
     weights: tuple[tuple[str, float], ...] = ()  # of each kind of evidence for a link
     regularisation: float | None = None  # λ of the final score
     lambda_measure: str = ""  # what the curve "lambda_path" plots
+    pair_count: int = 0  # of those that `judged_on` names; 0 where it was not stored
+    pairs_digest: str = ""  # equal for two runs that were measured on the same pairs
+
+    @property
+    def source(self) -> str:
+        """`judged_on` in a few words, such as "60 test pairs"."""
+        count = self.pair_count
+        return f"{count or ''} {self.test_name.lower()} pair{'s' * (count != 1)}".strip()
+
+    def is_comparable(self, other: "MatchingReport") -> bool:
+        is_known = bool(self.pairs_digest and other.pairs_digest)
+        return self.test_name == other.test_name and not (
+            is_known and self.pairs_digest != other.pairs_digest
+        )
 
     def to_json(self) -> dict[str, Any]:
         return dict(json.loads(json.dumps(asdict(self))))
@@ -70,6 +86,7 @@ class MatchingProgress:
     matcher: Matcher | PaperMatcher | None = None
     report: MatchingReport | None = None
     steps: tuple[MatchingStep, ...] = ()
+    judged: tuple[JudgedPair, ...] = ()  # what the final `report.test` sums up
 
 
 class Recorder:

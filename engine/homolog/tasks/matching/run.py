@@ -5,14 +5,17 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
 from homolog.arrays import Ints
+from homolog.geometry.positions import as_points
+from homolog.learning.progress import yielding
 from homolog.project import Project
+from homolog.project.positions import positions_of
 from homolog.settings import Settings
 from homolog.tasks.matching.baseline import Baseline
 from homolog.tasks.matching.dataset import Dataset, gather
 from homolog.tasks.matching.fitting import Fitting, ValidatedStep, count_links
 from homolog.tasks.matching.learning_curve import plot_learning_curve
 from homolog.tasks.matching.matcher import Matcher
-from homolog.tasks.matching.measures import f1, link_counts, true_partners
+from homolog.tasks.matching.measures import JudgedPair, f1, true_partners
 from homolog.tasks.matching.paper_run import fit_paper_preset
 from homolog.tasks.matching.recipe import MATCHING_RECIPE, MatchingRecipe
 from homolog.tasks.matching.records import MatchingProgress, MatchingReport, MatchingStep, Recorder
@@ -35,36 +38,46 @@ def matching_steps(
     recorder = Recorder()
     during = recorder.during
     dataset = yield from during("Reading the images", 0.1, gather(project, settings, recipe))
-    judge = yield from during("Measuring the untrained baseline", 0.16, _baseline(dataset, recorder))
+    judge = yield from during(
+        "Measuring the untrained baseline", 0.16, _baseline(project, dataset, settings, recorder)
+    )
     if settings.preset:
         yield from during("Training", 1.0, fit_paper_preset(project, judge, settings, recorder))
     else:
         run = _MatchingRun(Fitting(dataset, settings), judge, recorder)
-        yield from during("Learning names and usual rotations", 0.35, run.prepare_evidence(), 300)
+        yield from during("Learning the landmarks and usual rotations", 0.35, run.prepare_evidence(), 300)
         yield from during("Learning to find rotation and scale", 0.65, run.fit_search(), 800)
         if recipe.training.final_score:
             if any(dataset.splits.held_out):
                 yield from during("Choosing λ on held-back images", 0.75, run.validate(), 200)
             yield from during("Learning the final score", 0.85, run.fit_scorer(), 60)
-        yield from during("Looking again at doubtful pairs", 0.87, run.look_again(project))
+        if doubtful := (yield from during("Measuring the matcher", 0.86, run.judge_pairs(project))):
+            end = 0.93 if learning_curve else 1.0
+            yield from during("Looking again at doubtful pairs", end, run.look_again(project, doubtful))
         if learning_curve:
             curve = plot_learning_curve(project, run.fitting, run.option, recorder)
             yield from during("Asking whether more labels would help", 1.0, curve, 1500)
     yield replace(recorder.latest, fraction=1.0)
 
 
-def _baseline(dataset: Dataset, recorder: Recorder) -> Generator[float, None, Judge]:
+def _baseline(
+    project: Project, dataset: Dataset, settings: Settings, recorder: Recorder
+) -> Generator[float, None, Judge]:
     matcher, pairs, baseline = Matcher.untrained(dataset.describer), judging_pairs(dataset), Baseline()
     for done, pair in enumerate(pairs, 1):
         a, b = dataset.ends(pair)
         baseline = baseline.with_pair(matcher, a.cloud, b.cloud, dataset.truth(pair))
         recorder.draw("baseline", [(0, baseline.accuracy)])
         yield done / len(pairs)
-    judge = Judge(dataset, baseline)
+    judge = Judge(project, dataset, baseline, bool(settings.preset))
     report = judge.report(f1(baseline.untrained), baseline.untrained)
     recorder.add_step(MatchingStep("Untrained", matcher), report)
     recorder.publish(matcher, replace(report, verdict="Not trained yet: this is the untrained search."))
     return judge
+
+
+def _counts(judged: Sequence[JudgedPair]) -> list[Ints]:
+    return [each.counts for each in judged]
 
 
 class _MatchingRun:
@@ -76,6 +89,7 @@ class _MatchingRun:
         self._truths = [fitting.dataset.truth(pair) for pair in judging_pairs(fitting.dataset)]
         self._judged: Sequence[SearchedPair] = ()
         self._trials: Sequence[ValidatedStep] = ()
+        self._validated: ValidatedStep | None = None  # whose figure is shown, for want of test pairs
 
     def prepare_evidence(self) -> Generator[None, None, None]:
         fitting = self.fitting
@@ -83,7 +97,7 @@ class _MatchingRun:
         judged = yield from fitting.search_test_pairs() if fitting.dataset.test else fitting.search_unfitted()
         counts = count_links(fitting.matcher.scorer, judged, self._truths)
         report = self._judge.report(f1(counts), counts)
-        phase = "Names" if fitting.matcher.atlas else "Usual rotations"
+        phase = "Landmarks" if fitting.matcher.atlas else "Usual rotations"
         self._recorder.add_step(MatchingStep(phase, fitting.matcher), report)
         self._recorder.publish(fitting.matcher, report)
 
@@ -121,8 +135,9 @@ class _MatchingRun:
                 continue
             number += 1
             matcher = replace(fitting.matcher, scorer=step.scorer)
-            validated = trials[min(number, len(trials)) - 1].counts if trials else None
-            report = self._report(matcher, None if fitting.dataset.test else validated)
+            if trials and not fitting.dataset.test:
+                self._validated = trials[min(number, len(trials)) - 1]
+            report = self._report(matcher, self._validated.counts if self._validated else None)
             report = replace(report, regularisation=step.regularisation, lambda_measure=learner.measure)
             reached = MatchingStep(f"{learner.title}: final score", matcher)
             recorder.add_step(reached, report, train=report.train, objective=step.objective)
@@ -136,22 +151,45 @@ class _MatchingRun:
             measured = yield from bound(fitting.real, matcher.scorer)
             recorder.publish(matcher, replace(report, bound=measured.sentence))
 
-    def look_again(self, project: Project) -> Generator[None, None, None]:
-        """The test figure with the matcher's second look at doubtful pairs, which is no learner's gain."""
-        matcher, before = self._recorder.latest.matcher, self._recorder.latest.report
-        assert isinstance(matcher, Matcher) and before is not None
-        counts = count_links(matcher.scorer, self._judged, self._truths)
-        for index, pair in enumerate(self.fitting.dataset.test):
+    def judge_pairs(self, project: Project) -> Generator[None, None, list[int]]:
+        """Record the last figure pair by pair. Returns the test pairs that are due a second look."""
+        matcher, dataset, judged, doubtful = self._recorder.latest.matcher, self.fitting.dataset, [], []
+        assert isinstance(matcher, Matcher)
+        for index, pair in enumerate(judging_pairs(dataset)):
+            yield
+            searched, truth = self._judged[index], self._truths[index]
+            scorer = self._validated.scorers[index] if self._validated else matcher.scorer
+            a, b = project.instances[pair.a].labels, project.instances[pair.b].labels
+            points = as_points(positions_of(b, dataset.specimen(pair.b).names))
+            judged.append(JudgedPair.of(pair, scorer.decode(searched)[0], truth, points))
+            if dataset.test and matcher.wants_second_look(searched.agreement(scorer), len(a), len(b)):
+                doubtful.append(index)
+        self._recorder.latest = replace(self._recorder.latest, judged=tuple(judged))
+        return doubtful
+
+    def look_again(self, project: Project, doubtful: Sequence[int]) -> Generator[float, None, None]:
+        """The test figure with the matcher's second look, which is no learner's gain.
+
+        Its step is drawn a little further with each pair.
+        """
+        recorder, start = self._recorder, self._recorder.latest
+        matcher, report, judged = start.matcher, start.report, list(start.judged)
+        assert isinstance(matcher, Matcher) and report is not None
+        recorder.add_step(MatchingStep("Second look", matcher), report, train=report.train)
+        for done, index in enumerate(doubtful):
+            pair, share = judged[index].pair, done / len(doubtful)
+            recorder.draw(
+                "test", [*start.curves["test"], (len(start.steps) - 1 + share, f1(_counts(judged)))]
+            )
+            recorder.publish(matcher, report)
             a, b = project.instances[pair.a], project.instances[pair.b]
-            agreed = self._judged[index].agreement(matcher.scorer)
-            if matcher.wants_second_look(agreed, len(a.labels), len(b.labels)):
-                found = yield from matcher.match_steps(a.image, a.points(), b.image, b.points())
-                counts[index] = link_counts(found.partner, true_partners(a.labels, b.labels))
-        if self.fitting.dataset.test and f1(counts) != before.test:
-            now = self._judge.report(before.train, counts)
-            report = replace(before, test=now.test, better=now.better, verdict=now.verdict)
-            self._recorder.add_step(MatchingStep("Second look", matcher), report, train=report.train)
-            self._recorder.publish(matcher, report)
+            found = yield from yielding(share, matcher.match_steps(a.image, a.points(), b.image, b.points()))
+            judged[index] = JudgedPair.of(pair, found.partner, true_partners(a.labels, b.labels), b.points())
+            now = self._judge.report(report.train, _counts(judged))
+            report = replace(report, test=now.test, better=now.better, verdict=now.verdict)
+        recorder.draw("test", [*start.curves["test"], (len(start.steps), f1(_counts(judged)))])
+        recorder.publish(matcher, report)
+        recorder.latest = replace(recorder.latest, judged=tuple(judged))
 
     def _report(self, matcher: Matcher, counts: Sequence[Ints] | None = None) -> MatchingReport:
         searched, truths = zip(*self.fitting.real, strict=True)

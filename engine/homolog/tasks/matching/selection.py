@@ -23,6 +23,7 @@ class Selection:
     instances: tuple[Instance, ...]  # the labelled ones that are not kept back for testing
     skipped: tuple[str, ...]
     notes: tuple[str, ...]
+    is_leaky: bool  # whether an image is in both a training and a test pair
 
 
 def unreadable_images(project: Project) -> Generator[None, None, dict[str, str]]:
@@ -83,7 +84,7 @@ def select(project: Project, unreadable: Mapping[str, str]) -> Selection:
     if len(skipped) > _NAMED_AT_MOST:
         skipped[_NAMED_AT_MOST:] = [f"And {len(skipped) - _NAMED_AT_MOST} more."]
     readable = tuple(each for each in instances if each.image not in unreadable)
-    return Selection(tuple(train), tuple(test), readable, tuple(skipped), tuple(notes))
+    return Selection(tuple(train), tuple(test), readable, tuple(skipped), tuple(notes), bool(shared))
 
 
 def _too_thin(project: Project, pair: Pair) -> str:

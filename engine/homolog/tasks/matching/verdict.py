@@ -1,13 +1,15 @@
 """Saying plainly whether training helped."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
 
 from homolog.arrays import Ints
-from homolog.project import Pair
+from homolog.project import Pair, Project
 from homolog.tasks.matching.baseline import Baseline
 from homolog.tasks.matching.dataset import Dataset
 from homolog.tasks.matching.measures import f1
@@ -25,8 +27,10 @@ def judging_pairs(dataset: Dataset) -> list[Pair]:
 
 @dataclass(frozen=True, eq=False)
 class Judge:
+    project: Project
     dataset: Dataset
     baseline: Baseline  # on `judging_pairs`
+    is_paper: bool = False  # the preset, to which other advice applies
 
     def report(self, train: float, counts: Sequence[Ints]) -> MatchingReport:
         """`counts` are the model's on `judging_pairs`."""
@@ -42,20 +46,39 @@ class Judge:
             score if unseen else None,
             baseline.accuracy,
             better,
-            _verdict(score, baseline, better) if unseen else _UNCHECKED,
-            self._judged_on(),
+            _verdict(score, baseline, better, self.is_paper) if unseen else _UNCHECKED[self.is_paper],
+            self._judged_on + self._thinning,
             skipped=dataset.selection.skipped,
             notes=dataset.selection.notes,
             baseline_name=baseline.name,
             test_name="Test" if dataset.test else "Validation",
+            pair_count=len(baseline.counts),
+            pairs_digest=self._digest,
         )
 
+    @cached_property
+    def _digest(self) -> str:
+        pairs = sorted((pair.a.title, pair.b.title) for pair in judging_pairs(self.dataset))
+        return hashlib.sha256(ascii(pairs).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _thinning(self) -> str:
+        most = self.dataset.recipe.training.most_points
+        keys = (key for pair in judging_pairs(self.dataset) for key in (pair.a, pair.b))
+        is_thinned = any(len(self.project.instances[key].labels) > most for key in keys)
+        return f" It used at most {most} points of each image." * is_thinned
+
+    @cached_property
     def _judged_on(self) -> str:
         count, dataset = len(self.baseline.counts), self.dataset
         pairs = f"{count} pair{'s' * (count != 1)}"
         if dataset.test:
             total = len(dataset.selection.test)
-            return f"Measured on {pairs} marked for testing{f', of {total}' * (total > count)}."
+            leak = (
+                " They share images with the training pairs, which flatters them."
+                * dataset.selection.is_leaky
+            )
+            return f"Measured on {pairs} marked for testing{f', of {total}' * (total > count)}.{leak}"
         if not any(dataset.splits.held_out):
             return "Measured on what it was trained on."
         if dataset.splits.by_image:
@@ -63,19 +86,24 @@ class Judge:
         return f"Measured on {pairs} held back in turn. They share images with the rest, which flatters them."
 
 
-_UNCHECKED = "Trained, but no pair was spare to check it on. Label one more pair and mark it as a test pair."
+_UNCHECKED = {
+    False: "Trained, but no pair was spare to check it on. Label one more pair and mark it as a test pair.",
+    True: "Trained, but not checked: the paper preset holds no pair back. Mark some as test pairs.",
+}
+_PAPER_ADVICE = "The paper preset is a simple method, kept for comparison. Train without it for better links."
 
 
-def _verdict(score: float, baseline: Baseline, better: bool) -> str:
+def _verdict(score: float, baseline: Baseline, better: bool, is_paper: bool) -> str:
     theirs = f"{baseline.accuracy:.1f}% by {baseline.name.lower().replace('untrained', 'the untrained')}"
     if better:
         return f"Training helped: {score:.1f}% of links are right, against {theirs}."
     if score > max(baseline.accuracy + 0.2, _USELESS):
         return (
             f"{score:.1f}% of links are right, against {theirs}. That gain may be chance, "
-            "so this run may be no better than the untrained baseline. More labelled pairs would tell."
+            "so this run may be no better than the untrained baseline. "
+            + (_PAPER_ADVICE if is_paper else "More labelled pairs would tell.")
         )
     figures = f"This run is no better than the untrained baseline: {score:.1f}% against {theirs}."
     if score >= 97:
         return f"{figures} These pairs are easy enough without training."
-    return f"{figures} Check the labels for mistakes, or label more pairs."
+    return f"{figures} {_PAPER_ADVICE if is_paper else 'Check the labels for mistakes, or label more pairs.'}"

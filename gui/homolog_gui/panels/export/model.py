@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from homolog.atomic import Guard
 from homolog.model import Model
 from homolog.reports.page import report_steps
+from homolog.reports.runs import run_title
 from homolog.training.updating import update_note
 from homolog_gui.panels.export.new_pair import NewPairDialog
 from homolog_gui.panels.export.snippet import SnippetDialog, python_lines
@@ -46,6 +47,7 @@ class ModelSection(QWidget):
         self._load_command = workspace.commands.add("Model", "Load model…", self._load)
         self._export_command = workspace.commands.add("Model", "Export model…", self._export)
         self._trainer.changed.connect(self._refresh)
+        workspace.shown_task.changed.connect(self._refresh)
         self._document.workflow_changed.connect(self._refresh)
         self._document.view_changed.connect(self._refresh)
         self._refresh()
@@ -74,7 +76,7 @@ class ModelSection(QWidget):
             return UNFINISHED
         source = f"From {current.file.name}" if current.file else "Not kept as a run"
         lines = (
-            f"Run {current.run.title}" if current.run else source,
+            f"Run {run_title(current.run, self._workspace.shown_task.task)}" if current.run else source,
             UPDATED * bool(update_note(current.model)),
             WILL_CATCH_UP if self._catches_up() else BEHIND * self._trainer.is_behind,
         )

@@ -121,10 +121,10 @@ class MatchingView(QWidget):
             return f"Matching pair {len(board.scores) + 1:,} of {board.total:,}…"
         sentences = []
         if board.tally.judged:
-            sentences.append(
-                f"{board.tally.accuracy:.1f}% of links right on {count(len(board.tally.judged), 'pair')}."
-            )
-            if any(score.pair.split == "train" for score in board.tally.judged):
+            is_tested = all(score.pair.split == "test" for score in board.tally.judged)
+            pairs = count(len(board.tally.judged), "test pair" if is_tested else "pair")
+            sentences.append(f"{board.tally.accuracy:.1f}% of links right on {pairs}.")
+            if not is_tested:
                 sentences.append("Training pairs flatter the model.")
         if board.tally.problems:
             sentences.append(f"{count(len(board.tally.problems), 'image')} could not be read.")

@@ -7,9 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from homolog.project import Curves, Run
-from homolog.reports.charts import LAMBDA, ORANGE, STEP, Chart, charts, phases_of
-from homolog.reports.runs import created_text, describe_settings, task_figure
+from homolog.reports.charts import LAMBDA, ORANGE, STEP, Chart, charts, phases_of, titled_weights
+from homolog.reports.runs import created_text, describe_settings, run_title, task_figure
 from homolog.training import Progress, Report
+from homolog.training.images import Task
 from homolog.training.runs import run_settings
 from homolog_gui.panels.train.playhead import Playhead
 from homolog_gui.panels.train.weights import WeightBars
@@ -23,6 +24,7 @@ from homolog_gui.widgets.parts import ElidedLabel, column, disable_because, labe
 STYLES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 OTHER_COLOUR = "#b06be0"
 CHANGED = "Labels changed since this run"
+INCOMPARABLE = "Measured on different pairs"
 
 
 class CurvesArea(QWidget):
@@ -93,12 +95,7 @@ class CurvesArea(QWidget):
     def _list_runs(self) -> None:
         document, is_live = self._document, self._live is not None
         active = None if is_live else self._trainer.run
-        titles = {
-            run.id: ": ".join(
-                filter(None, (run.title, task_figure(Report.from_json(run.report), self._shown.task)))
-            )
-            for run in reversed(document.project.runs)
-        }
+        titles = {run.id: _title(run, self._shown.task) for run in reversed(document.project.runs)}
         self.runs.set_titles(titles)
         self.runs.setPlaceholderText(
             "Training…" if is_live else "A model from a file" if self._trainer.model else "Choose a run"
@@ -111,14 +108,16 @@ class CurvesArea(QWidget):
             widget.setVisible(bool(others))
         disable_because(self.runs, "Wait for the training to end." if is_live else None)
         disable_because(self.delete, None if active else "No run is chosen.")
-        self.staleness.setText(CHANGED if active and self._digest not in (None, active.labels_digest) else "")
         self._draw()
 
     def _draw(self) -> None:
         task, active, on_curves = self._shown.task, self._trainer.run, self.pages.buttons[0].isChecked()
         curves: Curves = self._live.curves if self._live else active.curves if active else {}
         report = self._live.report if self._live else Report.from_json(active.report if active else {})
-        shown = charts(task, report)
+        shown, other = charts(task, report), self._run(self.other)
+        rival = Report.from_json(other.report if other else {})
+        rivals = {chart.title: chart for chart in charts(task, rival)}
+        self._warn(report, rival)
         on_the_way = [chart for chart in shown if chart.x_label != LAMBDA]
         by_lambda = [(chart, self.lambda_plot) for chart in shown if chart.x_label == LAMBDA]
         phases = phases_of(report.phases.get(task, ()))
@@ -136,18 +135,23 @@ class CurvesArea(QWidget):
             plot.describe(chart.title, chart.x_label, chart.explanation)
             plot.may_be_log, plot.from_zero = chart.is_length, chart.from_zero
             plot.set_phases(phases if chart.x_label == STEP else (), named=is_first)
-            plot.set_lines(self._lines(chart, curves), waiting)
+            lines = _lines(chart, curves)
+            plot.set_lines(
+                _against(chart, lines, other, rivals.get(chart.title, chart)) if other else lines, waiting
+            )
             plot.setVisible((bool(plot.lines) or is_first) and on_curves == (plot is not self.lambda_plot))
         result = report.placing if task == "placing" else report.matching
         used = f", at λ = {result.regularisation:.3g}" if result and result.regularisation else ""
-        if by_lambda and result and result.regularisation and (lines := self.lambda_plot.lines):
-            heights = [y for _, y in lines[0].points]
+        if by_lambda and result and result.regularisation and (drawn := self.lambda_plot.lines):
+            heights = [y for _, y in drawn[0].points]
             mark = [(math.log10(result.regularisation), y) for y in (min(heights), max(heights))]
-            self.lambda_plot.set_lines([*lines, Line("Used", mark, ORANGE, Qt.PenStyle.DotLine, dots=False)])
+            self.lambda_plot.set_lines([*drawn, Line("Used", mark, ORANGE, Qt.PenStyle.DotLine, dots=False)])
         lacking = (
             "They appear when the learner has finished." if self._live else "This run has no weights to show."
         )
-        self.weights.show_weights(result.weights if result else (), f"Learned weights{used}", lacking)
+        self.weights.show_weights(
+            titled_weights(result.weights if result else ()), f"Learned weights{used}", lacking
+        )
         self.weights.setVisible(not on_curves)
         self._mark_step()
 
@@ -155,15 +159,13 @@ class CurvesArea(QWidget):
         self._playhead.reset(self._playhead.count)  # the weights are those of the last step
         self._draw()
 
-    def _lines(self, chart: Chart, curves: Curves) -> list[Line]:
-        lines, other = _lines(chart, curves), self._run(self.other)
-        if other is None or not (theirs := _lines(chart, other.curves)):
-            return lines
-        # The first curve of each run is enough to compare by, and more would hide it.
-        rival = Line(
-            f"Run {other.title.partition('.')[0]}", theirs[0].points, OTHER_COLOUR, Qt.PenStyle.DashDotLine
-        )
-        return [*(replace(line, name="This run") for line in lines[:1]), rival]
+    def _warn(self, report: Report, rival: Report) -> None:
+        active, ours, theirs = None if self._live else self._trainer.run, report.matching, rival.matching
+        if self._shown.task == "matching" and ours and theirs and not ours.is_comparable(theirs):
+            self.staleness.setText(INCOMPARABLE)
+        else:
+            is_stale = active and self._digest not in (None, active.labels_digest)
+            self.staleness.setText(CHANGED if is_stale else "")
 
     def _mark_step(self) -> None:
         playhead = self._playhead
@@ -200,6 +202,27 @@ def _lines(chart: Chart, curves: Curves) -> list[Line]:
         for curve, name, colour, style in chart.series
         if curves.get(curve)
     ]
+
+
+def _against(chart: Chart, lines: list[Line], other: Run, their_chart: Chart) -> list[Line]:
+    """The first curve of each run is enough to compare by, and more would hide it."""
+    if not (theirs := _lines(their_chart, other.curves)):
+        return lines
+    ours, rival = (
+        ": ".join(filter(None, words))
+        for words in (
+            ("This run", chart.source),
+            (f"Run {other.title.partition('.')[0]}", their_chart.source),
+        )
+    )
+    return [
+        *(replace(line, name=ours) for line in lines[:1]),
+        Line(rival, theirs[0].points, OTHER_COLOUR, Qt.PenStyle.DashDotLine),
+    ]
+
+
+def _title(run: Run, task: Task) -> str:
+    return ": ".join(filter(None, (run_title(run, task), task_figure(Report.from_json(run.report), task))))
 
 
 def _details(run: Run) -> str:

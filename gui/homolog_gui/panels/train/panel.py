@@ -60,9 +60,8 @@ class TrainPanel(StepPanel):
         self.playhead.moved.connect(self._show_step)
         self._document.project_changed.connect(self._on_project_changed)
         self._trainer.model_changed.connect(self._on_model_changed)
-        self.form.loss.set_names(self._document.project.names)
-        if runs := self._document.project.runs:
-            self.form.set_settings(run_settings(runs[-1]))
+        self._document.opened.connect(self._reset_form)
+        self._reset_form()
         self._on_model_changed()
 
     def _lay_out(self) -> None:
@@ -104,6 +103,12 @@ class TrainPanel(StepPanel):
     def showEvent(self, event: QShowEvent) -> None:
         self._survey()
 
+    def _reset_form(self) -> None:
+        project = self._document.project
+        self.form.loss.forget()
+        self.form.loss.set_names(project.names)
+        self.form.set_settings(run_settings(project.runs[-1]) if project.runs else Settings())
+
     def _on_project_changed(self, change: Change) -> None:
         self.form.loss.set_names(self._document.project.names)
         if "runs" in change.parts:
@@ -137,8 +142,8 @@ class TrainPanel(StepPanel):
         self.form.set_task(task := self._shown.task)
         self.curves.show_live(progress)
         report = Report.from_json(model.report) if model and self._trainer.run and not is_busy else None
-        if progress and task == "placing" and progress.report.placing:
-            report = progress.report  # matching may take a while yet
+        if progress and (progress.report.placing if task == "placing" else progress.matcher_is_final):
+            report = progress.report  # the other task may take a while yet
         self.result.show_report(report, task)
         self._show_supply()
         self._follow_steps()

@@ -135,7 +135,7 @@ class Plot(ChartView):
             return given
         if self.zoom is None:
             low, high = self._x_range()  # the room at the sides would make the ticks coarser
-        return plain_ticks(low, high, float((self._points[:, 0] % 1 == 0).all()))
+        return plain_ticks(low, high, float(bool(self.phases) or (self._points[:, 0] % 1 == 0).all()))
 
     def y_ticks(self, low: float, high: float) -> Ticks:
         if self.is_log:

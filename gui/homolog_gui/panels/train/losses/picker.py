@@ -16,6 +16,7 @@ from homolog_gui.widgets.parts import button, column, count, disable_because, la
 AUTOMATIC = "automatic"
 OTHER = "other"  # a combination or a loss from Python, which the window can keep but not edit
 SLIDER_STEPS = 100
+FRESH_LOSSES: Mapping[str, Loss] = {**LOSSES, "table": TableLoss()}
 VALIDATED = "Tries several losses, and keeps the one that places held-out images best."
 
 
@@ -38,7 +39,7 @@ class LossPicker(QWidget):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._losses: dict[str, Loss] = {AUTOMATIC: LOSSES["hamming"], **LOSSES, "table": TableLoss()}
+        self._losses: dict[str, Loss] = {AUTOMATIC: LOSSES["hamming"], **FRESH_LOSSES}
         self._names: Sequence[str] = ()
         self._is_validated = self._is_placing = False
         self.choice = QComboBox(maxVisibleItems=20)
@@ -88,6 +89,11 @@ class LossPicker(QWidget):
                 if key == OTHER:
                     self.choice.addItem(loss.title, OTHER)
             self.choice.setCurrentIndex(self.choice.findData(key))
+        self._refresh()
+
+    def forget(self) -> None:
+        """Give every loss its usual parameter again, and empty the table."""
+        self._losses |= FRESH_LOSSES
         self._refresh()
 
     def set_default(self, loss: Loss | str, *, validated: bool = False, placing: bool = False) -> None:
