@@ -72,6 +72,10 @@ def test_found_matches_are_accepted_deleted_and_dragged_as_links(qtbot, window, 
     )
     click(panel.accept)
     assert len(document.project.links(document.pair)) == 59 and panel.export.isVisible()
+    click(panel.train)
+    assert document.step == "Train"
+    click_step(window, "Label")
+    document.show_tab("Align")
     press(window, "Ctrl+Z")
     assert panel.accept.text().strip() == "Accept all 57"
 

@@ -1,5 +1,6 @@
 """What importing labels into a project would do, and which other files go with them."""
 
+import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from homolog.project.differences import Difference
 from homolog.project.merging import Merge, Rules, merge_steps
 from homolog.project.pairing import automatic_pairs
 from homolog.project.rewriting import with_instances, without
+from homolog.project.splitting import with_test_images
 
 Pairing: TypeAlias = Literal["automatic", "none"] | Path
 
@@ -30,6 +32,7 @@ class ImportPlan:
     changes: bool  # whether the project would be any different
     images: int  # in the reading
     new_images: int
+    as_test: bool = False  # whether those images become the test set
 
 
 def plan_steps(
@@ -39,6 +42,8 @@ def plan_steps(
     options: Options,
     rules: Rules,
     naming: Naming | None = None,
+    *,
+    as_test: bool = False,
 ) -> Generator[None, None, ImportPlan]:
     """`naming` says which of the project's landmarks the file's numbered ones are."""
     if naming:
@@ -48,12 +53,16 @@ def plan_steps(
     elif pairing == "automatic":
         reading = replace(reading, project=replace(reading.project, pairs=automatic_pairs(reading.project)))
     inventory = yield from take_inventory(reading.project)
-    merge = yield from import_steps(base, reading.project, rules)
+    merge = yield from import_steps(base, reading.project, rules, as_test=as_test)
     images, new_images = _image_count(reading.project), _image_count(merge.project) - _image_count(base)
-    return ImportPlan(base, reading, inventory, rules, merge, merge.project != base, images, new_images)
+    return ImportPlan(
+        base, reading, inventory, rules, merge, merge.project != base, images, new_images, as_test
+    )
 
 
-def import_steps(base: Project, incoming: Project, rules: Rules) -> Generator[None, None, Merge]:
+def import_steps(
+    base: Project, incoming: Project, rules: Rules, *, as_test: bool = False
+) -> Generator[None, None, Merge]:
     """The merge, in which an ID stays with one specimen. Two that shared it would both lose it on export."""
     merge = yield from merge_steps(base, incoming, rules)
     instances = merge.project.instances
@@ -71,7 +80,20 @@ def import_steps(base: Project, incoming: Project, rules: Rules) -> Generator[No
     merge.project = with_instances(
         merge.project, (replace(each, notes=without(each.notes, ID_NOTE)) for each in losers)
     )
+    if as_test:
+        merge.project = with_test_images(merge.project, merge.images)
+        if _has_labels(base) and not (base.pairs or base.workflow):  # test pairs are no change of job
+            merge.project = replace(merge.project, workflow="specimens")
     return merge
+
+
+def is_named_as_test(base: Project, path: Path) -> bool:
+    """Whether a file is likely the test set of a project, which has something else to learn from."""
+    return "test" in re.findall("[a-z]+", path.stem.lower()) and _has_labels(base)
+
+
+def _has_labels(project: Project) -> bool:
+    return any(each.labels for each in project.instances.values())
 
 
 def _image_count(project: Project) -> int:

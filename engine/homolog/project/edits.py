@@ -71,13 +71,17 @@ def remove_instances(project: Project, keys: Iterable[InstanceKey]) -> Project:
 def add_pairs(
     project: Project, sides: Iterable[tuple[InstanceKey, InstanceKey]], moving: Side = "a"
 ) -> Project:
+    return with_new_pairs(project, (Pair(a, b, moving=moving) for a, b in sides))
+
+
+def with_new_pairs(project: Project, pairs: Iterable[Pair]) -> Project:
     """Add the pairs that the project lacks in either direction."""
     known = {frozenset((pair.a, pair.b)) for pair in project.pairs}
     new = []
-    for a, b in sides:
-        if a != b and frozenset((a, b)) not in known:
-            known.add(frozenset((a, b)))
-            new.append(Pair(a, b, moving=moving))
+    for pair in pairs:
+        if len(ends := frozenset((pair.a, pair.b))) == 2 and ends not in known:
+            known.add(ends)
+            new.append(pair)
     return replace(project, pairs=(*project.pairs, *new)) if new else project
 
 

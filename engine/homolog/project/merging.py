@@ -17,7 +17,7 @@ from homolog.project.differences import (
     is_same_scale,
     project_differences,
 )
-from homolog.project.edits import with_unlooked
+from homolog.project.edits import with_new_pairs, with_unlooked
 from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
 from homolog.project.frames import with_predictions_as_tracks
 from homolog.project.provenance import accepted_point
@@ -69,6 +69,7 @@ class Merge:
     new_curves: int = 0
     curve_conflicts: list[Difference] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)  # of facts
+    images: set[str] = field(default_factory=set)  # the incoming ones, as the project spells them
 
 
 def holds_all_of(project: Project, other: Project) -> bool:
@@ -106,12 +107,11 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         Merge(project, differences=list(project_differences(project, incoming))),
         dict(project.instances),
     )
-    takes_facts = rules.prefer_incoming_facts
+    takes_facts, merge.images = rules.prefer_incoming_facts, {key.image for key in incoming.instances}
     for key, theirs in incoming.instances.items():
         ours = instances.get(key) or Instance(key, replicate=theirs.replicate)
         instances[key] = _merge_instance(ours, theirs, incoming.names, rules, merge)
         yield
-    paired = {(pair.a, pair.b) for pair in project.pairs}
     joined = {frozenset(edge) for edge in project.skeleton}
     run_ids = {run.id for run in project.runs}
     measures = _united(dict(project.measures), dict(incoming.measures), takes_facts)
@@ -119,7 +119,7 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
     merge.project = replace(
         project,
         instances=instances,
-        pairs=project.pairs + tuple(pair for pair in incoming.pairs if (pair.a, pair.b) not in paired),
+        pairs=with_new_pairs(project, incoming.pairs).pairs,
         names=tuple(dict.fromkeys(project.names + incoming.names)),
         colours=_united(project.colours, incoming.colours, takes_facts),
         skeleton=project.skeleton + tuple(e for e in incoming.skeleton if frozenset(e) not in joined),

@@ -1,9 +1,81 @@
-"""Pairs for labels that came without any."""
+"""Ways to pair images that came without pairs."""
 
-from collections import defaultdict
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
+from homolog.errors import InputError
 from homolog.limits import MAX_AUTOMATIC_PAIRS
 from homolog.project.records import InstanceKey, Pair, Project
+
+
+class Partners(NamedTuple):
+    sides: list[tuple[InstanceKey, InstanceKey]]
+    rule: str  # "by name", "by number" or "in order"
+    left_over: list[InstanceKey]
+
+
+def two_by_two(keys: Sequence[InstanceKey]) -> Partners:
+    """The two images that share a number, as a1 and b1 do, if most have such a partner. Else in order."""
+    groups: dict[Hashable, list[InstanceKey]] = defaultdict(list)
+    for key in keys:
+        groups[_numbers(key)].append(key)
+    sides = [(group[0], group[1]) for mark, group in groups.items() if mark and len(group) == 2]
+    if 4 * len(sides) > len(keys):
+        return _partners(sides, "by number", keys)
+    return _partners(list(zip(keys[::2], keys[1::2], strict=False)), "in order", keys)
+
+
+def by_folder(keys: Sequence[InstanceKey]) -> dict[str, list[InstanceKey]]:
+    folders = defaultdict(list)
+    for key in keys:
+        folders[os.path.dirname(key.image)].append(key)
+    return folders
+
+
+def across_folders(keys: Sequence[InstanceKey]) -> Partners:
+    """Each image of one folder with its namesake in the other, or with the one of its number or its place."""
+    if len(folders := by_folder(keys)) != 2:
+        raise InputError(f"Choose images of exactly two folders, not of {len(folders)}.")
+    left, right = folders.values()
+    for rule, mark in (("by name", _stem), ("by number", _numbers)):
+        ours, theirs = _unique(left, mark), _unique(right, mark)
+        sides = [(key, theirs[each]) for each, key in ours.items() if each in theirs]
+        if 2 * len(sides) > min(len(left), len(right)):
+            return _partners(sides, rule, keys)
+    if len(left) != len(right):
+        first, second = (os.path.basename(folder) for folder in folders)
+        raise InputError(
+            f"{first} has {len(left):,} images and {second} has {len(right):,}, and their names do not say "
+            "which belong together. Give partners the same name or number, or remove the images without one."
+        )
+    return _partners(list(zip(left, right, strict=True)), "in order", keys)
+
+
+def _stem(key: InstanceKey) -> Hashable:
+    return os.path.splitext(os.path.basename(key.image))[0].casefold(), key.name
+
+
+def _numbers(key: InstanceKey) -> Hashable:
+    """None for a name that has none."""
+    numbers = re.findall("[0-9]+", os.path.splitext(os.path.basename(key.image))[0])
+    return (*map(int, numbers), key.name) if numbers else None
+
+
+def _unique(
+    keys: Sequence[InstanceKey], mark: Callable[[InstanceKey], Hashable]
+) -> dict[Hashable, InstanceKey]:
+    counts = Counter(marks := [mark(key) for key in keys])
+    return {each: key for each, key in zip(marks, keys, strict=True) if each and counts[each] == 1}
+
+
+def _partners(
+    sides: list[tuple[InstanceKey, InstanceKey]], rule: str, keys: Sequence[InstanceKey]
+) -> Partners:
+    paired = {key for ends in sides for key in ends}
+    return Partners(sides, rule, [key for key in keys if key not in paired])
 
 
 def automatic_pairs(project: Project, cap: int = MAX_AUTOMATIC_PAIRS) -> tuple[Pair, ...]:

@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 
 from homolog.errors import InputError
@@ -18,6 +19,22 @@ def leaked_images(project: Project) -> set[str]:
     for pair in project.pairs:
         sides[pair.split].update((pair.a.image, pair.b.image))
     return sides["train"] & sides["test"]
+
+
+def with_test_images(project: Project, images: Collection[str]) -> Project:
+    """Pairs within these images become test pairs.
+
+    Training pairs that reach into them are removed, unless that would leave none, as with one reference.
+    """
+    changes: dict[int, Pair | None] = {}
+    crossing, is_any_left = [], False
+    for position, pair in enumerate(project.pairs):
+        if (count := _held_sides(pair, images)) == 2:
+            changes[position] = replace(pair, split="test")
+        elif pair.split == "train":
+            crossing += [position] * count
+            is_any_left |= count == 0
+    return replace_pairs(project, changes | dict.fromkeys(crossing if is_any_left else ()))
 
 
 def split_pairs(project: Project, test_share: float = 0.3, seed: int = 0) -> Project:
@@ -49,7 +66,7 @@ def split_pairs(project: Project, test_share: float = 0.3, seed: int = 0) -> Pro
     return replace_pairs(project, changes)
 
 
-def _held_sides(pair: Pair, held: set[str]) -> int:
+def _held_sides(pair: Pair, held: Collection[str]) -> int:
     return (pair.a.image in held) + (pair.b.image in held)
 
 

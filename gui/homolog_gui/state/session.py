@@ -13,7 +13,7 @@ from homolog.errors import HomologError, InputError
 from homolog.formats.project_file import SUFFIX, load_project
 from homolog.images.listing import IMAGE_SUFFIXES, Listing, is_image_name, list_images
 from homolog.images.video_changes import fingerprinted
-from homolog.project import Project, Scale, edits, is_video_name
+from homolog.project import Project, Scale, Workflow, edits, is_video_name
 from homolog.project.references import VIDEO_SUFFIXES
 from homolog.sample.catalogue import Sample
 from homolog_gui.state.history import Change
@@ -125,14 +125,15 @@ class Session(QObject):
             self._workspace.ask_open_paths("Add images or a video", f"Images and videos ({patterns})")
         )
 
-    def choose_folder(self) -> None:
+    def choose_folder(self, workflow: Workflow | None = None) -> None:
         if folder := self._workspace.ask_folder("Add a folder of images"):
-            self.add_images([folder])
+            self.add_images([folder], workflow)
 
-    def add_images(self, paths: Sequence[Path]) -> None:
+    def add_images(self, paths: Sequence[Path], workflow: Workflow | None = None) -> None:
+        """`workflow` is that of a new project; without it, the images decide."""
         if paths:
             folder = Path(os.path.abspath(paths[0] if paths[0].is_dir() else paths[0].parent))
-            add = partial(self._on_images_found, folder, paths[0].is_dir())
+            add = partial(self._on_images_found, folder, paths[0].is_dir(), workflow)
             self._jobs.call("Looking for images", partial(_find_images, paths), on_finished=add)
 
     def import_labels(self, paths: Sequence[Path] = ()) -> None:
@@ -149,7 +150,11 @@ class Session(QObject):
         self._begin(result[0], title, str(path), path, result[1])
 
     def _on_images_found(
-        self, folder: Path, whole_folder: bool, found: tuple[Listing, dict[str, Scale]]
+        self,
+        folder: Path,
+        whole_folder: bool,
+        workflow: Workflow | None,
+        found: tuple[Listing, dict[str, Scale]],
     ) -> None:
         before, (listing, scales) = self._document.project, found
         project = edits.add_images(before, listing.found)
@@ -167,7 +172,7 @@ class Session(QObject):
             first = Path(listing.found[0])
             alone = len(listing.found) == 1 and is_video_name(first)
             title, origin = (first.stem, first) if alone else (_folder_title(folder), folder)
-            self._begin(edits.add_pairs(project, pair), title, str(origin))
+            self._begin(replace(edits.add_pairs(project, pair), workflow=workflow), title, str(origin))
             if saved := next(folder.glob(f"*{SUFFIX}"), None):
                 text = f"This folder holds the project {saved.stem}, with its own labels."
                 self._banners.post("project", text, {"Open it": partial(self.open_project, saved)})

@@ -32,7 +32,9 @@ class AlignPanel(StepPanel):
         )
         self.find_button = self._button("Find matches", finder.find, tip, "auto-fix")
         self.accept = self._button("", finder.accept, "Make links of all the suggested tie points", "check")
-        self.export = self._button("Next: Export", partial(self._document.go_to_step, "Export"), "", "export")
+        go_to, tip_train = self._document.go_to_step, "Learn from these links to match other pairs"
+        self.train = self._button("Next: Train", partial(go_to, "Train"), tip_train, "arrow-right")
+        self.export = self._button("Export", partial(go_to, "Export"), "Save the links or the aligned image")
         self.again = self._button("Find again", finder.find, tip)
         self.discard = self._button("Discard", finder.discard, "Remove the suggested tie points")
         self.find_all = self._button(
@@ -43,7 +45,7 @@ class AlignPanel(StepPanel):
         buttons = (
             self.find_button,
             self.accept,
-            self.export,
+            parts.row(self.train, self.export),
             parts.row(self.again, self.discard),
             self.find_all,
         )
@@ -85,7 +87,8 @@ class AlignPanel(StepPanel):
         parts.set_role(self.status, role)
         is_aligned = links > 2 and not suggested
         self.find_button.setVisible(not suggested and not is_aligned)
-        self.export.setVisible(is_aligned)
+        for widget in (self.train, self.export):
+            widget.setVisible(is_aligned)
         self.again.setVisible(bool(suggested) or is_aligned)
         self.again.setText("Find again" if suggested else "Find more matches")
         self.accept.setText(f" Accept all {suggested}")

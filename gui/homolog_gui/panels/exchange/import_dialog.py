@@ -14,6 +14,7 @@ from homolog.formats.import_plan import (
     file_beside,
     folder_of_the_rest,
     import_steps,
+    is_named_as_test,
     plan_steps,
 )
 from homolog.formats.numbering import ProposedNaming, is_only_numbered, propose_naming
@@ -74,6 +75,7 @@ class ImportDialog(QDialog):
         ):
             signal.connect(self._read)
         self.pairing.activated.connect(self._choose_pairing)
+        self.as_test.clicked.connect(self._on_test_ticked)
         for choice in (self.as_suggestions, self.conflicts.take, self.details.take):
             choice.toggled.connect(self._make_plan)
         self.naming.changed.connect(self._make_plan)
@@ -102,6 +104,8 @@ class ImportDialog(QDialog):
         self.pairing.addItem("Pair images that share keypoints", "automatic")
         self.pairing.addItem("Add no pairs", "none")
         self.pairing.addItem("Take pairs from a file…", OTHER_FILE)
+        self.as_test = QCheckBox("Use as the test set")
+        self.as_test.setToolTip("Runs are measured on these images, and do not learn from them.")
         self.remarks_heading = parts.label("Skipped or assumed", "heading")
         self.remarks = parts.label(role="muted")
         self.remarks.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -116,7 +120,7 @@ class ImportDialog(QDialog):
         if self.layout() is not None:
             return
         title = self._paths[0].name if len(self._paths) == 1 else parts.count(len(self._paths), "file")
-        choices = (self.whole_folder, self.with_curves, self.as_suggestions, self.pairing)
+        choices = (self.whole_folder, self.with_curves, self.as_suggestions, self.pairing, self.as_test)
         side = QWidget()
         heading = parts.column(parts.ElidedLabel(title, "title"), self.format, spacing=2)
         notes = parts.column(self.remarks_heading, self.remarks, spacing=4)
@@ -190,12 +194,16 @@ class ImportDialog(QDialog):
             self._curves is not None and (self.with_curves.isChecked() or not reading.project.curves)
         )
         self.pairing.setVisible(not has_pairs)
+        can_test = self._document.workflow != "video" and len(reading.project.instances) > 1
+        self.as_test.setVisible(can_test)
         if self._pairing is None:
+            self.as_test.setChecked(can_test and is_named_as_test(self._document.project, self._paths[0]))
             is_for_pairs = self._document.workflow == "pairs" or not (
                 reading.project.names or reading.project.curves
             )
             usual: Pairing = "automatic" if is_for_pairs and not self._document.project.pairs else "none"
             self._set_pairing("none" if has_pairs else file_beside(self._paths[0], "pairs") or usual)
+            self._pair_for_testing()
         self._make_plan()
 
     def _make_plan(self) -> None:
@@ -215,6 +223,7 @@ class ImportDialog(QDialog):
             self.answers.options(),
             rules,
             self.naming.naming,
+            as_test=self.as_test.isChecked(),
         )
         self._workspace.jobs.start(
             "Reading labels",
@@ -279,6 +288,18 @@ class ImportDialog(QDialog):
 
     # Pairs
 
+    def _on_test_ticked(self) -> None:
+        self._pair_for_testing()
+        self._make_plan()
+
+    def _pair_for_testing(self) -> None:
+        """Only pairs can be marked for testing, so images that the project has not paired get some."""
+        if self.as_test.isChecked() and self._pairing == "none" and self._reading:
+            theirs = self._reading.project.instances
+            is_paired = any(pair.a in theirs and pair.b in theirs for pair in self._document.project.pairs)
+            if not (is_paired or self._reading.names_its_pairs):
+                self._set_pairing("automatic")
+
     def _choose_pairing(self) -> None:
         choice = self.pairing.currentData()
         if choice == OTHER_FILE:
@@ -304,9 +325,8 @@ class ImportDialog(QDialog):
         if project is plan.base:
             self._document.apply("Import labels", plan.merge.project, change=self._change)
         else:  # suggestions or a run arrived meanwhile
-            self._document.apply(
-                "Import labels", finish(import_steps(project, plan.reading.project, plan.rules)).project
-            )
+            steps = import_steps(project, plan.reading.project, plan.rules, as_test=plan.as_test)
+            self._document.apply("Import labels", finish(steps).project)
         self._document.notify(f"Imported {', '.join(summary.additions(plan)) or 'the changes'}.")
         self.accept()
 

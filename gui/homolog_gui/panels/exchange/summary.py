@@ -4,6 +4,7 @@ from homolog.formats.common.poses import tracked_frames
 from homolog.formats.import_plan import ImportPlan
 from homolog.formats.morphometrics.specimens import ID_NOTE
 from homolog.project import Project
+from homolog.project.splitting import leaked_images
 from homolog_gui.widgets.parts import count
 
 
@@ -29,6 +30,22 @@ def _id_count(project: Project) -> int:
     return sum(bool(each.specimen.id or each.notes.get(ID_NOTE)) for each in project.instances.values())
 
 
+def _ends(project: Project) -> set[object]:
+    return {(pair.a, pair.b) for pair in project.pairs}
+
+
+def _split(plan: ImportPlan) -> str:
+    after = plan.merge.project
+    if not (tests := sum(pair.split == "test" for pair in after.pairs)):
+        return "These images have no pair, so none is marked for testing."
+    text = f"That makes {count(tests, 'test pair')}."
+    if removed := len(_ends(plan.base) - _ends(after)):
+        text += f" Removes {count(removed, 'training pair')} with a test image; the labels stay."
+    if leaked := leaked_images(after):
+        text += f" Train and test share {count(len(leaked), 'image')}, which flatters the test score."
+    return text
+
+
 def additions(plan: ImportPlan) -> list[str]:
     before, after = plan.base, plan.merge.project
     added = [
@@ -40,7 +57,7 @@ def additions(plan: ImportPlan) -> list[str]:
         (len(after.scales) - len(before.scales), "scale"),
         (_id_count(after) - _id_count(before), "ID"),
         (len(after.names) - len(before.names), "name"),
-        (len(after.pairs) - len(before.pairs), "pair"),
+        (len(_ends(after) - _ends(before)), "pair"),
         (len(after.skeleton) - len(before.skeleton), "skeleton edge"),
         (len(after.runs) - len(before.runs), "run"),
     ]
@@ -51,6 +68,8 @@ def effect(plan: ImportPlan) -> str:
     merge, sentences = plan.merge, []
     if added := additions(plan):
         sentences.append(f"Adds {', '.join(added)}.")
+    if plan.as_test:
+        sentences.append(_split(plan))
     if merge.conflicts and plan.rules.prefer_incoming:
         sentences.append(f"Changes {count(len(merge.conflicts), 'label')}.")
     if merge.curve_conflicts and plan.rules.prefer_incoming:

@@ -1,13 +1,13 @@
 """What can be done with the chosen rows: pair them, split them, mark them and remove them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from homolog.errors import HomologError
 from homolog.project import InstanceKey, edits
-from homolog.project.pairing import automatic_pairs
+from homolog.project.pairing import Partners, automatic_pairs
 from homolog.project.records import Side
 from homolog.project.splitting import leaked_images, split_pairs
 from homolog_gui.state.document import Document
@@ -15,17 +15,31 @@ from homolog_gui.widgets.parts import count, native_keys
 
 
 def add_pairs(
-    document: Document, sides: Iterable[tuple[InstanceKey, InstanceKey]], moving: Side = "a"
+    document: Document, sides: Iterable[tuple[InstanceKey, InstanceKey]], moving: Side = "a", how: str = "."
 ) -> None:
     before = len(document.project.pairs)
     document.apply("Make pairs", edits.add_pairs(document.project, sides, moving))
     if new := document.project.pairs[before:]:
         document.go_to(new[0])
-    document.notify(f"Made {count(len(new), 'pair')}." if new else "There was no new pair to make.")
+    document.notify(f"Made {count(len(new), 'pair')}{how}" if new else "There was no new pair to make.")
 
 
 def pair_neighbours(document: Document, keys: Sequence[InstanceKey]) -> None:
     add_pairs(document, pairwise(keys))
+
+
+def pair_by_rule(
+    document: Document, rule: Callable[[Sequence[InstanceKey]], Partners], keys: Sequence[InstanceKey]
+) -> None:
+    try:
+        found = rule(keys)
+    except HomologError as error:
+        document.report(error)
+        return
+    how = f" {found.rule}."
+    if alone := found.left_over:
+        how += f" Without a partner: {alone[0].title}{f' and {len(alone) - 1:,} more' * (len(alone) > 1)}."
+    add_pairs(document, found.sides, how=how)
 
 
 def pair_with_reference(document: Document, reference: InstanceKey, keys: Sequence[InstanceKey]) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton
 
 from homolog.project import InstanceKey
+from homolog.project.pairing import across_folders, by_folder, two_by_two
 from homolog_gui.panels.pairs import pairing
 from homolog_gui.panels.pairs.listing import ORDERS, SPLITS, STATES, ImageList
 from homolog_gui.state.history import Change
@@ -178,6 +179,7 @@ class PairsPanel(StepPanel):
         parts.disable_because(
             self.make_pairs, None if len(project.instances) > 1 else "Add at least two images."
         )
+        parts.set_primary(self.make_pairs, len(project.instances) > 1 and not project.pairs, "link-variant")
         parts.disable_because(self.split, None if project.pairs else "Make some pairs first.")
         chosen = self.list.selectionModel().hasSelection()
         parts.disable_because(self.remove, None if chosen else "Select the rows to remove.")
@@ -196,7 +198,22 @@ class PairsPanel(StepPanel):
         among = chosen if len(chosen) > 2 else listed
         lacking = "" if len(chosen) == 2 else parts.native_keys("Ctrl+click two under Images")
         _offer(menu, "The two selected images", partial(pairing.pair_neighbours, document, chosen), lacking)
-        _offer(menu, "Neighbours in order", partial(pairing.pair_neighbours, document, among))
+        _offer(
+            menu,
+            "Two by two: a1 with b1, a2 with b2",
+            partial(pairing.pair_by_rule, document, two_by_two, among),
+        )
+        folders = len(by_folder(among))
+        lacking = {1: "add the second folder first", 2: ""}.get(folders, "select the images of two")
+        _offer(
+            menu,
+            "Across two folders",
+            partial(pairing.pair_by_rule, document, across_folders, among),
+            lacking,
+        )
+        _offer(
+            menu, "Neighbours in order: 1 with 2, 2 with 3", partial(pairing.pair_neighbours, document, among)
+        )
         reference = chosen[0] if chosen else document.view[0]
         with_reference = partial(pairing.pair_with_reference, document, reference, among)
         _offer(menu, "All with the current image as reference", with_reference)

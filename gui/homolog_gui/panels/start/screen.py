@@ -57,6 +57,12 @@ class StartScreen(QScrollArea):
             "Two images to align, or animals to track.",
             session.choose_images,
         )
+        self.pairs = _card(
+            "link-variant",
+            "Open image pairs",
+            "Link points in a folder of pairs, then match new ones.",
+            partial(session.choose_folder, "pairs"),
+        )
         self.labels = _card(
             "import", "Import labels", "TPS, CSV, DeepLabCut, SLEAP, COCO and more.", session.import_labels
         )
@@ -86,7 +92,7 @@ class StartScreen(QScrollArea):
         )
         self.project = parts.button("Open project…", self._session.open_project, icon="folder-open-outline")
         recent = parts.row(parts.label("Recent work", "title", wrap=False), None, self.project)
-        cards = parts.row(self.folder, self.images, self.labels, spacing=12)
+        cards = parts.row(self.folder, self.pairs, self.images, self.labels, spacing=12)
         samples = parts.column(
             parts.label("Try a sample", "title"), parts.row(*self.samples.values(), spacing=8)
         )
