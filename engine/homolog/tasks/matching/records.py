@@ -117,7 +117,7 @@ class Recorder:
             if value is not None:
                 self.plot(curve, number, value)
         if report:
-            self.draw("baseline", [(x, report.baseline) for x in sorted({0, number})])
+            self.draw("baseline", [(x, report.baseline) for x in (0, max(number, 1))])
 
     def during(
         self, stage: str, end: float, steps: Generator[float | None, None, Result], usual_steps: int = 30

@@ -58,7 +58,7 @@ class CurvesArea(QWidget):
         header = row(
             self.runs, self.delete, self._against, self.other, self.staleness, self.replay, self.pages
         )
-        for widget, share in ((self.runs, 6), (self.other, 4), (self.staleness, 4)):
+        for widget, share in ((self.runs, 7), (self.other, 5), (self.staleness, 4)):
             header.setStretchFactor(widget, share)
         self.plots, self.lambda_plot = [Plot("", "") for _ in range(4)], Plot("", "")
         self.weights = WeightBars()
@@ -166,6 +166,7 @@ class CurvesArea(QWidget):
         else:
             is_stale = active and self._digest not in (None, active.labels_digest)
             self.staleness.setText(CHANGED if is_stale else "")
+        self.staleness.setVisible(bool(self.staleness.text()))
 
     def _mark_step(self) -> None:
         playhead = self._playhead
