@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,10 +10,11 @@ from PySide6.QtCore import Qt
 
 import homolog
 import homolog_gui
-from gui_support import click_step, settle, take_dialogs
+from gui_support import choose, click_step, settle, take_dialogs
 from homolog.project import Measure, frames
 from homolog.project.relinking import with_files_replaced
 from homolog_gui.panels.exchange.export_dialog import ExportDialog
+from homolog_gui.widgets.charts import ChartView
 from step_support import answer_file_dialogs, few_leaves, open_step
 from video_support import beetles, true_tracks
 
@@ -87,6 +89,9 @@ def test_shapes_and_measurements(qtbot, window, leaves, check, tmp_path):
     shapes = window.assembly.shapes_panel
     for number, action in enumerate(each for each in shapes.export.menu().actions() if each.text()):
         check(action.trigger, f"{number}.csv" if number < 2 else f"{number}.png")
+    menu = shapes.centre.findChild(ChartView).controls.menu
+    for kind in ("PNG", "CSV"):
+        check(partial(choose, menu, f"Save as {kind}"), f"chart.{kind.lower()}")
     check(window.assembly.scale_panel.measurements._export, "measurements.csv")
 
 

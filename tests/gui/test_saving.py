@@ -113,6 +113,27 @@ def test_a_file_changed_elsewhere_is_left_alone_and_the_edits_go_to_a_draft(qtbo
     assert point_count(load_project(draft.path)) == 2
 
 
+def test_save_as_keeps_any_file_but_the_projects_own_and_spares_its_images(qtbot, bare_window, saved):
+    def save_as(path):
+        bare_window.session.save_as(path)
+        settle(qtbot, bare_window)
+
+    document, told = bare_window.workspace.document, []
+    document.message_posted.connect(told.append)
+    click_image(bare_window, 0, 60, 60)
+    save_as(saved)
+    assert point_count(load_project(saved)) == 2 and not list(saved.parent.glob("*.bak"))
+    theirs, link = saved.with_stem("theirs"), saved.with_stem("link")
+    save_project(Project(names=("theirs",)), theirs)
+    save_as(theirs)
+    assert load_project(f"{theirs}.bak").names == ("theirs",) and "theirs.homolog.bak" in told[-1]
+    link.symlink_to(document.view[0].image)
+    before = link.read_bytes()
+    save_as(link)
+    assert "also an input" in take_dialogs(bare_window)[0]
+    assert link.read_bytes() == before and document.path == theirs
+
+
 def test_a_second_window_cannot_overwrite_the_first(qtbot, bare_window, saved, open_window):
     second = reopen(qtbot, open_window, saved)
     assert "another window" in second.banners.text("copy")

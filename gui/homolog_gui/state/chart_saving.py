@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from homolog.errors import HomologError
 from homolog.formats.spreadsheet import write_csv
+from homolog_gui.state.outputs import RESULT, one_step, save, save_at_once
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.charts import ChartView
 from homolog_gui.widgets.charts.controls import FILES
@@ -24,14 +24,7 @@ def _save(workspace: Workspace, chart: ChartView, suffix: str) -> None:
     rows = chart.rows() if suffix == ".csv" else None  # now, as a run may go on behind the dialog
     if not (path := workspace.ask_save_path("Save the chart", name, f"{FILES[suffix]} (*{suffix})")):
         return
-    announce = partial(workspace.document.notify, f"Saved {path.name}")
-    if rows is not None:
-        write = partial(write_csv, path, rows)
-        workspace.jobs.call(f"Writing {path.name}", write, lasting=True, on_finished=lambda _: announce())
-        return
-    try:
-        chart.save(path)
-    except HomologError as error:
-        workspace.document.report(error)
+    if rows is None:
+        save_at_once(workspace, path, chart.save)
     else:
-        announce()
+        save(workspace, path, one_step(write_csv, path, rows), RESULT)

@@ -1,6 +1,7 @@
 """Writes every edit to disk soon after it is made: to the project's file, or else to a draft."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
+from homolog.atomic import Guard, identity
 from homolog.errors import HomologError, SaveError
 from homolog.formats.project_file import ProjectWriter, save_project
 from homolog.project import Project
@@ -36,6 +38,7 @@ class SaveOutcome(NamedTuple):
     stamp: Stamp
     problem: str = ""
     rescued: bool = False  # the draft has what the project's file could not take
+    notes: Sequence[str] = ()  # on a file that was replaced
 
 
 def _write(
@@ -53,6 +56,11 @@ def _write(
                 return SaveOutcome(project, expected, str(error), rescued=True)
         return SaveOutcome(project, expected, str(error))
     return SaveOutcome(project, stamp(path))
+
+
+def _write_elsewhere(writer: ProjectWriter, project: Project, path: Path) -> SaveOutcome:
+    with Guard(project.files()) as guard:
+        return _write(writer, project, path, None, None)._replace(notes=guard.notes)
 
 
 class Saver(QObject):
@@ -127,7 +135,9 @@ class Saver(QObject):
         self._jobs.wait(LANE)
         if not self.holds(path) and not self._claim(path):
             raise SaveError(f"{path} is open in another window. Close it there, or choose another name.")
-        work = partial(_write, self._writer, self._document.project, path, None, None)
+        is_ours = identity(path) == identity(self.file) and stamp(path) == self._stamp
+        write = partial(_write, expected=self._stamp, rescue=None) if is_ours else _write_elsewhere
+        work = partial(write, self._writer, self._document.project, path)
         self._jobs.call("Saving", work, lane=LANE, lasting=True, on_finished=partial(self._on_moved, path))
 
     def flush(self) -> bool:
@@ -192,4 +202,6 @@ class Saver(QObject):
             self._document.path, self.title = path, path.stem
             self._on_written(outcome)
             self._clear_drafts()
+            for note in outcome.notes:
+                self._document.notify(note)
         self._keep_locks(self._draft, self._document.path)
