@@ -100,7 +100,27 @@ def answering(window, button):
 
 
 @pytest.fixture
-def open_window(qtbot, tmp_path):
+def no_question_waits(qapp):
+    """A question that a test does not expect would block the whole suite. It fails that test instead."""
+
+    def look():
+        box = QApplication.activeModalWidget()
+        if isinstance(box, QMessageBox) and box.buttons()[1:]:
+            if box.property("seen waiting"):
+                unanswered.append(box.text())
+                box.reject()
+            box.setProperty("seen waiting", True)
+
+    unanswered, timer = [], QTimer(interval=10_000)
+    timer.timeout.connect(look)
+    timer.start()
+    yield
+    timer.stop()
+    assert not unanswered
+
+
+@pytest.fixture
+def open_window(qtbot, tmp_path, no_question_waits):
     """Opens windows that share one private settings folder, and checks that they leave nothing behind."""
     windows = []
 

@@ -134,8 +134,10 @@ def test_opening_another_project_ends_the_run(
     hold = Hold(monkeypatch, has_learned)
     click(panel.train_button)
     hold.reach(qtbot, trainer)
-    window.session.open_paths([tmp_path / "other.homolog"])
-    settle(qtbot, window)
+    with answering(window, "Stop") as asked:
+        window.session.open_paths([tmp_path / "other.homolog"])
+        settle(qtbot, window)
+    assert "“Training” is still running" in asked[0]
     assert len(document.project.instances) == 4 and not document.project.runs
     assert trainer.model is None and not trainer.runner.is_busy
 
