@@ -117,6 +117,15 @@ def test_numbered_labels_take_their_track_s_name():
     assert places(agreed.tracks[VIDEO])[20] == {"1": 100, "2": 200, "3": 900}
 
 
+@pytest.mark.parametrize(("left", "right"), [("1", "2"), ("2", "1"), ("2", "7"), ("7", "1")])
+def test_new_tracks_take_the_numbers_that_most_of_their_labels_have(left, right):
+    careful = [labelled(frame, name, x) for frame in (9, 400) for name, x in ((left, 100), (right, 200))]
+    project = tracked(labelled(0, left, 200), *careful)
+    agreed = agree_names(project, VIDEO, is_new=True)
+    assert labels(agreed) == {**labels(tracked(*careful)), (0, right): 200}
+    assert [places(agreed.tracks[VIDEO])[frame] for frame in (1, 599)] == [{left: 100, right: 200}] * 2
+
+
 def test_tracks_take_the_names_that_are_identities():
     agreed = agree_names(tracked(labelled(50, "male", 200), labelled(400, "male", 100)), VIDEO)
     assert labels(agreed) == {(50, "male"): 200, (400, "male"): 100}

@@ -1,9 +1,11 @@
 """After tracking, a labelled animal and its track must have one name.
 
-A number that an instance was given while labelling says nothing of who it is, so it takes its track's name.
+A number that an instance was given while labelling may be mere order, so it takes its track's name.
+New tracks first take the number that most of their labels have.
 Any other name, such as "male", is an identity, and the track takes it.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import count
 
@@ -11,14 +13,19 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from homolog.arrays import Floats
-from homolog.project import Instance, Project, edits, frames
+from homolog.project import Instance, Project, Tracks, edits, frames
 
 
-def agree_names(project: Project, video: str) -> Project:
-    """Rename labelled instances or tracks, and give every tracked frame's instances their suggestions."""
+def agree_names(project: Project, video: str, *, is_new: bool = False) -> Project:
+    """Rename labelled instances or tracks, and give every tracked frame's instances their suggestions.
+
+    `is_new` says that the video had no tracks before, so that nobody relies on their numbers yet.
+    """
     tracks, renamed, met = project.tracks[video], {}, set[str]()
     present = {n: each for n, each in frames.frames_of(project, video).items() if tracks.is_searched(n)}
     labelled = {n: some for n, each in present.items() if (some := [i for i in each if i.is_labelled])}
+    if is_new:
+        tracks = _numbered_as_labelled(tracks, labelled)
     for frame, instances in labelled.items():
         for name in (each.key.name for each in instances if _is_identity(each.key.name)):
             owner = _owners(instances, tracks.at(frame), tracks.names).get(name, name)
@@ -40,6 +47,26 @@ def agree_names(project: Project, video: str) -> Project:
     return frames.with_tracks(
         project, video, frames.following_instances(tracks, {n: now[n] for n in labelled})
     )
+
+
+def _numbered_as_labelled(tracks: Tracks, labelled: Mapping[int, Sequence[Instance]]) -> Tracks:
+    votes = Counter(
+        (track, name)
+        for frame, instances in labelled.items()
+        for name, track in _owners(instances, tracks.at(frame), tracks.names).items()
+        if name.isdecimal()
+    )
+    chosen: dict[str, str] = {}
+    for (track, name), _ in votes.most_common():
+        if track not in chosen and name not in chosen.values():
+            chosen[track] = name
+    while chosen:
+        track, name = chosen.popitem()
+        if track != name:
+            tracks = tracks.swapped(track, name, 0)
+            if name in chosen:
+                chosen[track] = chosen.pop(name)
+    return tracks
 
 
 def _is_identity(name: str) -> bool:

@@ -54,7 +54,7 @@ class Intake(QObject):
             return False
         self._cursor.names_agree = True
         after, earlier = (
-            agree_names(document.project, video),
+            agree_names(document.project, video, is_new=arrivals.before is None),
             {**document.project.tracks, video: arrivals.before},
         )
         document.amend(
