@@ -36,7 +36,7 @@ def test_the_fingerprint_that_projects_store_stays_the_same(tmp_path):
     assert video_fingerprint(str(tmp_path / "a.mp4")) == "1004000:95343a0c452eaf2e3ae6bdaf"
 
 
-def test_scripts_refuse_to_learn_from_a_trimmed_video(tmp_path, capsys):
+def test_scripts_refuse_the_frames_of_a_trimmed_video(tmp_path, capsys, leaf_model):
     video, path = tmp_path / "film.mp4", tmp_path / "a.homolog"
     ARENA.film(video, 8)
     save_project(ARENA.project(video, (0, 2)), path)
@@ -47,6 +47,16 @@ def test_scripts_refuse_to_learn_from_a_trimmed_video(tmp_path, capsys):
     assert main(["train", str(path), "-o", str(tmp_path / "model.npz")]) != 0
     assert "film.mp4 is not the recording" in capsys.readouterr().err
     assert not (tmp_path / "model.npz").exists()
+    leaf_model.save(tmp_path / "model.npz")
+    for *command, status in (
+        ["evaluate", tmp_path / "model.npz", path, 1],
+        ["convert", path, tmp_path / "set", "--to", "yolo", 1],
+        ["convert", path, tmp_path / "set", "--to", "deeplabcut-project", 1],
+        ["convert", path, tmp_path / "labels.csv", 0],
+    ):
+        assert main(list(map(str, command))) == status
+        assert "film.mp4 is not the recording" in capsys.readouterr().err
+    assert not (tmp_path / "set").exists()
     save_project(load_project(path), path)
     assert changed_videos(load_project(path)) == [str(video)]
 

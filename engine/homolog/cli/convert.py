@@ -57,7 +57,8 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--predictions", action="store_true", default=None, help="suggestions and tracks too, unaccepted")
     text = "make labels of the predictions: of all, or of those with at least this confidence, from 0 to 1"
     add("--accept", metavar="LEAST_CONFIDENCE", type=float, nargs="?", const=0.0, help=text)
-    add("--labelled-only", action="store_true", help="leave out the specimens that have no points")
+    text = "leave out the specimens that have no points (default: for tps and morphoj)"
+    add("--labelled-only", action=argparse.BooleanOptionalAction, help=text)
     add("--semilandmarks", metavar="N", type=int, help="resample each curve to this many points")
     parser.set_defaults(run=run)
 

@@ -38,12 +38,14 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from homolog.images.video_changes import refuse_changed_videos
     from homolog.reports.scores import pairs_to_judge
     from homolog.training.images import tasks_in_order
     from homolog.training.updating import update_note
 
     model = open_model(args)
     project = open_labels(args)
+    refuse_changed_videos(project)
     pairs = pairs_to_judge(project)
     errors, problems = _place(model, project)
     tally = _tally(model, project, pairs)

@@ -99,11 +99,10 @@ def _regularisation(text: str) -> str | float:
 def open_labels(args: argparse.Namespace, curves: str | None = None) -> "Project":
     from homolog.formats import read_labels
     from homolog.project.pairing import automatic_pairs
-    from homolog.project.predictions import HOW_TO_ACCEPT, has_predictions
+    from homolog.project.predictions import refuse_only_predictions
 
     project = read_labels(args.labels, pairs=args.pairs, curves=curves, y_up=args.y_up)
-    if has_predictions(project) and not any(each.is_labelled for each in project.instances.values()):
-        raise InputError(f"{args.labels} holds only predictions, and those are not labels. {HOW_TO_ACCEPT}")
+    refuse_only_predictions(project, args.labels)
     if project.names and not (args.pairs or project.workflow) and project.pairs == automatic_pairs(project):
         project = replace(project, workflow="specimens")  # nobody asked for these pairs
     # Other pairs would otherwise stand in for those asked for, and might use images meant for testing.

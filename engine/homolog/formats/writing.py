@@ -20,6 +20,7 @@ from homolog.formats.common.poses import tracked_frames
 from homolog.formats.reading import FilePath
 from homolog.formats.registry import FORMATS, WRITTEN, format_named
 from homolog.formats.spreadsheet import write_steps
+from homolog.images.video_changes import changed_videos, describe_changed, refuse_changed_videos
 from homolog.learning.progress import finish
 from homolog.project import Project, image_title
 from homolog.project.predictions import (
@@ -94,7 +95,7 @@ def write_labels(project: Project, path: FilePath, format: str | None = None, **
         Also write suggestions and a video's tracks, with their confidence. By default, only if the project
         has no labels.
     labelled_only : bool, optional
-        Leave out the images and instances that have no points.
+        Leave out the images and instances that have no points. By default, TPS and MorphoJ do.
     semilandmarks : int, optional
         How many evenly spaced points each curve becomes. By default TPS takes each curve's own number.
     ignore_orientation : bool, optional
@@ -147,6 +148,10 @@ def prepare_export(
         format = FORMATS["deeplabcut-predictions"]
     out, sources = Output(path, format.suffix, options), [*project.files(), *project.tracks]
     project = _chosen_part(project, format, out)
+    if format.is_dataset:  # its copies of the frames would carry the fault into another tool
+        refuse_changed_videos(project)
+    elif changed := changed_videos(project):
+        out.warn(f"{describe_changed(changed)} The frames' numbers are those of the original.")
     inventory = yield from take_inventory(project)
     if resized := resized_images(project, size_if_readable):
         out.warn(f"{describe_resized(resized)} They are written for the old size, unless you rescale them.")
@@ -196,7 +201,10 @@ def _chosen_part(project: Project, format: Format, out: Output) -> Project:
         )
     if Holds.SUGGESTIONS not in format.holds:
         project = with_suggestions(project)
-    if out.options.labelled_only:
+    labelled_only = out.options.labelled_only
+    if labelled_only is None:
+        labelled_only = format.is_for_analysis and any(i.is_labelled for i in project.instances.values())
+    if labelled_only:
         kept = {key: each for key, each in project.instances.items() if not each.is_empty}
         if dropped := len(project.instances) - len(kept):
             out.omit(f"Images or instances with no labels: {dropped:,}")

@@ -1,7 +1,7 @@
 """Notice a project's videos that were trimmed or replaced, and find the labelled recordings elsewhere."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from homolog.errors import ImageError
@@ -55,9 +55,9 @@ def describe_changed(videos: Sequence[str]) -> str:
     return f"{', '.join(videos[:_NAMED])}{more} {verdict} trimmed, converted or replaced."
 
 
-def refuse_changed_videos(project: Project, among: Collection[str] | None = None) -> None:
+def refuse_changed_videos(project: Project) -> None:
     """For work that would put labels together with the wrong frames."""
-    if changed := [video for video in changed_videos(project) if among is None or video in among]:
+    if changed := changed_videos(project):
         raise ImageError(
             f"{describe_changed(changed)} The labels may not fit the frames. Put the original back, or "
             "choose “Locate…” or “Use this file anyway” with the project open in the window."

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from homolog.errors import TrainingError
 from homolog.project.frames import with_frames, with_predictions_as_tracks
 from homolog.project.records import Project
 from homolog.project.references import is_video_name
@@ -98,6 +99,12 @@ def suggested_curves(project: Project) -> int:
 def has_predictions(project: Project) -> bool:
     """Apart from the labels."""
     return bool(project.tracks or suggested_points(project) or suggested_curves(project))
+
+
+def refuse_only_predictions(project: Project, source: str) -> None:
+    """For work that needs labels. `source` names where the project came from."""
+    if has_predictions(project) and not any(each.is_labelled for each in project.instances.values()):
+        raise TrainingError(f"{source} holds only predictions, and those are not labels. {HOW_TO_ACCEPT}")
 
 
 def rests_on_predictions(project: Project) -> bool:

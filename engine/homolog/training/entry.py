@@ -5,6 +5,7 @@ import logging
 from homolog.errors import InputError
 from homolog.model import Model
 from homolog.project import Project
+from homolog.project.predictions import refuse_only_predictions
 from homolog.settings import Settings
 from homolog.structured.losses import Loss
 from homolog.tasks.matching.selection import PAIRED_BY_NAME
@@ -78,6 +79,7 @@ def train(
         place,
         features_folder,
     )
+    refuse_only_predictions(project, "The project")
     last = next(each for each in train_steps(project, settings, learning_curve=False) if each.done)
     assert last.model is not None
     log = logging.getLogger("homolog")

@@ -89,10 +89,11 @@ class TestTpsIsSafeToAnalyse:
     def test_gaps_and_a_partial_scale_are_warned_of(self, tmp_path):
         labels = {"x/a.png": {"m": (1, 2), "n": (3, 4)}, "y/a.png": {"m": (1, 2)}, "c.png": {}}
         project = project_of(tmp_path, labels, scales={str(tmp_path / "x/a.png"): Scale(2, "mm")})
-        assert said(
-            write_labels(project, tmp_path / "a.tps", image_height=9), "1 of 3 specimens are not labelled"
-        )
-        remarks = write_labels(project, tmp_path / "b.tps", image_height=9, labelled_only=True)
+        remarks = write_labels(project, tmp_path / "a.tps", image_height=9, labelled_only=False)
+        assert said(remarks, "1 of 3 specimens are not labelled")
+        assert said(write_labels(project, tmp_path / "b.txt", "morphoj"), "with no labels: 1")
+        assert "c.png" not in (tmp_path / "b.txt").read_text()
+        remarks = write_labels(project, tmp_path / "b.tps", image_height=9)
         assert said(remarks, "1 of 2 specimens have no scale") and said(remarks, "negNA=TRUE")
         assert [line for line in (tmp_path / "b.tps").read_text().split() if "ID" in line] == [
             "ID=x_a",

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from formats_support import blank_image, said, write
-from homolog import analyse_shapes, read_labels, write_labels
+from homolog import HomologError, analyse_shapes, read_labels, train, write_labels
 from homolog.cli import main
 from homolog.errors import InputError
 from homolog.formats import read_points
@@ -114,6 +114,8 @@ def test_training_and_measuring_say_how_to_accept(table, leaf_model, capsys):
     for command in (["train", table, "-o", "new.npz"], ["evaluate", "m.npz", table]):
         assert main(command) == 1
         assert said(capsys.readouterr().err.splitlines()[-1:], "only predictions", "--accept")
+    with pytest.raises(HomologError, match=r"only predictions.*accept=True"):
+        train(read_labels(table))
 
 
 @pytest.mark.parametrize("table", ["placed.csv", "tracks.csv"])

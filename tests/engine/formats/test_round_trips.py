@@ -218,7 +218,7 @@ KEPT_BY = {
     "not yet placed": "wide coco deeplabcut tps morphoj stereomorph yolo sleap cvat",
     "tie points": "csv labelme bigwarp hugin cvat",
     "names of instances": "csv wide coco deeplabcut sleap",
-    "with no labels": "wide coco labelme deeplabcut tps hugin morphoj sleap cvat",
+    "with no labels": "wide coco labelme deeplabcut hugin sleap cvat",
     "occlu": "csv wide coco labelme bigwarp yolo cvat",
     "confidence": "csv wide labelme sleap",
     "skeleton": "coco sleap",

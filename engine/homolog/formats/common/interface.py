@@ -49,6 +49,7 @@ class Format:
     convention: Convention = PIXELS
     kinds: tuple[Kind, ...] = ("text",)  # of the files that `recognises` is asked about
     is_dataset: bool = False  # a folder of its own, with copies of the images
+    is_for_analysis: bool = False  # a specimen without points would spoil the result
     note_prefix: str | None = None  # it writes back the instance notes whose keys start with this
     file_for_each: str | None = (
         None  # "image", "pair" or "video", where one file does not hold a whole project

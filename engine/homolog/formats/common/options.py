@@ -43,7 +43,7 @@ class Options:
     ignore_orientation: bool = False
     columns: Mapping[str, str | int] = field(default_factory=dict)
     predictions: bool | None = None
-    labelled_only: bool = False
+    labelled_only: bool | None = None
     semilandmarks: int | None = None
 
     @classmethod

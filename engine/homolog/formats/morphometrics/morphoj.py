@@ -89,4 +89,5 @@ FORMAT = Format(
     read=_read,
     write=_write,
     convention=UNSAID,
+    is_for_analysis=True,
 )

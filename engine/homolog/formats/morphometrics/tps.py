@@ -238,5 +238,6 @@ FORMAT = Format(
     read=_read,
     write=_write,
     convention=Convention("up", "unsaid"),
+    is_for_analysis=True,
     note_prefix=_PREFIX,
 )

@@ -11,7 +11,6 @@ from homolog.project import Project
 from homolog.project.curves import FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS
 from homolog_gui.widgets import parts
 
-FOR_ANALYSIS = ("tps", "morphoj")  # where a specimen without points would spoil the result
 UNCHANGED = FEWEST_SEMILANDMARKS - 1
 
 
@@ -42,7 +41,7 @@ class ExportContents(QWidget):
             signal.connect(self.changed)
 
     def show_for(self, format: Format) -> None:
-        self._is_for_analysis = format.key in FOR_ANALYSIS
+        self._is_for_analysis = format.is_for_analysis
         self.semilandmarks.setSpecialValueText("Its own number" if format.key == "tps" else "As drawn")
         shown = {
             self.predictions: self._has_predictions and format.key != "pairs",
