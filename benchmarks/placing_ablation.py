@@ -55,6 +55,8 @@ PARTS: Mapping[str, Mapping[str, Any]] = {
     "Widening the prior": {"shape.most_widening": 1.0},
     "Heavy tails": {"shape.tails": 1e3},
     "A second round of posteriors": {"decoding.rounds": 1},
+    "The two sides of a profile": {"training.labels.learns_sides": False},
+    "Keypoints that exclude each other": {"shape.rivalry": 1e6},
     "Judging absence": {"training.confidence.judges_absence": False},
     "The SSVM": {"training.learners.steps": 0},
     "Refinement": {"training.filters.weights": (0.0,), "training.filters.copy_weight": 0.0},
@@ -71,6 +73,8 @@ NEED_SEVERAL = (
     "A fixed camera's frame",
     "Each keypoint's direction",
     "Keypoints that moved together",
+    "The two sides of a profile",
+    "Keypoints that exclude each other",
     "Calibration on held-out images",
     "Caution",
 )
@@ -107,7 +111,8 @@ def figures(placer: Placer, validated: Sequence[Instance]) -> Floats:
 
 def measure(folder: Path, shots: int, choice: int, changes: Mapping[str, Any]) -> Floats:
     taught, validated = split(folder, shots, choice)
-    placer = finish(fit_placer(taught, recipe=changed(RECIPE, changes), seed=choice))
+    names = list(dict.fromkeys(name for each in taught for name in each.labels))
+    placer = finish(fit_placer(taught, names, recipe=changed(RECIPE, changes), seed=choice))
     return figures(placer, validated)
 
 

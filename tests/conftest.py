@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 import homolog
 from homolog.sample import sample_project
+from homolog.tasks.placing.training_recipe import GuessingRecipe
 from homolog_gui.shell.startup import library_advice
 from sharing_support import made_once
 
@@ -43,6 +44,15 @@ def private_caches(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.getbasetemp() / "descriptors"
     monkeypatch.setattr("homolog.images.cache.default_folder", lambda: folder)
     monkeypatch.setattr("homolog.atomic.receipts_folder", lambda: folder.with_name("written"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Learning from unlabelled images takes many times as long, so only tests that are about it do."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("guessing"):
+            patch.setattr(GuessingRecipe, "room", lambda *_: 0)
+        return (yield)
 
 
 @pytest.fixture(scope="session")

@@ -18,8 +18,9 @@ from homolog.project import Keypoint, Pair, Project, edits
 from homolog.sample import draw_leaf
 from homolog.settings import Settings
 from homolog.tasks.placing import Placer, fitting, learn_placing, update_placer
-from homolog.tasks.placing.fitting import arrange, fit_evidence
+from homolog.tasks.placing.fitting import fit_evidence
 from homolog.tasks.placing.recipe import RECIPE
+from homolog.tasks.placing.training_set import arrange
 from homolog.training import train_steps
 from placing_support import NAMES, draw_kite, errors, labelled
 

@@ -8,10 +8,10 @@ import pytest
 from homolog.images.loading import write_image
 from homolog.project import Instance, InstanceKey
 from homolog.sample.beetles import NAMES, Arena
-from homolog.tasks.placing.fitting import arrange
 from homolog.tasks.placing.recipe import RECIPE
 from homolog.tasks.placing.selection import select
 from homolog.tasks.placing.symmetry import opposites
+from homolog.tasks.placing.training_set import arrange
 
 ARENA = Arena(beetles=1, width=200, height=160, length=50)
 FROM_ABOVE = np.array([1, -1, 0.5 + 0.4j, 0.55 - 0.4j, -0.5 + 0.5j, -0.4 - 0.5j]) * np.exp(1j)

@@ -1,6 +1,7 @@
 """`homolog train`."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,12 @@ def add_parser(subparsers: Subparsers) -> None:
     )
     parser.add_argument(
         "--curves", metavar="FILE", help="also learn these: a CSV with columns image,curve,x,y"
+    )
+    parser.add_argument(
+        "--unlabelled",
+        nargs="+",
+        metavar="PATH",
+        help="images, folders or videos without labels, to learn from too",
     )
     parser.add_argument("--report", metavar="FILE", help="also write a one-file HTML report of the run")
     _add_settings(parser)
@@ -115,13 +122,15 @@ def open_labels(args: argparse.Namespace, curves: str | None = None) -> "Project
 
 def run(args: argparse.Namespace) -> int:
     from homolog.training.images import tasks_in_order
+    from homolog.training.unlabelled import unlabelled_files
 
     settings = _settings(args)
     project = open_labels(args, args.curves)
-    inputs = [args.labels, args.pairs, args.curves, *project.files()]
+    unlabelled = unlabelled_files(args.unlabelled)
+    inputs = [args.labels, args.pairs, args.curves, *project.files(), *unlabelled]
     check_outputs([args.output, args.report], inputs, what="a model")
     ensure_features(settings, download=args.download)
-    last = train_aloud(project, settings, learning_curve=args.report is not None)
+    last = train_aloud(project, settings, learning_curve=args.report is not None, unlabelled=unlabelled)
     assert last.model is not None
     for task in tasks_in_order(project):
         print_result(last.report, task)
@@ -149,12 +158,14 @@ def _settings(args: argparse.Namespace) -> Settings:
     return Settings(**given)
 
 
-def train_aloud(project: "Project", settings: Settings, *, learning_curve: bool) -> "Progress":
+def train_aloud(
+    project: "Project", settings: Settings, *, learning_curve: bool, unlabelled: Sequence[str] = ()
+) -> "Progress":
     """Train with a progress bar, print its notes, and return the last record."""
     from homolog.training import train_steps
 
     with fraction_bar("Training") as bar:
-        for last in train_steps(project, settings, learning_curve=learning_curve):
+        for last in train_steps(project, settings, learning_curve=learning_curve, unlabelled=unlabelled):
             bar.set_description_str(last.stage, refresh=False)
             if last.report.matching and last.report.matching.test is not None:
                 bar.set_postfix_str(f"test {last.report.matching.test:.1f}%", refresh=False)

@@ -3,6 +3,7 @@
 import logging
 
 from homolog.errors import InputError
+from homolog.images.listing import Paths
 from homolog.model import Model
 from homolog.project import Project
 from homolog.project.predictions import refuse_only_predictions
@@ -10,6 +11,7 @@ from homolog.settings import Settings
 from homolog.structured.losses import Loss
 from homolog.tasks.matching.selection import PAIRED_BY_NAME
 from homolog.training.steps import train_steps
+from homolog.training.unlabelled import unlabelled_files
 
 
 def train(
@@ -26,6 +28,7 @@ def train(
     kernel: str = "gaussian",
     regularisation: str | float = "auto",
     features_folder: str | None = None,
+    unlabelled: Paths | None = None,
     **unknown: object,
 ) -> Model:
     """Learn to match and to place from a project's labels. What had to be skipped is logged as a warning.
@@ -56,6 +59,8 @@ def train(
         λ: chosen by validation, by one of kernel ridge's theoretical schedules, or given.
     features_folder : path, optional
         Where the network's weights are, in place of the download.
+    unlabelled : paths, optional
+        Images, folders or videos without labels. Placing learns from these, as it does from the project's.
 
     Raises
     ------
@@ -80,7 +85,8 @@ def train(
         features_folder,
     )
     refuse_only_predictions(project, "The project")
-    last = next(each for each in train_steps(project, settings, learning_curve=False) if each.done)
+    steps = train_steps(project, settings, learning_curve=False, unlabelled=unlabelled_files(unlabelled))
+    last = next(each for each in steps if each.done)
     assert last.model is not None
     log = logging.getLogger("homolog")
     if project.pairs and PAIRED_BY_NAME in last.report.notes:

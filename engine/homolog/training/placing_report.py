@@ -109,6 +109,12 @@ def final_curves(project: Project, placing: Placing) -> Curves:
     }
 
 
+def unlabelled_curves(placing: Placing) -> Curves:
+    return {
+        "placing_unlabelled": tuple((float(each.images), 100 * each.confidence) for each in placing.rounds)
+    }
+
+
 def labels_would_help(curves: Curves) -> bool | None:
     """By the learning curve's last stretch; None without one, or where it rises and so is only noise."""
     curve = curves.get("placing_learning", ())
@@ -125,6 +131,10 @@ def placing_report(
     source = placing.measured_on or f"Measured on {images_text(errors)}, held out in turn."
     if is_tested:
         source = f"Measured on {images_text(errors)} kept for testing."
+    if guessed := placing.rounds and placing.rounds[-1].images:
+        source += (
+            f" It also learned from its own guesses on {guessed} unlabelled image{'s' * (guessed != 1)}."
+        )
     return PlacingReport(
         *figures[:5],
         errors.unit,

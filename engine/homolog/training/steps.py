@@ -16,11 +16,26 @@ from homolog.tasks.curves import learn_curves
 from homolog.tasks.matching.records import MatchingStep
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.selection import unreadable_images
-from homolog.tasks.placing import Placing, PlacingProgress, PlacingStep, learn_placing
+from homolog.tasks.placing import (
+    Placing,
+    PlacingProgress,
+    PlacingStep,
+    images_wanted,
+    learn_from_unlabelled,
+    learn_placing,
+)
+from homolog.tasks.placing.training_recipe import GuessingRecipe
 from homolog.training.images import Task, leading_task, split_instances
 from homolog.training.placing_errors import Figures
-from homolog.training.placing_report import final_curves, measured, placing_report, step_curves
+from homolog.training.placing_report import (
+    final_curves,
+    measured,
+    placing_report,
+    step_curves,
+    unlabelled_curves,
+)
 from homolog.training.records import STOPPED, Progress, Report
+from homolog.training.unlabelled import unlabelled_steps
 from homolog.training.unseen import Placed, Unseen, errors_of, unseen_steps
 
 _MOST_TESTED, _MOST_NAMED = 60, 20
@@ -36,15 +51,17 @@ def train_steps(
     learning_curve: bool = True,
     placer_first: bool = False,
     match: bool = True,
+    unlabelled: Sequence[str] = (),
 ) -> Iterator[Progress]:
     """Train, yielding often. Stopping is not asking for the next record; the last one has the best model.
 
     The task that the project is for comes first, and the order does not change the model. `placer_first`
     and `match=False` are for someone who waits for suggestions. A task without labels is left untrained;
     if that is every task, this raises TrainingError or ImageError. So does a video that has changed.
+    Placing also learns from the project's images without labels, and from the files in `unlabelled`.
     """
     refuse_changed_videos(project)
-    run = _Run(project, settings, learning_curve)
+    run = _Run(project, settings, learning_curve, unlabelled)
     stages = [run.match] * match + [run.place] * settings.place
     if placer_first or leading_task(project) == "placing":
         stages.reverse()
@@ -56,7 +73,10 @@ def train_steps(
 class _Run:
     """Each stage takes the run's fraction done up to `end`, and adds its part to the model."""
 
-    def __init__(self, project: Project, settings: Settings, learning_curve: bool) -> None:
+    def __init__(
+        self, project: Project, settings: Settings, learning_curve: bool, unlabelled: Sequence[str]
+    ) -> None:
+        self._unlabelled = unlabelled
         self._project, self._settings, self._learning_curve = project, settings, learning_curve
         self._model = Model(settings, untrained_model(mirror=settings.mirror).matcher)
         self._last = Progress(report=Report(why_no_placer=STOPPED if settings.place else _MATCHING_ONLY))
@@ -93,7 +113,11 @@ class _Run:
         taught, tested = (
             [each for each in part if each.image not in unreadable] for part in split_instances(project)
         )
-        instances, placed = [each for each in taught if each.labels], end - 0.15 * (end - start)
+        instances, last = [each for each in taught if each.labels], end
+        has_more = self._unlabelled or {*project.files()} - {each.image for each in (*taught, *tested)}
+        if has_more and GuessingRecipe().room(len(instances)):
+            end -= 0.6 * (end - start)
+        placed = end - 0.15 * (end - start)
         steps = learn_placing(instances, project.names, self._settings, learning_curve=self._learning_curve)
         placing = yield from forward(steps, partial(self._follow_placing, start, placed))
         self._follow_steps(placing.steps)
@@ -114,6 +138,33 @@ class _Run:
         if tracing.tracer is not None:
             self._publish({"tracer": tracing.tracer}, why_no_placer="" if placing.placer else _CURVES_ONLY)
         yield self._at(self._last.stage, end)
+        if wanted := images_wanted(placing):
+            listing = unlabelled_steps(project, self._unlabelled, wanted)
+            images = yield from yielding(self._at(self._last.stage, end), listing)
+            yield from self._learn_on(placing, images, instances, tested, last)
+        yield self._at(self._last.stage, last)
+
+    def _learn_on(
+        self,
+        placing: Placing,
+        images: Sequence[str],
+        taught: Sequence[Instance],
+        tested: Sequence[Instance],
+        end: float,
+    ) -> Iterator[Progress]:
+        """From unlabelled images. Each round's placer comes with its own figures."""
+        start, (skipped, notes), known = self._last.fraction, self._remarks["placing"], len(placing.skipped)
+        for fraction, better in learn_from_unlabelled(placing, images, self._settings):
+            at = self._at("Learning from the unlabelled images", start + (end - start) * fraction)
+            if better is not placing:
+                self._remarks["placing"] = (*skipped, *better.skipped[known:]), notes
+                if better.placer is placing.placer:
+                    self._publish({})
+                else:
+                    yield from yielding(at, self._measure(better, taught, tested))
+                    self._follow_steps(better.steps)
+                self._draw(unlabelled_curves(placing := better))
+            yield self._last
 
     def finish(self) -> Progress:
         if self._last.model is None:
@@ -164,9 +215,10 @@ class _Run:
         # Placements that come with a warning are no stand-in for those on a new image.
         self._unseen = Unseen.of(taught, tests if placing.measured_on else [*placed, *tests])
         self._draw(final_curves(project, placing))
+        report = None
         if errors.keys:
             report = placing_report(errors, placing, self._settings, self._last.curves, is_tested=is_tested)
-            self._publish({}, placing=report)
+        self._publish({"placer": placing.placer}, placing=report)
 
     def _at(self, stage: str, fraction: float) -> Progress:
         self._last = replace(self._last, stage=stage, fraction=fraction)

@@ -11,6 +11,7 @@ from homolog.model.migration.placing_recipes import first_recipe, second_recipe
 from homolog.stored import section, stored_array
 
 _PREFIXES = "placer.", "tracer.guide/"
+_NO_SIDES = np.zeros((0, 2), int)
 _FIRST_ERROR_WEIGHTS = np.array([0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0])
 
 
@@ -49,8 +50,8 @@ def _as_version_3(placer: State, settings: Mapping[str, Any]) -> State:
     if stored_array(placer, "layers", 1, least=1, largest=2)[0] == 2:
         given = None if isinstance(settings["regularisation"], str) else settings["regularisation"]
         recipe = second_recipe(settings["seed"], given if settings["method"] == "krr" else None)
-        return {"recipe": np.array(json.dumps(recipe))}
-    arrays = {"recipe": np.array(json.dumps(first_recipe()))}
+        return {"recipe": np.array(json.dumps(recipe)), "sides": _NO_SIDES}
+    arrays: State = {"recipe": np.array(json.dumps(first_recipe())), "sides": _NO_SIDES}
     for layer in ("search", "parts", "overview", "tokens"):
         if (centres := placer.get(f"{layer}_centres")) is not None:  # they compared whole descriptors
             arrays[f"{layer}_projection"] = np.eye(min(centres.shape[1], 1024), dtype=np.float16)

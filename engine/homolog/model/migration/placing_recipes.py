@@ -32,7 +32,7 @@ _SECOND = """{
   "shape": {
     "prior_shapes": 8.0, "reach": 0.3, "loose": 0.25, "directed": true, "alike": 0.7, "least_widening": 1.5,
     "most_widening": 4.0, "least": 0.008, "pose_slack": 0.06, "still_slack": 0.01, "tails": 3.0, "beam": 60,
-    "core": 48
+    "core": 48, "rivalry": 1e6
   },
   "decoding": {
     "tolerance": 0.05, "floor": 0.1, "sharpness": 8.0, "candidates": 16, "rounds": 2, "mode_radius": 0.10625,
@@ -43,16 +43,18 @@ _SECOND = """{
     "cell_pixels": 2, "bins": [2, 5], "reach": 6, "border": 8, "floor": 0.05, "temper": 0.7, "shift": null
   },
   "training": {
-    "seed": 0, "regularisation": null, "place_reach": 4.0, "least_place_reach": 0.35,
+    "seed": 0, "regularisation": null, "place_reach": 4.0, "least_place_reach": 0.35, "growth": 0.0,
+    "most_growth": 1.0,
     "labels": {
       "most_instances": 60, "most_accepted": 30, "at_rest": 0.02, "moved": 0.05, "unswaps": true,
       "stray_distance": 0.15, "stray_factor": 6.0, "littered": 0.05, "smallest_unit": 64.0,
-      "smallest_share": 0.125, "still": 0.6, "most_twinned": 12, "margin": 0.25, "widest": 1.5
+      "smallest_share": 0.125, "still": 0.6, "most_twinned": 12, "margin": 0.25, "widest": 1.5,
+      "learns_sides": false
     },
     "sampling": {
       "views": 60, "most_views": 20, "token_views": 12, "most_token_views": 8, "turn": 0.3, "zoom": 0.15,
       "shear": 0.03, "gamma": 0.3, "surroundings": 0.4, "cells": 200, "at": 0.35, "around": 0.3,
-      "most_places": 20
+      "most_places": 20, "most_cells": 1000000, "most_projected": 10000
     },
     "detectors": [
       {"layer": "centres", "width": 1.0, "centres": 250, "ridge": 0.05, "directions": 32, "shrinkage": 0.3,
@@ -86,6 +88,10 @@ _SECOND = """{
       "one_image_weights": [-1.2, 0.85, 0.0, 0.7, 0.35, 0.7, -0.3, -1.8, -0.7, 0.0], "one_image_offset": 0.7,
       "firmness": 15.0, "intercept_firmness": 4.0, "pooling": 4.0, "caution": 1.5, "most_caution": 0.4,
       "judges_absence": true, "lost_point_cost": 3.0, "safety": 0.4, "steady": 0.42
+    },
+    "guessing": {
+      "most_images": 0, "shares": [], "enough_labels": 2, "later_rounds": 1, "last_images": 1,
+      "least_fit": 1.0, "parts": 1
     }
   }
 }"""

@@ -14,6 +14,7 @@ from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.records import HeldOut, Placing, PlacingProgress, PlacingStep
 from homolog.tasks.placing.selection import why_not_placeable
 from homolog.tasks.placing.stage import compare_steps, learn_placing, update_placer
+from homolog.tasks.placing.unlabelled import images_wanted, learn_from_unlabelled
 
 __all__ = [
     "Detection",
@@ -26,6 +27,8 @@ __all__ = [
     "PlacingStep",
     "Pose",
     "compare_steps",
+    "images_wanted",
+    "learn_from_unlabelled",
     "learn_placing",
     "rank_unlabelled",
     "update_placer",

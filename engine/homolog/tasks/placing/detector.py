@@ -9,7 +9,7 @@ from the cells around it.
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import cv2
@@ -28,20 +28,22 @@ CACHED_ROWS = 192  # whose kernel values stay in the processor's cache
 class Samples(NamedTuple):
     """What a detector learns from in one view of an object."""
 
-    descriptors: Floats  # (n, d)
+    descriptors: Floats  # (n, d), in half precision: a thousand images' worth are kept
     closeness: Floats  # (n, keypoints)
-    places: Floats  # (m, d), at the same m places of every object; NaN where hidden
+    places: Floats | None  # (m, d), at the same m places of every object; NaN where hidden
     undecided: tuple[int, ...] = ()  # keypoints that this view says nothing about
+    part: int | None = None  # of the guesses; None for a person's labels
 
     @property
     def nbytes(self) -> int:
-        return self.descriptors.nbytes + self.closeness.nbytes + self.places.nbytes
+        return self.descriptors.nbytes + self.closeness.nbytes + np.asarray(self.places).nbytes
 
 
 @dataclass(frozen=True, eq=False)
 class Detector:
     ridge: RidgeModel
     projection: Floats
+    members: int = 1  # sets of weights, each without one part of the guesses; the least closeness counts
 
     def maps(self, field: Field, usable: Bools) -> Floats:
         """Closeness, as (keypoints, rows, columns); zero in the cells that are not usable."""
@@ -49,7 +51,7 @@ class Detector:
 
     def turned_maps(self, field: Field, usable: Bools, orders: Sequence[Ints | slice]) -> Floats:
         """`maps` for each of several orders of the descriptors' entries, which are computed only once."""
-        maps = np.zeros((len(orders), self.ridge.weights.shape[1], len(usable)), np.float32)
+        maps = np.zeros((len(orders), self.ridge.weights.shape[1] // self.members, len(usable)), np.float32)
         projections = [
             self.projection[order if isinstance(order, slice) else np.argsort(order)] for order in orders
         ]
@@ -66,7 +68,8 @@ class Detector:
     def _predict(self, inputs: Floats) -> Floats:
         rows, weights = self._exponents.rows(inputs), self.ridge.weights
         starts = range(0, len(rows), CACHED_ROWS)
-        return np.concatenate([_exp(self._exponents(rows[at : at + CACHED_ROWS])) @ weights for at in starts])
+        each = np.concatenate([_exp(self._exponents(rows[at : at + CACHED_ROWS])) @ weights for at in starts])
+        return reduce(np.minimum, np.hsplit(each, self.members))
 
 
 def sample_view(
@@ -92,24 +95,34 @@ def sample_view(
         np.ravel_multi_index((there.imag.astype(int), there.real.astype(int)), grid[2:4], mode="clip")
     )
     described[np.isnan(places)] = np.nan
-    return Samples(field.describe(cells[picked]), np.exp(-np.minimum(squares[:, picked].T, 30)), described)
+    return Samples(
+        field.describe(cells[picked]).astype(np.float16),
+        np.exp(-np.minimum(squares[:, picked].T, 30)),
+        described,
+    )
 
 
 def fit_detector(
     views: Sequence[Samples], recipe: DetectorRecipe, projection: Floats, rng: np.random.Generator
 ) -> Generator[None, None, Detector]:
     """Each keypoint learns from the views in which it is decided: elsewhere it may be in any cell."""
-    inputs = np.concatenate([each.descriptors @ projection for each in views])
+    inputs = np.concatenate([each.descriptors.astype(np.float32) @ projection for each in views])
     closeness = np.concatenate([each.closeness for each in views])
-    kinds = list(dict.fromkeys(each.undecided for each in views))
-    kind_of = np.concatenate([np.full(len(each.closeness), kinds.index(each.undecided)) for each in views])
-    decided = np.array([~np.isin(np.arange(closeness.shape[1]), each) for each in kinds])
+    kinds = list(dict.fromkeys((each.undecided, each.part) for each in views))
+    kind_of = np.concatenate(
+        [np.full(len(each.closeness), kinds.index((each.undecided, each.part))) for each in views]
+    )
+    decided = np.array([~np.isin(np.arange(closeness.shape[1]), each) for each, _ in kinds])
     rarity = len(inputs) / np.maximum(np.bincount(kind_of, minlength=len(kinds)) @ decided, 1)
     chances = _shares((closeness**3 * rarity).max(axis=1), recipe.centres_at)
     chances += (1 - recipe.centres_at) / len(inputs)
     centres = inputs[_draw(chances, recipe.centres, rng)].astype(np.float16).astype(np.float32)  # as stored
     kernel = Kernel("gaussian", max(float(np.sqrt(centres.var(axis=0).sum())), 0.01))
     exponents = Exponents(centres, kernel.bandwidth)
+    parts = sorted({part for _, part in kinds if part is not None})
+    if (members := max(len(parts), 1)) > 1:
+        decided = np.hstack([decided & np.array([[own != part] for _, own in kinds]) for part in parts])
+        closeness = np.tile(closeness, members)
     patterns, pattern_of = np.unique(decided, axis=1, return_inverse=True)
     grams = np.zeros((patterns.shape[1], len(centres), len(centres)))
     products = np.zeros((len(centres), closeness.shape[1]))
@@ -129,7 +142,7 @@ def fit_detector(
         own = pattern_of.ravel() == index
         weights[:, own] = solve_ridge(gram, products[:, own], penalty)
         yield
-    return Detector(RidgeModel(kernel, centres, weights, recipe.ridge / len(inputs)), projection)
+    return Detector(RidgeModel(kernel, centres, weights, recipe.ridge / len(inputs)), projection, members)
 
 
 def _exp(values: Floats) -> Floats:

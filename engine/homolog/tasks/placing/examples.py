@@ -40,6 +40,7 @@ class Example:
     others: Positions  # the keypoints of other objects in the image
     fold: int
     undecided: tuple[int, ...] = ()  # the keypoints that nobody has looked for: neither shown nor hidden
+    part: int | None = None  # of the guesses, if a placer and no person gave the targets
 
     @property
     def is_decided(self) -> Bools:
@@ -74,12 +75,14 @@ class Reader:
         """For the detector `name`. View 0 is in the object's own pose, and the others vary it a little."""
         key = name, view, width, count, any_angle, self._frame.tobytes(), self._features, self._seed
         made = self._cached(lambda: self._sample(name, view, width, count, any_angle), self._sampling, *key)
-        return made if name == "centres" else made._replace(undecided=self._example.undecided)
+        return made._replace(undecided=self._example.undecided * (name != "centres"), part=self._example.part)
 
     def patches(self, resolution: float, keypoints: Ints, turns: Sequence[complex]) -> Floats:
         """What a refiner learns from at those keypoints."""
         asked = self._pose, resolution, self._example.targets[keypoints], turns, self._recipe.refining
-        return self._cached(lambda: training_rows(self.picture, *asked), resolution, keypoints[0], *asked[3:])
+        rows = self._cached(lambda: training_rows(self.picture, *asked), resolution, keypoints[0], *asked[3:])
+        self.close()
+        return rows
 
     def _cached(self, make: Callable[[], Value], *key: Hashable) -> Value:
         labels = self._example.targets.tobytes(), self._example.others.tobytes()

@@ -9,12 +9,13 @@ import numpy as np
 from homolog.arrays import Bools, Floats
 from homolog.features import Features
 from homolog.features.dense import Grid, Positions, resample
-from homolog.tasks.placing.decoding import PosedMaps, Scoring, gain
+from homolog.tasks.placing.decoding import PosedMaps, Scoring, Solution, gain
 from homolog.tasks.placing.detector import Detector
 from homolog.tasks.placing.poses import Pose, PoseRange
 from homolog.tasks.placing.recipe import PlacingRecipe
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.views import Box, Picture, overall_grid, posed_grid, usable_cells
+from homolog.tasks.placing.visibility import Sides, without_rivals
 
 CLOSE_LAYERS = "context", "parts", "tokens"
 """The detectors whose gains a close look adds up, as far as a placer has them."""
@@ -41,6 +42,7 @@ class Localiser:
     mirror: bool = False  # whether mirror images are expected
     usual_score: float = 0.0  # of held-out training images
     convincing: float = 0.7  # of the usual score; with less, the search is widened
+    sides: Sides = field(default_factory=Sides.none)
 
     @property
     def hands(self) -> list[bool]:
@@ -92,9 +94,18 @@ class Localiser:
 
     def read(self, name: str, query: Query, grid: Grid, usable: Bools | None = None) -> Floats:
         described = query.picture.field(self.recipe.views.layer(name), grid, self.features)
-        return self.detectors[name].maps(
+        maps = self.detectors[name].maps(
             described, usable_cells(grid, query.box) if usable is None else usable
         )
+        if name != "centres":
+            maps[self.sides.far(grid.slant.imag < 0)] = 0
+        return maps
+
+    def shown(self, solution: Solution, pose: Pose) -> Bools:
+        """Those of a solution's keypoints that can be seen in its pose, and together."""
+        shown = solution.shown.copy()
+        shown[self.sides.far(pose.mirrored)] = False
+        return without_rivals(shown, solution.response, self.shape)
 
     def gains(self, maps: Floats) -> Floats:
         """(keypoints, cells) from (keypoints, rows, columns) closeness."""

@@ -19,6 +19,7 @@ from homolog.tasks.placing import search, state
 from homolog.tasks.placing.alignment import extent, find_mirrored
 from homolog.tasks.placing.calibration import Calibration, cues
 from homolog.tasks.placing.decoding import PosedMaps, Solution
+from homolog.tasks.placing.examples import Example
 from homolog.tasks.placing.hypotheses import hypotheses
 from homolog.tasks.placing.localiser import Localiser, Query
 from homolog.tasks.placing.placement import Detection, Fixed, Placement, as_anchors, as_box
@@ -36,6 +37,7 @@ class Placer:
     localiser: Localiser
     refiners: tuple[Refiner, ...]  # ever finer
     calibration: Calibration
+    guesses: Sequence[Example] = ()  # that it learned from. They name the user's files, so are not stored.
 
     @property
     def recipe(self) -> PlacingRecipe:
@@ -48,8 +50,9 @@ class Placer:
 
     @property
     def can_update(self) -> bool:
-        """Whether `update_placer` takes it."""
-        return self.recipe.training is not None
+        """Whether `update_placer` takes it. Without its guesses, it would forget what they taught."""
+        has_lost_guesses = self.localiser.detectors["search"].members > 1 and not self.guesses
+        return self.recipe.training is not None and not has_lost_guesses
 
     def place(self, image: ImageLike, *, fixed: Fixed | None = None, region: Box | None = None) -> Placement:
         """Find the keypoints, held to the `fixed` ones and inside `region`, (x0, y0, x1, y1)."""
@@ -116,6 +119,8 @@ class Placer:
             return None
         mean, seen = self.localiser.shape.mean, np.median(self.localiser.poses.seen, axis=0)
         mirrored = bool(find_mirrored(np.array([mean, labels]))[1])
+        if np.isfinite(labels[self.localiser.sides.pairs]).any():
+            mirrored = bool(self.localiser.sides.mirrored(labels))
         return self.localiser.pose_of(labels, Pose(0, complex(np.exp(complex(seen[1], seen[0]))), mirrored))
 
     def placement(self, solution: Solution, pose: Pose, box: Box) -> Detection:
@@ -123,7 +128,7 @@ class Placer:
         localiser, positions = self.localiser, solution.positions
         fit, cell = solution.score / localiser.usual_score, abs(pose.turn) / self.recipe.views.map_cells
         signs = cues(solution, localiser)
-        shown = solution.shown & within(positions, box, cell) & (fit > self.least_fit)
+        shown = localiser.shown(solution, pose) & within(positions, box, cell) & (fit > self.least_fit)
         length = max(extent(positions), 0.25 * abs(pose.turn))
         pose = localiser.pose_of(positions, pose)
         placement = Placement(
@@ -160,11 +165,7 @@ class Evidence:
 
     def detect(self, anchors: Positions) -> Detection:
         """`anchors` has a position for each keypoint that is held, and NaN for the others."""
-        posed, scoring, held = self._best(anchors), self.placer.localiser.scoring, np.isfinite(anchors)
-        solution = posed.solve(scoring, anchors)
-        for refiner in self.placer.refiners:
-            solution = refiner.refine(self.query.picture, posed.pose, solution, scoring)
-        solution = solution._replace(score=posed.decode(scoring).score)
+        (posed, solution), held = self.refined(anchors), np.isfinite(anchors)
         found = self.placer.placement(solution, posed.pose, self.query.box)
         placed = found.placement
         placed.points[held], placed.confidence[held], placed.expected_error[held] = (
@@ -173,6 +174,13 @@ class Evidence:
             0,
         )
         return found
+
+    def refined(self, anchors: Positions) -> tuple[PosedMaps, Solution]:
+        posed, scoring = self._best(anchors), self.placer.localiser.scoring
+        solution = posed.solve(scoring, anchors)
+        for refiner in self.placer.refiners:
+            solution = refiner.refine(self.query.picture, posed.pose, solution, scoring)
+        return posed, solution._replace(score=posed.decode(scoring).score)
 
     def loss_map(self, name: str) -> tuple[Floats, Floats]:
         """A keypoint's expected loss, in [0, 1], and the 2 × 3 transform from that map to the image."""

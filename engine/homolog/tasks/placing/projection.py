@@ -35,8 +35,8 @@ class Scatter(NamedTuple):
 def scatters(views: Sequence[Samples], located: bool) -> tuple[Scatter, Scatter]:
     """Of the descriptors at each place, and of all of them."""
     looks = slice(-2 if located else None)
-    rows = np.concatenate([each.descriptors[::2, None, looks] for each in views])
-    return Scatter.of(np.array([each.places[:, looks] for each in views])), Scatter.of(rows)
+    rows = np.concatenate([each.descriptors[::2, None, looks] for each in views], dtype=np.float32)
+    return Scatter.of(np.array([each.places for each in views])[..., looks]), Scatter.of(rows)
 
 
 def covariance(parts: Sequence[Scatter]) -> Floats:

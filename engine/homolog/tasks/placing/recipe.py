@@ -91,6 +91,7 @@ class ShapeRecipe:
     still_slack: Share = 0.01  # the same before a fixed camera
     tails: Positive = 3.0  # degrees of freedom of the Student distribution that prices a shape
     beam: Count = 60
+    rivalry: Positive = 2.5  # two keypoints exclude each other if so many shapes should have both; none has
     core: Count = 48  # keypoints that are decoded together; any others follow them
 
 

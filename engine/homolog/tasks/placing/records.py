@@ -7,6 +7,7 @@ from homolog.arrays import Floats
 from homolog.project import InstanceKey
 from homolog.structured.losses import Loss
 from homolog.tasks.placing.placer import Placer
+from homolog.tasks.placing.training_set import TrainingSet
 
 
 class HeldOut(NamedTuple):
@@ -34,6 +35,13 @@ class PlacingProgress(NamedTuple):
     placer: Placer | None = None  # the best so far
 
 
+class Round(NamedTuple):
+    """Of learning from unlabelled images."""
+
+    images: int  # whose guesses were learned from
+    confidence: float  # the placer's own, on average over unlabelled images
+
+
 @dataclass(frozen=True, eq=False)
 class Placing:
     """A placer, or the reason for having none."""
@@ -49,3 +57,5 @@ class Placing:
     loss: Loss | None = None  # the chosen one, or else the one that validated best
     regularisation: float | None = None  # λ
     learning: tuple[tuple[int, HeldOut], ...] = ()  # by the number of labelled images
+    rounds: tuple[Round, ...] = ()  # from that of the labels alone; none without unlabelled images
+    training: TrainingSet | None = None  # its labels, to learn on from

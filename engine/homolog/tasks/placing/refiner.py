@@ -1,8 +1,9 @@
 """Sub-pixel refinement: a ridge filter for each keypoint, run over a small patch at high resolution."""
 
 import cmath
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -96,23 +97,23 @@ def training_turns(examples: int, recipe: FilterRecipe) -> tuple[complex, ...]:
 
 
 def fit_filters(
-    rows: Sequence[Floats], folds: Sequence[int], held_out: int, window: RefiningRecipe, recipe: FilterRecipe
+    rows: Iterable[Floats], folds: Sequence[int], held_out: int, window: RefiningRecipe, recipe: FilterRecipe
 ) -> Generator[None, None, Floats]:
     """From each example's `training_rows`: (1 + held_out, keypoints, filter length) filters.
 
     The first have seen every example, and the others all but one fold.
     """
-    closeness, moments = np.exp(-(np.abs(_offsets(window)) ** 2) / (2 * recipe.width**2)), []
-    for fold in range(max(held_out, 1)):
-        own = np.concatenate(
-            [r for r, f in zip(rows, folds, strict=True) if f == fold or not held_out], axis=1, dtype=float
-        )
-        moments.append((np.array([each.T @ each for each in own]), np.resize(closeness, own.shape[1]) @ own))
+    closeness = np.exp(-(np.abs(_offsets(window)) ** 2) / (2 * recipe.width**2))
+    grams: list[Any] = [0] * max(held_out, 1)
+    sums, ridge = grams.copy(), 0.0
+    for own, fold in zip(rows, folds, strict=True):  # one at a time, so that memory does not grow with them
+        own, fold, ridge = own.astype(float), fold * bool(held_out), max(ridge, recipe.ridge * own.shape[1])
+        grams[fold] += np.array([each.T @ each for each in own])
+        sums[fold] += np.resize(closeness, own.shape[1]) @ own
         yield
-    gram, sums = (np.sum(each, axis=0) for each in zip(*moments, strict=True))
-    ridge, filters = recipe.ridge * rows[0].shape[1], []
-    for unseen_gram, unseen_sums in [(0, 0), *moments[:held_out]]:
-        filters.append(solve_ridge(gram - unseen_gram, (sums - unseen_sums)[..., None], ridge)[..., 0])
+    gram, total, filters = np.sum(grams, axis=0), np.sum(sums, axis=0), []
+    for unseen_gram, unseen_sums in [(0, 0), *zip(grams[:held_out], sums[:held_out], strict=True)]:
+        filters.append(solve_ridge(gram - unseen_gram, (total - unseen_sums)[..., None], ridge)[..., 0])
         yield
     return np.array(filters, np.float32)
 

@@ -17,6 +17,7 @@ from homolog.tasks.placing.training_recipe import LabelRecipe
 
 MAX_PLACED_NAMES = 2_000
 FEWEST_TEACHERS = 5  # instances with a landmark that was added late, if there are as many
+_MOST_COMPARED = 60  # earlier images with labels in the same places, so that time stays in proportion
 SAME_GREY, THUMBNAIL_SIDE = 32, 128  # thumbnails of one scene differ nowhere by this many grey levels
 
 
@@ -74,7 +75,7 @@ def scenes(instances: Sequence[Instance], recipe: LabelRecipe) -> list[str]:
     images, scene = [instance.image for instance in instances], dict[str, str]()
     for row, (image, unmoved) in enumerate(zip(images, _unmoved(instances, recipe.at_rest), strict=True)):
         if image not in scene:
-            earlier = (images[other] for other in np.flatnonzero(unmoved[:row] > 0.5))
+            earlier = (images[other] for other in np.flatnonzero(unmoved[:row] > 0.5)[-_MOST_COMPARED:])
             scene[image] = next((scene[other] for other in earlier if is_same(image, other)), image)
     return [scene[image] for image in images]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
+from homolog.arrays import Bools, Floats, Ints
 from homolog.features.dense import Positions, log
 from homolog.geometry.positions import as_points, as_positions, mean_of_known
 from homolog.geometry.shape_model import ShapeModel, smooth_covariance
@@ -43,6 +43,13 @@ class ShapePrior:
     def missing(self) -> Floats:
         """How often each keypoint had no label, drawn towards never."""
         return np.isnan(self.residuals).sum(axis=0) / (len(self.residuals) + 2)
+
+    @cached_property
+    def rivals(self) -> Bools:
+        """(keypoints, keypoints): never labelled together, though chance would often have had it."""
+        seen = np.isfinite(self.residuals).astype(float)
+        by_chance = np.outer(*[seen.sum(axis=0)] * 2) / len(seen)
+        return np.asarray((seen.T @ seen == 0) & (by_chance >= self.recipe.rivalry))
 
     @cached_property
     def exactly_posed(self) -> "ShapePrior":

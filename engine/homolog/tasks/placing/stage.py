@@ -5,17 +5,19 @@ from dataclasses import replace
 from typing import TypeVar
 
 from homolog.errors import ImageError, TrainingError
+from homolog.images.source import image_stamp
 from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward, yielding
 from homolog.project import Instance
 from homolog.settings import Settings
 from homolog.tasks.placing import learners, soundness, validation
 from homolog.tasks.placing.cleaning import unswapped, without_strays
-from homolog.tasks.placing.fitting import TrainingSet, arrange, fit_evidence
+from homolog.tasks.placing.fitting import fit_evidence
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.recipe import RECIPE, PlacingRecipe
 from homolog.tasks.placing.records import HeldOut, Placing, PlacingProgress
 from homolog.tasks.placing.selection import select, why_not_placeable
+from homolog.tasks.placing.training_set import TrainingSet, arrange
 from homolog.tasks.placing.tuning import Tuning
 from homolog.tasks.placing.validation import Trial
 
@@ -60,19 +62,24 @@ def update_placer(placer: Placer, instances: Sequence[Instance]) -> Generator[fl
     """
     old, plan = placer.localiser, placer.recipe.training
     refusal = TrainingError("The model cannot be updated to these labels. Train it again.")
-    if plan is None:
+    if plan is None or not placer.can_update:
         raise refusal
     names, chosen = select(instances, placer.names, plan.labels)
     if not set(names) >= set(placer.names):
         raise refusal
     chosen, _ = without_strays(chosen, placer.names, plan.labels)
     training = arrange(chosen, placer.names, instances, placer.recipe, placer)
+    labelled, room = {each.image for each in instances}, plan.guessing.room(len(chosen))
+    guesses = [
+        each for each in placer.guesses if each.key.image not in labelled and image_stamp(each.key.image)
+    ]
+    training = replace(training, guesses=guesses[:room])
     (new,) = yield from between(0, 0.95, fit_evidence(training, old.features, old.mirror, like=placer))
     localiser = replace(
         old, shape=new.localiser.shape, poses=new.localiser.poses, detectors=new.localiser.detectors
     )
     refiners = (replace(a, filters=b.filters) for a, b in zip(placer.refiners, new.refiners, strict=True))
-    updated = replace(placer, localiser=localiser, refiners=tuple(refiners))
+    updated = replace(placer, localiser=localiser, refiners=tuple(refiners), guesses=new.guesses)
     if not (yield from yielding(0.95, soundness.is_sound_update(updated, placer, training.examples))):
         raise refusal
     return updated
@@ -88,7 +95,7 @@ def compare_steps(
         start, end = index / len(choices), (index + 1) / len(choices)
         training = replace(arranged, recipe=_chosen(RECIPE, settings))
         if (key := (settings.chosen_features(), settings.mirror, training.recipe)) not in shared:
-            shared[key] = yield from between(start, (start + end) / 2, _tried(training, settings))
+            shared[key] = yield from between(start, (start + end) / 2, tried(training, settings))
         tuning = Tuning(*shared[key], settings)
         yield from between((start + end) / 2, end, tuning.run(), 200)
         yield settings, tuning.steps[-1].held_out
@@ -111,7 +118,7 @@ def _learn(
         return PlacingProgress(stage, 0.75 * end * share)
 
     asked = training.recipe
-    training, untrained, trials = yield from forward(_tried(training, settings), preparing)
+    training, untrained, trials = yield from forward(tried(training, settings), preparing)
     notes += [soundness.STIFFENED] * (training.recipe is not asked)
     tuning = Tuning(training, untrained, trials, settings)
 
@@ -125,15 +132,19 @@ def _learn(
     if learning_curve:
         steps = between(end, 1, _learning_curve(training, placer, settings))
         learning = yield from tuned("Asking whether more labels would help", steps)
-    localiser, scoring = placer.localiser, placer.localiser.scoring
+    return replace(summary(training, tuning, trials, settings), notes=tuple(notes), learning=learning)
+
+
+def summary(training: TrainingSet, tuning: Tuning, trials: Sequence[Trial], settings: Settings) -> Placing:
+    assert tuning.placer is not None
+    localiser, scoring = tuning.placer.localiser, tuning.placer.localiser.scoring
     titles = [_TITLES[name].format(localiser.features.title) for name in scoring.maps] + [
         "Shape",
         "Usual pose",
         "Absence",
     ]
     return Placing(
-        placer,
-        notes=tuple(notes),
+        tuning.placer,
         steps=tuning.steps,
         held_out=tuning.steps[-1].held_out,
         measured_on="" if training.folds else _ONE_IMAGE,
@@ -142,11 +153,11 @@ def _learn(
         regularisation=learners.ssvm_regularisation(settings, trials, training.plan.learners)
         if settings.method == "ssvm"
         else localiser.detectors["parts"].ridge.regularisation,
-        learning=learning,
+        training=training,
     )
 
 
-def _tried(
+def tried(
     training: TrainingSet, settings: Settings
 ) -> Generator[float, None, tuple[TrainingSet, Placer, list[Trial]]]:
     """A sound placer with its trials, and the training set with the recipe that gave it."""

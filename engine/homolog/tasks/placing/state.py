@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homolog.arrays import Floats, State
+from homolog.arrays import State
 from homolog.features import Features
 from homolog.geometry.positions import as_points, as_positions
 from homolog.stored import damaged, recipe_state, stored_array, stored_recipe
@@ -19,6 +19,7 @@ from homolog.tasks.placing.refiner import Refiner, filter_length
 from homolog.tasks.placing.selection import MAX_PLACED_NAMES
 from homolog.tasks.placing.shape import ShapePrior
 from homolog.tasks.placing.views import descriptor_length
+from homolog.tasks.placing.visibility import Sides
 
 
 class Parts(NamedTuple):
@@ -37,6 +38,7 @@ def pack(parts: Parts) -> State:
         "labelled": np.isfinite(localiser.shape.residuals).astype(np.float16),
         "poses": localiser.poses.seen,
         "frame": localiser.frame,
+        "sides": localiser.sides.pairs,
         "usual_score": np.array([localiser.usual_score]),
         "switches": np.array(
             [localiser.mirror, "centres" in localiser.detectors, scoring.prices is not None], float
@@ -105,16 +107,16 @@ def _localiser(state: State, count: int, features: Features, recipe: PlacingReci
     if not scoring.sharpness or "search" not in detectors:
         raise damaged("map_weights")
     usual, convincing = (float(stored_array(state, key, 1)[0]) for key in ("usual_score", "convincing"))
-    prior, seen = _shape(state, count, poses, recipe), PoseRange(poses, recipe.search)
+    prior, seen = _shape(state, count, recipe), PoseRange(poses, recipe.search)
+    sides = Sides(stored_array(state, "sides", None, 2, kinds="i", least=0, largest=count - 1, empty=True))
     return Localiser(
-        prior, seen, frame, detectors, features, recipe, scoring, mirror, max(usual, 1), convincing
+        prior, seen, frame, detectors, features, recipe, scoring, mirror, max(usual, 1), convincing, sides
     )
 
 
-def _shape(state: State, count: int, poses: Floats, recipe: PlacingRecipe) -> ShapePrior:
+def _shape(state: State, count: int, recipe: PlacingRecipe) -> ShapePrior:
     labelled = stored_array(state, "labelled", None, count) > 0
-    # With twins there are two shapes to a pose.
-    if len(labelled) not in (len(poses), 2 * len(poses)) or not labelled.any(axis=0).all():
+    if not labelled.any(axis=0).all():
         raise damaged("labelled")
     residuals = as_positions(stored_array(state, "residuals", len(labelled), count, 2))
     mean = as_positions(stored_array(state, "mean", count, 2))
@@ -124,6 +126,9 @@ def _shape(state: State, count: int, poses: Floats, recipe: PlacingRecipe) -> Sh
 def _detector(state: State, name: str, length: int, count: int) -> Detector:
     projection = stored_array(state, f"{name}_projection", length, None).astype(np.float32)
     centres = stored_array(state, f"{name}_centres", None, projection.shape[1])
-    weights = stored_array(state, f"{name}_weights", len(centres), 1 if name == "centres" else count)
+    weights = stored_array(state, f"{name}_weights", len(centres), None)
+    members, rest = divmod(weights.shape[1], 1 if name == "centres" else count)
+    if rest:
+        raise damaged(f"{name}_weights")
     arrays = {"kernel": stored_array(state, f"{name}_kernel", 3), "centres": centres, "weights": weights}
-    return Detector(RidgeModel.from_state(arrays).single_precision(), projection)
+    return Detector(RidgeModel.from_state(arrays).single_precision(), projection, members)

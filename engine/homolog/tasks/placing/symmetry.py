@@ -18,20 +18,27 @@ _SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "L": "R", "l": "r"}
 _SIDE = re.compile(r"left|Left|LEFT|L|(?<![A-Za-z])l(?![a-z])")
 
 
-def opposites(names: Sequence[str], mean: Positions) -> Ints | None:
-    """For each keypoint, the one on the other side or itself. None unless the shape is symmetric.
-
-    Names propose the pairs ("left wing", "wingL", "l_ear"), since layout alone cannot tell a face from a
-    car seen from the side. The layout must then agree, which that of an animal in profile does not.
-    """
-    rows, others = {name: row for row, name in enumerate(names)}, np.arange(len(names))
+def named_pairs(names: Sequence[str]) -> Ints:
+    """(pairs, 2) keypoints, left and right, by names such as "left wing", "wingL" and "l_ear"."""
+    rows, pairs = {name: row for row, name in enumerate(names)}, list[tuple[int, int]]()
     for row, name in enumerate(names):
         spellings = (name[: m.start()] + _SIDES[m[0]] + name[m.end() :] for m in _SIDE.finditer(name))
         other = next((rows[each] for each in spellings if each in rows), None)
-        if other is not None and others[row] == row and others[other] == other:
-            others[[row, other]] = other, row
-    if (others != np.arange(len(names))).sum() < 2 * FEWEST_PAIRS:
+        if other is not None and not any(row in pair or other in pair for pair in pairs):
+            pairs.append((row, other))
+    return np.array(pairs, int).reshape(-1, 2)
+
+
+def opposites(names: Sequence[str], mean: Positions) -> Ints | None:
+    """For each keypoint, the one on the other side or itself. None unless the shape is symmetric.
+
+    Names propose the pairs, since layout alone cannot tell a face from a car seen from the side. The layout
+    must then agree, which that of an animal in profile does not.
+    """
+    pairs, others = named_pairs(names), np.arange(len(names))
+    if len(pairs) < FEWEST_PAIRS:
         return None
+    others[pairs] = pairs[:, ::-1]
     reflected, unturned = (
         np.linalg.norm(fit_similarity(source, mean[others], keep_size=True).apply(source) - mean[others])
         for source in (mean.conj(), mean)

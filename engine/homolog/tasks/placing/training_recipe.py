@@ -18,7 +18,7 @@ Count = Annotated[int, Meta(ge=1, le=10_000)]
 class LabelRecipe:
     """Which labels are learned from, and in what frame."""
 
-    most_instances: Count = 60
+    most_instances: Count = 10_000
     most_accepted: Count = 30  # instances that were all accepted from a model only fill up to this many
     at_rest: Share = 0.02  # of an instance's size: most labels of a resting animal differ by less,
     moved: Share = 0.05  # and a limb that has moved by more
@@ -30,6 +30,7 @@ class LabelRecipe:
     smallest_share: Share = 0.125  # of the image's side, for the same reason
     still: Weight = 0.6  # if aligning leaves this share of the variation, the camera's frame serves better
     most_twinned: Few = 12  # symmetric animals learned in the mirror too; more show both sides by themselves
+    learns_sides: bool = True  # of an animal in profile, whose far side has no labels
     margin: Share = 0.25  # around the keypoints, that a close look takes in
     widest: Positive = 1.5  # from the centre; a stray label must not make every look enormous
 
@@ -48,6 +49,8 @@ class SamplingRecipe:
     gamma: Share = 0.3
     surroundings: Share = 0.4  # beyond the frame, that the search learns to reject
     cells: Count = 200  # from a view
+    most_cells: Annotated[int, Meta(ge=1, le=10**6)] = 100_000  # from all views, which bounds the memory
+    most_projected: Count = 160  # views whose places the projection learns from
     at: Share = 0.35  # the shares of them at keypoints,
     around: Share = 0.3  # and around them; the rest lie anywhere
     most_places: Count = 20  # keypoints whose surroundings the projection learns to tell apart
@@ -126,6 +129,23 @@ class ConfidenceRecipe:
 
 
 @dataclass(frozen=True)
+class GuessingRecipe:
+    """Learning from unlabelled images, the easiest first."""
+
+    most_images: Annotated[int, Meta(ge=0, le=10_000)] = 48  # that are placed, beside one labelled image
+    enough_labels: Annotated[int, Meta(ge=2, le=10_000)] = 20  # instances, from which on none is
+    shares: tuple[Share, ...] = (0.15, 0.4, 0.7)  # of them, whose guesses are learned from in each round
+    later_rounds: Some = 2  # that are enough with several labelled images
+    last_images: Count = 16  # that the last round's placer is tried on
+    least_fit: Share = 0.1  # of the usual score: with less, a guess is of nothing
+    parts: Some = 2  # a cell counts only as far as the detectors without each part of the guesses agree
+
+    def room(self, labelled: int) -> int:
+        """How many unlabelled images are worth looking at: fewer as the labels grow, and at last none."""
+        return max(round(self.most_images * (self.enough_labels - labelled) / (self.enough_labels - 1)), 0)
+
+
+@dataclass(frozen=True)
 class TrainingRecipe:
     seed: Annotated[int, Meta(ge=0)] = 0  # the run's
     regularisation: Annotated[float, Meta(gt=0)] | None = None  # the user's λ for the detectors
@@ -141,9 +161,12 @@ class TrainingRecipe:
     )
     place_reach: Positive = 4.0  # of a detector's kernel over places, in the loosest keypoints' spreads
     least_place_reach: Positive = 0.35
+    growth: Share = 2 / 3  # with more instances than views, the centres grow by this power of the ratio,
+    most_growth: Annotated[float, Meta(ge=1, le=10)] = 3.0  # and by this factor at most
     filters: FilterRecipe = FilterRecipe()
     learners: LearnerRecipe = LearnerRecipe()
     confidence: ConfidenceRecipe = ConfidenceRecipe()
+    guessing: GuessingRecipe = GuessingRecipe()
 
     def detector(self, layer: str) -> DetectorRecipe:
         return next(each for each in self.detectors if each.layer == layer)

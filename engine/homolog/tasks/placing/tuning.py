@@ -11,9 +11,9 @@ from homolog.structured.losses import LOSSES, Loss
 from homolog.tasks.placing import learners, validation
 from homolog.tasks.placing.calibration import absence_thresholds
 from homolog.tasks.placing.decoding import DISTANCES, Scoring, Solution, loss_prices
-from homolog.tasks.placing.fitting import TrainingSet
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.records import HeldOut, PlacingStep
+from homolog.tasks.placing.training_set import TrainingSet
 from homolog.tasks.placing.validation import Trial
 
 

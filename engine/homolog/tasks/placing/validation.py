@@ -20,13 +20,13 @@ from homolog.tasks.placing.alignment import extent
 from homolog.tasks.placing.calibration import Calibration, calibrate, cues
 from homolog.tasks.placing.decoding import PosedMaps, Scoring, Solution
 from homolog.tasks.placing.examples import Example, open_picture
-from homolog.tasks.placing.fitting import TrainingSet
 from homolog.tasks.placing.hypotheses import hypotheses
 from homolog.tasks.placing.localiser import Query
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.recipe import ViewRecipe
 from homolog.tasks.placing.records import HeldOut
 from homolog.tasks.placing.training_recipe import FilterRecipe, TrainingRecipe
+from homolog.tasks.placing.training_set import TrainingSet
 from homolog.tasks.placing.views import Picture, image_box
 
 
@@ -172,9 +172,9 @@ def calibrated(
         calibration = Calibration.of_one_image(len(placer.names), plan.confidence)
         return replace(placer, localiser=localiser, calibration=calibration)
     signs = np.array([cues(each, localiser) for each in solutions])
-    claimed = np.array(
-        [each.shown & (each.score > placer.least_fit * localiser.usual_score) for each in solutions]
-    )
+    poses = [trial.best(scoring).pose for trial in trials]
+    claimed = np.array(list(map(localiser.shown, solutions, poses)))
+    claimed &= np.array(scores)[:, None] > placer.least_fit * localiser.usual_score
     claimed &= [each.example.is_decided for each in trials]
     errors = np.abs(offsets(trials, solutions))
     calibration = calibrate(signs, errors, claimed, plan.confidence, scoring.recipe)
