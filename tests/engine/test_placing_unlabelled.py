@@ -16,7 +16,8 @@ from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Project, frame_key
 from homolog.project.facts import SpecimenFacts
 from homolog.settings import Settings
-from homolog.tasks.placing import Placer, learn_from_unlabelled, learn_placing, unlabelled, update_placer
+from homolog.tasks.placing import Placer, learn_from_unlabelled, learn_placing, update_placer
+from homolog.tasks.placing.comparing import is_worse
 from homolog.tasks.placing.detector import Samples, fit_detector
 from homolog.tasks.placing.fitting import fit_evidence
 from homolog.tasks.placing.guesses import guess_steps, surest
@@ -120,8 +121,8 @@ def test_guesses_are_dropped_if_held_out_labels_are_then_missed_by_more(two):
         keys, points = tuple(each.key for each in training.examples), exact + np.reshape(pixels, (3, 1, 1))
         return replace(two, training=training, held_out=two.held_out._replace(keys=keys, points=points))
 
-    assert unlabelled._is_worse(off_by(5, 6, 5), off_by(1, 1, 2))
-    assert not unlabelled._is_worse(off_by(9, 0, 1), off_by(1, 1, 2))
+    assert is_worse(off_by(5, 6, 5), off_by(1, 1, 2))
+    assert not is_worse(off_by(9, 0, 1), off_by(1, 1, 2))
 
 
 def test_a_guess_does_not_confirm_itself():

@@ -14,16 +14,16 @@ import numpy as np
 from homolog.errors import ImageError, TrainingError
 from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward
-from homolog.project import InstanceKey
 from homolog.settings import Settings
 from homolog.tasks.placing import stage
+from homolog.tasks.placing.comparing import is_worse
 from homolog.tasks.placing.guesses import Guess, guess_steps, surest
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.records import Placing, Round
 from homolog.tasks.placing.stage import Result
 from homolog.tasks.placing.training_set import TrainingSet
 from homolog.tasks.placing.tuning import Tuning
-from homolog.tasks.placing.validation import miss_cost, usual_scores
+from homolog.tasks.placing.validation import usual_scores
 
 PHASE = "Unlabelled images"
 _MOST_NAMED = 5
@@ -61,7 +61,7 @@ def learn_from_unlabelled(placing: Placing, images: Sequence[str], settings: Set
             learned = yield from part(done - 1 + _PLACING, done, steps)
         except (ImageError, TrainingError):  # what was learned before still stands
             break
-        if learned.placer is None or _is_worse(learned, first):
+        if learned.placer is None or is_worse(learned, first):
             break
         seen = evenly(images, recipe.last_images) if done == len(counts) else images
         guesses = yield from part(done, done + _PLACING, guess_steps(learned.placer, training, seen, skipped))
@@ -85,25 +85,6 @@ def _learned(training: TrainingSet, settings: Settings) -> Generator[float, None
     tuning = Tuning(training, untrained, trials, settings)
     yield from between(0.8, 1, tuning.run(), 12 * len(trials))
     return stage.summary(training, tuning, trials, settings)
-
-
-def _is_worse(learned: Placing, first: Placing) -> bool:
-    """Whether the held-out labels are missed by more than before, beyond noise. Copies cannot tell."""
-    if not (first.training and first.training.folds):
-        return False
-    before, after = _costs(first), _costs(learned)
-    rises = np.array([after[key] - cost for key, cost in before.items() if key in after])
-    return len(rises) > 2 and bool(rises.mean() > 2 * rises.std(ddof=1) / np.sqrt(len(rises)))
-
-
-def _costs(placing: Placing) -> dict[InstanceKey, float]:
-    training, held_out = placing.training, placing.held_out
-    assert training is not None and held_out is not None
-    examples, costs = {each.key: each for each in training.examples}, {}
-    for key, points in zip(held_out.keys, np.nan_to_num(held_out.points @ [1, 1j], nan=1e9), strict=True):
-        offsets = (points - examples[key].targets) / abs(examples[key].pose.turn)
-        costs[key] = float(miss_cost(offsets, training.recipe.decoding.tolerance).mean())
-    return costs
 
 
 def _rescaled(placer: Placer, guesses: Sequence[Guess]) -> Placer:
