@@ -149,7 +149,7 @@ def test_a_missing_image_spoils_only_its_own_pairs(qtbot, window, project, leaf_
     instances = {**project.instances, gone: replace(project.instances[project.pairs[0].a], key=gone)}
     project = replace(project, instances=instances, pairs=(replace(project.pairs[0], b=gone), *project.pairs))
     panel = open_step(qtbot, window, project, "Inspect", leaf_model).matching
-    assert "on 2 pairs" in panel.total.text() and "1 image could not be read" in panel.total.text()
+    assert "on 2 test pairs" in panel.total.text() and "1 image could not be read" in panel.total.text()
 
 
 def test_scores_outlast_a_visit_to_another_step_but_not_their_image(qtbot, window, panel, project, document):

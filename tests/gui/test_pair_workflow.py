@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QPushButton
 
 from formats_support import write
 from gui_support import choose, click_step, press, settle
@@ -28,9 +29,17 @@ def open_pairs(qtbot, window, monkeypatch, folder):
     return window.steps.panel("Pairs")
 
 
-def preview(qtbot, window, path, *numbers):
+def labels(path, *numbers):
     rows = "".join(f"wings/wing{n}.png,{name},{x},30\n" for n in numbers for name, x in (("a", 9), ("b", 70)))
-    window.session.import_labels([write(path, f"image,keypoint,x,y\n{rows}")])
+    return write(path, f"image,keypoint,x,y\n{rows}")
+
+
+def preview(qtbot, window, path, *numbers):
+    window.session.import_labels([labels(path, *numbers)])
+    return import_dialog(qtbot, window)
+
+
+def import_dialog(qtbot, window):
     settle(qtbot, window)
     return next(dialog for dialog in window.findChildren(ImportDialog) if dialog.isVisible())
 
@@ -73,6 +82,19 @@ def test_a_label_file_becomes_the_test_set_and_no_pair_comes_twice(
     assert pairs(window) == before
 
 
+def test_a_folder_offers_its_training_labels_and_then_its_test_set(qtbot, window, monkeypatch, bare_images):
+    labels(bare_images.parent / "train.csv", 1, 2)
+    labels(bare_images.parent / "test.csv", 3, 10)
+    write(bare_images.parent / "train-pairs.csv", "image_a,image_b\nwings/wing2.png,wings/wing1.png\n")
+    open_pairs(qtbot, window, monkeypatch, bare_images.parent)
+    for _ in range(2):
+        qtbot.wait(1)
+        click(next(b for b in window.findChildren(QPushButton) if b.text() == "Import…" and b.isVisible()))
+        click(import_dialog(qtbot, window).confirm)
+    assert pairs(window) == [("2", "1", "train"), ("3", "10", "test")]
+    assert window.workspace.document.pair_index == 0
+
+
 def test_specimens_take_a_test_set_by_its_name_and_stay_specimens(qtbot, bare_window, tmp_path):
     click(preview(qtbot, bare_window, tmp_path / "test.csv", 1, 2).confirm)
     assert not pairs(bare_window)  # there was nothing else to learn from
@@ -96,8 +118,8 @@ def test_each_figure_says_its_pairs_and_a_new_project_starts_from_the_defaults(
     assert figure in panel.result.verdict.text() and area.staleness.text() == ""
     pick(area.other, first.id)
     assert [line.name for line in area.plots[0].lines] == [
-        "This run: 1 test pair",
-        "Run 1: 3 validation pairs",
+        "This run, 1 test pair",
+        "Run 1, 3 validation pairs",
     ]
     assert area.staleness.text() == INCOMPARABLE
     weights = dict(area.weights.weights)

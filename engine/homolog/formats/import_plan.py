@@ -89,7 +89,18 @@ def import_steps(
 
 def is_named_as_test(base: Project, path: Path) -> bool:
     """Whether a file is likely the test set of a project, which has something else to learn from."""
-    return "test" in re.findall("[a-z]+", path.stem.lower()) and _has_labels(base)
+    return "test" in _words(path) and _has_labels(base)
+
+
+def train_and_test(files: Sequence[Path]) -> list[Path]:
+    """The label files that are named as the two halves of a set; empty unless there is one of each."""
+    tables = [file for file in files if _words(file).isdisjoint(("pairs", "curves"))]
+    halves = [[file for file in tables if word in _words(file)] for word in ("train", "test")]
+    return halves[0] + halves[1] if len(halves[0]) == len(halves[1]) == 1 and halves[0] != halves[1] else []
+
+
+def _words(path: Path) -> set[str]:
+    return set(re.findall("[a-z]+", path.stem.lower()))
 
 
 def _has_labels(project: Project) -> bool:

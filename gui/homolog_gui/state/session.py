@@ -139,11 +139,24 @@ class Session(QObject):
     def import_labels(self, paths: Sequence[Path] = ()) -> None:
         if paths and not self.is_open:
             self._begin(Project(), paths[0].stem, os.path.abspath(paths[0]))
+        self._banners.remove("labels")
         self.import_requested.emit(list(paths))
 
-    def _import_beside(self, paths: Sequence[Path]) -> None:
-        self._banners.remove("labels")
-        self.import_labels(paths)
+    def _offer_labels(self, folder: Path, files: Sequence[Path]) -> None:
+        """The halves of a set come one after the other, so that each keeps its pairs and its split."""
+        from homolog.formats.import_plan import train_and_test
+
+        halves = train_and_test(files)
+        is_many = bool(files[1:]) and not halves
+        first = (halves or files)[0]
+        text = f"This folder also holds {first.name}{' and more' * is_many}, which may be labels."
+
+        def take() -> None:
+            self.import_labels([folder if is_many else first])
+            if halves:
+                self._offer_labels(folder, halves[1:])
+
+        self._banners.post("labels", text, {"Import…": take})
 
     def _on_project_read(self, path: Path, result: tuple[Project, Stamp]) -> None:
         title = path.name.split(".")[0] if self.store.is_draft(path) else path.stem
@@ -177,10 +190,7 @@ class Session(QObject):
                 text = f"This folder holds the project {saved.stem}, with its own labels."
                 self._banners.post("project", text, {"Open it": partial(self.open_project, saved)})
             elif whole_folder and (files := _label_files(folder)):
-                more = " and more" if files[1:] else ""
-                text = f"This folder also holds {files[0].name}{more}, which may be labels."
-                chosen = [folder] if files[1:] else files
-                self._banners.post("labels", text, {"Import…": partial(self._import_beside, chosen)})
+                self._offer_labels(folder, files)
         if listing.note:
             self._banners.post("passed over", listing.note, {})
 

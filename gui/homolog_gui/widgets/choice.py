@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox
 
+POPUP_ROOM, WIDEST_POPUP = 24, 560
+
 
 class Choice(QComboBox):
     """It never widens its panel. `titles` maps each value to its text."""
@@ -30,6 +32,10 @@ class Choice(QComboBox):
 
     def set_value(self, value: str) -> None:
         self.setCurrentIndex(self.findData(value))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + POPUP_ROOM, WIDEST_POPUP))
+        super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the panel must not change a setting on the way

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from dataclasses import replace
 
-from homolog.learning.progress import yielding
+from homolog.learning.progress import between, yielding
 from homolog.project import Project
 from homolog.tasks.matching.dataset import describe_selection
 from homolog.tasks.matching.fitting import Fitting, count_links
@@ -12,12 +12,13 @@ from homolog.tasks.matching.records import Recorder
 from homolog.tasks.matching.selection import Selection
 
 _SHARES = (0.15, 0.4, 1.0)
+_STEPS_OF_A_FIT = 600
 _RISING = 1.0  # points gained over the last stretch
 
 
 def plot_learning_curve(
     project: Project, fitting: Fitting, option: float, recorder: Recorder
-) -> Generator[float | None, None, None]:
+) -> Generator[float, None, None]:
     """Plot accuracy on unseen pairs against the number of training images, and say what it means."""
     dataset = fitting.dataset
     folds, selection, test = dataset.splits, dataset.selection, dataset.test
@@ -32,7 +33,9 @@ def plot_learning_curve(
     images = list(dict.fromkeys(key.image for pair in pairs for key in (pair.a, pair.b)))
     if not test or len(images) < 3:
         return
-    for count in sorted({max(round(share * len(images)), 2) for share in _SHARES}):
+    counts = sorted({max(round(share * len(images)), 2) for share in _SHARES})
+    refits = max(len(counts) - bool(dataset.test), 1)  # with test pairs, the run itself is the last point
+    for done, count in enumerate(counts):
         few = set(images[:count])
         smaller = replace(
             selection,
@@ -44,7 +47,9 @@ def plot_learning_curve(
         if count == len(images) and dataset.test:
             accuracy = recorder.latest.curves["test"][-1][1]
         else:
-            accuracy = yield from yielding(None, _measure(project, smaller, fitting, option, recorder))
+            steps = yielding(None, _measure(project, smaller, fitting, option, recorder))
+            usual_steps = _STEPS_OF_A_FIT + len(test)
+            accuracy = yield from between(done / refits, (done + 1) / refits, steps, usual_steps)
         if accuracy is not None:
             recorder.plot("learning", count, accuracy)
     matcher, report = recorder.latest.matcher, recorder.latest.report

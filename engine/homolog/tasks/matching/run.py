@@ -18,10 +18,12 @@ from homolog.tasks.matching.matcher import Matcher
 from homolog.tasks.matching.measures import JudgedPair, f1, true_partners
 from homolog.tasks.matching.paper_run import fit_paper_preset
 from homolog.tasks.matching.recipe import MATCHING_RECIPE, MatchingRecipe
-from homolog.tasks.matching.records import MatchingProgress, MatchingReport, MatchingStep, Recorder
+from homolog.tasks.matching.records import MatchingProgress, MatchingReport, MatchingStep, Recorder, Result
 from homolog.tasks.matching.scorers import LinearScorer, SearchedPair
 from homolog.tasks.matching.ssvm_learner import bound
 from homolog.tasks.matching.verdict import Judge, judging_pairs
+
+_BEFORE_LEARNING_CURVE = 0.62  # of a run's time
 
 
 def matching_steps(
@@ -36,27 +38,34 @@ def matching_steps(
     Raises TrainingError or ImageError if there is no pair to learn from.
     """
     recorder = Recorder()
-    during = recorder.during
+    share = _BEFORE_LEARNING_CURVE if learning_curve and not settings.preset else 1.0
+
+    def during(
+        stage: str, end: float, steps: Generator[float | None, None, Result], usual_steps: int = 30
+    ) -> Generator[MatchingProgress, None, Result]:
+        return recorder.during(stage, share * end, steps, usual_steps)
+
     dataset = yield from during("Reading the images", 0.1, gather(project, settings, recipe))
     judge = yield from during(
-        "Measuring the untrained baseline", 0.16, _baseline(project, dataset, settings, recorder)
+        "Measuring the untrained baseline", 0.2, _baseline(project, dataset, settings, recorder)
     )
     if settings.preset:
         yield from during("Training", 1.0, fit_paper_preset(project, judge, settings, recorder))
     else:
-        run = _MatchingRun(Fitting(dataset, settings), judge, recorder)
-        yield from during("Learning the landmarks and usual rotations", 0.35, run.prepare_evidence(), 300)
-        yield from during("Learning to find rotation and scale", 0.65, run.fit_search(), 800)
+        run, tests = _MatchingRun(Fitting(dataset, settings), judge, recorder), len(dataset.test)
+        yield from during(
+            "Learning the landmarks and usual rotations", 0.42, run.prepare_evidence(), 300 + tests
+        )
+        yield from during("Learning to find rotation and scale", 0.75, run.fit_search(), 800 + tests)
         if recipe.training.final_score:
             if any(dataset.splits.held_out):
-                yield from during("Choosing λ on held-back images", 0.75, run.validate(), 200)
-            yield from during("Learning the final score", 0.85, run.fit_scorer(), 60)
-        if doubtful := (yield from during("Measuring the matcher", 0.86, run.judge_pairs(project))):
-            end = 0.93 if learning_curve else 1.0
-            yield from during("Looking again at doubtful pairs", end, run.look_again(project, doubtful))
+                yield from during("Choosing λ on held-back images", 0.82, run.validate(), 200)
+            yield from during("Learning the final score", 0.88, run.fit_scorer(), 60)
+        if doubtful := (yield from during("Measuring the matcher", 0.9, run.judge_pairs(project))):
+            yield from during("Looking again at doubtful pairs", 1.0, run.look_again(project, doubtful))
         if learning_curve:
             curve = plot_learning_curve(project, run.fitting, run.option, recorder)
-            yield from during("Asking whether more labels would help", 1.0, curve, 1500)
+            yield from recorder.during("Asking whether more labels would help", 1.0, curve)
     yield replace(recorder.latest, fraction=1.0)
 
 

@@ -15,6 +15,7 @@ from homolog.tasks.matching.dataset import Dataset
 from homolog.tasks.matching.measures import f1
 from homolog.tasks.matching.records import MatchingReport
 
+_EASY = 97.0
 _USELESS = 15.0  # F1 in %; so low a figure says that the labels are wrong, whatever the baseline
 
 
@@ -98,12 +99,14 @@ def _verdict(score: float, baseline: Baseline, better: bool, is_paper: bool) -> 
     if better:
         return f"Training helped: {score:.1f}% of links are right, against {theirs}."
     if score > max(baseline.accuracy + 0.2, _USELESS):
-        return (
+        figures = (
             f"{score:.1f}% of links are right, against {theirs}. That gain may be chance, "
-            "so this run may be no better than the untrained baseline. "
-            + (_PAPER_ADVICE if is_paper else "More labelled pairs would tell.")
+            "so this run may be no better than the untrained baseline."
         )
-    figures = f"This run is no better than the untrained baseline: {score:.1f}% against {theirs}."
-    if score >= 97:
+        advice = "More labelled pairs would tell."
+    else:
+        figures = f"This run is no better than the untrained baseline: {score:.1f}% against {theirs}."
+        advice = "Check the labels for mistakes, or label more pairs."
+    if min(score, baseline.accuracy) >= _EASY:
         return f"{figures} These pairs are easy enough without training."
-    return f"{figures} {_PAPER_ADVICE if is_paper else 'Check the labels for mistakes, or label more pairs.'}"
+    return f"{figures} {_PAPER_ADVICE if is_paper else advice}"

@@ -327,6 +327,8 @@ class ImportDialog(QDialog):
         else:  # suggestions or a run arrived meanwhile
             steps = import_steps(project, plan.reading.project, plan.rules, as_test=plan.as_test)
             self._document.apply("Import labels", finish(steps).project)
+        if self._document.workflow == "pairs" and not project.pairs and self._document.project.pairs:
+            self._document.go_to(self._document.project.pairs[0])
         self._document.notify(f"Imported {', '.join(summary.additions(plan)) or 'the changes'}.")
         self.accept()
 

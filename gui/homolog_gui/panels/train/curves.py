@@ -210,7 +210,7 @@ def _against(chart: Chart, lines: list[Line], other: Run, their_chart: Chart) ->
     if not (theirs := _lines(their_chart, other.curves)):
         return lines
     ours, rival = (
-        ": ".join(filter(None, words))
+        ", ".join(filter(None, words))
         for words in (
             ("This run", chart.source),
             (f"Run {other.title.partition('.')[0]}", their_chart.source),
