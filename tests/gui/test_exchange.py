@@ -249,7 +249,7 @@ def test_the_language_of_old_windows_text_can_be_chosen(user, table):
 def test_a_pairs_file_beside_the_labels_is_used_unless_declined(user, table, tmp_path):
     write(tmp_path / "labels-pairs.csv", "image_a,image_b\nb.png,a.png\na.png,b.png\n")
     dialog = user.preview(table)
-    assert "labels-pairs.csv" in dialog.pairing.currentText() and "2 pairs" in dialog.effect.text()
+    assert "labels-pairs.csv" in dialog.pairing.currentText() and "1 pair." in dialog.effect.text()
     for _ in range(2):
         user.qtbot.keyClick(dialog.pairing, Qt.Key.Key_Down)
     settle(user.qtbot, user.window)

@@ -22,6 +22,7 @@ from homolog_gui.widgets.header import Segments
 from homolog_gui.widgets.parts import ElidedLabel, column, disable_because, label, row, tool_button
 
 STYLES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
+WIDEST_CHOICE = 420
 OTHER_COLOUR = "#b06be0"
 CHANGED = "Labels changed since this run"
 INCOMPARABLE = "Measured on different pairs"
@@ -56,10 +57,11 @@ class CurvesArea(QWidget):
         self.staleness, self.pages = ElidedLabel(role="warning"), Segments(["Curves", "Weights and λ"])
         self._against = label("against", "muted", wrap=False)
         header = row(
-            self.runs, self.delete, self._against, self.other, self.staleness, self.replay, self.pages
+            self.runs, self.delete, self._against, self.other, self.staleness, None, self.replay, self.pages
         )
-        for widget, share in ((self.runs, 7), (self.other, 5), (self.staleness, 4)):
+        for widget, share in ((self.runs, 70), (self.other, 50), (self.staleness, 42)):
             header.setStretchFactor(widget, share)
+            widget.setMaximumWidth(WIDEST_CHOICE)
         self.plots, self.lambda_plot = [Plot("", "") for _ in range(4)], Plot("", "")
         self.weights = WeightBars()
         plots = row(*self.plots, self.weights, self.lambda_plot, spacing=10)
