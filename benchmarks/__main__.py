@@ -12,6 +12,7 @@ NAMES = (
     "lost",
     "placing_accuracy",
     "placing_ablation",
+    "unlabelled",
     "label_check",
     "noisy_labels",
     "papers",

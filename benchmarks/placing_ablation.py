@@ -116,7 +116,7 @@ def measure(folder: Path, shots: int, choice: int, changes: Mapping[str, Any]) -
     return figures(placer, validated)
 
 
-def _paired(losses: Sequence[float]) -> str:
+def paired(losses: Sequence[float]) -> str:
     mean, error = np.mean(losses), np.std(losses, ddof=1) / np.sqrt(len(losses))
     text = f"{round(mean, 1) + 0:.1f} ± {error:.1f}"
     return f"**{text}**" if mean > 2 * error else text
@@ -133,7 +133,7 @@ def table(results: Mapping[tuple[str, int, int, str], Floats]) -> Table:
         }
         by_shots = [[each[0] for key, each in losses.items() if key[1] == shots] for shots in SHOTS]
         overall = np.transpose(list(losses.values()))
-        rows.append([part, *(_paired(each) if each else "" for each in by_shots), *map(_paired, overall)])
+        rows.append([part, *(paired(each) if each else "" for each in by_shots), *map(paired, overall)])
     whole = [np.mean([own[0] for key, own in results.items() if key[1::2] == (shots, "")]) for shots in SHOTS]
     method = (
         f"What is lost without each part, with its standard error; bold passes twice that. The SSVM learns "

@@ -1,5 +1,7 @@
 """Which keypoints are seen together, and in which pose; and that no label is dropped."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from benchmarks.placers import fit_placer
@@ -71,3 +73,13 @@ def test_the_detectors_grow_with_the_labels_and_the_samples_do_not(tmp_path):
     ridge, usual = placer.localiser.detectors["context"].ridge, RECIPE.training.detector("context")
     assert len(ridge.centres) == 1.5 * usual.centres
     assert usual.ridge / ridge.regularisation == pytest.approx(1_000)
+
+
+def test_an_object_whose_keypoints_are_all_unlikely_is_lost_until_one_is_held(profiles):
+    pixels, points = draw_kite(41)
+    weights = profiles.calibration.confidence_weights * 0
+    weights[0] = -2  # a confidence of 0.12
+    doubting = replace(profiles, calibration=replace(profiles.calibration, confidence_weights=weights))
+    lost, held = doubting.place(pixels), doubting.place(pixels, fixed={"nose": points[0]})
+    assert lost.pose is None and np.isnan(lost.points).all() and not lost.confidence.any()
+    np.testing.assert_allclose(held.points[:5], points, atol=2)

@@ -5,6 +5,7 @@ import io
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from weakref import WeakSet
@@ -81,23 +82,24 @@ class DiskCache:
 
     def fetch(self, key: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """The array stored under `key`, computed and stored first if need be."""
-        with suppress(Exception), self._opened() as entries:  # a damaged archive raises all kinds
+        place = self._folder or default_folder(), self._max_bytes
+        with suppress(Exception), _entries(*place) as entries:  # a damaged archive raises all kinds
             return np.asarray(np.load(io.BytesIO(entries[key]), allow_pickle=False)["array"])
         array, archive = compute(), io.BytesIO()
         np.savez(archive, array=array)  # for its checksum
-        with suppress(Exception), self._opened() as entries:
-            entries[key] = archive.getvalue()
+        try:
+            with _entries(*place) as entries:
+                entries[key] = archive.getvalue()
+        except Exception:  # its folder may have been deleted
+            _entries.cache_clear()
         return array
 
-    def _opened(self) -> diskcache.Cache:
-        return diskcache.Cache(
-            self._folder or default_folder(),
-            timeout=1,
-            disk=_BytesOnly,
-            size_limit=self._max_bytes,
-            eviction_policy="least-recently-used",
-            cull_limit=2,
-        )
+
+@lru_cache(maxsize=2)
+def _entries(folder: Path, max_bytes: int) -> diskcache.Cache:
+    """Setting one up takes a sixth as long as the network does. It holds no file open between uses."""
+    policy = "least-recently-used"
+    return diskcache.Cache(folder, 1, _BytesOnly, size_limit=max_bytes, eviction_policy=policy, cull_limit=2)
 
 
 class _BytesOnly(diskcache.Disk):

@@ -37,7 +37,7 @@ _SECOND = """{
   "decoding": {
     "tolerance": 0.05, "floor": 0.1, "sharpness": 8.0, "candidates": 16, "rounds": 2, "mode_radius": 0.10625,
     "noise": 0.015, "support": 256, "tail": 64, "shifts": 3, "hint": 0.25, "taken": 0.025, "least_fit": 0.25,
-    "blur": 0.06, "least_error": 0.002
+    "blur": 0.06, "least_error": 0.002, "least_confidence": 0.0
   },
   "refining": {
     "cell_pixels": 2, "bins": [2, 5], "reach": 6, "border": 8, "floor": 0.05, "temper": 0.7, "shift": null
@@ -87,7 +87,8 @@ _SECOND = """{
       "error_weights": [0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0],
       "one_image_weights": [-1.2, 0.85, 0.0, 0.7, 0.35, 0.7, -0.3, -1.8, -0.7, 0.0], "one_image_offset": 0.7,
       "firmness": 15.0, "intercept_firmness": 4.0, "pooling": 4.0, "caution": 1.5, "most_caution": 0.4,
-      "judges_absence": true, "lost_point_cost": 3.0, "safety": 0.4, "steady": 0.42
+      "judges_absence": true, "lost_point_cost": 3.0, "safety": 0.4, "steady": 0.42,
+      "guessed_weights": [], "guess_caution": 0.0
     },
     "guessing": {
       "most_images": 0, "shares": [], "enough_labels": 2, "later_rounds": 1, "last_images": 1,

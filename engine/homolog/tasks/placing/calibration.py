@@ -64,9 +64,9 @@ class Calibration:
         return cls(np.array(recipe.weights), np.array(recipe.error_weights), np.zeros(count))
 
     @classmethod
-    def of_one_image(cls, count: int, recipe: ConfidenceRecipe) -> "Calibration":
-        offsets = np.full(count, recipe.one_image_offset)
-        return cls(np.array(recipe.one_image_weights), np.array(recipe.error_weights), offsets)
+    def of_one_image(cls, count: int, recipe: ConfidenceRecipe, has_guesses: bool) -> "Calibration":
+        weights = recipe.guessed_weights if has_guesses else recipe.one_image_weights
+        return cls(np.array(weights), np.array(recipe.error_weights), np.full(count, recipe.one_image_offset))
 
     def confidence(self, cues: Floats) -> Floats:
         """The chance that each keypoint is there, and within the tolerance of its place."""

@@ -123,18 +123,23 @@ class Placer:
             mirrored = bool(self.localiser.sides.mirrored(labels))
         return self.localiser.pose_of(labels, Pose(0, complex(np.exp(complex(seen[1], seen[0]))), mirrored))
 
-    def placement(self, solution: Solution, pose: Pose, box: Box) -> Detection:
-        """A solution as an answer: absent keypoints dropped, and the others with their confidence."""
+    def placement(self, solution: Solution, pose: Pose, box: Box, *, is_held: bool = False) -> Detection:
+        """A solution as an answer: absent keypoints dropped, and the others with their confidence.
+
+        Where hardly any is likely to be right, the object is lost and all are dropped, unless some are held.
+        """
         localiser, positions = self.localiser, solution.positions
         fit, cell = solution.score / localiser.usual_score, abs(pose.turn) / self.recipe.views.map_cells
         signs = cues(solution, localiser)
         shown = localiser.shown(solution, pose) & within(positions, box, cell) & (fit > self.least_fit)
+        confidence = self.calibration.confidence(signs)
+        shown &= is_held or confidence[shown].sum() >= self.recipe.decoding.least_confidence * shown.sum()
         length = max(extent(positions), 0.25 * abs(pose.turn))
         pose = localiser.pose_of(positions, pose)
         placement = Placement(
             self.names,
             np.where(shown[:, None], as_points(positions).clip(box[:2], box[2:]), np.nan),
-            self.calibration.confidence(signs) * shown,
+            confidence * shown,
             np.where(shown, self.calibration.error(signs, self.recipe.decoding) * length, np.nan),
             pose if shown.any() else None,
         )
@@ -166,7 +171,7 @@ class Evidence:
     def detect(self, anchors: Positions) -> Detection:
         """`anchors` has a position for each keypoint that is held, and NaN for the others."""
         (posed, solution), held = self.refined(anchors), np.isfinite(anchors)
-        found = self.placer.placement(solution, posed.pose, self.query.box)
+        found = self.placer.placement(solution, posed.pose, self.query.box, is_held=bool(held.any()))
         placed = found.placement
         placed.points[held], placed.confidence[held], placed.expected_error[held] = (
             as_points(anchors[held]),

@@ -110,6 +110,7 @@ class DecodingRecipe:
     hint: Weight = 0.25  # of the maps' weight: what a keypoint gains by lying where it is expected
     taken: Positive = 0.025  # around another object's keypoint, the gains are halved
     least_fit: Share = 0.25  # of the usual score: with less there is no object
+    least_confidence: Share = 0.15  # on average over the keypoints: with less the object is lost
     blur: Positive = 0.06  # of a response, against the threshold of absence
     least_error: Share = 0.002  # of the object's length: labels are no more precise
 

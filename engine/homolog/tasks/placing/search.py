@@ -11,7 +11,6 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.features.dense import GradientField, Grid, Positions, log, resample
-from homolog.tasks.placing.decoding import closeness_of, gain
 from homolog.tasks.placing.localiser import Localiser, Query
 from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.shape import ShapePrior
@@ -46,13 +45,14 @@ def votes(
             continue
         yield
         field = query.picture.field(layer, grid, localiser.features)
+        if "overview" in localiser.detectors:
+            hints = resample(*localiser.overview(query, hand), grid)
         for turns, maps in enumerate(
             localiser.detectors["search"].turned_maps(field, usable_cells(grid, box), orders)
         ):
             maps, centres = np.rot90(maps, turns, axes=(1, 2)), grid.centres()
             if "overview" in localiser.detectors:
-                hints = gain(resample(*localiser.overview(query, hand), grid), floor)
-                maps = closeness_of((gain(maps, floor) + hints) / 2, floor) * (maps != 0)
+                maps = _blended(maps, np.rot90(hints, turns, axes=(1, 2)), floor)
             scores = vote(maps, grid, like, localiser, query.fixed)
             if middle is not None:
                 scores[np.abs(centres - middle) > 0.35 * size] -= 1e3
@@ -62,6 +62,12 @@ def votes(
             found += [(score, like._replace(centre=centre)) for score, centre in tops]
             like, grid = like._replace(turn=like.turn * grid.slant), grid.quarter_turned()
     return found
+
+
+def _blended(maps: Floats, hints: Floats, floor: float) -> Floats:
+    """The closeness whose gain is the mean of the two gains. Cells that were not read stay zero."""
+    mean = np.sqrt((np.maximum(maps, 0) + floor) * (np.maximum(hints, 0) + floor)) - floor
+    return np.asarray(mean * (maps != 0))
 
 
 def _windows(

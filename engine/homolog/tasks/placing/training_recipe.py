@@ -115,13 +115,15 @@ class ConfidenceRecipe:
 
     weights: tuple[float, ...] = (0.1, 1.0, 0.1, 1.5, 0.9, 0.7, 0.0, -0.9, -0.4, -0.5)
     error_weights: tuple[float, ...] = (0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0)
-    one_image_weights: tuple[float, ...] = (-1.2, 0.85, 0.0, 0.7, 0.35, 0.7, -0.3, -1.8, -0.7, 0.0)
+    one_image_weights: tuple[float, ...] = (-0.85, 1.24, 0.32, 0.73, -0.99, 0.27, 0.4, -1.57, 0.0, 0.0)
+    guessed_weights: tuple[float, ...] = (-0.89, 1.61, 0.33, -0.08, -0.24, 0.26, 0.56, -1.5, 0.0, 0.0)
     one_image_offset: Weight = 0.7  # of the log error
     firmness: Positive = 15.0  # of the starting weights,
     intercept_firmness: Positive = 4.0  # and of the first
     pooling: Positive = 4.0  # images' worth of belief that a keypoint's offset is zero
     caution: Weight = 1.5  # standard errors by which the odds are lowered,
     most_caution: Weight = 0.4  # and the most in log odds
+    guess_caution: Weight = 0.25  # further, as it will be asked about the very images that it guessed on
     judges_absence: bool = True
     lost_point_cost: Positive = 3.0  # of calling a shown point absent, against 1 for showing a hidden one
     safety: Weight = 0.4  # how far under its weakest responses a keypoint that was never hidden is absent

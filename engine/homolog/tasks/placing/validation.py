@@ -169,7 +169,7 @@ def calibrated(
     if trials[0].copy:
         usual = max(plan.learners.copy_score * localiser.usual_score, 1)
         localiser = replace(localiser, usual_score=usual, convincing=1.2)
-        calibration = Calibration.of_one_image(len(placer.names), plan.confidence)
+        calibration = Calibration.of_one_image(len(placer.names), plan.confidence, bool(placer.guesses))
         return replace(placer, localiser=localiser, calibration=calibration)
     signs = np.array([cues(each, localiser) for each in solutions])
     poses = [trial.best(scoring).pose for trial in trials]
@@ -178,6 +178,7 @@ def calibrated(
     claimed &= [each.example.is_decided for each in trials]
     errors = np.abs(offsets(trials, solutions))
     calibration = calibrate(signs, errors, claimed, plan.confidence, scoring.recipe)
+    calibration.confidence_weights[0] -= plan.confidence.guess_caution * bool(placer.guesses)
     return replace(placer, localiser=localiser, calibration=calibration)
 
 
