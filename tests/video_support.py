@@ -36,6 +36,7 @@ def who(placement, keypoints):
     return int(errors.argmin()) if errors.min() < 0.05 * ARENA.length else None
 
 
+@cache
 def true_tracks():
     def poses(frame):
         points = enumerate(as_points(ARENA.keypoints(frame)), 1)
