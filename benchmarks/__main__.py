@@ -21,6 +21,7 @@ NAMES = (
     "tracking",
     "registration",
     "registration_calibration",
+    "transfer",
     "shapes",
     "ridge",
     "files",

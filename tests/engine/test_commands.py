@@ -101,6 +101,23 @@ def test_match_links_shuffled_nameless_points(run, files, leaves, leaf_model):
     assert load_image("links.png").std() > 10
 
 
+@pytest.mark.parametrize("given", ["", "a", "b"])
+def test_match_finds_the_points_of_a_side_without_a_file(run, files, leaves, given):
+    a, b = (leaves.instances[key] for key in (leaves.pairs[0].a, leaves.pairs[0].b))
+    np.savetxt("given.csv", (a if given == "a" else b).points(), "%.2f", ",", header="x,y", comments="")
+    words = [f"--points-{given}", "given.csv"] * bool(given)
+    printed = run("match", files / "model.npz", a.image, b.image, *words, "--plot", "links.png")[1]
+    rows = [row for row in csv.DictReader(printed.splitlines()) if row["verdict"] == "predicted"]
+    placed = "keypoint_a" if given == "b" else "keypoint_b"
+    misses = [
+        np.hypot(*np.subtract(side.labels[row[placed]][:2], (float(row[f"x_{end}"]), float(row[f"y_{end}"]))))
+        for row in rows
+        for end, side in zip("ab", (a, b), strict=True)
+        if row[placed] in side.labels
+    ]
+    assert len(misses) > 10 and np.median(misses) < 5
+
+
 @pytest.mark.parametrize(
     ("command", "advice"),
     [

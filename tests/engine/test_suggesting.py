@@ -73,7 +73,7 @@ def test_only_an_instance_that_shares_its_image_is_confined():
 
 def test_a_new_pair_touches_no_label(whole):
     project = Project({each.key: each for each in whole[:2]})
-    sides = [NewPairSide(each.image, np.array([[1.0, 2], [3, 4]]), {}) for each in whole[:2]]
+    sides = [NewPairSide(each.image, np.array([[1.0, 2], [3, 4]])) for each in whole[:2]]
     after, pair = with_pair(project, sides)
     assert all(after.instances[each.key] is each for each in whole[:2]) and after.pairs == (pair,)
     a, b = after.instances[pair.a], after.instances[pair.b]

@@ -9,9 +9,12 @@ from scipy.spatial.distance import cdist, pdist
 from homolog.errors import InputError
 from homolog.geometry.warp import Window
 from homolog.learning.progress import finish
+from homolog.model import untrained_model
 from homolog.sample import draw_leaf
-from homolog.tasks.registration import register, register_steps, transfer
+from homolog.tasks.registration import register, register_steps
 from homolog.tasks.registration.patches import correlate
+
+transfer = untrained_model().transfer
 
 
 def tissue(seed, side=300):

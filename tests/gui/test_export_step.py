@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog
 
-from gui_support import choose, click_step, settle, take_dialogs
+from gui_support import choose, click_image, click_step, settle, take_dialogs
 from homolog.images.loading import load_image, write_image
 from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project
 from homolog_gui.panels.export.new_pair import NewPairDialog
@@ -147,11 +147,44 @@ def test_a_new_pair_with_points_is_matched(qtbot, window, panel, document, leave
     assert document.project == before
 
 
-def test_a_bare_new_pair_gets_suggestions(qtbot, window, panel, document, leaves):
+def test_a_bare_new_pair_is_matched_exported_and_kept(qtbot, window, panel, document, leaves, use):
     images = [key.image for key in list(leaves.instances)[20:22]]
     match_new_pair(qtbot, window, images)
-    assert document.step == "Label" and [key.image for key in document.view] == images
-    assert all(document.project.instances[key].suggestions for key in document.view)
+    assert document.step == "Inspect" and [key.image for key in document.view] == images
+    shown = {link.name_a: link.name_b for link in document.prediction.links if link.verdict == "predicted"}
+    assert len(shown) > 5 and all(shown.keys() <= pane.index.keys() for pane in window.workspace.canvas.panes)
+    click_step(window, "Export")
+    saved = rows(use(panel.links.this_pair, "pair.csv"))
+    assert {row["keypoint_a"]: row["keypoint_b"] for row in saved if row["keypoint_b"]} == shown
+    pick(panel.links.source, "labels")
+    assert not use(panel.links.this_pair, "own.csv").exists() and "no links" in take_dialogs(window)[0]
+    click_step(window, "Inspect")
+    click(window.steps.panel("Inspect").matching.keep_button)
+    assert document.project.links(document.pair) == list(shown)
+
+
+@pytest.mark.parametrize("has_landmarks", [True, False])
+def test_clicks_on_a_new_pair_make_no_link(qtbot, window, leaves, leaf_model, document, has_landmarks):
+    project = few_leaves(leaves)
+    open_step(qtbot, window, project if has_landmarks else replace(project, names=()), "Export", leaf_model)
+    new = list(leaves.instances.values())[15:17]
+    match_new_pair(qtbot, window, [each.image for each in new])
+    click_step(window, "Label")
+    settle(qtbot, window)
+    names = [name for name in new[0].labels if name in new[1].labels][:6]
+    for side, leaf in enumerate(new):
+        for name in names:
+            click_image(window, side, *leaf.labels[name][:2])
+    assert [len(document.project.instances[key].labels) for key in document.view] == [6, 6]
+    assert not document.project.links(document.pair) and window.workspace.canvas.ghost is None
+    click_step(window, "Inspect")
+    settle(qtbot, window)
+    assert {link.verdict for link in document.prediction.links} <= {"predicted", "unmatched"}
+    click_step(window, "Label")
+    click(window.steps.panel("Label").unlinked)
+    for side in (0, 1):
+        click_image(window, side, 30, 30)
+    assert len(document.project.links(document.pair)) == 1
 
 
 def test_the_dialog_names_a_bad_image_and_stays_open(qtbot, window, panel, document, tmp_path):

@@ -1,30 +1,26 @@
-"""Adding two images to a project for a model to match, with points from files or from the model."""
+"""Pairs for a model to match: adding one to a project, and matching it."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 from homolog.arrays import Floats
 from homolog.formats import read_points
 from homolog.images.loading import image_size
-from homolog.model import Model
-from homolog.project import InstanceKey, Keypoint, Pair, Project, edits
-from homolog.tasks.suggesting.keypoints import keypoints_of
+from homolog.model import Matches, Model
+from homolog.model.pairing import match_steps
+from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, edits
 
 
 class NewPairSide(NamedTuple):
     image: str
     points: Floats | None  # from a file
-    placed: dict[str, Keypoint]  # by the model, where there is no file
 
 
-def read_side(model: Model, image: str, points_file: str) -> NewPairSide:
+def read_side(image: str, points_file: str) -> NewPairSide:
     image_size(image)
-    if points_file:
-        return NewPairSide(image, read_points(points_file, image)[1], {})
-    if model.placer is None:
-        return NewPairSide(image, None, {})
-    return NewPairSide(image, None, keypoints_of(model.place(image)))
+    return NewPairSide(image, read_points(points_file, image)[1] if points_file else None)
 
 
 def with_pair(project: Project, sides: Sequence[NewPairSide]) -> tuple[Project, Pair]:
@@ -35,27 +31,25 @@ def with_pair(project: Project, sides: Sequence[NewPairSide]) -> tuple[Project, 
         key = next(key for key in project.instances if key.image == side.image)
         if key in keys or (side.points is not None and project.instances[key].labels):
             project, key = edits.add_instance(project, side.image)
-        project = _with_points(project, key, side)
+        if side.points is not None:
+            project = _with_points(project, key, side.points)
         keys.append(key)
-    return edits.add_pairs(project, [(keys[0], keys[1])]), Pair(keys[0], keys[1])
+    project = edits.add_pairs(project, [(keys[0], keys[1])])
+    index = next(index for index, pair in enumerate(project.pairs) if {pair.a, pair.b} == set(keys))
+    pair = replace(project.pairs[index], to_match=not project.links(project.pairs[index]))
+    return edits.replace_pairs(project, {index: pair}), pair
 
 
-def _with_points(project: Project, key: InstanceKey, side: NewPairSide) -> Project:
-    instance = project.instances[key]
-    if side.points is not None:
-        used = {
-            *project.names,
-            *(name for each in project.instances.values() for name in (*each.labels, *each.suggestions)),
-        }
-        names = (
-            name
-            for number in range(1, len(used) + len(side.points) + 1)
-            if (name := f"p{number}") not in used
-        )
-        instance = replace(
-            instance,
-            labels={name: Keypoint(x, y) for name, (x, y) in zip(names, side.points.tolist(), strict=False)},
-        )
-    elif not instance.labels:
-        instance = replace(instance, suggestions=side.placed)
-    return replace(project, instances={**project.instances, key: instance})
+def _with_points(project: Project, key: InstanceKey, points: Floats) -> Project:
+    used = edits.used_names(project)
+    names = (name for number in count(1) if (name := f"p{number}") not in used)
+    labels = {name: Keypoint(x, y) for (x, y), name in zip(points.tolist(), names, strict=False)}
+    return replace(
+        project, instances={**project.instances, key: replace(project.instances[key], labels=labels)}
+    )
+
+
+def match_sides_steps(model: Model, a: Instance, b: Instance) -> Generator[None, None, Matches]:
+    """Match the labels. On a side that has none, the model finds points."""
+    points_a, points_b = (side.points() if side.labels else None for side in (a, b))
+    return match_steps(model, a.image, points_a, b.image, points_b)

@@ -22,6 +22,7 @@ GROUPS = (
     *("near contrast", "middle contrast", "far contrast"),
     *("near colour", "far colour", "near points", "far points"),
 )
+IMAGE_GROUPS = GROUPS[:-2]
 CHANNELS, HARMONICS = 8, 5
 
 _SIZE_PIXELS = 110.0  # the instance's size in the finest image that is sampled
@@ -50,14 +51,26 @@ _SECTOR_CELLS = _overlapping_cells(_ANGLES, _SECTORS, circular=True)
 
 def describe(pixels: Pixels, points: Floats, size: float) -> Polar:
     """Describe (n, 2) points, n > 0, of an instance that measures `size` pixels."""
-    pyramid, places, radius = _surroundings(pixels, points, size)
-    parts = []
-    for start in range(0, len(points), _BATCH):
-        batch = slice(start, start + _BATCH)
-        patches = _sample(pyramid, places[batch], radius)
-        groups = [*_gradients(patches[..., 0]), *_colours(patches)]
-        parts.append(np.stack([*groups, *_other_points(points[batch] / size, points / size)]))
-    return np.concatenate(parts, axis=1).astype(np.complex64)
+    others = [np.stack(_other_points(batch / size, points / size)) for batch in _batches(points)]
+    seen = _image_groups(*_surroundings(pixels, points, size))
+    return np.concatenate([seen, np.concatenate(others, axis=1)]).astype(np.complex64)
+
+
+def describe_image(pixels: Pixels, points: Floats, size: float) -> Polar:
+    """Only `IMAGE_GROUPS`, read from the whole image, so that no point depends on the others."""
+    pyramid, places, radius = _surroundings(pixels, np.vstack([(0, 0), pixels.shape[1::-1], points]), size)
+    return _image_groups(pyramid, places[2:], radius).astype(np.complex64)
+
+
+def _image_groups(pyramid: Pyramid, places: Floats, radius: float) -> Polar:
+    patches = (_sample(pyramid, batch, radius) for batch in _batches(places))
+    return np.concatenate(
+        [np.stack([*_gradients(each[..., 0]), *_colours(each)]) for each in patches], axis=1
+    )
+
+
+def _batches(points: Floats) -> list[Floats]:
+    return [points[start : start + _BATCH] for start in range(0, len(points), _BATCH)]
 
 
 def turned(descriptors: Polar, angle: float) -> Polar:

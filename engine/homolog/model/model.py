@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 from homolog.atomic import Guard, atomic_write, refuse_project
 from homolog.checks import checked_path, checked_points
 from homolog.errors import ModelError
-from homolog.images.loading import ImageLike, load_image
+from homolog.images.loading import ImageLike
 from homolog.learning.progress import finish
-from homolog.limits import MAX_MATCHED_POINTS
 from homolog.model.archive import Contents, pack
+from homolog.model.pairing import match_steps
 from homolog.settings import Settings
 from homolog.stored import nested
 from homolog.tasks.curves import Tracer
@@ -29,6 +29,7 @@ from homolog.tasks.placing import Placement, Placer
 
 if TYPE_CHECKING:
     from homolog.tasks.registration import Transfer
+    from homolog.tasks.transfer import Correspondence, Learned
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,21 +46,23 @@ class Model:
     tracer: Tracer | None = field(default=None, repr=False)  # of curves
 
     def match(
-        self, image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, points_b: ArrayLike
+        self, image_a: ImageLike, points_a: ArrayLike | None, image_b: ImageLike, points_b: ArrayLike | None
     ) -> Matches:
         """Find each point of A among the points of B.
 
         Parameters
         ----------
         image_a, image_b : path, or (height, width, 3) RGB array
-        points_a, points_b : (n, 2) and (m, 2) arrays
-            x and y in pixels, nameless and in any order.
+        points_a, points_b : (n, 2) and (m, 2) arrays, or None
+            x and y in pixels, nameless and in any order. On a side without points, the model places its
+            landmarks or, if it has none, proposes points itself.
 
         Returns
         -------
         Matches
-            `partner`, (n,) indices into B or -1; `confidence`, (n,) the chance that each is right; and the
-            pose from A to B, as `rotation` in degrees, `scale`, `mirrored` and the (2, 3) `transform`.
+            `points_a` and `points_b`, as given or found; `partner`, (n,) indices into B or -1; `confidence`,
+            (n,) the chance that each is right; and the pose from A to B, as `rotation` in degrees, `scale`,
+            `mirrored` and the (2, 3) `transform`.
         """
         return finish(match_steps(self, image_a, points_a, image_b, points_b))
 
@@ -125,7 +128,7 @@ class Model:
         *,
         links: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> "Transfer":
-        """Find any points of A on a bare B.
+        """Find any points of A on a bare B, which may show the same thing or another object of the kind.
 
         Parameters
         ----------
@@ -140,9 +143,21 @@ class Model:
         Transfer
             `points`, (n, 2) in B's pixels, and their `confidence`, (n,).
         """
-        from homolog.tasks.registration import transfer
+        points = checked_points(points_a, "points_a")
+        return finish(finish(self.correspondence_steps(image_a, image_b, links)).transfer_steps(points))
 
-        return transfer(image_a, points_a, image_b, links=links)
+    def learned(self) -> "Learned":
+        """What the model brings to a transfer."""
+        from homolog.tasks.transfer import Learned, learned_weights
+
+        return Learned(self.settings.chosen_features(), self.placer, learned_weights(self.matcher))
+
+    def correspondence_steps(
+        self, image_a: ImageLike, image_b: ImageLike, links: tuple[ArrayLike, ArrayLike] | None = None
+    ) -> Generator[None, None, "Correspondence"]:
+        from homolog.tasks.transfer import correspondence_steps
+
+        return correspondence_steps(image_a, image_b, links, self.learned())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file of arrays and JSON, which needs neither Qt nor the training images.
@@ -169,19 +184,6 @@ class Model:
         named = zip(placed.names, placed.points.tolist(), strict=True)
         found = {name: (x, y) for name, (x, y) in named if math.isfinite(x)}
         return replace(placed, curves=self.tracer.trace(image, found, fixed))
-
-
-def match_steps(
-    model: Model, image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, points_b: ArrayLike
-) -> Generator[None, None, Matches]:
-    """`Model.match`, yielding often."""
-    these = checked_points(points_a, "points_a", MAX_MATCHED_POINTS)
-    those = checked_points(points_b, "points_b", MAX_MATCHED_POINTS)
-    if len(these) and len(those):
-        return (yield from model.matcher.match_steps(image_a, these, image_b, those))
-    for image in (image_a, image_b):
-        load_image(image)  # a bad image is an error however few its points
-    return Matches.empty(len(these), len(those))
 
 
 def untrained_model(*, mirror: bool = False) -> Model:

@@ -177,6 +177,7 @@ class Pair:
     split: Split = "train"
     unfinished: bool = False  # the user's mark that keeps a half-linked pair out of training
     moving: Side = "a"  # the side that is warped onto the other
+    to_match: bool = False  # its points are for a model to link, so a click makes no link
 
     @property
     def moving_and_fixed(self) -> tuple[InstanceKey, InstanceKey]:
@@ -239,6 +240,10 @@ class Project:
         """The names that both sides of the pair have."""
         other = self.instances[pair.b].labels
         return [name for name in self.instances[pair.a].labels if name in other]
+
+    def is_left_to_model(self, pair: Pair) -> bool:
+        """A pair that has a link is labelled like any other."""
+        return pair.to_match and not self.links(pair)
 
     def is_labelled(self, pair: Pair) -> bool:
         """Whether the pair can train or test a model; otherwise it is still to do."""

@@ -1,18 +1,18 @@
 """One pair's links as rows: what the link table, the pictures and the CSV file all show."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from math import dist
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from homolog.arrays import Floats
+from homolog.arrays import Floats, Ints
 from homolog.formats.spreadsheet import write_csv
 from homolog.geometry.positions import as_points
-from homolog.project import Instance, Pair
+from homolog.project import Instance, Keypoint, Pair
 from homolog.project.positions import positions_of
 
 if TYPE_CHECKING:
@@ -53,8 +53,13 @@ class PairLinks:
 
 
 def predicted_links(a: Instance, b: Instance, matches: "Matches", *, judge: bool = True) -> PairLinks:
-    """A row for each point of A, judged against the labels if the two sides share a name."""
-    names_b, shared = list(b.labels), a.labels.keys() & b.labels.keys() if judge else set()
+    """A row for each point of A, judged against the labels if the two sides share a name.
+
+    On a side without labels, the points that the model found stand in for them.
+    """
+    shared = a.labels.keys() & b.labels.keys() if judge else set()
+    a, b = _with_found_points(a, b, matches)
+    names_b = list(b.labels)
     links = []
     for name, index, confidence in zip(a.labels, matches.partner, matches.confidence.tolist(), strict=True):
         if index < 0:
@@ -65,6 +70,28 @@ def predicted_links(a: Instance, b: Instance, matches: "Matches", *, judge: bool
         error = dist(b.labels[partner][:2], b.labels[name][:2]) if name in shared else None
         links.append(Link(name, partner, verdict, confidence, error))
     return PairLinks(a, b, tuple(links))
+
+
+def _with_found_points(a: Instance, b: Instance, matches: "Matches") -> tuple[Instance, Instance]:
+    """A point that is no landmark takes its partner's name. Each has the confidence of its link."""
+    rows = np.flatnonzero(matches.partner >= 0)
+    in_b, sure = matches.partner[rows], matches.confidence[rows]
+    if not a.labels:
+        names = (
+            [given[each] for each in in_b] if (given := list(b.labels)) else [f"p{each + 1}" for each in rows]
+        )
+        a = _holding(a, matches.names_a or names, matches.points_a, rows, sure)
+    if not b.labels:
+        given = list(a.labels)
+        names = [given[each] for each in rows[in_b.argsort()]]
+        b = _holding(b, matches.names_b or names, matches.points_b, in_b, sure)
+    return a, b
+
+
+def _holding(side: Instance, names: Sequence[str], points: Floats, linked: Ints, sure: Floats) -> Instance:
+    confidence = dict(zip(linked.tolist(), sure.tolist(), strict=True))
+    found = (Keypoint(x, y, confidence=confidence.get(row)) for row, (x, y) in enumerate(points.tolist()))
+    return replace(side, labels=dict(zip(names, found, strict=True))) if len(points) else side
 
 
 def labelled_links(a: Instance, b: Instance) -> PairLinks:

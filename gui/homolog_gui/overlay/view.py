@@ -120,7 +120,8 @@ class Overlay(QObject):
         if len(self._document.view) != 2:
             return "Show a pair first."
         sides, partners = self._instances(), None
-        if self.source == "model" and (found := self._document.prediction):
+        if self.source == "model" and self._document.prediction:
+            found = self._document.prediction.found
             ends = [(a, b) for a, b, *_ in found.links if b is not None]
             sides, partners = [found.a, found.b], dict(ends if self.fixed_side else [(b, a) for a, b in ends])
         elif (press := self.canvas.pointer.press) and press.mark and press.held:

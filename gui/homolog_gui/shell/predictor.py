@@ -18,10 +18,14 @@ LANE = "prediction"
 
 
 def _predict(model: "Model", a: Instance, b: Instance) -> Generator[None, None, Prediction]:
-    from homolog.model.model import match_steps
+    from homolog.batch.new_pair import match_sides_steps
 
-    matches = yield from match_steps(model, a.image, a.points(), b.image, b.points())
+    matches = yield from match_sides_steps(model, a, b)
     return Prediction(model, a, b, matches)
+
+
+def _identities(sides: list[Instance]) -> list[object]:
+    return [(side.key, id(side.labels)) for side in sides]
 
 
 class Predictor(QObject):
@@ -45,10 +49,7 @@ class Predictor(QObject):
             document.prediction,
         )
         sides = [document.project.instances[key] for key in document.view]
-        fits = shown is not None and [id(side.labels) for side in sides] == [
-            id(shown.a.labels),
-            id(shown.b.labels),
-        ]
+        fits = shown is not None and _identities(sides) == _identities([shown.a, shown.b])
         if model is None or not fits:
             self._jobs.cancel(LANE)
             document.set_prediction(None)
@@ -59,9 +60,13 @@ class Predictor(QObject):
         ):
             return
         # A running job is left to end, or a model that improves quickly would never be drawn.
-        if len(sides) == 2 and all(side.labels for side in sides) and not self._jobs.running(LANE):
-            steps = _predict(model, *sides)
-            self._jobs.start("", steps, lane=LANE, on_finished=self._on_finished, on_failed=self._on_failed)
+        # Finding points takes too long to follow a training.
+        is_bare = not all(side.labels for side in sides)
+        if len(sides) == 2 and not (is_bare and document.step == "Train") and not self._jobs.running(LANE):
+            steps, title = _predict(model, *sides), "Matching the pair" * is_bare
+            self._jobs.start(
+                title, steps, lane=LANE, on_finished=self._on_finished, on_failed=self._on_failed
+            )
 
     def _on_finished(self, prediction: Prediction) -> None:
         self._document.set_prediction(prediction)

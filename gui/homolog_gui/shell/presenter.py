@@ -1,6 +1,7 @@
 """Keeps the canvas showing what the document holds."""
 
 import os
+from dataclasses import replace
 from itertools import chain
 
 from PySide6.QtCore import QObject
@@ -50,7 +51,7 @@ class Presenter(QObject):
         document.project_changed.connect(self._on_project_changed)
         document.selection_changed.connect(self._show_selection)
         document.centring_requested.connect(canvas.centre_on_selection)
-        document.prediction_changed.connect(self._show_links)
+        document.prediction_changed.connect(self._show_prediction)
         document.step_changed.connect(self._on_step_changed)
         canvas.mark_clicked.connect(self._on_mark_clicked)
         canvas.mark_grabbed.connect(self._select)
@@ -123,7 +124,13 @@ class Presenter(QObject):
         ]
         view = self._document.view
         shown = as_paired(project, view) if self._document.pair else [project.instances[key] for key in view]
+        prediction = self._document.prediction if self._document.step in PREDICTING_STEPS else None
+        found = (
+            {each.key: each.labels for each in (prediction.found.a, prediction.found.b)} if prediction else {}
+        )
         for side, instance in enumerate(shown):
+            if instance.key in found and not project.instances[instance.key].labels:
+                instance = replace(instance, suggestions=found[instance.key])
             canvas.panes[side].edges = project.skeleton
             suggestions = self._document.step not in PREDICTING_STEPS or not instance.labels
             pane, was_bare = canvas.panes[side], not canvas.panes[side].marks
@@ -132,6 +139,14 @@ class Presenter(QObject):
             if was_bare and is_one_of_many and len(pane.marks) > 1:  # one mark is the user's first click
                 pane.keep_in_view(pane.points)
         self._show_links()
+
+    def _show_prediction(self) -> None:
+        """On a bare side, the model's points come and go with its links."""
+        instances = self._document.project.instances
+        if all(instances[key].labels for key in self._document.view):
+            self._show_links()
+        else:
+            self._show_marks()
 
     def _show_links(self) -> None:
         document = self._document

@@ -33,7 +33,13 @@ class PanelSlot(Slot[StepPanel]):
 PANELS = (
     PanelSlot(lambda built: built.pairs_panel, ("Images", "Pairs")),
     PanelSlot(lambda built: built.label_panel, ("Label",), ("specimens", "video"), "Landmarks"),
-    PanelSlot(lambda built: built.label_panel, ("Label",), ("pairs",), "Points"),
+    PanelSlot(
+        lambda built: built.label_panel,
+        ("Label",),
+        ("pairs",),
+        "Points",
+        leads=lambda project: any(map(project.is_left_to_model, project.pairs)),
+    ),
     PanelSlot(
         lambda built: built.align_panel,
         ("Label",),

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from homolog.project import Instance
-from homolog.reports.links import Link, predicted_links
+from homolog.reports.links import Link, PairLinks, predicted_links
 
 if TYPE_CHECKING:
     from homolog.model import Matches, Model
@@ -15,7 +15,7 @@ PREDICTING_STEPS = ("Train", "Inspect", "Export")
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """`matches` counts points in the order of each instance's labels."""
+    """`matches` counts points in the order of the labels of `found`'s sides."""
 
     model: "Model"
     a: Instance
@@ -23,6 +23,11 @@ class Prediction:
     matches: "Matches"
 
     @cached_property
+    def found(self) -> PairLinks:
+        """Where `a` or `b` has no labels, its side here holds the points that the model found."""
+        return predicted_links(self.a, self.b, self.matches)
+
+    @property
     def links(self) -> tuple[Link, ...]:
         """One for each point of A."""
-        return predicted_links(self.a, self.b, self.matches).links
+        return self.found.links

@@ -15,6 +15,8 @@ class Matches:
 
     Attributes
     ----------
+    points_a, points_b : (n, 2) and (m, 2): those that were given, or else those that the model found.
+    names_a, names_b : of the points of a side on which the model placed its landmarks; else empty.
     partner : (n,) index into B, or -1 for none.
     confidence : (n,) probability that this answer, a partner or none, is right.
     rotation, scale : take A to B. Degrees in (-180, 180], clockwise on the screen.
@@ -33,6 +35,10 @@ class Matches:
     angles: Floats = field(repr=False)  # degrees, rising
     angle_scores: Floats = field(repr=False)  # how well the pair fits at each angle; higher is better
     lost: bool = False
+    points_a: Floats = field(default_factory=lambda: np.zeros((0, 2)), repr=False)
+    points_b: Floats = field(default_factory=lambda: np.zeros((0, 2)), repr=False)
+    names_a: tuple[str, ...] = field(default=(), repr=False)
+    names_b: tuple[str, ...] = field(default=(), repr=False)
 
     @classmethod
     def empty(cls, n: int, m: int) -> "Matches":
@@ -40,6 +46,30 @@ class Matches:
         return cls(
             np.full(n, -1), np.ones(n), 0.0, 1.0, False, np.eye(2, 3), np.zeros((n, m)), *np.zeros((2, 0))
         )
+
+    @classmethod
+    def of_links(
+        cls,
+        points_a: Floats,
+        points_b: Floats,
+        partner: Ints,
+        confidence: Floats,
+        mirrored: bool | None = None,
+    ) -> "Matches":
+        """Links that were not found by the matcher's search. With none at all, the pair is `lost`."""
+        found, rows = cls.empty(len(points_a), len(points_b)), np.flatnonzero(partner >= 0)
+        found = replace(found, partner=partner, confidence=confidence, points_a=points_a, points_b=points_b)
+        if not len(rows):
+            return replace(found, lost=True)
+        found.probabilities[rows, partner[rows]] = confidence[rows]
+        ends = as_positions(points_a[rows]), as_positions(points_b[partner[rows]])
+        if mirrored is None:
+            mirrored = bool(fit_similarity(*ends, mirror="if far better").mirrored)
+        turn = np.exp(1j * np.angle(fit_similarity(-ends[0].conj() if mirrored else ends[0], ends[1]).turn))
+        rotation, scale, _, transform = fitted_pose(
+            points_a, points_b, partner, confidence, complex(turn), mirrored
+        )
+        return replace(found, rotation=rotation, scale=scale, mirrored=mirrored, transform=transform)
 
     def doubted(self, trust: Floats | float) -> "Matches":
         """With every chance scaled by `trust`, which is one number or one for each point of A."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from homolog.arrays import Floats
+from homolog.arrays import Bools, Floats
 from homolog.checks import checked_points
 from homolog.errors import InputError
 from homolog.geometry.warp import Warp, fit_warp, thinned
@@ -97,6 +97,14 @@ class Registration:
     @property
     def mirrored(self) -> bool:
         return self.warp.mirrored
+
+    @property
+    def links(self) -> Links:
+        """Those that were given."""
+        return self._aligner.links
+
+    def shows_in_a(self, points: Floats) -> Bools:
+        return self._aligner.a.contains(points)
 
     def apply(self, points: ArrayLike, *, refine: bool = True) -> Floats:
         """Where (n, 2) points of A lie in B.
@@ -225,14 +233,6 @@ def register(
     model : one that was trained on tie points. It scores the tie points that are found.
     """
     return finish(register_steps(image_a, image_b, links, kind, model))
-
-
-def transfer(
-    image_a: ImageLike, points_a: ArrayLike, image_b: ImageLike, *, links: GivenLinks = None
-) -> Transfer:
-    """Find the (n, 2) points of A in B. The other arguments are those of `register`."""
-    points = checked_points(points_a, "points_a")
-    return register(image_a, image_b, links).transfer(points)
 
 
 def _rows(links: Links) -> set[tuple[Any, ...]]:

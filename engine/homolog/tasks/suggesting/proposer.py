@@ -1,7 +1,7 @@
 """Works out where an instance's missing keypoints belong."""
 
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -12,8 +12,8 @@ from homolog.images.loading import image_size
 from homolog.project import Instance, Keypoint
 from homolog.project.positions import positions_of
 from homolog.tasks.placing import Evidence, Placer
-from homolog.tasks.registration import Registration, register_steps
 from homolog.tasks.suggesting.keypoints import keypoints_at, keypoints_of
+from homolog.tasks.transfer import Correspondence, Learned, correspondence_steps
 
 Region: TypeAlias = tuple[float, float, float, float]  # x0, y0, x1, y1
 Points: TypeAlias = dict[str, Keypoint]
@@ -32,6 +32,7 @@ class KeypointQuestion:
     held: Positions | None = None  # a point that is being dragged
     afresh: bool = False  # the labels have moved so far that the image should be read again
     run: str = ""  # the id of the placer's run, which the points that it places carry
+    learned: Learned = field(default_factory=Learned)  # what helps to carry points from `source`
 
     @property
     def fixed(self) -> Positions:
@@ -69,7 +70,7 @@ class Proposer:
 
     def __init__(self) -> None:
         self._evidence: dict[object, Evidence] = {}
-        self._registrations: dict[object, Registration] = {}
+        self._pairs: dict[object, Correspondence] = {}
 
     def propose(self, question: KeypointQuestion) -> Generator[object, None, Points]:
         found: Points = {}
@@ -79,10 +80,12 @@ class Proposer:
             placed = _by_shape(evidence.placer, question.target, placed) | placed
             found |= {name: point._replace(run=question.run) for name, point in placed.items()}
         if (source := question.source) and (names := question.to_transfer):
-            registration = yield from self.register(question, source)
+            pair = yield from self._correspondence(question, source)
             for start in range(0, len(names), 20):
                 some = names[start : start + 20]
-                points, confidence = registration.transfer(as_points(positions_of(source.labels, some)))
+                points, confidence = yield from pair.transfer_steps(
+                    as_points(positions_of(source.labels, some))
+                )
                 shown = keypoints_at(some, points, confidence).items()
                 found |= {name: point for name, point in shown if point.confidence}
                 yield None
@@ -91,17 +94,24 @@ class Proposer:
     def loss_map(self, question: KeypointQuestion) -> Generator[object, None, tuple[Floats, Floats]]:
         return (yield from self._read(question)).loss_map(question.names[0])
 
-    def register(self, question: KeypointQuestion, source: Instance) -> Generator[object, None, Registration]:
+    def prepare(self, question: KeypointQuestion, source: Instance) -> Generator[object, None, None]:
+        """Look at a pair before the first question about it."""
+        yield from (yield from self._correspondence(question, source)).prepare_steps()
+
+    def _correspondence(
+        self, question: KeypointQuestion, source: Instance
+    ) -> Generator[object, None, Correspondence]:
         fixed, key = question.fixed, (source.image, question.target.image)
         linked = [name for name in source.labels if name in fixed]
         links = as_points(positions_of(source.labels, linked)), as_points(positions_of(fixed, linked))
-        if key in self._registrations:
-            registration = yield from self._registrations[key].guided_by(links)
+        if key in self._pairs:
+            self._pairs[key] = self._pairs[key].taught(question.learned)
+            pair = yield from self._pairs[key].guided_by(links)
         else:
-            registration = yield from register_steps(*key, links)
+            pair = yield from correspondence_steps(*key, links, question.learned)
         if not question.held:
-            self._registrations[key] = registration
-        return registration
+            self._pairs[key] = pair
+        return pair
 
     def _read(self, question: KeypointQuestion) -> Generator[object, None, Evidence]:
         placer, key = question.placer, (question.target.key, question.region)

@@ -34,7 +34,11 @@ class Partner(QObject):
 
     @property
     def _is_active(self) -> bool:
-        return self._enabled and self._document.step == "Label" and len(self._document.view) == 2
+        document, pair = self._document, self._document.pair
+        is_labelling = (
+            document.step == "Label" and pair is not None and not document.project.is_left_to_model(pair)
+        )
+        return self._enabled and is_labelling
 
     def _restart(self) -> None:
         self._asked = None
@@ -46,7 +50,7 @@ class Partner(QObject):
         question = self._questions.question(1, self._document.project.names)
         landmarks_are_settled = question.to_place or set(question.names) <= question.target.labels.keys()
         if question.source and not (question.names and landmarks_are_settled):
-            work = partial(Proposer.register, question=question, source=question.source)
+            work = partial(Proposer.prepare, question=question, source=question.source)
             self._questions.ask("prepare", "", work, self._follow)
 
     def _wanted(self) -> tuple[int, str, object] | None:

@@ -10,6 +10,7 @@ from homolog.errors import HomologError
 from homolog.project import Instance, InstanceKey
 from homolog.tasks.suggesting.objects import region_around
 from homolog.tasks.suggesting.proposer import KeypointQuestion, Proposer
+from homolog.tasks.transfer import Learned
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workflow import has_shared_images
 from homolog_gui.state.workspace import Workspace
@@ -69,6 +70,7 @@ class QuestionQueue(QObject):
             source,
             self.regions.get(target.key) or region_around(self._document.project, target),
             run=self.run_id,
+            learned=model.learned() if source and (model := self._trainer.model) else Learned(),
         )
 
     def ask(self, purpose: object, title: str, work: Work, then: Callable[[Any], object]) -> None:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from homolog.batch.new_pair import match_sides_steps
+from homolog.errors import ImageError, InputError
 from homolog.model import Model
 from homolog.project import Pair, Project
-from homolog.reports.links import labelled_links, write_links
-from homolog.reports.scores import score_steps
+from homolog.reports.links import labelled_links, pair_title, predicted_links, write_links
 from homolog_gui.state.outputs import save
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.choice import Choice
@@ -24,15 +25,20 @@ def link_steps(
 ) -> Generator[None, None, str | None]:
     """Write the model's links, or with no model the user's own. Returns what had to be left out."""
     found, problems = [], []
-    if model is None:
-        for pair in pairs:
-            found.append(labelled_links(project.instances[pair.a], project.instances[pair.b]))
-            yield
-    else:
-        for score in score_steps(model, project, pairs):
-            found.append(score.found)
-            problems += [score.problem] * bool(score.problem)
-            yield
+    for pair in pairs:
+        a, b = project.instances[pair.a], project.instances[pair.b]
+        yield
+        try:
+            matches = model and (yield from match_sides_steps(model, a, b))
+        except ImageError as error:
+            problems.append(str(error))
+            continue
+        found.append(predicted_links(a, b, matches) if matches else labelled_links(a, b))
+        if matches and not found[-1].links:
+            problems.append(f"The model found no points on {pair_title(pair)}.")
+    if not any(each.links for each in found):
+        reason = problems[0] if problems else "You have not linked any points here."
+        raise InputError(f"There are no links to save. {reason}")
     write_links(path, found)
     return f"It lacks {count(len(problems), 'pair')}: {problems[0]}" if problems else None
 

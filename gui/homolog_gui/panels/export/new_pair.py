@@ -24,8 +24,8 @@ class NewPairDialog(QDialog):
         self.setWindowTitle("Match a new pair")
         self.setMinimumWidth(520)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._workspace, self._model = workspace, model
-        fallback = "the model will suggest them" if model.placer else "you can click them in the Label step"
+        self._workspace = workspace
+        fallback = "the model places its landmarks" if model.placer else "the model finds points itself"
         self.images = [QLineEdit(), QLineEdit()]
         self.points = [QLineEdit(placeholderText="Optional"), QLineEdit(placeholderText="Optional")]
         grid = self._file_fields()
@@ -69,7 +69,6 @@ class NewPairDialog(QDialog):
         )
 
     def _match(self) -> None:
-        model = self._model
         files = [
             (image_key(image.text()), points.text())
             for image, points in zip(self.images, self.points, strict=True)
@@ -77,7 +76,7 @@ class NewPairDialog(QDialog):
         disable_because(self.match_button, "Working…")
         self._workspace.jobs.call(
             "Reading the new pair",
-            lambda: [read_side(model, *paths) for paths in files],
+            lambda: [read_side(*paths) for paths in files],
             owner=self,
             on_finished=self._add,
             on_failed=self._on_failed,
@@ -95,14 +94,8 @@ class NewPairDialog(QDialog):
         project, pair = with_pair(document.project, sides)
         document.apply("Add a pair", project)
         document.go_to(pair)
-        if all(project.instances[key].labels for key in (pair.a, pair.b)):
-            document.go_to_step("Inspect")
-        else:
-            document.go_to_step("Label")
-            suggested = any(side.placed for side in sides)
-            document.notify(
-                "Check the model's suggestions, and accept them."
-                if suggested
-                else "Click the points on each image. Inspect then shows the model's links."
-            )
+        self._workspace.shown_task.set_task("matching")
+        document.go_to_step("Inspect")
+        if not all(project.instances[key].labels for key in (pair.a, pair.b)):
+            document.notify("To match points of your own instead, click them in the Label step.")
         self.accept()

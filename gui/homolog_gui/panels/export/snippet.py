@@ -13,7 +13,8 @@ from homolog_gui.widgets.parts import button, column, label, row
 MOST_POINTS = 200
 MATCHING = """
 links = model.match(image_a, points_a, image_b, points_b)
-print(links.partner)  # for each point of A, its index in points_b, or -1 for none
+print(links.points_a, links.points_b)  # as given; for None, those that the model found
+print(links.partner)  # for each point of A, its index among those of B, or -1 for none
 print(links.confidence, links.rotation, links.scale)
 """
 PLACING = """
@@ -23,13 +24,13 @@ print(found.names, found.points, found.confidence)
 
 
 def python_lines(model: Model, path: str, sides: Sequence[Instance]) -> str:
-    """The lines use the image on screen, or the pair if it has points, so that they run as they are."""
+    """The lines use the image on screen, or the pair, so that they run as they are."""
     code = f"import homolog\n\nmodel = homolog.load_model({path!r})\n\n"
     if model.placer is not None and len(sides) == 1:
         return f"{code}image = {sides[0].image!r}\n{PLACING.format('image')}"
-    inputs = [(side.image, side.points()[:MOST_POINTS].round(1).tolist()) for side in sides if side.labels]
+    inputs = [(side.image, side.points()[:MOST_POINTS].round(1).tolist() or None) for side in sides]
     if len(inputs) != 2:
-        inputs = [("a.png", [[10, 20], [80, 40]]), ("b.png", [[75, 42], [12, 18]])]
+        inputs = [("a.png", None), ("b.png", None)]
     for letter, (image, points) in zip("ab", inputs, strict=True):
         code += f"image_{letter} = {image!r}\npoints_{letter} = {points}\n"
     return code + MATCHING + PLACING.format("image_b") * (model.placer is not None)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats
 from homolog.geometry.warp import fit_matrix
-from homolog.reports.links import Link, PairLinks, labelled_links, predicted_links
+from homolog.reports.links import Link, PairLinks, labelled_links
 from homolog.training.placing_report import Length
 from homolog_gui.panels.inspect.patches import RUNNERS_UP, PatchView, cut_patch
 from homolog_gui.state.history import Change
@@ -85,7 +85,7 @@ class LinksTab(QWidget):
             self._canvas.set_candidates({})
             return
         if prediction is not None:
-            self.found = predicted_links(prediction.a, prediction.b, prediction.matches)
+            self.found = prediction.found
         elif document.pair:
             self.found = labelled_links(*(document.project.instances[key] for key in document.view))
         self._fill_table()
@@ -109,17 +109,18 @@ class LinksTab(QWidget):
         ]
         if self.found is None:
             notice = "Choose a pair to see its links."
+        elif self.found.links:
+            notice = "No link is that sure."
+        elif self._trainer.model and self._document.prediction is None:
+            notice = "The model's links will appear here."
         else:
-            notice = (
-                "No link is that sure."
-                if self.found.links
-                else "Place points on both images in the Label step."
-            )
+            notice = "Place points on both images in the Label step."
         self.table.set_rows(rows, notice)
 
     def _plot_rotation(self) -> None:
-        self.rotation.setVisible(self._trainer.model is not None)
         prediction = self._document.prediction
+        is_searched = prediction is None or len(prediction.matches.angles) > 0  # found points are not
+        self.rotation.setVisible(self._trainer.model is not None and is_searched)
         if prediction is None or not len(prediction.matches.angles):
             self.rotation.set_lines([])
             return
@@ -192,8 +193,8 @@ class LinksTab(QWidget):
         """The points of B that the model liked next best, each with its probability as text."""
         if (prediction := self._document.prediction) is None:
             return {}
-        names = list(prediction.b.labels)
-        chances = prediction.matches.probabilities[list(prediction.a.labels).index(link.name_a)]
+        names = list(prediction.found.b.labels)
+        chances = prediction.matches.probabilities[list(prediction.found.a.labels).index(link.name_a)]
         best = [
             index
             for index in np.argsort(-chances, kind="stable")[: RUNNERS_UP + 1]

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QTabWidget, QWidget
 
-from homolog.errors import InputError
-from homolog.project import InstanceKey, Pair, Project, edits
+from homolog.project import InstanceKey, Pair, Project
+from homolog.reports.kept_links import with_kept_links
 from homolog.reports.links import PairLinks, pair_title, pose_sentence
 from homolog.reports.scores import PairScore
 from homolog.training.placing_report import Length
@@ -131,15 +131,15 @@ class MatchingView(QWidget):
         return " ".join(sentences)
 
     def _keep_links(self) -> None:
-        project, kept, refusal = self._document.project, 0, ""
-        for link in self.links.shown_links():
-            if link.name_b is not None:
-                try:
-                    project, kept = edits.link(project, link.name_a, link.name_b), kept + 1
-                except InputError as error:
-                    refusal = f" Not all could be: {error}"
-        self._document.apply("Keep the model's links", project)
-        self._document.notify(f"Kept {count(kept, 'link')}.{refusal}")
+        if found := self.links.found:
+            known = self._trainer.placer.names if self._trainer.placer else ()
+            project, kept, refusal = with_kept_links(
+                self._document.project, found, self.links.shown_links(), known, self._trainer.current.run_id
+            )
+            self._document.apply("Keep the model's links", project)
+            self._document.notify(
+                f"Kept {count(kept, 'link')}." + f" Not all could be: {refusal}" * bool(refusal)
+            )
 
 
 def _row(score: PairScore, titles: Mapping[InstanceKey, str], project: Project) -> TableRow:

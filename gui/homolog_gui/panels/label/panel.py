@@ -1,8 +1,10 @@
 """The side panel of the Label step."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QStackedWidget
 
 from homolog.project import InstanceKey, edits
 from homolog_gui.panels.label.labeller import Labeller
@@ -31,9 +33,13 @@ class LabelPanel(StepPanel):
         self.hint.setFixedHeight(2 * self.hint.fontMetrics().lineSpacing() + 2)
         self.landmarks = Landmarks(workspace, labeller)
         self.ties = TieList(workspace)
+        self.unlinked = QCheckBox("Leave the linking to the model")
+        self.unlinked.setToolTip("Clicks on this pair place points without linking them")
+        self.unlinked.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.unlinked.clicked.connect(self._leave_to_model)
         self._lists = QStackedWidget()
         self._lists.addWidget(self.landmarks)
-        self._lists.addWidget(parts.holder(parts.column(self.ties, self.ties.key, spacing=4)))
+        self._lists.addWidget(parts.holder(parts.column(self.ties, self.ties.key, self.unlinked, spacing=4)))
         self.instances = QComboBox()
         self.instances.setToolTip("The object in this image that you are labelling")
         self.instances.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -61,7 +67,18 @@ class LabelPanel(StepPanel):
         self._labeller.set_tool(ties=index == 1)
         self._canvas.setFocus()
 
+    def _leave_to_model(self, leave: bool) -> None:
+        document = self._document
+        if (index := document.pair_index) is not None:
+            pair = replace(document.project.pairs[index], to_match=leave)
+            self._labeller.set_tool(ties=True)
+            document.select(None)
+            document.apply("Choose who links", edits.replace_pairs(document.project, {index: pair}))
+
     def _refresh(self) -> None:
+        pair = None if self._document.pair_index is None else self._document.pair
+        self.unlinked.setVisible(pair is not None and not self._document.project.links(pair))
+        self.unlinked.setChecked(self._labeller.turns.leaves_unlinked)
         self.tool.set_current(self._labeller.turns.placing_ties)
         self.tool.setVisible(self._document.workflow == "pairs" or self._labeller.turns.placing_ties)
         self._lists.setCurrentIndex(self._labeller.turns.placing_ties)
@@ -91,6 +108,11 @@ class LabelPanel(StepPanel):
         if turns.placing_ties:
             if len(document.view) < 2:
                 return "Click to add a point", "To link points, press 2 to see a pair."
+            if turns.leaves_unlinked:
+                return (
+                    "Click the points to match",
+                    "On either image, in any order. Inspect shows the model's links.",
+                )
             if turns.waiting_across(1 - document.side):
                 return (
                     "Click its partner",

@@ -24,9 +24,7 @@ class TieList(RowList):
         self._residuals: dict[str, float] = {}
         self._too_far = 0.0
         self.key = parts.label(KEY, "muted")  # for the panel to place
-        self.empty_text = (
-            "No tie points here yet. Click a spot in one image, then the same spot in the other."
-        )
+        self.empty_text = "No tie points here yet."
         self.setSelectionMode(RowList.SelectionMode.SingleSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAccessibleName("Tie points")

@@ -35,8 +35,15 @@ class Turns:
     @property
     def placing_ties(self) -> bool:
         if self.prefers_ties is None:
-            return not self._document.project.names and len(self._document.view) == 2
+            return self.leaves_unlinked or (
+                not self._document.project.names and len(self._document.view) == 2
+            )
         return self.prefers_ties
+
+    @property
+    def leaves_unlinked(self) -> bool:
+        pair = self._document.pair
+        return pair is not None and self._document.project.is_left_to_model(pair)
 
     def next(self, side: int) -> Turn | None:
         """What a click on that side would place. Suggestions do not change the order."""
@@ -68,7 +75,7 @@ class Turns:
     def waiting_across(self, side: int) -> str | None:
         """The point selected on the other side, if it has no partner on this one."""
         document, name = self._document, self._document.keypoint
-        if name is None or document.side == side or len(document.view) < 2:
+        if name is None or document.side == side or len(document.view) < 2 or self.leaves_unlinked:
             return None
         here, there = (document.project.instances[document.view[each]].labels for each in (side, 1 - side))
         return name if name in there and name not in here else None
@@ -90,6 +97,8 @@ class Turns:
 
     def restart(self) -> None:
         self._cursors, self.held = [0, 0], None
+        if self.leaves_unlinked:
+            self.prefers_ties = None
         self._start_at_late()
 
     def _start_at_late(self) -> None:
