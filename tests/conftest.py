@@ -6,6 +6,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import homolog
+from dinov2_support import write_tiny_dinov2
+from homolog.features import dinov2
 from homolog.sample import sample_project
 from homolog.tasks.placing.training_recipe import GuessingRecipe
 from homolog_gui.shell.startup import library_advice
@@ -44,6 +46,22 @@ def private_caches(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.getbasetemp() / "descriptors"
     monkeypatch.setattr("homolog.images.cache.default_folder", lambda: folder)
     monkeypatch.setattr("homolog.atomic.receipts_folder", lambda: folder.with_name("written"))
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """An empty Hugging Face cache; the function returned puts weights into it."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    repository = tmp_path / "hub" / "models--facebook--dinov2-small"
+    return lambda: write_tiny_dinov2(repository / "snapshots" / dinov2.BACKBONE.weights.revision)
+
+
+@pytest.fixture
+def downloads(hub, monkeypatch):
+    """The downloads that are asked for. Each brings a tiny network."""
+    calls = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *names, **_: (calls.append(names), hub()))
+    return calls
 
 
 @pytest.hookimpl(wrapper=True)

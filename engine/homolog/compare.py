@@ -3,23 +3,27 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
 from homolog.errors import InputError, TrainingError
+from homolog.features import BUILT_IN, FEATURES, Features
 from homolog.images.video_changes import refuse_changed_videos
-from homolog.learning.progress import yielding
+from homolog.learning.progress import between, forward, yielding
 from homolog.project import Project
 from homolog.settings import Settings
 from homolog.tasks import placing
 from homolog.tasks.matching.measures import JudgedPair, f1
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.selection import unreadable_images
+from homolog.training.choosing import FeatureChooser, chosen_placing
 from homolog.training.images import Task, split_instances
 from homolog.training.placing_errors import PlacingErrors
 from homolog.training.placing_report import images_text, measured
 
 _SURE = 1.65  # standard errors: a gain beyond this is chance one time in twenty
+_CHOOSING = 0.3  # of the time, in placing
 
 
 @dataclass(frozen=True, order=True)
@@ -83,7 +87,10 @@ class Comparison:
 def compare_steps(
     project: Project, choices: Sequence[Settings], task: Task = "matching"
 ) -> Iterator[Comparison]:
-    """Train each choice, and rank placing by its PCK or matching by its F1."""
+    """Train each choice, and rank placing by its PCK or matching by its F1.
+
+    Automatic features are settled once, with the first choice, so that they do not blur the ranking.
+    """
     if not choices:
         raise InputError("There is nothing to compare. Choose at least one learner and one loss.")
     yield from (_compare_placing if task == "placing" else _compare_matching)(project, choices)
@@ -94,8 +101,14 @@ def _compare_placing(project: Project, choices: Sequence[Settings]) -> Iterator[
     instances = [each for each in split_instances(project)[0] if each.labels and each.image not in unreadable]
     if len({each.image for each in instances}) < 2:
         raise TrainingError("Comparing needs two labelled images. Label more images, then compare again.")
-    state = Comparison("placing")
-    for step in placing.compare_steps(instances, project.names, choices):
+    state, features = Comparison("placing", training=choices[0]), BUILT_IN
+    if choices[0].chooses_features:
+        choosing = between(0, _CHOOSING, chosen_placing(project, instances, choices[0]))
+        first = yield from forward(choosing, partial(_at, state))
+        features = first.placer.localiser.features if first.placer else features
+        state = replace(state, fraction=_CHOOSING)
+    start = state.fraction
+    for step in placing.compare_steps(instances, project.names, [e.using(features.name) for e in choices]):
         if isinstance(step, tuple):
             errors = measured(project, step[1])
             ends = [{key.image} for key in errors.keys]
@@ -104,10 +117,12 @@ def _compare_placing(project: Project, choices: Sequence[Settings]) -> Iterator[
             )
             source = f"Measured on {images_text(errors)}, each left out of the fit in turn. {errors.note}"
             state = replace(
-                state.including(Entry(step[0], pck, median)), judged_on=source.strip(), unit=errors.unit
+                state.including(Entry(choices[len(state.ranking)], pck, median)),
+                judged_on=source.strip() + _features_note(choices[0], features),
+                unit=errors.unit,
             )
         else:
-            state = replace(state, fraction=max(step, state.fraction))
+            state = replace(state, fraction=max(start + (1 - start) * step, state.fraction))
         yield replace(state, training=choices[min(len(state.ranking), len(choices) - 1)])
     yield replace(state, fraction=1.0)
 
@@ -115,21 +130,38 @@ def _compare_placing(project: Project, choices: Sequence[Settings]) -> Iterator[
 def _compare_matching(project: Project, choices: Sequence[Settings]) -> Iterator[Comparison]:
     """Each figure is that of a run, so training with the winner shows it again."""
     refuse_changed_videos(project)
-    state = Comparison("matching")
+    state, features = Comparison("matching"), BUILT_IN
     for done, settings in enumerate(choices):
-        for progress in matching_steps(project, settings):
+        is_choosing = settings.chooses_features and not done
+        state, share = replace(state, training=settings), (0.4 if is_choosing else 1) / len(choices)
+        for progress in matching_steps(project, settings.using(features.name)):
             if progress.report and progress.report.test is None:
                 raise TrainingError(
                     "Comparing needs a labelled pair to learn from and another to test on. "
                     "Label more images, then compare again."
                 )
-            yield replace(state, fraction=(done + progress.fraction) / len(choices), training=settings)
+            yield replace(state, fraction=done / len(choices) + share * progress.fraction)
+        if is_choosing:
+            choosing = forward(FeatureChooser(project, settings).for_matching(progress), itemgetter(1))
+            progress, choice = yield from forward(
+                between(share, 1 / len(choices), choosing), partial(_at, state)
+            )
+            features = FEATURES[choice.name]
         assert progress.report is not None
         judged = progress.judged
         ends = [{each.pair.a.image, each.pair.b.image} for each in judged]
         figures = (jackknife(ends, partial(measure, judged)) for measure in (_accuracy, _pixel_error))
-        state = replace(state.including(Entry(settings, *figures)), judged_on=progress.report.judged_on)
-    yield replace(state, fraction=1.0)
+        judged_on = progress.report.judged_on + _features_note(settings, features)
+        state = replace(state.including(Entry(settings, *figures)), judged_on=judged_on)
+    yield replace(state, fraction=1.0, training=None)
+
+
+def _at(state: Comparison, fraction: float) -> Comparison:
+    return replace(state, fraction=fraction)
+
+
+def _features_note(settings: Settings, features: Features) -> str:
+    return f" {features.title} features were chosen for all." * settings.chooses_features
 
 
 def jackknife(images: Sequence[set[str]], measure: Callable[[list[int]], float]) -> Figure:

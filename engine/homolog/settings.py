@@ -9,12 +9,12 @@ from typing import Any
 
 from homolog.checks import checked_path, checked_switch
 from homolog.errors import InputError
-from homolog.features import FEATURES, Features
+from homolog.features import AUTOMATIC, BUILT_IN, FEATURES, Features
 from homolog.structured.losses import Loss, as_loss, loss_from_json
 
 CHOICES: Mapping[str, tuple[str | None, ...]] = {
     "method": ("ssvm", "krr"),
-    "features": tuple(FEATURES),
+    "features": (*FEATURES, AUTOMATIC),
     "objective": (None, "margin", "slack", "sampled"),
     "preset": (None, "paper"),
     "kernel": ("gaussian", "laplacian", "linear"),
@@ -51,6 +51,8 @@ class Settings:
                 raise InputError(f"There is no {name} {getattr(self, name)!r}. Choose one of: {listed}.")
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise InputError(f"The seed must be a whole number from 0 up, not {self.seed!r}.")
+        if self.preset and self.chooses_features:
+            object.__setattr__(self, "features", BUILT_IN.name)
         if self.preset and (self.method != "ssvm" or self.features != "sift" or self.mirror):
             raise InputError(
                 "The paper preset is the SSVM with SIFT features and no mirroring. "
@@ -68,8 +70,17 @@ class Settings:
     def chosen_loss(self) -> Loss:
         return as_loss(DEFAULT_LOSSES[self.method] if self.loss is None else self.loss)
 
+    @property
+    def chooses_features(self) -> bool:
+        return self.features == AUTOMATIC
+
     def chosen_features(self) -> Features:
-        return replace(FEATURES[self.features], folder=self.features_folder)
+        """If they are automatic, those that a run begins with. `Model.features` has those that it kept."""
+        return replace(FEATURES.get(self.features, BUILT_IN), folder=self.features_folder)
+
+    def using(self, features: str) -> "Settings":
+        """With these features, if the choice was left open."""
+        return replace(self, features=features) if self.chooses_features else self
 
     def chosen_objective(self) -> str:
         return self.objective or ("sampled" if self.preset else "margin")

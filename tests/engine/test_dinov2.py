@@ -57,18 +57,6 @@ def textbook_forward(weights, pixels):
     return norm(x, "layernorm")[1:].reshape(4, 4, -1)
 
 
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    """An empty Hugging Face cache; the function returned puts weights into it."""
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    repository = tmp_path / "hub" / "models--facebook--dinov2-small"
-
-    def fill():
-        write_tiny_dinov2(repository / "snapshots" / dinov2.BACKBONE.weights.revision)
-
-    return fill
-
-
 def test_the_network_agrees_with_a_textbook_transformer(tmp_path):
     weights, pixels = write_tiny_dinov2(tmp_path), noise(56, 56)
     tokens = replace(in_folder(tmp_path), version=1).tokens(pixels)
@@ -125,12 +113,10 @@ def test_offline_says_what_to_do(hub, monkeypatch):
         DINOV2.load()
 
 
-def test_the_weights_are_fetched_once(hub, monkeypatch):
-    calls = []
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *names, **_: (calls.append(names), hub()))
+def test_the_weights_are_fetched_once(downloads):
     assert DINOV2.load() is DINOV2.load()
     assert list(dinov2.BACKBONE.weights.download_steps()) == [1.0]
-    assert calls == [("facebook/dinov2-small", "model.safetensors")]
+    assert downloads == [("facebook/dinov2-small", "model.safetensors")]
 
 
 def test_progress_only_rises_when_a_download_starts_again():

@@ -8,8 +8,8 @@ from homolog.cli.terminal import run_with_bar
 from homolog.errors import FeaturesError
 
 if TYPE_CHECKING:
+    from homolog.features import Features
     from homolog.model import Model
-    from homolog.settings import Settings
 
 
 def add_feature_options(parser: argparse.ArgumentParser) -> None:
@@ -22,12 +22,11 @@ def open_model(args: argparse.Namespace) -> "Model":
     from homolog.model import load_model
 
     model = load_model(args.model, features_folder=args.features_folder)
-    ensure_features(model.settings, download=args.download)
+    ensure_features(model.features, download=args.download)
     return model
 
 
-def ensure_features(settings: "Settings", *, download: bool) -> None:
-    features = settings.chosen_features()
+def ensure_features(features: "Features", *, download: bool) -> None:
     if features.backbone is None:
         return
     if features.folder is None and not features.is_available():

@@ -16,6 +16,7 @@ from homolog.cli.terminal import (
     warn,
 )
 from homolog.errors import InputError
+from homolog.features import BUILT_IN, PRETRAINED
 from homolog.settings import CHOICES, DEFAULT_LOSSES, Settings
 from homolog.structured.losses import LOSSES, as_loss
 
@@ -77,7 +78,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     both.add_argument(
         "--loss-parameter", type=float, metavar="X", help="the loss's width or scale, if it has one"
     )
-    choice(both, "features", "built-in descriptors (default), or a pretrained network")
+    choice(both, "features", "built-in descriptors (default), a pretrained network, or whichever does better")
     both.add_argument("--mirror", action="store_true", help="objects may appear as their mirror image")
     both.add_argument(
         "--no-place", dest="place", action="store_false", help="learn to match only, which is quicker"
@@ -129,11 +130,20 @@ def run(args: argparse.Namespace) -> int:
     unlabelled = unlabelled_files(args.unlabelled)
     inputs = [args.labels, args.pairs, args.curves, *project.files(), *unlabelled]
     check_outputs([args.output, args.report], inputs, what="a model")
-    ensure_features(settings, download=args.download)
-    last = train_aloud(project, settings, learning_curve=args.report is not None, unlabelled=unlabelled)
+    needed = settings.using(PRETRAINED.name) if settings.features_folder else settings
+    ensure_features(needed.chosen_features(), download=args.download)
+    last = train_aloud(
+        project,
+        settings,
+        learning_curve=args.report is not None,
+        unlabelled=unlabelled,
+        download=args.download,
+    )
     assert last.model is not None
     for task in tasks_in_order(project):
         print_result(last.report, task)
+    if last.report.lacks_weights and not args.download:
+        print(f"Add --download to let it fetch {PRETRAINED.title}, once.")
     last.model.save(args.output)
     print(f"Wrote the model to {args.output}")
     if args.report:
@@ -151,21 +161,30 @@ def _settings(args: argparse.Namespace) -> Settings:
         raise InputError(
             f"{args.regularisation} is a schedule of kernel ridge. Use --method krr, or a number."
         )
-    if args.features_folder and not Settings(features=args.features or "sift").chosen_features().backbone:
-        raise InputError("--features-folder holds DINOv2's weights. Drop it, or add --features dinov2.")
+    if args.features_folder and args.features in (None, BUILT_IN.name):
+        raise InputError(
+            "--features-folder holds DINOv2's weights. Drop it, or add --features dinov2 or auto."
+        )
     if args.loss_parameter is not None:
         given["loss"] = as_loss(args.loss or DEFAULT_LOSSES[method]).with_parameter(args.loss_parameter)
     return Settings(**given)
 
 
 def train_aloud(
-    project: "Project", settings: Settings, *, learning_curve: bool, unlabelled: Sequence[str] = ()
+    project: "Project",
+    settings: Settings,
+    *,
+    learning_curve: bool,
+    unlabelled: Sequence[str] = (),
+    download: bool = False,
 ) -> "Progress":
     """Train with a progress bar, print its notes, and return the last record."""
     from homolog.training import train_steps
 
     with fraction_bar("Training") as bar:
-        for last in train_steps(project, settings, learning_curve=learning_curve, unlabelled=unlabelled):
+        for last in train_steps(
+            project, settings, learning_curve=learning_curve, unlabelled=unlabelled, download=download
+        ):
             bar.set_description_str(last.stage, refresh=False)
             if last.report.matching and last.report.matching.test is not None:
                 bar.set_postfix_str(f"test {last.report.matching.test:.1f}%", refresh=False)
@@ -176,28 +195,27 @@ def train_aloud(
 
 
 def print_result(report: "Report", task: "Task") -> None:
-    print(*_describe(report, task), sep="\n  ")
+    print(*filter(None, [*_describe(report, task), report.features_text(task)]), sep="\n  ")
 
 
 def _describe(report: "Report", task: "Task") -> list[str]:
     from homolog.training.placing_report import figures_text
 
     if task == "matching" and (matching := report.matching):
-        return list(filter(None, [f"Matching: {matching.verdict}", matching.judged_on, matching.bound]))
+        return [f"Matching: {matching.verdict}", matching.judged_on, matching.bound]
     if task == "placing" and (placing := report.placing):
         figures = figures_text(placing.median, placing.mean, placing.pck, placing.unit)
-        return list(filter(None, [f"Placing: {placing.verdict}", figures, placing.judged_on, placing.advice]))
+        return [f"Placing: {placing.verdict}", figures, placing.judged_on, placing.advice]
     return [report.verdict(task)]
 
 
 def write_report(path: str, project: "Project", last: "Progress") -> None:
     from homolog.reports.page import report_steps
-    from homolog.reports.runs import settings_title
+    from homolog.reports.runs import task_title
     from homolog.training import make_run
     from homolog.training.images import leading_task
 
     assert last.model is not None
-    placing = last.report.placing if leading_task(project) == "placing" else None
-    finished = make_run(project, last, settings_title(last.model.settings, placing))
+    finished = make_run(project, last, task_title(last.model.settings, last.report, leading_task(project)))
     run_with_bar("Writing the report", report_steps(path, project, finished, last.model))
     print(f"Wrote the report to {path}")

@@ -1,5 +1,5 @@
 """Descriptors of images, each under a versioned id that models store."""
 
-from homolog.features.registry import BUILT_IN, FEATURES, Features
+from homolog.features.registry import AUTOMATIC, BUILT_IN, FEATURES, PRETRAINED, Features
 
-__all__ = ["BUILT_IN", "FEATURES", "Features"]
+__all__ = ["AUTOMATIC", "BUILT_IN", "FEATURES", "PRETRAINED", "Features"]

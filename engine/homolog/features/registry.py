@@ -63,5 +63,7 @@ class Features:
 
 
 BUILT_IN = Features("sift", "Built-in")
-FEATURES = {each.name: each for each in (BUILT_IN, Features("dinov2", "DINOv2", 3, dinov2.BACKBONE))}
+PRETRAINED = Features("dinov2", "DINOv2", 3, dinov2.BACKBONE)  # those that automatic features try
+FEATURES = {each.name: each for each in (BUILT_IN, PRETRAINED)}
 """The newest version of each, by name."""
+AUTOMATIC = "auto"  # in place of a name: each task takes whichever does better

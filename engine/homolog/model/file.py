@@ -5,8 +5,10 @@ import os
 from dataclasses import replace
 from typing import IO
 
+from homolog.arrays import State
 from homolog.checks import checked_path
 from homolog.errors import ModelError
+from homolog.features import FEATURES, Features
 from homolog.model.archive import DAMAGE, Contents, pack, unpack
 from homolog.model.migration import migrated
 from homolog.model.model import Model, contents
@@ -63,17 +65,22 @@ def _assemble(stored: Contents, features_folder: Folder) -> Model:
         settings = replace(settings, features_folder=os.fspath(features_folder))
     elif settings.features_folder and not os.path.isdir(settings.features_folder):
         settings = replace(settings, features_folder=None)  # it was on another machine
-    folder = settings.features_folder
     matcher: Matcher | PaperMatcher
     if arrays := section("paper", stored.arrays):
         matcher = PaperMatcher.from_state(arrays)
     else:
-        matcher = matcher_from_state(
-            section("matcher", stored.arrays), mirror=settings.mirror, features=settings.chosen_features()
-        )
+        arrays = section("matcher", stored.arrays)
+        matcher = matcher_from_state(arrays, mirror=settings.mirror, features=_features(settings, arrays))
     arrays = section("placer", stored.arrays)
-    placer = Placer.from_state(arrays, features=settings.features, features_folder=folder) if arrays else None
+    name, folder = _features(settings, arrays).name, settings.features_folder
+    placer = Placer.from_state(arrays, features=name, features_folder=folder) if arrays else None
     arrays = section("tracer", stored.arrays)
-    tracer = Tracer.from_state(arrays, settings.chosen_features()) if arrays else None
+    tracer = Tracer.from_state(arrays, _features(settings, arrays, "guide/features")) if arrays else None
     why_no_placer, report = str(stored.header["why_no_placer"]), dict(stored.header["report"])
     return Model(settings, matcher, placer, why_no_placer, report, tracer)
+
+
+def _features(settings: Settings, arrays: State, key: str = "features") -> Features:
+    """Automatic features differ from part to part. Each part refuses a name that is not known."""
+    name = str(arrays.get(key, "")).partition("/")[0]
+    return (settings.using(name) if name in FEATURES else settings).chosen_features()

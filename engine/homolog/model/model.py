@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from homolog.atomic import Guard, atomic_write, refuse_project
 from homolog.checks import checked_path, checked_points
 from homolog.errors import ModelError
+from homolog.features import BUILT_IN, Features
 from homolog.images.loading import ImageLike
 from homolog.learning.progress import finish
 from homolog.model.archive import Contents, pack
@@ -150,7 +151,7 @@ class Model:
         """What the model brings to a transfer."""
         from homolog.tasks.transfer import Learned, learned_weights
 
-        return Learned(self.settings.chosen_features(), self.placer, learned_weights(self.matcher))
+        return Learned(self.features, self.placer, learned_weights(self.matcher))
 
     def correspondence_steps(
         self, image_a: ImageLike, image_b: ImageLike, links: tuple[ArrayLike, ArrayLike] | None = None
@@ -170,6 +171,15 @@ class Model:
             pack(contents(self), file)
         for note in guard.notes:
             logging.getLogger("homolog").warning(note)
+
+    @property
+    def features(self) -> Features:
+        """The built-in ones, unless a part needs a network's weights."""
+        placers = filter(None, (self.placer, self.tracer and self.tracer.guide))
+        used = [each.localiser.features for each in placers]
+        used += [self.matcher.describer.features] if isinstance(self.matcher, Matcher) else []
+        name = next((each.name for each in used if each.backbone), BUILT_IN.name)
+        return self.settings.using(name).chosen_features()
 
     def required_placer(self) -> Placer:
         if self.placer is None:

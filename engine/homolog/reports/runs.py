@@ -37,13 +37,20 @@ def settings_title(settings: Settings, placing: PlacingReport | None = None) -> 
     )
 
 
+def task_title(settings: Settings, report: Report, task: Task) -> str:
+    """With the loss and the features that this task went on to use."""
+    choice = report.features.get(task)
+    used = settings.using(choice.name) if choice else settings
+    return settings_title(used, report.placing if task == "placing" else None)
+
+
 def run_title(run: Run, task: Task) -> str:
-    """Its title, with the loss that this task used. Left to the learner, each task has its own."""
+    """Its title, with the loss and the features that this task used, where those were left open."""
     report = Report.from_json(run.report)
     if not (report.placing and report.matching):
         return run.title
     settings = run_settings(run)
-    titles = settings_title(settings), settings_title(settings, report.placing)
+    titles = task_title(settings, report, "matching"), task_title(settings, report, "placing")
     other, own = titles if task == "placing" else titles[::-1]
     return run.title.replace(other, own)
 

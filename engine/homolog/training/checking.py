@@ -17,8 +17,8 @@ from homolog.project.positions import shapes_of
 from homolog.settings import Settings
 from homolog.tasks.label_check import Finding, check_steps
 from homolog.tasks.label_check.disagreement import Opinions, with_opinions
-from homolog.tasks.placing import learn_placing
 from homolog.tasks.placing.training_recipe import LearnerRecipe
+from homolog.training.choosing import chosen_placing
 
 TEACHERS = LearnerRecipe().most_trials  # so that each of them is held out
 FEWEST_IMAGES = 3  # with fewer, the model is wrong more often than the labels are
@@ -50,8 +50,7 @@ def second_opinions(project: Project, settings: Settings) -> Generator[float, No
     keys = {each.key for each in evenly(own, TEACHERS)}
     keys |= {e.key for e in evenly([e for e in labelled if e.key not in keys], TEACHERS - len(keys))}
     teachers, share = [each for each in labelled if each.key in keys], 80 / (80 + len(labelled))
-    learning = learn_placing(teachers, project.names, settings)
-    placing = yield from forward(learning, lambda progress: share * progress.fraction)
+    placing = yield from between(0, share, chosen_placing(project, teachers, settings))
     if placing.placer is None or (held := placing.held_out) is None:
         return {}
     rows = zip(held.keys, held.points, held.expected_error, strict=True)

@@ -3,6 +3,7 @@
 import logging
 
 from homolog.errors import InputError
+from homolog.features import PRETRAINED
 from homolog.images.listing import Paths
 from homolog.model import Model
 from homolog.project import Project
@@ -41,8 +42,9 @@ def train(
         The latent structured SVM, or kernel ridge.
     loss : str or Loss, optional
         A key of `LOSSES`, or a loss. By default, the learner's own.
-    features : {"sift", "dinov2"}
-        The built-in descriptors, or a pretrained network.
+    features : {"sift", "dinov2", "auto"}
+        The built-in descriptors, a pretrained network, or for each task whichever does better. The last two
+        may download the network; without it, "auto" carries on with the built-in ones.
     seed : int
         The same labels, settings and seed give the same model.
     mirror : bool
@@ -85,7 +87,10 @@ def train(
         features_folder,
     )
     refuse_only_predictions(project, "The project")
-    steps = train_steps(project, settings, learning_curve=False, unlabelled=unlabelled_files(unlabelled))
+    if settings.chooses_features and settings.features_folder:
+        settings.using(PRETRAINED.name).chosen_features().load()  # a wrong folder is an error
+    files = unlabelled_files(unlabelled)
+    steps = train_steps(project, settings, learning_curve=False, unlabelled=files, download=True)
     last = next(each for each in steps if each.done)
     assert last.model is not None
     log = logging.getLogger("homolog")
@@ -93,6 +98,8 @@ def train(
         log.warning(PAIRED_BY_NAME)
     if last.report.matching is None and project.pairs:
         log.warning("Matching was not learned. %s", last.report.why_no_matcher)
+    for text in {each.text for each in last.report.features.values() if each.lacks_weights}:
+        log.warning(text)
     for reason in last.report.skipped:
         log.warning("Skipped in training: %s", reason)
     return last.model

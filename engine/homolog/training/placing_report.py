@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, NamedTuple
 
+from homolog.features import BUILT_IN
 from homolog.project import Curves, Project, Scale
 from homolog.settings import Settings
 from homolog.tasks.placing import HeldOut, Placing, PlacingStep
@@ -148,7 +149,7 @@ def placing_report(
 
 
 def _advice(settings: Settings, labels_help: bool | None) -> str:
-    network = "" if settings.chosen_features().backbone else ", or try the DINOv2 features"
+    network = ", or try the DINOv2 features" * (settings.features == BUILT_IN.name)
     if labels_help is False:
         return f"More labels add little here. Check the worst images' labels{network}."
     return f"{'The error still falls with more labels. ' * bool(labels_help)}Label more images{network}."

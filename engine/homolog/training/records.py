@@ -8,6 +8,7 @@ from homolog.model import Model
 from homolog.project import Curves
 from homolog.tasks.matching.records import MatchingReport, MatchingStep
 from homolog.tasks.placing import Placer, PlacingStep
+from homolog.training.choosing import FeatureChoice
 from homolog.training.images import Task
 from homolog.training.placing_report import PlacingReport
 
@@ -27,6 +28,7 @@ class Report:
     skipped: tuple[str, ...] = ()  # each image or pair that could not be used, and why
     notes: tuple[str, ...] = ()
     placing_notes: tuple[str, ...] = ()  # those of `notes` that are not about matching
+    features: Mapping[str, FeatureChoice] = field(default_factory=dict)  # by task, where they were automatic
 
     def verdict(self, task: Task) -> str:
         if task == "matching":
@@ -38,6 +40,15 @@ class Report:
         if self.why_no_placer:
             return f"Placing was not learned. {self.why_no_placer}"
         return "This run did not measure how well it places. Train again for the figures."
+
+    def features_text(self, task: Task) -> str:
+        """Which features the task took, and why. Empty if the user chose them."""
+        return self.features[task].text if task in self.features else ""
+
+    @property
+    def lacks_weights(self) -> bool:
+        """Whether a download might give a better model."""
+        return any(each.lacks_weights for each in self.features.values())
 
     def to_json(self) -> dict[str, Any]:
         """Matching's figures lie at the top level."""
@@ -51,6 +62,7 @@ class Report:
             "skipped": list(self.skipped),
             "notes": list(self.notes),
             "placing_notes": list(self.placing_notes),
+            "features": {task: self.features[task]._asdict() for task in sorted(self.features)},
         }
 
     @classmethod
@@ -65,6 +77,7 @@ class Report:
             tuple(stored.get("skipped", ())),
             tuple(stored.get("notes", ())),
             tuple(stored.get("placing_notes", ())),
+            {task: FeatureChoice(**each) for task, each in stored.get("features", {}).items()},
         )
 
 
@@ -82,6 +95,7 @@ class Progress:
     done: bool = False
     placer_is_final: bool = False  # before that, each step has a rougher one, which Stop would keep
     matcher_is_final: bool = False
+    is_improving: bool = False  # the model is whole, and the rest of the run can only better it
 
     @property
     def placer(self) -> Placer | None:

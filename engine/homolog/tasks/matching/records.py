@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
+from homolog.arrays import Ints
 from homolog.learning.progress import between, forward
 from homolog.project import Curves
 from homolog.tasks.matching.matcher import Matcher
@@ -87,6 +88,7 @@ class MatchingProgress:
     report: MatchingReport | None = None
     steps: tuple[MatchingStep, ...] = ()
     judged: tuple[JudgedPair, ...] = ()  # what the final `report.test` sums up
+    validated: tuple[Ints, ...] = ()  # `link_counts` of each held-out training pair
 
 
 class Recorder:

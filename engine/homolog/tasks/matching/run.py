@@ -132,6 +132,7 @@ class _MatchingRun:
                 self.option, self._trials = option, trials[: trials.index(stop) + 1]
             drawn = paths[self.option] if learner.stops_early else [path[-1] for path in paths.values()]
             self._recorder.draw("lambda_path", sorted((math.log10(x.regularisation), x.loss) for x in drawn))
+        self._recorder.latest = replace(self._recorder.latest, validated=tuple(self._trials[-1].counts))
         yield from self.fitting.calibrate(self._trials[-1])
 
     def fit_scorer(self) -> Generator[None, None, None]:

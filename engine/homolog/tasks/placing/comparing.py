@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from homolog.learning.noise import is_beyond_noise
 from homolog.project import InstanceKey
 from homolog.tasks.placing.records import Placing
 from homolog.tasks.placing.validation import miss_cost
@@ -12,8 +13,7 @@ def is_worse(learned: Placing, first: Placing) -> bool:
     if not (first.training and first.training.folds):
         return False
     before, after = _costs(first), _costs(learned)
-    rises = np.array([after[key] - cost for key, cost in before.items() if key in after])
-    return len(rises) > 2 and bool(rises.mean() > 2 * rises.std(ddof=1) / np.sqrt(len(rises)))
+    return is_beyond_noise([after[key] - cost for key, cost in before.items() if key in after])
 
 
 def _costs(placing: Placing) -> dict[InstanceKey, float]:

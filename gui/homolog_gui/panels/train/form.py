@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
-from homolog.features import FEATURES
+from homolog.features import BUILT_IN
 from homolog.reports.runs import TITLES
 from homolog.settings import CHOICES, DEFAULT_LOSSES, SSVM_PLACING_LOSS, Settings
 from homolog_gui.panels.train.losses import LossPicker
@@ -137,7 +137,7 @@ class SettingsForm(QObject):
             if (given := self.regularisation.value()) == BY_HAND
             else given,
             place=self.place.isChecked() or self._task == "placing",
-            features_folder=self._finder.folder if FEATURES[features].backbone else None,
+            features_folder=None if features == BUILT_IN.name else self._finder.folder,
         )
 
     def set_settings(self, settings: Settings) -> None:
@@ -207,6 +207,6 @@ class SettingsForm(QObject):
             disable_because(
                 fixed, "The paper preset uses SIFT, without mirroring." if self._is_paper() else None
             )
-        self._rows.setRowVisible(self._weights_row, FEATURES[self.features.value()].backbone is not None)
+        self._rows.setRowVisible(self._weights_row, self.features.value() != BUILT_IN.name)
         self._weights.setText(folder or "From Hugging Face")
         self._forget_folder.setVisible(folder is not None)

@@ -52,7 +52,11 @@ class ModelLoader:
     def open_run(self, run: Run) -> None:
         self._finder.cancel()
         own_folder = run.settings.get("features_folder")
-        features = FEATURES.get(run.settings.get("features", ""), BUILT_IN)
+        names = (
+            run.settings.get("features"),
+            *(each["name"] for each in run.report.get("features", {}).values()),
+        )
+        features = next((e for e in FEATURES.values() if e.backbone and e.name in names), BUILT_IN)
         if features.backbone is None or (own_folder and features.backbone.weights.find(own_folder)):
             self._unpack(run, None)
         else:
@@ -79,7 +83,7 @@ class ModelLoader:
     def _on_read(
         self, path: Path, renamings: tuple[Renaming, ...], has_weights: bool, model: "Model"
     ) -> None:
-        features = model.settings.chosen_features()
+        features = model.features
         if features.backbone and not (has_weights or model.settings.features_folder):
             self._finder.require(partial(self._read, path, renamings), features.name)
         else:

@@ -78,7 +78,7 @@ class Runner(QObject):
         if settings.chosen_features().backbone:
             self.finder.require(partial(self._begin, settings), settings.features)
         else:
-            self._begin(settings, None)
+            self._begin(settings, self.finder.folder if settings.chooses_features else None)
 
     def stop(self) -> None:
         """Keep the best model so far."""
@@ -123,7 +123,7 @@ class Runner(QObject):
         self.changed.emit()
 
     def _on_trained(self, progress: "Progress | None") -> None:
-        from homolog.reports.runs import settings_title
+        from homolog.reports.runs import task_title
         from homolog.training import make_run
 
         if progress is None or progress.model is None or not progress.has_learned:
@@ -131,8 +131,12 @@ class Runner(QObject):
             self._document.notify("Stopped before anything was learned, so there is no new model.")
             return
         self.progress = progress
-        placing = progress.report.placing if self._document.workflow != "pairs" else None
-        title = f"{_next_number(self._document.project)}. {settings_title(progress.model.settings, placing)}"
+        name = task_title(
+            progress.model.settings,
+            progress.report,
+            "matching" if self._document.workflow == "pairs" else "placing",
+        )
+        title = f"{_next_number(self._document.project)}. {name}"
         self._jobs.call(
             "Training",
             partial(make_run, self.snapshot, progress, title + " (stopped)" * (not progress.done)),
