@@ -175,8 +175,8 @@ class Model:
     @property
     def features(self) -> Features:
         """The built-in ones, unless a part needs a network's weights."""
-        placers = filter(None, (self.placer, self.tracer and self.tracer.guide))
-        used = [each.localiser.features for each in placers]
+        placers = self.placer, self.tracer.guide if self.tracer else None
+        used = [each.localiser.features for each in placers if each]
         used += [self.matcher.describer.features] if isinstance(self.matcher, Matcher) else []
         name = next((each.name for each in used if each.backbone), BUILT_IN.name)
         return self.settings.using(name).chosen_features()

@@ -1,6 +1,7 @@
 """The words by which the window and the report both describe a run."""
 
 from datetime import datetime
+from typing import get_args
 
 from homolog.features import FEATURES
 from homolog.project import Run
@@ -50,9 +51,12 @@ def run_title(run: Run, task: Task) -> str:
     if not (report.placing and report.matching):
         return run.title
     settings = run_settings(run)
-    titles = task_title(settings, report, "matching"), task_title(settings, report, "placing")
-    other, own = titles if task == "placing" else titles[::-1]
-    return run.title.replace(other, own)
+    own, titles = (
+        task_title(settings, report, task),
+        (task_title(settings, report, e) for e in get_args(Task)),
+    )
+    # One title may be the beginning of the other.
+    return run.title.replace(max((each for each in titles if each in run.title), key=len, default=own), own)
 
 
 def describe_settings(settings: Settings) -> list[tuple[str, str]]:
