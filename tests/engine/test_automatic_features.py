@@ -79,6 +79,9 @@ def test_a_model_of_mixed_features_comes_back_whole_and_takes_an_update(from_one
     loaded = from_bytes(to_bytes(model))
     assert loaded.settings.features == "auto" and loaded.matcher.describer.features.name == "sift"
     np.testing.assert_allclose(loaded.place(pixels).points, model.place(pixels).points, atol=1e-3)
+    pair = kites[0].image, kites[0].points(), pixels
+    assert loaded.learned().features.backbone
+    np.testing.assert_allclose(loaded.transfer(*pair).points, draw_kite(9)[1], atol=8)
     updated = finish(update_steps(loaded, project_of(kites[:2])))
     assert updated.features.name == Report.from_json(updated.report).features["placing"].name == "dinov2"
 
