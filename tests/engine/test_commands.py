@@ -73,6 +73,22 @@ def test_evaluate_counts_the_links_that_match_gives(run, files, leaves, leaf_mod
     assert f"{figures['accuracy']:.1f}%" in run("evaluate", files / "model.npz", files / "test.csv")[1]
 
 
+def test_evaluate_leaves_out_the_pairs_that_taught_the_model(run, leaves, leaf_model):
+    replace(leaf_model, placer=None).save("matcher.npz")
+    pair = next(each for each in leaves.pairs if each.split == "train")
+    old, new = (pair.a, pair.b), list(leaves.instances)[12]
+    for name, keys in (("old.csv", old), ("mixed.csv", (*old, new))):
+        write_labels(Project({key: leaves.instances[key] for key in keys}), name)
+    status, output, _ = run("evaluate", "matcher.npz", "old.csv", "--json")
+    figures = json.loads(output)
+    assert (status, figures["pairs"], figures["pairs_learned_from"]) == (0, 0, 1)
+    assert figures["accuracy"] is figures["baseline_accuracy"] is figures["mean_error_px"] is None
+    assert "Matching was not measured" in run("evaluate", "matcher.npz", "old.csv")[1]
+    _, output, errors = run("evaluate", "matcher.npz", "mixed.csv", "--json")
+    assert [new.image in each.values() for each in json.loads(output)["by_pair"]] == [True, True]
+    assert "may flatter" in errors
+
+
 def test_evaluate_goes_on_past_an_unreadable_image(run, files, tmp_path):
     project = homolog.read_labels(files / "test.csv")
     write_labels(project, tmp_path / "labels.csv")

@@ -26,7 +26,8 @@ def add_parser(subparsers: Subparsers) -> None:
         subparsers,
         "evaluate",
         "measure a model's keypoints and links against labels",
-        "It uses the test pairs and their images if some are marked so, and otherwise all. Accuracy is "
+        "It uses the test pairs and their images if some are marked so, and otherwise all. Pairs that the "
+        "model learned from are left out. Accuracy is "
         "the F1 of the links, and PCK the share of keypoints within a twentieth of the object's length.",
         "homolog evaluate model.npz test.csv --pairs test-pairs.csv",
     )
@@ -46,7 +47,9 @@ def run(args: argparse.Namespace) -> int:
     model = open_model(args)
     project = open_labels(args)
     refuse_changed_videos(project)
-    pairs = pairs_to_judge(project)
+    listed = pairs_to_judge(project)
+    pairs = _new_pairs(model, listed)
+    learned = len(listed) - len(pairs)
     errors, problems = _place(model, project)
     tally = _tally(model, project, pairs)
     problems = list(dict.fromkeys([*tally.problems, *problems]))
@@ -55,14 +58,17 @@ def run(args: argparse.Namespace) -> int:
             raise ImageError(
                 f"No {'pair could be matched' if pairs else 'image could be placed'}. {problems[0]}"
             )
-        raise InputError(f"{args.labels} has no labelled pair, and no new image with the model's landmarks.")
+        if not learned:
+            raise InputError(
+                f"{args.labels} has no labelled pair, and no new image with the model's landmarks."
+            )
     for problem in problems:
         warn(f"Skipped: {problem}")
     baseline = _baseline(model, project, tally)
     if note := update_note(model):
         warn(note)
     if args.json:
-        figures = _link_figures(tally, baseline, project.names)
+        figures = _link_figures(tally, baseline, project.names) | {"pairs_learned_from": learned}
         print(
             json.dumps(
                 figures | {"placing": errors and _placing_figures(errors), "skipped": problems}, indent=2
@@ -73,7 +79,10 @@ def run(args: argparse.Namespace) -> int:
         "placing": _placing_lines(errors)
         if errors
         else [f"Placing was not measured. {_NOTHING_NEW if model.placer else model.why_no_placer}"],
-        "matching": _link_lines(tally, baseline) if baseline else [],
+        "matching": [
+            *(_link_lines(tally, baseline) if baseline else []),
+            *_left_out_lines(model, learned, tally),
+        ],
     }
     print("\n\n".join("\n".join(parts[task]) for task in tasks_in_order(project) if parts[task]))
     return 0
@@ -96,19 +105,39 @@ def _place(model: "Model", project: "Project") -> tuple["PlacingErrors | None", 
     return errors if errors.keys else None, [each.problem for each in placed if each.problem]
 
 
+def _new_pairs(model: "Model", pairs: Sequence["Pair"]) -> list["Pair"]:
+    """Those with a side that did not teach the matcher."""
+    from homolog.training.unseen import UNKNOWN, Unseen, fingerprint
+
+    if "train" not in model.report:  # its matcher learned nothing
+        return list(pairs)
+    taught = Unseen.in_model(model).taught
+    if pairs and not taught and model.placer is None:  # with a placer, `_place` says so
+        warn(UNKNOWN)
+    seen = {key for key in {key for pair in pairs for key in (pair.a, pair.b)} if fingerprint(key) in taught}
+    if half := sum((pair.a in seen) != (pair.b in seen) for pair in pairs):
+        warn(f"Pairs with one image that the model learned from, which may flatter its links: {half:,}.")
+    return [pair for pair in pairs if not {pair.a, pair.b} <= seen]
+
+
+def _left_out_lines(model: "Model", learned: int, tally: "Tally") -> list[str]:
+    if not learned:
+        return []
+    if tally.judged:
+        return [f"  Pairs left out, as the model learned from them: {learned:,}."]
+    return [
+        "Matching was not measured. The model learned from every pair that could be judged.",
+        f"  Its run said: {model.report['verdict']}",
+    ]
+
+
 def _baseline(model: "Model", project: "Project", tally: "Tally") -> "Baseline | None":
     from homolog.learning.progress import finish
     from homolog.tasks.matching.baseline import baseline_steps
     from homolog.tasks.matching.cloud import Describer
-    from homolog.training.unseen import Unseen, fingerprint
 
     if not (pairs := [score.pair for score in tally.judged]):
         return None
-    taught = Unseen.in_model(model).taught
-    seen = sum(fingerprint(key) in taught for key in {key for pair in pairs for key in (pair.a, pair.b)})
-    if seen and "train" in model.report:
-        flattery = f"The model learned from {seen} of these images, which flatters its links."
-        warn(f"{flattery} Its run said: {model.report['verdict']}")
     return finish(baseline_steps(project, pairs, getattr(model.matcher, "describer", Describer())))
 
 
