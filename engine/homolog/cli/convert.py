@@ -94,6 +94,9 @@ def run(args: argparse.Namespace) -> int:
     project, options = _with_chosen_predictions(reading.project, key, least, options)
     if key == PROJECT_FORMAT:
         project = as_project(replace(reading, project=project), pair=args.pairs is None)
+        if project.pairs and not reading.project.pairs:  # nobody asked for these, so they are not the job
+            is_video = any(each.track is not None for each in project.instances.values())
+            project = replace(project, workflow="video" if is_video else "specimens")
     if reading.convention and reading.convention.units != "pixels" and key != "bigwarp":
         options = replace(options, pixel_size=None)  # it told of IN's unit
     destination = _write(project, key, replace(options, ignore_orientation=False), args)

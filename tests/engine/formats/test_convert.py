@@ -6,7 +6,9 @@ import sys
 import pytest
 
 from formats_support import read, rows, write
+from homolog import read_labels
 from homolog.cli import main
+from homolog.training.images import leading_task
 
 TABLE = "image,keypoint,x,y\na.png,nose,1.5,2\na.png,tail,3,4\nb.png,nose,5,6\nb.png,tail,7,8\n"
 
@@ -25,6 +27,14 @@ def test_there_and_back_without_images(table, capsys, arguments):
     assert main(["convert", arguments.split()[0], "out.csv"]) == 0
     assert table.with_name("out.csv").read_text() == TABLE
     assert "Read 4 keypoints on 2 images (Plain CSV)" in capsys.readouterr().out
+
+
+def test_a_project_is_for_pairs_only_if_some_were_given(table):
+    write(table.with_name("pairs.csv"), "image_a,image_b\na.png,b.png\n")
+    assert main(["convert", "in.csv", "plain.homolog"]) == 0
+    assert main(["convert", "in.csv", "paired.homolog", "--pairs", "pairs.csv"]) == 0
+    plain, paired = read_labels("plain.homolog"), read_labels("paired.homolog")
+    assert (plain.workflow, leading_task(plain), leading_task(paired)) == ("specimens", "placing", "matching")
 
 
 def test_text_is_utf8_in_any_locale(table, tmp_path):
