@@ -32,6 +32,18 @@ def test_frames_undo_each_pose_and_look_where_a_missing_landmark_would_be():
     assert (first.mirrored, turned.mirrored, mirrored.mirrored) == (False, False, True)
 
 
+@pytest.mark.parametrize(("error", "least", "most"), [(2, 30, 36), (30, 90, 180), (5000, 400, 800)])
+def test_a_crop_reaches_as_far_as_its_point_may_be_off(error, least, most):
+    done = specimen("1")
+    doubted = Instance(InstanceKey("2"), {}, {**done.labels, "c": done.labels["c"]._replace(error=error)})
+    framing, size = Framing(project_of(done, doubted)), (100, 100)
+    (frame,), (other,) = (framing.frames([doubted], each, size) for each in (TIP, Subject("landmark", "a")))
+    assert least <= 50 * abs(frame.step) <= most and 50 * abs(other.step) <= 36
+    assert framing.moved(other, doubted.suggestions["c"], size, 1.0) == frame
+    assert framing.moved(frame, doubted.suggestions["a"], size, 1.0) == other
+    assert framing.frames([doubted], TIP, size, 2.0)[0].step == pytest.approx(frame.step / 2)
+
+
 def test_the_odd_crop_is_found_whatever_the_exposures():
     rng, edge = np.random.default_rng(0), np.tile(np.arange(32) > 15, (32, 1))
     crops = [low + gain * edge for low, gain in rng.integers(30, 90, (12, 2))]

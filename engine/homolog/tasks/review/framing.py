@@ -12,13 +12,14 @@ import numpy as np
 from homolog.arrays import Complex, Floats
 from homolog.geometry.fits import Similarity, fit_similarity
 from homolog.geometry.procrustes import superimpose
-from homolog.project import Instance, Project
+from homolog.project import Instance, Keypoint, Project
 from homolog.project.positions import positions_of
 from homolog.tasks.review.subjects import Subject, curves_of, points_of
 
 FIELD = 0.17  # of the specimen's length, across a crop
 FIELD_PIXELS = 64  # a crop of fewer shows too little to judge by, unless the specimen itself is that small
 WIDEST_FIELD = 0.6
+ERRORS_SHOWN = 3  # a crop reaches at least this many expected errors from its point
 MARGIN = 1.22  # around a whole specimen
 SEARCHED, AVERAGED = 300, 20  # specimens, for the mean shape
 ANGLE_STEP, SCALE_STEP = math.radians(2), math.log(2) / 12
@@ -31,6 +32,7 @@ class TileFrame(NamedTuple):
     centre: complex
     step: complex
     mirrored: bool
+    widening: int = 1  # how many times the usual field it shows, for a point that may be far off
 
     def matrix(self) -> Floats:
         """(2, 3), from offsets to the image."""
@@ -67,6 +69,7 @@ class Framing:
         self.aspect = float(np.clip(width / height, 0.8, 1.9)) if width and height else 1.3
         length = max(width, height) or math.inf
         self._field = min(max(FIELD * max(width, height), FIELD_PIXELS), WIDEST_FIELD * length)
+        self._length = length
 
     def frames(
         self, instances: Sequence[Instance], subject: Subject, size: tuple[int, int], zoom: float = 1.0
@@ -86,10 +89,22 @@ class Framing:
             centre = complex(shapes[row, column])
             if cmath.isnan(centre):  # a missing landmark is looked for where the mean shape has it
                 centre = complex(np.round(np.nan_to_num(poses.apply(self._mean)[row, column])))
-            frames.append(
-                TileFrame(instance.image, centre, _rounded(turn * self._field / zoom / size[0]), mirrored)
-            )
+            usual = TileFrame(instance.image, centre, _rounded(turn * self._field / zoom / size[0]), mirrored)
+            point = points_of(instance).get(subject.name)
+            frames.append(self._widened(usual, point, size[0] * zoom))
         return frames
+
+    def moved(self, frame: TileFrame, point: Keypoint, size: tuple[int, int], zoom: float) -> TileFrame:
+        """What `frames` gives for another landmark of the specimen that `frame` shows."""
+        usual = TileFrame(frame.image, complex(point.x, point.y), frame.step / frame.widening, frame.mirrored)
+        return self._widened(usual, point, size[0] * zoom)
+
+    def _widened(self, usual: TileFrame, point: Keypoint | None, across: float) -> TileFrame:
+        """By doubling, until it holds the point's likely places, or reaches the specimen's whole length."""
+        error = point.error if point and point.error else 0.0
+        needed = 2 * min(ERRORS_SHOWN * error / (abs(usual.step) * across), self._length / self._field)
+        widening = 2 ** math.ceil(math.log2(needed)) if 1 < needed < math.inf else 1
+        return usual._replace(step=usual.step * widening, widening=widening)
 
     def _trust(self, instance: Instance) -> tuple[int, int]:
         labels = instance.labels.values()

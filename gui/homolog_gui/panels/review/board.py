@@ -134,6 +134,7 @@ class TileBoard(TileGrid):
         found = (
             (index, self.crops.sketch(self.crop(frame, self.tile)))
             for index, frame in zip(showing, frames, strict=False)
+            if frame.widening == 1  # a wider one looks unlike the rest wherever its point is
         )
         sketches = {index: sketch for index, sketch in found if sketch is not None}
         self.odd = set(compress(sketches, odd_ones(list(sketches.values()))))
@@ -160,7 +161,7 @@ class TileBoard(TileGrid):
                 instance,
                 style,
                 titled=titled,
-                numbered=index < self.columns,
+                numbered=index < self.columns or frame.widening > 1,
                 odd=index in self.odd,
             )
         return pictured
@@ -206,5 +207,8 @@ class TileBoard(TileGrid):
         for index, frame in zip(indices, self.frames(indices), strict=True):
             if self.crops.get(crop := self.crop(frame, self.tile)) is None:
                 points = points_of(self.instance(index))
-                orders.append(Order(crop, [complex(*points[name][:2]) for name in ahead if name in points]))
+                later = (points[name] for name in ahead if name in points)
+                orders.append(
+                    Order(crop, [self.framing.moved(frame, p, self.tile, self.zoom) for p in later])
+                )
         return orders

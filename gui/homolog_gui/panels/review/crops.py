@@ -45,7 +45,7 @@ class Cut(NamedTuple):
 
 class Order(NamedTuple):
     crop: Crop
-    later: Sequence[complex] = ()  # the centres of the next landmarks, cut while the image is open
+    later: Sequence[TileFrame] = ()  # of the next landmarks, cut while the image is open
 
 
 def cut(image: Pyramid, crop: Crop) -> Pixels:
@@ -109,8 +109,8 @@ class Cutter:
         image = self._images.fetch(stamp, lambda: Pyramid(open_image(path)))
         pixels = cut(image, crop)
         deadline = time.perf_counter() + AHEAD_SHARE * (time.perf_counter() - start)
-        for centre in takewhile(lambda _: time.perf_counter() < deadline, order.later):
-            other = crop._replace(frame=crop.frame._replace(centre=centre))
+        for frame in takewhile(lambda _: time.perf_counter() < deadline, order.later):
+            other = crop._replace(frame=frame)
             if self._packed.get((stamp, other)) is None:
                 self._packed.put((stamp, other), cv2.imencode(".jpg", cut(image, other), JPEG)[1])
         return pixels
