@@ -64,6 +64,7 @@ def full(folder):
         pairs=(Pair(wing, frame, "test", unfinished=True, moving="b"),),
         names=("a", "b", "c"),
         colours={"a": "#102030"},
+        palette={"c": 7},
         skeleton=(("a", "b"),),
         sizes={wing.image: (80, 60), video: (64, 48)},
         scales={wing.image: Scale(0.5, "µm"), video: Scale(2, "mm")},

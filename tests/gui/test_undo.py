@@ -12,6 +12,7 @@ from homolog.formats.project_file import ProjectWriter, load_project
 from homolog.project import (
     Annotation,
     Curve,
+    CurveDefinition,
     Keypoint,
     LandmarkGuide,
     Project,
@@ -31,6 +32,7 @@ from homolog.project import (
     ties,
 )
 from homolog_gui.state.document import Document
+from homolog_gui.widgets.naming import landmark_colours
 from project_support import POSE, full, plain
 
 FULL = full(Path.home())
@@ -270,3 +272,26 @@ def test_random_edits_are_undone_redone_and_saved_exactly(document, tmp_path, se
     while document.history.done:
         document.undo()
         assert plain(document.project) == states[len(document.history.done)]
+
+
+def test_landmarks_and_curves_keep_their_colours_while_others_come_and_go(document, tmp_path):
+    document.open(Project(names=("a", "b", "c"), curves=dict.fromkeys("xy", CurveDefinition())))
+    seen = [landmark_colours(document.project)]
+    for edit in (
+        lambda p: edits.remove_name(p, "a"),
+        lambda p: edits.add_names(p, "de"),
+        lambda p: edits.move_name(p, "e", 0),
+        lambda p: curves.remove_definition(p, "x"),
+        lambda p: curves.define_curve(p, "z", CurveDefinition()),
+    ):
+        document.apply("Edit", edit(document.project))
+        now = landmark_colours(document.project)
+        assert all(now[name] == seen[-1][name] for name in now.keys() & seen[-1])
+        assert len(set(now.values())) == len(now)
+        seen.append(now)
+    assert landmark_colours(edits.rename(document.project, "b", "f"))["f"] == seen[0]["b"]
+    ProjectWriter().save(document.project, tmp_path / "kept.homolog")
+    assert landmark_colours(load_project(tmp_path / "kept.homolog")) == seen.pop()
+    while seen:
+        document.undo()
+        assert landmark_colours(document.project) == seen.pop()

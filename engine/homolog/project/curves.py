@@ -10,6 +10,7 @@ from homolog.arrays import Floats
 from homolog.errors import InputError
 from homolog.project.anchors import anchored_points, with_bent_curves_reopened
 from homolog.project.edits import is_name_used
+from homolog.project.palette import with_palette_of
 from homolog.project.provenance import drawn_curve
 from homolog.project.records import Curve, CurveDefinition, Instance, InstanceKey, Project
 from homolog.project.renamings import Renaming
@@ -80,7 +81,7 @@ def define_curve(project: Project, name: str, definition: CurveDefinition, old: 
 
 def remove_definition(project: Project, name: str) -> Project:
     """Delete a curve from the project and from every instance."""
-    return with_curves_replaced(project, {name: None})
+    return with_palette_of(project, with_curves_replaced(project, {name: None}))
 
 
 # One instance's curves

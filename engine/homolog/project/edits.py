@@ -7,6 +7,7 @@ from itertools import count
 from homolog.errors import InputError
 from homolog.limits import MAX_KEYPOINTS
 from homolog.project.anchors import with_bent_curves_reopened
+from homolog.project.palette import with_palette_of
 from homolog.project.provenance import placed_point, renamed_point
 from homolog.project.records import Instance, InstanceKey, Keypoint, Pair, Project, Replicate, Side
 from homolog.project.references import frame_key, image_key, is_video_name, respellings
@@ -195,12 +196,12 @@ def _checked_name(project: Project, name: str) -> str:
 
 def add_names(project: Project, names: Iterable[str]) -> Project:
     """On the instances that are labelled or suggested already, nobody has looked for the new landmarks."""
-    known = len(project.names)
+    before, known = project, len(project.names)
     for name in names:
         if len(project.names) >= MAX_KEYPOINTS:
             raise InputError(f"A project can have {MAX_KEYPOINTS:,} landmarks at most.")
         project = replace(project, names=(*project.names, _checked_name(project, name)))
-    return with_unlooked(project, frozenset(project.names[known:]))
+    return with_unlooked(with_palette_of(before, project), frozenset(project.names[known:]))
 
 
 def with_unlooked(project: Project, names: frozenset[str]) -> Project:
@@ -234,13 +235,15 @@ def rename(project: Project, old: str, new: str) -> Project:
 
 def remove_name(project: Project, name: str) -> Project:
     """Delete a landmark, all its keypoints and the measures that need it. Curves lose it as an anchor."""
-    return with_names_replaced(project, {name: None})
+    return with_palette_of(project, with_names_replaced(project, {name: None}))
 
 
 def move_name(project: Project, name: str, position: int) -> Project:
     names = [other for other in project.names if other != name]
     names.insert(max(position, 0), name)
-    return project if tuple(names) == project.names else replace(project, names=tuple(names))
+    if tuple(names) == project.names:
+        return project
+    return with_palette_of(project, replace(project, names=tuple(names)))
 
 
 def set_colour(project: Project, name: str, colour: str) -> Project:

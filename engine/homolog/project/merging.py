@@ -20,6 +20,7 @@ from homolog.project.differences import (
 from homolog.project.edits import with_new_pairs, with_unlooked
 from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
 from homolog.project.frames import with_predictions_as_tracks
+from homolog.project.palette import with_palette_of
 from homolog.project.provenance import accepted_point
 from homolog.project.records import Curve, Instance, InstanceKey, Keypoint, Measure, Project
 from homolog.project.references import image_title, is_video_name, respellings
@@ -122,6 +123,7 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         pairs=with_new_pairs(project, incoming.pairs).pairs,
         names=tuple(dict.fromkeys(project.names + incoming.names)),
         colours=_united(project.colours, incoming.colours, takes_facts),
+        palette=project.palette if project.names or project.curves else incoming.palette,
         skeleton=project.skeleton + tuple(e for e in incoming.skeleton if frozenset(e) not in joined),
         sizes={**incoming.sizes, **project.sizes},
         runs=project.runs
@@ -139,6 +141,7 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         series=project.series or incoming.series,
         tolerance=next((each for each in tolerances if each != Tolerance()), Tolerance()),
     )
+    merge.project = with_palette_of(project, merge.project)
     edited = (each for key, each in instances.items() if each.curves and key in project.instances)
     reopened = (
         with_bent_curves_reopened(

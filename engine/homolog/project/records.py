@@ -219,6 +219,7 @@ class Project:
     tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is immutable)
     renamings: tuple[Renaming, ...] = ()  # of landmarks and curves, oldest first
     loaded_model: LoadedModel | None = None
+    palette: Mapping[str, int] = field(default_factory=dict)  # by landmark or curve: see `palette`
     # Suggested tie points are numbered on from here, so that undo never brings back a name that is in use.
     last_tie: int = field(default=0, compare=False)
 

@@ -86,6 +86,7 @@ def with_names_replaced(project: Project, names: Names) -> Project:
         instances=instances,
         names=kept(project.names),
         colours=rekeyed(project.colours, names),
+        palette=rekeyed(project.palette, names),
         guides=rekeyed(project.guides, names),
         skeleton=tuple(edge for edge in map(kept, project.skeleton) if len(edge) == 2),
         curves={
@@ -124,7 +125,9 @@ def with_curves_replaced(project: Project, names: Names) -> Project:
         )
         for key, each in project.instances.items()
     }
-    named = {part: rekeyed(getattr(project, part), names) for part in ("curves", "colours", "guides")}
+    named = {
+        part: rekeyed(getattr(project, part), names) for part in ("curves", "colours", "palette", "guides")
+    }
     return changed(project, instances=instances, **named)
 
 

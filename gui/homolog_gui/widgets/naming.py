@@ -6,6 +6,7 @@ from functools import cache
 
 from homolog.project import Instance, Keypoint, Project
 from homolog.project.doubt import is_doubtful
+from homolog.project.palette import palette_places
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas.scene import Mark, MarkKind
 
@@ -24,8 +25,8 @@ def default_colour(position: int) -> str:
 
 
 def landmark_colours(project: Project) -> dict[str, str]:
-    names = dict.fromkeys([*project.names, *project.curves])
-    return {name: project.colours.get(name) or default_colour(at) for at, name in enumerate(names)}
+    places = palette_places(project)
+    return {name: project.colours.get(name) or default_colour(at) for name, at in places.items()}
 
 
 def marks_of(
