@@ -93,6 +93,12 @@ def test_a_folder_offers_its_training_labels_and_then_its_test_set(qtbot, window
         click(import_dialog(qtbot, window).confirm)
     assert pairs(window) == [("2", "1", "train"), ("3", "10", "test")]
     assert window.workspace.document.pair_index == 0
+    click_step(window, "Label")
+    settle(qtbot, window)
+    onward = window.assembly.assist_panel.first
+    assert onward.text().strip() == "Next: Train"
+    click(onward)
+    assert window.workspace.document.step == "Train"
 
 
 def test_specimens_take_a_test_set_by_its_name_and_stay_specimens(qtbot, bare_window, tmp_path):

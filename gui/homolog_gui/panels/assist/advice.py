@@ -8,7 +8,7 @@ from homolog.project import Instance
 from homolog.project.standing import has_suggestions
 from homolog_gui.panels.assist.assistant import Assistant
 from homolog_gui.state.jobs import Lane
-from homolog_gui.state.workflow import is_tracked
+from homolog_gui.state.workflow import StepName, is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.commands import Command
 
@@ -118,5 +118,6 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     if to_check:
         following = Offer("Go to the next to check", workspace.navigator.next_unlabelled, "U")
         return Advice("Every image has labels or suggestions.", review if has_sheet else following)
-    export = Offer("Next: Export", partial(document.go_to_step, "Export"))
-    return Advice("Every image is labelled.", export, Offer("Check my labels", assistant.check.trigger))
+    step: StepName = "Train" if document.workflow == "pairs" else "Export"
+    proceed = Offer(f"Next: {step}", partial(document.go_to_step, step))
+    return Advice("Every image is labelled.", proceed, Offer("Check my labels", assistant.check.trigger))
