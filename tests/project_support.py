@@ -61,7 +61,7 @@ def full(folder):
     tracks = Tracks(("a", "b")).with_frames([(3, {"fly": POSE}), (700, {"other": POSE + 1})])
     return Project(
         {instance.key: instance for instance in instances},
-        pairs=(Pair(wing, frame, "test", unfinished=True, moving="b"),),
+        pairs=(Pair(wing, frame, "test", unfinished=True, moving="b", to_match=True),),
         names=("a", "b", "c"),
         colours={"a": "#102030"},
         palette={"c": 7},
