@@ -4,13 +4,12 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QScrollArea, QWidget
 
 from homolog.errors import HomologError
 from homolog.formats.common.options import MissingOption, Options
 from homolog.formats.import_plan import (
     ImportPlan,
-    Pairing,
     file_beside,
     folder_of_the_rest,
     import_steps,
@@ -25,8 +24,9 @@ from homolog.project.merging import Rules
 from homolog_gui.panels.exchange import summary
 from homolog_gui.panels.exchange.conflicts import Conflicts, Details
 from homolog_gui.panels.exchange.coordinates import Coordinates
-from homolog_gui.panels.exchange.fields import Answers, name_filter
+from homolog_gui.panels.exchange.fields import Answers
 from homolog_gui.panels.exchange.naming import NamingTable
+from homolog_gui.panels.exchange.pairing import PairingChoice
 from homolog_gui.panels.exchange.preview import Preview
 from homolog_gui.state.history import Change, compare
 from homolog_gui.state.labelling_progress import tally
@@ -35,7 +35,6 @@ from homolog_gui.widgets import parts
 
 LANE = "import"
 SIDE_WIDTH = 340
-OTHER_FILE = "other file"
 
 
 def _with_change(
@@ -64,7 +63,6 @@ class ImportDialog(QDialog):
         self._plan: ImportPlan | None = None
         self._change: Change | None = None  # that it would make
         self._rest: Path | None = None
-        self._pairing: Pairing | None = None
         self._curves = file_beside(paths[0], "curves")
         self._create_parts()
         for signal in (
@@ -74,7 +72,7 @@ class ImportDialog(QDialog):
             self.with_curves.toggled,
         ):
             signal.connect(self._read)
-        self.pairing.activated.connect(self._choose_pairing)
+        self.pairing.chosen.connect(self._make_plan)
         self.as_test.clicked.connect(self._on_test_ticked)
         for choice in (self.as_suggestions, self.conflicts.take, self.details.take):
             choice.toggled.connect(self._make_plan)
@@ -98,12 +96,7 @@ class ImportDialog(QDialog):
             "Points that come with a confidence do not train until you accept them."
         )
         self.naming = NamingTable()
-        self.pairing = QComboBox()
-        self.pairing.setAccessibleName("Pairs")
-        self.pairing.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.pairing.addItem("Pair images that share keypoints", "automatic")
-        self.pairing.addItem("Add no pairs", "none")
-        self.pairing.addItem("Take pairs from a file…", OTHER_FILE)
+        self.pairing = PairingChoice(self._workspace)
         self.as_test = QCheckBox("Use as the test set")
         self.as_test.setToolTip("Runs are measured on these images, and do not learn from them.")
         self.remarks_heading = parts.label("Skipped or assumed", "heading")
@@ -181,7 +174,6 @@ class ImportDialog(QDialog):
         self._lay_out()
         self._reading = reading
         self._rest = folder_of_the_rest(self._paths, reading)
-        has_pairs = reading.names_its_pairs
         self.format.setText(reading.format.title if reading.format else "Homolog project")
         self.format.show()
         wanted = reading.assumed - {"pixel_size"}
@@ -193,21 +185,23 @@ class ImportDialog(QDialog):
         self.with_curves.setVisible(
             self._curves is not None and (self.with_curves.isChecked() or not reading.project.curves)
         )
-        self.pairing.setVisible(not has_pairs)
+        self.pairing.setVisible(not reading.names_its_pairs)
         can_test = self._document.workflow != "video" and len(reading.project.instances) > 1
         self.as_test.setVisible(can_test)
-        if self._pairing is None:
-            self.as_test.setChecked(can_test and is_named_as_test(self._document.project, self._paths[0]))
-            is_for_pairs = self._document.workflow == "pairs" or not (
-                reading.project.names or reading.project.curves
-            )
-            usual: Pairing = "automatic" if is_for_pairs and not self._document.project.pairs else "none"
-            self._set_pairing("none" if has_pairs else file_beside(self._paths[0], "pairs") or usual)
-            self._pair_for_testing()
+        if self.pairing.value is None:
+            self.pairing.suit(reading, self._paths[0])
+            if can_test and is_named_as_test(self._document.project, self._paths[0]):
+                self.as_test.setChecked(True)
+                self.pairing.suit_testing(reading)
+        self._make_plan()
+
+    def _on_test_ticked(self) -> None:
+        if self.as_test.isChecked() and self._reading:
+            self.pairing.suit_testing(self._reading)
         self._make_plan()
 
     def _make_plan(self) -> None:
-        if self._reading is None or self._pairing is None:
+        if self._reading is None or self.pairing.value is None:
             return
         self._withhold("The file is being compared with the project.")
         is_project = self._reading.format is None  # which keeps its suggestions apart already
@@ -219,7 +213,7 @@ class ImportDialog(QDialog):
         steps = plan_steps(
             self._document.project,
             self._reading,
-            self._pairing,
+            self.pairing.value,
             self.answers.options(),
             rules,
             self.naming.naming,
@@ -285,36 +279,6 @@ class ImportDialog(QDialog):
     def _appear(self) -> None:
         if not self.isVisible():
             self.open()
-
-    # Pairs
-
-    def _on_test_ticked(self) -> None:
-        self._pair_for_testing()
-        self._make_plan()
-
-    def _pair_for_testing(self) -> None:
-        """Only pairs can be marked for testing, so images that the project has not paired get some."""
-        if self.as_test.isChecked() and self._pairing == "none" and self._reading:
-            theirs = self._reading.project.instances
-            is_paired = any(pair.a in theirs and pair.b in theirs for pair in self._document.project.pairs)
-            if not (is_paired or self._reading.names_its_pairs):
-                self._set_pairing("automatic")
-
-    def _choose_pairing(self) -> None:
-        choice = self.pairing.currentData()
-        if choice == OTHER_FILE:
-            chosen = self._workspace.ask_open_path("Choose the pairs file", name_filter("Pairs", [".csv"]))
-            choice = chosen or self._pairing
-        self._set_pairing(choice)
-        self._make_plan()
-
-    def _set_pairing(self, pairing: Pairing) -> None:
-        self._pairing = pairing
-        known = [self.pairing.itemData(index) for index in range(self.pairing.count())]
-        if isinstance(pairing, Path) and pairing not in known:
-            self.pairing.insertItem(0, f"Take pairs from {pairing.name}", pairing)
-            known.insert(0, pairing)
-        self.pairing.setCurrentIndex(known.index(pairing))
 
     # Ending
 
