@@ -52,6 +52,7 @@ PARTS: Mapping[str, Mapping[str, Any]] = {
     "Assumed smooth deformations": {"shape.loose": 1.0},
     "Each keypoint's direction": {"shape.directed": False},
     "Keypoints that moved together": {"shape.alike": 0.0},
+    "Keypoints that come and go": {"shape.passing": 0.0},
     "Widening the prior": {"shape.most_widening": 1.0},
     "Heavy tails": {"shape.tails": 1e3},
     "A second round of posteriors": {"decoding.rounds": 1},
@@ -73,12 +74,17 @@ NEED_SEVERAL = (
     "A fixed camera's frame",
     "Each keypoint's direction",
     "Keypoints that moved together",
+    "Keypoints that come and go",
     "The two sides of a profile",
     "Keypoints that exclude each other",
     "Calibration on held-out images",
     "Caution",
 )
 """These do nothing with one image."""
+
+
+NEVER_LOST = {"decoding.least_confidence": 0.0}
+"""Or a part would be judged by the answers that it withholds."""
 
 
 def changed(recipe: Any, changes: Mapping[str, Any]) -> Any:
@@ -112,7 +118,7 @@ def figures(placer: Placer, validated: Sequence[Instance]) -> Floats:
 def measure(folder: Path, shots: int, choice: int, changes: Mapping[str, Any]) -> Floats:
     taught, validated = split(folder, shots, choice)
     names = list(dict.fromkeys(name for each in taught for name in each.labels))
-    placer = finish(fit_placer(taught, names, recipe=changed(RECIPE, changes), seed=choice))
+    placer = finish(fit_placer(taught, names, recipe=changed(RECIPE, {**NEVER_LOST, **changes}), seed=choice))
     return figures(placer, validated)
 
 
@@ -132,14 +138,15 @@ def table(results: Mapping[tuple[str, int, int, str], Floats]) -> Table:
             if key[3] == part
         }
         by_shots = [[each[0] for key, each in losses.items() if key[1] == shots] for shots in SHOTS]
-        overall = np.transpose(list(losses.values()))
-        rows.append([part, *(paired(each) if each else "" for each in by_shots), *map(paired, overall)])
+        pck, error, _ = np.transpose(list(losses.values()))
+        brier = [each[2] for key, each in losses.items() if key[1] > 1]
+        rows.append([part, *(paired(each) if len(each) else "" for each in (*by_shots, pck, error, brier))])
     whole = [np.mean([own[0] for key, own in results.items() if key[1::2] == (shots, "")]) for shots in SHOTS]
     method = (
         f"What is lost without each part, with its standard error; bold passes twice that. The SSVM learns "
         f"from 1 or 5 training images of {', '.join(SETS)}, in {CHOICES} choices, and places {VALIDATED} "
         f"others. With every part, PCK is {whole[0]:.1f} and {whole[1]:.1f}. Error is the rise of the "
-        "geometric mean error in %, and Brier that of the confidence's squared error, times 100."
+        "geometric mean error in %, and Brier that of the confidence's squared error, times 100, from 5."
     )
     return Table(
         "What each part of placing earns",

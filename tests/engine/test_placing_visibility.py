@@ -83,3 +83,16 @@ def test_an_object_whose_keypoints_are_all_unlikely_is_lost_until_one_is_held(pr
     lost, held = doubting.place(pixels), doubting.place(pixels, fixed={"nose": points[0]})
     assert lost.pose is None and np.isnan(lost.points).all() and not lost.confidence.any()
     np.testing.assert_allclose(held.points[:5], points, atol=2)
+
+
+def test_keypoints_that_come_and_go_may_move_far_together_unless_nobody_looked_for_them():
+    residuals = np.random.default_rng(0).normal(0, 0.01, (5, 4)) + 0j
+    residuals[1:, 2:] = np.nan
+    prior = ShapePrior(np.array([0, 0.5, 0.5j, 0.5 + 0.5j]), residuals)
+
+    def price(shape, moved):
+        away = np.kron(np.isin(range(4), moved), [0.5, 0])
+        return away @ np.linalg.solve(shape.covariance, away)
+
+    assert price(prior, [2, 3]) < 3 and min(price(prior, [2]), price(prior, [0, 1])) > 20
+    assert price(replace(prior, unlooked=np.array([0, 0, 0.8, 0.8])), [2, 3]) > 20

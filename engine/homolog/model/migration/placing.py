@@ -11,7 +11,6 @@ from homolog.model.migration.placing_recipes import first_recipe, second_recipe
 from homolog.stored import section, stored_array
 
 _PREFIXES = "placer.", "tracer.guide/"
-_NO_SIDES = np.zeros((0, 2), int)
 _FIRST_ERROR_WEIGHTS = np.array([0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0])
 
 
@@ -47,11 +46,12 @@ def _as_version_2(placer: State, settings: Mapping[str, Any]) -> State:
 
 def _as_version_3(placer: State, settings: Mapping[str, Any]) -> State:
     """A file of version 2 may hold a placer of version 1, which was opened and saved again."""
+    arrays: State = {"sides": np.zeros((0, 2), int), "unlooked": np.zeros(len(placer["names"]))}
     if stored_array(placer, "layers", 1, least=1, largest=2)[0] == 2:
         given = None if isinstance(settings["regularisation"], str) else settings["regularisation"]
         recipe = second_recipe(settings["seed"], given if settings["method"] == "krr" else None)
-        return {"recipe": np.array(json.dumps(recipe)), "sides": _NO_SIDES}
-    arrays: State = {"recipe": np.array(json.dumps(first_recipe())), "sides": _NO_SIDES}
+        return arrays | {"recipe": np.array(json.dumps(recipe))}
+    arrays["recipe"] = np.array(json.dumps(first_recipe()))
     for layer in ("search", "parts", "overview", "tokens"):
         if (centres := placer.get(f"{layer}_centres")) is not None:  # they compared whole descriptors
             arrays[f"{layer}_projection"] = np.eye(min(centres.shape[1], 1024), dtype=np.float16)

@@ -27,12 +27,12 @@ _SECOND = """{
     "few_cells": 2000, "roomy": 16.0, "window": 0.9, "surprise": 2.0, "lag": 1.0, "apart": 0.25,
     "glances": 5, "rival_share": 0.7, "close_looks": 2, "close_share": 0.9, "second_looks": 2,
     "settled": 0.05, "astray": 0.4, "earlier_share": 0.4, "angle_noise": 0.2, "widens": true,
-    "tries_mirror": true, "unusual": 0.12
+    "tries_mirror": true, "unusual": 0.12, "implies_by_posteriors": false
   },
   "shape": {
     "prior_shapes": 8.0, "reach": 0.3, "loose": 0.25, "directed": true, "alike": 0.7, "least_widening": 1.5,
     "most_widening": 4.0, "least": 0.008, "pose_slack": 0.06, "still_slack": 0.01, "tails": 3.0, "beam": 60,
-    "core": 48, "rivalry": 1e6
+    "core": 48, "rivalry": 1e6, "passing": 1.6
   },
   "decoding": {
     "tolerance": 0.05, "floor": 0.1, "sharpness": 8.0, "candidates": 16, "rounds": 2, "mode_radius": 0.10625,
@@ -116,8 +116,9 @@ def first_recipe() -> dict[str, Any]:
     recipe["views"] |= {"layers": layers, "stretches": False, "small_share": 0.0}
     # They were never validated against mirror images, and lose symmetric objects to them.
     recipe["search"] |= {"glances": 3, "tries_mirror": False}
+    recipe["search"] |= {"implies_by_posteriors": True}
     recipe["search"] |= {"quarter_turns": False}  # they cannot glance, so they need the finer angles
     # Their thresholds and scores were validated under the widest prior.
-    recipe["shape"] |= {"least_widening": 4.0}
+    recipe["shape"] |= {"least_widening": 4.0, "passing": 0.0}
     recipe["refining"] |= {"shift": {"sharpness": 8.0, "trust": 5.0}}
     return recipe | {"training": None}

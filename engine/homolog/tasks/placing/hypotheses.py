@@ -119,7 +119,10 @@ class _Trail:
 
     def _implied(self, posed: PosedMaps) -> Pose:
         localiser, fixed = self._localiser, self._query.fixed
-        positions = posed.pose.to_image(posed.decode(localiser.scoring, fixed).shape)
+        if self._recipe.implies_by_posteriors:
+            positions = posed.solve(localiser.scoring, fixed).positions
+        else:
+            positions = posed.pose.to_image(posed.decode(localiser.scoring, fixed).shape)
         pose = localiser.pose_of(positions, posed.pose)
         return (
             localiser.poses.steadied(pose) if pose.distance(posed.pose) < self._recipe.astray else posed.pose

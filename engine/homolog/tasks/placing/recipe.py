@@ -68,6 +68,7 @@ class SearchRecipe:
     close_looks: Some = 2  # without a backbone, whose tokens are too dear
     close_share: Share = 0.9  # of the best glance's score, for another pose to get a close look
     second_looks: Few = 0  # in the pose that the keypoints imply; they earn nothing after a glance
+    implies_by_posteriors: bool = False  # and not by the maps' peaks, which is quicker
     settled: Share = 0.05  # a pose that is off by less is within what training has varied
     astray: Share = 0.4  # and one that is off by more was not found at all
     earlier_share: Share = 0.4  # two looks err differently, so the first is not thrown away
@@ -89,6 +90,7 @@ class ShapeRecipe:
     least: Positive = 0.008  # no label is surer than this
     pose_slack: Share = 0.06  # how wrong the pose may be, in units and radians
     still_slack: Share = 0.01  # the same before a fixed camera
+    passing: Weight = 1.6  # how far off a keypoint may lie that was seen once and is otherwise hidden
     tails: Positive = 3.0  # degrees of freedom of the Student distribution that prices a shape
     beam: Count = 60
     rivalry: Positive = 2.5  # two keypoints exclude each other if so many shapes should have both; none has

@@ -34,6 +34,7 @@ class ShapePrior:
     mean: Positions
     residuals: Positions  # of the training shapes from the mean, NaN where missing
     recipe: ShapeRecipe = RECIPE.shape
+    unlooked: Floats | float = 0.0  # for each keypoint, the share of shapes on which nobody looked for it
 
     @cached_property
     def spread(self) -> Floats:
@@ -59,38 +60,42 @@ class ShapePrior:
     def covariance(self) -> Floats:
         """Of (x0, y0, x1, ...): deformations that were seen, others that are assumed, and a wrong pose."""
         count, recipe = len(self.residuals), self.recipe
-        learned = ShapeModel.learned(
-            self.mean, self.residuals, self._assumed(), recipe.prior_shapes, rounds=1
-        )
+        labelled = np.maximum(np.isfinite(self.residuals).sum(axis=0), 1)
+        seen = np.nan_to_num(self.residuals) * np.sqrt(count / labelled)
+        roots = self._directions(as_points(seen) / self.spread[:, None] * recipe.directed)
+        smooth = _directed(smooth_covariance(self.mean, [recipe.reach], recipe.loose, self.spread), roots)
+        learned = ShapeModel.learned(self.mean, seen, self._assumed(seen, smooth), recipe.prior_shapes, 1)
         widening = min(recipe.least_widening + 12 / count, recipe.most_widening)
         widening *= 1 + 1 / (count - 1 + recipe.prior_shapes)  # the mean took one degree of freedom
-        model = ShapeModel(
-            self.mean, widening * learned.covariance + recipe.least**2 * np.eye(2 * len(self.mean))
-        )
+        moves = widening * learned.covariance + _directed(self._passing(labelled), roots)
+        model = ShapeModel(self.mean, moves + recipe.least**2 * np.eye(len(moves)))
         return model.with_loose_pose(recipe.pose_slack).covariance
 
-    def _assumed(self) -> Floats:
+    def _assumed(self, seen: Positions, smooth: Floats) -> Floats:
         """Neighbours move together, and so do keypoints that were clearly seen to."""
-        recipe = self.recipe
-        count, labelled = len(self.residuals), np.maximum(np.isfinite(self.residuals).sum(axis=0), 1)
-        seen = as_points(np.nan_to_num(self.residuals) * np.sqrt(count / labelled))
-        smooth = self._smooth(seen / self.spread[:, None] * recipe.directed)
-        if count <= 2:  # two shapes show one move, and no correlation
+        if len(seen) <= 2:  # two shapes show one move, and no correlation
             return smooth
-        seen = seen.reshape(count, -1)
-        scatter = seen.T @ seen + 1e-9 * np.eye(len(smooth))
+        rows = as_points(seen).reshape(len(seen), -1)
+        scatter = rows.T @ rows + 1e-9 * np.eye(len(smooth))
         # An odd power of the correlations keeps the strong ones and drops those that chance made.
         strong = (scatter / np.sqrt(np.outer(scatter.diagonal(), scatter.diagonal()))) ** 9
         sizes = np.sqrt(np.outer(smooth.diagonal(), smooth.diagonal()))
-        return np.asarray((1 - recipe.alike) * smooth + recipe.alike * strong * sizes)
+        return np.asarray((1 - self.recipe.alike) * smooth + self.recipe.alike * strong * sizes)
 
-    def _smooth(self, moves: Floats) -> Floats:
-        """Each keypoint goes mostly along the direction of its (shapes, keypoints, 2) `moves`."""
-        sizes = smooth_covariance(self.mean, [self.recipe.reach], self.recipe.loose, self.spread)
+    def _passing(self, labelled: Ints) -> Floats:
+        """Keypoints that come and go together are one moving thing, of whose path little was seen."""
+        missing = np.isnan(self.residuals)
+        hidden = np.maximum(missing.mean(axis=0) - self.unlooked, 0)
+        sizes = self.recipe.passing * hidden**2 / np.sqrt(labelled)
+        groups = np.unique(missing, axis=1, return_inverse=True)[1].ravel()
+        return np.asarray((groups[:, None] == groups) * np.outer(sizes, sizes))
+
+    @staticmethod
+    def _directions(moves: Floats) -> Floats:
+        """(2 keypoints, 2): each goes mostly along the direction of its (shapes, keypoints, 2) `moves`."""
         own = np.einsum("nki,nkj->kij", moves, moves) + np.eye(2)
         own += 0.5 * own.mean(axis=0)
-        roots = np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
-        return np.kron(sizes, np.ones((2, 2))) * (roots @ roots.T)
+        return np.linalg.cholesky(own * 2 / np.trace(own, axis1=1, axis2=2)[:, None, None]).reshape(-1, 2)
 
     def price(self, squared_distance: Floats) -> Floats:
         """Minus the log density of a planar Student distribution, from the squared Mahalanobis distance."""
@@ -174,6 +179,11 @@ def spread_out(shape: Positions, most: int) -> Ints:
         apart[chosen[-1]] = -1
         chosen.append(int(apart.argmax()))
     return np.sort(chosen)
+
+
+def _directed(sizes: Floats, directions: Floats) -> Floats:
+    """A (k, k) covariance between keypoints as (2k, 2k)."""
+    return np.kron(sizes, np.ones((2, 2))) * (directions @ directions.T)
 
 
 def _axes(keypoints: Ints) -> Ints:

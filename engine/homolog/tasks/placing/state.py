@@ -36,6 +36,7 @@ def pack(parts: Parts) -> State:
         "mean": as_points(localiser.shape.mean),
         "residuals": as_points(np.nan_to_num(localiser.shape.residuals)),
         "labelled": np.isfinite(localiser.shape.residuals).astype(np.float16),
+        "unlooked": localiser.shape.unlooked + np.zeros(len(parts.names)),
         "poses": localiser.poses.seen,
         "frame": localiser.frame,
         "sides": localiser.sides.pairs,
@@ -120,7 +121,8 @@ def _shape(state: State, count: int, recipe: PlacingRecipe) -> ShapePrior:
         raise damaged("labelled")
     residuals = as_positions(stored_array(state, "residuals", len(labelled), count, 2))
     mean = as_positions(stored_array(state, "mean", count, 2))
-    return ShapePrior(mean, np.where(labelled, residuals, np.nan), recipe.shape)
+    unlooked = stored_array(state, "unlooked", count, least=0, largest=1)
+    return ShapePrior(mean, np.where(labelled, residuals, np.nan), recipe.shape, unlooked)
 
 
 def _detector(state: State, name: str, length: int, count: int) -> Detector:

@@ -118,7 +118,8 @@ def arrange(
     aligned = np.concatenate([aligned, reflected])
     if twins and like is None:
         mean = np.nan_to_num(mean_of_known(aligned))
-    prior = ShapePrior(mean, aligned - mean, recipe.shape)
+    unlooked = np.mean([~sides.lesson(each).is_decided for each in (*examples, *twins)], axis=0)
+    prior = ShapePrior(mean, aligned - mean, recipe.shape, unlooked)
     frame = like.localiser.frame if like else _frame(prior, plan.labels)
     return TrainingSet(tuple(names), examples, prior, frame, recipe, sides, twins)
 
