@@ -208,3 +208,14 @@ def test_the_view_is_exported_as_png_and_svg(canvas, tmp_path):
     assert "<y&>" in "".join(ElementTree.parse(tmp_path / "view.svg").getroot().itertext())
     with pytest.raises(SaveError, match="png"):
         canvas.export_view(tmp_path / "view.gif")
+
+
+@pytest.mark.parametrize("is_upright", [False, True])
+def test_names_keep_off_a_bar_that_is_printed_on_the_photograph(canvas, is_upright):
+    pixels, stroke = black(), np.s_[50:90, 106:109] if is_upright else np.s_[83:86, 96:150]
+    pixels[stroke] = 255
+    canvas.set_picture(0, CanvasPicture(pixels))
+    shown, pane = painted(canvas), canvas.panes[0]
+    x, y = pane.to_screen(np.argwhere(pixels[..., 0])[:, ::-1]).astype(int).T
+    assert shown[y, x].min() > 150
+    assert [mark.name for _, mark in pane.captions[1]] == ["y"]

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
 
 from gui_support import click_image, click_step, drag_image, press, settle, take_dialogs
 from homolog.geometry.curves import project_onto
@@ -278,6 +279,21 @@ def test_measurements_are_defined_shown_and_exported(qtbot, veins, tmp_path, mon
     settle(qtbot, veins)
     assert (tmp_path / "m.csv").read_text(encoding="utf-8").splitlines()[1].startswith("leaf0.png,,14,28.6")
     assert "leaf1.png has no scale" in take_dialogs(veins)[0]
+
+
+def test_the_bar_is_true_and_covers_nothing_of_the_image(qtbot, veins):
+    document, canvas = veins.workspace.document, veins.workspace.canvas
+
+    def shown():
+        image = canvas.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+        return np.array(image.constBits()).reshape(image.height(), image.width(), 4)
+
+    before = shown()
+    document.apply("Scale", replace(document.project, scales={document.view[0].image: Scale(0.1, "mm")}))
+    drawn, pane = (shown() != before).any(axis=2), canvas.panes[0]
+    assert np.flatnonzero(drawn.any(axis=1)).max() < pane.rect.top()
+    longest = max(map(len, bytes(drawn[int(pane.rect.top()) // 2]).split(b"\0")))
+    assert min(abs(longest - millimetres / 0.1 * pane.zoom) for millimetres in (1, 2, 5)) <= 1
 
 
 def test_the_bar_has_a_round_length():

@@ -1,16 +1,16 @@
-"""The scale bar in the corner of each image that has a scale."""
+"""The scale bar above each image that has a scale, where it covers nothing."""
 
 import math
 
-from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
 
 from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import CanvasLayer, Pane
-from homolog_gui.widgets.canvas.markers import CAPTION, WHITE, pen
 
 LONGEST = 130  # screen pixels
-MARGIN, PADDING = 10, 8
+GAP = 6
 
 
 def round_length(most: float) -> float:
@@ -25,19 +25,15 @@ class ScaleBar(CanvasLayer):
         workspace.canvas.add_layer(self)
         self._document.project_changed.connect(workspace.canvas.update)
 
-    def paint(self, painter: QPainter, pane: Pane, side: int) -> None:
+    def paint_title(self, painter: QPainter, pane: Pane, side: int, room: QRectF) -> float:
         view = self._document.view
         if side >= len(view) or (scale := self._document.project.scale(view[side].image)) is None:
-            return
-        length = round_length(LONGEST / pane.zoom * scale.per_pixel)
+            return 0.0
+        length = round_length(min(LONGEST, pane.rect.width() / 8) / pane.zoom * scale.per_pixel)
         width, text = length / scale.per_pixel * pane.zoom, f"{length:g} {scale.unit or 'units'}"
-        metrics, shown = painter.fontMetrics(), pane.image_rect().intersected(pane.rect)
-        box = QRectF(0, 0, max(width, metrics.horizontalAdvance(text)) + 2 * PADDING, metrics.height() + 13)
-        box.moveBottomLeft(shown.adjusted(MARGIN, 0, 0, -MARGIN).bottomLeft())
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(CAPTION)
-        painter.drawRoundedRect(box, 4, 4)
-        painter.setPen(pen(WHITE, 3))
-        middle, y = box.center().x(), box.bottom() - 6.5
-        painter.drawLine(QLineF(middle - width / 2, y, middle + width / 2, y))
-        painter.drawText(box.adjusted(0, 2, 0, 0), Qt.AlignmentFlag.AlignHCenter, text)
+        colour = QColor(theme.colours().text)
+        painter.fillRect(QRectF(room.right() - width, room.center().y() - 1, width, 3), colour)
+        painter.setPen(colour)
+        flags = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+        painter.drawText(room.adjusted(0, 0, -width - GAP, 0), flags, text)
+        return width + painter.fontMetrics().horizontalAdvance(text) + 3 * GAP

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from homolog.arrays import Floats
@@ -38,6 +38,10 @@ class CanvasLayer:
 
     def paint_overlay(self, painter: QPainter, pane: Pane) -> None:
         """Called in place of `paint` while one overlay stands for the pair."""
+
+    def paint_title(self, painter: QPainter, pane: Pane, side: int, room: QRectF) -> float:
+        """Draw at the right end of `room`, in the strip above the image, and return the width taken."""
+        return 0.0
 
     def holds(self, spot: Spot) -> bool:
         """Whether the mouse is on something of this layer. If so, the methods below get its next press."""

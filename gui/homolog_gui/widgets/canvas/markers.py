@@ -122,9 +122,10 @@ def draw_marks(painter: QPainter, pane: Pane, *, captions: bool, pixel_ratio: fl
     if not captions or len(marks) > MAX_CAPTIONS:
         return
     font = QFont(painter.font())
-    state = marks, centres, QRectF(pane.rect), font
+    bars = list(map(pane.screen_rect, pane.picture.printed_bars)) if pane.picture and marks else []
+    state = marks, centres, QRectF(pane.rect), font, bars
     if pane.captions[0] != state:  # the mouse moves, and the other pane changes, far more often
-        pane.captions = state, caption_boxes(painter.fontMetrics(), marks, centres, pane.rect)
+        pane.captions = state, caption_boxes(painter.fontMetrics(), marks, centres, pane.rect, bars)
     for box, mark in pane.captions[1]:
         if pixel_ratio:
             image = _caption_image(mark.caption, mark.kind, box.width(), box.height(), font, pixel_ratio)
@@ -150,17 +151,33 @@ def _caption_image(
 
 
 def caption_boxes(
-    metrics: QFontMetrics, marks: Sequence[Mark], centres: Sequence[QPointF], bounds: QRectF
+    metrics: QFontMetrics,
+    marks: Sequence[Mark],
+    centres: Sequence[QPointF],
+    bounds: QRectF,
+    bars: Sequence[QRectF] = (),
 ) -> list[tuple[QRectF, Mark]]:
-    """Captions cover no marker and no other caption. Where room is short, the doubtful get it first."""
+    """Captions cover no marker and no other caption. Where room is short, the doubtful get it first.
+
+    They keep off the photograph's `bars` too, unless that leaves no place.
+    """
     reaches = [RADIUS * (2.6 if mark.kind == "doubtful" else 1.6) for mark in marks]
     taken = [QRectF(at.x() - r, at.y() - r, 2 * r, 2 * r) for at, r in zip(centres, reaches, strict=True)]
     placed = []
+    strokes = [_stroke_of(bar) for bar in bars]
+    avoided = (bars, strokes, ()) if bars else ((),)
     for mark, at, reach in sorted(zip(marks, centres, reaches, strict=True), key=lambda each: -each[2]):
-        if mark.caption and (box := caption_box(metrics, at, mark.caption, bounds, taken, reach)):
+        boxes = (caption_box(metrics, at, mark.caption, bounds, [*taken, *off], reach) for off in avoided)
+        if mark.caption and (box := next(filter(None, boxes), None)):
             taken.append(box.adjusted(-2, -1, 2, 1))
             placed.append((box, mark))
     return placed
+
+
+def _stroke_of(bar: QRectF) -> QRectF:
+    """Without the room for its lettering."""
+    room = 0.4 * min(bar.width(), bar.height())
+    return bar.adjusted(room, room, -room, -room)
 
 
 def caption_box(

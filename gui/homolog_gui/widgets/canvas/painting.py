@@ -26,7 +26,8 @@ def paint(painter: QPainter, canvas: Stage, pixel_ratio: float, *, exporting: bo
     panes = canvas.shown_panes()
     for side, pane in enumerate(panes):
         pane.draw_picture(painter, canvas.tone, pixel_ratio)
-        _draw_title(painter, pane, active=len(panes) == 2 and side == canvas.active_side and not exporting)
+        active = len(panes) == 2 and side == canvas.active_side and not exporting
+        _draw_title(painter, pane, side, canvas.layers if canvas.overlay is None else [], active=active)
         if pane.picture is None:
             _draw_text(painter, pane.rect, pane.notice)
     if not panes:
@@ -119,7 +120,7 @@ def _draw_region(painter: QPainter, box: QRectF) -> None:
         painter.drawRect(box)
 
 
-def _draw_title(painter: QPainter, pane: Pane, *, active: bool) -> None:
+def _draw_title(painter: QPainter, pane: Pane, side: int, layers: list[CanvasLayer], *, active: bool) -> None:
     colours = theme.colours()
     strip = QRectF(pane.rect.left(), 0, pane.rect.width(), TITLE_HEIGHT)
     painter.fillRect(strip, QColor(colours.window))
@@ -127,8 +128,10 @@ def _draw_title(painter: QPainter, pane: Pane, *, active: bool) -> None:
         painter.fillRect(strip.adjusted(0, TITLE_HEIGHT - 2, 0, 0), QColor(colours.accent))
     strip.adjust(10, 0, -10, 0)
     view = " · ".join([*pane.describe_turn(), f"{pane.zoom:.0%}"])
-    room = int(strip.width()) - painter.fontMetrics().horizontalAdvance(view) - 12
-    title = painter.fontMetrics().elidedText(pane.title, Qt.TextElideMode.ElideMiddle, room)
+    room = strip.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(view) - 12, 0)
+    for layer in layers if pane.picture is not None else ():
+        room.adjust(0, 0, -layer.paint_title(painter, pane, side, room), 0)
+    title = painter.fontMetrics().elidedText(pane.title, Qt.TextElideMode.ElideMiddle, int(room.width()))
     painter.setPen(QColor(colours.text))
     painter.drawText(strip, Qt.AlignmentFlag.AlignVCenter, title)
     if pane.picture is not None:

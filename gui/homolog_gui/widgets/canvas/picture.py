@@ -1,6 +1,7 @@
 """An image prepared so that drawing it costs the same at any size and zoom."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple, cast
 
 import cv2
@@ -11,10 +12,13 @@ from homolog.arrays import Floats, Pixels
 from homolog.errors import ImageError
 from homolog.images.pyramid import Pyramid
 from homolog.images.source import ImageSource
+from homolog_gui.widgets.canvas.printed_bars import find_bars
+from homolog_gui.widgets.canvas.scene import Region
 from homolog_gui.widgets.canvas.tiles import Slide
 
 SMALLEST_LEVEL = 256
 SHARP_PIXELS_ZOOM = 6
+SEARCHED_SIDE = 400  # of the copy in which printed bars are sought
 
 
 class Tone(NamedTuple):
@@ -48,6 +52,14 @@ class CanvasPicture:
     @property
     def nbytes(self) -> int:
         return self.pyramid.nbytes
+
+    @cached_property
+    def printed_bars(self) -> list[Region]:
+        """The photograph's own scale bars, with their lettering."""
+        zoom = min(SEARCHED_SIDE / max(self.width, self.height), 1.0)
+        size = max(round(zoom * self.width), 1), max(round(zoom * self.height), 1)
+        bars = find_bars(self.view(np.full(2, -0.5), zoom, size))
+        return [(x0 / zoom, y0 / zoom, x1 / zoom, y1 / zoom) for x0, y0, x1, y1 in bars]
 
     def coarse(self, pixels: int) -> "CanvasPicture":
         """The same picture without its levels of more than this many pixels."""
