@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from homolog.project import Instance
+from homolog.project.doubt import is_doubtful
 from homolog.project.standing import STATES, State, due_curves, due_landmarks, state_of, was_finished
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
@@ -25,6 +26,7 @@ class InstanceKind(NamedTuple):
     suggested_curves: Names
     due_landmarks: frozenset[str]
     due_curves: frozenset[str]
+    doubtful: int  # of its suggested points
 
     @classmethod
     def of(cls, each: Instance) -> "InstanceKind":
@@ -37,6 +39,7 @@ class InstanceKind(NamedTuple):
             tuple(each.suggested_curves),
             due_landmarks(each),
             due_curves(each),
+            sum(is_doubtful(point) for name, point in each.suggestions.items() if name not in each.labels),
         )
 
 
@@ -70,6 +73,9 @@ class LabellingProgress(QObject):
         counts = (f"{self.states[state]:,} {state}" for state in STATES if self.states[state])
         return ", ".join(count.replace(" ", "\N{NO-BREAK SPACE}") for count in counts)
 
+    def doubtful_share(self) -> float:
+        return self.doubtful / max(self.points_to_check.total(), 1)
+
     def missing(self, name: str) -> int:
         """How many of the instances that have anything lack this landmark, though it was looked for."""
         others = self.labels[name] + self.points_to_check[name] + self.due_landmarks[name]
@@ -79,6 +85,7 @@ class LabellingProgress(QObject):
         for kind, count in tally(change).items():
             self.states[kind.state] += count
             self.examples += count * kind.is_example
+            self.doubtful += count * kind.doubtful
             self.to_suggest += count * bool(kind.state == "to do" or kind.due_landmarks or kind.due_curves)
             for counts, names in (
                 (self.labels, kind.labels),
@@ -96,6 +103,7 @@ class LabellingProgress(QObject):
         self.states = Counter[State]()
         self.examples = 0  # instances that are ready to learn from
         self.to_suggest = 0  # those that are bare, or lack what was added later
+        self.doubtful = 0  # of the points to check
         # By name:
         self.labels, self.curves = Counter[str](), Counter[str]()
         self.points_to_check, self.curves_to_check = Counter[str](), Counter[str]()

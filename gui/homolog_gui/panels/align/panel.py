@@ -14,6 +14,7 @@ from homolog_gui.panels.align.finder import Finder
 from homolog_gui.panels.align.links import LinkList
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
+from homolog_gui.widgets.steady import Steady
 from homolog_gui.widgets.step_panel import StepPanel
 
 RESIDUALS = "From the kind of warp that is chosen above. The Points tab always measures from an affine map."
@@ -42,6 +43,7 @@ class AlignPanel(StepPanel):
         )
         card = QFrame()
         card.setProperty("role", "callout")
+        self._steady = Steady(card)
         buttons = (
             self.find_button,
             self.accept,
@@ -57,7 +59,7 @@ class AlignPanel(StepPanel):
         items = card, parts.label("Overlay", "heading"), self.controls, heading, self.links
         self.setLayout(layout := parts.column(*items, margin=parts.PANEL_MARGIN))
         layout.setStretch(4, 1)
-        for signal in (finder.changed, overlay.changed):
+        for signal in (finder.changed, overlay.changed, self._steady.released):
             signal.connect(self._refresh)
 
     def _button(
@@ -86,27 +88,30 @@ class AlignPanel(StepPanel):
         self.status.setText(line)
         parts.set_role(self.status, role)
         is_aligned = links > 2 and not suggested
-        self.find_button.setVisible(not suggested and not is_aligned)
-        for widget in (self.train, self.export):
-            widget.setVisible(is_aligned)
-        self.again.setVisible(bool(suggested) or is_aligned)
-        self.again.setText("Find again" if suggested else "Find more matches")
-        self.accept.setText(f" Accept all {suggested}")
-        for widget in (self.accept, self.discard):
-            widget.setVisible(bool(suggested))
-        obstacle = "Show a pair first." if len(self._document.view) != 2 else "Searching…" * finder.is_finding
-        for widget in (self.find_button, self.again):
-            parts.disable_because(widget, obstacle)
-        others = pairs_without_ties(self._document.project)
-        self.find_all.setVisible(
-            finder.is_finding_all or any(sides != self._document.view for sides in others)
-        )
-        self.find_all.setText(
-            f"Stop ({finder.done:,} of {finder.total:,} pairs done)"
-            if finder.is_finding_all
-            else f"Find matches in {parts.count(len(others), 'pair')}"
-        )
+        self._show_buttons(suggested, is_aligned)
         self.summary.setText(f"median {median(residuals.values()):.1f} px off this warp" if residuals else "")
+
+    def _show_buttons(self, suggested: int, is_aligned: bool) -> None:
+        finder, steady, can_repeat = self._finder, self._steady, bool(suggested) or is_aligned
+        obstacle = "Show a pair first." if len(self._document.view) != 2 else "Searching…" * finder.is_finding
+        for widget, is_shown in ((self.find_button, not can_repeat), (self.again, can_repeat)):
+            if steady.show(widget, is_shown):
+                parts.disable_because(widget, obstacle)
+        for widget in (self.train, self.export):
+            steady.show(widget, is_aligned)
+        for widget in (self.accept, self.discard):
+            steady.show(widget, bool(suggested))
+        self.again.setText("Find again" if suggested else "Find more matches")
+        if suggested:
+            self.accept.setText(f" Accept all {suggested}")
+        others, is_busy = pairs_without_ties(self._document.project), finder.is_finding_all
+        if steady.allows(self.find_all, is_busy, at_once=is_busy):
+            self.find_all.setVisible(is_busy or any(sides != self._document.view for sides in others))
+            self.find_all.setText(
+                f"Stop ({finder.done:,} of {finder.total:,} pairs done)"
+                if is_busy
+                else f"Find matches in {parts.count(len(others), 'pair')}"
+            )
 
     def _words(self, suggested: int, links: int) -> tuple[str, str, str]:
         """The title, the line below it, and that line's role."""

@@ -1,5 +1,6 @@
 """The one thing that is most worth doing next."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.commands import Command
 
 ENOUGH_EXAMPLES = 5
+MOST_DOUBT = 0.5  # of the points to check. With more, correcting whole images is the quicker way.
 
 
 class Offer(NamedTuple):
@@ -20,11 +22,24 @@ class Offer(NamedTuple):
     act: Callable[[], object]
     keys: str = ""
 
+    @property
+    def meaning(self) -> str:
+        """Its text without the count, which changes as the work goes on."""
+        return re.sub(r"[\d,]+", "", self.text)
+
 
 class Advice(NamedTuple):
     line: str
     first: Offer | None = None
     second: Offer | None = None
+
+
+def _why_label_more(workspace: Workspace) -> str:
+    """Empty if the model is sure enough, or if it came from a file and so learns nothing here."""
+    share = workspace.progress.doubtful_share()
+    if share <= MOST_DOUBT or workspace.trainer.current.is_from_file:
+        return ""
+    return f"{share:.0%} of the suggested points are doubtful. Correct more images to teach the model."
 
 
 def _for_video(workspace: Workspace, assistant: Assistant, animal: Instance, examples: int) -> Advice | None:
@@ -47,6 +62,9 @@ def _for_video(workspace: Workspace, assistant: Assistant, animal: Instance, exa
     if workspace.jobs.running(Lane.TRACKING):
         return Advice("Tracking. You can go on working.", accept)
     if examples >= ENOUGH_EXAMPLES:
+        if line := _why_label_more(workspace):
+            following = Offer("Label another image", assistant.next_image.trigger, "Shift+U")
+            return Advice(line, accept or following, offer(Command.TRACK))
         return Advice("The model has enough examples to try the whole video.", offer(Command.TRACK), accept)
     return None
 
@@ -75,8 +93,12 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
         )
     if workspace.trainer.is_learning and workspace.trainer.placer is None:
         return Advice("Learning from your labels. You can go on working.")
+    doubt = _why_label_more(workspace) if examples >= ENOUGH_EXAMPLES and onward else ""
+    another = Offer("Label another image", assistant.next_image.trigger, "Shift+U")
     if any(map(has_suggestions, sides)):
         accept = Offer("Accept and go on", does.accept_and_go_on, "Shift+Enter, then U")
+        if doubt:
+            return Advice(doubt, accept, onward)
         if examples >= ENOUGH_EXAMPLES and onward:
             return Advice(
                 "The model has enough examples to try the rest."
@@ -112,7 +134,9 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     if to_do and examples < ENOUGH_EXAMPLES:
         noun = "animals" if is_video else "images"
         line = f"About {ENOUGH_EXAMPLES} labelled {noun} make a good model. You have {examples}."
-        return Advice(line, Offer("Label another image", assistant.next_image.trigger, "Shift+U"), rest)
+        return Advice(line, another, rest)
+    if doubt:
+        return Advice(doubt, another, onward)
     if to_do:
         return Advice("The model has enough examples to try the rest.", rest)
     if to_check:

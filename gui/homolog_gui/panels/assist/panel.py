@@ -10,6 +10,7 @@ from homolog_gui.panels.assist.assistant import Assistant
 from homolog_gui.state.training.consent import with_consent_to_retrain
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
+from homolog_gui.widgets.steady import Steady
 
 
 class AssistPanel(QFrame):
@@ -19,7 +20,8 @@ class AssistPanel(QFrame):
         self._workspace, self._document = workspace, workspace.document
         self.assistant = assistant
         self._line = ""  # about what was just done; it stands in for the advice
-        self._offers: tuple[Offer | None, Offer | None] = (None, None)
+        self._offers: list[Offer | None] = [None, None]
+        self._steady = Steady(self)
         self.first = parts.button("", partial(self._take, 0), primary=True)
         self.second = parts.button("", partial(self._take, 1))
         parts.set_role(self.second, "link")
@@ -38,7 +40,7 @@ class AssistPanel(QFrame):
         assistant.queue.said.connect(self._say)
         document, does = self._document, assistant.does
         for signal in (
-            *(does.batch.changed, workspace.trainer.changed),
+            *(does.batch.changed, workspace.trainer.changed, self._steady.released),
             *(document.project_changed, document.view_changed, document.step_changed),
         ):
             signal.connect(self._refresh)
@@ -63,12 +65,30 @@ class AssistPanel(QFrame):
         self.status.setText(line)
         self.status.setToolTip(parts.tooltip(line))
         parts.set_role(self.status, "warning" if warning else "muted")
-        self._offers = (advice.first, advice.second)
-        for button, offer in zip((self.first, self.second), self._offers, strict=True):
+        self._show_offers(self._arranged([advice.first, advice.second]))
+
+    def _arranged(self, offers: list[Offer | None]) -> list[Offer | None]:
+        """The button under the pointer keeps its offer, and the other takes the best of the rest."""
+        for slot, (button, shown) in enumerate(zip((self.first, self.second), self._offers, strict=True)):
+            if shown and self._steady.pins(button):
+                same = next((each for each in offers if each and each.meaning == shown.meaning), None)
+                other = next((each for each in offers if each and each is not same), None)
+                return [other, same] if slot else [same, other]
+        return offers
+
+    def _show_offers(self, offers: list[Offer | None]) -> None:
+        for slot, (button, offer) in enumerate(zip((self.first, self.second), offers, strict=True)):
+            if not self._steady.allows(button, offer and offer.meaning):
+                continue
+            self._offers[slot] = offer
             button.setVisible(offer is not None)
             if offer:
                 button.setText(offer.text)
                 button.setToolTip(parts.native_keys(offer.keys))
+        for button in (self.first, self.second):  # neither moves when the other comes or goes
+            policy = button.sizePolicy()
+            policy.setRetainSizeWhenHidden(any(self._offers))
+            button.setSizePolicy(policy)
 
     def _warning(self) -> Advice | None:
         trainer = self._workspace.trainer

@@ -23,6 +23,7 @@ from homolog_gui.widgets.canvas.markers import pen
 from homolog_gui.widgets.choice import Choice
 from homolog_gui.widgets.naming import landmark_colours
 from homolog_gui.widgets.rows import RowList, draw_text
+from homolog_gui.widgets.steady import Steady
 from homolog_gui.widgets.tool_panel import ToolPanel
 
 SNAPS = {"ridge": "A line, such as a vein", "edge": "An edge", "none": "Nothing"}
@@ -82,6 +83,8 @@ class CurvesPanel(ToolPanel):
             "Suggest", self._suggest_here, primary=True, tip="Learn the curves, and trace them here"
         )
         self.suggest_all = parts.button("Suggest all", self._suggest_all, tip="Trace them on every specimen")
+        self._steady = Steady(self.suggest_all)
+        self._steady.released.connect(self.refresh)
         self.accept = parts.button("Accept", editor.accept, tip="Keep the suggested curve (Enter)")
         self.status = parts.label("", "muted")
         self._form = parts.holder(self._build_form())
@@ -211,8 +214,10 @@ class CurvesPanel(ToolPanel):
         reason = "It is learning." if suggester.is_learning else None if having else "Draw a curve first."
         whole = instance is None or instance.curves.keys() >= project.curves.keys()
         parts.disable_because(self.suggest, reason or ("This specimen has every curve." if whole else None))
-        parts.disable_because(self.suggest_all, reason)
-        self.suggest_all.setText("Stop" if suggester.left > 1 else "Suggest all")
+        is_busy = suggester.left > 1
+        if self._steady.allows(self.suggest_all, is_busy, at_once=is_busy):
+            parts.disable_because(self.suggest_all, reason)
+            self.suggest_all.setText("Stop" if is_busy else "Suggest all")
         if suggester.is_learning:
             self.status.setText("Learning from your curves…")
         elif suggester.left:

@@ -15,6 +15,7 @@ from homolog_gui.widgets.commands import Command
 from homolog_gui.widgets.meter import Meter
 from homolog_gui.widgets.naming import landmark_colours
 from homolog_gui.widgets.rows import RowList, draw_text
+from homolog_gui.widgets.steady import Steady
 from homolog_gui.widgets.step_panel import StepPanel
 
 COUNT_WIDTH = 96
@@ -90,17 +91,19 @@ class ReviewPanel(StepPanel):
         self.relearn = self._button("Learn from my corrections", Command.RELEARN, "refresh", tip)
         tip = "List the labels that a model which has not seen them disagrees with"
         self.check = self._button("Check my labels", Command.CHECK_LABELS, "text-search", tip)
+        buttons = parts.holder(parts.column(self.suggest, self.relearn, self.check, spacing=6))
+        self._steady = Steady(buttons)
         items = (
             parts.column(self.meter, self.summary, spacing=5),
             parts.column(self.example, self.caption, spacing=3),
             self.list,
-            parts.column(self.suggest, self.relearn, self.check, spacing=6),
+            buttons,
         )
         self.setLayout(parts.column(*items, margin=parts.PANEL_MARGIN, spacing=10))
         self.list.clicked.connect(self._on_clicked)
         self.sheet.subject_changed.connect(self._show_subject)
         self.sheet.zoom.valueChanged.connect(self.example.update)
-        for signal in (self._progress.changed, self._jobs.changed):
+        for signal in (self._progress.changed, self._jobs.changed, self._steady.released):
             signal.connect(self._refresh)
 
     def _button(self, text: str, command: Command, icon: str | None, tip: str) -> QPushButton:
@@ -133,12 +136,15 @@ class ReviewPanel(StepPanel):
         self.meter.set_counts(states)
         self.summary.setText(self._progress.sentence())
         rest = self._progress.to_suggest
-        self.suggest.setVisible(suggesting or (rest > 0 and (begun or bool(self._trainer.placer))))
-        self.suggest.setText("Stop suggesting" if suggesting else f"Suggest the other {rest:,}")
-        parts.set_role(self.suggest, "plain" if suggesting or states["to check"] else "primary")
-        self.relearn.setVisible(states["to check"] > 0 and not suggesting)
-        self.relearn.setText(" Learning…" if learning else " Learn from my corrections")
-        self.relearn.setEnabled(not learning)
+        can_suggest = rest > 0 and (begun or bool(self._trainer.placer))
+        meaning = "stop" if suggesting else "suggest" if can_suggest else ""
+        if self._steady.allows(self.suggest, meaning, at_once=suggesting):
+            self.suggest.setVisible(bool(meaning))
+            self.suggest.setText("Stop suggesting" if suggesting else f"Suggest the other {rest:,}")
+            parts.set_role(self.suggest, "plain" if suggesting or states["to check"] else "primary")
+            if self._steady.show(self.relearn, states["to check"] > 0 and not suggesting):
+                self.relearn.setText(" Learning…" if learning else " Learn from my corrections")
+                self.relearn.setEnabled(not learning)
         self.check.setVisible(begun)
         self.list.refresh()
 

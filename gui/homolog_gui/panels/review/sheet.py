@@ -18,6 +18,7 @@ from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice
+from homolog_gui.widgets.steady import Steady
 
 SORTED_AT_ONCE = 1000  # more specimens are sorted in a job
 LANE = "sort the sheet"
@@ -54,6 +55,7 @@ class Sheet(QWidget):
         self.zoom.setToolTip("Magnification (+ and -)")
         self.accept = parts.button("Accept", self.accept_page, icon="check", primary=True, tip="Enter")
         self.accept.setMinimumWidth(170)
+        self._steady = Steady(self.accept)
         self._lay_out()
         self._connect()
 
@@ -85,6 +87,7 @@ class Sheet(QWidget):
             self.board.keys_taken.update(dict.fromkeys(keys, act))
         self.board.zoom_requested.connect(self._zoom_by)
         self.board.page_changed.connect(self._refresh)
+        self._steady.released.connect(self._refresh)
         self.zoom.valueChanged.connect(self._apply_zoom)
         self.order.activated.connect(self._sort)
         self._document.opened.connect(self._on_opened)
@@ -242,6 +245,8 @@ class Sheet(QWidget):
         )
         self.place.setText("Sorting…" if is_sorting else place)
         self.zoom.setVisible(self.subject.kind == "landmark")
+        if not self._steady.allows(self.accept, left > 0):
+            return
         text = f"Accept these {waiting}" if waiting > 1 else "Accept this one" if waiting else "Next to check"
         self.accept.setText(f" {text}" if left else " All checked: export")
         self.accept.setVisible(

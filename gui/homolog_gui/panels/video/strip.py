@@ -16,6 +16,7 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas import markers
 from homolog_gui.widgets.commands import Command
+from homolog_gui.widgets.steady import Steady
 
 SPEEDS = {"¼×": 0.25, "½×": 0.5, "1×": 1.0, "2×": 2.0, "4×": 4.0}
 STRIDE = 10  # frames, with Shift
@@ -57,6 +58,8 @@ class VideoStrip(QFrame):
             "Next doubtful", partial(self._to_doubt, 1), icon="alert-outline", tip=tip
         )
         self.track = parts.button("", self._track_or_stop, primary=True)
+        self._steady = Steady(self.track)
+        self._steady.released.connect(self._refresh)
         self.more = parts.tool_button("dots-vertical", "Swap, rename or delete tracks; pick more frames")
         self.more.setMenu(TrackMenu(workspace, cursor, player, self.tracking))
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -148,7 +151,7 @@ class VideoStrip(QFrame):
         self.tracking.start(self._untracked() or 0)
 
     def _refresh(self) -> None:
-        cursor, info, untracked = self.cursor_, self.cursor_.info, self._untracked()
+        cursor, info = self.cursor_, self.cursor_.info
         for command in self._commands:
             command.setEnabled(info is not None and self.isVisible())
         self._tracking_command.setEnabled(info is not None and not self.tracking.is_busy)
@@ -156,6 +159,13 @@ class VideoStrip(QFrame):
         for control in (self.number, self.more, self.timeline):
             control.setEnabled(info is not None)
         self.doubtful.setVisible(cursor.tracks is not None)
+        if self._steady.allows(self.track, self.tracking.is_busy, at_once=self.tracking.is_busy):
+            self._show_track_button()
+        self._show_status()
+        self._show_frame()
+
+    def _show_track_button(self) -> None:
+        cursor, info, untracked = self.cursor_, self.cursor_.info, self._untracked()
         if self.tracking.is_busy:
             text, icon, tip = "Stop", "stop", "Stop, and keep what has been tracked"
         elif untracked is None:
@@ -175,8 +185,6 @@ class VideoStrip(QFrame):
         parts.disable_because(
             self.track, None if info or self.tracking.is_busy else "No readable video is on screen."
         )
-        self._show_status()
-        self._show_frame()
 
     def _show_status(self) -> None:
         info, overview = self.cursor_.info, self.cursor_.overview
