@@ -120,7 +120,7 @@ def no_question_waits(qapp):
 
 
 @pytest.fixture
-def open_window(qtbot, tmp_path, no_question_waits):
+def open_window(qtbot, tmp_path, no_question_waits, hub):
     """Opens windows that share one private settings folder, and checks that they leave nothing behind."""
     windows = []
 
@@ -129,6 +129,7 @@ def open_window(qtbot, tmp_path, no_question_waits):
         windows.append(window)
         window.workspace.settings.setValue("assist/partner", False)  # it costs a second for each pair
         window.workspace.settings.setValue("assist/automatic_placing", False)
+        window.workspace.settings.setValue("features_offered", True)  # its banner would move the image
         window.resize(1280, 690)
         with qtbot.waitActive(window):
             window.show()

@@ -64,7 +64,7 @@ def test_placing_is_learned_first_and_shown_in_the_scales_unit(qtbot, panel, rec
     assert panel.result.verdict.text().startswith(f"Expect about {length_text(report.median_px / 10, 'mm')};")
     assert plot.title == "Held-out error (mm)" and painted(qtbot, plot, plot.lines[0].colour) > 50
     assert plot.lines[0].points[-1][1] == pytest.approx(report.mean, abs=1e-3)
-    assert "Latent SSVM" in [name for name, _, _ in plot.phases] and panel.curves.plots[3].lines
+    assert "Latent SSVM" in [name for name, _, _ in plot.phases] and panel.curves.plots[4].lines
     assert panel.form.loss.choice.currentText() == f"Automatic ({report.loss})"
     click(panel.curves.pages.buttons[1])
     assert panel.curves.weights.isVisible() and dict(panel.curves.weights.weights) == dict(report.weights)

@@ -120,7 +120,7 @@ def _place_the_rest(
             else:
                 journal.add(outcome)
                 if not (outcome.objects or is_video_name(outcome.path)):
-                    warn(f"No keypoint was found on {outcome.path}.")
+                    warn(f"No object was found on {outcome.path}, so it has no keypoints.")
             bar.update(outcome.pictures or 1)
     return skipped
 

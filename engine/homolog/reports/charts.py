@@ -71,6 +71,14 @@ def _placing_charts(unit: str) -> tuple[Chart, ...]:
             (Series("placing_pck", "Within 5% of length", BLUE),),
             "The keypoints that land within 5% of the object's length of their label.",
         ),
+        Chart(
+            "Own confidence (%)",
+            "unlabelled images learned from",
+            (Series("placing_unlabelled", "On unlabelled images", PINK),),
+            "How sure the model is of its own answers on unlabelled images, as it learns from more of them. "
+            "Nobody has checked those. The measured gain is in the held-out curves, in their phase "
+            "“Unlabelled images”.",
+        ),
         Chart("Objective", STEP, (Series("placing_objective", "Lower is better", GREEN),), _OBJECTIVE),
         Chart(
             "Would more labels help?",

@@ -60,5 +60,6 @@ class Ledger:
         self.report(**figures, skipped=skipped, notes=notes, placing_notes=of_placing)
         report = self.last.report
         stored = report.to_json() | {"unseen": self.unseen.to_json()}
-        self.model = replace(self.model, **parts, why_no_placer=report.why_no_placer, report=stored)
+        if parts or stored != self.model.report:
+            self.model = replace(self.model, **parts, why_no_placer=report.why_no_placer, report=stored)
         self.note(model=self.model)

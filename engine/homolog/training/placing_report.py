@@ -125,17 +125,23 @@ def labels_would_help(curves: Curves) -> bool | None:
 
 
 def placing_report(
-    errors: PlacingErrors, placing: Placing, settings: Settings, curves: Curves, *, is_tested: bool = False
+    errors: PlacingErrors,
+    placing: Placing,
+    settings: Settings,
+    curves: Curves,
+    *,
+    is_tested: bool = False,
+    labelled: int = 0,
 ) -> PlacingReport:
-    """`errors` are of the images kept back for testing if `is_tested`, and else of `placing.held_out`."""
+    """`errors` are of the images kept back for testing if `is_tested`, and else of `placing.held_out`.
+
+    `labelled` counts the images that it was given.
+    """
     figures = errors.figures()
     source = placing.measured_on or f"Measured on {images_text(errors)}, held out in turn."
     if is_tested:
         source = f"Measured on {images_text(errors)} kept for testing."
-    if guessed := placing.rounds and placing.rounds[-1].images:
-        source += (
-            f" It also learned from its own guesses on {guessed} unlabelled image{'s' * (guessed != 1)}."
-        )
+    source += f" {_learned_from(placing, labelled)}" * bool(placing.training)
     return PlacingReport(
         *figures[:5],
         errors.unit,
@@ -146,6 +152,19 @@ def placing_report(
         placing.regularisation,
         tuple((name, float(value)) for name, value in placing.weights),
     )
+
+
+def _learned_from(placing: Placing, labelled: int) -> str:
+    used = len({each.key.image for each in placing.training.examples}) if placing.training else 0
+    text = f"It learned from {_images(used, 'labelled')}"
+    if guessed := placing.rounds and placing.rounds[-1].images:
+        text += f", and from its own guesses on {_images(guessed, 'unlabelled')}"
+    left = f" It left out {labelled - used:,} as unfinished, repeated or accepted without a change."
+    return f"{text}." + left * (labelled > used)
+
+
+def _images(count: int, kind: str) -> str:
+    return f"{count:,} {kind} image{'s' * (count != 1)}"
 
 
 def _advice(settings: Settings, labels_help: bool | None) -> str:

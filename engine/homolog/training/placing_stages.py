@@ -200,5 +200,8 @@ class PlacingStages:
             ledger.choose("placing", choice)
         report = None
         if errors.keys:
-            report = placing_report(errors, placing, self._settings, ledger.last.curves, is_tested=is_tested)
+            curves, labelled = ledger.last.curves, len({each.image for each in self._instances})
+            report = placing_report(
+                errors, placing, self._settings, curves, is_tested=is_tested, labelled=labelled
+            )
         ledger.publish({"placer": placing.placer}, placing=report)

@@ -8,7 +8,7 @@ from homolog.model import Model
 from homolog.project import Curves
 from homolog.tasks.matching.records import MatchingReport, MatchingStep
 from homolog.tasks.placing import Placer, PlacingStep
-from homolog.training.choosing import FeatureChoice
+from homolog.training.choosing import UNTRIED, FeatureChoice
 from homolog.training.images import Task
 from homolog.training.placing_report import PlacingReport
 
@@ -100,6 +100,15 @@ class Progress:
     @property
     def placer(self) -> Placer | None:
         return self.model.placer if self.model else None
+
+    def is_as_far_as(self, other: Model) -> bool:
+        """Whether the run has settled its features, and has learned from unlabelled images if `other` has."""
+        lacks_guesses = bool(other.placer and other.placer.guesses) and not (
+            self.placer and self.placer.guesses
+        )
+        return self.done or (
+            self.is_improving and UNTRIED not in self.report.features.values() and not lacks_guesses
+        )
 
     @property
     def has_learned(self) -> bool:

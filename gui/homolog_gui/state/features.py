@@ -47,6 +47,10 @@ class FeatureFinder(QObject):
         assert self.features.backbone is not None
         return self.features.backbone.weights
 
+    def folder_in_use(self) -> str | None:
+        """None too for a folder that has gone, since the cache may have the weights."""
+        return self.folder if self.folder and self._weights.find(self.folder) else None
+
     def require(self, then: Callable[[str | None], object], name: str | None = None) -> None:
         """Call `then` with the weights' folder (None for the cache), unless the user gives up."""
         self._then, self.features = then, FEATURES[name] if name else self.features

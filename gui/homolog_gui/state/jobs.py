@@ -76,8 +76,10 @@ class Job:
     lane: str | None = None
     owner: QObject | None = None
     lasting: bool = False
+    rests_for: tuple[str, ...] = ()
     running: bool = True  # until its ending is announced
     stopped: bool = False
+    _is_resting: bool = False
     _halt: threading.Event = field(default_factory=threading.Event)
     _items: queue.SimpleQueue[Any] = field(default_factory=queue.SimpleQueue)
     _outcome: tuple[Any, Exception | None] | None = None
@@ -132,6 +134,8 @@ class Job:
                 return last if end.value is None else end.value
             if self.on_progress or self.on_items:
                 self._items.put(last)
+            while self._is_resting and not self._halt.wait(0.02):
+                pass
             pulse.give_way(self._halt)
         return last
 
@@ -173,6 +177,7 @@ class Jobs(QObject):
         lane: a name. The job cancels any other in its lane, and waits for that thread to end.
         owner: a QObject whose deletion silently cancels the job.
         lasting: the job goes on when another project is opened.
+        rests_for: lanes. While any of them has work, this job rests at its next yield.
         """
         job = Job(title, steps, **options)
         if job.lane is not None:
@@ -255,6 +260,7 @@ class Jobs(QObject):
     def _attend(self, job: Job) -> None:
         if not job._is_wanted():
             job.cancel()
+        job._is_resting = any(map(self.running, job.rests_for))
         if job._thread is None and job.running:
             self._launch(job)
         elif job._thread is None or not job._thread.is_alive():

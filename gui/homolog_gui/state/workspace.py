@@ -1,12 +1,13 @@
 """The handle that every panel is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
+from homolog.project import InstanceKey
 from homolog_gui.state.document import Document
 from homolog_gui.state.features import FeatureFinder
 from homolog_gui.state.jobs import Jobs
@@ -14,10 +15,12 @@ from homolog_gui.state.labelling_progress import LabellingProgress
 from homolog_gui.state.navigation import Navigator
 from homolog_gui.state.shown_task import ShownTask
 from homolog_gui.state.training.loader import ModelLoader
+from homolog_gui.state.training.offer import DownloadOffer
 from homolog_gui.state.training.runner import Runner
 from homolog_gui.state.training.trainer import Trainer
 from homolog_gui.widgets.canvas import PairCanvas
 from homolog_gui.widgets.commands import Commands
+from homolog_gui.widgets.notices import Banners
 
 if TYPE_CHECKING:
     from homolog.settings import Settings
@@ -25,7 +28,11 @@ if TYPE_CHECKING:
 
 class Workspace:
     def __init__(
-        self, window: QMainWindow, settings: QSettings, chosen_settings: Callable[[], "Settings"]
+        self,
+        window: QMainWindow,
+        settings: QSettings,
+        chosen_settings: Callable[[], "Settings"],
+        banners: Banners,
     ) -> None:
         """`chosen_settings` reads those of the Train step."""
         self.window = window  # the parent for dialogs
@@ -38,6 +45,10 @@ class Workspace:
         self.trainer = Trainer(document, jobs, self.progress, runner, chosen_settings)
         self.model_loader = ModelLoader(document, jobs, self.trainer, FeatureFinder(self))
         self.shown_task = ShownTask(document, self.navigator, self.trainer)
+        self.download_offer = DownloadOffer(self, banners)
+        self.under_review: Callable[[], Collection[InstanceKey]] = (
+            tuple  # the sheet's page, while it is shown
+        )
 
     def ask_open_path(self, title: str, filters: str) -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self.window, title, self._folder(), filters)

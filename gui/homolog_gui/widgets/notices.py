@@ -23,14 +23,22 @@ class Banners(QWidget):
         return self._shown[topic][1].text() if topic in self._shown else ""
 
     def post(
-        self, topic: str, text: str, actions: Mapping[str, Callable[[], object]], *, closable: bool = True
+        self,
+        topic: str,
+        text: str,
+        actions: Mapping[str, Callable[[], object]],
+        *,
+        closable: bool = True,
+        offers: str = "",
     ) -> None:
+        """With `offers`, the name of an icon, it is no warning."""
         if self.text(topic) == text:
             return
         self.remove(topic)
         frame, label, sign = QFrame(), parts.label(text), QLabel()
-        frame.setObjectName("banner")
-        sign.setPixmap(theme.icon("alert-circle-outline", "warning").pixmap(18, 18))
+        frame.setObjectName("offer" if offers else "banner")
+        icon = theme.icon(offers, "accent") if offers else theme.icon("alert-circle-outline", "warning")
+        sign.setPixmap(icon.pixmap(18, 18))
         row = parts.row(sign, label, *(parts.button(name, slot) for name, slot in actions.items()), spacing=8)
         row.setContentsMargins(14, 5, 10, 5)
         row.setStretch(1, 1)

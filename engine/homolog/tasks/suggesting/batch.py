@@ -29,6 +29,12 @@ class BatchAnswer(NamedTuple):
     def key(self) -> InstanceKey:
         return self.asked.target.key if isinstance(self.asked, KeypointQuestion) else self.asked[0].key
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether an object was sought, and none was found."""
+        is_known = isinstance(self.asked, KeypointQuestion) and self.asked.target.is_labelled
+        return self.found is not None and not (is_known or any(self.found))
+
     def renamed(self, renamings: Sequence[Renaming]) -> "BatchAnswer":
         def named(items: Mapping[str, _T], curves: bool = False) -> dict[str, _T]:
             return dict(zip(names_after(list(items), renamings, curves=curves), items.values(), strict=True))

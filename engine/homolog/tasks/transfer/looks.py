@@ -38,6 +38,8 @@ def learned_weights(matcher: object) -> Weights:
     if not isinstance(matcher, Matcher):
         return UNTRAINED
     weights = _weights(dict(zip(matcher.guide.names, matcher.guide.weights[-1], strict=True)))
+    if TOKENS not in matcher.guide.names:  # but the model's placer may bring the network
+        weights = (*weights[:-1], sum(weights) * UNTRAINED[-1] / sum(UNTRAINED[:-1]))
     return weights if any(weights) else UNTRAINED
 
 

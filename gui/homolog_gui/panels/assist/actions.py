@@ -11,6 +11,7 @@ from homolog_gui.panels.assist.batch import Batch
 from homolog_gui.panels.assist.pacer import Pacer, has_examples
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.panels.assist.region import RegionTool
+from homolog_gui.panels.assist.renewer import Renewer
 from homolog_gui.panels.assist.suggester import Suggester
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.training.consent import with_consent_to_retrain
@@ -31,6 +32,7 @@ class Actions(QObject):
         self._workspace, self._trainer = workspace, workspace.trainer
         self.suggester, self.batch = Suggester(workspace, queue), Batch(workspace, queue)
         Pacer(workspace, self)
+        Renewer(workspace, queue, self.suggester)
         self._navigator, self._commands = workspace.navigator, workspace.commands
         self._jobs, self._progress = workspace.jobs, workspace.progress
         self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away

@@ -16,6 +16,7 @@ from homolog.tasks.suggesting.batch import (
     plan_late,
     with_answers,
 )
+from homolog.tasks.suggesting.proposer import KeypointQuestion
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.training.current import CurrentModel
@@ -60,8 +61,11 @@ class Batch(QObject):
             first=document.instance.image,
             again=again,
             several=self._queue.seeks_several,
-            region=self._queue.regions.get(document.instance.key),
+            region=(region := self._queue.regions.get(document.instance.key)),
         )
+        for each in work:
+            if isinstance(each, KeypointQuestion) and region and each.region == region:
+                self._queue.past_regions[each.target.key] = region
         self._run(placer, work, again)
 
     def start_late(self) -> None:
@@ -95,7 +99,7 @@ class Batch(QObject):
         if answers := [item for item in items if item is not None]:
             self.done += len(answers)
             self._unreadable += [each.key for each in answers if each.found is None]
-            self._bare += sum(each.found == [] for each in answers)
+            self._bare += sum(each.is_bare for each in answers)
             # The answers are under the names of when they were asked for.
             project, renamings = (
                 self._document.project,

@@ -29,10 +29,14 @@ COVERAGE = (
 
 
 def _check(project: Project, model: "Model | None") -> Iterator["Check"]:
+    from homolog.features import AUTOMATIC
     from homolog.settings import Settings
     from homolog.training.checking import label_check_steps
 
-    yield from label_check_steps(project, replace(model.settings, place=True) if model else Settings())
+    settings = replace(model.settings, place=True) if model else Settings(features=AUTOMATIC)
+    if model and model.placer:
+        settings = settings.using(model.placer.localiser.features.name)
+    yield from label_check_steps(project, settings)
 
 
 class FindingList(RowList):

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QMenu
 
 from homolog_gui.panels.assist.advice import Advice, Offer, advise
 from homolog_gui.panels.assist.assistant import Assistant
+from homolog_gui.panels.assist.improving import ImprovingRow
 from homolog_gui.state.training.consent import with_consent_to_retrain
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -36,7 +37,9 @@ class AssistPanel(QFrame):
         self.options.setPopupMode(self.options.ToolButtonPopupMode.InstantPopup)
         heading = parts.label("Assistance", "heading", wrap=False)
         top = parts.row(heading, None, parts.action_button(assistant.loss_map), self.options, spacing=2)
-        self.setLayout(parts.column(top, self.status, self.first, self.second, margin=9, spacing=4))
+        self.improving = ImprovingRow(workspace)
+        rows = (top, self.status, self.first, self.second, self.improving)
+        self.setLayout(parts.column(*rows, margin=9, spacing=4))
         assistant.queue.said.connect(self._say)
         document, does = self._document, assistant.does
         for signal in (

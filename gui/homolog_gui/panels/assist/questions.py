@@ -35,10 +35,12 @@ class QuestionQueue(QObject):
         self._document, self._jobs = workspace.document, workspace.jobs
         self._trainer = workspace.trainer
         self.regions: Mapping[InstanceKey, Region] = {}
+        self.past_regions: dict[InstanceKey, Region | None] = {}  # that suggestions were confined to
         self.several: bool | None = None  # whether images hold several objects, if the user has said
         self._proposer = Proposer()
         self._waiting: dict[object, tuple[str, Work, Callable[[Any], object]]] = {}
         self._document.opened.connect(self._forget_several)
+        self._document.opened.connect(self.past_regions.clear)
         self._document.view_changed.connect(self._clear)
 
     @property

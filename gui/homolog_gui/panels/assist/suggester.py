@@ -18,6 +18,7 @@ from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas.scene import Region
 
 FAR = 0.15  # of the instance's size: a correction this large may mean that the whole pose was wrong
+LOST = "No object was found here. Place a point or two, then press G."
 
 
 class Suggester(QObject):
@@ -73,6 +74,7 @@ class Suggester(QObject):
         key = self._document.view[side]
         others = {each: box for each, box in self._queue.regions.items() if each != key}
         self._queue.regions = others if region is None else {**others, key: region}
+        self._queue.past_regions[key] = region
         self._canvas.set_region(side, region)
 
     def _store(self, question: KeypointQuestion, asked: bool, found: Points) -> None:
@@ -98,7 +100,12 @@ class Suggester(QObject):
         )
         if asked or not now.labels:
             self._document.select(None, side)
+        if question.to_place and not (found or now.labels):
+            self._queue.said.emit(LOST)
+            return
         if not asked:
+            if not now.suggestions:  # an earlier model may have said that it was lost
+                self._queue.said.emit("")
             if is_ours:
                 self.unasked[key] = self._queue.instance(side).suggestions
             return
@@ -119,6 +126,8 @@ class Suggester(QObject):
             self.unasked.update((key, project.instances[key].suggestions) for key in keys)
         if keys and self._queue.instance(0).labels:
             self._document.go_to(keys[0])
+        if not asked and not any(each.labels for each in instances):
+            self._queue.said.emit("" if keys else "No object was found here.")
         if asked:
             other = " other" * any(each.labels for each in instances)
             self._queue.said.emit(

@@ -56,6 +56,7 @@ class Sheet(QWidget):
         self.accept = parts.button("Accept", self.accept_page, icon="check", primary=True, tip="Enter")
         self.accept.setMinimumWidth(170)
         self._steady = Steady(self.accept)
+        workspace.under_review = self._keys_on_page
         self._lay_out()
         self._connect()
 
@@ -144,6 +145,9 @@ class Sheet(QWidget):
             return
         if not (self.board.is_loading() and any(map(self._is_waiting, self.board.page()))):
             self._go_on()
+
+    def _keys_on_page(self) -> list[InstanceKey]:
+        return [self.board.keys[index] for index in self.board.page()] if self.isVisible() else []
 
     def _is_waiting(self, index: int) -> bool:
         return bool(subjects.open_parts(self.board.instance(index), self.subject))

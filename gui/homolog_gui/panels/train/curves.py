@@ -62,10 +62,10 @@ class CurvesArea(QWidget):
         for widget, share in ((self.runs, 70), (self.other, 50), (self.staleness, 42)):
             header.setStretchFactor(widget, share)
             widget.setMaximumWidth(WIDEST_CHOICE)
-        self.plots, self.lambda_plot = [Plot("", "") for _ in range(4)], Plot("", "")
+        self.plots, self.lambda_plot = [Plot("", "") for _ in range(5)], Plot("", "")
         self.weights = WeightBars()
         plots = row(*self.plots, self.weights, self.lambda_plot, spacing=10)
-        for index, share in enumerate((5, 3, 3, 3, 10, 4)):
+        for index, share in enumerate((5, 3, 3, 3, 3, 10, 4)):
             plots.setStretch(index, share)
         self.setLayout(layout := column(header, plots, margin=10))
         layout.setStretch(1, 1)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
-from homolog.features import BUILT_IN
+from homolog.features import AUTOMATIC, BUILT_IN
 from homolog.reports.runs import TITLES
 from homolog.settings import CHOICES, DEFAULT_LOSSES, SSVM_PLACING_LOSS, Settings
 from homolog_gui.panels.train.losses import LossPicker
@@ -54,7 +54,7 @@ class SettingsForm(QObject):
             )
         )
 
-        self.features = Choice("Features", _titles("features"))
+        self.features = Choice("Features", {AUTOMATIC: TITLES[AUTOMATIC]} | _titles("features"))
         self.objective = Choice("Objective", _titles("objective"))
         self.kernel = Choice("Kernel", _titles("kernel"))
         self.regularisation = Choice("Regularisation", {})
@@ -105,7 +105,7 @@ class SettingsForm(QObject):
     def _explain(self) -> None:
         tips: dict[QWidget, str] = {
             self.features: "How the image around a point is described. DINOv2 is slower and needs one "
-            "download, but is better when objects look very different.",
+            "download, but is better when objects look very different. Automatic uses whichever does better.",
             self.objective: "How the margin between right and wrong matchings grows with the loss.",
             self.kernel: "How similarity between links is measured.",
             self.regularisation: "How much the model smooths over the labels. "
@@ -137,7 +137,7 @@ class SettingsForm(QObject):
             if (given := self.regularisation.value()) == BY_HAND
             else given,
             place=self.place.isChecked() or self._task == "placing",
-            features_folder=None if features == BUILT_IN.name else self._finder.folder,
+            features_folder=None if features == BUILT_IN.name else self._finder.folder_in_use(),
         )
 
     def set_settings(self, settings: Settings) -> None:
@@ -177,8 +177,8 @@ class SettingsForm(QObject):
 
     def _on_preset_toggled(self, ticked: bool) -> None:
         self._choose_objective(Settings(preset="paper" if ticked else None).chosen_objective())
+        self.features.set_value(BUILT_IN.name if ticked else AUTOMATIC)
         if ticked:
-            self.features.set_value("sift")
             self.mirror.setChecked(False)
         self._refresh()
 

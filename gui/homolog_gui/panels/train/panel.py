@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from homolog.features import AUTOMATIC, PRETRAINED
 from homolog.project import Run
 from homolog.settings import Settings
 from homolog.training import Report
@@ -55,6 +56,7 @@ class TrainPanel(StepPanel):
         self._lay_out()
         offer_chart_saving(workspace, self)
         self._runner.changed.connect(self._refresh)
+        workspace.download_offer.changed.connect(self._show_offer)
         self._shown.changed.connect(self._refresh)
         self.form.place.toggled.connect(self._show_supply)
         self.playhead.moved.connect(self._show_step)
@@ -69,13 +71,19 @@ class TrainPanel(StepPanel):
         self.summary, self.result = label(role="muted"), ResultCard()
         self.train_button = button("Train", self._trainer.train, icon="play", primary=True)
         self.train_button.setStyleSheet("QPushButton { min-height: 30px; font-size: 15px }")
-        self.stop_button = button("Stop", self._runner.stop, icon="stop", tip="Keep the best model so far")
+        self.stop_button = button("Stop", self._trainer.stop, icon="stop", tip="Keep the best model so far")
         self.cancel_button = button("Cancel", self._runner.cancel, icon="close", tip="Discard this run")
         self.compare_button = button(
             "Compare…",
             self._compare,
             icon="scale-balance",
             tip="Train several learners and losses, and rank them",
+        )
+        self.download_button = button(
+            "",
+            self._workspace.download_offer.download,
+            icon="cloud-download-outline",
+            tip="Once, from Hugging Face. None of your data is sent. The model then improves by itself.",
         )
         self.bar, self.stage = QProgressBar(maximum=1000, textVisible=False), ElidedLabel(role="muted")
         self._running = QWidget()
@@ -95,6 +103,7 @@ class TrainPanel(StepPanel):
             self.train_button,
             self._running,
             self.result,
+            self.download_button,
         )
         settings = (self.form.basics, self.form.advanced)
         self.setLayout(column(*actions, *settings, None, self._onward, margin=PANEL_MARGIN))
@@ -107,7 +116,9 @@ class TrainPanel(StepPanel):
         project = self._document.project
         self.form.loss.forget()
         self.form.loss.set_names(project.names)
-        self.form.set_settings(run_settings(project.runs[-1]) if project.runs else Settings())
+        self.form.set_settings(
+            run_settings(project.runs[-1]) if project.runs else Settings(features=AUTOMATIC)
+        )
 
     def _on_project_changed(self, change: Change) -> None:
         self.form.loss.set_names(self._document.project.names)
@@ -127,7 +138,8 @@ class TrainPanel(StepPanel):
 
     def _on_model_changed(self) -> None:
         before, self._run = self._run, self._trainer.run
-        if self._run and self._run is not before and not self._runner.is_busy:
+        is_chosen = self._trainer.current.trained_on is None and not self._runner.is_busy
+        if self._run and self._run is not before and is_chosen:
             self.form.set_settings(run_settings(self._run))
         self._refresh()
 
@@ -136,15 +148,21 @@ class TrainPanel(StepPanel):
         if is_busy and self.train_button.hasFocus():
             self.setFocus()  # or the focus would pass to Stop, and a second Space would press it
         self.train_button.setVisible(not is_busy)
-        self._running.setVisible(is_busy)
+        self._running.setVisible(is_busy or self._runner.is_improving)
+        self.cancel_button.setVisible(is_busy)
         self._onward.setVisible(self._trainer.model is not None and not is_busy)
         disable_because(self.stop_button, None if progress else "Training has not begun.")
         self.form.set_task(task := self._shown.task)
         self.curves.show_live(progress)
         report = Report.from_json(model.report) if model and self._trainer.run and not is_busy else None
-        if progress and (progress.report.placing if task == "placing" else progress.matcher_is_final):
+        if (
+            is_busy
+            and progress
+            and (progress.report.placing if task == "placing" else progress.matcher_is_final)
+        ):
             report = progress.report  # the other task may take a while yet
         self.result.show_report(report, task)
+        self._show_offer()
         self._show_supply()
         self._follow_steps()
         if progress:
@@ -155,6 +173,17 @@ class TrainPanel(StepPanel):
             fraction = self._finder.downloaded or 0.0
         self.stage.setText(f"{stage}…")
         self.bar.setValue(round(self.bar.maximum() * fraction))
+
+    def _show_offer(self) -> None:
+        offer = self._workspace.download_offer
+        done = offer.downloaded
+        self.download_button.setVisible(offer.would_help and self.result.isVisibleTo(self))
+        self.download_button.setEnabled(done is None)
+        self.download_button.setText(
+            f" Download {PRETRAINED.title} ({offer.megabytes} MB)"
+            if done is None
+            else f" Downloading, {done:.0%}"
+        )
 
     def _show_supply(self) -> None:
         supplies, is_busy = self._found.supplies, self._runner.is_busy

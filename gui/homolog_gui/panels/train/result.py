@@ -14,11 +14,18 @@ class ResultCard(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.verdict, self.advice, self.tiles = label(), label(), Tiles()
-        self.source = label(role="muted")
+        self.source, self.features = label(role="muted"), label(role="muted")
         self.skipped, self.details = label(role="warning"), label(role="muted")
         self._more = Section("Details", self.details)
         layout = column(
-            self.verdict, self.tiles, self.source, self.advice, self.skipped, self._more, spacing=5
+            self.verdict,
+            self.tiles,
+            self.source,
+            self.features,
+            self.advice,
+            self.skipped,
+            self._more,
+            spacing=5,
         )
         layout.setContentsMargins(10, 8, 10, 2)
         self.setLayout(layout)
@@ -45,6 +52,7 @@ class ResultCard(QFrame):
         for widget, text in (
             (self.advice, advice),
             (self.source, source),
+            (self.features, report.features_text(task)),
             (self.skipped, skipped),
             (self.details, "\n\n".join(filter(None, details))),
         ):

@@ -54,7 +54,7 @@ def with_earlier_parts(model: "Model", earlier: "Model | None", *, has_matched: 
     if earlier is None:
         return model
     new, old = model.settings, earlier.settings
-    if (new.features, new.mirror) != (old.features, old.mirror):  # a file holds one of each for all parts
+    if (new.features, new.mirror) != (old.features, old.mirror):  # a file's settings are of all its parts
         return model
     matcher = model.matcher if has_matched else earlier.matcher
     return replace(model, matcher=matcher, tracer=model.tracer or earlier.tracer)

@@ -31,6 +31,7 @@ GROWTH = 1.5  # of the number of examples, after which an update is followed by 
 class Trainer(QObject):
     model_changed = Signal()
     placer_changed = Signal()
+    improved = Signal()  # a better placer has come from the background
     changed = Signal()  # `is_learning` or `is_behind`
 
     def __init__(
@@ -49,9 +50,10 @@ class Trainer(QObject):
         self.edits = 0  # of the labels, since the window opened
         self._asked = self._run_edits = OLDER  # `edits` when learning was last asked for, and a run began
         self._run_examples = 0
-        self._is_run_due = False
+        self._is_run_due = self._has_new_features = False
         self._before_run = self.current  # what Cancel goes back to
         self._taken: Progress | None = None  # the record of the run under way whose model was last used
+        self._incoming: CurrentModel | None = None  # a better model, which first learns the later labels
         self._last_quick: str | None = None
         self._waiting: dict[Callable[[], object], int] = {}  # with the edits that the model must have seen
         # One job ends just before the next begins, so they are looked at a moment later.
@@ -64,7 +66,7 @@ class Trainer(QObject):
         document.project_changed.connect(self._on_project_changed)
         runner.began.connect(self._on_run_began)
         runner.progressed.connect(self._on_run_progressed)
-        runner.finished.connect(self._on_run_finished)
+        runner.recorded.connect(self._on_run_recorded)
         runner.discarded.connect(self._on_run_discarded)
 
     @property
@@ -132,10 +134,8 @@ class Trainer(QObject):
 
         `renamings` are the project's of when a file was first loaded.
         """
-        if (
-            file and self.runner.is_busy and self.runner.is_quick
-        ):  # nobody asked for it, and its model would win
-            self.runner.cancel()
+        if self.runner.is_improving or (file and self.runner.is_busy and self.runner.is_quick):
+            self.runner.cancel()  # nobody asked for it, and its model would win
         self._asked, self._is_run_due = OLDER if model else self.edits, False
         self._run_examples = self._labelling.examples if run else 0
         seen, project = self.edits if edits is None else edits, self._document.project
@@ -151,8 +151,21 @@ class Trainer(QObject):
     def train_quickly(self) -> None:
         """A run that stays out of the way. It takes the place of the last such run in the project."""
         self._asked = self.edits
-        if self.runner.progress is None or self._run_edits != self.edits:
+        if self.runner.progress is None or self.runner.is_improving or self._run_edits != self.edits:
             self.runner.start(self._chosen_settings(), quick=True)
+
+    def use_new_features(self) -> None:
+        """Learn again after a download, in the way of the last run, and once that has its model."""
+        if self.runner.is_busy:
+            self._has_new_features = True
+        elif self.model is not None and not self.current.is_from_file:
+            rival = self.model if self.runner.is_quick else None
+            self.runner.start(self._chosen_settings(), quick=self.runner.is_quick, rival=rival)
+
+    def stop(self) -> None:
+        """Keep the best model so far. No run follows unasked until the labels have grown again."""
+        self._run_examples, self._is_run_due = self._labelling.examples, False
+        self.runner.stop()
 
     def catch_up(self, then: Callable[[], object] | None = None) -> None:
         """Bring the placer up to the labels in the quickest way. `then` is called if there is one after.
@@ -183,21 +196,23 @@ class Trainer(QObject):
     def _update(self) -> None:
         from homolog.training.updating import update_steps
 
-        assert self.model is not None
+        base = (self._incoming or self.current).named_as(self._document.project.renamings)
+        assert base.model is not None
         self._asked = self.edits
         self._jobs.start(
             "Training",
-            update_steps(self.model, self._document.project),
+            update_steps(base.model, self._document.project),
             lane=Lane.UPDATING,
-            on_finished=partial(self._on_updated, replace(self.current, edits=self.edits)),
+            on_finished=partial(self._on_updated, replace(base, edits=self.edits)),
             on_failed=self._on_update_failed,
         )
 
     def _on_updated(self, begun: CurrentModel, model: "Model") -> None:
         self._is_run_due = self._labelling.examples >= GROWTH * self._run_examples
-        self._adopt(replace(begun, model=model))
+        (self._take_better if self._incoming else self._adopt)(replace(begun, model=model))
 
     def _on_update_failed(self, error: Exception) -> None:
+        self._incoming = None
         if isinstance(error, HomologError):
             self.train_quickly()
         else:
@@ -206,7 +221,9 @@ class Trainer(QObject):
     # Runs
 
     def _on_run_began(self) -> None:
-        self._asked = self._run_edits = self.edits
+        if not self.runner.is_improving:  # or the model in use has still to keep up
+            self._asked = self.edits
+        self._run_edits = self.edits
         self._run_examples, self._is_run_due = self._labelling.examples, False
 
     def _on_run_progressed(self, progress: "Progress") -> None:
@@ -233,14 +250,31 @@ class Trainer(QObject):
         snapshot = self.runner.snapshot
         return CurrentModel(model, self._run_edits, run, trained_on=snapshot, renamings=snapshot.renamings)
 
-    def _on_run_finished(self, model: "Model", run: Run) -> None:
-        document, is_quick = self._document, self.runner.is_quick
-        document.amend(replace(document.project, runs=(*document.project.runs, run), loaded_model=None))
+    def _on_run_recorded(self, model: "Model", run: Run) -> None:
+        arrived = self._from_run(model, run)
         self._before_run, self._taken = CurrentModel(), None
-        self._adopt(self._from_run(model, run), keep_up=True)
-        if is_quick:
-            runs = tuple(each for each in document.project.runs if each.id != self._last_quick)
-            document.amend(replace(document.project, runs=runs))
+        if not self.runner.is_improving:
+            self._store_run(run, is_quick=self.runner.is_quick)
+            self._adopt(arrived, keep_up=True)
+        elif self._asked > arrived.edits and model.placer and model.placer.can_update:
+            self._incoming = arrived
+            self._update()
+        else:
+            self._take_better(arrived)
+
+    def _take_better(self, better: CurrentModel) -> None:
+        assert better.run is not None
+        placer = self.placer
+        self._store_run(better.run, is_quick=True)
+        self._adopt(better)
+        if self.placer is not placer:
+            self.improved.emit()
+
+    def _store_run(self, run: Run, *, is_quick: bool) -> None:
+        """A quick run takes the place of the last, which may be an earlier record of itself."""
+        project, self.current = self._document.project, replace(self.current, run=None)
+        others = (each for each in project.runs if not (is_quick and each.id == self._last_quick))
+        self._document.amend(replace(project, runs=(*others, run), loaded_model=None))
         self._last_quick = run.id if is_quick else None
 
     def _on_run_discarded(self) -> None:
@@ -253,6 +287,7 @@ class Trainer(QObject):
     def _adopt(self, current: CurrentModel, *, keep_up: bool = False) -> None:
         """With `keep_up`, corrections that were to be learned while its run went on are not lost."""
         placer, self.current = self.placer, current.named_as(self._document.project.renamings)
+        self._incoming = None
         self._jobs.cancel(Lane.UPDATING)  # it began from the model that has just gone
         if keep_up and self._asked > current.edits and self.can_update:
             self._update()
@@ -287,9 +322,12 @@ class Trainer(QObject):
             self._waiting.clear()
             # The suggestions that the user is waiting for come first.
             is_free = self._document.step in ("Label", "Review") and not self._jobs.running(Lane.ASSISTING)
-            if self._is_run_due and is_free:
+            if self._has_new_features:
+                self._has_new_features = False
+                self.use_new_features()
+            elif self._is_run_due and is_free and not self.runner.is_improving:
                 self._is_run_due = False
-                self.train_quickly()
+                self.runner.start(self._chosen_settings(), quick=True, rival=self.model)
         self.changed.emit()
 
     def _on_project_changed(self, change: Change) -> None:
@@ -306,7 +344,8 @@ class Trainer(QObject):
     def _forget(self) -> None:
         self.current = self._before_run = CurrentModel()
         self._waiting.clear()
-        self._run_examples, self._is_run_due = 0, False
+        self._run_examples, self._incoming = 0, None
+        self._is_run_due = self._has_new_features = False
 
     def _on_opening_finished(self) -> None:
         self._asked = self.edits if self._document.project.runs else OLDER
