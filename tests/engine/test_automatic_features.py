@@ -102,7 +102,7 @@ def test_the_command_downloads_only_when_told_to(kites, downloads, tmp_path, cap
     command = ["train", str(table), "-o", str(tmp_path / "model.npz"), "--features", "auto"]
     assert main(command) == 0 and not downloads
     said = capsys.readouterr().out
-    assert "Built-in features. DINOv2 may do better, but is not on" in said and "Add --download" in said
+    assert "Built-in features. DINOv2 may do better, but was not on" in said and "Add --download" in said
     assert main([*command, "--download"]) == 0 and len(downloads) == 1
     assert "DINOv2 features." in capsys.readouterr().out
 

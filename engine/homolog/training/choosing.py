@@ -47,7 +47,7 @@ class FeatureChoice(NamedTuple):
 
 
 UNTRIED = FeatureChoice(BUILT_IN.name, f"{_NETWORK} has not been tried yet.")
-_MISSING = FeatureChoice(BUILT_IN.name, f"{_NETWORK} may do better, but is not on this computer.", True)
+_MISSING = FeatureChoice(BUILT_IN.name, f"{_NETWORK} may do better, but was not on this computer.", True)
 
 
 class _Unusable(Exception):

@@ -104,7 +104,8 @@ class CurvesArea(QWidget):
         )
         self.runs.set_value(active.id if active else "")
         self.runs.setProperty("tip", _details(active) if active else "")
-        others = {key: title for key, title in titles.items() if key != self.runs.value()}
+        own = self._trainer.runner.run_id if is_live else self.runs.value()
+        others = {key: title for key, title in titles.items() if key != own}
         self.other.set_titles({"": "no other run"} | others)
         for widget in (self._against, self.other):
             widget.setVisible(bool(others))

@@ -36,6 +36,7 @@ class DownloadOffer(QObject):
         self.downloaded: float | None = None  # the fraction, while the download runs
         self.megabytes = _weights().megabytes
         self._job: Job | None = None
+        self._has_downloaded = False
         self._later = QTimer(self, singleShot=True, interval=_PRESS_MILLISECONDS)
         self._later.timeout.connect(self._offer_if_due)
         self._trainer.model_changed.connect(self._offer_if_due)
@@ -44,7 +45,7 @@ class DownloadOffer(QObject):
     def would_help(self) -> bool:
         model, current = self._trainer.model, self._trainer.current
         choices = model.report.get("features", {}).values() if model and not current.is_from_file else ()
-        return any(each["lacks_weights"] for each in choices)
+        return not self._has_downloaded and any(each["lacks_weights"] for each in choices)
 
     def download(self) -> None:
         """The model then improves by itself."""
@@ -90,6 +91,7 @@ class DownloadOffer(QObject):
         self.changed.emit()
 
     def _on_downloaded(self, _: object) -> None:
+        self._has_downloaded = True
         self._end()
         self._trainer.use_new_features()
 
