@@ -10,7 +10,8 @@ from homolog.training.images import Task
 
 BLUE, ORANGE, GREY, GREEN, PINK = "#2f8fdd", "#e69f00", "#8a929e", "#009e73", "#cc79a7"
 STEP, LAMBDA = "step", "log₁₀ λ"
-_OBJECTIVE = (
+OBJECTIVE = "Objective"
+_MINIMISED = (
     "What the learner minimises on the training images. Its scale depends on the learner and the loss."
 )
 _WANDERING = (
@@ -76,10 +77,11 @@ def _placing_charts(unit: str) -> tuple[Chart, ...]:
             "unlabelled images learned from",
             (Series("placing_unlabelled", "On unlabelled images", PINK),),
             "How sure the model is of its own answers on unlabelled images, as it learns from more of them. "
-            "Nobody has checked those. The measured gain is in the held-out curves, in their phase "
-            "“Unlabelled images”.",
+            "Nobody has checked those. With two labelled images or more, the held-out curves show the "
+            "measured gain, in their phase “Unlabelled images”.",
+            from_zero=True,
         ),
-        Chart("Objective", STEP, (Series("placing_objective", "Lower is better", GREEN),), _OBJECTIVE),
+        Chart(OBJECTIVE, STEP, (Series("placing_objective", "Lower is better", GREEN),), _MINIMISED),
         Chart(
             "Would more labels help?",
             "labelled images",
@@ -95,10 +97,10 @@ def _matching_charts(report: Report) -> tuple[Chart, ...]:
     measure, source = (result.lambda_measure, result.source) if result else ("", "")
     is_tested = result is not None and result.test_name == "Test"
     fewer = source if is_tested else "some held-out pairs"
-    objective = Chart("Objective", STEP, (Series("objective", "Lower is better", GREEN),), _OBJECTIVE)
+    objective = Chart(OBJECTIVE, STEP, (Series("objective", "Lower is better", GREEN),), _MINIMISED)
     if PAPER_PHASE in report.phases.get("matching", ()):
         wandering = Series("objective", "Noisy, and need not fall", GREEN)
-        objective = Chart("Objective", STEP, (wandering,), _WANDERING, from_zero=True)
+        objective = Chart(OBJECTIVE, STEP, (wandering,), _WANDERING, from_zero=True)
     return (
         Chart(
             "Links right (%)",

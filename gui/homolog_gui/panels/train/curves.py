@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from homolog.project import Curves, Run
-from homolog.reports.charts import LAMBDA, ORANGE, STEP, Chart, charts, phases_of, titled_weights
+from homolog.reports.charts import LAMBDA, OBJECTIVE, ORANGE, STEP, Chart, charts, phases_of, titled_weights
 from homolog.reports.runs import created_text, describe_settings, run_title, task_figure
 from homolog.training import Progress, Report
 from homolog.training.images import Task
@@ -24,6 +24,7 @@ from homolog_gui.widgets.parts import ElidedLabel, column, disable_because, labe
 STYLES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 WIDEST_CHOICE = 420
 OTHER_COLOUR = "#b06be0"
+MOST_SIDE_BY_SIDE = 4  # a fifth chart goes beside the weights
 CHANGED = "Labels changed since this run"
 INCOMPARABLE = "Measured on different pairs"
 
@@ -121,8 +122,10 @@ class CurvesArea(QWidget):
         rival = Report.from_json(other.report if other else {})
         rivals = {chart.title: chart for chart in charts(task, rival)}
         self._warn(report, rival)
-        on_the_way = [chart for chart in shown if chart.x_label != LAMBDA]
-        by_lambda = [(chart, self.lambda_plot) for chart in shown if chart.x_label == LAMBDA]
+        is_crowded = sum(bool(_lines(chart, curves)) for chart in shown) > MOST_SIDE_BY_SIDE
+        aside = [e for e in shown if e.x_label == LAMBDA or (is_crowded and e.title == OBJECTIVE)]
+        on_the_way = [chart for chart in shown if chart not in aside]
+        by_lambda = [(chart, self.lambda_plot) for chart in aside]
         phases = phases_of(report.phases.get(task, ()))
         waiting = (
             "The curve begins once the images are prepared."
@@ -145,7 +148,8 @@ class CurvesArea(QWidget):
             plot.setVisible((bool(plot.lines) or is_first) and on_curves == (plot is not self.lambda_plot))
         result = report.placing if task == "placing" else report.matching
         used = f", at λ = {result.regularisation:.3g}" if result and result.regularisation else ""
-        if by_lambda and result and result.regularisation and (drawn := self.lambda_plot.lines):
+        has_path = any(chart.x_label == LAMBDA for chart in aside)
+        if has_path and result and result.regularisation and (drawn := self.lambda_plot.lines):
             heights = [y for _, y in drawn[0].points]
             mark = [(math.log10(result.regularisation), y) for y in (min(heights), max(heights))]
             self.lambda_plot.set_lines([*drawn, Line("Used", mark, ORANGE, Qt.PenStyle.DotLine, dots=False)])
