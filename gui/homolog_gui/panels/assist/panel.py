@@ -38,7 +38,7 @@ class AssistPanel(QFrame):
         heading = parts.label("Assistance", "heading", wrap=False)
         top = parts.row(heading, None, parts.action_button(assistant.loss_map), self.options, spacing=2)
         self.improving = ImprovingRow(workspace)
-        rows = (top, self.status, self.first, self.second, self.improving)
+        rows = (top, self.improving, self.status, self.first, self.second)  # so that it moves no button
         self.setLayout(parts.column(*rows, margin=9, spacing=4))
         assistant.queue.said.connect(self._say)
         document, does = self._document, assistant.does
