@@ -16,7 +16,7 @@ from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Project, frame_key
 from homolog.project.facts import SpecimenFacts
 from homolog.settings import Settings
-from homolog.tasks.placing import Placer, learn_from_unlabelled, learn_placing, update_placer
+from homolog.tasks.placing import Placer, images_wanted, learn_from_unlabelled, learn_placing, update_placer
 from homolog.tasks.placing.comparing import is_worse
 from homolog.tasks.placing.detector import Samples, fit_detector
 from homolog.tasks.placing.fitting import fit_evidence
@@ -123,6 +123,16 @@ def test_guesses_are_dropped_if_held_out_labels_are_then_missed_by_more(two):
 
     assert is_worse(off_by(5, 6, 5), off_by(1, 1, 2))
     assert not is_worse(off_by(9, 0, 1), off_by(1, 1, 2))
+
+
+def test_labels_that_leave_nothing_to_gain_need_no_unlabelled_images(two):
+    examples = [replace(two.training.examples[0], key=InstanceKey(str(n)), fold=n) for n in range(4)]
+    training = replace(two.training, examples=examples)
+    points = np.array([np.c_[each.targets.real, each.targets.imag] for each in examples])
+    held_out = two.held_out._replace(keys=tuple(each.key for each in examples), points=points)
+    assert images_wanted(two) and not images_wanted(replace(two, training=training, held_out=held_out))
+    points[0, 0] = np.nan
+    assert images_wanted(replace(two, training=training, held_out=held_out))
 
 
 def test_a_guess_does_not_confirm_itself():

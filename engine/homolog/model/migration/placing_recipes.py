@@ -92,7 +92,7 @@ _SECOND = """{
     },
     "guessing": {
       "most_images": 0, "shares": [], "enough_labels": 2, "later_rounds": 1, "last_images": 1,
-      "least_fit": 1.0, "parts": 1
+      "least_fit": 1.0, "good_enough": 0.0, "parts": 1
     }
   }
 }"""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from homolog.features.dense import Positions
 from homolog.learning.noise import is_beyond_noise
 from homolog.project import InstanceKey
 from homolog.tasks.placing.records import Placing
@@ -16,11 +17,25 @@ def is_worse(learned: Placing, first: Placing) -> bool:
     return is_beyond_noise([after[key] - cost for key, cost in before.items() if key in after])
 
 
+def share_right(placing: Placing) -> float:
+    """Of the held-out labels."""
+    assert placing.training is not None
+    off = np.abs(list(_offsets(placing).values()))
+    return float(np.mean(off[np.isfinite(off)] <= placing.training.recipe.decoding.tolerance))
+
+
 def _costs(placing: Placing) -> dict[InstanceKey, float]:
+    assert placing.training is not None
+    tolerance = placing.training.recipe.decoding.tolerance
+    return {key: float(miss_cost(each, tolerance).mean()) for key, each in _offsets(placing).items()}
+
+
+def _offsets(placing: Placing) -> dict[InstanceKey, Positions]:
+    """In units; far for a keypoint that was dropped, and NaN for one without a label."""
     training, held_out = placing.training, placing.held_out
     assert training is not None and held_out is not None
-    examples, costs = {each.key: each for each in training.examples}, {}
-    for key, points in zip(held_out.keys, np.nan_to_num(held_out.points @ [1, 1j], nan=1e9), strict=True):
-        offsets = (points - examples[key].targets) / abs(examples[key].pose.turn)
-        costs[key] = float(miss_cost(offsets, training.recipe.decoding.tolerance).mean())
-    return costs
+    examples, placed = {each.key: each for each in training.examples}, held_out.points @ [1, 1j]
+    return {
+        key: (np.nan_to_num(points, nan=1e9) - examples[key].targets) / abs(examples[key].pose.turn)
+        for key, points in zip(held_out.keys, placed, strict=True)
+    }

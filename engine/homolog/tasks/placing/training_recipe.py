@@ -136,6 +136,7 @@ class GuessingRecipe:
 
     most_images: Annotated[int, Meta(ge=0, le=10_000)] = 48  # that are placed, beside one labelled image
     enough_labels: Annotated[int, Meta(ge=2, le=10_000)] = 20  # instances, from which on none is
+    good_enough: Share = 0.97  # of the held-out labels: with as many right, none is either
     shares: tuple[Share, ...] = (0.15, 0.4, 0.7)  # of them, whose guesses are learned from in each round
     later_rounds: Some = 2  # that are enough with several labelled images
     last_images: Count = 16  # that the last round's placer is tried on

@@ -16,7 +16,7 @@ from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward
 from homolog.settings import Settings
 from homolog.tasks.placing import stage
-from homolog.tasks.placing.comparing import is_worse
+from homolog.tasks.placing.comparing import is_worse, share_right
 from homolog.tasks.placing.guesses import Guess, guess_steps, surest
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.records import Placing, Round
@@ -33,8 +33,13 @@ _Steps = Generator[tuple[float, Placing], None, Result]
 
 
 def images_wanted(placing: Placing) -> int:
-    training = placing.training
-    return training.plan.guessing.room(len(training.examples)) if training else 0
+    """None where enough held-out images show that the labels leave nothing to gain."""
+    if (training := placing.training) is None:
+        return 0
+    recipe, is_tested = training.plan.guessing, training.folds == training.plan.learners.folds
+    return (
+        0 if is_tested and share_right(placing) >= recipe.good_enough else recipe.room(len(training.examples))
+    )
 
 
 def learn_from_unlabelled(placing: Placing, images: Sequence[str], settings: Settings) -> _Steps[Placing]:
