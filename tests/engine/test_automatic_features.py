@@ -22,6 +22,7 @@ from homolog.tasks.matching.records import MatchingProgress
 from homolog.tasks.placing import Placer, learn_placing
 from homolog.training import Report, choosing, make_run, train_steps
 from homolog.training.choosing import FeatureChooser
+from homolog.training.placing_report import measured, placing_report
 from homolog.training.updating import update_steps
 from placing_support import NAMES, draw_kite, labelled
 
@@ -89,7 +90,7 @@ def test_a_model_of_mixed_features_comes_back_whole_and_takes_an_update(from_one
 def test_without_room_to_gain_nothing_is_downloaded_and_the_model_needs_no_weights(
     kites, downloads, tmp_path, capsys
 ):
-    homolog.train(project_of(kites), features="auto").save(model := tmp_path / "model.npz")
+    homolog.train(project_of(kites), "krr", features="auto").save(model := tmp_path / "model.npz")
     report = Report.from_json(homolog.load_model(model).report)
     assert report.features_text("placing").startswith("Built-in features. With a held-out PCK of 100.0%")
     assert report.features["matching"].name == "sift" and not report.lacks_weights
@@ -186,6 +187,12 @@ def test_curves_without_landmarks_are_guided_by_the_network(kites, with_weights)
     guide = from_bytes(to_bytes(last.model)).tracer.guide
     assert isinstance(guide, Placer) and guide.localiser.features.name == last.model.features.name == "dinov2"
     assert last.report.features["placing"].name == "dinov2"
+
+
+def test_the_card_counts_the_images_that_taught_and_those_left_out(built_in, kites):
+    errors = measured(project_of(kites), built_in.held_out)
+    judged_on = placing_report(errors, built_in, AUTO, {}, labelled=5).judged_on
+    assert "It learned from 3 labelled images. It left out 2 as" in judged_on
 
 
 def test_the_paper_preset_stays_built_in():

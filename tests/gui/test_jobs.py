@@ -134,3 +134,17 @@ def test_no_job_runs_beside_the_preloading_of_modules(qtbot, jobs):
     gate.set()
     qtbot.waitUntil(jobs.is_idle)
     assert events == ["imported", "opened"]
+
+
+def test_a_job_rests_while_more_urgent_work_goes_on_and_can_be_cancelled_there(qtbot, jobs):
+    job, endings, seen = start(jobs, endless(), rests_for=("urgent",))
+    urgent, _, others = start(jobs, endless(), lane="urgent")
+    qtbot.waitUntil(lambda: len(others) > 200)
+    before = len(seen)
+    qtbot.waitUntil(lambda: len(others) > 500)
+    assert len(seen) == before
+    urgent.cancel()
+    qtbot.waitUntil(lambda: len(seen) > before)
+    start(jobs, endless(), lane="urgent")
+    jobs.shutdown()
+    assert endings == ["cancelled"] and not job.running

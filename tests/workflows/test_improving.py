@@ -144,6 +144,29 @@ def test_unchecked_suggestions_are_renewed_but_not_those_held_deleted_or_accepte
     scene.until(lambda: scene.is_by(better.placer, 1))
 
 
+def test_the_page_of_the_sheet_holds_still(scene, learned):
+    window, better = scene.window, bettered(learned)
+    click_step(window, "Review")
+    scene.until(lambda: scene.keys[1] in window.workspace.under_review())
+    scene.give(replace(better, done=True))
+    assert scene.is_by(learned.placer, 1)
+    click_step(window, "Train")
+    scene.until(lambda: scene.is_by(better.placer, 1))
+
+
+def test_a_fifth_chart_goes_beside_the_weights(scene, learned):
+    better = bettered(learned)
+    scene.give(replace(better, curves={**better.curves, "placing_learning": ((1.0, 5.0), (3.0, 4.0))}))
+    click_step(scene.window, "Train")
+    area = scene.window.assembly.train_panel.curves
+    assert sum(each.isVisible() for each in area.plots) == 4
+    click(area.pages.buttons[1])
+    assert (
+        area.lambda_plot.isVisible()
+        and area.lambda_plot.lines[0].points == better.curves["placing_objective"]
+    )
+
+
 def test_a_correction_counts_at_once_and_in_every_later_model(scene, learned, trainer):
     def has_seen_it():
         return fingerprint(scene.keys[1]) in Unseen.in_model(trainer.model).taught
