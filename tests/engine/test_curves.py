@@ -193,23 +193,25 @@ def tracer(tmp_path_factory):
 
 def test_the_image_corrects_what_the_landmarks_expect_even_in_a_mirror(tracer):
     line, pixels = wave(13), painted(wave(13))
-    assert gap(tracer.trace(painted(line, ink=130), {}, ENDS)["vein"], line) > 3
-    assert gap(tracer.trace(pixels, ENDS)["vein"], line) < 0.5
+    assert gap(tracer.trace(painted(line, ink=130), {}, ENDS)["vein"].points, line) > 3
+    assert gap(tracer.trace(pixels, ENDS)["vein"].points, line) < 0.5
     flipped = tracer.trace(pixels[::-1].copy(), {name: (x, 199 - y) for name, (x, y) in ENDS.items()})
-    assert gap(flipped["vein"], line * [1, -1] + [0, 199]) < 0.5
+    assert gap(flipped["vein"].points, line * [1, -1] + [0, 199]) < 0.5
     assert tracer.trace(pixels, {"start": ENDS["start"]}) == {}
 
 
 def test_a_tracer_comes_back_from_its_state_and_damage_is_noticed(tracer):
     pixels, features, state = painted(wave(9)), Settings().chosen_features(), tracer.state()
-    assert np.array_equal(
-        Tracer.from_state(state, features).trace(pixels, ENDS)["vein"], tracer.trace(pixels, ENDS)["vein"]
+    np.testing.assert_equal(
+        Tracer.from_state(state, features).trace(pixels, ENDS), tracer.trace(pixels, ENDS)
     )
     unknown = state["aligned"].copy()
     unknown[:, 5] = np.nan
     for damage in (
         {"counts": state["counts"] + 1},
         {"aligned": unknown},
+        {"excess": state["excess"][1:]},
+        {"error_weights": state["error_weights"] * np.nan},
         {"weights": state["weights"] * np.nan},
         recipe_state(CurveRecipe(knots=5)),
         recipe_state(CurveRecipe(reach=10**6)),
@@ -229,7 +231,7 @@ def test_a_stored_tracer_obeys_each_setting_of_its_own_recipe(tracer, setting):
         )["vein"]
         for recipe in (tracer.recipe, replace(tracer.recipe, **{setting: other}))
     )
-    assert abs(before - after).max() > 1e-6
+    assert max(np.abs(old - new).max() for old, new in zip(before, after, strict=True)) > 1e-6
 
 
 def test_a_project_with_only_outlines_trains_and_places(tmp_path):
@@ -247,3 +249,4 @@ def test_a_project_with_only_outlines_trains_and_places(tmp_path):
     placed = homolog.load_model(tmp_path / "model.npz").place(painted(egg(9), closed=True))
     assert placed.names == ()
     assert gap(placed.curves["rim"], egg(9), closed=True) < 1
+    assert placed.curve_error["rim"].mean() < 2 and placed.curve_confidence["rim"] > 0.8

@@ -31,6 +31,7 @@ def test_an_old_placer_keeps_its_confidence_and_its_curves():
         assert list(placed.curves) == list(answer["curves"]) == ["midrib", "outline"]
         for name, points in answer["curves"].items():
             assert np.median(cdist(points, placed.curves[name]).min(axis=1)) < 0.5
+            assert 0 < placed.curve_confidence[name] < 1 and 0 < placed.curve_error[name].mean() < 20
 
 
 def test_an_old_placer_finds_every_small_animal():

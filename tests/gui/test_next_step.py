@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 from gui_support import click_step, look_at_sheet, settle
 from homolog.project import Instance, Project, suggestions
+from homolog_gui.widgets import parts
+from homolog_gui.widgets.steady import Steady
 
 
 def point_at(button):
@@ -86,3 +88,17 @@ def test_one_click_too_many_on_the_sheet_does_not_leave_it(qtbot, window, begin)
     leave(button)
     qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
     assert document.step == "Export"
+
+
+def test_a_job_can_be_stopped_at_once_and_its_end_starts_no_other(qtbot):
+    button = parts.button("Track")
+    qtbot.addWidget(button)
+    button.show()
+    steady = Steady(button)
+    assert steady.allows(button, "start")
+    point_at(button)
+    assert steady.allows(button, "stop", at_once=True) and button.isEnabled()
+    assert not steady.allows(button, "start") and not button.isEnabled()
+    with qtbot.waitSignal(steady.released):
+        leave(button)
+    assert steady.allows(button, "start") and button.isEnabled()

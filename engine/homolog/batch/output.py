@@ -55,6 +55,8 @@ def _project(outcomes: Iterable[Outcome], model: Model) -> Project:
             continue
         for found in objects or [Found(None, "", [], {})]:
             curves = {name: Curve(tuple((x, y) for x, y in line)) for name, line in found.curves.items()}
+            for name, confidence, errors in found.curve_doubts:
+                curves[name] = replace(curves[name], confidence=confidence, errors=tuple(errors))
             key = _key(path, found)
             instances[key] = Instance(key, suggestions=_points(found), suggested_curves=curves)
     project = Project(instances, names=names, tracks=tracks)

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from homolog.errors import ImageError
@@ -9,6 +10,7 @@ from homolog.images.video import probe
 from homolog.model import Model
 from homolog.project import is_video_name
 from homolog.tasks import tracking
+from homolog.tasks.curves.traced import TracedPlacement
 from homolog.tasks.placing import Placement
 
 PIECE_FRAMES = 200  # a kill loses at most this many
@@ -27,6 +29,7 @@ class Found(NamedTuple):
     instance: str
     points: list[tuple[str, float, float, float]]  # name, x, y and confidence
     curves: dict[str, list[list[float]]]
+    curve_doubts: Sequence[tuple[str, float, list[float]]] = ()  # name, confidence and expected errors
 
 
 class Outcome(NamedTuple):
@@ -52,7 +55,10 @@ def work_on(model: Model, piece: Piece, every: bool) -> Outcome:
         return outcome._replace(problem=str(error))
     except MemoryError:
         return outcome._replace(problem=f"There is not enough memory for {path}. Try --jobs 1.")
-    objects = [_found(None, str(number) * every, each) for number, each in enumerate(placed, 1)]
+    objects = [
+        _found(None, str(number) * every, each)._replace(curve_doubts=_curve_doubts(each))
+        for number, each in enumerate(placed, 1)
+    ]
     return outcome._replace(objects=[each for each in objects if each.points or each.curves], pictures=1)
 
 
@@ -82,3 +88,8 @@ def _found(frame: int | None, instance: str, placed: Placement) -> Found:
     return Found(
         frame, instance, [(name, x, y, sure) for name, (x, y), sure in rows if math.isfinite(x)], curves
     )
+
+
+def _curve_doubts(placed: TracedPlacement) -> list[tuple[str, float, list[float]]]:
+    confidences = placed.curve_confidence.items()
+    return [(name, round(sure, 4), placed.curve_error[name].round(3).tolist()) for name, sure in confidences]

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from homolog.project import Pair, Project
     from homolog.reports.scores import Tally
     from homolog.tasks.matching.baseline import Baseline
+    from homolog.training.curve_errors import CurveErrors
     from homolog.training.placing_errors import PlacingErrors
 
 WORST_SHOWN = 5
@@ -25,7 +26,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(
         subparsers,
         "evaluate",
-        "measure a model's keypoints and links against labels",
+        "measure a model's keypoints, curves and links against labels",
         "It uses the test pairs and their images if some are marked so, and otherwise all. Pairs that the "
         "model learned from are left out. Accuracy is "
         "the F1 of the links, and PCK the share of keypoints within a twentieth of the object's length.",
@@ -33,6 +34,7 @@ def add_parser(subparsers: Subparsers) -> None:
     )
     parser.add_argument("model", metavar="MODEL", help="a model from 'homolog train' or from the window")
     add_label_arguments(parser)
+    parser.add_argument("--curves", metavar="FILE", help="a CSV with the columns image,curve,x,y")
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
     add_feature_options(parser)
     parser.set_defaults(run=run)
@@ -45,15 +47,16 @@ def run(args: argparse.Namespace) -> int:
     from homolog.training.updating import update_note
 
     model = open_model(args)
-    project = open_labels(args)
+    project = open_labels(args, args.curves)
     refuse_changed_videos(project)
     listed = pairs_to_judge(project)
     pairs = _new_pairs(model, listed)
     learned = len(listed) - len(pairs)
     errors, problems = _place(model, project)
+    curves, untraced = _trace(model, project)
     tally = _tally(model, project, pairs)
-    problems = list(dict.fromkeys([*tally.problems, *problems]))
-    if errors is None and not tally.judged:
+    problems = list(dict.fromkeys([*tally.problems, *problems, *untraced]))
+    if errors is None and curves is None and not tally.judged:
         if problems:
             raise ImageError(
                 f"No {'pair could be matched' if pairs else 'image could be placed'}. {problems[0]}"
@@ -69,6 +72,7 @@ def run(args: argparse.Namespace) -> int:
         warn(note)
     if args.json:
         figures = _link_figures(tally, baseline, project.names) | {"pairs_learned_from": learned}
+        figures["curves"] = curves and curves.figures() | {"unit": curves.unit, "by_curve": curves.by_curve()}
         print(
             json.dumps(
                 figures | {"placing": errors and _placing_figures(errors), "skipped": problems}, indent=2
@@ -84,6 +88,8 @@ def run(args: argparse.Namespace) -> int:
             *_left_out_lines(model, learned, tally),
         ],
     }
+    if model.tracer:
+        parts["placing"] += _curve_lines(curves)
     print("\n\n".join("\n".join(parts[task]) for task in tasks_in_order(project) if parts[task]))
     return 0
 
@@ -103,6 +109,33 @@ def _place(model: "Model", project: "Project") -> tuple["PlacingErrors | None", 
     for note in filter(None, (errors.note, "" if unseen.taught else UNKNOWN)):
         warn(note)
     return errors if errors.keys else None, [each.problem for each in placed if each.problem]
+
+
+def _trace(model: "Model", project: "Project") -> tuple["CurveErrors | None", list[str]]:
+    """As `_place`, for the curves."""
+    from homolog.training.curve_errors import CurveErrors, specimens_to_judge, unseen_curves
+    from homolog.training.unseen import Unseen
+
+    if model.tracer is None:
+        return None, []
+    instances, unseen, traced = specimens_to_judge(project, model.tracer.names), Unseen.in_model(model), []
+    with count_bar("Tracing", len(instances), "image") as bar:
+        for instance in instances:
+            if found := unseen_curves(model, unseen, project, instance):
+                traced.append(found)
+            bar.update()
+    errors = CurveErrors.of(project, model.tracer, traced)
+    return errors if errors.misses else None, [each.problem for each in traced if each.problem]
+
+
+def _curve_lines(errors: "CurveErrors | None") -> list[str]:
+    from homolog.training.placing_report import length_text
+
+    if errors is None:
+        return ["Curves were not measured. They need new specimens on which a person drew them."]
+    worst = list(errors.by_curve().items())[:WORST_SHOWN]
+    lines = [f"  {length_text(each['mean'], errors.unit):>10}  {name}" for name, each in worst]
+    return [errors.verdict(), "  Worst curves, by mean error", *lines]
 
 
 def _new_pairs(model: "Model", pairs: Sequence["Pair"]) -> list["Pair"]:

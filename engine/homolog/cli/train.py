@@ -205,8 +205,8 @@ def _describe(report: "Report", task: "Task") -> list[str]:
         return [f"Matching: {matching.verdict}", matching.judged_on, matching.bound]
     if task == "placing" and (placing := report.placing):
         figures = figures_text(placing.median, placing.mean, placing.pck, placing.unit)
-        return [f"Placing: {placing.verdict}", figures, placing.judged_on, placing.advice]
-    return [report.verdict(task)]
+        return [f"Placing: {placing.verdict}", figures, placing.judged_on, placing.advice, report.tracing]
+    return [report.verdict(task), report.tracing if task == "placing" else ""]
 
 
 def write_report(path: str, project: "Project", last: "Progress") -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from homolog.arrays import Floats
+from homolog.arrays import Complex, Floats
 
 
 def arc_lengths(points: Floats, closed: bool = False) -> Floats:
@@ -38,6 +38,21 @@ def project_onto(points: Floats, queries: Floats, closed: bool = False) -> tuple
     gaps = np.linalg.norm(offsets - shares[..., None] * steps, axis=2)
     nearest = np.arange(len(queries)), gaps.argmin(axis=1)
     return (np.cumsum(lengths) - (1 - shares) * lengths)[nearest], gaps[nearest]
+
+
+def normals(line: Complex, closed: bool) -> Complex:
+    """Unit normals, from chords long enough to ignore the jitter of single points."""
+    padded = np.pad(line, 2, "wrap" if closed else "edge")
+    return np.asarray(1j * np.exp(1j * np.angle(padded[4:] + padded[3:-1] - padded[1:-3] - padded[:-4])))
+
+
+def curve_gaps(points: Floats, other: Floats, closed: bool = False) -> Floats:
+    """(2, n): from each point to the other curve, and back from as many places, evenly spaced along that.
+
+    The second row shows what the first cannot: a part of the other that the curve never comes near.
+    """
+    places = resample(other, len(points), closed)
+    return np.array([project_onto(other, points, closed)[1], project_onto(points, places, closed)[1]])
 
 
 def _walked(points: Floats, closed: bool) -> Floats:

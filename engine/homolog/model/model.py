@@ -1,10 +1,9 @@
 """A trained model: match, place, transfer and save."""
 
 import logging
-import math
 import os
 from collections.abc import Generator, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +20,8 @@ from homolog.model.pairing import match_steps
 from homolog.settings import Settings
 from homolog.stored import nested
 from homolog.tasks.curves import Tracer
+from homolog.tasks.curves.traced import TracedPlacement
+from homolog.tasks.curves.validation import landmarks_in
 from homolog.tasks.matching import Matches
 from homolog.tasks.matching.cloud import Describer
 from homolog.tasks.matching.matcher import Matcher
@@ -73,7 +74,7 @@ class Model:
         *,
         fixed: Mapping[str, tuple[float, float]] | None = None,
         region: tuple[float, float, float, float] | None = None,
-    ) -> Placement:
+    ) -> TracedPlacement:
         """Find the named keypoints and curves of one object on a bare image.
 
         Parameters
@@ -86,9 +87,10 @@ class Model:
 
         Returns
         -------
-        Placement
+        TracedPlacement
             `names`; `points`, (n, 2) pixels, NaN where absent; `confidence` and `expected_error` in pixels,
-            both (n,); `curves`, {name: (m, 2) pixels}; and whether the object is `mirrored`.
+            both (n,); `curves`, {name: (m, 2) pixels}, with `curve_confidence` and `curve_error`; and
+            whether the object is `mirrored`.
         """
         if self.placer is None and self.tracer is not None:
             placed = Placement((), np.zeros((0, 2)), np.zeros(0), np.zeros(0), None)
@@ -96,7 +98,7 @@ class Model:
             placed = self.required_placer().place(image, fixed=fixed, region=region)
         return self._with_curves(image, placed, fixed)
 
-    def place_all(self, image: ImageLike) -> list[Placement]:
+    def place_all(self, image: ImageLike) -> list[TracedPlacement]:
         """A placement for every object of a bare image, surest first. It is empty if there is none."""
         from homolog.tasks.tracking import place_all
 
@@ -188,12 +190,11 @@ class Model:
 
     def _with_curves(
         self, image: ImageLike, placed: Placement, fixed: Mapping[str, tuple[float, float]] | None = None
-    ) -> Placement:
+    ) -> TracedPlacement:
         if self.tracer is None:
-            return placed
-        named = zip(placed.names, placed.points.tolist(), strict=True)
-        found = {name: (x, y) for name, (x, y) in named if math.isfinite(x)}
-        return replace(placed, curves=self.tracer.trace(image, found, fixed))
+            return TracedPlacement.of(placed, {})
+        found, errors = landmarks_in(placed)
+        return TracedPlacement.of(placed, self.tracer.trace(image, found, fixed, errors))
 
 
 def untrained_model(*, mirror: bool = False) -> Model:

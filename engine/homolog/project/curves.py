@@ -19,9 +19,9 @@ from homolog.project.rewriting import with_curves_replaced, with_instances, with
 FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS = 3, 500
 
 
-def curve_of(points: Floats, handles: Iterable[int] = (), confidence: float | None = None) -> Curve:
+def curve_of(points: Floats, handles: Iterable[int] = ()) -> Curve:
     """A record of (n, 2) points, to a thousandth of a pixel."""
-    return Curve(tuple((x, y) for x, y in points.round(3).tolist()), tuple(handles), confidence)
+    return Curve(tuple((x, y) for x, y in points.round(3).tolist()), tuple(handles))
 
 
 def has_length(curve: Curve) -> bool:

@@ -48,7 +48,7 @@ def drawn_curve(curve: Curve, instance: Instance, name: str, observer: str) -> C
     """As `placed_point`."""
     before, suggestion = instance.curves.get(name), instance.suggested_curves.get(name)
     before = before or (accepted_curve(suggestion, observer) if suggestion else None)
-    curve = replace(curve, confidence=None, observer=observer, is_bent=False)
+    curve = replace(curve, confidence=None, observer=observer, is_bent=False, errors=())
     if before is None or before.origin == "clicked":
         return curve
     return replace(curve, origin="corrected", run=before.run, proposed=before.proposed)

@@ -66,6 +66,11 @@ class Curve:
     run: str = ""
     proposed: Line = ()  # the suggestion that it began as
     is_bent: bool = False  # a checked one that waits among the suggestions, as its anchor has moved since
+    errors: tuple[float, ...] = ()  # how many pixels off the model expects each point to be; kept if accepted
+
+    @property
+    def error(self) -> float | None:
+        return sum(self.errors) / len(self.errors) if self.errors else None
 
 
 @dataclass(frozen=True, slots=True)

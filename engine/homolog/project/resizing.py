@@ -129,8 +129,12 @@ def _instance(instance: Instance, change: Resized) -> Instance:
     def line(old: Line) -> Line:
         return tuple(change.moved(*xy) for xy in old)
 
+    def curve(old: Curve) -> Curve:
+        errors = tuple(each * max(change.factors) for each in old.errors)
+        return replace(old, points=line(old.points), proposed=line(old.proposed), errors=errors)
+
     def curves(old: Mapping[str, Curve]) -> dict[str, Curve]:
-        return {name: replace(c, points=line(c.points), proposed=line(c.proposed)) for name, c in old.items()}
+        return {name: curve(each) for name, each in old.items()}
 
     return replace(
         with_labellings(instance, lambda i: replace(i, labels=points(i.labels), curves=curves(i.curves))),

@@ -16,7 +16,7 @@ from homolog.learning.progress import forward, yielding
 from homolog.project import Instance, Project
 from homolog.project.doubt import SURE
 from homolog.settings import Settings
-from homolog.tasks.curves import Tracer, learn_curves
+from homolog.tasks.curves import Tracing, learn_curves
 from homolog.tasks.matching.measures import f1
 from homolog.tasks.matching.records import MatchingProgress
 from homolog.tasks.matching.run import matching_steps
@@ -109,18 +109,20 @@ class FeatureChooser:
         return first if choice.name == BUILT_IN.name else second, choice
 
     def for_curves(
-        self, first: Tracer, instances: Sequence[Instance], placer: Placer | None
-    ) -> _Steps[tuple[Tracer, FeatureChoice]]:
-        """For a tracer with a guide, which is a placer of its own. Nothing measures it."""
+        self, first: Tracing, instances: Sequence[Instance], placing: Placing
+    ) -> _Steps[tuple[Tracing, FeatureChoice]]:
+        """For a tracer with a guide, which is a placer of its own. The two are not compared."""
         try:
             second = yield from self._tried(
-                learn_curves(instances, self._project.curves, self._settings, placer)
+                learn_curves(
+                    instances, self._project.curves, self._settings, placing.placer, placing.held_out
+                )
             )
         except _Unusable as unusable:
             return first, unusable.choice
         if second.tracer is None:
             return first, _failed(" ".join(second.skipped))
-        return second.tracer, _pretrained("They usually find curves better.")
+        return second, _pretrained("They usually find curves better.")
 
     def _tried(self, learning: Generator[float, None, Result]) -> _Steps[Result]:
         features = self._settings.chosen_features()

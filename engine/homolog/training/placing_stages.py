@@ -9,7 +9,7 @@ from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward, yielding
 from homolog.project import Instance, Project
 from homolog.settings import Settings
-from homolog.tasks.curves import learn_curves
+from homolog.tasks.curves import Tracing, learn_curves
 from homolog.tasks.matching.selection import unreadable_images
 from homolog.tasks.placing import (
     Placer,
@@ -22,6 +22,7 @@ from homolog.tasks.placing import (
 )
 from homolog.tasks.placing.training_recipe import GuessingRecipe
 from homolog.training.choosing import UNTRIED, FeatureChoice, FeatureChooser
+from homolog.training.curve_errors import CurveErrors, Traced
 from homolog.training.images import split_instances
 from homolog.training.ledger import Ledger
 from homolog.training.placing_errors import Figures
@@ -34,7 +35,7 @@ from homolog.training.placing_report import (
 )
 from homolog.training.records import Progress
 from homolog.training.unlabelled import unlabelled_steps
-from homolog.training.unseen import Placed, Unseen, errors_of, unseen_steps
+from homolog.training.unseen import Placed, Unseen, errors_of, fingerprint, unseen_steps
 
 _MOST_TESTED, _MOST_NAMED = 60, 20
 _CURVES_ONLY = "It learned the curves alone, as there are no landmarks to learn."
@@ -54,7 +55,8 @@ class PlacingStages:
         self._ledger, self._chooser, self._unlabelled = ledger, chooser, unlabelled
         self._taught, self._tested = split_instances(project)
         self._unreadable: tuple[str, ...] = ()
-        self._placing = Placing()
+        self._placing, self._tracing = Placing(), Tracing()
+        self._tracing_placer: Placer | None = None  # whose landmarks the curves were measured from
         self._figures: list[Figures] = []  # of each of its steps
         has_more = unlabelled or {*project.files()} - {each.image for each in (*self._taught, *self._tested)}
         self._guessing_work = 1.5 * bool(has_more and GuessingRecipe().room(len(self._instances)))
@@ -90,15 +92,14 @@ class PlacingStages:
             self._publish_early(placing.placer)
             ledger.note(placer_is_final=True)
         yield from yielding(ledger.at("Measuring the placer", placed), self._keep(placing))
-        tracing_steps = between(
-            placed, end, learn_curves(self._taught, project.curves, self._settings, placing.placer)
-        )
-        tracing = yield from forward(tracing_steps, partial(ledger.at, "Learning the curves"))
+        curves = learn_curves(self._taught, project.curves, self._settings, placing.placer, placing.held_out)
+        tracing = yield from forward(between(placed, end, curves), partial(ledger.at, "Learning the curves"))
         ledger.remarks["tracing"] = tracing.skipped, tracing.notes
         if tracing.tracer is not None:
             if tracing.tracer.guide and self._settings.chooses_features:
                 ledger.choose("placing", UNTRIED)
-            ledger.publish({"tracer": tracing.tracer}, why_no_placer="" if placing.placer else _CURVES_ONLY)
+            ledger.report(why_no_placer="" if placing.placer else _CURVES_ONLY)
+            self._keep_curves(tracing)
         yield ledger.at(ledger.last.stage, end)
 
     def improve(self, end: float) -> Iterator[Progress]:
@@ -112,7 +113,19 @@ class PlacingStages:
             yield from self._learn_on(
                 images, settings.using(self._placing.placer.localiser.features.name), end
             )
+        if self._tracing.tracer and self._placing.placer is not self._tracing_placer:
+            measuring, at = self._tracing.validated(self._placing.held_out), ledger.last.fraction
+            self._keep_curves((yield from yielding(ledger.at("Measuring the curves", at), measuring)))
         yield ledger.at(ledger.last.stage, end)
+
+    def _keep_curves(self, tracing: Tracing) -> None:
+        ledger, self._tracing, self._tracing_placer = self._ledger, tracing, self._placing.placer
+        assert tracing.tracer is not None
+        held_out = tracing.held_out.items()
+        kept = {mark: list(curves.values()) for key, curves in held_out if (mark := fingerprint(key))}
+        ledger.unseen = replace(ledger.unseen, curves=kept)
+        errors = CurveErrors.of(self._project, tracing.tracer, (Traced(*each) for each in held_out))
+        ledger.publish({"tracer": tracing.tracer}, tracing=errors.verdict())
 
     def _choose(self, end: float) -> Iterator[Progress]:
         ledger, first, tracer = self._ledger, self._placing, self._ledger.model.tracer
@@ -128,11 +141,14 @@ class PlacingStages:
             kept = replace(kept, steps=(*first.steps, kept.steps[-1]._replace(phase=PRETRAINED.title)))
             yield from yielding(ledger.last, self._keep(kept, choice))
         if guided:
-            tracing_steps = self._chooser.for_curves(guided, self._taught, self._placing.placer)
-            tracer, choice = yield from forward(tracing_steps, partial(ledger.within, placed, end))
+            tracing_steps = self._chooser.for_curves(self._tracing, self._taught, self._placing)
+            tracing, choice = yield from forward(tracing_steps, partial(ledger.within, placed, end))
             if first.placer is None:
                 ledger.choose("placing", choice)
-            ledger.publish({"tracer": tracer})
+            if tracing is self._tracing:
+                ledger.publish({})
+            else:
+                self._keep_curves(tracing)
 
     def _learn_on(self, images: Sequence[str], settings: Settings, end: float) -> Iterator[Progress]:
         ledger, start = self._ledger, self._ledger.last.fraction
@@ -193,7 +209,8 @@ class PlacingStages:
             errors, mean = test_errors, test_errors.figures().mean
             ledger.draw({"placing_test": ((0.0, mean), (len(placing.steps) - 1.0, mean))})
         # Placements that come with a warning are no stand-in for those on a new image.
-        ledger.unseen = Unseen.of(self._instances, tests if placing.measured_on else [*placed, *tests])
+        unseen = Unseen.of(self._taught, tests if placing.measured_on else [*placed, *tests])
+        ledger.unseen = replace(unseen, curves=ledger.unseen.curves)
         self._follow_steps(placing.steps)
         ledger.draw(final_curves(project, placing))
         if choice:

@@ -29,6 +29,7 @@ class Report:
     notes: tuple[str, ...] = ()
     placing_notes: tuple[str, ...] = ()  # those of `notes` that are not about matching
     features: Mapping[str, FeatureChoice] = field(default_factory=dict)  # by task, where they were automatic
+    tracing: str = ""  # how good the curves are, if any were learned
 
     def verdict(self, task: Task) -> str:
         if task == "matching":
@@ -60,6 +61,7 @@ class Report:
             "unit": self.unit,
             "step_phases": {task: list(self.phases[task]) for task in sorted(self.phases)},
             "skipped": list(self.skipped),
+            "tracing": self.tracing,
             "notes": list(self.notes),
             "placing_notes": list(self.placing_notes),
             "features": {task: self.features[task]._asdict() for task in sorted(self.features)},
@@ -78,6 +80,7 @@ class Report:
             tuple(stored.get("notes", ())),
             tuple(stored.get("placing_notes", ())),
             {task: FeatureChoice(**each) for task, each in stored.get("features", {}).items()},
+            tracing=stored.get("tracing", ""),
         )
 
 

@@ -17,6 +17,7 @@ from homolog.errors import ImageError
 from homolog.learning.progress import yielding
 from homolog.model import Model
 from homolog.project import Instance, InstanceKey, Project, file_of
+from homolog.tasks.curves.doubt import TracedCurve
 from homolog.tasks.placing import Evidence, Placer
 from homolog.training.images import split_instances
 from homolog.training.placing_errors import PlacingErrors
@@ -41,10 +42,13 @@ def fingerprint(key: InstanceKey) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Unseen:
-    """By fingerprint: the instances that taught the model, and their held-out (k, 2) placements."""
+    """By fingerprint: the instances that taught the model, and their held-out (k, 2) points and curves."""
 
     taught: frozenset[str] = frozenset()
     placements: Mapping[str, list[Floats]] = field(default_factory=dict)
+    curves: Mapping[str, list[TracedCurve]] = field(
+        default_factory=dict
+    )  # in the order of the tracer's names
 
     @classmethod
     def of(cls, taught: Iterable[Instance], placed: Iterable["Placed"]) -> "Unseen":
@@ -59,7 +63,11 @@ class Unseen:
             mark: [[None if np.isnan(xy).any() else xy.tolist() for xy in points] for points in tries]
             for mark, tries in self.placements.items()
         }
-        return {"taught": sorted(self.taught), "placements": placements}
+        curves = {
+            mark: [[each.points.tolist(), each.errors.tolist(), each.confidence] for each in traced]
+            for mark, traced in self.curves.items()
+        }
+        return {"taught": sorted(self.taught), "placements": placements, "curves": curves}
 
     @classmethod
     def in_model(cls, model: Model) -> "Unseen":
@@ -69,7 +77,11 @@ class Unseen:
             mark: [np.array([xy or (np.nan, np.nan) for xy in points], float) for points in tries]
             for mark, tries in stored.get("placements", {}).items()
         }
-        return cls(frozenset(stored.get("taught", ())), placements)
+        curves = {
+            mark: [TracedCurve(np.array(points), np.array(errors), sure) for points, errors, sure in traced]
+            for mark, traced in stored.get("curves", {}).items()
+        }
+        return cls(frozenset(stored.get("taught", ())), placements, curves)
 
 
 class Placed(NamedTuple):

@@ -77,4 +77,5 @@ def _having_seen(before: Unseen, examples: list[Instance]) -> Unseen:
     if not before.taught:  # part of a record would pass for the whole
         return before
     taught = before.taught | ({fingerprint(each.key) for each in examples} - {""})
-    return Unseen(taught, {mark: tries for mark, tries in before.placements.items() if mark in before.taught})
+    placements = {mark: tries for mark, tries in before.placements.items() if mark in before.taught}
+    return replace(before, taught=taught, placements=placements)

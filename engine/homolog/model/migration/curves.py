@@ -27,6 +27,15 @@ _VERSION_2 = {
     "lap": 12,
     "rows_alike": 6.0,
     "least_variance": 0.25,
+    "tolerance": 0.05,
+    "least_error": 0.002,
+    "cue_width": 2.0,
+}
+# Its curves were never measured, so their doubt is the usual one.
+_DOUBT = {
+    "tracer.error_weights": np.array([-6.58, 0.66, 0.35, 1.16, 0.23, 0.47, -0.99]),
+    "tracer.chance_weights": np.array([-1.22, 0.27, 2.43]),
+    "tracer.excess": np.zeros(0),
 }
 
 
@@ -34,4 +43,4 @@ def migrated_curves(arrays: State) -> State:
     """All of a model's arrays, with the recipe that its tracer was fitted by. Version 1 had no curves."""
     if "tracer.names" not in arrays:
         return arrays
-    return arrays | {"tracer.recipe": np.array(json.dumps(_VERSION_2))}
+    return arrays | _DOUBT | {"tracer.recipe": np.array(json.dumps(_VERSION_2))}

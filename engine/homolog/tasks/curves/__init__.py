@@ -2,7 +2,8 @@
 
 The landmarks say roughly where a curve runs (`prior`). A band around that is straightened and scored by a
 learned `response`, and the likeliest `path` through it corrects the guess, from coarse to fine (`tracer`).
-The `recipe` holds the settings of all four.
+Tracers that have not seen a specimen (`validation`) show how far off it will be (`doubt`).
+The `recipe` holds the settings of them all.
 """
 
 from homolog.tasks.curves.fitting import Tracing, learn_curves

@@ -54,6 +54,11 @@ class CurveRecipe:
     rows_alike: _Positive = 6.0  # this many neighbouring rows count as one reading
     least_variance: _Positive = 0.25  # of a reading, in cells²
 
+    # The doubt. Here lengths are shares of the object's length.
+    tolerance: _Positive = 0.05  # a curve is right if no part of it is farther off
+    least_error: _Positive = 0.002  # smaller errors are all alike
+    cue_width: _Width = 2.0  # points, over which the cues are averaged
+
     @property
     def offsets(self) -> Floats:
         """Of a band's columns, in cells."""

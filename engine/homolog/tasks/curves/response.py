@@ -26,12 +26,6 @@ _SHARED_RIDGE, _KNOT_RIDGE = 1.0, 6.0
 _OPPONENTS = np.array([[1, 1, 1], [1.5, -1.5, 0], [0.75, 0.75, -1.5]], np.float32) / 3
 
 
-def normals(line: Complex, closed: bool) -> Complex:
-    """Unit normals, from chords long enough to ignore the jitter of single points."""
-    padded = np.pad(line, 2, "wrap" if closed else "edge")
-    return np.asarray(1j * np.exp(1j * np.angle(padded[4:] + padded[3:-1] - padded[1:-3] - padded[:-4])))
-
-
 def band_filters(
     image: Pyramid, pose: Similarity, line: Complex, across: Complex, recipe: CurveRecipe
 ) -> Floats:
@@ -98,6 +92,8 @@ def respond(filters: Floats, weights: Floats) -> Floats:
 def fit_response(filters: Floats, offsets: Floats, recipe: CurveRecipe) -> Floats:
     """(knots, FILTERS) weights, from (bands, rows, offsets, FILTERS) and the true (bands, rows) offsets."""
     (bands, rows), knots = offsets.shape, recipe.knots
+    if not bands:
+        return np.zeros((knots, FILTERS))
     blend = _blend(rows, knots)
     filters = filters.swapaxes(0, 1).reshape(rows, -1, FILTERS)
     misses = (recipe.offsets - offsets.T[..., None]) / _DRAWING_ERROR

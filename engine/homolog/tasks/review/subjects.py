@@ -1,6 +1,7 @@
 """What a sheet is about, which specimens it shows, and in what order."""
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -79,12 +80,18 @@ def standing(instance: Instance, subject: Subject) -> Standing:
 
 
 def expected_error(instance: Instance, subject: Subject) -> float | None:
-    """In pixels: the landmark's, or a specimen's worst. An accepted point keeps its suggestion's."""
+    """In pixels: the landmark's, a curve's mean, or a specimen's worst. Accepting keeps a suggestion's."""
+    if subject.kind == "curve":
+        curve = instance.curves.get(subject.name) or instance.suggested_curves.get(subject.name)
+        return curve.error if curve else None
     if subject.kind == "landmark":
         point = instance.labels.get(subject.name) or instance.suggestions.get(subject.name)
         return point.error if point else None
-    points = (instance.suggestions or instance.labels).values() if subject.kind == "specimen" else ()
-    return max(filter(None, map(attrgetter("error"), points)), default=None)
+    parts = chain(
+        (instance.suggestions or instance.labels).values(),
+        (instance.suggested_curves or instance.curves).values(),
+    )
+    return max(filter(None, map(attrgetter("error"), parts)), default=None)
 
 
 def ordered(
@@ -106,7 +113,8 @@ def ordered(
 
     def of_many(instance: Instance) -> tuple[int, float, float]:
         if error := expected_error(instance, subject):
-            return 0 if has_suggestions(instance) else 2, -error, 0.0
+            is_open = name not in instance.curves if subject.kind == "curve" else has_suggestions(instance)
+            return 0 if is_open else 2, -error, 0.0
         if waiting := open_parts(instance, subject):
             return 0, 0.0, min(part.confidence or 0.0 for part in waiting)
         return 1 if subject.kind == "curve" and name not in instance.curves else 2, 0.0, 0.0

@@ -10,6 +10,7 @@ from homolog.project import Curve, Instance, Keypoint
 from homolog.project.curves import curve_of
 from homolog.project.standing import due_curves
 from homolog.tasks.curves import Tracer
+from homolog.tasks.curves.doubt import TracedCurve
 from homolog.tasks.placing import Placer
 from homolog.tasks.suggesting.keypoints import keypoints_of
 
@@ -28,10 +29,15 @@ def _trace(tracer: Tracer, placer: Placer | None, instance: Instance) -> Generat
     fixed, placed = _positions(instance.labels.items()), dict[str, Keypoint]()
     if placer and not instance.suggestions and 2 * len(fixed) < len(placer.names):
         placed = keypoints_of((yield from placer.analyse_steps(instance.image, fixed=fixed)).solve(fixed))
-    lines = yield from tracer.trace_steps(
-        instance.image, _positions((placed or instance.suggestions).items()), fixed
-    )
-    return TracedCurves(instance, placed, {name: curve_of(points) for name, points in lines.items()})
+    guessed = placed or instance.suggestions
+    errors = {name: point.error for name, point in {**guessed, **instance.labels}.items() if point.error}
+    traced = yield from tracer.trace_steps(instance.image, _positions(guessed.items()), fixed, errors)
+    return TracedCurves(instance, placed, {name: _suggestion(each) for name, each in traced.items()})
+
+
+def _suggestion(traced: TracedCurve) -> Curve:
+    errors = tuple(traced.errors.round(2).tolist())
+    return replace(curve_of(traced.points), confidence=round(traced.confidence, 4), errors=errors)
 
 
 def trace_due_steps(

@@ -136,9 +136,6 @@ class Actions(QObject):
 
     def accept_above(self, least: float) -> None:
         self._accept(list(self._document.project.instances), least, f"No suggestion reaches {least:.0%}.")
-        if curves := self._progress.curves_to_check.total():
-            left = f"Suggested curves have no confidence, so {parts.count(curves, 'curve')} stayed unchecked"
-            self._document.notify(f"{left}. The Review sheet accepts them a page at a time.")
 
     def discard(self, everywhere: bool = False) -> None:
         document = self._document

@@ -10,6 +10,7 @@ from homolog.project import InstanceKey
 from homolog.project.curves import drawn_curves
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas import CanvasLayer, Pane
+from homolog_gui.widgets.canvas.bands import draw_band
 from homolog_gui.widgets.canvas.markers import SHADOW, pen
 from homolog_gui.widgets.naming import landmark_colours
 
@@ -52,8 +53,9 @@ class CurveLayer(CanvasLayer):
             return
         instance = project.instances[view[side]]
         for name, points in drawn_curves(project, instance, suggested=True).items():
+            closed, colour = project.curves[name].closed, landmark_colours(project)[name]
+            if name not in instance.curves:
+                draw_band(painter, pane.transform(), points, instance.suggested_curves[name], closed, colour)
             if self.in_hand != (instance.key, name):
-                line = np.concatenate([points, points[: int(project.curves[name].closed)]])
-                draw_line(
-                    painter, pane, line, landmark_colours(project)[name], dashed=name not in instance.curves
-                )
+                line = np.concatenate([points, points[: int(closed)]])
+                draw_line(painter, pane, line, colour, dashed=name not in instance.curves)

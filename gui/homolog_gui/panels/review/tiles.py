@@ -16,6 +16,7 @@ from homolog_gui.panels.review.crops import Crop
 from homolog_gui.panels.review.on_screen import image_to_tile, tile_to_image
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import markers
+from homolog_gui.widgets.canvas.bands import draw_band
 from homolog_gui.widgets.canvas.markers import WHITE, pen
 from homolog_gui.widgets.canvas.scene import MarkKind
 from homolog_gui.widgets.meter import STATE_COLOURS, STATE_ICONS, draw_badge
@@ -112,10 +113,12 @@ def draw_specimen(painter: QPainter, box: QRectF, frame: TileFrame, instance: In
     to_screen, only = image_to_tile(frame, box), style.subject.name if style.subject.kind == "curve" else None
     for name, points in drawn_curves(style.project, instance, suggested=True).items():
         if only in (None, name):
-            closed = style.project.curves[name].closed
+            closed, colour = style.project.curves[name].closed, style.colours[name]
+            if name not in instance.curves:
+                draw_band(painter, to_screen, points, instance.suggested_curves[name], closed, colour)
             line = to_screen.map(QPolygonF([QPointF(*p) for p in (*points, *points[:closed])]))
             dashes = Qt.PenStyle.SolidLine if name in instance.curves else Qt.PenStyle.DashLine
-            for stroke in (pen(QColor(0, 0, 0, 90), 2.6), pen(style.colours.get(name, WHITE), 1.3, dashes)):
+            for stroke in (pen(QColor(0, 0, 0, 90), 2.6), pen(colour, 1.3, dashes)):
                 painter.setPen(stroke)
                 painter.drawPolyline(line)
     marks = marks_of(instance, style.colours) if only is None else []

@@ -15,6 +15,7 @@ class ResultCard(QFrame):
         self.setProperty("role", "card")
         self.verdict, self.advice, self.tiles = label(), label(), Tiles()
         self.source, self.features = label(role="muted"), label(role="muted")
+        self.tracing = label()
         self.skipped, self.details = label(role="warning"), label(role="muted")
         self._more = Section("Details", self.details)
         layout = column(
@@ -23,6 +24,7 @@ class ResultCard(QFrame):
             self.source,
             self.features,
             self.advice,
+            self.tracing,
             self.skipped,
             self._more,
             spacing=5,
@@ -53,6 +55,7 @@ class ResultCard(QFrame):
             (self.advice, advice),
             (self.source, source),
             (self.features, report.features_text(task)),
+            (self.tracing, report.tracing if task == "placing" else ""),
             (self.skipped, skipped),
             (self.details, "\n\n".join(filter(None, details))),
         ):
