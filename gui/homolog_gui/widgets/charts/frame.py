@@ -100,7 +100,11 @@ class ChartFrame(pg.GraphicsView):
             settle_in_turn(self)
 
     def settle(self) -> None:
-        """Bring the items up to date now."""
+        """Bring the items up to date now, and let them be painted."""
+        self.arrange()
+        self.viewport().setUpdatesEnabled(True)
+
+    def arrange(self) -> None:
         if self._is_stale:
             self._is_stale, self.colours = False, theme.colours()
             self._lay_out(QRectF(self.rect()), 0)
@@ -125,12 +129,12 @@ class ChartFrame(pg.GraphicsView):
 
     def to_screen(self, points: ArrayLike) -> Floats:
         """From (..., 2) in the data's units to pixels."""
-        self.settle()
+        self.arrange()
         scale, shift = self._mapping()
         return np.asarray(np.asarray(points, float) * scale + shift)
 
     def to_data(self, position: QPointF) -> Floats:
-        self.settle()
+        self.arrange()
         scale, shift = self._mapping()
         return np.asarray((np.array([position.x(), position.y()]) - shift) / scale)
 

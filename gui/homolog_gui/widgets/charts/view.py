@@ -98,11 +98,11 @@ class ChartView(ChartFrame):
     def title_room(self) -> int:
         return 0 if self.is_for_file else self.controls.width()
 
-    def settle(self) -> None:
+    def arrange(self) -> None:
         if self._is_stale:
             if self.zoom is not None and not all(self.zooms) and (extent := self.extent()) is not None:
                 self.zoom = np.where(self.zooms, self.zoom, extent)
-            super().settle()
+            super().arrange()
             self.controls.arrange()
             self._read_at(self._pointer)
 
