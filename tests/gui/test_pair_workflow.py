@@ -138,7 +138,7 @@ def test_each_figure_says_its_pairs_and_a_new_project_starts_from_the_defaults(
     save_project(tested, tmp_path / "new.homolog")
     window.session.open_paths([tmp_path / "new.homolog"])
     settle(qtbot, window)
-    assert panel.form.settings().to_json() == Settings().to_json()
+    assert panel.form.settings().to_json() == Settings(features="auto").to_json()
 
 
 def test_the_title_has_the_loss_of_the_task_that_is_shown(qtbot, window, leaves, leaf_model):

@@ -43,9 +43,13 @@ class DownloadOffer(QObject):
 
     @property
     def would_help(self) -> bool:
+        """With what the project is for."""
         model, current = self._trainer.model, self._trainer.current
-        choices = model.report.get("features", {}).values() if model and not current.is_from_file else ()
-        return not self._has_downloaded and any(each["lacks_weights"] for each in choices)
+        choices = model.report.get("features", {}) if model and not current.is_from_file else {}
+        tasks = (
+            choices.keys() if self._workspace.document.workflow == "pairs" else choices.keys() & {"placing"}
+        )
+        return not self._has_downloaded and any(choices[task]["lacks_weights"] for task in tasks)
 
     def download(self) -> None:
         """The model then improves by itself."""
