@@ -265,7 +265,7 @@ def test_every_chart_in_the_window_can_be_saved(window):
     built = window.assembly
     panels = built.train_panel, built.inspect_panel, built.shapes_panel.centre, built.paths_panel
     charts = [chart for panel in panels for chart in panel.findChildren(ChartView)]
-    assert len(charts) == 13
+    assert len(charts) == 14
     assert all(chart.receivers(SIGNAL("save_requested(PyObject,QString)")) == 1 for chart in charts)
     for panel in (*panels, built.shapes_panel):
         panel.setParent(window)  # which deletes them
