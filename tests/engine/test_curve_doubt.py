@@ -14,7 +14,7 @@ from homolog.project import Curve, CurveDefinition, Instance, InstanceKey, Proje
 from homolog.sample.leaves import leaf_curves
 from homolog.settings import Settings
 from homolog.tasks.curves import learn_curves
-from homolog.tasks.curves.doubt import CurveDoubt, Outcome
+from homolog.tasks.curves.doubt import CurveDoubt, HeldOutCurve
 from homolog.tasks.curves.recipe import CurveRecipe
 from homolog.tasks.review.subjects import Subject, ordered
 from homolog.tasks.suggesting.tracing import trace_all_steps
@@ -35,7 +35,7 @@ def test_the_doubt_finds_a_planted_law_and_where_along_the_curve_it_errs():
         spread = rng.uniform(0.5, 2.5)
         cues = np.tile([1, 0.1, spread, 1, 1, 2, 1], (20, 1))
         misses = 0.002 * np.exp(spread) * np.where(points < 10, 1, 3) * rng.gamma(4, 1 / 4)
-        return Outcome(points, False, cues, misses, misses.max())
+        return HeldOutCurve(points, False, cues, misses, misses.max())
 
     doubt, new = (
         CurveDoubt.fitted([outcome() for _ in range(300)], 20, recipe),

@@ -50,7 +50,7 @@ def _reported() -> Iterator[None]:
         sys.excepthook(type(error), error, error.__traceback__)
 
 
-class _Model(QAbstractListModel):
+class _RowModel(QAbstractListModel):
     def __init__(self, view: "RowList") -> None:
         super().__init__(view)
         self._view = view
@@ -104,7 +104,7 @@ class RowList(QTableView):
         self.setTabKeyNavigation(False)
         self.empty_text = ""
         self.on_edited: Callable[[int, str], None] | None = None
-        self._rows = _Model(self)
+        self._rows = _RowModel(self)
         self._looks: Sequence[object] = ()
         self.setModel(self._rows)
         self.setItemDelegate(_Delegate(self))

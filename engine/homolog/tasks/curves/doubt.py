@@ -43,7 +43,7 @@ class TracedCurve(NamedTuple):
     confidence: float
 
 
-class Outcome(NamedTuple):
+class HeldOutCurve(NamedTuple):
     """One curve of a specimen that the tracer had not seen. Misses are shares of the object's length."""
 
     points: Ints  # (n,) which of all the curves' points are its own
@@ -72,7 +72,7 @@ class CurveDoubt:
         return float(chance(_chance_cues(errors, tolerance), self.chance_weights))
 
     @classmethod
-    def fitted(cls, outcomes: Sequence[Outcome], count: int, recipe: CurveRecipe) -> "CurveDoubt":
+    def fitted(cls, outcomes: Sequence[HeldOutCurve], count: int, recipe: CurveRecipe) -> "CurveDoubt":
         """For a tracer whose curves have `count` points in all."""
         usual = cls()
         if not outcomes:
@@ -125,7 +125,7 @@ def _raised_to_mean(weights: Floats, cues: Floats, misses: Floats, expected: Flo
     return raised
 
 
-def _excess(doubt: CurveDoubt, outcomes: Sequence[Outcome], count: int, recipe: CurveRecipe) -> Floats:
+def _excess(doubt: CurveDoubt, outcomes: Sequence[HeldOutCurve], count: int, recipe: CurveRecipe) -> Floats:
     """What the cues leave unexplained at each point, such as a tip that is always cut short."""
     sums, counts = np.zeros(count), np.zeros(count)
     for each in outcomes:
@@ -135,7 +135,7 @@ def _excess(doubt: CurveDoubt, outcomes: Sequence[Outcome], count: int, recipe: 
     return sums / (counts + _POINT_RIDGE)
 
 
-def _with_chance(doubt: CurveDoubt, outcomes: Sequence[Outcome], recipe: CurveRecipe) -> CurveDoubt:
+def _with_chance(doubt: CurveDoubt, outcomes: Sequence[HeldOutCurve], recipe: CurveRecipe) -> CurveDoubt:
     cases = [(each, factor * recipe.tolerance) for each in outcomes for factor in _TOLERANCES]
     cues = np.array([_chance_cues(doubt.errors(o.cues, o.points), tolerance) for o, tolerance in cases])
     right = np.array([each.worst <= tolerance for each, tolerance in cases])

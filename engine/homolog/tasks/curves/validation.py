@@ -14,7 +14,7 @@ from homolog.learning.progress import yielding
 from homolog.project import CurveDefinition, Instance, InstanceKey
 from homolog.project.anchors import anchored_points
 from homolog.project.curves import has_length
-from homolog.tasks.curves.doubt import CurveDoubt, Outcome, TracedCurve
+from homolog.tasks.curves.doubt import CurveDoubt, HeldOutCurve, TracedCurve
 from homolog.tasks.curves.tracer import CurveReading, Leads, Tracer, object_length
 from homolog.tasks.placing import Placement
 from homolog.tasks.placing.records import HeldOut
@@ -93,12 +93,12 @@ def _starts(trial: CurveTrial, placement: Placement | None) -> list[tuple[bool, 
     return starts
 
 
-def _outcomes(trial: CurveTrial, reading: CurveReading) -> list[Outcome]:
+def _outcomes(trial: CurveTrial, reading: CurveReading) -> list[HeldOutCurve]:
     tracer, length, outcomes = trial.tracer, drawn_length(trial.instance), []
     for curve, (name, closed) in enumerate(zip(tracer.names, tracer.closed.tolist(), strict=True)):
         if name in trial.drawn:
             own = tracer.points_of(curve) - len(tracer.landmarks)
             gaps = curve_gaps(reading.points[own], trial.drawn[name], closed)
             misses = gaps.mean(axis=0) / reading.length
-            outcomes.append(Outcome(own, closed, reading.cues[own], misses, float(gaps.max()) / length))
+            outcomes.append(HeldOutCurve(own, closed, reading.cues[own], misses, float(gaps.max()) / length))
     return outcomes

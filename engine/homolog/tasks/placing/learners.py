@@ -19,12 +19,12 @@ from homolog.tasks.placing.training_recipe import LearnerRecipe, TrainingRecipe
 from homolog.tasks.placing.validation import Trial
 
 
-class Learned(NamedTuple):
+class SsvmScoring(NamedTuple):
     scoring: Scoring
     objective: float
 
 
-Steps = Generator[Learned | None, None, None]
+Steps = Generator[SsvmScoring | None, None, None]
 
 
 def as_vector(scoring: Scoring) -> Floats:
@@ -180,7 +180,7 @@ def ssvm_steps(
         # a position to its cell.
         sharper = weights[:-3].sum() / start.sharpness
         weights /= max(np.sqrt(sharper * weights[-3] / start.shape), sharper)
-        yield Learned(as_scoring(weights, start), step.objective)
+        yield SsvmScoring(as_scoring(weights, start), step.objective)
 
 
 def likeliest_weights(trials: Sequence[Trial], start: Scoring) -> Generator[None, None, Scoring]:
