@@ -8,6 +8,7 @@ import pytest
 from homolog.batch.new_pair import NewPairSide, with_pair
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint, Project, edits
+from homolog.tasks.curves.doubt import TracedCurve
 from homolog.tasks.suggesting.batch import BatchAnswer, answer_steps, plan_batch, with_answers
 from homolog.tasks.suggesting.objects import region_around
 from homolog.tasks.suggesting.proposer import KeypointQuestion, Proposer
@@ -51,9 +52,9 @@ def test_without_a_placer_points_come_from_the_other_image(whole):
 
 
 def test_curves_on_a_bare_image_are_traced_from_landmarks_placed_first(whole, leaf_model):
-    def trace_steps(_image, suggested, _fixed):
+    def trace_steps(_image, suggested, _fixed, _errors):
         yield
-        return {"midrib": np.array([suggested["base"], suggested["apex"]])}
+        return {"midrib": TracedCurve(np.array([suggested["base"], suggested["apex"]]), np.ones(2), 0.9)}
 
     bare = [Instance(InstanceKey("gone.png")), Instance(whole[0].key)]
     steps = trace_all_steps(SimpleNamespace(trace_steps=trace_steps), leaf_model.placer, bare)
