@@ -22,7 +22,7 @@ RUNS = (
     ("wings", "sift", 10),
     ("mouse", "sift", 10),
     ("duck-turned", "sift", 10),
-    ("trilobite-heads", "dinov2", 5),
+    ("butterflies", "dinov2", 10),
 )
 IMAGES = 50
 TIMING = """
@@ -38,6 +38,24 @@ trained = time.process_time()
 for image in images:
     model.place(image)
 print([trained - start, (time.process_time() - trained) / len(images)])
+"""
+MANY_LABELS = """
+import sys, tempfile, time
+from benchmarks.common import peak_megabytes
+from benchmarks.placers import fit_placer
+from homolog.images.loading import write_image
+from homolog.learning.progress import finish
+from homolog.project import Instance, InstanceKey, Keypoint
+from homolog.sample import draw_leaf
+with tempfile.TemporaryDirectory() as folder:
+    instances = []
+    for seed in range(int(sys.argv[1])):
+        pixels, points = draw_leaf(seed)
+        write_image(path := f"{folder}/{seed}.jpg", pixels)
+        instances.append(Instance(InstanceKey(path), {name: Keypoint(*at) for name, at in points.items()}))
+    start = time.process_time()
+    finish(fit_placer(instances))
+    print([round(time.process_time() - start), round(peak_megabytes())])
 """
 
 
@@ -119,4 +137,10 @@ def run(data: Path, release: str | None = None) -> list[Table]:
         ["Set", "Update and place, s", "Drag, ms", "Size, MB"],
         [time_corrections(data / name) for name in ("wings", "mouse")],
     )
-    return [speed, corrections, time_folders(data / "wings")]
+    many = Table(
+        "Many labels",
+        "Learning to place 12 landmarks from synthetic leaves, with the built-in features.",
+        ["Labelled images", "CPU seconds", "Peak MB"],
+        [[count, *in_fresh_process(MANY_LABELS, count)] for count in (100, 1_000)],
+    )
+    return [speed, corrections, many, time_folders(data / "wings")]
