@@ -195,7 +195,7 @@ def test_the_stored_placer_answers_the_same_and_damage_is_noticed(placer):
         array = np.atleast_1d(state[key])
         spoilt = np.full(array.shape, np.nan)
         for damaged in (
-            {**state, key: array.T if key in ("poses", "sides") else array[:-1]},  # of any length
+            {**state, key: array[:-1] if array.size else array.T},
             {**state, key: spoilt},
             {k: v for k, v in state.items() if k != key},
         ):

@@ -87,6 +87,7 @@ class PoseRange:
 
     seen: Floats  # rows of angle, log size, log size over the image's, centre over width and height, mirrored
     recipe: SearchRecipe = RECIPE.search
+    guessed: int = 0  # how many of them are not of labels
 
     @classmethod
     def of(

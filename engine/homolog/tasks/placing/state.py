@@ -38,6 +38,7 @@ def pack(parts: Parts) -> State:
         "labelled": np.isfinite(localiser.shape.residuals).astype(np.float16),
         "unlooked": localiser.shape.unlooked + np.zeros(len(parts.names)),
         "poses": localiser.poses.seen,
+        "guessed": np.array([localiser.poses.guessed]),
         "frame": localiser.frame,
         "sides": localiser.sides.pairs,
         "usual_score": np.array([localiser.usual_score]),
@@ -108,16 +109,18 @@ def _localiser(state: State, count: int, features: Features, recipe: PlacingReci
     if not scoring.sharpness or "search" not in detectors:
         raise damaged("map_weights")
     usual, convincing = (float(stored_array(state, key, 1)[0]) for key in ("usual_score", "convincing"))
-    prior, seen = _shape(state, count, recipe), PoseRange(poses, recipe.search)
+    guessed = int(stored_array(state, "guessed", 1, kinds="i", least=0)[0])
+    prior, seen = _shape(state, count, len(poses) - guessed, recipe), PoseRange(poses, recipe.search, guessed)
     sides = Sides(stored_array(state, "sides", None, 2, kinds="i", least=0, largest=count - 1, empty=True))
     return Localiser(
         prior, seen, frame, detectors, features, recipe, scoring, mirror, max(usual, 1), convincing, sides
     )
 
 
-def _shape(state: State, count: int, recipe: PlacingRecipe) -> ShapePrior:
+def _shape(state: State, count: int, instances: int, recipe: PlacingRecipe) -> ShapePrior:
     labelled = stored_array(state, "labelled", None, count) > 0
-    if not labelled.any(axis=0).all():
+    # With twins there are two shapes to an instance.
+    if len(labelled) not in (instances, 2 * instances) or not labelled.any(axis=0).all():
         raise damaged("labelled")
     residuals = as_positions(stored_array(state, "residuals", len(labelled), count, 2))
     mean = as_positions(stored_array(state, "mean", count, 2))

@@ -53,7 +53,8 @@ class TrainingSet:
         poses += [
             each.pose.flipped(each.size[0]) if each.pose.mirrored else each.pose for each in self.guesses
         ]
-        return PoseRange.of(poses, [each.size for each in seen], self.recipe.search)
+        ranges = PoseRange.of(poses, [each.size for each in seen], self.recipe.search)
+        return replace(ranges, guessed=len(self.guesses))
 
     @property
     def is_still(self) -> bool:
