@@ -16,7 +16,7 @@ from homolog.project.measures import common_unit
 from homolog.tasks.curves import Tracer
 from homolog.tasks.curves.doubt import TracedCurve
 from homolog.tasks.curves.validation import drawn_length, landmarks_in, own_curves
-from homolog.training.images import split_instances
+from homolog.training.images import judged_instances
 from homolog.training.placing_report import length_text
 from homolog.training.unseen import Unseen, fingerprint, read_instance
 
@@ -103,11 +103,9 @@ def _misses(project: Project, tracer: Tracer, traced: Traced) -> Iterator[CurveM
 
 def specimens_to_judge(project: Project, names: Sequence[str]) -> list[Instance]:
     """Those kept back for testing; failing those, all on which a person drew one of the curves."""
-    taught, tested = (
-        [each for each in part if not own_curves(each, project.curves).keys().isdisjoint(names)]
-        for part in split_instances(project)
+    return judged_instances(
+        project, lambda each: not own_curves(each, project.curves).keys().isdisjoint(names)
     )
-    return tested or taught
 
 
 def unseen_curves(model: Model, unseen: Unseen, project: Project, instance: Instance) -> Traced | None:

@@ -1,5 +1,6 @@
 """Which task a project is for, and which of its labelled instances teach or test placing."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from homolog.project import Instance, Project
@@ -28,3 +29,9 @@ def split_instances(project: Project) -> tuple[list[Instance], list[Instance]]:
         [each for each in labelled if each.image not in kept_back],
         [each for each in labelled if each.image in kept_back],
     )
+
+
+def judged_instances(project: Project, can_judge: Callable[[Instance], bool]) -> list[Instance]:
+    """Those kept back for testing; failing those, the others."""
+    taught, tested = (list(filter(can_judge, part)) for part in split_instances(project))
+    return tested or taught

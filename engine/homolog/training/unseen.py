@@ -19,7 +19,7 @@ from homolog.model import Model
 from homolog.project import Instance, InstanceKey, Project, file_of
 from homolog.tasks.curves.doubt import TracedCurve
 from homolog.tasks.placing import Evidence, Placer
-from homolog.training.images import split_instances
+from homolog.training.images import judged_instances
 from homolog.training.placing_errors import PlacingErrors
 
 UNKNOWN = "This model does not record what it learned from. Any such image flatters it."
@@ -92,11 +92,7 @@ class Placed(NamedTuple):
 
 def instances_to_judge(project: Project, names: Sequence[str]) -> list[Instance]:
     """Those kept back for testing; failing those, all that have one of the names."""
-    taught, tested = (
-        [each for each in part if not each.labels.keys().isdisjoint(names)]
-        for part in split_instances(project)
-    )
-    return tested or taught
+    return judged_instances(project, lambda each: not each.labels.keys().isdisjoint(names))
 
 
 def unseen_steps(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from homolog.features.dense import Positions
+from homolog.geometry.positions import as_positions
 from homolog.learning.noise import is_beyond_noise
 from homolog.project import InstanceKey
 from homolog.tasks.placing.records import Placing
@@ -34,7 +35,7 @@ def _offsets(placing: Placing) -> dict[InstanceKey, Positions]:
     """In units; far for a keypoint that was dropped, and NaN for one without a label."""
     training, held_out = placing.training, placing.held_out
     assert training is not None and held_out is not None
-    examples, placed = {each.key: each for each in training.examples}, held_out.points @ [1, 1j]
+    examples, placed = {each.key: each for each in training.examples}, as_positions(held_out.points)
     return {
         key: (np.nan_to_num(points, nan=1e9) - examples[key].targets) / abs(examples[key].pose.turn)
         for key, points in zip(held_out.keys, placed, strict=True)

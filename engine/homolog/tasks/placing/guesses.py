@@ -57,7 +57,7 @@ def surest(guesses: Sequence[Guess], count: int, least_score: float, training: T
 
 def _guess(placer: Placer, training: TrainingSet, image: str) -> Generator[None, None, list[Guess]]:
     localiser, picture = placer.localiser, open_picture(image, placer.recipe.views)
-    query = Query(picture, picture.box, np.full(len(placer.names), np.nan, complex))
+    query = Query.unaided(picture, len(placer.names))
     if not (found := (yield from hypotheses(localiser, query))):
         return []
     posed, solution = Evidence(placer, query, found).refined(query.fixed)
@@ -67,9 +67,8 @@ def _guess(placer: Placer, training: TrainingSet, image: str) -> Generator[None,
     pose = localiser.pose_of(solution.positions, posed.pose)
     others = yield from _others(placer, training, query, pose)
     if training.is_still:
-        pose = (
-            localiser.poses.usual(*size).flipped(size[0]) if pose.mirrored else localiser.poses.usual(*size)
-        )
+        usual = localiser.poses.usual(*size)
+        pose = usual.flipped(size[0]) if pose.mirrored else usual
     confidence = placer.calibration.confidence(cues(solution, localiser)) * shown
     undecided = tuple(localiser.sides.far(pose.mirrored).tolist())
     targets = np.where(shown, solution.positions, np.nan)

@@ -29,6 +29,11 @@ class Query:
     near: complex | None = None  # where the object is, if the image has several
     overviews: dict[bool, tuple[Floats, Grid]] = field(default_factory=dict)  # by hand, once read
 
+    @classmethod
+    def unaided(cls, picture: Picture, keypoints: int, near: complex | None = None) -> "Query":
+        """Of the whole image, with no keypoint held."""
+        return cls(picture, picture.box, np.full(keypoints, np.nan, complex), near)
+
 
 @dataclass(frozen=True, eq=False)
 class Localiser:

@@ -89,7 +89,7 @@ def _holds(
 
 def _query(localiser: Localiser, example: Example, near: complex | None = None) -> Query:
     picture = open_picture(example.key.image, localiser.recipe.views)
-    return Query(picture, picture.box, np.full(len(example.targets), np.nan, complex), near)
+    return Query.unaided(picture, len(example.targets), near)
 
 
 def _right(posed: PosedMaps, localiser: Localiser, trial: Trial) -> float:

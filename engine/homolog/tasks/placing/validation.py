@@ -93,9 +93,7 @@ def searched(trials: Sequence[Trial]) -> Generator[float, None, list[Trial]]:
         if len(scores) > 2:
             localiser = replace(localiser, **usual_scores(scores))
         near = complex(np.nanmean(trial.truth)) if len(trial.example.others) else None
-        steps = hypotheses(
-            localiser, Query(picture, picture.box, np.full(len(trial.truth), np.nan, complex), near)
-        )
+        steps = hypotheses(localiser, Query.unaided(picture, len(trial.truth), near))
         if found := (yield from yielding(index / len(trials), steps)):
             done.append(replace(trial, placer=replace(trial.placer, localiser=localiser), hypotheses=found))
             scores.append(done[-1].best(localiser.scoring).decode(localiser.scoring).score)

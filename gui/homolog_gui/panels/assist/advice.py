@@ -34,6 +34,10 @@ class Advice(NamedTuple):
     second: Offer | None = None
 
 
+def _another_image(assistant: Assistant) -> Offer:
+    return Offer("Label another image", assistant.next_image.trigger, "Shift+U")
+
+
 def _why_label_more(workspace: Workspace) -> str:
     """Empty if the model is sure enough, or if it came from a file and so learns nothing here."""
     share = workspace.progress.doubtful_share()
@@ -63,7 +67,7 @@ def _for_video(workspace: Workspace, assistant: Assistant, animal: Instance, exa
         return Advice("Tracking. You can go on working.", accept)
     if examples >= ENOUGH_EXAMPLES:
         if line := _why_label_more(workspace):
-            following = Offer("Label another image", assistant.next_image.trigger, "Shift+U")
+            following = _another_image(assistant)
             return Advice(line, accept or following, offer(Command.TRACK))
         return Advice("The model has enough examples to try the whole video.", offer(Command.TRACK), accept)
     return None
@@ -94,7 +98,7 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     if workspace.trainer.is_learning and workspace.trainer.placer is None:
         return Advice("Learning from your labels. You can go on working.")
     doubt = _why_label_more(workspace) if examples >= ENOUGH_EXAMPLES and onward else ""
-    another = Offer("Label another image", assistant.next_image.trigger, "Shift+U")
+    another = _another_image(assistant)
     if any(map(has_suggestions, sides)):
         accept = Offer("Accept and go on", does.accept_and_go_on, "Shift+Enter, then U")
         if doubt:

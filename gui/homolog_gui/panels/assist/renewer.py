@@ -14,12 +14,12 @@ from homolog.tasks.suggesting.proposer import KeypointQuestion, Points, Proposer
 from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.panels.assist.suggester import Suggester
 from homolog_gui.state.history import Change
-from homolog_gui.state.jobs import Lane
+from homolog_gui.state.training.runner import MORE_URGENT
 from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 
 LANE = "renewing"
-_AHEAD = (LANE, Lane.ASSISTING, Lane.UPDATING, Lane.SUGGESTING, Lane.TRACKING)
+_AHEAD = (LANE, *MORE_URGENT)
 _WAIT_MILLISECONDS = 300
 
 

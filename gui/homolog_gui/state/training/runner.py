@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 RUNS_WITH_STEPS = 3
 IMPROVING = "Improving the model"
 _RECORDING = "recording a run"
-_MORE_URGENT = (Lane.ASSISTING, Lane.UPDATING, Lane.SUGGESTING, Lane.TRACKING)
+MORE_URGENT = (Lane.ASSISTING, Lane.UPDATING, Lane.SUGGESTING, Lane.TRACKING)
 
 
 class RunSteps(NamedTuple):
@@ -138,7 +138,7 @@ class Runner(QObject):
     def _go_to_background(self) -> None:
         if self._job and self._job.running:
             self.is_improving = True
-            self._job.title, self._job.rests_for = IMPROVING, _MORE_URGENT
+            self._job.title, self._job.rests_for = IMPROVING, MORE_URGENT
             self._jobs.changed.emit()
 
     def _on_progress(self, progress: "Progress") -> None:
