@@ -8,7 +8,7 @@ from homolog.errors import InputError
 from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
 from homolog.project.records import ImageSeries, InstanceKey, Project
 from homolog.project.references import image_title, is_video_name
-from homolog.project.rewriting import with_instances
+from homolog.project.rewriting import with_instances, with_only
 
 
 def set_observer(project: Project, observer: str) -> Project:
@@ -24,6 +24,11 @@ def set_specimens(project: Project, rows: Mapping[InstanceKey, SpecimenFacts]) -
 def specimen_columns(project: Project) -> list[str]:
     """The titles of the specimens' further columns, in order."""
     return list(dict.fromkeys(title for i in project.instances.values() for title in i.specimen.columns))
+
+
+def without_excluded(project: Project) -> Project:
+    kept = {key: each for key, each in project.instances.items() if each.specimen.excluded is None}
+    return project if len(kept) == len(project.instances) else with_only(project, kept)
 
 
 def set_guide(project: Project, name: str, guide: LandmarkGuide) -> Project:

@@ -13,6 +13,7 @@ from homolog.errors import ImageError
 from homolog.model import Model
 from homolog.project import Pair, Project
 from homolog.project.pairing import automatic_pairs
+from homolog.project.teaching import teaching_part
 from homolog.reports.links import PairLinks, predicted_links
 from homolog.training.evaluation import evaluate_steps, f1
 
@@ -40,6 +41,7 @@ class PairScore:
 
 def pairs_to_judge(project: Project) -> list[Pair]:
     """The labelled test pairs; failing those, all labelled pairs; failing those, automatic ones."""
+    project = teaching_part(project)
     labelled = [pair for pair in project.pairs if project.is_labelled(pair)]
     return [pair for pair in labelled if pair.split == "test"] or labelled or list(automatic_pairs(project))
 

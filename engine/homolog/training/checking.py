@@ -14,6 +14,7 @@ from homolog.learning.folds import evenly
 from homolog.learning.progress import between, forward
 from homolog.project import Keypoint, Project
 from homolog.project.positions import shapes_of
+from homolog.project.teaching import teaching_part
 from homolog.settings import Settings
 from homolog.tasks.label_check import Finding, check_steps
 from homolog.tasks.label_check.disagreement import Opinions, with_opinions
@@ -43,7 +44,7 @@ def second_opinions(project: Project, settings: Settings) -> Generator[float, No
 
     A few instances teach the model, and are held out in turn. It places all the others.
     """
-    labelled = [each for each in project.instances.values() if each.labels]
+    labelled = [each for each in teaching_part(project).instances.values() if each.labels]
     if len({each.image for each in labelled}) < FEWEST_IMAGES:
         return {}
     own = [each for each in labelled if any(point.origin != "accepted" for point in each.labels.values())]

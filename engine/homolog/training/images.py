@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from homolog.project import Instance, Project
+from homolog.project.teaching import teaching_part
 
 Task = Literal["placing", "matching"]
 
@@ -20,6 +21,7 @@ def tasks_in_order(project: Project) -> tuple[Task, Task]:
 
 def split_instances(project: Project) -> tuple[list[Instance], list[Instance]]:
     """The labelled instances to learn from, and those whose images are only in test pairs."""
+    project = teaching_part(project)
     images: dict[str, set[str]] = {"train": set(), "test": set()}
     for pair in filter(project.is_labelled, project.pairs):
         images[pair.split].update((pair.a.image, pair.b.image))

@@ -8,6 +8,7 @@ from homolog.images.listing import Paths, list_images
 from homolog.images.video import probe
 from homolog.learning.folds import evenly
 from homolog.project import Project, file_of, frame_key, is_video_name
+from homolog.project.teaching import withheld_images
 
 _MOST_VIDEOS = 12  # each is read through once, to count its frames
 
@@ -32,10 +33,8 @@ def unlabelled_files(paths: Paths | None) -> list[str]:
 
 def unlabelled_steps(project: Project, files: Sequence[str], most: int) -> Generator[None, None, list[str]]:
     """At most `most` images and frames, spread evenly through the project's and those of `files`."""
-    barred = {
-        each.image
-        for each in project.instances.values()
-        if each.is_labelled or each.specimen.blind_check or each.specimen.excluded is not None
+    barred = withheld_images(project) | {
+        each.image for each in project.instances.values() if each.is_labelled
     }
     sources = list(dict.fromkeys([*project.files(), *files]))
     stills = [each for each in sources if not is_video_name(each) and each not in barred]

@@ -3,12 +3,14 @@
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 
+from homolog.errors import TrainingError
 from homolog.model import Model
 from homolog.project import Instance, Project
 from homolog.project.doubt import is_doubtful
 from homolog.project.renamings import Renaming, names_after
 from homolog.project.rewriting import changed, without
 from homolog.project.suggestions import open_suggestions
+from homolog.project.teaching import teaching_part, withheld_images
 from homolog.structured.losses import TableLoss
 from homolog.tasks.placing import update_placer
 from homolog.training.images import split_instances
@@ -17,6 +19,8 @@ from homolog.training.unseen import Unseen, fingerprint
 
 def update_steps(model: Model, project: Project) -> Generator[float, None, Model]:
     """Refit the placer to the labels. Nothing is measured, so the report says whose its figures are."""
+    if has_seen_withheld(model, project):
+        raise TrainingError("The model has learned from specimens that are now left out. Train it again.")
     examples = list(map(_completed, split_instances(project)[0]))
     placer = yield from update_placer(model.required_placer(), examples)
     before = Unseen.in_model(model)
@@ -31,6 +35,15 @@ def update_steps(model: Model, project: Project) -> Generator[float, None, Model
         judged_on = placing["judged_on"].removesuffix(update_note(model)).strip()
         report["placing"] = placing | {"judged_on": f"{judged_on} {update_note(updated)}".strip()}
     return updated
+
+
+def has_seen_withheld(model: Model, project: Project) -> bool:
+    """Whether it learned from what may no longer teach. Only a run forgets that; an update keeps too much."""
+    taught, guesses = Unseen.in_model(model).taught, model.placer.guesses if model.placer else ()
+    left_out = project.instances.keys() - teaching_part(project).instances.keys()
+    if not withheld_images(project).isdisjoint(each.key.image for each in guesses):
+        return True
+    return any(fingerprint(key) in taught for key in left_out)
 
 
 def renamed_model(model: Model, renamings: Sequence[Renaming]) -> Model:

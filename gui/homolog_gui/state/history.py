@@ -9,6 +9,7 @@ from typing import Any
 
 from homolog.project import Instance, InstanceKey, Project
 from homolog.project.rewriting import with_names_replaced, with_only
+from homolog.project.teaching import is_withheld
 from homolog_gui.state.rebasing import differences, rebased
 
 MAX_STEPS = 10_000
@@ -41,6 +42,7 @@ class Change:
             or old.labels is not new.labels
             or old.curves is not new.curves
             or not old.unlooked <= new.unlooked
+            or is_withheld(old) != is_withheld(new)
             for old, new in pairs
         )
 

@@ -11,6 +11,7 @@ from homolog.images.loading import image_size
 from homolog.project import Instance, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.project.positions import positions_of
+from homolog.project.teaching import teaching_part
 
 PAIRED_BY_NAME = "No training pair was labelled, so images that share keypoint names were paired."
 _NAMED_AT_MOST = 20
@@ -29,9 +30,8 @@ class Selection:
 def unreadable_images(project: Project) -> Generator[None, None, dict[str, str]]:
     """The labelled images whose header cannot be read, with the reasons."""
     reasons = {}
-    for index, image in enumerate(
-        dict.fromkeys(each.image for each in project.instances.values() if each.labels)
-    ):
+    instances = teaching_part(project).instances.values()
+    for index, image in enumerate(dict.fromkeys(each.image for each in instances if each.labels)):
         if index % 20 == 0:
             yield
         try:
@@ -43,6 +43,7 @@ def unreadable_images(project: Project) -> Generator[None, None, dict[str, str]]
 
 def select(project: Project, unreadable: Mapping[str, str]) -> Selection:
     """Raises TrainingError, or the first ImageError, if that leaves nothing to train on."""
+    project = teaching_part(project)
     labelled = [pair for pair in project.pairs if project.is_labelled(pair)]
     test = [pair for pair in labelled if pair.split == "test"]
     train = [pair for pair in labelled if pair.split == "train"]

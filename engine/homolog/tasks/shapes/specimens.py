@@ -19,6 +19,7 @@ from homolog.project.predictions import (
     with_suggestions,
     with_tracks_as_suggestions,
 )
+from homolog.project.study import without_excluded
 from homolog.tasks.shapes.layout import Layout
 
 FEWEST_SPECIMENS = FEWEST_POINTS = 3
@@ -41,9 +42,12 @@ def named(instances: Sequence[Instance], chosen: Bools) -> str:
 
 def analysed_part(project: Project, predictions: bool | None, curves: bool) -> tuple[Project, list[str]]:
     """The project with its predictions among the labels if they count, and notes that say so."""
+    everything = list(project.instances.values())
+    is_out = np.array([each.specimen.excluded is not None for each in everything], bool)
+    notes = [f"Excluded in the specimen table: {named(everything, is_out)}."] if is_out.any() else []
+    project = without_excluded(project)
     lines = suggested_curves(project) if curves else 0
     is_wanted = rests_on_predictions(project) if predictions is None else predictions
-    notes = []
     if is_wanted:
         project = with_suggestions(with_tracks_as_suggestions(project))
     elif suggested_points(project) or lines or project.tracks:
