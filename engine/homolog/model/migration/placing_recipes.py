@@ -37,7 +37,7 @@ _SECOND = """{
   "decoding": {
     "tolerance": 0.05, "floor": 0.1, "sharpness": 8.0, "candidates": 16, "rounds": 2, "mode_radius": 0.10625,
     "noise": 0.015, "support": 256, "tail": 64, "shifts": 3, "hint": 0.25, "taken": 0.025, "least_fit": 0.25,
-    "blur": 0.06, "least_error": 0.002, "least_confidence": 0.0
+    "blur": 0.06, "least_error": 0.002, "least_confidence": 0.0, "tolerance_px": null
   },
   "refining": {
     "cell_pixels": 2, "bins": [2, 5], "reach": 6, "border": 8, "floor": 0.05, "temper": 0.7, "shift": null

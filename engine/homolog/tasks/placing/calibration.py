@@ -68,9 +68,10 @@ class Calibration:
         weights = recipe.guessed_weights if has_guesses else recipe.one_image_weights
         return cls(np.array(weights), np.array(recipe.error_weights), np.full(count, recipe.one_image_offset))
 
-    def confidence(self, cues: Floats) -> Floats:
-        """The chance that each keypoint is there, and within the tolerance of its place."""
-        return chance(np.column_stack([cues, self.offsets]), self.confidence_weights)
+    def confidence(self, cues: Floats, tolerance: float = 0.05) -> Floats:
+        """The chance that each keypoint is there, and within that many object lengths of its place."""
+        wider = np.full(len(cues), np.log(tolerance / 0.05))
+        return chance(np.column_stack([cues, self.offsets, wider]), np.r_[self.confidence_weights, 2.0])
 
     def error(self, cues: Floats, decoding: DecodingRecipe) -> Floats:
         """Each keypoint's expected error, in object lengths."""

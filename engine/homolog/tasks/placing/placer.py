@@ -123,7 +123,15 @@ class Placer:
             mirrored = bool(self.localiser.sides.mirrored(labels))
         return self.localiser.pose_of(labels, Pose(0, complex(np.exp(complex(seen[1], seen[0]))), mirrored))
 
-    def placement(self, solution: Solution, pose: Pose, box: Box, *, is_held: bool = False) -> Detection:
+    def placement(
+        self,
+        solution: Solution,
+        pose: Pose,
+        box: Box,
+        tolerance_px: float | None = None,
+        *,
+        is_held: bool = False,
+    ) -> Detection:
         """A solution as an answer: absent keypoints dropped, and the others with their confidence.
 
         Where hardly any is likely to be right, the object is lost and all are dropped, unless some are held.
@@ -132,9 +140,10 @@ class Placer:
         fit, cell = solution.score / localiser.usual_score, abs(pose.turn) / self.recipe.views.map_cells
         signs = cues(solution, localiser)
         shown = localiser.shown(solution, pose) & within(positions, box, cell) & (fit > self.least_fit)
-        confidence = self.calibration.confidence(signs)
-        shown &= is_held or confidence[shown].sum() >= self.recipe.decoding.least_confidence * shown.sum()
-        length = max(extent(positions), 0.25 * abs(pose.turn))
+        found, recipe = self.calibration.confidence(signs), self.recipe.decoding
+        shown &= is_held or found[shown].sum() >= recipe.least_confidence * shown.sum()
+        length, pixels = max(extent(positions), 0.25 * abs(pose.turn)), tolerance_px or recipe.tolerance_px
+        confidence = self.calibration.confidence(signs, pixels / length if pixels else recipe.tolerance)
         pose = localiser.pose_of(positions, pose)
         placement = Placement(
             self.names,
@@ -165,13 +174,16 @@ class Evidence:
     query: Query
     hypotheses: list[PosedMaps]
 
-    def solve(self, fixed: Fixed | None = None) -> Placement:
-        return self.detect(as_anchors(self.placer.names, fixed)).placement
+    def solve(self, fixed: Fixed | None = None, tolerance_px: float | None = None) -> Placement:
+        """`tolerance_px` is what the confidence is of, for an image whose scale is known."""
+        return self.detect(as_anchors(self.placer.names, fixed), tolerance_px).placement
 
-    def detect(self, anchors: Positions) -> Detection:
+    def detect(self, anchors: Positions, tolerance_px: float | None = None) -> Detection:
         """`anchors` has a position for each keypoint that is held, and NaN for the others."""
         (posed, solution), held = self.refined(anchors), np.isfinite(anchors)
-        found = self.placer.placement(solution, posed.pose, self.query.box, is_held=bool(held.any()))
+        found = self.placer.placement(
+            solution, posed.pose, self.query.box, tolerance_px, is_held=bool(held.any())
+        )
         placed = found.placement
         placed.points[held], placed.confidence[held], placed.expected_error[held] = (
             as_points(anchors[held]),

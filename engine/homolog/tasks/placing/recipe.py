@@ -100,6 +100,7 @@ class ShapeRecipe:
 @dataclass(frozen=True)
 class DecodingRecipe:
     tolerance: Positive = 0.05  # of the object's length: a keypoint nearer than this to its label is right
+    tolerance_px: Positive | None = None  # the same, if it was given as a length; confidence then follows it
     floor: Positive = 0.1  # closeness below this is mostly noise
     sharpness: Positive = 8.0  # the maps' weight against the shape's, before any is learned
     candidates: Some = 16  # peaks of each map
