@@ -40,12 +40,16 @@ def named(instances: Sequence[Instance], chosen: Bools) -> str:
     return f"{', '.join(titles)} and {more:,} more" if more else " and ".join(titles)
 
 
+def _included(project: Project) -> tuple[Project, list[str]]:
+    instances = list(project.instances.values())
+    is_out = np.array([each.specimen.excluded is not None for each in instances], bool)
+    notes = [f"Excluded in the specimen table: {named(instances, is_out)}."] if is_out.any() else []
+    return without_excluded(project), notes
+
+
 def analysed_part(project: Project, predictions: bool | None, curves: bool) -> tuple[Project, list[str]]:
     """The project with its predictions among the labels if they count, and notes that say so."""
-    everything = list(project.instances.values())
-    is_out = np.array([each.specimen.excluded is not None for each in everything], bool)
-    notes = [f"Excluded in the specimen table: {named(everything, is_out)}."] if is_out.any() else []
-    project = without_excluded(project)
+    project, notes = _included(project)
     lines = suggested_curves(project) if curves else 0
     is_wanted = rests_on_predictions(project) if predictions is None else predictions
     if is_wanted:
@@ -62,9 +66,11 @@ def analysed_part(project: Project, predictions: bool | None, curves: bool) -> t
 
 def gather(project: Project, curves: bool) -> Specimens:
     """The labelled instances. Suggestions are not data until they are accepted."""
+    project, excluded = _included(project)
     instances = [each for each in project.instances.values() if each.labels or (curves and each.curves)]
-    _require_specimens(len(instances), [])
+    _require_specimens(len(instances), excluded)
     layout, notes = _layout(project, instances, curves)
+    notes = excluded + notes
     shapes = as_positions(layout.points(instances))
     for name in layout.curves:
         flat = np.array([name in each.curves and not has_length(each.curves[name]) for each in instances])
