@@ -13,6 +13,7 @@ from homolog.images.loading import image_size, load_thumbnail
 from homolog.learning.folds import evenly
 from homolog.project import Instance
 from homolog.project.positions import shapes_of
+from homolog.tasks.placing.evidence import is_own
 from homolog.tasks.placing.training_recipe import LabelRecipe
 
 MAX_PLACED_NAMES = 2_000
@@ -128,7 +129,7 @@ def _narrow(
     least = max(1, min(np.median(shown[shown > 0]) / 2, np.sort(shown)[-2:][0]))
     complete = np.flatnonzero(shown >= least).tolist()
     # Labels that were all accepted from a model teach it little, so they only fill the places left.
-    own = [i for i in complete if any(point.origin != "accepted" for point in instances[i].labels.values())]
+    own = [i for i in complete if is_own(instances[i])]
     kept = evenly(own, recipe.most_instances)
     kept += evenly(sorted({*complete} - {*own}), max(recipe.most_accepted - len(kept), 0))
     for name in sorted(late):  # an even sample may miss the few that have it
