@@ -10,6 +10,8 @@ from typing import Any
 from homolog.checks import checked_path, checked_switch
 from homolog.errors import InputError
 from homolog.features import AUTOMATIC, BUILT_IN, FEATURES, Features
+from homolog.project import Project, Tolerance
+from homolog.project.tolerance import tolerance_in_force, usual_tolerance_px
 from homolog.structured.losses import Loss, as_loss, loss_from_json
 
 CHOICES: Mapping[str, tuple[str | None, ...]] = {
@@ -37,6 +39,9 @@ class Settings:
     regularisation: str | float = "auto"  # λ for either learner, or one of kernel ridge's schedules
     place: bool = True  # whether to learn placing too, where names recur
     features_folder: str | None = None  # a backbone's weights, in place of the download
+    # What "right" means. A run takes both from its project.
+    tolerance: float = 0.05  # of the object's length
+    tolerance_px: float | None = None  # in its place, where it was given as a length
 
     def __post_init__(self) -> None:
         if has_lambda := isinstance(self.regularisation, Real):
@@ -81,6 +86,11 @@ class Settings:
     def using(self, features: str) -> "Settings":
         """With these features, if the choice was left open."""
         return replace(self, features=features) if self.chooses_features else self
+
+    def with_tolerance_of(self, project: Project) -> "Settings":
+        pixels = usual_tolerance_px(project)
+        share = Tolerance() if pixels else tolerance_in_force(project)
+        return replace(self, tolerance=share.amount, tolerance_px=pixels)
 
     def chosen_objective(self) -> str:
         return self.objective or ("sampled" if self.preset else "margin")

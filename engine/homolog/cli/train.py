@@ -48,6 +48,7 @@ def add_parser(subparsers: Subparsers) -> None:
         help="images, folders or videos without labels, to learn from too",
     )
     parser.add_argument("--report", metavar="FILE", help="also write a one-file HTML report of the run")
+    add_tolerance_option(parser, "the project's, or 0.05")
     _add_settings(parser)
     add_feature_options(parser)
     parser.set_defaults(run=run)
@@ -63,6 +64,15 @@ def add_label_arguments(parser: argparse.ArgumentParser) -> None:
         help="a CSV with columns image_a,image_b (default: the project's pairs, or images that share names)",
     )
     parser.add_argument("--y-up", action="store_true", help="the labels count y from the bottom of the image")
+
+
+def add_tolerance_option(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        metavar="SHARE",
+        help=f"a point is right within this share of the object's length (default: {default})",
+    )
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
@@ -122,11 +132,12 @@ def open_labels(args: argparse.Namespace, curves: str | None = None) -> "Project
 
 
 def run(args: argparse.Namespace) -> int:
+    from homolog.project.tolerance import with_tolerance
     from homolog.training.images import tasks_in_order
     from homolog.training.unlabelled import unlabelled_files
 
     settings = _settings(args)
-    project = open_labels(args, args.curves)
+    project = with_tolerance(open_labels(args, args.curves), args.tolerance)
     unlabelled = unlabelled_files(args.unlabelled)
     inputs = [args.labels, args.pairs, args.curves, *project.files(), *unlabelled]
     check_outputs([args.output, args.report], inputs, what="a model")
@@ -152,7 +163,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _settings(args: argparse.Namespace) -> Settings:
-    given = {each.name: value for each in fields(Settings) if (value := getattr(args, each.name)) is not None}
+    given = {
+        each.name: value for each in fields(Settings) if (value := vars(args).get(each.name)) is not None
+    }
     method = given.get("method", "ssvm")
     for name, learner in (("objective", "ssvm"), ("kernel", "krr")):
         if name in given and method != learner:

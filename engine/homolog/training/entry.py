@@ -8,6 +8,7 @@ from homolog.images.listing import Paths
 from homolog.model import Model
 from homolog.project import Project
 from homolog.project.predictions import refuse_only_predictions
+from homolog.project.tolerance import with_tolerance
 from homolog.settings import Settings
 from homolog.structured.losses import Loss
 from homolog.tasks.matching.selection import PAIRED_BY_NAME
@@ -30,6 +31,7 @@ def train(
     regularisation: str | float = "auto",
     features_folder: str | None = None,
     unlabelled: Paths | None = None,
+    tolerance: float | None = None,
     **unknown: object,
 ) -> Model:
     """Learn to match and to place from a project's labels. What had to be skipped is logged as a warning.
@@ -63,6 +65,9 @@ def train(
         Where the network's weights are, in place of the download.
     unlabelled : paths, optional
         Images, folders or videos without labels. Placing learns from these, as it does from the project's.
+    tolerance : float, optional
+        What "right" means, as a share of the object's length. Confidence and PCK follow it. By default the
+        project's, which is 0.05 unless it was changed in the window.
 
     Raises
     ------
@@ -87,6 +92,7 @@ def train(
         features_folder,
     )
     refuse_only_predictions(project, "The project")
+    project = with_tolerance(project, tolerance)
     if settings.chooses_features and settings.features_folder:
         settings.using(PRETRAINED.name).chosen_features().load()  # a wrong folder is an error
     files = unlabelled_files(unlabelled)

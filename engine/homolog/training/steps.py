@@ -39,6 +39,7 @@ def train_steps(
     every task, this raises TrainingError or ImageError. So does a video that has changed.
     """
     refuse_changed_videos(project)
+    settings = settings.with_tolerance_of(project)
     report = Report(why_no_placer=STOPPED if settings.place else _MATCHING_ONLY)
     ledger = Ledger(settings, report, Unseen.of(split_instances(project)[0], []))
     chooser = FeatureChooser(project, settings, download=download, learning_curve=learning_curve)

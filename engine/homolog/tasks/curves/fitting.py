@@ -97,7 +97,7 @@ def _fit_tracer(
     settings: Settings,
 ) -> Generator[float, None, tuple[Tracer, tuple[CurveTrial, ...]]]:
     shapes, counts = corresponding_points(instances, definitions, landmarks)
-    prior, poses = CurvePrior.of(shapes, CurveRecipe())
+    prior, poses = CurvePrior.of(shapes, CurveRecipe(tolerance=settings.tolerance))
     closed = np.array([each.closed for each in definitions.values()])
     tracer = Tracer(tuple(definitions), tuple(landmarks), closed, counts, prior, np.zeros(0))
     drawn = [own_curves(each, definitions) for each in instances]

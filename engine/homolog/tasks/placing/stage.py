@@ -198,11 +198,15 @@ def _learning_curve(
 
 
 def _chosen(recipe: PlacingRecipe, settings: Settings) -> PlacingRecipe:
-    """With the user's seed, and the λ of kernel ridge, which is that of the detectors."""
+    """With the user's seed and tolerance, and the λ of kernel ridge, which is that of the detectors."""
     assert recipe.training is not None
     given = None if isinstance(settings.regularisation, str) else settings.regularisation
     ridge = given if settings.method == "krr" else None
-    return replace(recipe, training=replace(recipe.training, seed=settings.seed, regularisation=ridge))
+    return replace(
+        recipe,
+        decoding=replace(recipe.decoding, tolerance=settings.tolerance, tolerance_px=settings.tolerance_px),
+        training=replace(recipe.training, seed=settings.seed, regularisation=ridge),
+    )
 
 
 def _arranged(
