@@ -68,6 +68,20 @@ def test_all_finds_every_object_and_a_bad_video_stops_nothing(material, tmp_path
     assert {row["instance"] for row in rows(tmp_path / "out.csv")} == {"1", "2"}
 
 
+def test_an_animal_beyond_the_count_is_named_and_a_region_shuts_it_out(
+    material, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr("homolog.tasks.tracking.roster.PERSISTS", 5)
+    assert place(material, tmp_path / "one.csv", "clip.mp4", "--animals", "1") == 0
+    assert {row["instance"] for row in rows(tmp_path / "one.csv")} == {"1"}
+    assert "--animals 2" in capsys.readouterr().err
+    centre = ARENA.keypoints(5)[1].mean()
+    box = [str(max(each + way * 45, 0)) for way in (-1, 1) for each in (centre.real, centre.imag)]
+    assert place(material, tmp_path / "box.csv", "clip.mp4", "--region", *box) == 0
+    assert {row["instance"] for row in rows(tmp_path / "box.csv")} == {"1"}
+    assert place(material, tmp_path / "none.csv", "still-5.png", "--animals", "2") == 1
+
+
 def test_a_video_can_be_written_as_a_project(material, tmp_path):
     assert place(material, tmp_path / "out.homolog", "clip.mp4") == 0
     (tracks,) = homolog.read_labels(tmp_path / "out.homolog").tracks.values()

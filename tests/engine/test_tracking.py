@@ -54,7 +54,7 @@ def test_a_labelled_object_is_not_found_again(trained, labelled):
 def test_names_hold_through_a_crossing(trained, tmp_path):
     arena, span = replace(ARENA, beetles=3, width=420, height=266), range(94, 140, 3)
     assert min(abs(np.diff(arena.keypoints(frame)[1:, 1]))[0] for frame in span) < 0.1 * arena.length
-    found = list(track(trained[1], filmed(tmp_path / "a.mp4", map(arena.picture, span))))
+    found = list(track(trained[1], filmed(tmp_path / "a.mp4", map(arena.picture, span)), animals=3))
     first, last = ({n: who(p, arena.keypoints(span[at])) for n, p in found[at][1].items()} for at in (0, -1))
     assert sorted(first.values()) == [0, 1, 2]
     assert last == first
@@ -67,6 +67,24 @@ def test_names_hold_through_an_absence_and_a_newcomer_gets_its_own(trained, tmp_
     found = dict(track(trained[1], filmed(tmp_path / "a.mp4", pictures)))
     assert (list(found[1]), found[2]) == (["1"], {})
     assert {name: who(each, ARENA.keypoints(39)) for name, each in found[13].items()} == {"1": 0, "2": 1}
+
+
+def test_the_count_is_the_fullest_frame_s_and_a_further_animal_is_told(
+    trained, tmp_path, caplog, tmp_path_factory
+):
+    crowd, model = replace(ARENA, beetles=3, width=400, seed=5), beetles(tmp_path_factory.getbasetemp())[1]
+    video = filmed(tmp_path / "a.mp4", [crowd.picture(0)] * 20)
+    tracker = model.track(video)
+    assert {tuple(each) for _, each in tracker} == {("1", "2")}
+    assert tracker.left_out == (3, 0, 20) and "animals=3" in caplog.text
+    tracker = model.track(video, animals="any")
+    assert {tuple(each) for _, each in tracker} == {("1", "2", "3")} and tracker.left_out is None
+
+
+def test_only_animals_in_the_region_are_tracked(trained):
+    x, y = as_points(ARENA.keypoints(0))[1].mean(axis=0)
+    for frame, found in track(trained[1], trained[2], 0, 3, region=(x - 35, y - 35, x + 35, y + 35)):
+        assert [who(each, ARENA.keypoints(frame)) for each in found.values()] == [1]
 
 
 def test_resuming_gives_the_same_results_on_any_number_of_cores(trained, tmp_path, monkeypatch):
@@ -95,7 +113,19 @@ def test_labels_hold_and_earlier_names_are_kept(trained):
     assert found[11]["male"].points[2].tolist() == pytest.approx([x, y])
 
 
-@pytest.mark.parametrize("arguments", [{"start": -1}, {"start": 0.5}, {"stop": "end"}, {"video": None}])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"start": -1},
+        {"start": 0.5},
+        {"stop": "end"},
+        {"video": None},
+        {"animals": 0},
+        {"animals": "all"},
+        {"animals": True},
+        {"region": (900, 0, 950, 50)},
+    ],
+)
 def test_wrong_arguments_are_refused_at_once(trained, arguments):
     with pytest.raises(HomologError):
         track(trained[1], **{"video": trained[2]} | arguments)

@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from homolog.batch.pieces import Outcome, Piece, work_on
+from homolog.batch.pieces import Outcome, Piece, Request, work_on
 from homolog.batch.workers import Workers, load_in_worker
 from homolog.errors import HomologError
 from homolog.model import Model
@@ -18,7 +18,7 @@ _AT_ONCE = 512  # enough for any cluster to stay busy while the oldest piece is 
 
 @contextmanager
 def cluster_workers(
-    model: bytes, features_folder: str | None, address: str, every: bool
+    model: bytes, features_folder: str | None, address: str, request: Request
 ) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
@@ -39,7 +39,7 @@ def cluster_workers(
         stored, digest = client.submit(bytes, model), hashlib.sha256(model).digest()
 
         def submit(piece: Piece) -> Any:
-            return client.submit(_work, stored, digest, features_folder, piece, every, pure=False).result
+            return client.submit(_work, stored, digest, features_folder, piece, request, pure=False).result
 
         try:
             yield Workers(submit, _AT_ONCE)
@@ -73,8 +73,10 @@ def _version() -> str:
 _loaded: dict[tuple[bytes, str | None], Model] = {}
 
 
-def _work(model: bytes, digest: bytes, features_folder: str | None, piece: Piece, every: bool) -> Outcome:
+def _work(
+    model: bytes, digest: bytes, features_folder: str | None, piece: Piece, request: Request
+) -> Outcome:
     if (loaded := _loaded.get((digest, features_folder))) is None:
         _loaded.clear()
         loaded = _loaded[digest, features_folder] = load_in_worker(model, features_folder)
-    return work_on(loaded, piece, every)
+    return work_on(loaded, piece, request)

@@ -12,8 +12,9 @@ from typing import BinaryIO
 from filelock import FileLock, Timeout
 
 from homolog.atomic import current_guard
-from homolog.batch.pieces import Found, Outcome, Piece, stamp
+from homolog.batch.pieces import Found, Outcome, Piece, Request, stamp
 from homolog.errors import SaveError
+from homolog.tasks.tracking import LeftOut
 
 _TITLE = "Unfinished work of 'homolog place"
 
@@ -64,10 +65,10 @@ class Journal:
 
 
 @contextmanager
-def open_journal(output: str, model: bytes, every: bool) -> Iterator[Journal]:
+def open_journal(output: str, model: bytes, request: Request) -> Iterator[Journal]:
     """The journal beside `output`. It is removed if the block ends well, and kept otherwise."""
     path = Path(f"{output}.unfinished")
-    heading = f"{_TITLE}{' --all' * every}' with the model {_digest(model)}\n"
+    heading = f"{_TITLE}' with the model {_digest(model)} and {json.dumps(request)}\n"
     try:
         with _lock(f"{path}.lock"):
             with open(path, "a+b") as file:
@@ -104,8 +105,11 @@ def _lock(path: str) -> Iterator[None]:
 
 
 def _parsed(line: bytes) -> Outcome:
-    path, file_stamp, objects, pictures, rest, _ = json.loads(line)
-    return Outcome(path, file_stamp, [Found(*each) for each in objects], pictures, rest and Piece(*rest))
+    path, file_stamp, objects, pictures, rest, _, left_out = json.loads(line)
+    found = [Found(*each) for each in objects]
+    return Outcome(
+        path, file_stamp, found, pictures, rest and Piece(*rest), "", left_out and LeftOut(*left_out)
+    )
 
 
 def _digest(model: bytes) -> str:

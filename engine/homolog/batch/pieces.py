@@ -5,15 +5,24 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from homolog.errors import ImageError
+from homolog.errors import ImageError, InputError
 from homolog.images.video import probe
 from homolog.model import Model
 from homolog.project import is_video_name
+from homolog.project.facts import Animals, Region
 from homolog.tasks import tracking
 from homolog.tasks.curves.traced import TracedPlacement
 from homolog.tasks.placing import Placement
 
 PIECE_FRAMES = 200  # a kill loses at most this many
+
+
+class Request(NamedTuple):
+    """What is asked of every file."""
+
+    every: bool = False  # whether all the objects of an image are placed
+    animals: Animals = None  # in a video
+    region: Region | None = None
 
 
 class Piece(NamedTuple):
@@ -39,20 +48,23 @@ class Outcome(NamedTuple):
     pictures: int = 0  # the images or frames that were read
     rest: Piece | None = None  # of a video that goes on
     problem: str = ""
+    left_out: tracking.LeftOut | None = None  # in the video so far
 
 
-def work_on(model: Model, piece: Piece, every: bool) -> Outcome:
-    """With `every`, all the objects of an image are placed; in a video they always are."""
+def work_on(model: Model, piece: Piece, request: Request) -> Outcome:
     path, outcome = piece.path, Outcome(piece.path, stamp(piece.path), [])
+    every, _, region = request
     try:
         path.encode()
         if is_video_name(path):
-            return _track(model, piece, outcome)
-        placed = model.place_all(path) if every else [model.place(path)]
+            return _track(model, piece, request, outcome)
+        placed = model.place_all(path, region=region) if every else [model.place(path, region=region)]
     except UnicodeEncodeError:
         return outcome._replace(problem=f"The name {path!a} is not valid text. Rename the file.")
     except ImageError as error:
         return outcome._replace(problem=str(error))
+    except InputError as error:  # the region misses this file
+        return outcome._replace(problem=f"{path}: {error}")
     except MemoryError:
         return outcome._replace(problem=f"There is not enough memory for {path}. Try --jobs 1.")
     objects = [
@@ -70,15 +82,23 @@ def stamp(path: str) -> list[int]:
     return [status.st_size, status.st_mtime_ns]
 
 
-def _track(model: Model, piece: Piece, outcome: Outcome) -> Outcome:
+def _track(model: Model, piece: Piece, request: Request, outcome: Outcome) -> Outcome:
     frames = probe(piece.path).frames
     stop, objects, pictures = min(piece.start + PIECE_FRAMES, frames), [], 0
-    tracker = tracking.track(model.required_placer(), piece.path, piece.start, stop, resume=piece.resume)
+    tracker = tracking.track(
+        model.required_placer(),
+        piece.path,
+        piece.start,
+        stop,
+        request.animals,
+        request.region,
+        resume=piece.resume,
+    )
     for frame, animals in tracker:
         objects += [_found(frame, name, placed) for name, placed in animals.items()]
         pictures += 1
     rest = Piece(piece.path, stop, tracker.state()) if stop < frames else None
-    return outcome._replace(objects=objects, pictures=pictures, rest=rest)
+    return outcome._replace(objects=objects, pictures=pictures, rest=rest, left_out=tracker.left_out)
 
 
 def _found(frame: int | None, instance: str, placed: Placement) -> Found:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import cv2
 from threadpoolctl import threadpool_limits
 
-from homolog.batch.pieces import Outcome, Piece, work_on
+from homolog.batch.pieces import Outcome, Piece, Request, work_on
 from homolog.errors import HomologError
 from homolog.model import Model
 from homolog.model.file import from_bytes
@@ -45,19 +45,19 @@ def outcomes(workers: Workers, pieces: Iterable[Piece]) -> Iterator[Outcome]:
 
 @contextmanager
 def local_workers(
-    model: bytes, features_folder: str | None, pieces: Sequence[Piece], every: bool, jobs: int | None
+    model: bytes, features_folder: str | None, pieces: Sequence[Piece], request: Request, jobs: int | None
 ) -> Iterator[Workers]:
     worthwhile = sum(1 if is_video_name(piece.path) else 1 / IMAGES_PER_WORKER for piece in pieces)
     count = min(jobs or _cores(), math.ceil(worthwhile))
     if count <= 1:
         loaded = from_bytes(model, features_folder)
         with threadpool_limits(1):  # sums then round as they do in any worker
-            yield Workers(lambda piece: partial(work_on, loaded, piece, every), 1)
+            yield Workers(lambda piece: partial(work_on, loaded, piece, request), 1)
         return
     context, share = multiprocessing.get_context("spawn"), max(1, _cores() // count)
     pool = ProcessPoolExecutor(count, context, _start_worker, (model, features_folder, share))
     try:
-        yield Workers(lambda piece: pool.submit(_work, piece, every).result, 3 * count)
+        yield Workers(lambda piece: pool.submit(_work, piece, request).result, 3 * count)
     except BrokenProcessPool as error:
         raise HomologError(
             "A worker process ended suddenly, most likely for lack of memory. "
@@ -89,8 +89,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(piece: Piece, every: bool) -> Outcome:
-    return work_on(_worker_model, piece, every)
+def _work(piece: Piece, request: Request) -> Outcome:
+    return work_on(_worker_model, piece, request)
 
 
 def _cores() -> int:

@@ -13,6 +13,7 @@ from homolog.errors import HomologError, ImageError, InputError, ModelError, Sav
 
 if TYPE_CHECKING:
     from homolog.batch.journal import Journal
+    from homolog.batch.pieces import Request
 
 SOME_SKIPPED = 3
 
@@ -32,6 +33,19 @@ def add_parser(subparsers: Subparsers) -> None:
     )
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the labels to write")
     parser.add_argument("--all", action="store_true", help="find every object of an image, not just one")
+    parser.add_argument(
+        "--animals",
+        type=_animals,
+        metavar="N|any",
+        help="how many to track in a video (default: as many as the fullest labelled frame has)",
+    )
+    parser.add_argument(
+        "--region",
+        type=float,
+        nargs=4,
+        metavar=("X0", "Y0", "X1", "Y1"),
+        help="look only in this box, in pixels",
+    )
     parser.add_argument("--to", metavar="FORMAT", help="as for 'homolog convert' (default: by FILE's ending)")
     parser.add_argument("--jobs", type=int, metavar="N", help="files at a time (default: one for each core)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
@@ -40,11 +54,19 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.set_defaults(run=run)
 
 
+def _animals(text: str) -> int | str:
+    if text.lower() != "any" and not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"give a whole number from 1, or 'any', not '{text}'")
+    return int(text) if text.isdecimal() else "any"
+
+
 def run(args: argparse.Namespace) -> int:
     from homolog.batch.journal import open_journal
     from homolog.batch.output import write_outcomes
+    from homolog.batch.pieces import Request
     from homolog.model.file import to_bytes
     from homolog.project import is_video_name
+    from homolog.tasks.tracking import most_animals
 
     files = _files(args.images)
     _check(args, files)
@@ -57,8 +79,11 @@ def run(args: argparse.Namespace) -> int:
         raise ModelError(f"{args.model} cannot place keypoints. {model.why_no_placer}")
     stored, sizes = to_bytes(model), {path: _pictures(path) for path in files}
     extras = ["frame"] * has_videos + ["instance"] * (has_videos or args.all) + ["confidence"]
-    with open_journal(args.output, stored, args.all) as journal:
-        skipped = _place_the_rest(stored, model.settings.features_folder, sizes, journal, args)
+    request = Request(args.all, args.animals, args.region and tuple(args.region))
+    with open_journal(args.output, stored, request) as journal:
+        skipped = _place_the_rest(stored, model.settings.features_folder, sizes, journal, request, args)
+        if has_videos and (most := most_animals(model.required_placer(), args.animals)):
+            _tell_left_out(journal, files, most)
         if journal.pictures:
             summary = _summary(journal, sizes)
             placed = journal.read(files)
@@ -97,7 +122,12 @@ def _pictures(path: str) -> int:
 
 
 def _place_the_rest(
-    model: bytes, folder: str | None, sizes: dict[str, int], journal: "Journal", args: argparse.Namespace
+    model: bytes,
+    folder: str | None,
+    sizes: dict[str, int],
+    journal: "Journal",
+    request: "Request",
+    args: argparse.Namespace,
 ) -> int:
     """Returns how many files were skipped."""
     from homolog.batch.cluster import cluster_workers
@@ -109,9 +139,9 @@ def _place_the_rest(
     if journal.pictures:
         warn(f"Resuming: {journal.pictures:,} of {total:,} {unit}s are already done.")
     if args.scheduler is None:
-        starting = local_workers(model, folder, pieces, args.all, args.jobs)
+        starting = local_workers(model, folder, pieces, request, args.jobs)
     else:
-        starting = cluster_workers(model, folder, args.scheduler, args.all)
+        starting = cluster_workers(model, folder, args.scheduler, request)
     with starting as workers, count_bar("Placing", total - journal.pictures, unit) as bar:
         for outcome in outcomes(workers, pieces):
             if outcome.problem:
@@ -123,6 +153,11 @@ def _place_the_rest(
                     warn(f"No object was found on {outcome.path}, so it has no keypoints.")
             bar.update(outcome.pictures or 1)
     return skipped
+
+
+def _tell_left_out(journal: "Journal", files: Sequence[str], most: int) -> None:
+    for path, left_out in {each.path: each.left_out for each in journal.read(files) if each.left_out}.items():
+        warn(f"{path}: {left_out.message(most)} Give --animals {left_out.animals} to track them all.")
 
 
 def _summary(journal: "Journal", sizes: dict[str, int]) -> str:
@@ -139,6 +174,7 @@ def _summary(journal: "Journal", sizes: dict[str, int]) -> str:
 
 def _check(args: argparse.Namespace, files: Sequence[str]) -> None:
     from homolog.formats.writing import PROJECT_FORMAT, format_key
+    from homolog.project import is_video_name
 
     if args.jobs is not None and args.jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {args.jobs}.")
@@ -148,6 +184,10 @@ def _check(args: argparse.Namespace, files: Sequence[str]) -> None:
         raise InputError(
             f"There are no images in {', '.join(args.images)}. Give images, videos, or a folder of them."
         )
+    if args.animals is not None and not any(map(is_video_name, files)):
+        raise InputError("--animals is for videos. To find every object of an image, give --all.")
+    if args.region and not (args.region[0] < args.region[2] and args.region[1] < args.region[3]):
+        raise InputError("--region takes the top left corner and then the bottom right one, in pixels.")
     what = None if format_key(args.output, args.to) == PROJECT_FORMAT else "a label file"
     fills_folder = args.to and os.path.isdir(args.output) and args.overwrite
     check_outputs([] if fills_folder else [args.output], [args.model, *files], what=what)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from homolog.images.loading import ImageLike
 from homolog.learning.progress import finish
 from homolog.model.archive import Contents, pack
 from homolog.model.pairing import match_steps
+from homolog.project.facts import Animals, Region
 from homolog.settings import Settings
 from homolog.stored import nested
 from homolog.tasks.curves import Tracer
@@ -31,6 +32,7 @@ from homolog.tasks.placing import Placement, Placer
 
 if TYPE_CHECKING:
     from homolog.tasks.registration import Transfer
+    from homolog.tasks.tracking import Tracker
     from homolog.tasks.transfer import Correspondence, Learned
 
 
@@ -98,15 +100,21 @@ class Model:
             placed = self.required_placer().place(image, fixed=fixed, region=region)
         return self._with_curves(image, placed, fixed)
 
-    def place_all(self, image: ImageLike) -> list[TracedPlacement]:
-        """A placement for every object of a bare image, surest first. It is empty if there is none."""
+    def place_all(self, image: ImageLike, *, region: Region | None = None) -> list[TracedPlacement]:
+        """A placement for every object of a bare image, or of its `region`, surest first; maybe none."""
         from homolog.tasks.tracking import place_all
 
-        return [self._with_curves(image, placed) for placed in place_all(self.required_placer(), image)]
+        found = place_all(self.required_placer(), image, region=region)
+        return [self._with_curves(image, placed) for placed in found]
 
     def track(
-        self, video: str | os.PathLike[str], start: int = 0, stop: int | None = None
-    ) -> Iterator[tuple[int, dict[str, Placement]]]:
+        self,
+        video: str | os.PathLike[str],
+        start: int = 0,
+        stop: int | None = None,
+        animals: Animals = None,
+        region: Region | None = None,
+    ) -> "Tracker":
         """Follow every animal through a video.
 
         Parameters
@@ -114,14 +122,21 @@ class Model:
         video : path
         start, stop : int
             Frames are counted from 0, and `stop` is not included. By default, to the end.
+        animals : int, "any" or None
+            The most tracks. None is as many as the fullest labelled frame has.
+        region : (x0, y0, x1, y1), optional
+            The box, in pixels, that an animal's centre must be in.
 
         Yields
         ------
         The frame's number, and a placement for each track that is in it, by the track's name.
+        If more sure animals stay than were asked for, the iterator's `left_out` says so, and so does the log.
         """
         from homolog.tasks.tracking import track
 
-        return track(self.required_placer(), video, start, stop)
+        tracker = track(self.required_placer(), video, start, stop, animals, region)
+        tracker.warns = True
+        return tracker
 
     def transfer(
         self,

@@ -48,6 +48,7 @@ def _as_version_3(placer: State, settings: Mapping[str, Any]) -> State:
     """A file of version 2 may hold a placer of version 1, which was opened and saved again."""
     arrays: State = {"sides": np.zeros((0, 2), int), "unlooked": np.zeros(len(placer["names"]))}
     arrays["guessed"] = np.zeros(1, int)
+    arrays["fullest"] = np.zeros(1, int)  # they track any number of animals
     if stored_array(placer, "layers", 1, least=1, largest=2)[0] == 2:
         given = None if isinstance(settings["regularisation"], str) else settings["regularisation"]
         recipe = second_recipe(settings["seed"], given if settings["method"] == "krr" else None)

@@ -10,7 +10,7 @@ from homolog.arrays import Floats
 from homolog.errors import InputError
 from homolog.features.dense import Positions
 from homolog.tasks.placing.poses import Pose
-from homolog.tasks.placing.views import Box, Picture
+from homolog.tasks.placing.views import Box, image_box
 
 Fixed: TypeAlias = Mapping[str, tuple[float, float]]
 
@@ -71,14 +71,15 @@ def as_anchors(names: tuple[str, ...], fixed: Fixed | None) -> Positions:
     return anchors
 
 
-def as_box(region: Box | None, image: Picture) -> Box:
+def as_box(region: Box | None, width: int, height: int) -> Box:
+    whole = image_box(width, height)
     if region is None:
-        return image.box
+        return whole
     corners = np.reshape(_numbers(region, 4, "A region must be (x0, y0, x1, y1)"), (2, 2))
-    (x0, y0), (x1, y1) = np.sort(corners, axis=0).clip(image.box[:2], image.box[2:]).tolist()
+    (x0, y0), (x1, y1) = np.sort(corners, axis=0).clip(whole[:2], whole[2:]).tolist()
     if min(x1 - x0, y1 - y0) < 1:
         raise InputError(
-            f"The region {tuple(corners.ravel().tolist())} covers none of the {image.width} × {image.height} "
+            f"The region {tuple(corners.ravel().tolist())} covers none of the {width} × {height} "
             "image. Give two opposite corners, in pixels."
         )
     return x0, y0, x1, y1

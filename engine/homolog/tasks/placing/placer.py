@@ -163,7 +163,7 @@ class Placer:
 
     def _query(self, image: Pyramid, region: Box | None, fixed: Fixed | None = None) -> Query:
         picture = Picture(image, self.recipe.views)
-        return Query(picture, as_box(region, picture), as_anchors(self.names, fixed))
+        return Query(picture, as_box(region, image.width, image.height), as_anchors(self.names, fixed))
 
 
 @dataclass(frozen=True, eq=False)

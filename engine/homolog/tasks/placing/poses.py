@@ -88,6 +88,7 @@ class PoseRange:
     seen: Floats  # rows of angle, log size, log size over the image's, centre over width and height, mirrored
     recipe: SearchRecipe = RECIPE.search
     guessed: int = 0  # how many of them are not of labels
+    fullest: int = 0  # the most labelled objects in one image; 0 if that is not known
 
     @classmethod
     def of(

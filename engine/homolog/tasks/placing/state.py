@@ -39,6 +39,7 @@ def pack(parts: Parts) -> State:
         "unlooked": localiser.shape.unlooked + np.zeros(len(parts.names)),
         "poses": localiser.poses.seen,
         "guessed": np.array([localiser.poses.guessed]),
+        "fullest": np.array([localiser.poses.fullest]),
         "frame": localiser.frame,
         "sides": localiser.sides.pairs,
         "usual_score": np.array([localiser.usual_score]),
@@ -109,8 +110,11 @@ def _localiser(state: State, count: int, features: Features, recipe: PlacingReci
     if not scoring.sharpness or "search" not in detectors:
         raise damaged("map_weights")
     usual, convincing = (float(stored_array(state, key, 1)[0]) for key in ("usual_score", "convincing"))
-    guessed = int(stored_array(state, "guessed", 1, kinds="i", least=0)[0])
-    prior, seen = _shape(state, count, len(poses) - guessed, recipe), PoseRange(poses, recipe.search, guessed)
+    guessed, fullest = (
+        int(stored_array(state, key, 1, kinds="i", least=0)[0]) for key in ("guessed", "fullest")
+    )
+    prior = _shape(state, count, len(poses) - guessed, recipe)
+    seen = PoseRange(poses, recipe.search, guessed, fullest)
     sides = Sides(stored_array(state, "sides", None, 2, kinds="i", least=0, largest=count - 1, empty=True))
     return Localiser(
         prior, seen, frame, detectors, features, recipe, scoring, mirror, max(usual, 1), convincing, sides

@@ -1,5 +1,6 @@
 """What a placer learns from: the labelled instances in one frame, and guesses."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -34,6 +35,7 @@ class TrainingSet:
     sides: Sides
     twins: Sequence[Example] = ()  # mirror images of the examples, to learn from but not to test on
     guesses: Sequence[Example] = ()  # on unlabelled images; likewise
+    fullest: int = 0  # the most labelled objects in one image
 
     @property
     def plan(self) -> TrainingRecipe:
@@ -54,7 +56,7 @@ class TrainingSet:
             each.pose.flipped(each.size[0]) if each.pose.mirrored else each.pose for each in self.guesses
         ]
         ranges = PoseRange.of(poses, [each.size for each in seen], self.recipe.search)
-        return replace(ranges, guessed=len(self.guesses))
+        return replace(ranges, guessed=len(self.guesses), fullest=self.fullest)
 
     @property
     def is_still(self) -> bool:
@@ -122,7 +124,8 @@ def arrange(
     unlooked = np.mean([~sides.lesson(each).is_decided for each in (*examples, *twins)], axis=0)
     prior = ShapePrior(mean, aligned - mean, recipe.shape, unlooked)
     frame = like.localiser.frame if like else _frame(prior, plan.labels)
-    return TrainingSet(tuple(names), examples, prior, frame, recipe, sides, twins)
+    fullest = max(Counter(each.image for each in everything if each.labels).values())
+    return TrainingSet(tuple(names), examples, prior, frame, recipe, sides, twins, fullest=fullest)
 
 
 def _others(instance: Instance, everything: Sequence[Instance]) -> Positions:

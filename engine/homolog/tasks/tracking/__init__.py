@@ -7,6 +7,7 @@ frames.
 """
 
 from homolog.tasks.tracking.objects import place_all, place_all_steps, pose_array
-from homolog.tasks.tracking.tracker import track
+from homolog.tasks.tracking.roster import LeftOut
+from homolog.tasks.tracking.tracker import Tracker, most_animals, track
 
-__all__ = ["place_all", "place_all_steps", "pose_array", "track"]
+__all__ = ["LeftOut", "Tracker", "most_animals", "place_all", "place_all_steps", "pose_array", "track"]

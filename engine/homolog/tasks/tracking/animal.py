@@ -15,6 +15,7 @@ from homolog.tasks.placing import Detection, Placement, Pose
 MOMENTUM = 0.5  # the share of the old velocity in the new
 GROWTH = 0.5  # the share of the new size in the remembered one
 COASTING = 0.95  # of its velocity that a missing animal keeps from frame to frame
+MERIT_RATE = 0.2  # the share of the present fit in the merit
 COLOUR_CELLS = 6  # along each side of the patch that stands for an animal's colours
 COLOUR_SIDE = 0.5  # object lengths: the body, without what lies around it
 COLOUR_RATE = 0.1  # how fast the remembered colours follow the present ones
@@ -24,7 +25,7 @@ UNCHANGED = 6  # grey levels
 
 @dataclass(eq=False)
 class Animal:
-    name: str
+    name: str  # empty while it has no track
     pose: Pose  # while it is missing, where it would be by now
     positions: Complex  # of its keypoints, likewise; NaN where absent
     colours: Floats
@@ -33,6 +34,7 @@ class Animal:
     covered: int = 0  # frames for which it has lain under another
     last: tuple[Detection, Pixels] | None = None  # the last look at it, and what it showed
     entangled: bool = False  # it has lain on another since its colours were last checked
+    merit: float = 0.0  # how well it has fitted of late
 
     @property
     def length(self) -> float:
@@ -61,6 +63,7 @@ class Animal:
         # An animal keeps its size, which one frame's keypoints only estimate.
         length = self.length + GROWTH * (abs(found.pose.turn) - self.length)
         self.pose = found.pose._replace(turn=found.pose.turn / abs(found.pose.turn) * length)
+        self.merit += (MERIT_RATE if self.merit else 1) * (found.fit - self.merit)
         self.positions, self.missing = as_positions(found.placement.points), 0
 
     def remember(self, colours: Floats) -> None:
@@ -74,7 +77,7 @@ class Animal:
         positions = [self.velocity, *self.positions]
         record = {"name": self.name, "pose": _listed(self.pose), "colours": self.colours.tolist()}
         record |= {"positions": as_points(np.array(positions, complex)).tolist()}
-        record |= {"counts": [self.missing, self.covered, bool(self.entangled)]}
+        record |= {"counts": [self.missing, self.covered, bool(self.entangled), float(self.merit)]}
         if self.last:
             (placed, pose, fit), patch = self.last
             numbers = np.column_stack([placed.points, placed.confidence, placed.expected_error])
@@ -87,7 +90,7 @@ class Animal:
         animal = cls(
             record["name"], _pose(*record["pose"]), np.array(positions), np.array(record["colours"]), velocity
         )
-        animal.missing, animal.covered, animal.entangled = record["counts"]
+        animal.missing, animal.covered, animal.entangled, animal.merit = record["counts"]
         if "last" in record:
             numbers, listed, fit, patch = record["last"]
             rows, pose = np.array(numbers, float), _pose(*listed)

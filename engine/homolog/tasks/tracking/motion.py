@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from homolog.images.pyramid import Pyramid
+from homolog.tasks.placing.views import image_box
 from homolog.tasks.tracking.objects import Box
 
 CELLS = 12  # to an animal's length, at least, in the copies that are compared
@@ -37,6 +38,7 @@ def unexplained_motion(
     return clipped((x - length, y - length, x + width + length, y + height + length), now)
 
 
-def clipped(box: Box, image: Pyramid) -> Box | None:
-    x0, y0, x1, y1 = np.clip(box, -0.5, [image.width - 0.5, image.height - 0.5] * 2).tolist()
+def clipped(box: Box, image: Pyramid, region: Box | None = None) -> Box | None:
+    bounds = region or image_box(image.width, image.height)
+    x0, y0, x1, y1 = np.clip(box, bounds[:2] * 2, bounds[2:] * 2).tolist()
     return (x0, y0, x1, y1) if min(x1 - x0, y1 - y0) > 8 else None

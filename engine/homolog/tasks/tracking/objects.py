@@ -14,6 +14,7 @@ from homolog.images.source import open_image
 from homolog.learning.progress import finish
 from homolog.project.positions import positions_of
 from homolog.tasks.placing import Detection, Placement, Placer, Pose
+from homolog.tasks.placing.placement import as_box
 
 Points = Mapping[str, Sequence[float]]
 Box = tuple[float, float, float, float]
@@ -29,7 +30,9 @@ OF_BEST = 0.5  # the share of the best vote, and of the best fit, that another o
 PATIENCE = 4  # candidates in a row that are nothing, before the rest are taken to be nothing too
 
 
-def place_all(placer: Placer, image: ImageLike, *, known: Sequence[Points] = ()) -> list[Placement]:
+def place_all(
+    placer: Placer, image: ImageLike, *, known: Sequence[Points] = (), region: Box | None = None
+) -> list[Placement]:
     """A placement for every object, surest first.
 
     Parameters
@@ -37,12 +40,14 @@ def place_all(placer: Placer, image: ImageLike, *, known: Sequence[Points] = ())
     image : path, or RGB array
     known : mappings of names to (x, y) in pixels
         Objects that are labelled already, and so are left out.
+    region : (x0, y0, x1, y1)
+        The box that an object's centre must be in.
     """
-    return finish(place_all_steps(placer, image, known=known))
+    return finish(place_all_steps(placer, image, known=known, region=region))
 
 
 def place_all_steps(
-    placer: Placer, image: ImageLike, *, known: Sequence[Points] = ()
+    placer: Placer, image: ImageLike, *, known: Sequence[Points] = (), region: Box | None = None
 ) -> Generator[None, None, list[Placement]]:
     """`place_all`, yielding often."""
     if not isinstance(known, Sequence) or not all(isinstance(each, Mapping) for each in known):
@@ -52,7 +57,9 @@ def place_all_steps(
     pyramid = Pyramid(open_image(image))
     labelled = [given_positions(points, placer.names) for points in known]
     present = [held for points in labelled if (held := from_labels(placer, pyramid, points))]
-    found = yield from find_objects(placer, pyramid, present)
+    box = as_box(region, pyramid.width, pyramid.height)
+    found = yield from find_objects(placer, pyramid, present, box)
+    found = [each for each in found if region is None or is_inside(each, box)]
     # An object with one label has no pose, but is still the one that has that point.
     for points in labelled:
         if np.isfinite(points).sum() == 1 and found:
@@ -101,6 +108,11 @@ def find_objects(
             if len(misses) >= PATIENCE:
                 break
     return found
+
+
+def is_inside(found: Detection, box: Box | None) -> bool:
+    centre = found.pose.centre
+    return box is None or (box[0] <= centre.real <= box[2] and box[1] <= centre.imag <= box[3])
 
 
 def is_there(placer: Placer, found: Detection, start: Pose) -> bool:

@@ -1,5 +1,6 @@
 """Following every animal through a video."""
 
+import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -17,13 +18,17 @@ from homolog.images.pyramid import Pyramid
 from homolog.images.video import probe, read_frame, read_frames
 from homolog.learning.progress import finish
 from homolog.project import Tracks
+from homolog.project.facts import Animals
 from homolog.project.tracks import natural_order
 from homolog.tasks.placing import Detection, Placement, Placer
+from homolog.tasks.placing.placement import as_box
+from homolog.tasks.placing.views import image_box
 from homolog.tasks.tracking import objects
 from homolog.tasks.tracking.animal import Animal, colours_of
 from homolog.tasks.tracking.following import ASTRAY, COAST, follow
 from homolog.tasks.tracking.motion import clipped, unexplained_motion
 from homolog.tasks.tracking.objects import Box, Points
+from homolog.tasks.tracking.roster import LeftOut, Roster
 
 # In frames.
 MEMORY = 1500  # for so long, an animal that appears may be one that was lost
@@ -44,6 +49,8 @@ def track(
     video: str | os.PathLike[str],
     start: int = 0,
     stop: int | None = None,
+    animals: Animals = None,
+    region: Box | None = None,
     *,
     labels: Mapping[int, Mapping[str, Points]] | None = None,
     resume: Mapping[str, Any] | None = None,
@@ -53,6 +60,10 @@ def track(
 
     Parameters
     ----------
+    animals : a number, "any", or None for as many as the placer's fullest labelled frame has
+        The most tracks. If there are more sure animals, the result's `left_out` says so.
+    region : (x0, y0, x1, y1)
+        Only animals with their centre in this box are tracked.
     labels : {frame: {any name: {keypoint: (x, y)}}}
         Points that are known. The animals that have them are held to them.
     resume : what `state()` gave after frame `start - 1`
@@ -64,13 +75,26 @@ def track(
     for name, value in (("start", start), ("stop", 0 if stop is None else stop)):
         if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 0:
             raise InputError(f"{name} must be a frame's number, counted from 0, not {value!r:.80}.")
-    probe(video)  # an unreadable video is an error at once, not at the first frame
-    tracker = Tracker(placer, os.fspath(video), int(start), stop, labels or {})
+    info = probe(video)  # an unreadable video is an error at once, not at the first frame
+    box = None if region is None else as_box(region, info.width, info.height)
+    most = most_animals(placer, animals)
+    tracker = Tracker(placer, os.fspath(video), int(start), stop, most, box, labels or {})
     if resume is not None:
         tracker.restore(resume)
     elif continuing is not None:
         tracker.take_over(continuing)
     return tracker
+
+
+def most_animals(placer: Placer, animals: Animals = None) -> int | None:
+    """The number that `animals` stands for; None for any."""
+    if animals is None:
+        return placer.localiser.poses.fullest or None
+    if isinstance(animals, Integral) and not isinstance(animals, bool) and int(animals) > 0:
+        return int(animals)
+    if isinstance(animals, str) and animals == "any":
+        return None
+    raise InputError(f"The number of animals is a whole number from 1, or “any”, not {animals!r:.80}.")
 
 
 class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
@@ -80,51 +104,76 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
         video: str,
         start: int,
         stop: int | None,
+        most: int | None,
+        region: Box | None,
         labels: Mapping[int, Mapping[str, Points]],
     ) -> None:
         self._placer, self._video, self._start, self._labels = placer, video, start, labels
         self._frames = read_frames(video, start, stop)
         self._animals: list[Animal] = []
-        self._last_number = 0  # of the names given
+        self._roster, self._region = Roster(most), region
+        self.warns = False  # in the log, at its end, if an animal was left out
         self._next_sweep = start
         self._glance = GLANCE
         self._seen_at = start  # the frame of the last check for motion, its picture, and who was where
         self._seen: Pyramid | None = None
         self._seen_animals: list[list[float]] = []
 
+    @property
+    def animals(self) -> int | None:
+        """The most tracks that it makes; None for any number."""
+        return self._roster.most
+
+    @property
+    def left_out(self) -> LeftOut | None:
+        """Set once more sure animals than that have stayed for a while."""
+        return self._roster.left_out
+
     def __next__(self) -> tuple[int, dict[str, Placement]]:
-        frame, pixels = next(self._frames)
+        if (read := next(self._frames, None)) is None:
+            if self.warns and self.animals and (left_out := self.left_out):
+                advice = f"Pass animals={left_out.animals} to track them all."
+                logging.getLogger("homolog").warning("%s %s", left_out.message(self.animals), advice)
+            self.warns = False
+            raise StopIteration
+        frame, pixels = read
         image = Pyramid(pixels)
         for animal in self._animals:
             animal.advance()
         found = follow(self._placer, image, self._animals)
         for box in self._worth_searching(frame, image, found):
+            if (box := clipped(box or image_box(image.width, image.height), image, self._region)) is None:
+                continue
             there = finish(objects.find_objects(self._placer, image, (), box, list(found.values())))
             found = {animal: each for animal, each in found.items() if each in there}
             new = there[len(found) :]
             found |= self._identify(image, new, found)
             self._glance = GLANCE if new else self._glance
+        found = {animal: each for animal, each in found.items() if objects.is_inside(each, self._region)}
         for points in self._labels.get(frame, {}).values():
             self._hold(image, points, found)
         for animal, detection in found.items():
             animal.see(image, detection)
         self._check_colours(image, list(found))
-        self._animals = [animal for animal in self._animals if animal.missing <= MEMORY]
-        placements = {animal.name: detection.placement for animal, detection in found.items()}
+        remembered = [animal for animal in self._animals if animal.missing <= MEMORY]
+        self._animals = self._roster.seat(frame, remembered, list(found))
+        placements = {animal.name: each.placement for animal, each in found.items() if animal.name}
         return frame, {name: placements[name] for name in natural_order(placements)}
 
     def state(self) -> dict[str, Any]:
         """All that is needed to go on after the last frame yielded, as JSON."""
-        counts = self._last_number, self._next_sweep, self._glance, self._seen_at
+        counts = self._next_sweep, self._glance, self._seen_at
         return {
             "animals": [a.to_json() for a in self._animals],
             "counts": list(counts),
+            "roster": self._roster.state(),
             "seen": self._seen_animals,
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self._animals = [Animal.from_json(record, self._placer.names) for record in state["animals"]]
-        self._last_number, self._next_sweep, self._glance, self._seen_at = state["counts"]
+        self._roster.restore(state["roster"])
+        self._next_sweep, self._glance, self._seen_at = state["counts"]
         self._seen_animals = state["seen"]
         with suppress(ImageError):
             self._seen = Pyramid(read_frame(self._video, self._seen_at))
@@ -138,7 +187,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
                 if np.isfinite(positions).sum() > 1 and (posed := self._placer.pose_of(positions)):
                     self._animals.append(Animal(name, posed, positions, colours_of(image, posed)))
         taken = tracks.track_names if self._start else [animal.name for animal in self._animals]
-        self._last_number = max((int(name) for name in taken if name.isdecimal()), default=0)
+        self._roster.last_number = max((int(name) for name in taken if name.isdecimal()), default=0)
 
     def _worth_searching(
         self, frame: int, image: Pyramid, found: Mapping[Animal, Detection]
@@ -187,9 +236,8 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
         }
         for row in sorted(range(len(new)), key=lambda row: new[row].pose.centre.real):
             if row not in owners:
-                self._last_number += 1
                 positions = as_positions(new[row].placement.points)
-                owners[row] = Animal(str(self._last_number), new[row].pose, positions, colours[row])
+                owners[row] = Animal("", new[row].pose, positions, colours[row])
                 self._animals.append(owners[row])
         return {animal: new[row] for row, animal in owners.items()}
 
