@@ -5,12 +5,13 @@ import os
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from homolog.images.slides import main_series, ome_description
 from homolog.project import Scale
 
 if TYPE_CHECKING:
     from tifffile import TiffFile
 
-_TIFF_SUFFIXES = (".tif", ".tiff", ".btf", ".svs")
+_TIFF_SUFFIXES = (".tif", ".tiff", ".btf", ".svs", ".bif", ".scn", ".qptiff")
 _SPELLINGS = {
     "µm": ("um", "μm", "\\u00b5m", "micron", "microns", "micrometer", "micrometre"),
     "nm": ("nanometer", "nanometre"),
@@ -64,13 +65,15 @@ def read_calibration(image: str | os.PathLike[str]) -> PixelSize | None:
 
 
 def _stated(tiff: "TiffFile") -> PixelSize | None:
-    page = tiff.pages.first
-    ome = dict(reversed(re.findall(r'PhysicalSize(X|Y|XUnit)="([^"]*)"', page.description)))
+    page = main_series(tiff).keyframe
+    ome = dict(reversed(re.findall(r'PhysicalSize(X|Y|XUnit)="([^"]*)"', ome_description(tiff))))
     if "X" in ome:
         unit = unit_symbol(ome.get("XUnit", "µm").replace("&#181;", "µ"))
         return PixelSize(float(ome["X"]), float(ome.get("Y", ome["X"])), unit)
     if aperio := re.search(r"\|MPP = ([0-9.]+)", page.description):
         return PixelSize(float(aperio[1]), float(aperio[1]), "µm")
+    if tiff.is_bif and (ventana := re.search(rb'ScanRes="([0-9.]+)"', tiff.pages.first.tags["XMP"].value)):
+        return PixelSize(float(ventana[1]), float(ventana[1]), "µm")
     if "XResolution" not in page.tags:
         return None
     width, height = (1 / count for count in page.resolution)

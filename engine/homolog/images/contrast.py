@@ -47,6 +47,11 @@ def to_pixels(
     return _over_white(pixels, array[..., -1], like[..., -1]) if alpha else pixels
 
 
+def stretched(band: NDArray[Any], like: NDArray[Any]) -> Pixels:
+    """One (h, w) channel in grey, with the range of `like` made full contrast, whatever its type."""
+    return cast(Pixels, cv2.cvtColor(_scaled(band, *_span(like)), cv2.COLOR_GRAY2RGB))
+
+
 def _combine(bands: list[Pixels], array: NDArray[Any], like: NDArray[Any]) -> Pixels:
     if len(bands) == 2:
         return np.dstack([bands[0], bands[1], bands[0]])  # magenta and green, as microscopists show two

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from homolog.errors import ImageError
 from homolog.images.contrast import check_size, to_pixels
+from homolog.images.slides import unread, vendor_format
 from homolog.project import is_video_name
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -68,6 +69,8 @@ class Header(NamedTuple):
 def file_header(file: BinaryIO, path: str | os.PathLike[str]) -> Header:
     start = file.read(12)
     file.seek(0)
+    if vendor := vendor_format(path):  # some are TIFFs that hold only an overview
+        raise unread(path, vendor)
     if start[:4] in _TIFF_STARTS:
         from homolog.images.tiff import tiff_header
 

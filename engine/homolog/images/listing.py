@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from homolog.images.slides import vendor_format
 from homolog.project import image_key, is_video_name
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif", ".hif"),
-    *(".jpe", ".jfif", ".gif", ".jp2", ".pgm", ".ppm", ".btf", ".svs"),
+    *(".jpe", ".jfif", ".gif", ".jp2", ".pgm", ".ppm", ".btf", ".svs", ".bif", ".scn", ".qptiff"),
 )
 # Files that nobody would take for an image: labels, projects, models, documents, and what systems leave.
 _NO_IMAGE = re.compile(
@@ -31,7 +32,10 @@ class Listing(NamedTuple):
     @property
     def note(self) -> str:
         """A sentence that names what was passed over; empty if nothing was."""
-        names = [os.path.basename(path) for path in self.passed_over]
+        names = [
+            os.path.basename(path) + (f" ({vendor})" if (vendor := vendor_format(path)) else "")
+            for path in self.passed_over
+        ]
         if not names:
             return ""
         more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""

@@ -47,11 +47,12 @@ class Values(NamedTuple):
     source: ImageSource
     is_colour: bool  # the first three channels are red, green and blue
     is_stack: bool = False  # the file has slices or time points, of which this is one picture
+    names: tuple[str, ...] = ()  # of the channels, if the file gives any
 
 
 def open_image(image: ImageLike) -> ImageSource:
     """A file, a video's frame or an array, as 8-bit RGB. A large tiled TIFF stays on disk."""
-    if _is_tiff(image):
+    if is_tiff(image):
         from homolog.images.tiled import Displayed, open_tiled
 
         if tiled := open_tiled(str(image), image_stamp(image)):
@@ -60,7 +61,7 @@ def open_image(image: ImageLike) -> ImageSource:
 
 
 def open_values(image: ImagePath) -> Values:
-    if not _is_tiff(image):
+    if not is_tiff(image):
         values = load_raw(image)
         return Values(ArraySource(values), values.shape[2] > 2)
     from homolog.images.tiled import Displayed, describe_planes, open_tiled
@@ -70,10 +71,11 @@ def open_values(image: ImagePath) -> Values:
         source = Displayed(tiled) if tiled.needs_interpreting else tiled
     else:
         source = ArraySource(load_raw(image))
-    return Values(source, *describe_planes(str(image)))
+    planes = describe_planes(str(image))
+    return Values(source, planes.is_colour, planes.is_stack, planes.names)
 
 
-def _is_tiff(image: ImageLike) -> bool:
+def is_tiff(image: ImageLike) -> bool:
     return isinstance(image, str | os.PathLike) and read_header(image).format == "TIFF"
 
 

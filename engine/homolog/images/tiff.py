@@ -1,6 +1,8 @@
 """TIFF files: any depth, palettes, CMYK, channels and stacks."""
 
 import os
+import re
+from html import unescape
 from typing import Any, BinaryIO
 
 import cv2
@@ -12,6 +14,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
 from homolog.images.contrast import check_size, to_pixels
+from homolog.images.slides import check_stitched, main_series, ome_description
 from homolog.limits import MAX_PIXELS
 
 _MAX_VALUES = 4 * MAX_PIXELS
@@ -27,7 +30,8 @@ def open_tiff(file: BinaryIO | str | os.PathLike[str]) -> tifffile.TiffFile:
 def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int, int]:
     """(width, height, EXIF orientation). A tiled file may be of any size, since it can be read in parts."""
     with open_tiff(file) as tiff:
-        page = tiff.pages.first
+        check_stitched(tiff, path)
+        page = main_series(tiff).keyframe
         planes = plane_numbers(tiff)
         if page.size * planes.size > _MAX_VALUES and page.imagewidth * page.imagelength <= MAX_PIXELS:
             raise ImageError(
@@ -44,9 +48,9 @@ def tiff_header(file: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, int,
 
 
 def decode_tiff(file: BinaryIO, *, raw: bool = False) -> NDArray[Any]:
-    """The first picture in the file, with a z-stack's brightest values. Unless `raw`, as 8-bit RGB."""
+    """The file's main picture, with a z-stack's brightest values. Unless `raw`, as 8-bit RGB."""
     with open_tiff(file) as tiff:
-        page = tiff.pages.first
+        page = main_series(tiff).keyframe
         channels = [_projection(tiff, slices) for slices in plane_numbers(tiff)]
         if len(channels) > 1:
             return np.dstack(channels) if raw else to_pixels(np.dstack(channels), bands=True)
@@ -56,8 +60,8 @@ def decode_tiff(file: BinaryIO, *, raw: bool = False) -> NDArray[Any]:
 
 def plane_numbers(tiff: tifffile.TiffFile) -> NDArray[np.intp]:
     """The pages to read, by channel and slice. Of time points and plain pages, only the first."""
-    series = tiff.series[0]
-    outer = series.axes[: len(series.axes) - len(tiff.pages.first.axes)]
+    series = main_series(tiff)
+    outer = series.axes[: len(series.axes) - len(series.keyframe.axes)]
     numbers = np.arange(int(np.prod(series.shape[: len(outer)]))).reshape(series.shape[: len(outer)])
     if numbers.size > len(series):  # the other planes are not pages of this file
         return np.zeros((1, 1), np.intp)
@@ -69,9 +73,31 @@ def plane_numbers(tiff: tifffile.TiffFile) -> NDArray[np.intp]:
     return by_channel.reshape(len(by_channel), -1)
 
 
+def stated_names(tiff: tifffile.TiffFile, count: int) -> tuple[str, ...]:
+    """The names that OME, ImageJ or Akoya give the main picture's `count` channels, if any."""
+    series, names = main_series(tiff), []
+    if tiff.is_ome:
+        tags = re.findall(r"<(?:\w+:)?Channel\b(?:\"[^\"]*\"|[^>])*>", ome_description(tiff))
+        names = [_first(r'\sName="([^"]*)"', tag) for tag in tags]
+    elif tiff.is_qpi:
+        texts = [page.aspage().description for page in series if page is not None]
+        names = [_first(r"<Biomarker>([^<]+)", text) or _first(r"<Name>([^<]+)", text) for text in texts]
+    elif isinstance(labels := (tiff.imagej_metadata or {}).get("Labels"), list):
+        names = [str(label).partition("\n")[0].strip() for label in labels]
+    if len(names) != count or not any(names):
+        return ()
+    return tuple(name or f"Channel {number}" for number, name in enumerate(names))
+
+
+def _first(pattern: str, text: str) -> str:
+    found = re.search(pattern, text)
+    return unescape(found[1]).strip() if found else ""
+
+
 def _projection(tiff: tifffile.TiffFile, slices: NDArray[np.intp]) -> NDArray[Any]:
-    first = tiff.pages.first
-    planes = (tiff.asarray(key=int(number), series=0, squeeze=False, maxworkers=1) for number in slices)
+    series = main_series(tiff)
+    first = series.keyframe
+    planes = (tiff.asarray(key=int(number), series=series, squeeze=False, maxworkers=1) for number in slices)
     brightest = next(planes)
     for plane in planes:
         np.fmax(brightest, plane, out=brightest)

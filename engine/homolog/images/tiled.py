@@ -17,7 +17,8 @@ from homolog.arrays import Pixels
 from homolog.errors import ImageError
 from homolog.images.cache import MemoryCache
 from homolog.images.contrast import to_pixels
-from homolog.images.tiff import interpreted, open_tiff, plane_numbers
+from homolog.images.slides import main_series
+from homolog.images.tiff import interpreted, open_tiff, plane_numbers, stated_names
 
 WHOLE_BYTES = 64 * 2**20  # a level of at most this size is held in memory
 _CACHED_BYTES = 320 * 2**20
@@ -56,6 +57,11 @@ class TiledTiff:
             and "JP" not in tifffile.COMPRESSION(self.page.compression).name
         )
         return is_chroma or self.page.photometric == PHOTOMETRIC.SEPARATED
+
+    def plane(self, number: int) -> "TiledTiff":
+        """One of its planes, which is read without the others."""
+        stored = {level: _Stored(page, [planes[number]]) for level, (page, planes) in self._stored.items()}
+        return TiledTiff(self._path, (self._stamp, number), stored)
 
     def shape(self, level: int) -> tuple[int, int]:
         base = self._base(level)
@@ -138,12 +144,12 @@ class Displayed:
 def open_tiled(path: str, stamp: object) -> TiledTiff | None:
     """The file, if it is too large to hold and can be read by region: tiled, upright, and not a z-stack."""
     with _reading(path), open_tiff(path) as tiff:
-        first, numbers = tiff.pages.first, plane_numbers(tiff)
+        first, numbers = main_series(tiff).keyframe, plane_numbers(tiff)
         is_plain = first.tags.valueof("Orientation", 1) == 1 and first.photometric != PHOTOMETRIC.PALETTE
         if not (first.is_tiled and is_plain and numbers.shape[1] == first.imagedepth == 1):
             return None
         stored = {}
-        for series in tiff.series[0].levels:
+        for series in main_series(tiff).levels:
             page = series.keyframe
             level = round(math.log2(first.imagewidth / page.imagewidth))
             if abs(page.imagewidth - first.imagewidth / 2**level) < 1 and level not in stored:
@@ -155,12 +161,20 @@ def open_tiled(path: str, stamp: object) -> TiledTiff | None:
         return found if found.depth else None
 
 
-def describe_planes(path: str) -> tuple[bool, bool]:
-    """Whether a TIFF is read as colours, and whether it has more pictures than the one that is read."""
+class Planes(NamedTuple):
+    is_colour: bool
+    is_stack: bool  # the file has more pictures than the one that is read
+    channels: int
+    names: tuple[str, ...]  # of those, if the file gives any
+
+
+def describe_planes(path: str) -> Planes:
     with _reading(path), open_tiff(path) as tiff:
-        series, channels = tiff.series[0], len(plane_numbers(tiff))
-        is_colour = channels == 1 and series.keyframe.photometric not in _NOT_COLOURS
-        return is_colour, series.size > channels * series.keyframe.size
+        series, planes = main_series(tiff), len(plane_numbers(tiff))
+        is_colour = planes == 1 and series.keyframe.photometric not in _NOT_COLOURS
+        channels = planes * series.keyframe.samplesperpixel
+        names = () if is_colour else stated_names(tiff, channels)
+        return Planes(is_colour, series.size > planes * series.keyframe.size, channels, names)
 
 
 def shrink(values: NDArray[Any], factor: int) -> NDArray[Any]:

@@ -1,10 +1,7 @@
 """Writing an image of any size, type and number of channels, a tile at a time."""
 
 import math
-import threading
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from contextvars import copy_context
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -18,10 +15,12 @@ from homolog.errors import SaveError
 from homolog.geometry.warp import Window
 from homolog.images.calibration import PixelSize
 from homolog.images.loading import ImagePath, writable_suffix
+from homolog.images.pyramid_writing import TILE, Render, TiledLayout, write_pyramid
 
-TILE = 512
 TIFF_SUFFIXES = (".tif", ".tiff")
 WHOLE_BYTES = 256 * 2**20  # a larger image is written as a tiled TIFF
+WHOLE_SIDE, WHOLE_OME_SIDE = 8192, 2048  # and so is a TIFF with a longer side, or one that is named .ome.tif
+_MICROMETRES = {"nm": 1e-3, "µm": 1.0, "mm": 1e3, "cm": 1e4}
 _IMAGEJ_TYPES = (np.uint8, np.uint16, np.float32)
 
 
@@ -30,9 +29,10 @@ class Rendering(NamedTuple):
 
     width: int
     height: int
-    render: Callable[[Window], NDArray[Any]]  # gives (rows, columns, channels)
+    render: Render
     is_colour: bool  # the first three channels are red, green and blue
     calibration: PixelSize | None = None
+    names: Sequence[str] = ()  # of the channels
 
     def tiles(self) -> list[Window]:
         return [
@@ -52,8 +52,11 @@ def write_steps(path: ImagePath, image: Rendering) -> Generator[float, None, str
     is_large = math.prod(shape) * probe.itemsize > WHOLE_BYTES
     if suffix not in TIFF_SUFFIXES:
         _check_picture_format(path, suffix, probe, image.is_colour, is_large)
-    if is_large:
-        yield from _write_tiled(path, image, shape, probe.dtype)
+    is_ome = Path(path).stem.lower().endswith(".ome")
+    if suffix in TIFF_SUFFIXES and (is_large or max(shape) > (WHOLE_OME_SIDE if is_ome else WHOLE_SIDE)):
+        layout = TiledLayout(image.width, image.height, shape[2], _storable(probe.dtype), image.is_colour)
+        options = _options(image.is_colour, image.calibration, image.names, for_imagej=False)
+        yield from write_pyramid(path, layout, [image.render], options)
         return None
     values, tiles = np.empty(shape, probe.dtype), image.tiles()
     for done, tile in enumerate(tiles):
@@ -62,14 +65,27 @@ def write_steps(path: ImagePath, image: Rendering) -> Generator[float, None, str
         values[top : top + TILE, left : left + TILE] = image.render(tile)
     with atomic_write(path) as file:
         if suffix in TIFF_SUFFIXES:
-            _write_whole(file, values, image)
+            _write_whole(file, values, image, is_ome or bool(image.names))
             return None
         ordered = values[..., [2, 1, 0, 3][: shape[2]]] if shape[2] > 1 else values
         encoded, data = cv2.imencode(suffix, ordered)
         if not encoded:
             raise SaveError(f"Could not write {path}: the picture is too large for that format. Use .tif.")
         file.write(data.data)
-    return "It lacks the pixel size, which only a TIFF holds." if image.calibration else None
+    lost = ["the pixel size"] * bool(image.calibration) + ["the channel's name"] * bool(image.names)
+    return f"It lacks {' and '.join(lost)}, which only a TIFF holds." if lost else None
+
+
+def write_layers(
+    path: ImagePath,
+    layout: TiledLayout,
+    layers: Iterable[Render],
+    calibration: PixelSize | None,
+    names: Sequence[str],
+) -> Iterator[float]:
+    """One OME-TIFF with the channels of all the layers. Each is asked for when the last is done with."""
+    layout = layout._replace(dtype=_storable(layout.dtype))
+    return write_pyramid(path, layout, layers, _options(False, calibration, names, for_imagej=False))
 
 
 def _check_picture_format(
@@ -87,64 +103,35 @@ def _check_picture_format(
     raise SaveError(f"Could not write {Path(path).name}: a {suffix} file cannot hold {lost}. Use .tif.")
 
 
-def _write_whole(file: BinaryIO, values: NDArray[Any], image: Rendering) -> None:
+def _write_whole(file: BinaryIO, values: NDArray[Any], image: Rendering, is_ome: bool) -> None:
     """As ImageJ writes a TIFF where that can hold the values, and otherwise as OME-TIFF."""
     is_rgb24 = values.dtype == np.uint8 and values.shape[2] == 3
-    for_imagej = values.dtype in _IMAGEJ_TYPES and (is_rgb24 or not image.is_colour)
+    for_imagej = values.dtype in _IMAGEJ_TYPES and (is_rgb24 or not image.is_colour) and not is_ome
     if not image.is_colour:
         values = np.moveaxis(values, 2, 0)
-    options = _options(image, "YXS" if image.is_colour else "CYX", for_imagej)
-    tifffile.imwrite(file, values.astype(np.uint8) if values.dtype == bool else values, **options)
+    options = _options(image.is_colour, image.calibration, image.names, for_imagej)
+    kind: dict[str, Any] = {"imagej" if for_imagej else "ome": True}
+    tifffile.imwrite(file, values.astype(_storable(values.dtype), copy=False), **kind, **options)
 
 
-def _write_tiled(
-    path: ImagePath, image: Rendering, shape: tuple[int, int, int], dtype: Any
-) -> Iterator[float]:
-    """tifffile pulls the tiles, so it runs on a thread of its own while this one reports and can stop."""
-    tiles, stop, done = image.tiles(), threading.Event(), 0
-    options = _options(image, "YXS" if shape[2] > 1 else "YX", for_imagej=False)
-
-    def rendered() -> Iterator[NDArray[Any]]:
-        nonlocal done
-        for tile in tiles:
-            if stop.is_set():
-                raise CancelledError
-            yield image.render(tile)
-            done += 1
-
-    def write() -> None:
-        with atomic_write(path) as file:
-            tifffile.imwrite(
-                file,
-                rendered(),
-                shape=shape if shape[2] > 1 else shape[:2],
-                dtype=dtype,
-                planarconfig="contig" if shape[2] > 1 else None,
-                tile=(TILE, TILE),
-                bigtiff=True,
-                compression="zlib",
-                compressionargs={"level": 1},
-                maxworkers=1,
-                **options,
-            )
-
-    with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(copy_context().run, write)  # which carries the guard
-        try:
-            while wait([writing], 0.1).not_done:
-                yield done / len(tiles)
-        finally:
-            stop.set()
-    writing.result()
+def _storable(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(np.uint8) if dtype.kind == "b" else dtype
 
 
-def _options(image: Rendering, axes: str, for_imagej: bool) -> dict[str, Any]:
-    metadata: dict[str, Any] = {"axes": axes}
-    options = {"imagej" if for_imagej else "ome": True, "metadata": metadata}
-    if (size := image.calibration) and for_imagej:
+def _options(
+    is_colour: bool, size: PixelSize | None, names: Sequence[str], for_imagej: bool
+) -> dict[str, Any]:
+    metadata: dict[str, Any] = {"axes": "YXS" if is_colour else "CYX"}
+    options: dict[str, Any] = {"metadata": metadata, "photometric": "rgb" if is_colour else "minisblack"}
+    if names:
+        metadata["Channel"] = {"Name": ["".join(filter(str.isprintable, name)) for name in names]}
+    if size and for_imagej:
         metadata["unit"] = size.unit.replace("µ", "u").encode("unicode_escape").decode() or "pixel"
         options["resolution"] = (1 / size.width, 1 / size.height)
     elif size and size.unit:
         metadata |= {"PhysicalSizeX": size.width, "PhysicalSizeXUnit": size.unit}
         metadata |= {"PhysicalSizeY": size.height, "PhysicalSizeYUnit": size.unit}
-    return options | {"photometric": "rgb" if image.is_colour else "minisblack"}
+        if per_unit := _MICROMETRES.get(size.unit):  # for the programs that read no OME
+            options["resolution"] = (1e4 / per_unit / size.width, 1e4 / per_unit / size.height)
+            options["resolutionunit"] = "centimeter"
+    return options

@@ -42,7 +42,8 @@ def write_warped(
         check_companion(image, pair.moving.image)
     values = open_values(image or pair.moving.image)
     render = partial(warped_values, values.source, pair.lookup, nearest=nearest)
-    result = Rendering(*image_size(pair.fixed.image), render, values.is_colour, _calibration(pair, scales))
+    size = image_size(pair.fixed.image)
+    result = Rendering(*size, render, values.is_colour, _calibration(pair, scales), values.names)
     lacks = yield from write_steps(path, result)
     stack = (
         "Of a stack it has the first time point, and the brightest of the slices."
