@@ -160,6 +160,6 @@ def test_a_listing_names_what_it_passes_over(tmp_path):
         (tmp_path / name).touch()
     listing = list_images(tmp_path)
     assert [os.path.basename(path) for path in listing.found] == ["a.HEIC", "b.png"]
-    assert listing.note.startswith("Passed over c.czi, d.CR2, e.mp4 and 1 more.")
+    assert listing.note.startswith("Passed over c.czi (a Zeiss CZI image), d.CR2, e.mp4 and 1 more.")
     assert str(tmp_path / "e.mp4") in list_images(tmp_path, videos=True).found
     assert list_images([tmp_path / "b.png", tmp_path / "c.czi"]).note == ""
