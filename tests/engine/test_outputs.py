@@ -141,7 +141,7 @@ def test_placing_again_replaces_its_own_file_without_a_copy(images, name):
     assert not list(Path().glob("*.bak*"))
 
 
-@pytest.mark.parametrize("format", [*WRITTEN, "homolog"])
+@pytest.mark.parametrize("format", [*(key for key in WRITTEN if key != "deeplabcut-h5"), "homolog"])
 def test_every_file_of_a_format_is_kept_once(tmp_path, leaves, format):
     def files():
         return sorted(file for file in tmp_path.rglob("*") if file.is_file())

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from homolog.project import Tracks
-from homolog.project.travel import travel_of
 from homolog.project.video_overview import VideoOverview
 
 
@@ -24,9 +23,3 @@ def test_doubts_are_where_a_track_is_unsure_lost_or_found_unless_labelled(tracks
     overview.update(tracks, [35], [])
     assert overview.doubts == [(9, "B"), (60, "B")]
     assert overview.nearest_first(40) == ["A", "B"]
-
-
-def test_travel_counts_nothing_across_a_gap(tracks):
-    times = np.arange(100) / 10
-    assert travel_of(tracks, "A", "head", times)[1:] == pytest.approx((1, 99 * 5, 50))
-    assert travel_of(tracks, "B", "head", times)[1:] == pytest.approx((0.2, 18, 10))

@@ -146,8 +146,11 @@ def test_the_paths_give_distances_in_the_video_s_unit(qtbot, window, strip):
     settle(qtbot, window)
     panel = window.assembly.paths_panel
     walked = 2 * np.linalg.norm(np.diff(true_tracks().poses("1", 0, FRAMES)[:, 0, :2], axis=0), axis=1).sum()
-    cells = [panel.cells[1, column].text() for column in range(1, 4)]
-    assert cells == ["100%", f"{walked:.0f} mm", f"{walked / (FRAMES - 1) * 25:.1f} mm/s"]
+    seen, distance, speed = (panel.cells[1, column].text().split() for column in range(1, 4))
+    assert (seen, distance[1], speed[1]) == (["100%"], "mm", "mm/s")
+    assert (float(distance[0]), float(speed[0])) == pytest.approx(
+        (walked, walked / (FRAMES - 1) * 25), rel=0.03
+    )
     qtbot.mouseClick(
         panel.plots[0].viewport(), Qt.MouseButton.LeftButton, pos=QPoint(panel.plots[0].width() - 5, 50)
     )

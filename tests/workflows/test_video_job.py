@@ -64,7 +64,7 @@ def test_a_bare_video_is_labelled_tracked_and_exported(
         errors = np.abs(ARENA.keypoints(int(row["frame"]))[:, 0] - complex(float(row["x"]), float(row["y"])))
         assert errors.min() < 4
         assert nearest.setdefault(row["instance"], errors.argmin()) == errors.argmin()
-    for name in ("film-dlc.csv", "film.slp"):
+    for name in ("film-dlc.csv", "filmDLC_homolog.h5", "film.slp"):
         [again] = homolog.read_labels(tmp_path / name).tracks.values()
         np.testing.assert_allclose(again.poses("2", 0, FRAMES), tracks.poses("2", 0, FRAMES), atol=1e-2)
     assert probe(tmp_path / "film-tracked.mp4").frames == FRAMES

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _FORMATS = (
     "csv, wide, tps, morphoj, stereomorph, coco, yolo, sleap, deeplabcut, deeplabcut-project, "
-    "deeplabcut-predictions, cvat, labelme, dlib, imagej, bigwarp, hugin, curves, pairs"
+    "deeplabcut-predictions, deeplabcut-h5, cvat, labelme, dlib, imagej, bigwarp, hugin, curves, pairs"
 )
 
 

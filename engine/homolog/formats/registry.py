@@ -10,7 +10,18 @@ from homolog.formats.common.interface import Format
 from homolog.formats.common.options import Options
 from homolog.formats.imaging import bigwarp, hugin, imagej, imagej_roi, napari
 from homolog.formats.morphometrics import morphoj, stereomorph, tps
-from homolog.formats.pose import coco, cvat, deeplabcut, dlib, label_studio, labelme, pts, sleap, yolo
+from homolog.formats.pose import (
+    coco,
+    cvat,
+    deeplabcut,
+    deeplabcut_h5,
+    dlib,
+    label_studio,
+    labelme,
+    pts,
+    sleap,
+    yolo,
+)
 from homolog.formats.strangers import refusal, refuse_by_name
 from homolog.formats.tables import curves, pairs, plain, point_list, wide
 from homolog.formats.text.archives import is_workbook, sheets
@@ -22,7 +33,7 @@ GROUPS: Mapping[str, Sequence[Format]] = {
     "Tables": [module.FORMAT for module in (plain, wide, curves, pairs, point_list)],
     "Morphometrics": [module.FORMAT for module in (tps, morphoj, stereomorph)],
     "Pose and annotation": [
-        *(deeplabcut.PROJECT, deeplabcut.FORMAT, deeplabcut.PREDICTIONS),
+        *(deeplabcut.PROJECT, deeplabcut.FORMAT, deeplabcut.PREDICTIONS, deeplabcut_h5.FORMAT),
         *(module.FORMAT for module in (sleap, coco, yolo, cvat, labelme, dlib, label_studio, pts)),
     ],
     "Imaging": [module.FORMAT for module in (imagej, bigwarp, hugin, napari, imagej_roi)],

@@ -42,6 +42,7 @@ _BY_SUFFIX = {
     ".tps": "tps",
     ".pto": "hugin",
     ".slp": "sleap",
+    ".h5": "deeplabcut-h5",
     project_file.SUFFIX: PROJECT_FORMAT,
 }
 

@@ -1,6 +1,6 @@
 """The immutable data model. Edits are pure functions from a project to a project."""
 
-from homolog.project.facts import Annotation, LandmarkGuide, Recording, SpecimenFacts, Tolerance
+from homolog.project.facts import Annotation, LandmarkGuide, Recording, Smoothing, SpecimenFacts, Tolerance
 from homolog.project.records import (
     Curve,
     CurveDefinition,
@@ -41,6 +41,7 @@ __all__ = [
     "Replicate",
     "Run",
     "Scale",
+    "Smoothing",
     "SpecimenFacts",
     "Split",
     "Tolerance",

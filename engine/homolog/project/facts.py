@@ -47,6 +47,16 @@ class Recording:
     fingerprint: str = ""  # of the content that was labelled
     region: Region | None = None  # where the animals can be
     animals: Animals = None
+    further: int | None = None  # a frame in which one more animal was left out of the tracks
+
+
+@dataclass(frozen=True, slots=True)
+class Smoothing:
+    """How tracks are made ready to analyse."""
+
+    cut_off: float = 0.3  # a point with less confidence is left out
+    longest_gap: int = 5  # frames that are filled in
+    window: int = 7  # frames that a point is smoothed over: an odd number, and 1 for none
 
 
 class Tolerance(NamedTuple):

@@ -11,7 +11,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.project.facts import Annotation, LandmarkGuide, Line, Recording, SpecimenFacts, Tolerance
+from homolog.project.facts import (
+    Annotation,
+    LandmarkGuide,
+    Line,
+    Recording,
+    Smoothing,
+    SpecimenFacts,
+    Tolerance,
+)
 from homolog.project.references import file_of, image_title, split_frame
 from homolog.project.renamings import Renaming
 from homolog.project.runs import LoadedModel, Run
@@ -220,6 +228,9 @@ class Project:
     guides: Mapping[str, LandmarkGuide] = field(default_factory=dict)  # by landmark or curve
     recordings: Mapping[str, Recording] = field(default_factory=dict)  # by video
     false_tracks: Mapping[str, Tracks] = field(default_factory=dict)  # by video: deleted as no animal
+    due: Mapping[str, int] = field(default_factory=dict)  # by video: where tracking is due to go on
+    smoothing: Smoothing = Smoothing()  # noqa: RUF009 (it is immutable)
+    smooths_exports: bool = False
     series: ImageSeries | None = None
     tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is immutable)
     renamings: tuple[Renaming, ...] = ()  # of landmarks and curves, oldest first

@@ -14,7 +14,7 @@ from homolog.project.tracks import Tracks
 Names: TypeAlias = Mapping[str, str | None]
 """The new name of each old one. None removes it."""
 
-BY_FILE = ("sizes", "scales", "recordings", "tracks", "false_tracks")
+BY_FILE = ("sizes", "scales", "recordings", "tracks", "false_tracks", "due")
 _T = TypeVar("_T")
 _Labelling = TypeVar("_Labelling", Instance, Replicate)
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 from math import inf
 
 from homolog.errors import InputError
-from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
+from homolog.project.facts import LandmarkGuide, Recording, Smoothing, SpecimenFacts, Tolerance
 from homolog.project.records import ImageSeries, InstanceKey, Project
 from homolog.project.references import image_title, is_video_name
 from homolog.project.rewriting import with_instances, with_only
+
+WIDEST_WINDOW = 99
 
 
 def set_observer(project: Project, observer: str) -> Project:
@@ -50,6 +52,16 @@ def check_recording(recording: Recording) -> None:
         raise InputError(f"The number of animals is a whole number from 1, or “any”, not {animals}.")
     if region and not (-inf < region[0] < region[2] < inf and -inf < region[1] < region[3] < inf):
         raise InputError("A region is x0, y0, x1, y1, from its top left corner to its bottom right.")
+
+
+def check_smoothing(smoothing: Smoothing) -> None:
+    cut_off, gap, window = smoothing.cut_off, smoothing.longest_gap, smoothing.window
+    if not 0 <= cut_off <= 1:
+        raise InputError(f"The cut-off is a confidence from 0 to 1, not {cut_off}.")
+    if gap < 0:
+        raise InputError(f"The longest gap to fill is a number of frames from 0, not {gap}.")
+    if window not in range(1, WIDEST_WINDOW + 1, 2):
+        raise InputError(f"Smooth over an odd number of frames from 1 to {WIDEST_WINDOW}, not {window}.")
 
 
 def set_series(

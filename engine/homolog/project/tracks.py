@@ -12,6 +12,7 @@ import numpy as np
 from homolog.arrays import Bools, Floats
 
 BLOCK_FRAMES = 256
+FILLED = 0.0  # in smoothed tracks, the confidence of the points that were filled in, and of no others
 
 
 class Block(NamedTuple):
@@ -35,6 +36,7 @@ class Tracks:
         tuple[int, int], ...
     ] = ()  # the [start, stop) spans of frames that were tracked, in order
     runs: tuple[tuple[int, int, str], ...] = ()  # which run's id tracked [start, stop); later ones count
+    is_smoothed: bool = False  # only ever of a copy that is on its way to a file
 
     @cached_property
     def track_names(self) -> tuple[str, ...]:
@@ -44,6 +46,11 @@ class Tracks:
     def stop(self) -> int:
         """The frame after the last one that was tracked."""
         return self.searched[-1][1] if self.searched else 0
+
+    @property
+    def tracked(self) -> int:
+        """How many frames were."""
+        return sum(stop - start for start, stop in self.searched)
 
     def is_searched(self, frame: int) -> bool:
         span = bisect_right(self.searched, frame, key=itemgetter(0)) - 1
@@ -193,7 +200,14 @@ def is_present(poses: Floats) -> Bools:
 
 def diagonal(pose: Floats) -> float:
     """Of the box around the points of a pose that has some, in pixels."""
-    return float(np.linalg.norm(np.nanmax(pose[:, :2], axis=0) - np.nanmin(pose[:, :2], axis=0)))
+    return float(sizes_of(pose))
+
+
+def sizes_of(poses: Floats) -> Floats:
+    """As `diagonal`, for (..., keypoints, 3) poses. NaN for those that are absent."""
+    points = poses[..., :2]
+    spans = np.fmax.reduce(points, axis=-2, initial=np.nan) - np.fmin.reduce(points, axis=-2, initial=np.nan)
+    return np.asarray(np.linalg.norm(spans, axis=-1))
 
 
 def joined(spans: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:

@@ -8,7 +8,9 @@ from homolog.errors import FormatError
 from homolog.formats.registry import WRITTEN
 
 
-@pytest.mark.parametrize("format", [key for key in WRITTEN if key not in ("pairs", "curves", "bigwarp")])
+@pytest.mark.parametrize(
+    "format", [key for key in WRITTEN if key not in ("pairs", "curves", "bigwarp", "deeplabcut-h5")]
+)
 def test_an_image_whose_name_starts_with_a_dot_comes_back(tmp_path, format):
     names = (".a.png", "a.png", "._b.png")
     for name in names:

@@ -14,7 +14,7 @@ from homolog.formats.registry import WRITTEN
 
 CORNERS = [(2, 1), (20, 1), (20, 30), (1, 30)]
 TELLING = {"csv", "wide", "labelme", "cvat", "sleap", "deeplabcut-predictions"}
-OF_POINTS = [key for key in WRITTEN if key not in ("pairs", "curves")]
+OF_POINTS = [key for key in WRITTEN if key not in ("pairs", "curves", "deeplabcut-h5")]
 
 
 @pytest.fixture(autouse=True)

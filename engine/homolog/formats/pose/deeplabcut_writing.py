@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import partial
-from itertools import groupby
+from itertools import groupby, repeat
 from pathlib import Path
 
 import numpy as np
@@ -163,7 +163,13 @@ def write_predictions(project: Project, out: Output) -> Iterator[None]:
 
 
 def _video_lines(project: Project, video: str) -> Iterator[str]:
-    """Every frame has a row, since other tools go by the row's position."""
+    titles, rows = video_table(project, video)
+    yield from _header_lines(titles, 1)
+    yield from (csv_line([frame, *row]) for frame, row in enumerate(rows))
+
+
+def video_table(project: Project, video: str) -> tuple[list[tuple[str, ...]], Iterator[list[float | None]]]:
+    """Each column's titles, and a row for every frame, since other tools go by the row's position."""
     tracks = project.tracks.get(video)
     labelled = {
         key.name or "1"
@@ -174,15 +180,18 @@ def _video_lines(project: Project, video: str) -> Iterator[str]:
     names = column_names(project) or (tracks.names if tracks else ())
     columns = [(animal, name) for animal in animals or ["1"] for name in names]
     titled = columns if len(animals) > 1 else [("", name) for name in names]
-    yield from _header_lines(_titles(titled, "homolog", _PREDICTION), 1)
-    blank, written = _cells({}, columns, _PREDICTION), 0
+    return _titles(titled, "homolog", _PREDICTION), _video_rows(project, video, columns)
+
+
+def _video_rows(project: Project, video: str, columns: _Columns) -> Iterator[list[float | None]]:
+    blank, written, tracks = _cells({}, columns, _PREDICTION), 0, project.tracks.get(video)
     for frame, poses in groupby(
         video_poses(project, video), lambda pose: split_frame(pose.key.image)[1] or 0
     ):
-        yield from (csv_line([skipped, *blank]) for skipped in range(written, frame))
-        yield csv_line([frame, *_cells({key.name: points for key, points in poses}, columns, _PREDICTION)])
+        yield from repeat(blank, frame - written)
+        yield _cells({key.name: points for key, points in poses}, columns, _PREDICTION)
         written = frame + 1
-    yield from (csv_line([skipped, *blank]) for skipped in range(written, tracks.stop if tracks else 0))
+    yield from repeat(blank, (tracks.stop if tracks else 0) - written)
 
 
 def _scorer(project: Project) -> str:

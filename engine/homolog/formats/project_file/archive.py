@@ -15,6 +15,7 @@ BY_INSTANCE = (
     "sizes",
     "scales",
     "recordings",
+    "due",
 )  # as [an instance on the file, value]
 NOT_IN_HEADING = ("instances", "pairs", "runs", "tracks", "false_tracks", "last_tie")
 

@@ -124,6 +124,8 @@ def _part(name: str, value: Any, keys: list[InstanceKey]) -> Any:
 def _check_facts(project: Project) -> None:
     """What an edit would refuse cannot be in a sound file."""
     study.set_tolerance(project, project.tolerance)
+    study.check_smoothing(project.smoothing)
+    convert(project.due, dict[str, _Count])
     if series := project.series:
         study.set_series(project, series.order, series.reference)
     for recording in project.recordings.values():

@@ -31,8 +31,9 @@ from homolog.formats.text.table import Table, find_columns
 from homolog.images.listing import is_image_name
 from homolog.learning.progress import finish
 from homolog.project import InstanceKey, Project, is_video_name, split_frame
+from homolog.project.tracks import FILLED
 
-EXTRAS = ("frame", "instance", "visible", "confidence", "origin")
+EXTRAS = ("frame", "instance", "visible", "confidence", "origin", "filled")
 
 
 def find_table(source: Source) -> Table | None:
@@ -123,6 +124,7 @@ def optional_columns(project: Project) -> Generator[None, None, list[str]]:
     """Those of `EXTRAS` that would hold something. `origin` is left out where no row needs it to tell."""
     kinds = {("predicted", True)} if project.tracks else set()
     needed = dict.fromkeys(EXTRAS, bool(project.tracks)) | {"visible": False}
+    needed["filled"] = any(tracks.is_smoothed for tracks in project.tracks.values())
     for key, instance in project.instances.items():
         needed["frame"] |= instance.track is not None
         needed["instance"] |= bool(key.name)
@@ -143,7 +145,8 @@ def table_lines(poses: Iterable[InstancePoints], folder: str | Path, extras: Seq
         file, frame = split_frame(key.image) if "frame" in extras else (key.image, None)
         image, rows = relative(file), []
         for name, point in points.items():
-            values = frame, key.name, int(point.visible), point.confidence, origin_of(point)
+            filled = int(point.confidence == FILLED)
+            values = frame, key.name, int(point.visible), point.confidence, origin_of(point), filled
             rows.append([image, name, point.x, point.y, *[values[column] for column in chosen]])
         yield "".join(map(csv_line, rows))
 

@@ -1,4 +1,4 @@
-"""Inspect: where one keypoint went over time, in every track."""
+"""Inspect: where one keypoint went over time in every track, before and after smoothing."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -15,13 +15,16 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGridLayout, QLabel
 
 from homolog.arrays import Floats
-from homolog.project import Scale, Tracks
-from homolog.project.travel import travel_of
+from homolog.project import Project
+from homolog.project.smoothing import series_of
+from homolog.project.travel import travel_of, unit_of
 from homolog.reports.video import track_colours
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.player import Player
-from homolog_gui.panels.video.time_plot import Paths, TimePlot
+from homolog_gui.panels.video.smoothing import SmoothingForm, SmoothingSwitch
+from homolog_gui.panels.video.time_plot import Paths, TimePlot, TrackPath
 from homolog_gui.state.chart_saving import offer_chart_saving
+from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.canvas import markers
@@ -34,6 +37,7 @@ MOST_TRACKS = 12  # the longest ones
 DRAWN_FRAMES = 1500  # of each path, around the frame on screen
 WIDE_FRAMES = 400  # a longer path has a thin line, which is far quicker
 LANE = "paths"
+HEADINGS = "Track", "Seen", "Distance", "Mean speed"
 
 
 class _Traced(NamedTuple):
@@ -42,18 +46,23 @@ class _Traced(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-def _trace(tracks: Tracks, keypoint: str, chosen: Sequence[str], times: Floats, scale: Scale) -> _Traced:
-    colours, paths, rows = (
-        track_colours(tracks.track_names),
-        {},
-        [("Track", "Seen", "Distance", "Mean speed")],
-    )
+def _trace(project: Project, video: str, keypoint: str, chosen: Sequence[str], times: Floats) -> _Traced:
+    tracks, (per_pixel, unit) = project.tracks[video], unit_of(project, video)
+    first, column = tracks.searched[0][0], tracks.names.index(keypoint)
+    colours, paths, rows = track_colours(tracks.track_names), {}, [HEADINGS]
     for track in chosen:
-        path, seen, distance, speed = travel_of(tracks, track, keypoint, times)
-        paths[track] = colours[track], path
-        pace = "" if speed is None else f"{speed * scale.per_pixel:,.1f} {scale.unit}/s"
-        rows.append((f"● {track}", f"{seen:.0%}", f"{distance * scale.per_pixel:,.0f} {scale.unit}", pace))
-    return _Traced(tracks.searched[0][0], paths, rows)
+        series = series_of(project, video, track)
+        path, distance, speed = travel = travel_of(series, column, project.smoothing, times)
+        paths[track] = TrackPath(colours[track], path[first:], series.poses[first:, column])
+        seen, _ = travel.shares(tracks.tracked)
+        pace = "" if speed is None else f"{_amount(speed * per_pixel, 1)} {unit}/s"
+        rows.append((f"● {track}", f"{seen:.0%}", f"{_amount(distance * per_pixel, 0)} {unit}", pace))
+    return _Traced(first, paths, rows)
+
+
+def _amount(value: float, decimals: int) -> str:
+    """In metres, a mouse's walk must not round to nothing."""
+    return f"{value:,.{decimals}f}" if value >= 10 ** (2 - decimals) else f"{value:.3g}"
 
 
 class PathsPanel(StepPanel):
@@ -68,15 +77,22 @@ class PathsPanel(StepPanel):
         self.cells: dict[tuple[int, int], QLabel] = {}  # by row and column
         self.table.setVerticalSpacing(6)
         self.plots = [TimePlot(cursor, player, axis) for axis in range(2)]
-        items: tuple[parts.Item, ...] = self._note, self.keypoint, *self.plots, self.table
+        self.form, self.smoothed = SmoothingForm(self._document), SmoothingSwitch(self._document)
+        self._smoothing = parts.holder(parts.column(self.form, self.smoothed))
+        items: tuple[parts.Item, ...] = self.keypoint, self._smoothing, self._note, *self.plots, self.table
         self.setLayout(parts.column(*items, margin=parts.PANEL_MARGIN, spacing=10))
         offer_chart_saving(workspace, self)
         self._canvas.add_layer(_PathLayer(self, self._cursor))
         self.keypoint.activated.connect(self._refresh)
         self._cursor.changed.connect(self._refresh)
+        self._document.project_changed.connect(self._on_project_changed)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+
+    def _on_project_changed(self, change: Change) -> None:
+        if not change.parts.keys().isdisjoint(("smoothing", "scales")):
+            self._refresh()
 
     def _refresh(self) -> None:
         if not self.isVisible():
@@ -84,13 +100,22 @@ class PathsPanel(StepPanel):
         tracks, overview = self._cursor.tracks, self._cursor.overview
         self.keypoint.set_titles({name: name for name in (tracks.names if tracks else ())})
         self.keypoint.setVisible(bool(overview.names))
+        self._smoothing.setVisible(bool(overview.names))
         self._note.setText(
-            "Where one keypoint went. A spike in the plots is usually a wrong point: click it to go there."
+            "Grey is raw, and dots are filled in. Click a spike to go to its frame."
             if overview.names
             else "Press Track, under the video, to see where each animal went."
         )
-        scale, keypoint = self._document.project.scale(self._cursor.video), self.keypoint.value()
-        if (asked := (tracks, keypoint, scale, self._cursor.info)) == self._asked:
+        project, video, keypoint = self._document.project, self._cursor.video, self.keypoint.value()
+        asked = (
+            tracks,
+            keypoint,
+            project.scale(video),
+            self._cursor.info,
+            project.smoothing,
+            overview.labelled,
+        )
+        if asked == self._asked:
             return
         self._asked = asked
         if tracks and overview.names:
@@ -99,9 +124,7 @@ class PathsPanel(StepPanel):
                 [overview.names[row] for row in sorted(longest)],
                 self._cursor.times if self._cursor.info else np.zeros(0),
             )
-            work = partial(
-                _trace, tracks, keypoint, chosen, times, scale if scale and scale.unit else Scale(1, "px")
-            )
+            work = partial(_trace, project, video, keypoint, chosen, times)
             self._jobs.call("", work, lane=LANE, owner=self, on_finished=self._show)
         else:
             self._jobs.cancel(LANE)
@@ -128,7 +151,7 @@ class PathsPanel(StepPanel):
                 cell.setAlignment(Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft)
                 if row and not column:
                     cell.setStyleSheet(
-                        f"color: {list(self.traced.paths.values())[row - 1][0]}; font-weight: 600"
+                        f"color: {list(self.traced.paths.values())[row - 1].colour}; font-weight: 600"
                     )
                 self.table.addWidget(cell, row, column)
 
@@ -146,8 +169,8 @@ class _PathLayer(CanvasLayer):
 
     def paint(self, painter: QPainter, pane: Pane, side: int) -> None:
         first, paths, _ = self._panel.traced
-        for colour, path in paths.values() if self._panel.isVisible() else ():
+        for colour, path, _ in paths.values() if self._panel.isVisible() else ():
             start = max(min(self._cursor.frame - first - DRAWN_FRAMES // 2, len(path) - DRAWN_FRAMES), 0)
             painter.setPen(markers.pen(colour, 2 if len(path) <= WIDE_FRAMES else 1))
-            for line in _stretches(pane.to_screen(path[start : start + DRAWN_FRAMES])):
+            for line in _stretches(pane.to_screen(path[start : start + DRAWN_FRAMES, :2])):
                 painter.drawPolyline(line)

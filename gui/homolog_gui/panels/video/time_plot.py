@@ -2,20 +2,32 @@
 
 import math
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF
 
 from homolog.arrays import Floats
+from homolog.project.tracks import FILLED
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.panels.video.player import Player
 from homolog_gui.widgets.charts import ChartRows, ChartView, KeyEntry, Readout
 from homolog_gui.widgets.charts.axis import Ticks, plain_ticks
 
 LONGEST_WIDE_LINE = 1500  # pixels: a pen wider than one is hundreds of times slower
+MOST_DOTS = 300  # more filled points than this in one view would hide the path
 
-Paths = dict[str, tuple[str, Floats]]  # by track: its colour, and (frames, 2) positions with NaN where absent
+
+class TrackPath(NamedTuple):
+    """Both paths are (frames, 3), with NaN where the point is absent."""
+
+    colour: str
+    smoothed: Floats
+    raw: Floats
+
+
+Paths = dict[str, TrackPath]  # by track
 
 
 class TimePlot(ChartView):
@@ -36,7 +48,8 @@ class TimePlot(ChartView):
     def show_paths(self, paths: Paths, first: int) -> None:
         """The paths begin at frame `first`."""
         self._first, self._paths = first, paths
-        values = self._values = np.array([path[:, self._axis] for _, path in paths.values()], float)
+        self._values = np.array([path.smoothed[:, self._axis] for path in paths.values()], float)
+        values = np.array([*self._values, *(path.raw[:, self._axis] for path in paths.values())])
         self.title, self._extent = "", None
         if np.isfinite(values).any():
             self.title = f"{'xy'[self._axis]} in pixels, by frame"
@@ -55,7 +68,7 @@ class TimePlot(ChartView):
 
     def key_entries(self) -> list[KeyEntry]:
         """On the screen, the table below gives the tracks' colours."""
-        return [KeyEntry(track, colour) for track, (colour, _) in self._paths.items() if self.is_for_file]
+        return [KeyEntry(track, path.colour) for track, path in self._paths.items() if self.is_for_file]
 
     def x_ticks(self, low: float, high: float) -> Ticks:
         return plain_ticks(low, high, 1)
@@ -68,12 +81,19 @@ class TimePlot(ChartView):
         # Each column of pixels keeps its lowest and highest value, so that no spike is lost.
         starts = np.unique(np.linspace(0, seen.shape[1] - 1, max(2, round(self.area.width()))).astype(int))
         frames = self._first + start + starts.repeat(2)
-        for (colour, _), row in zip(self._paths.values(), seen, strict=True):
+        shown = np.s_[start : start + seen.shape[1]]
+        raw = [(self.colours.muted, path.raw[shown, self._axis], 0) for path in self._paths.values()]
+        smoothed = [(path.colour, row, 1.6) for path, row in zip(self._paths.values(), seen, strict=True)]
+        for colour, row, width in (*raw, *smoothed):
             extremes = np.column_stack([np.fmin.reduceat(row, starts), np.fmax.reduceat(row, starts)]).ravel()
             length = np.nansum(np.abs(np.diff(extremes))) / (high - low) * self.area.height()
             self.data.curve(
-                np.column_stack([frames, extremes]), colour, 0 if length > LONGEST_WIDE_LINE else 1.6
+                np.column_stack([frames, extremes]), colour, 0 if length > LONGEST_WIDE_LINE else width
             )
+        for path, row in zip(self._paths.values(), seen, strict=True):
+            filled = np.flatnonzero(path.smoothed[shown, 2] == FILLED)
+            filled = filled[:: len(filled) // MOST_DOTS + 1]
+            self.data.dots(np.column_stack([self._first + start + filled, row[filled]]), path.colour, 4)
 
     def mark(self) -> None:
         if not self.is_for_file:

@@ -1,0 +1,72 @@
+"""The controls of how tracks are smoothed. Their values are the project's."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QSizePolicy, QSpinBox, QWidget
+
+from homolog.project import Smoothing
+from homolog.project.study import WIDEST_WINDOW
+from homolog_gui.state.document import Document
+from homolog_gui.widgets import parts
+
+LONGEST_GAP = 9999
+TIPS = {
+    "Cut-off": "A point with less confidence than this is left out",
+    "Fill gaps": "A gap of up to so many frames is filled with a straight line, and marked",
+    "Smooth over": "An odd number of frames. Wider is calmer, and flattens quick movements.",
+}
+
+
+class SmoothingForm(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.cut_off = QDoubleSpinBox(maximum=1, singleStep=0.05, specialValueText="None")
+        self.gap = QSpinBox(maximum=LONGEST_GAP, suffix=" frames", specialValueText="None")
+        self.width_ = QSpinBox(minimum=1, maximum=WIDEST_WINDOW, singleStep=2, suffix=" frames")
+        self.width_.setSpecialValueText("None")
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(2)
+        for column, (title, box) in enumerate(zip(TIPS, (self.cut_off, self.gap, self.width_), strict=True)):
+            box.setAccessibleName(title)
+            box.setToolTip(parts.tooltip(TIPS[title]))
+            box.setKeyboardTracking(False)
+            box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            box.valueChanged.connect(self._apply)
+            grid.addWidget(parts.label(title, "muted", wrap=False), 0, column)
+            grid.addWidget(box, 1, column)
+            grid.setColumnStretch(column, 4 if column else 3)
+        document.project_changed.connect(self._refresh)
+        self._refresh()
+
+    def _apply(self) -> None:
+        smoothing = Smoothing(self.cut_off.value(), self.gap.value(), self.width_.value() | 1)
+        project = replace(self._document.project, smoothing=smoothing)
+        self._document.apply("Change the smoothing", project, merge="smoothing")
+
+    def _refresh(self) -> None:
+        smoothing = self._document.project.smoothing
+        with QSignalBlocker(self.cut_off), QSignalBlocker(self.gap), QSignalBlocker(self.width_):
+            if smoothing != Smoothing(self.cut_off.value(), self.gap.value(), self.width_.value()):
+                self.cut_off.setValue(smoothing.cut_off)
+                self.gap.setValue(smoothing.longest_gap)
+                self.width_.setValue(smoothing.window)
+
+
+class SmoothingSwitch(QCheckBox):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Export smoothed tracks")
+        self._document = document
+        self.setToolTip(parts.tooltip("Labels never move, and the project keeps the raw predictions"))
+        self.clicked.connect(self._apply)
+        document.project_changed.connect(self._refresh)
+        self._refresh()
+
+    def _apply(self) -> None:
+        project = replace(self._document.project, smooths_exports=self.isChecked())
+        self._document.apply("Change the smoothing", project, merge="smoothing")
+
+    def _refresh(self) -> None:
+        self.setChecked(self._document.project.smooths_exports)
