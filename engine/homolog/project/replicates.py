@@ -1,16 +1,29 @@
 """Further labellings of an instance. The one in use is the instance's own `labels` and `curves`."""
 
+from collections import Counter
 from dataclasses import replace
 
 from homolog.errors import InputError
 from homolog.project.records import Instance, InstanceKey, Project, Replicate
 from homolog.project.rewriting import with_instances, without
+from homolog.project.tie_names import spellings
 
 
 def labellings(instance: Instance) -> dict[str, Replicate]:
     """All of them by name, the one in use first."""
     in_use = Replicate(instance.labels, instance.curves, instance.unlooked)
     return {instance.replicate: in_use, **instance.replicates}
+
+
+def observer_of(labelling: Replicate) -> str:
+    """Who placed most of its points. Empty if nobody is named."""
+    counts = Counter(point.observer for point in labelling.labels.values())
+    return counts.most_common(1)[0][0] if counts else ""
+
+
+def free_name(instance: Instance, wanted: str) -> str:
+    taken = labellings(instance)
+    return next(name for name in spellings(wanted) if name not in taken)
 
 
 def add_replicate(project: Project, key: InstanceKey, name: str, replicate: Replicate) -> Project:

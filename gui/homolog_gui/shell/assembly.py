@@ -8,6 +8,7 @@ from homolog_gui.state.workspace import Workspace
 
 if TYPE_CHECKING:
     from homolog_gui.overlay import Overlay
+    from homolog_gui.panels.agreement import BlindPlacing
     from homolog_gui.panels.align import AlignPanel, Finder
     from homolog_gui.panels.assist import Assistant, AssistPanel
     from homolog_gui.panels.curves import CurveLayer, CurvesPanel, CurveSuggester
@@ -49,6 +50,12 @@ class Assembly:
         from homolog_gui.panels.assist import Assistant
 
         return Assistant(self._workspace)
+
+    @cached_property
+    def blind_placing(self) -> "BlindPlacing":
+        from homolog_gui.panels.agreement import BlindPlacing
+
+        return BlindPlacing(self._workspace)
 
     @cached_property
     def finder(self) -> "Finder":

@@ -72,6 +72,7 @@ STRIPS: tuple[Slot[QWidget], ...] = (
 
 SERVICES: tuple[Slot[object], ...] = (
     Slot(lambda built: built.assistant),
+    Slot(lambda built: built.blind_placing),
     Slot(lambda built: built.curve_layer),
     Slot(lambda built: built.curve_suggester),
     Slot(lambda built: built.scale_bar),

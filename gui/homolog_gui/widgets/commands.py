@@ -33,6 +33,8 @@ class Command(StrEnum):
     CHECK_LABELS = "Check my labels"
     SUGGEST_ALL = "Suggest keypoints on all unlabelled images"
     RELEARN = "Learn from my corrections"
+    PLACE_A_FEW_BLIND = "Place a few with the suggestions hidden…"
+    PLACE_AGAIN = "Place this specimen again, blind…"
     TRAIN = "Train"
     TRACK = "Track the video"
     NEXT_DOUBTFUL = "Next doubtful frame"
