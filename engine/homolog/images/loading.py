@@ -34,7 +34,7 @@ def load_image(image: ImageLike) -> Pixels:
         return read_frame(video, frame)
     with _opened(image) as file:
         header = file_header(file, image)
-        return _upright(decode(file, header), header.orientation)
+        return turned_upright(decode(file, header), header.orientation)
 
 
 def load_raw(image: ImageLike) -> NDArray[Any]:
@@ -72,7 +72,7 @@ def load_thumbnail(path: ImagePath, side: int) -> Pixels:
     if header.format == "JPEG":
         reduction = next((by for by in (8, 4, 2) if longest >= by * side), 1)
         with _opened(path) as file:
-            pixels = _upright(decode(file, header, reduction), header.orientation)
+            pixels = turned_upright(decode(file, header, reduction), header.orientation)
     else:
         overview = _overview(path) if header.format == "TIFF" else None
         pixels = load_image(path) if overview is None else overview
@@ -147,7 +147,7 @@ def _opened(path: ImagePath) -> Iterator[BinaryIO]:
         raise ImageError(f"{path} is damaged or incomplete. Copy or export it again.") from error
 
 
-def _upright(pixels: Pixels, orientation: int) -> Pixels:
+def turned_upright(pixels: Pixels, orientation: int) -> Pixels:
     turned = cv2.transpose(pixels) if orientation >= 5 else pixels
     flip = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
     return cast(Pixels, turned if flip is None else cv2.flip(turned, flip))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from html import unescape
 from typing import Any, BinaryIO
 
@@ -63,14 +64,14 @@ def plane_numbers(tiff: tifffile.TiffFile) -> NDArray[np.intp]:
     series = main_series(tiff)
     outer = series.axes[: len(series.axes) - len(series.keyframe.axes)]
     numbers = np.arange(int(np.prod(series.shape[: len(outer)]))).reshape(series.shape[: len(outer)])
-    if numbers.size > len(series):  # the other planes are not pages of this file
+    if numbers.size > len(series) and not series.is_truncated:  # the other planes are not pages of this file
         return np.zeros((1, 1), np.intp)
     numbers = np.asarray(numbers[tuple(slice(None) if axis in "CZ" else 0 for axis in outer)])
     kept = [axis for axis in outer if axis in "CZ"]
-    if "C" not in kept:
-        return numbers.reshape(1, -1)
-    by_channel = np.moveaxis(numbers, kept.index("C"), 0)
-    return by_channel.reshape(len(by_channel), -1)
+    numbers = np.moveaxis(numbers, kept.index("C"), 0) if "C" in kept else numbers[None]
+    numbers = numbers.reshape(len(numbers), -1)
+    is_film = series.is_truncated and numbers.size * series.keyframe.size > _MAX_VALUES
+    return numbers[:, :1] if is_film else numbers  # ImageJ calls the frames of a plain stack slices
 
 
 def stated_names(tiff: tifffile.TiffFile, count: int) -> tuple[str, ...]:
@@ -97,7 +98,20 @@ def _first(pattern: str, text: str) -> str:
 def _projection(tiff: tifffile.TiffFile, slices: NDArray[np.intp]) -> NDArray[Any]:
     series = main_series(tiff)
     first = series.keyframe
+    if series.is_truncated:
+        return brightest_of((bare_plane(tiff, first, number) for number in slices.tolist()), first)
     planes = (tiff.asarray(key=int(number), series=series, squeeze=False, maxworkers=1) for number in slices)
+    return brightest_of(planes, first)
+
+
+def bare_plane(tiff: tifffile.TiffFile, first: tifffile.TiffPage, number: int) -> NDArray[Any]:
+    """Of a stack as ImageJ writes more than 4 GB: with one header, and the planes one after another."""
+    tiff.filehandle.seek(first.dataoffsets[0] + number * first.nbytes)
+    return tiff.filehandle.read_array(np.dtype(first.dtype).newbyteorder(tiff.byteorder), first.size)
+
+
+def brightest_of(planes: Iterator[NDArray[Any]], first: tifffile.TiffPage) -> NDArray[Any]:
+    """(height, width, samples), of planes that are like the page `first`."""
     brightest = next(planes)
     for plane in planes:
         np.fmax(brightest, plane, out=brightest)

@@ -1,4 +1,7 @@
-"""A video's frames by exact number, counted from 0 in the order that they are shown. Nothing goes to disk."""
+"""A video's frames by exact number, counted from 0 as the decoder gives them. Nothing goes to disk.
+
+A video is a video file, a TIFF of several pictures, or a folder of numbered ones.
+"""
 
 import atexit
 import logging
@@ -6,15 +9,21 @@ import os
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from homolog.arrays import Floats, Pixels
 from homolog.errors import ImageError
-from homolog.images.video_stream import Index, decode, index_of, upright
+from homolog.images.video_fingerprint import refuse_unexpected
+from homolog.images.video_index import Index, read_index
+from homolog.images.video_packets import explained
+from homolog.images.video_pictures import PictureFootage, read_pictures, stack_frames
+from homolog.images.video_stream import decode, upright
+from homolog.project.references import is_stack_name, is_video_name
 
 if TYPE_CHECKING:
     from av import VideoFrame
@@ -33,8 +42,33 @@ class VideoInfo(NamedTuple):
     problem: str = ""  # a sentence, if the file ends before it should
 
 
+def is_video(path: str | os.PathLike[str]) -> bool:
+    """Whether it is a video file, a TIFF time series or a folder. A project knows its own: see `videos`."""
+    return is_video_name(path) or stack_frames(os.fspath(path))[1] or os.path.isdir(path)
+
+
+def can_be_video(path: str | os.PathLike[str]) -> bool:
+    """As `is_video`, but the slices of a z-stack count as frames too."""
+    return is_video(path) or stack_frames(os.fspath(path))[0] > 1
+
+
+def index_of(video: str | os.PathLike[str]) -> Index | PictureFootage:
+    path = os.path.abspath(video)
+    with explained(path):
+        status = os.stat(path)
+        if not status.st_size and not os.path.isdir(path):
+            raise ImageError(f"{path} is empty (0 bytes). Copy or export it again.")
+        refuse_unexpected(path)
+        return _index(path, status.st_mtime_ns, status.st_size)
+
+
+@cached(LRUCache(16), condition=threading.Condition())  # threads that ask together wait for one reading
+def _index(path: str, *_stamp: int) -> Index | PictureFootage:
+    return read_pictures(path) if os.path.isdir(path) or is_stack_name(path) else read_index(path)
+
+
 def probe(video: str | os.PathLike[str]) -> VideoInfo:
-    """What a video holds. The first call for a file reads through it once, without decoding."""
+    """What a video holds. The first call for a file lists its frames, and decodes only a few."""
     index = index_of(video)
     problem = (
         f"{index.path} is cut off after {len(index):,} of its {index.promised:,} frames. "
@@ -48,6 +82,11 @@ def frame_times(video: str | os.PathLike[str]) -> Floats:
     return index_of(video).times
 
 
+def has_frame_rate(video: str | os.PathLike[str]) -> bool:
+    """False where the file does not say, and `frame_times` are good only for playing it."""
+    return index_of(video).is_rate_stated
+
+
 def read_frames(
     video: str | os.PathLike[str], start: int = 0, stop: int | None = None
 ) -> Generator[tuple[int, Pixels], None, None]:
@@ -59,17 +98,30 @@ def read_frames(
     end = len(index) if stop is None else min(stop, len(index))
     left = max(0, end - start)
     if left:
-        with closing(decode(index, start)) as frames:
-            for number, frame in frames:
-                if start <= number < end:
-                    left -= 1
-                    yield number, upright(frame)
-                if number >= end - 1:
-                    break
+        with closing(_readable_frames(index, start, end)) as frames:
+            for numbered in frames:
+                left -= 1
+                yield numbered
     if left:
         _log.warning(f"{index.path} is damaged: {left:,} of its frames could not be read, and were skipped.")
     if (stop is None or stop > len(index)) and (problem := probe(video).problem):
         _log.warning(problem)
+
+
+def _readable_frames(
+    index: Index | PictureFootage, start: int, end: int
+) -> Generator[tuple[int, Pixels], None, None]:
+    if isinstance(index, PictureFootage):
+        for number in range(max(start, 0), end):
+            with suppress(ImageError):
+                yield number, index.read(number)
+        return
+    with closing(decode(index, start)) as frames:
+        for number, frame in frames:
+            if start <= number < end:
+                yield number, upright(index, frame)
+            if number >= end - 1:
+                break
 
 
 def read_frame(video: str | os.PathLike[str], number: int) -> Pixels:
@@ -78,6 +130,8 @@ def read_frame(video: str | os.PathLike[str], number: int) -> Pixels:
     if not 0 <= number < len(index):
         cause = probe(video).problem or f"{index.path} has {len(index):,} frames, counted from 0."
         raise ImageError(f"There is no frame {number}. {cause}")
+    if isinstance(index, PictureFootage):
+        return index.read(number)
     with _lock:
         idle = [reader for reader in _readers if reader.index is index and reader.is_near(number)]
         reader = idle[-1] if idle else _Reader(index, number)
@@ -88,7 +142,7 @@ def read_frame(video: str | os.PathLike[str], number: int) -> Pixels:
         raise ImageError(
             f"Frame {number} of {index.path} is damaged. Copy the video again, or skip the frame."
         )
-    pixels = upright(frame)
+    pixels = upright(index, frame)
     with _lock:
         _readers.append(reader)
     return pixels

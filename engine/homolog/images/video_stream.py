@@ -1,227 +1,138 @@
-"""Numbering and decoding a video's frames with PyAV.
+"""Decoding an indexed video from any frame on."""
 
-Seeking by time and multiplying by the frame rate misses frames. So a file's packets are listed once, and a
-frame's number is the rank of its timestamp. AVI has no such timestamps: there, frames are counted.
-"""
-
-import os
+import heapq
 import threading
+from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import closing, suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from cachetools import LRUCache, cached
+from numpy.typing import NDArray
 
-from homolog.arrays import Floats, Ints, Pixels
-from homolog.errors import ImageError
-from homolog.images.video_fingerprint import refuse_unexpected
+from homolog.arrays import Ints, Pixels
+from homolog.images.contrast import to_pixels
+from homolog.images.video_contrast import sample_of, spread_frames
+from homolog.images.video_index import REORDERING, Index
+from homolog.images.video_packets import RAW_FORMATS, decoded, explained, opened, packets_of
 
 if TYPE_CHECKING:
     from av import Packet, VideoFrame, VideoStream
     from av.container import InputContainer
 
-_REORDERING = 17  # a frame is shown fewer than this many places from where it is stored
-_USUAL_RATE = 25.0
-# A playlist that is named like a video must not make FFmpeg open other files or addresses.
-_ONLY_VIDEOS = {"protocol_whitelist": "file", "format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf"}
+NumberedFrame: TypeAlias = tuple[int, "VideoFrame"]
+_SOUGHT_BY_OFFSET = ("mpegts", "mpeg", *RAW_FORMATS)
+_CONSUMER_BITS = 10  # up to which a colour video is exposed for a screen, as a phone's is
 
 
-@dataclass(frozen=True, eq=False)
-class Index:
-    path: str
-    size: tuple[int, int]  # upright
-    times: Floats  # of each frame, in seconds
-    rate: float
-    promised: int  # how many frames the header says there are, if the file ends early; else 0
-    stamps: Ints | None  # of each frame; None where frames are counted
-    keyframes: Ints  # (keyframes, 3): the first frame sure to come right from there, its mark, its seek time
-    marks: Ints  # of each packet, to know it again after a seek: its timestamp, or else its place in the file
+def decode(index: Index, start: int) -> Generator[NumberedFrame, None, None]:
+    """The frames with their numbers, from frame `start` or somewhat before it to the end.
 
-    def __len__(self) -> int:
-        return len(self.times)
-
-    def keyframe_before(self, number: int) -> int:
-        return int(self.keyframes[: self.keyframes_up_to(number), 0].max(initial=0))
-
-    def keyframes_up_to(self, number: int) -> int:
-        return int(np.searchsorted(self.keyframes[:, 0], number, "right"))
-
-
-def index_of(video: str | os.PathLike[str]) -> Index:
-    path = os.path.abspath(video)
-    with _explained(path):
-        status = os.stat(path)
-        if not status.st_size:
-            raise ImageError(f"{path} is empty (0 bytes). Copy or export it again.")
-        refuse_unexpected(path)
-        return _index(path, status.st_mtime_ns, status.st_size)
-
-
-@cached(LRUCache(16), condition=threading.Condition())  # threads that ask together wait for one reading
-def _index(path: str, *_stamp: int) -> Index:
-    with _opened(path) as (container, stream):
-        rows, first = [], None
-        for packet in _packets(container, stream):
-            flags = packet.is_keyframe, packet.is_discard
-            rows.append((packet.pts, packet.dts, packet.pos or -1, *flags))
-            first = first or next(iter(_decoded(stream, packet)), None)
-        first = first or next(iter(_decoded(stream, None)), None)
-        if first is None:
-            raise ImageError(f"{path} has no frame that can be read. Copy it again, or save it as H.264 MP4.")
-        pts, dts, places, is_key, is_hidden = np.array(rows, float).T
-        stamps = np.sort(pts[is_hidden == 0])
-        is_timed = container.format.name != "avi" and bool(
-            (np.diff(stamps) > 0).all() & np.isfinite(pts).all()
-        )
-        usual_rate = float(stream.guessed_rate or _USUAL_RATE)
-        tick = float(stream.time_base or 1)
-        times = (stamps - stamps[0]) * tick if is_timed else np.arange(len(rows)) / usual_rate
-        keys = np.flatnonzero(is_key)
-        marks = pts if is_timed else places
-        sure_from = np.searchsorted(stamps, pts[keys]) if is_timed else keys + _REORDERING
-        keyframes = np.c_[sure_from, marks[keys], np.fmin(pts, dts)[keys]]
-        rate = (len(times) - 1) / times[-1] if times[-1] > 0 else usual_rate
-        return Index(
-            path,
-            upright(first).shape[1::-1],
-            times,
-            float(rate),
-            _promised(container, stream, len(rows), np.fmax.reduce(np.fmax(pts, dts)) * tick, rate),
-            stamps.astype(np.int64) if is_timed else None,
-            keyframes[np.isfinite(keyframes).all(axis=1) & (keyframes[:, 1] != -1)].astype(np.int64),
-            marks.astype(np.int64),
-        )
-
-
-def _promised(container: "InputContainer", stream: "VideoStream", found: int, end: float, rate: float) -> int:
-    if container.format.name == "avi":  # its count includes the empty places of dropped frames
-        return stream.frames if stream.frames > (end / float(stream.time_base or 1)) + _REORDERING else 0
-    if stream.frames:
-        return stream.frames if stream.frames > found else 0
-    hours, minutes, seconds = 0.0, 0.0, 0.0
-    with suppress(ValueError):  # Matroska states no count, but usually the stream's length
-        hours, minutes, seconds = map(float, stream.metadata.get("DURATION", "").split(":"))
-    lacking = 3600 * hours + 60 * minutes + seconds - end
-    return found + round(lacking * rate) - 1 if max(1.0, 2 / rate) < lacking < 1e9 else 0
-
-
-def decode(index: Index, start: int) -> Generator[tuple[int, "VideoFrame"], None, None]:
-    """The frames with their numbers, from frame `start` or somewhat before it to the end."""
-    with _explained(index.path):
-        # Some containers seek past the place asked for. Then try an earlier keyframe, and last the start.
+    Where frames are counted, a frame's `pts` is the rank of its packet among those that give one.
+    """
+    with explained(index.path):
+        # A seek can land past the frame asked for. Then try an earlier keyframe, and last the start.
         last = index.keyframes_up_to(start) - 1
-        for keyframe in [*(row for row in (last, last - 1) if row > 0), None]:
-            with _opened(index.path) as (container, stream):
+        earlier = [index.keyframes[row].tolist() for row in (last, last - 1) if row >= 0]
+        for number, place in [*(each for each in earlier if each[0] > 0), (0, 0)]:
+            with opened(index.path) as (container, stream):
                 stream.codec_context.thread_type = "AUTO"
-                packets = _packets(container, stream)
-                first = 0
-                if keyframe is not None:
-                    _, mark, time = index.keyframes[keyframe].tolist()
-                    if (found := _seek(container, stream, index, mark, time)) is None:
-                        continue
-                    packets, first = found, int(np.argmax(index.marks == mark))
-                yield from (
-                    _counted(stream, packets, first)
-                    if index.stamps is None
-                    else _timed(stream, packets, index.stamps)
-                )
-                return
+                packets = _seek(container, stream, index, place) if place else packets_of(container, stream)
+                if index.stamps is None:
+                    frames = _counted(_ranked(stream, packets, index, place), number)
+                    frames = _from_open_keyframe(frames) if place and index.reorders else frames
+                else:
+                    frames = _timed(stream, packets, index.stamps)
+                first = list(islice(frames, 1))
+                if not place or (first and first[0][0] <= start):
+                    yield from chain(first, frames)
+                    return
 
 
 def _seek(
-    container: "InputContainer", stream: "VideoStream", index: Index, mark: int, time: int
-) -> Iterator["Packet[Any]"] | None:
-    """The packets from the keyframe with this mark on, or None if the seek missed it."""
+    container: "InputContainer", stream: "VideoStream", index: Index, place: int
+) -> Iterator["Packet[Any]"]:
+    """The packets from the keyframe at this place on. None of them, if the seek missed it."""
     import av
 
-    with suppress(av.FFmpegError):
-        container.seek(time, stream=stream)
-        packets = _packets(container, stream)
+    pts, dts, offset = (column[place] for column in index.packets[:3])
+    mark = pts if index.is_marked_by_time else offset
+    with suppress(av.FFmpegError, ValueError):
+        if not index.is_marked_by_time and index.container in _SOUGHT_BY_OFFSET:
+            container.seek(int(offset), unsupported_byte_offset=True)
+        else:
+            container.seek(int(np.fmin(pts, dts)), stream=stream)
+        packets = packets_of(container, stream)
         for packet in packets:
-            here = packet.pos if index.stamps is None else packet.pts
+            here = packet.pts if index.is_marked_by_time else packet.pos
             if here == mark:
                 return chain([packet], packets)
             if packet.is_keyframe and here is not None and here > mark:
                 break
-    return None
+    return iter(())
 
 
-def _timed(
-    stream: "VideoStream", packets: Iterator["Packet[Any]"], stamps: Ints
-) -> Iterator[tuple[int, "VideoFrame"]]:
+def _timed(stream: "VideoStream", packets: Iterator["Packet[Any]"], stamps: Ints) -> Iterator[NumberedFrame]:
     for packet in chain(packets, [None]):
-        for frame in _decoded(stream, packet):
+        for frame in decoded(stream, packet):
             number = int(np.searchsorted(stamps, frame.pts or 0))
             if number < len(stamps) and stamps[number] == frame.pts:
                 yield number, frame
 
 
-def _counted(
-    stream: "VideoStream", packets: Iterator["Packet[Any]"], first: int
-) -> Iterator[tuple[int, "VideoFrame"]]:
-    def frames() -> Iterator["VideoFrame"]:
-        for place, packet in enumerate(packets, first):
-            packet.pts = place  # comes back on the frame made of it
-            yield from _decoded(stream, packet)
-        yield from _decoded(stream, None)
-
-    coming = frames()
-    ahead = list(islice(coming, _REORDERING + 1 if first else 0))
-    # The decoder drops frames that are stored after the keyframe but shown before it: they need older ones.
-    places = {frame.pts or 0 for frame in ahead}
-    dropped = min((place - first - 1 for place in places if place > first), default=0)
-    yield from enumerate(chain(ahead, coming), first + dropped)
+def _ranked(
+    stream: "VideoStream", packets: Iterator["Packet[Any]"], index: Index, first: int
+) -> Iterator["VideoFrame"]:
+    rank = int(index.gives_frame[:first].sum())
+    for packet, gives in zip(packets, index.gives_frame[first:], strict=False):
+        packet.pts = rank if gives else -1  # comes back on the frame made of it
+        rank += int(gives)
+        yield from (frame for frame in decoded(stream, packet) if frame.pts != -1)
+    yield from (frame for frame in decoded(stream, None) if frame.pts != -1)
 
 
-def upright(frame: "VideoFrame") -> Pixels:
+def _counted(frames: Iterator["VideoFrame"], due: int) -> Iterator[NumberedFrame]:
+    """The frames share out their packets' ranks in order. So one that is lost shifts no later number."""
+    waiting: deque[VideoFrame] = deque()
+    ranks: list[int] = []
+    for frame in chain(frames, [None]):
+        if frame is not None:
+            waiting.append(frame)
+            heapq.heappush(ranks, frame.pts or 0)
+        while waiting and (frame is None or ranks[0] <= due or len(waiting) > REORDERING):
+            due = max(heapq.heappop(ranks), due) + 1
+            yield due - 1, waiting.popleft()
+
+
+def _from_open_keyframe(frames: Iterator[NumberedFrame]) -> Iterator[NumberedFrame]:
+    """After a seek, the decoder drops the frames that are stored after the keyframe but shown before it."""
+    if (ahead := list(islice(frames, 2)))[1:]:
+        yield from chain([(ahead[1][0] - 1, ahead[0][1]), ahead[1]], frames)
+
+
+def upright(index: Index, frame: "VideoFrame") -> Pixels:
     """The frame's pixels, turned as a phone's rotation tag says."""
-    pixels = frame.to_ndarray(format="rgb24")
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), np.uint8)
+    if index.bits > (8 if index.is_grey else _CONSUMER_BITS):
+        pixels = to_pixels(_values(index, frame), like=_contrast_sample(index))
+    else:
+        pixels = frame.to_ndarray(format="rgb24").astype(np.uint8, copy=False)
+    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
 
 
-def _packets(container: "InputContainer", stream: "VideoStream") -> Iterator["Packet[Any]"]:
-    import av
-
-    with suppress(av.InvalidDataError, av.EOFError):  # a cut-off file ends here
-        yield from (packet for packet in container.demux(stream) if packet.size and not packet.is_corrupt)
-
-
-def _decoded(stream: "VideoStream", packet: "Packet[Any] | None") -> list["VideoFrame"]:
-    import av
-
-    try:
-        return stream.decode(packet)
-    except av.FFmpegError:  # one damaged packet must not cost the rest
-        return []
+def _values(index: Index, frame: "VideoFrame") -> NDArray[Any]:
+    """As the camera counted them."""
+    values = frame.to_ndarray(format="gray16le" if index.is_grey else "rgb48le").astype(np.uint16, copy=False)
+    return values >> max(16 - index.bits, 0)
 
 
-@contextmanager
-def _opened(path: str) -> Iterator[tuple["InputContainer", "VideoStream"]]:
-    import av
+@cached(LRUCache(8), condition=threading.Condition())
+def _contrast_sample(index: Index) -> NDArray[Any]:
+    def frames() -> Iterator[NDArray[Any]]:
+        near_keyframes = {min(n, index.keyframe_before(n) + REORDERING) for n in spread_frames(len(index))}
+        for wanted in sorted(near_keyframes):
+            with closing(decode(index, wanted)) as coming:
+                yield from islice((_values(index, frame) for number, frame in coming if number >= wanted), 1)
 
-    # Before PyAV 19, which has no such argument, a tag that is not UTF-8 would stop the reading.
-    lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-    with av.open(path, container_options=_ONLY_VIDEOS, **lenient) as container:
-        stream = container.streams.best("video")
-        if not isinstance(stream, av.VideoStream):
-            raise ImageError(f"{path} holds no video that can be read. Save it as H.264 MP4.")
-        yield container, stream
-
-
-@contextmanager
-def _explained(path: str) -> Iterator[None]:
-    import av
-
-    try:
-        yield
-    except FileNotFoundError as error:
-        raise ImageError(f"{path} was not found. Put it back there, or correct its path.") from error
-    except (PermissionError, IsADirectoryError) as error:
-        raise ImageError(f"{path} cannot be read: {error.strerror}. Choose a readable file.") from error
-    except (av.FFmpegError, OSError, ValueError) as error:
-        raise ImageError(
-            f"{path} is cut off, damaged or not a video. Copy it again, or save it as H.264 MP4."
-        ) from error
+    return sample_of(frames())
