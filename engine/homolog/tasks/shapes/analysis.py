@@ -124,30 +124,30 @@ def analysis_steps(
     """`analyse_shapes` of the labels, yielding often."""
     instances, layout, shapes, notes = specimens = gather(project, curves)
     yield
-    mirrored, estimated = _mirror_images(shapes, clearly=not reflect), np.isnan(shapes)
+    mirrored, estimated = mirror_images(shapes, clearly=not reflect), np.isnan(shapes)
     if mirrored.any() and not reflect:
         notes.append(
             f"Mirror images of the others, which you may want to reflect: {named(instances, mirrored)}."
         )
     reflected = mirrored & reflect
-    shapes = _flipped(shapes, reflected)
+    shapes = flipped(shapes, reflected)
     yield
     if estimated.any():
         shapes = _completed(shapes)
         notes.append(
             f"Missing points were estimated on {named(instances, np.asarray(estimated.any(axis=1)))}."
         )
-    notes += _backward_curves(specimens, _flipped(shapes, mirrored & ~reflected))
+    notes += _backward_curves(specimens, flipped(shapes, mirrored & ~reflected))
     unit = common_unit(project, [each.image for each in instances])
     sizes = centroid_size(shapes) * unit.per_pixel
     yield
     if slide and layout.curves:
         lines = {name: _lines(specimens, name, shapes, reflected) for name in layout.curves}
         shapes = yield from sliding.slide(shapes, layout, lines)
-    mean, aligned = _superimposed(shapes)
+    mean, aligned = superimposed(shapes)
     if slide:
         notes += sliding.loose_ends(mean, layout)
-    scores, components, explained = _principal_components(mean, aligned)
+    scores, components, explained = principal_components(mean, aligned)
     if not len(explained):
         notes.append("All specimens have the same shape, so there are no principal components.")
     return ShapeAnalysis(
@@ -168,11 +168,11 @@ def analysis_steps(
     )
 
 
-def _flipped(shapes: Complex, chosen: Bools) -> Complex:
+def flipped(shapes: Complex, chosen: Bools) -> Complex:
     return np.where(chosen[:, None], -shapes.conj(), shapes)
 
 
-def _mirror_images(shapes: Complex, *, clearly: bool) -> Bools:
+def mirror_images(shapes: Complex, *, clearly: bool) -> Bools:
     """The specimens of the rarer hand."""
     mean, poses, *_ = superimpose(
         shapes,
@@ -222,7 +222,7 @@ def _lines(specimens: Specimens, name: str, completed: Complex, reflected: Bools
     return np.array(lines)
 
 
-def _superimposed(shapes: Complex) -> tuple[Complex, Complex]:
+def superimposed(shapes: Complex) -> tuple[Complex, Complex]:
     """At unit centroid size, standing as the specimens usually do or, if they lie any way, as the first."""
     mean, poses, aligned, _ = superimpose(shapes)
     heading = np.mean(poses.turn / abs(poses.turn))
@@ -230,7 +230,7 @@ def _superimposed(shapes: Complex) -> tuple[Complex, Complex]:
     return factor * mean, factor * aligned
 
 
-def _principal_components(mean: Complex, aligned: Complex) -> tuple[Floats, Floats, Floats]:
+def principal_components(mean: Complex, aligned: Complex) -> tuple[Floats, Floats, Floats]:
     """Of the shapes projected orthogonally onto the plane that is tangent to the mean."""
     pole, rows = as_points(mean).ravel(), as_points(aligned).reshape(len(aligned), -1)
     rows = rows - np.outer(rows @ pole, pole)

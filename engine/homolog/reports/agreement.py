@@ -1,0 +1,88 @@
+"""An agreement as text, as JSON and as a table."""
+
+import math
+import os
+from typing import Any
+
+from homolog.formats.spreadsheet import write_csv
+from homolog.tasks.agreement.anova import ProcrustesAnova
+from homolog.tasks.agreement.figures import Agreement
+from homolog.tasks.agreement.intervals import Estimate
+from homolog.training.placing_report import length_text
+
+SHAPE_FIGURES = ("variance_kept", "repeatability", "mean_shift")
+
+
+def error_span(mean: Estimate, unit: str) -> str:
+    return f"{length_text(mean.low, '').strip()} to {length_text(mean.high, unit)}"
+
+
+def main_figures(agreement: Agreement) -> list[tuple[str, str, str]]:
+    """Each one's name, value and 95% interval."""
+    shape, unit = agreement.shape, agreement.unit
+    patterns = {
+        "Repeatability": (shape.repeatability, "{:.3f}" if shape.repeatability.value > 0.985 else "{:.2f}"),
+        "Variance kept": (shape.variance_kept, "{:.0%}"),
+        "Shift of the mean": (shape.mean_shift, "{:.4f}"),
+    }
+    return [
+        ("Mean error", length_text(agreement.mean.value, unit), error_span(agreement.mean, unit)),
+        *((name, pattern.format(e.value), e.span(pattern)) for name, (e, pattern) in patterns.items()),
+    ]
+
+
+def anova_cells(anova: ProcrustesAnova) -> list[tuple[str, ...]]:
+    """The header first."""
+    rows = (
+        (e.effect, f"{e.df:,}", f"{e.ss:.3g}", f"{e.ms:.3g}", f"{e.share:.1%}", f"{e.f:,.1f}" if e.f else "")
+        for e in anova.rows
+    )
+    return [("Effect", "df", "SS", "MS", "Share", "F"), *rows]
+
+
+def landmark_cells(agreement: Agreement) -> list[tuple[str, ...]]:
+    """The header first, and then the worst."""
+    rows = (
+        (
+            name,
+            *("" if e is None else length_text(e, agreement.unit) for e in (each.mean, each.median, each.bias)),
+            "" if each.repeatability is None else f"{each.repeatability:.2f}",
+        )
+        for name, each in agreement.worst_first()
+    )
+    return [("Landmark", "Mean", "Median", "Bias", "Repeatability"), *rows]
+
+
+def one_sided_note(agreement: Agreement, sides: tuple[str, str]) -> list[str]:
+    counts = [f"{side}, {n:,}" for side, n in zip(sides, (agreement.only_a, agreement.only_b), strict=True) if n]
+    return [f"Points that only one side has are not compared: {'; '.join(counts)}."] if counts else []
+
+
+def agreement_json(agreement: Agreement) -> dict[str, Any]:
+    shape = agreement.shape
+    figures: dict[str, Estimate] = {name: getattr(shape, name) for name in SHAPE_FIGURES}
+    return {
+        "specimens": len(agreement.specimens),
+        "points": agreement.points,
+        "mean_px": agreement.mean_px.value,
+        "median_px": agreement.median_px,
+        "unit": agreement.unit,
+        "mean": agreement.mean.value,
+        "median": agreement.median,
+        "by_keypoint": {name: _finite(each._asdict()) for name, each in agreement.worst_first()},
+        "shape": {name: each.value for name, each in figures.items()},
+        "shape_of": {"specimens": len(shape.specimens), "keypoints": list(shape.names)},
+        "intervals": {
+            name: [each.low, each.high]
+            for name, each in {"mean_px": agreement.mean_px, "mean": agreement.mean, **figures}.items()
+        },
+        "anova": [row._asdict() for row in shape.anova.rows],
+    }
+
+
+def _finite(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value if value is None or math.isfinite(value) else None for name, value in values.items()}
+
+
+def write_anova(path: str | os.PathLike[str], anova: ProcrustesAnova) -> None:
+    write_csv(path, [("effect", "df", "SS", "MS", "Rsq", "F"), *anova.rows])
