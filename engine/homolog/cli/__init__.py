@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from homolog.atomic import Guard
-from homolog.cli import convert, demo, evaluate, match, place, register, shapes, train
+from homolog.cli import agreement, convert, demo, evaluate, match, place, register, shapes, train
 from homolog.cli.terminal import warn
 from homolog.errors import HomologError
 from homolog.version import __version__
@@ -58,7 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"homolog {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
-    for command in (demo, train, evaluate, match, place, register, shapes, convert):
+    for command in (demo, train, evaluate, match, place, register, shapes, agreement, convert):
         command.add_parser(subparsers)
     return parser
 

@@ -77,7 +77,7 @@ def _named_alike(a: "Project", b: "Project", titles: tuple[str, str]) -> tuple["
             proposed = finish(propose_naming(named, numbered))
             if proposed.is_sure:
                 sides[side] = with_naming(named, numbered, proposed.names)
-                warn(f"The numbers in {titles[side]} were given the names in {titles[1 - side]}. {proposed.reason}")
+                warn(f"The numbers in {titles[side]} stand for the other file's names. {proposed.reason}")
     return sides[0], sides[1]
 
 
@@ -88,7 +88,8 @@ def _notes(found: "FileAgreement", titles: tuple[str, str]) -> Iterator[str]:
     for title, only in zip(titles, found.only, strict=True):
         for noun, own in zip(("image", "instance", "name"), only, strict=True):
             if own:
-                yield f"{len(own):,} {noun}{'s are' if own[1:] else ' is'} only in {title}: {listed(own, _NAMED)}."
+                count = f"{len(own):,} {noun}{'s are' if own[1:] else ' is'}"
+                yield f"{count} only in {title}: {listed(own, _NAMED)}."
     if found.excluded:
         yield f"Excluded in the specimen table: {listed(found.excluded, _NAMED)}."
     yield from one_sided_note(found.agreement, titles)

@@ -77,7 +77,7 @@ def automatic_points(instance: Instance) -> Mapping[str, Keypoint] | None:
 
 
 def end_check(project: Project) -> Project:
-    """Its specimens teach again. What was placed blind becomes their labels, or a repeat of a person's own."""
+    """Its specimens teach again. The blind points become their labels, or repeat a person's own."""
     for each in [each for each in project.instances.values() if each.specimen.blind_check]:
         name = free_name(each, "repeat 1")
         replicates = rekeyed(without(each.replicates, BY_MODEL), {BY_HAND: name})

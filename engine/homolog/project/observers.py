@@ -54,7 +54,9 @@ def _observer(labelling: Replicate) -> str:
 
 def unnamed_labels(project: Project) -> int:
     every = (each for instance in project.instances.values() for each in labellings(instance).values())
-    return sum(not (point.observer or point.is_prediction) for each in every for point in each.labels.values())
+    return sum(
+        not (point.observer or point.is_prediction) for each in every for point in each.labels.values()
+    )
 
 
 def with_unnamed_as(project: Project, observer: str) -> Project:

@@ -45,7 +45,10 @@ def landmark_cells(agreement: Agreement) -> list[tuple[str, ...]]:
     rows = (
         (
             name,
-            *("" if e is None else length_text(e, agreement.unit) for e in (each.mean, each.median, each.bias)),
+            *(
+                "" if e is None else length_text(e, agreement.unit)
+                for e in (each.mean, each.median, each.bias)
+            ),
             "" if each.repeatability is None else f"{each.repeatability:.2f}",
         )
         for name, each in agreement.worst_first()
@@ -54,7 +57,9 @@ def landmark_cells(agreement: Agreement) -> list[tuple[str, ...]]:
 
 
 def one_sided_note(agreement: Agreement, sides: tuple[str, str]) -> list[str]:
-    counts = [f"{side}, {n:,}" for side, n in zip(sides, (agreement.only_a, agreement.only_b), strict=True) if n]
+    counts = [
+        f"{side}, {n:,}" for side, n in zip(sides, (agreement.only_a, agreement.only_b), strict=True) if n
+    ]
     return [f"Points that only one side has are not compared: {'; '.join(counts)}."] if counts else []
 
 

@@ -86,7 +86,10 @@ def agreement_of(
     known = np.isfinite(both)
     shared = known[:, 0] & known[:, 1]
     rows, columns = np.flatnonzero(shared.any(axis=1)), np.flatnonzero(shared.any(axis=0))
-    for count, fewest, what in ((len(rows), FEWEST_SPECIMENS, "specimens"), (len(columns), FEWEST_POINTS, "landmarks")):
+    for count, fewest, what in (
+        (len(rows), FEWEST_SPECIMENS, "specimens"),
+        (len(columns), FEWEST_POINTS, "landmarks"),
+    ):
         if count < fewest:
             raise InputError(f"Agreement needs {fewest} {what} that both sides have, and there are {count}.")
     only_a, only_b = (known & ~shared[:, None]).sum(axis=(0, 2)).tolist()
@@ -100,10 +103,16 @@ def agreement_of(
         both.reshape(-1, len(names)), np.arange(len(keys)).repeat(2), titles, names, reflect=reflect
     )
     shape, biases = _shape_agreement(frame, both, keys, names, per_pixel, same_observer)
-    in_shape = dict(zip(shape.names, zip(biases.tolist(), shape.anova.by_landmark.tolist(), strict=True), strict=True))
+    in_shape = dict(
+        zip(shape.names, zip(biases.tolist(), shape.anova.by_landmark.tolist(), strict=True), strict=True)
+    )
     landmarks = {
         name: LandmarkAgreement(
-            *(float(average(each[:, n])) for each in (pixels, lengths) for average in (np.nanmean, np.nanmedian)),
+            *(
+                float(average(each[:, n]))
+                for each in (pixels, lengths)
+                for average in (np.nanmean, np.nanmedian)
+            ),
             int(np.isfinite(pixels[:, n]).sum()),
             *in_shape.get(name, (None, None)),
         )
@@ -128,7 +137,11 @@ def agreement_of(
 def _scales(project: Project, keys: Sequence[InstanceKey]) -> tuple[str, Floats, list[str]]:
     unit, per_pixel, _ = common_unit(project, [key.image for key in keys])
     if lacking := int(np.isnan(per_pixel).sum()):
-        return "px", np.ones(len(keys)), [f"Errors are in pixels: {lacking:,} of the specimens lack the scale."]
+        return (
+            "px",
+            np.ones(len(keys)),
+            [f"Errors are in pixels: {lacking:,} of the specimens lack the scale."],
+        )
     return unit or "units", per_pixel, []
 
 

@@ -44,7 +44,9 @@ def compare_projects(
     partners, used = _same_images(ours, theirs), (_used_names(a, ours), _used_names(b, theirs))
     names = [name for name in used[0] if name in used[1]]
     count = sum(min(len(ours[mine]), len(theirs[other])) for mine, other in partners.items())
-    _require(count, FEWEST_SPECIMENS, "specimens", titles, [list(map(image_title, e)) for e in (ours, theirs)])
+    _require(
+        count, FEWEST_SPECIMENS, "specimens", titles, [list(map(image_title, e)) for e in (ours, theirs)]
+    )
     _require(len(names), FEWEST_POINTS, "landmark names", titles, [[f"“{n}”" for n in each] for each in used])
     pairs, cases, excluded, scales = [], [], [], {}
     for mine, other in partners.items():

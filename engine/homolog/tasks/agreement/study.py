@@ -73,7 +73,10 @@ def study_steps(project: Project) -> Generator[None, None, StudyAgreement]:
     included = [each for each in project.instances.values() if each.specimen.excluded is None]
     repeated = {each.key: own for each in included if len(own := peoples_labellings(each)) > 1}
     comparisons, problems = [], []
-    for kind, title, sides, cases in (*_planned_checks(check_specimens(project)), *_planned_repeats(repeated)):
+    for kind, title, sides, cases in (
+        *_planned_checks(check_specimens(project)),
+        *_planned_repeats(repeated),
+    ):
         yield
         if len(cases) >= FEWEST_SPECIMENS:
             try:

@@ -38,7 +38,10 @@ def superimpose_labellings(
     known, columns = np.isfinite(shapes), np.ones(len(names), bool)
     while True:
         rows = _repeated(np.asarray(known[:, columns].all(axis=1)), specimens)
-        if len(set(specimens[rows])) >= max(FEWEST_SPECIMENS, len(titles) / 2) or columns.sum() <= FEWEST_POINTS:
+        if (
+            len(set(specimens[rows])) >= max(FEWEST_SPECIMENS, len(titles) / 2)
+            or columns.sum() <= FEWEST_POINTS
+        ):
             break
         columns[np.where(columns, known.sum(axis=0), np.inf).argmin()] = False
     shapes = shapes[:, columns]

@@ -40,9 +40,13 @@ def verdict_of(
     if repeatability.value >= HIGH and not is_distorted:
         grade = "good" if repeatability.low >= FAIR else "unsure"
     error = min(1 - repeatability.value, 1)
-    said = [f"{'Under 1%' if error < 0.005 else f'{error:.0%}'} of the variation in shape is measurement error."]
+    said = [
+        f"{'Under 1%' if error < 0.005 else f'{error:.0%}'} of the variation in shape is measurement error."
+    ]
     if is_distorted:
-        effect = "shrinks the differences between specimens" if kept.value < 1 else "adds variation of its own"
+        effect = (
+            "shrinks the differences between specimens" if kept.value < 1 else "adds variation of its own"
+        )
         said.append(f"With {kept.value:.0%} of the variance, {second} {effect}.")
     if shape.mean_shift.low > 0 and shape.mean_shift.value > LARGE_SHIFT * shape.spread:
         said.append("The mean shapes differ, so do not compare groups that were placed in different ways.")
