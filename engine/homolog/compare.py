@@ -11,12 +11,13 @@ from homolog.errors import InputError, TrainingError
 from homolog.features import BUILT_IN, FEATURES, Features
 from homolog.images.video_changes import refuse_changed_videos
 from homolog.learning.progress import between, forward, yielding
-from homolog.project import Project
+from homolog.project import Instance, Project
 from homolog.settings import Settings
 from homolog.tasks import placing
 from homolog.tasks.matching.measures import JudgedPair, f1
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.matching.selection import unreadable_images
+from homolog.tasks.placing.evidence import is_own
 from homolog.training.choosing import FeatureChooser, chosen_placing
 from homolog.training.images import Task, split_instances
 from homolog.training.placing_errors import PlacingErrors
@@ -98,33 +99,56 @@ def compare_steps(
 
 def _compare_placing(project: Project, choices: Sequence[Settings]) -> Iterator[Comparison]:
     unreadable = yield from yielding(Comparison("placing"), unreadable_images(project))
-    instances = [each for each in split_instances(project)[0] if each.labels and each.image not in unreadable]
-    if len({each.image for each in instances}) < 2:
-        raise TrainingError("Comparing needs two labelled images. Label more images, then compare again.")
+    taught, tested = split_instances(project)
+    instances = [each for each in taught if each.labels and each.image not in unreadable]
+    if len({each.image for each in instances if is_own(each)}) < 2:
+        raise TrainingError(
+            "Comparing needs two labelled images with points that you placed or corrected. "
+            "Label more images, then compare again."
+        )
     state, features = Comparison("placing", training=choices[0]), BUILT_IN
     if choices[0].chooses_features:
-        choosing = between(0, _CHOOSING, chosen_placing(project, instances, choices[0]))
+        choosing = between(
+            0, _CHOOSING, chosen_placing(project, instances, choices[0].with_tolerance_of(project))
+        )
         first = yield from forward(choosing, partial(_at, state))
         features = first.placer.localiser.features if first.placer else features
         state = replace(state, fraction=_CHOOSING)
     start = state.fraction
-    for step in placing.compare_steps(instances, project.names, [e.using(features.name) for e in choices]):
+    runs = [each.using(features.name).with_tolerance_of(project) for each in choices]
+    for step in placing.compare_steps(instances, project.names, runs):
         if isinstance(step, tuple):
             errors = measured(project, step[1])
             ends = [{key.image} for key in errors.keys]
             pck, median = (
                 jackknife(ends, partial(_placing_figure, errors, name)) for name in ("pck", "median")
             )
-            source = f"Measured on {images_text(errors)}, each left out of the fit in turn. {errors.note}"
             state = replace(
                 state.including(Entry(choices[len(state.ranking)], pck, median)),
-                judged_on=source.strip() + _features_note(choices[0], features),
+                judged_on=_placing_source(project, errors, tested) + _features_note(choices[0], features),
                 unit=errors.unit,
             )
         else:
             state = replace(state, fraction=max(start + (1 - start) * step, state.fraction))
         yield replace(state, training=choices[min(len(state.ranking), len(choices) - 1)])
     yield replace(state, fraction=1.0)
+
+
+def _placing_source(project: Project, errors: PlacingErrors, tested: Sequence[Instance]) -> str:
+    """With whatever will make a run's figures differ from these."""
+    sentences = [
+        f"Measured on {images_text(errors)}, each left out of the fit in turn.",
+        f"PCK is within {errors.within}.",
+        errors.note,
+        "Too few of the labels are your own for the errors' size to be known." * (not errors.is_settled),
+    ]
+    if any(each.labels and is_own(each) for each in tested):
+        sentences.append(
+            "The images kept for testing take no part. A run's card is measured on those instead."
+        )
+    if not all(each.is_labelled for each in project.instances.values()):
+        sentences.append("Unlike a run, this learns nothing from unlabelled images.")
+    return " ".join(filter(None, sentences))
 
 
 def _compare_matching(project: Project, choices: Sequence[Settings]) -> Iterator[Comparison]:

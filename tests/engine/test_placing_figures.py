@@ -8,7 +8,10 @@ import pytest
 import homolog
 from homolog.cli import main
 from homolog.compare import compare_steps
-from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, Scale
+from homolog.errors import TrainingError
+from homolog.geometry.positions import as_points
+from homolog.project import Instance, InstanceKey, Keypoint, Pair, Project, Scale, Tolerance
+from homolog.project.records import Proposal
 from homolog.reports.axes import Axes
 from homolog.reports.scatter import ErrorScatter
 from homolog.reports.titles import short_titles
@@ -66,12 +69,76 @@ def test_errors_are_in_the_unit_of_the_scale_only_if_every_image_has_one():
     assert (errors.unit, errors.figures().mean) == ("px", 4)
 
 
-def test_labels_accepted_from_a_model_do_not_flatter_it():
-    found = np.array([TRIANGLE, *[TRIANGLE + np.array([0, 4])] * 3])
-    errors = measure(changed(labelled([TRIANGLE] * 4), 0, "a", origin="accepted"), found)
-    assert errors.figures().mean == 4 and "left out" in errors.note
-    errors = measure(changed(labelled([TRIANGLE] * 2), 0, "a", origin="accepted"), found[:2])
-    assert errors.figures().mean == 2 and "flatters" in errors.note
+def looped(seed, by_hand, count=200, tolerance=5.0, proposals=True):
+    """With what was farther off than `tolerance` corrected. Also the placed points and their true errors."""
+    rng, shape = np.random.default_rng(seed), np.linspace(0, 100, 20)[:, None] * [1, 0.5]
+    misses = rng.lognormal(np.log(3), 0.8, (count, 20))
+    found = shape + as_points(misses * np.exp(2j * np.pi * rng.random((count, 20))))
+
+    def label(row, column):
+        if row < by_hand:
+            return Keypoint(*shape[column])
+        proposed = Proposal(*found[row, column]) if proposals else None
+        if misses[row, column] > tolerance:
+            return Keypoint(*shape[column], origin="corrected", proposed=proposed)
+        return Keypoint(*found[row, column], origin="accepted", proposed=proposed)
+
+    keys, names = [InstanceKey(f"/{row}.png") for row in range(count)], tuple(map(str, range(20)))
+    instances = {key: Instance(key, {n: label(row, int(n)) for n in names}) for row, key in enumerate(keys)}
+    return Project(instances, names=names), found, misses
+
+
+def measure_all(project, found):
+    return PlacingErrors.of(project, list(project.instances), project.names, found)
+
+
+@pytest.mark.parametrize(("tolerance", "proposals"), [(5, False), (5, True), (2, True), (9, True)])
+def test_accepted_points_are_no_errors_of_zero_nor_do_corrected_ones_stand_for_all(tolerance, proposals):
+    project, found, misses = looped(0, 5, tolerance=tolerance, proposals=proposals)
+    errors = measure_all(project, found)
+    figures = errors.figures()
+    assert (figures.median, figures.mean) == pytest.approx((np.median(misses), misses.mean()), rel=0.2)
+    assert figures.pck == pytest.approx(100 * np.mean(misses <= 5), abs=6)
+    assert errors.is_settled and f"estimated at {figures.accepted:,} accepted points" in errors.note
+
+
+def test_an_image_that_was_wholly_accepted_is_no_evidence():
+    project, found = labelled([TRIANGLE] * 4), np.array([TRIANGLE, *[TRIANGLE + np.array([0, 4])] * 3])
+    for name in NAMES:
+        project = changed(project, 0, name, origin="accepted")
+    errors = measure(project, found)
+    assert errors.figures().mean == 4 and errors.images == 3 and errors.is_settled
+    assert not PlacingErrors.of(project, list(project.instances)[:1], NAMES, found[:1]).keys
+
+
+@pytest.mark.parametrize(("by_hand", "tolerance", "is_known"), [(1, 5, False), (3, 5, True), (1, 2, True)])
+def test_where_too_little_is_known_nothing_is_promised(by_hand, tolerance, is_known):
+    errors = measure_all(*looped(1, by_hand, 8, tolerance)[:2])
+    report = placing_report(errors, Placing(), Settings(), {})
+    assert report.is_settled == is_known == report.verdict.startswith("Expect about")
+    assert ("suggestions hidden" in report.verdict) != is_known
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "pck"), [(Tolerance(0.03), 50), (Tolerance(3.9, "px"), 0), (Tolerance(1.5, "mm"), 50)]
+)
+def test_pck_follows_the_tolerance(tolerance, pck):
+    shapes, scales = [TRIANGLE, 2 * TRIANGLE], {"/0.png": Scale(0.5, "mm"), "/1.png": Scale(0.25, "mm")}
+    project = labelled(shapes, scales=scales, tolerance=tolerance)
+    assert measure(project, np.array(shapes) + np.array([0, 4])).figures().pck == pck
+
+
+def test_labels_that_were_all_accepted_train_a_model_and_measure_nothing(leaves):
+    instances = {
+        key: replace(each, labels={n: p._replace(origin="accepted") for n, p in each.labels.items()})
+        for key, each in first(leaves, 2).instances.items()
+    }
+    project = Project(instances, names=leaves.names)
+    *_, last = train_steps(project, Settings(), learning_curve=False, match=False)
+    assert last.placer and not last.report.placing and "placing_median" not in last.curves
+    assert "suggestions hidden" in Report.from_json(last.model.report).verdict("placing")
+    with pytest.raises(TrainingError, match="that you placed or corrected"):
+        list(compare_steps(project, [Settings()], "placing"))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +154,7 @@ def test_a_poor_result_says_what_to_try(miss, curve, advice):
     errors = measure(labelled([TRIANGLE]), [found])
     report = placing_report(errors, Placing(), Settings(), {"placing_learning": curve})
     assert report.verdict.startswith(f"Expect about {miss}.0 px; the worst landmark is c, at ")
-    assert report.verdict.endswith("But 100% of keypoints land far off.") == bool(advice)
+    assert report.verdict.endswith("But 100% of keypoints miss the tolerance.") == bool(advice)
     assert report.advice.startswith(advice) and bool(report.advice) == bool(advice)
 
 
@@ -153,11 +220,15 @@ def test_train_evaluate_and_the_report_give_the_same_figures(leaves, tmp_path, c
         report.pck,
     ]
     assert trained.splitlines()[:2] == command("evaluate", model, moved / "labels.csv").splitlines()[:2]
+    tight = json.loads(command("evaluate", model, moved / "labels.csv", "--json", "--tolerance", 0.002))
+    assert tight["placing"]["pck"] < report.pck and tight["placing"]["within"].startswith("0.2% of")
     page = (tmp_path / "run.html").read_text(encoding="utf-8")
     assert (
         report.verdict in trained
         and report.verdict in page
         and page.index("Placing") < page.index("Matching")
+        and "as the model learned from them: 3" in page
+        and "of links are right on" not in page
     )
 
 

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from gui_support import click_image, click_step, hover_image, settle
 from homolog.model import untrained_model
 from homolog.project import InstanceKey, edits
+from homolog.training.unseen import fingerprint
 from homolog_gui.panels.inspect.patches import PatchView, cut_patch
 from homolog_gui.widgets.canvas import CanvasPicture
 from step_support import cell_centre, click, click_cell, few_leaves, open_step, painted, pick, relabelled
@@ -49,6 +50,16 @@ def test_the_worst_pair_comes_first_until_it_is_mended(qtbot, window, panel, pro
     pick(panel.scope, "all")
     settle(qtbot, window)
     assert set(keys(panel.pairs)) == set(project.pairs)
+
+
+def test_pairs_that_taught_the_model_are_listed_but_not_scored(qtbot, window, project, leaf_model):
+    taught = {fingerprint(key) for pair in project.pairs if pair.split == "train" for key in (pair.a, pair.b)}
+    model = replace(leaf_model, report={**leaf_model.report, "train": 100, "unseen": {"taught": [*taught]}})
+    panel = open_step(qtbot, window, project, "Inspect", model).matching
+    pick(panel.scope, "all")
+    settle(qtbot, window)
+    assert "on 2 test pairs. The model learned from 3 pairs here" in panel.total.text()
+    assert all((row.values[2] is None) == (row.key.split == "train") for row in panel.pairs.rows)
 
 
 def test_a_confusion_cell_opens_its_cases(qtbot, window, panel, project, document):

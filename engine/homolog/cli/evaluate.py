@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from homolog.cli.features import add_feature_options, open_model
 from homolog.cli.terminal import Subparsers, add_command, count_bar, warn
-from homolog.cli.train import add_label_arguments, open_labels
+from homolog.cli.train import add_label_arguments, add_tolerance_option, open_labels
 from homolog.errors import ImageError, InputError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from homolog.training.placing_errors import PlacingErrors
 
 WORST_SHOWN = 5
-_NOTHING_NEW = "No image with the model's landmarks is new to it."
+_NOTHING_NEW = "No image that is new to the model has landmarks that a person placed."
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -29,25 +29,27 @@ def add_parser(subparsers: Subparsers) -> None:
         "measure a model's keypoints, curves and links against labels",
         "It uses the test pairs and their images if some are marked so, and otherwise all. Pairs that the "
         "model learned from are left out. Accuracy is "
-        "the F1 of the links, and PCK the share of keypoints within a twentieth of the object's length.",
+        "the F1 of the links, and PCK the share of keypoints within the tolerance.",
         "homolog evaluate model.npz test.csv --pairs test-pairs.csv",
     )
     parser.add_argument("model", metavar="MODEL", help="a model from 'homolog train' or from the window")
     add_label_arguments(parser)
     parser.add_argument("--curves", metavar="FILE", help="a CSV with the columns image,curve,x,y")
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+    add_tolerance_option(parser, "the project's if it has one, or the model's")
     add_feature_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
     from homolog.images.video_changes import refuse_changed_videos
+    from homolog.project.tolerance import with_tolerance
     from homolog.reports.scores import pairs_to_judge
     from homolog.training.images import tasks_in_order
-    from homolog.training.updating import update_note
+    from homolog.training.updating import update_note, with_model_s_tolerance
 
     model = open_model(args)
-    project = open_labels(args, args.curves)
+    project = with_tolerance(with_model_s_tolerance(open_labels(args, args.curves), model), args.tolerance)
     refuse_changed_videos(project)
     listed = pairs_to_judge(project)
     pairs = _new_pairs(model, listed)
@@ -63,7 +65,8 @@ def run(args: argparse.Namespace) -> int:
             )
         if not learned:
             raise InputError(
-                f"{args.labels} has no labelled pair, and no new image with the model's landmarks."
+                f"{args.labels} has no labelled pair, and no new image on which a person placed "
+                "the model's landmarks."
             )
     for problem in problems:
         warn(f"Skipped: {problem}")
@@ -140,14 +143,13 @@ def _curve_lines(errors: "CurveErrors | None") -> list[str]:
 
 def _new_pairs(model: "Model", pairs: Sequence["Pair"]) -> list["Pair"]:
     """Those with a side that did not teach the matcher."""
-    from homolog.training.unseen import UNKNOWN, Unseen, fingerprint
+    from homolog.reports.scores import learned_sides
+    from homolog.training.unseen import UNKNOWN, Unseen
 
-    if "train" not in model.report:  # its matcher learned nothing
-        return list(pairs)
-    taught = Unseen.in_model(model).taught
-    if pairs and not taught and model.placer is None:  # with a placer, `_place` says so
+    is_unknown = "train" in model.report and not Unseen.in_model(model).taught
+    if pairs and is_unknown and model.placer is None:  # with a placer, `_place` says so
         warn(UNKNOWN)
-    seen = {key for key in {key for pair in pairs for key in (pair.a, pair.b)} if fingerprint(key) in taught}
+    seen = learned_sides(model, pairs)
     if half := sum((pair.a in seen) != (pair.b in seen) for pair in pairs):
         warn(f"Pairs with one image that the model learned from, which may flatter its links: {half:,}.")
     return [pair for pair in pairs if not {pair.a, pair.b} <= seen]
@@ -208,6 +210,8 @@ def _placing_figures(errors: "PlacingErrors") -> dict[str, Any]:
     return errors.figures()._asdict() | {
         "unit": errors.unit,
         "images": errors.images,
+        "within": errors.within,
+        "settled": errors.is_settled,
         "by_keypoint": {name: each._asdict() for name, each in errors.by_landmark().items()},
         "by_image": [
             {"image": key.image, "instance": key.name} | each._asdict()
@@ -219,10 +223,11 @@ def _placing_figures(errors: "PlacingErrors") -> dict[str, Any]:
 def _placing_lines(errors: "PlacingErrors") -> list[str]:
     from homolog.training.placing_report import figures_text, images_text, length_text, placing_verdict
 
-    figures = errors.figures()
+    if not errors.is_settled:
+        return [f"Placing: {placing_verdict(errors)}"]
     lines = [
         f"Placing: {placing_verdict(errors)}",
-        f"  {figures_text(figures.median, figures.mean, figures.pck, errors.unit)}",
+        f"  {figures_text(errors.figures(), errors.unit, errors.within)}",
         f"  Measured on {images_text(errors)}.",
     ]
     by_image = [(key.title, each) for key, each in errors.by_image().items()]

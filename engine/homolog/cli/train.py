@@ -217,7 +217,7 @@ def _describe(report: "Report", task: "Task") -> list[str]:
     if task == "matching" and (matching := report.matching):
         return [f"Matching: {matching.verdict}", matching.judged_on, matching.bound]
     if task == "placing" and (placing := report.placing):
-        figures = figures_text(placing.median, placing.mean, placing.pck, placing.unit)
+        figures = figures_text(placing, placing.unit, report.within) * placing.is_settled
         return [f"Placing: {placing.verdict}", figures, placing.judged_on, placing.advice, report.tracing]
     return [report.verdict(task), report.tracing if task == "placing" else ""]
 

@@ -49,13 +49,14 @@ class Phase(NamedTuple):
 
 def charts(task: Task, report: Report) -> tuple[Chart, ...]:
     """The task's main measure comes first."""
-    return _placing_charts(report.unit) if task == "placing" else _matching_charts(report)
+    return _placing_charts(report) if task == "placing" else _matching_charts(report)
 
 
-def _placing_charts(unit: str) -> tuple[Chart, ...]:
+def _placing_charts(report: Report) -> tuple[Chart, ...]:
+    unit, rough = report.unit, ", from too few own labels" * report.lacks_own_labels
     return (
         Chart(
-            f"Held-out error ({unit})",
+            f"Held-out error ({unit}){rough}",
             STEP,
             (
                 Series("placing_mean", "Mean", BLUE),
@@ -69,8 +70,8 @@ def _placing_charts(unit: str) -> tuple[Chart, ...]:
         Chart(
             "Held-out PCK (%)",
             STEP,
-            (Series("placing_pck", "Within 5% of length", BLUE),),
-            "The keypoints that land within 5% of the object's length of their label.",
+            (Series("placing_pck", f"Within {report.within}".replace("the object's ", ""), BLUE),),
+            f"The keypoints that land within {report.within} of their label.",
         ),
         Chart(
             "Own confidence (%)",

@@ -23,7 +23,7 @@ from homolog.reports.links import pair_title
 from homolog.reports.pictures import draw_links, draw_misses
 from homolog.reports.runs import created_text, describe_settings
 from homolog.reports.scatter import ErrorScatter
-from homolog.reports.scores import Tally, pairs_to_judge, score_steps
+from homolog.reports.scores import Tally, learned_pairs, pairs_to_judge, score_steps
 from homolog.training import Report, labels_digest
 from homolog.training.images import tasks_in_order
 from homolog.training.placing_report import length_text
@@ -87,7 +87,7 @@ def _placing_details(project: Project, model: Model) -> Generator[None, None, di
         placed += [each] if each else []
         yield
     errors, pictures = errors_of(project, names, placed), []
-    if not errors.keys:
+    if not (errors.keys and errors.is_settled):
         return None
     for key, figures in list(errors.by_image().items())[: MOST_PICTURES - 1]:
         row = errors.keys.index(key)
@@ -107,7 +107,8 @@ def _placing_details(project: Project, model: Model) -> Generator[None, None, di
 
 
 def _matching_details(project: Project, model: Model) -> Generator[float, None, dict[str, Any]]:
-    pairs, tally, pictures = evenly(pairs_to_judge(project), MOST_CASES), Tally(), []
+    learned = learned_pairs(model, listed := pairs_to_judge(project))
+    pairs, tally, pictures = evenly([each for each in listed if each not in learned], MOST_CASES), Tally(), []
     for done, score in enumerate(score_steps(model, project, pairs), 1):
         tally.add(score)
         yield 0.9 * done / len(pairs)
@@ -119,6 +120,7 @@ def _matching_details(project: Project, model: Model) -> Generator[float, None, 
     mix_ups = Counter({cell: len(pairs) for cell, pairs in tally.cases.items() if cell[0] != cell[1]})
     return {
         "tally": tally,
+        "learned": len(learned),
         "tested": all(score.pair.split == "test" for score in tally.judged),
         "keypoints": sorted(attempted, key=tally.keypoint_accuracy)[:MOST_ROWS],
         "mix_ups": mix_ups.most_common(MOST_MIX_UPS),

@@ -78,7 +78,8 @@ def describe_settings(settings: Settings) -> list[tuple[str, str]]:
 def task_figure(report: Report, task: Task) -> str:
     """The one figure by which a list of runs tells them apart; empty if there is none."""
     if task == "placing":
-        return length_text(report.placing.median, report.placing.unit) if report.placing else ""
+        placing = report.placing
+        return length_text(placing.median, placing.unit) if placing and placing.is_settled else ""
     result = report.matching
     return "" if result is None or result.test is None else f"{result.test:.1f}% {result.test_name.lower()}"
 

@@ -22,13 +22,15 @@ class ErrorScatter:
 
     names: tuple[str, ...]
     mean: Floats  # (k, 2); NaN for a landmark without labels
-    offsets: Floats  # (n, k, 2); NaN without a label or a placed point
+    offsets: Floats  # (n, k, 2); NaN without a person's own label or a placed point
     unit: str
+    lacks_accepted: bool = False
 
     @classmethod
     def of(cls, errors: PlacingErrors) -> "ErrorScatter | None":
         """Each error is turned and scaled as its instance's labels must be to fit the mean shape."""
         shapes, misses = as_positions(errors.truth), as_positions(errors.found - errors.truth)
+        misses = np.where(errors.is_accepted, complex(np.nan, np.nan), misses)
         usable = (np.isfinite(shapes).sum(axis=1) > 1) & (
             np.abs(shapes - mean_of_known(shapes.T)[:, None]) > 0
         ).any(axis=1)
@@ -43,7 +45,13 @@ class ErrorScatter:
         if abs(usual) < 0.6 * np.sum(~poses.mirrored):
             usual = np.sqrt(np.nansum((mean - np.nanmean(mean)) ** 2)).conj()
         frame = np.median(np.abs(upright) * errors.per_pixel[usable]) * np.exp(1j * np.angle(usual))
-        return cls(errors.names, as_points(frame * mean), as_points(frame * offsets), errors.unit)
+        return cls(
+            errors.names,
+            as_points(frame * mean),
+            as_points(frame * offsets),
+            errors.unit,
+            bool(errors.is_accepted.any()),
+        )
 
     @property
     def length(self) -> float:
@@ -64,7 +72,7 @@ class ErrorScatter:
     @property
     def key(self) -> str:
         enlarged = f", errors enlarged {self.enlargement}×" * (self.enlargement > 1)
-        return f"{self.bar:g} {self.unit}{enlarged}"
+        return f"{self.bar:g} {self.unit}{enlarged}" + ", without accepted points" * self.lacks_accepted
 
     def laid_out(
         self, width: float, height: float, margin: float

@@ -11,11 +11,12 @@ import numpy as np
 from homolog.arrays import Ints
 from homolog.errors import ImageError
 from homolog.model import Model
-from homolog.project import Pair, Project
+from homolog.project import InstanceKey, Pair, Project
 from homolog.project.pairing import automatic_pairs
 from homolog.project.teaching import teaching_part
 from homolog.reports.links import PairLinks, predicted_links
 from homolog.training.evaluation import evaluate_steps, f1
+from homolog.training.unseen import Unseen, fingerprint
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,19 @@ def pairs_to_judge(project: Project) -> list[Pair]:
     project = teaching_part(project)
     labelled = [pair for pair in project.pairs if project.is_labelled(pair)]
     return [pair for pair in labelled if pair.split == "test"] or labelled or list(automatic_pairs(project))
+
+
+def learned_sides(model: Model, pairs: Iterable[Pair]) -> set[InstanceKey]:
+    """Those of their instances that taught the matcher."""
+    taught = Unseen.in_model(model).taught if "train" in model.report else ()
+    keys = {key for pair in pairs for key in (pair.a, pair.b)} if taught else set()
+    return {key for key in keys if fingerprint(key) in taught}
+
+
+def learned_pairs(model: Model, pairs: Sequence[Pair]) -> set[Pair]:
+    """Those that cannot measure the matcher, as both their sides taught it."""
+    seen = learned_sides(model, pairs)
+    return {pair for pair in pairs if {pair.a, pair.b} <= seen}
 
 
 def score_steps(model: Model, project: Project, pairs: Iterable[Pair]) -> Iterator[PairScore]:

@@ -71,7 +71,8 @@ class FeatureChooser:
         self, first: Placing, instances: Sequence[Instance], unlabelled: Sequence[str] = ()
     ) -> _Steps[tuple[Placing, FeatureChoice]]:
         assert first.placer is not None and first.held_out is not None
-        if first.measured_on:
+        is_measured = not first.measured_on and measured(self._project, first.held_out).is_settled
+        if not is_measured:
             looking = self._sure_share(first.placer, unlabelled)
             if (sure := (yield from yielding(("Trying unlabelled images", 0.0), looking))) >= _NEARLY_ALL:
                 return first, _built_in(f"They were sure of {sure:.0%} of keypoints on unlabelled images.")
@@ -90,6 +91,10 @@ class FeatureChooser:
             return first, _failed(second.reason)
         if first.measured_on:
             return second, _pretrained("One labelled image cannot test them, but they usually do better.")
+        if not is_measured:
+            if is_worse(second, first):
+                return first, _built_in(f"They missed your own points by less than {_NETWORK}.")
+            return second, _pretrained("Too few labels can test them, but they usually do better.")
         choice = _compared("Held-out PCK", pck, self._pck(second), is_worse(second, first))
         return first if choice.name == BUILT_IN.name else second, choice
 

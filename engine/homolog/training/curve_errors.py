@@ -13,6 +13,7 @@ from homolog.learning.progress import finish
 from homolog.model import Model
 from homolog.project import Instance, InstanceKey, Project
 from homolog.project.measures import common_unit
+from homolog.project.tolerance import reach_px, tolerance_in_force, tolerance_text
 from homolog.tasks.curves import Tracer
 from homolog.tasks.curves.doubt import TracedCurve
 from homolog.tasks.curves.validation import drawn_length, landmarks_in, own_curves
@@ -45,7 +46,7 @@ class CurveErrors:
     misses: tuple[CurveMiss, ...]
     per_pixel: Mapping[InstanceKey, float]  # in `unit`
     unit: str
-    tolerance: float
+    within: str  # the tolerance, in words
 
     @classmethod
     def of(cls, project: Project, tracer: Tracer, traced: Iterable[Traced]) -> "CurveErrors":
@@ -55,7 +56,7 @@ class CurveErrors:
         if np.isnan(per_pixel).any():
             unit, per_pixel = "px", np.ones(len(keys))
         scales = dict(zip(keys, per_pixel.tolist(), strict=True))
-        return cls(tuple(misses), scales, unit or "units", tracer.recipe.tolerance)
+        return cls(tuple(misses), scales, unit or "units", tolerance_text(tolerance_in_force(project)))
 
     def figures(self, name: str | None = None) -> dict[str, Any]:
         misses = [each for each in self.misses if name in (None, each.name)]
@@ -79,7 +80,7 @@ class CurveErrors:
         figures = self.figures()
         return (
             f"Curves are {length_text(figures['mean'], self.unit)} off on average, and "
-            f"{figures['right']:.0f}% stay within {100 * self.tolerance:g}% of the object's length all "
+            f"{figures['right']:.0f}% stay within {self.within} all "
             f"along. Measured on {figures['drawn']:,} that a person drew and the model had not seen."
         )
 
@@ -97,7 +98,7 @@ def _misses(project: Project, tracer: Tracer, traced: Traced) -> Iterator[CurveM
             yield CurveMiss(traced.key, name, length, False, length, 0.0)
             continue
         gaps, expected = curve_gaps(found.points, drawn[name], closed), float(found.errors.mean())
-        is_right = bool(gaps.max() <= tracer.recipe.tolerance * length)
+        is_right = bool(gaps.max() <= reach_px(project, instance.image, length))
         yield CurveMiss(traced.key, name, float(gaps.mean()), is_right, expected, found.confidence)
 
 

@@ -9,16 +9,20 @@ from homolog.features import BUILT_IN
 from homolog.project import Curves, Project, Scale
 from homolog.settings import Settings
 from homolog.tasks.placing import HeldOut, Placing, PlacingStep
-from homolog.training.placing_errors import Figures, PlacingErrors
+from homolog.training.placing_errors import FEWEST_IMAGES, Figures, PlacingErrors
 
 GOOD_PCK, POOR_PCK = 90.0, 75.0
-_UNCHECKED = "Trained, but no image was spare to check it on."
+_UNCHECKED = "Trained, but no image was spare to check it on. Its error and confidence are not yet measured."
+TOO_LITTLE = (
+    "Its error and confidence are not yet measured: too few of the labels are a person's own. "
+    f"Place {FEWEST_IMAGES} images with the suggestions hidden."
+)
 _STILL_FALLING = 0.93  # of the error before the learning curve's last stretch
 
 
 @dataclass(frozen=True)
 class PlacingReport:
-    """`mean` and `median` are in `unit`. `pck` is the % within 5% of the object's length."""
+    """`mean` and `median` are in `unit`. `pck` is the % within the tolerance."""
 
     mean: float
     median: float
@@ -32,17 +36,18 @@ class PlacingReport:
     loss: str  # its title
     regularisation: float | None
     weights: tuple[tuple[str, float], ...]
+    is_settled: bool = True  # if not, the figures promise nothing, and are not shown
 
     @property
     def is_good(self) -> bool:
-        return self.pck >= GOOD_PCK and self.verdict != _UNCHECKED
+        return self.pck >= GOOD_PCK and self.is_settled
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"weights": [list(each) for each in self.weights]}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "PlacingReport":
-        known = {each.name: stored[each.name] for each in fields(cls)}
+        known = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
         known["weights"] = tuple(map(tuple, stored["weights"]))
         return cls(**known)
 
@@ -68,8 +73,9 @@ class Length(NamedTuple):
         return length_text(*self)
 
 
-def figures_text(median: float, mean: float, pck: float, unit: str) -> str:
-    return f"Median error {length_text(median, unit)}, mean {length_text(mean, unit)}, PCK {pck:.1f}%."
+def figures_text(figures: Figures | PlacingReport, unit: str, within: str) -> str:
+    median, mean = length_text(figures.median, unit), length_text(figures.mean, unit)
+    return f"Median error {median}, mean {mean}, PCK {figures.pck:.1f}% within {within}."
 
 
 def images_text(errors: PlacingErrors) -> str:
@@ -77,22 +83,25 @@ def images_text(errors: PlacingErrors) -> str:
 
 
 def placing_verdict(errors: PlacingErrors) -> str:
+    if not errors.is_settled:
+        return TOO_LITTLE
     verdict = f"Expect about {length_text(errors.figures().median, errors.unit)}"
     (name, worst), *others = errors.by_landmark().items()
     if others:
         name = name if name[:1].isalpha() else f"“{name}”"  # or a number would read as a figure
         verdict += f"; the worst landmark is {name}, at {length_text(worst.mean, errors.unit)} on average"
     missed = 100 - errors.figures().pck
-    return f"{verdict}." + f" But {missed:.0f}% of keypoints land far off." * (missed > 100 - GOOD_PCK)
+    return f"{verdict}." + f" But {missed:.0f}% of keypoints miss the tolerance." * (missed > 100 - GOOD_PCK)
 
 
 def measured(project: Project, held_out: HeldOut) -> PlacingErrors:
     return PlacingErrors.of(project, held_out.keys, held_out.names, held_out.points)
 
 
-def step_curves(steps: Sequence[PlacingStep], figures: Sequence[Figures]) -> Curves:
+def step_curves(steps: Sequence[PlacingStep], figures: Sequence[Figures | None]) -> Curves:
+    known = [(float(step), each) for step, each in enumerate(figures) if each]
     curves = {
-        f"placing_{name}": tuple((float(step), getattr(each, name)) for step, each in enumerate(figures))
+        f"placing_{name}": tuple((step, getattr(each, name)) for step, each in known)
         for name in ("mean", "median", "pck")
     }
     objective = [
@@ -137,7 +146,7 @@ def placing_report(
 
     `labelled` counts the images that it was given.
     """
-    figures = errors.figures()
+    figures, is_of_copies = errors.figures(), bool(placing.measured_on) and not is_tested
     source = placing.measured_on or f"Measured on {images_text(errors)}, held out in turn."
     if is_tested:
         source = f"Measured on {images_text(errors)} kept for testing."
@@ -145,12 +154,15 @@ def placing_report(
     return PlacingReport(
         *figures[:5],
         errors.unit,
-        _UNCHECKED if placing.measured_on and not is_tested else placing_verdict(errors),
-        "" if figures.pck >= GOOD_PCK else _advice(settings, labels_would_help(curves)),
+        _UNCHECKED if is_of_copies and errors.is_settled else placing_verdict(errors),
+        ""
+        if figures.pck >= GOOD_PCK or not errors.is_settled
+        else _advice(settings, labels_would_help(curves)),
         f"{source} {errors.note}".strip(),
         (placing.loss or settings.chosen_loss()).title,
         placing.regularisation,
         tuple((name, float(value)) for name, value in placing.weights),
+        errors.is_settled and not is_of_copies,
     )
 
 

@@ -57,7 +57,7 @@ class PlacingStages:
         self._unreadable: tuple[str, ...] = ()
         self._placing, self._tracing = Placing(), Tracing()
         self._tracing_placer: Placer | None = None  # whose landmarks the curves were measured from
-        self._figures: list[Figures] = []  # of each of its steps
+        self._figures: list[Figures | None] = []  # of each of its steps
         has_more = unlabelled or {*project.files()} - {each.image for each in (*self._taught, *self._tested)}
         self._guessing_work = 1.5 * bool(has_more and GuessingRecipe().room(len(self._instances)))
         self._choosing_work = 1.5 * settings.chooses_features
@@ -175,11 +175,11 @@ class PlacingStages:
         ledger = self._ledger
         for step in steps[len(self._figures) :]:
             errors = measured(self._project, step.held_out)
-            self._figures.append(errors.figures())
+            self._figures.append(errors.figures() if errors.keys else None)
             drawn = steps[: len(self._figures)]
             ledger.draw(step_curves(drawn, self._figures))
             ledger.note(placing_steps=drawn)
-            ledger.report(unit=errors.unit)
+            ledger.report(unit=errors.unit, lacks_own_labels=not errors.is_settled)
             ledger.name_phases("placing", drawn)
 
     def _remark(self, placing: Placing) -> None:
@@ -221,4 +221,4 @@ class PlacingStages:
             report = placing_report(
                 errors, placing, self._settings, curves, is_tested=is_tested, labelled=labelled
             )
-        ledger.publish({"placer": placing.placer}, placing=report)
+        ledger.publish({"placer": placing.placer}, placing=report, lacks_own_labels=not errors.is_settled)

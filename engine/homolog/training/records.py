@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from homolog.model import Model
-from homolog.project import Curves
+from homolog.project import Curves, Tolerance
+from homolog.project.tolerance import tolerance_text
 from homolog.tasks.matching.records import MatchingReport, MatchingStep
 from homolog.tasks.placing import Placer, PlacingStep
 from homolog.training.choosing import UNTRIED, FeatureChoice
 from homolog.training.images import Task
-from homolog.training.placing_report import PlacingReport
+from homolog.training.placing_report import TOO_LITTLE, PlacingReport
 
 STOPPED = "Its training was stopped early. Train again and let it finish."
 
@@ -30,6 +31,8 @@ class Report:
     placing_notes: tuple[str, ...] = ()  # those of `notes` that are not about matching
     features: Mapping[str, FeatureChoice] = field(default_factory=dict)  # by task, where they were automatic
     tracing: str = ""  # how good the curves are, if any were learned
+    within: str = tolerance_text(Tolerance())  # what its PCK counts as right
+    lacks_own_labels: bool = False  # too few are a person's own to measure placing by
 
     def verdict(self, task: Task) -> str:
         if task == "matching":
@@ -40,6 +43,8 @@ class Report:
             return self.placing.verdict
         if self.why_no_placer:
             return f"Placing was not learned. {self.why_no_placer}"
+        if self.lacks_own_labels:
+            return TOO_LITTLE
         return "This run did not measure how well it places. Train again for the figures."
 
     def features_text(self, task: Task) -> str:
@@ -62,6 +67,8 @@ class Report:
             "step_phases": {task: list(self.phases[task]) for task in sorted(self.phases)},
             "skipped": list(self.skipped),
             "tracing": self.tracing,
+            "within": self.within,
+            "lacks_own_labels": self.lacks_own_labels,
             "notes": list(self.notes),
             "placing_notes": list(self.placing_notes),
             "features": {task: self.features[task]._asdict() for task in sorted(self.features)},
@@ -81,6 +88,8 @@ class Report:
             tuple(stored.get("placing_notes", ())),
             {task: FeatureChoice(**each) for task, each in stored.get("features", {}).items()},
             tracing=stored.get("tracing", ""),
+            within=stored.get("within", cls.within),
+            lacks_own_labels=stored.get("lacks_own_labels", False),
         )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from homolog.errors import ImageError, TrainingError
 from homolog.images.video_changes import refuse_changed_videos
 from homolog.project import Project
+from homolog.project.tolerance import tolerance_in_force, tolerance_text
 from homolog.settings import Settings
 from homolog.training.choosing import FeatureChooser
 from homolog.training.images import leading_task, split_instances
@@ -40,7 +41,8 @@ def train_steps(
     """
     refuse_changed_videos(project)
     settings = settings.with_tolerance_of(project)
-    report = Report(why_no_placer=STOPPED if settings.place else _MATCHING_ONLY)
+    within = tolerance_text(tolerance_in_force(project))
+    report = Report(why_no_placer=STOPPED if settings.place else _MATCHING_ONLY, within=within)
     ledger = Ledger(settings, report, Unseen.of(split_instances(project)[0], []))
     chooser = FeatureChooser(project, settings, download=download, learning_curve=learning_curve)
     matching = MatchingStages(project, settings, ledger, chooser, learning_curve)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from homolog.errors import TrainingError
 from homolog.model import Model
-from homolog.project import Instance, Project
+from homolog.project import Instance, Project, Tolerance
 from homolog.project.doubt import is_doubtful
 from homolog.project.renamings import Renaming, names_after
 from homolog.project.rewriting import changed, without
@@ -65,6 +65,13 @@ def renamed_model(model: Model, renamings: Sequence[Renaming]) -> Model:
         if (names, landmarks) != (tracer.names, tracer.landmarks):
             tracer = replace(tracer, names=names, landmarks=landmarks)
     return changed(model, placer=placer, tracer=tracer, settings=settings)
+
+
+def with_model_s_tolerance(project: Project, model: Model) -> Project:
+    """The project's own, if the user has set one."""
+    share, pixels = model.settings.tolerance, model.settings.tolerance_px
+    own = Tolerance(pixels, "px") if pixels else Tolerance(share)
+    return replace(project, tolerance=own) if project.tolerance == Tolerance() != own else project
 
 
 def update_note(model: Model) -> str:

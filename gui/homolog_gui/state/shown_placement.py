@@ -12,7 +12,7 @@ from homolog.arrays import Floats
 from homolog.errors import HomologError, ImageError
 from homolog.model import Model
 from homolog.project import Instance, InstanceKey, Project
-from homolog.training.placing_errors import TOLERANCE, PlacingErrors
+from homolog.training.placing_errors import PlacingErrors
 from homolog.training.unseen import Unseen, fingerprint, read_instance
 from homolog.training.updating import update_note
 from homolog_gui.state.history import Change
@@ -106,7 +106,7 @@ class ShownPlacement(QObject):
     def _show(self, found: ShownPoints) -> None:
         assert found.model.placer is not None
         self.found = found
-        errors = PlacingErrors.of(
+        errors = PlacingErrors.beside(
             self._document.project, [found.key], found.model.placer.names, found.points[None]
         )
         self.layer.show(found, errors if errors.keys else None)
@@ -132,7 +132,7 @@ class _Misses(CanvasLayer):
             return
         points, errors = self.found.points, self._errors
         truth = errors.truth[0] if errors else np.full_like(points, np.nan)
-        far = errors.pixels[0] > TOLERANCE * errors.lengths[0] if errors else np.zeros(len(points), bool)
+        far = errors.distances[0] > errors.reach[0] if errors else np.zeros(len(points), bool)
         for label, placed, is_far in zip(truth, points, far, strict=True):
             draw_miss(painter, pane, label, placed, is_far=is_far)
         text, metrics = f"     {self.found.caption}", painter.fontMetrics()

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QT
 from PySide6.QtWidgets import QWidget
 
 from homolog.arrays import Floats
-from homolog.training.placing_errors import TOLERANCE, PlacingErrors
+from homolog.training.placing_errors import PlacingErrors
 from homolog.training.placing_report import length_text
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.canvas import CanvasPicture, markers
@@ -22,7 +22,7 @@ from homolog_gui.widgets.rows import draw_text, paint_notice
 GAP = 6
 LEAST_SIDE = 64
 LEAST_RADIUS = 10  # pixels of the image
-REACH = 1.2 * TOLERANCE  # of the object's length, from a close-up's middle to its edge
+REACH = 0.06  # of the object's length, from a close-up's middle to its edge
 
 
 def draw_miss(painter: QPainter, pane: Pane, label: Floats, placed: Floats, *, is_far: bool) -> None:
@@ -54,7 +54,7 @@ class CloseUp(NamedTuple):
     def of(
         cls, errors: PlacingErrors, row: int, column: int, picture: CanvasPicture | None, colour: str
     ) -> "CloseUp":
-        name, placed, pixels = errors.names[column], errors.found[row, column], errors.pixels[row, column]
+        name, placed, pixels = errors.names[column], errors.found[row, column], errors.distances[row, column]
         note = (
             "not found"
             if np.isnan(placed).any()
@@ -62,7 +62,7 @@ class CloseUp(NamedTuple):
         )
         radius, is_far = (
             max(REACH * errors.lengths[row], LEAST_RADIUS),
-            pixels > TOLERANCE * errors.lengths[row],
+            pixels > errors.reach[row],
         )
         return cls(name, picture, errors.truth[row, column], placed, radius, colour, name, note, is_far)
 

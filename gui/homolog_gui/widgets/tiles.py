@@ -2,10 +2,11 @@
 
 from PySide6.QtWidgets import QWidget
 
-from homolog.training.placing_report import length_text
+from homolog.training.placing_errors import Figures
+from homolog.training.placing_report import PlacingReport, length_text
 from homolog_gui.widgets.parts import column, label, row, tooltip
 
-PCK_TIP = "The keypoints that land within 5% of the object's length of their label"
+PCK_TIP = "The keypoints that land within the tolerance of their label"
 
 
 class Tiles(QWidget):
@@ -28,9 +29,10 @@ class Tiles(QWidget):
                 widget.setToolTip(tooltip(texts[2]))
 
 
-def placing_tiles(median: float, mean: float, pck: float, unit: str) -> list[tuple[str, str, str]]:
+def placing_tiles(figures: Figures | PlacingReport, unit: str, within: str) -> list[tuple[str, str, str]]:
+    median, mean = figures.median, figures.mean
     return [
         (length_text(median, unit), "median", "Half of the keypoints land nearer than this to their label"),
         (length_text(mean, unit), "mean", "A keypoint that was not found counts as one object's length off"),
-        (f"{pck:.1f}%", "PCK", PCK_TIP),
+        (f"{figures.pck:.1f}%", "PCK", f"{PCK_TIP}, which was {within}"),
     ]

@@ -44,7 +44,7 @@ class MeasuringBoard(QObject):
     def _on_project_changed(self, change: Change) -> None:
         if change.instances_listed:
             self._clear()  # or a row could lead to an image that is gone
-        if change.labels_changed or not change.parts.keys().isdisjoint(("pairs", "scales")):
+        if change.labels_changed or not change.parts.keys().isdisjoint(("pairs", "scales", "tolerance")):
             self.refresh()
 
     def _measure(self, model: Model) -> None:

@@ -106,7 +106,7 @@ class LandmarkErrors(QWidget):
         assert self._errors is not None
         errors = self._errors
         wanted = np.array([self._name in (None, name) for name in errors.names])
-        sizes = np.where(wanted, np.nan_to_num(errors.pixels * errors.per_pixel[:, None], nan=-1), -1)
+        sizes = np.where(wanted, np.nan_to_num(errors.distances * errors.per_pixel[:, None], nan=-1), -1)
         order = np.argsort(-sizes, axis=None, kind="stable")[: min(MOST_CLOSE_UPS, (sizes >= 0).sum())]
         return [divmod(index, len(errors.names)) for index in order.tolist()]
 

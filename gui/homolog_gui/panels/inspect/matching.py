@@ -1,15 +1,14 @@
 """Inspecting a matcher: the pair on screen, and the pairs worst first."""
 
-from collections.abc import Mapping
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QTabWidget, QWidget
 
-from homolog.project import InstanceKey, Pair, Project
+from homolog.project import Pair, Project
 from homolog.reports.kept_links import with_kept_links
 from homolog.reports.links import PairLinks, pair_title, pose_sentence
 from homolog.reports.scores import PairScore
 from homolog.training.placing_report import Length
+from homolog.training.unseen import UNKNOWN, Unseen
 from homolog_gui.overlay import Overlay, OverlayControls
 from homolog_gui.panels.inspect.keypoints import KeypointsTab
 from homolog_gui.panels.inspect.links import LinksTab
@@ -65,6 +64,7 @@ class MatchingView(QWidget):
 
     def _connect(self) -> None:
         self.scoreboard.changed.connect(self._show_scores)
+        self.scoreboard.changed.connect(self._show_pair)
         self.links.changed.connect(self._show_pair)
         self.scope.activated.connect(self._on_scope_chosen)
         self.pairs.chosen.connect(self._on_pair_chosen)
@@ -87,7 +87,8 @@ class MatchingView(QWidget):
 
     def _show_pair(self) -> None:
         found, prediction = self.links.found, self._document.prediction
-        self.summary.setText("No pair is on screen" if found is None else _describe(found))
+        is_learned = self._document.pair in self.scoreboard.learned
+        self.summary.setText("No pair is on screen" if found is None else _describe(found, is_learned))
         set_role(self.pose, "warning" if prediction and prediction.matches.lost else "muted")
         if prediction is not None:
             self.pose.setText(pose_sentence(prediction.matches))
@@ -107,7 +108,7 @@ class MatchingView(QWidget):
         self.scope.setVisible(len(board.scopes) > 1 and self._trainer.model is not None)
         ranked = sorted(board.scores, key=lambda each: each.rank)
         self.pairs.set_rows(
-            [_row(score, board.titles, self._document.project) for score in ranked],
+            [_row(score, board, self._document.project) for score in ranked],
             "No pair has points on both images yet." * (board.total == 0),
         )
         self.total.setText(self._describe_total())
@@ -116,7 +117,7 @@ class MatchingView(QWidget):
         self._by_model.setVisible(self._trainer.model is not None)
 
     def _describe_total(self) -> str:
-        board = self.scoreboard
+        board, model = self.scoreboard, self._trainer.model
         if board.total and len(board.scores) < board.total:
             return f"Matching pair {len(board.scores) + 1:,} of {board.total:,}…"
         sentences = []
@@ -124,8 +125,13 @@ class MatchingView(QWidget):
             is_tested = all(score.pair.split == "test" for score in board.tally.judged)
             pairs = count(len(board.tally.judged), "test pair" if is_tested else "pair")
             sentences.append(f"{board.tally.accuracy:.1f}% of links right on {pairs}.")
-            if not is_tested:
-                sentences.append("Training pairs flatter the model.")
+        if learned := sum(score.pair in board.learned for score in board.scores):
+            sentences.append(
+                f"The model learned from {count(learned, 'pair')} here, which cannot measure it. "
+                "Those that it disagrees with most come first."
+            )
+        elif board.tally.judged and not is_tested and model and not Unseen.in_model(model).taught:
+            sentences.append(UNKNOWN)
         if board.tally.problems:
             sentences.append(f"{count(len(board.tally.problems), 'image')} could not be read.")
         return " ".join(sentences)
@@ -142,19 +148,25 @@ class MatchingView(QWidget):
             )
 
 
-def _row(score: PairScore, titles: Mapping[InstanceKey, str], project: Project) -> TableRow:
-    pair = score.pair
+def _row(score: PairScore, board: Scoreboard, project: Project) -> TableRow:
+    pair, is_learned = score.pair, score.pair in board.learned
     error = Length.of(score.error, project.scale(pair.b.image))
     return TableRow(
         pair,
-        (titles[pair.a], titles[pair.b], score.accuracy, error),
+        (
+            board.titles[pair.a],
+            board.titles[pair.b],
+            *((None, None) if is_learned else (score.accuracy, error)),
+        ),
         bool(score.problem),
-        pair_title(pair),
+        pair_title(pair) + ": the model learned from it" * is_learned,
     )
 
 
-def _describe(found: PairLinks) -> str:
+def _describe(found: PairLinks, is_learned: bool) -> str:
     if judged := found.count("right", "wrong", "missed"):
+        if is_learned:
+            return f"Learned from; {count(judged - found.count('right'), 'link')} disputed"
         return f"{found.count('right')} of {count(judged, 'link')} right"
     if labelled := found.count("labelled"):
         return f"{count(labelled, 'link')} of your own"

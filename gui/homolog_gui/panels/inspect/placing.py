@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from homolog.reports.titles import short_titles
-from homolog.training.placing_report import images_text
+from homolog.training.placing_report import TOO_LITTLE, images_text
 from homolog.training.unseen import UNKNOWN
 from homolog_gui.panels.inspect.errorboard import SCOPES, Errorboard, Measured
 from homolog_gui.panels.inspect.landmarks import LandmarkErrors, error_columns, error_row
@@ -58,8 +58,8 @@ class PlacingView(QWidget):
             self.tiles.show_tiles([])
             self.images.set_rows([])
             return
-        figures, titles = errors.figures(), short_titles(errors.keys)
-        self.tiles.show_tiles(placing_tiles(figures.median, figures.mean, figures.pck, errors.unit))
+        titles, tiles = short_titles(errors.keys), placing_tiles(errors.figures(), errors.unit, errors.within)
+        self.tiles.show_tiles(tiles if errors.is_settled else [])
         self.images.set_rows(
             [
                 error_row(key, titles[key], each, errors.unit, key.title)
@@ -77,10 +77,13 @@ def _describe(measured: Measured) -> str:
     if measured.errors.keys:
         source = "" if measured.caveat == UNKNOWN else SOURCES[measured.scope]
         sentences = [
-            f"Measured on {images_text(measured.errors)}{source}.",
+            "" if measured.errors.is_settled else TOO_LITTLE,
+            f"Measured on {images_text(measured.errors)}{source}. PCK is within {measured.errors.within}.",
             measured.caveat,
             measured.errors.note,
         ]
+    elif measured.errors.among_accepted:
+        sentences = [TOO_LITTLE]
     else:
         sentences = ["No labelled image is new to this model. Label one more to measure it."]
     return " ".join(

@@ -24,6 +24,7 @@ from homolog_gui.state.history import Change
 from homolog_gui.state.shown_placement import ShownPlacement
 from homolog_gui.state.shown_task import TaskSwitch
 from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.commands import Command
 from homolog_gui.widgets.parts import (
     PANEL_MARGIN,
     ElidedLabel,
@@ -58,6 +59,7 @@ class TrainPanel(StepPanel):
         self._runner.changed.connect(self._refresh)
         workspace.download_offer.changed.connect(self._show_offer)
         self._shown.changed.connect(self._refresh)
+        self.result.place_blind.clicked.connect(self._place_blind)
         self.form.place.toggled.connect(self._show_supply)
         self.playhead.moved.connect(self._show_step)
         self._document.project_changed.connect(self._on_project_changed)
@@ -227,6 +229,9 @@ class TrainPanel(StepPanel):
                 steps.progress.model, matcher=steps.progress.matching_steps[playhead.step].matcher
             )
         self._shown.show_step_model(model)
+
+    def _place_blind(self) -> None:
+        self._workspace.commands[Command.PLACE_A_FEW_BLIND].trigger()
 
     def _compare(self) -> None:
         if (features := self.form.settings().chosen_features()).backbone:

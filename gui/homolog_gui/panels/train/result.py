@@ -4,8 +4,9 @@ from PySide6.QtWidgets import QFrame
 
 from homolog.training import Report
 from homolog.training.images import Task
+from homolog.training.placing_errors import FEWEST_IMAGES
 from homolog.training.placing_report import POOR_PCK
-from homolog_gui.widgets.parts import Section, column, label, set_role
+from homolog_gui.widgets.parts import Section, button, column, label, set_role
 from homolog_gui.widgets.tiles import Tiles, placing_tiles
 
 
@@ -16,11 +17,13 @@ class ResultCard(QFrame):
         self.verdict, self.advice, self.tiles = label(), label(), Tiles()
         self.source, self.features = label(role="muted"), label(role="muted")
         self.tracing = label()
+        self.place_blind = button(f"Place {FEWEST_IMAGES} images blind…", icon="eye-off-outline")
         self.skipped, self.details = label(role="warning"), label(role="muted")
         self._more = Section("Details", self.details)
         layout = column(
             self.verdict,
             self.tiles,
+            self.place_blind,
             self.source,
             self.features,
             self.advice,
@@ -39,10 +42,16 @@ class ResultCard(QFrame):
         role, advice, source, tiles = "body", "", "", []
         details = [note for note in report.notes if (note in report.placing_notes) == (task == "placing")]
         if task == "placing" and (placing := report.placing):
-            role = "good" if placing.is_good else "warning" if placing.pck < POOR_PCK else "body"
+            role = (
+                "good"
+                if placing.is_good
+                else "warning"
+                if placing.is_settled and placing.pck < POOR_PCK
+                else "body"
+            )
             advice, source = placing.advice, placing.judged_on
             details.append(f"Placing used the {placing.loss} loss.")
-            tiles = placing_tiles(placing.median, placing.mean, placing.pck, placing.unit)
+            tiles = placing_tiles(placing, placing.unit, report.within) if placing.is_settled else []
         elif task == "matching" and (matching := report.matching):
             role = "body" if matching.test is None else "good" if matching.better else "warning"
             source = matching.judged_on
@@ -50,6 +59,7 @@ class ResultCard(QFrame):
         self.verdict.setText(report.verdict(task))
         set_role(self.verdict, role)
         self.tiles.show_tiles(tiles)
+        self.place_blind.setVisible(task == "placing" and report.lacks_own_labels)
         skipped = "\n".join(f"Skipped: {reason}" for reason in report.skipped)
         for widget, text in (
             (self.advice, advice),

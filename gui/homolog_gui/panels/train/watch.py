@@ -39,7 +39,7 @@ class Moment:
     @classmethod
     def of(cls, project: Project, steps: Sequence[PlacingStep], number: int) -> "Moment | None":
         step = steps[number]
-        errors = PlacingErrors.of(
+        errors = PlacingErrors.beside(
             project, step.held_out.keys[:1], step.held_out.names, step.held_out.points[:1]
         )
         keys = step.held_out.keys
@@ -111,7 +111,7 @@ class Watch(QWidget):
                 heat=moment.heat([index]) if self.loss_map.isChecked() else None
             )
             for index, name in enumerate(errors.names[:MOST_CLOSE_UPS])
-            if np.isfinite(errors.pixels[0, index])
+            if np.isfinite(errors.distances[0, index])
         ]
         self.close_ups.show_close_ups(close_ups, self._name)
         mapped = [

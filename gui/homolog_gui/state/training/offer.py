@@ -36,24 +36,28 @@ class DownloadOffer(QObject):
         self.downloaded: float | None = None  # the fraction, while the download runs
         self.megabytes = _weights().megabytes
         self._job: Job | None = None
-        self._has_downloaded = False
+        self._has_downloaded = self._is_unanswered = False
         self._later = QTimer(self, singleShot=True, interval=_PRESS_MILLISECONDS)
         self._later.timeout.connect(self._offer_if_due)
-        self._trainer.model_changed.connect(self._offer_if_due)
+        for signal in (
+            self._trainer.model_changed,
+            self._trainer.runner.changed,
+            workspace.shown_task.changed,
+        ):
+            signal.connect(self._offer_if_due)
 
     @property
     def would_help(self) -> bool:
-        """With what the project is for."""
+        """With the task whose card the Train step shows, which says why."""
         model, current = self._trainer.model, self._trainer.current
         choices = model.report.get("features", {}) if model and not current.is_from_file else {}
-        tasks = (
-            choices.keys() if self._workspace.document.workflow == "pairs" else choices.keys() & {"placing"}
-        )
-        return not self._has_downloaded and any(choices[task]["lacks_weights"] for task in tasks)
+        choice = choices.get(self._workspace.shown_task.task)
+        return not self._has_downloaded and bool(choice and choice["lacks_weights"])
 
     def download(self) -> None:
         """The model then improves by itself."""
         self._workspace.settings.setValue(OFFERED_KEY, True)
+        self._is_unanswered = False
         if self._job is None:
             self._job = self._workspace.jobs.start(
                 f"Downloading {PRETRAINED.title}",
@@ -73,12 +77,16 @@ class DownloadOffer(QObject):
 
     def _offer_if_due(self) -> None:
         settings = self._workspace.settings
-        if not self.would_help or settings.value(OFFERED_KEY, False, bool):
+        if not self.would_help:
+            self._withdraw()
+            return
+        if settings.value(OFFERED_KEY, False, bool):
             return
         if self._workspace.canvas.pointer.press or QApplication.mouseButtons().value:  # it moves the image
             self._later.start()
             return
         settings.setValue(OFFERED_KEY, True)
+        self._is_unanswered = True
         text = (
             f"Homolog can probably do better on these images with {PRETRAINED.title}, a free image model. "
             f"It is one download of {self.megabytes} MB from Hugging Face, and none of your data is sent."
@@ -86,7 +94,15 @@ class DownloadOffer(QObject):
         actions = {"Download": self.download, "No, thanks": self._decline}
         self._banners.post(TOPIC, text, actions, closable=False, offers="cloud-download-outline")
 
+    def _withdraw(self) -> None:
+        """Once a model has shown that there is little to gain. An offer without an answer may come again."""
+        if self._is_unanswered and self._trainer.runner.progress is None:
+            self._is_unanswered = False
+            self._banners.remove(TOPIC)
+            self._workspace.settings.setValue(OFFERED_KEY, False)
+
     def _decline(self) -> None:
+        self._is_unanswered = False
         self._banners.remove(TOPIC)
         self._workspace.document.notify("If you change your mind, the download is in the Train step.")
 
