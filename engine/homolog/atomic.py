@@ -6,6 +6,7 @@ import platform
 import re
 import shutil
 import stat
+import sys
 import time
 import uuid
 import zipfile
@@ -28,6 +29,7 @@ _DRAFT = re.compile(r"\.homolog-(?:(?P<machine>[0-9a-f]+)-(?P<process>[0-9]{1,9}
 _MACHINE = f"{zlib.crc32(platform.node().encode(errors='replace')):x}"
 _ABANDONED_SECONDS = 3600  # for a draft whose writer cannot be asked after
 _SECONDS_BETWEEN_SWEEPS = 2  # so that writing a thousand files does not list their folder a thousand times
+_PAUSES = (0.02, 0.1, 0.3)  # seconds
 _last_sweep: tuple[Path | None, float] = (None, 0.0)
 
 
@@ -144,15 +146,22 @@ def atomic_write(path: _Path) -> Iterator[BinaryIO]:
     guard, target = _guard.get(), Path(os.path.realpath(path))
     if guard:
         guard.check(path)
+    is_written = False
     try:
         with _draft(target) as draft:
             with _synced(draft) as file:
                 yield file
+            is_written = True
             if guard:
                 guard._install(draft, path)
             else:
                 _replace(draft, target, like=target)
     except OSError as error:
+        if is_written and isinstance(error, PermissionError) and os.path.isfile(target):
+            raise SaveError(
+                f"Could not replace {path}: it is open in another program, such as Excel, or is read-only. "
+                "Close it there and try again, or choose another name. The file has not been changed."
+            ) from error
         raise SaveError(
             f"Could not write {path}: {error.strerror or error}. "
             "Check that the folder exists, can be written to and has room, or choose another."
@@ -225,7 +234,11 @@ def _synced(path: Path) -> Iterator[BinaryIO]:
 def _replace(draft: Path, target: _Path, like: _Path) -> None:
     with suppress(OSError):
         shutil.copymode(like, draft)
-    os.replace(draft, target)
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):  # a virus scanner holds a new file for a moment
+            return os.replace(draft, target)
+        time.sleep(pause)
+    return os.replace(draft, target)
 
 
 def _remove(path: str | Path) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from homolog.cli.wildcards import expanded
 from homolog.version import __version__
 from homolog_gui.shell import startup
 
@@ -36,7 +37,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         help="open a built-in sample: specimens, pairs (the default), video and others",
     )
     parser.add_argument("--version", action="version", version=f"homolog {__version__}")
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_args(expanded(sys.argv[1:] if argv is None else argv))
     if arguments.sample and arguments.paths:
         parser.error("give either a path or --sample, not both")
     if arguments.sample:

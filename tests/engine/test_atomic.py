@@ -96,7 +96,7 @@ def test_a_read_only_target_leaves_no_copy_where_such_files_cannot_be_removed(tm
 
     replace(tmp_path / "a", b"old")
     (tmp_path / "a").chmod(0o444)
-    with monkeypatch.context() as patch, pytest.raises(SaveError, match="denied"):
+    with monkeypatch.context() as patch, pytest.raises(SaveError, match="is read-only"):
         patch.setattr(os, "unlink", as_on_windows(os.unlink))
         patch.setattr(os, "replace", as_on_windows(os.replace))
         replace(tmp_path / "a", b"new")

@@ -5,13 +5,15 @@ import os
 import socket
 import sys
 
+import numpy as np
 import pytest
+import tifffile
 
 import homolog
 from homolog.batch import cluster, journal, pieces
 from homolog.cli import main
 from homolog.images.loading import write_image
-from video_support import ARENA, beetles
+from video_support import ARENA, beetles, who
 
 FRAMES = 12
 
@@ -59,6 +61,25 @@ def test_a_video_resumes_after_a_kill_and_holds_what_the_model_tracks(
         placed = tracked[int(row["frame"])][row["instance"]]
         point = placed.points[placed.names.index(row["keypoint"])]
         assert point == pytest.approx([float(row["x"]), float(row["y"])], abs=0.01)
+
+
+@pytest.mark.parametrize("kind", ["time series", "z-stack", "folder"])
+def test_a_stack_or_a_folder_is_tracked_like_a_video(material, tmp_path, kind):
+    frames = np.array([ARENA.picture(frame) for frame in range(5)])
+    if kind == "folder":
+        (video := tmp_path / "frames").mkdir()
+        for number, pixels in enumerate(frames, 8):
+            write_image(video / f"f{number}.png", pixels)
+    else:
+        axes = "TYXS" if kind == "time series" else "ZYXS"
+        tifffile.imwrite(video := tmp_path / "a.tif", frames, imagej=True, metadata={"axes": axes})
+    flags = ["--as-video"] * (kind != "time series")
+    assert place(material, tmp_path / "out.csv", str(video), *flags) == 0
+    table = rows(tmp_path / "out.csv")
+    expected = {(video.name, str(frame), track) for frame in range(5) for track in "12"}
+    assert {(row["image"], row["frame"], row["instance"]) for row in table} == expected
+    tracked = dict(homolog.load_model(material / "model.npz").track(video))
+    assert {who(placed, ARENA.keypoints(4)) for placed in tracked[4].values()} == {0, 1}
 
 
 def test_all_finds_every_object_and_a_bad_video_stops_nothing(material, tmp_path, capsys):

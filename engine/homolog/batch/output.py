@@ -1,6 +1,6 @@
 """From a batch's outcomes to a label file."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from homolog.arrays import Floats
@@ -18,13 +18,13 @@ from homolog.project import (
     Project,
     Tracks,
     frame_key,
-    is_video_name,
 )
 from homolog.project.positions import pose_rows
 
 
 def write_outcomes(
     outcomes: Iterable[Outcome],
+    videos: Container[str],
     model: Model,
     output: str,
     format: str | None,
@@ -35,7 +35,7 @@ def write_outcomes(
     The plain table is streamed, with the optional columns `extras`. Other formats are assembled in memory.
     """
     if format_key(output, format) != "csv":
-        return write_labels(_project(outcomes, model), output, format, predictions=True)
+        return write_labels(_project(outcomes, videos, model), output, format, predictions=True)
     poses = (
         InstancePoints(_key(each.path, found), _points(found)) for each in outcomes for found in each.objects
     )
@@ -43,12 +43,12 @@ def write_outcomes(
     return ["Left out: the curves. Write them with --to curves, or as TPS."] if model.tracer else []
 
 
-def _project(outcomes: Iterable[Outcome], model: Model) -> Project:
+def _project(outcomes: Iterable[Outcome], videos: Container[str], model: Model) -> Project:
     names = model.placer.names if model.placer else ()
     instances: dict[InstanceKey, Instance] = {}
     tracks: dict[str, Tracks] = {}
     for path, _, objects, *_ in outcomes:
-        if is_video_name(path):
+        if path in videos:
             first = InstanceKey(frame_key(path, 0))
             instances[first] = Instance(first)
             tracks[path] = tracks.get(path, Tracks(names)).with_frames(_frames(objects, names))

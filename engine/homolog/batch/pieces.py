@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from homolog.errors import ImageError, InputError
-from homolog.images.video import probe
+from homolog.images.video import is_video, probe
 from homolog.model import Model
-from homolog.project import is_video_name
 from homolog.project.facts import Animals, Region
 from homolog.tasks import tracking
 from homolog.tasks.curves.traced import TracedPlacement
@@ -23,6 +22,10 @@ class Request(NamedTuple):
     every: bool = False  # whether all the objects of an image are placed
     animals: Animals = None  # in a video
     region: Region | None = None
+    as_video: bool = False  # whether a z-stack's slices are frames
+
+    def is_video(self, path: str) -> bool:
+        return self.as_video or is_video(path)
 
 
 class Piece(NamedTuple):
@@ -53,10 +56,10 @@ class Outcome(NamedTuple):
 
 def work_on(model: Model, piece: Piece, request: Request) -> Outcome:
     path, outcome = piece.path, Outcome(piece.path, stamp(piece.path), [])
-    every, _, region = request
+    every, region = request.every, request.region
     try:
         path.encode()
-        if is_video_name(path):
+        if request.is_video(path):
             return _track(model, piece, request, outcome)
         placed = model.place_all(path, region=region) if every else [model.place(path, region=region)]
     except UnicodeEncodeError:

@@ -4,6 +4,7 @@ import math
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,16 +15,16 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-import cv2
 from threadpoolctl import threadpool_limits
 
 from homolog.batch.pieces import Outcome, Piece, Request, work_on
 from homolog.errors import HomologError
+from homolog.images.threads import limit_threads
 from homolog.model import Model
 from homolog.model.file import from_bytes
-from homolog.project import is_video_name
 
 IMAGES_PER_WORKER = 8  # fewer do not repay the start of a process
+MOST_ON_WINDOWS = 61  # its process pool refuses more
 
 _worker_model: Model
 
@@ -47,8 +48,9 @@ def outcomes(workers: Workers, pieces: Iterable[Piece]) -> Iterator[Outcome]:
 def local_workers(
     model: bytes, features_folder: str | None, pieces: Sequence[Piece], request: Request, jobs: int | None
 ) -> Iterator[Workers]:
-    worthwhile = sum(1 if is_video_name(piece.path) else 1 / IMAGES_PER_WORKER for piece in pieces)
+    worthwhile = sum(1 if request.is_video(piece.path) else 1 / IMAGES_PER_WORKER for piece in pieces)
     count = min(jobs or _cores(), math.ceil(worthwhile))
+    count = min(count, MOST_ON_WINDOWS) if sys.platform == "win32" else count
     if count <= 1:
         loaded = from_bytes(model, features_folder)
         with threadpool_limits(1):  # sums then round as they do in any worker
@@ -68,10 +70,10 @@ def local_workers(
 
 
 def load_in_worker(model: bytes, features_folder: str | None, cores: int = 1) -> Model:
-    """Load the model, and keep this process to its share of the cores. The network follows OpenCV's."""
+    """Load the model, and keep this process to its share of the cores."""
     loaded = from_bytes(model, features_folder)
     threadpool_limits(1)
-    cv2.setNumThreads(cores)
+    limit_threads(cores)
     return loaded
 
 
@@ -94,4 +96,4 @@ def _work(piece: Piece, request: Request) -> Outcome:
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else min(os.cpu_count() or 1, 60)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from homolog.atomic import Guard
-from homolog.cli import agreement, convert, demo, evaluate, match, place, register, shapes, train
+from homolog.cli import agreement, convert, demo, evaluate, match, place, register, shapes, train, wildcards
 from homolog.cli.terminal import warn
 from homolog.errors import HomologError
 from homolog.version import __version__
@@ -16,7 +16,10 @@ FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
-    args = parser.parse_args(convert.with_bare_accept_filled(sys.argv[1:] if argv is None else argv))
+    words = sys.argv[1:] if argv is None else argv
+    args = parser.parse_args(convert.with_bare_accept_filled(wildcards.expanded(words)))
+    if (output := getattr(args, "output", None)) and any(output in wildcards.matches(word) for word in words):
+        parser.error(f"{output} matches a wildcard, and would be written over. Give the result another name.")
     if "run" not in args:
         parser.print_help(sys.stderr)
         return 2

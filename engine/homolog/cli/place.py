@@ -34,6 +34,11 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the labels to write")
     parser.add_argument("--all", action="store_true", help="find every object of an image, not just one")
     parser.add_argument(
+        "--as-video",
+        action="store_true",
+        help="track through a folder's numbered frames, or a z-stack's slices",
+    )
+    parser.add_argument(
         "--animals",
         type=_animals,
         metavar="N|any",
@@ -64,30 +69,31 @@ def run(args: argparse.Namespace) -> int:
     from homolog.batch.journal import open_journal
     from homolog.batch.output import write_outcomes
     from homolog.batch.pieces import Request
+    from homolog.images.video_listing import list_as_videos
     from homolog.model.file import to_bytes
-    from homolog.project import is_video_name
     from homolog.tasks.tracking import most_animals
 
-    files = _files(args.images)
-    _check(args, files)
+    request = Request(args.all, args.animals, args.region and tuple(args.region), args.as_video)
+    files = list_as_videos(args.images) if args.as_video else _files(args.images)
+    videos = set(filter(request.is_video, files))
+    _check(args, files, bool(videos))
     if not args.overwrite and _holds_other_labels(args.output):
         raise SaveError(
             f"{args.output} holds labels that may be yours. Choose another name, or add --overwrite."
         )
-    model, has_videos = open_model(args), any(map(is_video_name, files))
+    model, has_videos = open_model(args), bool(videos)
     if model.placer is None and (model.tracer is None or has_videos or args.all):
         raise ModelError(f"{args.model} cannot place keypoints. {model.why_no_placer}")
-    stored, sizes = to_bytes(model), {path: _pictures(path) for path in files}
+    stored, sizes = to_bytes(model), {path: _frames(path) if path in videos else 1 for path in files}
     extras = ["frame"] * has_videos + ["instance"] * (has_videos or args.all) + ["confidence"]
-    request = Request(args.all, args.animals, args.region and tuple(args.region))
     with open_journal(args.output, stored, request) as journal:
         skipped = _place_the_rest(stored, model.settings.features_folder, sizes, journal, request, args)
         if has_videos and (most := most_animals(model.required_placer(), args.animals)):
             _tell_left_out(journal, files, most)
         if journal.pictures:
-            summary = _summary(journal, sizes)
+            summary = _summary(journal, sizes, videos)
             placed = journal.read(files)
-            for remark in write_outcomes(placed, model, args.output, args.to, extras):
+            for remark in write_outcomes(placed, videos, model, args.output, args.to, extras):
                 warn(remark)
     if not journal.pictures:
         raise ImageError(f"No image could be read, so {args.output} was not written.")
@@ -107,17 +113,15 @@ def _files(given: Sequence[str]) -> list[str]:
     return listing.found
 
 
-def _pictures(path: str) -> int:
-    """How many frames a video has. An image is one, and so is a video that its worker will refuse."""
+def _frames(path: str) -> int:
+    """A video that its worker will refuse counts as one."""
     from homolog.images.video import probe
-    from homolog.project import is_video_name
 
     with suppress(ImageError):
-        if is_video_name(path):
-            video = probe(path)
-            if video.problem:
-                warn(video.problem)
-            return video.frames
+        video = probe(path)
+        if video.problem:
+            warn(video.problem)
+        return video.frames
     return 1
 
 
@@ -132,10 +136,9 @@ def _place_the_rest(
     """Returns how many files were skipped."""
     from homolog.batch.cluster import cluster_workers
     from homolog.batch.workers import local_workers, outcomes
-    from homolog.project import is_video_name
 
     pieces, total, skipped = list(filter(None, map(journal.left_of, sizes))), sum(sizes.values()), 0
-    unit = "frame" if any(map(is_video_name, sizes)) else "image"
+    unit = "frame" if any(map(request.is_video, sizes)) else "image"
     if journal.pictures:
         warn(f"Resuming: {journal.pictures:,} of {total:,} {unit}s are already done.")
     if args.scheduler is None:
@@ -146,10 +149,11 @@ def _place_the_rest(
         for outcome in outcomes(workers, pieces):
             if outcome.problem:
                 skipped += 1
-                warn(f"Skipped {'a video' if is_video_name(outcome.path) else 'an image'}. {outcome.problem}")
+                kind = "a video" if request.is_video(outcome.path) else "an image"
+                warn(f"Skipped {kind}. {outcome.problem}")
             else:
                 journal.add(outcome)
-                if not (outcome.objects or is_video_name(outcome.path)):
+                if not (outcome.objects or request.is_video(outcome.path)):
                     warn(f"No object was found on {outcome.path}, so it has no keypoints.")
             bar.update(outcome.pictures or 1)
     return skipped
@@ -160,21 +164,18 @@ def _tell_left_out(journal: "Journal", files: Sequence[str], most: int) -> None:
         warn(f"{path}: {left_out.message(most)} Give --animals {left_out.animals} to track them all.")
 
 
-def _summary(journal: "Journal", sizes: dict[str, int]) -> str:
+def _summary(journal: "Journal", sizes: dict[str, int], videos: set[str]) -> str:
     """Only what has points counts as placed."""
-    from homolog.project import is_video_name
-
     parts = []
     for unit in ("images", "frames"):
-        if files := [path for path in sizes if is_video_name(path) == (unit == "frames")]:
+        if files := [path for path in sizes if (path in videos) == (unit == "frames")]:
             placed = sum(len({found.frame for found in each.objects}) for each in journal.read(files))
             parts.append(f"{placed:,} of {sum(sizes[path] for path in files):,} {unit}")
     return f"Placed keypoints on {' and '.join(parts)}."
 
 
-def _check(args: argparse.Namespace, files: Sequence[str]) -> None:
+def _check(args: argparse.Namespace, files: Sequence[str], has_videos: bool) -> None:
     from homolog.formats.writing import PROJECT_FORMAT, format_key
-    from homolog.project import is_video_name
 
     if args.jobs is not None and args.jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {args.jobs}.")
@@ -184,8 +185,11 @@ def _check(args: argparse.Namespace, files: Sequence[str]) -> None:
         raise InputError(
             f"There are no images in {', '.join(args.images)}. Give images, videos, or a folder of them."
         )
-    if args.animals is not None and not any(map(is_video_name, files)):
-        raise InputError("--animals is for videos. To find every object of an image, give --all.")
+    if args.animals is not None and not has_videos:
+        raise InputError(
+            "--animals is for videos. If the images are a video's frames, add --as-video. "
+            "To find every object of an image, give --all."
+        )
     if args.region and not (args.region[0] < args.region[2] and args.region[1] < args.region[3]):
         raise InputError("--region takes the top left corner and then the bottom right one, in pixels.")
     what = None if format_key(args.output, args.to) == PROJECT_FORMAT else "a label file"

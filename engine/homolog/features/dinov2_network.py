@@ -12,6 +12,7 @@ import numpy as np
 import onnx.parser
 
 from homolog.arrays import Floats, Pixels, State
+from homolog.images.threads import thread_limit
 
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
@@ -145,7 +146,7 @@ def _start_session(graph: str, constants: State) -> Any:
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(value) for value in constants.values()]
     options = onnxruntime.SessionOptions()
     options.add_external_initializers(list(constants), values)
-    options.intra_op_num_threads = cv2.getNumThreads()  # one limit for all the image work of a process
+    options.intra_op_num_threads = thread_limit()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     onnxruntime.disable_telemetry_events()

@@ -43,7 +43,7 @@ class VideoInfo(NamedTuple):
 
 
 def is_video(path: str | os.PathLike[str]) -> bool:
-    """Whether it is a video file, a TIFF time series or a folder. A project knows its own: see `videos`."""
+    """Whether it is a video file, a TIFF time series or a folder. For a project's, see `videos_of`."""
     return is_video_name(path) or stack_frames(os.fspath(path))[1] or os.path.isdir(path)
 
 

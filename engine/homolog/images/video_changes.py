@@ -7,6 +7,8 @@ from dataclasses import replace
 from homolog.errors import ImageError
 from homolog.images.video_fingerprint import has_fingerprint, video_fingerprint
 from homolog.project import Project, is_video_name
+from homolog.project.recordings import videos_of
+from homolog.project.references import is_stack_name
 from homolog.project.resizing import marked_images
 
 _NAMED = 3
@@ -16,7 +18,7 @@ def differing_fingerprints(project: Project) -> dict[str, str]:
     """The present fingerprint of each readable video for which the project has another, or none."""
     return {
         video: now
-        for video in filter(is_video_name, project.files())
+        for video in videos_of(project)
         if (now := video_fingerprint(video)) not in ("", project.recording(video).fingerprint)
     }
 
@@ -66,7 +68,10 @@ def refuse_changed_videos(project: Project) -> None:
 
 def find_recordings(wanted: Mapping[str, str], candidates: Iterable[str]) -> dict[str, str]:
     """For each video, a candidate of its own that has its fingerprint: of several, one of the same name."""
-    left, found = list(filter(is_video_name, candidates)), {}
+    left, found = (
+        [each for each in candidates if is_video_name(each) or is_stack_name(each) or os.path.isdir(each)],
+        {},
+    )
     for video, fingerprint in wanted.items():
         if copies := [each for each in left if has_fingerprint(each, fingerprint)]:
             found[video] = min(copies, key=lambda each: os.path.basename(each) != os.path.basename(video))

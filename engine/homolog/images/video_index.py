@@ -55,7 +55,8 @@ class Index(Footage):
     container: str
     bits: int  # of each value
     is_grey: bool
-    reorders: bool  # whether the stream says that it stores frames out of order
+    reorder_depth: int  # how many frames the decoder holds back, as they are stored out of order
+    tick: float  # the packets' unit of time, in seconds
     nominal_rate: float  # as the container states it
     packets: Packets
     gives_frame: Bools  # for each packet
@@ -72,7 +73,7 @@ class Index(Footage):
 
 def read_index(path: str) -> Index:
     with opened(path) as (container, stream):
-        packets, first, shown = _listed(container, stream)
+        packets, first, shown, delay = _listed(container, stream)
         if first is None:
             raise ImageError(f"{path} has no frame that can be read. Copy it again, or save it as H.264 MP4.")
         name, codec, tick = container.format.name, stream.codec_context, float(stream.time_base or 1)
@@ -99,7 +100,8 @@ def read_index(path: str) -> Index:
             name,
             max(component.bits for component in first.format.components),
             first.format.name.startswith("gray"),
-            bool(codec.has_b_frames),
+            max(delay, 1) if codec.has_b_frames else 0,
+            tick,
             float(stream.average_rate or usual_rate),
             packets,
             gives,
@@ -109,21 +111,25 @@ def read_index(path: str) -> Index:
         )
 
 
-def _listed(container: "InputContainer", stream: "VideoStream") -> tuple[Packets, "VideoFrame | None", Ints]:
-    """All packets, the first frame, and the places of the packets that the first few frames came from."""
-    rows, frames, is_decoding = [], [], True
+def _listed(
+    container: "InputContainer", stream: "VideoStream"
+) -> tuple[Packets, "VideoFrame | None", Ints, int]:
+    """All packets; the first frame; the packets that the first few came from; how late the first came."""
+    rows, frames, is_decoding, delay = [], [], True, 0
     wanted = _FIRST_FRAMES if stream.codec_context and stream.codec_context.codec.reorder else 1
     for place, packet in enumerate(packets_of(container, stream)):
         flags = packet.is_keyframe, packet.is_discard, packet.is_corrupt
         rows.append((packet.pts, packet.dts, packet.pos, *flags))
         if is_decoding:
             packet.pts = place  # comes back on the frame made of it
-            frames += decoded(stream, packet)
+            ready = decoded(stream, packet)
+            delay = place - (ready[0].pts or 0) if ready and not frames else delay
+            frames += ready
             is_decoding = len(frames) < wanted
     frames += decoded(stream, None)
     columns = np.array(rows, float).reshape(-1, 6).T
     shown = np.array([frame.pts for frame in frames if frame.pts is not None], int)
-    return Packets(*columns[:3], *(columns[3:] > 0)), next(iter(frames), None), shown
+    return Packets(*columns[:3], *(columns[3:] > 0)), next(iter(frames), None), shown, delay
 
 
 def _giving_frames(packets: Packets, shown: Ints, is_interlaced: bool) -> Bools:

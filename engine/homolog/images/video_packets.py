@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from homolog.errors import ImageError
+from homolog.images.video_library import load_pyav
 
 if TYPE_CHECKING:
     from av import Packet, VideoFrame, VideoStream
@@ -56,6 +57,8 @@ def decoded(stream: "VideoStream", packet: "Packet[Any] | None") -> list["VideoF
 
 @contextmanager
 def explained(path: str) -> Iterator[None]:
+    """All reading of a video happens within this."""
+    load_pyav()
     import av
 
     try:

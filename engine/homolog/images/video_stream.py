@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from homolog.arrays import Ints, Pixels
 from homolog.images.contrast import to_pixels
+from homolog.images.threads import thread_limit
 from homolog.images.video_contrast import sample_of, spread_frames
 from homolog.images.video_index import REORDERING, Index
 from homolog.images.video_packets import RAW_FORMATS, decoded, explained, opened, packets_of
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 NumberedFrame: TypeAlias = tuple[int, "VideoFrame"]
 _SOUGHT_BY_OFFSET = ("mpegts", "mpeg", *RAW_FORMATS)
+_MOST_THREADS = 16  # as FFmpeg advises
 _CONSUMER_BITS = 10  # up to which a colour video is exposed for a screen, as a phone's is
 
 
@@ -39,10 +41,11 @@ def decode(index: Index, start: int) -> Generator[NumberedFrame, None, None]:
         for number, place in [*(each for each in earlier if each[0] > 0), (0, 0)]:
             with opened(index.path) as (container, stream):
                 stream.codec_context.thread_type = "AUTO"
+                stream.codec_context.thread_count = min(thread_limit(), _MOST_THREADS)
                 packets = _seek(container, stream, index, place) if place else packets_of(container, stream)
                 if index.stamps is None:
                     frames = _counted(_ranked(stream, packets, index, place), number)
-                    frames = _from_open_keyframe(frames) if place and index.reorders else frames
+                    frames = _from_open_keyframe(frames) if place and index.reorder_depth else frames
                 else:
                     frames = _timed(stream, packets, index.stamps)
                 first = list(islice(frames, 1))

@@ -7,6 +7,7 @@ from fractions import Fraction
 from homolog.arrays import Pixels
 from homolog.atomic import atomic_write
 from homolog.errors import SaveError
+from homolog.images.video_library import load_pyav
 
 _TICKS = 90_000  # a second
 _OPTIONS = {"crf": "19", "preset": "veryfast", "g": "25"}
@@ -19,6 +20,7 @@ def write_video(
 
     `rate` is the usual number of frames a second. An odd last row or column is left out, as H.264 needs.
     """
+    load_pyav()
     import av
 
     with atomic_write(path) as file:

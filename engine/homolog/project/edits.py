@@ -1,6 +1,6 @@
 """Edits, as pure functions from a project to a project."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -40,13 +40,16 @@ def _users_of(project: Project, name: str) -> list[Instance]:
 # Images, instances and pairs
 
 
-def add_images(project: Project, images: Iterable[str]) -> Project:
-    """Add one empty instance for each image that the project lacks. A video comes in as its first frame."""
+def add_images(project: Project, images: Iterable[str], videos: Container[str] = ()) -> Project:
+    """Add one empty instance for each image that the project lacks. A video comes in as its first frame.
+
+    `videos` are those of the images that are videos without being named so: TIFFs and folders.
+    """
     images, files = list(map(image_key, images)), project.files()
     known = {*files, *(key.image for key in project.instances), *respellings([*files, *images])}
     lacking = (image for image in images if image not in known)
-    new = [Instance(InstanceKey(frame_key(image, 0) if is_video_name(image) else image)) for image in lacking]
-    return with_instances(project, new)
+    firsts = (frame_key(each, 0) if is_video_name(each) or each in videos else each for each in lacking)
+    return with_instances(project, [Instance(InstanceKey(image)) for image in firsts])
 
 
 def add_instance(project: Project, image: str) -> tuple[Project, InstanceKey]:

@@ -4,9 +4,9 @@ A frame has instances while it is labelled, chosen for labelling or on screen. T
 it, and the tracks follow them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from typing import TypeAlias
 
 import numpy as np
@@ -108,6 +108,29 @@ def _with_instances(project: Project, video: str, frames: Mapping[int, list[Inst
         *others[place:],
     ]
     return with_only(project, {each.key: each for each in ordered})
+
+
+def with_stills_as_frames(project: Project, videos: Container[str]) -> Project:
+    """A TIFF that was opened as a still showed its first page. That becomes frame 0 of the video."""
+    stills = {key.image: frame_key(key.image, 0) for key in project.instances if key.image in videos}
+    return _with_images_replaced(project, stills)
+
+
+def with_frames_renumbered(project: Project, video: str, numbers: Mapping[int, int]) -> Project:
+    """Move instances to other frames. The tracks stay as they are."""
+    moves = {frame_key(video, old): frame_key(video, new) for old, new in numbers.items() if old != new}
+    project = _with_images_replaced(project, moves)
+    return _with_instances(project, video, frames_of(project, video)) if moves else project
+
+
+def _with_images_replaced(project: Project, moves: Mapping[str, str]) -> Project:
+    """An instance whose name is taken on its new image gets another."""
+    taken, keys = {key for key in project.instances if key.image not in moves}, {}
+    for key in (key for key in project.instances if key.image in moves):
+        names = chain([key.name], (f"{key.name or 1} ({number})" for number in count(2)))
+        keys[key] = next(new for name in names if (new := InstanceKey(moves[key.image], name)) not in taken)
+        taken.add(keys[key])
+    return with_keys_replaced(project, keys)
 
 
 def following_instances(tracks: Tracks, frames: Mapping[int, list[Instance]]) -> Tracks:

@@ -6,8 +6,8 @@ import numpy as np
 
 from homolog.errors import TrainingError
 from homolog.project.frames import with_frames, with_predictions_as_tracks
+from homolog.project.recordings import videos_of
 from homolog.project.records import Project
-from homolog.project.references import is_video_name
 from homolog.project.rewriting import without
 from homolog.project.suggestions import accept
 
@@ -44,7 +44,7 @@ def with_predictions_apart(project: Project) -> Project:
     """
     if not predicted_points(project):
         return project
-    for video in filter(is_video_name, project.files()):
+    for video in videos_of(project):
         project = with_predictions_as_tracks(project, video)
     instances = dict(project.instances)
     for key, each in project.instances.items():

@@ -10,12 +10,14 @@ import numpy as np
 from homolog.project import study
 from homolog.project.doubt import SURE
 from homolog.project.records import Project
-from homolog.project.references import is_video_name
+from homolog.project.references import split_frame
 from homolog.project.tracks import BLOCK_FRAMES, Tracks, is_present
 
 
 def videos_of(project: Project) -> list[str]:
-    return list(filter(is_video_name, project.files()))
+    """The files and folders of which it has frames, in order."""
+    places = (split_frame(key.image) for key in project.instances if "#" in key.image)
+    return list(dict.fromkeys(file for file, frame in places if frame is not None))
 
 
 def titles_of(videos: Sequence[str]) -> dict[str, str]:

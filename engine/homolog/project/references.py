@@ -54,12 +54,6 @@ def file_of(image: str) -> str:
     return split_frame(image)[0] if "#" in image else image  # quick, since whole projects are gone through
 
 
-def videos_of(images: Iterable[str]) -> list[str]:
-    """The videos of which any of these images is a frame, each once, in order."""
-    places = (split_frame(image) for image in images if "#" in image)
-    return list(dict.fromkeys(file for file, frame in places if frame is not None))
-
-
 def in_file(image: str, file: str) -> str:
     """The same image after its file has moved to `file`."""
     frame = split_frame(image)[1]

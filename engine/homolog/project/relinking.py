@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
+from homolog.project.recordings import videos_of
 from homolog.project.records import Project
 from homolog.project.references import file_of, folded, in_file, respellings
 from homolog.project.rewriting import with_file_facts_moved, with_keys_replaced
@@ -11,7 +12,8 @@ from homolog.project.rewriting import with_file_facts_moved, with_keys_replaced
 
 def missing_images(project: Project) -> list[str]:
     """The files, of images and of videos, that are not where the project has them."""
-    return [file for file in project.files() if not os.path.isfile(file)]
+    folders = set(filter(os.path.isdir, videos_of(project)))
+    return [file for file in project.files() if file not in folders and not os.path.isfile(file)]
 
 
 def _parts(path: str) -> tuple[str, ...]:

@@ -5,9 +5,10 @@ from collections.abc import Generator, Sequence
 
 from homolog.errors import HomologError, InputError
 from homolog.images.listing import Paths, list_images
-from homolog.images.video import probe
+from homolog.images.video import is_video, probe
 from homolog.learning.folds import evenly
-from homolog.project import Project, file_of, frame_key, is_video_name
+from homolog.project import Project, file_of, frame_key
+from homolog.project.recordings import videos_of
 from homolog.project.teaching import withheld_images
 
 _MOST_VIDEOS = 12  # each is read through once, to count its frames
@@ -37,8 +38,9 @@ def unlabelled_steps(project: Project, files: Sequence[str], most: int) -> Gener
         each.image for each in project.instances.values() if each.is_labelled
     }
     sources = list(dict.fromkeys([*project.files(), *files]))
-    stills = [each for each in sources if not is_video_name(each) and each not in barred]
-    videos, frames = evenly([each for each in sources if is_video_name(each)], min(most, _MOST_VIDEOS)), []
+    moving = {*videos_of(project), *filter(is_video, files)}
+    stills = [each for each in sources if each not in moving and each not in barred]
+    videos, frames = evenly([each for each in sources if each in moving], min(most, _MOST_VIDEOS)), []
     for video in videos:
         yield
         try:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
-import cv2
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from homolog.images.pyramid import Pyramid
+from homolog.images.threads import thread_limit
 from homolog.tasks.placing import Detection, Placer
 from homolog.tasks.tracking import objects
 from homolog.tasks.tracking.animal import Animal
@@ -58,7 +58,7 @@ def follow(placer: Placer, image: Pyramid, animals: Sequence[Animal]) -> dict[An
 
 def _look_for_all(placer: Placer, image: Pyramid, animals: Sequence[Animal]) -> list[Detection]:
     """A look is too small to share between cores, so the animals are shared out instead."""
-    look, threads = partial(_look_for, placer, image), min(cv2.getNumThreads(), len(animals))
+    look, threads = partial(_look_for, placer, image), min(thread_limit(), len(animals))
     if threads < 2:
         return list(map(look, animals))
     with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
