@@ -6,7 +6,7 @@ import tifffile
 
 from homolog.errors import ImageError
 from homolog.images.loading import image_size, load_image, load_raw, write_image
-from homolog.images.video import can_be_video, has_frame_rate, is_video, probe, read_frame, read_frames
+from homolog.images.video import can_be_video, is_video, probe, read_frame, read_frames, stated_times
 from homolog.images.video_fingerprint import video_fingerprint
 from homolog.project import frame_key, split_frame
 from numbered_video_support import assert_exact, folder_of_frames, number_on, picture
@@ -86,7 +86,7 @@ def test_a_cut_off_stack_gives_what_it_has_and_says_so(tmp_path):
 )
 def test_the_frame_rate_is_the_file_s_or_unknown(tmp_path, options, rate):
     tifffile.imwrite(path := tmp_path / "a.tif", GREY, **options)
-    assert (probe(path).rate if has_frame_rate(path) else None) == pytest.approx(rate)
+    assert stated_times(path) == pytest.approx(np.arange(COUNT) / rate if rate else [])
 
 
 @pytest.mark.parametrize("is_folder", [False, True])

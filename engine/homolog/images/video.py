@@ -82,9 +82,10 @@ def frame_times(video: str | os.PathLike[str]) -> Floats:
     return index_of(video).times
 
 
-def has_frame_rate(video: str | os.PathLike[str]) -> bool:
-    """False where the file does not say, and `frame_times` are good only for playing it."""
-    return index_of(video).is_rate_stated
+def stated_times(video: str | os.PathLike[str]) -> Floats:
+    """As `frame_times`, but empty where the file states no frame rate: a guess serves only for playing."""
+    index = index_of(video)
+    return index.times if index.is_rate_stated else index.times[:0]
 
 
 def read_frames(

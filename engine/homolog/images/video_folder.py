@@ -16,6 +16,7 @@ from homolog.arrays import Pixels
 from homolog.errors import ImageError
 from homolog.images.contrast import to_pixels
 from homolog.images.listing import is_image_name
+from homolog.project import split_frame
 
 _NUMBER = re.compile(r"[0-9]+")
 
@@ -23,6 +24,12 @@ _NUMBER = re.compile(r"[0-9]+")
 def frame_files(folder: str) -> tuple[str, ...]:
     """In order of number. An image whose name is like no other's, such as `background.png`, is no frame."""
     return _frame_files(folder, os.stat(folder).st_mtime_ns)
+
+
+def stored_in(image: str) -> str:
+    """The file that an image's pixels are in."""
+    file, frame = split_frame(image)
+    return frame_files(file)[frame] if frame is not None and os.path.isdir(file) else file
 
 
 @cached(LRUCache(64), lock=threading.Lock())

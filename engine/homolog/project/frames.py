@@ -4,7 +4,7 @@ A frame has instances while it is labelled, chosen for labelling or on screen. T
 it, and the tracks follow them.
 """
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from typing import TypeAlias
@@ -15,7 +15,7 @@ from homolog.arrays import Floats
 from homolog.project.positions import pose_rows
 from homolog.project.records import Instance, InstanceKey, Keypoint, Project
 from homolog.project.references import frame_key, split_frame
-from homolog.project.rewriting import with_keys_replaced, with_only
+from homolog.project.rewriting import with_file_facts_moved, with_keys_replaced, with_only
 from homolog.project.tracks import Tracks, is_present, natural_order
 
 Labels: TypeAlias = dict[int, dict[str, dict[str, tuple[float, float]]]]
@@ -114,6 +114,16 @@ def with_stills_as_frames(project: Project, videos: Container[str]) -> Project:
     """A TIFF that was opened as a still showed its first page. That becomes frame 0 of the video."""
     stills = {key.image: frame_key(key.image, 0) for key in project.instances if key.image in videos}
     return _with_images_replaced(project, stills)
+
+
+def with_images_as_video(project: Project, video: str, files: Sequence[str]) -> Project:
+    """Put the video in the place of the still images that are its frames. What is on them stays."""
+    moves = {file: frame_key(video, frame) for frame, file in enumerate(files)}
+    stills = [each for each in project.instances.values() if each.image in moves]
+    spare = {each.key for each in stills[1:] if each.is_empty and not each.holds_work}
+    project = with_only(project, {key: each for key, each in project.instances.items() if key not in spare})
+    project = with_file_facts_moved(_with_images_replaced(project, moves), dict.fromkeys(files, video))
+    return _with_instances(project, video, frames_of(project, video))
 
 
 def with_frames_renumbered(project: Project, video: str, numbers: Mapping[int, int]) -> Project:

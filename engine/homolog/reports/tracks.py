@@ -13,7 +13,7 @@ from homolog.formats.common.options import Options
 from homolog.formats.registry import FORMATS
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.writing import Export, prepare_export
-from homolog.images.video import frame_times
+from homolog.images.video import stated_times
 from homolog.project import Project, frames
 from homolog.project.recordings import titles_of
 from homolog.project.rewriting import with_only
@@ -51,7 +51,7 @@ def write_tracks(
 
 def travel_lines(project: Project, video: str, title: str) -> Iterator[str]:
     """A row of `TRAVEL_COLUMNS` for each track and keypoint."""
-    alone, times, (per_pixel, unit) = _alone(project, video), frame_times(video), unit_of(project, video)
+    alone, times, (per_pixel, unit) = _alone(project, video), stated_times(video), unit_of(project, video)
     tracks = alone.tracks[video]
     for track in tracks.track_names:
         series = series_of(alone, video, track)

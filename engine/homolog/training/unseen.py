@@ -14,9 +14,10 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.errors import ImageError
+from homolog.images.video_folder import stored_in
 from homolog.learning.progress import yielding
 from homolog.model import Model
-from homolog.project import Instance, InstanceKey, Project, file_of
+from homolog.project import Instance, InstanceKey, Project
 from homolog.tasks.curves.doubt import TracedCurve
 from homolog.tasks.placing import Evidence, Placer
 from homolog.training.images import judged_instances
@@ -31,11 +32,11 @@ def fingerprint(key: InstanceKey) -> str:
     """Knows an instance again after its folder has moved, and tells nothing of its name or place."""
     digest = hashlib.blake2b(key.title.encode(errors="replace"), digest_size=6)
     try:
-        with open(file_of(key.image), "rb") as file:
+        with open(stored_in(key.image), "rb") as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(size // 2)
             digest.update(b"%d:%b" % (size, file.read(_SAMPLED_BYTES)))
-    except OSError:
+    except (OSError, ImageError, IndexError):
         return ""
     return digest.hexdigest()
 
