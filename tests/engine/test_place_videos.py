@@ -143,3 +143,30 @@ def test_a_scheduler_that_does_not_answer_or_a_missing_extra_is_named(
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert place(material, tmp_path / "out.csv", "clip.mp4", "--scheduler", address) == 1
     assert "[cluster]" in capsys.readouterr().err and not (tmp_path / "out.csv").exists()
+
+
+def test_smoothing_fills_the_frames_in_which_nothing_was_found(material, tmp_path, monkeypatch, capsys):
+    def work(model, piece, request):
+        found = [
+            pieces.Found(n, "1", [("head", 2.0 * n, 9.0, 0.9)], {}) for n in range(FRAMES) if n not in (4, 5)
+        ]
+        return pieces.Outcome(piece.path, pieces.stamp(piece.path), found, FRAMES)
+
+    monkeypatch.setattr("homolog.batch.workers.work_on", work)
+    assert place(material, tmp_path / "a.csv", "clip.mp4", "--smooth") == 0
+    table = rows(tmp_path / "a.csv")
+    assert [float(row["x"]) for row in table] == pytest.approx(2 * np.arange(FRAMES), abs=1e-3)
+    assert [row["frame"] for row in table if row["filled"] == "1"] == ["4", "5"]
+    assert place(material, tmp_path / "a.csv", "clip.mp4", "--smooth", "--longest-gap", "1") == 0
+    assert len(rows(tmp_path / "a.csv")) == FRAMES - 2
+    assert place(material, tmp_path / "a.homolog", "clip.mp4", "--smooth") == 0
+    project = homolog.read_labels(tmp_path / "a.homolog")
+    assert project.smooths_exports and not project.tracks[str(material / "clip.mp4")].at(4)
+    for wrong in (
+        ["clip.mp4", "--window", "5"],
+        ["clip.mp4", "--smooth", "--window", "4"],
+        ["still-5.png", "--smooth"],
+    ):
+        assert place(material, tmp_path / "b.csv", *wrong) != 0
+    said = capsys.readouterr().err
+    assert "Add --smooth" in said and "odd number" in said and "tracks of videos" in said

@@ -152,8 +152,12 @@ def test_a_correction_mends_the_same_fault_nearby_and_nothing_else(trained):
 def test_picked_frames_cover_each_scene_however_short(tmp_path):
     scenes = [0] * 50 + [1] * 5 + [2] * 20 + [0] * 30
     video = filmed(tmp_path / "a.mp4", (np.full((32, 32, 3), 100 * scene, np.uint8) for scene in scenes))
-    assert sorted(scenes[frame] for frame in finish(pick_frames(video, 3))) == [0, 1, 2]
-    assert sorted(scenes[frame] for frame in finish(pick_frames(video, 2, known=[60]))) == [0, 1]
+    assert sorted(scenes[frame] for frame in finish(pick_frames({str(video): []}, 3))[str(video)]) == [
+        0,
+        1,
+        2,
+    ]
+    assert sorted(scenes[frame] for frame in finish(pick_frames({str(video): [60]}, 2))[str(video)]) == [0, 1]
 
 
 def test_the_drawn_video_has_the_points_and_the_timing(trained, tmp_path):

@@ -7,7 +7,8 @@ from homolog.arrays import Floats
 from homolog.batch.pieces import Found, Outcome
 from homolog.formats.common.poses import InstancePoints
 from homolog.formats.tables.plain import write_table
-from homolog.formats.writing import format_key, write_labels
+from homolog.formats.writing import PROJECT_FORMAT, format_key, write_labels
+from homolog.learning.progress import finish
 from homolog.model import Model
 from homolog.project import (
     Curve,
@@ -16,10 +17,12 @@ from homolog.project import (
     InstanceKey,
     Keypoint,
     Project,
+    Smoothing,
     Tracks,
     frame_key,
 )
 from homolog.project.positions import pose_rows
+from homolog.project.smoothing import with_smoothed_tracks
 
 
 def write_outcomes(
@@ -29,13 +32,24 @@ def write_outcomes(
     output: str,
     format: str | None,
     extras: Sequence[str],
+    smoothing: Smoothing | None = None,
 ) -> list[str]:
     """Write the predictions, and say what the format left out.
 
-    The plain table is streamed, with the optional columns `extras`. Other formats are assembled in memory.
+    The plain table is streamed, with the optional columns `extras`. Other formats, and smoothed tracks,
+    are assembled in memory.
     """
-    if format_key(output, format) != "csv":
-        return write_labels(_project(outcomes, videos, model), output, format, predictions=True)
+    if (key := format_key(output, format)) != "csv" or smoothing:
+        project = _project(outcomes, videos, model)
+        if smoothing:
+            # Frames without an animal were searched too, and are the gaps to fill.
+            whole = {
+                video: replace(t, searched=((0, t.stop),)) for video, t in project.tracks.items() if t.stop
+            }
+            project = replace(project, tracks=whole, smoothing=smoothing, smooths_exports=True)
+            if key != PROJECT_FORMAT:  # which keeps the raw predictions, and smooths them on export
+                project = finish(with_smoothed_tracks(project, smoothing))
+        return write_labels(project, output, format, predictions=True)
     poses = (
         InstancePoints(_key(each.path, found), _points(found)) for each in outcomes for found in each.objects
     )

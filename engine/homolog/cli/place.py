@@ -14,6 +14,7 @@ from homolog.errors import HomologError, ImageError, InputError, ModelError, Sav
 if TYPE_CHECKING:
     from homolog.batch.journal import Journal
     from homolog.batch.pieces import Request
+    from homolog.project import Smoothing
 
 SOME_SKIPPED = 3
 
@@ -51,6 +52,18 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar=("X0", "Y0", "X1", "Y1"),
         help="look only in this box, in pixels",
     )
+    parser.add_argument(
+        "--smooth", action="store_true", help="drop doubtful points of tracks, fill gaps, and smooth"
+    )
+    parser.add_argument(
+        "--cut-off", type=float, metavar="CONFIDENCE", help="with --smooth: the least kept (0.3)"
+    )
+    parser.add_argument(
+        "--longest-gap", type=int, metavar="FRAMES", help="with --smooth: the longest filled (5)"
+    )
+    parser.add_argument(
+        "--window", type=int, metavar="FRAMES", help="with --smooth: an odd number to smooth over (7)"
+    )
     parser.add_argument("--to", metavar="FORMAT", help="as for 'homolog convert' (default: by FILE's ending)")
     parser.add_argument("--jobs", type=int, metavar="N", help="files at a time (default: one for each core)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
@@ -77,6 +90,7 @@ def run(args: argparse.Namespace) -> int:
     files = list_as_videos(args.images) if args.as_video else _files(args.images)
     videos = set(filter(request.is_video, files))
     _check(args, files, bool(videos))
+    smoothing = _smoothing(args, bool(videos))
     if not args.overwrite and _holds_other_labels(args.output):
         raise SaveError(
             f"{args.output} holds labels that may be yours. Choose another name, or add --overwrite."
@@ -93,12 +107,28 @@ def run(args: argparse.Namespace) -> int:
         if journal.pictures:
             summary = _summary(journal, sizes, videos)
             placed = journal.read(files)
-            for remark in write_outcomes(placed, videos, model, args.output, args.to, extras):
+            for remark in write_outcomes(placed, videos, model, args.output, args.to, extras, smoothing):
                 warn(remark)
     if not journal.pictures:
         raise ImageError(f"No image could be read, so {args.output} was not written.")
     print(f"{summary} Wrote {args.output}.")
     return SOME_SKIPPED if skipped or journal.pictures < sum(sizes.values()) else 0
+
+
+def _smoothing(args: argparse.Namespace, has_videos: bool) -> "Smoothing | None":
+    from homolog.project import Smoothing, study
+
+    given = {
+        name: n for name in ("cut_off", "longest_gap", "window") if (n := getattr(args, name)) is not None
+    }
+    if not args.smooth:
+        if given:
+            raise InputError("--cut-off, --longest-gap and --window say how to smooth. Add --smooth.")
+        return None
+    if not has_videos:
+        raise InputError("--smooth is for the tracks of videos.")
+    study.check_smoothing(smoothing := Smoothing(**given))
+    return smoothing
 
 
 def _files(given: Sequence[str]) -> list[str]:
@@ -192,6 +222,8 @@ def _check(args: argparse.Namespace, files: Sequence[str], has_videos: bool) -> 
         )
     if args.region and not (args.region[0] < args.region[2] and args.region[1] < args.region[3]):
         raise InputError("--region takes the top left corner and then the bottom right one, in pixels.")
+    if format_key(args.output, args.to) == "deeplabcut-h5" and not has_videos:
+        raise InputError("DeepLabCut's H5 file is for videos. For images, write a CSV file.")
     what = None if format_key(args.output, args.to) == PROJECT_FORMAT else "a label file"
     fills_folder = args.to and os.path.isdir(args.output) and args.overwrite
     check_outputs([] if fills_folder else [args.output], [args.model, *files], what=what)

@@ -1,6 +1,7 @@
 """A study's videos: what each still needs, and how well its tracking went."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,8 +11,10 @@ import numpy as np
 from homolog.project import study
 from homolog.project.doubt import SURE
 from homolog.project.records import Project
-from homolog.project.references import split_frame
+from homolog.project.references import image_title, split_frame
 from homolog.project.tracks import BLOCK_FRAMES, Tracks, is_present
+
+MOST_NAMED = 3
 
 
 def videos_of(project: Project) -> list[str]:
@@ -27,6 +30,17 @@ def titles_of(videos: Sequence[str]) -> dict[str, str]:
     except ValueError:  # there are none, or they are on several drives
         return {video: video for video in videos}
     return {video: os.path.relpath(video, shared) for video in videos}
+
+
+def listed_titles(videos: Sequence[str]) -> str:
+    """The first few by name."""
+    more = f" and {len(videos) - MOST_NAMED:,} more" if videos[MOST_NAMED:] else ""
+    return ", ".join(map(image_title, videos[:MOST_NAMED])) + more
+
+
+def fullest_frame(project: Project) -> int:
+    """The most animals that are labelled on one image."""
+    return max(Counter(i.image for i in project.instances.values() if i.labels).values(), default=0)
 
 
 def first_untracked(project: Project, video: str) -> int:
@@ -51,6 +65,13 @@ def with_settings(project: Project, videos: Iterable[str], **settings: Any) -> P
             project = study.set_recording(project, video, replace(after, further=None))
             project = with_due(project, [video] * (video in project.tracks), 0)
     return project
+
+
+def with_further(project: Project, video: str, frame: int | None) -> Project:
+    """Note a frame in which tracking left an animal out, or with None that there is none."""
+    if (recording := project.recording(video)).further == frame:
+        return project
+    return study.set_recording(project, video, replace(recording, further=frame))
 
 
 def doubtful_share(tracks: Tracks, animals: int) -> float:

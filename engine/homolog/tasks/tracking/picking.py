@@ -1,56 +1,85 @@
-"""Which frames of a video to label: a few that, between them, look like all the others."""
+"""Which frames of the videos to label: a few that, between them, look like all the others."""
 
-import os
-from collections.abc import Collection, Generator
+from bisect import insort
+from collections.abc import Collection, Generator, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import pdist, squareform
 
+from homolog.arrays import Pixels
 from homolog.errors import ImageError
-from homolog.images.video import read_frame
-from homolog.images.video_stream import index_of
+from homolog.images.video import index_of, read_frame
+from homolog.images.video_index import Index
 from homolog.learning.folds import evenly
 
-MOST_COMPARED = 100
+MOST_COMPARED, FEWEST_COMPARED = 100, 8  # frames in all, and of each video
 ENOUGH_KEYFRAMES = 40
 NOISE = 4  # grey levels that compression alone changes
 SIDE = 48  # pixels, of the copies that are compared
 
 
+class _Look(NamedTuple):
+    video: str
+    frame: int
+    time: float  # as a share of the video
+    pixels: Pixels
+
+
 def pick_frames(
-    video: str | os.PathLike[str], count: int, known: Collection[int] = ()
-) -> Generator[float, None, list[int]]:
-    """Up to `count` frames to add to the `known` ones, in order. Yields the fraction done.
+    known: Mapping[str, Collection[int]], count: int
+) -> Generator[float, None, dict[str, list[int]]]:
+    """Up to `count` frames to add to the `known` ones of these videos. Yields the fraction done.
 
     Each in turn is the frame that most lowers Σ_frames min_chosen ‖frame − chosen‖. That spreads them
-    over what happens in the video, and passes over a lone flash, which stands for nothing else.
+    over what happens in the videos, and passes over a lone flash, which stands for nothing else.
+    A video that has no frame yet comes first, and one that cannot be read gets none.
     """
-    index = index_of(video)
-    keyframes = [frame for frame in index.keyframes[:, 0].tolist() if frame < len(index)]
-    # A keyframe is decoded alone, so a long video takes no longer than a short one.
-    pool = keyframes if len(keyframes) >= ENOUGH_KEYFRAMES + len(known) else range(len(index))
-    wanted = sorted({*evenly(pool, MOST_COMPARED), *evenly(sorted(known), MOST_COMPARED)})
-    thumbnails = {}
-    for done, frame in enumerate(wanted):
-        yield done / len(wanted)
-        try:
-            pixels = read_frame(video, frame)
-        except ImageError:
-            continue
-        thumbnails[frame] = cv2.resize(pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA).ravel()
-    if not thumbnails:
-        return []
-    frames, rows = np.array(list(thumbnails)), np.array(list(thumbnails.values()), np.float32)
+    most, looks = max(MOST_COMPARED // max(len(known), 1), FEWEST_COMPARED), list[_Look]()
+    for number, (video, frames) in enumerate(known.items()):
+        for done, look in _looks(video, frames, most):
+            yield (number + done) / len(known)
+            looks.append(look)
+    if not looks:
+        return {}
+    videos, rows = (
+        np.array([each.video for each in looks]),
+        np.array([each.pixels for each in looks], np.float32),
+    )
     rows -= np.median(rows, axis=0)
     rows -= rows.clip(-NOISE, NOISE)
     # Time breaks ties, as in a film where nothing moves.
-    apart = cdist(rows, rows) + np.abs(frames[:, None] - frames) / len(index)
-    taken = np.isin(frames, list(known))
+    times = np.array([[each.time] for each in looks])
+    apart = squareform(pdist(rows)) + np.where(videos[:, None] == videos, np.abs(times - times.T), 1)
+    taken = np.array([each.frame in known[each.video] for each in looks])
     nearest = apart[taken].min(axis=0, initial=apart.max())
-    chosen = []
+    chosen: dict[str, list[int]] = {}
     for _ in range(min(count, int((~taken).sum()))):
-        best = int(np.where(taken, np.inf, np.minimum(apart, nearest).sum(axis=1)).argmin())
-        chosen.append(int(frames[best]))
+        lacking = ~np.isin(videos, videos[taken])
+        is_open = lacking if lacking.any() else ~taken
+        best = int(np.where(is_open, np.minimum(apart, nearest).sum(axis=1), np.inf).argmin())
+        insort(chosen.setdefault(looks[best].video, []), looks[best].frame)
         taken[best], nearest = True, np.minimum(nearest, apart[best])
-    return sorted(chosen)
+    return chosen
+
+
+def _looks(video: str, known: Collection[int], most: int) -> Iterator[tuple[float, _Look]]:
+    """Of the known frames and of `most` others, each with the fraction done."""
+    try:
+        index = index_of(video)
+    except ImageError:
+        return
+    keyframes = (
+        [n for n in index.keyframes[:, 0].tolist() if n < len(index)] if isinstance(index, Index) else []
+    )
+    # A keyframe is decoded alone, so a long video takes no longer than a short one.
+    pool = keyframes if len(keyframes) >= min(ENOUGH_KEYFRAMES, most) + len(known) else range(len(index))
+    wanted = sorted(
+        {*evenly([n for n in pool if n not in known], most), *evenly(sorted(known), MOST_COMPARED)}
+    )
+    for done, frame in enumerate(wanted):
+        with suppress(ImageError):
+            pixels = cv2.resize(read_frame(video, frame), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+            yield done / len(wanted), _Look(video, frame, frame / len(index), pixels.ravel())

@@ -18,7 +18,7 @@ LANE = "pick frames"
 def _pick(video: str, count: int, known: list[int]) -> Generator[float, None, list[int]]:
     from homolog.tasks.tracking.picking import pick_frames
 
-    return (yield from pick_frames(video, count, known))
+    return (yield from pick_frames({video: known}, count)).get(video, [])
 
 
 class Picker(QObject):
