@@ -82,7 +82,6 @@ def _named_alike(a: "Project", b: "Project", titles: tuple[str, str]) -> tuple["
 
 
 def _notes(found: "FileAgreement", titles: tuple[str, str]) -> Iterator[str]:
-    from homolog.reports.agreement import one_sided_note
     from homolog.tasks.agreement.superimposing import listed
 
     for title, only in zip(titles, found.only, strict=True):
@@ -92,7 +91,7 @@ def _notes(found: "FileAgreement", titles: tuple[str, str]) -> Iterator[str]:
                 yield f"{count} only in {title}: {listed(own, _NAMED)}."
     if found.excluded:
         yield f"Excluded in the specimen table: {listed(found.excluded, _NAMED)}."
-    yield from one_sided_note(found.agreement, titles)
+    yield from found.agreement.one_sided(titles)
     yield from found.agreement.notes
 
 

@@ -25,6 +25,11 @@ def repeat_name(instance: Instance, observer: str) -> str:
     return next(name for n in count(1) if (name := f"{REPEAT} {n}") not in labellings(instance))
 
 
+def has_repeated(instance: Instance, observer: str) -> bool:
+    repeats = (each for name, each in instance.replicates.items() if name.startswith(REPEAT))
+    return any(not each.unlooked and observer_of(each) == observer for each in repeats)
+
+
 def decide_blind(
     project: Project, key: InstanceKey, name: str, landmark: str, point: Keypoint | None
 ) -> Project:

@@ -56,13 +56,6 @@ def landmark_cells(agreement: Agreement) -> list[tuple[str, ...]]:
     return [("Landmark", "Mean", "Median", "Bias", "Repeatability"), *rows]
 
 
-def one_sided_note(agreement: Agreement, sides: tuple[str, str]) -> list[str]:
-    counts = [
-        f"{side}, {n:,}" for side, n in zip(sides, (agreement.only_a, agreement.only_b), strict=True) if n
-    ]
-    return [f"Points that only one side has are not compared: {'; '.join(counts)}."] if counts else []
-
-
 def agreement_json(agreement: Agreement) -> dict[str, Any]:
     shape = agreement.shape
     figures: dict[str, Estimate] = {name: getattr(shape, name) for name in SHAPE_FIGURES}
@@ -91,3 +84,12 @@ def _finite(values: dict[str, Any]) -> dict[str, Any]:
 
 def write_anova(path: str | os.PathLike[str], anova: ProcrustesAnova) -> None:
     write_csv(path, [("effect", "df", "SS", "MS", "Rsq", "F"), *anova.rows])
+
+
+def write_landmark_errors(path: str | os.PathLike[str], agreement: Agreement) -> None:
+    lengths = (f"{title} ({agreement.unit})" for title in ("mean", "median", "bias"))
+    rows = (
+        (name, each.compared, each.mean, each.median, each.bias, each.repeatability)
+        for name, each in agreement.landmarks.items()
+    )
+    write_csv(path, [("landmark", "specimens", *lengths, "repeatability"), *rows])

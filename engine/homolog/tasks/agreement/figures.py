@@ -16,7 +16,7 @@ from homolog.project.positions import positions_of
 from homolog.tasks.agreement import intervals
 from homolog.tasks.agreement.anova import ProcrustesAnova, procrustes_anova
 from homolog.tasks.agreement.intervals import Estimate
-from homolog.tasks.agreement.superimposing import Superimposed, superimpose_labellings
+from homolog.tasks.agreement.superimposing import Superimposed, listed, superimpose_labellings
 from homolog.tasks.shapes.analysis import flipped, principal_components
 from homolog.tasks.shapes.specimens import FEWEST_POINTS, FEWEST_SPECIMENS
 
@@ -75,6 +75,11 @@ class Agreement:
 
     def worst_first(self) -> list[tuple[str, LandmarkAgreement]]:
         return sorted(self.landmarks.items(), key=lambda each: -each[1].mean)
+
+    def one_sided(self, sides: tuple[str, str]) -> list[str]:
+        """A note on the points that only one of these has, if there are any."""
+        counts = [f"{n:,} ({side})" for side, n in zip(sides, (self.only_a, self.only_b), strict=True) if n]
+        return [f"Points that the other side lacks are not compared: {listed(counts)}."] if counts else []
 
 
 def agreement_of(

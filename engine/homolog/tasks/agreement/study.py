@@ -10,7 +10,7 @@ import numpy as np
 from homolog.errors import InputError
 from homolog.project import Instance, InstanceKey, Project
 from homolog.project.blind_check import automatic_points, check_specimens, hand_points, model_points
-from homolog.project.observers import Labelling, peoples_labellings
+from homolog.project.observers import MODEL, Labelling, peoples_labellings
 from homolog.project.positions import positions_of
 from homolog.tasks.agreement.anova import ProcrustesAnova, procrustes_anova
 from homolog.tasks.agreement.figures import Agreement, Twice, agreement_of
@@ -32,6 +32,16 @@ class Compared(NamedTuple):
     corrected: int = 0  # of side B's points
     is_by_hand: bool = False  # on both sides
 
+    @property
+    def notes(self) -> list[str]:
+        notes = [*self.agreement.one_sided(self.sides), *self.agreement.notes]
+        if self.kind == "check" and self.corrected:
+            notes.append(
+                f"Corrected by hand: {self.corrected:,} of Homolog's {self.agreement.points:,} points here. "
+                "The figures hold for the other specimens only if you corrected those as carefully."
+            )
+        return notes
+
 
 class Replication(NamedTuple):
     """Over all labellings that people made of the specimens that have several."""
@@ -51,7 +61,7 @@ class StudyAgreement(NamedTuple):
         return next((each for each in self.comparisons if each.kind == kind), None)
 
     def verdict(self, compared: Compared) -> AgreementVerdict:
-        if compared.kind == "people":
+        if compared.kind == "people" and not compared.sides[1].endswith(MODEL):
             return verdict_of(compared.agreement, "the second placing")
         people = next((each.agreement for each in self.comparisons if each.is_by_hand), None)
         return verdict_of(compared.agreement, "the model", is_model=True, by_people=people)
@@ -111,7 +121,7 @@ def _planned_repeats(repeated: Mapping[InstanceKey, Sequence[Labelling]]) -> lis
     """For each two observers, or one with themself, the first such two labellings of each specimen."""
     cases: dict[tuple[str, str], dict[InstanceKey, Twice]] = defaultdict(dict)
     for key, labellings in repeated.items():
-        for a, b in combinations(labellings, 2):
+        for a, b in combinations(sorted(labellings, key=lambda each: each.observer.endswith(MODEL)), 2):
             if a.observer != b.observer and (b.observer, a.observer) in cases:
                 a, b = b, a
             cases[a.observer, b.observer].setdefault(key, Twice(key, a.points, b.points))

@@ -1,5 +1,7 @@
-"""Placing blind, and the Agreement view of the Inspect step."""
+"""Placing blind, and the blind check. The Agreement view is in `panel`, whose charts are slow to import."""
 
+from homolog_gui.panels.agreement.check import BlindCheck
+from homolog_gui.panels.agreement.methods import MethodsSection
 from homolog_gui.panels.agreement.placing import BlindPlacing
 
-__all__ = ["BlindPlacing"]
+__all__ = ["BlindCheck", "BlindPlacing", "MethodsSection"]

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 
 from PySide6.QtCore import QObject
 
 from homolog.project import InstanceKey
-from homolog.project.blind import adopt_blind, repeat_name
+from homolog.project.blind import adopt_blind, has_repeated, repeat_name
+from homolog.project.blind_check import hand_points
 from homolog.project.sampling import is_by_hand, placeable, spread_order
 from homolog_gui.panels.agreement.dialog import BlindDialog
+from homolog_gui.panels.agreement.replicate_menu import ReplicateMenu
 from homolog_gui.panels.agreement.sitting import Sitting
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.commands import Command
 
-A_FEW = 3
+A_FEW, SAMPLE = 3, 10
+KEPT_BESIDE = "Your points are kept as a replicate, beside those in use."
 
 
 class BlindPlacing(QObject):
@@ -31,6 +34,7 @@ class BlindPlacing(QObject):
             add(Command.PLACE_A_FEW_BLIND, self.place_a_few, icon="eye-off-outline"),
             add(Command.PLACE_AGAIN, self.place_again),
         ]
+        self.replicates = ReplicateMenu(workspace)
         self._document.opened.connect(self._abandon)
         self._document.project_changed.connect(self._refresh)
         self._refresh()
@@ -40,6 +44,10 @@ class BlindPlacing(QObject):
         dialog = BlindDialog(self._workspace)
         dialog.finished.connect(self._on_finished)
         return dialog
+
+    @property
+    def is_open(self) -> bool:
+        return self._afterwards is not None
 
     def place_a_few(self) -> None:
         """On specimens that the model has placed, or would. The points become labels, and so measure it."""
@@ -58,10 +66,21 @@ class BlindPlacing(QObject):
         if (instance := self._document.instance) is None:
             return
         if instance.labels or instance.suggestions:
-            purpose = "Your points are kept as a replicate, beside those in use."
-            self._repeat("Placing again", purpose, [instance.key], self._announce_replicates)
+            self._repeat("Placing again", KEPT_BESIDE, [instance.key], self._announce_replicates)
         else:
             self._document.notify("This specimen has no landmarks yet, so there is nothing to repeat.")
+
+    def place_some_again(self) -> None:
+        """Specimens that a person placed. Those of the blind check lead, so that the two errors compare."""
+        project = self._document.project
+        pool = [each for each in placeable(project) if not has_repeated(each, project.observer)]
+        begun = [each.key for each in pool if repeat_name(each, project.observer) in each.replicates]
+        checked = [each.key for each in pool if each.specimen.blind_check and hand_points(each)]
+        by_hand = spread_order(project, [each.key for each in pool if is_by_hand(each)], self.random)
+        if keys := list(dict.fromkeys(chain(begun, checked, islice(by_hand, SAMPLE))))[:SAMPLE]:
+            self._repeat("Placing again", KEPT_BESIDE, keys, self._announce_replicates)
+        else:
+            self._document.notify("No specimen that was placed by hand is left for this observer to repeat.")
 
     def _repeat(
         self, title: str, purpose: str, keys: Sequence[InstanceKey], afterwards: Callable[[Sitting], object]
