@@ -14,12 +14,14 @@ from PIL import Image
 from homolog.arrays import Pixels
 from homolog.atomic import atomic_write
 from homolog.learning.folds import evenly
-from homolog.learning.progress import between
+from homolog.learning.progress import between, yielding
 from homolog.model import Model
 from homolog.project import Curves, Project, Run
+from homolog.reports.agreement import anova_cells, landmark_cells, main_figures
 from homolog.reports.axes import Axes, round_ticks
 from homolog.reports.charts import STEP, Chart, Phase, Series, charts, phases_of, titled_weights
 from homolog.reports.links import pair_title
+from homolog.reports.methods import methods_steps
 from homolog.reports.pictures import draw_links, draw_misses
 from homolog.reports.runs import created_text, describe_settings
 from homolog.reports.scatter import ErrorScatter
@@ -37,6 +39,7 @@ _PAGES = Environment(
 )
 _PAGES.filters["length_in"] = length_text
 _PAGES.filters["titled"] = titled_weights
+_PAGES.filters |= {each.__name__: each for each in (anova_cells, landmark_cells, main_figures)}
 
 
 class _Drawing(NamedTuple):
@@ -53,6 +56,8 @@ def report_steps(
 ) -> Generator[float, None, None]:
     """Measure the run's model on the project and write the report. Yields the fraction done."""
     report = Report.from_json(run.report)
+    # A video's predictions are not among its instances, so its counts would be wrong.
+    methods = None if project.tracks else (yield from yielding(0.0, methods_steps(project)))
     placing = yield from between(0, 0.4, _placing_details(project, model))
     matching = (yield from between(0.4, 1, _matching_details(project, model))) if report.matching else None
     drawn = {
@@ -71,6 +76,7 @@ def report_steps(
         changed=run.labels_digest != labels_digest(project),
         settings=describe_settings(run_settings(run) if run.settings else model.settings),
         charts=drawn,
+        methods=methods,
         details={"placing": placing, "matching": matching},
     )
     with atomic_write(path) as file:
