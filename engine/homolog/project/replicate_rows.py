@@ -30,9 +30,7 @@ def as_replicates(project: Project, ids: Sequence[str]) -> Project:
     if not rows:
         raise InputError("No specimen has been placed twice. Place some again, or import a colleague's file.")
     curves = {name: each for name, each in project.curves.items() if all(name in row.curves for row in rows)}
-    instances = {
-        row.key: replace(row, curves={name: row.curves[name] for name in curves}) for row in rows
-    }
+    instances = {row.key: replace(row, curves={name: row.curves[name] for name in curves}) for row in rows}
     return Project(instances, names=project.names, sizes=project.sizes, scales=project.scales, curves=curves)
 
 

@@ -71,7 +71,7 @@ def _origin(point: Keypoint) -> str:
 def _shares(origins: Counter[str], noun: str) -> str:
     total = origins.total()
     if len(origins) == 1:
-        return f"{'All' if total > 1 else 'The'} {_count(total, noun)} {_were(total)} {_HOW[next(iter(origins))]}."
+        return f"{'All' if total > 1 else 'The'} {_count(total, noun)} {_were(total)} {_HOW[min(origins)]}."
     parts = [f"{n:,} {_were(n)} {how}" for origin, how in _HOW.items() if (n := origins[origin])]
     return f"Of the {_count(total, noun)}, {', '.join(parts[:-1])}, and {parts[-1]}."
 
@@ -79,8 +79,8 @@ def _shares(origins: Counter[str], noun: str) -> str:
 def _data(
     project: Project, specimens: Sequence[Instance], points: Sequence[tuple[str, Keypoint]]
 ) -> Iterator[str]:
-    names = len({name for name, _ in points})
-    yield f"We recorded {_count(names, 'landmark')} on {_count(len(specimens), 'specimen')} in Homolog {__version__}."
+    landmarks = _count(len({name for name, _ in points}), "landmark")
+    yield f"We recorded {landmarks} on {_count(len(specimens), 'specimen')} in Homolog {__version__}."
     yield _shares(Counter(_origin(point) for _, point in points), "point")
     curves = Counter[str](curve.origin for each in specimens for curve in each.curves.values())
     curves += Counter(unchecked=sum(len(e.suggested_curves.keys() - e.curves.keys()) for e in specimens))
@@ -134,9 +134,7 @@ def _model_text(settings: Settings, stored: Mapping[str, Any]) -> str:
 
 def _figures(compared: Compared) -> dict[str, str]:
     figures = main_figures(compared.agreement)
-    return {
-        name: f"{value} ({'95% CI ' * (name == figures[0][0])}{span})" for name, value, span in figures
-    }
+    return {name: f"{value} ({'95% CI ' * (name == figures[0][0])}{span})" for name, value, span in figures}
 
 
 def _check(project: Project, study: StudyAgreement) -> Iterator[str]:
@@ -147,7 +145,7 @@ def _check(project: Project, study: StudyAgreement) -> Iterator[str]:
     error, repeatability, kept, shift = _figures(check).values()
     which = "placed" if placed == len(drawn) else f"{placed:,} of them were placed"
     yield (
-        f"As a blind check, {_count(len(drawn), 'specimen')} were drawn at random and {which} by hand with all "
+        f"As a blind check, {len(drawn):,} specimens were drawn at random and {which} by hand with all "
         "labels and suggestions hidden; these points trained no model."
     )
     corrected = f", of which {check.corrected:,} had been corrected by hand," * bool(check.corrected)
@@ -158,8 +156,8 @@ def _check(project: Project, study: StudyAgreement) -> Iterator[str]:
     )
     yield (
         f"After Procrustes superimposition{f' of the {shapes:,} complete specimens' * (shapes != count)}, "
-        f"repeatability was {repeatability}, Homolog's landmarks had {kept} of the shape variance of the manual "
-        f"ones, and the mean shapes were a Procrustes distance of {shift} apart."
+        f"repeatability was {repeatability}, Homolog's landmarks had {kept} of the shape variance of the "
+        f"manual ones, and the mean shapes were a Procrustes distance of {shift} apart."
     )
     if (alone := study.of_kind("model")) and check.corrected:
         error, repeatability, *_ = _figures(alone).values()
@@ -173,6 +171,6 @@ def _replicates(study: StudyAgreement) -> Iterator[str]:
             who = f"by both {a} and {b}" if a != b else "twice" + f" by {a}" * (each.sides[0] != UNNAMED)
             error, repeatability, *_ = _figures(each).values()
             yield (
-                f"On {len(each.agreement.specimens):,} specimens placed by hand {who}, the mean difference was "
-                f"{error} and repeatability {repeatability}."
+                f"On {len(each.agreement.specimens):,} specimens placed by hand {who}, the mean difference "
+                f"was {error} and repeatability {repeatability}."
             )

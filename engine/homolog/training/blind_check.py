@@ -16,7 +16,9 @@ from homolog.training.unseen import Unseen, fingerprint
 def unlearned(model: Model, instances: Iterable[Instance]) -> list[Instance]:
     """Those whose labels never taught it. A model without a record may have seen any that has labels."""
     taught = Unseen.in_model(model).taught
-    return [each for each in instances if (fingerprint(each.key) not in taught if taught else not each.labels)]
+    return [
+        each for each in instances if (fingerprint(each.key) not in taught if taught else not each.labels)
+    ]
 
 
 def model_alone_steps(
@@ -26,7 +28,9 @@ def model_alone_steps(
     placer, found = model.required_placer(), {}
     for each in unlearned(model, check_specimens(project)):
         try:
-            evidence = yield from yielding(None, placer.analyse_steps(each.image, region_around(project, each)))
+            evidence = yield from yielding(
+                None, placer.analyse_steps(each.image, region_around(project, each))
+            )
         except ImageError:
             continue
         points = keypoints_of(evidence.solve())

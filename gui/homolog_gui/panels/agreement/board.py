@@ -59,7 +59,10 @@ class AgreementBoard(QStackedWidget):
         self.figures = [[parts.label("", role, wrap=False) for role in roles] for _ in FIGURE_TIPS]
         self.bias, self.components = BiasPlot(), JoinedPlot()
         self.landmarks = SortableTable("Landmarks by error", LANDMARK_COLUMNS)
-        self.anova, self.anova_title = SortableTable("Procrustes ANOVA", ANOVA_COLUMNS), parts.ElidedLabel("", "heading")
+        self.anova, self.anova_title = (
+            SortableTable("Procrustes ANOVA", ANOVA_COLUMNS),
+            parts.ElidedLabel("", "heading"),
+        )
         self.notice = parts.label("", "muted")
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.notice.setMargin(120)
@@ -97,7 +100,9 @@ class AgreementBoard(QStackedWidget):
         self.notice.setText(text)
         self.setCurrentIndex(0)
 
-    def show_compared(self, study: StudyAgreement, compared: Compared, edges: Sequence[tuple[str, str]]) -> None:
+    def show_compared(
+        self, study: StudyAgreement, compared: Compared, edges: Sequence[tuple[str, str]]
+    ) -> None:
         verdict, agreement = study.verdict(compared), compared.agreement
         self.headline.setText(verdict.headline)
         self.meaning.setText(verdict.meaning)
@@ -110,7 +115,9 @@ class AgreementBoard(QStackedWidget):
         self.components.show_compared(compared)
         rows = []
         for name, each in agreement.worst_first():
-            lengths = (e if e is None else Length(e, agreement.unit) for e in (each.mean, each.median, each.bias))
+            lengths = (
+                e if e is None else Length(e, agreement.unit) for e in (each.mean, each.median, each.bias)
+            )
             rows.append(TableRow(name, (name, *lengths, _known(each.repeatability))))
         self.landmarks.set_rows(rows)
         self.anova.set_rows([TableRow(row.effect, row) for row in study.anova(compared).rows])

@@ -70,7 +70,9 @@ class BlindCheck(QObject):
         draw = partial(
             blind_check.draw_check, project, SAMPLE, self._placing.random, partial(_is_known, model, project)
         )
-        self._jobs.call("Drawing specimens", draw, lane="drawing the check", owner=self, on_finished=self._add)
+        self._jobs.call(
+            "Drawing specimens", draw, lane="drawing the check", owner=self, on_finished=self._add
+        )
 
     def end(self) -> None:
         box = parts.message_box(self._workspace.window, "End the blind check?", ENDING)

@@ -70,8 +70,10 @@ class AgreementPanel(StepPanel):
         self.observer = ObserverField(workspace)
         tip = "Specimens that were placed by hand, with the labels hidden. Best done on another day."
         self.again = parts.button(f"Place {SAMPLE} again", placing.place_some_again, tip=tip)
-        tip = "Where the file differs from the project, choose “Keep both”"
-        self.colleague = parts.button("Import a file…", workspace.commands[Command.IMPORT_LABELS].trigger, tip=tip)
+        tip = "A second labelling of the same images. Yours stays in use, and both are kept."
+        self.colleague = parts.button(
+            "Import a colleague's…", workspace.commands[Command.IMPORT_REPLICATES].trigger, tip=tip
+        )
         self.table = SortableTable("Comparisons", COLUMNS)
         self.table.setMinimumHeight(100)
         self.export = parts.button("Export", icon="export-variant")
@@ -148,7 +150,12 @@ class AgreementPanel(StepPanel):
         rows = [
             TableRow(
                 each.title,
-                (each.title, len(found.specimens), Length(found.mean.value, found.unit), found.shape.repeatability.value),
+                (
+                    each.title,
+                    len(found.specimens),
+                    Length(found.mean.value, found.unit),
+                    found.shape.repeatability.value,
+                ),
                 tip=ROW_TIPS.get(each.kind, ""),
             )
             for each in study.comparisons
@@ -160,7 +167,9 @@ class AgreementPanel(StepPanel):
     def _choose(self, title: str) -> None:
         assert self.study is not None
         comparisons, self._chosen = self.study.comparisons, title
-        self.compared = next((e for e in comparisons if e.title == title), comparisons[0] if comparisons else None)
+        self.compared = next(
+            (e for e in comparisons if e.title == title), comparisons[0] if comparisons else None
+        )
         if self.compared:
             self.table.select(self.compared.title)
             self.board.show_compared(self.study, self.compared, self._document.project.skeleton)

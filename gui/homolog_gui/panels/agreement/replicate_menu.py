@@ -29,7 +29,9 @@ class ReplicateMenu(QMenu):
                 self.addSeparator()
                 for verb, edit in (("Use", use_replicate), ("Delete", remove_replicate)):
                     text = f"{verb} {title}"
-                    self.addAction(text.replace("&", "&&"), partial(self._apply, text, edit, instance.key, name))
+                    self.addAction(
+                        text.replace("&", "&&"), partial(self._apply, text, edit, instance.key, name)
+                    )
         self.setEnabled(not self.isEmpty())
 
     def _apply(
