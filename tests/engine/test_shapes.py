@@ -11,14 +11,13 @@ from scipy.optimize import minimize
 
 import homolog
 from homolog.cli import main
-from homolog.errors import FormatError, InputError
+from homolog.errors import InputError
 from homolog.geometry.curves import curve_length, points_along, project_onto
 from homolog.geometry.positions import as_points, as_positions
 from homolog.project import CurveDefinition, Instance, InstanceKey, Keypoint, Project, Scale
 from homolog.project.curves import curve_of, reversed_curve, set_curve
 from homolog.project.edits import remove_keypoint
 from homolog.project.measures import add_measure, length_text, scale_of, set_scale
-from homolog.reports.groups import folders, read_columns
 from homolog.reports.shapes import write_aligned, write_measurements, write_scores
 from homolog.tasks.shapes import Layout, analyse_shapes
 from homolog.tasks.shapes.grids import deformation_grid
@@ -189,8 +188,8 @@ def test_sizes_never_mix_units():
 
 def test_the_tables_hold_the_analysis(tmp_path):
     found = analyse_shapes(project_of(specimens()))
-    write_scores(tmp_path / "scores.csv", found)
-    write_aligned(tmp_path / "aligned.csv", found)
+    write_scores(tmp_path / "scores.csv", found, Project())
+    write_aligned(tmp_path / "aligned.csv", found, Project())
     scores, aligned = read(tmp_path / "scores.csv")[3], read(tmp_path / "aligned.csv")[3]
     assert list(scores)[:6] == ["image", "instance", "centroid_size", "procrustes_distance", "PC1", "PC2"]
     assert float(scores["PC2"]) == pytest.approx(found.scores[3, 1])
@@ -219,19 +218,6 @@ def test_the_command_writes_the_analysis_and_protects_its_input(tmp_path, capsys
     assert sizes == pytest.approx(homolog.analyse_shapes(project).centroid_sizes, rel=1e-4)
     assert "12 specimens of 7 landmarks" in capsys.readouterr().out
     assert main(["shapes", str(labels), "-o", str(labels)]) == 1
-
-
-def test_a_table_of_groups_names_images_as_people_do(tmp_path):
-    keys = [
-        InstanceKey(f"/study/{name}") for name in ("a/Wing1.png", "b/Wing1.png", "b/wing2.png", "b/3.png")
-    ]
-    rows = ["My flies", "Sex;File", "f;a\\wing1.PNG", "", "m;b/wing1", "m;WING2"]
-    (tmp_path / "groups.csv").write_text("\n".join(rows), encoding="utf-16")
-    assert read_columns(tmp_path / "groups.csv", keys) == {"Sex": ["f", "m", "m", ""]}
-    assert folders(keys) == ["a", "b", "b", "b"]
-    (tmp_path / "groups.csv").write_text("file,sex\nwing2,f\nwing2,m\n")
-    with pytest.raises(FormatError, match="two different rows"):
-        read_columns(tmp_path / "groups.csv", keys)
 
 
 @pytest.mark.parametrize("reference", [BASE - BASE.mean(), np.array([-1, 0, 1 + 0j]), np.r_[BASE, BASE[0]]])

@@ -7,8 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
 
 import homolog
-from gui_support import choose, click_step, settle, take_dialogs
+from gui_support import choose, click_step, settle
 from homolog.project import edits
+from homolog.project.specimen_table import TableField, with_cells
 from homolog_gui.widgets import theme
 from step_support import click_chart
 
@@ -49,17 +50,21 @@ def test_the_view_follows_the_labels_and_says_when_they_are_too_few(qtbot, windo
     assert panel.centre.components.isVisible()
 
 
-def test_a_column_of_a_table_colours_the_dots(qtbot, window, panel, tmp_path, monkeypatch):
-    table, titles = tmp_path / "groups.csv", [key.title for key in panel.analysis.specimens]
-    monkeypatch.setattr(type(window.workspace), "ask_open_path", lambda *_: table)
-    for text in ("image,sex\nother.png,f\n", f"image,sex\n{titles[0]},f\n{titles[1]},m\n"):
-        table.write_text(text)
-        panel.colour.set_value("table")
-        panel.colour.activated.emit(panel.colour.currentIndex())
-    assert "names none of the specimens" in take_dialogs(window)[0]
-    plot = panel.centre.components
-    assert [text for text, _ in plot.colouring.key] == ["f (1)", "m (1)", f"not listed ({len(titles) - 2})"]
-    assert plot.colouring.colours[:2] == list(theme.SERIES[:2])
+def test_the_specimen_table_colours_the_dots_and_joins_the_scores(
+    qtbot, window, panel, tmp_path, monkeypatch
+):
+    document, keys, plot = window.workspace.document, panel.analysis.specimens, panel.centre.components
+    cells = [(key, TableField("column", "sex"), sex) for key, sex in zip(keys, "fmfm", strict=False)]
+    document.apply("Fill", with_cells(document.project, cells))
+    assert [text for text, _ in plot.colouring.key] == ["f (2)", "m (2)", f"unknown ({len(keys) - 4})"]
+    assert plot.colouring.colours[:4] == [*theme.SERIES[:2]] * 2
+    monkeypatch.setattr(type(window.workspace), "ask_save_path", lambda _, __, name, ___: tmp_path / name)
+    choose(panel.export.menu(), "Sizes")
+    settle(qtbot, window)
+    rows = [line.split(",") for line in (tmp_path / "shapes.csv").read_text().splitlines()]
+    assert [row[3] for row in rows[:6]] == ["sex", "f", "m", "f", "m", ""]
+    document.undo()
+    assert panel.colour.value() == "folder"
 
 
 def test_sizes_colour_the_dots_from_dark_to_light(panel):

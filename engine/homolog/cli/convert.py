@@ -40,6 +40,7 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--from", metavar="FORMAT", dest="format", help="the format to read, if it is not recognised")
     add("--pairs", metavar="FILE", help="a CSV with the columns image_a,image_b")
     add("--curves", metavar="FILE", help="a CSV with the columns image,curve,x,y")
+    add("--specimens", metavar="FILE", help="a CSV or workbook with IDs, groups, scales and exclusions")
     add("--rescale", action="store_true", help="move the labels of images that were resized since labelling")
     add("--overwrite", action="store_true", help="replace files in a folder OUT, or an OUT among many inputs")
     add = parser.add_argument_group("what a file may leave unsaid").add_argument
@@ -75,6 +76,7 @@ def run(args: argparse.Namespace) -> int:
     from homolog.formats.common.options import Options, least_confidence
     from homolog.formats.common.poses import tracked_frames
     from homolog.formats.reading import as_project, read_steps
+    from homolog.formats.specimens.reading import with_specimen_table
     from homolog.formats.writing import PROJECT_FORMAT, format_key
     from homolog.learning.progress import finish
 
@@ -87,11 +89,12 @@ def run(args: argparse.Namespace) -> int:
     reading = finish(read_steps(args.inputs, args.pairs, options, args.curves))
     if args.rescale:
         reading = _rescaled(reading)
-    for note in reading.notes:
+    project, table_notes = with_specimen_table(reading.project, args.specimens)
+    for note in (*reading.notes, *table_notes):
         warn(note)
     if missing := reading.missing_images:
         warn(f"Images not found, whose paths are kept: {len(missing):,}, such as {missing[0]}.")
-    project, options = _with_chosen_predictions(reading.project, key, least, options)
+    project, options = _with_chosen_predictions(project, key, least, options)
     if key == PROJECT_FORMAT:
         project = as_project(replace(reading, project=project), pair=args.pairs is None)
         if project.pairs and not reading.project.pairs:  # nobody asked for these, so they are not the job
@@ -156,7 +159,7 @@ def _write(project: "Project", key: str, options: "Options", args: argparse.Name
     from homolog.formats.writing import PROJECT_FORMAT, prepare_export, write_labels
     from homolog.learning.progress import finish
 
-    inputs = [*args.inputs, args.pairs, args.curves, *project.files()]
+    inputs = [*args.inputs, args.pairs, args.curves, args.specimens, *project.files()]
     if key == PROJECT_FORMAT:
         check_outputs([args.output], inputs, what=None)
         for note in write_labels(project, args.output, key):

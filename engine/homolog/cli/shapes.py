@@ -26,6 +26,7 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--aligned", metavar="FILE", help="write the Procrustes coordinates as CSV, with y up")
     add("--measurements", metavar="FILE", help="write the project's distances, angles and curves' lengths")
     add("--curves", metavar="FILE", help="a CSV with the columns image,curve,x,y")
+    add("--specimens", metavar="FILE", help="a CSV or workbook with IDs, groups, scales and exclusions")
     add("--reflect", action="store_true", help="mirror the specimens that are mirror images of most")
     add("--no-curves", action="store_true", help="analyse the landmarks alone")
     add("--no-slide", action="store_true", help="leave semilandmarks evenly spaced")
@@ -36,6 +37,7 @@ def add_parser(subparsers: Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     from homolog.formats.common.options import Options
     from homolog.formats.reading import read_steps
+    from homolog.formats.specimens.reading import with_specimen_table
     from homolog.learning.progress import finish
     from homolog.project.predictions import predicted_points
     from homolog.reports.shapes import write_aligned, write_measurements, write_scores
@@ -43,15 +45,16 @@ def run(args: argparse.Namespace) -> int:
     from homolog.tasks.shapes.specimens import analysed_part
 
     reading = finish(read_steps([args.labels], None, Options(), args.curves))
+    whole, table_notes = with_specimen_table(reading.project, args.specimens)
     # A table of predictions is analysed whole, with its curves.
-    predictions = args.predictions or bool(predicted_points(reading.project)) or None
-    project, _ = analysed_part(reading.project, predictions, not args.no_curves)
-    inputs = [args.labels, args.curves, *project.files()]
+    predictions = args.predictions or bool(predicted_points(whole)) or None
+    project, _ = analysed_part(whole, predictions, not args.no_curves)
+    inputs = [args.labels, args.curves, args.specimens, *project.files()]
     check_outputs([args.output, args.aligned, args.measurements], inputs)
-    for remark in reading.notes:
+    for remark in (*reading.notes, *table_notes):
         warn(remark)
     analysis = analyse_shapes(
-        reading.project,
+        whole,
         reflect=args.reflect,
         curves=not args.no_curves,
         slide=not args.no_slide,
@@ -61,9 +64,9 @@ def run(args: argparse.Namespace) -> int:
     for note in dict.fromkeys([*analysis.notes, *notes]):
         warn(note)
     if args.output:
-        write_scores(args.output, analysis)
+        write_scores(args.output, analysis, project)
     if args.aligned:
-        write_aligned(args.aligned, analysis)
+        write_aligned(args.aligned, analysis, project)
     print(_summary(analysis))
     if written := [path for path in (args.output, args.aligned, args.measurements) if path]:
         print(f"Wrote {', '.join(written)}.")

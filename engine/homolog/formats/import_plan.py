@@ -8,7 +8,6 @@ from typing import Literal, TypeAlias
 
 from homolog.formats.common.omissions import Inventory, take_inventory
 from homolog.formats.common.options import Options
-from homolog.formats.morphometrics.specimens import ID_NOTE
 from homolog.formats.numbering import Naming, with_naming
 from homolog.formats.pose.deeplabcut_writing import FRAMES_FOLDER
 from homolog.formats.reading import LABEL_SUFFIXES, Reading, with_pairs
@@ -17,6 +16,7 @@ from homolog.project.differences import Difference
 from homolog.project.merging import Merge, Rules, merge_steps
 from homolog.project.pairing import automatic_pairs
 from homolog.project.rewriting import with_instances, without
+from homolog.project.specimen_table import ID_NOTE
 from homolog.project.splitting import with_test_images
 
 Pairing: TypeAlias = Literal["automatic", "none"] | Path

@@ -16,6 +16,7 @@ from homolog.learning.progress import finish
 
 _PIECES_AT_ONCE = 64
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NEGATIVE = re.compile(r"-[0-9]{0,15}\.?[0-9]{1,15}")
 # At some of these a spreadsheet may start a new cell, and with it a formula.
 _OTHER_SEPARATOR = re.compile(r"[;\x00-\x1f]")
 
@@ -56,6 +57,11 @@ def number_text(value: float) -> str:
     """The shortest text that reads back exactly, with a dot and no exponent."""
     text = repr(float(value) + 0.0)
     return format(Decimal(text), "f") if "e" in text else text.removesuffix(".0")
+
+
+def plain_cell(text: str) -> str | float:
+    """A latitude stays a number, where other text that starts with a minus would be guarded."""
+    return float(text) if _NEGATIVE.fullmatch(text) else text
 
 
 def unguarded(cell: str) -> str:

@@ -34,6 +34,8 @@ from homolog.project.predictions import (
 )
 from homolog.project.resizing import describe_resized, marked_images, resized_images
 from homolog.project.rewriting import with_only
+from homolog.project.specimen_table import exclusion_note
+from homolog.project.study import without_excluded
 
 PROJECT_FORMAT = "homolog"
 _BY_SUFFIX = {
@@ -148,7 +150,7 @@ def prepare_export(
     ):
         format = FORMATS["deeplabcut-predictions"]
     out, sources = Output(path, format.suffix, options), [*project.files(), *project.tracks]
-    project = _chosen_part(project, format, out)
+    project = _chosen_part(_included_part(project, out), format, out)
     if format.is_dataset:  # its copies of the frames would carry the fault into another tool
         refuse_changed_videos(project)
     elif changed := changed_videos(project):
@@ -171,6 +173,17 @@ def _is_predicted(project: Project, options: Options) -> bool:
     if project.tracks or any(each.suggestions for each in project.instances.values()):
         return bool(options.predictions) or not points
     return bool(points) and all(point.is_prediction for point in points)
+
+
+def _included_part(project: Project, out: Output) -> Project:
+    included = without_excluded(project)
+    if included is not project and not included.instances:
+        raise SaveError(
+            f"Every specimen is excluded, so {out.path} would be empty. Include some in the table."
+        )
+    if included is not project:
+        out.omit(f"Excluded in the specimen table: {exclusion_note(project)}")
+    return included
 
 
 def _chosen_part(project: Project, format: Format, out: Output) -> Project:

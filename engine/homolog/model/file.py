@@ -12,6 +12,7 @@ from homolog.features import FEATURES, Features
 from homolog.model.archive import DAMAGE, Contents, pack, unpack
 from homolog.model.migration import migrated
 from homolog.model.model import Model, contents
+from homolog.model.protocol import stored_protocol
 from homolog.settings import Settings
 from homolog.stored import section
 from homolog.tasks.curves import Tracer
@@ -77,7 +78,7 @@ def _assemble(stored: Contents, features_folder: Folder) -> Model:
     arrays = section("tracer", stored.arrays)
     tracer = Tracer.from_state(arrays, _features(settings, arrays, "guide/features")) if arrays else None
     why_no_placer, report = str(stored.header["why_no_placer"]), dict(stored.header["report"])
-    return Model(settings, matcher, placer, why_no_placer, report, tracer)
+    return Model(settings, matcher, placer, why_no_placer, report, tracer, stored_protocol(stored))
 
 
 def _features(settings: Settings, arrays: State, key: str = "features") -> Features:

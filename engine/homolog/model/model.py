@@ -17,7 +17,8 @@ from homolog.images.loading import ImageLike
 from homolog.learning.progress import finish
 from homolog.model.archive import Contents, pack
 from homolog.model.pairing import match_steps
-from homolog.project.facts import Animals, Region
+from homolog.model.protocol import protocol_contents
+from homolog.project.facts import Animals, LandmarkGuide, Region
 from homolog.settings import Settings
 from homolog.stored import nested
 from homolog.tasks.curves import Tracer
@@ -48,6 +49,7 @@ class Model:
     )
     report: Mapping[str, Any] = field(default_factory=dict, repr=False)
     tracer: Tracer | None = field(default=None, repr=False)  # of curves
+    guides: Mapping[str, LandmarkGuide] = field(default_factory=dict, repr=False)  # the landmark protocol
 
     def match(
         self, image_a: ImageLike, points_a: ArrayLike | None, image_b: ImageLike, points_b: ArrayLike | None
@@ -232,4 +234,5 @@ def contents(model: Model) -> Contents:
         "why_no_placer": model.why_no_placer,
         "report": dict(model.report),
     }
-    return Contents(header, arrays)
+    protocol = protocol_contents(model.guides)
+    return Contents(header | protocol.header, {**arrays, **protocol.arrays})

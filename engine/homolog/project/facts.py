@@ -27,7 +27,7 @@ class LandmarkGuide:
     """What makes two people place the same point. It holds its own picture, so it can travel alone."""
 
     definition: str = ""
-    picture: bytes = field(default=b"", repr=False)  # the example, as a PNG file
+    picture: bytes = field(default=b"", repr=False)  # the example, as a JPEG file
     spot: tuple[float, float] | None = None  # where the landmark is in that picture
 
 

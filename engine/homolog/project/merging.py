@@ -136,6 +136,8 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         tracks=_combined(project.tracks, incoming.tracks, lambda a, b: a.united(b, rules.prefer_incoming)),
         workflow=project.workflow or incoming.workflow,
         guides=_combined(project.guides, incoming.guides, rules.filled),
+        table_columns=tuple(dict.fromkeys(project.table_columns + incoming.table_columns)),
+        declined_images=tuple(dict.fromkeys(project.declined_images + incoming.declined_images)),
         recordings=_combined(project.recordings, incoming.recordings, rules.filled),
         false_tracks=_combined(project.false_tracks, incoming.false_tracks, _all_false_tracks),
         series=project.series or incoming.series,

@@ -226,6 +226,8 @@ class Project:
     workflow: Workflow | None = None  # None until the user chooses one
     observer: str = ""  # who is labelling now
     guides: Mapping[str, LandmarkGuide] = field(default_factory=dict)  # by landmark or curve
+    table_columns: tuple[str, ...] = ()  # the order of the specimens' own columns, with the empty ones
+    declined_images: tuple[str, ...] = ()  # "folder/name" of those that are not to be offered as new
     recordings: Mapping[str, Recording] = field(default_factory=dict)  # by video
     false_tracks: Mapping[str, Tracks] = field(default_factory=dict)  # by video: deleted as no animal
     due: Mapping[str, int] = field(default_factory=dict)  # by video: where tracking is due to go on

@@ -25,7 +25,8 @@ def set_specimens(project: Project, rows: Mapping[InstanceKey, SpecimenFacts]) -
 
 def specimen_columns(project: Project) -> list[str]:
     """The titles of the specimens' further columns, in order."""
-    return list(dict.fromkeys(title for i in project.instances.values() for title in i.specimen.columns))
+    filled = (title for each in project.instances.values() for title in each.specimen.columns)
+    return list(dict.fromkeys([*project.table_columns, *filled]))
 
 
 def without_excluded(project: Project) -> Project:

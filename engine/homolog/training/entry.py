@@ -1,6 +1,7 @@
 """`homolog.train`."""
 
 import logging
+from dataclasses import replace
 
 from homolog.errors import InputError
 from homolog.features import PRETRAINED
@@ -8,6 +9,7 @@ from homolog.images.listing import Paths
 from homolog.model import Model
 from homolog.project import Project
 from homolog.project.predictions import refuse_only_predictions
+from homolog.project.protocol import protocol_of
 from homolog.project.tolerance import with_tolerance
 from homolog.settings import Settings
 from homolog.structured.losses import Loss
@@ -108,4 +110,4 @@ def train(
         log.warning(text)
     for reason in last.report.skipped:
         log.warning("Skipped in training: %s", reason)
-    return last.model
+    return replace(last.model, guides=protocol_of(project))

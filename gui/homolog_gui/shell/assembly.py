@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from homolog_gui.panels.inspect import InspectPanel
     from homolog_gui.panels.label import Filmstrip, LabelPanel
     from homolog_gui.panels.pairs import PairsPanel
+    from homolog_gui.panels.protocol import ProtocolPanel
     from homolog_gui.panels.review import ReviewPanel
     from homolog_gui.panels.scale import ScaleBar, ScalePanel
     from homolog_gui.panels.shapes import ShapesPanel
+    from homolog_gui.panels.specimens import SpecimensPanel
     from homolog_gui.panels.train import TrainPanel
     from homolog_gui.panels.video import FrameCursor, PathsPanel, Player, VideoExports, VideoStrip
     from homolog_gui.state.shown_placement import ShownPlacement
@@ -124,6 +126,18 @@ class Assembly:
         from homolog_gui.panels.scale import ScalePanel
 
         return ScalePanel(self._workspace)
+
+    @cached_property
+    def specimens_panel(self) -> "SpecimensPanel":
+        from homolog_gui.panels.specimens import SpecimensPanel
+
+        return SpecimensPanel(self._workspace)
+
+    @cached_property
+    def protocol_panel(self) -> "ProtocolPanel":
+        from homolog_gui.panels.protocol import ProtocolPanel
+
+        return ProtocolPanel(self._workspace)
 
     @cached_property
     def review_panel(self) -> "ReviewPanel":

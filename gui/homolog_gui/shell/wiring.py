@@ -31,7 +31,8 @@ class PanelSlot(Slot[StepPanel]):
 
 
 PANELS = (
-    PanelSlot(lambda built: built.pairs_panel, ("Images", "Pairs")),
+    PanelSlot(lambda built: built.pairs_panel, ("Images", "Pairs"), tab="Images"),
+    PanelSlot(lambda built: built.specimens_panel, ("Images",), ("specimens",), "Table"),
     PanelSlot(lambda built: built.label_panel, ("Label",), ("specimens", "video"), "Landmarks"),
     PanelSlot(
         lambda built: built.label_panel,
@@ -49,6 +50,7 @@ PANELS = (
     ),
     PanelSlot(lambda built: built.curves_panel, ("Label",), ("specimens",), "Curves"),
     PanelSlot(lambda built: built.scale_panel, ("Label",), ("specimens",), "Scale"),
+    PanelSlot(lambda built: built.protocol_panel, ("Label",), ("specimens",), "Protocol"),
     PanelSlot(lambda built: built.review_panel, ("Review",)),
     PanelSlot(lambda built: built.train_panel, ("Train",)),
     PanelSlot(lambda built: built.paths_panel, ("Inspect",), ("video",), "Paths"),

@@ -6,6 +6,8 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.project import InstanceKey, Project
 from homolog.project.pairing import automatic_pairs
+from homolog.project.specimen_filter import SpecimenFilter
+from homolog.project.specimen_table import table_fields
 from homolog.project.standing import has_due, has_suggestions
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
@@ -16,18 +18,24 @@ View = tuple[InstanceKey, ...]
 def is_done(project: Project, view: View) -> bool:
     """Whether each side has labels, nothing to review or add and, for a pair, some labels are linked."""
     first, last = project.instances[view[0]], project.instances[view[-1]]
+    if len(view) == 1 and first.specimen.excluded is not None:
+        return True
     labelled = first.is_labelled if len(view) == 1 else not first.labels.keys().isdisjoint(last.labels)
     return labelled and not any(has_suggestions(each) or has_due(each) for each in (first, last))
 
 
 class Navigator(QObject):
     route_changed = Signal()
+    filter_changed = Signal()
 
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent)
         self._document = document
         self._routes: dict[int, tuple[Sequence[View], dict[View, int]]] = {}  # by the number of sides
         self._lent: tuple[View, View] | None = None  # an image, and the pair that stands in for it
+        self.filter = SpecimenFilter()  # of the table, and of the list of images that gives the route
+        document.opened.connect(self.clear_filter)
+        document.workflow_changed.connect(self.clear_filter)
         document.project_changed.connect(self._on_project_changed)
         document.step_changed.connect(self._on_step_changed)
 
@@ -35,6 +43,18 @@ class Navigator(QObject):
         """Follow a filtered or sorted list, until images or pairs come or go."""
         self._routes[sides] = (views, {view: position for position, view in enumerate(views)})
         self.route_changed.emit()
+
+    def set_filter(self, wanted: SpecimenFilter) -> None:
+        """If the specimen on screen does not pass, the first that does takes its place."""
+        if wanted == self.filter:
+            return
+        self.filter = wanted
+        self.filter_changed.emit()
+        if wanted and (place := self.place())[0] and place[1] is None:
+            self._document.show(place[0][0])
+
+    def clear_filter(self) -> None:
+        self.set_filter(SpecimenFilter())
 
     def place(self) -> tuple[Sequence[View], int | None]:
         """The views that A and D move through, and the position of the one on screen."""
@@ -76,7 +96,7 @@ class Navigator(QObject):
                 if key not in paired and key not in document.view and not is_done(document.project, (key,)):
                     document.go_to(key)
                     return
-        document.notify("Nothing else is unlabelled.")
+        document.notify(f"Nothing else is unlabelled{' in this filter' * bool(self.filter)}.")
 
     def switch_sides(self) -> None:
         """Between one image and a pair, keeping the image that the user is working on."""
@@ -105,6 +125,8 @@ class Navigator(QObject):
         if change.instances_listed or "pairs" in change.parts:
             self._routes.clear()
             self.route_changed.emit()
+        if self.filter and not self.filter.wanted.keys() <= set(table_fields(self._document.project)):
+            self.clear_filter()
 
     def _on_step_changed(self, step: str) -> None:
         """Links need two images, so someone who labels one at a time is lent a pair to see them on."""

@@ -17,6 +17,7 @@ from homolog.project import Project, Scale, Workflow, edits, is_video_name
 from homolog.project.references import VIDEO_SUFFIXES
 from homolog.sample.catalogue import Sample
 from homolog_gui.state.history import Change
+from homolog_gui.state.newcomers import Newcomers
 from homolog_gui.state.storage import bookmarks
 from homolog_gui.state.storage.saver import Saver, Stamp, stamp
 from homolog_gui.state.storage.store import Store
@@ -76,6 +77,7 @@ class Session(QObject):
         self.saver.changed.connect(self._on_saver_changed)
         self._document.project_changed.connect(self._on_project_changed)
         self.locate_images = Upkeep(workspace, banners).locate_images
+        self._newcomers = Newcomers(workspace, banners, self.add_images)
         self._listed_path: Path | None = None
 
     @property
@@ -209,6 +211,7 @@ class Session(QObject):
             self._banners.post("draft", text, {"Recover it": partial(self.open_project, drafts[0].path)})
         if file is not None:
             bookmarks.restore(self._workspace.settings, file, self._document)
+            self._newcomers.look_afresh()
         if project.runs or project.loaded_model:
             self._workspace.model_loader.reopen()
         self.recent_changed.emit()

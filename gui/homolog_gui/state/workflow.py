@@ -5,7 +5,19 @@ from typing import Literal
 from homolog.project import Project, Workflow, split_frame
 
 StepName = Literal["Images", "Pairs", "Label", "Review", "Train", "Inspect", "Export"]
-Tab = Literal["Landmarks", "Points", "Align", "Curves", "Scale", "Paths", "Model", "Shapes"]
+Tab = Literal[
+    "Images",
+    "Table",
+    "Protocol",
+    "Landmarks",
+    "Points",
+    "Align",
+    "Curves",
+    "Scale",
+    "Paths",
+    "Model",
+    "Shapes",
+]
 """The title of one of several side panels that a step has."""
 
 _PLACING: tuple[StepName, ...] = ("Images", "Label", "Review", "Train", "Inspect", "Export")

@@ -28,6 +28,7 @@ class Holds(Flag):
     FRAMES = auto()  # of a video, by number
     TRACKS = auto()  # a video's predictions, which the writer takes from the project's arrays
     SUGGESTIONS = auto()  # apart from the labels, so that the writer takes them as they are
+    SPECIMENS = auto()  # the IDs and columns of the specimen table
     ORIGINS = auto()  # a mark on each point that is predicted
 
     NAMED_COLUMNS = NAMES | UNUSED_NAMES | INSTANCE_NAMES | EMPTY_INSTANCES

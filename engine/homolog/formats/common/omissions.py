@@ -108,6 +108,10 @@ def _without_room(found: Inventory, format: Format) -> dict[str, int]:
             "Curves (a curves CSV holds them)",
             sum(len(instance.curves) for instance in project.instances.values()),
         ),
+        Holds.SPECIMENS: (
+            "Specimens' IDs and columns (CSV, TPS and MorphoJ hold them)",
+            sum(bool(each.specimen.id or each.specimen.columns) for each in project.instances.values()),
+        ),
         Holds.SCALE: ("Scales of images", len(project.scales)),
         Holds.PAIRS: ("Pairs (a pairs CSV holds them)", len(project.pairs)),
     }

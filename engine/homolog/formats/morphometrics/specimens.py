@@ -4,20 +4,22 @@ import math
 import os
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from homolog.formats.common.naming import distinct, is_whole_number
 from homolog.formats.common.options import MissingOption
 from homolog.formats.common.output import Output, stem_of
 from homolog.formats.common.pixels import HEIGHT_NOTE
+from homolog.formats.specimens.writing import FactColumns, among
+from homolog.formats.spreadsheet import csv_line
 from homolog.project import Instance, Project, image_title
 from homolog.project.measures import common_unit
-
-ID_NOTE = "TPS ID"
+from homolog.project.specimen_table import specimen_id
 
 
 def identifiers(instances: Sequence[Instance], out: Output) -> list[str]:
-    """The ID that each came with, if no other has it. Otherwise its image's name."""
-    given = [each.notes.get(ID_NOTE, "") for each in instances]
+    """The ID that each has, if no other has it. Otherwise its image's name."""
+    given = [specimen_id(each) for each in instances]
     names = ["_".join(filter(None, (stem_of(each.image), each.key.name))) for each in instances]
     given_counts, name_counts = Counter(given), Counter(names)
     if shared := sum(count for text, count in given_counts.items() if text and count > 1):
@@ -27,6 +29,14 @@ def identifiers(instances: Sequence[Instance], out: Output) -> list[str]:
         folder = os.path.basename(os.path.dirname(instance.image)) + "_" if name_counts[name] > 1 else ""
         chosen.append(own if own and given_counts[own] == 1 else " ".join((folder + name).split()))
     return distinct(chosen)
+
+
+def write_columns(project: Project, ids: Sequence[str], path: Path, out: Output, separator: str) -> None:
+    """The specimen table's columns in a file of their own, under the IDs and in the labels' order."""
+    facts, lines = FactColumns(project, among(["id", "image"])), out.file(path)
+    lines.append(csv_line(["ID", "image", *facts.titles[1:]], separator=separator))
+    for key, name in zip(project.instances, ids, strict=True):
+        lines.append(csv_line([name, out.relative(key.image), *facts.cells(key)[1:]], separator=separator))
 
 
 def scales(project: Project, instances: Sequence[Instance], out: Output) -> list[float | None]:

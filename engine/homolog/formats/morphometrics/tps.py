@@ -189,6 +189,10 @@ def _write(project: Project, out: Output) -> Iterator[None]:
             f"{incomplete[0]}, and are written as -1 -1. In geomorph, read the file with negNA=TRUE."
         )
     write_sliders(layout, out)
+    if any(each.specimen.columns for each in instances):
+        path = out.path.with_name(f"{out.path.stem}-specimens.csv")
+        specimens.write_columns(project, names, path, out, ",")
+        out.advise(f"The specimen table's columns are in {path.name}, in the same order and by ID.")
 
 
 def _point_lines(layout: "Layout", instance: Instance, height: int, out: Output) -> Iterator[str]:
@@ -233,7 +237,7 @@ FORMAT = Format(
     title="TPS",
     suffix=".tps",
     description="Landmarks and semilandmarks in order, with ID and scale. For geomorph, MorphoJ and tpsDig.",
-    holds=Holds.UNUSED_NAMES | Holds.EMPTY_INSTANCES | Holds.CURVES | Holds.SCALE,
+    holds=Holds.UNUSED_NAMES | Holds.EMPTY_INSTANCES | Holds.CURVES | Holds.SCALE | Holds.SPECIMENS,
     recognises=lambda source: any(map(_START.match, source.head)),
     read=_read,
     write=_write,

@@ -12,6 +12,7 @@ from homolog.formats.common.options import UNSAID, Columns
 from homolog.formats.common.output import Output
 from homolog.formats.common.poses import InstancePoints, all_poses
 from homolog.formats.paths import portable
+from homolog.formats.specimens.writing import FactColumns
 from homolog.formats.spreadsheet import csv_line, write_steps
 from homolog.formats.tables.columns import (
     COLUMNS,
@@ -27,7 +28,7 @@ from homolog.formats.tables.columns import (
     with_origin,
 )
 from homolog.formats.text.source import Source
-from homolog.formats.text.table import Table, find_columns
+from homolog.formats.text.table import Table, find_columns, title_key
 from homolog.images.listing import is_image_name
 from homolog.learning.progress import finish
 from homolog.project import InstanceKey, Project, is_video_name, split_frame
@@ -136,18 +137,28 @@ def optional_columns(project: Project) -> Generator[None, None, list[str]]:
     return [column for column, is_needed in needed.items() if is_needed]
 
 
-def table_lines(poses: Iterable[InstancePoints], folder: str | Path, extras: Sequence[str]) -> Iterator[str]:
+def is_taken(title: str) -> bool:
+    """Whether a reader would take a column of this title for a part of the labels."""
+    return bool(find_columns([title], COLUMNS)) or title_key(title) in ("filled", "observer", "z")
+
+
+def table_lines(
+    poses: Iterable[InstancePoints],
+    folder: str | Path,
+    extras: Sequence[str],
+    facts: FactColumns | None = None,
+) -> Iterator[str]:
     """The table's text for a file in `folder`, a pose at a time. `extras` are some of `EXTRAS`."""
     relative = lru_cache(1)(partial(portable, folder=folder))
     chosen = list(map(EXTRAS.index, extras))
-    yield csv_line(["image", "keypoint", "x", "y", *extras])
+    yield csv_line(["image", "keypoint", "x", "y", *extras, *(facts.titles if facts else ())])
     for key, points in poses:
         file, frame = split_frame(key.image) if "frame" in extras else (key.image, None)
-        image, rows = relative(file), []
+        image, rows, own = relative(file), [], facts.cells(key) if facts else []
         for name, point in points.items():
             filled = int(point.confidence == FILLED)
             values = frame, key.name, int(point.visible), point.confidence, origin_of(point), filled
-            rows.append([image, name, point.x, point.y, *[values[column] for column in chosen]])
+            rows.append([image, name, point.x, point.y, *[values[column] for column in chosen], *own])
         yield "".join(map(csv_line, rows))
 
 
@@ -158,7 +169,8 @@ def write_table(path: str | os.PathLike[str], poses: Iterable[InstancePoints], e
 
 def _write(project: Project, out: Output) -> Iterator[None]:
     extras = yield from optional_columns(project)
-    out.files[out.path] = lambda: table_lines(all_poses(project), out.path.parent, extras)
+    facts = FactColumns(project, is_taken)
+    out.files[out.path] = lambda: table_lines(all_poses(project), out.path.parent, extras, facts)
 
 
 FORMAT = Format(
@@ -166,7 +178,7 @@ FORMAT = Format(
     title="Plain CSV",
     suffix=".csv",
     description="One row for each keypoint: image, keypoint, x, y. For spreadsheets, R and Python.",
-    holds=Holds.NAMED_ROWS | Holds.FRAMES | Holds.TRACKS,
+    holds=Holds.NAMED_ROWS | Holds.FRAMES | Holds.TRACKS | Holds.SPECIMENS,
     convention=UNSAID,
     recognises=find_table,
     read=_read,

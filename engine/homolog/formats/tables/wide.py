@@ -8,6 +8,7 @@ from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.options import UNSAID
 from homolog.formats.common.output import Output, column_names
+from homolog.formats.specimens.writing import FactColumns
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.tables import plain
 from homolog.formats.tables.columns import (
@@ -110,12 +111,13 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     leading = ["image", *(extra for extra in extras if extra in _ROW_COLUMNS)]
     roles = ["x", "y", *(extra for extra in extras if extra in ("visible", "confidence", "origin"))]
     names, lines = column_names(project), out.file()
-    lines.append(csv_line([*leading, *(f"{name}_{role}" for name in names for role in roles)]))
+    facts = FactColumns(project, lambda title: plain.is_taken(title) or any(_named_columns([title])))
+    lines.append(csv_line([*leading, *facts.titles, *(f"{name}_{role}" for name in names for role in roles)]))
     for key, instance in project.instances.items():
         cells = [cell for name in names for cell in _cells(instance.labels.get(name), roles)]
         file, frame = split_frame(key.image)
         values = {"image": out.relative(file), "frame": frame, "instance": key.name}
-        lines.append(csv_line([*(values[column] for column in leading), *cells]))
+        lines.append(csv_line([*(values[column] for column in leading), *facts.cells(key), *cells]))
         yield
 
 
@@ -131,7 +133,7 @@ FORMAT = Format(
     title="Wide CSV",
     suffix=".csv",
     description="One row for each instance, with two columns for each keypoint: nose_x, nose_y.",
-    holds=Holds.NAMED_COLUMNS | Holds.OCCLUSION | Holds.CONFIDENCE | Holds.FRAMES,
+    holds=Holds.NAMED_COLUMNS | Holds.OCCLUSION | Holds.CONFIDENCE | Holds.FRAMES | Holds.SPECIMENS,
     convention=UNSAID,
     recognises=_table,
     read=_read,

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox
 from homolog.project import Instance
 from homolog.project.anchors import bent_curves
 from homolog.project.curves import FEWEST_SEMILANDMARKS, MOST_SEMILANDMARKS
+from homolog.project.protocol import has_guides
 from homolog.project.records import Snap
 from homolog_gui.panels.curves.editor import CurveEditor
 from homolog_gui.panels.curves.layer import CurveLayer
@@ -21,6 +22,7 @@ from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas.markers import pen
 from homolog_gui.widgets.choice import Choice
+from homolog_gui.widgets.guide_card import GuideCard
 from homolog_gui.widgets.naming import landmark_colours
 from homolog_gui.widgets.rows import RowList, draw_text
 from homolog_gui.widgets.steady import Steady
@@ -67,7 +69,7 @@ class CurvesPanel(ToolPanel):
         self.instruction, self.hint = parts.ElidedLabel("", "title"), parts.label("", "muted")
         self.hint.setFixedHeight(3 * self.hint.fontMetrics().lineSpacing() + 2)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.list = CurveList(self._document)
+        self.list, self.card = CurveList(self._document), GuideCard()
         self.add_curve = parts.button(
             "Curve", partial(self._add, False), icon="plus", tip="Add an open curve"
         )
@@ -89,7 +91,7 @@ class CurvesPanel(ToolPanel):
         self.status = parts.label("", "muted")
         self._form = parts.holder(self._build_form())
         layout = parts.column(
-            parts.column(self.instruction, self.hint, spacing=2),
+            parts.column(self.instruction, self.card, self.hint, spacing=2),
             self.list,
             parts.row(
                 self.add_curve, self.add_outline, None, self.reverse, self.clear, self.remove, spacing=4
@@ -181,6 +183,8 @@ class CurvesPanel(ToolPanel):
         instruction, hint = self._guidance(instance)
         self.instruction.setText(instruction)
         self.hint.setText(hint)
+        self.card.setVisible(has_guides(project, project.curves))
+        self.card.show_guide(project, editor.name)
         self._show_definition()
         definition, absent = editor.definition, None if editor.curve else "It is not on this specimen."
         anchored = definition and not definition.closed and (definition.start or definition.end)

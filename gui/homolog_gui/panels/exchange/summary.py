@@ -2,8 +2,8 @@
 
 from homolog.formats.common.poses import tracked_frames
 from homolog.formats.import_plan import ImportPlan
-from homolog.formats.morphometrics.specimens import ID_NOTE
 from homolog.project import Project
+from homolog.project.specimen_table import specimen_id
 from homolog.project.splitting import leaked_images
 from homolog_gui.widgets.parts import count
 
@@ -27,7 +27,7 @@ def contents(plan: ImportPlan) -> str:
 
 
 def _id_count(project: Project) -> int:
-    return sum(bool(each.specimen.id or each.notes.get(ID_NOTE)) for each in project.instances.values())
+    return sum(bool(specimen_id(each)) for each in project.instances.values())
 
 
 def _ends(project: Project) -> set[object]:

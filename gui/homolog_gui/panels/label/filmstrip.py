@@ -12,9 +12,11 @@ from homolog_gui.state.pictures import Thumbnails
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas.markers import pen
+from homolog_gui.widgets.chip import DismissChip
 from homolog_gui.widgets.meter import STATE_COLOURS, STATE_ICONS, Meter, draw_badge
 
 WIDTH, HEIGHT, GAP = 58, 44, 6
+VEIL, EXCLUDED_COLOUR = QColor(128, 128, 128, 170), "#5d6675"
 
 
 class Reel(QWidget):
@@ -73,7 +75,11 @@ class Reel(QWidget):
                     )
                     part.moveCenter(QRectF(image.rect()).center())
                     painter.drawImage(box, image, part)
-                if (state := state_of(self._document.project.instances[key])) in STATE_COLOURS:
+                instance = self._document.project.instances[key]
+                if instance.specimen.excluded is not None:
+                    painter.fillRect(box, VEIL)
+                    draw_badge(painter, box, "close", EXCLUDED_COLOUR)
+                elif (state := state_of(instance)) in STATE_COLOURS:
                     draw_badge(painter, box, STATE_ICONS[state], STATE_COLOURS[state])
                 if position == current:
                     painter.setPen(pen(colours.accent, 2.5))
@@ -90,8 +96,12 @@ class Reel(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (key := self._key_at(event.x())):
-            state = state_of(self._document.project.instances[key])
-            QToolTip.showText(event.globalPos(), parts.tooltip(f"{key.title}: {state}"), self)
+            instance = self._document.project.instances[key]
+            facts = instance.specimen
+            state = state_of(instance) if facts.excluded is None else f"excluded {facts.excluded}"
+            lines = (f"{title}: {text}" for title, text in {"ID": facts.id, **facts.columns}.items() if text)
+            tip = "\n".join([f"{key.title}: {state}", *lines])
+            QToolTip.showText(event.globalPos(), parts.tooltip(tip), self)
             return True
         return super().event(event)
 
@@ -100,17 +110,22 @@ class Filmstrip(QFrame):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.setObjectName("strip")
-        self._progress = workspace.progress
+        self._progress, self._navigator = workspace.progress, workspace.navigator
+        self.chip = DismissChip(self._navigator.clear_filter, 150)
         self.reel, self.meter, self.summary = Reel(workspace), Meter(), parts.label("", "muted")
         self.summary.setFixedWidth(self.fontMetrics().horizontalAdvance("500 labelled, 500 checked, "))
-        row = parts.row(self.reel, parts.column(None, self.meter, self.summary, None, spacing=3), spacing=12)
+        row = parts.row(
+            self.reel, self.chip, parts.column(None, self.meter, self.summary, None, spacing=3), spacing=12
+        )
         row.setContentsMargins(4, 1, 10, 0)
         row.setStretch(0, 1)
         self.setLayout(row)
         self.setFixedHeight(self.reel.height() + 1)
-        self._progress.changed.connect(self._refresh)
+        for signal in (self._progress.changed, self._navigator.filter_changed):
+            signal.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
+        self.chip.say(self._navigator.filter.text)
         self.meter.set_counts(self._progress.states)
         self.summary.setText(self._progress.sentence())

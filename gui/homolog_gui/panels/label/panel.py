@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QStackedWidget
 
 from homolog.project import InstanceKey, edits
+from homolog.project.protocol import has_guides
 from homolog_gui.panels.label.labeller import Labeller
 from homolog_gui.panels.label.landmarks import Landmarks
 from homolog_gui.panels.label.skeleton import SkeletonTool
@@ -15,6 +16,7 @@ from homolog_gui.panels.label.whole import MoveTool
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
+from homolog_gui.widgets.guide_card import GuideCard
 from homolog_gui.widgets.header import Segments
 from homolog_gui.widgets.step_panel import StepPanel
 
@@ -31,6 +33,7 @@ class LabelPanel(StepPanel):
         self.instruction, self.hint = parts.ElidedLabel("", "title"), parts.label("", "muted")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setFixedHeight(2 * self.hint.fontMetrics().lineSpacing() + 2)
+        self.card = GuideCard()
         self.landmarks = Landmarks(workspace, labeller)
         self.ties = TieList(workspace)
         self.unlinked = QCheckBox("Leave the linking to the model")
@@ -50,7 +53,7 @@ class LabelPanel(StepPanel):
         tools = map(parts.action_button, (labeller.tools.copy, labeller.tools.move, labeller.tools.skeleton))
         objects = parts.row(self.instances, self.add_instance, self.remove_instance, *tools, spacing=2)
         objects.setStretch(0, 1)
-        guide = parts.column(self.instruction, self.hint, spacing=2)
+        guide = parts.column(self.instruction, self.card, self.hint, spacing=2)
         layout = parts.column(
             self.tool, guide, self._lists, objects, self.sections, margin=parts.PANEL_MARGIN
         )
@@ -85,11 +88,20 @@ class LabelPanel(StepPanel):
         instruction, hint = self._guidance()
         self.instruction.setText(instruction)
         self.hint.setText(parts.native_keys(hint))
+        self._show_guide()
         instance = self._document.instance
         if instance is not None and instance.key in self._siblings:
             self.instances.setCurrentIndex(self._siblings.index(instance.key))
         else:
             self._list_instances()
+
+    def _show_guide(self) -> None:
+        """Of the landmark that a click would place, or else of the selected one."""
+        document, turns = self._document, self._labeller.turns
+        turn = turns.next(document.side)
+        name = turn.name if turn and turn.kind == "landmark" else document.keypoint
+        self.card.setVisible(has_guides(document.project, document.project.names) and not turns.placing_ties)
+        self.card.show_guide(document.project, name if name in document.project.names else None)
 
     def _guidance(self) -> tuple[str, str]:
         document, turns = self._document, self._labeller.turns
@@ -150,6 +162,8 @@ class LabelPanel(StepPanel):
     def _on_project_changed(self, change: Change) -> None:
         if change.instances_listed:
             self._list_instances()
+        if "guides" in change.parts:
+            self._show_guide()
 
     def _list_instances(self) -> None:
         instance = self._document.instance

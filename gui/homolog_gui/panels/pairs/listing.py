@@ -9,6 +9,7 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from homolog.project import Pair, Project
+from homolog.project.specimen_filter import searched_text
 from homolog.project.standing import has_suggestions
 from homolog_gui.state.navigation import View
 from homolog_gui.state.pictures import Thumbnails
@@ -53,7 +54,7 @@ def _natural_key() -> Callable[[Any], Any]:
 class ImageList(RowList):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(THUMBNAIL + 10)
-        self._document = workspace.document
+        self._document, self._navigator = workspace.document, workspace.navigator
         self.views: list[View] = []
         self.positions: list[int] = []  # of each row among the project's pairs or instances
         self._thumbnails = Thumbnails(workspace.jobs, self)
@@ -71,12 +72,17 @@ class ImageList(RowList):
             [(p.a, p.b) for p in project.pairs] if sides == 2 else [(k,) for k in project.instances]
         )
         positions = list(range(len(views)))
+        if wanted := self._navigator.filter:
+            positions = [i for i in positions if wanted.passes(project, project.instances[views[i][0]])]
         if search := search.strip().casefold():
             shared = _shared_length(project)  # the folder that all images share would match every row
             positions = [
                 i
                 for i in positions
-                if any(search in f"{k.image[shared:]} {k.name}".casefold() for k in views[i])
+                if any(
+                    search in f"{k.image[shared:]} {searched_text(project.instances[k])}".casefold()
+                    for k in views[i]
+                )
             ]
         if state != "All":
             positions = [
@@ -109,6 +115,8 @@ class ImageList(RowList):
             )
         if suggested := len(project.instances[view[0]].suggestions):
             facts = [*facts[:count], f"{suggested} to check"]
+        if project.instances[view[0]].specimen.excluded is not None:
+            return "Excluded", False
         return " · ".join(facts), count > 0
 
     def draw_row(self, painter: QPainter, area: QRect, row: int) -> None:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from homolog.errors import HomologError
+from homolog.images.newcomers import decline_images
 from homolog.project import InstanceKey, edits
 from homolog.project.pairing import Partners, automatic_pairs
 from homolog.project.records import Side
@@ -85,7 +86,9 @@ def remove_pairs(document: Document, positions: Sequence[int]) -> None:
 
 
 def remove_images(document: Document, keys: Sequence[InstanceKey]) -> None:
-    document.apply("Remove images", edits.remove_instances(document.project, keys))
+    project = edits.remove_instances(document.project, keys)
+    gone = sorted(set(document.project.files()).difference(project.files()))
+    document.apply("Remove images", decline_images(project, gone))
     document.notify(
         f"Removed {count(len(keys), 'image')} from the project, not from the disk. "
         + native_keys("Ctrl+Z undoes it.")

@@ -14,6 +14,7 @@ from homolog_gui.panels.pairs.listing import ORDERS, SPLITS, STATES, ImageList
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
+from homolog_gui.widgets.chip import DismissChip
 from homolog_gui.widgets.commands import Command
 from homolog_gui.widgets.header import Segments
 from homolog_gui.widgets.step_panel import StepPanel
@@ -42,6 +43,7 @@ class PairsPanel(StepPanel):
         self.state.setToolTip("Which rows to show")
         self.order.setToolTip("Their order, which A and D follow too")
         self.order.addItems(ORDERS)
+        self.chip = DismissChip(navigator.clear_filter, 250)
         self.list = ImageList(workspace)
         self.add = parts.tool_button("image-plus", "Add images, a folder or labels")
         self.make_pairs = self._menu_button("Make pairs", "link-variant", self._fill_pairing_menu)
@@ -68,6 +70,7 @@ class PairsPanel(StepPanel):
             self.kind,
             parts.row(self.search, self.add, self.remove),
             parts.row(self.state, self.order),
+            self.chip,
             self.list,
             parts.row(self.make_pairs, self.split),
         )
@@ -79,6 +82,7 @@ class PairsPanel(StepPanel):
             self.search.textChanged,
             self.state.currentIndexChanged,
             self.order.currentIndexChanged,
+            self._navigator.filter_changed,
         ):
             signal.connect(self._fill)
         self.list.selectionModel().currentRowChanged.connect(self._on_row_chosen)
@@ -118,6 +122,7 @@ class PairsPanel(StepPanel):
         project = self._document.project
         self.kind.buttons[0].setText(f"Images  {len(project.instances):,}")
         self.kind.buttons[1].setText(f"Pairs  {len(project.pairs):,}")
+        self.chip.say(self._navigator.filter.text)
         self.kind.set_current(self._sides - 1)
         self.list.fill(self._sides, self.search.text(), self.state.currentText(), self.order.currentText())
         if project.pairs if self._sides == 2 else project.instances:
@@ -162,14 +167,19 @@ class PairsPanel(StepPanel):
             control.blockSignals(False)
 
     def _on_project_changed(self, change: Change) -> None:
-        if change.instances_listed or "pairs" in change.parts:
+        if change.instances_listed or "pairs" in change.parts or self._is_refiltered(change):
             self._fill()
         else:
             self.list.repaint_rows()
 
+    def _is_refiltered(self, change: Change) -> bool:
+        edits = change.edited.values() if self._navigator.filter else ()
+        return any(old.specimen is not new.specimen for old, new in edits)
+
     def _on_step_changed(self, step: str) -> None:
         # Rows stay put while their labels change, so that A and D do too. Here they catch up.
-        if step == self._document.steps[0] and (self.state.currentIndex() or self.order.currentIndex()):
+        is_narrowed = self.state.currentIndex() or self.order.currentIndex() or self._navigator.filter
+        if step == self._document.steps[0] and is_narrowed:
             self._fill()
 
     # The controls

@@ -4,6 +4,7 @@ from PySide6.QtCore import QModelIndex, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QShowEvent
 from PySide6.QtWidgets import QPushButton
 
+from homolog.project.protocol import has_guides, protocol_numbers
 from homolog.tasks.review.subjects import SPECIMENS, Subject, subjects_of
 from homolog_gui.panels.review.example import ExampleView
 from homolog_gui.panels.review.sheet import Sheet
@@ -12,6 +13,7 @@ from homolog_gui.state.labelling_progress import LabellingProgress
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.commands import Command
+from homolog_gui.widgets.guide_card import GuideCard
 from homolog_gui.widgets.meter import Meter
 from homolog_gui.widgets.naming import landmark_colours
 from homolog_gui.widgets.rows import RowList, draw_text
@@ -84,6 +86,7 @@ class ReviewPanel(StepPanel):
             SubjectList(self.sheet, self._progress),
             ExampleView(self._document, self.sheet.board),
         )
+        self.card = GuideCard()
         self.caption, self.meter = parts.ElidedLabel("", "muted"), Meter()
         self.summary = parts.label("", "muted")
         self.suggest = self._button("Suggest the rest", Command.SUGGEST_ALL, None, "")
@@ -95,7 +98,7 @@ class ReviewPanel(StepPanel):
         self._steady = Steady(buttons)
         items = (
             parts.column(self.meter, self.summary, spacing=5),
-            parts.column(self.example, self.caption, spacing=3),
+            parts.column(self.example, self.caption, self.card, spacing=3),
             self.list,
             buttons,
         )
@@ -127,6 +130,8 @@ class ReviewPanel(StepPanel):
         for widget in (self.example, self.caption):
             widget.setVisible(example is not None)
             widget.update()
+        self.card.setVisible(has_guides(project, protocol_numbers(project)))
+        self.card.show_guide(project, self.sheet.subject.name)
 
     def _refresh(self) -> None:
         if not self.isVisible():

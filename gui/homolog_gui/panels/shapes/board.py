@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget, QWidget
 from homolog.tasks.shapes import ShapeAnalysis
 from homolog_gui.panels.shapes.colouring import Colouring
 from homolog_gui.panels.shapes.plots import ComponentPlot, ScatterPlot, axis_title
-from homolog_gui.panels.shapes.specimen import SpecimenView
 from homolog_gui.state.chart_saving import offer_chart_saving
+from homolog_gui.state.specimen_view import SpecimenView
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 from homolog_gui.widgets.choice import Choice

@@ -1,6 +1,7 @@
 """A colour for each specimen, and the key to them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -9,12 +10,25 @@ from natsort import natsorted
 from PySide6.QtGui import QColor
 
 from homolog.arrays import Floats
-from homolog.reports.groups import Column
+from homolog.formats.text.numbers import NumberReader
 from homolog_gui.widgets import theme
 from homolog_gui.widgets.charts import KeyEntry
 
 UNKNOWN = "#9aa1ad"
 KEY_STEPS = 5
+MOST_NUMBERED_GROUPS = 8  # a column with more different numbers than this is a quantity
+GROUP_COLOURS = (
+    *theme.SERIES,
+    *("#6a4fc9", "#8c564b", "#e6d62e", "#17becf", "#e8384f", "#7bd152", "#1c6b6b", "#ffb3a0"),
+)
+
+
+def _typed(cells: Sequence[str]) -> Sequence[str] | Floats:
+    try:
+        numbers = np.array(list(map(NumberReader(cells).read, cells)), float)
+    except ValueError:
+        return cells
+    return numbers if len(np.unique(numbers[np.isfinite(numbers)])) > MOST_NUMBERED_GROUPS else cells
 
 
 @dataclass(frozen=True)
@@ -28,15 +42,17 @@ class Colouring:
         return cls([theme.SERIES[0]] * count, [])
 
     @classmethod
-    def by(cls, column: Column) -> "Colouring":
+    def by(cls, column: Sequence[str] | Floats) -> "Colouring":
+        """Cells of the specimen table, empty where unknown; or numbers, NaN where unknown."""
+        column = column if isinstance(column, np.ndarray) else _typed(column)
         if isinstance(column, np.ndarray):
             return cls._by_quantity(column)
         counts = Counter(filter(None, column))
-        groups = natsorted(name for name, _ in counts.most_common(len(theme.SERIES)))
-        colours = dict(zip(groups, theme.SERIES, strict=False))
+        groups = natsorted(name for name, _ in counts.most_common(len(GROUP_COLOURS)))
+        colours = dict(zip(groups, GROUP_COLOURS, strict=False))
         key = [(f"{name} ({counts[name]:,})", colour) for name, colour in colours.items()]
         if rest := sum(name not in colours for name in column):
-            key.append((f"{'others' if len(counts) > len(groups) else 'not listed'} ({rest:,})", UNKNOWN))
+            key.append((f"{'others' if len(counts) > len(groups) else 'unknown'} ({rest:,})", UNKNOWN))
         return cls([colours.get(name, UNKNOWN) for name in column], key)
 
     @classmethod

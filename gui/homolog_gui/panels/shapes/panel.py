@@ -10,9 +10,10 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QMenu
 
-from homolog.errors import HomologError, InputError
+from homolog.errors import InputError
 from homolog.project import Project
-from homolog.reports import groups
+from homolog.project.groups import column_cells, folders, group_column
+from homolog.project.study import specimen_columns
 from homolog.reports.shapes import write_aligned, write_scores
 from homolog.tasks.shapes import ShapeAnalysis, analysis_steps
 from homolog_gui.panels.shapes.board import ShapesBoard
@@ -59,16 +60,14 @@ class ShapesPanel(StepPanel):
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
         self.analysis: ShapeAnalysis | None = None
-        self._is_stale = True
-        self._table_path: Path | None = None
-        self._columns: dict[str, groups.Column] = {}
+        self._is_stale = self._are_colours_stale = True
+        self._chosen_colouring: str | None = None
         self.centre = self.plots = ShapesBoard(workspace)
         self.summary, self.notes = parts.label("", "muted"), parts.label("", "warning")
         self.reflect = _check_box("Reflect mirror images", False, "Such as left wings among right ones")
         self.curves = _check_box("Include curves", True, "As evenly spaced semilandmarks")
         self.slide = _check_box("Slide", True, "Slide the semilandmarks to the least bending energy")
         self.colour = Choice("Colour by", {})
-        self._offer_colourings("folder")
         tip = "The Procrustes distance from the mean shape. Outliers are in orange."
         columns = [
             Column("Specimen"),
@@ -117,10 +116,11 @@ class ShapesPanel(StepPanel):
     def showEvent(self, event: QShowEvent) -> None:
         if self._is_stale:
             self._analyse()
+        elif self._are_colours_stale:
+            self._show_plots()
 
     def _on_opened(self) -> None:
-        self._table_path, self._columns = None, {}
-        self._offer_colourings("folder")
+        self._chosen_colouring = None
         self._show_nothing("")
 
     def _on_project_changed(self, change: Change) -> None:
@@ -128,6 +128,12 @@ class ShapesPanel(StepPanel):
             self._is_stale = True
             if self.isVisible():
                 self._analyse()
+        elif "table_columns" in change.parts or any(
+            a.specimen != b.specimen for a, b in change.edited.values()
+        ):
+            self._are_colours_stale = True
+            if self.isVisible():
+                self._show_plots()
 
     def _analyse(self) -> None:
         project, self._is_stale = self._document.project, True
@@ -164,6 +170,7 @@ class ShapesPanel(StepPanel):
         self.notes.hide()
         self.heading.setText("Farthest from the mean")
         self.table.set_rows([])
+        self._offer_colourings()
         parts.disable_because(self.export, "There is no analysis yet.")
 
     def _show(self, project: Project, found: tuple[ShapeAnalysis, list[TableRow]]) -> None:
@@ -180,17 +187,13 @@ class ShapesPanel(StepPanel):
         )
         self.table.set_rows(rows)
         parts.disable_because(self.export, None)
-        if self._table_path:
-            self._read_table(self._table_path)
         self._show_plots()
 
     def _show_plots(self) -> None:
         if analysis := self.analysis:
-            folders = groups.folders(analysis.specimens)
-            columns = {"folder": folders, "size": analysis.centroid_sizes, **self._columns}
-            column = columns.get(self.colour.value())
-            colouring = Colouring.plain(len(folders)) if column is None else Colouring.by(column)
-            colouring = replace(colouring, title=self.colour.currentText())
+            self._are_colours_stale = False
+            self._offer_colourings()
+            colouring = replace(self._colouring(analysis), title=self.colour.currentText())
             self.plots.show_analysis(analysis, colouring, self._document.project.skeleton)
             self._show_selection()
 
@@ -211,39 +214,40 @@ class ShapesPanel(StepPanel):
 
     # Colours
 
-    def _offer_colourings(self, chosen: str) -> None:
-        columns = {key: key.removeprefix(COLUMN) for key in self._columns}
-        self.colour.set_titles({**COLOURINGS, **columns, FROM_TABLE: "A column of a CSV file…"})
-        self.colour.set_value(chosen if chosen in {**COLOURINGS, **columns} else "folder")
+    def _offer_colourings(self) -> None:
+        """Until the user chooses, the specimen table's groups colour the plots."""
+        project = self._document.project
+        offered = COLOURINGS | {COLUMN + title: title for title in specimen_columns(project)}
+        usual = COLUMN + title if (title := group_column(project)) else "folder"
+        self.colour.set_titles(offered | {FROM_TABLE: "Open the specimen table…"})
+        chosen = self._chosen_colouring
+        self.colour.set_value(chosen if chosen is not None and chosen in offered else usual)
+
+    def _colouring(self, analysis: ShapeAnalysis) -> Colouring:
+        chosen, keys = self.colour.value(), analysis.specimens
+        if chosen.startswith(COLUMN):
+            cells = column_cells(self._document.project, chosen.removeprefix(COLUMN))
+            return Colouring.by([cells.get(key, "") for key in keys])
+        if chosen:
+            return Colouring.by(folders(keys) if chosen == "folder" else analysis.centroid_sizes)
+        return Colouring.plain(len(keys))
 
     def _on_colour_chosen(self) -> None:
         if self.colour.value() == FROM_TABLE:
-            self.colour.set_value("folder")
-            if path := self._workspace.ask_open_path(
-                "Colour by a table", "Tables (*.csv *.tsv *.txt);;All files (*)"
-            ):
-                self._read_table(path)
-                self.colour.set_value(next(iter(self._columns), "folder"))
-        self._show_plots()
-
-    def _read_table(self, path: Path) -> None:
-        """Again for each analysis, as it may have other specimens."""
-        try:
-            columns = groups.read_columns(path, self.analysis.specimens) if self.analysis else {}
-        except HomologError as error:
-            columns = {}
-            self._document.report(error)
-        self._table_path = path if columns else None
-        self._columns = {COLUMN + title: column for title, column in columns.items()}
-        self._offer_colourings(self.colour.value())
+            self._offer_colourings()
+            self._document.go_to_step("Images")
+            self._document.show_tab("Table")
+        else:
+            self._chosen_colouring = self.colour.value()
+            self._show_plots()
 
     # Exports
 
-    def _save_table(self, name: str, write: Callable[[Path, ShapeAnalysis], None]) -> None:
+    def _save_table(self, name: str, write: Callable[[Path, ShapeAnalysis, Project], None]) -> None:
         if (analysis := self.analysis) and (
             path := self._workspace.ask_save_path("Export", name, "CSV table (*.csv)")
         ):
-            save(self._workspace, path, one_step(write, path, analysis), RESULT)
+            save(self._workspace, path, one_step(write, path, analysis, self._document.project), RESULT)
 
     def _save_plot(self, name: str, figure: ShapesFigure) -> None:
         if path := self._workspace.ask_save_path("Export the plot", name, "Pictures (*.png *.svg)"):

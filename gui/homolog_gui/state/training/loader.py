@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from homolog.features import BUILT_IN, FEATURES
 from homolog.project import Project, Run
+from homolog.project.protocol import with_protocol
 from homolog.project.renamings import Renaming
 from homolog_gui.state.document import Document
 from homolog_gui.state.features import FeatureFinder
@@ -35,10 +36,11 @@ def _read(path: Path, features_folder: str | None) -> "Model":
 class ModelLoader:
     def __init__(self, document: Document, jobs: Jobs, trainer: Trainer, finder: FeatureFinder) -> None:
         self._document, self._jobs, self._trainer, self._finder = document, jobs, trainer, finder
+        self._is_new = False  # whether the file being read was chosen just now, and not reopened
 
     def reopen(self) -> None:
         """The model that the project was last used with."""
-        project = self._document.project
+        project, self._is_new = self._document.project, False
         if loaded := project.loaded_model:
             if os.path.isfile(loaded.path):
                 self._read(Path(loaded.path), loaded.renamings, None, has_weights=False)
@@ -63,6 +65,7 @@ class ModelLoader:
             self._finder.require(partial(self._unpack, run), features.name)
 
     def open_file(self, path: Path) -> None:
+        self._is_new = True
         self._read(path, self._document.project.renamings, None, has_weights=False)
 
     def _unpack(self, run: Run, folder: str | None) -> None:
@@ -88,4 +91,7 @@ class ModelLoader:
             self._finder.require(partial(self._read, path, renamings), features.name)
         else:
             self._trainer.set_model(model, file=path, renamings=renamings)
-            self._document.notify(f"Loaded {path.name}")
+            before = self._document.project
+            project = with_protocol(before, model.guides) if self._is_new else before
+            self._document.apply("Take the model's protocol", project)
+            self._document.notify(f"Loaded {path.name}{', with its protocol' * (project is not before)}")
