@@ -73,7 +73,7 @@ def _project(outcomes: Iterable[Outcome], videos: Container[str], model: Model) 
                 curves[name] = replace(curves[name], confidence=confidence, errors=tuple(errors))
             key = _key(path, found)
             instances[key] = Instance(key, suggestions=_points(found), suggested_curves=curves)
-    project = Project(instances, names=names, tracks=tracks)
+    project = Project(instances, names=names, tracks=tracks, guides=model.guides)
     if tracer := model.tracer:
         closed = zip(tracer.names, tracer.closed.tolist(), strict=True)
         project = replace(project, curves={name: CurveDefinition(is_closed) for name, is_closed in closed})

@@ -132,6 +132,7 @@ def open_labels(args: argparse.Namespace, curves: str | None = None) -> "Project
 
 
 def run(args: argparse.Namespace) -> int:
+    from homolog.project.protocol import protocol_of
     from homolog.project.tolerance import with_tolerance
     from homolog.training.images import tasks_in_order
     from homolog.training.unlabelled import unlabelled_files
@@ -155,7 +156,7 @@ def run(args: argparse.Namespace) -> int:
         print_result(last.report, task)
     if last.report.lacks_weights and not args.download:
         print(f"Add --download to let it fetch {PRETRAINED.title}, once.")
-    last.model.save(args.output)
+    replace(last.model, guides=protocol_of(project)).save(args.output)
     print(f"Wrote the model to {args.output}")
     if args.report:
         write_report(args.report, project, last)

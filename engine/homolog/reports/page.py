@@ -1,17 +1,12 @@
 """The report of a run: one HTML file with its pictures inside, and no script."""
 
-import base64
-import io
 import os
 from collections import Counter
 from collections.abc import Generator
 from typing import Any, NamedTuple
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
 
-from homolog.arrays import Pixels
 from homolog.atomic import atomic_write
 from homolog.learning.folds import evenly
 from homolog.learning.progress import between, yielding
@@ -23,6 +18,7 @@ from homolog.reports.charts import STEP, Chart, Phase, Series, charts, phases_of
 from homolog.reports.links import pair_title
 from homolog.reports.methods import methods_steps
 from homolog.reports.pictures import draw_links, draw_misses
+from homolog.reports.rendering import PAGES, embedded_jpeg
 from homolog.reports.runs import created_text, describe_settings
 from homolog.reports.scatter import ErrorScatter
 from homolog.reports.scores import Tally, learned_pairs, pairs_to_judge, score_steps
@@ -34,12 +30,9 @@ from homolog.training.unseen import Unseen, errors_of, instances_to_judge, unsee
 from homolog.version import __version__
 
 MOST_CASES, MOST_PICTURES, MOST_ROWS, MOST_MIX_UPS = 500, 4, 40, 12
-_PAGES = Environment(
-    loader=PackageLoader("homolog.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-)
-_PAGES.filters["length_in"] = length_text
-_PAGES.filters["titled"] = titled_weights
-_PAGES.filters |= {each.__name__: each for each in (anova_cells, landmark_cells, main_figures)}
+PAGES.filters["length_in"] = length_text
+PAGES.filters["titled"] = titled_weights
+PAGES.filters |= {each.__name__: each for each in (anova_cells, landmark_cells, main_figures)}
 
 
 class _Drawing(NamedTuple):
@@ -68,7 +61,7 @@ def report_steps(
         ]
         for task in tasks_in_order(project)
     }
-    page = _PAGES.get_template("report.html").render(
+    page = PAGES.get_template("report.html").render(
         run=run,
         created=created_text(run),
         version=__version__,
@@ -98,7 +91,9 @@ def _placing_details(project: Project, model: Model) -> Generator[None, None, di
     for key, figures in list(errors.by_image().items())[: MOST_PICTURES - 1]:
         row = errors.keys.index(key)
         picture = draw_misses(key.image, errors.truth[row], errors.found[row])
-        pictures.append((f"{key.title}: {length_text(figures.mean, errors.unit)} on average", _jpeg(picture)))
+        pictures.append(
+            (f"{key.title}: {length_text(figures.mean, errors.unit)} on average", embedded_jpeg(picture))
+        )
         yield
     scatter = ErrorScatter.of(errors)
     return {
@@ -120,7 +115,7 @@ def _matching_details(project: Project, model: Model) -> Generator[float, None, 
         yield 0.9 * done / len(pairs)
     for score in tally.worst_first()[:MOST_PICTURES]:
         caption = f"{pair_title(score.pair)}: {score.accuracy:.0f}% right"
-        pictures.append((caption, _jpeg(draw_links(score.found, 480))))
+        pictures.append((caption, embedded_jpeg(draw_links(score.found, 480))))
         yield 0.95
     attempted = (name for name in tally.names(project.names) if tally.attempts[name])
     mix_ups = Counter({cell: len(pairs) for cell, pairs in tally.cases.items() if cell[0] != cell[1]})
@@ -133,12 +128,6 @@ def _matching_details(project: Project, model: Model) -> Generator[float, None, 
         "pictures": pictures,
         "problems": list(tally.problems),
     }
-
-
-def _jpeg(pixels: Pixels) -> str:
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "JPEG", quality=88, subsampling=0)
-    return base64.b64encode(buffer.getvalue()).decode()
 
 
 def _drawing(chart: Chart, curves: Curves, phases: list[Phase]) -> _Drawing | None:
