@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QPushButton
 
 from homolog.images.loading import write_image
 from homolog_gui.shell.main_window import MainWindow
@@ -229,4 +229,10 @@ def look_at_sheet(qtbot, window):
     board = window.assembly.review_panel.sheet.board
     board.viewport().repaint()
     qtbot.waitUntil(lambda: not board.is_loading(), timeout=60_000)
+    settle(qtbot, window)
+
+
+def click_banner(qtbot, window, text):
+    [button] = [b for b in window.banners.findChildren(QPushButton) if b.isVisible() and b.text() == text]
+    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
     settle(qtbot, window)

@@ -9,20 +9,24 @@ from homolog.images.loading import write_image
 from homolog.images.video import probe, read_frame, read_frames
 
 FRAMES = 64
+B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
 KINDS = {
-    "h264.mp4": ("libx264", {"bf": "3"}),
+    "h264.mp4": ("libx264", B_FRAMES),
     "open-gop.mp4": ("libx264", {"x264-params": "open-gop=1:bframes=3:b-adapt=0:scenecut=0"}),
     "h264.mov": ("libx264", {}),
-    "h264.mkv": ("libx264", {"bf": "3"}),
-    "h264.mts": ("libx264", {"bf": "3"}),
-    "h264.avi": ("libx264", {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}),
+    "h264.mkv": ("libx264", B_FRAMES),
+    "h264.mts": ("libx264", B_FRAMES),
+    "h264.avi": ("libx264", B_FRAMES),
     "mpeg4.avi": ("mpeg4", {"bf": "2", "sc_threshold": "1000000000"}),
     "mjpeg.avi": ("mjpeg", {}),
-    "h264.m2ts": ("libx264", {"bf": "3"}),
-    "raw.h264": ("libx264", {"bf": "3"}),
+    "h264.m2ts": ("libx264", B_FRAMES),
+    "raw.h264": ("libx264", B_FRAMES),
     "open-gop.h264": ("libx264", {"x264-params": "open-gop=1:bframes=3:b-adapt=0:scenecut=0"}),
     "no-b-frames.mp4": ("libx264", {"bf": "0"}),
-    "raw.hevc": ("libx265", {"x265-params": "log-level=none:keyint=20:min-keyint=20:pools=none"}),
+    "raw.hevc": (
+        "libx265",
+        {"x265-params": "log-level=none:keyint=20:min-keyint=20:pools=none:b-adapt=0:scenecut=0"},
+    ),
     "raw.mjpeg": ("mjpeg", {}),
     "jpeg2000.mj2": ("jpeg2000", {}),
     "mpeg2.mpg": ("mpeg2video", {"bf": "2"}),

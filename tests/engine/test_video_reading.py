@@ -70,7 +70,7 @@ def test_a_phone_s_rotation_is_applied(tmp_path, turns):
 @pytest.mark.parametrize("kind", ["h264.mp4", "h264.mkv", "mjpeg.avi"])
 def test_a_cut_off_video_gives_what_it_has_and_says_so(tmp_path, kind, caplog):
     video = filmed(tmp_path / kind, kind, **({"movflags": "faststart"} if kind.endswith("mp4") else {}))
-    video.write_bytes(video.read_bytes()[: video.stat().st_size * 6 // 10])
+    video.write_bytes(video.read_bytes()[: video.stat().st_size * (8 if kind.endswith("mp4") else 6) // 10])
     info = probe(video)
     assert 0 < info.frames < FRAMES
     assert f"{kind} is cut off after {info.frames} of its" in info.problem

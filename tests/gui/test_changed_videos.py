@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QPushButton
+from PySide6.QtWidgets import QFileDialog
 
-from gui_support import press, settle, take_dialogs
+from gui_support import click_banner, press, settle, take_dialogs
 from homolog.formats.project_file import load_project, save_project
 from homolog.images.loading import load_image
 from homolog.project import Project, edits
@@ -30,12 +30,6 @@ def opened(qtbot, window, film):
     window.session.open_paths([film.with_name("a.homolog")])
     settle(qtbot, window)
     return window.workspace.document
-
-
-def click_banner(qtbot, window, text):
-    [button] = [b for b in window.banners.findChildren(QPushButton) if b.isVisible() and b.text() == text]
-    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
-    settle(qtbot, window)
 
 
 def locate(qtbot, window, monkeypatch, folder):

@@ -48,6 +48,7 @@ class Recording:
     region: Region | None = None  # where the animals can be
     animals: Animals = None
     further: int | None = None  # a frame in which one more animal was left out of the tracks
+    awaits_renumbering: bool = False  # its frames still have an old file's numbers, as it has been missing
 
 
 @dataclass(frozen=True, slots=True)

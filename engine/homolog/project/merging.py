@@ -19,11 +19,12 @@ from homolog.project.differences import (
 )
 from homolog.project.edits import with_new_pairs, with_unlooked
 from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
-from homolog.project.frames import with_predictions_as_tracks
+from homolog.project.frames import with_predictions_as_tracks, with_stills_as_frames
 from homolog.project.palette import with_palette_of
 from homolog.project.provenance import accepted_point
+from homolog.project.recordings import videos_of
 from homolog.project.records import Curve, Instance, InstanceKey, Keypoint, Measure, Project
-from homolog.project.references import image_title, is_video_name, respellings
+from homolog.project.references import image_title, respellings
 from homolog.project.relinking import with_files_replaced
 from homolog.project.renamings import backwards, renamings_between
 from homolog.project.rewriting import with_instances, with_keys_replaced, without
@@ -97,7 +98,9 @@ def _has_items(ours: object, theirs: object, *parts: str) -> bool:
 def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[None, None, Merge]:
     """Instances are matched by image and name. Those that gain nothing stay the same objects."""
     incoming = with_files_replaced(incoming, _spelled_as(project, incoming))
-    for video in filter(is_video_name, incoming.files() if rules.suggest_predictions else ()):
+    videos = {*videos_of(project), *videos_of(incoming)}
+    project, incoming = with_stills_as_frames(project, videos), with_stills_as_frames(incoming, videos)
+    for video in videos_of(incoming) if rules.suggest_predictions else ():
         incoming = with_predictions_as_tracks(incoming, video)
         yield
     project, incoming = yield from keep_tie_points_apart(project, incoming)

@@ -6,8 +6,9 @@ from math import inf
 
 from homolog.errors import InputError
 from homolog.project.facts import LandmarkGuide, Recording, Smoothing, SpecimenFacts, Tolerance
+from homolog.project.frames import frames_of
 from homolog.project.records import ImageSeries, InstanceKey, Project
-from homolog.project.references import image_title, is_video_name
+from homolog.project.references import image_title
 from homolog.project.rewriting import with_instances, with_only
 
 WIDEST_WINDOW = 99
@@ -41,7 +42,7 @@ def set_guide(project: Project, name: str, guide: LandmarkGuide) -> Project:
 
 
 def set_recording(project: Project, video: str, recording: Recording) -> Project:
-    if not is_video_name(video) or video not in project.files():
+    if not frames_of(project, video):
         raise InputError(f"{image_title(video)} is not one of the project's videos.")
     check_recording(recording)
     return replace(project, recordings={**project.recordings, video: recording})

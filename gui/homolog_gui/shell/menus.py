@@ -58,6 +58,7 @@ class Menus(QObject):
         commands.separate("File")
         add(Command.ADD_IMAGES, session.choose_images, "Ctrl+Shift+O", icon="image-plus")
         add(Command.ADD_FOLDER, session.choose_folder, "Ctrl+U", icon="folder-plus-outline")
+        add("Add a folder of frames as a video…", session.choose_frames, icon="filmstrip")
         add(Command.IMPORT_LABELS, session.import_labels, "Ctrl+I", icon="import")
         self._need_project.append(add("Locate moved images…", session.locate_images))
         commands.separate("File")

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import compress, zip_longest
 from typing import Any
 
-from homolog.project import Instance, InstanceKey, Project
+from homolog.project import Instance, InstanceKey, Project, file_of
+from homolog.project.recordings import videos_of
 from homolog.project.rewriting import with_names_replaced, with_only
 from homolog.project.teaching import is_withheld
 from homolog_gui.state.rebasing import differences, rebased
@@ -67,7 +68,19 @@ class Change:
         project = replace(project, **parts)
         if "names" in parts:
             project = _with_arrivals_named(project, *self.parts["names"])
-        return with_only(project, project.instances) if self.instances_listed else project
+        return with_only(project, self._staying(project)) if self.instances_listed else project
+
+    def _staying(self, project: Project) -> Mapping[InstanceKey, Instance]:
+        """A video that leaves takes along the frames that were picked from it since."""
+        before, after = (set(videos_of(Project(side))) for side in self.parts["instances"])
+        if not (gone := before - after):
+            return project.instances
+        own = self.parts["instances"][1]
+        return {
+            key: each
+            for key, each in project.instances.items()
+            if key in own or each.holds_work or file_of(key.image) not in gone
+        }
 
 
 def _without_following(old: Instance, new: Instance, now: Instance, landmarks: set[str]) -> Instance:

@@ -9,13 +9,15 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox
 
-from homolog.errors import HomologError, InputError
+from homolog.errors import HomologError
 from homolog.formats.project_file import SUFFIX, load_project
-from homolog.images.listing import IMAGE_SUFFIXES, Listing, is_image_name, list_images
+from homolog.images.listing import IMAGE_SUFFIXES, is_image_name
 from homolog.images.video_changes import fingerprinted
-from homolog.project import Project, Scale, Workflow, edits, is_video_name
+from homolog.project import Project, Workflow, edits, is_video_name
+from homolog.project.frames import with_images_as_video
 from homolog.project.references import VIDEO_SUFFIXES
 from homolog.sample.catalogue import Sample
+from homolog_gui.state.adding import Additions, find_additions
 from homolog_gui.state.history import Change
 from homolog_gui.state.newcomers import Newcomers
 from homolog_gui.state.storage import bookmarks
@@ -38,18 +40,6 @@ MODEL_SUFFIX = ".npz"
 def _read_project(path: Path) -> tuple[Project, Stamp]:
     before = stamp(path)
     return load_project(path), before
-
-
-def _find_images(paths: Sequence[Path]) -> tuple[Listing, dict[str, Scale]]:
-    """With the scales of those that are calibrated."""
-    from homolog.images.calibration import image_scale
-
-    listing = list_images(paths, videos=True)
-    if not listing.found:
-        problem = f"{paths[0]} has no JPEG, PNG, TIFF, HEIC, BMP or WebP images, and no video."
-        raise InputError(f"{problem} {listing.note or 'Choose a folder that has some.'}")
-    stills = (image for image in listing.found if not is_video_name(image))
-    return listing, {image: scale for image in stills if (scale := image_scale(image))}
 
 
 def _label_files(folder: Path) -> list[Path]:
@@ -131,12 +121,18 @@ class Session(QObject):
         if folder := self._workspace.ask_folder("Add a folder of images"):
             self.add_images([folder], workflow)
 
+    def choose_frames(self) -> None:
+        if folder := self._workspace.ask_folder("Choose a folder of numbered frames"):
+            self.add_images([folder], "video")
+
     def add_images(self, paths: Sequence[Path], workflow: Workflow | None = None) -> None:
-        """`workflow` is that of a new project; without it, the images decide."""
+        """`workflow` is that of a new project; without it, the images decide. For video, they are frames."""
         if paths:
             folder = Path(os.path.abspath(paths[0] if paths[0].is_dir() else paths[0].parent))
             add = partial(self._on_images_found, folder, paths[0].is_dir(), workflow)
-            self._jobs.call("Looking for images", partial(_find_images, paths), on_finished=add)
+            self._jobs.call(
+                "Looking for images", partial(find_additions, paths, workflow == "video"), on_finished=add
+            )
 
     def import_labels(self, paths: Sequence[Path] = ()) -> None:
         if paths and not self.is_open:
@@ -169,23 +165,21 @@ class Session(QObject):
         folder: Path,
         whole_folder: bool,
         workflow: Workflow | None,
-        found: tuple[Listing, dict[str, Scale]],
+        found: Additions,
     ) -> None:
-        before, (listing, scales) = self._document.project, found
-        project = edits.add_images(before, listing.found)
-        if scales.keys() - project.scales.keys():
-            project = replace(project, scales={**scales, **project.scales})
+        before, listing = self._document.project, found.listing
+        project = found.added_to(before)
         added = len(project.instances) - len(before.instances)
         if self.is_open:
             self._document.apply("Add images", project)
-            self._document.notify(
-                f"Added {parts.count(added, 'image')}." if added else "They are here already."
-            )
+            noun = "video" if found.videos.issuperset(listing.found) else "image"
+            unadded = "They are here already." if project is before else "Opened as a video."
+            self._document.notify(f"Added {parts.count(added, noun)}." if added else unadded)
         else:
             keys = list(project.instances)
             pair = [(keys[0], keys[1])] if len(keys) == 2 and not has_video(project) else []
             first = Path(listing.found[0])
-            alone = len(listing.found) == 1 and is_video_name(first)
+            alone = len(listing.found) == 1 and bool(found.videos)
             title, origin = (first.stem, first) if alone else (_folder_title(folder), folder)
             self._begin(replace(edits.add_pairs(project, pair), workflow=workflow), title, str(origin))
             if saved := next(folder.glob(f"*{SUFFIX}"), None):
@@ -195,6 +189,21 @@ class Session(QObject):
                 self._offer_labels(folder, files)
         if listing.note:
             self._banners.post("passed over", listing.note, {})
+        if found.possible_video and workflow is None and added == len(listing.found):
+            self._offer_video(*found.possible_video)
+
+    def _offer_video(self, video: str, files: Sequence[str]) -> None:
+        def take() -> None:
+            self._banners.remove("frames")
+            project = with_images_as_video(self._document.project, video, files)
+            self._document.apply("Open as a video", project)
+
+        text = (
+            f"These {len(files):,} images look like the frames of a recording."
+            if files[1:]
+            else f"{os.path.basename(video)} is a stack, shown as the brightest of its slices."
+        )
+        self._banners.post("frames", text, {"Open as a video": take}, offers="filmstrip")
 
     def _begin(
         self, project: Project, title: str, origin: str, file: Path | None = None, read: Stamp = None

@@ -1,12 +1,14 @@
 """Notices images that have moved or been resized since they were labelled, and offers to mend that."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject
 
+from homolog.formats.project_file.frame_migration import Renumbering, find_renumberings, renumbered
 from homolog.images.listing import list_images
 from homolog.images.video_changes import (
     bound_videos,
@@ -17,6 +19,7 @@ from homolog.images.video_changes import (
 )
 from homolog.images.video_fingerprint import video_fingerprint
 from homolog.project import Project, file_of, is_video_name
+from homolog.project.recordings import videos_of
 from homolog.project.relinking import find_moved, missing_images, relink
 from homolog.project.resizing import Resized, describe_resized, keep_labels, rescale, resized_images
 from homolog_gui.state.history import Change
@@ -29,6 +32,7 @@ from homolog_gui.widgets.notices import Banners
 class Located(NamedTuple):
     moves: dict[str, str]
     namesakes: dict[str, tuple[str, str]]  # for a missing video, another recording, and its fingerprint
+    renumberings: dict[str, Renumbering]  # of the videos that an old project has waited for
 
 
 def _locate(project: Project, folder: Path) -> Located:
@@ -36,14 +40,18 @@ def _locate(project: Project, folder: Path) -> Located:
     candidates, missing = list_images([folder], videos=True).found, missing_images(project)
     lost, bound = [*missing, *changed_videos(project)], bound_videos(project)
     in_place = set(project.files()).difference(lost)
+    if not all(map(is_video_name, set(videos_of(project)).intersection(lost))):  # a folder of frames may be
+        candidates += dict.fromkeys(map(os.path.dirname, candidates))
     wanted = {video: mark for video in lost if (mark := project.recording(video).fingerprint)}
     moves = find_recordings(wanted, (each for each in candidates if each not in in_place))
     taken = set(moves.values())
     left = [each for each in candidates if each not in taken]
     by_name = find_moved([file for file in missing if file not in moves], left).items()
+    moves |= {old: new for old, new in by_name if old not in bound}
     return Located(
-        moves | {old: new for old, new in by_name if old not in bound},
+        moves,
         {old: (new, video_fingerprint(new)) for old, new in by_name if old in bound and new not in in_place},
+        find_renumberings(relink(project, moves)),
     )
 
 
@@ -69,18 +77,19 @@ class Upkeep(QObject):
             self._jobs.call("Looking for images", work, on_finished=self._on_located)
 
     def _on_located(self, located: Located) -> None:
-        (moves, namesakes), project = located, relink(self._document.project, located.moves)
+        moves, namesakes, renumberings = located
+        project = renumbered(relink(self._document.project, moves), renumberings)
         self._banners.remove("namesakes")
-        self._videos.look()  # the original may have been put back
         if project is not self._document.project:
+            noun = self._noun(moves)
             self._document.apply("Relink images", project)
-            noun = "video" if all(map(is_video_name, moves)) else "image"
             self._document.notify(f"Found {parts.count(len(moves), noun)}.")
         elif not (moves or namesakes):
             self._document.report(
                 "None of the missing files is in that folder. Images are known by their names, and labelled "
                 "videos by their content. Try another folder."
             )
+        self._videos.look()  # the original may have been put back
         if namesakes:
             text = describe_changed([new for new, _ in namesakes.values()])
             take = partial(self._take_namesakes, namesakes)
@@ -94,6 +103,9 @@ class Upkeep(QObject):
         noted = {new: fingerprint for new, fingerprint in namesakes.values() if new in came}
         self._document.apply("Use the changed video", with_fingerprints(project, noted))
 
+    def _noun(self, files: Iterable[str]) -> str:
+        return "video" if set(videos_of(self._document.project)).issuperset(files) else "image"
+
     def _forget(self) -> None:
         self._files = None
 
@@ -106,7 +118,7 @@ class Upkeep(QObject):
             before, self._files = self._files, {file_of(key.image) for key in project.instances}
             if before != self._files:
                 look = True
-                self._videos.follow_files(self._files)
+                self._videos.follow_files()
         if look:
             self._jobs.call(
                 "", partial(missing_images, project), lane="missing", on_finished=self._on_missing_found
@@ -130,7 +142,7 @@ class Upkeep(QObject):
 
     def _on_missing_found(self, missing: list[str]) -> None:
         if missing:
-            images = parts.count(len(missing), "video" if all(map(is_video_name, missing)) else "image")
+            images = parts.count(len(missing), self._noun(missing))
             which = f", such as {missing[0]}" if missing[1:] else f": {missing[0]}"
             text = f"{images} cannot be found{which}. All labels are kept."
             self._banners.post("missing", text, {"Locate…": self.locate_images})

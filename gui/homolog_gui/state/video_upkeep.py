@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
 
+from homolog.formats.project_file.frame_migration import Renumbering, find_renumberings, renumbered
 from homolog.images.cache import clear_memory_caches
 from homolog.images.video_changes import (
     bound_videos,
@@ -14,8 +15,9 @@ from homolog.images.video_changes import (
     with_fingerprints,
 )
 from homolog.images.video_fingerprint import expect_fingerprints
-from homolog.project import Project, is_video_name
+from homolog.project import Project
 from homolog_gui.state.history import Change
+from homolog_gui.state.workflow import has_video
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.notices import Banners
 
@@ -50,14 +52,17 @@ class VideoUpkeep(QObject):
         assert isinstance(application, QGuiApplication)
         application.applicationStateChanged.connect(self._on_application_state)
 
-    def follow_files(self, files: set[str]) -> None:
-        self._has_videos = any(map(is_video_name, files))
+    def follow_files(self) -> None:
+        self._has_videos = has_video(self._document.project)
         self.look()
 
     def look(self) -> None:
         if self._has_videos:
             work = partial(_look, self._document.project)
             self._jobs.call("", work, lane=LANE, on_finished=self._on_looked)
+            if any(each.awaits_renumbering for each in self._document.project.recordings.values()):
+                find = partial(find_renumberings, self._document.project)
+                self._jobs.call("Reading the video", find, lane="renumbering", on_finished=self._renumber)
         else:
             self._jobs.cancel(LANE)
             self._on_looked(({}, {}))
@@ -92,6 +97,10 @@ class VideoUpkeep(QObject):
             self._banners.post("changed", text, actions, closable=False)
         else:
             self._banners.remove("changed")
+
+    def _renumber(self, found: Mapping[str, Renumbering]) -> None:
+        """An old project's video was missing when it opened, and has been put back."""
+        self._document.apply("Keep the labels on their frames", renumbered(self._document.project, found))
 
     def _accept(self) -> None:
         self._document.apply(

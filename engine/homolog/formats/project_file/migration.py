@@ -1,4 +1,4 @@
-"""Files of versions 1 and 2, turned into today's state. Nothing else knows what they were like."""
+"""Files of versions 1 and 2, turned into today's state. Only this and `frame_migration` know of them."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -6,7 +6,9 @@ from typing import Any
 
 from homolog.formats.common.findings import size_if_readable
 from homolog.formats.morphometrics.tps_lines import read_curves, read_scale
-from homolog.project import Curve, CurveDefinition, Instance, Project, Recording, Scale, is_video_name
+from homolog.formats.project_file.frame_migration import find_renumberings, renumbered
+from homolog.project import Curve, CurveDefinition, Instance, Project, Recording, Scale
+from homolog.project.recordings import videos_of
 
 _SCALE, _CURVES, _HEIGHT = "TPS SCALE", "TPS curves", "TPS image height"
 
@@ -22,7 +24,9 @@ def migrated_records(version: int, records: Callable[[str], Iterable[Any]], memb
 def migrated_project(version: int, project: Project) -> Project:
     if version < 2:
         project = _from_version_1(project)
-    return _from_version_2(project) if version < 3 else project
+    if version < 3:
+        project = _from_version_2(project)
+    return renumbered(project, find_renumberings(project))
 
 
 # Version 2 had curves and pairs as arrays, and did not always note what came from a model.
@@ -56,7 +60,7 @@ def _from_version_2(project: Project) -> Project:
     return replace(
         project,
         instances={key: _with_origins(each) for key, each in project.instances.items()},
-        recordings={video: Recording(animals="any") for video in filter(is_video_name, project.files())},
+        recordings={video: Recording(animals="any", awaits_renumbering=True) for video in videos_of(project)},
     )
 
 
