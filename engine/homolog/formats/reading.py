@@ -13,9 +13,11 @@ from homolog.formats.common.findings import Findings, FoundInstance, size_if_rea
 from homolog.formats.common.flips import check_direction
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.misfits import check_fit
+from homolog.formats.common.naming import set_names
 from homolog.formats.common.options import (
     Columns,
     Convention,
+    MissingOption,
     Options,
     how_to_give,
     least_confidence,
@@ -66,12 +68,14 @@ class Reading:
     columns: Columns | None = None  # of a table, where the user may assign them otherwise
     is_per_image: bool = False  # so the other images' files are likely beside it
     alarms: tuple[str, ...] = ()  # those of the remarks that say the points may be in the wrong places
+    given: frozenset[str] = frozenset()  # the options that it was read with
 
     @property
     def notes(self) -> list[str]:
         """For a terminal or a log: the remarks, and how to replace the guesses among them."""
-        hint = f"If a guess above is wrong: {how_to_give(sorted(self.assumed))}"
-        return [*self.remarks, hint] if self.assumed else list(self.remarks)
+        untried = sorted(self.assumed - self.given)
+        hint = f"If a guess above is wrong: {how_to_give(untried)}"
+        return [*self.remarks, hint] if untried else list(self.remarks)
 
     @property
     def names_its_pairs(self) -> bool:
@@ -180,6 +184,7 @@ def read_steps(
     if options.images_folder is not None and not os.path.isdir(options.images_folder):
         raise InputError(f"{options.images_folder} is not a folder. Give the folder that holds the images.")
     given = path_list(path, "path")
+    reading = None
     if len(given) == 1 and is_project_file(given[0]):
         if options.y_up and curves is None:
             raise InputError(
@@ -190,10 +195,13 @@ def read_steps(
         advice = "Rescale the labels in the window, or with homolog convert --rescale."
         remarks = (f"{describe_resized(resized)} {advice}",) if resized else ()
         reading = Reading(None, project, remarks, missing_images(project), alarms=remarks)
-    else:
-        reading = yield from _read_files(given, options)
-    if curves is not None:
-        reading = yield from with_curves(reading, checked_path(curves, "curves"), options)
+    try:
+        reading = reading or (yield from _read_files(given, options))
+        if curves is not None:
+            reading = yield from with_curves(reading, checked_path(curves, "curves"), options)
+    except MissingOption as question:
+        question.leave_unadvised(options.given)
+        raise
     return (
         reading if pairs is None else (yield from with_pairs(reading, checked_path(pairs, "pairs"), options))
     )
@@ -232,14 +240,12 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
         else:
             paths.append(path)
     found = Findings(options, several_files=len(paths) > 1)
-    for path in paths:
-        source = open_source(path, options, found)
-        own = format if format and is_named else recognise(source)
-        if not own.goes_with(format := format or own):
-            raise source.error(f"is {own.title}, but the others are {format.title}. Import it by itself.")
-        yield from _read_source(source, own, found)
-    if format is None:
-        raise InputError("No label file was given. Name at least one.")
+    format = yield from _read_all(paths, format, is_named, found)
+    if found.has_conflicts and Holds.NAMES not in format.holds and (sets := set_names(found.named_after)):
+        found = Findings(options, several_files=True)
+        found.set_names = sets
+        yield from _read_all(paths, format, is_named, found)
+        found.remark("Some images have several files, so each is a set of points, named after its file.")
     found.several_files = False  # the remaining remarks are not about the file read last
     for other in skipped:
         found.remark(f"Files skipped for not being readable as {format.title}", other.name)
@@ -258,7 +264,22 @@ def _read_files(given: Sequence[FilePath], options: Options) -> Generator[None, 
         found.columns,
         found.is_per_image or format.file_for_each == "image",
         found.remarks(only_alarms=True),
+        options.given,
     )
+
+
+def _read_all(
+    paths: Sequence[FilePath], format: Format | None, is_named: bool, found: Findings
+) -> Generator[None, None, Format]:
+    for path in paths:
+        source = open_source(path, found.options, found)
+        own = format if format and is_named else recognise(source)
+        if not own.goes_with(format := format or own):
+            raise source.error(f"is {own.title}, but the others are {format.title}. Import it by itself.")
+        yield from _read_source(source, own, found)
+    if format is None:
+        raise InputError("No label file was given. Name at least one.")
+    return format
 
 
 def _folder_of_labels(path: Path) -> Path | None:

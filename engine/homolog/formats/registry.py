@@ -9,7 +9,7 @@ from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format
 from homolog.formats.common.options import Options
 from homolog.formats.imaging import bigwarp, hugin, imagej, imagej_roi, napari
-from homolog.formats.morphometrics import morphoj, stereomorph, tps
+from homolog.formats.morphometrics import morphoj, stereomorph, tps, webmorph
 from homolog.formats.pose import (
     coco,
     cvat,
@@ -31,7 +31,7 @@ from homolog.formats.text.source import Source
 # As they are offered for export.
 GROUPS: Mapping[str, Sequence[Format]] = {
     "Tables": [module.FORMAT for module in (plain, wide, curves, pairs, point_list)],
-    "Morphometrics": [module.FORMAT for module in (tps, morphoj, stereomorph)],
+    "Morphometrics": [module.FORMAT for module in (tps, morphoj, stereomorph, webmorph)],
     "Pose and annotation": [
         *(deeplabcut.PROJECT, deeplabcut.FORMAT, deeplabcut.PREDICTIONS, deeplabcut_h5.FORMAT),
         *(module.FORMAT for module in (sleap, coco, yolo, cvat, labelme, dlib, label_studio, pts)),

@@ -163,7 +163,7 @@ class TestDeepLabCutFiles:
         assert labels(read(self.stored(tmp_path, [("me", "nosé", axis) for axis in "xy"]))) == {
             "": {"nosé": Keypoint(1, 2)}
         }
-        with pytest.raises(FormatError, match="damaged"):
+        with pytest.raises(FormatError, match="not supported as a DeepLabCut table"):
             read(self.stored(tmp_path, [Trap()]))
         assert not (tmp_path / "sprung").exists()
 

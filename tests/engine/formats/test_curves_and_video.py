@@ -53,7 +53,8 @@ class TestCurves:
         assert said(read(curves).remarks, "no length", "“dot”")
 
     def test_stereomorph_keeps_names_curves_and_units(self, leaves, tmp_path):
-        assert write_labels(leaves, tmp_path / "Shapes", "stereomorph") == []
+        [remark] = write_labels(leaves, tmp_path / "Shapes", "stereomorph")
+        assert "“rim” has an end that is no landmark" in remark
         back = read_labels(tmp_path / "Shapes", images_folder=tmp_path)
         assert (back.instances, back.scales) == (leaves.instances, leaves.scales)
         assert "\t\ttip\t15\t-15\n" in (tmp_path / "Shapes/a.txt").read_text()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from homolog.errors import ImageError
+from homolog.formats.common.axes import Axes
 from homolog.formats.common.naming import merged_order, tie_points
 from homolog.formats.common.options import PIXELS, Columns, Convention, MissingOption, Options
 from homolog.formats.paths import Locator, resolved, stems_within
@@ -77,11 +78,15 @@ class Findings:
         self.scales: dict[str, Scale] = {}
         self.curves: dict[str, CurveDefinition] = {}
         self.tracks: dict[str, Tracks] = {}
+        self.axes: dict[str, Axes] = {}  # by image, where its reader knows them
         self.convention = PIXELS
         self.unit = ""  # of the coordinates, where the file names one other than pixels
         self.assumed: set[str] = set()  # the options that would replace a guess
         self.columns: Columns | None = None  # which the user may assign otherwise
         self.is_per_image = False  # whether an image was told from the file's name
+        self.named_after: dict[str, dict[Path, None]] = {}  # those files, by their image
+        self.set_names: dict[Path, str] = {}  # what goes in front of such a file's keypoints
+        self.has_conflicts = False
         self.header = cache(header_if_readable)
         self._landmarks: dict[str, None] | None = None
         self._settings: dict[tuple[object, Path], object] = {}
@@ -130,7 +135,7 @@ class Findings:
     def declare(self, landmarks: Iterable[str]) -> None:
         """For formats that list their landmarks. Any other name is then a tie point."""
         self._landmarks = self._landmarks or {}
-        self._landmarks.update(dict.fromkeys(landmarks))
+        self._landmarks.update(dict.fromkeys(map(self._in_its_set, landmarks)))
         if len(self._landmarks) > MAX_KEYPOINTS:
             raise self.source.error(f"names more keypoints than the limit of {MAX_KEYPOINTS:,}. Split it.")
 
@@ -149,6 +154,7 @@ class Findings:
             raise self.source.error(cause)
 
     def add(self, draft: FoundInstance, name: str, point: Keypoint, where: str) -> None:
+        name = self._in_its_set(name)
         if name in draft.labels and draft.labels[name].is_prediction != point.is_prediction:
             self.remark("Predictions skipped, where the keypoint has a label too", where)
             draft.labels[name] = draft.labels[name] if point.is_prediction else point
@@ -158,6 +164,7 @@ class Findings:
             cause = f"one instance has more than the limit of {MAX_KEYPOINTS:,} keypoints. Keep fewer."
             raise self.source.error(cause, where)
         if known[:4] != point[:4]:
+            self.has_conflicts = True
             self.remark(
                 "Conflicts skipped, where a keypoint is given again in another place (the first is kept)",
                 f"{where}: “{name}” in {os.path.basename(draft.key.image)}",
@@ -197,7 +204,10 @@ class Findings:
         return {path: in_file(each, files[tidy[path]]) for path, each in given.items()}
 
     def image_named(self, stem: str, roots: Sequence[Path] = (), *, video: bool = False) -> str | None:
-        return self._locator(roots).by_stem(stem, video)
+        """The folder of images may have the same subfolders as the labels, such as one for each camera."""
+        folder, parts = self.options.images_folder, self.source.folder.parts[1:]
+        mirrors = [Path(os.path.abspath(folder), *parts[-depth:]) for depth in (3, 2, 1)] if folder else []
+        return self._locator(roots, mirrors).by_stem(stem, video)
 
     def only_image(self, roots: Sequence[Path] = (), *, video: bool = False, usual: str = "") -> str:
         """For a file of one image's or one video's points that does not name it.
@@ -212,6 +222,7 @@ class Findings:
             if image := self.image_named(name, roots, video=video):
                 if stem not in (name, os.path.basename(image)):
                     self.remark(f"Files matched to their {what} by a part of their name", image_title(image))
+                self.named_after.setdefault(image, {})[self.source.path] = None
                 return image
         if self.several_files and not video:  # one absent image must not hold up the rest
             self.remark("Files whose image was not found by their name", "")
@@ -267,11 +278,14 @@ class Findings:
         texts = (text for text in self._places if text in self._alarms or not only_alarms)
         return tuple(_counted(text, self._counts[text], self._places[text]) for text in texts)
 
-    def _locator(self, roots: Sequence[Path]) -> Locator:
+    def _in_its_set(self, name: str) -> str:
+        return f"{self.set_names.get(self.source.path, '')} {name}".lstrip() if self.set_names else name
+
+    def _locator(self, roots: Sequence[Path], mirrors: Sequence[Path] = ()) -> Locator:
         here = self.source.folder
         places = (*roots, here, here / "images", here.parent / "images")
         if self.options.images_folder is not None:
-            places = (Path(os.path.abspath(self.options.images_folder)), *places)
+            places = (*mirrors, Path(os.path.abspath(self.options.images_folder)), *places)
         return self._locators.setdefault(places, Locator(places))
 
     def _names(self) -> tuple[str, ...]:

@@ -3,8 +3,9 @@
 import heapq
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from itertools import count, pairwise
+from pathlib import Path
 
 _TIE_POINT = re.compile(r"p[0-9]+")  # as the window names them
 
@@ -43,6 +44,31 @@ def tie_points(instances: Sequence[Collection[str]]) -> set[str]:
         return rare
     unnamed = {name for name in counts if _TIE_POINT.fullmatch(name)}
     return unnamed if unnamed <= rare and len(unnamed) < len(counts) else set()
+
+
+def set_names(files: Mapping[str, Collection[Path]]) -> dict[Path, str]:
+    """Where an image has several files, what tells them apart: "edge" for ivy_edge.txt beside ivy_ribs.txt.
+
+    Another image's only file gets the same name, if it is marked alike.
+    """
+
+    def added_words(path: Path, image: str) -> str:
+        own = (re.escape(name) for name in (Path(image).name, Path(image).stem))
+        return re.sub("|".join(own), " ", path.stem, count=1, flags=re.IGNORECASE).strip(" _-.")
+
+    ways: list[Callable[[Path, str], str]] = [
+        added_words,
+        lambda path, _: path.absolute().parent.name,
+        lambda path, image: f"{path.absolute().parent.name} {added_words(path, image)}".strip(),
+        lambda path, image: f"{added_words(path, image)} {path.suffix[1:]}".strip(),
+    ]
+    shared = {image: paths for image, paths in files.items() if len(paths) > 1}
+    for way in ways:
+        names = {path: way(path, image) for image, paths in files.items() for path in paths}
+        if all(len({names[path] for path in paths}) == len(paths) for paths in shared.values()):
+            used = {names[path] for paths in shared.values() for path in paths}
+            return {path: name for path, name in names.items() if name in used}
+    return {}
 
 
 def is_whole_number(name: str) -> bool:

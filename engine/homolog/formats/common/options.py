@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
@@ -21,10 +21,11 @@ class Convention(NamedTuple):
     # "calibrated" is the image's own unit where it has one, as in ImageJ.
     units: Literal["pixels", "calibrated", "unsaid"] = "pixels"
     orientation_tag: Literal["obeyed", "ignored", "unsaid"] = "unsaid"
+    placeholders: bool = False  # whether -1, -999 or several zeros stand for absent points
 
 
 PIXELS = Convention()
-UNSAID = Convention("unsaid", "unsaid", "unsaid")
+UNSAID = Convention("unsaid", "unsaid", "unsaid", placeholders=True)
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,18 @@ class Options:
             raise InputError(f"A curve has {fewest} to {most} semilandmarks, not {count!r}.")
 
     @property
+    def given(self) -> frozenset[str]:
+        return frozenset(each.name for each in fields(self) if _is_set(getattr(self, each.name)))
+
+    @property
     def pixel_sizes(self) -> tuple[float, ...]:
         given = 1.0 if self.pixel_size is None else self.pixel_size
         sizes = tuple(given) if isinstance(given, Iterable) else (given,)
         return sizes * 2 if len(sizes) == 1 else sizes
+
+
+def _is_set(value: object) -> bool:
+    return len(value) > 0 if isinstance(value, Sized) else bool(value)
 
 
 def path_list(given: object, name: str) -> list[str]:
@@ -128,8 +137,13 @@ class MissingOption(FormatError):
         unit: str = "",
     ) -> None:
         super().__init__(f"{path}: {text} {how_to_give(options)}")
-        self.text = text
+        self.path, self.text = path, text
         self.options = options
         self.images = images  # what each of `Options.images` is
         self.columns = columns
         self.unit = unit  # that the file's coordinates are in
+
+    def leave_unadvised(self, given: frozenset[str]) -> None:
+        """The message then names only the options that have not been tried."""
+        untried = [option for option in self.options if option not in given]
+        self.args = (f"{self.path}: {self.text} {how_to_give(untried) if untried else ''}".rstrip(),)

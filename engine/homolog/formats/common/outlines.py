@@ -8,7 +8,7 @@ from homolog.geometry.curves import resample
 from homolog.project import CurveDefinition, Instance, Project
 from homolog.project.curves import drawn_curves
 
-_SAME_PLACE = 0.01  # pixels: what rounding in a file may move a point by
+SAME_PLACE = 0.01  # pixels: what rounding in a file may move a point by
 
 
 def curve_points(project: Project, instance: Instance, count: int | None) -> dict[str, list[list[float]]]:
@@ -29,7 +29,7 @@ def anchored(name: str, definition: CurveDefinition, instances: Iterable[Instanc
         on: dict[str, bool] = {}
         for each in drawn:
             for landmark, point in each.labels.items():
-                is_on = math.dist(point[:2], each.curves[name].points[end]) <= _SAME_PLACE
+                is_on = math.dist(point[:2], each.curves[name].points[end]) <= SAME_PLACE
                 on[landmark] = on.get(landmark, True) and is_on
         return next((landmark for landmark, is_on in on.items() if is_on), None)
 

@@ -68,7 +68,9 @@ class Output:
         if size := self.size(project, image):
             return size
         text = f"{tool} needs each image's size, but {image_title(image)} cannot be read. What is it?"
-        raise MissingOption(self.path, text, "image_width", "image_height")
+        question = MissingOption(self.path, text, "image_width", "image_height")
+        question.leave_unadvised(self.options.given)
+        raise question
 
 
 def stem_of(image: str) -> str:

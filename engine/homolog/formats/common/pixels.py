@@ -1,12 +1,13 @@
 """From a tool's coordinates to Homolog's pixels, and back.
 
-Reading divides by the pixel size, counts y down as height − y, and then turns the point with its image.
+Reading goes through the `Axes` of the file on each image, and then turns the point with its image.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from homolog.formats.common.axes import IDENTITY, Axes, imagej_properties
 from homolog.formats.common.findings import Findings, FoundInstance, header_if_readable
 from homolog.formats.common.options import MissingOption
 from homolog.formats.common.output import shifted
@@ -34,10 +35,10 @@ def to_pixels(found: Findings) -> Iterator[None]:
     heights = _heights(on_file, found) if y_up else {}
     for file, drafts in on_file.items():
         header = found.header(drafts[0].key.image)
-        size = _pixel_size(file, drafts, header, found)
+        axes = _axes(file, drafts, header, heights.get(file), found)
         turned = header if header and _is_stored(file, header, drafts, found) else None
-        if size != (1, 1) or y_up or turned:
-            _move(drafts, partial(_converted, size, heights.get(file), turned))
+        if axes != IDENTITY or turned:
+            _move(drafts, partial(_converted, axes, turned))
         for draft in drafts if file in heights and header is None else ():
             draft.notes[HEIGHT_NOTE] = str(heights[file])
         if turned and found.sizes.get(file) == (turned.width, turned.height):
@@ -45,6 +46,21 @@ def to_pixels(found: Findings) -> Iterator[None]:
         if header:
             found.sizes.setdefault(file, header.size)
         yield
+
+
+def uncropped(points: Mapping[str, Keypoint], crop: Axes) -> Mapping[str, Keypoint]:
+    """For readers whose crop belongs to a part of a file, or whose points go straight into tracks."""
+    return points if crop == IDENTITY else _moved_points(points, crop.to_pixels)
+
+
+def likeliest(choices: Sequence[Axes], drafts: Sequence[FoundInstance], header: Header) -> Axes:
+    """The first of those that put the most points on the image."""
+
+    def inside(axes: Axes) -> int:
+        points = (axes.to_pixels(*point[:2]) for draft in drafts for point in draft.labels.values())
+        return sum(-1 <= x <= header.width and -1 <= y <= header.height for x, y in points)
+
+    return max(choices, key=inside)
 
 
 def as_stored(project: Project) -> Project:
@@ -69,10 +85,8 @@ def _stored(header: Header, x: float, y: float) -> tuple[float, float]:
     return shifted(x), shifted(y)
 
 
-def _converted(
-    size: tuple[float, float], height: int | None, turned: Header | None, x: float, y: float
-) -> tuple[float, float]:
-    x, y = x / size[0], y / size[1] if height is None else height - y / size[1]
+def _converted(axes: Axes, turned: Header | None, x: float, y: float) -> tuple[float, float]:
+    x, y = axes.to_pixels(x, y)
     x, y = turned.upright(x, y) if turned else (x, y)
     return shifted(x), shifted(y)
 
@@ -94,7 +108,7 @@ def _moved_curves(curves: Mapping[str, Curve], move: Move) -> dict[str, Curve]:
 
 def _drop_placeholders(drafts: list[FoundInstance], found: Findings) -> None:
     emptied = []
-    for draft in drafts:
+    for draft in (each for each in drafts if each.convention.placeholders or each.convention.y == "up"):
         absent = [name for name, point in draft.labels.items() if point[:2] in _PLACEHOLDERS]
         zeros = [name for name, point in draft.labels.items() if point[:2] == (0, 0)]
         if absent:
@@ -166,35 +180,49 @@ def _heights(on_file: dict[str, list[FoundInstance]], found: Findings) -> dict[s
     return heights
 
 
-def _pixel_size(
-    file: str, drafts: list[FoundInstance], header: Header | None, found: Findings
-) -> tuple[float, float]:
-    """A pixel's width and height in the file's unit."""
-    options, calibration = found.options, read_calibration(file) if header else None
+def _axes(
+    file: str, drafts: list[FoundInstance], header: Header | None, up_from: int | None, found: Findings
+) -> Axes:
+    """`up_from` is the image's height, if y counts up."""
+    options, units = found.options, drafts[0].convention.units
+    calibration = read_calibration(file) if header else None
     if calibration and calibration.scale:
         found.scales.setdefault(file, calibration.scale)
-    if drafts[0].convention.units == "pixels":
-        return 1, 1
-    if options.pixel_size is not None:
+    if units == "pixels":
+        axes = found.axes.get(file, IDENTITY)
+    elif options.pixel_size is not None:
         size, unit = options.pixel_sizes[0], unit_symbol(options.unit or found.unit)
         if size != 1 or unit:
             found.scales[file] = Scale(size, unit)
-        return size, size
-    if found.unit:
+        axes = Axes(size, size)
+    elif found.unit:
         if not (calibration and calibration.is_measured and calibration.unit in METRES):
             text = f"The coordinates are in {found.unit}, not in pixels. How many {found.unit} is one pixel?"
             raise MissingOption(found.source.path, text, "pixel_size", unit=found.unit)
         factor = METRES[calibration.unit] / METRES[found.unit]
-        return calibration.width * factor, calibration.height * factor
-    if not (calibration and header and drafts[0].convention.units == "calibrated"):
-        return 1, 1
-    reach = [max(axis) for axis in zip(*(p[:2] for d in drafts for p in d.labels.values()), strict=True)]
-    if reach and (
-        reach[0] > header.width * calibration.width or reach[1] > header.height * calibration.height
-    ):
+        axes = Axes(calibration.width * factor, calibration.height * factor)
+    elif units == "calibrated" and header:
+        return _as_imagej_measures(file, drafts, header, found)
+    else:
+        axes = IDENTITY
+    if up_from is None:
+        return axes
+    bottom = up_from - 1 if units == "calibrated" else up_from  # ImageJ counts from the last row
+    return axes._replace(height=-axes.height, top=bottom - axes.top)
+
+
+def _as_imagej_measures(file: str, drafts: list[FoundInstance], header: Header, found: Findings) -> Axes:
+    stated, y_up = imagej_properties(file), found.options.y_up
+    measured = stated._replace(inverts_y=stated.inverts_y or y_up).measuring(header.height)
+    plain = Axes(1, -1, 0, header.height - 1) if y_up else IDENTITY
+    if measured == plain:
+        return plain
+    if likeliest([measured, plain], drafts, header) == plain:
         text = "Calibrated images whose coordinates only fit them as pixels, and are taken so"
         found.doubt(text, "pixel_size", image_title(file))
-        return 1, 1
-    text = f"Calibrated images, whose coordinates are taken to be in {calibration.unit} as ImageJ measures"
+        return plain
+    ways = [f"in {stated.unit or 'their own unit'}"] if stated[:2] != (1, 1) else []
+    ways += ["from their origin"] * any(stated.origin) + ["with y inverted"] * stated.inverts_y
+    text = f"Calibrated images, whose coordinates are taken to be {', '.join(ways)} as ImageJ measures"
     found.doubt(text, "pixel_size", image_title(file))
-    return calibration.width, calibration.height
+    return measured

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterator
 
 from homolog.errors import InputError, SaveError
+from homolog.formats.common.axes import IDENTITY, Axes, imagej_properties
 from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import merged_order, unused
 from homolog.formats.common.options import Convention, MissingOption, Options
-from homolog.formats.common.output import Output, pairs_to_write, shifted, stem_of
+from homolog.formats.common.output import Output, pairs_to_write, stem_of
+from homolog.formats.common.pixels import likeliest
 from homolog.formats.spreadsheet import csv_line, number_text
 from homolog.formats.tables.columns import yes_or_no
-from homolog.formats.text.numbers import NumberReader
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
-from homolog.images.calibration import read_calibration
-from homolog.project import Instance, Keypoint, Pair, Project, image_key
+from homolog.project import Instance, Keypoint, Pair, Project, file_of, image_key
 from homolog.project.tie_owners import as_paired
 
-_PIXEL_SIZE = "BigWarp pixel size"
+_PIXEL_SIZE = "BigWarp pixel size"  # one number, or all of the axes, to write them back as they were read
 _UNNAMED = re.compile(r"Pt-[0-9]+( \([0-9]+\))?", re.IGNORECASE)
 _APART = " (inactive)"  # on the fixed side, so that a pair that was switched off is no link
 _UNPLACED = ("infinity", "inf", "∞")
@@ -44,22 +44,32 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     if drafts[0] is drafts[1]:
         raise InputError("The moving and the fixed image are the same file. Choose two images.")
     found.pairs[drafts[0].key, drafts[1].key] = Pair(drafts[0].key, drafts[1].key)
-    sizes = [_pixel_size(draft.key.image, side, found.options) for side, draft in enumerate(drafts)]
-    if found.options.pixel_size is None and sizes == [1, 1]:
-        text = "Coordinates are taken as pixels. If the images are calibrated, give their pixel size."
-        found.doubt(text, "pixel_size")
-    elif found.options.pixel_size is None:
-        found.doubt("Coordinates are taken to be in the unit that each image is calibrated in.", "pixel_size")
     names: dict[str, None] = {}
     for row in table.all_rows():
         name = unused(table.text(row, 0) or f"Pt-{len(names)}", names)
         names[name] = None
-        _add(name, drafts, _points(table, row, sizes, found), row, found)
+        _add(name, drafts, _points(table, row, found), row, found)
         yield
     found.declare(name for name in names if not _UNNAMED.fullmatch(name))
-    for draft, size in zip(drafts, sizes, strict=True):
-        draft.notes.update({} if size == 1 else {_PIXEL_SIZE: number_text(size)})
+    for side, draft in enumerate(drafts):
+        _note_axes(draft, _axes(draft.key.image, side, found.options), found)
+    if found.options.pixel_size is None and set(found.axes.values()) == {IDENTITY}:
+        text = "Coordinates are taken as pixels. If the images are calibrated, give their pixel size."
+        found.doubt(text, "pixel_size")
+    elif found.options.pixel_size is None:
+        found.doubt("Coordinates are taken to be in the unit that each image is calibrated in.", "pixel_size")
     found.remark_on_table(table, range(6))
+
+
+def _note_axes(draft: FoundInstance, axes: Axes, found: Findings) -> None:
+    if any(axes[2:]) and (header := found.header(draft.key.image)):
+        axes = likeliest([axes, Axes(*axes[:2])], [draft], header)  # older versions pass over the origin
+        text = "counted from their origin" if any(axes[2:]) else "whose points only fit without their origin"
+        found.doubt(f"Images {text}", "pixel_size", draft.key.title)
+    found.axes[file_of(draft.key.image)] = axes
+    if axes != IDENTITY:
+        numbers = axes[:1] if axes == Axes(axes.width, axes.width) else axes
+        draft.notes[_PIXEL_SIZE] = " ".join(map(number_text, numbers))
 
 
 def _add(
@@ -77,7 +87,7 @@ def _add(
             found.add(draft, own, point, row.where)
 
 
-def _points(table: Table, row: Row, sizes: list[float], found: Findings) -> list[Keypoint | None]:
+def _points(table: Table, row: Row, found: Findings) -> list[Keypoint | None]:
     if len(row.cells) != 6 or not row.cells[1]:
         raise table.error("a row must be a name, true or false, and four numbers. Correct it.", row)
     positions = [
@@ -88,10 +98,7 @@ def _points(table: Table, row: Row, sizes: list[float], found: Findings) -> list
     active = yes_or_no(table, row, 1, True) or not all(positions)
     if not any(positions):
         found.remark("Rows skipped for having no position on either image", row.where)
-    return [
-        Keypoint(position[0] / size, position[1] / size, active) if position else None
-        for position, size in zip(positions, sizes, strict=True)
-    ]
+    return [Keypoint(*position, active) if position else None for position in positions]
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
@@ -101,15 +108,12 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     stems = [f"{stem_of(moving.image)}_to_{stem_of(fixed.image)}" for moving, fixed in pairs]
     for path, pair in zip(out.paths_for(stems), pairs, strict=True):
         sides = as_paired(project, pair)
-        sizes = [
-            _noted_size(side, out) or _pixel_size(side.image, index, out.options)
-            for index, side in enumerate(sides)
-        ]
+        axes = [_noted_axes(side, out) or _axes(side.image, n, out.options) for n, side in enumerate(sides)]
         lines = out.file(path)
         for name, points, is_active in _rows(*sides):
             cells: list[object] = [name, "true" if is_active else "false"]
-            for point, size in zip(points, sizes, strict=True):
-                cells += [_scaled(value, size) for value in point[:2]] if point else ["Infinity"] * 2
+            for point, own in zip(points, axes, strict=True):
+                cells += own.from_pixels(*point[:2]) if point else ["Infinity"] * 2
             lines.append(csv_line(cells, quote_all=True))
         yield
     out.omit("Names of the images (the first of each pair is the moving one)")
@@ -123,19 +127,17 @@ def _rows(moving: Instance, fixed: Instance) -> Iterator[tuple[str, list[Keypoin
         yield name, points, name in fixed.labels and all(point and point.visible for point in points)
 
 
-def _pixel_size(image: str, side: int, options: Options) -> float:
-    calibration = read_calibration(image) if options.pixel_size is None else None
-    return calibration.width if calibration else options.pixel_sizes[side]
+def _axes(image: str, side: int, options: Options) -> Axes:
+    if options.pixel_size is None:
+        return imagej_properties(file_of(image)).warping()
+    return Axes(options.pixel_sizes[side], options.pixel_sizes[side])
 
 
-def _noted_size(instance: Instance, out: Output) -> float | None:
-    return (
-        NumberReader().read(instance.notes.get(_PIXEL_SIZE, "")) if out.options.pixel_size is None else None
-    )
-
-
-def _scaled(value: float, size: float) -> float:
-    return value if size == 1 else shifted(value * size)
+def _noted_axes(instance: Instance, out: Output) -> Axes | None:
+    if _PIXEL_SIZE not in instance.notes or out.options.pixel_size is not None:
+        return None
+    width, *others = map(float, instance.notes[_PIXEL_SIZE].split())
+    return Axes(width, *(others or [width]))
 
 
 FORMAT = Format(

@@ -4,19 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Collection, Generator, Iterator
 
-from homolog.formats.common.findings import Findings
+from homolog.formats.common.axes import IDENTITY, Axes, imagej_properties
+from homolog.formats.common.findings import Findings, header_if_readable
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number
 from homolog.formats.common.options import UNSAID, Convention
-from homolog.formats.common.output import Output, column_names, shifted, stem_of
+from homolog.formats.common.output import Output, column_names, stem_of
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.tables import plain
 from homolog.formats.tables.columns import COLUMNS, note_unit
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
-from homolog.images.calibration import read_calibration
 from homolog.images.listing import IMAGE_SUFFIXES
-from homolog.project import InstanceKey, Keypoint, Project, frame_key, is_video_name
+from homolog.project import InstanceKey, Keypoint, Project, file_of, frame_key, is_video_name
 
 _COLUMNS = {
     "x": COLUMNS["x"],
@@ -132,10 +132,8 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     instances = [instance for instance in project.instances.values() if instance.labels]
     for path, instance in zip(out.paths_for([stem_of(i.image) for i in instances]), instances, strict=True):
         points = [instance.labels.get(name) for name in names]
-        width, height = _pixel_size(instance.image, out)
-        rows = [
-            (n, *_scaled(point, width, height)) for n, point in zip(numbers, points, strict=True) if point
-        ]
+        axes = _axes(instance.image, out)
+        rows = [(n, *axes.from_pixels(*p[:2])) for n, p in zip(numbers, points, strict=True) if p]
         out.file(path).extend(map(csv_line, [(" ", "X", "Y"), *rows]))
         if not all(points[: len(rows)]):
             out.advise("Absent keypoints leave gaps in the numbering, so match rows by number, not by order.")
@@ -144,16 +142,12 @@ def _write(project: Project, out: Output) -> Iterator[None]:
         yield
 
 
-def _pixel_size(image: str, out: Output) -> tuple[float, float]:
-    """ImageJ takes a table to be in the unit of its image."""
-    if out.options.pixel_size is None and (calibration := read_calibration(image)):
-        out.advise("Positions on calibrated images are in their unit, as ImageJ measures them.")
-        return calibration.width, calibration.height
-    return out.options.pixel_sizes[0], out.options.pixel_sizes[0]
-
-
-def _scaled(point: Keypoint, width: float, height: float) -> tuple[float, float]:
-    return point[:2] if width == height == 1 else (shifted(point.x * width), shifted(point.y * height))
+def _axes(image: str, out: Output) -> Axes:
+    if out.options.pixel_size is not None or not (header := header_if_readable(image)):
+        return Axes(out.options.pixel_sizes[0], out.options.pixel_sizes[0])
+    if (axes := imagej_properties(file_of(image)).measuring(header.height)) != IDENTITY:
+        out.advise("Positions on calibrated images follow their unit and origin, as ImageJ measures them.")
+    return axes
 
 
 FORMAT = Format(

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from homolog.formats.common.findings import IN_3D, Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.options import Convention
+from homolog.formats.common.provenance import with_provenance
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table, find_columns
 from homolog.project import Keypoint
 
 _AXIS = re.compile(r"axis[-_. ][0-9]+", re.IGNORECASE)
 _NAMES = {"name": ("label", "name", "keypoint", "landmark", "bodypart")}
+_FACTS = {"origin": ("origin",), "observer": ("observer",)}
 
 
 def _table(source: Source) -> Table | None:
@@ -31,15 +33,17 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         names, column = [str(number + 1) for number in range(len(rows))], None
     if others:
         found.remark(IN_3D)
+    facts = find_columns(titles, _FACTS)
     draft = found.instance(found.only_image())
     for row, name in zip(rows, names, strict=True):
         if position := table.position(row, x, y):
-            found.add(draft, name, Keypoint(*position), row.where)
+            origin, observer = (row.cell(facts.get(role)) for role in _FACTS)
+            found.add(draft, name, with_provenance(Keypoint(*position), origin, observer), row.where)
         else:
             found.remark("Rows skipped for having no x and y", row.where)
         yield
     index = find_columns(titles, {"index": ("index",)}).values()
-    found.remark_on_table(table, [*axes, *index, *([] if column is None else [column])])
+    found.remark_on_table(table, [*axes, *index, *facts.values(), *([] if column is None else [column])])
 
 
 FORMAT = Format(

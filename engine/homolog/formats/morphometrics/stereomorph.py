@@ -1,12 +1,14 @@
 """StereoMorph's shape files, one for each image. They look like XML but are not."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from homolog.errors import SaveError
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
-from homolog.formats.common.outlines import curve_points
+from homolog.formats.common.outlines import SAME_PLACE, curve_points
 from homolog.formats.common.output import Output, column_names, shifted, stem_of
 from homolog.formats.spreadsheet import number_text
 from homolog.formats.text import json_values as values
@@ -15,6 +17,7 @@ from homolog.images.calibration import unit_symbol
 from homolog.project import Instance, Keypoint, Project, Scale, image_title
 
 _OPENING = re.compile(r"<([^/].*?) type=(\w+)([^>]*)>(?:(.*)</.*>)?")
+_SHAPES_FOLDER = re.compile(r"shapes?([\W_]?2d)?", re.IGNORECASE)
 _Rows = list[tuple[str, list[str]]]  # where each line is, and its cells
 _Points = Sequence[Sequence[float] | None]
 
@@ -49,14 +52,21 @@ def _position(source: Source, where: str, cells: list[str]) -> tuple[float, floa
         return None if values.number(cells[-1]) is None else values.position(*cells[-2:])
 
 
+def _image_folders(folder: Path) -> list[Path]:
+    """StereoMorph keeps “Images” beside “Shapes 2D”, each with a subfolder for every camera."""
+    folders = [folder]
+    for above in (folder, folder.parent):
+        below = folder.relative_to(above)
+        names = (_SHAPES_FOLDER.sub("Images", above.name), "Images", "images")
+        folders += (above.parent / name / below for name in names)
+    return folders
+
+
 def _read(source: Source, found: Findings) -> Iterator[None]:
     blocks = _blocks(source)
     if ("landmarks",) in blocks and ("landmarks.pixel",) not in blocks:
         raise source.error("holds StereoMorph's 3D landmarks. Use the shape file of one camera's view.")
-    above = source.folder.parent
-    image = found.only_image(
-        [source.folder, above / "Images", above.parent / "Images" / source.folder.name], usual=".jpg"
-    )
+    image = found.only_image(_image_folders(source.folder), usual=".jpg")
     draft = found.instance(image)
     for number, (where, cells) in enumerate(blocks.get(("landmarks.pixel",), []), 1):
         name = cells[0] if len(cells) == 3 else str(number)
@@ -78,7 +88,8 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 
 def _write(project: Project, out: Output) -> Iterator[None]:
     instances = [each for each in project.instances.values() if each.is_labelled]
-    for name in (*column_names(project), *project.curves):
+    tags = _curve_tags(project.curves, out)
+    for name in column_names(project):
         if re.search(r"[\x00-\x1f<>]", name):
             raise SaveError(
                 f"Could not write {out.path}: StereoMorph cannot hold the name {name!r}. Rename it."
@@ -86,16 +97,45 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     for path, instance in zip(
         out.paths_for([stem_of(each.image) for each in instances]), instances, strict=True
     ):
-        out.file(path).extend(["<shapes type=list>\n", *_shape_lines(project, instance, out), "</shapes>\n"])
+        out.file(path).extend(
+            ["<shapes type=list>\n", *_shape_lines(project, instance, tags, out), "</shapes>\n"]
+        )
         if path.stem != stem_of(instance.image):
             out.omit("Which image a file is for, where it could not be given the image's name")
         yield
 
 
-def _shape_lines(project: Project, instance: Instance, out: Output) -> Iterator[str]:
+def _curve_tags(names: Iterable[str], out: Output) -> dict[str, str]:
+    """A curve's name becomes a tag, which StereoMorph reads only if it is letters, digits and _ . -"""
+    tags = {name: re.sub(r"[^\w.-]", "_", name) for name in names}
+    for name, tag in tags.items():
+        while tag != name and sum(other == tags[name] for other in tags.values()) > 1:
+            tags[name] += "_"
+        if tag != name:
+            out.advise(f"The curve “{name}” is written as “{tags[name]}”, so that StereoMorph can read it.")
+    return tags
+
+
+def _ends_on_landmarks(name: str, points: list[list[float]], landmarks: _Points, out: Output) -> _Points:
+    """geomorph finds a curve's ends among the landmarks by their very digits."""
+    for end in (0, -1):
+        if on := next((at for at in landmarks if at and math.dist(at, points[end]) <= SAME_PLACE), None):
+            points[end] = list(on)
+        else:
+            out.warn(
+                f"The curve “{name}” has an end that is no landmark, so geomorph's readland.shapes cannot "
+                "make semilandmarks of it. Anchor its ends at landmarks, or export TPS."
+            )
+    return points
+
+
+def _shape_lines(project: Project, instance: Instance, tags: dict[str, str], out: Output) -> Iterator[str]:
     names, scale = column_names(project), project.scale(instance.image)
     landmarks = [point[:2] if point else None for point in map(instance.labels.get, names)]
-    curves = curve_points(project, instance, out.options.semilandmarks)
+    curves = {
+        tags[name]: _ends_on_landmarks(name, points, landmarks, out)
+        for name, points in curve_points(project, instance, out.options.semilandmarks).items()
+    }
     yield _value("image.name", image_title(instance.image), "FALSE")
     factors = {"pixel": (1.0, 1.0)}
     if scale:

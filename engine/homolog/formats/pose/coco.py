@@ -9,6 +9,7 @@ from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number, unused
 from homolog.formats.common.output import Output, by_image, column_names, numbered, shifted
+from homolog.formats.common.provenance import provenance, with_provenance
 from homolog.formats.pose.datasets import Box, box_around, extent
 from homolog.formats.text import json_values as values
 from homolog.formats.text.source import Source
@@ -17,6 +18,10 @@ from homolog.project import Instance, Keypoint, Project
 _CATEGORY, _NAMES, _IMAGE_ID, _ID = "COCO category", "COCO keypoint list", "COCO image id", "COCO id"
 _CATEGORY_ID, _BOX, _AREA, _CROWD = "COCO category id", "COCO box", "COCO area", "COCO crowd flag"
 _EXTENT = "COCO extent of the points"  # when the box was read, so that it can follow them
+_PROVENANCE = {
+    "origin": "keypoint_origins",
+    "observer": "keypoint_observers",
+}  # lists that other tools pass over
 _Annotation = tuple[str, dict[str, Any]]  # where it is in the file, and its record
 
 
@@ -157,9 +162,12 @@ def _read_annotation(
             f"{3 * len(names)}. Give x, y and a flag for each."
         )
     score = values.number(annotation.get("score"))  # some tools give their labels a score of 1
+    lists = (values.items(annotation, key, optional=True) for key in _PROVENANCE.values())
+    origins, observers = (dict(zip(names, each, strict=False)) for each in lists)
     for name, x, y, flag in zip(names, numbers[::3], numbers[1::3], numbers[2::3], strict=False):
         if flag in (1, 2) and x is not None and y is not None:
-            found.add(draft, name, Keypoint(x, y, flag == 2, None if score == 1 else score), where)
+            point = Keypoint(x, y, flag == 2, None if score == 1 else score)
+            found.add(draft, name, with_provenance(point, origins.get(name), observers.get(name)), where)
         elif flag not in (0, None):
             raise ValueError(f"“{name}” must be x, y and a flag of 0, 1 or 2. Correct it.")
         elif x or y:
@@ -235,6 +243,8 @@ def _annotation(instance: Instance, category: dict[str, Any], size: tuple[int, i
     placed, noted = list(filter(None, points)), _noted_box(instance.notes.get(_BOX))
     box = _box(placed, noted, _noted_box(instance.notes.get(_EXTENT)), size)
     area = _noted(instance.notes.get(_AREA), int | float) if noted in (None, box) else None
+    facts = [provenance(point) if point else {} for point in points]
+    lists = {key: [each.get(field) for each in facts] for field, key in _PROVENANCE.items()}
     return {
         "category_id": category["id"],
         "keypoints": [value for triple in triples for value in triple],
@@ -243,7 +253,7 @@ def _annotation(instance: Instance, category: dict[str, Any], size: tuple[int, i
         "area": area or shifted(box[2] * box[3]),
         "iscrowd": int(_CROWD in instance.notes),
         "segmentation": [],
-    }
+    } | {key: each for key, each in lists.items() if any(each)}
 
 
 def _box(points: list[Keypoint], noted: Box | None, then: Box | None, size: tuple[int, int] | None) -> Box:

@@ -1,16 +1,19 @@
 """DeepLabCut's CSV: a row for each image under three header rows, or four with several animals."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice, takewhile
 
+from homolog.formats.common.axes import IDENTITY, Axes
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number
 from homolog.formats.common.options import Convention
+from homolog.formats.common.pixels import uncropped
 from homolog.formats.common.poses import TrackGatherer
+from homolog.formats.pose.deeplabcut_crops import analysed_crop
 from homolog.formats.pose.deeplabcut_writing import (
     SCORER_NOTE,
     project_root,
@@ -35,6 +38,7 @@ class _Header:
     levels: dict[str, Row]
     index: list[int]  # the columns that spell the image's path, in order
     keypoints: dict[tuple[str, str], dict[str, int]]  # (individual, body part) -> role -> column
+    crop: Axes = IDENTITY
 
     @property
     def used_columns(self) -> list[int]:
@@ -116,6 +120,8 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     table = Table.required(_table(source), source, "the rows scorer, bodyparts and coords")
     header = _header(table)
     found.declare(part for _, part in header.keypoints)
+    if header.scorer != "homolog" and any("confidence" in roles for roles in header.keypoints.values()):
+        header.crop = analysed_crop(found)  # our own predictions are always of the whole picture
     written: dict[str, None] = {}
     for row in header.rows(table):
         written[header.path(row)] = None
@@ -136,12 +142,20 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     found.remark_on_table(table, header.used_columns)
 
 
-def _points(table: Table, header: _Header, row: Row) -> dict[tuple[str, str], Keypoint]:
-    return {
-        key: keypoint(table, row, position, roles)
-        for key, roles in header.keypoints.items()
-        if (position := table.position(row, roles["x"], roles["y"]))
-    }
+def _poses(table: Table, header: _Header, row: Row, found: Findings) -> dict[str, Mapping[str, Keypoint]]:
+    """By individual. Where it found nothing, DeepLabCut predicts -1, -1, or zeros with a likelihood of 0."""
+    poses: dict[str, dict[str, Keypoint]] = {}
+    has_gaps = False
+    for (individual, part), roles in header.keypoints.items():
+        if position := table.position(row, roles["x"], roles["y"]):
+            point = keypoint(table, row, position, roles)
+            if position == (-1, -1) or (position == (0, 0) and point.confidence == 0):
+                has_gaps = True
+            else:
+                poses.setdefault(individual, {})[part] = point
+    if has_gaps:
+        found.remark("Rows with zeros or -1 for what was not found, which are taken as absent", row.where)
+    return {individual: uncropped(points, header.crop) for individual, points in poses.items()}
 
 
 def _read_frames(table: Table, header: _Header, found: Findings) -> Iterator[None]:
@@ -151,29 +165,26 @@ def _read_frames(table: Table, header: _Header, found: Findings) -> Iterator[Non
     video = named or found.only_image(video=True)
     predictions = TrackGatherer(tuple(dict.fromkeys(part for _, part in header.keypoints)), found)
     for row in header.rows(table):
-        poses: dict[str, dict[str, Keypoint]] = {}
-        for (individual, part), point in _points(table, header, row).items():
-            if point[:2] != (-1, -1):  # an animal that was not found
-                poses.setdefault(individual or "1", {})[part] = point
+        poses = {name or "1": points for name, points in _poses(table, header, row, found).items()}
         predictions.add(video, int(header.path(row)), poses)
         yield
     predictions.finish()
 
 
 def _read_row(table: Table, header: _Header, row: Row, image: str, found: Findings) -> None:
-    points = _points(table, header, row)
-    path = header.path(row)
-    if not points and not is_image_name(path):
+    poses, path = _poses(table, header, row, found), header.path(row)
+    if not poses and not is_image_name(path):
         found.remark("Rows skipped for having no image and no points", row.where)
         return
     if not path or path.isdigit():
         raise table.error("the row names no image, though others do. Fill it in.", row)
-    for (individual, part), point in points.items():
+    for individual, points in poses.items():
         draft = found.instance(image, individual)
-        found.add(draft, part, point, row.where)
+        for part, point in points.items():
+            found.add(draft, part, point, row.where)
         if header.scorer:
             draft.notes[SCORER_NOTE] = header.scorer
-    if not points:
+    if not poses:
         found.instance(image)
 
 
@@ -186,6 +197,7 @@ FORMAT = Format(
     recognises=_table,
     read=_read,
     write=write_table,
+    convention=Convention(placeholders=True),
     note_prefix="DeepLabCut",
 )
 PROJECT = Format(

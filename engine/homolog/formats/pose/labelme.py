@@ -10,6 +10,7 @@ from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import unused
 from homolog.formats.common.options import Convention
 from homolog.formats.common.output import Output, by_image, in_order, name_ranks, shifted, stem_of
+from homolog.formats.common.provenance import provenance, with_provenance
 from homolog.formats.pose.datasets import CORNER, group_numbers
 from homolog.formats.text import json_values as values
 from homolog.formats.text.source import Source
@@ -53,9 +54,9 @@ def _read_point(image: str, shape: dict[str, Any], points: list[Any], found: Fin
     if name in draft.labels:
         found.remark("Points renamed, as another in their group has the same label", where)
     point = Keypoint(x - CORNER, y - CORNER, not occluded, values.number(shape.get("score")))
-    found.add(
-        draft, unused(name, draft.labels), point._replace(unchecked=flags.get("predicted") is True), where
-    )
+    point = point._replace(unchecked=flags.get("predicted") is True)
+    point = with_provenance(point, shape.get("origin"), shape.get("observer"))
+    found.add(draft, unused(name, draft.labels), point, where)
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
@@ -95,6 +96,8 @@ def _shape(name: str, point: Keypoint, group: int | None) -> dict[str, object]:
         shape["score"] = float(point.confidence)
     elif point.is_prediction:
         shape["flags"] = {"predicted": True}
+    else:
+        shape |= provenance(point)
     return shape
 
 

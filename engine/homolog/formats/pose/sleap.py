@@ -1,17 +1,19 @@
 """Reading SLEAP's .slp: HDF5 tables of frames, instances and points, with the skeleton and videos as JSON."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from homolog.formats.common.axes import Axes
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import distinct
 from homolog.formats.common.options import Convention
 from homolog.formats.common.output import numbered
+from homolog.formats.common.pixels import uncropped
 from homolog.formats.common.poses import TrackGatherer
 from homolog.formats.pose import sleap_writing
 from homolog.formats.text import json_values as values
@@ -20,7 +22,7 @@ from homolog.formats.text.hdf5 import open_hdf5
 from homolog.formats.text.numbers import LARGEST
 from homolog.formats.text.source import Source
 from homolog.images.listing import is_image_name
-from homolog.project import InstanceKey, Keypoint, frame_key
+from homolog.project import InstanceKey, Keypoint, frame_key, image_title
 
 _WHAT = "a SLEAP project"
 _TABLES = ("frames", "instances", "points", "pred_points")
@@ -33,6 +35,16 @@ class _Project(NamedTuple):
     videos: list[str | list[str]]  # a file, or the images that stand for its frames
     tracks: list[str]
     shift: float  # from a person's points to pixel centres
+    crops: dict[int, tuple[float, float]]  # by video: the corner of the part that its points count from
+    sizes: dict[int, tuple[int, int]]  # by video, as SLEAP showed it
+
+
+class _Row(NamedTuple):
+    """Of the table of instances."""
+
+    number: int
+    video: int
+    is_predicted: bool
 
 
 def _recognises(source: Source) -> bool:
@@ -45,23 +57,37 @@ def _load(source: Source, found: Findings) -> _Project:
         attributes = file["metadata"].attrs
         metadata = json.loads(attributes["json"])
         nodes = [values.text(node["name"]) for node in metadata["nodes"]]
+        videos = [json.loads(text) for text in file["videos_json"].array]
+        crops = json.loads(file["video_crops"].array.item()) if "video_crops" in file else []
         return _Project(
             {name: file[name].array for name in _TABLES},
             [_skeleton(each.get("nx_graph", each), nodes, found) for each in metadata["skeletons"]],
-            [_video(json.loads(text), file, found) for text in file["videos_json"].array],
+            [_video(video, file, found) for video in videos],
             distinct(str(json.loads(text)[1]).strip() or "track" for text in file["tracks_json"].array),
             0.5 if attributes["format_id"] < 1.1 else 0.0,
+            {int(each["video"]): values.position(*each["crop"][:2]) for each in crops},
+            {number: size for number, video in enumerate(videos) if (size := _size(video["backend"]))},
         )
 
 
+def _size(backend: dict[str, Any]) -> tuple[int, int] | None:
+    shape = dict(zip(("frames", "height_", "width_"), backend.get("shape") or (), strict=False))
+    return values.size(shape | backend, "width_", "height_")
+
+
 def _skeleton(graph: dict[str, Any], nodes: list[str], found: Findings) -> list[str]:
-    """Points follow the skeleton's own order of nodes. Each kind of edge is spelled out only once."""
-    names, kinds = [nodes[node["id"]] for node in graph["nodes"]], []
+    """Points follow the skeleton's own order of nodes.
+
+    Each kind of edge is spelled out once. SLEAP then refers to it by its turn, and sleap-io by its value.
+    """
+    names, kinds = [nodes[node["id"]] for node in graph["nodes"]], dict[int, int]()
     found.declare(names)
     for link in graph["links"]:
         if "py/reduce" in link["type"]:
-            kinds.append(link["type"]["py/reduce"][1]["py/tuple"][0])
-        if kinds[link["type"].get("py/id", 0) - 1] == _BODY_EDGE:
+            kind = kinds[len(kinds) + 1] = link["type"]["py/reduce"][1]["py/tuple"][0]
+        else:
+            kind = kinds.get(link["type"]["py/id"], link["type"]["py/id"])
+        if kind == _BODY_EDGE:
             found.skeleton[nodes[link["source"]], nodes[link["target"]]] = None
     return names
 
@@ -85,22 +111,21 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     files = yield from found.locate(paths, loosely=True)
     names = tuple(dict.fromkeys(name for skeleton in project.skeletons for name in skeleton))
     predictions = TrackGatherer(names, found)
+    if any(map(any, project.crops.values())):
+        found.remark("Some videos are cropped in SLEAP. Their points are moved to the whole picture.")
     with unpacking(source, _WHAT):
-        for video, frame, start, stop in project.tables["frames"][
-            list(sleap_writing.FRAME.names or ())[1:]
-        ].tolist():
-            media = project.videos[video]
-            image = frame_key(files[media], frame) if isinstance(media, str) else files[media[frame]]
-            rows = project.tables["instances"][start:stop]
-            placed, predicted = rows[rows["instance_type"] == 0], rows[rows["instance_type"] != 0]
+        for (file, frame), rows in _rows_by_picture(project, files, found).items():
+            image = file if frame is None else frame_key(file, frame)
+            where = image_title(image)
+            placed, predicted = ([row for row in rows if row.is_predicted == kind] for kind in (False, True))
             for name, points in _instances(placed, project):
                 for keypoint, point in points.items():
-                    found.add(found.instance(image, name), keypoint, point, f"frame {frame}")
-            if isinstance(media, str) and len(predicted):
-                predictions.add(files[media], frame, {n or "1": p for n, p in _instances(predicted, project)})
-            elif len(placed) and len(predicted):
-                _add_unlabelled_parts(image, dict(_instances(predicted, project)), found, f"frame {frame}")
-            elif not len(placed):
+                    found.add(found.instance(image, name), keypoint, point, where)
+            if frame is not None and predicted:
+                predictions.add(file, frame, {n or "1": p for n, p in _instances(predicted, project)})
+            elif placed and predicted:
+                _add_unlabelled_parts(image, dict(_instances(predicted, project)), found, where)
+            elif not placed:
                 found.instance(image)
                 for name, points in _instances(predicted, project):
                     found.instance(image, name).suggestions.update(points)
@@ -108,8 +133,28 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     predictions.finish()
 
 
+def _rows_by_picture(
+    project: _Project, files: dict[str, str], found: Findings
+) -> dict[tuple[str, int | None], list[_Row]]:
+    """By file, and frame if that is a video. Several of SLEAP's videos may be crops of one."""
+    pictures: dict[tuple[str, int | None], list[_Row]] = {}
+    kinds = project.tables["instances"]["instance_type"].tolist()
+    for video, frame, start, stop in project.tables["frames"][
+        list(sleap_writing.FRAME.names or ())[1:]
+    ].tolist():
+        media = project.videos[video]
+        picture = (files[media], frame) if isinstance(media, str) else (files[media[frame]], None)
+        rows = (_Row(n, video, kinds[n] != 0) for n in range(start, min(stop, len(kinds))))
+        pictures.setdefault(picture, []).extend(rows)
+        # SLEAP up to 1.4 turns a photo by its tag, and later does not. The size that it saw tells which.
+        header = None if isinstance(media, str) else found.header(picture[0])
+        if header and header.orientation != 1 and project.sizes.get(video) == header.size:
+            found.sizes[picture[0]] = header.size
+    return pictures
+
+
 def _add_unlabelled_parts(
-    image: str, predicted: dict[str, dict[str, Keypoint]], found: Findings, where: str
+    image: str, predicted: dict[str, Mapping[str, Keypoint]], found: Findings, where: str
 ) -> None:
     """SLEAP keeps the predictions that labels have replaced. Only one that adds to its instance is wanted."""
     for name, points in predicted.items():
@@ -120,30 +165,28 @@ def _add_unlabelled_parts(
             found.remark("Predictions skipped, as their image has labels", where)
 
 
-def _instances(rows: NDArray[Any], project: _Project) -> Iterator[tuple[str, dict[str, Keypoint]]]:
+def _instances(chosen: list[_Row], project: _Project) -> Iterator[tuple[str, Mapping[str, Keypoint]]]:
     """Each is named after its track, or else numbered."""
+    rows = project.tables["instances"][[each.number for each in chosen]]
     numbers = iter(numbered([""] * int((rows["track"] < 0).sum())))
     names = distinct(
         project.tracks[track] if track >= 0 else next(numbers) for track in rows["track"].tolist()
     )
-    for row, name in zip(rows, names, strict=True):
-        is_predicted = row["instance_type"] != 0
+    for row, (_, video, is_predicted), name in zip(rows, chosen, names, strict=True):
         table = project.tables["pred_points" if is_predicted else "points"]
-        stored, shift = (
-            table[row["point_id_start"] : row["point_id_end"]],
-            0 if is_predicted else project.shift,
+        stored = table[row["point_id_start"] : row["point_id_end"]]
+        left, top = (
+            side - (0 if is_predicted else project.shift) for side in project.crops.get(video, (0, 0))
         )
         scores = np.nan_to_num(stored["score"]).tolist() if is_predicted else [None] * len(stored)
         columns = (stored[field].tolist() for field in ("x", "y", "visible"))
         points = zip(project.skeletons[row["skeleton"]], *columns, scores, strict=False)
-        yield (
-            name,
-            {
-                node: Keypoint(x - shift, y - shift, True, score)
-                for node, x, y, visible, score in points
-                if visible and abs(x) <= LARGEST and abs(y) <= LARGEST
-            },
-        )
+        seen = {
+            node: Keypoint(x, y, True, score)
+            for node, x, y, visible, score in points
+            if visible and abs(x) <= LARGEST and abs(y) <= LARGEST
+        }
+        yield name, uncropped(seen, Axes(left=left, top=top))
 
 
 FORMAT = Format(

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homolog.arrays import Floats, Ints
+from homolog.formats.common.findings import header_if_readable
 from homolog.formats.common.output import Output, column_names, numbered
-from homolog.project import Keypoint, Project, file_of, split_frame
+from homolog.project import Keypoint, Project, file_of, image_title, split_frame
 from homolog.project.positions import pose_rows
 from homolog.project.rewriting import without
 from homolog.project.tracks import is_present
@@ -32,6 +33,7 @@ _INSTANCE = np.dtype(
     ]
 )
 _POINT = [("x", "f8"), ("y", "f8"), ("visible", "?"), ("complete", "?")]
+_OPENED = (".mp4", ".avi", ".mov", ".mj2", ".mkv", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 
 
 class _Poses(NamedTuple):
@@ -47,6 +49,7 @@ class _Poses(NamedTuple):
 def write(project: Project, out: Output) -> Iterator[None]:
     names = list(column_names(project)) or [name for each in project.tracks.values() for name in each.names]
     videos, places = _media(project, out)
+    yield from _warn_of_media(project, out)
     tracks: dict[str, int] = {}
     poses, frames = [], {places[key.image] for key in project.instances}
     numbers = numbered([key.image for key in project.instances])
@@ -80,6 +83,23 @@ def write(project: Project, out: Output) -> Iterator[None]:
             yield
     metadata = _metadata(names, project.skeleton)
     out.files[out.path] = lambda: [_file(metadata, videos, list(tracks), _tables(poses, frames, len(names)))]
+
+
+def _warn_of_media(project: Project, out: Output) -> Iterator[None]:
+    files = dict.fromkeys([*project.files(), *project.tracks])
+    if closed := [file for file in files if not file.lower().endswith(_OPENED)]:
+        out.warn(
+            f"SLEAP does not open files such as {image_title(closed[0])}: {len(closed):,}. Save videos as "
+            "MP4 with the same frames and images as PNG, and point SLEAP to those."
+        )
+    for file in files:
+        if (header := header_if_readable(file)) and header.orientation != 1:
+            out.warn(
+                f"Some photos have an orientation tag, such as {image_title(file)}. Positions are for SLEAP "
+                "1.5 and later, which ignore the tag. Up to 1.4 it turns the photo, and misplaces them."
+            )
+            break
+        yield
 
 
 def _media(project: Project, out: Output) -> tuple[list[dict[str, Any]], dict[str, tuple[int, int]]]:

@@ -3,78 +3,66 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.formats.common.interface import Format, Holds
+from homolog.formats.common.naming import distinct
 from homolog.formats.common.options import Convention, MissingOption
 from homolog.formats.common.output import Output, by_image, column_names, numbered, shifted
 from homolog.formats.pose.datasets import CORNER, box_around, copy_images, labelled_images
+from homolog.formats.pose.yolo_layout import Layout, Line, layout_of, lines_of, recognises
 from homolog.formats.spreadsheet import number_text
-from homolog.formats.text import json_values as values
-from homolog.formats.text.markup import read_yaml, yaml_text
+from homolog.formats.text.markup import yaml_text
 from homolog.formats.text.source import Source
-from homolog.project import Instance, Keypoint, Project, image_title
+from homolog.project import Instance, Keypoint, Project, file_of, frame_key, image_title, is_video_name
 
-_SHARE = r"[ \t]+(?:[01](?:\.[0-9]*)?|\.[0-9]+|[0-9.]+[eE]-[0-9]+)"
-_LINE = re.compile(rf"\s*[0-9]{{1,4}}(?:\.0)?(?:{_SHARE}){{4}}(?:[ \t]+[-+0-9.eE]+)*\s*")
-_BOX = 5  # the numbers before the points
-_FOLDERS_UP = 4
+_OF_A_VIDEO = re.compile(r"(.+)_([1-9][0-9]{0,11})")  # a prediction's frame counts from 1
 _Size = tuple[int, int]
 
 
-class _Settings(NamedTuple):
-    names: list[str]
-    width: int | None  # numbers for each point
-
-
-def _recognises(source: Source) -> bool:
-    lines = [line for line in source.head if line.strip()]
-    return bool(lines) and all(map(_LINE.fullmatch, lines)) and any("." in line for line in lines)
-
-
-def _settings(folder: Path) -> _Settings:
-    """From Ultralytics' data.yaml or X-AnyLabeling's list of classes, in this folder or above it."""
-    for above in (folder, *folder.parents)[:_FOLDERS_UP]:
-        for settings in map(read_yaml, sorted([*above.glob("*.yaml"), *above.glob("*.yml")])):
-            shape, lists = settings.get("kpt_shape"), settings.get("kpt_names") or settings.get("classes")
-            first = next(iter(lists.values()), None) if isinstance(lists, dict) else lists
-            is_named = isinstance(first, list) and all(isinstance(name, str | int) for name in first)
-            names = list(map(str, first)) if first and is_named else []
-            if isinstance(shape, list) and len(shape) == 2 and shape[1] in (2, 3):
-                return _Settings(names, int(shape[1]))
-            if "has_visible" in settings:
-                return _Settings(names, 3 if settings["has_visible"] else 2)
-    return _Settings([], None)
-
-
 def _read(source: Source, found: Findings) -> Iterator[None]:
-    settings = found.once(_settings, source.folder)
-    rows = {}
-    for number, line in enumerate(source.lines(), 1):
-        with values.reading(source, f"line {number}"):
-            if numbers := [values.number(text) or 0.0 for text in line.split()]:
-                rows[f"line {number}"] = numbers[_BOX:]
-    if not any(row[1:] for row in rows.values()):
+    lines = lines_of(source)
+    if not any(line.numbers[1:] for line in lines):
         raise source.error("holds YOLO boxes without keypoints. Export the labels as YOLO pose.")
-    width = settings.width or _width(list(rows.values()), found)
-    parts = list(source.folder.parts)
-    if "labels" in parts:
-        parts[len(parts) - 1 - parts[::-1].index("labels")] = "images"
-    image = found.only_image([Path(*parts)], usual=".jpg")
+    layout, image = layout_of(lines, found), _image(source, found)
     size = _size(image, found)
-    for (where, row), name in zip(rows.items(), numbered([image] * len(rows)), strict=True):
-        _read_object(found.instance(image, name), row, settings._replace(width=width), size, found, where)
+    for line, number in zip(lines, numbered([image] * len(lines)), strict=True):
+        points, rest = layout.split(line)
+        if len(rest) > 2 or any(len(point) < layout.width for point in points):
+            cause = f"{len(line.numbers)} numbers do not make the points that the YAML gives. Correct one."
+            raise source.error(cause, line.where)
+        named = dict(zip(_names(line, len(points), layout, found), points, strict=True))
+        is_tracked = rest and rest[-1] >= 1 and rest[-1].is_integer()
+        draft = found.instance(image, str(int(rest[-1])) if is_tracked else number)
+        own = layout._replace(is_predicted=layout.is_predicted or bool(rest))
+        _read_object(draft, named, own, size, found, line.where)
         yield
 
 
-def _width(rows: list[list[float]], found: Findings) -> int:
-    if all(len(row) % 3 == 0 and set(row[2::3]) <= {0, 1, 2} for row in rows):
-        return 3
-    if any(len(row) % 2 or len(row) != len(rows[0]) for row in rows):
-        raise found.source.error("is YOLO, but may hold outlines. Put its data.yaml with kpt_shape above it.")
-    found.remark("No data.yaml gives kpt_shape, so each point is taken to be x and y without a flag.")
-    return 2
+def _names(line: Line, count: int, layout: Layout, found: Findings) -> list[str]:
+    """Every line has as many points as the class with the most. Any that its own class lacks are numbered."""
+    names = layout.names.get(line.kind) or layout.names.get(None, [])
+    if len(names) > count:
+        cause = f"there are {count} points, but the YAML names {len(names)}. Correct one."
+        raise found.source.error(cause, line.where)
+    if layout.names and not names:
+        found.remark("Objects whose class has no names in the YAML, so their points are numbered", line.where)
+    numbers = [str(number + 1) for number in range(len(names), count)]
+    found.declare(names or numbers)
+    return distinct([*names, *numbers])
+
+
+def _image(source: Source, found: Findings) -> str:
+    """A dataset has `images` in place of `labels`. Predictions have theirs, or their video, beside that."""
+    parts = list(source.folder.parts)
+    if "labels" in parts:
+        parts[len(parts) - 1 - parts[::-1].index("labels")] = "images"
+    roots = [Path(*parts), *([source.folder.parent] if source.folder.name == "labels" else [])]
+    if (named := _OF_A_VIDEO.fullmatch(source.path.stem)) and not found.image_named(named[0], roots):
+        given = next(filter(is_video_name, found.options.images), None)
+        if video := given or found.image_named(named[1], roots, video=True):
+            return frame_key(video, int(named[2]) - 1)
+    return found.only_image(roots, usual=".jpg")
 
 
 def _size(image: str, found: Findings) -> _Size:
@@ -86,32 +74,30 @@ def _size(image: str, found: Findings) -> _Size:
             "Which folder holds the images, or what is their size?"
         )
         raise MissingOption(found.source.path, text, "images_folder", "image_width", "image_height")
-    return found.sizes.setdefault(image, (found.options.image_width, found.options.image_height))
+    return found.sizes.setdefault(file_of(image), (found.options.image_width, found.options.image_height))
 
 
 def _read_object(
-    draft: FoundInstance, row: list[float], settings: _Settings, size: _Size, found: Findings, where: str
+    draft: FoundInstance,
+    points: dict[str, list[float]],
+    layout: Layout,
+    size: _Size,
+    found: Findings,
+    where: str,
 ) -> None:
-    width = settings.width or 3
-    count, extra = divmod(len(row), width)  # a prediction ends in its own score
-    if extra > 1 or count < len(settings.names):
-        raise found.source.error(
-            f"{len(row)} numbers do not make the points that the YAML gives. Correct one.", where
-        )
-    names = settings.names if len(set(settings.names)) == count else [str(n + 1) for n in range(count)]
-    found.declare(names)
-    for index, name in enumerate(names):
-        x, y, flag = (*row[index * width : (index + 1) * width], 2.0)[:3]
-        if flag > 0 and (x, y) != (0, 0):
-            position = round(x * size[0] - CORNER, 6), round(y * size[1] - CORNER, 6)
-            found.add(
-                draft,
-                name,
-                Keypoint(*position, flag != 1, flag if flag < 1 else None, unchecked=bool(extra)),
-                where,
-            )
-        elif x or y:
+    for name, (x, y, *third) in points.items():
+        position = round(x * size[0] - CORNER, 6), round(y * size[1] - CORNER, 6)
+        if (x, y) == (0, 0) or (not third and min(x, y) < 0):
+            continue
+        if layout.is_predicted or (third and 0 < third[0] < 1):
+            point = Keypoint(*position, True, min(third[0], 1) if third else None, unchecked=True)
+        elif third and third[0] <= 0:
             found.remark("Positions skipped, as their flag of 0 says not labelled", f"{where}: “{name}”")
+            continue
+        else:
+            point = Keypoint(*position, third != [1])
+        found.declare([name])
+        found.add(draft, name, point, where)
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
@@ -161,7 +147,7 @@ FORMAT = Format(
     suffix=".txt",
     description="A dataset folder with data.yaml, the images and their labels. For Ultralytics and CVAT.",
     holds=Holds.NAMES | Holds.UNUSED_NAMES | Holds.OCCLUSION | Holds.FRAMES,
-    recognises=_recognises,
+    recognises=recognises,
     read=_read,
     write=_write,
     convention=Convention(orientation_tag="obeyed"),

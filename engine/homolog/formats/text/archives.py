@@ -3,6 +3,7 @@
 import io
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,18 +11,23 @@ from homolog.errors import HomologError
 from homolog.formats.text.source import Source
 from homolog.limits import MAX_LABEL_FILE_BYTES
 
+_ENCRYPTED = 1
 _BYTES_A_CELL = 20  # about what it takes as text, so that a sparse sheet cannot expand without end
 
 
 @contextmanager
 def unpacking(source: Source, what: str) -> Iterator[None]:
-    """Libraries raise all kinds on a damaged file."""
+    """Libraries raise all kinds. Only a checksum or an early end shows damage."""
     try:
         yield
     except HomologError:
         raise
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise source.error("is damaged or incomplete. Save or copy it again.") from error
     except Exception as error:
-        raise source.error(f"is damaged, or is not {what}. Save or copy it again.") from error
+        found = f"it has no {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        cause = f"is not supported as {what} ({found[:120]}). Save it again, or export its points as CSV."
+        raise source.error(cause) from error
 
 
 def check_unpacked_size(source: Source, size: int) -> None:
@@ -33,6 +39,8 @@ def open_archive(source: Source) -> zipfile.ZipFile:
     """Judged by the sizes that it declares; reading never yields more than those."""
     with unpacking(source, "a zip archive"):
         archive = zipfile.ZipFile(io.BytesIO(source.data))
+    if any(member.flag_bits & _ENCRYPTED for member in archive.infolist()):
+        raise source.error("is an archive with a password. Unpack it, and choose its folder.")
     check_unpacked_size(source, sum(member.file_size for member in archive.infolist()))
     return archive
 

@@ -4,7 +4,6 @@ pandas keeps a table's column names as pickles, and loading one can run code. He
 """
 
 import io
-import pickletools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 from homolog.arrays import Floats
 from homolog.formats.text.archives import check_unpacked_size, unpacking
 from homolog.formats.text.hdf5_process import Contents, read_contents
+from homolog.formats.text.pickles import scan
 from homolog.formats.text.source import Source
 from homolog.limits import MAX_LABEL_FILE_BYTES
 
@@ -34,13 +34,19 @@ class Node:
 
     @property
     def attrs(self) -> dict[str, Any]:
-        return self.contents[self.path][0]
+        return self._content[0]
 
     @property
     def array(self) -> NDArray[Any]:
-        if (array := self.contents[self.path][1]) is None:
-            raise ValueError(f"{self.path} cannot be read")
+        if (array := self._content[1]) is None:
+            raise ValueError(f"the compression or type of “{self.path}” is not supported")
         return np.asarray(array)
+
+    @property
+    def _content(self) -> tuple[dict[str, Any], Any]:
+        if self.path not in self.contents:
+            raise ValueError(f"it has no “{self.path}”")
+        return self.contents[self.path]
 
     def __contains__(self, name: str) -> bool:
         return self[name].path in self.contents
@@ -59,7 +65,7 @@ def open_hdf5(source: Source, what: str) -> Iterator[Node]:
             contents = read_contents(source.data, MAX_LABEL_FILE_BYTES)
             check_unpacked_size(source, contents if isinstance(contents, int) else 0)
             if not isinstance(contents, dict):
-                raise ValueError("not read")
+                raise source.error("is damaged or incomplete. Save or copy it again.")
             _read[source] = contents
         yield Node(_read[source])
 
@@ -70,7 +76,7 @@ def text_of(value: object) -> str:
 
 def stored_table(source: Source) -> Source | None:
     """A table with DeepLabCut's rows of titles, as if it were the CSV. None if the file has no such table."""
-    with open_hdf5(source, "an HDF5 file") as file:
+    with open_hdf5(source, "a DeepLabCut table") as file:
         group = next((file[path] for path in file.contents if "pandas_type" in file[path].attrs), None)
         if group is None:
             return None
@@ -113,25 +119,11 @@ def _fixed(group: Node, source: Source) -> tuple[Labels, Labels, Floats]:
 
 
 def _tuples(pickled: bytes) -> Labels:
-    """The tuples of names in a pickled list, from its opcodes. Nothing is imported, built or called."""
-    found: Labels = []
-    pending: list[Any] = []
-    memo: dict[Any, Any] = {}
-    for code, value, _ in pickletools.genops(bytes(pickled)):
-        if code.name == "MARK":
-            pending = []
-        elif code.name.endswith(("UNICODE", "STRING", "INT", "LONG")):
-            pending.append(str(value))
-        elif code.name.endswith("PUT") and pending:
-            memo[value] = pending[-1]
-        elif code.name.endswith("GET"):
-            pending.append(memo[value])
-        elif code.name.startswith("TUPLE"):
-            found.append(tuple(pending))
-            pending = []
-        elif code.name in ("GLOBAL", "STACK_GLOBAL", "INST"):
-            raise ValueError("not a plain list")
-    return found
+    """The tuples of names in a pickled list."""
+    columns = scan(bytes(pickled))
+    if not all(isinstance(names, list) and all(isinstance(n, str | int) for n in names) for names in columns):
+        raise ValueError("its columns do not have DeepLabCut's rows of titles")
+    return [tuple(map(str, names)) for names in columns]
 
 
 def table_bytes(key: str, index: Labels, columns: Labels, values: Floats) -> bytes:

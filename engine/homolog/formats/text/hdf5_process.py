@@ -80,13 +80,22 @@ def _contents(data: bytes, limit: int) -> Contents | int:
         for path, node in nodes.items():
             attributes, array = {}, None
             for name in node.attrs:
-                with suppress(OSError, TypeError):  # PyTables writes some kinds that h5py does not know
+                with suppress(
+                    OSError, TypeError, ValueError
+                ):  # PyTables writes some kinds that h5py does not know
                     if not isinstance(value := node.attrs[name], h5py.Empty):
-                        attributes[name] = value
-            with suppress(OSError, TypeError):
-                array = node[()] if path in wanted else None
+                        attributes[name] = _sendable(value)
+            with suppress(OSError, TypeError, ValueError):
+                array = _sendable(node[()]) if path in wanted else None
             contents[path] = attributes, array
     return contents
+
+
+def _sendable(value: Any) -> Any:
+    """Raises TypeError for a reference to another part of the file, of which NWB and netCDF have many."""
+    if not hasattr(value, "dtype") or value.dtype.hasobject:
+        pickle.dumps(value)
+    return value
 
 
 if __name__ == "__main__":

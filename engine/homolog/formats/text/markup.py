@@ -48,17 +48,25 @@ def xml_text(root: Element, path: object) -> str:
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:
-    """A tool's settings beside its labels. Empty if the file is absent or cannot be read."""
+    """A tool's settings beside its labels. Empty if the file is absent or cannot be read.
+
+    Every value is text, since versions of YAML disagree on which are numbers: a name may be "01" or "no".
+    """
     import yaml
 
     try:
-        settings = yaml.safe_load(Source(path).text)
+        settings = yaml.load(Source(path).text, yaml.BaseLoader)
     except (FormatError, yaml.YAMLError, RecursionError, ValueError):
         return {}
     return settings if isinstance(settings, dict) else {}
 
 
 def yaml_text(settings: Mapping[str, object]) -> str:
+    """Text that starts like a number is quoted. DeepLabCut reads YAML 1.2, where a bare 08 is 8."""
     import yaml
 
-    return yaml.safe_dump(dict(settings), sort_keys=False, default_flow_style=None)
+    class QuotingDumper(yaml.SafeDumper):
+        pass
+
+    QuotingDumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\.?[0-9_]"), None)
+    return yaml.dump(dict(settings), Dumper=QuotingDumper, sort_keys=False, default_flow_style=None)

@@ -35,6 +35,9 @@ _NOT_LABELS = (
         "a Python pickle, which could run code. Use a CSV",
     ),
     ((b"PAR1",), "a Parquet table, which is not read. Save it as CSV"),
+    ((b"SQLite format",), "an SQLite database, which is not read. Export the points as CSV"),
+    ((b"%PDF-",), "a PDF document. Choose the file that holds the labels"),
+    ((b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ"), "an archive. Unpack it, and choose its folder"),
 )
 
 
@@ -112,7 +115,7 @@ class Source:
         """A crash leaves them in place of labels. Our own CSV quotes a name that holds one."""
         for number, line in enumerate(self.lines(), 1):
             if "\0" in line and '"' not in line:
-                cause = "a zero byte shows that this is not text, or is damaged. Export the labels again."
+                cause = "a zero byte is here, and text has none. Export the labels again, as CSV."
                 raise self.error(cause, f"line {number}")
 
     def _bytes(self) -> bytes:
