@@ -192,7 +192,7 @@ class TestSleap:
 
     @pytest.mark.parametrize("edges", [[], [("a", "c"), ("b", "d")]])
     def test_symmetries_are_no_edges(self, tmp_path, sio, edges):
-        skeleton = sio.Skeleton(list("abcd"), edges=edges, symmetries=[("a", "b"), ("c", "d")])
+        skeleton = sio.Skeleton(list("abcd"), edges=list(edges), symmetries=[("a", "b"), ("c", "d")])
         video = sio.Video.from_filename(blank_image(tmp_path / "a.png"))
         frame = sio.LabeledFrame(video, 0, [sio.Instance.from_numpy(np.zeros((4, 2)), skeleton)])
         sio.save_slp(sio.Labels([frame]), str(tmp_path / "a.slp"))

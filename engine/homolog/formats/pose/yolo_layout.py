@@ -33,12 +33,12 @@ class Line(NamedTuple):
 class Layout(NamedTuple):
     names: dict[int | None, list[str]]  # by class; None stands for all
     width: int = 0  # numbers for each point
-    count: int = 0  # points on a line, if the YAML says
+    points: int = 0  # how many are on a line, if the YAML says
     is_predicted: bool = False  # so that a point's third number is a confidence, and no flag
 
     def split(self, line: Line) -> tuple[list[list[float]], list[float]]:
         """Its points, and what follows them."""
-        count = self.count or (len(line.numbers) - (line.numbers[-1] > 2)) // self.width
+        count = self.points or (len(line.numbers) - (line.numbers[-1] > 2)) // self.width
         points = [line.numbers[n * self.width : (n + 1) * self.width] for n in range(count)]
         return points, line.numbers[count * self.width :]
 
@@ -85,7 +85,7 @@ def _are_predicted(lines: Sequence[Line], found: Findings) -> bool:
     for width in (2, 3):
         parts = [(line, *Layout({}, width).split(line)) for line in lines if line.numbers]
         if all(_fits(points, rest) for _, points, rest in parts):
-            strays[width] = sum(_is_stray(point, line) for line, points, _ in parts for point in points)
+            strays[width] = sum(_straying(point, line) for line, points, _ in parts for point in points)
     if len(strays) == 2 and strays[2] == strays[3]:  # a dataset has its images beside its labels
         folder = found.source.folder
         is_predicted = folder.name == "labels" and not (folder.parent / "images").is_dir()
@@ -102,10 +102,10 @@ def _fits(points: list[list[float]], rest: list[float]) -> bool:
     return is_track and all(0 <= confidence <= 1 for point in points for confidence in point[2:])
 
 
-def _is_stray(point: list[float], line: Line) -> bool:
-    if not any(point[:2]) or (point[2:] and point[2] < 0.5):  # absent, or a guess
-        return False
-    return any(abs(point[axis] - line.box[axis]) > _REACH * line.box[axis + 2] for axis in (0, 1))
+def _straying(point: list[float], line: Line) -> float:
+    """1 for a point outside its box. A model may put an unsure one there, so that counts half."""
+    is_outside = any(abs(point[axis] - line.box[axis]) > _REACH * line.box[axis + 2] for axis in (0, 1))
+    return (is_outside and any(point[:2])) * (0.5 if point[2:] and point[2] < 0.5 else 1)
 
 
 def _neighbours(folder: Path) -> list[Line]:
@@ -132,7 +132,7 @@ def _names(settings: dict[Any, Any]) -> dict[int | None, list[str]]:
     """Classes are given by number, by name or in order."""
     lists, classes = settings.get("kpt_names") or settings.get("classes"), settings.get("names")
     if _is_names(lists):
-        return {None: lists}
+        return {None: list(lists or ())}
     classes = list(classes.values()) if isinstance(classes, dict) else classes
     names: dict[int | None, list[str]] = {}
     by_key = lists if isinstance(lists, dict) else dict(enumerate(lists if isinstance(lists, list) else ()))
