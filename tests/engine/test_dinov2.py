@@ -99,7 +99,7 @@ def test_a_folder_without_the_right_weights_is_named(tmp_path):
     write_tiny_dinov2(tmp_path / "cut")
     os.truncate(tmp_path / "cut" / "model.safetensors", 100_000)
     for name in ("other", "cut"):
-        with pytest.raises(FeaturesError, match=f"{name}.model.safetensors is damaged or is not"):
+        with pytest.raises(FeaturesError, match=f"{name}.model.safetensors does not load as the model"):
             in_folder(tmp_path / name).load()
 
 

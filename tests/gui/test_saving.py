@@ -5,7 +5,6 @@ import os
 import shutil
 import sys
 import threading
-import zipfile
 from dataclasses import replace
 
 import pytest
@@ -154,7 +153,7 @@ def test_a_newer_or_damaged_file_is_refused_and_the_open_project_stays(
     with monkeypatch.context() as patch:
         patch.setattr(project_file.writing, "VERSION", project_file.VERSION + 1)
         save_project(Project(), newer)
-    zipfile.ZipFile(damaged, "w").close()
+    damaged.write_bytes(newer.read_bytes()[:200])
     for path, cause in ((newer, "newer Homolog"), (damaged, "is damaged")):
         bare_window.session.open_project(path)
         settle(qtbot, bare_window)

@@ -47,7 +47,7 @@ class Extractor:
             ) from error
         except Exception as error:  # safetensors and ONNX Runtime derive their errors from Exception itself
             raise FeaturesError(
-                f"{path} is damaged or is not the model {backbone.weights.repository}. Delete it and "
+                f"{path} does not load as the model {backbone.weights.repository}. Delete it and "
                 "download it again, or choose another folder."
             ) from error
 

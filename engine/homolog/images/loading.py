@@ -15,6 +15,7 @@ from homolog.atomic import atomic_write
 from homolog.errors import ImageError, SaveError
 from homolog.images.contrast import check_size, to_pixels
 from homolog.images.decoders import Header, decode, file_header
+from homolog.images.faults import explained
 from homolog.images.video import probe, read_frame
 from homolog.project import split_frame
 
@@ -131,20 +132,8 @@ def _checked_array(image: NDArray[Any]) -> NDArray[Any]:
 
 @contextmanager
 def _opened(path: ImagePath) -> Iterator[BinaryIO]:
-    """Open the file, and turn whatever goes wrong with it into an `ImageError`."""
-    try:
-        with open(path, "rb") as file:
-            yield file
-    except ImageError:
-        raise
-    except FileNotFoundError as error:
-        raise ImageError(f"{path} was not found. Put it back there, or correct its path.") from error
-    except MemoryError as error:
-        raise ImageError(f"{path} does not fit in the free memory. Save a smaller copy.") from error
-    except Exception as error:  # decoders raise all kinds on a damaged file
-        if isinstance(error, OSError) and error.strerror:
-            raise ImageError(f"{path} cannot be read: {error.strerror}. Choose a readable file.") from error
-        raise ImageError(f"{path} is damaged or incomplete. Copy or export it again.") from error
+    with explained(path), open(path, "rb") as file:
+        yield file
 
 
 def turned_upright(pixels: Pixels, orientation: int) -> Pixels:

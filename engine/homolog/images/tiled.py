@@ -1,8 +1,7 @@
 """Tiled and pyramidal TIFFs, read by region so that they can stay on disk."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -14,9 +13,9 @@ from numpy.typing import NDArray
 from tifffile import PHOTOMETRIC
 
 from homolog.arrays import Pixels
-from homolog.errors import ImageError
 from homolog.images.cache import MemoryCache
 from homolog.images.contrast import to_pixels
+from homolog.images.faults import explained
 from homolog.images.slides import main_series
 from homolog.images.tiff import interpreted, open_tiff, plane_numbers, stated_names
 
@@ -111,7 +110,7 @@ class TiledTiff:
         across = -(-width // (page.tilewidth or width))
         down = -(-height // (page.tilelength or page.rowsperstrip))
         channels = []
-        with _reading(self._path), open(self._path, "rb") as file:
+        with explained(self._path), open(self._path, "rb") as file:
             for (offsets, counts), sample in product(planes, range(separate)):
                 index = (sample * down + row) * across + column
                 file.seek(offsets[index])
@@ -143,7 +142,7 @@ class Displayed:
 
 def open_tiled(path: str, stamp: object) -> TiledTiff | None:
     """The file, if it is too large to hold and can be read by region: tiled, upright, and not a z-stack."""
-    with _reading(path), open_tiff(path) as tiff:
+    with explained(path), open_tiff(path) as tiff:
         first, numbers = main_series(tiff).keyframe, plane_numbers(tiff)
         is_plain = first.tags.valueof("Orientation", 1) == 1 and first.photometric != PHOTOMETRIC.PALETTE
         if not (first.is_tiled and is_plain and numbers.shape[1] == first.imagedepth == 1):
@@ -169,7 +168,7 @@ class Planes(NamedTuple):
 
 
 def describe_planes(path: str) -> Planes:
-    with _reading(path), open_tiff(path) as tiff:
+    with explained(path), open_tiff(path) as tiff:
         series, planes = main_series(tiff), len(plane_numbers(tiff))
         is_colour = planes == 1 and series.keyframe.photometric not in _NOT_COLOURS
         channels = planes * series.keyframe.samplesperpixel
@@ -195,15 +194,3 @@ def in_opencv(change: Callable[[NDArray[Any]], NDArray[Any]], values: NDArray[An
     return (result if usable is values or values.dtype.kind == "f" else result.round()).astype(
         values.dtype, copy=False
     )
-
-
-@contextmanager
-def _reading(path: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ImageError(
-            f"{path} cannot be read: {error.strerror}. Put it back, or correct its path."
-        ) from error
-    except Exception as error:  # decoders raise all kinds on a damaged file
-        raise ImageError(f"{path} is damaged or incomplete. Copy or export it again.") from error

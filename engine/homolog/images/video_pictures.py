@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
+from homolog.images.faults import explained
 from homolog.images.video_contrast import sample_of, spread_frames
 from homolog.images.video_folder import FolderFrames, folder_frames
 from homolog.images.video_index import USUAL_RATE, Footage
@@ -28,14 +29,14 @@ class PictureFootage(Footage):
     frames: "TiffFrames | FolderFrames"
 
     def read(self, number: int) -> Pixels:
-        with _explained(f"Frame {number} of {self.path}"):
+        with explained(self.path, f"Frame {number} of {self.path}"):
             return self.frames.shown(self.frames.values(number), lambda: self._contrast_sample)
 
     @cached_property
     def _contrast_sample(self) -> NDArray[Any]:
         def readable() -> Iterator[NDArray[Any]]:
             for number in spread_frames(len(self)):
-                with suppress(ImageError), _explained(self.path):
+                with suppress(ImageError), explained(self.path):
                     yield self.frames.values(number)
 
         return sample_of(readable())
@@ -43,7 +44,7 @@ class PictureFootage(Footage):
 
 def read_pictures(path: str) -> PictureFootage:
     frames: TiffFrames | FolderFrames
-    with _explained(path):
+    with explained(path):
         if os.path.isdir(path):
             frames = folder_frames(path)
             frames.check_sizes(spread_frames(len(frames)))
@@ -74,19 +75,7 @@ def stack_frames(path: str) -> tuple[int, bool]:
 def _stack_frames(path: str, *_stamp: int) -> tuple[int, bool]:
     from homolog.images.video_tiff import tiff_frames
 
-    with suppress(ImageError), _explained(path):
+    with suppress(ImageError), explained(path):
         frames = tiff_frames(path)
         return len(frames), frames.is_time and len(frames) > 1
     return 0, False
-
-
-@contextmanager
-def _explained(what: str) -> Iterator[None]:
-    try:
-        yield
-    except (ImageError, MemoryError):
-        raise
-    except Exception as error:  # decoders raise all kinds on a damaged file
-        if isinstance(error, OSError) and error.strerror:
-            raise ImageError(f"{what} cannot be read: {error.strerror}. Choose a readable file.") from error
-        raise ImageError(f"{what} is damaged or incomplete. Copy or export it again.") from error

@@ -210,7 +210,6 @@ def test_a_newer_version_is_refused_plainly(tmp_path):
 @pytest.mark.parametrize(
     ("member", "old", "new"),
     [
-        ("project.json", b"homolog project", b"other"),
         ("project.json", b'["nose",', b"[1,"),
         ("instances.jsonl", b"0.1", b"NaN"),
         ("instances.jsonl", b"0.1", b'"x"'),

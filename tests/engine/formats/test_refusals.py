@@ -3,11 +3,14 @@
 import zipfile
 
 import h5py
+import imagecodecs
+import numpy as np
 import pytest
 
 from formats_support import blank_image, project_of, read, said, workbook, write
 from homolog import write_labels
-from homolog.errors import FormatError
+from homolog.errors import FormatError, ImageError
+from homolog.images.loading import load_image
 
 
 def refusal(path, **options):
@@ -65,3 +68,37 @@ def test_an_option_that_was_given_is_not_advised(tmp_path):
     assert said(read(lists).notes, "--images-folder")
     notes = read(lists, images_folder=tmp_path).notes
     assert said(notes, "not found") and not said(notes, "--images-folder")
+
+
+@pytest.mark.parametrize("members", [None, {"a.txt": ""}, {"project.json": '{"kind": "other"}'}])
+def test_what_is_no_project_is_not_a_damaged_one(tmp_path, members):
+    path = write(tmp_path / "a.homolog", "image,keypoint,x,y\n")
+    if members:
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, text in members.items():
+                archive.writestr(name, text)
+    assert "import" in (cause := refusal(path)) and "damaged" not in cause
+
+
+GREY = np.random.default_rng(0).integers(0, 255, (64, 64), np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("encode", "words"),
+    [
+        (lambda: imagecodecs.jpegls_encode(GREY), "JPEG-LS"),
+        (lambda: imagecodecs.jpeg2k_encode(np.dstack([GREY] * 5), codecformat="jp2"), "JPEG 2000"),
+        (lambda: b"BMI,age\n22,30\n", "not an image"),
+    ],
+)
+def test_a_sound_image_that_is_not_supported_is_named(tmp_path, encode, words):
+    (tmp_path / "a").write_bytes(encode())
+    with pytest.raises(ImageError, match=words) as raised:
+        load_image(tmp_path / "a")
+    assert "is damaged" not in str(raised.value)
+
+
+def test_a_jpeg_2000_that_is_cut_off_is_damaged(tmp_path):
+    (tmp_path / "a").write_bytes(imagecodecs.jpeg2k_encode(GREY, codecformat="jp2")[:1000])
+    with pytest.raises(ImageError, match="is damaged"):
+        load_image(tmp_path / "a")

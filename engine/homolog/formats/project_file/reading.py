@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, BinaryIO, get_args, get_type_hints
 
 import numpy as np
 from msgspec import Meta, ValidationError, convert
@@ -40,12 +40,23 @@ def load_project(path: str | os.PathLike[str]) -> Project:
     except OSError as error:
         raise FormatError(f"{path} cannot be opened: {error.strerror}. Check its path.") from error
     try:
-        with file, zipfile.ZipFile(file) as archive:
-            return _read(archive, path)
+        with file:
+            if _is_foreign(file):
+                raise FormatError(f"{path} is not a Homolog project. If it holds labels, import it.")
+            with zipfile.ZipFile(file) as archive:
+                return _read(archive, path)
     except _DAMAGE as error:
-        raise FormatError(
-            f"{path} is damaged, incomplete or not a Homolog project. Copy it again, or open a backup."
-        ) from error
+        raise FormatError(f"{path} is damaged or incomplete. Copy it again, or open a backup.") from error
+
+
+def _is_foreign(file: BinaryIO) -> bool:
+    """A project's start names its first member. A crash leaves a part of that, or zeros."""
+    start = file.read(64)
+    if b"project.json" in start or not any(start):
+        return False
+    if zipfile.is_zipfile(file):
+        return "project.json" not in zipfile.ZipFile(file).namelist()
+    return not start.startswith(b"PK"[: len(start)])
 
 
 def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Project:
@@ -53,7 +64,7 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> Project:
         raise FormatError(f"{path} is too large to open: {cause}.")
     [stamp] = _records(archive, "project.json")
     if stamp["kind"] != KIND:
-        raise ValueError("not a project")
+        raise FormatError(f"{path} is another program's project. Export its labels there, and import those.")
     if (version := convert(stamp["version"], Annotated[int, Meta(ge=1)])) > VERSION:
         raise FormatError(
             f"{path} was saved by a newer Homolog (file version {version}; this one reads up to "
