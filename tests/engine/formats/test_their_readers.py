@@ -13,7 +13,7 @@ POINTS = {"08": (10, 20, True, None, None, "corrected", "A"), "tail": (30.5, 12,
 
 @pytest.fixture
 def project(tmp_path):
-    images = {"photos/b.png": POINTS, "photos/a.png": {"08": (1, 2), "tail": (3, 4)}}
+    images = {"images/b.png": POINTS, "images/a.png": {"08": (1, 2), "tail": (3, 4)}}
     for image in images:
         blank_image(tmp_path / image)
     return project_of(tmp_path, images)
@@ -26,7 +26,8 @@ def project(tmp_path):
 )
 def test_datumaro_which_cvat_is_built_on(project, tmp_path, format, path, theirs):
     datumaro = pytest.importorskip("datumaro")
-    (tmp_path / path).parent.mkdir(exist_ok=True)
+    for folder in ("annotations", "images/a"):
+        (tmp_path / folder).mkdir()
     write_labels(project, tmp_path / path, format)
     items = {
         item.id.rpartition("/")[2]: item
