@@ -28,7 +28,8 @@ def test_datumaro_which_cvat_is_built_on(project, tmp_path, format, path, theirs
     datumaro = pytest.importorskip("datumaro")
     for folder in ("annotations", "images/a"):
         (tmp_path / folder).mkdir()
-    write_labels(project, tmp_path / path, format)
+    write_labels(project, tmp_path / "images/out", format)  # it refuses a path that leads upwards
+    (tmp_path / "images/out").rename(tmp_path / path)
     items = {
         item.id.rpartition("/")[2]: item
         for item in datumaro.Dataset.import_from(str(tmp_path / path), theirs)

@@ -90,6 +90,12 @@ class TestYolo:
         assert instance.image == str(tmp_path / "a.jpg") and not instance.labels
         assert len(instance.suggestions) == 4 and instance.suggestions["1"] == Keypoint(99.5, 49.5, True, 1)
 
+    def test_a_yaml_that_cannot_be_read_is_named(self, tmp_path):
+        blank_image(tmp_path / "images/a.png")
+        write(tmp_path / "labels/a.txt", "0 .5 .5 1 1 .2 .2 2\n")
+        path = write(tmp_path / "data.yaml", "kpt_shape: [1, 3]\nkpt_names:\n\t0: [fin]\n")
+        assert said(read(path).remarks, "data.yaml is not valid YAML")
+
     def test_confidences_that_are_all_1_are_told_by_the_other_files(self, tmp_path):
         for stem, last in (("a", 1), ("b", 0.9)):
             blank_image(tmp_path / f"{stem}.jpg")

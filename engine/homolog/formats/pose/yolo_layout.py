@@ -58,7 +58,9 @@ def lines_of(source: Source) -> list[Line]:
 
 
 def layout_of(lines: list[Line], found: Findings) -> Layout:
-    layout = found.once(_stated, found.source.folder)
+    layout, unread = found.once(_stated, found.source.folder)
+    for name in unread:
+        found.alarm(f"{name} is not valid YAML, so any kpt_shape and kpt_names in it are not used.")
     if layout.width == 2:
         return layout
     if all(_has_flags(line) for line in lines) and any(2 in line.numbers[2::3] for line in lines):
@@ -116,16 +118,18 @@ def _neighbours(folder: Path) -> list[Line]:
     return lines
 
 
-def _stated(folder: Path) -> Layout:
+def _stated(folder: Path) -> tuple[Layout, list[str]]:
     """From Ultralytics' data.yaml or X-AnyLabeling's list of classes, in this folder or above it."""
+    unread: list[str] = []
     for above in (folder, *folder.parents)[:_FOLDERS_UP]:
-        for settings in map(read_yaml, sorted([*above.glob("*.yaml"), *above.glob("*.yml")])):
+        for path in sorted([*above.glob("*.yaml"), *above.glob("*.yml")]):
+            settings = read_yaml(path, unread)
             shape, names = settings.get("kpt_shape"), _names(settings)
             if isinstance(shape, list) and shape[1:] in (["2"], ["3"]) and is_whole_number(str(shape[0])):
-                return Layout(names, int(shape[1]), min(int(shape[0]), MAX_KEYPOINTS + 1))
+                return Layout(names, int(shape[1]), min(int(shape[0]), MAX_KEYPOINTS + 1)), []
             if "has_visible" in settings:
-                return Layout(names, 3 if str(settings["has_visible"]).lower() == "true" else 2)
-    return Layout({})
+                return Layout(names, 3 if str(settings["has_visible"]).lower() == "true" else 2), []
+    return Layout({}), unread
 
 
 def _names(settings: dict[Any, Any]) -> dict[int | None, list[str]]:

@@ -47,16 +47,18 @@ def xml_text(root: Element, path: object) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
 
 
-def read_yaml(path: Path) -> dict[Any, Any]:
-    """A tool's settings beside its labels. Empty if the file is absent or cannot be read.
+def read_yaml(path: Path, unread: list[str] | None = None) -> dict[Any, Any]:
+    """A tool's settings beside its labels. Empty if the file is absent, or is noted in `unread`.
 
     Every value is text, since versions of YAML disagree on which are numbers: a name may be "01" or "no".
     """
     import yaml
 
     try:
-        settings = yaml.load(Source(path).text, yaml.BaseLoader)
+        settings = yaml.load("".join(Source(path).lines()).replace("\xa0", " "), yaml.BaseLoader)
     except (FormatError, yaml.YAMLError, RecursionError, ValueError):
+        if unread is not None:
+            unread.append(path.name)
         return {}
     return settings if isinstance(settings, dict) else {}
 
