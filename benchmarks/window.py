@@ -25,6 +25,7 @@ SCENES = (
     "sheet",
     "video",
     "shapes",
+    "table",
     "align",
     "update",
     "large_images",

@@ -18,7 +18,7 @@ from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
-from benchmarks import window_views
+from benchmarks import window_table, window_views
 from benchmarks.common import seconds
 from benchmarks.window_timing import (
     LEFT,
@@ -222,7 +222,7 @@ def main(scene: str, folder: str) -> None:
         prepare()
     rest(window)
     try:
-        for row in (globals() | vars(window_views))[scene](window, Path(folder)):
+        for row in (globals() | vars(window_views) | vars(window_table))[scene](window, Path(folder)):
             print(json.dumps(row), flush=True)
     finally:
         window.close()

@@ -17,6 +17,7 @@ SCENES = {
     for scene in (
         jobs.specimens,
         jobs.pairs,
+        jobs.study,
         jobs.losses,
         jobs.video,
         jobs.aligning,

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QImage
 
 from homolog.project import suggestions
+from homolog.project.specimen_table import REASON, TableCell, field_titled, with_cells
 from homolog.sample.catalogue import SAMPLES
 from homolog.tasks.review.subjects import Subject
 from homolog_gui.panels.train.losses.compare import CompareDialog
@@ -73,6 +74,19 @@ def specimens(window: MainWindow) -> Pictures:
     document.apply("Accept", suggestions.accept(document.project, keys)[0])
     _go(window, "Inspect", "Shapes")
     yield "shapes-analysis", _shot(window)
+
+
+def study(window: MainWindow) -> Pictures:
+    document = window.workspace.document
+    _open(window, "specimens")
+    cells: list[TableCell] = []
+    for number, key in enumerate(keys := list(document.project.instances)):
+        site, side = ("ridge", "valley", "shore")[number % 3], ("sun", "shade")[number // 3 % 2]
+        texts = {"ID": f"L-{number + 101}", "site": site, "light": side}
+        cells += [(key, field_titled(document.project, title), text) for title, text in texts.items()]
+    document.apply("Fill", with_cells(document.project, [*cells, (keys[6], REASON, "wrong species")]))
+    _go(window, "Images", "Table")
+    yield "specimen-table", _shot(window)
 
 
 def pairs(window: MainWindow) -> Pictures:

@@ -106,6 +106,12 @@ def test_a_table_names_images_as_people_do(tmp_path):
     assert "without a row: 1, such as lone.png" in notes[0] and "line 8: “c/lone.png”" in notes[1]
 
 
+def test_two_spellings_of_a_group_are_pointed_out_and_only_a_yes_or_a_reason_excludes(tmp_path):
+    project, _ = study(tmp_path, "a.png", "b.png", "c.png")
+    project, notes = filled(project, tmp_path, "file,type,exclude\na,Aa,No.\nb,aa,N/A\nc,aa,bent\n")
+    assert notes == ["Excluded: c.png (bent).", "In type, “Aa” and “aa” are kept as two groups."]
+
+
 def test_a_moved_study_and_rows_by_id_are_matched(tmp_path):
     project, _ = study(tmp_path, "1.png", "2.png")
     project, _ = filled(project, tmp_path, ",photo,ID\n1,D:/x/2.png,k9\n2,D:/x/1.png,k8\n")
@@ -170,7 +176,7 @@ def test_the_exported_table_reads_back_whole(wings, tmp_path):
     write_specimen_table(tmp_path / "out.csv", wings)
     bare = replace(study(tmp_path, "a.png", "b.png", "c.png", "d.png")[0])
     project, notes = with_specimen_table(bare, str(tmp_path / "out.csv"))
-    assert project == wings and not notes
+    assert project == wings and notes == ["Excluded: b.png (torn)."]
     assert [row["x"] for row in rows_of(tmp_path / "out.csv")] == ["-3.5", "", "'=1+1", ""]
 
 

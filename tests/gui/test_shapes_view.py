@@ -11,7 +11,7 @@ from gui_support import choose, click_step, settle
 from homolog.project import edits
 from homolog.project.specimen_table import TableField, with_cells
 from homolog_gui.widgets import theme
-from step_support import click_chart
+from step_support import click, click_cell, click_chart
 
 
 @pytest.fixture
@@ -65,6 +65,15 @@ def test_the_specimen_table_colours_the_dots_and_joins_the_scores(
     assert [row[3] for row in rows[:6]] == ["sex", "f", "m", "f", "m", ""]
     document.undo()
     assert panel.colour.value() == "folder"
+
+
+def test_an_outlier_is_excluded_where_it_is_seen(qtbot, window, panel):
+    keys = panel.analysis.specimens
+    click_cell(panel.table, 0)
+    worst = window.workspace.document.view[0]
+    click(panel.centre.exclude)
+    settle(qtbot, window)
+    assert set(keys) - set(panel.analysis.specimens) == {worst} and worst.title in panel.notes.text()
 
 
 def test_sizes_colour_the_dots_from_dark_to_light(panel):

@@ -16,8 +16,13 @@ from homolog.project.study import specimen_columns
 
 ID_NOTE = "TPS ID"
 YES, NO = "yes", "no"
-_TICKED = frozenset({YES, "y", "x", "1", "true", "t", "ja", "oui", "wahr", "vrai", "exclude", "excluded"})
-_UNTICKED = frozenset({NO, "n", "0", "false", "f", "nein", "non", "falsch", "faux", "na", "-", "keep", ""})
+_TICKED = frozenset(
+    {YES, "y", "x", "1", "1.0", "true", "t", "ja", "oui", "wahr", "vrai", "exclude", "excluded"}
+)
+_UNTICKED = frozenset(
+    {NO, "n", "0", "false", "f", "nein", "non", "nee", "falsch", "faux", "falso", "keep", "include", "ok"}
+    | {"", "na", "n/a", "nan", "none", "-", "0.0"}
+)
 _UNITS = {**{unit: unit for unit in METRES}, "um": "µm", "μm": "µm", "unit": "", "units": ""}
 _PIXEL, _PER, _UNIT = "(?:px|pixels?)", r"(?:\s*/\s*|[\s_.]per[\s_.])", "|".join(_UNITS)
 SCALE_UNIT = rf"(?:(?P<length>{_UNIT}){_PER}{_PIXEL}|{_PIXEL}{_PER}(?P<pixels>{_UNIT}))"
@@ -113,8 +118,9 @@ def _with_cell(instance: Instance, field: TableField, text: str) -> Instance:
     if field == REASON:  # giving one excludes, and clearing it does not include
         facts = replace(facts, excluded=text)
     elif field == EXCLUDED:
-        reason = (facts.excluded or "") if text.casefold() in _TICKED else text
-        facts = replace(facts, excluded=None if text.casefold() in _UNTICKED else reason)
+        word = text.casefold().removesuffix(".")
+        reason = (facts.excluded or "") if word in _TICKED else text
+        facts = replace(facts, excluded=None if word in _UNTICKED else reason)
     else:
         columns = {**facts.columns, field.title: text} if text else without(facts.columns, field.title)
         facts = replace(facts, columns=columns)

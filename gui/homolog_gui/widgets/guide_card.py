@@ -9,7 +9,7 @@ from homolog.project.protocol import guide_of
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.canvas import markers
 
-CARD_SIDE = 88
+CARD_SIDE, GAP = 88, 4
 
 
 class ExampleCrop(QWidget):
@@ -58,8 +58,10 @@ class GuideCard(QWidget):
         scroll.setWidget(self.definition)
         for widget in (self.definition, scroll.viewport()):
             widget.setAutoFillBackground(False)
-        self.setLayout(parts.row(self.example, parts.column(self.title, scroll, spacing=1), spacing=10))
-        self.setFixedHeight(CARD_SIDE)
+        layout = parts.row(self.example, parts.column(self.title, scroll, spacing=1), spacing=10)
+        layout.setContentsMargins(0, GAP, 0, GAP)
+        self.setLayout(layout)
+        self.setFixedHeight(CARD_SIDE + 2 * GAP)
         self.hide()
 
     def show_guide(self, project: Project, name: str | None) -> None:

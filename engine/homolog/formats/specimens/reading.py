@@ -26,6 +26,7 @@ from homolog.project.specimen_table import (
     TableCell,
     TableField,
     cell_text,
+    exclusion_note,
     field_titled,
     with_cells,
 )
@@ -206,6 +207,14 @@ def _notes(match: _Match, cells: Sequence[TableCell], project: Project) -> Itera
     if shared := [match.rows[row] for row in sorted(images) if images[row] > 1 and not match.is_by_id]:
         which = f"{shared[0].where}: “{shared[0].cell(match.column)}”"
         yield f"Rows given to several images of the same name: {len(shared):,}, such as {which}."
+    rows = [cell for cell in cells if cell[1] in (EXCLUDED, REASON)]
+    if (named := exclusion_note(with_cells(project, rows), 3)) and rows:
+        yield f"Excluded: {named}."
+    spellings: dict[tuple[str, str], str] = {}
+    for field, text in dict.fromkeys((field, text) for _, field, text in cells if field.kind == "column"):
+        if (first := spellings.setdefault((field.title, text.casefold().rstrip(".")), text)) != text:
+            yield f"In {field.title}, “{first}” and “{text}” are kept as two groups."
+            break
     before = ((cell_text(project, project.instances[key], field), field, text) for key, field, text in cells)
     if replaced := [
         each for each in before if each[1].kind in ("id", "column") and each[0] not in ("", each[2])

@@ -30,6 +30,7 @@ def _card(heading: QLayout | None, body: QWidget) -> QFrame:
 
 class ShapesBoard(QStackedWidget):
     editing_requested = Signal()
+    exclusion_requested = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -43,13 +44,15 @@ class ShapesBoard(QStackedWidget):
         self.edit = parts.button(
             "Edit", self.editing_requested.emit, icon="pencil-outline", tip="Open it in Label"
         )
+        tip = "Exclude this specimen from shapes, training and exports"
+        self.exclude = parts.tool_button("cancel", tip, self.exclusion_requested.emit)
         self.specimen.editing_requested.connect(self.editing_requested)
         self.verdict = parts.ElidedLabel("", "muted")
         title = parts.row(
             parts.ElidedLabel("Principal components", "heading"), self.across, self.up, self.magnify
         )
         title.setStretch(0, 1)
-        about = parts.row(self.verdict, self.edit)
+        about = parts.row(self.verdict, self.exclude, self.edit)
         about.setStretch(0, 1)
         right = parts.column(
             _card(None, self.scatter),
@@ -86,6 +89,7 @@ class ShapesBoard(QStackedWidget):
         self.setCurrentIndex(1)
 
     def select(self, analysis: ShapeAnalysis, row: int | None) -> None:
+        self.exclude.setEnabled(row is not None)
         self.components.select(row)
         self.scatter.select(row)
         if row is None:

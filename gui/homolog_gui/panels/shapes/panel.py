@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu
 from homolog.errors import InputError
 from homolog.project import Project
 from homolog.project.groups import column_cells, folders, group_column
+from homolog.project.specimen_table import EXCLUDED, YES, with_cells
 from homolog.project.study import specimen_columns
 from homolog.reports.shapes import write_aligned, write_scores
 from homolog.tasks.shapes import ShapeAnalysis, analysis_steps
@@ -94,6 +95,7 @@ class ShapesPanel(StepPanel):
         self.table.chosen.connect(self._open)
         self.table.doubleClicked.connect(self._edit)
         self.plots.editing_requested.connect(self._edit)
+        self.plots.exclusion_requested.connect(self._exclude)
         self.colour.activated.connect(self._on_colour_chosen)
         self._document.opened.connect(self._on_opened)
         self._document.project_changed.connect(self._on_project_changed)
@@ -211,6 +213,12 @@ class ShapesPanel(StepPanel):
 
     def _edit(self) -> None:
         self._document.go_to_step("Label")
+
+    def _exclude(self) -> None:
+        if instance := self._document.instance:
+            project = with_cells(self._document.project, [(instance.key, EXCLUDED, YES)])
+            self._document.apply(f"Exclude {instance.key.title}", project)
+            self._document.notify("Excluded. Give the reason, or include it again, under Images → Table.")
 
     # Colours
 

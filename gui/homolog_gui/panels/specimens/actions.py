@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def _read(path: Path, project: Project) -> "TableFilling":
+def _read(path: Path, project: Project) -> tuple["TableFilling", Project]:
     from homolog.formats.specimens.reading import read_specimen_table
 
-    return read_specimen_table(path, project)
+    filling = read_specimen_table(path, project)
+    return filling, table.with_cells(project, filling.cells)
 
 
 class TableActions(QObject):
@@ -43,11 +44,17 @@ class TableActions(QObject):
             self.read_file(path)
 
     def read_file(self, path: Path) -> None:
-        work, done = partial(_read, path, self._document.project), partial(self._on_read, path)
+        project = self._document.project
+        work, done = partial(_read, path, project), partial(self._on_read, path, project)
         self._workspace.jobs.call(f"Reading {path.name}", work, lane="specimen table", on_finished=done)
 
-    def _on_read(self, path: Path, filling: "TableFilling") -> None:
-        self._fill(f"Fill from {path.name}", filling.cells)
+    def _on_read(self, path: Path, before: Project, read: tuple["TableFilling", Project]) -> None:
+        (filling, filled), text = read, f"Fill from {path.name}"
+        if self._document.project is before:
+            self._document.apply(text, filled)
+            self.filled.emit()
+        else:
+            self._fill(text, filling.cells)
         self._document.notify(filling.summary)
         self.reported.emit(path.name, filling.notes)
 

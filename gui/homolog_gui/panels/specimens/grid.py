@@ -17,7 +17,7 @@ from homolog_gui.widgets.rows import Index, paint_notice
 
 Keys = QKeySequence.StandardKey
 ROW_HEIGHT = 25
-MEASURED_ROWS, LEAST_WIDTH, MOST_WIDTH = 60, 76, 260
+MEASURED_ROWS, LEAST_WIDTH, MOST_WIDTH = 60, 64, 240
 _COMMAND_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier
 
 
@@ -67,8 +67,8 @@ class SpecimenGrid(QTableView):
         metrics, cells, self._is_fitting = self.fontMetrics(), self.cells, True
         rows = range(0, len(cells.keys), len(cells.keys) // MEASURED_ROWS + 1)
         for column, field in enumerate(cells.fields):
-            widths = (metrics.horizontalAdvance(cells.text(row, column)) + 16 for row in rows)
-            widest = max([*widths, metrics.horizontalAdvance(field.title) + 30, LEAST_WIDTH])
+            widths = (metrics.horizontalAdvance(cells.text(row, column)) + 12 for row in rows)
+            widest = max([*widths, metrics.horizontalAdvance(field.title) + 26, LEAST_WIDTH])
             self.setColumnWidth(column, self._widths.get(field) or min(widest, MOST_WIDTH))
         self._is_fitting = False
 
@@ -151,7 +151,11 @@ class SpecimenGrid(QTableView):
             self.paste()
         elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.clear_cells()
-        elif event.key() == Qt.Key.Key_Space and index.isValid():
+        elif (
+            event.key() == Qt.Key.Key_Space
+            and index.isValid()
+            and self.cells.fields[index.column()] == EXCLUDED
+        ):
             self.toggle_exclusion()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and index.isValid():
             self._step_down()

@@ -145,7 +145,7 @@ class SpecimenSheet(QWidget):
     def _show_cell_menu(self, position: QPoint) -> None:
         if (grid := self.grid).selected_rows():
             entries: dict[str, Callable[[], object]] = {
-                "Exclude or include\tSpace": grid.toggle_exclusion,
+                "Exclude or include": grid.toggle_exclusion,
                 "Copy": grid.copy,
                 "Paste": grid.paste,
                 "Clear": grid.clear_cells,
