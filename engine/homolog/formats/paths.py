@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from homolog.images.listing import is_image_name
+from homolog.images.video_folder import has_frames
+from homolog.images.video_pictures import stack_frames
 from homolog.project import image_key, is_video_name
 from homolog.project.references import folded
 
@@ -88,9 +90,20 @@ class Locator:
     def by_stem(self, stem: str, video: bool = False) -> str | None:
         """The only image of this name, with or without its ending, in the first root that has any."""
         for root in self._roots:
-            if names := self._stems(str(root), video).get(folded(stem)):
+            if names := self._stems(str(root), video).get(folded(stem)) or self._sequences(root, stem, video):
                 return image_key(root / names[0]) if len(names) == 1 else None
         return None
+
+    def _sequences(self, root: Path, stem: str, video: bool) -> list[str]:
+        """The stacks and the folder of frames of this name. They count only where no video file has it."""
+        if not video:
+            return []
+        names = [
+            *self._stems(str(root), False).get(folded(stem), ()),
+            self._listing(str(root)).get(folded(stem)),
+        ]
+        paths = {name: str(root / name) for name in names if name}
+        return [name for name, path in paths.items() if stack_frames(path)[0] > 1 or has_frames(path)]
 
     def _best_root(self, relative: Sequence[str]) -> Generator[None, None, Path]:
         for root in self._roots:
@@ -112,7 +125,7 @@ class Locator:
 
     def _existing(self, image: str) -> str | None:
         actual = image if os.path.isfile(image) else self._respelled(image)
-        return actual if actual and os.path.isfile(actual) else None
+        return actual if actual and (os.path.isfile(actual) or has_frames(actual)) else None
 
     def _respelled(self, path: str) -> str | None:
         """Files made on Windows or macOS may spell a name in another case or with other accents."""

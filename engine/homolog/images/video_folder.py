@@ -26,6 +26,12 @@ def frame_files(folder: str) -> tuple[str, ...]:
     return _frame_files(folder, os.stat(folder).st_mtime_ns)
 
 
+def has_frames(path: str) -> bool:
+    with suppress(OSError, ValueError, ImageError):
+        return os.path.isdir(path) and bool(frame_files(path))
+    return False
+
+
 def stored_in(image: str) -> str:
     """The file that an image's pixels are in."""
     file, frame = split_frame(image)

@@ -34,7 +34,7 @@ from homolog.project import (
     file_of,
     image_key,
     image_title,
-    is_video_name,
+    split_frame,
 )
 from homolog.project.curves import has_length
 from homolog.project.references import in_file, respellings
@@ -79,6 +79,7 @@ class Findings:
         self.curves: dict[str, CurveDefinition] = {}
         self.tracks: dict[str, Tracks] = {}
         self.axes: dict[str, Axes] = {}  # by image, where its reader knows them
+        self.videos: set[str] = set()  # the TIFFs and folders whose rows are frames
         self.convention = PIXELS
         self.unit = ""  # of the coordinates, where the file names one other than pixels
         self.assumed: set[str] = set()  # the options that would replace a guess
@@ -143,7 +144,7 @@ class Findings:
         key = InstanceKey(image, name)
         if key not in self.drafts:
             file, _, frame = image.rpartition("#")
-            if is_video_name(file) and frame.isascii() and frame.isdigit():
+            if split_frame(f"{file}#0")[1] is not None and frame.isascii() and frame.isdigit():
                 self.check_frame(frame)
             self.drafts[key] = FoundInstance(key, self.convention)
         return self.drafts[key]

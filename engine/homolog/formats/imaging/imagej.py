@@ -16,6 +16,7 @@ from homolog.formats.tables.columns import COLUMNS, note_unit
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table
 from homolog.images.listing import IMAGE_SUFFIXES
+from homolog.images.video_pictures import stack_frames
 from homolog.project import InstanceKey, Keypoint, Project, file_of, frame_key, is_video_name
 
 _COLUMNS = {
@@ -88,7 +89,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 
 def plane_of(image: str, plane: int, has_others: bool, found: Findings) -> InstanceKey:
     """The instance for a slice of a stack, counted from 1: a video's frame, or else one of its own."""
-    if is_video_name(image):
+    if is_video_name(image) or stack_frames(image)[1]:
         return InstanceKey(frame_key(image, max(plane, 1) - 1))
     if has_others:
         found.remark(

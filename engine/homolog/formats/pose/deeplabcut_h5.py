@@ -13,13 +13,14 @@ from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.output import Output, stem_of
 from homolog.formats.pose.deeplabcut_writing import video_table
 from homolog.formats.text.hdf5 import LEVELS
-from homolog.project import Project, is_video_name
+from homolog.project import Project
+from homolog.project.recordings import videos_of
 
 _KEY, _BLOCK = "df_with_missing", "values_block_0"
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:
-    videos = list(dict.fromkeys([*project.tracks, *filter(is_video_name, project.files())]))
+    videos = list(dict.fromkeys([*project.tracks, *videos_of(project)]))
     if not videos:
         raise SaveError(f"{out.path} would hold the frames of a video, and there is none. Write a CSV file.")
     if stills := len({*project.files()} - {*videos}):

@@ -17,6 +17,7 @@ from homolog.formats.spreadsheet import csv_line
 from homolog.formats.text.hdf5 import LEVELS, table_bytes
 from homolog.formats.text.markup import yaml_text
 from homolog.project import Instance, Keypoint, Project, file_of, is_video_name, split_frame
+from homolog.project.recordings import videos_of
 from homolog.project.tracks import natural_order
 
 FRAMES_FOLDER = "labeled-data"
@@ -147,7 +148,7 @@ def _settings(
 
 def write_predictions(project: Project, out: Output) -> Iterator[None]:
     """A table for each video, or one for all still images. A label's likelihood is 1."""
-    videos = list(dict.fromkeys([*project.tracks, *filter(is_video_name, project.files())]))
+    videos = list(dict.fromkeys([*project.tracks, *videos_of(project)]))
     stills = {image: own for image, own in by_image(project).items() if split_frame(image)[1] is None}
     paths = out.paths_for([f"{stem_of(video)}DLC_homolog" for video in videos] + ["images"] * bool(stills))
     for video, path in zip(videos, paths, strict=False):

@@ -1,8 +1,8 @@
 """Reading SLEAP's .slp: HDF5 tables of frames, instances and points, with the skeleton and videos as JSON."""
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Generator, Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from homolog.formats.common.output import numbered
 from homolog.formats.common.pixels import uncropped
 from homolog.formats.common.poses import TrackGatherer
 from homolog.formats.pose import sleap_writing
+from homolog.formats.pose.sleap_frames import NUMBERS_DIFFER, SleapFrames
+from homolog.formats.pose.sleap_media import FOLDERS_NOTE, folder_of, is_stack
 from homolog.formats.text import json_values as values
 from homolog.formats.text.archives import unpacking
 from homolog.formats.text.hdf5 import open_hdf5
@@ -27,6 +29,7 @@ from homolog.project import InstanceKey, Keypoint, frame_key, image_title
 _WHAT = "a SLEAP project"
 _TABLES = ("frames", "instances", "points", "pred_points")
 _BODY_EDGE = 1  # the other kind joins symmetric nodes
+_Picture: TypeAlias = tuple[str, int | None]  # a file, and the frame if that is a video
 
 
 class _Project(NamedTuple):
@@ -37,6 +40,7 @@ class _Project(NamedTuple):
     shift: float  # from a person's points to pixel centres
     crops: dict[int, tuple[float, float]]  # by video: the corner of the part that its points count from
     sizes: dict[int, tuple[int, int]]  # by video, as SLEAP showed it
+    folders: list[int]  # the videos that Homolog wrote for a folder of frames
 
 
 class _Row(NamedTuple):
@@ -67,6 +71,7 @@ def _load(source: Source, found: Findings) -> _Project:
             0.5 if attributes["format_id"] < 1.1 else 0.0,
             {int(each["video"]): values.position(*each["crop"][:2]) for each in crops},
             {number: size for number, video in enumerate(videos) if (size := _size(video["backend"]))},
+            list((metadata.get("provenance") or {}).get(FOLDERS_NOTE, ())),
         )
 
 
@@ -114,7 +119,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     if any(map(any, project.crops.values())):
         found.remark("Some videos are cropped in SLEAP. Their points are moved to the whole picture.")
     with unpacking(source, _WHAT):
-        for (file, frame), rows in _rows_by_picture(project, files, found).items():
+        for (file, frame), rows in (yield from _rows_by_picture(project, files, found)).items():
             image = file if frame is None else frame_key(file, frame)
             where = image_title(image)
             placed, predicted = ([row for row in rows if row.is_predicted == kind] for kind in (False, True))
@@ -135,22 +140,64 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 
 def _rows_by_picture(
     project: _Project, files: dict[str, str], found: Findings
-) -> dict[tuple[str, int | None], list[_Row]]:
-    """By file, and frame if that is a video. Several of SLEAP's videos may be crops of one."""
-    pictures: dict[tuple[str, int | None], list[_Row]] = {}
+) -> Generator[None, None, dict[_Picture, list[_Row]]]:
+    """Several of SLEAP's videos may be crops of one."""
     kinds = project.tables["instances"]["instance_type"].tolist()
+    by_video: dict[int, dict[int, list[_Row]]] = {}
     for video, frame, start, stop in project.tables["frames"][
         list(sleap_writing.FRAME.names or ())[1:]
     ].tolist():
-        media = project.videos[video]
-        picture = (files[media], frame) if isinstance(media, str) else (files[media[frame]], None)
         rows = (_Row(n, video, kinds[n] != 0) for n in range(start, min(stop, len(kinds))))
-        pictures.setdefault(picture, []).extend(rows)
-        # SLEAP up to 1.4 turns a photo by its tag, and later does not. The size that it saw tells which.
-        header = None if isinstance(media, str) else found.header(picture[0])
-        if header and header.orientation != 1 and project.sizes.get(video) == header.size:
-            found.sizes[picture[0]] = header.size
+        by_video.setdefault(video, {}).setdefault(frame, []).extend(rows)
+    pictures: dict[_Picture, list[_Row]] = {}
+    for video, frames in by_video.items():
+        media = project.videos[video]
+        source = files[media] if isinstance(media, str) else _as_video(video, frames, project, files)
+        if isinstance(source, str):
+            on_pictures = _on_frames(source, frames, found)
+        else:
+            on_pictures = _on_stills(source, frames, project.sizes.get(video), found)
+        for picture, own in on_pictures:
+            pictures.setdefault(picture, []).extend(own)
+        yield
     return pictures
+
+
+def _as_video(
+    video: int, frames: Mapping[int, list[_Row]], project: _Project, files: dict[str, str]
+) -> str | list[str]:
+    """The stack or the folder that SLEAP's images stand for, or else those images."""
+    images = [files[each] for each in project.videos[video]]
+    if len(images) == 1 and is_stack(images[0], max(frames) + 1):
+        return images[0]
+    tracks = project.tables["instances"]["track"][[row.number for rows in frames.values() for row in rows]]
+    return folder_of(images, video in project.folders, bool((tracks >= 0).any())) or images
+
+
+def _on_frames(
+    video: str, frames: Mapping[int, list[_Row]], found: Findings
+) -> Iterator[tuple[_Picture, list[_Row]]]:
+    numbers = SleapFrames(video)
+    if numbers.differ:
+        found.remark(NUMBERS_DIFFER, image_title(video))
+    predicted = numbers.predicted(
+        {number for number, rows in frames.items() if not rows or any(row.is_predicted for row in rows)}
+    )
+    for number, rows in frames.items():
+        if placed := [row for row in rows if not row.is_predicted]:
+            yield (video, numbers.ours(number)), placed
+        if number in predicted:
+            yield (video, predicted[number]), [row for row in rows if row.is_predicted]
+
+
+def _on_stills(
+    images: list[str], frames: Mapping[int, list[_Row]], seen_size: tuple[int, int] | None, found: Findings
+) -> Iterator[tuple[_Picture, list[_Row]]]:
+    for number, rows in frames.items():
+        # SLEAP up to 1.4 turns a photo by its tag, and later does not. The size that it saw tells which.
+        if (header := found.header(images[number])) and header.orientation != 1 and seen_size == header.size:
+            found.sizes[images[number]] = header.size
+        yield (images[number], None), rows
 
 
 def _add_unlabelled_parts(

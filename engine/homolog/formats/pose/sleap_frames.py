@@ -4,6 +4,8 @@ SLEAP shows a frame through OpenCV, which finds it by time: it goes to a keyfram
 numbers that one as its time × the frame rate, and counts on from there.
 """
 
+from collections.abc import Set
+
 import numpy as np
 
 from homolog.arrays import Ints
@@ -11,6 +13,10 @@ from homolog.errors import ImageError
 from homolog.images.video import index_of
 from homolog.images.video_index import Index
 
+NUMBERS_DIFFER = (
+    "Videos whose frames are unevenly spaced, as when a camera drops some. SLEAP numbers frames by time, "
+    "so the numbers were converted"
+)
 _RUN_UP = 16
 _MOST_NUMBERS = 10**7
 
@@ -20,22 +26,17 @@ class SleapFrames:
 
     def __init__(self, video: str) -> None:
         self._shown = self._numbers = np.zeros(0, int)
-        self.count, self.is_readable = 0, True
+        self.differ = False
         try:
             index = index_of(video)
         except ImageError:
-            self.is_readable = False
             return
-        self.count = len(index)
         if isinstance(index, Index):
             by_time = np.floor(index.times * index.nominal_rate + 0.5).astype(int)
             if (by_time != np.arange(len(index))).any() and by_time[-1] < _MOST_NUMBERS:
                 self._shown = _frames_shown(index, by_time)
                 self._numbers = _numbers_that_show(self._shown, by_time)
-
-    @property
-    def differ(self) -> bool:
-        return bool((self._shown != np.arange(len(self._shown))).any())
+                self.differ = bool((self._shown != np.arange(len(self._shown))).any())
 
     def ours(self, number: int) -> int:
         """The frame that SLEAP shows under its number."""
@@ -46,7 +47,18 @@ class SleapFrames:
         """The number under which SLEAP shows each frame; -1 for one that it never shows."""
         if not self.differ:
             return frames
-        return np.where(frames < self.count, self._numbers[np.minimum(frames, self.count - 1)], -1)
+        return np.where(frames < len(self._numbers), self._numbers.take(frames, mode="clip"), -1)
+
+    def predicted(self, numbers: Set[int]) -> dict[int, int]:
+        """The frame of each prediction. Of several for one frame, only one is kept.
+
+        To predict a whole video, SLEAP does not seek, and so counts the frames as we do.
+        """
+        if not self.differ or numbers == set(range(len(self._numbers))):
+            return {number: number for number in numbers}
+        exported = set(self._numbers.tolist())
+        by_frame = {self.ours(number): number for number in sorted(numbers, key=exported.__contains__)}
+        return {number: frame for frame, number in by_frame.items()}
 
 
 def _frames_shown(index: Index, by_time: Ints) -> Ints:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,8 +12,11 @@ from numpy.typing import NDArray
 from homolog.arrays import Floats, Ints
 from homolog.formats.common.findings import header_if_readable
 from homolog.formats.common.output import Output, column_names, numbered
+from homolog.formats.pose.sleap_frames import NUMBERS_DIFFER, SleapFrames
+from homolog.formats.pose.sleap_media import FOLDERS_NOTE, backend_of
 from homolog.project import Keypoint, Project, file_of, image_title, split_frame
 from homolog.project.positions import pose_rows
+from homolog.project.recordings import videos_of
 from homolog.project.rewriting import without
 from homolog.project.tracks import is_present
 
@@ -81,13 +85,45 @@ def write(project: Project, out: Output) -> Iterator[None]:
                 _Poses(places[file][0], present, True, tracks.setdefault(name, len(tracks)), points[present])
             )
             yield
-    metadata = _metadata(names, project.skeleton)
+    by_file, folders = {file_of(image): place[0] for image, place in places.items()}, []
+    for file in dict.fromkeys([*videos_of(project), *project.tracks]):
+        if os.path.isdir(file):
+            folders.append(by_file[file])
+        elif (there := SleapFrames(file)).differ:
+            poses, frames = _renumbered(poses, frames, by_file[file], there, image_title(file), out)
+        yield
+    metadata = _metadata(names, project.skeleton) | {"provenance": {FOLDERS_NOTE: folders}}
     out.files[out.path] = lambda: [_file(metadata, videos, list(tracks), _tables(poses, frames, len(names)))]
+
+
+def _renumbered(
+    poses: list[_Poses],
+    listed: set[tuple[int, int]],
+    video: int,
+    numbers: SleapFrames,
+    title: str,
+    out: Output,
+) -> tuple[list[_Poses], set[tuple[int, int]]]:
+    """With SLEAP's numbers for one video's frames."""
+    out.advise(f"{NUMBERS_DIFFER}.")
+    converted, lost = [], {False: set[int](), True: set[int]()}
+    for each in poses:
+        frames = numbers.theirs(each.frames) if each.video == video else each.frames
+        lost[each.is_predicted].update(each.frames[frames < 0].tolist())
+        converted.append(each._replace(frames=frames[frames >= 0], points=each.points[frames >= 0]))
+    if any(lost.values()):
+        out.warn(
+            f"SLEAP cannot show some frames of {title}, so {len(lost[False]):,} labelled and "
+            f"{len(lost[True]):,} tracked ones are left out. The plain table has them all."
+        )
+    own = numbers.theirs(np.array([frame for number, frame in listed if number == video], int))
+    others = {place for place in listed if place[0] != video}
+    return converted, others | {(video, frame) for frame in own[own >= 0].tolist()}
 
 
 def _warn_of_media(project: Project, out: Output) -> Iterator[None]:
     files = dict.fromkeys([*project.files(), *project.tracks])
-    if closed := [file for file in files if not file.lower().endswith(_OPENED)]:
+    if closed := [file for file in files if not (file.lower().endswith(_OPENED) or os.path.isdir(file))]:
         out.warn(
             f"SLEAP does not open files such as {image_title(closed[0])}: {len(closed):,}. Save videos as "
             "MP4 with the same frames and images as PNG, and point SLEAP to those."
@@ -117,8 +153,8 @@ def _media(project: Project, out: Output) -> tuple[list[dict[str, Any]], dict[st
     videos: list[dict[str, Any]] = []
     for group, stills in groups.items():
         size = {"width_": group[0], "height_": group[1], "channels_": 3} if isinstance(group, tuple) else {}
-        video = {"filename": group, "grayscale": False, "bgr": True, "dataset": "", "input_format": ""}
-        videos.append({"backend": {"filename": stills[0], "filenames": stills} | size if stills else video})
+        listed = {"filename": stills[0], "filenames": stills} | size if stills else None
+        videos.append({"backend": listed or backend_of(str(group), project, out)})
     return videos, places
 
 
