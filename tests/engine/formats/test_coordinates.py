@@ -63,6 +63,11 @@ class TestImageJ:
         tifffile.imwrite(tmp_path / "a.tif", np.zeros((60, 80), np.uint8), **options)
         assert positions(read_labels(write(tmp_path / "a.csv", " ,X,Y\n1,0.002,0.0024\n"))) == [(10, 12)]
 
+    @pytest.mark.parametrize(("header", "position"), [(" ,x,y", (10, 12)), (",x,y", (5, 3))])
+    def test_titles_in_lower_case_are_imagejs_only_after_its_space(self, tmp_path, header, position):
+        tiff(tmp_path / "a.tif", unit=1)
+        assert positions(read_labels(write(tmp_path / "a.csv", f"{header}\n1,5,3\n"))) == [position]
+
     def test_y_up_is_the_same_inversion_and_not_a_second(self, tmp_path):
         tiff(tmp_path / "a.tif", (1, 1), inverty="true")
         blank_image(tmp_path / "b.png", 80, 60)

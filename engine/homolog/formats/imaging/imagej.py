@@ -60,7 +60,8 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     if "label" not in columns and (label := table.column_of_images()) is not None:
         columns["label"] = label
     note_unit(table.header.cells[columns["x"]], found)
-    if table.header.cells[columns["x"]] != "X":  # so it was R or pandas that left the first title out
+    # R and pandas leave the first title out, where ImageJ writes a space.
+    if table.header.cells[columns["x"]] != "X" and not source.head[table.header.line - 1].startswith(" "):
         found.convention = UNSAID
     labels = dict.fromkeys(row.cell(columns.get("label")) for row in table.rows()) or {"": None}
     images = yield from _images(labels, found)
