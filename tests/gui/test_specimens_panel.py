@@ -93,8 +93,11 @@ def test_cells_are_typed_pasted_and_cleared_as_in_a_spreadsheet(qtbot, window, d
 def test_the_box_of_a_sorted_row_excludes_its_own_specimen(qtbot, document, panel):
     grid, keys = panel.sheet.grid, list(document.project.instances)
     header = grid.horizontalHeader()
+    click_cell(grid, 1, 1)
+    qtbot.keyClicks(grid, "7")  # and no Enter
     qtbot.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(2) + 20, 8))
     assert grid.cells.keys == [keys[n] for n in (0, 2, 1, 3)]
+    assert column(document, ID) == ["", "7", "", ""]
     box = grid.visualRect(grid.cells.index(1, 5))
     qtbot.mouseClick(grid.viewport(), LEFT, pos=QPoint(box.left() + 10, box.center().y()))
     assert [each.specimen.excluded for each in document.project.instances.values()] == [None, None, "", None]

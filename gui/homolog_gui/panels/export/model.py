@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from homolog.atomic import Guard
 from homolog.model import Model
-from homolog.project.protocol import protocol_of
 from homolog.reports.page import report_steps
 from homolog.reports.runs import run_title
 from homolog.training.updating import update_note
@@ -106,8 +105,7 @@ class ModelSection(QWidget):
         if model := self._trainer.model:
             # A model that was loaded may come from this very file.
             guard = guard_of(self._workspace, "" if self._trainer.current.file else RESULT)
-            project = self._document.project
-            guides = protocol_of(project) if project.names or project.curves else project.guides
+            guides = self._document.project.guides
             steps, done = (
                 guard.steps(one_step(replace(model, guides=guides).save, path)),
                 partial(self._on_exported, model, path, guard),

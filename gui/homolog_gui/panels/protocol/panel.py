@@ -76,7 +76,8 @@ class _GuideList(RowList):
 
 class _DefinitionEdit(QPlainTextEdit):
     def __init__(self, go_on: Callable[[], None]) -> None:
-        super().__init__(accessibleName="Definition", tabChangesFocus=True)
+        super().__init__(tabChangesFocus=True)
+        self.setAccessibleName("Definition")
         self._go_on = go_on
         self.setPlaceholderText("Where exactly is it? Enter goes on to the next.")
 

@@ -85,7 +85,8 @@ class TableActions(QObject):
         self._document.notify(f"Deleted “{title}”. " + parts.native_keys("Ctrl+Z brings it back."))
 
     def _ask_title(self, heading: str, title: str, then: Callable[[str], object]) -> None:
-        dialog = QInputDialog(self._workspace.window, windowTitle=heading)
+        dialog = QInputDialog(self._workspace.window)
+        dialog.setWindowTitle(heading)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setLabelText("Its title, such as species, sex or site:")
         dialog.setTextValue(title)

@@ -40,7 +40,8 @@ class _CellEditor(QStyledItemDelegate):
 
 class SpecimenGrid(QTableView):
     def __init__(self, document: Document) -> None:
-        super().__init__(wordWrap=False, accessibleName="Specimen table")
+        super().__init__(wordWrap=False)
+        self.setAccessibleName("Specimen table")
         self._document = document
         self.cells = SpecimenModel(document, self)
         self._widths: dict[TableField, int] = {}  # as the user dragged them
@@ -79,6 +80,11 @@ class SpecimenGrid(QTableView):
             and self.cells.fields[column] != REASON
         ):
             self._widths[self.cells.fields[column]] = width
+
+    def finish_editing(self) -> None:
+        """Before the rows move, which would drop what is being typed."""
+        if editor := self.indexWidget(self.currentIndex()):
+            self.commitData(editor)
 
     def selected(self) -> Iterator[tuple[int, int]]:
         """The row and column of each selected cell."""

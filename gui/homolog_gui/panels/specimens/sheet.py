@@ -82,6 +82,7 @@ class SpecimenSheet(QWidget):
             self._arrange()
 
     def _on_sorted(self, column: int) -> None:
+        self.grid.finish_editing()
         self._sorted_by = self.grid.cells.fields[column] if column >= 0 else None
         self._arrange()
 
