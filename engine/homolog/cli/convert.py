@@ -60,6 +60,8 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--accept", metavar="LEAST_CONFIDENCE", type=float, nargs="?", const=0.0, help=text)
     text = "leave out the specimens that have no points (default: for tps and morphoj)"
     add("--labelled-only", action=argparse.BooleanOptionalAction, help=text)
+    text = "write every labelling of the specimens that have several, with specimen and observer"
+    add("--replicates", action="store_true", help=text)
     add("--semilandmarks", metavar="N", type=int, help="resample each curve to this many points")
     parser.set_defaults(run=run)
 

@@ -17,6 +17,7 @@ from homolog.formats.common.options import Options
 from homolog.formats.common.output import Content, Output
 from homolog.formats.common.pixels import as_stored
 from homolog.formats.common.poses import tracked_frames
+from homolog.formats.morphometrics.specimens import identifiers
 from homolog.formats.reading import FilePath
 from homolog.formats.registry import FORMATS, WRITTEN, format_named
 from homolog.formats.spreadsheet import write_steps
@@ -32,6 +33,7 @@ from homolog.project.predictions import (
     with_tracks_as_suggestions,
     without_predictions,
 )
+from homolog.project.replicate_rows import as_replicates
 from homolog.project.resizing import describe_resized, marked_images, resized_images
 from homolog.project.rewriting import with_only
 from homolog.project.specimen_table import exclusion_note
@@ -99,6 +101,8 @@ def write_labels(project: Project, path: FilePath, format: str | None = None, **
         has no labels.
     labelled_only : bool, optional
         Leave out the images and instances that have no points. By default, TPS and MorphoJ do.
+    replicates : bool, optional
+        Write every labelling of the specimens that have several, with its specimen and observer.
     semilandmarks : int, optional
         How many evenly spaced points each curve becomes. By default TPS takes each curve's own number.
     ignore_orientation : bool, optional
@@ -150,7 +154,10 @@ def prepare_export(
     ):
         format = FORMATS["deeplabcut-predictions"]
     out, sources = Output(path, format.suffix, options), [*project.files(), *project.tracks]
-    project = _chosen_part(_included_part(project, out), format, out)
+    project = _included_part(project, out)
+    if options.replicates:
+        project = _replicates(project, out)
+    project = _chosen_part(project, format, out)
     if format.is_dataset:  # its copies of the frames would carry the fault into another tool
         refuse_changed_videos(project)
     elif changed := changed_videos(project):
@@ -184,6 +191,13 @@ def _included_part(project: Project, out: Output) -> Project:
     if included is not project:
         out.omit(f"Excluded in the specimen table: {exclusion_note(project)}")
     return included
+
+
+def _replicates(project: Project, out: Output) -> Project:
+    rows = as_replicates(project, identifiers(list(project.instances.values()), out))
+    if lacking := project.curves.keys() - rows.curves.keys():
+        out.omit(f"Curves that some replicates lack: {len(lacking):,}")
+    return rows
 
 
 def _chosen_part(project: Project, format: Format, out: Output) -> Project:

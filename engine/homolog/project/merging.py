@@ -20,6 +20,8 @@ from homolog.project.differences import (
 from homolog.project.edits import with_new_pairs, with_unlooked
 from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
 from homolog.project.frames import with_predictions_as_tracks, with_stills_as_frames
+from homolog.project.keeping_both import set_aside
+from homolog.project.observers import with_unnamed_as
 from homolog.project.palette import with_palette_of
 from homolog.project.provenance import accepted_point
 from homolog.project.recordings import videos_of
@@ -50,6 +52,8 @@ class Rules:
     prefer_incoming: bool = False  # where labels, curves or tracks conflict
     suggest_predictions: bool = False  # a label file's predictions become suggestions, or else are accepted
     prefer_incoming_facts: bool = False  # such as scales and IDs, where both sides have one
+    keep_both_as: str = ""  # a name, under which a labelling that conflicts is kept as a replicate
+    observer: str = ""  # of the incoming labels that name none
 
     def filled(self, ours: _Facts, theirs: _Facts) -> _Facts:
         """The preferred side, with the other's value wherever it has left one unsaid."""
@@ -69,6 +73,7 @@ class Merge:
     known_labels: int = 0
     new_suggestions: int = 0
     new_curves: int = 0
+    new_replicates: int = 0
     curve_conflicts: list[Difference] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)  # of facts
     images: set[str] = field(default_factory=set)  # the incoming ones, as the project spells them
@@ -103,6 +108,8 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
     for video in videos_of(incoming) if rules.suggest_predictions else ():
         incoming = with_predictions_as_tracks(incoming, video)
         yield
+    if rules.observer:
+        incoming = with_unnamed_as(incoming, rules.observer)
     project, incoming = yield from keep_tie_points_apart(project, incoming)
     project, incoming = _fill_placeholder(project, incoming), _fill_placeholder(incoming, project)
     project = with_unlooked(project, frozenset(incoming.names).difference(project.names))
@@ -114,7 +121,15 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
     takes_facts, merge.images = rules.prefer_incoming_facts, {key.image for key in incoming.instances}
     for key, theirs in incoming.instances.items():
         ours = instances.get(key) or Instance(key, replicate=theirs.replicate)
+        if rules.keep_both_as:
+            trial = Merge(project)
+            _merge_instance(ours, theirs, incoming.names, rules, trial)
+            if trial.conflicts or trial.curve_conflicts:
+                merge.conflicts += trial.conflicts
+                merge.curve_conflicts += trial.curve_conflicts
+                theirs = set_aside(theirs, rules.keep_both_as, rules.suggest_predictions)
         instances[key] = _merge_instance(ours, theirs, incoming.names, rules, merge)
+        merge.new_replicates += len(instances[key].replicates) - len(ours.replicates)
         yield
     joined = {frozenset(edge) for edge in project.skeleton}
     run_ids = {run.id for run in project.runs}

@@ -34,10 +34,10 @@ def main_figures(agreement: Agreement) -> list[tuple[str, str, str]]:
 def anova_cells(anova: ProcrustesAnova) -> list[tuple[str, ...]]:
     """The header first."""
     rows = (
-        (e.effect, f"{e.df:,}", f"{e.ss:.3g}", f"{e.ms:.3g}", f"{e.share:.1%}", f"{e.f:,.1f}" if e.f else "")
+        (e.effect, f"{e.df:,}", f"{e.ss:.3g}", f"{e.ms:.3g}", f"{e.share:.3f}", f"{e.f:,.1f}" if e.f else "")
         for e in anova.rows
     )
-    return [("Effect", "df", "SS", "MS", "Share", "F"), *rows]
+    return [("Effect", "df", "SS", "MS", "Rsq", "F"), *rows]
 
 
 def landmark_cells(agreement: Agreement) -> list[tuple[str, ...]]:

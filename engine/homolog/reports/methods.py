@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from homolog.model import Model
 from homolog.project import Instance, Keypoint, Project
-from homolog.project.blind_check import check_specimens, hand_points
+from homolog.project.blind_check import check_specimens, hand_points, model_points
 from homolog.project.observers import UNNAMED
 from homolog.reports.agreement import main_figures
 from homolog.settings import SSVM_PLACING_LOSS, Settings
@@ -47,9 +47,14 @@ def methods_steps(project: Project, loaded: Model | None = None) -> Generator[No
             yield
     if not points:
         return Methods("", study)
+    suggested = [point for _, point in points if _origin(point) != "clicked"]
+    if not suggested and study.of_kind("check"):
+        suggested = [
+            point for each in check_specimens(project) for point in (model_points(each) or {}).values()
+        ]
     sentences = (
         *_data(project, specimens, points),
-        *_models(project, [point for _, point in points if _origin(point) != "clicked"], loaded),
+        *_models(project, suggested, loaded),
         *_check(project, study),
         *_replicates(study),
     )
@@ -96,25 +101,25 @@ def _data(
 
 def _models(project: Project, suggested: Sequence[Keypoint], loaded: Model | None) -> Iterator[str]:
     """A point knows the run that suggested it, though a later quick run may have taken that run's place."""
-    runs = {run.id: run for run in project.runs}
     by_run = Counter(point.run for point in suggested)
+    foreign = by_run.pop("", 0)
+    cited = [run for run in project.runs if run.id in by_run]
+    texts = [_model_text(run_settings(run), run.report) for run in cited or project.runs[-1:]]
     kinds = Counter[str]()
-    for run, count in by_run.items():
-        if run in runs:
-            kinds[_model_text(run_settings(runs[run]), runs[run].report)] += count
-    if kinds.total() == len(suggested) and len(kinds) == 1:
-        yield f"The suggestions came from {next(iter(kinds))}."
-    else:
-        for text, count in kinds.most_common():
-            yield f"Of the suggestions, {count:,} came from {text}."
-    if unknown := len(suggested) - kinds.total():
-        which = f"The other {unknown:,}" if kinds else "The suggestions"
-        yield f"{which} came from models whose settings are not on record."
+    for run, text in zip(cited, texts, strict=False):
+        kinds[text] += by_run[run.id]
+    if by_run and len(cited) < len(by_run):
+        last = f"its last version was {texts[-1]}" if texts else "its settings are not on record"
+        yield f"The model was trained again as the work went on; {last}."
+    elif len(kinds) == 1:
+        yield f"The model was {texts[0]}."
+    elif kinds:
+        yield f"The models were {'; and '.join(f'{text} ({n:,} points)' for text, n in kinds.items())}."
+    if foreign:
+        which = f"{foreign:,} of the suggestions" if by_run else "The suggestions"
+        yield f"{which} came from a model that is not part of the project."
         if loaded:
-            yield f"The model last used was {_model_text(loaded.settings, loaded.report)}, trained elsewhere."
-        elif project.runs and not kinds:
-            last = project.runs[-1]
-            yield f"The model last trained was {_model_text(run_settings(last), last.report)}."
+            yield f"The one last loaded was {_model_text(loaded.settings, loaded.report)}."
 
 
 def _model_text(settings: Settings, stored: Mapping[str, Any]) -> str:
@@ -140,7 +145,8 @@ def _figures(compared: Compared) -> dict[str, str]:
 def _check(project: Project, study: StudyAgreement) -> Iterator[str]:
     if (check := study.of_kind("check")) is None:
         return
-    drawn, count = check_specimens(project), len(check.agreement.specimens)
+    drawn = [each for each in project.instances.values() if each.specimen.blind_check]  # excluded or not
+    count = len(check.agreement.specimens)
     placed = sum(bool(hand_points(each)) for each in drawn)
     error, repeatability, kept, shift = _figures(check).values()
     which = "placed" if placed == len(drawn) else f"{placed:,} of them were placed"

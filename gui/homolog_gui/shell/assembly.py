@@ -8,7 +8,8 @@ from homolog_gui.state.workspace import Workspace
 
 if TYPE_CHECKING:
     from homolog_gui.overlay import Overlay
-    from homolog_gui.panels.agreement import BlindPlacing
+    from homolog_gui.panels.agreement import BlindCheck, BlindPlacing, MethodsSection
+    from homolog_gui.panels.agreement.panel import AgreementPanel
     from homolog_gui.panels.align import AlignPanel, Finder
     from homolog_gui.panels.assist import Assistant, AssistPanel
     from homolog_gui.panels.curves import CurveLayer, CurvesPanel, CurveSuggester
@@ -58,6 +59,12 @@ class Assembly:
         from homolog_gui.panels.agreement import BlindPlacing
 
         return BlindPlacing(self._workspace)
+
+    @cached_property
+    def blind_check(self) -> "BlindCheck":
+        from homolog_gui.panels.agreement import BlindCheck
+
+        return BlindCheck(self._workspace, self.blind_placing)
 
     @cached_property
     def finder(self) -> "Finder":
@@ -170,6 +177,12 @@ class Assembly:
         return ShapesPanel(self._workspace)
 
     @cached_property
+    def agreement_panel(self) -> "AgreementPanel":
+        from homolog_gui.panels.agreement.panel import AgreementPanel
+
+        return AgreementPanel(self._workspace, self.blind_placing, self.blind_check)
+
+    @cached_property
     def export_panel(self) -> "ExportPanel":
         from homolog_gui.panels.export import ExportPanel
 
@@ -182,6 +195,12 @@ class Assembly:
         from homolog_gui.panels.assist import AssistPanel
 
         return AssistPanel(self._workspace, self.assistant)
+
+    @cached_property
+    def methods_section(self) -> "MethodsSection":
+        from homolog_gui.panels.agreement import MethodsSection
+
+        return MethodsSection(self._workspace)
 
     @cached_property
     def video_exports(self) -> "VideoExports":

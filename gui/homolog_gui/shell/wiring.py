@@ -56,12 +56,14 @@ PANELS = (
     PanelSlot(lambda built: built.paths_panel, ("Inspect",), ("video",), "Paths"),
     PanelSlot(lambda built: built.inspect_panel, ("Inspect",), tab="Model"),
     PanelSlot(lambda built: built.shapes_panel, ("Inspect",), ("specimens",), "Shapes"),
+    PanelSlot(lambda built: built.agreement_panel, ("Inspect",), ("specimens",), "Agreement"),
     PanelSlot(lambda built: built.export_panel, ("Export",)),
 )
 """A step's side panel. Where several suit, their tabs are a switch above it."""
 
 SECTIONS: tuple[Slot[QWidget], ...] = (
     Slot(lambda built: built.video_exports, ("Export",), ("video",)),
+    Slot(lambda built: built.methods_section, ("Export",), ("specimens",)),
     Slot(lambda built: built.assist_panel, ("Label",)),
 )
 """Added to the layout `sections` of one step's side panel, in this order."""
@@ -75,6 +77,7 @@ STRIPS: tuple[Slot[QWidget], ...] = (
 SERVICES: tuple[Slot[object], ...] = (
     Slot(lambda built: built.assistant),
     Slot(lambda built: built.blind_placing),
+    Slot(lambda built: built.blind_check),
     Slot(lambda built: built.curve_layer),
     Slot(lambda built: built.curve_suggester),
     Slot(lambda built: built.scale_bar),

@@ -17,6 +17,7 @@ Tab = Literal[
     "Paths",
     "Model",
     "Shapes",
+    "Agreement",
 ]
 """The title of one of several side panels that a step has."""
 

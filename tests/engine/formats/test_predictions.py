@@ -55,7 +55,7 @@ def test_they_are_read_back_as_predictions_or_the_writer_warns(route, format, ca
     is_told = format in TELLING or format == "deeplabcut"  # which then is the table of predictions
     assert said(remarks, "cannot tell them from labels: 16") != is_told
     if is_told or format in ("tps", "coco", "yolo"):
-        assert counts(read_labels("out")) == ((0, 16) if is_told or format == "coco" else (16, 0))
+        assert counts(read_labels("out")) == ((0, 16) if is_told or format != "yolo" else (16, 0))
 
 
 @pytest.mark.parametrize("format", ["csv", "wide", "labelme", "cvat", "sleap"])

@@ -46,6 +46,7 @@ class Options:
     predictions: bool | None = None
     labelled_only: bool | None = None
     semilandmarks: int | None = None
+    replicates: bool = False
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Options":
@@ -58,7 +59,7 @@ class Options:
         object.__setattr__(self, "images", path_list(self.images or (), "images"))
         if self.images_folder is not None:
             checked_path(self.images_folder, "images_folder")
-        for name in ("y_up", "ignore_orientation", "predictions", "labelled_only"):
+        for name in ("y_up", "ignore_orientation", "predictions", "labelled_only", "replicates"):
             checked_switch(getattr(self, name), name)
         for name in ("format", "unit", "encoding"):
             if not isinstance(getattr(self, name), str | None):

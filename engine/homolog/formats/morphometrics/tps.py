@@ -22,6 +22,7 @@ from homolog.formats.morphometrics.semilandmarks import (
     write_sliders,
 )
 from homolog.formats.morphometrics.tps_lines import CURVE_KEYWORDS, read_curves, read_point, read_scale
+from homolog.formats.morphometrics.tps_origins import origins_comment, with_origins
 from homolog.formats.paths import resolved
 from homolog.formats.spreadsheet import number_text
 from homolog.formats.text.source import Source
@@ -145,9 +146,11 @@ def _stand_in(record: _Record, number: int, by_id: dict[str, str], found: Findin
 
 
 def _fill(draft: FoundInstance, record: _Record, found: Findings) -> None:
-    for number, point in enumerate(record.points, 1):
-        if point:
-            found.add(draft, str(number), Keypoint(*point), record.where)
+    points = {number: Keypoint(*point) for number, point in enumerate(record.points, 1) if point}
+    points, comment = with_origins(points, record.fields.get("COMMENT", ""))
+    record.fields = {key: value for key, value in (record.fields | {"COMMENT": comment}).items() if value}
+    for number, point in points.items():
+        found.add(draft, str(number), point, record.where)
     if any(min(point) < 0 for point in filter(None, record.points)):
         text = "Specimens with negative coordinates, which are not pixels and will not fit the image"
         found.remark(text, record.where)
@@ -179,6 +182,8 @@ def _write(project: Project, out: Output) -> Iterator[None]:
     for instance, name, scale in zip(instances, names, scales, strict=True):
         points = list(_point_lines(layout, instance, specimens.height(project, instance, out), out))
         lines += [*points, *_field_lines(instance, name, scale, out)]
+        if origins := origins_comment([instance.labels.get(each) for each in layout.landmarks]):
+            lines.append(f"COMMENT={origins}\n")
         incomplete += [instance.key.title] if _MISSING in points else []
         yield
     if not instances:

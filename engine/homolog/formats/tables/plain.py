@@ -34,7 +34,7 @@ from homolog.learning.progress import finish
 from homolog.project import InstanceKey, Project, is_video_name, split_frame
 from homolog.project.tracks import FILLED
 
-EXTRAS = ("frame", "instance", "visible", "confidence", "origin", "filled")
+EXTRAS = ("frame", "instance", "visible", "confidence", "origin", "observer", "filled")
 
 
 def find_table(source: Source) -> Table | None:
@@ -93,6 +93,9 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     images = yield from locate_column(table, columns, found)
     if not any(map(is_video_name, images.values())):
         columns.pop("frame", None)
+    who = table.columns({"observer": ("observer",)}).get("observer") if table.has_titles else None
+    used = list(columns.values())
+    who = None if who in used else who
     rows_seen: Counter[InstanceKey] = Counter()
     for row in table.rows(int(table.has_titles)):
         position = table.position(row, columns["x"], columns["y"])
@@ -114,23 +117,26 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
             raise table.error("a point has no keypoint name. Fill it in.", row)
         if position:
             point = with_origin(keypoint(table, row, position, columns), table, row, columns.get("origin"))
+            if observer := table.text(row, who):
+                point = point._replace(observer=observer)
             found.add(draft, name, point, row.where)
         elif name and is_image_name(written):
             found.remark("Rows skipped for having no x and y", row.where)
         yield
-    found.remark_on_table(table, columns.values())
+    found.remark_on_table(table, used if who is None else [*used, who])
 
 
 def optional_columns(project: Project) -> Generator[None, None, list[str]]:
     """Those of `EXTRAS` that would hold something. `origin` is left out where no row needs it to tell."""
     kinds = {("predicted", True)} if project.tracks else set()
-    needed = dict.fromkeys(EXTRAS, bool(project.tracks)) | {"visible": False}
+    needed = dict.fromkeys(EXTRAS, bool(project.tracks)) | {"visible": False, "observer": False}
     needed["filled"] = any(tracks.is_smoothed for tracks in project.tracks.values())
     for key, instance in project.instances.items():
         needed["frame"] |= instance.track is not None
         needed["instance"] |= bool(key.name)
         needed["visible"] |= not all(point.visible for point in instance.labels.values())
         needed["confidence"] |= any(point.confidence is not None for point in instance.labels.values())
+        needed["observer"] |= any(point.observer for point in instance.labels.values())
         kinds.update((origin_of(point), point.confidence is not None) for point in instance.labels.values())
         yield
     needed["origin"] = not (kinds <= {("clicked", False)} or kinds == {("predicted", True)})
@@ -157,7 +163,8 @@ def table_lines(
         image, rows, own = relative(file), [], facts.cells(key) if facts else []
         for name, point in points.items():
             filled = int(point.confidence == FILLED)
-            values = frame, key.name, int(point.visible), point.confidence, origin_of(point), filled
+            source = origin_of(point), point.observer
+            values = frame, key.name, int(point.visible), point.confidence, *source, filled
             rows.append([image, name, point.x, point.y, *[values[column] for column in chosen], *own])
         yield "".join(map(csv_line, rows))
 

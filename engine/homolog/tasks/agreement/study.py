@@ -29,7 +29,7 @@ class Compared(NamedTuple):
     title: str
     sides: tuple[str, str]
     agreement: Agreement
-    corrected: int = 0  # of side B's points
+    corrected: int = 0  # how many of side B's points a person put there
     is_by_hand: bool = False  # on both sides
 
     @property
@@ -94,9 +94,9 @@ def study_steps(project: Project) -> Generator[None, None, StudyAgreement]:
             except InputError as error:
                 problems.append(f"{title}: {error}")
                 continue
-            origins = {point.origin for each in cases for side in each[1:] for point in side.values()}
-            corrected = sum(point.origin == "corrected" for each in cases for point in each.b.values())
-            is_by_hand = kind == "people" and origins == {"clicked"}
+            points = (point for each in cases for name, point in each.b.items() if name in each.a)
+            corrected = sum(point.origin != "accepted" and not point.is_prediction for point in points)
+            is_by_hand = kind == "people" and not any(side.endswith(MODEL) for side in sides)
             comparisons.append(Compared(kind, title, sides, agreement, corrected, is_by_hand))
     yield
     has_people = any(each.kind == "people" for each in comparisons)

@@ -15,7 +15,7 @@ HEADLINES: dict[Grade, str] = {
     "good": "The shapes agree well",
     "unsure": "Promising, but not yet certain",
     "fair": "Good for large differences only",
-    "poor": "The shapes do not agree",
+    "poor": "The shapes agree poorly",
 }
 
 

@@ -1,12 +1,17 @@
 """A canvas that is told nothing of a specimen's labels, its suggestions or the model."""
 
+from collections.abc import Callable
+from functools import partial
+
 from homolog.project import Instance, InstanceKey, Project, Replicate
 from homolog.tasks.suggesting.objects import region_around
 from homolog_gui.state.pictures import Pictures, TileLoader
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets.canvas import CanvasPicture, PairCanvas, Pane
+from homolog_gui.widgets.canvas.picture import Tone
 from homolog_gui.widgets.canvas.stage import GUIDE_PIXELS
 from homolog_gui.widgets.naming import landmark_colours, marks_of
+from homolog_gui.widgets.toolbar import MIRROR, QUARTER_TURN, TONE_STEP, ZOOM_STEP
 
 
 class BlindView(PairCanvas):
@@ -20,6 +25,25 @@ class BlindView(PairCanvas):
         self._example: Instance | None = None
         self._example_pane: Pane | None = None
         self.editable = True
+
+    def view_keys(self) -> dict[tuple[str, ...], Callable[[], object]]:
+        """As in the View menu, which is out of reach meanwhile."""
+        return {
+            ("F", "0"): self.fit,
+            ("+", "="): partial(self.zoom, ZOOM_STEP),
+            ("-",): partial(self.zoom, 1 / ZOOM_STEP),
+            ("Shift+R",): partial(self.turn, QUARTER_TURN),
+            ("Shift+M",): partial(self.turn, MIRROR),
+            ("]",): partial(self._change_tone, 1, 0),
+            ("[",): partial(self._change_tone, -1, 0),
+            ("}",): partial(self._change_tone, 0, 1),
+            ("{",): partial(self._change_tone, 0, -1),
+        }
+
+    def _change_tone(self, *steps: int) -> None:
+        levels = (now + step * TONE_STEP / 100 for now, step in zip(self.tone, steps, strict=True))
+        self.tone = Tone(*(min(max(level, -1), 1) for level in levels))
+        self.update()
 
     def begin(self, keys: list[InstanceKey]) -> None:
         """The guide picture is of a specimen that is not among these."""

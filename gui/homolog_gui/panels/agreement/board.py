@@ -33,7 +33,7 @@ ANOVA_COLUMNS = (
     Column("df", 50, "{:,}"),
     Column("SS", 74, "{:.3g}"),
     Column("MS", 74, "{:.3g}"),
-    Column("Share", 64, "{:.1%}", tip="Of the total sum of squares"),
+    Column("R²", 56, "{:.3f}", tip="The share of the total sum of squares"),
     Column("F", 58, "{:,.1f}", tip="Over the residual's mean square"),
 )
 TABLE_HEIGHT = 150

@@ -13,7 +13,6 @@ from homolog.training.blind_check import model_alone_steps, unlearned
 from homolog_gui.panels.agreement.placing import SAMPLE, BlindPlacing
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
-from homolog_gui.widgets.commands import Command
 
 if TYPE_CHECKING:
     from homolog.model import Model
@@ -34,7 +33,7 @@ class BlindCheck(QObject):
         self._document, self._trainer, self._jobs = workspace.document, workspace.trainer, workspace.jobs
         self._answered: object = None  # the placer and the specimens that it was last asked about
         self._retrained_for: list[InstanceKey] = []
-        self._command = workspace.commands.add("Model", Command.BLIND_CHECK, self.open, icon="scale-balance")
+        self._command = workspace.commands.add("Model", "Blind check…", self.open, icon="scale-balance")
         self._soon = QTimer(self, singleShot=True, interval=50)
         self._soon.timeout.connect(self._ask_model)
         document = self._document

@@ -8,14 +8,15 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QAction, QColor, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import QDialog, QPushButton
 
+from homolog.project.protocol import has_guides
 from homolog_gui.panels.agreement.blind_view import BlindView
 from homolog_gui.panels.agreement.sitting import Sitting
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
+from homolog_gui.widgets.guide_card import GuideCard
 from homolog_gui.widgets.meter import Meter
 from homolog_gui.widgets.naming import landmark_colours
 from homolog_gui.widgets.rows import RowList, draw_text
-from homolog_gui.widgets.toolbar import ZOOM_STEP
 
 SIDE_WIDTH = 330
 SAME_SPOT = 1.4  # screen pixels, within which a second click is taken for half of a double click
@@ -51,7 +52,7 @@ class BlindDialog(QDialog):
         self.instruction, self.hint = parts.ElidedLabel("", "title"), parts.label("", "muted")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setFixedHeight(2 * self.hint.fontMetrics().lineSpacing() + 2)
-        self.definition = parts.label()
+        self.card = GuideCard()
         self.skip = parts.button("Skip", self._skip, icon="debug-step-over", tip="It is not there (S)")
         self.undo = parts.button("Undo", self._undo, icon="undo")
         self.previous = parts.button("Previous", partial(self._move, -1), icon="chevron-left", tip="A")
@@ -71,7 +72,7 @@ class BlindDialog(QDialog):
 
     def _lay_out(self) -> None:
         items = (
-            *(self.heading, self.meter, self.purpose, self.instruction, self.hint, self.definition),
+            *(self.heading, self.meter, self.purpose, self.instruction, self.hint, self.card),
             self.checklist,
             parts.row(self.skip, self.undo),
             parts.row(self.previous, self.next),
@@ -93,9 +94,7 @@ class BlindDialog(QDialog):
             ("S",): self._skip,
             ("Ctrl+Z",): self._undo,
             ("Del", "Backspace"): self._delete,
-            ("F", "0"): self.canvas.fit,
-            ("+", "="): partial(self.canvas.zoom, ZOOM_STEP),
-            ("-",): partial(self.canvas.zoom, 1 / ZOOM_STEP),
+            **self.canvas.view_keys(),
         }
         for sequences, slot in keys.items():
             action = QAction(self)
@@ -138,9 +137,8 @@ class BlindDialog(QDialog):
             if turn
             else f"Drag a point to move it. Enter {'goes to the next' if done < total else 'finishes'}."
         )
-        guide = project.guides.get(turn or "")
-        self.definition.setText(guide.definition if guide else "")
-        self.definition.setVisible(bool(self.definition.text()))
+        self.card.setVisible(has_guides(project, project.names))
+        self.card.show_guide(project, turn or (canvas.selection[1] if canvas.selection else None))
         self._list_landmarks()
         self.skip.setEnabled(turn is not None)
         self.undo.setEnabled(sitting.can_undo)

@@ -38,7 +38,7 @@ INVITATION = (
 )
 COLUMNS = (
     Column("Compared"),
-    Column("n", 40, "{:,}", tip="Specimens"),
+    Column("n", 44, "{:,}", tip="Specimens"),
     Column("Error", 72, "{!s}", tip="The mean distance between the two placings of a point"),
     Column("R", 46, "{:.2f}", tip="Repeatability"),
 )
@@ -58,6 +58,7 @@ class AgreementPanel(StepPanel):
     def __init__(self, workspace: Workspace, placing: BlindPlacing, check: BlindCheck) -> None:
         super().__init__()
         self._workspace, self._document, self._check = workspace, workspace.document, check
+        self._placing = placing
         self.study: StudyAgreement | None = None
         self.compared: Compared | None = None
         self._chosen, self._is_stale = "", True
@@ -72,7 +73,7 @@ class AgreementPanel(StepPanel):
         self.again = parts.button(f"Place {SAMPLE} again", placing.place_some_again, tip=tip)
         tip = "A second labelling of the same images. Yours stays in use, and both are kept."
         self.colleague = parts.button(
-            "Import a colleague's…", workspace.commands[Command.IMPORT_REPLICATES].trigger, tip=tip
+            "Import a colleague's…", workspace.commands[Command.IMPORT_LABELS].trigger, tip=tip
         )
         self.table = SortableTable("Comparisons", COLUMNS)
         self.table.setMinimumHeight(100)
@@ -81,6 +82,7 @@ class AgreementPanel(StepPanel):
         self._lay_out()
         self._soon = QTimer(self, singleShot=True, interval=100)
         self._soon.timeout.connect(self._compare)
+        placing.closed.connect(self._compare)
         self.table.chosen.connect(self._choose)
         self.board.components.opened.connect(self._open)
         self._document.opened.connect(self._on_opened)
@@ -114,20 +116,22 @@ class AgreementPanel(StepPanel):
         return menu
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._is_stale:
-            self._compare()
+        self._compare()
 
     def _on_opened(self) -> None:
         self._chosen = ""
+        self._show_check()
         self._show(StudyAgreement([], None, []))
 
     def _on_project_changed(self, change: Change) -> None:
         if change.edited or not change.parts.keys().isdisjoint(COMPARED_PARTS):
             self._is_stale = True
-            if self.isVisible() and not self._soon.isActive():
+            if not self._soon.isActive():
                 self._soon.start()
 
     def _compare(self) -> None:
+        if not self._is_stale or not self.isVisible() or self._placing.is_open:
+            return
         self._is_stale = False
         self._show_check()
         steps = study_steps(self._document.project)

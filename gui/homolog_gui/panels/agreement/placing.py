@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from itertools import chain, islice
 from random import Random
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from homolog.project import InstanceKey
 from homolog.project.blind import adopt_blind, has_repeated, repeat_name
@@ -23,6 +23,8 @@ KEPT_BESIDE = "Your points are kept as a replicate, beside those in use."
 
 
 class BlindPlacing(QObject):
+    closed = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         self._workspace, self._document = workspace, workspace.document
@@ -105,6 +107,7 @@ class BlindPlacing(QObject):
         afterwards, self._afterwards = self._afterwards, None
         if afterwards and self.dialog.sitting:
             afterwards(self.dialog.sitting)
+        self.closed.emit()
 
     def _abandon(self) -> None:
         if self._afterwards:

@@ -15,8 +15,8 @@ from homolog_gui.widgets.charts import ChartRows, ChartView, KeyEntry, Readout, 
 
 PICK_RADIUS = 10
 FIRST, SECOND = theme.SERIES[:2]
-MAGNIFICATIONS = (1, 2, 3, 5, 10, 20, 50)
-USUAL_REACH = 0.04  # of the shape's length: how far the magnified errors should usually go
+MAGNIFICATIONS = (1, 2, 3, 5, 10, 20)
+USUAL_ERROR, LONGEST_ARROW = 0.04, 0.1  # of the shape's length, once they are magnified
 MOST_DOTS, MOST_NAMES = 6_000, 40
 
 
@@ -24,6 +24,10 @@ def _with_margin(points: Floats, share: float) -> Floats:
     low, high = points.min(axis=0), points.max(axis=0)
     room = share * (high - low).max() or 1e-9
     return np.array([low - room, high + room])
+
+
+def _magnification(share_of_room: float) -> int:
+    return max(n for n in MAGNIFICATIONS if n == 1 or n * share_of_room <= 1)
 
 
 class BiasPlot(ChartView):
@@ -35,13 +39,14 @@ class BiasPlot(ChartView):
         self.explanation = "Each dot is one specimen's error. The arrow is their mean: the bias."
         self.compared: Compared | None = None
         self.selected: str | None = None
-        self.magnification = 1
+        self._dots_times = self._arrows_times = 1
         self._edges: Sequence[tuple[str, str]] = ()
 
     def show_compared(self, compared: Compared, edges: Sequence[tuple[str, str]]) -> None:
         shape, self.compared, self._edges = compared.agreement.shape, compared, edges
-        reach = np.quantile(np.linalg.norm(shape.offsets, axis=2), 0.75) / np.ptp(shape.mean, axis=0).max()
-        self.magnification = max(n for n in MAGNIFICATIONS if n == 1 or n * reach <= USUAL_REACH)
+        offsets = as_positions(shape.offsets) / np.ptp(shape.mean, axis=0).max()
+        self._dots_times = _magnification(np.quantile(abs(offsets), 0.75) / USUAL_ERROR)
+        self._arrows_times = _magnification(abs(offsets.mean(axis=0)).max() / LONGEST_ARROW)
         self.refresh()
 
     def select(self, name: str | None) -> None:
@@ -55,17 +60,17 @@ class BiasPlot(ChartView):
         return _with_margin(np.vstack([shape.mean, self._tips()]), 0.09)
 
     def key_entries(self) -> list[KeyEntry]:
-        times = f" ×{self.magnification}" * (self.magnification > 1)
+        dots, arrows = (f" ×{n}" * (n > 1) for n in (self._dots_times, self._arrows_times))
         return [
             KeyEntry("Mean shape", self.colours.text),
-            KeyEntry(f"Errors{times}", SECOND),
-            KeyEntry(f"Bias{times}", self.colours.warning, Qt.PenStyle.SolidLine),
+            KeyEntry(f"Errors{dots}", SECOND),
+            KeyEntry(f"Bias{arrows}", self.colours.warning, Qt.PenStyle.SolidLine),
         ]
 
     def _tips(self) -> Floats:
         assert self.compared is not None
         shape = self.compared.agreement.shape
-        return np.asarray(shape.mean + self.magnification * shape.offsets.mean(axis=0))
+        return np.asarray(shape.mean + self._arrows_times * shape.offsets.mean(axis=0))
 
     def draw(self) -> None:
         assert self.compared is not None
@@ -73,10 +78,10 @@ class BiasPlot(ChartView):
         edges = (edge for edge in self._edges if set(edge) <= set(shape.names))
         self.data.curve(joined(shape.mean[[*map(shape.names.index, e)]] for e in edges), colours.disabled)
         offsets = shape.offsets[:: math.ceil(shape.offsets[..., 0].size / MOST_DOTS)]
-        self.data.dots(shape.mean + self.magnification * offsets, SECOND, 4, 150)
+        self.data.dots(shape.mean + self._dots_times * offsets, SECOND, 4, 150)
         self.data.dots(shape.mean, colours.text, 5.5)
         tails, tips = as_positions(shape.mean), as_positions(self._tips())
-        head = 0.016 * np.ptp(shape.mean, axis=0).max()
+        head = 0.02 * np.ptp(shape.mean, axis=0).max()
         back = np.exp(1j * np.angle(tails - tips)) * np.minimum(head, abs(tails - tips) / 2)
         barbs = (tips + back * np.exp(side * 0.5j) for side in (1, -1))
         arrows = np.stack([tails, tips, next(barbs), tips, next(barbs)], axis=1)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHeaderView, QRadioButton, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QRadioButton, QTreeWidget, QTreeWidgetItem, QWidget
 
 from homolog.project import Keypoint
 from homolog.project.differences import Difference
@@ -37,9 +37,9 @@ class Disagreements(QWidget):
         self.table.setRootIsDecorated(False)
         self.table.setHeaderLabels(titles)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.setLayout(
-            parts.column(parts.row(self.heading, None, self.keep, self.take, spacing=14), self.table)
-        )
+        self._choices = parts.row(self.heading, None, self.keep, self.take, spacing=14)
+        self._column = parts.column(self._choices, self.table)
+        self.setLayout(self._column)
         self.hide()
 
     def _list(self, rows: list[Sequence[str]], total: int, noun: str) -> None:
@@ -64,6 +64,18 @@ class Conflicts(Disagreements):
     def __init__(self) -> None:
         super().__init__(["Image", "Keypoint", "In the project", "In the file", "Apart"])
         self._listed: list[Conflict] = []
+        self.both = QRadioButton("Keep both")
+        self.both.setToolTip("The project's stay in use, and the file's become replicates")
+        self.observer = QLineEdit()
+        self.observer.setAccessibleName("The file's observer")
+        self.observer.setToolTip("The observer of the file's points, where it does not name one itself")
+        self._choices.addWidget(self.both)
+        whose = parts.holder(
+            parts.row(None, parts.label("The file's were placed by", wrap=False), self.observer)
+        )
+        self._column.insertWidget(1, whose)
+        whose.hide()
+        self.both.toggled.connect(whose.setVisible)
         self.table.currentItemChanged.connect(self._announce)
 
     def set_conflicts(self, conflicts: Sequence[Conflict], curves: Sequence[Difference]) -> None:

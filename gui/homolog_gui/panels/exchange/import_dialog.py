@@ -74,8 +74,10 @@ class ImportDialog(QDialog):
             signal.connect(self._read)
         self.pairing.chosen.connect(self._make_plan)
         self.as_test.clicked.connect(self._on_test_ticked)
-        for choice in (self.as_suggestions, self.conflicts.take, self.details.take):
+        for choice in (self.as_suggestions, self.conflicts.take, self.conflicts.both, self.details.take):
             choice.toggled.connect(self._make_plan)
+        self.conflicts.observer.setText(paths[0].stem)
+        self.conflicts.observer.textEdited.connect(self._make_plan)
         self.naming.changed.connect(self._make_plan)
         self.conflicts.chosen.connect(self.preview.show_conflict)
         self._document.opened.connect(self.reject)
@@ -205,10 +207,13 @@ class ImportDialog(QDialog):
             return
         self._withhold("The file is being compared with the project.")
         is_project = self._reading.format is None  # which keeps its suggestions apart already
+        keeps_both, observer = self.conflicts.both.isChecked(), self.conflicts.observer.text().strip()
         rules = Rules(
             prefer_incoming=self.conflicts.take.isChecked(),
             suggest_predictions=self.as_suggestions.isChecked() and not is_project,
             prefer_incoming_facts=self.details.take.isChecked(),
+            keep_both_as=(observer or self._paths[0].stem) * keeps_both,
+            observer=observer * keeps_both,
         )
         steps = plan_steps(
             self._document.project,

@@ -52,6 +52,7 @@ def additions(plan: ImportPlan) -> list[str]:
         (plan.merge.new_labels, "label"),
         (plan.merge.new_suggestions, "suggestion"),
         (plan.merge.new_curves, "curve"),
+        (plan.merge.new_replicates, "replicate"),
         (tracked_frames(after) - tracked_frames(before), "tracked frame"),
         (plan.new_images, "image"),
         (len(after.scales) - len(before.scales), "scale"),
