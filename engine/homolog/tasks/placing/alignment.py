@@ -17,6 +17,9 @@ from homolog.tasks.placing.shape import spreads
 from homolog.tasks.placing.training_recipe import LabelRecipe
 
 ROUNDS = 6
+SMALL = 0.05  # of the image's side
+FORMLESS = 0.15  # of its length, by which the mean shape misses a usual object however it is turned
+UPRIGHT_UNIT = 2.0  # object lengths
 
 
 class Alignment(NamedTuple):
@@ -42,6 +45,34 @@ def find_mirrored(shapes: Positions) -> Bools:
     direct, flipped = (fit_similarity(reference, each).misfit for each in (shapes, shapes.conj()))
     flags = (flipped < 0.25 * direct - 0.001) & (np.isfinite(shapes + reference).sum(axis=1) >= 4)
     return ~flags if flags.mean() > 0.5 else flags
+
+
+def upright_pose(shape: Positions) -> Pose:
+    """The frame of an object that has no one form: the box around its points."""
+    known = shape[np.isfinite(shape)]
+    centre = complex(known.real.min() + known.real.max(), known.imag.min() + known.imag.max()) / 2
+    return Pose(centre, complex(UPRIGHT_UNIT * max(extent(known), 4)))
+
+
+def are_small(shapes: Positions, sizes: list[tuple[int, int]]) -> bool:
+    return bool(np.median([extent(shape) for shape in shapes]) < SMALL * np.median(sizes))
+
+
+def are_formless(shapes: Positions) -> bool:
+    """Whether no turn and size of one shape fits most of them, as of animals that are seen from any side."""
+    size = float(np.median([extent(shape) for shape in shapes]))
+    mean, poses, _ = _procrustes(shapes, max(size, 1), max(size, 1))
+    misses = [
+        np.sqrt(np.nanmean(np.abs(pose.to_image(mean) - shape) ** 2)) / max(extent(shape), 1)
+        for pose, shape in zip(poses, shapes, strict=True)
+    ]
+    return bool(np.median(misses) > FORMLESS)
+
+
+def align_upright(shapes: Positions) -> Alignment:
+    poses = list(map(upright_pose, shapes))
+    aligned = np.array(list(map(Pose.to_object, poses, shapes)))
+    return Alignment(np.nan_to_num(mean_of_known(aligned)), poses, aligned)
 
 
 def align(shapes: Positions, sizes: list[tuple[int, int]], recipe: LabelRecipe, least: float) -> Alignment:

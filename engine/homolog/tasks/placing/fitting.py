@@ -8,7 +8,7 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.features import Features
 from homolog.learning.folds import evenly
-from homolog.learning.progress import between
+from homolog.learning.progress import between, yielding
 from homolog.structured.ridge.path import blocks
 from homolog.tasks.placing import refiner
 from homolog.tasks.placing.calibration import Calibration
@@ -18,6 +18,8 @@ from homolog.tasks.placing.examples import Reader
 from homolog.tasks.placing.localiser import CLOSE_LAYERS, Localiser
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.projection import fit_projection, scatters
+from homolog.tasks.placing.spotter import Spotter
+from homolog.tasks.placing.spotter_fitting import fit_spotters
 from homolog.tasks.placing.training_recipe import DetectorRecipe, TrainingRecipe
 from homolog.tasks.placing.training_set import TrainingSet
 
@@ -34,6 +36,10 @@ def fit_evidence(
     names = [layer.name for layer in recipe.views.layers if layer.bins or features.backbone]
     if "centres" in names and np.median(poses.seen[:, 2]) > -np.log(recipe.search.roomy) / 2:
         names.remove("centres")
+    spotters: Sequence[Spotter | None] = [like.localiser.spotter if like else None] * (1 + held_out)
+    if training.is_upright and not like:
+        names = [name for name in names if name in CLOSE_LAYERS]
+        spotters = yield from yielding(0.0, fit_spotters(training, held_out))
     fitted: dict[str, list[Detector]] = {}
     if like:
         fitted = {
@@ -74,6 +80,7 @@ def fit_evidence(
             scoring,
             mirror,
             sides=training.sides,
+            spotter=spotters[index],
         )
         refiners = tuple(
             refiner.Refiner(size, each[index], np.ones(count), recipe.refining)

@@ -18,6 +18,8 @@ def hypotheses(localiser: Localiser, query: Query) -> Generator[None, None, list
 
     Poses like those in training are tried first. Until one convinces, every angle is, and then mirror images.
     """
+    if localiser.spotter:
+        return [localiser.look(query, (yield from search.spotted(localiser, query)), localiser.shape)]
     trail, poses, hands = _Trail(localiser, query), localiser.poses, localiser.hands
     usual, angles = poses.usual(query.picture.width, query.picture.height), poses.angles()
     recipe = localiser.recipe.search

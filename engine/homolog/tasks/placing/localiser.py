@@ -1,7 +1,7 @@
 """The detectors, and what they see of an image in a given pose."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -9,11 +9,13 @@ import numpy as np
 from homolog.arrays import Bools, Floats
 from homolog.features import Features
 from homolog.features.dense import Grid, Positions, resample
+from homolog.tasks.placing.alignment import upright_pose
 from homolog.tasks.placing.decoding import PosedMaps, Scoring, Solution, gain
 from homolog.tasks.placing.detector import Detector
 from homolog.tasks.placing.poses import Pose, PoseRange
 from homolog.tasks.placing.recipe import PlacingRecipe
 from homolog.tasks.placing.shape import ShapePrior
+from homolog.tasks.placing.spotter import SAY, Spotter
 from homolog.tasks.placing.views import Box, Picture, overall_grid, posed_grid, usable_cells
 from homolog.tasks.placing.visibility import Sides, without_rivals
 
@@ -48,6 +50,7 @@ class Localiser:
     usual_score: float = 0.0  # of held-out training images
     convincing: float = 0.7  # of the usual score; with less, the search is widened
     sides: Sides = field(default_factory=Sides.none)
+    spotter: Spotter | None = None  # in place of the search, for objects in an upright frame
 
     @property
     def hands(self) -> list[bool]:
@@ -59,6 +62,8 @@ class Localiser:
         return posed.decode(self.scoring, fixed).score - paid
 
     def pose_of(self, positions: Positions, like: Pose) -> Pose:
+        if self.spotter:
+            return upright_pose(positions)
         return like.refitted(self.shape.mean, positions, self.shape.spread**-2)
 
     def look(self, query: Query, pose: Pose, prior: ShapePrior, *, tokens: bool = True) -> PosedMaps:
@@ -74,7 +79,11 @@ class Localiser:
             usable &= reduce(np.add, gains.values()).max(axis=0) > len(gains) * views.favoured
         if "parts" in self.detectors:
             gains["parts"] = self.gains(self.read("parts", query, grid, usable))
-        return PosedMaps(pose, grid, gains, prior, self._surprise(query, pose))
+        posed = PosedMaps(pose, grid, gains, prior, self._surprise(query, pose))
+        if self.spotter is None:
+            return posed
+        closeness = self.spotter.closeness(query.picture.pyramid, pose, grid)
+        return replace(posed, hints=np.float32(SAY * self.scoring.sharpness) * closeness)
 
     def glance(self, query: Query, pose: Pose) -> PosedMaps:
         """The cheapest gains that can tell one pose from another."""

@@ -51,7 +51,7 @@ class Placer:
     @property
     def can_update(self) -> bool:
         """Whether `update_placer` takes it. Without its guesses, it would forget what they taught."""
-        has_lost_guesses = self.localiser.detectors["search"].members > 1 and not self.guesses
+        has_lost_guesses = max(each.members for each in self.localiser.detectors.values()) > 1 and not self.guesses
         return self.recipe.training is not None and not has_lost_guesses
 
     def place(self, image: ImageLike, *, fixed: Fixed | None = None, region: Box | None = None) -> Placement:
@@ -75,6 +75,9 @@ class Placer:
         self, image: Pyramid, box: Box | None = None
     ) -> Generator[None, None, list[tuple[float, Pose]]]:
         """Poses that may be objects, at any angle and anywhere in `box`, with their votes, highest first."""
+        if spotter := self.localiser.spotter:
+            sighted = yield from spotter.sightings(image, self._query(image, box).box)
+            return [(spotter.chance(score), pose) for score, pose in sighted]
         votes = yield from search.votes(
             self.localiser, self._query(image, box), None, self.localiser.hands, MOST_CANDIDATES
         )
@@ -109,7 +112,7 @@ class Placer:
         if len(others := others[np.abs(others - pose.centre) < abs(pose.turn)]):
             away = np.abs(centres - others[:, None]).min(axis=0) / (recipe.taken * abs(pose.turn))
             hints = hints - posed.weighted(self.localiser.scoring) / 2 / (1 + away**4)
-        return Evidence(self, query, [replace(posed, hints=hints)]).detect(query.fixed)
+        return Evidence(self, query, [replace(posed, hints=hints + posed.hints)]).detect(query.fixed)
 
     def pose_of(self, labels: Mapping[str, Sequence[float]] | Positions) -> Pose | None:
         """The pose of labels by name, or of (keypoints,) positions with NaNs. None for fewer than two."""

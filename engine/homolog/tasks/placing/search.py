@@ -64,6 +64,19 @@ def votes(
     return found
 
 
+def spotted(localiser: Localiser, query: Query) -> Generator[None, None, Pose]:
+    """The spotter's likeliest animal, or the one at the place that the query points to."""
+    assert localiser.spotter is not None
+    image, size = query.picture.pyramid, float(np.exp(np.median(localiser.poses.seen[:, 1])))
+    near = complex(np.nanmean(query.fixed)) if np.isfinite(query.fixed).any() else query.near
+    box = query.box if near is None else _around(near, size, query.box)
+    found = yield from localiser.spotter.sightings(image, box)
+    if near is not None:
+        found = [each for each in found if abs(each.pose.centre - near) < abs(each.pose.turn) / 3]
+    middle = complex(box[0] + box[2], box[1] + box[3]) / 2 if near is None else near
+    return (found or localiser.spotter.sight(image, [Pose(middle, complex(size))]))[0].pose
+
+
 def _blended(maps: Floats, hints: Floats, floor: float) -> Floats:
     """The closeness whose gain is the mean of the two gains. Cells that were not read stay zero."""
     mean = np.sqrt((np.maximum(maps, 0) + floor) * (np.maximum(hints, 0) + floor)) - floor

@@ -7,7 +7,7 @@ import numpy as np
 from homolog.arrays import State
 from homolog.features import Features
 from homolog.geometry.positions import as_points, as_positions
-from homolog.stored import damaged, recipe_state, stored_array, stored_recipe
+from homolog.stored import damaged, nested, recipe_state, section, stored_array, stored_recipe
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing.calibration import CUES, Calibration
 from homolog.tasks.placing.decoding import DISTANCES, Scoring
@@ -18,6 +18,7 @@ from homolog.tasks.placing.recipe import PlacingRecipe
 from homolog.tasks.placing.refiner import Refiner, filter_length
 from homolog.tasks.placing.selection import MAX_PLACED_NAMES
 from homolog.tasks.placing.shape import ShapePrior
+from homolog.tasks.placing.spotter import Spotter
 from homolog.tasks.placing.views import descriptor_length
 from homolog.tasks.placing.visibility import Sides
 
@@ -59,6 +60,8 @@ def pack(parts: Parts) -> State:
     }
     if scoring.prices is not None:
         state["prices"] = scoring.prices
+    if localiser.spotter:
+        state |= nested("spotter", localiser.spotter.state())
     for key, detector in localiser.detectors.items():
         arrays = detector.ridge.state() | {"centres": detector.ridge.centres.astype(np.float16)}
         arrays["projection"] = detector.projection
@@ -91,10 +94,13 @@ def _localiser(state: State, count: int, features: Features, recipe: PlacingReci
     if np.abs(poses[:, :3]).max() > 20 or (frame[2:] - frame[:2]).min() < 0.375:
         raise damaged("poses")
     mirror, has_centres, has_prices = (stored_array(state, "switches", 3) > 0).tolist()
+    spotter = Spotter.from_state(own, count) if (own := section("spotter", state)) else None
     detectors = {
         layer.name: _detector(state, layer.name, descriptor_length(layer, features), count)
         for layer in recipe.views.layers
-        if (layer.bins or features.backbone) and (has_centres or layer.name != "centres")
+        if (layer.bins or features.backbone)
+        and (has_centres or layer.name != "centres")
+        and (spotter is None or layer.name in CLOSE_LAYERS)
     }
     maps = [name for name in CLOSE_LAYERS if name in detectors]
     shape, pose, absence = stored_array(state, "other_weights", 3, least=0).tolist()
@@ -107,7 +113,7 @@ def _localiser(state: State, count: int, features: Features, recipe: PlacingReci
         stored_array(state, "prices", len(DISTANCES)) if has_prices else None,
         recipe.decoding,
     )
-    if not scoring.sharpness or "search" not in detectors:
+    if not scoring.sharpness or not (spotter or "search" in detectors):
         raise damaged("map_weights")
     usual, convincing = (float(stored_array(state, key, 1)[0]) for key in ("usual_score", "convincing"))
     guessed, fullest = (
@@ -117,7 +123,18 @@ def _localiser(state: State, count: int, features: Features, recipe: PlacingReci
     seen = PoseRange(poses, recipe.search, guessed, fullest)
     sides = Sides(stored_array(state, "sides", None, 2, kinds="i", least=0, largest=count - 1, empty=True))
     return Localiser(
-        prior, seen, frame, detectors, features, recipe, scoring, mirror, max(usual, 1), convincing, sides
+        prior,
+        seen,
+        frame,
+        detectors,
+        features,
+        recipe,
+        scoring,
+        mirror,
+        max(usual, 1),
+        convincing,
+        sides,
+        spotter,
     )
 
 

@@ -11,9 +11,16 @@ from homolog.features.dense import Positions
 from homolog.geometry.positions import as_points, as_positions, mean_of_known
 from homolog.images.loading import image_size
 from homolog.learning.folds import make_folds
-from homolog.project import Instance
+from homolog.project import Instance, split_frame
 from homolog.project.positions import shapes_of
-from homolog.tasks.placing.alignment import align, find_mirrored, mirrored_positions
+from homolog.tasks.placing.alignment import (
+    align,
+    align_upright,
+    are_formless,
+    are_small,
+    find_mirrored,
+    mirrored_positions,
+)
 from homolog.tasks.placing.examples import Example
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.poses import PoseRange
@@ -36,6 +43,7 @@ class TrainingSet:
     twins: Sequence[Example] = ()  # mirror images of the examples, to learn from but not to test on
     guesses: Sequence[Example] = ()  # on unlabelled images; likewise
     fullest: int = 0  # the most labelled objects in one image
+    is_upright: bool = False  # whether the objects have no one form, and so need a spotter
 
     @property
     def plan(self) -> TrainingRecipe:
@@ -90,14 +98,22 @@ def arrange(
     assert plan is not None
     sizes = [image_size(instance.image) for instance in chosen]
     shapes = shapes_of(chosen, names)
-    if like is None:
+    fullest = max(Counter(each.image for each in everything if each.labels).values())
+    # Small animals wander, so what lies around them says nothing, as it does around a part of a specimen.
+    are_tiny = (fullest > 1 or split_frame(chosen[0].image)[1] is not None) and are_small(shapes, sizes)
+    is_upright = like.localiser.spotter is not None if like else are_tiny and are_formless(shapes)
+    if is_upright:
+        (mean, poses, _), sides = align_upright(shapes), Sides.none()
+        # Few points are right to within the tolerance, and the spotter says whether there is an animal.
+        recipe = replace(recipe, decoding=replace(recipe.decoding, least_fit=0.0, least_confidence=0.0))
+    elif like is None:
         sides = Sides.of(names, shapes) if plan.labels.learns_sides else Sides.none()
         mirrored = sides.mirrored(shapes) if sides else find_mirrored(shapes)
         shapes = sides.filled(shapes, mirrored)
         mean, poses, _ = align(
             np.where(mirrored[:, None], mirrored_positions(shapes, np.array(sizes)[:, :1]), shapes),
             sizes,
-            plan.labels,
+            replace(plan.labels, smallest_share=0.0) if are_tiny else plan.labels,
             recipe.shape.least,
         )
         poses = [
@@ -117,15 +133,17 @@ def arrange(
         others = _others(instance, everything)
         examples.append(Example(instance.key, size, pose, targets, others, fold, undecided))
     aligned = np.array([pose.to_object(shape) for pose, shape in zip(poses, shapes, strict=True)])
-    twins, reflected = mirror_images(examples, shapes, names, mean, plan.labels.most_twinned * (not sides))
+    most_twinned = 0 if sides or is_upright else plan.labels.most_twinned
+    twins, reflected = mirror_images(examples, shapes, names, mean, most_twinned)
     aligned = np.concatenate([aligned, reflected])
     if twins and like is None:
         mean = np.nan_to_num(mean_of_known(aligned))
     unlooked = np.mean([~sides.lesson(each).is_decided for each in (*examples, *twins)], axis=0)
     prior = ShapePrior(mean, aligned - mean, recipe.shape, unlooked)
     frame = like.localiser.frame if like else _frame(prior, plan.labels)
-    fullest = max(Counter(each.image for each in everything if each.labels).values())
-    return TrainingSet(tuple(names), examples, prior, frame, recipe, sides, twins, fullest=fullest)
+    return TrainingSet(
+        tuple(names), examples, prior, frame, recipe, sides, twins, fullest=fullest, is_upright=is_upright
+    )
 
 
 def _others(instance: Instance, everything: Sequence[Instance]) -> Positions:
