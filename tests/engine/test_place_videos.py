@@ -41,7 +41,8 @@ def rows(path):
 def test_a_video_resumes_after_a_kill_and_holds_what_the_model_tracks(
     material, tmp_path, monkeypatch, capsys
 ):
-    monkeypatch.setattr(pieces, "PIECE_FRAMES", 5)
+    monkeypatch.setattr(pieces, "PIECE_FRAMES", 4)
+    monkeypatch.setattr(pieces, "OVERLAP", 2)
     add = journal.Journal.add
 
     def add_and_die(self, outcome):
@@ -53,14 +54,14 @@ def test_a_video_resumes_after_a_kill_and_holds_what_the_model_tracks(
         assert place(material, tmp_path / "out.csv", "clip.mp4") == 130
     assert place(material, tmp_path / "out.csv", "clip.mp4") == 0
     said = capsys.readouterr()
-    assert f"5 of {FRAMES} frames are already done" in said.err and f"{FRAMES} of {FRAMES} frames" in said.out
+    assert f"4 of {FRAMES} frames are already done" in said.err and f"{FRAMES} of {FRAMES} frames" in said.out
     tracked = dict(homolog.load_model(material / "model.npz").track(material / "clip.mp4"))
     table = rows(tmp_path / "out.csv")
     assert len({(row["frame"], row["instance"]) for row in table}) == 2 * FRAMES
     for row in table:
         placed = tracked[int(row["frame"])][row["instance"]]
         point = placed.points[placed.names.index(row["keypoint"])]
-        assert point == pytest.approx([float(row["x"]), float(row["y"])], abs=0.01)
+        assert point == pytest.approx([float(row["x"]), float(row["y"])], abs=0.05 * ARENA.length)
 
 
 @pytest.mark.parametrize("kind", ["time series", "z-stack", "folder"])

@@ -1,11 +1,10 @@
-import json
 from dataclasses import replace
 from functools import partial
-from itertools import cycle
 
 import numpy as np
 import pytest
 
+import homolog
 from homolog.errors import HomologError, SaveError
 from homolog.geometry.positions import as_points
 from homolog.images.video import frame_times, probe, read_frame
@@ -14,7 +13,7 @@ from homolog.learning.progress import finish
 from homolog.project import InstanceKey, Keypoint, Tracks, edits, frame_key, frames
 from homolog.reports.video import write_drawn_video
 from homolog.sample.beetles import NAMES
-from homolog.tasks.tracking import place_all, pose_array, track
+from homolog.tasks.tracking import place_all, pose_array, taught_by_false_tracks, track
 from homolog.tasks.tracking.corrections import carry_labels, with_carried
 from homolog.tasks.tracking.picking import pick_frames
 from video_support import ARENA, FRAMES, beetles, true_tracks, who
@@ -87,21 +86,50 @@ def test_only_animals_in_the_region_are_tracked(trained):
         assert [who(each, ARENA.keypoints(frame)) for each in found.values()] == [1]
 
 
-def test_resuming_gives_the_same_results_on_any_number_of_cores(trained, tmp_path, monkeypatch):
-    placer, video = (
-        trained[1],
-        filmed(tmp_path / "a.mp4", map(ARENA.picture, (20, 21, 22, 22, 22, 22, 22, 23, 24, 25))),
-    )
-    whole = track(placer, video)
-    for _ in range(5):
-        next(whole)
-    state = json.loads(json.dumps(whole.state()))
-    monkeypatch.setattr("cv2.getNumThreads", partial(next, cycle((1, 2))))
-    for (frame, expected), (number, found) in zip(whole, track(placer, video, 5, resume=state), strict=True):
-        assert (number, list(found)) == (frame, ["1", "2"])
-        np.testing.assert_equal(
-            *([pose_array(each) for each in poses.values()] for poses in (found, expected))
+def test_the_results_are_the_same_on_any_number_of_cores(trained, monkeypatch):
+    runs = []
+    for cores in (1, 2):
+        monkeypatch.setattr("homolog.tasks.tracking.following.thread_limit", partial(int, cores))
+        runs.append(
+            [list(map(pose_array, each.values())) for _, each in track(trained[1], trained[2], 20, 24)]
         )
+    assert np.shape(runs)[:3] == (2, 4, 2)
+    np.testing.assert_equal(*runs)
+
+
+def test_an_animal_that_was_taken_over_back_to_front_is_turned_round_from_the_start(trained):
+    _, placer, video = trained
+    truth = true_tracks().at(10)
+    reversed_pose = truth["1"].copy()
+    reversed_pose[:, :2] = (
+        2 * as_points(np.array(placer.body(placer.pose_of(ARENA.keypoints(10)[0])).centre))
+        - truth["1"][:, :2]
+    )
+    earlier = Tracks(NAMES).with_frames([(10, truth | {"1": reversed_pose})])
+    for frame, found in track(placer, video, 10, 16, continuing=earlier):
+        assert {name: who(each, ARENA.keypoints(frame)) for name, each in found.items()} == {"1": 0, "2": 1}
+
+
+def test_a_deleted_track_is_not_found_again_and_the_model_s_file_remembers(
+    trained, tmp_path, tmp_path_factory
+):
+    project, model = beetles(tmp_path_factory.getbasetemp())
+    # A fainter copy of the first frame lies beside the arena, as a reflection would.
+    reflection = (0.6 * ARENA.picture(0) + 70).astype(np.uint8)
+    video = str(filmed(tmp_path / "a.mp4", (np.hstack([ARENA.picture(n), reflection]) for n in range(4))))
+    found = [
+        (n, {k: pose_array(p) for k, p in each.items()}) for n, each in model.track(video, animals="any")
+    ]
+    project = frames.with_tracks(
+        frames.with_frames(project, video, [0]), video, Tracks(NAMES).with_frames(found)
+    )
+    ghosts = [name for name, pose in found[0][1].items() if pose[0, 0] > ARENA.width]
+    assert ghosts
+    for name in ghosts:
+        project = frames.remove_track(project, video, name)
+    replace(model, placer=finish(taught_by_false_tracks(model.placer, project))).save(tmp_path / "model.npz")
+    for frame, each in homolog.load_model(tmp_path / "model.npz").track(video, animals="any"):
+        assert [who(placed, ARENA.keypoints(frame)) for placed in each.values()] in ([0, 1], [1, 0])
 
 
 def test_labels_hold_and_earlier_names_are_kept(trained):

@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, cast
 
 from filelock import FileLock, Timeout
 
 from homolog.atomic import current_guard
 from homolog.batch.pieces import Found, Outcome, Piece, Request, stamp
 from homolog.errors import SaveError
-from homolog.tasks.tracking import LeftOut
+from homolog.tasks.tracking.joining import Stay
 
 _TITLE = "Unfinished work of 'homolog place"
 
@@ -25,8 +25,7 @@ class Journal:
     def __init__(self, file: BinaryIO, heading: bytes) -> None:
         self.pictures = 0  # the images and frames that are done
         self._file = file
-        self._starts: dict[str, list[int]] = defaultdict(list)
-        self._rests: dict[str, Piece | None] = {}
+        self._starts: dict[str, dict[int, int]] = defaultdict(dict)  # by file and first frame
         file.seek(0)
         if file.readline() == heading:
             self._index()
@@ -34,23 +33,21 @@ class Journal:
             file.truncate(0)
             file.write(heading)
 
-    def left_of(self, path: str) -> Piece | None:
-        """The next piece of a file, or None if it is done."""
-        return self._rests.get(path, Piece(path))
+    def has(self, piece: Piece) -> bool:
+        return piece.start in self._starts.get(piece.path, ())
 
     def add(self, outcome: Outcome) -> None:
         self._note(outcome, self._file.seek(0, os.SEEK_END))
-        self._file.write(json.dumps(outcome).encode() + b"\n")
+        self._file.write(json.dumps(outcome, default=vars).encode() + b"\n")
         self._file.flush()
 
     def read(self, paths: Iterable[str]) -> Iterator[Outcome]:
-        for start in (start for path in paths for start in self._starts.get(path, ())):
+        for start in (start for path in paths for _, start in sorted(self._starts[path].items())):
             self._file.seek(start)
             yield _parsed(self._file.readline())
 
     def _note(self, outcome: Outcome, start: int) -> None:
-        self._starts[outcome.path].append(start)
-        self._rests[outcome.path] = outcome.rest
+        self._starts[outcome.path][outcome.start] = start
         self.pictures += outcome.pictures
 
     def _index(self) -> None:
@@ -105,11 +102,9 @@ def _lock(path: str) -> Iterator[None]:
 
 
 def _parsed(line: bytes) -> Outcome:
-    path, file_stamp, objects, pictures, rest, _, left_out = json.loads(line)
-    found = [Found(*each) for each in objects]
-    return Outcome(
-        path, file_stamp, found, pictures, rest and Piece(*rest), "", left_out and LeftOut(*left_out)
-    )
+    outcome = Outcome(*json.loads(line))
+    stays = outcome.stays and [Stay(**each) for each in cast(list[Any], outcome.stays)]
+    return outcome._replace(objects=[Found(*each) for each in outcome.objects], stays=stays)
 
 
 def _digest(model: bytes) -> str:

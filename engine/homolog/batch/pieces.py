@@ -3,17 +3,20 @@
 import math
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from homolog.errors import ImageError, InputError
-from homolog.images.video import is_video, probe
+from homolog.images.video import is_video
 from homolog.model import Model
 from homolog.project.facts import Animals, Region
 from homolog.tasks import tracking
 from homolog.tasks.curves.traced import TracedPlacement
 from homolog.tasks.placing import Placement
+from homolog.tasks.tracking.joining import Stay, Stays
 
-PIECE_FRAMES = 200  # a kill loses at most this many
+PIECE_FRAMES = 500  # at most; a kill loses this many for each worker
+# Frames by which a piece runs on into the next: further while an identity is in doubt.
+OVERLAP, LONGEST_OVERLAP = 20, 250
 
 
 class Request(NamedTuple):
@@ -31,7 +34,7 @@ class Request(NamedTuple):
 class Piece(NamedTuple):
     path: str
     start: int = 0
-    resume: dict[str, Any] | None = None  # the tracker's state before `start`
+    stop: int = 1
 
 
 class Found(NamedTuple):
@@ -48,10 +51,19 @@ class Outcome(NamedTuple):
     path: str
     stamp: list[int]  # the file's size and time of change, from before it was read
     objects: list[Found]
-    pictures: int = 0  # the images or frames that were read
-    rest: Piece | None = None  # of a video that goes on
+    pictures: int = 0  # the images or frames that were read, without the overlap
     problem: str = ""
-    left_out: tracking.LeftOut | None = None  # in the video so far
+    # Of a piece of a video.
+    start: int = 0
+    end: int = 0  # with the overlap
+    stays: list[Stay] | None = None
+    crowded: Sequence[tuple[int, int]] = ()  # as the tracker gives them
+
+
+def pieces_of(path: str, pictures: int) -> list[Piece]:
+    """The cuts depend on the file alone, so that any number of workers gives the same result."""
+    count = max(math.ceil(pictures / PIECE_FRAMES), 1)
+    return [Piece(path, pictures * n // count, pictures * (n + 1) // count) for n in range(count)]
 
 
 def work_on(model: Model, piece: Piece, request: Request) -> Outcome:
@@ -86,22 +98,17 @@ def stamp(path: str) -> list[int]:
 
 
 def _track(model: Model, piece: Piece, request: Request, outcome: Outcome) -> Outcome:
-    frames = probe(piece.path).frames
-    stop, objects, pictures = min(piece.start + PIECE_FRAMES, frames), [], 0
-    tracker = tracking.track(
-        model.required_placer(),
-        piece.path,
-        piece.start,
-        stop,
-        request.animals,
-        request.region,
-        resume=piece.resume,
-    )
+    (path, start, stop), placer = piece, model.required_placer()
+    tracker = tracking.track(placer, path, start, stop + LONGEST_OVERLAP, request.animals, request.region)
+    tracker.may_stop_at = stop + OVERLAP
+    objects, stays, pictures, end = [], Stays(), 0, start
     for frame, animals in tracker:
-        objects += [_found(frame, name, placed) for name, placed in animals.items()]
-        pictures += 1
-    rest = Piece(piece.path, stop, tracker.state()) if stop < frames else None
-    return outcome._replace(objects=objects, pictures=pictures, rest=rest, left_out=tracker.left_out)
+        pictures, end = pictures + (frame < stop), frame + 1
+        for name, placed in animals.items():
+            if placed.pose:
+                objects.append(_found(frame, name, placed))
+                stays.add(frame, name, placed.pose, tracker.colours(placed.pose))
+    return Outcome(path, outcome.stamp, objects, pictures, "", start, end, stays.listed, tracker.crowded)
 
 
 def _found(frame: int | None, instance: str, placed: Placement) -> Found:

@@ -35,12 +35,12 @@ class Workers(NamedTuple):
 
 
 def outcomes(workers: Workers, pieces: Iterable[Piece]) -> Iterator[Outcome]:
-    """The outcome of each piece, and of those that follow it in its video."""
+    """The outcome of each piece, in order."""
     waiting = iter(pieces)
     pending = deque(map(workers.submit, islice(waiting, workers.at_once)))
     while pending:
         outcome = pending.popleft()()
-        pending.extend(map(workers.submit, [outcome.rest] if outcome.rest else islice(waiting, 1)))
+        pending.extend(map(workers.submit, islice(waiting, 1)))
         yield outcome
 
 

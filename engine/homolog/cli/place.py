@@ -65,7 +65,12 @@ def add_parser(subparsers: Subparsers) -> None:
         "--window", type=int, metavar="FRAMES", help="with --smooth: an odd number to smooth over (7)"
     )
     parser.add_argument("--to", metavar="FORMAT", help="as for 'homolog convert' (default: by FILE's ending)")
-    parser.add_argument("--jobs", type=int, metavar="N", help="files at a time (default: one for each core)")
+    parser.add_argument(
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="images, or pieces of videos, at a time (default: one for each core)",
+    )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
     parser.add_argument("--overwrite", action="store_true", help="replace FILE even if it holds other labels")
     add_feature_options(parser)
@@ -82,6 +87,7 @@ def run(args: argparse.Namespace) -> int:
     from homolog.batch.journal import open_journal
     from homolog.batch.output import write_outcomes
     from homolog.batch.pieces import Request
+    from homolog.batch.seams import joined
     from homolog.images.video_listing import list_as_videos
     from homolog.model.file import to_bytes
     from homolog.tasks.tracking import most_animals
@@ -102,11 +108,11 @@ def run(args: argparse.Namespace) -> int:
     extras = ["frame"] * has_videos + ["instance"] * (has_videos or args.all) + ["confidence"]
     with open_journal(args.output, stored, request) as journal:
         skipped = _place_the_rest(stored, model.settings.features_folder, sizes, journal, request, args)
-        if has_videos and (most := most_animals(model.required_placer(), args.animals)):
-            _tell_left_out(journal, files, most)
+        if most := most_animals(model.required_placer(), args.animals) if has_videos else None:
+            _tell_left_out(journal, videos, most)
         if journal.pictures:
-            summary = _summary(journal, sizes, videos)
-            placed = journal.read(files)
+            summary = _summary(journal, sizes, videos, most)
+            placed = joined(journal.read(files), most)
             for remark in write_outcomes(placed, videos, model, args.output, args.to, extras, smoothing):
                 warn(remark)
     if not journal.pictures:
@@ -165,9 +171,11 @@ def _place_the_rest(
 ) -> int:
     """Returns how many files were skipped."""
     from homolog.batch.cluster import cluster_workers
+    from homolog.batch.pieces import pieces_of
     from homolog.batch.workers import local_workers, outcomes
 
-    pieces, total, skipped = list(filter(None, map(journal.left_of, sizes))), sum(sizes.values()), 0
+    pieces = [each for path, size in sizes.items() for each in pieces_of(path, size) if not journal.has(each)]
+    total, skipped = sum(sizes.values()), set[str]()
     unit = "frame" if any(map(request.is_video, sizes)) else "image"
     if journal.pictures:
         warn(f"Resuming: {journal.pictures:,} of {total:,} {unit}s are already done.")
@@ -178,28 +186,36 @@ def _place_the_rest(
     with starting as workers, count_bar("Placing", total - journal.pictures, unit) as bar:
         for outcome in outcomes(workers, pieces):
             if outcome.problem:
-                skipped += 1
                 kind = "a video" if request.is_video(outcome.path) else "an image"
-                warn(f"Skipped {kind}. {outcome.problem}")
+                if outcome.path not in skipped:
+                    warn(f"Skipped {kind}. {outcome.problem}")
+                skipped.add(outcome.path)
             else:
                 journal.add(outcome)
                 if not (outcome.objects or request.is_video(outcome.path)):
                     warn(f"No object was found on {outcome.path}, so it has no keypoints.")
             bar.update(outcome.pictures or 1)
-    return skipped
+    return len(skipped)
 
 
-def _tell_left_out(journal: "Journal", files: Sequence[str], most: int) -> None:
-    for path, left_out in {each.path: each.left_out for each in journal.read(files) if each.left_out}.items():
-        warn(f"{path}: {left_out.message(most)} Give --animals {left_out.animals} to track them all.")
+def _tell_left_out(journal: "Journal", videos: set[str], most: int) -> None:
+    from homolog.tasks.tracking.roster import left_out_in
+
+    for path in sorted(videos):
+        if left_out := left_out_in(frame for each in journal.read([path]) for frame in each.crowded):
+            warn(f"{path}: {left_out.message(most)} Give --animals {left_out.animals} to track them all.")
 
 
-def _summary(journal: "Journal", sizes: dict[str, int], videos: set[str]) -> str:
+def _summary(journal: "Journal", sizes: dict[str, int], videos: set[str], most: int | None) -> str:
     """Only what has points counts as placed."""
+    from homolog.batch.seams import joined
+
     parts = []
     for unit in ("images", "frames"):
         if files := [path for path in sizes if (path in videos) == (unit == "frames")]:
-            placed = sum(len({found.frame for found in each.objects}) for each in journal.read(files))
+            placed = sum(
+                len({found.frame for found in each.objects}) for each in joined(journal.read(files), most)
+            )
             parts.append(f"{placed:,} of {sum(sizes[path] for path in files):,} {unit}")
     return f"Placed keypoints on {' and '.join(parts)}."
 

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from homolog.errors import ImageError, TrainingError
 from homolog.images.video_changes import refuse_changed_videos
+from homolog.learning.progress import yielding
 from homolog.project import Project
 from homolog.project.tolerance import tolerance_in_force, tolerance_text
 from homolog.settings import Settings
+from homolog.tasks.tracking import taught_by_false_tracks
 from homolog.training.choosing import FeatureChooser
 from homolog.training.images import leading_task, split_instances
 from homolog.training.ledger import Ledger
@@ -60,6 +62,9 @@ def train_steps(
                 ledger.publish({}, why_no_matcher=str(matching.obstacle or _QUICK))
                 ledger.note(is_improving=True)
             yield from (task.improve if is_further else task.learn)(sum(work[: index + 1]) / sum(work))
+    if project.false_tracks and (placer := ledger.model.placer):
+        at = ledger.at("Learning from the false tracks", ledger.last.fraction)
+        ledger.publish({"placer": (yield from yielding(at, taught_by_false_tracks(placer, project)))})
     yield _finished(ledger, matching.obstacle)
 
 

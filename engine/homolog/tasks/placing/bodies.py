@@ -45,8 +45,10 @@ def principal_directions(bodies: Floats) -> Floats:
     return axes.astype(np.float16).astype(np.float32)
 
 
-def body_kernel(animals: Floats) -> Kernel:
-    return Kernel("gaussian", _BANDWIDTH * typical_bandwidth("gaussian", animals))
+def body_kernel(*kinds: Floats) -> Kernel:
+    """Wide enough for each kind of body to vary, and for those between them."""
+    widths = [typical_bandwidth("gaussian", each) for each in (*kinds, np.concatenate(kinds))]
+    return Kernel("gaussian", _BANDWIDTH * max(widths))
 
 
 def fit_bodies(kernel: Kernel, inputs: Floats, targets: Floats) -> RidgeModel:

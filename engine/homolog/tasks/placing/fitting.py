@@ -88,7 +88,11 @@ def fit_evidence(
         )
         placers.append(
             Placer(
-                training.names, localiser, refiners, Calibration.usual(count, plan.confidence), seen.guesses
+                training.names,
+                localiser,
+                refiners,
+                Calibration.usual(count, plan.confidence),
+                guesses=seen.guesses,
             )
         )
     return placers

@@ -1,5 +1,6 @@
 """What a placer says about an image, and the checks of what it is asked."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -58,6 +59,7 @@ class Detection(NamedTuple):
     placement: Placement
     pose: Pose  # as its keypoints imply
     fit: float  # its score, as a share of that of a usual held-out image
+    odds: float = math.inf  # the log odds that there is an object at all, once that has been judged
 
 
 def as_anchors(names: tuple[str, ...], fixed: Fixed | None) -> Positions:

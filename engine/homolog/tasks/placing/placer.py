@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from homolog.images.pyramid import Pyramid
 from homolog.images.source import open_image
 from homolog.learning.progress import finish
 from homolog.tasks.placing import search, state
-from homolog.tasks.placing.alignment import extent, find_mirrored
+from homolog.tasks.placing.alignment import extent, find_mirrored, upright_pose
+from homolog.tasks.placing.bodies import BodyModel, describe_bodies
 from homolog.tasks.placing.calibration import Calibration, cues
 from homolog.tasks.placing.decoding import PosedMaps, Solution
 from homolog.tasks.placing.examples import Example
@@ -26,6 +28,7 @@ from homolog.tasks.placing.placement import Detection, Fixed, Placement, as_anch
 from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.recipe import PlacingRecipe
 from homolog.tasks.placing.refiner import Refiner
+from homolog.tasks.placing.spotter import SIDE, Spotter
 from homolog.tasks.placing.views import Box, Picture
 
 MOST_CANDIDATES = 100
@@ -37,6 +40,7 @@ class Placer:
     localiser: Localiser
     refiners: tuple[Refiner, ...]  # ever finer
     calibration: Calibration
+    veto: BodyModel | None = None  # gives 1 for what the user deleted as no animal
     guesses: Sequence[Example] = ()  # that it learned from. They name the user's files, so are not stored.
 
     @property
@@ -49,9 +53,20 @@ class Placer:
         return self.recipe.decoding.least_fit
 
     @property
+    def fullest(self) -> int:
+        """The most labelled objects in one image; 0 if that is not known."""
+        return self.localiser.poses.fullest
+
+    @property
+    def spotter(self) -> Spotter | None:
+        return self.localiser.spotter
+
+    @property
     def can_update(self) -> bool:
         """Whether `update_placer` takes it. Without its guesses, it would forget what they taught."""
-        has_lost_guesses = max(each.members for each in self.localiser.detectors.values()) > 1 and not self.guesses
+        has_lost_guesses = (
+            max(each.members for each in self.localiser.detectors.values()) > 1 and not self.guesses
+        )
         return self.recipe.training is not None and not has_lost_guesses
 
     def place(self, image: ImageLike, *, fixed: Fixed | None = None, region: Box | None = None) -> Placement:
@@ -75,7 +90,7 @@ class Placer:
         self, image: Pyramid, box: Box | None = None
     ) -> Generator[None, None, list[tuple[float, Pose]]]:
         """Poses that may be objects, at any angle and anywhere in `box`, with their votes, highest first."""
-        if spotter := self.localiser.spotter:
+        if spotter := self.spotter:
             sighted = yield from spotter.sightings(image, self._query(image, box).box)
             return [(spotter.chance(score), pose) for score, pose in sighted]
         votes = yield from search.votes(
@@ -92,6 +107,7 @@ class Placer:
         expected: Positions | None = None,
         spread: Floats | float = 0.0,
         taken: Sequence[Positions] = (),
+        trust: float = 1.0,
     ) -> Detection:
         """Place from one close look in a pose that is about right, with no search.
 
@@ -100,6 +116,7 @@ class Placer:
         expected, spread : (keypoints,) positions that are favoured, such as the last frame's, or NaN;
             and within how many pixels.
         taken : the (keypoints,) positions of other objects, which are avoided.
+        trust : in the expected positions, as a multiple of the usual.
         """
         query, recipe = self._query(image, None, fixed), self.recipe.decoding
         posed = self.localiser.look(query, pose, self.localiser.shape)
@@ -107,7 +124,7 @@ class Placer:
         if expected is not None:
             reach = np.hypot(spread, abs(posed.grid.step)).astype(np.float32).reshape(-1, 1)
             away = np.abs(centres - np.nan_to_num(expected, nan=-1e6).astype(np.complex64)[:, None]) / reach
-            hints = np.float32(recipe.hint * self.localiser.scoring.sharpness) / (1 + away**2 / 2)
+            hints = np.float32(trust * recipe.hint * self.localiser.scoring.sharpness) / (1 + away**2 / 2)
         others = np.ravel(taken).astype(np.complex64)
         if len(others := others[np.abs(others - pose.centre) < abs(pose.turn)]):
             away = np.abs(centres - others[:, None]).min(axis=0) / (recipe.taken * abs(pose.turn))
@@ -125,6 +142,30 @@ class Placer:
         if np.isfinite(labels[self.localiser.sides.pairs]).any():
             mirrored = bool(self.localiser.sides.mirrored(labels))
         return self.localiser.pose_of(labels, Pose(0, complex(np.exp(complex(seen[1], seen[0]))), mirrored))
+
+    def body(self, pose: Pose) -> Pose:
+        """The pose about the object's middle. Its own centre is among the keypoints, maybe at one end."""
+        return pose._replace(centre=complex(pose.to_image(self._middle)))
+
+    def turned_round(self, pose: Pose) -> Pose:
+        """On the same body, facing the other way: in profile by a mirror, and else by half a turn."""
+        if len(self.localiser.hands) > 1 and self.localiser.poses.angles() is not None:
+            turned = Pose(0, pose.turn, not pose.mirrored)
+        else:
+            turned = Pose(0, -pose.turn, pose.mirrored)
+        return turned._replace(centre=self.body(pose).centre - self.body(turned).centre)
+
+    def bodies(self, image: Pyramid, poses: Sequence[Pose]) -> Floats:
+        """A descriptor of the whole object in each pose."""
+        return describe_bodies(image, list(map(self.body, poses)), SIDE if self.spotter else 1.2)
+
+    def falseness(self, image: Pyramid, pose: Pose) -> float:
+        """From 0 to 1: how like what the user deleted as no animal the object in this pose looks."""
+        return float(self.veto.predict(self.bodies(image, [pose])).clip(0, 1).item()) if self.veto else 0.0
+
+    @cached_property
+    def _middle(self) -> Positions:
+        return np.array(0j if self.spotter else upright_pose(self.localiser.shape.mean).centre)
 
     def placement(
         self,
@@ -158,7 +199,7 @@ class Placer:
         return Detection(placement, pose, fit)
 
     def state(self) -> State:
-        return state.pack(state.Parts(self.names, self.localiser, self.refiners, self.calibration))
+        return state.pack(state.Parts(self.names, self.localiser, self.refiners, self.calibration, self.veto))
 
     @classmethod
     def from_state(cls, arrays: State, *, features: str, features_folder: str | None) -> "Placer":

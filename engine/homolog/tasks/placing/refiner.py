@@ -38,7 +38,9 @@ class Refiner:
     recipe: RefiningRecipe
 
     def refine(self, picture: Picture, pose: Pose, solution: Solution, scoring: Scoring) -> Solution:
-        responses = self.responses(picture, pose, solution.positions)
+        responses: Floats = np.zeros((len(self.weights), len(_offsets(self.recipe))), np.float32)
+        if self.weights.any():
+            responses = self.responses(picture, pose, solution.positions)
         if (rule := self.recipe.shift) is None:
             return self.weighed(responses, self.weights, pose, solution, scoring)
         offsets = _offsets(self.recipe)

@@ -9,6 +9,7 @@ from homolog.features import Features
 from homolog.geometry.positions import as_points, as_positions
 from homolog.stored import damaged, nested, recipe_state, section, stored_array, stored_recipe
 from homolog.structured.ridge.path import RidgeModel
+from homolog.tasks.placing.bodies import BodyModel
 from homolog.tasks.placing.calibration import CUES, Calibration
 from homolog.tasks.placing.decoding import DISTANCES, Scoring
 from homolog.tasks.placing.detector import Detector
@@ -28,6 +29,7 @@ class Parts(NamedTuple):
     localiser: Localiser
     refiners: tuple[Refiner, ...]
     calibration: Calibration
+    veto: BodyModel | None
 
 
 def pack(parts: Parts) -> State:
@@ -60,6 +62,8 @@ def pack(parts: Parts) -> State:
     }
     if scoring.prices is not None:
         state["prices"] = scoring.prices
+    if parts.veto:
+        state |= nested("veto", parts.veto.state())
     if localiser.spotter:
         state |= nested("spotter", localiser.spotter.state())
     for key, detector in localiser.detectors.items():
@@ -85,7 +89,8 @@ def unpack(state: State, features: Features) -> Parts:
         stored_array(state, "error_offsets", count, largest=50),
     )
     localiser = _localiser(state, count, features.as_stored(state), recipe)
-    return Parts(tuple(names.tolist()), localiser, tuple(refiners), calibration)
+    veto = BodyModel.from_state(own, 1) if (own := section("veto", state)) else None
+    return Parts(tuple(names.tolist()), localiser, tuple(refiners), calibration, veto)
 
 
 def _localiser(state: State, count: int, features: Features, recipe: PlacingRecipe) -> Localiser:

@@ -1,8 +1,6 @@
 """What the tracker remembers of one animal."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
@@ -10,17 +8,22 @@ import numpy as np
 from homolog.arrays import Complex, Floats, Pixels
 from homolog.geometry.positions import as_points, as_positions
 from homolog.images.pyramid import Pyramid
-from homolog.tasks.placing import Detection, Placement, Pose
+from homolog.tasks.placing import Detection, Pose
 
 MOMENTUM = 0.5  # the share of the old velocity in the new
 GROWTH = 0.5  # the share of the new size in the remembered one
 COASTING = 0.95  # of its velocity that a missing animal keeps from frame to frame
-MERIT_RATE = 0.2  # the share of the present fit in the merit
 COLOUR_CELLS = 6  # along each side of the patch that stands for an animal's colours
 COLOUR_SIDE = 0.5  # object lengths: the body, without what lies around it
 COLOUR_RATE = 0.1  # how fast the remembered colours follow the present ones
 PATCH_CELLS, PATCH_SIDE = 40, 1.5  # likewise, of the patch that shows whether it has moved
 UNCHANGED = 6  # grey levels
+
+# Frames are too much alike for their log odds to add up, so an animal's belief only follows them.
+RATE = 0.25
+LOYAL_RATE = 0.03  # downwards, while its colours hold: a posture that was never labelled is still an animal
+SAME_COLOURS = 0.15
+MOST_ODDS = 8.0
 
 
 @dataclass(eq=False)
@@ -30,11 +33,13 @@ class Animal:
     positions: Complex  # of its keypoints, likewise; NaN where absent
     colours: Floats
     velocity: complex = 0  # pixels a frame
+    belief: float = 0.0  # the log odds that it is an animal
+    seen: int = 0  # in how many frames
     missing: int = 0  # frames since it was last seen
+    doubtful: int = 0  # frames in a row in which it has fitted badly
     covered: int = 0  # frames for which it has lain under another
     last: tuple[Detection, Pixels] | None = None  # the last look at it, and what it showed
     entangled: bool = False  # it has lain on another since its colours were last checked
-    merit: float = 0.0  # how well it has fitted of late
 
     @property
     def length(self) -> float:
@@ -54,8 +59,16 @@ class Animal:
         found, patch = self.last
         return found if cv2.absdiff(_patch(image, found.pose), patch).max() <= UNCHANGED else None
 
-    def see(self, image: Pyramid, found: Detection) -> None:
-        if self.last is None or found is not self.last[0]:
+    def believed(self, odds: float, colours: Floats) -> float:
+        """Its belief after a reading with these log odds and colours."""
+        odds = float(np.clip(odds, -MOST_ODDS, MOST_ODDS))
+        if not self.seen:
+            return odds
+        is_loyal = odds < self.belief and self.unlikeness(colours) < SAME_COLOURS
+        return self.belief + (LOYAL_RATE if is_loyal else RATE) * (odds - self.belief)
+
+    def see(self, image: Pyramid, found: Detection, colours: Floats) -> None:
+        if self.last is None or found.placement is not self.last[0].placement:
             self.last = found, _patch(image, found.pose)
         surprise = (found.pose.centre - self.pose.centre) / max(self.missing, 1)
         is_jump = abs(surprise) > self.length / 2
@@ -63,7 +76,7 @@ class Animal:
         # An animal keeps its size, which one frame's keypoints only estimate.
         length = self.length + GROWTH * (abs(found.pose.turn) - self.length)
         self.pose = found.pose._replace(turn=found.pose.turn / abs(found.pose.turn) * length)
-        self.merit += (MERIT_RATE if self.merit else 1) * (found.fit - self.merit)
+        self.belief, self.seen = self.believed(found.odds, colours), self.seen + 1
         self.positions, self.missing = as_positions(found.placement.points), 0
 
     def remember(self, colours: Floats) -> None:
@@ -72,39 +85,6 @@ class Animal:
     def unlikeness(self, colours: Floats) -> float:
         """The root mean square difference of colours, from 0 to 1."""
         return float(np.sqrt(np.mean((colours - self.colours) ** 2)))
-
-    def to_json(self) -> dict[str, Any]:
-        positions = [self.velocity, *self.positions]
-        record = {"name": self.name, "pose": _listed(self.pose), "colours": self.colours.tolist()}
-        record |= {"positions": as_points(np.array(positions, complex)).tolist()}
-        record |= {"counts": [self.missing, self.covered, bool(self.entangled), float(self.merit)]}
-        if self.last:
-            (placed, pose, fit), patch = self.last
-            numbers = np.column_stack([placed.points, placed.confidence, placed.expected_error])
-            record["last"] = [numbers.tolist(), _listed(pose), float(fit), patch.tolist()]
-        return record
-
-    @classmethod
-    def from_json(cls, record: Mapping[str, Any], names: tuple[str, ...]) -> "Animal":
-        velocity, *positions = as_positions(np.array(record["positions"], float)).tolist()
-        animal = cls(
-            record["name"], _pose(*record["pose"]), np.array(positions), np.array(record["colours"]), velocity
-        )
-        animal.missing, animal.covered, animal.entangled, animal.merit = record["counts"]
-        if "last" in record:
-            numbers, listed, fit, patch = record["last"]
-            rows, pose = np.array(numbers, float), _pose(*listed)
-            placement = Placement(names, rows[:, :2], rows[:, 2], rows[:, 3], pose)
-            animal.last = Detection(placement, pose, fit), np.array(patch, np.uint8)
-        return animal
-
-
-def _listed(pose: Pose) -> list[float]:
-    return [pose.centre.real, pose.centre.imag, pose.turn.real, pose.turn.imag, bool(pose.mirrored)]
-
-
-def _pose(x: float, y: float, real: float, imaginary: float, mirrored: bool) -> Pose:
-    return Pose(complex(x, y), complex(real, imaginary), mirrored)
 
 
 def _patch(image: Pyramid, pose: Pose) -> Pixels:
@@ -118,6 +98,6 @@ def _sampled(image: Pyramid, pose: Pose, cells: int, side: float) -> Pixels:
     return image.sample(as_points(pose.to_image(steps + 1j * steps[:, None])), level)
 
 
-def colours_of(image: Pyramid, pose: Pose) -> Floats:
-    """A few colours of the body, in the animal's own frame."""
-    return _sampled(image, pose, COLOUR_CELLS, COLOUR_SIDE).ravel() / 255
+def colours_of(image: Pyramid, body: Pose) -> Floats:
+    """A few colours around the middle of an animal, in its own frame."""
+    return _sampled(image, body, COLOUR_CELLS, COLOUR_SIDE).ravel() / 255

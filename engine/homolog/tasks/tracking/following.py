@@ -1,6 +1,6 @@
 """One frame's step for the animals that are known: a close look where each is expected."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
@@ -11,13 +11,16 @@ from homolog.images.pyramid import Pyramid
 from homolog.images.threads import thread_limit
 from homolog.tasks.placing import Detection, Placer
 from homolog.tasks.tracking import objects
-from homolog.tasks.tracking.animal import Animal
+from homolog.tasks.tracking.animal import Animal, colours_of
+from homolog.tasks.tracking.presence import judged
 
 COAST = 30  # frames for which a missing animal is looked for where it would be by now
 # In object lengths.
 SPREAD = 0.12  # how far a keypoint may be from where it was
 ASTRAY = 0.5  # an animal found further than this from where it was expected is not simply followed
 SETTLED = 0.12  # smaller errors of the pose are left for the next frame to mend
+DISBELIEF = -1.0  # log odds below which an animal is no longer followed
+TURNS, DOUBTFUL_TURNS = 64, 4  # frames between looks at an animal the other way round
 
 _libraries = cache(ThreadpoolController)
 
@@ -39,21 +42,42 @@ def follow(placer: Placer, image: Pyramid, animals: Sequence[Animal]) -> dict[An
     # Of two that land on one animal, the one that moved less has it.
     kept: dict[Animal, Detection] = {}
     for animal in sorted(results, key=lambda a: (a.missing > 1, objects.distance(a.pose, results[a].pose))):
-        found = results[animal]
+        found = judged(placer, image, results[animal], list(results.values()))
         if animal.missing > 1:  # it may be a misreading of a neighbour, or of the background
-            is_own = objects.is_convincing(found) and not any(
+            is_own = found.odds >= objects.LEAST_ODDS and not any(
                 objects.overlap(found, o) for o in kept.values()
             )
         else:
-            is_own = all(objects.distance(found.pose, other.pose) >= objects.SAME for other in kept.values())
+            belief = animal.believed(found.odds, colours_of(image, placer.body(found.pose)))
+            is_own = belief >= (DISBELIEF if animal.name else objects.LEAST_ODDS)
+            is_own &= all(objects.distance(found.pose, other.pose) >= objects.SAME for other in kept.values())
         if is_own:
             kept[animal] = found
     for animal, found in kept.items():
-        over = (other for other in kept.values() if objects.is_on_top(found.pose, other.pose))
+        over = (other for other in kept.values() if other is not found and objects.overlap(found, other))
         is_covered = any(found.fit < objects.AS_WELL * other.fit for other in over)
         animal.covered = animal.covered + 1 if is_covered else 0
     # One that stays under another for long has more likely left, and its track is stuck.
     return {animal: found for animal, found in kept.items() if animal.covered <= COAST}
+
+
+def turned_round(
+    placer: Placer, image: Pyramid, found: Mapping[Animal, Detection]
+) -> dict[Animal, Detection]:
+    """Those that fit clearly better with head and tail exchanged. Following alone would never notice."""
+    turned = {}
+    for animal, each in found.items():
+        if animal.name and not animal.seen % (DOUBTFUL_TURNS if animal.doubtful else TURNS):
+            start = placer.turned_round(each.pose)
+            others = [other for other in found.values() if other is not each]
+            new = judged(placer, image, objects.look(placer, image, start, settled=2 * SETTLED), others)
+            if (
+                objects.is_there(placer, new, start)
+                and objects.overlap(new, each)
+                and objects.outdoes(new, each)
+            ):
+                turned[animal], animal.colours = new, colours_of(image, placer.body(new.pose))
+    return turned
 
 
 def _look_for_all(placer: Placer, image: Pyramid, animals: Sequence[Animal]) -> list[Detection]:

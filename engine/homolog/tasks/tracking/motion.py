@@ -16,7 +16,7 @@ LEAST_CELLS = 4
 
 
 def unexplained_motion(
-    before: Pyramid, now: Pyramid, animals: Sequence[tuple[complex, float]], length: float
+    before: Pyramid, now: Pyramid, animals: Sequence[tuple[complex, float]], length: float, region: Box | None
 ) -> Box | None:
     """The box in which a new animal of about this `length` may be. `animals` are centres and lengths."""
     if (before.width, before.height) != (now.width, now.height):
@@ -32,6 +32,9 @@ def unexplained_motion(
             (0,),
             -1,
         )
+    if region:
+        x0, y0, x1, y1 = (max(round(each / cell), 0) for each in region)
+        changed[:y0] = changed[y1 + 1 :] = changed[:, :x0] = changed[:, x1 + 1 :] = 0
     if changed.sum() < LEAST_CELLS:
         return None
     x, y, width, height = (cell * value for value in cv2.boundingRect(changed))

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Mapping, Sequence
 
-import cv2
 import numpy as np
 
 from homolog.arrays import Complex, Floats
@@ -15,18 +14,22 @@ from homolog.learning.progress import finish
 from homolog.project.positions import positions_of
 from homolog.tasks.placing import Detection, Placement, Placer, Pose
 from homolog.tasks.placing.placement import as_box
+from homolog.tasks.tracking.outlines import shared
+from homolog.tasks.tracking.presence import judged, weighed
 
 Points = Mapping[str, Sequence[float]]
 Box = tuple[float, float, float, float]
 
 SAME = 0.22  # object lengths: poses closer than this are one object
-ON_TOP = 0.3  # a new object's centre is at least this far from every other's
+ON_TOP = 0.3  # between the middles of two poses that are likely to be of one object
 AS_WELL = 0.85  # a followed object gives way only if it fits less than this share as well
 SECOND_LOOKS = 2
 SETTLED = 0.06  # a look that ends further than this from where it began is taken again from there
 RESIZED = 1.6  # the most that a look may change an object's size by
-SURE_FIT = 0.35  # of the usual score
-OF_BEST = 0.5  # the share of the best vote, and of the best fit, that another object in the image needs
+SHARED = 0.5  # of an outline: with more in another's, the two are readings of one object
+LEAST_ODDS = -0.7  # a chance of a third: an object that is missed costs more clicks than a false one
+CLEARLY = 1.0  # log odds that a reading needs to replace a followed one
+OF_BEST = 0.5  # the share of the best vote that another object in the image needs
 PATIENCE = 4  # candidates in a row that are nothing, before the rest are taken to be nothing too
 
 
@@ -41,7 +44,7 @@ def place_all(
     known : mappings of names to (x, y) in pixels
         Objects that are labelled already, and so are left out.
     region : (x0, y0, x1, y1)
-        The box that an object's centre must be in.
+        The box that an object's middle must be in.
     """
     return finish(place_all_steps(placer, image, known=known, region=region))
 
@@ -59,13 +62,16 @@ def place_all_steps(
     present = [held for points in labelled if (held := from_labels(placer, pyramid, points))]
     box = as_box(region, pyramid.width, pyramid.height)
     found = yield from find_objects(placer, pyramid, present, box)
-    found = [each for each in found if region is None or is_inside(each, box)]
+    found = [each for each in found if region is None or is_inside(placer, each, box)]
     # An object with one label has no pose, but is still the one that has that point.
     for points in labelled:
         if np.isfinite(points).sum() == 1 and found:
             nearest = min(found, key=lambda each: apart(points, each))
             found = [each for each in found if each is not nearest or apart(points, each) > 2 * SAME]
-    return sorted((each.placement for each in found), key=lambda placement: -placement.confidence.sum())
+    return sorted(
+        (weighed(each.placement, each.odds) for each in found),
+        key=lambda placement: -placement.confidence.sum(),
+    )
 
 
 def find_objects(
@@ -85,9 +91,9 @@ def find_objects(
     candidates = yield from placer.candidates(image, box)
     for pose in (pose for vote, pose in candidates if vote >= OF_BEST * candidates[0][0]):
         others = [*present, *found]
-        under = [each for each in others if is_on_top(each.pose, pose)]
-        tried = sum(is_on_top(each.pose, other) for each in under for other in second_looks)
-        tried += sum(is_on_top(pose, other) for other in misses)
+        under = [each for each in others if is_on_top(placer, each.pose, pose)]
+        tried = sum(is_on_top(placer, each.pose, other) for each in under for other in second_looks)
+        tried += sum(is_on_top(placer, pose, other) for other in misses)
         if tried >= SECOND_LOOKS or any(
             each in present or distance(each.pose, pose) < SAME for each in under
         ):
@@ -96,35 +102,35 @@ def find_objects(
         second_looks += [pose] if under else []
         new = look(placer, image, pose, others=[each for each in others if each not in under])
         rivals = [each for each in others if overlap(new, each)]
-        is_object = is_there(placer, new, pose) and is_convincing(new)
-        is_object &= all(new.fit >= OF_BEST * each.fit for each in others)
+        new = judged(placer, image, new, [each for each in others if each not in rivals])
         is_better = all(
-            each in found and each.fit < new.fit * (AS_WELL if each in followed else 1) for each in rivals
+            each in found and (outdoes(new, each) if each in followed else new.fit > each.fit)
+            for each in rivals
         )
-        if is_object and len(rivals) < 2 and is_better:
+        if is_there(placer, new, pose) and new.odds >= LEAST_ODDS and len(rivals) < 2 and is_better:
             found, misses = [*(each for each in found if each not in rivals), new], []
         elif not under:
             misses.append(pose)
             if len(misses) >= PATIENCE:
                 break
-    return found
+    # An early one was judged before those that fit better were known.
+    again = (each if each in followed else judged(placer, image, each, [*present, *found]) for each in found)
+    return [each for each in again if each in followed or each.odds >= LEAST_ODDS]
 
 
-def is_inside(found: Detection, box: Box | None) -> bool:
-    centre = found.pose.centre
-    return box is None or (box[0] <= centre.real <= box[2] and box[1] <= centre.imag <= box[3])
+def outdoes(new: Detection, followed: Detection) -> bool:
+    return new.odds >= CLEARLY and followed.fit < AS_WELL * new.fit
+
+
+def is_inside(placer: Placer, found: Detection, box: Box | None) -> bool:
+    middle = placer.body(found.pose).centre
+    return box is None or (box[0] <= middle.real <= box[2] and box[1] <= middle.imag <= box[3])
 
 
 def is_there(placer: Placer, found: Detection, start: Pose) -> bool:
     """Where there is nothing, the keypoints fit badly, and often collapse towards one blob."""
     is_whole = 1 / RESIZED < abs(found.pose.turn / start.turn) < RESIZED
     return is_whole and found.fit >= placer.least_fit and bool(np.isfinite(found.placement.points).any())
-
-
-def is_convincing(found: Detection) -> bool:
-    """What a new object needs: a fair fit, and the surer half of its keypoints likelier right than wrong."""
-    surer = np.sort(found.placement.confidence)[len(found.placement.confidence) // 2 :]
-    return found.fit >= SURE_FIT and bool(surer.mean() > 0.5)
 
 
 def look(
@@ -141,7 +147,7 @@ def look(
     """Place one object from about this pose. It leaves the points of the `others` to them."""
     near = [other for other in others if abs(other.pose.centre - pose.centre) < 1.5 * abs(pose.turn)]
     taken = [as_positions(other.placement.points) for other in near]
-    for _ in range(2):
+    for _ in range(1 if placer.spotter else 2):  # a sighting's pose has settled already
         found = placer.place_from(image, pose, fixed=fixed, expected=expected, spread=spread, taken=taken)
         if distance(pose, found.pose) < settled or not is_there(placer, found, pose):
             break
@@ -159,21 +165,12 @@ def from_labels(
 
 def overlap(first: Detection, second: Detection) -> bool:
     """Whether one lies so far on the other that it is more likely a misreading of it."""
-    return is_on_top(first.pose, second.pose) or _covers(first, second) or _covers(second, first)
+    return shared(first, second) > SHARED
 
 
-def _covers(first: Detection, second: Detection) -> bool:
-    outer, inner = (
-        each.placement.points[np.isfinite(each.placement.points[:, 0])] for each in (first, second)
-    )
-    if len(outer) < 3:
-        return False
-    hull = cv2.convexHull(outer.astype(np.float32))
-    return 2 * sum(cv2.pointPolygonTest(hull, point, False) > 0 for point in inner.tolist()) > len(inner)
-
-
-def is_on_top(first: Pose, second: Pose) -> bool:
-    return abs(first.centre - second.centre) < ON_TOP * max(abs(first.turn), abs(second.turn))
+def is_on_top(placer: Placer, first: Pose, second: Pose) -> bool:
+    apart = abs(placer.body(first).centre - placer.body(second).centre)
+    return apart < ON_TOP * max(abs(first.turn), abs(second.turn))
 
 
 def distance(first: Pose, second: Pose) -> float:

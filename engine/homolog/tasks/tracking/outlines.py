@@ -26,9 +26,3 @@ def shared(first: Detection, second: Detection) -> float:
         return 0.0
     a, b = outline(first), outline(second)
     return float(cv2.intersectConvexConvex(a, b)[0] / min(cv2.contourArea(a), cv2.contourArea(b)))
-
-
-def middle(found: Detection) -> complex:
-    """Of its outline. A pose's centre lies where most keypoints are, which may be at one end."""
-    moments = cv2.moments(outline(found))
-    return complex(moments["m10"], moments["m01"]) / moments["m00"]

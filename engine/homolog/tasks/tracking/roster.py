@@ -1,17 +1,20 @@
-"""With a known number of animals, which of those that are followed get the tracks.
+"""Which of the animals that are followed get the tracks.
 
-The others are followed too, without a name. One may take the place of a worse one, and if it is sure and
-stays, the user is told.
+One that is more than expected must first prove itself. One that is more than was asked for is followed
+without a name: it may take the place of a worse one, and if it is sure and stays, the user is told.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from homolog.tasks.tracking.animal import Animal
 
-PERSISTS = 15  # frames in which a further animal must be sure
-SURE = 0.8  # of its merit
-BETTER = 0.15  # by which the merit of one without a track must exceed that of one with
+# Log odds.
+SURE, FAIR = 2.5, 1.0
+BETTER = 2.0  # by which one without a track must outdo one with
+# Frames.
+PROBATION = 4  # for one that is only fair
+PERSISTS = 15  # in which a further animal must be sure
 
 
 class LeftOut(NamedTuple):
@@ -28,37 +31,48 @@ class LeftOut(NamedTuple):
         )
 
 
+def left_out_in(crowded: Iterable[tuple[int, int]]) -> LeftOut | None:
+    """From the frames that have too many sure animals, each with their number."""
+    counts = dict(crowded)
+    if len(counts) < PERSISTS:
+        return None
+    return LeftOut(sorted(counts.values())[-PERSISTS], min(counts), len(counts))
+
+
+def _gives_way(named: Animal, other: Animal, is_proved: bool) -> bool:
+    if named.missing:
+        return is_proved or named.missing > PROBATION
+    return is_proved and named.belief < other.belief - BETTER
+
+
 class Roster:
-    def __init__(self, most: int | None) -> None:
-        self.most = most
+    def __init__(self, most: int | None, usual: int) -> None:
+        """`usual` is how many animals are no surprise."""
+        self.most, self._usual = most, most or usual
         self.last_number = 0  # of the names given
-        self._further = LeftOut(0, 0, 0)
+        self.spare: list[str] = []  # of earlier tracks, to use before any new name
+        self.crowded: list[tuple[int, int]] = []
 
-    @property
-    def left_out(self) -> LeftOut | None:
-        return self._further if self._further.frames >= PERSISTS else None
+    def is_full(self, present: Iterable[Animal]) -> bool:
+        return self.most is not None and sum(bool(a.name) and a.belief >= FAIR for a in present) >= self.most
 
-    def seat(self, frame: int, animals: Sequence[Animal], present: Sequence[Animal]) -> list[Animal]:
+    def seat(self, frame: int, animals: Sequence[Animal], present: Collection[Animal]) -> list[Animal]:
         """Name those `present` that have room, and return the `animals` that are still worth remembering."""
-        named = [each for each in animals if each.name]
-        waiting = sorted((each for each in present if not each.name), key=lambda each: -each.merit)
-        room = len(waiting) if self.most is None else max(self.most - len(named), 0)
-        for animal in sorted(waiting[:room], key=lambda each: each.pose.centre.real):
-            self.last_number += 1
-            animal.name = str(self.last_number)
-        for animal in waiting[room:]:
-            worst = min(named, key=lambda each: (each in present, each.merit), default=None)
-            if worst and (worst not in present or worst.merit < animal.merit - BETTER):
-                named.remove(worst)
+        named = sorted((a for a in animals if a.name), key=lambda a: (a in present, a.belief), reverse=True)
+        for animal in named[self.most :] if self.most else ():  # an earlier run had more tracks
+            named.remove(animal)
+            animal.name = ""
+        shown, new = sum(each in present for each in named), list[Animal]()
+        for animal in sorted((each for each in present if not each.name), key=lambda each: -each.belief):
+            is_proved = animal.belief >= (FAIR if animal.seen >= PROBATION else SURE)
+            if self.most is None or len(named) + len(new) < self.most:
+                new += [animal] * (is_proved or shown + len(new) < self._usual)
+            elif named and _gives_way(worst := named[-1], animal, is_proved):
                 animal.name, worst.name = worst.name, ""
-        sure = [each for each in present if each.merit >= SURE]
-        if self.most is not None and len(sure) > self.most:
-            count, first, frames = self._further
-            self._further = LeftOut(max(count, len(sure)), first if frames else frame, frames + 1)
+                named = [animal, *named[:-1]]
+        for animal in sorted(new, key=lambda each: each.pose.centre.real):
+            self.last_number += not self.spare
+            animal.name = self.spare.pop(0) if self.spare else str(self.last_number)
+        if self.most is not None and (sure := sum(each.belief >= SURE for each in present)) > self.most:
+            self.crowded.append((frame, sure))
         return [each for each in animals if each.name or each in present]
-
-    def state(self) -> dict[str, Any]:
-        return {"last_number": self.last_number, "further": list(self._further)}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        self.last_number, self._further = state["last_number"], LeftOut(*state["further"])
