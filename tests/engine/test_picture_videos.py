@@ -105,7 +105,7 @@ def test_deep_frames_share_one_contrast(tmp_path, is_folder):
 @pytest.mark.parametrize("name", ["{}.png", "cam2_f{:04}.JPG", "2024-01-01 12-0{0:d}.png"])
 def test_a_folder_s_numbered_images_are_frames_in_order_of_number(tmp_path, name):
     folder = folder_of_frames(tmp_path / "run #1", 12, name)
-    for other in ("background.png", "mask1.png", "._3.png"):
+    for other in ("background.png", "mask1.png", "mask2.png", "._3.png"):
         write_image(folder / other, picture(99))
     assert_exact(folder, range(12))
     assert split_frame(frame_key(folder, 10)) == (str(folder), 10)

@@ -19,10 +19,11 @@ from homolog.images.listing import is_image_name
 from homolog.project import split_frame
 
 _NUMBER = re.compile(r"[0-9]+")
+_FAR_MORE = 5  # so that two charts saved beside the frames do not make a second run
 
 
 def frame_files(folder: str) -> tuple[str, ...]:
-    """In order of number. An image whose name is like no other's, such as `background.png`, is no frame."""
+    """In order of number. An image whose name is like few others, such as `background.png`, is no frame."""
     return _frame_files(folder, os.stat(folder).st_mtime_ns)
 
 
@@ -45,7 +46,8 @@ def _frame_files(folder: str, _stamp: int) -> tuple[str, ...]:
         stem, suffix = os.path.splitext(name)
         if is_image_name(name) and not name.startswith(".") and _NUMBER.search(stem):
             families.setdefault((_NUMBER.sub("0", stem) + suffix).casefold(), []).append(name)
-    runs = [sorted(names, key=_numbers) for names in families.values() if names[1:]]
+    fewest = max(2, max(map(len, families.values()), default=0) / _FAR_MORE)
+    runs = [sorted(names, key=_numbers) for names in families.values() if len(names) >= fewest]
     if not runs:
         raise ImageError(f"{folder} has no numbered frames, such as frame001.png and frame002.png.")
     if other := runs[1][0] if runs[1:] else _start_of_second_run(runs[0]):

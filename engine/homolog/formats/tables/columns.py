@@ -1,5 +1,6 @@
 """Which column of a table holds what: by its title, as the user assigned it, or by what is in it."""
 
+import os
 from collections.abc import Generator, Mapping
 from itertools import islice
 from typing import Literal, get_args
@@ -9,7 +10,9 @@ from homolog.formats.common.options import Columns, MissingOption
 from homolog.formats.text.numbers import MISSING, is_number
 from homolog.formats.text.table import Row, Table, title_key, unit_of
 from homolog.images.listing import is_image_name
-from homolog.project import Keypoint, Origin, is_video_name
+from homolog.images.video import can_be_video, is_video
+from homolog.project import Keypoint, Origin, file_of, frame_key, is_video_name
+from homolog.project.references import is_stack_name
 
 COLUMNS = {
     "image": (
@@ -98,29 +101,47 @@ def note_unit(title: str, found: Findings) -> None:
 def locate_column(
     table: Table, columns: dict[str, int], found: Findings
 ) -> Generator[None, None, dict[str, str]]:
-    """The image or video for each name in the column of images."""
+    """The image or video for each name in the column of images. A video is noted in `found.videos`."""
     if "image" not in columns:
-        return {"": found.only_image(video="frame" in columns)}
-    written: dict[str, None] = {}
+        image = found.only_image(video="frame" in columns)
+        found.videos.update([image] if "frame" in columns and can_be_video(image) else [])
+        return {"": image}
+    written: dict[str, set[str]] = {}  # with two of its frames, at most
     for row in table.rows(int(table.has_titles)):
-        written[row.cell(columns["image"])] = None
+        frames = written.setdefault(row.cell(columns["image"]), set())
+        if len(frames) < 2 and (frame := table.text(row, columns.get("frame")))[:1].isdigit():
+            frames.add(frame)
         yield
     names = list(filter(None, written))
     if any(is_image_name(name) or is_video_name(name) or "#" in name for name in names):
-        return (yield from found.locate(names))
-    return (yield from found.specimen_images(names))
+        images = yield from found.locate(names)
+    else:
+        located = yield from found.locate(name for name in names if written[name])
+        folders = {name: path for name, path in located.items() if os.path.isdir(path)}
+        images = folders | (yield from found.specimen_images(name for name in names if name not in folders))
+    for name, image in images.items():
+        if written[name] and _has_frames(image, len(written[name]) > 1 or len(images) == 1):
+            found.videos.add(image)
+    return images
 
 
-def image_of(table: Table, row: Row, file: str, columns: dict[str, int]) -> str:
+def _has_frames(path: str, seems_so: bool) -> bool:
+    """A table of stills may have a column “frame” too, so where the file does not tell, the rows must."""
+    if os.path.exists(path):
+        return is_video(path) or (seems_so and can_be_video(path))
+    return seems_so and file_of(path) == path and (is_stack_name(path) or not is_image_name(path))
+
+
+def image_of(table: Table, row: Row, file: str, columns: dict[str, int], found: Findings) -> str:
     """The image itself, or the row's frame of a video."""
-    if not is_video_name(file):
+    if not (is_video_name(file) or file in found.videos):
         return file
     frame = table.number(row, columns.get("frame"))
     if frame is None or frame < 0 or not frame.is_integer():
         raise table.error(
             "a row of a video needs its frame, a whole number from 0, in a column “frame”.", row
         )
-    return f"{file}#{int(frame)}"
+    return frame_key(file, int(frame))
 
 
 def keypoint(table: Table, row: Row, position: tuple[float, float], columns: dict[str, int]) -> Keypoint:

@@ -49,7 +49,8 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
             raise table.error(f"a point has no {'image' if name else 'curve name'}. Fill it in.", row)
         else:
             key = InstanceKey(
-                image_of(table, row, images[written], columns), table.text(row, columns.get("instance"))
+                image_of(table, row, images[written], columns, found),
+                table.text(row, columns.get("instance")),
             )
             curves.setdefault((key, name), (row, []))[1].append(position)
         yield

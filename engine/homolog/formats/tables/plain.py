@@ -91,7 +91,7 @@ def _layout(source: Source, found: Findings) -> tuple[Table, dict[str, int]]:
 def _read(source: Source, found: Findings) -> Iterator[None]:
     table, columns = _layout(source, found)
     images = yield from locate_column(table, columns, found)
-    if not any(map(is_video_name, images.values())):
+    if not any(is_video_name(image) or image in found.videos for image in images.values()):
         columns.pop("frame", None)
     who = table.columns({"observer": ("observer",)}).get("observer") if table.has_titles else None
     used = list(columns.values())
@@ -108,7 +108,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
                 continue
         if written not in images:
             raise table.error("a point has no image. Fill it in.", row)
-        image = image_of(table, row, images[written], columns)
+        image = image_of(table, row, images[written], columns, found)
         draft = found.instance(image, table.text(row, columns.get("instance")))
         if "keypoint" not in columns:
             rows_seen[draft.key] += 1

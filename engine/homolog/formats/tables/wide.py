@@ -98,7 +98,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         if written not in images:
             raise table.error("the row has no image. Fill it in.", row)
         draft = found.instance(
-            image_of(table, row, images[written], columns), table.text(row, columns.get("instance"))
+            image_of(table, row, images[written], columns, found), table.text(row, columns.get("instance"))
         )
         for name, point in points.items():
             found.add(draft, name, point, row.where)
