@@ -83,6 +83,24 @@ def test_a_stack_or_a_folder_is_tracked_like_a_video(material, tmp_path, kind):
     assert {who(placed, ARENA.keypoints(4)) for placed in tracked[4].values()} == {0, 1}
 
 
+def test_work_on_a_folder_is_kept_while_the_table_in_it_is_open_in_excel(
+    material, tmp_path, monkeypatch, capsys
+):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    for frame in range(3):
+        write_image(tmp_path / f"{frame}.png", ARENA.picture(frame))
+    (table := tmp_path / "out.csv").touch()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", refuse)
+        assert place(material, table, str(tmp_path), "--as-video") == 1
+    assert place(material, table, str(tmp_path), "--as-video") == 0
+    said = capsys.readouterr().err
+    assert "such as Excel" in said and "3 of 3 frames are already done" in said
+    assert {row["frame"] for row in rows(table)} == {"0", "1", "2"}
+
+
 def test_all_finds_every_object_and_a_bad_video_stops_nothing(material, tmp_path, capsys):
     (tmp_path / "bad.mp4").write_bytes(b"no video")
     assert place(material, tmp_path / "out.csv", "still-5.png", str(tmp_path / "bad.mp4"), "--all") == 3

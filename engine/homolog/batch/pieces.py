@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from homolog.errors import ImageError, InputError
 from homolog.images.video import is_video
+from homolog.images.video_folder import frame_files
 from homolog.model import Model
 from homolog.project.facts import Animals, Region
 from homolog.tasks import tracking
@@ -91,8 +92,11 @@ def work_on(model: Model, piece: Piece, request: Request) -> Outcome:
 
 def stamp(path: str) -> list[int]:
     try:
+        if os.path.isdir(path):  # whose own time changes if the results are written into it
+            files = frame_files(path)
+            return [len(files), *stamp(files[0]), *stamp(files[-1])]
         status = os.stat(path)
-    except OSError:
+    except (OSError, ImageError):
         return []
     return [status.st_size, status.st_mtime_ns]
 

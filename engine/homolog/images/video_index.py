@@ -115,7 +115,8 @@ def _listed(
     container: "InputContainer", stream: "VideoStream"
 ) -> tuple[Packets, "VideoFrame | None", Ints, int]:
     """All packets; the first frame; the packets that the first few came from; how late the first came."""
-    rows, frames, is_decoding, delay = [], [], True, 0
+    frames: list[VideoFrame] = []
+    rows, is_decoding, delay = [], True, 0
     wanted = _FIRST_FRAMES if stream.codec_context and stream.codec_context.codec.reorder else 1
     for place, packet in enumerate(packets_of(container, stream)):
         flags = packet.is_keyframe, packet.is_discard, packet.is_corrupt

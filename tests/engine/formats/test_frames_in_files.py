@@ -175,3 +175,11 @@ def test_imagej_s_slices_of_a_time_series_are_its_frames(tmp_path):
     stack(tmp_path / "larva.tif", "TYX")
     (path := tmp_path / "larva.csv").write_text(" ,X,Y,Slice\n1,5,5,2\n2,6,6,5\n")
     assert [number_on(load_image(key.image)) for key in imported(path).instances] == [1, 4]
+
+
+def test_a_stack_s_still_among_its_frames_is_its_first(tmp_path):
+    stack(tmp_path / "larva.tif")
+    (path := tmp_path / "a.csv").write_text("image,keypoint,x,y\nlarva.tif,nose,0,1\nlarva.tif#3,nose,3,1\n")
+    project = imported(path)
+    assert all(each.track is not None for each in project.instances.values())
+    assert_on_their_pictures(project, 2, 0)

@@ -37,6 +37,8 @@ from homolog.project import (
     split_frame,
 )
 from homolog.project.curves import has_length
+from homolog.project.frames import with_stills_as_frames
+from homolog.project.recordings import videos_of
 from homolog.project.references import in_file, respellings
 
 IN_3D = "The points are in 3D. Their z is dropped, and x and y are taken as pixels: check them on the images."
@@ -264,7 +266,7 @@ class Findings:
             # A row that only lists an image adds nothing once that image has instances.
             if key.name or draft.labels or draft.notes or draft.curves or key.image not in named or self.pairs
         }
-        return Project(
+        project = Project(
             instances,
             tuple(self.pairs.values()),
             names,
@@ -274,6 +276,7 @@ class Findings:
             curves=self.curves,
             tracks=self.tracks,
         )
+        return with_stills_as_frames(project, set(videos_of(project)))
 
     def remarks(self, *, only_alarms: bool = False) -> tuple[str, ...]:
         texts = (text for text in self._places if text in self._alarms or not only_alarms)
