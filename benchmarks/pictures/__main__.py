@@ -16,6 +16,7 @@ SCENES = {
     scene.__name__: scene
     for scene in (
         jobs.specimens,
+        jobs.agreement,
         jobs.pairs,
         jobs.study,
         jobs.losses,

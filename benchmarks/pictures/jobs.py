@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QImage
 
-from homolog.project import suggestions
+from homolog.project import Instance, Replicate, suggestions
+from homolog.project.blind_check import BY_HAND, add_to_check
+from homolog.project.rewriting import with_instances
 from homolog.project.specimen_table import REASON, TableCell, field_titled, with_cells
 from homolog.sample.catalogue import SAMPLES
 from homolog.tasks.review.subjects import Subject
@@ -87,6 +89,17 @@ def study(window: MainWindow) -> Pictures:
     document.apply("Fill", with_cells(document.project, [*cells, (keys[6], REASON, "wrong species")]))
     _go(window, "Images", "Table")
     yield "specimen-table", _shot(window)
+
+
+def agreement(window: MainWindow) -> Pictures:
+    """The sample's own points stand in for a person's blind ones."""
+    document = window.workspace.document
+    _open(window, "specimens")
+    drawn = [each for each in document.project.instances.values() if each.labels][4:]
+    placed = (Instance(each.key, replicates={BY_HAND: Replicate(each.labels)}) for each in drawn)
+    document.apply("Check", add_to_check(with_instances(document.project, placed), (e.key for e in drawn)))
+    _go(window, "Inspect", "Agreement")
+    yield "agreement-check", _shot(window)
 
 
 def pairs(window: MainWindow) -> Pictures:

@@ -123,6 +123,7 @@ def test_a_missing_point_costs_its_specimen_and_a_rare_landmark_itself(rng):
     assert (found.points, found.only_a, found.only_b) == (42, 8, 0)
     assert (len(found.shape.specimens), found.shape.names) == (9, NAMES[:4])
     assert (found.landmarks["spot"].compared, found.landmarks["spot"].repeatability) == (3, None)
+    assert all(each.bias <= each.mean for name, each in found.landmarks.items() if name != "spot")
     assert "“spot”" in found.notes[0]
     assert "wing0.png" in found.notes[1]
 

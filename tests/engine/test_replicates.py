@@ -1,6 +1,7 @@
 """The blind check's sample and comparisons, observers, and what the files and the methods paragraph say."""
 
 import csv
+import html
 from collections import Counter
 from dataclasses import replace
 from random import Random
@@ -29,6 +30,7 @@ from homolog.project.sampling import is_by_hand
 from homolog.project.study import set_specimens
 from homolog.project.teaching import teaching_part
 from homolog.reports.methods import methods_steps
+from homolog.reports.page import report_steps
 from homolog.settings import Settings
 from homolog.tasks.agreement.study import study_steps
 from homolog.training import Report
@@ -87,6 +89,16 @@ def test_the_check_judges_the_landmarks_in_use_and_the_model_alone_beside_them()
     assert teaching_part(ended) is ended
     assert all(is_by_hand(ended.instances[key]) for key in keys[10:16])
     assert ended.instances[keys[20]].suggestions == project.instances[keys[20]].suggestions
+
+
+def test_a_specimen_that_the_model_lost_is_not_passed_over_in_silence():
+    project = checked(study(), range(10, 16))
+    lost = list(project.instances)[10]
+    project = with_model_points(suggestions.discard(project, [lost]), {lost: {}})
+    methods = finish(methods_steps(project))
+    assert "on 5 specimens" in methods.paragraph
+    assert "lacked a further 5 points" in methods.paragraph
+    assert "missed 5 of your points" in methods.study.verdict(methods.study.of_kind("check")).meaning
 
 
 def test_a_model_is_not_asked_about_a_specimen_that_taught_it(leaves, leaf_model):
@@ -193,6 +205,19 @@ def test_the_methods_paragraph_counts_what_was_done():
     ):
         assert part in text
     assert "1 was suggested by a model and corrected by hand" in paragraph(reviewed(study()))
+
+
+def test_the_report_has_the_paragraph_and_the_replicates_with_names_as_text(leaves, leaf_model, tmp_path):
+    project = replace(leaves, pairs=(), instances=dict(list(leaves.instances.items())[:3]))
+    for key, each in project.instances.items():
+        again = {name: p._replace(x=p.x + 1, observer="<b>") for name, p in each.labels.items()}
+        project = with_replicate(project, key, "second", Replicate(again))
+    run = Run("r", "", "", leaf_model.settings.to_json(), {}, leaf_model.report, "", b"")
+    finish(report_steps(tmp_path / "report.html", project, run, leaf_model))
+    page = (tmp_path / "report.html").read_text()
+    assert paragraph(project) in html.unescape(page)
+    assert "Unnamed and &lt;b&gt;: the shapes agree well" in page
+    assert "<td>Residual</td>" in page
 
 
 def test_the_methods_paragraph_says_nothing_that_was_not_done():

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     from homolog.tasks.agreement import compare_projects
 
     titles = args.a, args.b
-    a, b = _named_alike(*map(_read, titles), titles)
+    a, b = _named_alike(_read(args.a), _read(args.b), titles)
     found = compare_projects(a, b, titles, reflect=args.reflect)
     agreement, notes = found.agreement, list(_notes(found, titles))
     for note in notes:

@@ -160,6 +160,8 @@ def _check(project: Project, study: StudyAgreement) -> Iterator[str]:
         f"Homolog's {_count(check.agreement.points, 'point')}{f' on {count:,} specimens' * (count != placed)}"
         f"{corrected} lay on average {error} from them."
     )
+    if missed := check.agreement.only_a:
+        yield f"It lacked a further {_count(missed, 'point')}."
     yield (
         f"After Procrustes superimposition{f' of the {shapes:,} complete specimens' * (shapes != count)}, "
         f"repeatability was {repeatability}, Homolog's landmarks had {kept} of the shape variance of the "

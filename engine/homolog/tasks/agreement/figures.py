@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from homolog.arrays import Complex, Floats
 from homolog.errors import InputError
 from homolog.geometry.fits import fit_similarity
-from homolog.geometry.positions import as_points
+from homolog.geometry.positions import as_points, mean_of_known
 from homolog.project import InstanceKey, Keypoint, Project
 from homolog.project.measures import common_unit
 from homolog.project.positions import positions_of
@@ -53,7 +54,7 @@ class ShapeAgreement:
     spread: float  # the root-mean-square distance of A's shapes from their mean
     anova: ProcrustesAnova
     mean: Floats  # (k, 2), y down
-    offsets: Floats  # (n, k, 2) B − A, with both in A's pose, so that one bad point moves no other
+    offsets: Floats  # B − A on every specimen, NaN where missing. Both are in A's pose, so no error spreads.
     scores: Floats  # (n, 2, c) of A and B, on the principal components of both
     explained: Floats  # (c,)
 
@@ -90,7 +91,7 @@ def agreement_of(
     both = both.reshape(len(cases), 2, len(project.names))
     known = np.isfinite(both)
     shared = known[:, 0] & known[:, 1]
-    rows, columns = np.flatnonzero(shared.any(axis=1)), np.flatnonzero(shared.any(axis=0))
+    rows, columns = (np.flatnonzero(shared.any(axis=axis)).tolist() for axis in (1, 0))
     for count, fewest, what in (
         (len(rows), FEWEST_SPECIMENS, "specimens"),
         (len(columns), FEWEST_POINTS, "landmarks"),
@@ -108,18 +109,17 @@ def agreement_of(
         both.reshape(-1, len(names)), np.arange(len(keys)).repeat(2), titles, names, reflect=reflect
     )
     shape, biases = _shape_agreement(frame, both, keys, names, per_pixel, same_observer)
-    in_shape = dict(
-        zip(shape.names, zip(biases.tolist(), shape.anova.by_landmark.tolist(), strict=True), strict=True)
-    )
+    bias_of = dict(zip(shape.names, biases.tolist(), strict=True))
+    repeatability_of = dict(zip(shape.names, shape.anova.by_landmark.tolist(), strict=True))
     landmarks = {
         name: LandmarkAgreement(
-            *(
-                float(average(each[:, n]))
-                for each in (pixels, lengths)
-                for average in (np.nanmean, np.nanmedian)
-            ),
-            int(np.isfinite(pixels[:, n]).sum()),
-            *in_shape.get(name, (None, None)),
+            mean_px=float(np.nanmean(pixels[:, n])),
+            median_px=float(np.nanmedian(pixels[:, n])),
+            mean=float(np.nanmean(lengths[:, n])),
+            median=float(np.nanmedian(lengths[:, n])),
+            compared=int(np.isfinite(pixels[:, n]).sum()),
+            bias=bias_of.get(name),
+            repeatability=repeatability_of.get(name),
         )
         for n, name in enumerate(names)
     }
@@ -163,14 +163,14 @@ def _shape_agreement(
     spread = float(np.sqrt((abs(a - a.mean(axis=0)) ** 2).sum(axis=1).mean()))
     if spread < 1e-9:
         raise InputError("All specimens have the same shape, so there is no variance to compare.")
-    first, second = (flipped(both[:, side], frame.mirrored[::2])[used][:, frame.columns] for side in (0, 1))
+    first, second = (flipped(both[:, side], frame.mirrored[::2])[:, frame.columns] for side in (0, 1))
     turns = fit_similarity(frame.mean, first, keep_size=True).turn[:, None]
-    offsets = (second - first) / turns
+    offsets = (second - first) / np.where(abs(turns) > 0, turns, 1)
     scores, _, explained = principal_components(frame.mean, frame.aligned)
     observers = np.tile([0, int(not same_observer)], len(a))
     shape = ShapeAgreement(
-        specimens=tuple(keys[row] for row in np.flatnonzero(used)),
-        names=tuple(names[column] for column in np.flatnonzero(frame.columns)),
+        specimens=tuple(compress(keys, used)),
+        names=tuple(compress(names, frame.columns)),
         variance_kept=intervals.variance_kept(a, b),
         repeatability=intervals.repeatability(a, b),
         mean_shift=intervals.mean_shift(a, b),
@@ -181,4 +181,4 @@ def _shape_agreement(
         scores=scores.reshape(len(a), 2, -1),
         explained=explained,
     )
-    return shape, abs((offsets * abs(turns) * per_pixel[used, None]).mean(axis=0))
+    return shape, abs(mean_of_known(offsets * abs(turns) * per_pixel[:, None]))

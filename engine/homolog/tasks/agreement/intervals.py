@@ -42,7 +42,8 @@ def repeatability(a: Complex, b: Complex) -> Estimate:
     counts = _sums(np.ones(len(a)))
     among = 2 * _scatters((a + b) / 2) / (counts - 1)
     within = _sums((abs(a - b) ** 2).sum(axis=1) / 2) / counts
-    return Estimate(*intraclass(np.array(_ratio(among, within)), np.ones(3), 2).tolist())
+    value, low, high = intraclass(np.array(_ratio(among, within)), np.ones(3), 2).tolist()
+    return Estimate(value, max(low, min(value, 0)), high)  # the true one is never negative
 
 
 def mean_shift(a: Complex, b: Complex) -> Estimate:

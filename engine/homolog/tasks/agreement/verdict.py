@@ -50,6 +50,8 @@ def verdict_of(
         said.append(f"With {kept.value:.0%} of the variance, {second} {effect}.")
     if shape.mean_shift.low > 0 and shape.mean_shift.value > LARGE_SHIFT * shape.spread:
         said.append("The mean shapes differ, so do not compare groups that were placed in different ways.")
+    if is_model and agreement.only_a:
+        said.append(f"The model missed {agreement.only_a:,} of your points, which these figures leave out.")
     if by_people:
         said.append(f"Placed twice by hand, the repeatability is {by_people.shape.repeatability.value:.2f}.")
     return AgreementVerdict(grade, " ".join(said), _advice(agreement, grade, is_model, by_people))
@@ -59,7 +61,7 @@ def _advice(agreement: Agreement, grade: Grade, is_model: bool, by_people: Agree
     if grade == "good":
         return "Report these figures with your results."
     if grade == "unsure":
-        return "Place more specimens twice, to narrow the intervals."
+        return "Add more specimens, to narrow the intervals."
     ranked = agreement.worst_first()
     usual = ranked[len(ranked) // 2][1].mean
     worst = listed([f"“{name}”" for name, each in ranked[:3] if each.mean > _STANDS_OUT * usual])

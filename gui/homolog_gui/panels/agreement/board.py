@@ -109,8 +109,8 @@ class AgreementBoard(QStackedWidget):
         self.advice.setText(verdict.advice)
         parts.set_role(self.advice, "good" if verdict.grade == "good" else "warning")
         for labels, texts in zip(self.figures, main_figures(agreement), strict=True):
-            for each, text in zip(labels, texts, strict=True):
-                each.setText(text)
+            for label, text in zip(labels, texts, strict=True):
+                label.setText(text)
         self.bias.show_compared(compared, edges)
         self.components.show_compared(compared)
         rows = []

@@ -45,8 +45,9 @@ class BiasPlot(ChartView):
     def show_compared(self, compared: Compared, edges: Sequence[tuple[str, str]]) -> None:
         shape, self.compared, self._edges = compared.agreement.shape, compared, edges
         offsets = as_positions(shape.offsets) / np.ptp(shape.mean, axis=0).max()
-        self._dots_times = _magnification(np.quantile(abs(offsets), 0.75) / USUAL_ERROR)
-        self._arrows_times = _magnification(abs(offsets.mean(axis=0)).max() / LONGEST_ARROW)
+        self._arrows_times = _magnification(abs(np.nanmean(offsets, axis=0)).max() / LONGEST_ARROW)
+        usual = _magnification(np.nanquantile(abs(offsets), 0.75) / USUAL_ERROR)
+        self._dots_times = min(usual, self._arrows_times)
         self.refresh()
 
     def select(self, name: str | None) -> None:
@@ -70,7 +71,7 @@ class BiasPlot(ChartView):
     def _tips(self) -> Floats:
         assert self.compared is not None
         shape = self.compared.agreement.shape
-        return np.asarray(shape.mean + self._arrows_times * shape.offsets.mean(axis=0))
+        return np.asarray(shape.mean + self._arrows_times * np.nanmean(shape.offsets, axis=0))
 
     def draw(self) -> None:
         assert self.compared is not None
@@ -89,7 +90,7 @@ class BiasPlot(ChartView):
         places = self.to_screen(shape.mean).tolist() if len(shape.names) <= MOST_NAMES else ()
         for name, (x, y) in zip(shape.names, places, strict=False):
             if self.area.contains(x, y):
-                text = self.small_metrics().elidedText(name, Qt.TextElideMode.ElideRight, 80)
+                text = self.small_metrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 110)
                 self.page.text(text, (x + 5, y - 4), colours.muted, (0, 1))
 
     def mark(self) -> None:
@@ -112,7 +113,7 @@ class BiasPlot(ChartView):
     def rows(self) -> ChartRows:
         assert self.compared is not None
         shape = self.compared.agreement.shape
-        values = np.hstack([shape.mean, shape.offsets.mean(axis=0)]).tolist()
+        values = np.hstack([shape.mean, np.nanmean(shape.offsets, axis=0)]).tolist()
         rows = ((name, *each) for name, each in zip(shape.names, values, strict=True))
         return [("landmark", "x", "y (down)", "bias in x", "bias in y"), *rows]
 
