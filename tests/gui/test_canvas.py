@@ -7,9 +7,9 @@ from PySide6.QtGui import QImage, QPainter
 
 from homolog.errors import SaveError
 from homolog.images.loading import load_image
-from homolog_gui.panels.assist.region import RegionTool
 from homolog_gui.widgets.canvas import CanvasLayer, CanvasPicture, DrawnLink, Mark, PairCanvas, Tool, painting
 from homolog_gui.widgets.canvas.picture import Tone
+from homolog_gui.widgets.canvas.region import RegionTool
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -25,7 +25,7 @@ def video(qtbot, window, tmp_path, tmp_path_factory, monkeypatch):
     begun = Tracks(truth.names).with_frames((n, truth.at(n)) for n in range(TRACKED))
     save_project(frames.with_tracks(project, file, begun), tmp_path / "a.homolog")
 
-    def track(placer, video, start, labels, before):
+    def track(placer, video, start, labels, before, recording):
         frame = start if before.is_searched(start) else start - 1
         own = {"1": "101", "2": "102"}
         own |= {who(pose, frame): name for name, pose in before.at(frame).items()}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from homolog_gui.panels.label import Labeller
 from homolog_gui.state.workspace import Workspace
+from homolog_gui.widgets.notices import Banners
 
 if TYPE_CHECKING:
     from homolog_gui.overlay import Overlay
@@ -23,15 +24,26 @@ if TYPE_CHECKING:
     from homolog_gui.panels.shapes import ShapesPanel
     from homolog_gui.panels.specimens import SpecimensPanel
     from homolog_gui.panels.train import TrainPanel
-    from homolog_gui.panels.video import FrameCursor, PathsPanel, Player, VideoExports, VideoStrip
+    from homolog_gui.panels.video import (
+        Catalogue,
+        FrameCursor,
+        PathsPanel,
+        Picker,
+        Player,
+        RecordingsPanel,
+        Tracking,
+        TrackingNotices,
+        VideoExports,
+        VideoStrip,
+    )
     from homolog_gui.state.shown_placement import ShownPlacement
 
 
 class Assembly:
     """Each part is imported and built once, when it is first needed, so that launch does not pay for it."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, banners: Banners) -> None:
+        self._workspace, self._banners = workspace, banners
         self.labeller = Labeller(workspace)
 
     # Without a place of their own
@@ -102,7 +114,37 @@ class Assembly:
 
         return Player(self._workspace, self.frame_cursor)
 
+    @cached_property
+    def catalogue(self) -> "Catalogue":
+        from homolog_gui.panels.video import Catalogue
+
+        return Catalogue(self._workspace)
+
+    @cached_property
+    def picker(self) -> "Picker":
+        from homolog_gui.panels.video import Picker
+
+        return Picker(self._workspace, self.frame_cursor, self.catalogue)
+
+    @cached_property
+    def tracking(self) -> "Tracking":
+        from homolog_gui.panels.video import Tracking
+
+        return Tracking(self._workspace, self.frame_cursor, self.catalogue)
+
+    @cached_property
+    def tracking_notices(self) -> "TrackingNotices":
+        from homolog_gui.panels.video import TrackingNotices
+
+        return TrackingNotices(self._workspace, self._banners, self.frame_cursor, self.tracking)
+
     # Side panels
+
+    @cached_property
+    def recordings_panel(self) -> "RecordingsPanel":
+        from homolog_gui.panels.video import RecordingsPanel
+
+        return RecordingsPanel(self._workspace, self.frame_cursor, self.catalogue, self.tracking, self.picker)
 
     @cached_property
     def pairs_panel(self) -> "PairsPanel":
@@ -206,13 +248,13 @@ class Assembly:
     def video_exports(self) -> "VideoExports":
         from homolog_gui.panels.video import VideoExports
 
-        return VideoExports(self._workspace, self.frame_cursor)
+        return VideoExports(self._workspace, self.frame_cursor, self.catalogue)
 
     @cached_property
     def video_strip(self) -> "VideoStrip":
         from homolog_gui.panels.video import VideoStrip
 
-        return VideoStrip(self._workspace, self.frame_cursor, self.player)
+        return VideoStrip(self._workspace, self.frame_cursor, self.player, self.tracking, self.picker)
 
     @cached_property
     def filmstrip(self) -> "Filmstrip":

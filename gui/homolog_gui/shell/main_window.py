@@ -51,7 +51,7 @@ class MainWindow(QMainWindow):
         Presenter(self.workspace)
         self.session = Session(self.workspace, Store(folder), self.banners)
         Menus(self.workspace, self.session, self._build_command_panels)
-        self.assembly = Assembly(self.workspace)
+        self.assembly = Assembly(self.workspace, self.banners)
         self._lay_out()
         self._connect()
         self._restore_geometry()

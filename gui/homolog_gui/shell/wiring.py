@@ -7,6 +7,7 @@ from typing import Generic, TypeVar, get_args
 from PySide6.QtWidgets import QWidget
 
 from homolog.project import Project, Workflow
+from homolog.project.recordings import videos_of
 from homolog_gui.shell.assembly import Assembly
 from homolog_gui.state.workflow import StepName, Tab
 from homolog_gui.widgets.step_panel import StepPanel
@@ -33,6 +34,13 @@ class PanelSlot(Slot[StepPanel]):
 PANELS = (
     PanelSlot(lambda built: built.pairs_panel, ("Images", "Pairs"), tab="Images"),
     PanelSlot(lambda built: built.specimens_panel, ("Images",), ("specimens",), "Table"),
+    PanelSlot(
+        lambda built: built.recordings_panel,
+        ("Images",),
+        ("video",),
+        "Recordings",
+        leads=lambda project: len(videos_of(project)) > 1,
+    ),
     PanelSlot(lambda built: built.label_panel, ("Label",), ("specimens", "video"), "Landmarks"),
     PanelSlot(
         lambda built: built.label_panel,
@@ -49,7 +57,7 @@ PANELS = (
         leads=lambda project: not project.names,
     ),
     PanelSlot(lambda built: built.curves_panel, ("Label",), ("specimens",), "Curves"),
-    PanelSlot(lambda built: built.scale_panel, ("Label",), ("specimens",), "Scale"),
+    PanelSlot(lambda built: built.scale_panel, ("Label",), ("specimens", "video"), "Scale"),
     PanelSlot(lambda built: built.protocol_panel, ("Label",), ("specimens",), "Protocol"),
     PanelSlot(lambda built: built.review_panel, ("Review",)),
     PanelSlot(lambda built: built.train_panel, ("Train",)),
@@ -81,6 +89,7 @@ SERVICES: tuple[Slot[object], ...] = (
     Slot(lambda built: built.curve_layer),
     Slot(lambda built: built.curve_suggester),
     Slot(lambda built: built.scale_bar),
+    Slot(lambda built: built.tracking_notices, workflows=("video",)),
     Slot(lambda built: built.finder, workflows=("pairs",)),
 )
 """Without a place of their own: canvas layers and commands. They are built as a project opens."""

@@ -33,7 +33,12 @@ class Change:
 
     @cached_property
     def labels_changed(self) -> bool:
-        """Unlabelled instances that come and go, as a video's frames do, change no label."""
+        """Unlabelled instances that come and go, as a video's frames do, change no label.
+
+        A track that is deleted as false teaches too, and so counts as one.
+        """
+        if operator.ne(*self.parts.get("false_tracks", (None, None))):
+            return True
         pairs: Iterable[tuple[Instance, Instance]] = self.edited.values()
         if self.instances_listed:
             sides = ((each for each in side.values() if each.is_labelled) for side in self.parts["instances"])

@@ -13,8 +13,9 @@ from homolog.errors import HomologError
 from homolog.formats.project_file import SUFFIX, load_project
 from homolog.images.listing import IMAGE_SUFFIXES, is_image_name
 from homolog.images.video_changes import fingerprinted
-from homolog.project import Project, Workflow, edits, is_video_name
+from homolog.project import Project, Workflow, edits, file_of, is_video_name
 from homolog.project.frames import with_images_as_video
+from homolog.project.recordings import videos_of
 from homolog.project.references import VIDEO_SUFFIXES
 from homolog.sample.catalogue import Sample
 from homolog_gui.state.adding import Additions, find_additions
@@ -118,7 +119,7 @@ class Session(QObject):
         )
 
     def choose_folder(self, workflow: Workflow | None = None) -> None:
-        if folder := self._workspace.ask_folder("Add a folder of images"):
+        if folder := self._workspace.ask_folder("Add a folder of images or videos"):
             self.add_images([folder], workflow)
 
     def choose_frames(self) -> None:
@@ -172,6 +173,7 @@ class Session(QObject):
         added = len(project.instances) - len(before.instances)
         if self.is_open:
             self._document.apply("Add images", project)
+            self._show_new_videos(before)
             noun = "video" if found.videos.issuperset(listing.found) else "image"
             unadded = "They are here already." if project is before else "Opened as a video."
             self._document.notify(f"Added {parts.count(added, noun)}." if added else unadded)
@@ -191,6 +193,15 @@ class Session(QObject):
             self._banners.post("passed over", listing.note, {})
         if found.possible_video and workflow is None and added == len(listing.found):
             self._offer_video(*found.possible_video)
+
+    def _show_new_videos(self, before: Project) -> None:
+        """They would otherwise change nothing on screen."""
+        document, earlier = self._document, set(videos_of(before))
+        if videos := [video for video in videos_of(document.project) if video not in earlier]:
+            document.show([key for key in document.project.instances if file_of(key.image) == videos[0]][:1])
+            if (earlier or videos[1:]) and document.workflow == "video":
+                document.go_to_step("Images")
+                document.show_tab("Recordings")
 
     def _offer_video(self, video: str, files: Sequence[str]) -> None:
         def take() -> None:

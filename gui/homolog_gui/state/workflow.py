@@ -6,6 +6,7 @@ from homolog.project import Project, Workflow, split_frame
 
 StepName = Literal["Images", "Pairs", "Label", "Review", "Train", "Inspect", "Export"]
 Tab = Literal[
+    "Recordings",
     "Images",
     "Table",
     "Protocol",

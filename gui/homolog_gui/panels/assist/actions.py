@@ -10,7 +10,6 @@ from homolog.project.standing import due_landmarks
 from homolog_gui.panels.assist.batch import Batch
 from homolog_gui.panels.assist.pacer import Pacer, has_examples
 from homolog_gui.panels.assist.questions import QuestionQueue
-from homolog_gui.panels.assist.region import RegionTool
 from homolog_gui.panels.assist.renewer import Renewer
 from homolog_gui.panels.assist.suggester import Suggester
 from homolog_gui.state.jobs import Lane
@@ -18,6 +17,7 @@ from homolog_gui.state.training.consent import with_consent_to_retrain
 from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
+from homolog_gui.widgets.canvas.region import RegionTool
 from homolog_gui.widgets.canvas.scene import Region
 from homolog_gui.widgets.commands import Command
 

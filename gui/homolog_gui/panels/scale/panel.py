@@ -100,7 +100,7 @@ class ScalePanel(ToolPanel):
         if scale:
             kept = sum(project.scale(file) not in (None, scale) for file in {*project.files()} - {*images})
             others = f" The scale of {parts.count(kept, 'other')} stays as it was." * bool(kept)
-            self._document.notify(f"Set the scale of {parts.count(len(images), 'image')}.{others}")
+            self._document.notify(f"Set the scale of {parts.count(len(images), self.scope.noun)}.{others}")
         self.scope.forget_choice()
         self.ruler.cancel()
         self._canvas.setFocus()
@@ -114,7 +114,9 @@ class ScalePanel(ToolPanel):
         project, instance = self._document.project, self._document.instance
         self.scope.refresh(is_measured=bool(self.ruler.ends))
         replaced = self.scope.others_replaced()
-        self.replacing.setText(f"This replaces the scale of {parts.count(replaced, 'other image')}.")
+        self.replacing.setText(
+            f"This replaces the scale of {parts.count(replaced, f'other {self.scope.noun}')}."
+        )
         self.replacing.setVisible(replaced > 0)
         scale = project.scale(instance.image) if instance else None
         self.state.setText(
@@ -150,11 +152,13 @@ class ScalePanel(ToolPanel):
 
     def _show_coverage(self) -> None:
         project = self._document.project
-        scales = [project.scale(image) for image in dict.fromkeys(key.image for key in project.instances)]
+        scales = [project.scale(image) for image in project.files()]
         known = [scale for scale in scales if scale]
         units = sorted({scale.unit or "no unit" for scale in known})
         mixed = f", in mixed units: {', '.join(units)}" if units[1:] else ""
         self.name_unit.setText(f"The scales without a unit are in {self.unit.value()}")
         self.name_unit.setVisible(any(not scale.unit for scale in known))
-        self.coverage.setText(f"A scale on {len(known):,} of {parts.count(len(scales), 'image')}{mixed}.")
+        self.coverage.setText(
+            f"A scale on {len(known):,} of {parts.count(len(scales), self.scope.noun)}{mixed}."
+        )
         parts.set_role(self.coverage, "warning" if mixed or 0 < len(known) < len(scales) else "muted")

@@ -25,6 +25,10 @@ class Scope(Choice):
         self.activated.connect(self._on_chosen)
         document.project_changed.connect(self._on_project_changed)
 
+    @property
+    def noun(self) -> str:
+        return "video" if self._document.workflow == "video" else "image"
+
     def images(self, scope: str | None = None) -> list[str]:
         """As files, since the frames of a video share a scale."""
         project, instance = self._document.project, self._document.instance
@@ -55,9 +59,12 @@ class Scope(Choice):
 
     def refresh(self, *, is_measured: bool) -> None:
         """A length that is measured on an image which has a scale corrects that image, and no other."""
+        noun = self.noun
         reached = {scope: self.images(scope) for scope in TITLES}
         for index, (scope, title) in enumerate(TITLES.items()):
-            self.setItemText(index, title.format(len(reached[scope])))
+            self.setItemText(
+                index, title.format(len(reached[scope])).replace("image", noun).replace("Image", noun.title())
+            )
         if not self._is_chosen:
             is_correction = is_measured and bool(reached["same"])
             self.set_value("lacking" if reached["lacking"] and not is_correction else "this")

@@ -31,7 +31,7 @@ class Corrections(QObject):
         self._cursor = cursor
         self._edited: dict[InstanceKey, bool] = {}  # with whether a point was moved or added
         self._recorded = self._document.history.recorded
-        self._following: list[Job] = []
+        self._following: dict[Job, str] = {}  # each with its video
         self._timer = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._timer.timeout.connect(self._flush)
         self._document.project_changed.connect(self._on_project_changed)
@@ -54,10 +54,10 @@ class Corrections(QObject):
         if self._document.history.undone:
             self._abandon()  # the correction was taken back
         elif "tracks" in change.parts and self._recorded != self._document.history.recorded:
-            was_carrying = any(job.running for job in self._following)
+            carried = {video for job, video in self._following.items() if job.running}
             self._abandon()  # the tracks were swapped under it
-            if was_carrying:
-                self.carry_all(self._cursor.video)
+            for video in carried:
+                self.carry_all(video)
         recorded, self._recorded = self._recorded, self._document.history.recorded
         if recorded == self._recorded or "tracks" in change.parts:  # not an edit of the user's to instances
             return
@@ -77,7 +77,7 @@ class Corrections(QObject):
     def _abandon(self) -> None:
         self._edited.clear()
         while self._following:
-            self._following.pop().cancel()
+            self._following.popitem()[0].cancel()
 
     def _flush(self) -> None:
         edited, self._edited = self._edited, {}
@@ -86,7 +86,7 @@ class Corrections(QObject):
             instances = frames.frames_of(project, video).get(frame or 0)
             if frame is None or not instances or video not in project.tracks:
                 continue
-            if self._cursor.names_agree or self._cursor.is_lent(video, frame):
+            if video != self._cursor.tracked or self._cursor.is_lent(video, frame):
                 tracks = frames.following_instances(project.tracks[video], {frame: instances})
                 self._join(frames.with_tracks(project, video, tracks))
                 if was_moved and key in project.instances:
@@ -99,7 +99,7 @@ class Corrections(QObject):
         job = self._jobs.start(
             "Following your corrections", steps, lane=f"carry {keys[:2]}", on_finished=done
         )
-        self._following = [job, *(each for each in self._following if each.running)]
+        self._following = {each: own for each, own in self._following.items() if each.running} | {job: video}
 
     def _on_carried(self, video: str, announce: bool, carried: "list[Carried] | None") -> None:
         from homolog.tasks.tracking.corrections import with_carried

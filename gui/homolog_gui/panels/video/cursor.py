@@ -41,7 +41,7 @@ class FrameCursor(QObject):
         # One edit can change the project several times, and an hour of frames is summarised only once.
         self._announcing = QTimer(self, singleShot=True)
         self._announcing.timeout.connect(self.changed)
-        self.names_agree = True  # not while tracking: a labelled animal may yet take its track's name
+        self.tracked = ""  # the video that is being tracked: its animals may yet take their tracks' names
         self._lent: set[tuple[str, int]] = set()
         self._refreshed: Tracks | None = None  # the tracks that the suggestions were last made from
         self._tidying = QTimer(self, singleShot=True)
@@ -112,15 +112,25 @@ class FrameCursor(QObject):
             document.select(keypoint)
         self._tidy()
 
+    def visit(self, video: str, frame: int | None = None) -> None:
+        """Show any of the project's videos: at this frame, or else at the first that has instances."""
+        present = frames.frames_of(self._document.project, video)
+        if frame is not None and frame not in present:
+            self._lent.add((video, frame))
+            self._document.amend(frames.with_frames(self._document.project, video, [frame]))
+            present = frames.frames_of(self._document.project, video)
+        self._document.show((present[min(present) if frame is None else frame][0].key,))
+
     def refresh(self, video: str) -> None:
         """Bring the suggestions of the frames that have instances up to date with the tracks."""
         project = self._document.project
         stale = [
             frame
             for frame, instances in frames.frames_of(project, video).items()
-            if self.names_agree or not any(each.is_labelled for each in instances)
+            if video != self.tracked or not any(each.is_labelled for each in instances)
         ]
-        self._refreshed = project.tracks.get(video)
+        if video == self.video:
+            self._refreshed = project.tracks.get(video)
         self._document.amend(frames.with_frames(project, video, stale))
 
     def _tidy(self) -> None:

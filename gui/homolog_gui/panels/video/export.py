@@ -5,8 +5,9 @@ from functools import partial
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from homolog.project.recordings import videos_of
+from homolog_gui.panels.video.catalogue import Catalogue
 from homolog_gui.panels.video.cursor import FrameCursor
-from homolog_gui.panels.video.exporter import KINDS, export_all, export_one, has_tracks
+from homolog_gui.panels.video.exporter import KINDS, TrackExporter, has_tracks
 from homolog_gui.panels.video.smoothing import SmoothingSwitch
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -14,10 +15,10 @@ from homolog_gui.widgets.choice import Choice
 
 
 class VideoExports(QWidget):
-    def __init__(self, workspace: Workspace, cursor: FrameCursor) -> None:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor, catalogue: Catalogue) -> None:
         super().__init__()
-        self._workspace, self._document = workspace, workspace.document
-        self._cursor = cursor
+        self._document, self._cursor = workspace.document, cursor
+        self._exporter = TrackExporter(workspace, cursor, catalogue)
         self._summary = parts.label(role="muted")
         self.scope = Choice("Which recordings", {"all": "All recordings", "this": "This recording"})
         self.smoothed = SmoothingSwitch(self._document)
@@ -66,4 +67,4 @@ class VideoExports(QWidget):
         self._document.show_tab("Paths")
 
     def _export(self, key: str) -> None:
-        (export_all if self._is_for_all() else export_one)(self._workspace, self._cursor, key)
+        (self._exporter.export_all if self._is_for_all() else self._exporter.export_one)(key)

@@ -1,19 +1,20 @@
 """Writes the tracks of one recording, or of all. Nothing needs to be accepted first."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
 
 from homolog.errors import HomologError
 from homolog.project import Project
-from homolog.project.recordings import first_untracked, titles_of, videos_of
+from homolog.project.recordings import MOST_NAMED, listed_titles, titles_of, videos_of
+from homolog_gui.panels.video.catalogue import Catalogue
 from homolog_gui.panels.video.cursor import FrameCursor
+from homolog_gui.panels.video.smoothing import set_smoothing
 from homolog_gui.state.outputs import RESULT, Lacks, save
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
 
 TRAVEL, DRAWN = "distances", "video"
-MOST_NAMED = 5
 
 
 class _Kind(NamedTuple):
@@ -32,7 +33,9 @@ KINDS = {
     "csv": _Kind("Table…", "table", "-tracks.csv", "A row for each frame, track and keypoint"),
     TRAVEL: _Kind("Distances…", "map-marker-distance", "-distances.csv", "How far and how fast each went"),
     "deeplabcut-predictions": _Kind("DeepLabCut…", "table-large", "-dlc.csv", "CSV, a row for each frame"),
-    "deeplabcut-h5": _Kind("DeepLabCut H5…", "table-large", "DLC_homolog.h5", "For pandas and other tools"),
+    "deeplabcut-h5": _Kind(
+        "DLC H5…", "table-large", "DLC_homolog.h5", "DeepLabCut's H5 file, which pandas reads"
+    ),
     "sleap": _Kind("SLEAP…", "file-export-outline", ".slp", "Predicted instances with tracks"),
     DRAWN: _Kind("Video…", "movie-open-outline", "-tracked.mp4", "A copy with the points drawn"),
 }
@@ -42,24 +45,33 @@ def has_tracks(project: Project, video: str) -> bool:
     return video in project.tracks and bool(project.tracks[video].blocks)
 
 
-def export_one(workspace: Workspace, cursor: FrameCursor, key: str) -> None:
-    kind, video = KINDS[key], cursor.video
-    path = workspace.ask_save_path("Export the tracks", Path(video).stem + kind.ending, kind.filter)
-    cursor.leaving.emit()
-    project = workspace.document.project
-    if path is not None and video in project.tracks:
-        save(workspace, path, _write_one(path, project, video, key), RESULT if key == DRAWN else "")
+class TrackExporter:
+    def __init__(self, workspace: Workspace, cursor: FrameCursor, catalogue: Catalogue) -> None:
+        self._workspace, self._document = workspace, workspace.document
+        self._cursor, self._catalogue = cursor, catalogue
 
+    def toggle_smoothing(self) -> None:
+        set_smoothing(self._document, smooths_exports=not self._document.project.smooths_exports)
 
-def export_all(workspace: Workspace, cursor: FrameCursor, key: str) -> None:
-    """The distances make one table, and any other kind a file for each recording."""
-    if key == TRAVEL:
-        path = workspace.ask_save_path("Export the distances", "distances.csv", KINDS[key].filter)
-    else:
-        path = workspace.ask_folder("Choose a folder for the recordings' files")
-    cursor.leaving.emit()
-    if path is not None:
-        save(workspace, path, _write_all(path, workspace.document.project, key), RESULT * (key == DRAWN))
+    def export_one(self, key: str) -> None:
+        kind, video = KINDS[key], self._cursor.video
+        path = self._workspace.ask_save_path("Export the tracks", Path(video).stem + kind.ending, kind.filter)
+        self._cursor.leaving.emit()
+        project = self._document.project
+        if path is not None and video in project.tracks:
+            save(self._workspace, path, _write_one(path, project, video, key), RESULT * (key == DRAWN))
+
+    def export_all(self, key: str) -> None:
+        """The distances make one table, and any other kind a file for each recording."""
+        if key == TRAVEL:
+            path = self._workspace.ask_save_path("Export the distances", "distances.csv", KINDS[key].filter)
+        else:
+            path = self._workspace.ask_folder("Choose a folder for the recordings' files")
+        self._cursor.leaving.emit()
+        project, catalogue = self._document.project, self._catalogue
+        unfinished = {*project.due, *(video for video in catalogue.infos if not catalogue.is_done(video))}
+        if path is not None:
+            save(self._workspace, path, _write_all(path, project, key, unfinished), RESULT * (key == DRAWN))
 
 
 def _write_one(path: Path, project: Project, video: str, key: str) -> Generator[object, None, Lacks]:
@@ -72,7 +84,9 @@ def _write_one(path: Path, project: Project, video: str, key: str) -> Generator[
     return None
 
 
-def _write_all(path: Path, project: Project, key: str) -> Generator[object, None, Lacks]:
+def _write_all(
+    path: Path, project: Project, key: str, unfinished: set[str]
+) -> Generator[object, None, Lacks]:
     from homolog.formats.spreadsheet import csv_line, write_steps
     from homolog.reports.tracks import TRAVEL_COLUMNS, file_stems, travel_lines, write_tracks
 
@@ -98,25 +112,13 @@ def _write_all(path: Path, project: Project, key: str) -> Generator[object, None
         raise HomologError("\n\n".join(problems[:MOST_NAMED]))
     if key == TRAVEL:
         yield from write_steps(path, lines)
-    lacks = [
-        *_listed("Without tracks", [titles[video] for video in videos if video not in tracked]),
-        *_listed("Still to be tracked in part or whole", [titles[v] for v in written if _is_due(project, v)]),
-        *problems[:MOST_NAMED],
-        *list(warnings)[:MOST_NAMED],
-    ]
+    gaps = {
+        "Without tracks": [video for video in videos if video not in tracked],
+        "Not yet tracked to the end, or with other animals or another region": [
+            v for v in written if v in unfinished
+        ],
+    }
+    lacks = [f"{what}: {listed_titles(some)}." for what, some in gaps.items() if some]
+    lacks += [*problems[:MOST_NAMED], *list(warnings)[:MOST_NAMED]]
     count = f"It has {len(written):,} of the {parts.count(len(videos), 'recording')}."
     return "\n\n".join([count, *lacks]) if lacks else None
-
-
-def _is_due(project: Project, video: str) -> bool:
-    from homolog.images.video import probe
-
-    try:
-        return first_untracked(project, video) < probe(video).frames
-    except HomologError:  # tracks outlive their video
-        return video in project.due
-
-
-def _listed(what: str, titles: Sequence[str]) -> list[str]:
-    more = f" and {len(titles) - MOST_NAMED:,} more" if titles[MOST_NAMED:] else ""
-    return [f"{what}: {', '.join(titles[:MOST_NAMED])}{more}."] if titles else []

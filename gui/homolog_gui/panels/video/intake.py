@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer
 
-from homolog.project import Tracks, frames
+from homolog.project import Recording, Tracks, frames
 from homolog.project.arrivals import Arrivals, Found, TrackDeletion, TrackSwap
+from homolog.project.recordings import with_due
 from homolog_gui.panels.video.cursor import FrameCursor
 from homolog_gui.state.history import Change, Step
 from homolog_gui.state.jobs import Lane
@@ -22,6 +23,8 @@ class Intake(QObject):
         self._arrivals: Arrivals | None = None  # while tracking runs
         self._video = self._run = ""
         self._found: list[Found] = []
+        self._recording = Recording()  # as it was at the start
+        self._due: int | None = None  # likewise
         self._own: Tracks | None = None  # as last put into the project
         self._held: Tracks | None = None  # as they were, while a swap or a deletion is undone or redone
         self._timer = QTimer(self, interval=TAKING_IN_MILLISECONDS)
@@ -38,28 +41,33 @@ class Intake(QObject):
     def begin(self, video: str, start: int, keypoints: tuple[str, ...], run: str) -> None:
         self._arrivals = Arrivals(self._document.project, video, start, keypoints)
         self._video, self._run = video, run
+        self._recording, self._due = (
+            self._document.project.recording(video),
+            self._document.project.due.get(video),
+        )
         self._timer.start()
 
     def add(self, found: list[Found]) -> None:
         self._found += found
 
-    def finish(self) -> bool:
+    def finish(self, *, is_whole: bool) -> bool:
         """Make all that came one undo step. False if nothing did."""
         from homolog.tasks.tracking.naming import agree_names
 
         self._take_in()
+        self._cursor.leaving.emit()
         document, video, arrivals = self._document, self._video, self._arrivals
+        is_meeting_due = self._is_meeting_due()
         self.abandon()
+        if is_meeting_due and is_whole:
+            document.amend(with_due(document.project, [video], None))
         if arrivals is None or arrivals.stop == arrivals.start or video not in document.project.tracks:
             return False
-        self._cursor.names_agree = True
-        after, earlier = (
-            agree_names(document.project, video, is_new=arrivals.before is None),
-            {**document.project.tracks, video: arrivals.before},
-        )
-        document.amend(
-            replace(document.project, tracks={file: each for file, each in earlier.items() if each})
-        )
+        self._cursor.tracked = ""
+        after = agree_names(document.project, video, is_new=arrivals.before is None)
+        earlier = {**document.project.tracks, video: arrivals.before}
+        before = replace(document.project, tracks={file: each for file, each in earlier.items() if each})
+        document.amend(with_due(before, [video] * is_meeting_due, self._due))
         document.apply("Track the video", after)
         return True
 
@@ -78,6 +86,14 @@ class Intake(QObject):
         project = self._document.project
         tracks = arrivals.added(project, project.tracks.get(self._video), found)
         self._put(tracks.by_run(self._run, arrivals.start, arrivals.stop))
+        if self._is_meeting_due():  # so that after a crash it goes on from here
+            self._document.amend(with_due(self._document.project, [self._video], arrivals.stop))
+
+    def _is_meeting_due(self) -> bool:
+        """Not if it began after the frame that was due, or the animals or region have changed since."""
+        now, then = self._document.project.recording(self._video), self._recording
+        is_due = self._arrivals is not None and self._due is not None and self._arrivals.start <= self._due
+        return is_due and (now.animals, now.region) == (then.animals, then.region)
 
     def _put(self, tracks: Tracks) -> None:
         self._own = tracks

@@ -15,6 +15,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGridLayout, QLabel
 
 from homolog.arrays import Floats
+from homolog.errors import ImageError
+from homolog.images.video import stated_times
 from homolog.project import Project
 from homolog.project.smoothing import series_of
 from homolog.project.travel import travel_of, unit_of
@@ -46,7 +48,11 @@ class _Traced(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-def _trace(project: Project, video: str, keypoint: str, chosen: Sequence[str], times: Floats) -> _Traced:
+def _trace(project: Project, video: str, keypoint: str, chosen: Sequence[str]) -> _Traced:
+    try:
+        times = stated_times(video)
+    except ImageError:  # tracks outlive their video
+        times = np.zeros(0)
     tracks, (per_pixel, unit) = project.tracks[video], unit_of(project, video)
     first, column = tracks.searched[0][0], tracks.names.index(keypoint)
     colours, paths, rows = track_colours(tracks.track_names), {}, [HEADINGS]
@@ -120,11 +126,8 @@ class PathsPanel(StepPanel):
         self._asked = asked
         if tracks and overview.names:
             longest = np.argsort(-np.isfinite(overview.confidence).sum(axis=1), kind="stable")[:MOST_TRACKS]
-            chosen, times = (
-                [overview.names[row] for row in sorted(longest)],
-                self._cursor.times if self._cursor.info else np.zeros(0),
-            )
-            work = partial(_trace, project, video, keypoint, chosen, times)
+            chosen = [overview.names[row] for row in sorted(longest)]
+            work = partial(_trace, project, video, keypoint, chosen)
             self._jobs.call("", work, lane=LANE, owner=self, on_finished=self._show)
         else:
             self._jobs.cancel(LANE)

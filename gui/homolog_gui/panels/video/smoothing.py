@@ -1,6 +1,7 @@
 """The controls of how tracks are smoothed. Their values are the project's."""
 
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QSizePolicy, QSpinBox, QWidget
@@ -16,6 +17,10 @@ TIPS = {
     "Fill gaps": "A gap of up to so many frames is filled with a straight line, and marked",
     "Smooth over": "An odd number of frames. Wider is calmer, and flattens quick movements.",
 }
+
+
+def set_smoothing(document: Document, **fields: Any) -> None:
+    document.apply("Change the smoothing", replace(document.project, **fields), merge="smoothing")
 
 
 class SmoothingForm(QWidget):
@@ -43,8 +48,7 @@ class SmoothingForm(QWidget):
 
     def _apply(self) -> None:
         smoothing = Smoothing(self.cut_off.value(), self.gap.value(), self.width_.value() | 1)
-        project = replace(self._document.project, smoothing=smoothing)
-        self._document.apply("Change the smoothing", project, merge="smoothing")
+        set_smoothing(self._document, smoothing=smoothing)
 
     def _refresh(self) -> None:
         smoothing = self._document.project.smoothing
@@ -65,8 +69,7 @@ class SmoothingSwitch(QCheckBox):
         self._refresh()
 
     def _apply(self) -> None:
-        project = replace(self._document.project, smooths_exports=self.isChecked())
-        self._document.apply("Change the smoothing", project, merge="smoothing")
+        set_smoothing(self._document, smooths_exports=self.isChecked())
 
     def _refresh(self) -> None:
         self.setChecked(self._document.project.smooths_exports)

@@ -7,7 +7,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QFrame, QMenu, QSpinBox, QToolButton
 
+from homolog.project.recordings import first_untracked
 from homolog_gui.panels.video.cursor import FrameCursor
+from homolog_gui.panels.video.picker import Picker
 from homolog_gui.panels.video.player import Player
 from homolog_gui.panels.video.timeline import Timeline
 from homolog_gui.panels.video.track_menu import TrackMenu
@@ -23,13 +25,15 @@ STRIDE = 10  # frames, with Shift
 
 
 class VideoStrip(QFrame):
-    def __init__(self, workspace: Workspace, cursor: FrameCursor, player: Player) -> None:
+    def __init__(
+        self, workspace: Workspace, cursor: FrameCursor, player: Player, tracking: Tracking, picker: Picker
+    ) -> None:
         super().__init__()
         self.setObjectName("bottom")
         self._workspace, self._document = workspace, workspace.document
         self._trainer = workspace.trainer
         self.cursor_, self.player = cursor, player
-        self.tracking = Tracking(workspace, cursor)
+        self.tracking = tracking
         self._commands: list[QAction] = []
         workspace.commands.separate("Go")
         back = self._command("Previous frame", partial(self._step, -1), ",", "skip-previous-outline")
@@ -61,7 +65,7 @@ class VideoStrip(QFrame):
         self._steady = Steady(self.track)
         self._steady.released.connect(self._refresh)
         self.more = parts.tool_button("dots-vertical", "Swap, rename or delete tracks; pick more frames")
-        self.more.setMenu(TrackMenu(workspace, cursor, player, self.tracking))
+        self.more.setMenu(TrackMenu(workspace, cursor, player, tracking, picker))
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         for control in (self.doubtful, self.track, self.more):
             control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -137,8 +141,7 @@ class VideoStrip(QFrame):
 
     def _untracked(self) -> int | None:
         """The first frame that has not been tracked, if there is one."""
-        tracks, info = self.cursor_.tracks, self.cursor_.info
-        first = tracks.searched[0][1] if tracks and tracks.is_searched(0) else 0
+        first, info = first_untracked(self._document.project, self.cursor_.video), self.cursor_.info
         return first if info is None or first < info.frames else None
 
     def _track_or_stop(self) -> None:
@@ -190,7 +193,7 @@ class VideoStrip(QFrame):
         info, overview = self.cursor_.info, self.cursor_.overview
         facts = [f"{len(overview.labelled):,} labelled"]
         facts += (
-            [f"{len(overview.doubts):,} doubtful"]
+            [parts.count(len(overview.doubts), "doubtful spot")]
             if overview.names
             else [f"{len(overview.chosen):,} to label"] * bool(overview.chosen)
         )

@@ -20,11 +20,13 @@ def _literal(text: str) -> str:
 
 
 class TrackMenu(QMenu):
-    def __init__(self, workspace: Workspace, cursor: FrameCursor, player: Player, tracking: Tracking) -> None:
+    def __init__(
+        self, workspace: Workspace, cursor: FrameCursor, player: Player, tracking: Tracking, picker: Picker
+    ) -> None:
         super().__init__(workspace.window)
         self._workspace, self._document = workspace, workspace.document
         self._cursor, self._player = cursor, player
-        self._tracking, self._picker = tracking, Picker(workspace, cursor)
+        self._tracking, self._picker = tracking, picker
         self.aboutToShow.connect(self._fill)
 
     def swap(self, other: str) -> None:
@@ -54,7 +56,12 @@ class TrackMenu(QMenu):
         cursor.leaving.emit()
         deletion = TrackDeletion(cursor.video, cursor.track)
         project = frames.remove_track(self._document.project, *deletion)
+        teaches = project.false_tracks is not self._document.project.false_tracks
         self._document.apply("Delete the track", project, meaning=deletion)
+        if teaches:
+            self._document.notify(
+                f"Deleted track {deletion.track}. The model will learn that it is no animal."
+            )
 
     def remove_all(self) -> None:
         self._cursor.leaving.emit()
@@ -65,7 +72,7 @@ class TrackMenu(QMenu):
     def _fill(self) -> None:
         if self._player.is_playing:
             self._player.stop()
-        cursor, track, is_idle = self._cursor, self._cursor.track, not self._tracking.is_busy
+        cursor, track, is_idle = self._cursor, self._cursor.track, self._cursor.video != self._tracking.video
         self.clear()
         if track in cursor.overview.names:
             name = _literal(track)
@@ -78,8 +85,13 @@ class TrackMenu(QMenu):
             self.addAction(f"Delete track {name}", self.remove).setEnabled(is_idle)
             self.addSeparator()
         self.addAction("Track from this frame on", partial(self._tracking.start, cursor.frame)).setEnabled(
-            is_idle
+            not self._tracking.is_busy
         )
         if cursor.tracks is not None:
             self.addAction("Delete all tracks, to start afresh", self.remove_all).setEnabled(is_idle)
-        self.addAction("Pick more frames to label", self._picker.pick_more)
+        self.addAction("Pick more frames to label", partial(self._picker.pick_more, [cursor.video]))
+        self.addAction("Number of animals, and region…", self._to_recordings)
+
+    def _to_recordings(self) -> None:
+        self._document.go_to_step("Images")
+        self._document.show_tab("Recordings")

@@ -1,4 +1,4 @@
-"""Dragging a box around the object to look for."""
+"""Dragging a box on the image."""
 
 from collections.abc import Callable
 
