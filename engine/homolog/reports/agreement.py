@@ -6,7 +6,7 @@ from typing import Any
 
 from homolog.formats.spreadsheet import write_csv
 from homolog.tasks.agreement.anova import ProcrustesAnova
-from homolog.tasks.agreement.figures import Agreement
+from homolog.tasks.agreement.figures import LabelAgreement
 from homolog.tasks.agreement.intervals import Estimate
 from homolog.training.placing_report import length_text
 
@@ -17,7 +17,7 @@ def error_span(mean: Estimate, unit: str) -> str:
     return f"{length_text(mean.low, '').strip()} to {length_text(mean.high, unit)}"
 
 
-def main_figures(agreement: Agreement) -> list[tuple[str, str, str]]:
+def main_figures(agreement: LabelAgreement) -> list[tuple[str, str, str]]:
     """Each one's name, value and 95% interval."""
     shape, unit = agreement.shape, agreement.unit
     patterns = {
@@ -40,7 +40,7 @@ def anova_cells(anova: ProcrustesAnova) -> list[tuple[str, ...]]:
     return [("Effect", "df", "SS", "MS", "Rsq", "F"), *rows]
 
 
-def landmark_cells(agreement: Agreement) -> list[tuple[str, ...]]:
+def landmark_cells(agreement: LabelAgreement) -> list[tuple[str, ...]]:
     """The header first, and then the worst."""
     rows = (
         (
@@ -56,7 +56,7 @@ def landmark_cells(agreement: Agreement) -> list[tuple[str, ...]]:
     return [("Landmark", "Mean", "Median", "Bias", "Repeatability"), *rows]
 
 
-def agreement_json(agreement: Agreement) -> dict[str, Any]:
+def agreement_json(agreement: LabelAgreement) -> dict[str, Any]:
     shape = agreement.shape
     figures: dict[str, Estimate] = {name: getattr(shape, name) for name in SHAPE_FIGURES}
     return {
@@ -86,7 +86,7 @@ def write_anova(path: str | os.PathLike[str], anova: ProcrustesAnova) -> None:
     write_csv(path, [("effect", "df", "SS", "MS", "Rsq", "F"), *anova.rows])
 
 
-def write_landmark_errors(path: str | os.PathLike[str], agreement: Agreement) -> None:
+def write_landmark_errors(path: str | os.PathLike[str], agreement: LabelAgreement) -> None:
     lengths = (f"{title} ({agreement.unit})" for title in ("mean", "median", "bias"))
     rows = (
         (name, each.compared, each.mean, each.median, each.bias, each.repeatability)

@@ -60,7 +60,7 @@ class ShapeAgreement:
 
 
 @dataclass(frozen=True, eq=False)
-class Agreement:
+class LabelAgreement:
     specimens: Mapping[InstanceKey, float]  # each one's mean error, in `unit`
     points: int  # that both sides have
     only_a: int  # points that one side has, on these specimens
@@ -85,7 +85,7 @@ class Agreement:
 
 def agreement_of(
     project: Project, cases: Sequence[Twice], *, reflect: bool = True, same_observer: bool = False
-) -> Agreement:
+) -> LabelAgreement:
     """Over the project's landmarks, with its scales. A is the reference."""
     both = np.array([[positions_of(side, project.names) for side in each[1:]] for each in cases], complex)
     both = both.reshape(len(cases), 2, len(project.names))
@@ -123,7 +123,7 @@ def agreement_of(
         )
         for n, name in enumerate(names)
     }
-    return Agreement(
+    return LabelAgreement(
         specimens=dict(zip(keys, np.nanmean(lengths, axis=1).tolist(), strict=True)),
         points=int(counts.sum()),
         only_a=only_a,

@@ -15,7 +15,7 @@ from homolog.geometry.positions import median_of_known
 from homolog.project import Instance, Project, file_of, image_title, split_frame
 from homolog.project.positions import shapes_of
 from homolog.project.predictions import with_suggestions, with_tracks_as_suggestions
-from homolog.tasks.agreement.figures import Agreement, Twice, agreement_of
+from homolog.tasks.agreement.figures import LabelAgreement, Twice, agreement_of
 from homolog.tasks.agreement.superimposing import listed
 from homolog.tasks.shapes.specimens import FEWEST_POINTS, FEWEST_SPECIMENS
 
@@ -31,7 +31,7 @@ class Unshared(NamedTuple):
 
 
 class FileAgreement(NamedTuple):
-    agreement: Agreement
+    agreement: LabelAgreement
     only: tuple[Unshared, ...]  # of A and of B
     excluded: list[str]  # in either side's specimen table
 

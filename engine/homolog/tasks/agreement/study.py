@@ -13,7 +13,7 @@ from homolog.project.blind_check import automatic_points, check_specimens, hand_
 from homolog.project.observers import MODEL, Labelling, peoples_labellings
 from homolog.project.positions import positions_of
 from homolog.tasks.agreement.anova import ProcrustesAnova, procrustes_anova
-from homolog.tasks.agreement.figures import Agreement, Twice, agreement_of
+from homolog.tasks.agreement.figures import LabelAgreement, Twice, agreement_of
 from homolog.tasks.agreement.superimposing import superimpose_labellings
 from homolog.tasks.agreement.verdict import AgreementVerdict, verdict_of
 from homolog.tasks.shapes.specimens import FEWEST_SPECIMENS
@@ -28,7 +28,7 @@ class Compared(NamedTuple):
     kind: Kind
     title: str
     sides: tuple[str, str]
-    agreement: Agreement
+    agreement: LabelAgreement
     corrected: int = 0  # how many of side B's points a person put there
     is_by_hand: bool = False  # on both sides
 

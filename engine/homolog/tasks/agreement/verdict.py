@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from homolog.tasks.agreement.figures import Agreement
+from homolog.tasks.agreement.figures import LabelAgreement
 from homolog.tasks.agreement.superimposing import listed
 
 HIGH, FAIR = 0.9, 0.75  # the usual bands of an intraclass correlation (Koo and Li, 2016)
@@ -30,7 +30,7 @@ class AgreementVerdict(NamedTuple):
 
 
 def verdict_of(
-    agreement: Agreement, second: str, *, is_model: bool = False, by_people: Agreement | None = None
+    agreement: LabelAgreement, second: str, *, is_model: bool = False, by_people: LabelAgreement | None = None
 ) -> AgreementVerdict:
     """`second` names side B inside a sentence. `by_people` is what the model's error stands beside."""
     shape = agreement.shape
@@ -57,7 +57,7 @@ def verdict_of(
     return AgreementVerdict(grade, " ".join(said), _advice(agreement, grade, is_model, by_people))
 
 
-def _advice(agreement: Agreement, grade: Grade, is_model: bool, by_people: Agreement | None) -> str:
+def _advice(agreement: LabelAgreement, grade: Grade, is_model: bool, by_people: LabelAgreement | None) -> str:
     if grade == "good":
         return "Report these figures with your results."
     if grade == "unsure":

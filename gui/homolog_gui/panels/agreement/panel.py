@@ -17,7 +17,7 @@ from homolog.reports.agreement import write_anova, write_landmark_errors
 from homolog.tasks.agreement.study import Compared, StudyAgreement, study_steps
 from homolog.training.placing_report import Length
 from homolog_gui.panels.agreement.board import AgreementBoard
-from homolog_gui.panels.agreement.check import BlindCheck
+from homolog_gui.panels.agreement.check import FEWEST, BlindCheck
 from homolog_gui.panels.agreement.methods import show_methods
 from homolog_gui.panels.agreement.observer import ObserverField
 from homolog_gui.panels.agreement.placing import SAMPLE, BlindPlacing
@@ -35,6 +35,11 @@ INVITATION = (
     "Referees ask how large the measurement error is, and whether automatic landmarks give the same shapes "
     "as manual ones.\n\nA blind check measures Homolog against you. Replicates measure you against yourself, "
     "or against a colleague. Either needs three specimens."
+)
+WAITING = "The model is placing the same specimens…"
+NO_MODEL = (
+    "There is nothing to set your points against: the model has learned from these specimens, or did not "
+    "find them. Train a new one, and the result appears here."
 )
 COLUMNS = (
     Column("Compared"),
@@ -186,8 +191,9 @@ class AgreementPanel(StepPanel):
     def _show_waiting(self) -> None:
         if self.compared is None:
             specimens = check_specimens(self._document.project) if self.isVisible() else []
-            is_waiting = self._check.is_waiting_for_model and not all(map(is_due, specimens))
-            self.board.show_notice("The model is placing the same specimens…" if is_waiting else INVITATION)
+            notice = WAITING if self._check.is_waiting_for_model else NO_MODEL
+            is_placed = sum(not is_due(each) for each in specimens) >= FEWEST
+            self.board.show_notice(notice if is_placed else INVITATION)
 
     def _open(self, key: InstanceKey) -> None:
         if key in self._document.project.instances:
