@@ -1,5 +1,7 @@
 """Unlabelled images teach the detectors, and never the figures or the project."""
 
+import json
+import shutil
 from dataclasses import replace
 
 import cv2
@@ -13,6 +15,7 @@ from homolog.features import BUILT_IN
 from homolog.images.loading import write_image
 from homolog.images.video_writing import write_video
 from homolog.learning.progress import finish
+from homolog.model.file import from_bytes
 from homolog.project import Instance, InstanceKey, Keypoint, Project, frame_key
 from homolog.project.facts import SpecimenFacts
 from homolog.settings import Settings
@@ -22,7 +25,8 @@ from homolog.tasks.placing.detector import Samples, fit_detector
 from homolog.tasks.placing.fitting import fit_evidence
 from homolog.tasks.placing.guesses import guess_steps, surest
 from homolog.tasks.placing.training_recipe import DetectorRecipe, GuessingRecipe
-from homolog.training import train_steps
+from homolog.training import make_run, train_steps
+from homolog.training.stored_guesses import with_guesses
 from homolog.training.unlabelled import unlabelled_steps
 from placing_support import NAMES, draw_kite, errors, labelled
 
@@ -81,6 +85,19 @@ def test_a_stored_placer_answers_alike_names_no_image_and_refuses_an_update(run,
     assert not any(folder.name in str(each) for each in placer.state().values())
     with pytest.raises(TrainingError):
         finish(update_placer(stored, kites))
+
+
+def test_a_stored_run_finds_its_guesses_again_after_the_images_have_moved(run, kites, folder, tmp_path):
+    moved = [InstanceKey(str(each)) for each in shutil.copytree(folder, tmp_path / "moved").iterdir()]
+    project = Project({key: Instance(key) for key in moved}, names=NAMES)
+    stored = make_run(project, run[-1], "1. Run")
+    bare = from_bytes(stored.model, None)
+    placer = with_guesses(bare, json.loads(json.dumps(stored.report))["guesses"], project).placer
+    assert placer.can_update and not bare.placer.can_update and "guesses" not in bare.report
+    for old, new in zip(run[-1].placer.guesses, placer.guesses, strict=True):
+        assert (old.key.title, old.size, old.pose, old.part) == (new.key.title, new.size, new.pose, new.part)
+        assert new.key in moved and np.array_equal(old.targets, new.targets, equal_nan=True)
+    assert len(finish(update_placer(placer, kites[:1])).guesses) == len(placer.guesses)
 
 
 def test_an_update_keeps_the_guesses_but_for_an_image_that_is_labelled_now(run, kites):

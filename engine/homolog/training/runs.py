@@ -9,6 +9,7 @@ from homolog.model.file import to_bytes
 from homolog.project import InstanceKey, Project, Run
 from homolog.settings import Settings
 from homolog.training.records import Progress
+from homolog.training.stored_guesses import guesses_to_json
 
 
 def labels_digest(project: Project) -> str:
@@ -46,14 +47,14 @@ def make_run(project: Project, progress: Progress, title: str) -> Run:
     """`project` is the one that was trained on, and `progress` the last record."""
     if progress.model is None:
         raise TrainingError("Training was stopped before it had a model. Train again and let it run longer.")
-    settings = progress.model.settings
+    settings, guesses = progress.model.settings, guesses_to_json(progress.model)
     return Run(
         id=uuid.uuid4().hex,
         title=title,
         created=datetime.now().astimezone().isoformat(timespec="seconds"),
         settings=settings.to_json(),
         curves=progress.curves,
-        report=progress.report.to_json(),
+        report=progress.report.to_json() | ({"guesses": guesses} if guesses else {}),
         labels_digest=labels_digest(project),
         model=to_bytes(progress.model),
         renamings=project.renamings,

@@ -67,6 +67,23 @@ def renamed_model(model: Model, renamings: Sequence[Renaming]) -> Model:
     return changed(model, placer=placer, tracer=tracer, settings=settings)
 
 
+def with_project_s_tolerance(model: Model, project: Project) -> Model:
+    """The same answers, with confidence that is of this tolerance. The report stays its run's."""
+    settings, placer, tracer = model.settings.with_tolerance_of(project), model.placer, model.tracer
+    if settings == model.settings:
+        return model
+    share, pixels = settings.tolerance, settings.tolerance_px
+    if placer:
+        recipe = replace(
+            placer.recipe, decoding=replace(placer.recipe.decoding, tolerance=share, tolerance_px=pixels)
+        )
+        placer = replace(placer, localiser=replace(placer.localiser, recipe=recipe))
+    if tracer:
+        prior = replace(tracer.prior, recipe=replace(tracer.recipe, tolerance=share, tolerance_px=pixels))
+        tracer = replace(tracer, prior=prior)
+    return replace(model, settings=settings, placer=placer, tracer=tracer)
+
+
 def with_model_s_tolerance(project: Project, model: Model) -> Project:
     """The project's own, if the user has set one."""
     share, pixels = model.settings.tolerance, model.settings.tolerance_px

@@ -11,6 +11,7 @@ from homolog.project.doubt import is_doubtful
 from homolog.project.standing import STATES, State, due_curves, due_landmarks, state_of, was_finished
 from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
+from homolog_gui.state.last_batch import LastBatch
 
 Names = tuple[str, ...]
 
@@ -64,6 +65,7 @@ class LabellingProgress(QObject):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
+        self.last_batch = LastBatch(document)
         self._clear()
         document.opened.connect(self._clear)
         document.project_changed.connect(self._on_project_changed)

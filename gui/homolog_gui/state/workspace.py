@@ -49,6 +49,7 @@ class Workspace:
         self.under_review: Callable[[], Collection[InstanceKey]] = (
             tuple  # the sheet's page, while it is shown
         )
+        self.curves_to_trace: Callable[[], int] = int  # how many specimens' curves are still to follow
 
     def ask_open_path(self, title: str, filters: str) -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self.window, title, self._folder(), filters)

@@ -35,6 +35,7 @@ class Command(StrEnum):
     RELEARN = "Learn from my corrections"
     PLACE_A_FEW_BLIND = "Place a few with the suggestions hidden…"
     PLACE_AGAIN = "Place this specimen again, blind…"
+    TOLERANCE = "What counts as right…"
     TRAIN = "Train"
     TRACK = "Track the video"
     NEXT_DOUBTFUL = "Next doubtful frame"

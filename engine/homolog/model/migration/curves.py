@@ -28,6 +28,7 @@ _VERSION_2 = {
     "rows_alike": 6.0,
     "least_variance": 0.25,
     "tolerance": 0.05,
+    "tolerance_px": None,
     "least_error": 0.002,
     "cue_width": 2.0,
 }

@@ -97,7 +97,8 @@ def _fit_tracer(
     settings: Settings,
 ) -> Generator[float, None, tuple[Tracer, tuple[CurveTrial, ...]]]:
     shapes, counts = corresponding_points(instances, definitions, landmarks)
-    prior, poses = CurvePrior.of(shapes, CurveRecipe(tolerance=settings.tolerance))
+    recipe = CurveRecipe(tolerance=settings.tolerance, tolerance_px=settings.tolerance_px)
+    prior, poses = CurvePrior.of(shapes, recipe)
     closed = np.array([each.closed for each in definitions.values()])
     tracer = Tracer(tuple(definitions), tuple(landmarks), closed, counts, prior, np.zeros(0))
     drawn = [own_curves(each, definitions) for each in instances]

@@ -56,6 +56,7 @@ class CurveRecipe:
 
     # The doubt. Here lengths are shares of the object's length.
     tolerance: _Positive = 0.05  # a curve is right if no part of it is farther off
+    tolerance_px: Annotated[float, Meta(gt=0, le=1e6)] | None = None  # in its place, if it is a length
     least_error: _Positive = 0.002  # smaller errors are all alike
     cue_width: _Width = 2.0  # points, over which the cues are averaged
 

@@ -114,11 +114,12 @@ class Tracer:
         return leads
 
     def curves_of(self, reading: CurveReading) -> dict[str, TracedCurve]:
-        curves = {}
+        curves, pixels = {}, self.recipe.tolerance_px
+        tolerance = pixels / reading.length if pixels else self.recipe.tolerance
         for curve, name in enumerate(self.names):
             own = self.points_of(curve) - len(self.landmarks)
             errors = self.doubt.errors(reading.cues[own], own)
-            confidence = self.doubt.confidence(errors, self.recipe.tolerance)
+            confidence = self.doubt.confidence(errors, tolerance)
             curves[name] = TracedCurve(reading.points[own], errors * reading.length, confidence)
         return curves
 

@@ -9,6 +9,7 @@ from homolog.learning.progress import yielding
 from homolog.project import Curve, Instance, InstanceKey, Project, suggestions
 from homolog.project.renamings import Renaming, names_after
 from homolog.project.standing import due_curves, due_landmarks, has_due
+from homolog.project.tolerance import tolerance_px
 from homolog.tasks.curves import Tracer
 from homolog.tasks.placing import Placer
 from homolog.tasks.suggesting.objects import by_image, find_objects_steps, region_around, with_objects
@@ -68,7 +69,7 @@ def plan_batch(
             chosen = [each for each in chosen if each.labels]
         for each in chosen:
             box = region_around(project, each) if instances[1:] else None if each.labels else region
-            work.append(KeypointQuestion(each, _wanted(project, each, again), placer, region=box))
+            work.append(_question(project, each, placer, box, again))
     return work
 
 
@@ -76,10 +77,17 @@ def plan_late(project: Project, placer: Placer, tracer: Tracer | None) -> list[A
     """What to ask about the landmarks and curves that came late, as far as the model knows them."""
     points, curves = set(placer.names), set(tracer.names if tracer else ())
     return [
-        KeypointQuestion(each, _wanted(project, each, False), placer, region=region_around(project, each))
+        _question(project, each, placer, region_around(project, each), False)
         for each in project.instances.values()
         if due_landmarks(each) & points or due_curves(each) & curves
     ]
+
+
+def _question(
+    project: Project, instance: Instance, placer: Placer, region: Region | None, again: bool
+) -> KeypointQuestion:
+    names, reach = _wanted(project, instance, again), tolerance_px(project, instance.image)
+    return KeypointQuestion(instance, names, placer, region=region, tolerance_px=reach)
 
 
 def _wanted(project: Project, instance: Instance, again: bool) -> Sequence[str]:

@@ -33,6 +33,7 @@ class KeypointQuestion:
     afresh: bool = False  # the labels have moved so far that the image should be read again
     run: str = ""  # the id of the placer's run, which the points that it places carry
     learned: Learned = field(default_factory=Learned)  # what helps to carry points from `source`
+    tolerance_px: float | None = None  # on this image, if the project's tolerance is a length
 
     @property
     def fixed(self) -> Positions:
@@ -76,7 +77,7 @@ class Proposer:
         found: Points = {}
         if question.to_place:
             evidence = yield from self._read(question)
-            placed = keypoints_of(evidence.solve(question.fixed))
+            placed = keypoints_of(evidence.solve(question.fixed, question.tolerance_px))
             placed = _by_shape(evidence.placer, question.target, placed) | placed
             found |= {name: point._replace(run=question.run) for name, point in placed.items()}
         if (source := question.source) and (names := question.to_transfer):

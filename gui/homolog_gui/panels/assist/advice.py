@@ -15,6 +15,7 @@ from homolog_gui.widgets.commands import Command
 
 ENOUGH_EXAMPLES = 5
 MOST_DOUBT = 0.5  # of the points to check. With more, correcting whole images is the quicker way.
+UNMEASURED = "How far off the model is has not been measured. A few images placed blind will tell."
 
 
 class Offer(NamedTuple):
@@ -44,6 +45,12 @@ def _why_label_more(workspace: Workspace) -> str:
     if share <= MOST_DOUBT or workspace.trainer.current.is_from_file:
         return ""
     return f"{share:.0%} of the suggested points are doubtful. Correct more images to teach the model."
+
+
+def _is_unmeasured(workspace: Workspace) -> bool:
+    trainer = workspace.trainer
+    is_said = trainer.run is not None and trainer.run.report.get("lacks_own_labels", False)
+    return is_said and not trainer.is_learning
 
 
 def _for_video(workspace: Workspace, assistant: Assistant, animal: Instance, examples: int) -> Advice | None:
@@ -83,7 +90,11 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     here = Offer("Suggest here", assistant.suggest.trigger, "G")
     review = Offer(f"Review {to_check:,} on the sheet", partial(document.go_to_step, "Review"))
     rest = Offer(f"Suggest the other {to_do:,}", assistant.suggest_all.trigger, "Shift+G")
+    blind = Offer("Place a few blind", lambda: workspace.commands[Command.PLACE_A_FEW_BLIND].trigger())
     onward = rest if to_do and can_place else review if has_sheet and to_check > 1 else None
+    if (left := assistant.renewer.awaited) is not None:
+        line = f"The model has changed. Renewing its suggestions before they are accepted: {left:,} to go."
+        return Advice(line, None, Offer("Do not accept", assistant.renewer.give_up_waiting))
     is_video = document.workflow == "video" and any(each.track is not None for each in sides)
     if is_video and (advice := _for_video(workspace, assistant, sides[0], examples)):
         return advice
@@ -141,11 +152,17 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
         return Advice(line, another, rest)
     if doubt:
         return Advice(doubt, another, onward)
+    if to_do and _is_unmeasured(workspace):
+        return Advice(UNMEASURED, rest, blind)
     if to_do:
         return Advice("The model has enough examples to try the rest.", rest)
     if to_check:
         following = Offer("Go to the next to check", workspace.navigator.next_unlabelled, "U")
+        if _is_unmeasured(workspace):
+            return Advice(UNMEASURED, review if has_sheet else following, blind)
         return Advice("Every image has labels or suggestions.", review if has_sheet else following)
     step: StepName = "Train" if document.workflow == "pairs" else "Export"
     proceed = Offer(f"Next: {step}", partial(document.go_to_step, step))
+    if _is_unmeasured(workspace):
+        return Advice(UNMEASURED, blind, proceed)
     return Advice("Every image is labelled.", proceed, Offer("Check my labels", assistant.check.trigger))

@@ -110,7 +110,16 @@ class Batch(QObject):
             self._document.amend(
                 with_answers(project, answers, again=self._again, run=asked.run_id, known=known)
             )
+            self._queue.freshness.note(self._answered(answers), asked.model and asked.model.placer)
             self.changed.emit()
+
+    def _answered(self, answers: Sequence[BatchAnswer]) -> list[InstanceKey]:
+        """The instances whose suggestions are now all of this batch."""
+        instances = self._document.project.instances
+        keys = [each.key for each in answers if each.found is not None and each.key in instances]
+        if images := {each.key.image for each in answers if each.found and isinstance(each.asked, list)}:
+            keys += [key for key in instances if key.image in images]
+        return [key for key in keys if self._again or not instances[key].labels]
 
     def _report(self, _: object) -> None:
         text = (

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QMenu
 from homolog_gui.panels.assist.advice import Advice, Offer, advise
 from homolog_gui.panels.assist.assistant import Assistant
 from homolog_gui.panels.assist.improving import ImprovingRow
+from homolog_gui.state.last_batch import LastBatchLabel
 from homolog_gui.state.training.consent import with_consent_to_retrain
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts
@@ -38,12 +39,25 @@ class AssistPanel(QFrame):
         heading = parts.label("Assistance", "heading", wrap=False)
         top = parts.row(heading, None, parts.action_button(assistant.loss_map), self.options, spacing=2)
         self.improving = ImprovingRow(workspace)
-        rows = (top, self.improving, self.status, self.first, self.second)  # so that it moves no button
+        self.fared = LastBatchLabel(workspace.progress.last_batch)
+        rows = (
+            top,
+            self.improving,
+            self.fared,
+            self.status,
+            self.first,
+            self.second,
+        )  # so that it moves no button
         self.setLayout(parts.column(*rows, margin=9, spacing=4))
         assistant.queue.said.connect(self._say)
         document, does = self._document, assistant.does
         for signal in (
-            *(does.batch.changed, workspace.trainer.changed, self._steady.released),
+            *(
+                does.batch.changed,
+                assistant.renewer.changed,
+                workspace.trainer.changed,
+                self._steady.released,
+            ),
             *(document.project_changed, document.view_changed, document.step_changed),
         ):
             signal.connect(self._refresh)
@@ -63,8 +77,9 @@ class AssistPanel(QFrame):
         if self._document.step != "Label":
             return
         warning = self._warning()
+        is_waiting = self.assistant.does.batch.is_running or self.assistant.renewer.awaited is not None
         advice = warning or advise(self._workspace, self.assistant)
-        line = advice.line if warning or self.assistant.does.batch.is_running else self._line or advice.line
+        line = advice.line if warning or is_waiting else self._line or advice.line
         self.status.setText(line)
         self.status.setToolTip(parts.tooltip(line))
         parts.set_role(self.status, "warning" if warning else "muted")

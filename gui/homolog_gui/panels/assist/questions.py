@@ -8,9 +8,11 @@ from PySide6.QtCore import QObject, Signal
 
 from homolog.errors import HomologError
 from homolog.project import Instance, InstanceKey
+from homolog.project.tolerance import tolerance_px
 from homolog.tasks.suggesting.objects import region_around
 from homolog.tasks.suggesting.proposer import KeypointQuestion, Proposer
 from homolog.tasks.transfer import Learned
+from homolog_gui.panels.assist.freshness import Freshness
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.workflow import has_shared_images
 from homolog_gui.state.workspace import Workspace
@@ -37,6 +39,7 @@ class QuestionQueue(QObject):
         self.regions: Mapping[InstanceKey, Region] = {}
         self.past_regions: dict[InstanceKey, Region | None] = {}  # that suggestions were confined to
         self.several: bool | None = None  # whether images hold several objects, if the user has said
+        self.freshness = Freshness(workspace, self)
         self._proposer = Proposer()
         self._waiting: dict[object, tuple[str, Work, Callable[[Any], object]]] = {}
         self._document.opened.connect(self._forget_several)
@@ -73,6 +76,7 @@ class QuestionQueue(QObject):
             self.regions.get(target.key) or region_around(self._document.project, target),
             run=self.run_id,
             learned=model.learned() if source and (model := self._trainer.model) else Learned(),
+            tolerance_px=tolerance_px(self._document.project, target.image),
         )
 
     def ask(self, purpose: object, title: str, work: Work, then: Callable[[Any], object]) -> None:

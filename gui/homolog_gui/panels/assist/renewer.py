@@ -1,13 +1,15 @@
-"""Renews the suggestions that nobody has checked, when a better placer has come from the background."""
+"""Renews the suggestions that nobody has checked, whenever the placer has changed."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.errors import ImageError
 from homolog.project import Instance, InstanceKey, suggestions
+from homolog.project.tolerance import tolerance_px
 from homolog.tasks.placing import Placer
 from homolog.tasks.suggesting.objects import region_around
 from homolog.tasks.suggesting.proposer import KeypointQuestion, Points, Proposer
@@ -15,7 +17,6 @@ from homolog_gui.panels.assist.questions import QuestionQueue
 from homolog_gui.panels.assist.suggester import Suggester
 from homolog_gui.state.history import Change
 from homolog_gui.state.training.runner import MORE_URGENT
-from homolog_gui.state.workflow import is_tracked
 from homolog_gui.state.workspace import Workspace
 
 LANE = "renewing"
@@ -24,28 +25,47 @@ _WAIT_MILLISECONDS = 300
 
 
 class Renewer(QObject):
-    """The images on screen come at once, and the others when the model has stopped improving."""
+    """The images on screen come at once. The others follow in order, once the model is final."""
+
+    changed = Signal()  # `awaited`
 
     def __init__(self, workspace: Workspace, queue: QuestionQueue, suggester: Suggester) -> None:
         super().__init__(queue)
         self._workspace, self._queue, self._suggester = workspace, queue, suggester
         self._document, self._jobs, self._trainer = workspace.document, workspace.jobs, workspace.trainer
+        self._freshness = queue.freshness
         self._due: dict[InstanceKey, None] = {}
         self._is_listed = True
+        self._then: Callable[[], object] | None = None
         self._deleted: defaultdict[InstanceKey, set[str]] = defaultdict(set)  # by the user, so they stay away
-        self._later = QTimer(self, singleShot=True, interval=_WAIT_MILLISECONDS)
+        self._later = QTimer(self, singleShot=True)
         self._later.timeout.connect(self._renew_next)
-        self._trainer.improved.connect(self._on_improved)
+        self._freshness.spoiled.connect(self._on_spoiled)
         self._document.opened.connect(self._forget)
+        self._document.replaying.connect(self.give_up_waiting)
         self._document.project_changed.connect(self._on_project_changed)
 
-    def _on_improved(self) -> None:
-        self._is_listed = False
-        self._jobs.cancel(LANE)
+    @property
+    def awaited(self) -> int | None:
+        """How many instances are still to be renewed, if something waits for that."""
+        return len(self._due) if self._then else None
+
+    def before(self, then: Callable[[], object]) -> None:
+        """Call `then` once every suggestion is the current model's, which may be at once."""
+        self._then, self._is_listed = then, False
         self._renew_next()
 
+    def give_up_waiting(self) -> None:
+        if self._then:
+            self._then = None
+            self.changed.emit()
+
+    def _on_spoiled(self) -> None:
+        self._is_listed = False
+        self._later.start(0)  # after whoever was waiting for the model has asked it
+
     def _forget(self) -> None:
-        self._due, self._is_listed = {}, True
+        self._due, self._is_listed, self._then = {}, True, None
         self._deleted.clear()
 
     def _on_project_changed(self, change: Change) -> None:
@@ -53,37 +73,38 @@ class Renewer(QObject):
             if new.suggestions and new.suggestions.items() < old.suggestions.items():
                 self._deleted[key] |= old.suggestions.keys() - new.suggestions.keys()
 
-    def _is_renewable(self, key: InstanceKey) -> bool:
-        """Not what came from a file, nor a frame's share of a track."""
-        project = self._document.project
-        points = suggestions.open_suggestions(project.instances[key]) if key in project.instances else {}
-        return any(each.run for each in points.values()) and not is_tracked(project, key.image)
-
     def _renew_next(self) -> None:
-        document, trainer = self._document, self._trainer
-        if not trainer.follows_labels or trainer.placer is None or trainer.current.is_from_file:
-            self._due, self._is_listed = {}, True
-            return
-        if any(map(self._jobs.running, _AHEAD)):
-            self._later.start()
-            return
-        if not self._is_listed:  # only now, as a batch may have been adding to them
-            self._due = dict.fromkeys(filter(self._is_renewable, document.project.instances))
-            self._is_listed = True
-        shown = [key for key in document.view if key in self._due]
-        waiting = shown if trainer.runner.progress else chain(shown, self._due)
-        if (key := next(filter(self._is_free, waiting), None)) is not None:
-            self._ask(key, trainer.placer)
-        if self._due:
-            self._later.start()
+        trainer, view = self._trainer, self._document.view
+        if not self._is_listed:
+            self._list()
+        is_unsettled = trainer.runner.is_busy and (self._document.step == "Train" or bool(self._then))
+        is_blocked = is_unsettled or any(map(self._jobs.running, _AHEAD))
+        if self._due and trainer.placer and not is_blocked:
+            shown = [key for key in view if key in self._due]
+            waiting = shown if trainer.runner.progress and not self._then else chain(shown, self._due)
+            if (key := next(filter(self._is_free, waiting), None)) is not None:
+                self._ask(key, trainer.placer)
+        is_coming = trainer.is_learning or self._workspace.curves_to_trace()
+        if self._then and not (self._due or is_coming):
+            then, self._then = self._then, None
+            then()
+        if (self._due or self._then) and not self._later.isActive():
+            self._later.start(_WAIT_MILLISECONDS)
+        self.changed.emit()
+
+    def _list(self) -> None:
+        keys, view = list(self._document.project.instances), self._document.view
+        start = keys.index(view[0]) if view else 0
+        stale = filter(self._freshness.is_stale, keys[start:] + keys[:start] if self._trainer.placer else ())
+        self._due, self._is_listed = dict.fromkeys(stale), True
 
     def _is_free(self, key: InstanceKey) -> bool:
         """What the user holds must not move, nor may the page that Enter would accept."""
         is_held = key in self._document.view and self._workspace.canvas.pointer.press
-        return not is_held and key not in self._workspace.under_review()
+        return not is_held and (bool(self._then) or key not in self._workspace.under_review())
 
     def _ask(self, key: InstanceKey, placer: Placer) -> None:
-        if not self._is_renewable(key):
+        if not self._freshness.is_stale(key):
             del self._due[key]
             self._later.start(0)
             return
@@ -100,6 +121,7 @@ class Renewer(QObject):
             placer,
             region=self._queue.past_regions.get(key) or region_around(project, instance),
             run=self._queue.run_id,
+            tolerance_px=tolerance_px(project, key.image),
         )
         self._jobs.start(
             "Renewing suggestions",
@@ -115,7 +137,8 @@ class Renewer(QObject):
         now = project.instances.get(key := asked.key)
         is_as_asked = now and now.labels is asked.labels and now.suggestions is asked.suggestions
         if is_as_asked and self._is_free(key) and self._trainer.placer is question.placer:
-            del self._due[key]
+            self._due.pop(key, None)
+            self._freshness.note([key], question.placer)
             is_unasked = self._suggester.unasked.get(key) is asked.suggestions
             self._document.amend(suggestions.suggest(project, {key: _renewed(question, asked, found)}))
             if is_unasked:
@@ -125,7 +148,7 @@ class Renewer(QObject):
     def _on_failed(self, key: InstanceKey, error: Exception) -> None:
         self._due.pop(key, None)
         if not isinstance(error, ImageError):  # whose suggestions stay as they are
-            self._due = {}
+            self._due, self._then = {}, None
             self._document.report(error)
 
 

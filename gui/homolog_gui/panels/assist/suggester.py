@@ -1,6 +1,6 @@
 """Suggestions for the images on screen: making them, and keeping them in step with the user's corrections."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from homolog.project import Instance, InstanceKey, Keypoint, suggestions
 from homolog.project.standing import due_landmarks, largest_correction
+from homolog.tasks.placing import Placer
 from homolog.tasks.suggesting.objects import by_image, find_objects_steps, with_objects
 from homolog.tasks.suggesting.proposer import KeypointQuestion, Points, Proposer
 from homolog_gui.panels.assist.questions import QuestionQueue
@@ -53,7 +54,7 @@ class Suggester(QObject):
             is_free = not here.suggestions or (not asked and self.unasked.get(here.key) is here.suggestions)
             if is_free and (not here.labels or (asked and not self.missing(0).to_place)):
                 asked_about = by_image(self._document.project)[here.image]
-                then = partial(self._store_objects, asked_about, asked, queue.run_id, placer.names)
+                then = partial(self._store_objects, asked_about, asked, queue.run_id, placer)
                 queue.ask(
                     "objects", "Looking for objects", lambda _: find_objects_steps(placer, asked_about), then
                 )
@@ -98,6 +99,8 @@ class Suggester(QObject):
                 [*question.to_place, *question.to_transfer] if question.placer else project.names,
             )
         )
+        if asked or is_ours:
+            self._queue.freshness.note([key], question.placer)
         if asked or not now.labels:
             self._document.select(None, side)
         if question.to_place and not (found or now.labels):
@@ -116,12 +119,13 @@ class Suggester(QObject):
         )
 
     def _store_objects(
-        self, instances: list[Instance], asked: bool, run: str, known: Sequence[str], found: list[Points]
+        self, instances: list[Instance], asked: bool, run: str, placer: Placer, found: list[Points]
     ) -> None:
         if not asked and self._canvas.pointer.press:
             return  # the user has begun on this image meanwhile
         project, keys = with_objects(self._document.project, instances, found, run)
-        self._document.amend(project := suggestions.note_unknown(project, keys, known))
+        self._document.amend(project := suggestions.note_unknown(project, keys, placer.names))
+        self._queue.freshness.note(keys, placer)
         if not asked:
             self.unasked.update((key, project.instances[key].suggestions) for key in keys)
         if keys and self._queue.instance(0).labels:

@@ -63,6 +63,7 @@ class CurveSuggester(QObject):
         self._document.view_changed.connect(self._trace_due)
         self._trainer.model_changed.connect(self._on_model_changed)
         self._document.project_changed.connect(self._on_project_changed)
+        workspace.curves_to_trace = lambda: self.left
         self._on_model_changed()
 
     @property
@@ -97,7 +98,8 @@ class CurveSuggester(QObject):
         model, project = self._trainer.model, self._document.project
         if (tracer := model.tracer if model else None) is self._tracer:
             return
-        wanted = [*self._after_training, *self._waiting, *self._running]
+        begun = (key for each in (self._waiting, self._running) for key, adding in each.items() if adding)
+        wanted, had_one = [*self._after_training, *begun], self._tracer is not None
         self.stop()
         if tracer is None and self._trainer.current.is_unfinished:  # curves are learned last
             self._after_training = wanted
@@ -105,7 +107,14 @@ class CurveSuggester(QObject):
         self._tracer_run = self._trainer.current.run_id
         bare = (key for key, each in project.instances.items() if _is_bare(each))
         self._queue([*wanted, *bare], adding=True)
+        if had_one:
+            self._queue(filter(self._has_traced, project.instances), adding=False)
         self._trace_due()
+
+    def _has_traced(self, key: InstanceKey) -> bool:
+        """Whether a run's curves wait to be checked there."""
+        curves = self._document.project.instances[key].suggested_curves.values()
+        return any(each.run and not each.is_bent for each in curves)
 
     def _trace_due(self) -> None:
         """A curve that was added late is suggested on each specimen as it is shown."""

@@ -10,6 +10,7 @@ from homolog_gui.panels.review.example import ExampleView
 from homolog_gui.panels.review.sheet import Sheet
 from homolog_gui.state.jobs import Lane
 from homolog_gui.state.labelling_progress import LabellingProgress
+from homolog_gui.state.last_batch import LastBatchLabel
 from homolog_gui.state.workspace import Workspace
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.commands import Command
@@ -97,7 +98,7 @@ class ReviewPanel(StepPanel):
         buttons = parts.holder(parts.column(self.suggest, self.relearn, self.check, spacing=6))
         self._steady = Steady(buttons)
         items = (
-            parts.column(self.meter, self.summary, spacing=5),
+            parts.column(self.meter, self.summary, LastBatchLabel(self._progress.last_batch), spacing=5),
             parts.column(self.example, self.caption, self.card, spacing=3),
             self.list,
             buttons,

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from homolog.features import AUTOMATIC, PRETRAINED
 from homolog.project import Run
+from homolog.project.tolerance import tolerance_in_force, tolerance_text
 from homolog.settings import Settings
 from homolog.training import Report
 from homolog.training.runs import run_settings
@@ -59,7 +60,7 @@ class TrainPanel(StepPanel):
         self._runner.changed.connect(self._refresh)
         workspace.download_offer.changed.connect(self._show_offer)
         self._shown.changed.connect(self._refresh)
-        self.result.place_blind.clicked.connect(self._place_blind)
+        self.result.place_blind.clicked.connect(lambda: self._trigger(Command.PLACE_A_FEW_BLIND))
         self.form.place.toggled.connect(self._show_supply)
         self.playhead.moved.connect(self._show_step)
         self._document.project_changed.connect(self._on_project_changed)
@@ -70,7 +71,11 @@ class TrainPanel(StepPanel):
 
     def _lay_out(self) -> None:
         self.switch = TaskSwitch(self._shown, self._document, self._trainer)
-        self.summary, self.result = label(role="muted"), ResultCard()
+        self.summary, self.result = label(role="muted"), ResultCard(self._workspace.progress.last_batch)
+        self.tolerance = button(
+            "", partial(self._trigger, Command.TOLERANCE), tip="Change what counts as right"
+        )
+        set_role(self.tolerance, "link")
         self.train_button = button("Train", self._trainer.train, icon="play", primary=True)
         self.train_button.setStyleSheet("QPushButton { min-height: 30px; font-size: 15px }")
         self.stop_button = button("Stop", self._trainer.stop, icon="stop", tip="Keep the best model so far")
@@ -106,6 +111,7 @@ class TrainPanel(StepPanel):
             self._running,
             self.result,
             self.download_button,
+            self.tolerance,
         )
         settings = (self.form.basics, self.form.advanced)
         self.setLayout(column(*actions, *settings, None, self._onward, margin=PANEL_MARGIN))
@@ -124,7 +130,7 @@ class TrainPanel(StepPanel):
 
     def _on_project_changed(self, change: Change) -> None:
         self.form.loss.set_names(self._document.project.names)
-        if "runs" in change.parts:
+        if not change.parts.keys().isdisjoint(("runs", "tolerance", "scales")):
             self._refresh()
         if self.isVisible() and (change.labels_changed or "pairs" in change.parts):
             self._survey()
@@ -163,7 +169,10 @@ class TrainPanel(StepPanel):
             and (progress.report.placing if task == "placing" else progress.matcher_is_final)
         ):
             report = progress.report  # the other task may take a while yet
-        self.result.show_report(report, task)
+        within = tolerance_text(tolerance_in_force(self._document.project))
+        self.result.show_report(report, task, within)
+        self.tolerance.setText(f"Right is within {within}…".replace("&", "&&"))
+        self.tolerance.setVisible(task == "placing")
         self._show_offer()
         self._show_supply()
         self._follow_steps()
@@ -230,8 +239,8 @@ class TrainPanel(StepPanel):
             )
         self._shown.show_step_model(model)
 
-    def _place_blind(self) -> None:
-        self._workspace.commands[Command.PLACE_A_FEW_BLIND].trigger()
+    def _trigger(self, command: Command) -> None:
+        self._workspace.commands[command].trigger()
 
     def _compare(self) -> None:
         if (features := self.form.settings().chosen_features()).backbone:

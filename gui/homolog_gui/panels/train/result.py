@@ -6,17 +6,19 @@ from homolog.training import Report
 from homolog.training.images import Task
 from homolog.training.placing_errors import FEWEST_IMAGES
 from homolog.training.placing_report import POOR_PCK
-from homolog_gui.widgets.parts import Section, button, column, label, set_role
+from homolog_gui.state.last_batch import LastBatch, LastBatchLabel
+from homolog_gui.widgets.parts import Section, button, column, holder, label, set_role
 from homolog_gui.widgets.tiles import Tiles, placing_tiles
 
 
 class ResultCard(QFrame):
-    def __init__(self) -> None:
+    def __init__(self, last_batch: LastBatch) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.verdict, self.advice, self.tiles = label(), label(), Tiles()
         self.source, self.features = label(role="muted"), label(role="muted")
-        self.tracing = label()
+        self.tracing, self.fared = label(), LastBatchLabel(last_batch)
+        self._placing_only = holder(column(self.fared))
         self.place_blind = button(f"Place {FEWEST_IMAGES} images blind…", icon="eye-off-outline")
         self.skipped, self.details = label(role="warning"), label(role="muted")
         self._more = Section("Details", self.details)
@@ -24,6 +26,7 @@ class ResultCard(QFrame):
             self.verdict,
             self.tiles,
             self.place_blind,
+            self._placing_only,
             self.source,
             self.features,
             self.advice,
@@ -35,7 +38,8 @@ class ResultCard(QFrame):
         layout.setContentsMargins(10, 8, 10, 2)
         self.setLayout(layout)
 
-    def show_report(self, report: Report | None, task: Task) -> None:
+    def show_report(self, report: Report | None, task: Task, within: str) -> None:
+        """`within` is the project's tolerance, which may no longer be the run's."""
         self.setVisible(report is not None)
         if report is None:
             return
@@ -50,6 +54,8 @@ class ResultCard(QFrame):
                 else "body"
             )
             advice, source = placing.advice, placing.judged_on
+            if placing.is_settled and within != report.within:
+                advice = f"This PCK is within {report.within}. The next run's will be within {within}."
             details.append(f"Placing used the {placing.loss} loss.")
             tiles = placing_tiles(placing, placing.unit, report.within) if placing.is_settled else []
         elif task == "matching" and (matching := report.matching):
@@ -59,6 +65,7 @@ class ResultCard(QFrame):
         self.verdict.setText(report.verdict(task))
         set_role(self.verdict, role)
         self.tiles.show_tiles(tiles)
+        self._placing_only.setVisible(task == "placing")
         self.place_blind.setVisible(task == "placing" and report.lacks_own_labels)
         skipped = "\n".join(f"Skipped: {reason}" for reason in report.skipped)
         for widget, text in (

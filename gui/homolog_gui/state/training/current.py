@@ -48,6 +48,16 @@ class CurrentModel:
         is_as_loaded = self.is_as_loaded and model is self.model
         return replace(self, model=model, renamings=renamings, is_as_loaded=is_as_loaded)
 
+    def suited_to(self, project: Project) -> "CurrentModel":
+        """With the project's names, and with confidence that is of its tolerance."""
+        named = self.named_as(project.renamings)
+        if named.model is None:
+            return named
+        from homolog.training.updating import with_project_s_tolerance
+
+        model = with_project_s_tolerance(named.model, project)
+        return named if model is named.model else replace(named, model=model, is_as_loaded=False)
+
 
 def with_earlier_parts(model: "Model", earlier: "Model | None", *, has_matched: bool) -> "Model":
     """An unfinished model, with the earlier one's matcher and tracer until it has learned its own."""

@@ -23,8 +23,10 @@ def _unpack(run: Run, project: Project, features_folder: str | None) -> tuple["M
     """Also whether it learned from these very labels."""
     from homolog.model.file import from_bytes
     from homolog.training import labels_digest
+    from homolog.training.stored_guesses import with_guesses
 
-    return from_bytes(run.model, features_folder), run.labels_digest == labels_digest(project)
+    model = with_guesses(from_bytes(run.model, features_folder), run.report.get("guesses", {}), project)
+    return model, run.labels_digest == labels_digest(project)
 
 
 def _read(path: Path, features_folder: str | None) -> "Model":

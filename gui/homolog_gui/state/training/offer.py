@@ -113,7 +113,7 @@ class DownloadOffer(QObject):
     def _on_downloaded(self, _: object) -> None:
         self._has_downloaded = True
         self._end()
-        self._trainer.use_new_features()
+        self._trainer.learn_again()
 
     def _on_failed(self, _: Exception) -> None:
         self._end()

@@ -16,7 +16,8 @@ from homolog_gui.state.document import Document
 from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Jobs, Lane
 from homolog_gui.state.labelling_progress import LabellingProgress
-from homolog_gui.state.training.current import OLDER, CurrentModel, with_earlier_parts
+from homolog_gui.state.training.current import OLDER, CurrentModel
+from homolog_gui.state.training.intake import RunIntake
 from homolog_gui.state.training.runner import Runner
 
 if TYPE_CHECKING:
@@ -31,7 +32,6 @@ GROWTH = 1.5  # of the number of examples, after which an update is followed by 
 class Trainer(QObject):
     model_changed = Signal()
     placer_changed = Signal()
-    improved = Signal()  # a better placer has come from the background
     changed = Signal()  # `is_learning` or `is_behind`
 
     def __init__(
@@ -48,13 +48,11 @@ class Trainer(QObject):
         self._document, self._jobs, self._labelling = document, jobs, labelling
         self._chosen_settings = chosen_settings
         self.edits = 0  # of the labels, since the window opened
-        self._asked = self._run_edits = OLDER  # `edits` when learning was last asked for, and a run began
+        self._asked = OLDER  # `edits` when learning was last asked for
+        self._intake = RunIntake(document, runner)
         self._run_examples = 0
-        self._is_run_due = self._has_new_features = False
-        self._before_run = self.current  # what Cancel goes back to
-        self._taken: Progress | None = None  # the record of the run under way whose model was last used
+        self._is_run_due = self._must_learn_again = False
         self._incoming: CurrentModel | None = None  # a better model, which first learns the later labels
-        self._last_quick: str | None = None
         self._waiting: dict[Callable[[], object], int] = {}  # with the edits that the model must have seen
         # One job ends just before the next begins, so they are looked at a moment later.
         self._afterwards = QTimer(self, singleShot=True)
@@ -141,6 +139,10 @@ class Trainer(QObject):
         seen, project = self.edits if edits is None else edits, self._document.project
         renamings = (run or project).renamings if renamings is None else renamings
         if (loaded := LoadedModel(str(file.absolute()), renamings) if file else None) != project.loaded_model:
+            from homolog.training.updating import with_model_s_tolerance
+
+            project = with_model_s_tolerance(project, model) if model and file else project
+            self.current = CurrentModel(self.model)  # which is about to go, and must not learn again
             self._document.amend(replace(project, loaded_model=loaded))
         self._adopt(CurrentModel(model, seen, run, file, file is not None, renamings=renamings))
 
@@ -151,13 +153,13 @@ class Trainer(QObject):
     def train_quickly(self) -> None:
         """A run that stays out of the way. It takes the place of the last such run in the project."""
         self._asked = self.edits
-        if self.runner.progress is None or self.runner.is_improving or self._run_edits != self.edits:
+        if self.runner.progress is None or self.runner.is_improving or self._intake.edits != self.edits:
             self.runner.start(self._chosen_settings(), quick=True)
 
-    def use_new_features(self) -> None:
-        """Learn again after a download, in the way of the last run, and once that has its model."""
+    def learn_again(self) -> None:
+        """After a download or a new tolerance: in the way of the last run, once that has its model."""
         if self.runner.is_busy:
-            self._has_new_features = True
+            self._must_learn_again = True
         elif self.model is not None and not self.current.is_from_file:
             rival = self.model if self.runner.is_quick else None
             self.runner.start(self._chosen_settings(), quick=self.runner.is_quick, rival=rival)
@@ -209,7 +211,7 @@ class Trainer(QObject):
 
     def _on_updated(self, begun: CurrentModel, model: "Model") -> None:
         self._is_run_due = self._labelling.examples >= GROWTH * self._run_examples
-        (self._take_better if self._incoming else self._adopt)(replace(begun, model=model))
+        (self._keep if self._incoming else self._adopt)(replace(begun, model=model))
 
     def _on_update_failed(self, error: Exception) -> None:
         self._incoming = None
@@ -223,70 +225,39 @@ class Trainer(QObject):
     def _on_run_began(self) -> None:
         if not self.runner.is_improving:  # or the model in use has still to keep up
             self._asked = self.edits
-        self._run_edits = self.edits
+        self._intake.edits = self.edits
         self._run_examples, self._is_run_due = self._labelling.examples, False
 
     def _on_run_progressed(self, progress: "Progress") -> None:
-        """Train shows every model on the way. In the other steps the user needs one that is good."""
-        model, taken, is_watched = progress.model, self._taken, self._document.step == "Train"
-        if model is None or not (is_watched or progress.placer_is_final):
-            return
-        if taken and taken.model is model:
-            return
-        has_same_placing = (
-            taken and taken.placer is model.placer and taken.report.placing is progress.report.placing
-        )
-        if has_same_placing and not is_watched:
-            return
-        self._taken = progress
-        if not self.current.is_unfinished:
-            self._before_run = self.current
-        if not is_watched:
-            earlier = self._before_run.named_as(self.runner.snapshot.renamings).model
-            model = with_earlier_parts(model, earlier, has_matched=bool(progress.report.matching))
-        self._adopt(replace(self._from_run(model), coming_run=self.runner.run_id), keep_up=not is_watched)
-
-    def _from_run(self, model: "Model", run: Run | None = None) -> CurrentModel:
-        snapshot = self.runner.snapshot
-        return CurrentModel(model, self._run_edits, run, trained_on=snapshot, renamings=snapshot.renamings)
+        if unfinished := self._intake.unfinished(progress, self.current):
+            self._adopt(unfinished, keep_up=not self._intake.is_watched)
 
     def _on_run_recorded(self, model: "Model", run: Run) -> None:
-        arrived = self._from_run(model, run)
-        self._before_run, self._taken = CurrentModel(), None
+        arrived = self._intake.whole(model, run)
         if not self.runner.is_improving:
-            self._store_run(run, is_quick=self.runner.is_quick)
-            self._adopt(arrived, keep_up=True)
+            self._keep(arrived, is_quick=self.runner.is_quick, keep_up=True)
         elif self._asked > arrived.edits and model.placer and model.placer.can_update:
             self._incoming = arrived
             self._update()
         else:
-            self._take_better(arrived)
+            self._keep(arrived)
 
-    def _take_better(self, better: CurrentModel) -> None:
-        assert better.run is not None
-        placer = self.placer
-        self._store_run(better.run, is_quick=True)
-        self._adopt(better)
-        if self.placer is not placer:
-            self.improved.emit()
-
-    def _store_run(self, run: Run, *, is_quick: bool) -> None:
-        """A quick run takes the place of the last, which may be an earlier record of itself."""
-        project, self.current = self._document.project, replace(self.current, run=None)
-        others = (each for each in project.runs if not (is_quick and each.id == self._last_quick))
-        self._document.amend(replace(project, runs=(*others, run), loaded_model=None))
-        self._last_quick = run.id if is_quick else None
+    def _keep(self, arrived: CurrentModel, *, is_quick: bool = True, keep_up: bool = False) -> None:
+        assert arrived.run is not None
+        self.current = replace(self.current, run=None)  # whose going must not take the model along
+        self._intake.store(arrived.run, is_quick=is_quick)
+        self._adopt(arrived, keep_up=keep_up)
 
     def _on_run_discarded(self) -> None:
-        before, self._before_run, self._taken = self._before_run, CurrentModel(), None
+        before = self._intake.give_up()
         if self.current.is_unfinished:
-            self._adopt(before if before.run in self._document.project.runs else replace(before, run=None))
+            self._adopt(before)
 
     # The current model
 
     def _adopt(self, current: CurrentModel, *, keep_up: bool = False) -> None:
         """With `keep_up`, corrections that were to be learned while its run went on are not lost."""
-        placer, self.current = self.placer, current.named_as(self._document.project.renamings)
+        placer, self.current = self.placer, current.suited_to(self._document.project)
         self._incoming = None
         self._jobs.cancel(Lane.UPDATING)  # it began from the model that has just gone
         if keep_up and self._asked > current.edits and self.can_update:
@@ -322,30 +293,34 @@ class Trainer(QObject):
             self._waiting.clear()
             # The suggestions that the user is waiting for come first.
             is_free = self._document.step in ("Label", "Review") and not self._jobs.running(Lane.ASSISTING)
-            if self._has_new_features:
-                self._has_new_features = False
-                self.use_new_features()
+            if self._must_learn_again:
+                self._must_learn_again = False
+                self.learn_again()
             elif self._is_run_due and is_free and not self.runner.is_improving:
                 self._is_run_due = False
                 self.runner.start(self._chosen_settings(), quick=True, rival=self.model)
         self.changed.emit()
 
     def _on_project_changed(self, change: Change) -> None:
-        if "renamings" in change.parts:  # which teaches nothing
-            before, self.current = self.current, self.current.named_as(self._document.project.renamings)
+        if not change.parts.keys().isdisjoint(("renamings", "tolerance", "scales")):
+            before, self.current = self.current, self.current.suited_to(self._document.project)
             if before.model and before.model is not self.model:
                 self._announce(before.model.placer)
-        elif change.labels_changed:
+        if "tolerance" in change.parts and self.follows_labels and self.current.run_id:
+            self._must_learn_again = True  # the confidence follows at once, and the run's figures with this
+            self._on_stirred()
+        if change.labels_changed and "renamings" not in change.parts:  # which teach nothing
             self.edits += 1
             self.changed.emit()
         if self.run is not None and self.run not in self._document.project.runs:
             self.set_model(None)
 
     def _forget(self) -> None:
-        self.current = self._before_run = CurrentModel()
+        self.current = CurrentModel()
+        self._intake.give_up()
         self._waiting.clear()
         self._run_examples, self._incoming = 0, None
-        self._is_run_due = self._has_new_features = False
+        self._is_run_due = self._must_learn_again = False
 
     def _on_opening_finished(self) -> None:
         self._asked = self.edits if self._document.project.runs else OLDER
