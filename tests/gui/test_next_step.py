@@ -62,10 +62,10 @@ def test_more_labels_are_asked_for_while_most_points_are_doubtful(begin):
 def test_the_button_under_the_pointer_keeps_its_meaning(qtbot, window, begin):
     document, panel, keys = begin(4, 0.9)
     point_at(panel.first)
-    place = panel.first.geometry()
+    place = panel.first.mapTo(window, panel.first.rect().center())
     qtbot.mouseClick(panel.first, Qt.MouseButton.LeftButton)
     assert (panel.first.text(), panel.second.text()) == ("Accept and go on", "Review 3 on the sheet")
-    assert panel.first.isEnabled() and panel.first.geometry() == place
+    assert panel.first.isEnabled() and panel.first.mapTo(window, panel.first.rect().center()) == place
 
     document.show(keys[:1])  # where there is nothing to accept
     assert (panel.first.text(), panel.first.isEnabled()) == ("Accept and go on", False)

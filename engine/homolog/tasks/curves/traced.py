@@ -15,7 +15,7 @@ class TracedPlacement(Placement):
     Attributes
     ----------
     curve_confidence : {name: float}
-        The chance that the curve stays within 5% of the object's length of a person's drawing, all along.
+        The chance that the curve stays within the model's tolerance of a person's drawing, all along.
     curve_error : {name: (m,) array}
         How many pixels from that drawing each of its points is expected to lie.
     """

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 def _answers_alike(first: "Placer | None", second: "Placer | None") -> bool:
     """A placer under other names is the same placer."""
-    return bool(first and second and first.localiser is second.localiser)
+    parts = ("localiser", "refiners", "calibration")
+    return bool(first and second and all(getattr(first, each) is getattr(second, each) for each in parts))
 
 
 class Freshness(QObject):
