@@ -1,7 +1,7 @@
 """Fits the weights of registration's `aligned` and confidence, and checks them on held-out sets.
 
 Only training splits are read. Their pairs are also turned, zoomed, mirrored and shrunk, single images are
-given a made-up second sensor, and images of different scenes are paired as unrelated.
+given a made-up second sensor, and different scenes or textures are paired as unrelated.
 """
 
 import sys
@@ -96,6 +96,23 @@ def other_sensor(pixels: Pixels, rng: np.random.Generator) -> Case:
     return Case(a, lookup[points[:, 1], points[:, 0]], np.dstack([b.astype(np.uint8)] * 3), 1.0 * points)
 
 
+def unrelated_textures(tissue: Case, rng: np.random.Generator) -> Iterator[Case]:
+    """Where all is detail, some patches always agree by chance: two parts of one tissue, and two noises."""
+    points = rng.uniform(20, 120, (20, 2))
+    for side in (140, 180, 220, 260, 300, 340):
+        y, x = np.array(tissue.a.shape[:2]) // 2 + rng.integers(-20, 20, 2)
+        rows = slice(y - side // 2, y + side // 2)
+        yield Case(
+            tissue.a[rows, x - side : x], points, tissue.b[rows, x + 60 : x + 60 + side], points * np.nan
+        )
+        for zoom in (1, 2.5):
+            noise = cv2.GaussianBlur(rng.normal(size=(side, side, 2)), (0, 0), rng.uniform(1, 3))
+            a, b = np.moveaxis(cv2.resize(128 + 40 * noise / noise.std(), None, fx=zoom, fy=zoom), 2, 0)
+            yield Case(
+                a.clip(0, 255).astype(np.uint8), points, b.clip(0, 255).astype(np.uint8), points * np.nan
+            )
+
+
 def cases(data: Path) -> Iterator[tuple[str, str, Case]]:
     """The set that each case comes from, its kind, and the case."""
     rng, firsts = np.random.default_rng(0), {}
@@ -120,6 +137,8 @@ def cases(data: Path) -> Iterator[tuple[str, str, Case]]:
     for name in SPECIMENS:
         for index, case in enumerate(real_cases(data / name, 4)):
             yield name, "guided" if index % 2 else "specimens", case
+    for index, case in enumerate(unrelated_textures(firsts["histology"], rng)):
+        yield f"textures {index % 3}", "unrelated", case
 
 
 def outcome(group: str, kind: str, case: Case) -> Outcome:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from homolog.formats import read_labels, write_labels
     from homolog.model import load_model
     from homolog.structured.losses import LOSSES
-    from homolog.tasks.registration import register
+    from homolog.tasks.registration import register, register_series
     from homolog.tasks.shapes import analyse_shapes
     from homolog.training import train
 
@@ -26,6 +26,7 @@ __all__ = [
     "load_model",
     "read_labels",
     "register",
+    "register_series",
     "train",
     "write_labels",
 ]
@@ -36,6 +37,7 @@ _HOMES = {
     "load_model": "model",
     "read_labels": "formats",
     "register": "tasks.registration",
+    "register_series": "tasks.registration",
     "train": "training",
     "write_labels": "formats",
 }

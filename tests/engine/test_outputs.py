@@ -36,6 +36,8 @@ OUTPUTS = {
         "--bigwarp": "b.csv",
         "--channel": "{b} c.png",
         "--mask": "{b} m.png",
+        "--carry": "p.homolog there.geojson",
+        "--carry-back": "spots.csv back.csv",
     },
     "shapes p.homolog": {"--output": "o.csv", "--aligned": "a.csv", "--measurements": "m.csv"},
     "convert p.homolog --to csv": {"output": "o.csv"},
@@ -44,13 +46,14 @@ OUTPUTS = {
 NO_OUTPUTS = """
     a b model labels images inputs --folder --pairs --curves --points-a --points-b --links --model --to --from
     --features-folder --scheduler --regularisation --columns --images --images-folder --unit --encoding
-    --unlabelled
+    --unlabelled --by-channel --reference --drawn-on
 """
 
 
 def test_every_argument_that_could_name_a_file_is_listed():
     [commands] = [each for each in build_parser()._actions if isinstance(each, argparse._SubParsersAction)]
     listed = {line.split()[0]: set(outputs) for line, outputs in OUTPUTS.items()}
+    listed["series"] = {"--output", "--carry"}  # folders, which test_series.py checks
     for command, parser in commands.choices.items():
         texts = [a for a in parser._actions if a.nargs != 0 and not a.choices and a.type not in (int, float)]
         names = {(action.option_strings or [action.dest])[-1] for action in texts}
@@ -76,6 +79,7 @@ def images(tmp_path, monkeypatch, leaves, leaf_model):
     project = project_of(tmp_path, chosen, measures=(Measure("length", leaves.names[:2]),))
     homolog.write_labels(project, "p.homolog")
     leaf_model.save("m.npz")
+    Path("spots.csv").write_text("keypoint,x,y\na,30,40\n")
     return dict(zip("ab", chosen, strict=False))
 
 

@@ -6,7 +6,19 @@ import sys
 from collections.abc import Sequence
 
 from homolog.atomic import Guard
-from homolog.cli import agreement, convert, demo, evaluate, match, place, register, shapes, train, wildcards
+from homolog.cli import (
+    agreement,
+    convert,
+    demo,
+    evaluate,
+    match,
+    place,
+    register,
+    series,
+    shapes,
+    train,
+    wildcards,
+)
 from homolog.cli.terminal import warn
 from homolog.errors import HomologError
 from homolog.version import __version__
@@ -61,7 +73,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"homolog {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
-    for command in (demo, train, evaluate, match, place, register, shapes, agreement, convert):
+    for command in (demo, train, evaluate, match, place, register, series, shapes, agreement, convert):
         command.add_parser(subparsers)
     return parser
 

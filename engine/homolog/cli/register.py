@@ -13,6 +13,7 @@ from homolog.errors import InputError
 
 if TYPE_CHECKING:
     from homolog.arrays import Floats
+    from homolog.geometry.warp import Warp
     from homolog.reports.links import PairLinks
     from homolog.reports.overlay import Overlaid
 
@@ -31,12 +32,7 @@ def add_parser(subparsers: Subparsers) -> None:
     add("a", metavar="A", help="the moving image")
     add("b", metavar="B", help="the fixed image")
     add("-o", "--output", metavar="FILE", help="write the tie points as CSV (default: print them)")
-    add(
-        "--kind",
-        choices=("similarity", "affine", "homography", "smooth"),
-        default="smooth",
-        help="default: smooth",
-    )
+    add_alignment_options(parser)
     add("--warped", metavar="FILE", help="write A in B's frame; a .tif keeps depth, channels and pixel size")
     text = (
         "write the matrix from A to B (.json, .csv, .txt), or the displacement field (.tif); may be repeated"
@@ -55,6 +51,9 @@ def add_parser(subparsers: Subparsers) -> None:
             default=[],
             help=f"also warp {what}; may be repeated",
         )
+    for flag, way in (("--carry", "from A to B"), ("--carry-back", "from B to A")):
+        text = f"carry QuPath's GeoJSON, or the points of a label file, {way}; may be repeated"
+        add(flag, nargs=2, metavar=("IN", "OUT"), action="append", default=[], help=text)
     add(
         "--links",
         metavar="FILE",
@@ -65,23 +64,41 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.set_defaults(run=run)
 
 
+def add_alignment_options(parser: argparse.ArgumentParser) -> None:
+    kinds = ("similarity", "affine", "homography", "smooth")
+    parser.add_argument("--kind", choices=kinds, default="smooth", help="default: smooth")
+    text = "align by this channel: its name, or its number from 0 (default: find what the images share)"
+    parser.add_argument("--by-channel", metavar="NAME", help=text)
+
+
 def run(args: argparse.Namespace) -> int:
     from homolog.formats.spreadsheet import csv_line
     from homolog.images.loading import writable_suffix
     from homolog.reports import aligned
+    from homolog.reports.carried import Drawings
     from homolog.reports.links import link_rows, write_links
 
     images: list[tuple[str | None, str, bool]] = [(None, args.warped, False)] if args.warped else []
     images += [(image, path, False) for image, path in args.channel]
     images += [(image, path, True) for image, path in args.mask]
     outputs = [args.output, args.bigwarp, *args.transform, *(path for _, path, _ in images)]
-    check_outputs(outputs, [args.a, args.b, args.links, args.model, *(image for image, _, _ in images)])
+    carried = [(path, out, args.a, args.b, False) for path, out in args.carry]
+    carried += [(path, out, args.b, args.a, True) for path, out in args.carry_back]
+    outputs += [each[1] for each in carried]
+    check_outputs(outputs, [args.a, args.b, args.links, args.model, *(each[0] for each in images + carried)])
+    drawn = [Drawings.read(path, image) for path, _, image, *_ in carried]
+    for drawings, (_, path, *_) in zip(drawn, carried, strict=True):
+        drawings.check_output(path)
     for path in args.transform:
         aligned.transform_suffix(path)
     for image, path, _ in images:
         writable_suffix(path)
         aligned.check_companion(image or args.a, args.a)
-    pair, ties = _align(args)
+    pair, ties, warp, channel = _align(args)
+    for drawings, (_, path, source, target, is_back) in zip(drawn, carried, strict=True):
+        if misfit := drawings.misfit(source):
+            warn(misfit)
+        _write(path, drawings.write_steps(path, [pair.lookup if is_back else warp], target))
     for image, path, nearest in images:
         _write(path, aligned.write_warped(path, pair, {}, image, nearest=nearest))
     for path in args.transform:
@@ -96,14 +113,14 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.writelines(map(csv_line, link_rows([ties], Path.cwd())))
     mirror = " B is mirrored." if pair.lookup.mirrored else ""
     print(
-        f"Aligned, with {len(pair.names)} tie points.{mirror}",
+        f"Aligned{f' by {channel}' if channel else ''}, with {len(pair.names)} tie points.{mirror}",
         file=sys.stdout if any(outputs) else sys.stderr,
     )
     return 0
 
 
-def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks]":
-    """The warp, and the table of the given links and those that were found."""
+def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks, Warp, str | None]":
+    """The pair, the table of the given and the found links, the warp from A to B, and A's channel."""
     import numpy as np
 
     from homolog.geometry.warp import fit_warp
@@ -115,11 +132,11 @@ def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks]":
 
     given = _read_links(args.links) if args.links else (np.empty((0, 2)), np.empty((0, 2)))
     model, count = open_model(args) if args.model else None, len(given[0])
-    found = _with_bar("Aligning", register_steps(args.a, args.b, given, args.kind, model))
+    found = with_bar("Aligning", register_steps(args.a, args.b, given, args.kind, model, args.by_channel))
     if not found.aligned and count < 3:
         raise InputError(
-            f"{args.a} and {args.b} could not be aligned. If they do show the same thing, give three or more "
-            "known links with --links, or link them in the window."
+            f"{args.a} and {args.b} could not be aligned. {found.reason} If they do show the same thing, "
+            "give three or more known links with --links, or link them in the window."
         )
     if not found.aligned:
         warn(f"No match could be trusted, so the warp follows your {count} links alone.")
@@ -138,15 +155,15 @@ def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks]":
     errors = np.linalg.norm(warp(here) - there, axis=1).tolist()
     rows = zip(names, [None] * count + found.confidence.tolist(), errors, strict=True)
     links = (Link(name, name, "predicted" if sure else "labelled", sure, error) for name, sure, error in rows)
-    return pair, PairLinks(a, b, tuple(links))
+    return pair, PairLinks(a, b, tuple(links)), warp, found.channels[0]
 
 
 def _write(path: str, steps: Generator[float, None, str | None]) -> None:
-    if lacks := _with_bar(f"Writing {Path(path).name}", steps):
+    if lacks := with_bar(f"Writing {Path(path).name}", steps):
         warn(f"{path}: {lacks}")
 
 
-def _with_bar(title: str, steps: Generator[float, None, T]) -> T:
+def with_bar(title: str, steps: Generator[float, None, T]) -> T:
     from homolog.learning.progress import finish, forward
 
     with fraction_bar(title) as bar:

@@ -17,13 +17,24 @@ from homolog.formats.tables import plain
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Row, Table, unit_of
 from homolog.limits import MAX_KEYPOINTS
-from homolog.project import Instance
+from homolog.project import Instance, InstanceKey, Keypoint, Project
+from homolog.project.rewriting import with_only
 
 _log = logging.getLogger("homolog")
 
 
 def read_points(path: FilePath, image: FilePath | None = None) -> tuple[list[str], Floats]:
     """The names and the (n, 2) positions. From a file that labels several images, those of `image`."""
+    instances = read_marked(path, image).instances.values()
+    labelled = [instance for instance in instances if instance.labels]
+    labelled = labelled or [replace(each, labels=each.suggestions) for each in instances if each.suggestions]
+    if len(labelled) > 1:
+        raise FormatError(f"{path} has points for {len(labelled)} instances. Keep one instance's rows.")
+    return (list(labelled[0].labels), labelled[0].points()) if labelled else ([], np.empty((0, 2)))
+
+
+def read_marked(path: FilePath, image: FilePath | None = None) -> Project:
+    """A project with only the instances on `image`."""
     path = checked_path(path, "path")
     if not is_project_file(path) and (table := plain.find_table(Source(path))):
         columns = plain.columns_of(table)
@@ -32,17 +43,15 @@ def read_points(path: FilePath, image: FilePath | None = None) -> tuple[list[str
             and not {"image", "instance"} & columns.keys()
             and not unit_of(table.header.cells[columns["x"]])
         ):
-            return _named_points(table)
+            key, points = InstanceKey(os.fspath(image or path)), _named_points(table)
+            return Project({key: Instance(key, points)}, names=tuple(points))
     # A list of points needs no image here, so the file itself stands in when none is given.
     project = read_and_log([path], None, Options.of({"images": [image or path]})).project
-    instances = list(project.instances.values())
-    if image is not None:
-        instances = _on_image(instances, image, path)
-    labelled = [instance for instance in instances if instance.labels]
-    labelled = labelled or [replace(each, labels=each.suggestions) for each in instances if each.suggestions]
-    if len(labelled) > 1:
-        raise FormatError(f"{path} has points for {len(labelled)} instances. Keep one instance's rows.")
-    return (list(labelled[0].labels), labelled[0].points()) if labelled else ([], np.empty((0, 2)))
+    if image is None:
+        return project
+    return with_only(
+        project, {each.key: each for each in _on_image(list(project.instances.values()), image, path)}
+    )
 
 
 def _on_image(instances: list[Instance], image: FilePath, path: FilePath) -> list[Instance]:
@@ -57,16 +66,16 @@ def _on_image(instances: list[Instance], image: FilePath, path: FilePath) -> lis
     return instances
 
 
-def _named_points(table: Table) -> tuple[list[str], Floats]:
+def _named_points(table: Table) -> dict[str, Keypoint]:
     """Here a name only labels its row, so several points may have the same one, such as "cell"."""
     columns = plain.columns_of(table)
-    points: dict[str, tuple[float, float]] = {}
+    points: dict[str, Keypoint] = {}
     for row in table.rows():
         if position := table.position(row, columns["x"], columns["y"]):
             _check_room(table, row, len(points))
             name = table.text(row, columns["keypoint"]) or str(len(points) + 1)
-            points[unused(name, points)] = position
-    return list(points), np.reshape(list(points.values()), (-1, 2))
+            points[unused(name, points)] = Keypoint(*position)
+    return points
 
 
 def _check_room(table: Table, row: Row, count: int) -> None:

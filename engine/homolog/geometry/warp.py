@@ -146,11 +146,31 @@ class Warp:
         back = Warp(np.asarray(np.linalg.inv(self.matrix)), centre, self.size * self.scale)
         if len(self.anchors) == 0:
             return back
+        nodes = self._grid()
+        return back._through(self(nodes), nodes)
+
+    def then(self, other: "Warp") -> "Warp":
+        """This warp and then the other, as one. Bends are joined by a fit through a grid of their answers."""
+        both = Warp(other.matrix @ self.matrix, self.centre, self.size)
+        if len(self.anchors) == len(other.anchors) == 0:
+            return both
+        nodes = self._grid()
+        nodes = nodes[nodes @ both.matrix[2, :2] + both.matrix[2, 2] > 0.1]
+        return both._through(nodes, other(self(nodes)))
+
+    def left_out(self, points_b: Floats) -> Floats:
+        """`held_out_residuals` of each link in turn, for a warp that `fit_warp` gave."""
+        noise = LINK_NOISE * self.size / np.sqrt(self.trust)
+        return self.held_out_residuals(points_b, noise, np.arange(len(points_b)))
+
+    def _grid(self) -> Floats:
         reach = 0.65 * self.size
         window = Window.around(self.centre - reach, self.centre + reach, 2 * reach / _INVERSE_NODES)
         nodes = window.nodes().reshape(-1, 2)
-        nodes = nodes[nodes @ self.matrix[2, :2] + self.matrix[2, 2] > 0.1]
-        return back.refitted(self(nodes), nodes, np.full(len(nodes), 2e-5 * back.size), len(nodes))
+        return np.asarray(nodes[nodes @ self.matrix[2, :2] + self.matrix[2, 2] > 0.1])
+
+    def _through(self, points_a: Floats, points_b: Floats) -> "Warp":
+        return self.refitted(points_a, points_b, np.full(len(points_a), 2e-5 * self.size), len(points_a))
 
     def _kernel(self, x: Floats, y: Floats) -> Floats:
         x, y = (x - self.centre) / self.size, (y - self.centre) / self.size

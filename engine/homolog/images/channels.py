@@ -33,10 +33,11 @@ class Channels:
 
             self.is_colour, _, count, self.stated = describe_planes(str(image))
         else:
-            count = self._values.read(0, np.s_[:1, :1]).shape[2]
+            values = self._values.read(0, np.s_[:, :])
+            count = values.shape[2]
             is_file = isinstance(image, str | os.PathLike)
             count -= is_file and count == 2  # grey and its opacity
-            self.is_colour = count == 3 or (count == 4 and is_file)
+            self.is_colour = count == 3 or (count == 4 and (is_file or _is_opacity(values[..., 3])))
         self.names = COLOURS if self.is_colour else self.stated or numbered(count)
 
     def index(self, choice: ChannelChoice) -> int:
@@ -50,12 +51,12 @@ class Channels:
             f"of these: {', '.join(self.names)}."
         )
 
-    def picture(self, index: int) -> ImageSource:
-        """One channel in grey, at full contrast."""
+    def picture(self, index: int, *, coarse: bool = False) -> ImageSource:
+        """One channel in grey, at full contrast. With `coarse`, only its overview will be read."""
         from homolog.images.tiled import TiledTiff
 
         values = self._values
-        if isinstance(values, TiledTiff) and values.planes > 1:
+        if isinstance(values, TiledTiff) and values.planes > 1 and not coarse:
             plane, index = divmod(index, values.page.samplesperpixel)
             values = values.plane(plane)
         one = _Stretched(values, index)
@@ -69,6 +70,10 @@ class Channels:
             if isinstance(image, str | os.PathLike)
             else ArraySource(load_raw(image))
         )
+
+
+def _is_opacity(band: NDArray[Any]) -> bool:
+    return bool(np.median(band) == band.max() > 0)
 
 
 def numbered(count: int) -> tuple[str, ...]:

@@ -43,7 +43,7 @@ def write_warped(
     values = open_values(image or pair.moving.image)
     render = partial(warped_values, values.source, pair.lookup, nearest=nearest)
     size = image_size(pair.fixed.image)
-    result = Rendering(*size, render, values.is_colour, _calibration(pair, scales), values.names)
+    result = Rendering(*size, render, values.is_colour, calibration(pair, scales), values.names)
     lacks = yield from write_steps(path, result)
     stack = (
         "Of a stack it has the first time point, and the brightest of the slices."
@@ -71,7 +71,7 @@ def write_overlay(path: ImagePath, pair: Overlaid, scales: Scales, style: Style,
         return compose(moving, pixels, pair.lookup, window, style, opacity, fixed.size / _SQUARES)
 
     yield from write_steps(
-        path, Rendering(fixed.width, fixed.height, render, True, _calibration(pair, scales))
+        path, Rendering(fixed.width, fixed.height, render, True, calibration(pair, scales))
     )
     return None
 
@@ -126,7 +126,7 @@ def write_bigwarp(path: ImagePath, pair: Overlaid) -> Writing:
     return None
 
 
-def _calibration(pair: Overlaid, scales: Scales) -> PixelSize | None:
+def calibration(pair: Overlaid, scales: Scales) -> PixelSize | None:
     """The result has the fixed image's pixels. If their size is unknown, the moving image's tells it."""
     found = []
     for key, zoom in ((pair.fixed, 1.0), (pair.moving, pair.lookup.scale)):

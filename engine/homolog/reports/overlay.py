@@ -11,7 +11,7 @@ import numpy as np
 from homolog.arrays import Floats, Pixels
 from homolog.errors import InputError
 from homolog.geometry.positions import as_points
-from homolog.geometry.warp import LINK_NOISE, Warp, Window, fit_warp
+from homolog.geometry.warp import Warp, Window, fit_warp
 from homolog.geometry.warp_matrix import Kind, apply_matrix
 from homolog.images.pyramid import Pyramid
 from homolog.images.warping import warped_view
@@ -70,8 +70,7 @@ class Overlaid:
         if count <= max(FEWEST_LINKS[self.kind], 3 * (self.kind == "smooth")):
             return None
         if len(warp.anchors) == count:
-            noise = LINK_NOISE * warp.size / np.sqrt(warp.trust)
-            return warp.held_out_residuals(self.points_moving, noise, np.arange(count))
+            return warp.left_out(self.points_moving)
         if self.kind == "smooth":
             return self.forward(self.points_moving) - self.points_fixed
         return apply_matrix(np.linalg.inv(warp.matrix), self.points_moving) - self.points_fixed

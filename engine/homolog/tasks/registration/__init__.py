@@ -1,5 +1,6 @@
 """Aligning two bare images, and finding any point of one in the other, without training."""
 
 from homolog.tasks.registration.registration import Registration, Transfer, register, register_steps
+from homolog.tasks.registration.series import register_series
 
-__all__ = ["Registration", "Transfer", "register", "register_steps"]
+__all__ = ["Registration", "Transfer", "register", "register_series", "register_steps"]

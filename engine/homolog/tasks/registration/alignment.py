@@ -87,7 +87,7 @@ class Aligner:
     b: Scene
     links: Links
 
-    def align(self) -> Generator[None, None, RefinedWarp]:
+    def align(self, *, tilted: bool = True) -> Generator[None, None, RefinedWarp]:
         """Try guesses, the cheapest first, until one convinces. Then refine the best."""
         trials: list[WarpTrial] = []
         keypoints = KeypointSearch(self.a, self.b)
@@ -96,7 +96,7 @@ class Aligner:
             thumbnails.turned_guesses(self.a, self.b),
             keypoints.guesses(),
             keypoints.tilted_guesses(),
-        )
+        )[: 3 + tilted]
         found = None
         for search in searches:
             yield from self._try_all((yield from search), trials, _ENOUGH)
@@ -107,7 +107,7 @@ class Aligner:
                     yield from self._try_all(rivals, trials, _UNRIVALLED)
                     best = max(trials, key=_merit)
                 if found is None or best.merit > found.trial.merit:
-                    found = yield from self._refine(best if search is searches[0] else self._grown(best))
+                    found = yield from self.refined(best if search is searches[0] else self._grown(best))
                 if best.merit > _ENOUGH or found.fine_merit > _needed(found.levels[2], _BORNE_OUT):
                     break
         assert found is not None
@@ -151,7 +151,7 @@ class Aligner:
                 abs(trial.warp(probes) - start(probes)).max() for trial in trials if trial.merit > _PLAUSIBLE
             )
             if min(apart, default=np.inf) > 0.04 * start.size * start.scale:
-                trials.append(self._try(start))
+                trials.append(self.tried(start))
                 yield
                 if trials[-1].convinces(enough):
                     return
@@ -162,19 +162,22 @@ class Aligner:
         if first:
             guesses = [*guesses, thumbnails.same_framing(self.a, self.b)]
         if len(links.a) == 0:
-            return [self._rigid(matrix) for matrix in guesses]
+            return [self.rigid(matrix) for matrix in guesses]
         # One link that agrees is enough: the others may be on parts that move.
         allowed = [m for m in guesses if misses(m, *links).min() < _GUESS_TOLERANCE * self.b.size]
         own = [] if not first else [fit_warp(*links).matrix] if len(links.a) > 1 else guesses[-1:]
         noise = np.full(len(links.a), 10 * _CLICK_NOISE)
-        bent = [warp.refitted(*links, noise * warp.size, len(noise)) for warp in map(self._rigid, own)]
-        return bent + [self._rigid(matrix) for matrix in allowed[:3]]
+        bent = [warp.refitted(*links, noise * warp.size, len(noise)) for warp in map(self.rigid, own)]
+        return bent + [self.rigid(matrix) for matrix in allowed[:3]]
 
-    def _try(self, warp: Warp) -> WarpTrial:
+    def tried(self, warp: Warp) -> WarpTrial:
         """Fit on thumbnails, and judge by finer patches that the fit has not seen."""
         for side, count in _TRIAL_LEVELS:
-            warp = self.fit(warp, [self._view(warp, side).search(count, 0.0)])
-        view = self._view(warp, _JUDGING_LEVEL[0])
+            warp = self.fit(warp, [self.view(warp, side).search(count, 0.0)])
+        return self.judged(warp)
+
+    def judged(self, warp: Warp) -> WarpTrial:
+        view = self.view(warp, _JUDGING_LEVEL[0])
         candidates, (edges, brightness) = view.search(_JUDGING_LEVEL[1], 0.0), view.agreement()
         return WarpTrial(
             candidates.merit,
@@ -188,17 +191,17 @@ class Aligner:
     def _grown(self, trial: WarpTrial) -> WarpTrial:
         """A fit from a coarse guess may hold in one part only, and then grow over the rest."""
         while _ENOUGH < trial.merit < _BEYOND_DOUBT:
-            grown = self._try(self.fit(trial.warp, [trial.candidates]))
+            grown = self.tried(self.fit(trial.warp, [trial.candidates]))
             if grown.merit < 1.25 * trial.merit:
                 break
             trial = grown
         return trial
 
-    def _refine(self, trial: WarpTrial) -> Generator[None, None, RefinedWarp]:
+    def refined(self, trial: WarpTrial) -> Generator[None, None, RefinedWarp]:
         levels = [trial.candidates]
         warp = self.fit(trial.warp, levels)
         for side, count in _LEVELS:
-            levels.append(self._view(warp, side).search(count, trial.polarity))
+            levels.append(self.view(warp, side).search(count, trial.polarity))
             yield
             warp = self.fit(warp, levels, validate=len(levels) == 2)
             yield
@@ -212,7 +215,7 @@ class Aligner:
             warp = self.fit(warp, _voting(levels))
         return RefinedWarp(warp, levels, trial)
 
-    def _rigid(self, matrix: Floats) -> Warp:
+    def rigid(self, matrix: Floats) -> Warp:
         low, high = self._overlap(matrix)
         return Warp(matrix, (low + high) / 2, float((high - low).max()))
 
@@ -226,7 +229,7 @@ class Aligner:
         spare = step + 0.05 * np.ptp(shown, axis=0).max()
         return np.maximum(shown.min(axis=0) - spare, 0), np.minimum(shown.max(axis=0) + spare, self.a.extent)
 
-    def _view(self, warp: Warp, side: int) -> View:
+    def view(self, warp: Warp, side: int) -> View:
         low, high = self._overlap(warp.matrix)
         # Detail that only one image resolves would count as disagreement.
         spacing = max(float((high - low).max()) / side, 1, 1 / warp.scale)

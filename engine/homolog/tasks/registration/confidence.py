@@ -6,14 +6,20 @@ Both are logistic regressions. `python -m benchmarks.registration_calibration` f
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.learning.calibration import chance
 from homolog.structured.kernels import Kernel
 from homolog.tasks.registration.alignment import Links, RefinedWarp
 from homolog.tasks.registration.refinement import Refined
 
 TOLERANCE = 0.01  # a point is right within this share of the longer side of B
 TRUSTED = 0.8  # the chance above which a pair is reported as aligned
-PAIR_WEIGHTS = np.array([11.74, 1.56, 3.79, 3.11, 3.67])
-POINT_WEIGHTS = np.array([-1.55, 4.33, 1.18, 3.11, -2.38, -2.32, 2.63])
+PAIR_WEIGHTS = np.array([14.38, 3.38, 3.5, 3.44, 4.55])
+POINT_WEIGHTS = np.array([-1.82, 4.56, 1.21, 3.12, -2.51, -2.2, -0.15])
+
+
+def trust(alignment: RefinedWarp) -> float:
+    """The chance that the images are aligned, if they show no repeating pattern."""
+    return float(chance(pair_cues(alignment), PAIR_WEIGHTS))
 
 
 def pair_cues(alignment: RefinedWarp) -> Floats:

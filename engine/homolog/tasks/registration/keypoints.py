@@ -42,13 +42,7 @@ class KeypointSearch:
         return [matrix for _, matrix in self._consensus(a, b)]
 
     def tilted_guesses(self) -> Generator[None, None, list[Floats]]:
-        """As in ASIFT (Morel and Yu, 2009), each image is also seen from several sides.
-
-        That is slow, and SIFT seldom bridges both a steep tilt and a change of sensor. So it is left out
-        where one image is grey and the other is not.
-        """
-        if self._a.is_grey != self._b.is_grey:
-            return []
+        """As in ASIFT (Morel and Yu, 2009), each image is also seen from several sides."""
         (a, b), found = self._plain, []
         for angle in np.arange(_TILT_DIRECTIONS) * np.pi / _TILT_DIRECTIONS:
             tilt = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * [_TILT, 1]
@@ -102,7 +96,7 @@ def _detect(image: Scene, tilt: Floats) -> Keypoints:
     )  # rendered this much wider and then averaged, against aliasing
     wide = matrix @ np.array([[1 / squeeze, 0, (1 / squeeze - 1) / 2], [0, 1, 0], [0, 0, 1]])
     pixels = image.warp(wide, (size[0] * squeeze, size[1]), image.level_for(spacing))
-    grey = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), tuple(size), interpolation=cv2.INTER_AREA)
+    grey = cv2.resize(pixels, tuple(size), interpolation=cv2.INTER_AREA)
     shown = image.shows(np.indices(size).T @ step.T + matrix[:, 2]).astype(np.uint8)
     evened = cv2.createCLAHE(3.0, (4, 4)).apply(grey)
     keypoints, descriptors = cv2.SIFT.create(count, contrastThreshold=0.02).detectAndCompute(evened, shown)

@@ -9,7 +9,7 @@ from scipy import fft
 
 from homolog.arrays import Floats, Ints
 from homolog.geometry.warp import Warp, Window
-from homolog.tasks.registration.structure import Scene
+from homolog.tasks.registration.structure import Scene, describe
 
 REACH = 5  # a patch is sought this many nodes from where the warp puts it
 AREA = 32  # the side of what is searched, which suits the Fourier transform
@@ -46,10 +46,10 @@ class View:
 
     def __init__(self, a: Scene, b: Scene, warp: Warp, low: Floats, high: Floats, spacing: float) -> None:
         self._warp, self._window = warp, Window.around(low, high, spacing, _MIDDLE)
-        inner = Window.around(low, high, spacing)
+        inner, self.spacing = Window.around(low, high, spacing), spacing
         in_b = warp.field(inner)
         self.shared = a.shows(inner.nodes()) & b.shows(in_b)
-        fields = a.describe(a.upright(inner)), b.describe(b.sample(in_b, b.level_for(spacing * warp.scale)))
+        fields = describe(a.upright(inner)), describe(b.sample(in_b, b.level_for(spacing * warp.scale)))
         rim = (_MIDDLE,) * 4
         self._a, self._b = (
             np.asarray(cv2.copyMakeBorder(cv2.copyTo(each, self.shared.view(np.uint8)), *rim, 0), np.float32)
@@ -82,6 +82,32 @@ class View:
         )
         return edges, brightness
 
+    def echoes(self, least: float) -> Floats:
+        """(n, 2) other shifts, in nodes, at which the edges agree `least` times as well as they do here."""
+        inner = np.s_[_MIDDLE:-_MIDDLE, _MIDDLE:-_MIDDLE]
+        a, b = (
+            np.ascontiguousarray(each[inner][..., :2]).view(np.complex64)[..., 0]
+            for each in (self._a, self._b)
+        )
+        reach = np.array(a.shape) // 2
+        shape = [fft.next_fast_len(int(side)) for side in a.shape + reach]
+        mask = fft.rfft2(self.shared.astype(np.float32), shape)
+        sums, counts = (
+            np.roll(each, reach, (0, 1))[: 2 * reach[0] + 1, : 2 * reach[1] + 1]
+            for each in (
+                fft.ifft2(fft.fft2(a, shape).conj() * fft.fft2(b, shape)).real,
+                fft.irfft2(abs(mask) ** 2, shape),
+            )
+        )
+        means = sums / np.maximum(counts, max(0.4 * counts.max(), 1))
+        # A direction that prevails, as in wood, agrees at every shift. A repeat has a dip all around.
+        rise = means - cv2.erode(means, np.ones((21, 21), np.uint8))
+        is_top = means >= cv2.dilate(means, np.ones((5, 5), np.uint8))
+        shifts = (
+            np.argwhere(is_top & (np.minimum(means, rise) > least * max(means[tuple(reach)], 1e-6))) - reach
+        )
+        return np.asarray(shifts[np.hypot(*shifts.T) > 3, ::-1], float)
+
     def _busiest_nodes(self, count: int) -> Ints:
         """(column, row) of the node with most structure in each of about `count` cells."""
         inner = self._a[_MIDDLE:-_MIDDLE, _MIDDLE:-_MIDDLE]
@@ -105,7 +131,7 @@ def surroundings(image: Scene, points: Floats, steps: Floats, side: int) -> Floa
     matrices = np.concatenate([steps, (points - steps.sum(axis=2) * (full // 2))[..., None]], axis=2)
     strip = np.vstack([image.warp(m, (full, full), level) for m, level in zip(matrices, levels, strict=True)])
     kept = slice(_FILTER_ROOM, -_FILTER_ROOM)
-    areas = image.describe(strip).reshape(-1, full, full, 4)[:, kept, kept]
+    areas = describe(strip).reshape(-1, full, full, 4)[:, kept, kept]
     nodes = Window(np.full(2, _FILTER_ROOM), 1.0, (side, side)).nodes().astype(np.float32)
     shown = image.shows(np.vstack([cv2.transform(nodes, matrix) for matrix in matrices], dtype=np.float32))
     return np.asarray(areas * shown.reshape(-1, side, side, 1))

@@ -13,28 +13,33 @@ from homolog.checks import checked_points
 from homolog.errors import InputError
 from homolog.geometry.warp import Warp, fit_warp, thinned
 from homolog.geometry.warp_matrix import KINDS, Kind
+from homolog.images.channels import ChannelChoice
 from homolog.images.loading import ImageLike
-from homolog.images.source import open_image
 from homolog.learning.calibration import chance
 from homolog.learning.progress import between, finish
 from homolog.structured.kernels import Kernel
 from homolog.tasks.matching import Matches
 from homolog.tasks.registration import confidence as cues
 from homolog.tasks.registration.alignment import Aligner, Links, RefinedWarp
+from homolog.tasks.registration.channel_choice import MOST_TRIED, WHOLE, ChannelPair, Layers, channel_pairs
 from homolog.tasks.registration.refinement import refine
-from homolog.tasks.registration.structure import Scene
+from homolog.tasks.registration.repeats import Settled, settle_repeats
 from homolog.tasks.registration.ties import LEAST_CONFIDENCE, TIE_COUNT, Ties, spread_out, visibility
 
 GivenLinks: TypeAlias = tuple[ArrayLike, ArrayLike] | None
 
+NO_LINKS = Links(np.empty((0, 2)), np.empty((0, 2)))
 _MOST_LINKS = 300
-_MOST_APPLIED = 10_000_000
-_MOST_REFINED = 1_000
+MOST_APPLIED = 10_000_000
+MOST_REFINED = 1_000
 _SURPRISE = 0.02  # a link this far from the warp, as a share of the size, means that the warp was wrong
 _ON_LINK = 0.005
 _LEAST_GAP = 0.03
 _RIM = 0.02  # of B's size: a tie point nearer its edge sees half a patch, and is less exact
 _BATCH = 64
+_NEARLY = 0.1  # a chance of being aligned that earns a second start
+UNLIKE = "Too little of them looks alike."
+REPEATING = "The pattern repeats, and nothing in it tells one repeat from another."
 
 
 class Transfer(NamedTuple):
@@ -64,12 +69,17 @@ class Registration:
     matrix : (3, 3), taking (x, y, 1) of A to B. Of a smooth warp it is the global part.
     mirrored : whether B is a mirror image of A.
     kind : as it was asked for.
+    reason : why they are not aligned, in a sentence; empty if they are.
+    channels : the names of the channels of A and of B that were compared; None for a whole picture.
     """
 
     _aligner: Aligner
     _alignment: RefinedWarp
     kind: Kind = "smooth"
     _model: Scorer | None = None
+    _repeats: int = 1
+    _compared: ChannelPair = WHOLE
+    channels: tuple[str | None, str | None] = (None, None)
 
     def __repr__(self) -> str:
         return f"Registration(aligned={self.aligned}, kind={self.kind!r}, mirrored={self.mirrored})"
@@ -77,6 +87,10 @@ class Registration:
     @property
     def aligned(self) -> bool:
         return self._trust > cues.TRUSTED
+
+    @property
+    def reason(self) -> str:
+        return "" if self.aligned else REPEATING if self._repeats > 1 else UNLIKE
 
     @property
     def points_a(self) -> Floats:
@@ -112,8 +126,8 @@ class Registration:
         After a smooth warp, up to 1,000 points are each sought again nearby, as by `transfer`. More,
         or any with `refine=False`, go where the warp alone takes them, as the pixels of an export do.
         """
-        checked = checked_points(points, "points", _MOST_APPLIED)
-        if refine and self.kind == "smooth" and len(checked) <= _MOST_REFINED:
+        checked = checked_points(points, "points", MOST_APPLIED)
+        if refine and self.kind == "smooth" and len(checked) <= MOST_REFINED:
             return self.transfer(checked).points
         return self.warp(checked)
 
@@ -143,10 +157,14 @@ class Registration:
         points = points[spread_out(points, quality * (quality > 0.01), taken, TIE_COUNT * 3 // 2, gap)]
         ties = Ties(points, *self.transfer(points))
         if self._model is not None and len(points) and a.source.depth == b.source.depth == 0:
-            ties = ties.scored_by(self._model.match(a.level(0), points, b.level(0), ties.points_b))
+            pixels_a, pixels_b = (each.colours.read(0, np.s_[:, :]) for each in (a, b))
+            ties = ties.scored_by(self._model.match(pixels_a, points, pixels_b, ties.points_b))
         ties = ties.only(np.flatnonzero((ties.confidence >= LEAST_CONFIDENCE) & b.contains(ties.points_b)))
         ties = ties.only(spread_out(ties.points_a, ties.confidence**4, taken, TIE_COUNT, gap))
         return ties.only(np.lexsort(ties.points_a.T))
+
+    def shelved(self) -> "Shelved":
+        return Shelved(self._alignment, self.links, self._compared)
 
     def guided_by(self, links: GivenLinks) -> Generator[float, None, "Registration"]:
         """The same pair under other links. That is quick, unless a change shows the warp to be wrong."""
@@ -156,11 +174,12 @@ class Registration:
             return self
         aligner, warp = replace(self._aligner, links=new), self._alignment.warp
         misses = np.linalg.norm(warp(changed[:, :2]) - changed[:, 2:], axis=1)
-        if misses.max() > _SURPRISE * warp.size * warp.scale or not _rows(old) <= _rows(new):
-            alignment = yield from between(0.0, 1.0, aligner.align())
+        is_wrong = misses.max() > _SURPRISE * warp.size * warp.scale or self._repeats > 1
+        if is_wrong or not _rows(old) <= _rows(new):
+            alignment, repeats = yield from between(0.0, 1.0, _search(aligner))
         else:
-            alignment = self._alignment._replace(warp=aligner.fit(warp, self._alignment.fitted))
-        return replace(self, _aligner=aligner, _alignment=alignment)
+            alignment, repeats = self._alignment._replace(warp=aligner.fit(warp, self._alignment.fitted)), 1
+        return replace(self, _aligner=aligner, _alignment=alignment, _repeats=repeats)
 
     def transfer(self, points_a: ArrayLike) -> Transfer:
         """Warp each point, then seek its own surroundings nearby."""
@@ -170,7 +189,7 @@ class Registration:
         for start in range(0, len(shown), _BATCH):
             rows = shown[start : start + _BATCH]
             found[rows], evidence = self.evidence(points[rows])
-            confidence[rows] = chance(evidence, cues.POINT_WEIGHTS)
+            confidence[rows] = chance(evidence, cues.POINT_WEIGHTS) / self._repeats
         if len(links.a) and len(points):
             # On a link, the link is the answer.
             closeness = Kernel("gaussian", _ON_LINK * warp.size)(points, links.a)
@@ -193,7 +212,19 @@ class Registration:
 
     @cached_property
     def _trust(self) -> float:
-        return float(chance(self.pair_cues, cues.PAIR_WEIGHTS))
+        return cues.trust(self._alignment) / self._repeats
+
+
+class Shelved(NamedTuple):
+    """An aligned pair without its pixels, so that a long series fits in memory."""
+
+    alignment: RefinedWarp
+    links: Links
+    compared: ChannelPair
+
+    def reopened(self, image_a: ImageLike, image_b: ImageLike) -> Registration:
+        a, b = Layers(image_a).scene(self.compared[0]), Layers(image_b).scene(self.compared[1])
+        return Registration(Aligner(a, b, self.links), self.alignment)
 
 
 def register_steps(
@@ -202,17 +233,67 @@ def register_steps(
     links: GivenLinks = None,
     kind: Kind = "smooth",
     model: Scorer | None = None,
+    channel: ChannelChoice | None = None,
 ) -> Generator[float, None, Registration]:
     """`register`, yielding the fraction done."""
     known = _checked_links(links)
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise InputError(f"There is no kind of warp {kind!r}. Choose one of: {', '.join(KINDS)}.")
+    checked_kind(kind)
     if model is not None and not hasattr(model, "match"):
         raise InputError("model must be what homolog.train or homolog.load_model returns.")
-    a = Scene(open_image(image_a))
-    yield 0.02
-    aligner = Aligner(a, Scene(open_image(image_b)), known)
-    return Registration(aligner, (yield from between(0.05, 1.0, aligner.align())), kind, model)
+    found = yield from layers_steps(Layers(image_a), Layers(image_b), known, checked_channel(channel))
+    return replace(found, kind=kind, _model=model)
+
+
+def layers_steps(
+    a: Layers, b: Layers, links: Links, channel: ChannelChoice | None, tilted: bool = True
+) -> Generator[float, None, Registration]:
+    """Align by a channel, or else by the first of the likely ones that works.
+
+    Without `tilted`, the slowest search is left out, which is for a steep change of viewpoint.
+    """
+    pairs = channel_pairs(a, b) if channel is None else [(a.index(channel), b.index(channel))]
+    tried: list[ChannelPair] = []
+    best = None
+    for pair in (each for each in pairs if each not in tried):
+        scene = a.scene(pair[0])
+        yield (done := 1 - 0.95 * 0.5 ** len(tried))
+        aligner = Aligner(scene, b.scene(pair[1]), links)
+        alignment, repeats = yield from between(
+            done, (1 + done) / 2, _search(aligner, tilted and (pair == WHOLE or not tried))
+        )
+        names = a.name(pair[0]), b.name(pair[1])
+        found = Registration(aligner, alignment, _repeats=repeats, _compared=pair, channels=names)
+        if best is None or found.aligned or cues.trust(alignment) > cues.trust(best._alignment):
+            best = found
+        tried.append(pair)
+        if found.aligned or len(tried) == MOST_TRIED:
+            break
+    assert best is not None
+    return best
+
+
+def _search(aligner: Aligner, tilted: bool = True) -> Generator[None, None, Settled]:
+    found = yield from aligner.align(tilted=tilted)
+    if _NEARLY < cues.trust(found) <= cues.TRUSTED:  # a poor first guess may be all that holds it back
+        again = yield from aligner.refined(aligner.tried(aligner.rigid(found.warp.matrix)))
+        found = max(found, again, key=cues.trust)
+    if cues.trust(found) <= _NEARLY:
+        return Settled(found)
+    return (yield from settle_repeats(aligner, found))
+
+
+def checked_kind(kind: Kind) -> Kind:
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise InputError(f"There is no kind of warp {kind!r}. Choose one of: {', '.join(KINDS)}.")
+    return kind
+
+
+def checked_channel(channel: object) -> ChannelChoice | None:
+    if channel is None or isinstance(channel, str):
+        return channel
+    if isinstance(channel, int | np.integer) and not isinstance(channel, bool):
+        return int(channel)
+    raise InputError(f"channel must be a name, a number from 0, or None, not {channel!r}.")
 
 
 def register(
@@ -222,6 +303,7 @@ def register(
     kind: Kind = "smooth",
     *,
     model: Scorer | None = None,
+    channel: ChannelChoice | None = None,
 ) -> Registration:
     """Align two images of the same thing, whatever their turn, size, stain or sensor, mirrored or not.
 
@@ -231,8 +313,9 @@ def register(
     links : two (k, 2) arrays, of points of A and their known partners in B, in pixels. They guide the search.
     kind : "similarity", "affine", "homography" or "smooth".
     model : one that was trained on tie points. It scores the tie points that are found.
+    channel : the name or the number, from 0, of the channel to align by. None finds what the images share.
     """
-    return finish(register_steps(image_a, image_b, links, kind, model))
+    return finish(register_steps(image_a, image_b, links, kind, model, channel))
 
 
 def _rows(links: Links) -> set[tuple[Any, ...]]:
@@ -241,7 +324,7 @@ def _rows(links: Links) -> set[tuple[Any, ...]]:
 
 def _checked_links(links: GivenLinks) -> Links:
     if links is None:
-        return Links(np.empty((0, 2)), np.empty((0, 2)))
+        return NO_LINKS
     given = links if isinstance(links, Sequence | np.ndarray) else ()
     sides = [checked_points(side, f"links[{index}]") for index, side in enumerate(given[:3])]
     if len(sides) != 2 or len(sides[0]) != len(sides[1]):

@@ -8,7 +8,7 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.geometry.warp import Window
 from homolog.geometry.warp_matrix import square
-from homolog.tasks.registration.structure import Scene
+from homolog.tasks.registration.structure import Scene, describe
 
 _DETAIL = 3  # edges are found at this many times the thumbnail's resolution, so that thin lines count
 _TURNS = np.radians(np.arange(0, 360, 7.5))
@@ -94,7 +94,7 @@ def _edges(image: Scene, side: int) -> Floats:
     spacing = image.size / nodes
     window = Window(image.centre - spacing * (nodes - 1) / 2, spacing, (nodes, nodes))
     shown = image.shows(window.nodes())[..., None]
-    edges = image.describe(image.upright(window))[..., :2] * shown
+    edges = describe(image.upright(window))[..., :2] * shown
     # A direction that prevails over a wide area, as along a rim, fits almost anywhere.
     return np.asarray((edges - cv2.blur(edges, (nodes // 6 | 1,) * 2)) * shown)
 

@@ -35,7 +35,7 @@ def visibility(image: Scene, points: Floats, spacing: float) -> Floats:
     A patch may be held by an edge at its fringe, but nobody could check a tie point on blank glass.
     """
     around = Window(np.full(2, -2 * spacing), spacing, (5, 5)).nodes().reshape(-1, 2)
-    contrast = image.sample(points[:, None] + around, image.level_for(spacing)).std(axis=1).mean(axis=1)
+    contrast = image.sample(points[:, None] + around, image.level_for(spacing)).std(axis=1)
     return np.asarray(np.minimum(contrast / (np.median(contrast) + 1e-6), 1))
 
 

@@ -1,0 +1,207 @@
+"""A series of sections or staining rounds, brought into the frame of one of them."""
+
+import os
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from homolog.arrays import Floats
+from homolog.atomic import identity
+from homolog.checks import checked_points
+from homolog.errors import InputError
+from homolog.geometry.warp import Warp
+from homolog.geometry.warp_matrix import Kind
+from homolog.images.channels import ChannelChoice
+from homolog.images.loading import ImageLike, ImagePath
+from homolog.learning.progress import finish
+from homolog.limits import MAX_SERIES
+from homolog.tasks.registration.registration import (
+    MOST_APPLIED,
+    MOST_REFINED,
+    UNLIKE,
+    Transfer,
+    checked_channel,
+    checked_kind,
+)
+from homolog.tasks.registration.routes import Hop, Route, find_routes
+from homolog.tasks.registration.series_search import PairFound, PairTried, SeriesSearch
+from homolog.tasks.registration.ties import Ties
+
+UNMATCHED = "It looks too little like the reference, or like any neighbour that reaches it."
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SeriesRegistration:
+    """How one image of a series lies on the reference. It is used like the result of `register`.
+
+    Attributes
+    ----------
+    aligned : False if the image reached the reference by no route. Then `reason` says why, there are no tie
+        points, and `apply` leaves points where they are.
+    points_a, points_b, confidence : tie points in this image and in the reference. The reference has none.
+    matrix : (3, 3), taking (x, y, 1) of this image to the reference. Of a smooth warp it is the global part.
+    through : the places in the series of the images that it went through; empty for a direct pair.
+    residual : the tie points' median error, in the reference's pixels; None if it is not aligned.
+    """
+
+    _images: Sequence[ImageLike]
+    _pairs: Mapping[Hop, PairFound]
+    route: Route | None
+    kind: Kind = "smooth"
+    reason: str = ""
+
+    def __repr__(self) -> str:
+        return f"SeriesRegistration(aligned={self.aligned}, through={self.through}, mirrored={self.mirrored})"
+
+    @property
+    def aligned(self) -> bool:
+        return self.route is not None
+
+    @property
+    def warp(self) -> Warp:
+        return (self.route or Route(0)).forward
+
+    @property
+    def matrix(self) -> Floats:
+        return np.asarray(self.warp.matrix / abs(self.warp.matrix[2, 2]))
+
+    @property
+    def mirrored(self) -> bool:
+        return self.warp.mirrored
+
+    @property
+    def through(self) -> tuple[int, ...]:
+        return tuple(hop.moving for hop in self._hops[1:])
+
+    @property
+    def residual(self) -> float | None:
+        return self.route.residual if self.route else None
+
+    @property
+    def points_a(self) -> Floats:
+        return self.ties.points_a
+
+    @property
+    def points_b(self) -> Floats:
+        return self.ties.points_b
+
+    @property
+    def confidence(self) -> Floats:
+        return self.ties.confidence
+
+    @cached_property
+    def ties(self) -> Ties:
+        if not (self.route and self.route.hop and self.route.rest):
+            return Ties(np.empty((0, 2)), np.empty((0, 2)), np.empty(0))
+        first, rest = self._pairs[self.route.hop].ties, self.route.rest
+        sure = np.prod([hop.confidence or 1.0 for hop in rest.hops])
+        return Ties(first.points_a, rest.forward(first.points_b), first.confidence * sure)
+
+    def apply(self, points: ArrayLike, *, refine: bool = True) -> Floats:
+        """Where (n, 2) points of this image lie in the reference.
+
+        After a smooth warp, up to 1,000 points are each sought again in every image on the way, which is
+        read again for that. More, or any with `refine=False`, go where the warp alone takes them.
+        """
+        checked = checked_points(points, "points", MOST_APPLIED)
+        if refine and self.kind == "smooth" and len(checked) <= MOST_REFINED:
+            return self.transfer(checked).points
+        return self.warp(checked)
+
+    def transfer(self, points_a: ArrayLike) -> Transfer:
+        points = np.array(checked_points(points_a, "points_a"))
+        confidence = np.full(len(points), float(self.aligned))
+        for hop in self._hops:
+            pair = self._pairs[hop].shelved.reopened(self._images[hop.moving], self._images[hop.fixed])
+            points, sure = pair.transfer(points)
+            confidence *= sure
+        return Transfer(points, confidence)
+
+    @property
+    def _hops(self) -> tuple[Hop, ...]:
+        return self.route.hops if self.route else ()
+
+
+def series_steps(
+    images: Iterable[ImageLike],
+    reference: int | ImagePath = 0,
+    channel: ChannelChoice | None = None,
+    kind: Kind = "smooth",
+    jobs: int | None = None,
+) -> Generator[float, None, list[SeriesRegistration]]:
+    """`register_series`, yielding the fraction done."""
+    listed = _checked_images(images)
+    if jobs is not None and not (isinstance(jobs, int) and jobs > 0):
+        raise InputError(f"jobs must be a whole number from 1, not {jobs!r}.")
+    place = _place_of(reference, listed)
+    search = SeriesSearch(listed, place, checked_channel(channel), checked_kind(kind), jobs=jobs)
+    pairs: dict[Hop, PairFound] = {}
+    for step in search.steps():
+        if not isinstance(step, PairTried):
+            yield 0.95 * step
+        elif step.found:
+            pairs[step.found.hop] = step.found
+    routes = find_routes(place, pairs)
+    for route in routes.values():
+        _ = route.forward, route.residual, route.hops  # the shortest first, so that none recurses far
+        yield 0.97
+    return [
+        SeriesRegistration(listed, pairs, routes.get(at), kind, "" if at in routes else why_not(search, at))
+        for at in range(len(listed))
+    ]
+
+
+def register_series(
+    images: Iterable[ImageLike],
+    reference: int | ImagePath = 0,
+    channel: ChannelChoice | None = None,
+    *,
+    kind: Kind = "smooth",
+    jobs: int | None = None,
+) -> list[SeriesRegistration]:
+    """Align every image to the reference. One that does not match it goes through its neighbours.
+
+    Parameters
+    ----------
+    images : paths or arrays, in the order of the series.
+    reference : its place among `images`, from 0, or its path.
+    channel : the name or the number, from 0, of the channel to align by. None finds what the images share.
+    kind : "similarity", "affine", "homography" or "smooth".
+    jobs : how many pairs to align at once; by default one for each core.
+
+    Returns
+    -------
+    A result for each of `images`, in their order, which takes that image's points to the reference.
+    """
+    return finish(series_steps(images, reference, channel, kind, jobs))
+
+
+def why_not(search: SeriesSearch, image: int) -> str:
+    reason = search.reasons.get(image, UNLIKE)
+    return UNMATCHED if reason == UNLIKE else reason
+
+
+def _checked_images(images: object) -> list[ImageLike]:
+    if isinstance(images, str | bytes | os.PathLike) or not isinstance(images, Iterable):
+        raise InputError("images must be a list of paths or arrays, in the order of the series.")
+    listed = list(images)
+    if not 0 < len(listed) <= MAX_SERIES:
+        raise InputError(f"A series has from 1 to {MAX_SERIES:,} images, not {len(listed):,}.")
+    return listed
+
+
+def _place_of(reference: object, images: Sequence[ImageLike]) -> int:
+    if isinstance(reference, str | os.PathLike):
+        wanted = identity(reference)
+        for at, image in enumerate(images):
+            if isinstance(image, str | os.PathLike) and identity(image) == wanted:
+                return at
+        raise InputError(
+            f"The reference, {reference}, is not one of the images. Add it to them, in its place."
+        )
+    if isinstance(reference, int | np.integer) and -len(images) <= reference < len(images):
+        return int(reference) % len(images)
+    raise InputError(f"reference must be a path or a number from 0 to {len(images) - 1}, not {reference!r}.")
