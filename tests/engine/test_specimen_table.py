@@ -187,7 +187,7 @@ def test_tables_of_labels_carry_the_columns_and_not_the_excluded(wings, tmp_path
     rows = {(row["image"], row["specimen_id"], row["sex"]) for row in rows_of(tmp_path / "out.csv")}
     assert rows == {("a.png", "W0", "f"), ("c.png", "W2", "m"), ("d.png", "W3", "f")}
     for key, instance in homolog.read_labels(tmp_path / "out.csv").instances.items():
-        assert instance.labels == wings.instances[key].labels
+        assert instance == wings.instances[key]
 
 
 def test_tps_and_morphoj_get_the_ids_with_a_file_of_columns(wings, tmp_path):

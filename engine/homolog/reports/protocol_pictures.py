@@ -60,7 +60,7 @@ def example_steps(
 ) -> Generator[None, None, dict[str, LandmarkGuide]]:
     """For each of `names` that the specimen shows. A landmark is in the middle, and a curve is drawn in."""
     source, lines, examples = Pyramid(open_image(instance.image)), _lines(project, instance), {}
-    everything = np.concatenate([instance.points() @ [1, 1j], *lines.values()])
+    everything = np.concatenate([instance.points() @ [1, 1j], *lines.values()]).astype(complex)
     for name in (name for name in names if is_marked(instance, name)):
         points = lines[name] if name in lines else np.array([complex(*instance.labels[name][:2])])
         length = _extent(everything) or float(source.extent.max())

@@ -53,7 +53,8 @@ class GuideCard(QWidget):
         self.example, self.definition = ExampleCrop(CARD_SIDE), parts.label()
         self.definition.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.title = parts.ElidedLabel("", "muted")
-        scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(self.definition)
         for widget in (self.definition, scroll.viewport()):

@@ -30,6 +30,7 @@ from homolog.project import (
     Pair,
     Project,
     Scale,
+    SpecimenFacts,
     Tracks,
     file_of,
     image_key,
@@ -59,11 +60,14 @@ class FoundInstance:
     curves: dict[str, Curve] = field(default_factory=dict)
     suggestions: dict[str, Keypoint] = field(default_factory=dict)
     predicted_curves: set[str] = field(default_factory=set)  # which of `curves` nobody has checked
+    specimen: SpecimenFacts = field(default_factory=SpecimenFacts)
 
     def finished(self) -> Instance:
         drawn = {name: curve for name, curve in self.curves.items() if name not in self.predicted_curves}
         suggested = {name: curve for name, curve in self.curves.items() if name not in drawn}
-        return Instance(self.key, self.labels, self.suggestions, self.notes, drawn, suggested)
+        return Instance(
+            self.key, self.labels, self.suggestions, self.notes, drawn, suggested, specimen=self.specimen
+        )
 
 
 class Findings:

@@ -12,6 +12,7 @@ from homolog.formats.common.options import UNSAID, Columns
 from homolog.formats.common.output import Output
 from homolog.formats.common.poses import InstancePoints, all_poses
 from homolog.formats.paths import portable
+from homolog.formats.specimens.among_labels import FactReader
 from homolog.formats.specimens.writing import FactColumns
 from homolog.formats.spreadsheet import csv_line, write_steps
 from homolog.formats.tables.columns import (
@@ -96,6 +97,8 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     who = table.columns({"observer": ("observer",)}).get("observer") if table.has_titles else None
     used = list(columns.values())
     who = None if who in used else who
+    facts = FactReader(table, used if who is None else [*used, who])
+    used += facts.columns
     rows_seen: Counter[InstanceKey] = Counter()
     for row in table.rows(int(table.has_titles)):
         position = table.position(row, columns["x"], columns["y"])
@@ -110,6 +113,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
             raise table.error("a point has no image. Fill it in.", row)
         image = image_of(table, row, images[written], columns, found)
         draft = found.instance(image, table.text(row, columns.get("instance")))
+        facts.read(row, draft)
         if "keypoint" not in columns:
             rows_seen[draft.key] += 1
             name = str(rows_seen[draft.key])

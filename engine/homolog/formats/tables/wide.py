@@ -8,6 +8,7 @@ from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.options import UNSAID
 from homolog.formats.common.output import Output, column_names
+from homolog.formats.specimens.among_labels import FactReader
 from homolog.formats.specimens.writing import FactColumns
 from homolog.formats.spreadsheet import csv_line
 from homolog.formats.tables import plain
@@ -84,6 +85,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     columns = _row_columns(table)
     note_unit(table.header.cells[next(iter(keypoints.values()))["x"]], found)
     used = [*columns.values(), *(column for roles in keypoints.values() for column in roles.values())]
+    facts = FactReader(table, used)
     images = yield from locate_column(table, columns, found)
     for row in table.rows():
         written = table.text(row, columns.get("image"))
@@ -100,10 +102,11 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         draft = found.instance(
             image_of(table, row, images[written], columns, found), table.text(row, columns.get("instance"))
         )
+        facts.read(row, draft)
         for name, point in points.items():
             found.add(draft, name, point, row.where)
         yield
-    found.remark_on_table(table, used)
+    found.remark_on_table(table, [*used, *facts.columns])
 
 
 def _write(project: Project, out: Output) -> Iterator[None]:

@@ -20,15 +20,19 @@ class CuttingDialog(QDialog):
     cut = Signal(object)  # the cells
 
     def __init__(self, project: Project, parent: QWidget, *, of_folders: bool) -> None:
-        super().__init__(parent, windowTitle=f"Fill from the {'folders' if of_folders else 'file names'}")
+        super().__init__(parent)
+        self.setWindowTitle(f"Fill from the {'folders' if of_folders else 'file names'}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._project, self._keys, self._of_folders = project, list(project.instances), of_folders
         self._first = self._count = 0  # of the parts that are offered
-        self.separators = QLineEdit("_-", accessibleName="Characters to split at", maximumWidth=60)
+        self.separators = QLineEdit("_-")
+        self.separators.setAccessibleName("Characters to split at")
+        self.separators.setMaximumWidth(60)
         self.at_spaces, self.at_digits = (
-            QCheckBox("Spaces", checked=True),
+            QCheckBox("Spaces"),
             QCheckBox("Between letters and digits"),
         )
+        self.at_spaces.setChecked(True)
         self.from_end = QCheckBox("Count from the end")
         self.from_end.setToolTip("For names that have more parts at the start than others do")
         splitting = parts.row(
@@ -37,12 +41,13 @@ class CuttingDialog(QDialog):
         options = parts.row(holder := parts.holder(splitting), self.from_end, None, spacing=12)
         splitting.setSpacing(12)
         holder.setVisible(not of_folders)
-        self.titles = [QLineEdit(placeholderText="Not used", maximumWidth=150) for _ in range(MOST_PARTS)]
+        self.titles = [QLineEdit(placeholderText="Not used") for _ in range(MOST_PARTS)]
         self._values = [parts.ElidedLabel("", "muted") for _ in self.titles]
         grid = QGridLayout()
         grid.setColumnStretch(1, 1)
         for place, (title, values) in enumerate(zip(self.titles, self._values, strict=True)):
             title.setAccessibleName(f"Title of part {place + 1}")
+            title.setMaximumWidth(150)
             title.textChanged.connect(self._show_result)
             grid.addWidget(title, place, 0)
             grid.addWidget(values, place, 1)
