@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from multiprocessing import parent_process
 from typing import NamedTuple
 
 from homolog.errors import ImageError, InputError
@@ -82,7 +83,8 @@ def work_on(model: Model, piece: Piece, request: Request) -> Outcome:
     except InputError as error:  # the region misses this file
         return outcome._replace(problem=f"{path}: {error}")
     except MemoryError:
-        return outcome._replace(problem=f"There is not enough memory for {path}. Try --jobs 1.")
+        advice = "Try --jobs 1." if parent_process() else "Close other programs, or save a smaller copy."
+        return outcome._replace(problem=f"There is not enough memory for {path}. {advice}")
     objects = [
         _found(None, str(number) * every, each)._replace(curve_doubts=_curve_doubts(each))
         for number, each in enumerate(placed, 1)

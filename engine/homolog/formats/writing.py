@@ -225,7 +225,7 @@ def _chosen_part(project: Project, format: Format, out: Output) -> Project:
     if passing := _passing_for_labels(project, format):
         out.warn(
             f"Predictions are included, and this format cannot tell them from labels: {passing:,}. "
-            "Whoever reads it will take them as checked."
+            "Other tools will take them as checked."
         )
     if Holds.SUGGESTIONS not in format.holds:
         project = with_suggestions(project)

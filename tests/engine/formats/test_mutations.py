@@ -50,6 +50,7 @@ SAMPLES = {
         '<annotations><meta><source>a.mp4</source></meta><track label="m"><skeleton frame="3" keyframe="1">'
         '<points label="n" points="1,2" outside="0"/></skeleton></track></annotations>'
     ),
+    "webmorph": "2\n1\t2\n3\t4\n1\n0\n2\n0 1\n",
     "imagej stack": " ,Label,X,Y,Slice\n1,a.png,1,2,1\n2,a.png:b,3,4,2\n",
     "own titles": "row,end,file,x (px),y (px),frame\n1,stalk,a.png,1,2,0\n2,apex,a.mp4,3,4,1\n",
 }

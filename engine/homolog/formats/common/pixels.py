@@ -108,7 +108,7 @@ def _moved_curves(curves: Mapping[str, Curve], move: Move) -> dict[str, Curve]:
 
 def _drop_placeholders(drafts: list[FoundInstance], found: Findings) -> None:
     emptied = []
-    for draft in (each for each in drafts if each.convention.placeholders or each.convention.y == "up"):
+    for draft in (each for each in drafts if each.convention.placeholders):
         absent = [name for name, point in draft.labels.items() if point[:2] in _PLACEHOLDERS]
         zeros = [name for name, point in draft.labels.items() if point[:2] == (0, 0)]
         if absent:

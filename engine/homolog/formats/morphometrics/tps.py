@@ -246,7 +246,7 @@ FORMAT = Format(
     recognises=lambda source: any(map(_START.match, source.head)),
     read=_read,
     write=_write,
-    convention=Convention("up", "unsaid"),
+    convention=Convention("up", "unsaid", placeholders=True),
     is_for_analysis=True,
     note_prefix=_PREFIX,
 )
