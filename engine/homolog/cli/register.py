@@ -134,9 +134,10 @@ def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks, Warp, str | 
     model, count = open_model(args) if args.model else None, len(given[0])
     found = with_bar("Aligning", register_steps(args.a, args.b, given, args.kind, model, args.by_channel))
     if not found.aligned and count < 3:
+        how = f"in {args.links}" if args.links else "with --links"
         raise InputError(
             f"{args.a} and {args.b} could not be aligned. {found.reason} If they do show the same thing, "
-            "give three or more known links with --links, or link them in the window."
+            f"give three or more known links {how}, or link them in the window."
         )
     if not found.aligned:
         warn(f"No match could be trusted, so the warp follows your {count} links alone.")
