@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QApplication, QDialog, QPushButton
 import homolog
 from gui_support import choose, click_row, click_step, settle, take_dialogs
 from homolog.formats.project_file import save_project
-from homolog.project import Project, edits
-from homolog.project.specimen_table import ID, TableField, cell_text
+from homolog.project import Instance, Project, edits
+from homolog.project.specimen_table import ID, REASON, TableField, cell_text, with_cells
+from homolog.tasks.suggesting.batch import plan_batch
 from step_support import answer_file_dialogs, cell_centre, click, click_cell
 
 SEX = TableField("column", "sex")
@@ -102,6 +103,21 @@ def test_the_box_of_a_sorted_row_excludes_its_own_specimen(qtbot, document, pane
     qtbot.mouseClick(grid.viewport(), LEFT, pos=QPoint(box.left() + 10, box.center().y()))
     assert [each.specimen.excluded for each in document.project.instances.values()] == [None, None, "", None]
     assert panel.summary.text() == "4 specimens, 1 excluded"
+
+
+def test_an_excluded_specimen_is_no_work_to_do(qtbot, window, leaves):
+    document, progress = window.workspace.document, window.workspace.progress
+    first, second, bare = list(leaves.instances.values())[:3]
+    instances = {each.key: each for each in (first, second, Instance(bare.key))}
+    document.open(replace(leaves, instances=instances, pairs=()))
+    click_step(window, "Review")
+    settle(qtbot, window)
+    document.apply("Exclude", with_cells(document.project, [(k, REASON, "x") for k in (first.key, bare.key)]))
+    settle(qtbot, window)
+    assert (progress.examples, progress.to_suggest) == (1, 0) and not plan_batch(document.project, None)
+    assert window.assembly.review_panel.sheet.board.keys == [second.key]
+    document.undo()
+    assert (progress.examples, progress.to_suggest) == (2, 1) and plan_batch(document.project, None)
 
 
 def test_the_filter_narrows_the_table_and_the_filmstrip(qtbot, window, document, panel):

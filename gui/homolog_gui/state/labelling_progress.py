@@ -51,7 +51,11 @@ def tally(change: Change) -> dict[InstanceKind, int]:
         {key: pair[side] for key, pair in change.edited.items()} for side in (0, 1)
     )
     went, came = (
-        Counter(InstanceKind.of(each) for key, each in side.items() if other.get(key) is not each)
+        Counter(
+            InstanceKind.of(each)
+            for key, each in side.items()
+            if other.get(key) is not each and each.specimen.excluded is None
+        )
         for side, other in ((before, after), (after, before))
     )
     came.subtract(went)
@@ -59,7 +63,7 @@ def tally(change: Change) -> dict[InstanceKind, int]:
 
 
 class LabellingProgress(QObject):
-    """Counts that follow each edit at a cost that does not depend on the project's size."""
+    """Counts that follow each edit at a cost that does not depend on the project's size. None is excluded."""
 
     changed = Signal()
 

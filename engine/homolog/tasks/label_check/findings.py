@@ -15,6 +15,7 @@ from homolog.project import Instance, InstanceKey, Pair, Project
 from homolog.project.measures import length_text
 from homolog.project.pairing import automatic_pairs
 from homolog.project.positions import shapes_of
+from homolog.project.study import without_excluded
 from homolog.tasks.label_check.shapes import (
     FEWEST_POINTS,
     Fault,
@@ -52,6 +53,7 @@ class Finding:
 
 def check_steps(project: Project) -> Generator[float, None, list[Finding]]:
     """Probable swaps, strays and mirrored instances, worst first. Yields the fraction done."""
+    project = without_excluded(project)
     instances = [each for each in project.instances.values() if len(each.labels) >= FEWEST_POINTS]
     uses: Counter[str] = Counter()
     for instance in instances:

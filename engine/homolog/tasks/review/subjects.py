@@ -94,6 +94,10 @@ def expected_error(instance: Instance, subject: Subject) -> float | None:
     return max(filter(None, map(attrgetter("error"), parts)), default=None)
 
 
+def is_reviewed(instance: Instance) -> bool:
+    return not instance.is_empty and instance.specimen.excluded is None
+
+
 def ordered(
     instances: Iterable[Instance], subject: Subject, *, by_error: bool
 ) -> Generator[None, None, list[InstanceKey]]:
@@ -120,7 +124,7 @@ def ordered(
         return 1 if subject.kind == "curve" and name not in instance.curves else 2, 0.0, 0.0
 
     rank = of_landmark if subject.kind == "landmark" else of_many
-    shown = [each for each in instances if not each.is_empty]
+    shown = [each for each in instances if is_reviewed(each)]
     if not by_error:
         return [each.key for each in shown]
     ranks: list[tuple[int, float, float]] = []

@@ -9,6 +9,7 @@ from homolog.learning.progress import yielding
 from homolog.project import Curve, Instance, InstanceKey, Project, suggestions
 from homolog.project.renamings import Renaming, names_after
 from homolog.project.standing import due_curves, due_landmarks, has_due
+from homolog.project.study import without_excluded
 from homolog.project.tolerance import tolerance_px
 from homolog.tasks.curves import Tracer
 from homolog.tasks.placing import Placer
@@ -64,6 +65,7 @@ def plan_batch(
         chosen = [
             each for each in instances if (each.suggestions if again else not each.labels) or has_due(each)
         ]
+        chosen = [each for each in chosen if each.specimen.excluded is None]
         if any(each.is_empty for each in chosen) and (instances[1:] or (several and not (again or region))):
             work.append(instances)
             chosen = [each for each in chosen if each.labels]
@@ -78,7 +80,7 @@ def plan_late(project: Project, placer: Placer, tracer: Tracer | None) -> list[A
     points, curves = set(placer.names), set(tracer.names if tracer else ())
     return [
         _question(project, each, placer, region_around(project, each), False)
-        for each in project.instances.values()
+        for each in without_excluded(project).instances.values()
         if due_landmarks(each) & points or due_curves(each) & curves
     ]
 

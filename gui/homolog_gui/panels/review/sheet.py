@@ -199,25 +199,26 @@ class Sheet(QWidget):
         self.zoom.setValue(0)
 
     def _on_project_changed(self, change: Change) -> None:
-        renamed, instances = (
+        is_recast, instances = (
             not change.parts.keys().isdisjoint(("names", "curves")),
             self._document.project.instances,
         )
-        if change.instances_listed or renamed:
+        pairs = list(change.edited.values())
+        is_recast |= any(old.specimen.excluded != new.specimen.excluded for old, new in pairs)
+        if change.instances_listed or is_recast:
             self._stale = True
             if not self.isVisible():
                 return
             if (
-                renamed
+                is_recast
                 or not self._jobs.running(Lane.SUGGESTING)
                 or not instances.keys() >= set(self.board.keys)
             ):
                 self._sort()
             else:
-                self.board.append([key for key, each in instances.items() if not each.is_empty])
+                self.board.append([key for key, each in instances.items() if subjects.is_reviewed(each)])
             return
-        pairs = list(change.edited.values())
-        arrivals = [new.key for old, new in pairs if old.is_empty and not new.is_empty]
+        arrivals = [new.key for old, new in pairs if old.is_empty and subjects.is_reviewed(new)]
         self._stale |= bool(arrivals) or (bool(pairs) and bool(self._jobs.running(Lane.SUGGESTING)))
         if not self.isVisible():
             return
