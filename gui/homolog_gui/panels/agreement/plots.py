@@ -65,7 +65,7 @@ class BiasPlot(ChartView):
         return [
             KeyEntry("Mean shape", self.colours.text),
             KeyEntry(f"Errors{dots}", SECOND),
-            KeyEntry(f"Bias{arrows}", self.colours.warning, Qt.PenStyle.SolidLine),
+            KeyEntry(f"Bias{arrows}", self.colours.accent, Qt.PenStyle.SolidLine),
         ]
 
     def _tips(self) -> Floats:
@@ -86,7 +86,7 @@ class BiasPlot(ChartView):
         back = np.exp(1j * np.angle(tails - tips)) * np.minimum(head, abs(tails - tips) / 2)
         barbs = (tips + back * np.exp(side * 0.5j) for side in (1, -1))
         arrows = np.stack([tails, tips, next(barbs), tips, next(barbs)], axis=1)
-        self.data.curve(joined(as_points(arrows)), colours.warning, 1.8)
+        self.data.curve(joined(as_points(arrows)), colours.accent, 1.8)
         places = self.to_screen(shape.mean).tolist() if len(shape.names) <= MOST_NAMES else ()
         for name, (x, y) in zip(shape.names, places, strict=False):
             if self.area.contains(x, y):
@@ -98,7 +98,7 @@ class BiasPlot(ChartView):
         if self.compared and not self.is_for_file:
             shape = self.compared.agreement.shape
             if self.selected in shape.names:
-                self.marks.rings(shape.mean[shape.names.index(self.selected)], self.colours.accent, 16, 2)
+                self.marks.rings(shape.mean[shape.names.index(self.selected)], self.colours.text, 16, 2)
 
     def read(self, position: QPointF) -> Readout | None:
         if self.compared is None:
