@@ -5,7 +5,7 @@ import pytest
 import tifffile
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QGuiApplication
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QLabel
 
 from gui_support import click_banner, settle
 from homolog.formats.project_file import save_project
@@ -36,6 +36,7 @@ def assert_shown_as_video(window, video):
     document = window.workspace.document
     assert (document.workflow, document.project.files()) == ("video", [str(video)])
     assert window.assembly.video_strip.cursor_.info.frames == FRAMES
+    assert f"of {FRAMES - 1}" in [each.text() for each in window.assembly.video_strip.findChildren(QLabel)]
     assert window.workspace.canvas.panes[0].picture is not None
     assert not window.banners.text("missing")
 

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from homolog.arrays import Floats
 from homolog.errors import ImageError
-from homolog.images.video import VideoInfo, frame_times, probe
+from homolog.images.video import VideoInfo, probe, stated_times
 from homolog.project import Tracks, frames, split_frame
 from homolog.project.video_overview import VideoOverview
 from homolog_gui.state.history import Change
@@ -20,7 +20,7 @@ from homolog_gui.state.workspace import Workspace
 
 def _probe(video: str) -> tuple[VideoInfo | None, Floats]:
     try:
-        return probe(video), frame_times(video)
+        return probe(video), stated_times(video)
     except ImageError:  # the canvas says why
         return None, np.zeros(0)
 
@@ -35,7 +35,7 @@ class FrameCursor(QObject):
         self._document, self._jobs = workspace.document, workspace.jobs
         self.video = ""  # empty on a still image
         self.info: VideoInfo | None = None  # until it is known, and if the video cannot be read
-        self.times: Floats = np.zeros(0)  # of each frame, in seconds, once there is `info`
+        self.times: Floats = np.zeros(0)  # of each frame, in seconds, if `info` is there and the file says
         self.frame = 0
         self._overview, self._is_stale = VideoOverview(), False
         # One edit can change the project several times, and an hour of frames is summarised only once.

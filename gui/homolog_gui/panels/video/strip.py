@@ -212,5 +212,8 @@ class VideoStrip(QFrame):
         self.number.setValue(cursor.frame)
         self.number.blockSignals(False)
         self.number.lineEdit().deselect()
-        minutes, seconds = divmod(cursor.times[min(cursor.frame, info.frames - 1)] if info else 0, 60)
-        self._place.setText(f"of {info.frames - 1:,}   {minutes:.0f}:{seconds:05.2f}" if info else "")
+        time = ""
+        if info and len(cursor.times):
+            minutes, seconds = divmod(cursor.times[min(cursor.frame, info.frames - 1)], 60)
+            time = f"   {minutes:.0f}:{seconds:05.2f}"
+        self._place.setText(f"of {info.frames - 1:,}{time}" if info else "")
