@@ -19,7 +19,7 @@ from homolog.settings import Settings
 from homolog.structured.losses import LOSSES
 from homolog_gui.panels.train.losses.ranking import Ranking
 from homolog_gui.panels.train.weights import WeightBars
-from homolog_gui.panels.video.time_plot import TimePlot
+from homolog_gui.panels.video.time_plot import TimePlot, TrackPath
 from homolog_gui.state.chart_saving import offer_chart_saving
 from homolog_gui.widgets import parts, theme
 from homolog_gui.widgets.charts import ChartView, Line, Plot
@@ -252,7 +252,8 @@ def test_a_spike_of_one_frame_shows_in_a_long_video_and_is_found_by_zooming(qtbo
     qtbot.addWidget(plot := TimePlot(window.assembly.frame_cursor, window.assembly.player, 0))
     plot.resize(300, 200)
     plot.show()
-    plot.show_paths({NAME: (RED, path)}, 10)
+    path = np.c_[path, np.ones(len(path))]
+    plot.show_paths({NAME: TrackPath(RED, path, path)}, 10)
     spike = at(plot, (30_011, 800)).toPoint()
     assert RED in {picture(plot).pixelColor(spike + QPoint(dx, 0)).name() for dx in range(-2, 3)}
     wheel(plot, at(plot, (30_011, 800)), 40)

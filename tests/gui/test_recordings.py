@@ -25,6 +25,7 @@ from gui_support import (
 from homolog.formats.project_file import load_project, save_project
 from homolog.images.video import probe
 from homolog.project import Smoothing, frames
+from homolog.project.recordings import with_settings
 from homolog.project.relinking import relink
 from homolog_gui.panels.video import tracking
 from video_support import FRAMES, beetles, true_tracks
@@ -195,6 +196,18 @@ def test_the_animals_and_region_of_a_rig_reach_the_tracker(qtbot, window, study,
     assert load_project(tmp_path / "a.homolog").recording(study.videos[3]).region == region
     press(window, "Ctrl+Z")
     assert study.column("State") == ["Tracked", "Cannot be read", "Tracked", "To track again"]
+
+
+def test_a_region_that_is_set_while_tracking_runs_is_still_due(qtbot, study):
+    study.gate.clear()
+    study.panel.track.click()
+    qtbot.waitUntil(lambda: study.videos[2] in study.document.project.tracks)
+    study.document.apply(
+        "Set the region", with_settings(study.document.project, study.videos[2:3], region=(9, 9, 99, 99))
+    )
+    study.gate.set()
+    study.wait()
+    assert study.column("State")[2:] == ["To track again", "Tracked"]
 
 
 def test_a_further_animal_is_shown_and_added(qtbot, window, study):

@@ -52,6 +52,8 @@ def check_recording(recording: Recording) -> None:
     animals, region = recording.animals, recording.region
     if animals not in (None, "any") and not (type(animals) is int and animals > 0):
         raise InputError(f"The number of animals is a whole number from 1, or “any”, not {animals}.")
+    if (recording.further or 0) < 0:
+        raise InputError(f"Frames are counted from 0, so there is no frame {recording.further}.")
     if region and not (-inf < region[0] < region[2] < inf and -inf < region[1] < region[3] < inf):
         raise InputError("A region is x0, y0, x1, y1, from its top left corner to its bottom right.")
 

@@ -82,4 +82,7 @@ def _looks(video: str, known: Collection[int], most: int) -> Iterator[tuple[floa
     for done, frame in enumerate(wanted):
         with suppress(ImageError):
             pixels = cv2.resize(read_frame(video, frame), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-            yield done / len(wanted), _Look(video, frame, frame / len(index), pixels.ravel())
+            yield (
+                done / len(wanted),
+                _Look(video, frame, frame / len(index), np.asarray(pixels, np.uint8).ravel()),
+            )

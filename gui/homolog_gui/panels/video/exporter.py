@@ -99,7 +99,7 @@ def _write_all(
         try:
             if key == TRAVEL:
                 lines += list(travel_lines(project, video, titles[video]))
-                yield
+                yield video
             else:
                 target = path / (stems[video] + KINDS[key].ending)
                 export = yield from write_tracks(target, project, video, key)

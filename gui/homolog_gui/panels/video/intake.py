@@ -57,8 +57,10 @@ class Intake(QObject):
         self._take_in()
         self._cursor.leaving.emit()
         document, video, arrivals = self._document, self._video, self._arrivals
-        is_meeting_due = self._is_meeting_due()
+        is_meeting_due, is_outdated = self._is_meeting_due(), self._is_outdated()
         self.abandon()
+        if is_outdated and video in document.project.tracks:
+            document.amend(with_due(document.project, [video], 0))
         if is_meeting_due and is_whole:
             document.amend(with_due(document.project, [video], None))
         if arrivals is None or arrivals.stop == arrivals.start or video not in document.project.tracks:
@@ -89,11 +91,14 @@ class Intake(QObject):
         if self._is_meeting_due():  # so that after a crash it goes on from here
             self._document.amend(with_due(self._document.project, [self._video], arrivals.stop))
 
-    def _is_meeting_due(self) -> bool:
-        """Not if it began after the frame that was due, or the animals or region have changed since."""
+    def _is_outdated(self) -> bool:
         now, then = self._document.project.recording(self._video), self._recording
+        return (now.animals, now.region) != (then.animals, then.region)
+
+    def _is_meeting_due(self) -> bool:
+        """Not if it began after the frame that was due."""
         is_due = self._arrivals is not None and self._due is not None and self._arrivals.start <= self._due
-        return is_due and (now.animals, now.region) == (then.animals, then.region)
+        return is_due and not self._is_outdated()
 
     def _put(self, tracks: Tracks) -> None:
         self._own = tracks

@@ -27,14 +27,15 @@ class SmoothingForm(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.cut_off = QDoubleSpinBox(maximum=1, singleStep=0.05, specialValueText="None")
-        self.gap = QSpinBox(maximum=LONGEST_GAP, suffix=" frames", specialValueText="None")
+        self.cut_off = QDoubleSpinBox(maximum=1, singleStep=0.05)
+        self.gap = QSpinBox(maximum=LONGEST_GAP, suffix=" frames")
         self.width_ = QSpinBox(minimum=1, maximum=WIDEST_WINDOW, singleStep=2, suffix=" frames")
-        self.width_.setSpecialValueText("None")
+        boxes: list[QSpinBox | QDoubleSpinBox] = [self.cut_off, self.gap, self.width_]
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(2)
-        for column, (title, box) in enumerate(zip(TIPS, (self.cut_off, self.gap, self.width_), strict=True)):
+        for column, (title, box) in enumerate(zip(TIPS, boxes, strict=True)):
+            box.setSpecialValueText("None")
             box.setAccessibleName(title)
             box.setToolTip(parts.tooltip(TIPS[title]))
             box.setKeyboardTracking(False)

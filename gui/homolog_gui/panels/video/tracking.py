@@ -97,7 +97,10 @@ class Tracking(QObject):
         project = self._document.project
         for video in videos:
             project = with_due(project, [video], 0 if again else first_untracked(project, video))
-        self._document.amend(project)
+        if again:  # so that a slip can be taken back
+            self._document.apply("Track all again", project)
+        else:
+            self._document.amend(project)
         self._enqueue(dict.fromkeys(videos))
 
     def stop(self) -> None:
