@@ -13,6 +13,8 @@ NAMES = (
     "placing_accuracy",
     "placing_ablation",
     "unlabelled",
+    "confidence",
+    "shrinkage",
     "label_check",
     "noisy_labels",
     "papers",

@@ -58,6 +58,7 @@ PARTS: Mapping[str, Mapping[str, Any]] = {
     "A second round of posteriors": {"decoding.rounds": 1},
     "The two sides of a profile": {"training.labels.learns_sides": False},
     "Keypoints that exclude each other": {"shape.rivalry": 1e6},
+    "Hiding the far side in a mirror image": {"decoding.hides_far_side": False},
     "Judging absence": {"training.confidence.judges_absence": False},
     "The SSVM": {"training.learners.steps": 0},
     "Refinement": {"training.filters.weights": (0.0,), "training.filters.copy_weight": 0.0},
@@ -67,7 +68,6 @@ PARTS: Mapping[str, Mapping[str, Any]] = {
         "training.confidence.intercept_firmness": 1e6,
         "training.confidence.pooling": 1e6,
     },
-    "Caution": {"training.confidence.caution": 0.0},
 }
 
 NEED_SEVERAL = (
@@ -78,7 +78,6 @@ NEED_SEVERAL = (
     "The two sides of a profile",
     "Keypoints that exclude each other",
     "Calibration on held-out images",
-    "Caution",
 )
 """These do nothing with one image."""
 

@@ -1,6 +1,6 @@
-"""What unlabelled images earn, part by part, and the weights of the confidence from one labelled image."""
+"""What unlabelled images earn, part by part."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -11,16 +11,13 @@ from benchmarks.common import Table
 from benchmarks.papers.summary import read_split
 from benchmarks.placing_ablation import SETS, SHOTS, VALIDATED, changed, figures, paired, split
 from homolog.arrays import Floats
-from homolog.learning.calibration import fit_logistic
 from homolog.learning.progress import finish
 from homolog.project import Instance
-from homolog.project.positions import positions_of
 from homolog.settings import Settings
 from homolog.tasks.placing import Placer, learn_from_unlabelled, learn_placing
-from homolog.tasks.placing.calibration import CUES, cues
 from homolog.tasks.placing.recipe import RECIPE
 
-CHOICES, UNLABELLED, DRAWN = 2, 19, 400
+CHOICES, UNLABELLED = 2, 19
 LABELS_ALONE = "Unlabelled images"
 PARTS: Mapping[str, Mapping[str, Any]] = {
     "The easiest first, not all at once": {"training.guessing.shares": RECIPE.training.guessing.shares[-1:]},
@@ -29,10 +26,10 @@ PARTS: Mapping[str, Mapping[str, Any]] = {
 
 
 def placers(
-    folder: Path, shots: int, choice: int, changes: Mapping[str, Any], features: str = "sift"
+    folder: Path, shots: int, choice: int, changes: Mapping[str, Any]
 ) -> tuple[Placer, Placer, list[Instance]]:
     """From the labels alone and with guesses, and the instances to validate on, which were unlabelled."""
-    (taught, validated), settings = split(folder, shots, choice), Settings(features=features, seed=choice)
+    (taught, validated), settings = split(folder, shots, choice), Settings(seed=choice)
     images = [each.image for each in (*validated, *read_split(folder, "train").instances.values())]
     images = [each for each in dict.fromkeys(images) if each not in {one.image for one in taught}]
     names = list(dict.fromkeys(name for each in taught for name in each.labels))
@@ -59,32 +56,6 @@ def table(results: Mapping[tuple[str, int, int, str], Floats]) -> Table:
     return Table("What unlabelled images earn", method, ["Part", "Labelled", "PCK", "Error", "Brier"], rows)
 
 
-def claims(placer: Placer, validated: Sequence[Instance]) -> Floats:
-    """For `DRAWN` of the keypoints that it would show: the cues, and last whether it was right."""
-    rows = []
-    for instance in validated:
-        evidence = placer.analyse(instance.image)
-        posed, solution = evidence.refined(evidence.query.fixed)
-        off = np.abs(solution.positions - positions_of(instance.labels, placer.names))
-        right = off <= placer.recipe.decoding.tolerance * np.ptp(instance.points(), axis=0).max()
-        shown = placer.localiser.shown(solution, posed.pose)
-        rows += list(np.c_[cues(solution, placer.localiser), right][shown])
-    return np.random.default_rng(0).choice(rows, DRAWN)  # so that every run counts alike
-
-
-def one_image_weights(data: Path) -> Table:
-    runs = product(SETS, range(CHOICES), ("sift", "dinov2"))
-    fitted = (placers(data / name, 1, choice, {}, features) for name, choice, features in runs)
-    both = np.concatenate([[claims(each, validated) for each in two] for *two, validated in fitted], axis=1)
-    firmness = np.r_[0.01, [20.0] * (CUES - 1)]
-    rows = [
-        [name, fit_logistic(own[:, :-1], own[:, -1] > 0, np.zeros(CUES), firmness).round(2).tolist()]
-        for name, own in zip(("one_image_weights", "guessed_weights"), both, strict=True)
-    ]
-    method = "For `ConfidenceRecipe`, from training images that a person labelled and the model had not seen."
-    return Table("Confidence from one image", method, ["Setting", "Weights of the cues"], rows)
-
-
 def run(data: Path) -> list[Table]:
     results = {
         (name, shots, choice, each): own
@@ -92,4 +63,4 @@ def run(data: Path) -> list[Table]:
         if shots == 1 or not part
         for each, own in measure(data / name, shots, choice, part).items()
     }
-    return [table(results), one_image_weights(data)]
+    return [table(results)]

@@ -179,20 +179,6 @@ def test_only_a_small_turn_of_objects_that_never_turn_is_taken_for_noise(spread,
     assert least <= cmath.phase(steadied.turn) <= most + 1e-9
 
 
-def test_confidence_is_lower_where_whole_images_fail():
-    """The same share of mistakes says less about new images when a few images hold them all."""
-    cues, claimed = np.tile(np.eye(9)[0], (10, 10, 1)), np.ones((10, 10), bool)
-    together = np.where(np.arange(100).reshape(10, 10) < 20, 0.06, 0.04)
-    spread_out = np.array([np.roll(row, index) for index, row in enumerate(together.T)])
-    sure = [
-        calibration.calibrate(cues, each, claimed, PLAN.confidence, RECIPE.decoding)
-        .confidence(cues[0])
-        .mean()
-        for each in (together, spread_out)
-    ]
-    assert sure[0] < sure[1] - 0.05 and 0.7 < sure[1] <= 0.8
-
-
 def test_a_keypoint_that_is_often_hidden_needs_more_evidence():
     rng = np.random.default_rng(7)
     response, hidden = rng.normal(0.6, 0.12, (16, 2)), np.zeros((16, 2), bool)

@@ -11,6 +11,7 @@ from homolog.model.migration.placing_recipes import first_recipe, second_recipe
 from homolog.stored import section, stored_array
 
 _PREFIXES = "placer.", "tracer.guide/"
+_TOLERANCE_WEIGHT = 1.6
 _FIRST_ERROR_WEIGHTS = np.array([0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0])
 
 
@@ -48,6 +49,9 @@ def _as_version_3(placer: State, settings: Mapping[str, Any]) -> State:
     """A file of version 2 may hold a placer of version 1, which was opened and saved again."""
     arrays: State = {"sides": np.zeros((0, 2), int), "unlooked": np.zeros(len(placer["names"]))}
     arrays["guessed"] = np.zeros(1, int)
+    sure = stored_array(placer, "confidence_weights", 10)  # of nine cues, and of a keypoint's offset
+    arrays["confidence_weights"] = np.r_[sure[:9], np.zeros(3), sure[9], _TOLERANCE_WEIGHT]
+    arrays["error_weights"] = np.r_[stored_array(placer, "error_weights", 9), np.zeros(3)]
     arrays["fullest"] = np.zeros(1, int)  # they track any number of animals
     if stored_array(placer, "layers", 1, least=1, largest=2)[0] == 2:
         given = None if isinstance(settings["regularisation"], str) else settings["regularisation"]

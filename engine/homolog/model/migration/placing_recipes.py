@@ -37,7 +37,8 @@ _SECOND = """{
   "decoding": {
     "tolerance": 0.05, "floor": 0.1, "sharpness": 8.0, "candidates": 16, "rounds": 2, "mode_radius": 0.10625,
     "noise": 0.015, "support": 256, "tail": 64, "shifts": 3, "hint": 0.25, "taken": 0.025, "least_fit": 0.25,
-    "blur": 0.06, "least_error": 0.002, "least_confidence": 0.0, "tolerance_px": null
+    "blur": 0.06, "least_error": 0.002, "least_confidence": 0.0, "tolerance_px": null,
+    "hides_far_side": false
   },
   "refining": {
     "cell_pixels": 2, "bins": [2, 5], "reach": 6, "border": 8, "floor": 0.05, "temper": 0.7, "shift": null
@@ -80,15 +81,14 @@ _SECOND = """{
       "usual_shares": [["context", 3.0], ["parts", 4.0], ["tokens", 12.0]], "twin_shape": 0.5, "steps": 7,
       "stiffness": 5.0, "scales": [0.3, 0.1, 0.05], "least_slack": 0.02, "worst_miss": 0.25,
       "least_weight": 0.02, "losses": ["gaussian", "geman-mcclure", "cauchy", "absolute", "hamming"],
-      "temperatures": [1.4, 2.0]
+      "temperatures": [1.4, 2.0], "loosenings": [], "fewest_loosened": 1
     },
     "confidence": {
-      "weights": [0.1, 1.0, 0.1, 1.5, 0.9, 0.7, 0.0, -0.9, -0.4, -0.5],
-      "error_weights": [0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0],
-      "one_image_weights": [-1.2, 0.85, 0.0, 0.7, 0.35, 0.7, -0.3, -1.8, -0.7, 0.0], "one_image_offset": 0.7,
-      "firmness": 15.0, "intercept_firmness": 4.0, "pooling": 4.0, "caution": 1.5, "most_caution": 0.4,
-      "judges_absence": true, "lost_point_cost": 3.0, "safety": 0.4, "steady": 0.42,
-      "guessed_weights": [], "guess_caution": 0.0
+      "weights": [], "last_weights": [], "error_weights": [], "one_image_weights": [],
+      "one_image_error_weights": [], "guessed_shifts": [0.0, 0.0], "accepted_error": 0.0,
+      "guess_flattery": 0.0, "accepted_flattery": 0.0, "error_width": 1.0, "firmness": 15.0,
+      "intercept_firmness": 4.0, "likeness": 0.0, "pooling": 4.0, "judges_absence": true,
+      "one_image_caution": 0.0, "lost_point_cost": 3.0, "safety": 0.4, "steady": 0.42
     },
     "guessing": {
       "most_images": 0, "shares": [], "enough_labels": 2, "later_rounds": 1, "last_images": 1,

@@ -1,56 +1,28 @@
 """How sure a placed keypoint is, how far off, and whether it is there at all, from held-out images.
 
-    log error  = cues · u + the keypoint's offset
-    confidence = logistic(cues · w + the keypoint's offset × w_last)
+    log of the median error = cues · u + the keypoint's offset
+    confidence = logistic([cues, the keypoint's offset, log tolerance] · w)
 
-Both start from weights that suit many kinds of object, and a model's own images move them from there.
+Both start from weights that suit many kinds of object, and a person's own labels move them from there.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from homolog.arrays import Bools, Floats
 from homolog.learning.calibration import chance, fit_logistic
-from homolog.structured.ridge import solve_ridge
-from homolog.tasks.placing.decoding import Solution
-from homolog.tasks.placing.localiser import Localiser
-from homolog.tasks.placing.recipe import DecodingRecipe
+from homolog.learning.likelihood import fit_likeliest
+from homolog.tasks.placing.cues import CUES
+from homolog.tasks.placing.decoding import REFERENCE
 from homolog.tasks.placing.training_recipe import ConfidenceRecipe
 
-CUES = 9
 # Responses, as shares of the keypoint's usual one: those tried as thresholds, and those assumed.
 LEVELS = np.linspace(0.0, 0.7, 36)
 ASSUMED_SHOWN = np.linspace(0.5, 1.5, 20)
 ASSUMED_HIDDEN = np.array([0.2, 0.35, 0.5])
-
-
-def cues(solution: Solution, localiser: Localiser) -> Floats:
-    """(keypoints, CUES): what the maps said of each keypoint.
-
-    They are 1, its response, its mode's mass, the image's fit, its margin over the threshold, its nearness
-    and spread, the image's mean spread, and how often it is hidden.
-    """
-    usual_score, thresholds, recipe = (
-        localiser.usual_score,
-        localiser.scoring.thresholds,
-        localiser.recipe.decoding,
-    )
-    spread, ones = np.log(solution.spread / recipe.tolerance), np.ones(len(thresholds))
-    return np.column_stack(
-        [
-            ones,
-            np.log(solution.response + 0.05),
-            -np.log(1.01 - solution.mass),
-            ones * (np.clip(solution.score / usual_score, 0, 1) - 1),
-            log_expit((solution.response - thresholds) / recipe.blur) * (thresholds > 0),
-            np.log((solution.near + 0.01) / (1.01 - solution.near)),
-            spread,
-            ones * spread.mean(),
-            4 * localiser.shape.missing,
-        ]
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,50 +33,86 @@ class Calibration:
 
     @classmethod
     def usual(cls, count: int, recipe: ConfidenceRecipe) -> "Calibration":
-        return cls(np.array(recipe.weights), np.array(recipe.error_weights), np.zeros(count))
+        return cls(
+            np.r_[recipe.weights, recipe.last_weights], np.array(recipe.error_weights), np.zeros(count)
+        )
 
     @classmethod
     def of_one_image(cls, count: int, recipe: ConfidenceRecipe, has_guesses: bool) -> "Calibration":
-        weights = recipe.guessed_weights if has_guesses else recipe.one_image_weights
-        return cls(np.array(weights), np.array(recipe.error_weights), np.full(count, recipe.one_image_offset))
+        sure = np.r_[recipe.one_image_weights, recipe.last_weights]
+        errors = np.array(recipe.one_image_error_weights)
+        sure[0] -= recipe.one_image_caution
+        if has_guesses:
+            sure[0], errors[0] = np.add([sure[0], errors[0]], recipe.guessed_shifts)
+        return cls(sure, errors, np.zeros(count))
 
-    def confidence(self, cues: Floats, tolerance: float = 0.05) -> Floats:
+    def confidence(self, cues: Floats, tolerance: float = REFERENCE) -> Floats:
         """The chance that each keypoint is there, and within that many object lengths of its place."""
-        wider = np.full(len(cues), np.log(tolerance / 0.05))
-        return chance(np.column_stack([cues, self.offsets, wider]), np.r_[self.confidence_weights, 2.0])
+        return chance(_signs(cues, self.offsets, tolerance), self.confidence_weights)
 
-    def error(self, cues: Floats, decoding: DecodingRecipe) -> Floats:
-        """Each keypoint's expected error, in object lengths."""
-        errors = decoding.tolerance * np.exp(np.minimum(cues @ self.error_weights + self.offsets, 3))
-        return np.asarray(np.maximum(errors - decoding.least_error, errors / 2))
+    def error(self, cues: Floats, least: float) -> Floats:
+        """The error, in object lengths, that each keypoint is as likely to exceed as not."""
+        errors = REFERENCE * np.exp(np.minimum(cues @ self.error_weights + self.offsets, 3))
+        return np.asarray(np.maximum(errors - least, errors / 2))
+
+
+class Claims(NamedTuple):
+    """A placer's answers on held-out images. Arrays are (images, keypoints), and lengths the object's."""
+
+    cues: Floats  # with a last axis of `CUES`
+    distances: Floats  # from the labels; NaN for a hidden keypoint
+    counted: Bools  # the model showed it, and a person's label tells of it
+    accepted: Bools  # its label is a model's, which a person let pass
+    tolerances: Floats  # (images, 1)
 
 
 def calibrate(
-    cues: Floats, errors: Floats, claimed: Bools, recipe: ConfidenceRecipe, decoding: DecodingRecipe
+    claims: Claims, guessed: float, accepted: float, recipe: ConfidenceRecipe, least: float
 ) -> Calibration:
-    """From held-out images: (images, keypoints, CUES) cues, and which of the keypoints the model showed.
+    """`guessed` and `accepted` are the shares of guesses among the lessons and of a model's among the labels.
 
-    `errors` are in object lengths, and NaN for hidden keypoints.
+    Both copy the person's labels, also those that are held out, so they make the distances too small.
     """
-    known, logs = claimed & np.isfinite(errors), np.log((errors + decoding.least_error) / decoding.tolerance)
-    usual, firmness = Calibration.usual(0, recipe), np.r_[recipe.intercept_firmness, [recipe.firmness] * CUES]
-    rows, misfits = cues[known], (logs - cues @ usual.error_weights)[known]
-    weights = usual.error_weights + solve_ridge(rows.T @ rows, rows.T @ misfits, firmness[:-1])
-    left = np.where(known, logs - cues @ weights, 0)
+    errors = claims.distances * np.exp(recipe.guess_flattery * guessed + recipe.accepted_flattery * accepted)
+    right, usual = errors <= claims.tolerances, Calibration.usual(0, recipe)
+    usual.error_weights[0] += recipe.accepted_error * accepted
+    # The keypoints of one image fail together, so each says less than an image of its own would.
+    counts = claims.counted.sum(axis=1)
+    clustering = 1 + recipe.likeness * (counts @ counts / max(counts.sum(), 1) - 1) * counts.any()
+    firmness = clustering * np.r_[recipe.intercept_firmness, [recipe.firmness] * (CUES + 1)]
+
+    known, is_bound = claims.counted & np.isfinite(errors), claims.accepted & right
+    logs = np.log((np.where(is_bound, claims.tolerances, errors) + least) / REFERENCE)[known]
+    rows, is_bound, width = claims.cues[known], is_bound[known], recipe.error_width
+
+    def misfit(weights: Floats) -> tuple[float, Floats]:
+        likelihoods, pulls = _cauchy((logs - rows @ weights) / width, is_bound)
+        return -float(likelihoods.sum()), -(pulls @ rows) / width
+
+    weights = fit_likeliest(misfit, usual.error_weights, firmness[:CUES])
+    left = np.zeros(known.shape)  # one step of Fisher scoring for each keypoint's offset
+    left[known] = 2 * width * _cauchy((logs - rows @ weights) / width, is_bound)[1]
     offsets = left.sum(axis=0) / (known.sum(axis=0) + recipe.pooling)
     # An image's own error must not tell its confidence.
     others = (left.sum(axis=0) - left) / (known.sum(axis=0) - known + recipe.pooling)
-    # The mean of a skewed error exceeds the exponential of its mean logarithm.
-    weights[0] += np.var((left - others)[known]) / 2 if known.any() else 0
-    signs, right = np.dstack([cues, others]), errors <= decoding.tolerance
-    sure = fit_logistic(signs[claimed], right[claimed], usual.confidence_weights, firmness)
-    # The keypoints of one image fail together, and these few images may have been kind. So the odds are
-    # lowered in step with the intercept's standard error between images.
-    said = chance(signs, sure)
-    surplus = ((right - said) * claimed).sum(axis=1)
-    error = np.linalg.norm(surplus) / ((said * (1 - said))[claimed].sum() + 1)
-    sure[0] -= min(recipe.caution * error, recipe.most_caution)
+    signs = _signs(claims.cues, others, claims.tolerances)[claims.counted]
+    sure = fit_logistic(signs, right[claims.counted], usual.confidence_weights, firmness)
     return Calibration(sure, weights, offsets)
+
+
+def _signs(cues: Floats, offsets: Floats, tolerance: Floats | float) -> Floats:
+    wider = np.log(tolerance / REFERENCE) + np.zeros_like(offsets)
+    return np.concatenate([cues, np.stack([offsets, wider], axis=-1)], axis=-1)
+
+
+def _cauchy(residuals: Floats, is_bound: Bools) -> tuple[Floats, Floats]:
+    """The log likelihood of each residual, or of lying below it, and its slope by the median.
+
+    With such long tails, the number of plain misses says little about the size of the other errors.
+    """
+    below, density = 0.5 + np.arctan(residuals) / np.pi, 1 / (np.pi * (1 + residuals**2))
+    slopes = np.where(is_bound, -density / below, 2 * np.pi * residuals * density)
+    return np.log(np.where(is_bound, below, density)), slopes
 
 
 def absence_thresholds(

@@ -19,10 +19,10 @@ def is_worse(learned: Placing, first: Placing) -> bool:
 
 
 def share_right(placing: Placing) -> float:
-    """Of the held-out labels."""
+    """Of the held-out labels, on instances that are evidence."""
     assert placing.training is not None
     off = np.abs(list(_offsets(placing).values()))
-    return float(np.mean(off[np.isfinite(off)] <= placing.training.recipe.decoding.tolerance))
+    return float(np.sum(off <= placing.training.recipe.decoding.tolerance) / max(np.isfinite(off).sum(), 1))
 
 
 def _costs(placing: Placing) -> dict[InstanceKey, float]:
@@ -39,4 +39,5 @@ def _offsets(placing: Placing) -> dict[InstanceKey, Positions]:
     return {
         key: (np.nan_to_num(points, nan=1e9) - examples[key].targets) / abs(examples[key].pose.turn)
         for key, points in zip(held_out.keys, placed, strict=True)
+        if examples[key].is_own
     }

@@ -28,6 +28,7 @@ from homolog.tasks.placing.recipe import RECIPE, DecodingRecipe
 from homolog.tasks.placing.shape import Decoded, ShapePrior
 
 HELD = 1e4  # the gain of a fixed point, which no shape outweighs
+REFERENCE = 0.05  # object lengths, by which the cues of confidence are scaled
 DISTANCES = np.linspace(0, 1, 401)  # in object lengths, at which a loss's prices are kept
 
 
@@ -87,7 +88,7 @@ class Scoring:
         """The learner's answer near an earlier one, once the posterior has changed."""
         if self.prices is None:
             return posterior.centre_near(shape, self.recipe.mode_radius)
-        return posterior.least_loss_near(shape, self.prices, _length(shape), self.recipe.shifts)
+        return posterior.least_loss_near(shape, self.prices, shape_length(shape), self.recipe.shifts)
 
 
 class Solution(NamedTuple):
@@ -97,10 +98,11 @@ class Solution(NamedTuple):
     shown: Bools
     response: Floats  # the closeness at the mode
     mass: Floats  # the posterior's share in the mode
-    near: Floats  # its share within the tolerance of the position
+    near: Floats  # its share within `REFERENCE` of the position
     spread: Floats  # its mean distance from the position, in object lengths
     score: float  # the gains less the price of the shape
     posterior: Posterior
+    lead: float = np.inf  # of its score over the best in another pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,14 +196,14 @@ class PosedMaps:
             mass = mode.sum(axis=1)
             shape = np.where(held, anchors, (mode * cells).sum(axis=1) / mass)
             noise = np.where(held, 1e-6, recipe.noise**2 + (alpha * squares).sum(axis=1) / 2 * (1 - mass))
-        length, posterior = _length(shape), Posterior(cells, alpha, cell)
+        length, posterior = shape_length(shape), Posterior(cells, alpha, cell)
         if scoring.prices is not None:
             everywhere, shares = with_tail(logs, support, recipe.tail)
             posterior = Posterior(self.cells[everywhere], shares, cell)
             least = least_expected_loss(posterior.cells / length, shares, scoring.prices, cell / length)
             shape = np.where(held, anchors, least * length)
         apart, there = np.hypot(np.abs(cells - shape[:, None]), cell / 2) / length, own[each, support[:, 0]]
-        near = (alpha / (1 + (apart / recipe.tolerance) ** 6)).sum(axis=1)
+        near = (alpha / (1 + (apart / REFERENCE) ** 6)).sum(axis=1)
         response = closeness_of(there / scoring.sharpness, recipe.floor)
         shown, spread = there >= scoring.absent_gains, (alpha * apart).sum(axis=1)
         return Solution(
@@ -209,5 +211,5 @@ class PosedMaps:
         )
 
 
-def _length(shape: Positions) -> float:
+def shape_length(shape: Positions) -> float:
     return max(extent(shape), 0.25)

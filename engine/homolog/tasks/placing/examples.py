@@ -41,6 +41,8 @@ class Example:
     fold: int
     undecided: tuple[int, ...] = ()  # the keypoints that nobody has looked for: neither shown nor hidden
     part: int | None = None  # of the guesses, if a placer and no person gave the targets
+    accepted: tuple[int, ...] = ()  # the keypoints whose labels are a model's
+    is_own: bool = True  # whether it is evidence of a model's error
 
     @property
     def is_decided(self) -> Bools:

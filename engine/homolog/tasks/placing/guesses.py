@@ -11,7 +11,7 @@ from homolog.errors import ImageError
 from homolog.features.dense import Positions, render
 from homolog.learning.progress import yielding
 from homolog.project import InstanceKey
-from homolog.tasks.placing.calibration import cues
+from homolog.tasks.placing.cues import cues
 from homolog.tasks.placing.examples import Example, open_picture
 from homolog.tasks.placing.hypotheses import hypotheses
 from homolog.tasks.placing.localiser import Query
@@ -69,7 +69,7 @@ def _guess(placer: Placer, training: TrainingSet, image: str) -> Generator[None,
     if training.is_still:
         usual = localiser.poses.usual(*size)
         pose = usual.flipped(size[0]) if pose.mirrored else usual
-    confidence = placer.calibration.confidence(cues(solution, localiser)) * shown
+    confidence = placer.calibration.confidence(cues(solution, posed.pose, localiser)) * shown
     undecided = tuple(localiser.sides.far(pose.mirrored).tolist())
     targets = np.where(shown, solution.positions, np.nan)
     example = Example(InstanceKey(image), size, pose, targets, others, 0, undecided)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from homolog.arrays import Floats, State
+from homolog.arrays import Bools, Floats, State
 from homolog.errors import ImageError, InputError
 from homolog.features import FEATURES
 from homolog.features.dense import Positions, within
@@ -19,7 +19,8 @@ from homolog.learning.progress import finish
 from homolog.tasks.placing import search, state
 from homolog.tasks.placing.alignment import extent, find_mirrored, upright_pose
 from homolog.tasks.placing.bodies import BodyModel, describe_bodies
-from homolog.tasks.placing.calibration import Calibration, cues
+from homolog.tasks.placing.calibration import Calibration
+from homolog.tasks.placing.cues import cues, lead_of
 from homolog.tasks.placing.decoding import PosedMaps, Solution
 from homolog.tasks.placing.examples import Example
 from homolog.tasks.placing.hypotheses import hypotheses
@@ -29,6 +30,7 @@ from homolog.tasks.placing.poses import Pose
 from homolog.tasks.placing.recipe import PlacingRecipe
 from homolog.tasks.placing.refiner import Refiner
 from homolog.tasks.placing.spotter import SIDE, Spotter
+from homolog.tasks.placing.symmetry import one_sided
 from homolog.tasks.placing.views import Box, Picture
 
 MOST_CANDIDATES = 100
@@ -167,14 +169,24 @@ class Placer:
     def _middle(self) -> Positions:
         return np.array(0j if self.spotter else upright_pose(self.localiser.shape.mean).centre)
 
+    @cached_property
+    def _one_sided(self) -> Bools:
+        """Named for the only side that the labels showed."""
+        is_hidden = self.recipe.decoding.hides_far_side and len(self.localiser.hands) == 1
+        return np.isin(np.arange(len(self.names)), one_sided(self.names)) & is_hidden
+
+    def shown(self, solution: Solution, pose: Pose, held: Bools | bool = False) -> Bools:
+        """Those that can be seen. A mirror image has the other side's, unless one of these is held."""
+        shown, sided = self.localiser.shown(solution, pose), self._one_sided
+        return shown & ~sided if pose.mirrored and not (sided & held).any() else shown
+
     def placement(
         self,
         solution: Solution,
         pose: Pose,
         box: Box,
         tolerance_px: float | None = None,
-        *,
-        is_held: bool = False,
+        held: Bools | bool = False,
     ) -> Detection:
         """A solution as an answer: absent keypoints dropped, and the others with their confidence.
 
@@ -182,10 +194,10 @@ class Placer:
         """
         localiser, positions = self.localiser, solution.positions
         fit, cell = solution.score / localiser.usual_score, abs(pose.turn) / self.recipe.views.map_cells
-        signs = cues(solution, localiser)
-        shown = localiser.shown(solution, pose) & within(positions, box, cell) & (fit > self.least_fit)
+        signs = cues(solution, pose, localiser)
+        shown = self.shown(solution, pose, held) & within(positions, box, cell) & (fit > self.least_fit)
         found, recipe = self.calibration.confidence(signs), self.recipe.decoding
-        shown &= is_held or found[shown].sum() >= recipe.least_confidence * shown.sum()
+        shown &= np.any(held) or found[shown].sum() >= recipe.least_confidence * shown.sum()
         length, pixels = max(extent(positions), 0.25 * abs(pose.turn)), tolerance_px or recipe.tolerance_px
         confidence = self.calibration.confidence(signs, pixels / length if pixels else recipe.tolerance)
         pose = localiser.pose_of(positions, pose)
@@ -193,7 +205,7 @@ class Placer:
             self.names,
             np.where(shown[:, None], as_points(positions).clip(box[:2], box[2:]), np.nan),
             confidence * shown,
-            np.where(shown, self.calibration.error(signs, self.recipe.decoding) * length, np.nan),
+            np.where(shown, self.calibration.error(signs, recipe.least_error) * length, np.nan),
             pose if shown.any() else None,
         )
         return Detection(placement, pose, fit)
@@ -225,9 +237,7 @@ class Evidence:
     def detect(self, anchors: Positions, tolerance_px: float | None = None) -> Detection:
         """`anchors` has a position for each keypoint that is held, and NaN for the others."""
         (posed, solution), held = self.refined(anchors), np.isfinite(anchors)
-        found = self.placer.placement(
-            solution, posed.pose, self.query.box, tolerance_px, is_held=bool(held.any())
-        )
+        found = self.placer.placement(solution, posed.pose, self.query.box, tolerance_px, held)
         placed = found.placement
         placed.points[held], placed.confidence[held], placed.expected_error[held] = (
             as_points(anchors[held]),
@@ -241,7 +251,8 @@ class Evidence:
         solution = posed.solve(scoring, anchors)
         for refiner in self.placer.refiners:
             solution = refiner.refine(self.query.picture, posed.pose, solution, scoring)
-        return posed, solution._replace(score=posed.decode(scoring).score)
+        lead = lead_of(posed, self.hypotheses, self.placer.localiser, anchors)
+        return posed, solution._replace(score=posed.decode(scoring).score, lead=lead)
 
     def loss_map(self, name: str) -> tuple[Floats, Floats]:
         """A keypoint's expected loss, in [0, 1], and the 2 × 3 transform from that map to the image."""

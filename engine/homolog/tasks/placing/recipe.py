@@ -115,7 +115,8 @@ class DecodingRecipe:
     least_fit: Share = 0.25  # of the usual score: with less there is no object
     least_confidence: Share = 0.15  # on average over the keypoints: with less the object is lost
     blur: Positive = 0.06  # of a response, against the threshold of absence
-    least_error: Share = 0.002  # of the object's length: labels are no more precise
+    least_error: Share = 0.001  # of the object's length: labels are no more precise
+    hides_far_side: bool = True  # in a mirror image that no label showed, a left keypoint is not there
 
 
 @dataclass(frozen=True)

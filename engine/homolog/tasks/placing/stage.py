@@ -192,7 +192,7 @@ def _learning_curve(
         small, solutions = yield from yielding(
             0.0, validation.refined(small, trials, solutions, training.plan.filters)
         )
-        small = validation.calibrated(small, scoring, trials, solutions, training.plan)
+        small = validation.calibrated(small, scoring, trials, solutions, fewer)
         curve.append((count, validation.predictions(small, trials, solutions)))
     return tuple(curve)
 

@@ -10,7 +10,8 @@ from homolog.geometry.positions import as_points, as_positions
 from homolog.stored import damaged, nested, recipe_state, section, stored_array, stored_recipe
 from homolog.structured.ridge.path import RidgeModel
 from homolog.tasks.placing.bodies import BodyModel
-from homolog.tasks.placing.calibration import CUES, Calibration
+from homolog.tasks.placing.calibration import Calibration
+from homolog.tasks.placing.cues import CUES
 from homolog.tasks.placing.decoding import DISTANCES, Scoring
 from homolog.tasks.placing.detector import Detector
 from homolog.tasks.placing.localiser import CLOSE_LAYERS, Localiser
@@ -84,7 +85,7 @@ def unpack(state: State, features: Features) -> Parts:
         Refiner(*each, recipe.refining) for each in zip(sizes.tolist(), filters, weights, strict=True)
     )
     calibration = Calibration(
-        stored_array(state, "confidence_weights", CUES + 1),
+        stored_array(state, "confidence_weights", CUES + 2),
         stored_array(state, "error_weights", CUES, largest=50),
         stored_array(state, "error_offsets", count, largest=50),
     )

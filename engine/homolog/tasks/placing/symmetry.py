@@ -16,6 +16,16 @@ FEWEST_PAIRS = 2
 ASYMMETRY = 0.3  # of the shape's radius: the most by which it may miss its own reflection
 _SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "L": "R", "l": "r"}
 _SIDE = re.compile(r"left|Left|LEFT|L|(?<![A-Za-z])l(?![a-z])")
+_SIDED = re.compile(
+    r"(?<![a-z])(?i:left|right)|Left|Right|(?<![A-Za-z])[lrLR](?![A-Za-z0-9])|(?<=[a-z])[LR]$"
+)
+
+
+def one_sided(names: Sequence[str]) -> Ints:
+    """The keypoints named for the left or the right, and have no opposite. One alone may be chance."""
+    paired = named_pairs(names)
+    rows = [row for row, name in enumerate(names) if _SIDED.search(name) and row not in paired]
+    return np.array(rows if len(rows) >= FEWEST_PAIRS else [], int)
 
 
 def named_pairs(names: Sequence[str]) -> Ints:

@@ -106,24 +106,74 @@ class LearnerRecipe:
     least_weight: Share = 0.02  # of the untrained one: evidence never counts against itself
     # If no loss is chosen. For kernel ridge another loss is only another decoding, so each run tries several.
     losses: tuple[str, ...] = ("gaussian", "geman-mcclure", "cauchy", "absolute", "hamming")
+    # Of the shape's weight. It draws every answer to the mean, so the least that costs no keypoint is taken.
+    loosenings: tuple[Share, ...] = (0.25, 0.5)
+    fewest_loosened: Count = 8  # trials; fewer cannot show what it costs
     temperatures: tuple[Positive, ...] = (1.4, 2.0)  # a loss may do better if it hedges between more cells
 
 
 @dataclass(frozen=True)
 class ConfidenceRecipe:
-    """The starting weights of the cues were fitted to held-out training images of six public sets."""
+    """The weights of the cues, and the three shifts, are what `python -m benchmarks DATA confidence` fits."""
 
-    weights: tuple[float, ...] = (0.1, 1.0, 0.1, 1.5, 0.9, 0.7, 0.0, -0.9, -0.4, -0.5)
-    error_weights: tuple[float, ...] = (0.45, -0.5, -0.15, -1.0, 0.0, -0.35, -0.25, 0.6, 0.0)
-    one_image_weights: tuple[float, ...] = (-0.85, 1.24, 0.32, 0.73, -0.99, 0.27, 0.4, -1.57, 0.0, 0.0)
-    guessed_weights: tuple[float, ...] = (-0.89, 1.61, 0.33, -0.08, -0.24, 0.26, 0.56, -1.5, 0.0, 0.0)
-    one_image_offset: Weight = 0.7  # of the log error
-    firmness: Positive = 15.0  # of the starting weights,
-    intercept_firmness: Positive = 4.0  # and of the first
-    pooling: Positive = 4.0  # images' worth of belief that a keypoint's offset is zero
-    caution: Weight = 1.5  # standard errors by which the odds are lowered,
-    most_caution: Weight = 0.4  # and the most in log odds
-    guess_caution: Weight = 0.25  # further, as it will be asked about the very images that it guessed on
+    weights: tuple[float, ...] = (1.09, 1.24, 0.04, 0.38, 0.07, 0.5, 0.22, -0.66, -0.25, -0.22, -0.86, -1.1)
+    last_weights: tuple[float, ...] = (-0.5, 1.6)  # of a keypoint's offset, and of the log tolerance
+    error_weights: tuple[float, ...] = (
+        -0.66,
+        -0.36,
+        0.0,
+        -0.4,
+        -0.02,
+        -0.1,
+        -0.17,
+        0.24,
+        -0.21,
+        0.7,
+        0.86,
+        1.08,
+    )
+    one_image_weights: tuple[float, ...] = (
+        0.18,
+        1.06,
+        0.0,
+        0.3,
+        -0.45,
+        0.32,
+        0.55,
+        -1.6,
+        0.0,
+        -0.76,
+        -0.67,
+        -0.76,
+    )
+    one_image_error_weights: tuple[float, ...] = (
+        0.01,
+        -0.71,
+        -0.05,
+        -0.24,
+        1.08,
+        -0.12,
+        -0.99,
+        0.96,
+        0.0,
+        1.02,
+        0.47,
+        0.47,
+    )
+    guessed_shifts: tuple[float, float] = (
+        -0.45,
+        0.26,
+    )  # of the first of each, once guesses were learned from
+    one_image_caution: Weight = 0.3  # in log odds: those weights were not measured on the user's images
+    accepted_error: float = 0.26  # of the log error, if every label were a model's
+    # By how much held-out log errors fall short, if every lesson were a guess, or every label a model's.
+    guess_flattery: Weight = 0.5
+    accepted_flattery: Weight = 1.0
+    error_width: Positive = 0.6  # of the Cauchy distribution of a log error
+    firmness: Positive = 40.0  # of the starting weights,
+    intercept_firmness: Positive = 6.0  # and of the first
+    likeness: Share = 0.3  # the correlation between the errors on one image
+    pooling: Positive = 8.0  # images' worth of belief that a keypoint's offset is zero
     judges_absence: bool = True
     lost_point_cost: Positive = 3.0  # of calling a shown point absent, against 1 for showing a hidden one
     safety: Weight = 0.4  # how far under its weakest responses a keypoint that was never hidden is absent

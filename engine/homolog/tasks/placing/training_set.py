@@ -21,6 +21,7 @@ from homolog.tasks.placing.alignment import (
     find_mirrored,
     mirrored_positions,
 )
+from homolog.tasks.placing.evidence import is_own
 from homolog.tasks.placing.examples import Example
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.poses import PoseRange
@@ -65,6 +66,19 @@ class TrainingSet:
         ]
         ranges = PoseRange.of(poses, [each.size for each in seen], self.recipe.search)
         return replace(ranges, guessed=len(self.guesses), fullest=self.fullest)
+
+    @property
+    def guessed_share(self) -> float:
+        return len(self.guesses) / (len(self.guesses) + len(self.examples))
+
+    @property
+    def accepted_share(self) -> float:
+        """Of the visible labels."""
+        visible = [np.isfinite(each.targets) for each in self.examples]
+        accepted = sum(
+            own[list(each.accepted)].sum() for each, own in zip(self.examples, visible, strict=True)
+        )
+        return float(accepted / np.sum(visible))
 
     @property
     def is_still(self) -> bool:
@@ -131,7 +145,10 @@ def arrange(
         far = sides.far(pose.mirrored).tolist()  # which is no sign of how a hidden keypoint looks
         undecided = tuple(i for i, name in enumerate(names) if instance.is_undecided(name) or i in far)
         others = _others(instance, everything)
-        examples.append(Example(instance.key, size, pose, targets, others, fold, undecided))
+        example = Example(instance.key, size, pose, targets, others, fold, undecided)
+        labels = (instance.labels.get(name) for name in names)
+        accepted = tuple(i for i, point in enumerate(labels) if point and point.origin == "accepted")
+        examples.append(replace(example, accepted=accepted, is_own=is_own(instance)))
     aligned = np.array([pose.to_object(shape) for pose, shape in zip(poses, shapes, strict=True)])
     most_twinned = 0 if sides or is_upright else plan.labels.most_twinned
     twins, reflected = mirror_images(examples, shapes, names, mean, most_twinned)

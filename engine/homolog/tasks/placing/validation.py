@@ -17,7 +17,8 @@ from homolog.images.pyramid import Pyramid
 from homolog.learning.folds import evenly
 from homolog.learning.progress import yielding
 from homolog.tasks.placing.alignment import extent
-from homolog.tasks.placing.calibration import Calibration, calibrate, cues
+from homolog.tasks.placing.calibration import Calibration, Claims, calibrate
+from homolog.tasks.placing.cues import cues, lead_of
 from homolog.tasks.placing.decoding import PosedMaps, Scoring, Solution
 from homolog.tasks.placing.examples import Example, open_picture
 from homolog.tasks.placing.hypotheses import hypotheses
@@ -25,7 +26,7 @@ from homolog.tasks.placing.localiser import Query
 from homolog.tasks.placing.placer import Placer
 from homolog.tasks.placing.recipe import ViewRecipe
 from homolog.tasks.placing.records import HeldOut
-from homolog.tasks.placing.training_recipe import FilterRecipe, TrainingRecipe
+from homolog.tasks.placing.training_recipe import FilterRecipe
 from homolog.tasks.placing.training_set import TrainingSet
 from homolog.tasks.placing.views import Picture, image_box
 
@@ -75,7 +76,9 @@ def run_trials(training: TrainingSet, placers: Sequence[Placer]) -> Generator[fl
     recipe, views = training.plan.learners, training.recipe.views
     most = int(np.clip(recipe.most_tried_keypoints // len(training.names), 3, recipe.most_trials))
     if training.folds:
-        trials = [Trial(each, placers[1 + each.fold], []) for each in evenly(training.examples, most)]
+        chosen = evenly([each for each in training.examples if each.is_own], most)
+        chosen += evenly([each for each in training.examples if not each.is_own], most - len(chosen))
+        trials = [Trial(each, placers[1 + each.fold], []) for each in training.examples if each in chosen]
     else:
         rng, examples = np.random.default_rng(training.plan.seed), training.examples * recipe.copies
         trials = [
@@ -112,7 +115,8 @@ def usual_scores(scores: Sequence[float]) -> dict[str, Any]:
 def solve(trials: Sequence[Trial], scoring: Scoring) -> Generator[None, None, list[Solution]]:
     solutions = []
     for trial in trials:
-        solutions.append(trial.best(scoring).solve(scoring))
+        best, localiser = trial.best(scoring), replace(trial.placer.localiser, scoring=scoring)
+        solutions.append(best.solve(scoring)._replace(lead=lead_of(best, trial.hypotheses, localiser)))
         yield
     return solutions
 
@@ -159,25 +163,29 @@ def calibrated(
     scoring: Scoring,
     trials: Sequence[Trial],
     solutions: Sequence[Solution],
-    plan: TrainingRecipe,
+    training: TrainingSet,
 ) -> Placer:
     """The placer under that scoring. Copies of one image are too easy to measure confidence on."""
-    scores = [each.score for each in solutions]
+    scores, plan = [each.score for each in solutions], training.plan
     localiser = replace(placer.localiser, scoring=scoring, **usual_scores(scores))
     if trials[0].copy:
         usual = max(plan.learners.copy_score * localiser.usual_score, 1)
         localiser = replace(localiser, usual_score=usual, convincing=1.2)
         calibration = Calibration.of_one_image(len(placer.names), plan.confidence, bool(placer.guesses))
         return replace(placer, localiser=localiser, calibration=calibration)
-    signs = np.array([cues(each, localiser) for each in solutions])
-    poses = [trial.best(scoring).pose for trial in trials]
-    claimed = np.array(list(map(localiser.shown, solutions, poses)))
-    claimed &= np.array(scores)[:, None] > placer.least_fit * localiser.usual_score
-    claimed &= [each.example.is_decided for each in trials]
-    errors = np.abs(offsets(trials, solutions))
-    calibration = calibrate(signs, errors, claimed, plan.confidence, scoring.recipe)
-    calibration.confidence_weights[0] -= plan.confidence.guess_caution * bool(placer.guesses)
-    return replace(placer, localiser=localiser, calibration=calibration)
+    placer, recipe = replace(placer, localiser=localiser), scoring.recipe
+    rows = []
+    for trial, solution in zip(trials, solutions, strict=True):
+        pose, example = trial.best(scoring).pose, trial.example
+        counted = placer.shown(solution, pose) & example.is_decided & example.is_own
+        counted &= solution.score > placer.least_fit * localiser.usual_score
+        accepted = np.isin(np.arange(len(counted)), example.accepted)
+        distances = np.abs(offsets([trial], [solution])[0])
+        tolerance = recipe.tolerance_px / trial.length if recipe.tolerance_px else recipe.tolerance
+        rows.append((cues(solution, pose, localiser), distances, counted, accepted, [tolerance]))
+    claims = Claims(*map(np.array, zip(*rows, strict=True)))
+    shares = training.guessed_share, training.accepted_share
+    return replace(placer, calibration=calibrate(claims, *shares, plan.confidence, recipe.least_error))
 
 
 def predictions(placer: Placer, trials: Sequence[Trial], solutions: Sequence[Solution]) -> HeldOut:
