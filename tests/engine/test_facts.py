@@ -175,7 +175,7 @@ def test_an_annotation_links_nothing():
     project = annotations.make_annotation(FULL, FRAME, "a")
     assert (FULL.links(FULL.pairs[0]), project.links(FULL.pairs[0])) == (["a"], [])
     assert project.instances[FRAME].annotations == {"a": Annotation("points", ((((5, 6),),),))}
-    assert annotations.remove_annotation(project, FRAME, "a").instances[FRAME].annotations == {}
+    assert annotations.remove_annotations(project, FRAME).instances[FRAME].annotations == {}
 
 
 def test_specimens_columns_are_listed_in_order():
@@ -212,7 +212,7 @@ def test_a_run_is_out_of_date_only_when_what_it_would_learn_has_changed():
         lambda: study.set_tolerance(FULL, Tolerance(0)),
         lambda: replicates.add_replicate(FULL, WING, "first", Replicate()),
         lambda: replicates.remove_replicate(FULL, WING, "first"),
-        lambda: annotations.set_annotation(FULL, WING, "line", Annotation("lines", (((),),))),
+        lambda: annotations.add_annotations(FULL, WING, {"line": Annotation("lines", (((),),))}),
     ],
 )
 def test_what_cannot_be_is_refused(edit):

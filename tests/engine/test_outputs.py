@@ -53,7 +53,7 @@ NO_OUTPUTS = """
 def test_every_argument_that_could_name_a_file_is_listed():
     [commands] = [each for each in build_parser()._actions if isinstance(each, argparse._SubParsersAction)]
     listed = {line.split()[0]: set(outputs) for line, outputs in OUTPUTS.items()}
-    listed["series"] = {"--output", "--carry"}  # folders, which test_series.py checks
+    listed["series"] = {"--output", "--carry"}  # folders, which test_series_alignment.py checks
     for command, parser in commands.choices.items():
         texts = [a for a in parser._actions if a.nargs != 0 and not a.choices and a.type not in (int, float)]
         names = {(action.option_strings or [action.dest])[-1] for action in texts}

@@ -234,7 +234,7 @@ def random_edit(project, generator, folder):
         lambda: replicates.use_replicate(
             project, key, generator.choice(list(replicates.labellings(instance)))
         ),
-        lambda: annotations.set_annotation(project, key, name, Annotation("points", ((((x, 1),),),))),
+        lambda: annotations.add_annotations(project, key, {name: Annotation("points", ((((x, 1),),),))}),
         lambda: study.set_specimens(project, {key: SpecimenFacts(fresh, {name: fresh})}),
         lambda: study.set_guide(project, name, LandmarkGuide(fresh, b"png")),
         lambda: study.set_series(project, [key, other], key, 1),

@@ -61,13 +61,13 @@ def run(args: argparse.Namespace) -> int:
     }
     reasons = {place: each.reason for place, each in enumerate(found)}
     series = AlignedSeries(images, reference, {reference: routes[reference]} | routes, args.kind, reasons)
-    for each in series.verdicts:
+    for each in series.standings:
         if each.remark:
             warn(f"{images[each.place]}{' is not aligned' * (each.place not in routes)}. {each.remark}")
     if len(routes) == 1:
         raise InputError(f"No image could be aligned to {images[reference]}. Link them in the window.")
     notes = with_bar("Writing", export_steps(Path(args.output), series, stack=args.stack, fields=args.fields))
-    for each in series.verdicts:
+    for each in series.standings:
         cells = (
             series.title(each.place),
             each.quality,

@@ -9,6 +9,10 @@ from homolog.formats.text.table import Table, find_columns
 
 _NEEDED = ("image", "keypoint", "x", "y")
 _TO_CSV = "Save its points as a table with the columns image, keypoint, x and y, in pixels"
+_TO_CARRY = (
+    "To carry it to another image, load it with the Annotations button of Align or Series, or give it to "
+    f"--carry. To learn from it: {_TO_CSV.lower()}"
+)
 _IN_3D = "Its points are in 3D and in real units, and Homolog works in the pixels of 2D images"
 _TO_TPS = "Write it as TPS with geomorph's writeland.tps or with tpsUtil"
 # A matrix's kind, rows, columns and missing-value flag: with labels, with "dim=", or below a comment.
@@ -27,7 +31,7 @@ _SIGNS = (
     ("text", r"region_shape_attributes|spatial_coordinates", "from the VGG Image Annotator (VIA)", _TO_CSV),
     ("json", r'"_via_|"shape_attributes"', "from the VGG Image Annotator (VIA)", _TO_CSV),
     ("json", r'"pose_keypoints(_2d)?"', "OpenPose's output", _TO_CSV),
-    ("json", r'"type"\s*:\s*"Feature(Collection)?"', "GeoJSON, as QuPath writes it", _TO_CSV),
+    ("json", r'"type"\s*:\s*"Feature(Collection)?"', "GeoJSON, as QuPath writes it", _TO_CARRY),
     ("json", r'"BigWarpLandmarks"|"movingPoints"', "BigWarp's JSON", "Export its landmarks as CSV"),
     ("json", r'"classTitle"', "a Supervisely annotation", "Export it as COCO keypoints"),
     ("xml", r"<annotation>", "a Pascal VOC annotation", "Export keypoints as COCO or CVAT XML"),

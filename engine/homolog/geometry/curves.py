@@ -57,3 +57,10 @@ def curve_gaps(points: Floats, other: Floats, closed: bool = False) -> Floats:
 
 def _walked(points: Floats, closed: bool) -> Floats:
     return np.concatenate([points, points[:1]]) if closed else points
+
+
+def subdivided(points: Floats, longest: float) -> Floats:
+    """The same line, with each edge cut into equal pieces of at most `longest`, but no more than 1,000."""
+    counts = np.ceil(np.hypot(*np.diff(points, axis=0).T) / longest).clip(1, 1000).astype(int)
+    knots = np.r_[0, counts.cumsum()]
+    return np.column_stack([np.interp(np.arange(knots[-1] + 1), knots, along) for along in points.T])

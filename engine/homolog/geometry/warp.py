@@ -72,6 +72,20 @@ class Warp:
             block += self._kernel(block, self.anchors) @ self.coefficients
         return apply_matrix(self.matrix, bent)
 
+    def of_many(self, points: Floats) -> Floats:
+        """As a call, but for the eye: the bend is read from a grid, so any number of points is quick."""
+        if len(points) <= _BLOCK or len(self.anchors) == 0:
+            return self(points)
+        from scipy.ndimage import map_coordinates
+
+        window = Window.around(self.centre - self.size, self.centre + self.size, self.size / 100)
+        places = ((points - window.origin) / window.spacing).T[::-1]
+        bends = np.moveaxis(self._bend_on(window), 2, 0)
+        return apply_matrix(
+            self.matrix,
+            points + np.transpose([map_coordinates(b, places, order=1, mode="nearest") for b in bends]),
+        )
+
     @property
     def scale(self) -> float:
         """Pixels of B to a pixel of A, at the centre."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homolog.arrays import Pixels
-from homolog.errors import InputError
+from homolog.errors import ImageError, InputError
 from homolog.images.contrast import stretched
 from homolog.images.loading import ImageLike, load_raw
 from homolog.images.source import ArraySource, ImageSource, Region, is_tiff, open_image, open_values
@@ -78,6 +78,15 @@ def _is_opacity(band: NDArray[Any]) -> bool:
 
 def numbered(count: int) -> tuple[str, ...]:
     return tuple(f"Channel {number}" for number in range(count))
+
+
+def channel_names(image: str) -> tuple[str, ...]:
+    """Those worth offering, from the header alone. There are none for colours, or for an unreadable file."""
+    try:
+        channels = Channels(image) if is_tiff(image) else None
+    except ImageError:
+        return ()
+    return channels.names if channels and channels.names[1:] and not channels.is_colour else ()
 
 
 def open_channel(image: ImageLike, choice: ChannelChoice | None) -> ImageSource:

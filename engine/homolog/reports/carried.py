@@ -13,12 +13,12 @@ from homolog.formats.common.naming import unused
 from homolog.formats.geojson import Feature
 from homolog.formats.points import read_marked
 from homolog.formats.writing import format_key
+from homolog.geometry.curves import subdivided
 from homolog.geometry.warp import Warp
 from homolog.images.loading import ImagePath, image_size
 from homolog.project import Annotation, Curve, Instance, InstanceKey, Keypoint, Project, image_key
 
 _PIECES = 200  # of an edge as long as the warp's size; the finest bend spans fourteen
-_MOST_PIECES = 1000
 _SHORTEST = 2.0  # pixels
 
 
@@ -30,9 +30,7 @@ def carry(points: Floats, warps: Sequence[Warp], joined: bool = False) -> Floats
         longest = max(
             min(size for size, warp in zip(sizes, warps, strict=True) if warp in bent) / _PIECES, _SHORTEST
         )
-        counts = np.ceil(np.hypot(*np.diff(points, axis=0).T) / longest).clip(1, _MOST_PIECES).astype(int)
-        knots = np.r_[0, counts.cumsum()]
-        points = np.column_stack([np.interp(np.arange(knots[-1] + 1), knots, along) for along in points.T])
+        points = subdivided(points, longest)
     is_closed = joined and (points[0] == points[-1]).all()
     for warp in warps:
         points = warp(points)

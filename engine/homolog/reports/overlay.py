@@ -80,10 +80,14 @@ class Overlaid:
 
         Each size is an image's (width, height).
         """
-        window = Window.around(np.zeros(2), fixed_size - 1, float(fixed_size.max()) / _FOLD_NODES)
-        places = window.nodes()[self.lookup.folds(window)]
-        sources = self.lookup(places)
-        return places[((sources >= 0) & (sources < moving_size)).all(axis=1)], window.spacing
+        return folds_of(self.lookup, moving_size, fixed_size)
+
+
+def folds_of(lookup: Warp, moving_size: Floats, fixed_size: Floats) -> tuple[Floats, float]:
+    window = Window.around(np.zeros(2), fixed_size - 1, float(fixed_size.max()) / _FOLD_NODES)
+    places = window.nodes()[lookup.folds(window)]
+    sources = lookup(places)
+    return places[((sources >= 0) & (sources < moving_size)).all(axis=1)], window.spacing
 
 
 def compose(

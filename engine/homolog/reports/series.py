@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from homolog.atomic import current_guard
-from homolog.errors import SaveError
+from homolog.errors import ImageError, SaveError
 from homolog.geometry.warp import Warp, Window
 from homolog.geometry.warp_matrix import Kind
 from homolog.images.calibration import image_scale
@@ -24,7 +24,7 @@ from homolog.learning.progress import between
 from homolog.project import InstanceKey, Scale, file_of, image_title
 from homolog.reports import aligned
 from homolog.reports.carried import Drawings
-from homolog.reports.overlay import Overlaid
+from homolog.reports.overlay import Overlaid, folds_of
 from homolog.tasks.registration.confidence import TOLERANCE
 from homolog.tasks.registration.routes import Route
 
@@ -63,24 +63,24 @@ class AlignedSeries:
         return Scale(1.0, "px")
 
     @cached_property
-    def verdicts(self) -> list[Standing]:
+    def standings(self) -> list[Standing]:
         """The worst first."""
-        found = map(self._verdict, range(len(self.images)))
+        found = map(self._standing, range(len(self.images)))
         return sorted(found, key=lambda each: (_WORST_FIRST.index(each.quality), -(each.residual or 0)))
 
-    def length_text(self, verdict: Standing) -> str:
-        if verdict.residual is None:
+    def length_text(self, standing: Standing) -> str:
+        if standing.residual is None:
             return ""
         digits = (
             0
-            if verdict.residual >= 100
+            if standing.residual >= 100
             else 1
-            if verdict.residual >= 1
+            if standing.residual >= 1
             else 2
-            if verdict.residual >= 0.1
+            if standing.residual >= 0.1
             else 4
         )
-        return f"{verdict.residual:.{digits}f} {self.scale.unit}"
+        return f"{standing.residual:.{digits}f} {self.scale.unit}"
 
     def route_text(self, place: int) -> str:
         hops = self.routes[place].hops if place in self.routes else ()
@@ -109,14 +109,17 @@ class AlignedSeries:
         moving, fixed = (InstanceKey(self.images[at]) for at in (place, self.reference))
         return Overlaid(moving, fixed, [], lookup(nodes).round(3), nodes.round(3), self.kind, lookup)
 
-    def _verdict(self, place: int) -> Standing:
+    def _standing(self, place: int) -> Standing:
         if (route := self.routes.get(place)) is None:
             return Standing(place, "not aligned", None, self.reasons.get(place, ""))
         if place == self.reference:
             return Standing(place, "reference", None, "")
-        size, own = (np.array(image_size(self.images[at])) for at in (self.reference, place))
+        try:
+            size, own = (np.array(image_size(self.images[at])) for at in (self.reference, place))
+        except ImageError as error:
+            return Standing(place, "check", None, str(error))
         remark = ""
-        if len(self.overlaid(place).folds(own, size)[0]):
+        if len(folds_of(route.lookup, own, size)[0]):
             remark = "The warp folds over itself. Look for a wrong link."
         elif route.residual is None:
             remark = "A pair on its way has too few links to tell the residual."

@@ -33,7 +33,7 @@ def report_steps(folder: Path, series: AlignedSeries) -> Generator[float, None, 
             "remark",
         ]
     ]
-    for place, quality, residual, remark in series.verdicts:
+    for place, quality, residual, remark in series.standings:
         route = series.routes.get(place)
         hops, sure = (route.hops, route.confidence) if route else ((), None)
         rows.append(
@@ -51,16 +51,16 @@ def report_steps(folder: Path, series: AlignedSeries) -> Generator[float, None, 
     reference = Pyramid(open_image(series.images[series.reference]))
     window = Window.around(np.zeros(2), reference.extent - 1, max(reference.size / _SIDE, 1))
     fixed = reference.warp(window.matrix, window.shape[::-1], np.floor(np.log2(window.spacing)))
-    shown = [each for each in series.verdicts if each.quality in ("check", "good")][:_MOST_PICTURES]
+    shown = [each for each in series.standings if each.quality in ("check", "good")][:_MOST_PICTURES]
     pictures = []
-    for done, verdict in enumerate(shown):
+    for done, standing in enumerate(shown):
         yield done / len(shown)
         moving, lookup = (
-            Pyramid(open_image(series.images[verdict.place])),
-            series.routes[verdict.place].lookup,
+            Pyramid(open_image(series.images[standing.place])),
+            series.routes[standing.place].lookup,
         )
         picture = compose(moving, fixed, lookup, window, "checkerboard", 1, reference.size / _SQUARES)
-        pictures.append((verdict, embedded_jpeg(picture)))
+        pictures.append((standing, embedded_jpeg(picture)))
     page = PAGES.get_template("series.html").render(series=series, pictures=pictures, version=__version__)
     with atomic_write(folder / "report.html") as file:
         file.write(page.encode(errors="replace"))

@@ -38,11 +38,24 @@ class Composite(CanvasPicture):
     def view(self, corner: Floats, zoom: float, size: tuple[int, int]) -> Pixels:
         window = Window(corner + 0.5 / zoom, 1 / zoom, size[::-1])
         square = 2.0 ** round(math.log2(SQUARE / zoom))
-        fixed = super().view(corner, zoom, size)
+        fixed = self._beneath(corner, zoom, size)
         try:
             return compose(self._moving, fixed, self._lookup, window, self._style, self._opacity, square)
         except ImageError:  # a file that is read by region has gone
             return fixed
+
+    def _beneath(self, corner: Floats, zoom: float, size: tuple[int, int]) -> Pixels:
+        return super().view(corner, zoom, size)
+
+
+class Resampled(Composite):
+    """The moving picture alone, in the fixed one's frame."""
+
+    def __init__(self, moving: CanvasPicture, fixed: CanvasPicture, lookup: Warp) -> None:
+        super().__init__(moving, fixed, lookup, "blend", 1.0)
+
+    def _beneath(self, corner: Floats, zoom: float, size: tuple[int, int]) -> Pixels:
+        return np.zeros((size[1], size[0], 3), np.uint8)
 
 
 class OverlayLayer(CanvasLayer):

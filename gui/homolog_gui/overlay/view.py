@@ -11,6 +11,7 @@ from homolog.geometry.warp_matrix import Kind
 from homolog.project import Instance, Keypoint, edits
 from homolog.project.tie_owners import as_paired
 from homolog.reports.overlay import Overlaid, Style
+from homolog_gui.overlay.annotations import AnnotationLayer
 from homolog_gui.overlay.drawing import Composite, OverlayLayer
 from homolog_gui.state.history import Change
 from homolog_gui.state.workspace import Workspace
@@ -40,6 +41,7 @@ class Overlay(QObject):
         self._flicker = QTimer(self, interval=FLICKER_MILLISECONDS)
         self._flicker.timeout.connect(self._flip)
         self.canvas.add_layer(OverlayLayer(self))
+        self.canvas.add_layer(AnnotationLayer(workspace, self))
         self._document.project_changed.connect(self._on_project_changed)
         self._document.opened.connect(self._reset)
         self._document.view_changed.connect(self._follow_pair)

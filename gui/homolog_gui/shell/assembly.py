@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from homolog_gui.panels.protocol import ProtocolPanel
     from homolog_gui.panels.review import ReviewPanel
     from homolog_gui.panels.scale import ScaleBar, ScalePanel
+    from homolog_gui.panels.series import SeriesExports, SeriesKeeper, SeriesPanel
     from homolog_gui.panels.shapes import ShapesPanel
     from homolog_gui.panels.specimens import SpecimensPanel
     from homolog_gui.panels.train import TrainPanel
@@ -83,6 +84,12 @@ class Assembly:
         from homolog_gui.panels.align import Finder
 
         return Finder(self._workspace, self.overlay)
+
+    @cached_property
+    def series_keeper(self) -> "SeriesKeeper":
+        from homolog_gui.panels.series import SeriesKeeper
+
+        return SeriesKeeper(self._workspace, self.overlay)
 
     @cached_property
     def curve_layer(self) -> "CurveLayer":
@@ -151,6 +158,12 @@ class Assembly:
         from homolog_gui.panels.pairs import PairsPanel
 
         return PairsPanel(self._workspace)
+
+    @cached_property
+    def series_panel(self) -> "SeriesPanel":
+        from homolog_gui.panels.series import SeriesPanel
+
+        return SeriesPanel(self._workspace, self.series_keeper)
 
     @cached_property
     def label_panel(self) -> "LabelPanel":
@@ -249,6 +262,12 @@ class Assembly:
         from homolog_gui.panels.video import VideoExports
 
         return VideoExports(self._workspace, self.frame_cursor, self.catalogue)
+
+    @cached_property
+    def series_exports(self) -> "SeriesExports":
+        from homolog_gui.panels.series import SeriesExports
+
+        return SeriesExports(self._workspace, self.series_keeper, heading=True)
 
     @cached_property
     def video_strip(self) -> "VideoStrip":

@@ -48,6 +48,7 @@ class Presenter(QObject):
         self._pictures.loaded.connect(self._show_pictures)
         document.opened.connect(self._on_opened)
         document.view_changed.connect(self._show_view)
+        document.channel_changed.connect(self._on_channel_changed)
         document.project_changed.connect(self._on_project_changed)
         document.selection_changed.connect(self._show_selection)
         document.centring_requested.connect(canvas.centre_on_selection)
@@ -62,6 +63,9 @@ class Presenter(QObject):
         self._pictures.clear()
         self._files = []
         self._canvas.reset()
+
+    def _on_channel_changed(self) -> None:
+        self._pictures.set_channel(self._document.channel)
 
     def _on_step_changed(self) -> None:
         self._canvas.editable = self._document.step == "Label"

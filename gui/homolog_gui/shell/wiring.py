@@ -41,6 +41,13 @@ PANELS = (
         "Recordings",
         leads=lambda project: len(videos_of(project)) > 1,
     ),
+    PanelSlot(
+        lambda built: built.series_panel,
+        ("Pairs",),
+        ("pairs",),
+        "Series",
+        leads=lambda project: project.series is not None,
+    ),
     PanelSlot(lambda built: built.label_panel, ("Label",), ("specimens", "video"), "Landmarks"),
     PanelSlot(
         lambda built: built.label_panel,
@@ -72,6 +79,7 @@ PANELS = (
 SECTIONS: tuple[Slot[QWidget], ...] = (
     Slot(lambda built: built.video_exports, ("Export",), ("video",)),
     Slot(lambda built: built.methods_section, ("Export",), ("specimens",)),
+    Slot(lambda built: built.series_exports, ("Export",), ("pairs",)),
     Slot(lambda built: built.assist_panel, ("Label",)),
 )
 """Added to the layout `sections` of one step's side panel, in this order."""

@@ -25,6 +25,7 @@ class Document(QObject):
     replaying = Signal(object)  # the Step that is about to be undone or redone
     replayed = Signal(object, bool)  # that Step, and whether it was undone
     videos_changed = Signal()  # what was read from their files is out of date
+    channel_changed = Signal()
     view_changed = Signal()  # another pair or instance is on screen
     selection_changed = Signal()  # `keypoint` or `side`
     centring_requested = Signal()
@@ -45,6 +46,7 @@ class Document(QObject):
         self.side = 0  # the index into `view` that the user is working on
         self.keypoint: str | None = None  # selected on that side
         self.prediction: Prediction | None = None  # the model's links for the pair, in Train, Inspect, Export
+        self.channel: str | None = None  # of the images of a pair: the one that is shown and aligned by
         self.workflow: Workflow = "specimens"
         self.step: StepName = "Images"
         self._pair_hint = 0
@@ -59,6 +61,7 @@ class Document(QObject):
         self.step = "Label" if lone else self.steps[0]
         self.view, self.side, self.keypoint = self._first_view(), 0, None
         self.prediction = None
+        self.show_channel(None)
         self.opened.emit()
         self.project_changed.emit(change)
         for signal in (
@@ -160,6 +163,11 @@ class Document(QObject):
             self.view_changed.emit()
             self.selection_changed.emit()
 
+    def show_channel(self, name: str | None) -> None:
+        if name != self.channel:
+            self.channel = name
+            self.channel_changed.emit()
+
     def read_videos_again(self) -> None:
         self.videos_changed.emit()
         self.view_changed.emit()
@@ -226,6 +234,7 @@ class Document(QObject):
 
     def _announce_layout(self, workflow: Workflow, step: StepName) -> None:
         if workflow != self.workflow:
+            self.show_channel(None)
             self.workflow_changed.emit()
         if step != self.step:
             self.step_changed.emit(self.step)

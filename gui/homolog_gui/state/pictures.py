@@ -10,8 +10,8 @@ from PySide6.QtGui import QImage
 
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
+from homolog.images.channels import channel_names, open_channel
 from homolog.images.loading import load_thumbnail
-from homolog.images.source import open_image
 from homolog_gui.state.jobs import Job, Jobs
 from homolog_gui.widgets.canvas import PairCanvas, tiles
 from homolog_gui.widgets.canvas.picture import CanvasPicture, to_qimage
@@ -25,9 +25,11 @@ THUMBNAILS_KEPT = 500
 THUMBNAILS_QUEUED = 40  # a fast scroll asks for thousands, of which only the last are still on screen
 
 
-def _load_picture(path: str) -> CanvasPicture | ImageError:
+def _load_picture(path: str, channel: str | None) -> CanvasPicture | ImageError:
     try:
-        return CanvasPicture(open_image(path))
+        return CanvasPicture(
+            open_channel(path, channel if channel and channel in channel_names(path) else None)
+        )
     except ImageError as error:
         return ImageError(str(error))  # without the traceback, which holds the file's bytes
 
@@ -51,6 +53,7 @@ class Pictures(QObject):
         self._loading: set[str] = set()
         self._needed: Sequence[str] = ()
         self._likely: list[str] = []
+        self.channel: str | None = None  # an image that lacks it is shown whole
 
     def get(self, path: str) -> CanvasPicture | ImageError | None:
         return self._kept.get(path) or self._errors.get(path)
@@ -68,6 +71,12 @@ class Pictures(QObject):
     def clear(self) -> None:
         self._kept.clear()
 
+    def set_channel(self, name: str | None) -> None:
+        if name != self.channel:
+            self.channel = name
+            self.clear()
+            self._load_next()
+
     def _load_next(self) -> None:
         missing = [path for path in self._needed if self.get(path) is None]
         if not missing and not self._loading:
@@ -79,11 +88,17 @@ class Pictures(QObject):
             if path not in self._loading and len(self._loading) < PARALLEL_LOADS:
                 self._loading.add(path)
                 self._jobs.call(
-                    "", partial(_load_picture, path), on_finished=partial(self._keep, path), lasting=True
+                    "",
+                    partial(_load_picture, path, self.channel),
+                    on_finished=partial(self._keep, path, self.channel),
+                    lasting=True,
                 )
 
-    def _keep(self, path: str, result: CanvasPicture | ImageError) -> None:
+    def _keep(self, path: str, channel: str | None, result: CanvasPicture | ImageError) -> None:
         self._loading.discard(path)
+        if channel != self.channel:
+            self._load_next()
+            return
         if isinstance(result, ImageError):
             self._errors[path] = result
         else:

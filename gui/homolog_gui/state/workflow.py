@@ -13,6 +13,7 @@ Tab = Literal[
     "Landmarks",
     "Points",
     "Align",
+    "Series",
     "Curves",
     "Scale",
     "Paths",

@@ -22,7 +22,11 @@ STEP_TIPS = {
 WORKFLOWS = {
     "specimens": ("Specimens", "view-grid-outline", "the same landmarks on many images"),
     "video": ("Video", "filmstrip", "animals followed through the frames"),
-    "pairs": ("Image pairs", "arrow-split-vertical", "points matched between two images"),
+    "pairs": (
+        "Image pairs",
+        "arrow-split-vertical",
+        "points matched between two images, or a series aligned",
+    ),
 }
 
 

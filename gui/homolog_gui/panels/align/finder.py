@@ -63,7 +63,7 @@ class Finder(QObject):
         if len(document.view) == 2 and not self.is_finding:
             document.go_to_step("Label")
             document.show_tab("Align")
-            steps = find_ties_steps(document.project, document.view, self._model())
+            steps = find_ties_steps(document.project, document.view, self._model(), document.channel)
             self._jobs.start(
                 "Finding matches",
                 steps,
@@ -82,7 +82,7 @@ class Finder(QObject):
             self.done, self.total, self._failures = 0, len(pairs), 0
             self._jobs.start(
                 "Finding matches in all pairs",
-                find_all_ties_steps(self._document.project, pairs, self._model()),
+                find_all_ties_steps(self._document.project, pairs, self._model(), self._document.channel),
                 lane=ALL,
                 owner=self,
                 on_items=self._on_some_found,

@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QFrame, QPushButton
 
 from homolog.tasks.registration.tie_search import pairs_without_ties
 from homolog_gui.overlay import Overlay, OverlayControls
+from homolog_gui.overlay.annotations import annotations_button, fill_for_pair
+from homolog_gui.overlay.channels import ChannelChoiceBox
 from homolog_gui.panels.align.finder import Finder
 from homolog_gui.panels.align.links import LinkList
 from homolog_gui.state.workspace import Workspace
@@ -18,6 +20,7 @@ from homolog_gui.widgets.steady import Steady
 from homolog_gui.widgets.step_panel import StepPanel
 
 RESIDUALS = "From the kind of warp that is chosen above. The Points tab always measures from an affine map."
+CHANNEL = "The channel that is shown, and that Find matches uses. With all, it finds what the images share."
 
 
 class AlignPanel(StepPanel):
@@ -56,11 +59,27 @@ class AlignPanel(StepPanel):
         self.summary = parts.label("", "muted", wrap=False)
         self.summary.setToolTip(parts.tooltip(RESIDUALS))
         heading = parts.row(parts.label("Links", "heading", wrap=False), None, self.summary)
-        items = card, parts.label("Overlay", "heading"), self.controls, heading, self.links
+        self.channel = ChannelChoiceBox(workspace.jobs, "The channel to show and to align by", "All channels")
+        self.channel.setToolTip(parts.tooltip(CHANNEL))
+        self.channel.hide()
+        self.annotations = annotations_button(partial(fill_for_pair, workspace, overlay))
+        self.series = parts.button("Back to the series", self._back, icon="layers-triple-outline")
+        others = parts.row(self.annotations, self.series)
+        shown = parts.row(parts.label("Overlay", "heading", wrap=False), self.channel)
+        items = card, shown, self.controls, heading, self.links, others
         self.setLayout(layout := parts.column(*items, margin=parts.PANEL_MARGIN))
         layout.setStretch(4, 1)
-        for signal in (finder.changed, overlay.changed, self._steady.released):
+        self.channel.activated.connect(self._on_channel_chosen)
+        signals = finder.changed, overlay.changed, self._document.channel_changed, self.channel.listed
+        for signal in (*signals, self._steady.released):
             signal.connect(self._refresh)
+
+    def _on_channel_chosen(self) -> None:
+        self._document.show_channel(self.channel.value() or None)
+
+    def _back(self) -> None:
+        self._document.go_to_step("Pairs")
+        self._document.show_tab("Series")
 
     def _button(
         self, text: str, slot: Callable[[], object], tip: str, icon: str | None = None
@@ -82,6 +101,9 @@ class AlignPanel(StepPanel):
             return
         finder, residuals = self._finder, self._overlay.residuals()
         self.links.reload()
+        self.channel.follow([key.image for key in self._document.view], self._document.channel)
+        self.channel.setVisible(self.channel.has_choice)
+        self.series.setVisible(self._document.project.series is not None)
         suggested, links = len(finder.suggested()), len(self.links.names)
         title, line, role = self._words(suggested, links)
         self.title.setText(title)

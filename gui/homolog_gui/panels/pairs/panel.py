@@ -1,6 +1,7 @@
 """The side panel of the first step: the images and, where the work is matching, their pairs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, QPoint, QSignalBlocker, Qt
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton
 
 from homolog.project import InstanceKey
 from homolog.project.pairing import across_folders, by_folder, two_by_two
+from homolog.project.series import series_of_images
 from homolog_gui.panels.pairs import pairing
 from homolog_gui.panels.pairs.listing import ORDERS, SPLITS, STATES, ImageList
 from homolog_gui.state.history import Change
@@ -52,6 +54,10 @@ class PairsPanel(StepPanel):
         self.proceed = parts.button(
             "Next: Label", partial(self._document.go_to_step, "Label"), icon="arrow-right"
         )
+        tip = "For sections or staining rounds: bring them all into the frame of one"
+        self.as_series = parts.button(
+            "Align them as a series", self._begin_series, icon="layers-triple-outline", tip=tip
+        )
         self._lay_out()
         self._connect()
         self._fit_workflow()
@@ -74,7 +80,7 @@ class PairsPanel(StepPanel):
             self.list,
             parts.row(self.make_pairs, self.split),
         )
-        self.setLayout(parts.column(*items, self.proceed, margin=parts.PANEL_MARGIN))
+        self.setLayout(parts.column(*items, self.as_series, self.proceed, margin=parts.PANEL_MARGIN))
 
     def _connect(self) -> None:
         self.kind.chosen.connect(self._on_kind_chosen)
@@ -184,8 +190,15 @@ class PairsPanel(StepPanel):
 
     # The controls
 
+    def _begin_series(self) -> None:
+        document = self._document
+        document.amend(replace(document.project, workflow="pairs", series=series_of_images(document.project)))
+        document.show_tab("Series")
+
     def _refresh_controls(self) -> None:
         project = self._document.project
+        is_bare = self._document.workflow == "specimens" and not (project.names or project.curves)
+        self.as_series.setVisible(is_bare and len(project.instances) > 2)
         parts.disable_because(
             self.make_pairs, None if len(project.instances) > 1 else "Add at least two images."
         )

@@ -54,7 +54,7 @@ class StartScreen(QScrollArea):
         self.images = _card(
             "image-multiple-outline",
             "Open images or a video",
-            "Two images to align, or animals to track.",
+            "A pair or a series to align, or animals to track.",
             session.choose_images,
         )
         self.pairs = _card(
