@@ -76,7 +76,7 @@ def full(folder):
         guides={"a": LandmarkGuide("The tip", b"\x89PNG\xff", (4, 5)), "vein": LandmarkGuide("The longest")},
         table_columns=("sex", "site", "age"),
         declined_images=("photos/ruler.png",),
-        recordings={video: Recording("f00d", (1, 2, 30, 40), 2)},
+        recordings={video: Recording("f00d", (1, 2, 30, 40), 2, awaits_renumbering=True)},
         false_tracks={video: Tracks(("a", "b")).with_frames([(5, {"1": POSE + 9})])},
         series=ImageSeries((frame, wing), wing, "DAPI"),
         tolerance=Tolerance(0.2, "mm"),
