@@ -21,6 +21,7 @@ NAMES = (
     "matching",
     "placing",
     "tracking",
+    "smoothing",
     "registration",
     "registration_calibration",
     "transfer",

@@ -1,7 +1,9 @@
 """Each job, done in the real window on its sample."""
 
+import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QImage
@@ -134,6 +136,15 @@ def video(window: MainWindow) -> Pictures:
     yield "video-label", _shot(window)
     _go(window, "Inspect")
     yield "video-paths", _shot(window)
+    with tempfile.TemporaryDirectory() as scratch:
+        [first] = window.workspace.document.project.files()
+        for number in range(2, 6):
+            Path(scratch, f"beetles-{number}.mp4").write_bytes(Path(first).read_bytes() * (number != 4))
+        window.session.open_paths([Path(scratch)])
+        _settle(window)
+        window.assembly.frame_cursor.visit(first)
+        _settle(window)
+        yield "recordings", _shot(window)
     names.trigger()
 
 

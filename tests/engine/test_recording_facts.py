@@ -5,9 +5,10 @@ import pytest
 
 from homolog.images.video_writing import write_video
 from homolog.learning.progress import finish
-from homolog.project import Tracks
-from homolog.project.recordings import doubtful_share
+from homolog.project import Keypoint, Project, Tracks, edits
+from homolog.project.recordings import doubtful_share, with_settings
 from homolog.reports.tracks import file_stems
+from homolog.tasks.suggesting.objects import with_objects
 from homolog.tasks.tracking.picking import pick_frames
 
 
@@ -36,3 +37,19 @@ def test_each_video_gets_a_frame_and_then_what_is_new_does(tmp_path):
     dull, same, varied, broken = (str(tmp_path / name) for name in (*films, "broken.mp4"))
     picked = finish(pick_frames({broken: [], dull: [0], same: [], varied: []}, 3))
     assert (picked.keys(), [frame // 3 for frame in picked[varied]]) == ({same, varied}, [1, 2])
+
+
+@pytest.mark.parametrize(
+    ("settings", "kept"),
+    [
+        ({}, [10, 60, 80]),
+        ({"region": (50, 0, 99, 99)}, [60, 80]),
+        ({"region": (50, 0, 99, 99), "animals": 1}, [60]),
+    ],
+)
+def test_suggestions_keep_to_the_region_and_the_number(tmp_path, settings, kept):
+    project = edits.add_images(Project(names=("head",)), [tmp_path / "a.mp4"])
+    project = with_settings(project, project.files(), **settings)
+    found = [{"head": Keypoint(x, 20, True, 0.9)} for x in (10, 60, 80)]
+    project, keys = with_objects(project, list(project.instances.values()), found)
+    assert sorted(project.instances[key].suggestions["head"].x for key in keys) == kept

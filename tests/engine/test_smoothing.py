@@ -87,7 +87,7 @@ def test_labels_never_move_and_the_table_marks_what_was_filled(video, tmp_path):
     assert [key for key, row in rows.items() if row["filled"] == "1"] == [(20, "head"), (20, "tail")]
     [back] = homolog.read_labels(tmp_path / "a.csv").tracks.values()
     assert back.at(20)["1"][:, 2].tolist() == [0, 0]
-    tails = savgol_filter(project.tracks[str(video)].poses("1", 0, 20)[:, 1, 0], 7, 2)
+    tails = savgol_filter(project.tracks[str(video)].poses("1", 0, 20)[:, 1, 0], 5, 2)
     assert float(rows[10, "tail"]["x"]) == pytest.approx(tails[10], abs=2e-3)
 
 

@@ -139,6 +139,19 @@ def test_a_track_is_renamed_with_its_labels_and_deleted_without_them(window, str
     assert sum(key.name == "R&D <b>" for key in window.workspace.document.project.instances) == len(LABELLED)
 
 
+def test_a_false_track_is_kept_for_the_model_to_learn_from(qtbot, window, strip, trainer):
+    document, [video] = window.workspace.document, window.workspace.document.project.tracks
+    ghost = tracks(window).with_track("3", true_tracks(), "1")
+    document.amend(frames.with_tracks(document.project, video, ghost))
+    strip.cursor_.go(5, "3")
+    assert not trainer.is_behind
+    choose(strip.more.menu(), "Delete track 3")
+    [false] = document.project.false_tracks[video].at(5).values()
+    assert trainer.is_behind and false == pytest.approx(ghost.at(5)["3"])
+    press(window, "Ctrl+Z")
+    assert not document.project.false_tracks and "3" in tracks(window).track_names
+
+
 def test_the_paths_give_distances_in_the_video_s_unit(qtbot, window, strip):
     document = window.workspace.document
     document.amend(replace(document.project, scales={document.project.files()[0]: Scale(2, "mm")}))

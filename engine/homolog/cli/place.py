@@ -62,7 +62,7 @@ def add_parser(subparsers: Subparsers) -> None:
         "--longest-gap", type=int, metavar="FRAMES", help="with --smooth: the longest filled (5)"
     )
     parser.add_argument(
-        "--window", type=int, metavar="FRAMES", help="with --smooth: an odd number to smooth over (7)"
+        "--window", type=int, metavar="FRAMES", help="with --smooth: an odd number to smooth over (5)"
     )
     parser.add_argument("--to", metavar="FORMAT", help="as for 'homolog convert' (default: by FILE's ending)")
     parser.add_argument(

@@ -57,7 +57,7 @@ class Smoothing:
 
     cut_off: float = 0.3  # a point with less confidence is left out
     longest_gap: int = 5  # frames that are filled in
-    window: int = 7  # frames that a point is smoothed over: an odd number, and 1 for none
+    window: int = 5  # frames that a point is smoothed over: an odd number, and 1 for none
 
 
 class Tolerance(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 
 import numpy as np
 
-from homolog.project import Instance, InstanceKey, Project, suggestions
+from homolog.project import Instance, InstanceKey, Project, Recording, file_of, suggestions
 from homolog.tasks.placing import Placer
 from homolog.tasks.suggesting.keypoints import keypoints_of
 from homolog.tasks.suggesting.proposer import Points, Region
@@ -46,4 +46,15 @@ def with_objects(
     if any(new is None or new.labels is not old.labels for old, new in zip(asked, now, strict=True)):
         return project, []
     named = [{name: points[name] for name in project.names if name in points} for points in found]
+    named = _allowed(project.recording(file_of(asked[0].image)), named, sum(bool(i.labels) for i in asked))
     return suggestions.suggest_objects(project, asked[0].image, named, run)
+
+
+def _allowed(recording: Recording, found: list[Points], labelled: int) -> list[Points]:
+    """Those in the video's region, and of them no more than the user has said that there are."""
+    if region := recording.region:
+        centres = ((each, np.mean([point[:2] for point in each.values()], axis=0)) for each in found if each)
+        found = [
+            each for each, centre in centres if (region[:2] <= centre).all() and (centre <= region[2:]).all()
+        ]
+    return found[: max(recording.animals - labelled, 0)] if isinstance(recording.animals, int) else found
