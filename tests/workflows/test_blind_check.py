@@ -95,8 +95,6 @@ def test_a_colleagues_file_is_kept_beside_the_users_own_labels(
     panel.colleague.click()
     settle(qtbot, window)
     dialog = window.findChild(ImportDialog)
-    dialog.conflicts.both.click()
-    settle(qtbot, window)
     assert "6 replicates" in dialog.effect.text()
     dialog.confirm.click()
     document.set_workflow("specimens")

@@ -60,6 +60,7 @@ class Menus(QObject):
         add(Command.ADD_FOLDER, session.choose_folder, "Ctrl+U", icon="folder-plus-outline")
         add("Add a folder of frames as a video…", session.choose_frames, icon="filmstrip")
         add(Command.IMPORT_LABELS, session.import_labels, "Ctrl+I", icon="import")
+        self._need_project.append(add(Command.IMPORT_REPLICATES, partial(self._import_labels, [], True)))
         self._need_project.append(add("Locate moved images…", session.locate_images))
         commands.separate("File")
         self._need_project += [
@@ -127,11 +128,12 @@ class Menus(QObject):
             themes.addAction(action)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
-    def _import_labels(self, paths: list[Path]) -> None:
+    def _import_labels(self, paths: list[Path], keep_both: bool = False) -> None:
         def begin(_: object) -> None:
             from homolog_gui.panels.exchange import import_labels
 
-            import_labels(self._workspace, paths or None)
+            if (dialog := import_labels(self._workspace, paths or None)) and keep_both:
+                dialog.conflicts.both.setChecked(True)
 
         # As a job, so that the window is painted first and never waits for the module.
         self._workspace.jobs.call(

@@ -19,6 +19,7 @@ class Command(StrEnum):
     ADD_IMAGES = "Add images or a video…"
     ADD_FOLDER = "Add a folder…"
     IMPORT_LABELS = "Import labels…"
+    IMPORT_REPLICATES = "Import a colleague's labels…"
     EXPORT_LABELS = "Export labels…"
     UNDO = "Undo"
     REDO = "Redo"

@@ -10,7 +10,7 @@ import numpy as np
 from homolog.arrays import Complex, Floats
 from homolog.errors import InputError
 from homolog.geometry.fits import fit_similarity
-from homolog.geometry.positions import as_points, mean_of_known
+from homolog.geometry.positions import as_points
 from homolog.project import InstanceKey, Keypoint, Project
 from homolog.project.measures import common_unit
 from homolog.project.positions import positions_of
@@ -181,4 +181,4 @@ def _shape_agreement(
         scores=scores.reshape(len(a), 2, -1),
         explained=explained,
     )
-    return shape, abs(mean_of_known(offsets * abs(turns) * per_pixel[:, None]))
+    return shape, abs(np.nanmean(offsets * abs(turns) * per_pixel[:, None], axis=0))

@@ -78,7 +78,7 @@ class AgreementPanel(StepPanel):
         self.again = parts.button(f"Place {SAMPLE} again", placing.place_some_again, tip=tip)
         tip = "A second labelling of the same images. Yours stays in use, and both are kept."
         self.colleague = parts.button(
-            "Import a colleague's…", workspace.commands[Command.IMPORT_LABELS].trigger, tip=tip
+            "Import a colleague's…", workspace.commands[Command.IMPORT_REPLICATES].trigger, tip=tip
         )
         self.table = SortableTable("Comparisons", COLUMNS)
         self.table.setMinimumHeight(100)
