@@ -46,7 +46,7 @@ OUTPUTS = {
 NO_OUTPUTS = """
     a b model labels images inputs --folder --pairs --curves --points-a --points-b --links --model --to --from
     --features-folder --scheduler --regularisation --columns --images --images-folder --unit --encoding
-    --unlabelled --by-channel --reference --drawn-on
+    --unlabelled --by-channel --reference --drawn-on --specimens --animals
 """
 
 

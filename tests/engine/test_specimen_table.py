@@ -136,6 +136,12 @@ def test_an_unclear_table_is_refused_with_its_cause(tmp_path, text, cause):
         filled(study(tmp_path, "a.png", "b.png")[0], tmp_path, text)
 
 
+def test_a_table_of_groups_that_is_opened_as_labels_says_where_it_belongs(tmp_path):
+    (tmp_path / "groups.csv").write_text("image,sex\na.png,f\n")
+    with pytest.raises(FormatError, match="Images → Table"):
+        homolog.read_labels(tmp_path / "groups.csv")
+
+
 def test_a_workbook_gives_the_sheet_that_names_the_specimens(tmp_path):
     project, _ = study(tmp_path, "a.png", "b.png")
     book = openpyxl.Workbook()

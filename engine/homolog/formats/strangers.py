@@ -6,6 +6,7 @@ from homolog.errors import FormatError
 from homolog.formats.tables.columns import COLUMNS, ask_for_columns
 from homolog.formats.text.source import Source
 from homolog.formats.text.table import Table, find_columns
+from homolog.images.listing import is_image_name
 
 _NEEDED = ("image", "keypoint", "x", "y")
 _TO_CSV = "Save its points as a table with the columns image, keypoint, x and y, in pixels"
@@ -88,4 +89,8 @@ def refusal(source: Source) -> FormatError:
             else table.error(f"n{cause}", table.header)
         )
     cause = "has no header that Homolog knows. A plain table starts with the line image,keypoint,x,y."
-    return ask_for_columns(numbers, f"The table {cause}", known) if numbers else source.error(cause)
+    if numbers:
+        return ask_for_columns(numbers, f"The table {cause}", known)
+    if Table.find(source, lambda cells: len(cells) > 1 and any(map(is_image_name, cells))):
+        cause += " A table of groups goes under Images → Table → Fill, or is given as --specimens."
+    return source.error(cause)

@@ -159,7 +159,9 @@ class SpecimenSheet(QWidget):
         if (column := header.logicalIndexAt(position)) < 0:
             return
         field = self.grid.cells.fields[column]
-        entries: dict[str, Callable[[], object]] = {"Select it": partial(self.grid.selectColumn, column)}
+        entries: dict[str, Callable[[], object]] = {
+            "Select the column": partial(self.grid.selectColumn, column)
+        }
         if field.kind == "column":
             entries["Rename…"] = partial(actions.rename_column, field.title)
             entries["Delete"] = partial(actions.remove_column, field.title)
