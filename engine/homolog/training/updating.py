@@ -4,6 +4,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from homolog.errors import TrainingError
+from homolog.learning.progress import yielding
 from homolog.model import Model
 from homolog.project import Instance, Project, Tolerance
 from homolog.project.doubt import is_doubtful
@@ -13,6 +14,7 @@ from homolog.project.suggestions import open_suggestions
 from homolog.project.teaching import teaching_part, withheld_images
 from homolog.structured.losses import TableLoss
 from homolog.tasks.placing import update_placer
+from homolog.tasks.tracking import taught_by_false_tracks
 from homolog.training.images import split_instances
 from homolog.training.unseen import Unseen, fingerprint
 
@@ -23,6 +25,7 @@ def update_steps(model: Model, project: Project) -> Generator[float, None, Model
         raise TrainingError("The model has learned from specimens that are now left out. Train it again.")
     examples = list(map(_completed, split_instances(project)[0]))
     placer = yield from update_placer(model.required_placer(), examples)
+    placer = yield from yielding(1.0, taught_by_false_tracks(replace(placer, veto=None), project))
     before = Unseen.in_model(model)
     in_run = model.report.get("updated", {}).get("examples_in_run", len(before.taught))
     report = {

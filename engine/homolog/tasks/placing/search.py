@@ -157,8 +157,11 @@ def summits(scores: Floats, grid: Grid, most: int, reach: int = 2) -> list[tuple
 
 def distinct(found: Iterable[tuple[float, Pose]], most: int, apart: float) -> list[tuple[float, Pose]]:
     """The best poses, without those that are only neighbours of better ones."""
-    kept: list[tuple[float, Pose]] = []
-    for score, pose in sorted(found, key=lambda each: -each[0]):
-        if len(kept) < most and all(pose.distance(other) > apart for _, other in kept):
-            kept.append((score, pose))
+    ranked, kept = sorted(found, key=lambda each: -each[0]), list[tuple[float, Pose]]()
+    every = Pose(*(np.array([pose[part] for _, pose in ranked]) for part in range(3)))  # type: ignore[arg-type]
+    is_left = np.ones(len(ranked), bool)
+    while len(kept) < most and is_left.any():
+        kept.append(ranked[best := is_left.argmax()])
+        is_left &= every.distance(kept[-1][1]) > apart
+        is_left[best] = False
     return kept

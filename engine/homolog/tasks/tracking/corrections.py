@@ -13,12 +13,14 @@ from homolog.arrays import Floats, Pixels
 from homolog.errors import ImageError
 from homolog.geometry.positions import as_points
 from homolog.images.video import read_frame
+from homolog.learning.calibration import chance
 from homolog.project import InstanceKey, Project, Tracks, frame_key, split_frame
 from homolog.project.positions import positions_of
 from homolog.project.tracks import diagonal
+from homolog.tasks.tracking.flow import flowed
 
 REACH = 30  # frames, each way
-SLIP = 0.5  # pixels: a point that does not come back to within this, when followed backwards, is lost
+WEIGHTS = np.array([4.5, -0.5, -4.1])  # of the `cues`, from `python -m benchmarks DATA tracking_confidence`
 # As shares of the diagonal of the box around the animal.
 AGREED = 0.03  # a prediction this close to the carried point needs no mending
 JUMP = 0.25  # in one frame, by every point
@@ -31,6 +33,7 @@ class Carried(NamedTuple):
     keypoint: str
     x: float
     y: float
+    confidence: float
 
 
 def carry_labels(project: Project, keys: Iterable[InstanceKey]) -> Generator[None, None, list[Carried]]:
@@ -46,14 +49,14 @@ def carry_labels(project: Project, keys: Iterable[InstanceKey]) -> Generator[Non
 
 
 def with_carried(tracks: Tracks, carried: Iterable[Carried]) -> Tracks:
-    """Carried points keep the confidence that the model gave that keypoint. Labels, which have 1, stay."""
+    """Labels, which have a confidence of 1, stay."""
     changed: dict[int, dict[str, Floats]] = {}
-    for frame, track, keypoint, x, y in carried:
+    for frame, track, keypoint, x, y, confidence in carried:
         if keypoint in tracks.names:
             poses, row = changed.setdefault(frame, tracks.at(frame)), tracks.names.index(keypoint)
             pose = poses[track].copy() if track in poses else tracks.poses(track, frame, frame + 1)[0]
             if pose[row, 2] != 1:
-                pose[row] = x, y, np.nan_to_num(pose[row, 2])
+                pose[row] = x, y, confidence
             poses[track] = pose
     return tracks.with_frames(changed.items())
 
@@ -66,23 +69,27 @@ def _carry(project: Project, key: InstanceKey, way: int) -> Generator[None, None
         return carried
     size = diagonal(tracks.at(start)[key.name])
     points = as_points(positions_of(labels, names))
+    labelled: Pixels | None = None
     for frame in range(start + way, start + way * (REACH + 1), way):
         if not names or not tracks.is_searched(frame) or _jumps(tracks, key.name, frame - way, frame, size):
             break
         yield
         try:
-            points = flowed(read_frame(video, frame - way), read_frame(video, frame), points, WINDOW * size)
+            labelled = read_frame(video, start) if labelled is None else labelled
+            before, picture = read_frame(video, frame - way), read_frame(video, frame)
         except ImageError:
             break
+        points = flowed(before, picture, points, WINDOW * size)
         predicted = tracks.poses(key.name, frame, frame + 1)[0, list(map(tracks.names.index, names)), :2]
         goes_on = np.isfinite(points[:, 0]) & ~(np.linalg.norm(points - predicted, axis=1) <= AGREED * size)
         there = project.instances.get(InstanceKey(frame_key(video, frame), key.name))
         if there and there.labels:  # what a finished animal lacks is hidden
             goes_on &= [name in there.suggestions for name in names]
         names, points = [name for name, kept in zip(names, goes_on, strict=True) if kept], points[goes_on]
-        carried += (
-            Carried(frame, key.name, name, *xy) for name, xy in zip(names, points.tolist(), strict=True)
-        )
+        origins = as_points(positions_of(labels, names))
+        sure = chance(cues(labelled, origins, picture, points, WINDOW * size, abs(frame - start)), WEIGHTS)
+        rows = zip(names, points.tolist(), sure.tolist(), strict=True)
+        carried += (Carried(frame, key.name, name, x, y, confidence) for name, (x, y), confidence in rows)
     return carried
 
 
@@ -93,21 +100,12 @@ def _jumps(tracks: Tracks, track: str, first: int, second: int, size: float) -> 
     return bool(np.isfinite(moves).any() and np.nanmin(moves) > JUMP * size)
 
 
-def flowed(before: Pixels, after: Pixels, points: Floats, window: float) -> Floats:
-    """Where the (n, 2) points are in the next picture, by Lucas and Kanade's flow; NaN for those it loses."""
-    side = max(7, round(window))
-    corner = np.maximum(points.min(axis=0) - 6 * side, 0).astype(int)
-    right, bottom = np.maximum(points.max(axis=0) + 6 * side, 0).astype(int)
-    crops = [pixels[corner[1] : bottom, corner[0] : right] for pixels in (before, after)]
-    if before.shape != after.shape or not crops[0].size:
-        return np.full_like(points, np.nan)
-    first, second = (cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) for crop in crops)
-    start = (points - corner).astype(np.float32)
-    there, went, _ = cv2.calcOpticalFlowPyrLK(
-        first, second, start, start.copy(), winSize=(side, side), maxLevel=1
-    )
-    back, came, _ = cv2.calcOpticalFlowPyrLK(
-        second, first, there, there.copy(), winSize=(side, side), maxLevel=1
-    )
-    is_kept = np.logical_and(went, came).ravel() & (np.linalg.norm(back - start, axis=1) <= SLIP)
-    return np.where(is_kept[:, None], there + corner, np.nan)
+def cues(
+    labelled: Pixels, labels: Floats, picture: Pixels, points: Floats, window: float, steps: int
+) -> Floats:
+    """(points, 3): 1, the log of the frames gone, and how unlike the label's each point's patch is."""
+    size, unlike = (max(7, round(window)),) * 2, []
+    for label, point in zip(labels.tolist(), points.tolist(), strict=True):
+        first, second = cv2.getRectSubPix(labelled, size, label), cv2.getRectSubPix(picture, size, point)
+        unlike.append(1 - cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED).item())
+    return np.column_stack([np.ones(len(unlike)), np.full(len(unlike), np.log(steps)), unlike])

@@ -1,8 +1,9 @@
 """One frame's step for the animals that are known: a close look where each is expected."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -17,25 +18,35 @@ from homolog.tasks.tracking.presence import judged
 COAST = 30  # frames for which a missing animal is looked for where it would be by now
 # In object lengths.
 SPREAD = 0.12  # how far a keypoint may be from where it was
+NEAR = 1.0  # between the centres of two that may be mixed up
 ASTRAY = 0.5  # an animal found further than this from where it was expected is not simply followed
 SETTLED = 0.12  # smaller errors of the pose are left for the next frame to mend
 DISBELIEF = -1.0  # log odds below which an animal is no longer followed
-TURNS, DOUBTFUL_TURNS = 64, 4  # frames between looks at an animal the other way round
+TURNS, DOUBTFUL_TURNS = 64, 6  # frames between looks at an animal the other way round
 
+Result = TypeVar("Result")
 _libraries = cache(ThreadpoolController)
 
 
-def follow(placer: Placer, image: Pyramid, animals: Sequence[Animal]) -> dict[Animal, Detection]:
-    """Where each animal is, of those that are about where they were expected."""
+def follow(
+    placer: Placer, image: Pyramid, animals: Sequence[Animal], ready: Mapping[Animal, Detection]
+) -> dict[Animal, Detection]:
+    """Where each animal is, of those that are about where they were expected. Some readings are `ready`."""
     sought = [
         animal
         for animal in animals
         if animal.missing <= COAST
         and image.contains(np.array([animal.pose.centre.real, animal.pose.centre.imag]))
     ]
-    results = {animal: found for animal in sought if (found := animal.still_there(image))}
+    results = {}
+    for animal in sought:
+        found = ready.get(animal) or animal.still_there(image)
+        if found and objects.distance(animal.pose, found.pose) < ASTRAY:
+            results[animal] = found
     moving = [animal for animal in sought if animal not in results]
-    for animal, found in zip(moving, _look_for_all(placer, image, moving), strict=True):
+    for animal, found in zip(
+        moving, for_each(partial(_look_for, placer, image, animals), moving), strict=True
+    ):
         is_near = objects.distance(animal.pose, found.pose) < ASTRAY
         if is_near and objects.is_there(placer, found, animal.pose):
             results[animal] = found
@@ -80,17 +91,22 @@ def turned_round(
     return turned
 
 
-def _look_for_all(placer: Placer, image: Pyramid, animals: Sequence[Animal]) -> list[Detection]:
+def is_alone(animal: Animal, animals: Sequence[Animal]) -> bool:
+    others = (each for each in animals if each is not animal and each.missing <= COAST)
+    return all(abs(each.pose.centre - animal.pose.centre) > NEAR * animal.length for each in others)
+
+
+def for_each(work: Callable[[Animal], Result], animals: Sequence[Animal]) -> list[Result]:
     """A look is too small to share between cores, so the animals are shared out instead."""
-    look, threads = partial(_look_for, placer, image), min(thread_limit(), len(animals))
-    if threads < 2:
-        return list(map(look, animals))
+    if (threads := min(thread_limit(), len(animals))) < 2:
+        return list(map(work, animals))
     with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(look, animals))
+        return list(pool.map(work, animals))
 
 
-def _look_for(placer: Placer, image: Pyramid, animal: Animal) -> Detection:
-    expected = animal.positions if animal.missing == 1 else None
+def _look_for(placer: Placer, image: Pyramid, animals: Sequence[Animal], animal: Animal) -> Detection:
+    """Favouring where the keypoints were keeps them off a neighbour, but also holds a wrong limb."""
+    expected = None if animal.missing > 1 or is_alone(animal, animals) else animal.positions
     return objects.look(
         placer, image, animal.pose, expected=expected, spread=SPREAD * animal.length, settled=SETTLED
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from homolog.geometry.positions import as_positions
 from homolog.images.pyramid import Pyramid
+from homolog.project.doubt import SURE
 from homolog.tasks.placing import Detection, Placer
 from homolog.tasks.tracking import objects
 from homolog.tasks.tracking.animal import Animal
@@ -15,7 +16,7 @@ from homolog.tasks.tracking.presence import judged
 
 MOST_FRAMES, MOST_PIXELS = 32, 50_000_000  # that are held back
 GIVES_UP = 0.5  # of the usual fit, by which the backward readings together may fall behind the forward ones
-SPIKE = 0.06  # object lengths from where the frames before and after have a point
+SPIKE = 0.05  # object lengths from where the frames before and after have a point
 
 
 @dataclass(eq=False)
@@ -31,7 +32,8 @@ class Hindsight:
     def __init__(self, placer: Placer) -> None:
         self._placer = placer
         self._moments = deque[Moment]()
-        self.given: Moment | None = None
+        self.given: Moment | None = None  # the last that was taken out
+        self.latest: Moment | None = None  # and put in
 
     def __len__(self) -> int:
         return len(self._moments)
@@ -46,6 +48,7 @@ class Hindsight:
         for animal in (each for each in moment.names if each in fresh):
             self._follow_back(animal, moment.names[animal], moment.found[animal])
         self._moments.append(moment)
+        self.latest = moment
 
     def oldest(self) -> Moment:
         """Take it out, with its doubtful points settled by the frames on both sides."""
@@ -98,15 +101,15 @@ class Hindsight:
         return None if found.odds < DISBELIEF or any(objects.overlap(found, o) for o in others) else found
 
     def _between(self, moment: Moment, before: Detection, now: Detection, after: Detection) -> Detection:
-        """A point that darts away for one frame, and is less sure there, is sought between its neighbours."""
+        """A doubtful point that darts away for one frame is sought between its neighbours."""
         first, own, last = (as_positions(each.placement.points) for each in (before, now, after))
         between, length = (first + last) / 2, abs(now.pose.turn)
-        is_spike = np.abs(own - between) > np.maximum(SPIKE * length, np.abs(last - first))
-        is_spike &= now.placement.confidence < (before.placement.confidence + after.placement.confidence) / 2
+        is_spike = np.abs(own - between) > np.maximum(SPIKE * length, np.abs(last - first) / 2)
+        is_spike &= now.placement.confidence < SURE
         if not is_spike.any():
             return now
         expected = np.where(is_spike, between, own)
         again = self._placer.place_from(
-            moment.image, now.pose, expected=expected, spread=SPIKE * length, trust=3
+            moment.image, now.pose, expected=expected, spread=SPIKE * length, trust=1.5
         )
         return again._replace(odds=now.odds) if objects.is_there(self._placer, again, now.pose) else now

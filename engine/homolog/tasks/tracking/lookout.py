@@ -16,7 +16,7 @@ from homolog.tasks.tracking.objects import Box
 GLANCE, LONGEST_GLANCE = 4, 32  # between checks for motion; the wait doubles while its searches find nothing
 SWEEP = 150  # between searches of the whole frame
 AT_EASE = 4  # times as long, while all the animals that there should be are in sight
-DOUBTS = (4, 16, 64)  # in a row, after which an animal that fits badly is sought afresh
+DOUBTS = (8, 64)  # in a row, after which an animal that fits badly is sought afresh
 
 
 class Lookout:
@@ -41,9 +41,10 @@ class Lookout:
         """Where animals may be, other than those that were followed to their `bodies`."""
         whole, ease = image_box(image.width, image.height), AT_EASE if is_full else 1
         lost = [animal for animal in animals if animal.name and animal not in bodies]
-        is_sweep, is_sudden = frame >= self._swept + ease * SWEEP, any(each.missing == 1 for each in lost)
+        is_sweep, is_sudden = frame >= self._swept + ease * SWEEP, any(each.missing == 2 for each in lost)
         boxes: list[Box] = []
-        if is_sweep or is_sudden or frame >= self._seen_at + min(self._glance, ease * LONGEST_GLANCE):
+        wait = ease * LONGEST_GLANCE if is_full else self._glance
+        if is_sweep or is_sudden or frame >= self._seen_at + wait:
             here = [(pose.centre, abs(pose.turn)) for pose in bodies.values()]
             length = float(np.median([a.length for a in animals] or [image.size / 8]))
             if is_sweep or self._seen is None:
@@ -51,8 +52,8 @@ class Lookout:
             elif box := unexplained_motion(
                 self._seen, image, here + self._seen_animals, length, self._region
             ):
-                boxes, self._glance = [box], min(2 * ease * self._glance, ease * LONGEST_GLANCE)
-            elif not is_full:
+                boxes, self._glance = [box], min(2 * self._glance, LONGEST_GLANCE)
+            else:
                 self._glance = GLANCE
             self._seen_at, self._seen, self._seen_animals = frame, image, here
         if boxes != [whole]:

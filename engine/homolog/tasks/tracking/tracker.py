@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from numbers import Integral
 
 import numpy as np
@@ -29,9 +30,9 @@ from homolog.tasks.tracking.lookout import Lookout
 from homolog.tasks.tracking.objects import Box, Points
 from homolog.tasks.tracking.presence import weighed
 from homolog.tasks.tracking.roster import FAIR, LeftOut, Roster, left_out_in
+from homolog.tasks.tracking.striding import STRIDE, strides
 
 LABELLED = 12.0  # the belief in an animal that has labels, which outdoes any other
-AHEAD = 4  # frames that are read at most for each that is given, so that a caller can stop soon
 
 
 def track(
@@ -117,12 +118,8 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
         return left_out_in(self.crowded)
 
     def __next__(self) -> tuple[int, dict[str, Placement]]:
-        for _ in range(AHEAD):
-            if self._hindsight.is_full or (read := next(self._frames, None)) is None:
-                break
-            self._step(read[0], Pyramid(read[1]))
-            if self.may_stop_at is not None and read[0] + 1 >= self.may_stop_at and self._is_calm():
-                self._frames.close()
+        if not self._hindsight.is_full:
+            self._stride()
         if not len(self._hindsight):
             if self.warns and self.animals and (left_out := self.left_out):
                 advice = f"Pass animals={left_out.animals} to track them all."
@@ -153,11 +150,23 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
         self._roster.last_number = max((int(name) for name in taken if name.isdecimal()), default=0)
         self._roster.spare = [name for name in taken if name not in present and self.animals]
 
-    def _step(self, frame: int, image: Pyramid) -> None:
+    def _stride(self) -> None:
+        """Only a few frames are read for each that is given, so that a caller can stop soon."""
+        images = {frame: Pyramid(pixels) for frame, pixels in islice(self._frames, STRIDE)}
+        ready: list[dict[Animal, Detection]] = [{}] * len(images)
+        if (latest := self._hindsight.latest) and not latest.held:
+            ready = strides(self._placer, [latest.image, *images.values()], self._known)
+        for (frame, image), readings in zip(images.items(), ready, strict=True):
+            self._step(frame, image, readings)
+            if self.may_stop_at is not None and frame + 1 >= self.may_stop_at and self._is_calm():
+                self._frames.close()
+                break
+
+    def _step(self, frame: int, image: Pyramid, ready: Mapping[Animal, Detection]) -> None:
         placer, named = self._placer, {animal for animal in self._known if animal.name}
         for animal in self._known:
             animal.advance()
-        found = self._inside(follow(placer, image, self._known))
+        found = self._inside(follow(placer, image, self._known, ready))
         followed = {animal: each for animal, each in found.items() if animal.missing == 1 and animal in named}
         found |= turned_round(placer, image, found)
         bodies = {animal: placer.body(each.pose) for animal, each in found.items()}
