@@ -19,6 +19,11 @@ FLOOR = 0, 16, 320, 160  # without the frame's number, whose changes would look 
 RED, BLUE, DARK, PALE = (220, 30, 30), (30, 30, 220), (60, 60, 60), (105, 105, 105)
 
 
+@pytest.fixture(autouse=True)
+def every_frame_is_looked_at(monkeypatch):
+    monkeypatch.setattr("homolog.tasks.tracking.striding._stride", lambda *arguments: {})
+
+
 class NearestDisc:
     """It reads the frame's number from the picture's corner."""
 

@@ -132,6 +132,28 @@ def test_a_deleted_track_is_not_found_again_and_the_model_s_file_remembers(
         assert [who(placed, ARENA.keypoints(frame)) for placed in each.values()] in ([0, 1], [1, 0])
 
 
+def test_a_calm_animal_is_followed_with_fewer_looks_and_a_jerk_is_not_smoothed_away(
+    trained, tmp_path, monkeypatch
+):
+    one, looks, place_from = replace(ARENA, beetles=1), [], type(trained[1]).place_from
+    shifts = [0, 1, 2, 3, 4, 5, 6, 7, 8, 13, 10, 11, 12, 13, 14, 15, 16, 17]
+    video = filmed(tmp_path / "a.mp4", (np.roll(one.picture(0), shift, axis=0) for shift in shifts))
+    monkeypatch.setattr(
+        type(trained[1]), "place_from", lambda *a, **k: looks.append(a[1]) or place_from(*a, **k)
+    )
+    found = np.array([each["1"].points for _, each in track(trained[1], video, animals=1)])
+    moves = np.median(found - found[0], axis=1)
+    np.testing.assert_allclose(moves, np.c_[np.zeros(len(shifts)), shifts], atol=1)
+    assert len(set(looks)) <= 10
+
+
+def test_a_tight_tolerance_lowers_the_confidence_and_loses_no_animal(trained):
+    placer, recipe = trained[1], trained[1].recipe
+    recipe = replace(recipe, decoding=replace(recipe.decoding, tolerance_px=0.05))
+    strict = place_all(replace(placer, localiser=replace(placer.localiser, recipe=recipe)), ARENA.picture(30))
+    assert len(strict) == 2 and max(each.confidence.mean() for each in strict) < 0.2
+
+
 def test_labels_hold_and_earlier_names_are_kept(trained):
     _, placer, video = trained
     x, y = as_points(ARENA.keypoints(11))[1, 2] + 4
@@ -170,7 +192,9 @@ def test_a_correction_mends_the_same_fault_nearby_and_nothing_else(trained):
     carried = finish(carry_labels(project, [InstanceKey(frame_key(video, 30), "1")]))
     assert {each[:3] for each in carried} == {(n, "1", "tail") for n in range(25, 36) if n != 30}
     errors = np.abs(with_carried(wrong, carried).poses("1", 0, FRAMES) - truth.poses("1", 0, FRAMES))
-    assert np.delete(errors[:, 2], 30, axis=0).max() < 3
+    assert np.delete(errors[:, 2, :2], 30, axis=0).max() < 3
+    sure = with_carried(wrong, carried).poses("1", 0, FRAMES)[:, 2, 2]
+    assert 0.99 > sure[31] > sure[35] > 0.2 and sure[36] == np.float32(0.95)
     assert not np.delete(errors, 2, axis=1).any()
     swapped = frames.with_tracks(project, video, wrong.swapped("1", "2", 33))
     carried = finish(carry_labels(swapped, [InstanceKey(frame_key(video, 30), "1")]))

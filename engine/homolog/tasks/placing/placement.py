@@ -59,6 +59,7 @@ class Detection(NamedTuple):
     placement: Placement
     pose: Pose  # as its keypoints imply
     fit: float  # its score, as a share of that of a usual held-out image
+    sureness: float = 1.0  # its points' mean confidence at the usual tolerance, whatever the user's is
     odds: float = math.inf  # the log odds that there is an object at all, once that has been judged
 
 

@@ -208,7 +208,7 @@ class Placer:
             np.where(shown, self.calibration.error(signs, recipe.least_error) * length, np.nan),
             pose if shown.any() else None,
         )
-        return Detection(placement, pose, fit)
+        return Detection(placement, pose, fit, float(found[shown].sum() / max(shown.sum(), 1)))
 
     def state(self) -> State:
         return state.pack(state.Parts(self.names, self.localiser, self.refiners, self.calibration, self.veto))

@@ -11,17 +11,18 @@ from homolog.images.pyramid import Pyramid
 from homolog.tasks.placing import Detection, Placement, Placer
 from homolog.tasks.tracking.outlines import shared
 
-WEIGHTS = np.array([3.1, 6.6, 6.5, -2.6, 4.4])  # of the cues, from `python -m benchmarks DATA presence`
+WEIGHTS = np.array(
+    [3.1, 6.6, 6.5, -2.6, 4.4]
+)  # of the cues, from `python -m benchmarks DATA tracking_confidence`
 LIKE_FALSE = 12.0  # the log odds that are lost by looking just like a track that was deleted as false
 
 
 def cues(found: Detection, others: Sequence[Detection]) -> Floats:
-    """1, its fit, its mean confidence, how far it lies on a better reading, and its lag behind the best."""
-    confidence, better = found.placement.confidence, [each for each in others if each.fit > found.fit]
-    sure = confidence.sum() / max(np.count_nonzero(confidence), 1)
+    """1, its fit, its sureness, how far it lies on a better reading, and its lag behind the best."""
+    better = [each for each in others if each.fit > found.fit]
     on_top = max((shared(found, each) for each in better), default=0)
     lag = max(found.fit, 0) / max(each.fit for each in better) - 1 if better and found.fit > 0 else 0
-    return np.array([1, min(found.fit, 1) - 1, sure - 0.5, on_top, lag])
+    return np.array([1, min(found.fit, 1) - 1, found.sureness - 0.5, on_top, lag])
 
 
 def judged(placer: Placer, image: Pyramid, found: Detection, others: Sequence[Detection] = ()) -> Detection:
