@@ -27,6 +27,7 @@ OUTPUTS = {
     "demo --folder leaves": {"--output": "o.png"},
     "train p.homolog --no-place": {"--output": "o.npz", "--report": "o.html"},
     "evaluate": {},
+    "agreement": {},
     "match m.npz {a} {b} --points-a p.homolog --points-b p.homolog": {"--output": "o.csv", "--plot": "o.png"},
     "place m.npz {a} --jobs 1": {"--output": "o.csv"},
     "register {a} {b}": {
