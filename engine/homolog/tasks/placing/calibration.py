@@ -73,7 +73,8 @@ def calibrate(
 
     Both copy the person's labels, also those that are held out, so they make the distances too small.
     """
-    errors = claims.distances * np.exp(recipe.guess_flattery * guessed + recipe.accepted_flattery * accepted)
+    flattery = recipe.guess_flattery * guessed + recipe.accepted_flattery * accepted**2
+    errors = claims.distances * np.exp(flattery)
     right, usual = errors <= claims.tolerances, Calibration.usual(0, recipe)
     usual.error_weights[0] += recipe.accepted_error * accepted
     # The keypoints of one image fail together, so each says less than an image of its own would.

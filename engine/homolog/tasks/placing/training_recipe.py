@@ -168,7 +168,7 @@ class ConfidenceRecipe:
     accepted_error: float = 0.26  # of the log error, if every label were a model's
     # By how much held-out log errors fall short, if every lesson were a guess, or every label a model's.
     guess_flattery: Weight = 0.5
-    accepted_flattery: Weight = 1.0
+    accepted_flattery: Weight = 1.3
     error_width: Positive = 0.6  # of the Cauchy distribution of a log error
     firmness: Positive = 40.0  # of the starting weights,
     intercept_firmness: Positive = 6.0  # and of the first
