@@ -96,6 +96,8 @@ def test_mending_a_pair_moves_the_images_beyond_it(qtbot, window, chain):
     assert after.routes[2].forward(np.array([[140.0, 120]]))[0, 1] > 126
     click(window.assembly.align_panel.series)
     assert panel.isVisible() and panel.list.note(2) != before.length_text(before.standings[0])
+    pick(panel.kind, "affine")
+    assert calm(qtbot, window).routes[2].forward(np.array([[140.0, 120]]))[0, 1] == pytest.approx(120, abs=1)
 
 
 def test_the_stack_is_stepped_through_in_a_chosen_channel(qtbot, window, chain):
@@ -134,3 +136,11 @@ def test_a_point_that_is_made_an_annotation_is_carried_and_is_no_link(
     pick(panel.channel, "ramp")
     settle(qtbot, window)
     assert window.workspace.canvas.pixels(0)[0, -1].tolist() == [255] * 3
+
+
+def test_find_matches_shows_the_channel_that_it_used(qtbot, window, chain):
+    bare = {key: Instance(key) for key in chain.instances}
+    open_step(qtbot, window, Project(bare, chain.pairs[:1]), "Label")
+    click(window.assembly.align_panel.find_button)
+    settle(qtbot, window)
+    assert window.assembly.align_panel.channel.value() == "DNA" and window.assembly.finder.suggested()

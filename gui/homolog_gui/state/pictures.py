@@ -10,8 +10,9 @@ from PySide6.QtGui import QImage
 
 from homolog.arrays import Pixels
 from homolog.errors import ImageError
-from homolog.images.channels import channel_names, open_channel
+from homolog.images.channels import Channels, open_channel
 from homolog.images.loading import load_thumbnail
+from homolog.images.source import ImageSource
 from homolog_gui.state.jobs import Job, Jobs
 from homolog_gui.widgets.canvas import PairCanvas, tiles
 from homolog_gui.widgets.canvas.picture import CanvasPicture, to_qimage
@@ -25,11 +26,14 @@ THUMBNAILS_KEPT = 500
 THUMBNAILS_QUEUED = 40  # a fast scroll asks for thousands, of which only the last are still on screen
 
 
+def _source(path: str, channel: str | None) -> ImageSource:
+    is_there = channel is not None and channel in Channels(path).names
+    return open_channel(path, channel if is_there else None)
+
+
 def _load_picture(path: str, channel: str | None) -> CanvasPicture | ImageError:
     try:
-        return CanvasPicture(
-            open_channel(path, channel if channel and channel in channel_names(path) else None)
-        )
+        return CanvasPicture(_source(path, channel))
     except ImageError as error:
         return ImageError(str(error))  # without the traceback, which holds the file's bytes
 

@@ -24,6 +24,7 @@ class FoundTies(NamedTuple):
     sides: Sides
     ends: Sequence[tuple[Keypoint, Keypoint]]  # as `suggest_ties` takes them
     line: str  # about the search, or why it found nothing
+    channel: str | None = None  # that they were found in, if both images call it the same
 
 
 def pairs_without_ties(project: Project) -> list[Sides]:
@@ -71,7 +72,8 @@ def find_ties_steps(
     remarks = ["One image is a mirror image of the other."] * found.mirrored
     remarks += [f"They were found in {name}." for name in found.channels[:1] if name]
     remarks += ["Your model scored the matches."] * (model is not None)
-    return FoundTies(sides, ends, " ".join(remarks))
+    here, there = found.channels
+    return FoundTies(sides, ends, " ".join(remarks), here if here == there else None)
 
 
 def find_all_ties_steps(

@@ -121,6 +121,7 @@ class Finder(QObject):
     def _on_found(self, found: FoundTies) -> None:
         self._keep(found)
         if found.ends:
+            self._document.show_channel(found.channel or self._document.channel)
             if self._overlay.mode == "pair":
                 self._overlay.set_mode("checkerboard")
             if not (link := self._commands[Command.LINK_VIEWS]).isChecked():

@@ -63,7 +63,7 @@ class AlignPanel(StepPanel):
         self.channel.setToolTip(parts.tooltip(CHANNEL))
         self.channel.hide()
         self.annotations = annotations_button(partial(fill_for_pair, workspace, overlay))
-        self.series = parts.button("Back to the series", self._back, icon="layers-triple-outline")
+        self.series = parts.button("To the series", self._back, icon="arrow-left")
         others = parts.row(self.annotations, self.series)
         shown = parts.row(parts.label("Overlay", "heading", wrap=False), self.channel)
         items = card, shown, self.controls, heading, self.links, others

@@ -51,6 +51,7 @@ class SeriesExports(QWidget):
     def _refresh(self) -> None:
         self._content.setVisible(not self._is_section or self._document.project.series is not None)
         parts.disable_because(self.images, self._keeper.obstacle())
+        parts.set_primary(self.images, self.images.isEnabled(), "export-variant")
         parts.disable_because(self.annotations, None if self._keeper.series else "Add some images first.")
 
     def _export(self, *, stack: bool) -> None:

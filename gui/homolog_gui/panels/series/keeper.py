@@ -26,7 +26,7 @@ class SeriesKeeper(QObject):
 
     def __init__(self, workspace: Workspace, overlay: Overlay) -> None:
         super().__init__(workspace.window)
-        self._document, self._jobs, self._overlay = workspace.document, workspace.jobs, overlay
+        self._document, self._jobs, self.overlay = workspace.document, workspace.jobs, overlay
         self.series: ImageSeries | None = None
         self.fitted: AlignedSeries | None = None  # of `series`, though perhaps of its earlier links
         self.done = 0.0  # of the search
@@ -106,11 +106,12 @@ class SeriesKeeper(QObject):
         self._fitter, self._reasons, self._channels = project_series.SeriesFitter(), {}, {}
 
     def _on_project_changed(self, change: Change) -> None:
-        if change.edited or not change.parts.keys().isdisjoint(("instances", "pairs", "series", "scales")):
+        is_relinked = change.edited and self._document.project.series
+        if is_relinked or not change.parts.keys().isdisjoint(("instances", "pairs", "series", "scales")):
             self._outdate()
 
     def _follow_kind(self) -> None:
-        if self._kind != self._overlay.kind:
+        if self._kind != self.overlay.kind:
             self._outdate()
 
     def _outdate(self) -> None:
@@ -121,7 +122,7 @@ class SeriesKeeper(QObject):
             self._jobs.cancel(FITTING)
         self.series, self._kind, self._is_stale = (
             series,
-            self._overlay.kind,
+            self.overlay.kind,
             bool(series and document.project.series),
         )
         if not self._is_stale:

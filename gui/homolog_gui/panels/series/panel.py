@@ -6,8 +6,11 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QFrame
 
+from homolog.geometry.warp_matrix import KINDS
+from homolog.limits import MAX_SERIES
 from homolog.project import InstanceKey, edits
 from homolog_gui.overlay.channels import ChannelChoiceBox
+from homolog_gui.overlay.controls import KIND_TITLES
 from homolog_gui.panels.series.exports import SeriesExports
 from homolog_gui.panels.series.keeper import SeriesKeeper
 from homolog_gui.panels.series.listing import SeriesList
@@ -21,7 +24,7 @@ from homolog_gui.widgets.step_panel import StepPanel
 ALIGN_ALL = (
     "Align every image to the reference, or through its neighbours. Your own links are kept, and guide it."
 )
-BEFORE = "Put the images in order, and choose the one that stays as it is. One from the middle is best."
+BEFORE = "Put the images in order. The reference stays as it is; a middle one is best."
 
 
 class SeriesPanel(StepPanel):
@@ -33,6 +36,7 @@ class SeriesPanel(StepPanel):
         self._is_filling = False
         self.reference = Choice("The reference", {})
         self.channel = ChannelChoiceBox(workspace.jobs, "The channel to align by", "Whatever they share")
+        self.kind = Choice("Kind of warp", {kind: title for kind, (title, _) in KIND_TITLES.items()})
         self.align = parts.button("Align all", keeper.align_all, icon="auto-fix", primary=True, tip=ALIGN_ALL)
         self.status, self.remark = parts.label("", "muted"), parts.label("", "warning")
         self.sorting, self.list = Segments(["In order", "Worst first"]), SeriesList(keeper)
@@ -44,6 +48,7 @@ class SeriesPanel(StepPanel):
         self.viewer, self.exports = StackViewer(workspace, keeper), SeriesExports(workspace, keeper)
         self._lay_out()
         self.reference.activated.connect(self._on_reference_chosen)
+        self.kind.activated.connect(self._on_kind_chosen)
         self.channel.activated.connect(self._on_channel_chosen)
         self.list.selectionModel().currentRowChanged.connect(self._on_row_chosen)
         self.list.activated.connect(self.mend.click)
@@ -57,6 +62,7 @@ class SeriesPanel(StepPanel):
         self._form = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.addRow("Reference", self.reference)
         self._form.addRow("Align by", self.channel)
+        self._form.addRow("Warp", self.kind)
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
         card = QFrame()
         card.setProperty("role", "callout")
@@ -83,13 +89,18 @@ class SeriesPanel(StepPanel):
 
     def _on_searched(self) -> None:
         self.sorting.set_current(1)
-        if fitted := self._keeper.fitted:
-            self.viewer.show_channel(next(filter(None, map(self._keeper.channel_of, self._order)), None))
-            self._select(fitted.standings[0].place)
+        series, fitted = self._keeper.series, self._keeper.fitted
+        if series and fitted:
+            self.viewer.show_channel(next(filter(None, map(self._keeper.channel_of, series.order)), None))
+            self._selected = series.order[fitted.standings[0].place]
+            self._refresh()
 
     def _on_reference_chosen(self, place: int) -> None:
         self._keeper.edit("Choose the reference", reference=self._order[place])
         self._select(place)
+
+    def _on_kind_chosen(self, index: int) -> None:
+        self._keeper.overlay.set_kind(KINDS[index])
 
     def _on_channel_chosen(self) -> None:
         self._keeper.edit("Choose the channel", channel=self.channel.value() or None)
@@ -123,6 +134,8 @@ class SeriesPanel(StepPanel):
         document.show_tab("Align")
 
     def _refresh(self) -> None:
+        if not self.isVisible():
+            return
         series, keeper = self._keeper.series, self._keeper
         order = series.order if series else ()
         if order != self._order:
@@ -135,7 +148,8 @@ class SeriesPanel(StepPanel):
             self.list.setCurrentIndex(self.list.index(row))
         self._is_filling = False
         self.offer(centre=self.viewer if series else None)
-        if series and self.isVisible():
+        self.kind.set_value(keeper.overlay.kind)
+        if series:
             self.reference.setCurrentIndex(order.index(series.reference))
             self.channel.follow([series.reference.image], series.channel)
             self.viewer.show_place(self._place)
@@ -155,7 +169,9 @@ class SeriesPanel(StepPanel):
         unordered = busy or "List them in order first." * self.sorting.buttons[1].isChecked()
         parts.disable_because(self.up, unordered or "It is the first." * (place == 0))
         parts.disable_because(self.down, unordered or "It is the last." * (place == count - 1))
-        parts.disable_because(self.align, lacking)
+        parts.disable_because(
+            self.align, lacking or f"A series has {MAX_SERIES:,} images at most." * (count > MAX_SERIES)
+        )
         is_fixed = "The reference stays as it is." * bool(fitted and place == fitted.reference)
         parts.disable_because(self.mend, busy or is_fixed or "Press Align all first." * (fitted is None))
         aligned = len(fitted.routes) if fitted else 1
