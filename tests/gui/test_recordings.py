@@ -24,7 +24,7 @@ from gui_support import (
 )
 from homolog.formats.project_file import load_project, save_project
 from homolog.images.video import probe
-from homolog.project import Smoothing, frames
+from homolog.project import Recording, Smoothing, Tracks, frames
 from homolog.project.recordings import with_settings
 from homolog.project.relinking import relink
 from homolog_gui.panels.video import tracking
@@ -269,3 +269,13 @@ def test_the_export_is_smoothed_as_previewed_and_the_project_stays_raw(
     saved = load_project(tmp_path / "a.homolog")
     assert (saved.smoothing, saved.smooths_exports) == (Smoothing(0.5, 2), True)
     np.testing.assert_array_equal(saved.tracks[video].poses("1", 0, FRAMES), wild.poses("1", 0, FRAMES))
+
+
+def test_the_real_tracker_keeps_to_the_number_and_names_a_frame_with_more(tmp_path_factory):
+    project, model = beetles(tmp_path_factory.getbasetemp())
+    none, one = Tracks(project.names), Recording(animals=1)
+    items = list(tracking._track(model.placer, project.files()[0], 30, {}, none, one))
+    [further] = [each for each in items if isinstance(each, int)]
+    items.remove(further)
+    assert [(frame, len(poses)) for frame, poses in items] == [(frame, 1) for frame in range(30, FRAMES)]
+    assert 30 <= further < 45

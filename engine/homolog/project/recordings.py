@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,9 @@ def videos_of(project: Project) -> list[str]:
 
 
 def titles_of(videos: Sequence[str]) -> dict[str, str]:
-    """Each one's path from the folder that they share."""
+    """Each one's name; if there are namesakes, its path from the folder that all share."""
+    if len({Path(video).stem.casefold() for video in videos}) == len(videos):
+        return {video: os.path.basename(video) for video in videos}
     try:
         shared = os.path.commonpath([os.path.dirname(video) for video in videos])
     except ValueError:  # there are none, or they are on several drives
