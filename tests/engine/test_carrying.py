@@ -9,7 +9,7 @@ from homolog.errors import FormatError, SaveError
 from homolog.formats import geojson, read_points
 from homolog.geometry.warp import Warp, fit_warp
 from homolog.learning.progress import finish
-from homolog.project import Instance, InstanceKey
+from homolog.project import Instance, InstanceKey, Project
 from homolog.reports.carried import Drawings
 from series_support import in_block, misses, write_sections
 
@@ -75,6 +75,14 @@ def test_a_bad_feature_is_named(tmp_path, geometry, cause):
     with pytest.raises(FormatError, match=rf"in\.geojson, feature 2 \(“Tumör”\): {cause}"):
         carried(tmp_path, [TUMOUR, TUMOUR | {"geometry": geometry}], DOUBLED)
     assert not (tmp_path / "out.geojson").exists()
+
+
+def test_a_measurement_that_is_no_number_does_not_stop_a_project_from_being_saved(tmp_path):
+    key = InstanceKey(str(tmp_path / "a.png"))
+    named = Drawings("", [TUMOUR | {"properties": {"measurements": {"Mean": float("nan")}}}]).annotations()
+    homolog.write_labels(Project({key: Instance(key, annotations=named)}), tmp_path / "p.homolog")
+    [kept] = homolog.read_labels(tmp_path / "p.homolog").instances[key].annotations.values()
+    assert kept.parts == named["areas"].parts and "Mean" in kept.properties["properties"]["measurements"]
 
 
 def test_what_a_table_cannot_hold_is_refused_and_broken_json_is_located(tmp_path):

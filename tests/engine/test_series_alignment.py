@@ -20,20 +20,20 @@ POINTS = np.random.default_rng(0).uniform(50, 190, (20, 2))
 
 def test_far_sections_go_through_neighbours_and_around_a_stranger(tmp_path, monkeypatch):
     search_upright_only(monkeypatch)
-    paths = write_sections(tmp_path, [(0, 1), (1, 2), (2, 3), (9,), (3, 4), (4, 5)])
+    paths = write_sections(tmp_path, [(0, 1), (1, 2), (2, 3), (9,), (4, 5), (3, 4)])
     (broken := tmp_path / "broken.png").write_bytes(b"\x89PNG")
     found = homolog.register_series([*paths, broken], reference=paths[1])
     assert [each.aligned for each in found] == [True, True, True, False, True, True, False]
-    assert [each.through for each in found] == [(), (), (), (), (2,), (4, 2), ()]
+    assert [each.through for each in found] == [(), (), (), (), (5, 2), (2,), ()]
     assert "too little like" in found[3].reason and "broken.png is damaged" in found[6].reason
     np.testing.assert_array_equal(found[1].apply(POINTS), POINTS)
     np.testing.assert_array_equal(found[1].matrix, np.eye(3))
-    for number, limit in ((0, 1.3), (5, 2.3)):  # neighbours share only half their tissue
+    for number, limit in ((0, 1.3), (4, 2.3)):  # neighbours share only half their tissue
         each = found[number]
         for refine in (True, False):
             assert np.median(misses(number, POINTS, 1, each.apply(POINTS, refine=refine))) < limit
         assert np.median(misses(number, each.points_a, 1, each.points_b)) < limit
-    assert 0 < found[2].residual < found[4].residual < found[5].residual < 3
+    assert 0 < found[2].residual < found[5].residual < found[4].residual < 3
 
 
 @pytest.mark.parametrize(

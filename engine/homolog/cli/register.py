@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from homolog.geometry.warp import Warp
     from homolog.reports.links import PairLinks
     from homolog.reports.overlay import Overlaid
+    from homolog.tasks.registration import Registration
 
 T = TypeVar("T")
 
@@ -94,10 +95,12 @@ def run(args: argparse.Namespace) -> int:
     for image, path, _ in images:
         writable_suffix(path)
         aligned.check_companion(image or args.a, args.a)
-    pair, ties, warp, channel = _align(args)
+    pair, ties, warp, found = _align(args)
     for drawings, (_, path, source, target, is_back) in zip(drawn, carried, strict=True):
         if misfit := drawings.misfit(source):
             warn(misfit)
+        if found.aligned and not is_back:
+            drawings = drawings.sought(found.apply, pair.lookup)
         _write(path, drawings.write_steps(path, [pair.lookup if is_back else warp], target))
     for image, path, nearest in images:
         _write(path, aligned.write_warped(path, pair, {}, image, nearest=nearest))
@@ -111,6 +114,7 @@ def run(args: argparse.Namespace) -> int:
         write_links(args.output, [ties])
     elif not any(outputs):
         sys.stdout.writelines(map(csv_line, link_rows([ties], Path.cwd())))
+    channel = found.channels[0]
     mirror = " B is mirrored." if pair.lookup.mirrored else ""
     print(
         f"Aligned{f' by {channel}' if channel else ''}, with {len(pair.names)} tie points.{mirror}",
@@ -119,8 +123,8 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks, Warp, str | None]":
-    """The pair, the table of the given and the found links, the warp from A to B, and A's channel."""
+def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks, Warp, Registration]":
+    """The pair, the table of the given and the found links, the warp from A to B, and the search."""
     import numpy as np
 
     from homolog.geometry.warp import fit_warp
@@ -156,7 +160,7 @@ def _align(args: argparse.Namespace) -> "tuple[Overlaid, PairLinks, Warp, str | 
     errors = np.linalg.norm(warp(here) - there, axis=1).tolist()
     rows = zip(names, [None] * count + found.confidence.tolist(), errors, strict=True)
     links = (Link(name, name, "predicted" if sure else "labelled", sure, error) for name, sure, error in rows)
-    return pair, PairLinks(a, b, tuple(links)), warp, found.channels[0]
+    return pair, PairLinks(a, b, tuple(links)), warp, found
 
 
 def _write(path: str, steps: Generator[float, None, str | None]) -> None:

@@ -81,6 +81,7 @@ def run(args: argparse.Namespace) -> int:
     for drawings, folder in carried:
         suffix = ".csv" if drawings.marked else ".geojson"
         notes += filter(None, [drawings.misfit(images[source])])
+        drawings = drawings.sought(found[source].apply, routes[source].lookup)
         notes += with_bar("Carrying", carry_steps(folder, series, drawings, source, suffix))
     for note in notes:
         warn(note)

@@ -119,7 +119,8 @@ def annotations_of(feature: Feature) -> Iterator[Annotation]:
                 tuple(tuple((x - 0.5, y - 0.5) for x, y, *_ in n) for n in part) for part in parts if part
             )
             rest = {key: value for key, value in geometry.items() if key not in ("type", "coordinates")}
-            yield Annotation(kind, lines, feature | {"geometry": rest})
+            if lines:
+                yield Annotation(kind, lines, feature | {"geometry": rest})
 
 
 def feature_of(name: str, annotation: Annotation) -> Feature:

@@ -1,7 +1,7 @@
 """Annotations and points, carried from one image to another through warps."""
 
 import os
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -90,6 +90,21 @@ class Drawings:
             f"{self.source}: {outside:,} of {len(starts):,} lie outside {os.path.basename(image)}, which is "
             f"{width} × {height} pixels. Were they drawn on another image, or on a larger copy?"
         )
+
+    def sought(self, seek: Callable[[Floats], Floats], back: Warp) -> "Drawings":
+        """With a label file's points nudged, so that the warp takes them where `seek` finds them.
+
+        `back` undoes that warp. Points that curves may end at stay with the curves.
+        """
+        if self.marked is None or self.marked.curves:
+            return self
+        instances = {}
+        for key, instance in self.marked.instances.items():
+            points = _marks(instance)[0]
+            places = back(seek(np.reshape([each[:2] for each in points.values()], (-1, 2)))).tolist()
+            labels = {n: p._replace(x=x, y=y) for (n, p), (x, y) in zip(points.items(), places, strict=True)}
+            instances[key] = Instance(key, labels)
+        return replace(self, marked=replace(self.marked, instances=instances))
 
     def check_output(self, path: ImagePath) -> None:
         if self._is_geojson(path):

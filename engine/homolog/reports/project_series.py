@@ -41,6 +41,10 @@ def with_found(project: Project, series: ImageSeries, tried: PairTried) -> Proje
     if tried.found is None or not {moving, fixed} <= project.instances.keys():
         return project
     project = edits.add_pairs(project, [(moving, fixed)])
+    at, pair = next(
+        (at, pair) for at, pair in enumerate(project.pairs) if {pair.a, pair.b} == {moving, fixed}
+    )
+    project = edits.set_moving(project, at, "a" if pair.a == moving else "b")
     return ties.suggest_ties(project, (moving, fixed), suggested_ends(tried.found.ties))
 
 

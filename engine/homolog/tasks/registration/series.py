@@ -96,8 +96,11 @@ class SeriesRegistration:
     def ties(self) -> Ties:
         if not (self.route and self.route.hop and self.route.rest):
             return Ties(np.empty((0, 2)), np.empty((0, 2)), np.empty(0))
-        first, rest = self._pairs[self.route.hop].ties, self.route.rest
-        sure = np.prod([hop.confidence or 1.0 for hop in rest.hops])
+        hop, rest = self.route.hop, self.route.rest
+        first = self._pairs[hop].ties
+        if self._pairs[hop].hop is not hop:
+            first = Ties(first.points_b, first.points_a, first.confidence)
+        sure = np.prod([each.confidence or 1.0 for each in rest.hops])
         return Ties(first.points_a, rest.forward(first.points_b), first.confidence * sure)
 
     def apply(self, points: ArrayLike, *, refine: bool = True) -> Floats:
@@ -115,8 +118,13 @@ class SeriesRegistration:
         points = np.array(checked_points(points_a, "points_a"))
         confidence = np.full(len(points), float(self.aligned))
         for hop in self._hops:
-            pair = self._pairs[hop].shelved.reopened(self._images[hop.moving], self._images[hop.fixed])
-            points, sure = pair.transfer(points)
+            found = self._pairs[hop]
+            pair = found.shelved.reopened(self._images[found.hop.moving], self._images[found.hop.fixed])
+            if found.hop is hop:
+                points, sure = pair.transfer(points)
+            else:  # it was aligned the other way, and points are sought only that way
+                points = hop.forward(points)
+                sure = pair.transfer(points).confidence
             confidence *= sure
         return Transfer(points, confidence)
 
@@ -145,6 +153,7 @@ def series_steps(
         elif step.found:
             pairs[step.found.hop] = step.found
     routes = find_routes(place, pairs)
+    pairs |= {hop.reversed: found for hop, found in pairs.items()}
     for route in routes.values():
         _ = route.forward, route.residual, route.hops  # the shortest first, so that none recurses far
         yield 0.97
