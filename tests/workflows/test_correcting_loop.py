@@ -57,7 +57,7 @@ def test_accept_all_after_an_update_takes_the_new_model_s_points(
     drag_image(window, 0, (x, y), (x + 6, y + 8))
     settle(qtbot, window)
     press(window, "Shift+Return")
-    assert panel.fared.text().startswith("Latest suggestions: 4 kept, 1 moved by about 10 px")
+    assert panel.fared.text().startswith("Last batch: 4 kept, 1 moved by ~10 px")
     monkeypatch.setattr(trainer, "_run_examples", 10)  # or a whole run would follow
     trainer.catch_up()
     choose(panel.assistant.accept_above, "50%")
@@ -95,7 +95,7 @@ def test_confidence_follows_a_tolerance_in_millimetres_on_each_image_s_scale(
     moved = [each.suggestions["a"][:2] for each in list(document.project.instances.values())[1:]]
     assert np.allclose(points, moved, atol=0.5) and window.workspace.progress.doubtful >= after[:-1].size
     click_step(window, "Train")
-    assert window.assembly.train_panel.tolerance.text() == "Right is within 0.05 mm…"
+    assert window.assembly.train_panel.tolerance.text() == "Tolerance: 0.05 mm…"
 
 
 def test_the_card_asks_for_blind_points_where_the_labels_are_the_model_s(qtbot, window, document, trainer):

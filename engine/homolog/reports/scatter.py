@@ -71,8 +71,12 @@ class ErrorScatter:
 
     @property
     def key(self) -> str:
+        return f"{self.bar:g} {self.unit}{self.remarks}"
+
+    @property
+    def remarks(self) -> str:
         enlarged = f", errors enlarged {self.enlargement}×" * (self.enlargement > 1)
-        return f"{self.bar:g} {self.unit}{enlarged}" + ", without accepted points" * self.lacks_accepted
+        return enlarged + ", own points only" * self.lacks_accepted
 
     def laid_out(
         self, width: float, height: float, margin: float

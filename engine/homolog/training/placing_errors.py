@@ -134,12 +134,9 @@ class PlacingErrors:
         """How accepted labels were treated."""
         if not self.among_accepted:
             return ""
-        if not (count := int(self.is_accepted.sum())):
-            return "Images that were accepted without a change are no evidence."
-        return (
-            "Images that were accepted without a change are no evidence. On the others, the error is "
-            f"estimated at {count:,} accepted point{'s' * (count != 1)}."
-        )
+        count = int(self.is_accepted.sum())
+        estimated = f", and the error is estimated at {count:,} accepted point{'s' * (count != 1)}"
+        return f"Images accepted whole do not count{estimated * bool(count)}."
 
     @property
     def images(self) -> int:

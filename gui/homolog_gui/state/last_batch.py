@@ -61,16 +61,16 @@ class LastBatch(QObject):
         if not (fates := self._fates):
             return ""
         moved = [(key.image, pixels) for key, each in fates.items() for pixels in each.moves]
-        text = f"Latest suggestions: {sum(each.kept for each in fates.values()):,} kept, {len(moved):,} moved"
+        text = f"Last batch: {sum(each.kept for each in fates.values()):,} kept, {len(moved):,} moved"
         if moved:
             unit, per_pixel, _ = common_unit(self._document.project, [image for image, _ in moved])
             if np.isnan(per_pixel).any():
                 unit, per_pixel = "px", np.ones(len(moved))
             usual = float(np.median(per_pixel * [pixels for _, pixels in moved]))
-            text += f" by about {float(f'{usual:.2g}'):,g} {unit or 'units'}"
+            text += f" by ~{float(f'{usual:.2g}'):,g} {unit or 'units'}"
         if sure := sum(each.sure for each in fates.values()):
-            text += f" ({sure:,} seemed sure)"
-        return f"{text}."
+            text += f", {sure:,} of them sure"
+        return text
 
     def _find_run(self) -> None:
         project = self._document.project

@@ -32,7 +32,7 @@ class Actions(QObject):
         self._workspace, self._trainer = workspace, workspace.trainer
         self.suggester, self.batch = Suggester(workspace, queue), Batch(workspace, queue)
         Pacer(workspace, self)
-        Renewer(workspace, queue, self.suggester)
+        self.renewer = Renewer(workspace, queue, self.suggester)
         self._navigator, self._commands = workspace.navigator, workspace.commands
         self._jobs, self._progress = workspace.jobs, workspace.progress
         self._served: set[InstanceKey] = set()  # by this placer, unasked; what the user discards stays away
@@ -135,6 +135,10 @@ class Actions(QObject):
         self.batch.start(again=True)
 
     def accept_above(self, least: float) -> None:
+        """Never the suggestions of an earlier model, or those whose confidence is of another tolerance."""
+        self.renewer.before(partial(self._accept_all, least))
+
+    def _accept_all(self, least: float) -> None:
         self._accept(list(self._document.project.instances), least, f"No suggestion reaches {least:.0%}.")
 
     def discard(self, everywhere: bool = False) -> None:

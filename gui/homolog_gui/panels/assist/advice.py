@@ -50,7 +50,8 @@ def _why_label_more(workspace: Workspace) -> str:
 def _is_unmeasured(workspace: Workspace) -> bool:
     trainer = workspace.trainer
     is_said = trainer.run is not None and trainer.run.report.get("lacks_own_labels", False)
-    return is_said and not trainer.is_learning
+    instances = workspace.document.project.instances.values()
+    return is_said and not trainer.is_learning and not any(each.specimen.blind_check for each in instances)
 
 
 def _for_video(workspace: Workspace, assistant: Assistant, animal: Instance, examples: int) -> Advice | None:
@@ -92,9 +93,9 @@ def advise(workspace: Workspace, assistant: Assistant) -> Advice:
     rest = Offer(f"Suggest the other {to_do:,}", assistant.suggest_all.trigger, "Shift+G")
     blind = Offer("Place a few blind", lambda: workspace.commands[Command.PLACE_A_FEW_BLIND].trigger())
     onward = rest if to_do and can_place else review if has_sheet and to_check > 1 else None
-    if (left := assistant.renewer.awaited) is not None:
-        line = f"The model has changed. Renewing its suggestions before they are accepted: {left:,} to go."
-        return Advice(line, None, Offer("Do not accept", assistant.renewer.give_up_waiting))
+    if (left := does.renewer.awaited) is not None:
+        line = f"Renewing the suggestions before they are accepted: {left:,} to go."
+        return Advice(line, None, Offer("Do not accept", does.renewer.give_up_waiting))
     is_video = document.workflow == "video" and any(each.track is not None for each in sides)
     if is_video and (advice := _for_video(workspace, assistant, sides[0], examples)):
         return advice

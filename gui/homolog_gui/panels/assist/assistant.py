@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import cast
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
@@ -13,7 +12,6 @@ from homolog_gui.panels.assist.checker import Checker
 from homolog_gui.panels.assist.loss_map import LossMap
 from homolog_gui.panels.assist.partner import Partner
 from homolog_gui.panels.assist.questions import QuestionQueue
-from homolog_gui.panels.assist.renewer import Renewer
 from homolog_gui.panels.assist.tolerance import ToleranceDialog
 from homolog_gui.state.history import Change
 from homolog_gui.state.workflow import StepName
@@ -33,7 +31,6 @@ class Assistant(QObject):
         self._trainer = workspace.trainer
         self.queue = QuestionQueue(workspace, self)
         self.does, self.checker = Actions(workspace, self.queue), Checker(workspace)
-        self.renewer = cast(Renewer, self.queue.findChild(Renewer))
         self._partner, self._loss_map = Partner(workspace, self.queue), LossMap(workspace, self.queue)
         self._steps: dict[QAction, tuple[StepName, ...]] = {}
         self._add_commands()
@@ -81,9 +78,7 @@ class Assistant(QObject):
         )
         self.accept_above = QMenu("Accept all suggestions that are", self._workspace.window)
         for least in CONFIDENCES:
-            self.accept_above.addAction(
-                f"{least:.0%} sure or more", partial(self.renewer.before, partial(does.accept_above, least))
-            )
+            self.accept_above.addAction(f"{least:.0%} sure or more", partial(does.accept_above, least))
         self._steps[self._workspace.commands.menus["Model"].addMenu(self.accept_above)] = REVIEW
         self.tolerance = add(Command.TOLERANCE, self._ask_tolerance, steps=(*REVIEW, "Train", "Inspect"))
         self.discard = add("Discard the suggestions on screen", does.discard)

@@ -110,7 +110,7 @@ class Batch(QObject):
             self._document.amend(
                 with_answers(project, answers, again=self._again, run=asked.run_id, known=known)
             )
-            self._queue.freshness.note(self._answered(answers), asked.model and asked.model.placer)
+            self._queue.freshness.note(self._answered(answers), asked.model.placer if asked.model else None)
             self.changed.emit()
 
     def _answered(self, answers: Sequence[BatchAnswer]) -> list[InstanceKey]:

@@ -40,24 +40,15 @@ class AssistPanel(QFrame):
         top = parts.row(heading, None, parts.action_button(assistant.loss_map), self.options, spacing=2)
         self.improving = ImprovingRow(workspace)
         self.fared = LastBatchLabel(workspace.progress.last_batch)
-        rows = (
-            top,
-            self.improving,
-            self.fared,
-            self.status,
-            self.first,
-            self.second,
-        )  # so that it moves no button
+        self._faring = parts.holder(parts.column(self.fared))
+        # What comes and goes is at the top, so that it moves no button.
+        rows = (top, self.improving, self._faring, self.status, self.first, self.second)
         self.setLayout(parts.column(*rows, margin=9, spacing=4))
         assistant.queue.said.connect(self._say)
         document, does = self._document, assistant.does
         for signal in (
-            *(
-                does.batch.changed,
-                assistant.renewer.changed,
-                workspace.trainer.changed,
-                self._steady.released,
-            ),
+            *(does.batch.changed, does.renewer.changed, self._steady.released),
+            *(workspace.trainer.changed, workspace.download_offer.changed),
             *(document.project_changed, document.view_changed, document.step_changed),
         ):
             signal.connect(self._refresh)
@@ -76,8 +67,10 @@ class AssistPanel(QFrame):
     def _refresh(self) -> None:
         if self._document.step != "Label":
             return
+        # A small screen has no room for both.
+        self._faring.setVisible(self.improving.isHidden() and bool(self.fared.text()))
         warning = self._warning()
-        is_waiting = self.assistant.does.batch.is_running or self.assistant.renewer.awaited is not None
+        is_waiting = self.assistant.does.batch.is_running or self.assistant.does.renewer.awaited is not None
         advice = warning or advise(self._workspace, self.assistant)
         line = advice.line if warning or is_waiting else self._line or advice.line
         self.status.setText(line)

@@ -71,8 +71,7 @@ class ScatterView(ChartView):
         left, y = self.area.left() + 2, self.area.bottom() + self.small_metrics().height() // 2
         right = left + bar * enlargement / pixel
         self.page.curve([(left, y), (right, y)], colours.muted, 2)
-        enlarged = f", errors enlarged {enlargement}×" * (enlargement > 1)
-        self.page.text(f"{bar:g} {scatter.unit}{enlarged}", (right + 6, y), colours.muted)
+        self.page.text(f"{bar:g} {scatter.unit}{scatter.remarks}", (right + 6, y), colours.muted)
 
     def rows(self) -> ChartRows:
         scatter = self.scatter

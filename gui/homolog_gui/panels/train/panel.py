@@ -171,7 +171,7 @@ class TrainPanel(StepPanel):
             report = progress.report  # the other task may take a while yet
         within = tolerance_text(tolerance_in_force(self._document.project))
         self.result.show_report(report, task, within)
-        self.tolerance.setText(f"Right is within {within}…".replace("&", "&&"))
+        self.tolerance.setText(f"Tolerance: {within}…".replace("&", "&&"))
         self.tolerance.setVisible(task == "placing")
         self._show_offer()
         self._show_supply()

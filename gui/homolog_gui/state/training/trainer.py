@@ -1,4 +1,4 @@
-"""The one owner of the current model. It trains, updates after corrections, and knows what was seen."""
+"""The one owner of the current model. It decides when to train, and when an update will do."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QTimer
 
 from homolog.errors import HomologError
 from homolog.project import Run
@@ -17,23 +17,19 @@ from homolog_gui.state.history import Change
 from homolog_gui.state.jobs import Jobs, Lane
 from homolog_gui.state.labelling_progress import LabellingProgress
 from homolog_gui.state.training.current import OLDER, CurrentModel
+from homolog_gui.state.training.holder import ModelHolder
 from homolog_gui.state.training.intake import RunIntake
 from homolog_gui.state.training.runner import Runner
 
 if TYPE_CHECKING:
     from homolog.model import Model
     from homolog.settings import Settings
-    from homolog.tasks.placing import Placer
     from homolog.training import Progress
 
 GROWTH = 1.5  # of the number of examples, after which an update is followed by a quick run
 
 
-class Trainer(QObject):
-    model_changed = Signal()
-    placer_changed = Signal()
-    changed = Signal()  # `is_learning` or `is_behind`
-
+class Trainer(ModelHolder):
     def __init__(
         self,
         document: Document,
@@ -42,12 +38,9 @@ class Trainer(QObject):
         runner: Runner,
         chosen_settings: Callable[[], "Settings"],
     ) -> None:
-        super().__init__(document)
-        self.runner, self.current = runner, CurrentModel()
+        super().__init__(document, labelling)
+        self.runner, self._jobs, self._chosen_settings = runner, jobs, chosen_settings
         self.follows_labels = False  # whether the user wants the model to keep up unasked
-        self._document, self._jobs, self._labelling = document, jobs, labelling
-        self._chosen_settings = chosen_settings
-        self.edits = 0  # of the labels, since the window opened
         self._asked = OLDER  # `edits` when learning was last asked for
         self._intake = RunIntake(document, runner)
         self._run_examples = 0
@@ -68,18 +61,6 @@ class Trainer(QObject):
         runner.discarded.connect(self._on_run_discarded)
 
     @property
-    def model(self) -> "Model | None":
-        return self.current.model
-
-    @property
-    def placer(self) -> "Placer | None":
-        return self.model.placer if self.model else None
-
-    @property
-    def run(self) -> Run | None:
-        return self.current.run
-
-    @property
     def is_learning(self) -> bool:
         return self.runner.is_busy or bool(self._jobs.running(Lane.UPDATING))
 
@@ -88,36 +69,11 @@ class Trainer(QObject):
         return self.is_learning or bool(self._jobs.running(Lane.MODEL))
 
     @property
-    def is_behind(self) -> bool:
-        """Whether there is a model, and labels have been edited since it saw them."""
-        return self.model is not None and self.current.edits != self.edits
-
-    @property
     def has_untried_labels(self) -> bool:
         """Whether `catch_up` has anything to learn that it has not been asked to already."""
         is_wanting = self.is_behind or self.placer is None
         is_free = not (self.current.is_from_file or self._jobs.running(Lane.MODEL))
         return is_wanting and is_free and self._asked != self.edits
-
-    @property
-    def can_update(self) -> bool:
-        return (
-            self.placer is not None
-            and self.placer.can_update
-            and not any(map(self._labelling.labels.get, self.unknown_names()))
-        )
-
-    def unknown_names(self) -> list[str]:
-        """The landmarks that the model cannot place, as they were added after it."""
-        names = self._document.project.names
-        known = set(self.placer.names if self.placer else names)
-        return [name for name in names if name not in known]
-
-    def unlearned_names(self) -> list[str]:
-        """The landmarks and curves that the model lacks, though some instance has them. They take a run."""
-        tracer, labelling = self.model and self.model.tracer, self._labelling
-        curves = (name for name in self._document.project.curves if not (tracer and name in tracer.names))
-        return [*filter(labelling.labels.get, self.unknown_names()), *filter(labelling.curves.get, curves)]
 
     def set_model(
         self,
@@ -263,12 +219,6 @@ class Trainer(QObject):
         if keep_up and self._asked > current.edits and self.can_update:
             self._update()
         self._announce(placer)
-
-    def _announce(self, placer: "Placer | None") -> None:
-        """`placer` is the one before."""
-        self.model_changed.emit()
-        if self.placer is not placer:
-            self.placer_changed.emit()
         self._release()
         self.changed.emit()
 
@@ -302,16 +252,9 @@ class Trainer(QObject):
         self.changed.emit()
 
     def _on_project_changed(self, change: Change) -> None:
-        if not change.parts.keys().isdisjoint(("renamings", "tolerance", "scales")):
-            before, self.current = self.current, self.current.suited_to(self._document.project)
-            if before.model and before.model is not self.model:
-                self._announce(before.model.placer)
         if "tolerance" in change.parts and self.follows_labels and self.current.run_id:
             self._must_learn_again = True  # the confidence follows at once, and the run's figures with this
             self._on_stirred()
-        if change.labels_changed and "renamings" not in change.parts:  # which teach nothing
-            self.edits += 1
-            self.changed.emit()
         if self.run is not None and self.run not in self._document.project.runs:
             self.set_model(None)
 
