@@ -21,6 +21,7 @@ NAMES = (
     "matching",
     "placing",
     "tracking",
+    "tracking_confidence",
     "smoothing",
     "registration",
     "registration_calibration",

@@ -98,9 +98,7 @@ def _carried(folder: Path, placer: Placer, start: int, stop: int) -> Iterator[tu
             apart, true = np.abs(as_positions(points) - placed[frame, animal][rows]), truth[frame][animal]
             goes_on = np.isfinite(points[:, 0]) & ~(apart <= corrections.AGREED * size)
             rows, points = rows[goes_on], points[goes_on]
-            cues = corrections.cues(
-                pictures[first], as_points(labels[rows]), pictures[frame], points, window, abs(frame - first)
-            )
+            cues = corrections.cues(pictures[first], as_points(labels[rows]), pictures[frame], points, window)
             yield from zip(
                 cues, np.abs(as_positions(points) - true[rows]) <= 0.05 * extent(true), strict=True
             )

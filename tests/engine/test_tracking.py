@@ -194,7 +194,7 @@ def test_a_correction_mends_the_same_fault_nearby_and_nothing_else(trained):
     errors = np.abs(with_carried(wrong, carried).poses("1", 0, FRAMES) - truth.poses("1", 0, FRAMES))
     assert np.delete(errors[:, 2, :2], 30, axis=0).max() < 3
     sure = with_carried(wrong, carried).poses("1", 0, FRAMES)[:, 2, 2]
-    assert 0.99 > sure[31] > sure[35] > 0.2 and sure[36] == np.float32(0.95)
+    assert 0.92 > sure[31] > sure[35] > 0 and sure[36] == np.float32(0.95)
     assert not np.delete(errors, 2, axis=1).any()
     swapped = frames.with_tracks(project, video, wrong.swapped("1", "2", 33))
     carried = finish(carry_labels(swapped, [InstanceKey(frame_key(video, 30), "1")]))

@@ -113,7 +113,7 @@ def arrange(
     sizes = [image_size(instance.image) for instance in chosen]
     shapes = shapes_of(chosen, names)
     fullest = max(Counter(each.image for each in everything if each.labels).values())
-    # Small animals wander, so what lies around them says nothing, as it does around a part of a specimen.
+    # A few close landmarks on one large specimen are no small animal: what lies around them tells.
     are_tiny = (fullest > 1 or split_frame(chosen[0].image)[1] is not None) and are_small(shapes, sizes)
     is_upright = like.localiser.spotter is not None if like else are_tiny and are_formless(shapes)
     if is_upright:
@@ -127,7 +127,7 @@ def arrange(
         mean, poses, _ = align(
             np.where(mirrored[:, None], mirrored_positions(shapes, np.array(sizes)[:, :1]), shapes),
             sizes,
-            replace(plan.labels, smallest_share=0.0) if are_tiny else plan.labels,
+            plan.labels,
             recipe.shape.least,
         )
         poses = [

@@ -20,7 +20,7 @@ from homolog.project.tracks import diagonal
 from homolog.tasks.tracking.flow import flowed
 
 REACH = 30  # frames, each way
-WEIGHTS = np.array([4.5, -0.5, -4.1])  # of the `cues`, from `python -m benchmarks DATA tracking_confidence`
+WEIGHTS = np.array([2.3, -11.4])  # of the `cues`, from `python -m benchmarks DATA tracking_confidence`
 # As shares of the diagonal of the box around the animal.
 AGREED = 0.03  # a prediction this close to the carried point needs no mending
 JUMP = 0.25  # in one frame, by every point
@@ -87,7 +87,7 @@ def _carry(project: Project, key: InstanceKey, way: int) -> Generator[None, None
             goes_on &= [name in there.suggestions for name in names]
         names, points = [name for name, kept in zip(names, goes_on, strict=True) if kept], points[goes_on]
         origins = as_points(positions_of(labels, names))
-        sure = chance(cues(labelled, origins, picture, points, WINDOW * size, abs(frame - start)), WEIGHTS)
+        sure = chance(cues(labelled, origins, picture, points, WINDOW * size), WEIGHTS)
         rows = zip(names, points.tolist(), sure.tolist(), strict=True)
         carried += (Carried(frame, key.name, name, x, y, confidence) for name, (x, y), confidence in rows)
     return carried
@@ -100,12 +100,10 @@ def _jumps(tracks: Tracks, track: str, first: int, second: int, size: float) -> 
     return bool(np.isfinite(moves).any() and np.nanmin(moves) > JUMP * size)
 
 
-def cues(
-    labelled: Pixels, labels: Floats, picture: Pixels, points: Floats, window: float, steps: int
-) -> Floats:
-    """(points, 3): 1, the log of the frames gone, and how unlike the label's each point's patch is."""
+def cues(labelled: Pixels, labels: Floats, picture: Pixels, points: Floats, window: float) -> Floats:
+    """(points, 2): 1, and how unlike the label's each point's patch is. Time adds nothing to that."""
     size, unlike = (max(7, round(window)),) * 2, []
     for label, point in zip(labels.tolist(), points.tolist(), strict=True):
         first, second = cv2.getRectSubPix(labelled, size, label), cv2.getRectSubPix(picture, size, point)
         unlike.append(1 - cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED).item())
-    return np.column_stack([np.ones(len(unlike)), np.full(len(unlike), np.log(steps)), unlike])
+    return np.column_stack([np.ones(len(unlike)), unlike])

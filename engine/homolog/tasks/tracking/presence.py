@@ -12,7 +12,7 @@ from homolog.tasks.placing import Detection, Placement, Placer
 from homolog.tasks.tracking.outlines import shared
 
 WEIGHTS = np.array(
-    [3.1, 6.6, 6.5, -2.6, 4.4]
+    [1.3, 6.1, 8.6, -3.3, 4.2]
 )  # of the cues, from `python -m benchmarks DATA tracking_confidence`
 LIKE_FALSE = 12.0  # the log odds that are lost by looking just like a track that was deleted as false
 
