@@ -47,7 +47,8 @@ def test_the_demo_draws_a_picture_and_leaves_files_to_try(run, tmp_path):
 
 def test_every_setting_is_a_flag():
     given = vars(build_parser().parse_args(["train", "labels.csv", "-o", "model.npz"]))
-    assert {each.name for each in fields(Settings)} <= given.keys()
+    from_the_project = {"tolerance_px"}  # a length needs its scales
+    assert {each.name for each in fields(Settings)} - from_the_project <= given.keys()
 
 
 def test_flags_reach_the_model_and_the_report(run, files, tmp_path):

@@ -18,7 +18,7 @@ from homolog.project.differences import (
     project_differences,
 )
 from homolog.project.edits import with_new_pairs, with_unlooked
-from homolog.project.facts import LandmarkGuide, Recording, SpecimenFacts, Tolerance
+from homolog.project.facts import LandmarkGuide, Recording, Smoothing, SpecimenFacts, Tolerance
 from homolog.project.frames import with_predictions_as_tracks, with_stills_as_frames
 from homolog.project.keeping_both import set_aside
 from homolog.project.observers import with_unnamed_as
@@ -87,6 +87,7 @@ def holds_all_of(project: Project, other: Project) -> bool:
         and {run.id for run in other.runs} <= {run.id for run in project.runs}
         and other.series in (None, project.series)
         and other.tolerance in (Tolerance(), project.tolerance)
+        and other.smoothing in (Smoothing(), project.smoothing)
         and all(
             (ours := project.instances.get(key)) is not None
             and _has_items(ours, theirs, "labels", "curves", "replicates", "annotations")
@@ -134,7 +135,7 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
     joined = {frozenset(edge) for edge in project.skeleton}
     run_ids = {run.id for run in project.runs}
     measures = _united(dict(project.measures), dict(incoming.measures), takes_facts)
-    tolerances = (incoming.tolerance, project.tolerance)[:: 1 if takes_facts else -1]
+    by_preference = (incoming, project)[:: 1 if takes_facts else -1]
     merge.project = replace(
         project,
         instances=instances,
@@ -159,7 +160,9 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         recordings=_combined(project.recordings, incoming.recordings, rules.filled),
         false_tracks=_combined(project.false_tracks, incoming.false_tracks, _all_false_tracks),
         series=project.series or incoming.series,
-        tolerance=next((each for each in tolerances if each != Tolerance()), Tolerance()),
+        tolerance=_first_set([each.tolerance for each in by_preference], Tolerance()),
+        smoothing=_first_set([each.smoothing for each in by_preference], Smoothing()),
+        due=_combined(project.due, incoming.due, min),
     )
     merge.project = with_palette_of(project, merge.project)
     edited = (each for key, each in instances.items() if each.curves and key in project.instances)
@@ -171,6 +174,10 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
     )
     merge.project = with_instances(merge.project, reopened)
     return merge
+
+
+def _first_set(choices: list[_T], default: _T) -> _T:
+    return next((each for each in choices if each != default), default)
 
 
 def _adopted(run: Run, source: Project, project: Project) -> Run:
