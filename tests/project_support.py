@@ -78,6 +78,7 @@ def full(folder):
         table_columns=("sex", "site", "age"),
         declined_images=("photos/ruler.png",),
         recordings={video: Recording("f00d", (1, 2, 30, 40), 2, further=9, awaits_renumbering=True)},
+        smooths_exports=True,
         due={video: 701},
         smoothing=Smoothing(0.5, 2, 3),
         false_tracks={video: Tracks(("a", "b")).with_frames([(5, {"1": POSE + 9})])},

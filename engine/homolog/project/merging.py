@@ -162,6 +162,7 @@ def merge_steps(project: Project, incoming: Project, rules: Rules) -> Generator[
         series=project.series or incoming.series,
         tolerance=_first_set([each.tolerance for each in by_preference], Tolerance()),
         smoothing=_first_set([each.smoothing for each in by_preference], Smoothing()),
+        smooths_exports=project.smooths_exports or incoming.smooths_exports,
         due=_combined(project.due, incoming.due, min),
     )
     merge.project = with_palette_of(project, merge.project)
