@@ -113,6 +113,30 @@ def unrelated_textures(tissue: Case, rng: np.random.Generator) -> Iterator[Case]
             )
 
 
+def cell_fields(rng: np.random.Generator, kept: float) -> Case:
+    """Two fields of nuclei, of which a share is the same in both. Any nucleus looks like any other."""
+    side, radius = int(rng.uniform(220, 700)), rng.uniform(3, 8)
+    count = int(rng.uniform(0.05, 0.35) * side**2 / (np.pi * radius**2))
+    cells = rng.random((2, count, 6)) * [side, side, radius, radius, 180, 170] + [
+        0,
+        0,
+        radius / 2,
+        radius / 2,
+        0,
+        70,
+    ]
+    cells[1, : int(kept * count)] = cells[0, : int(kept * count)]
+    images = []
+    for field in cells:
+        image = np.zeros((side, side), np.uint8)
+        for x, y, *axes, angle, brightness in field.astype(int).tolist():
+            cv2.ellipse(image, (x, y), axes, angle, 0, 360, (brightness,), -1, cv2.LINE_AA)
+        noise = rng.normal(10, rng.uniform(0, 5), image.shape)
+        images.append(load_image((cv2.GaussianBlur(image, (0, 0), 1) + noise).clip(0, 255).astype(np.uint8)))
+    points = rng.uniform(0.2, 0.8, (20, 2)) * side
+    return Case(images[0], points, images[1], points if kept else points * np.nan)
+
+
 def cases(data: Path) -> Iterator[tuple[str, str, Case]]:
     """The set that each case comes from, its kind, and the case."""
     rng, firsts = np.random.default_rng(0), {}
@@ -139,6 +163,9 @@ def cases(data: Path) -> Iterator[tuple[str, str, Case]]:
             yield name, "guided" if index % 2 else "specimens", case
     for index, case in enumerate(unrelated_textures(firsts["histology"], rng)):
         yield f"textures {index % 3}", "unrelated", case
+    for index, kept in enumerate([0, 0, 0.5, 0, 0, 0.8] * 6):
+        case = cell_fields(rng, kept)
+        yield f"cells {index // 12}", *(("related", moved(case, rng)) if kept else ("unrelated", case))
 
 
 def outcome(group: str, kind: str, case: Case) -> Outcome:

@@ -7,6 +7,9 @@ import pytest
 from homolog import register
 from homolog.errors import InputError
 from homolog.model import untrained_model
+from homolog.tasks.registration.alignment import USUAL_BY_CHANCE
+from homolog.tasks.registration.confidence import trust
+from homolog.tasks.registration.registration import UNLIKE
 from series_support import misses, search_upright_only, section
 
 POINTS = np.array([[150.0, 150.0], [200, 170]])
@@ -38,6 +41,16 @@ def test_repeats_that_are_all_alike_are_refused_until_links_settle_them():
     assert untrained_model().transfer(a, POINTS, b).confidence.max() < 0.5
     guided = register(a, b, (POINTS, POINTS - [75, 45]))
     assert guided.aligned and abs(guided.points_a - guided.points_b - [75, 45]).max() < 1
+
+
+def test_unrelated_fields_of_nuclei_are_not_aligned_though_many_patches_agree():
+    fields = np.zeros((2, 300, 300), np.uint8)
+    for field, centres in zip(fields, np.random.default_rng(0).integers(0, 300, (2, 190, 2)), strict=True):
+        for centre in centres.tolist():
+            cv2.circle(field, centre, 5, 200, -1, cv2.LINE_AA)
+    found = register(*fields)
+    assert not found.aligned and found.reason == UNLIKE
+    assert trust(found._alignment) < 0.1 < trust(found._alignment._replace(by_chance=USUAL_BY_CHANCE))
 
 
 def test_a_grey_or_deep_copy_aligns_as_the_original_does():

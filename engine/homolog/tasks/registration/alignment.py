@@ -8,7 +8,7 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.geometry.warp import Warp, Window, fit_warp
-from homolog.geometry.warp_matrix import apply_matrix, fit_matrix, misses
+from homolog.geometry.warp_matrix import apply_matrix, fit_matrix, misses, square
 from homolog.tasks.registration import thumbnails
 from homolog.tasks.registration.keypoints import KeypointSearch
 from homolog.tasks.registration.patches import PatchMatches, View, search_at
@@ -26,6 +26,7 @@ _BORNE_OUT = 0.15  # theirs if they do,
 _ENOUGH = 0.22  # one that ends the search,
 _UNRIVALLED = 0.45  # one that no turn or mirror of a nearly symmetric object would beat,
 _BEYOND_DOUBT = 0.6  # and one that leaves nothing to gain
+USUAL_BY_CHANCE = 0.05
 _ALIKE = 0.85  # a correlation that says that both images were taken in the same way
 _SUPPLENESS = (0.12, 0.35, 1.0)
 _BLOCK = 0.3  # of the size; far wider than a patch, since overlapping patches err alike
@@ -66,6 +67,7 @@ class RefinedWarp(NamedTuple):
     warp: Warp
     levels: list[PatchMatches]  # coarse to fine
     trial: WarpTrial
+    by_chance: float = USUAL_BY_CHANCE  # the merit that a wrong warp reaches on these images
 
     @property
     def fine_merit(self) -> float:
@@ -175,6 +177,12 @@ class Aligner:
         for side, count in _TRIAL_LEVELS:
             warp = self.fit(warp, [self.view(warp, side).search(count, 0.0)])
         return self.judged(warp)
+
+    def decoy(self, warp: Warp, shift: tuple[float, float]) -> WarpTrial:
+        """A trial from a start that is wrong by `shift`, a share of the size."""
+        unguided = replace(self, links=Links(self.links.a[:0], self.links.b[:0]))
+        shifting = square(np.c_[np.eye(2), np.multiply(shift, warp.size)])
+        return unguided.tried(self.rigid(warp.matrix @ shifting))
 
     def judged(self, warp: Warp) -> WarpTrial:
         view = self.view(warp, _JUDGING_LEVEL[0])

@@ -8,13 +8,16 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.learning.calibration import chance
 from homolog.structured.kernels import Kernel
-from homolog.tasks.registration.alignment import Links, RefinedWarp
+from homolog.tasks.registration.alignment import Aligner, Links, RefinedWarp
 from homolog.tasks.registration.refinement import Refined
 
 TOLERANCE = 0.01  # a point is right within this share of the longer side of B
 TRUSTED = 0.8  # the chance above which a pair is reported as aligned
-PAIR_WEIGHTS = np.array([14.38, 3.38, 3.5, 3.44, 4.55])
-POINT_WEIGHTS = np.array([-1.82, 4.56, 1.21, 3.12, -2.51, -2.2, -0.15])
+PAIR_WEIGHTS = np.array([2.24, 4.82, 3.39, 1.45, 3.18, -4.66])
+POINT_WEIGHTS = np.array([-1.83, 4.92, 1.98, 2.36, -2.72, -2.71, 2.07])
+NEARLY = 0.1  # a chance that is worth a closer look
+_DECOYS = ((0.11, 0.06), (-0.06, 0.11))
+_LEAST_BY_CHANCE, _MOST_BY_CHANCE = 0.02, 0.15
 
 
 def trust(alignment: RefinedWarp) -> float:
@@ -22,16 +25,30 @@ def trust(alignment: RefinedWarp) -> float:
     return float(chance(pair_cues(alignment), PAIR_WEIGHTS))
 
 
+def controlled(aligner: Aligner, alignment: RefinedWarp) -> RefinedWarp:
+    """With the merit of wrong warps measured, unless no usual value of it would change the verdict.
+
+    It is high where one feature looks like any other, as in two unrelated fields of nuclei.
+    """
+    if trust(alignment._replace(by_chance=_MOST_BY_CHANCE)) > 0.99:
+        return alignment
+    if trust(alignment._replace(by_chance=_LEAST_BY_CHANCE)) < NEARLY:
+        return alignment
+    merits = [aligner.decoy(alignment.trial.warp, shift).merit for shift in _DECOYS]
+    return alignment._replace(by_chance=float(np.mean(merits)))
+
+
 def pair_cues(alignment: RefinedWarp) -> Floats:
-    """1, the steady shares of coarse and of fine patches, the edges' agreement, and how little is shared.
+    """1, the steady shares of coarse and fine patches, the edges' agreement, the overlap, a decoy's share.
 
     Each level is sought before the warp is fitted to it, so a warp cannot vouch for itself. That fails
-    in a small image, which has no finer level to look at; hence the last cue.
+    in a small image, which has no finer level to look at; hence the overlap.
     """
     trial = alignment.trial
     smallness = max(np.log(trial.candidates.spacing / alignment.levels[2].spacing), 0) - np.log(2.4)
     shares = np.log(np.array([trial.merit, alignment.fine_merit]) + 0.01)
-    return np.array([1, *shares, trial.agreement, smallness + min(np.log((trial.shared + 1) / 20_000), 0)])
+    overlap = smallness + min(np.log((trial.shared + 1) / 20_000), 0)
+    return np.array([1, *shares, trial.agreement, overlap, np.log(alignment.by_chance + 0.01)])
 
 
 def point_cues(

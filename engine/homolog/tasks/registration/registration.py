@@ -20,7 +20,7 @@ from homolog.learning.progress import between, finish
 from homolog.structured.kernels import Kernel
 from homolog.tasks.matching import Matches
 from homolog.tasks.registration import confidence as cues
-from homolog.tasks.registration.alignment import Aligner, Links, RefinedWarp
+from homolog.tasks.registration.alignment import USUAL_BY_CHANCE, Aligner, Links, RefinedWarp
 from homolog.tasks.registration.channel_choice import MOST_TRIED, WHOLE, ChannelPair, Layers, channel_pairs
 from homolog.tasks.registration.refinement import refine
 from homolog.tasks.registration.repeats import Settled, settle_repeats
@@ -37,7 +37,6 @@ _ON_LINK = 0.005
 _LEAST_GAP = 0.03
 _RIM = 0.02  # of B's size: a tie point nearer its edge sees half a patch, and is less exact
 _BATCH = 64
-_NEARLY = 0.1  # a chance of being aligned that earns a second start
 UNLIKE = "Too little of them looks alike."
 REPEATING = "The pattern repeats, and nothing in it tells one repeat from another."
 
@@ -273,11 +272,13 @@ def layers_steps(
 
 
 def _search(aligner: Aligner, tilted: bool = True) -> Generator[None, None, Settled]:
-    found = yield from aligner.align(tilted=tilted)
-    if _NEARLY < cues.trust(found) <= cues.TRUSTED:  # a poor first guess may be all that holds it back
+    found = cues.controlled(aligner, (yield from aligner.align(tilted=tilted)))
+    yield
+    if cues.NEARLY < cues.trust(found) <= cues.TRUSTED:  # a poor first guess may be all that holds it back
         again = yield from aligner.refined(aligner.tried(aligner.rigid(found.warp.matrix)))
-        found = max(found, again, key=cues.trust)
-    if cues.trust(found) <= _NEARLY:
+        found = max(found, again._replace(by_chance=found.by_chance), key=cues.trust)
+    # In a pattern, a decoy may have found another repeat.
+    if cues.trust(found._replace(by_chance=min(found.by_chance, USUAL_BY_CHANCE))) <= cues.TRUSTED:
         return Settled(found)
     return (yield from settle_repeats(aligner, found))
 

@@ -14,7 +14,7 @@ from scipy import fft
 from homolog.arrays import Floats
 from homolog.geometry.warp import Warp, Window
 from homolog.geometry.warp_matrix import apply_matrix, misses, square
-from homolog.tasks.registration.alignment import Aligner, RefinedWarp
+from homolog.tasks.registration.alignment import USUAL_BY_CHANCE, Aligner, RefinedWarp, WarpTrial
 from homolog.tasks.registration.patches import View
 from homolog.tasks.registration.structure import Scene
 
@@ -23,8 +23,8 @@ _ECHO = 0.4  # of the edges' correlation under the warp: a shift with as much ma
 _LEAST_OVERLAP = 0.2
 _TURNS = np.radians([0, 60, 90, 120, 180, 240, 270, 300])  # that take a lattice onto itself
 _CONTENDERS = 4
-_AS_GOOD = 0.5  # of the best merit
-_BY_CHANCE = 0.18  # a merit that unrelated textures can reach
+_AS_GOOD = 0.6  # of the best trial's merit, and of its edges' agreement
+_PLAIN = 0.35  # a merit that unrelated images do not reach
 _FLOOR = 0.01  # a correlation this near 1 is perfect, since resampling alone costs as much
 _LEAST_LEAD, _LEAD_IN_SPREADS = 0.12, 2.5
 
@@ -59,17 +59,29 @@ def settle_repeats(aligner: Aligner, found: RefinedWarp) -> Generator[None, None
         yield
         if all(_apart(trial.warp, other.warp) > pitch / 2 for other in trials):
             trials.append(trial)
-    merit = max(each.merit for each in trials)
-    if merit < _BY_CHANCE:
-        return Settled(found)
-    trials = [each for each in trials if each.merit >= max(_AS_GOOD * merit, _BY_CHANCE)]
+    top = max(trials, key=lambda each: each.merit)
+    trials = [
+        t for t in trials if t.merit >= _AS_GOOD * top.merit and t.agreement >= _AS_GOOD * top.agreement
+    ]
+    trials = trials or [top]
     scores = np.array([_excess(aligner, each.warp, usual, view, pitch) for each in trials])
     best, ranked = trials[int(scores.argmax())], np.sort(scores)
     spread = 1.48 * float(np.median(abs(excess - np.median(excess))))
     lead = ranked[-1] - ranked[-2] if len(trials) > 1 and not len(links.a) else np.inf
     if lead < max(_LEAST_LEAD, _LEAD_IN_SPREADS * spread):
-        return Settled(found, max(len(likeness), 2))
-    return Settled(found if best is found.trial else (yield from aligner.refined(best)))
+        # Faint rivals make a pair as doubtful, but tell of no pattern.
+        return (
+            Settled(found, max(len(likeness), 2)) if top.merit > _PLAIN else Settled(_doubted(found, trials))
+        )
+    settled = found if best is found.trial else (yield from aligner.refined(best))
+    is_pattern = top.merit > _PLAIN
+    return Settled(
+        settled._replace(by_chance=min(found.by_chance, USUAL_BY_CHANCE) if is_pattern else found.by_chance)
+    )
+
+
+def _doubted(found: RefinedWarp, trials: list[WarpTrial]) -> RefinedWarp:
+    return found._replace(by_chance=max(found.by_chance, sorted(each.merit for each in trials)[-2]))
 
 
 def _repeats(
