@@ -93,7 +93,6 @@ def find_objects(
         others = [*present, *found]
         under = [each for each in others if is_on_top(placer, each.pose, pose)]
         tried = sum(is_on_top(placer, each.pose, other) for each in under for other in second_looks)
-        tried += sum(is_on_top(placer, pose, other) for other in misses)
         if tried >= SECOND_LOOKS or any(
             each in present or distance(each.pose, pose) < SAME for each in under
         ):
