@@ -25,6 +25,7 @@ NAMES = (
     "smoothing",
     "registration",
     "registration_calibration",
+    "series",
     "transfer",
     "shapes",
     "ridge",

@@ -22,6 +22,7 @@ SCENES = {
         jobs.losses,
         jobs.video,
         jobs.aligning,
+        jobs.series,
         methods.placing,
         methods.matching,
     )

@@ -3,12 +3,25 @@
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
+from math import cos, sin
 from pathlib import Path
 
+import cv2
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QImage
 
-from homolog.project import Instance, Replicate, suggestions
+from homolog.images.loading import load_image, write_image
+from homolog.project import (
+    Annotation,
+    ImageSeries,
+    Instance,
+    InstanceKey,
+    Project,
+    Replicate,
+    Scale,
+    suggestions,
+)
 from homolog.project.blind_check import BY_HAND, add_to_check
 from homolog.project.rewriting import with_instances
 from homolog.project.specimen_table import REASON, TableCell, field_titled, with_cells
@@ -153,3 +166,29 @@ def aligning(window: MainWindow) -> Pictures:
     _go(window, "Label")
     window.assembly.align_panel.find_button.click()
     yield "aligning-matches", _shot(window)
+
+
+def series(window: MainWindow) -> Pictures:
+    _open(window, "align")
+    document = window.workspace.document
+    glowing, stained = document.project.files()
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = [str(Path(scratch, f"section-{number}.png")) for number in range(1, 6)]
+        for number, path in enumerate(paths):
+            turn = cv2.getRotationMatrix2D((400, 440), 9 * (number - 2), 1)
+            pixels = ~load_image(glowing) if number % 2 else load_image(stained)
+            write_image(
+                path, cv2.warpAffine(pixels, turn, pixels.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+            )
+        keys = tuple(map(InstanceKey, paths))
+        outline = tuple((430 + 170 * cos(step / 5), 420 + 120 * sin(step / 5)) for step in range(31))
+        drawn = Instance(keys[2], annotations={"Region": Annotation("areas", ((outline,),))})
+        project = Project({key: Instance(key) for key in keys} | {keys[2]: drawn}, workflow="pairs")
+        document.open(
+            replace(project, series=ImageSeries(keys, keys[2]), scales={paths[2]: Scale(2.0, "µm")})
+        )
+        _go(window, "Pairs", "Series")
+        window.assembly.series_panel.align.click()
+        _settle(window)
+        window.assembly.series_panel.viewer.modes.buttons[2].click()
+        yield "series", _shot(window)
