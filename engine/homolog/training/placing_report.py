@@ -150,6 +150,8 @@ def placing_report(
     source = placing.measured_on or f"Measured on {images_text(errors)}, held out in turn."
     if is_tested:
         source = f"Measured on {images_text(errors)} kept for testing."
+    if not errors.is_settled:
+        source = f"The curves rest on {images_text(errors)}."
     source += f" {_learned_from(placing, labelled)}" * bool(placing.training)
     return PlacingReport(
         *figures[:5],

@@ -16,7 +16,7 @@ from homolog_gui.widgets import parts
 
 TIP = (
     "The suggestions of one run that you have accepted or corrected, and the median move. "
-    "One that you accepted without a look counts as kept, and proves nothing."
+    "Images on which you moved nothing are counted apart, as they prove nothing."
 )
 
 
@@ -58,19 +58,20 @@ class LastBatch(QObject):
 
     def sentence(self) -> str:
         """Empty until a suggestion has been checked."""
-        if not (fates := self._fates):
-            return ""
-        moved = [(key.image, pixels) for key, each in fates.items() for pixels in each.moves]
-        text = f"Last batch: {sum(each.kept for each in fates.values()):,} kept, {len(moved):,} moved"
-        if moved:
+        fates, counts = self._fates.values(), []
+        if moved := [(key.image, pixels) for key, each in self._fates.items() for pixels in each.moves]:
             unit, per_pixel, _ = common_unit(self._document.project, [image for image, _ in moved])
             if np.isnan(per_pixel).any():
                 unit, per_pixel = "px", np.ones(len(moved))
-            usual = float(np.median(per_pixel * [pixels for _, pixels in moved]))
-            text += f" by ~{float(f'{usual:.2g}'):,g} {unit or 'units'}"
-        if sure := sum(each.sure for each in fates.values()):
-            text += f", {sure:,} of them sure"
-        return text
+            usual = float(f"{np.median(per_pixel * [pixels for _, pixels in moved]):.2g}")
+            kept, sure = sum(each.kept for each in fates if each.moves), sum(each.sure for each in fates)
+            counts.append(
+                f"{kept:,} kept, {len(moved):,} moved by ~{usual:,g} {unit or 'units'}"
+                + f" ({sure:,} seemed sure)" * bool(sure)
+            )
+        if whole := sum(not each.moves for each in fates):
+            counts.append(f"{parts.count(whole, 'image')} accepted as suggested")
+        return f"Last batch: {'; '.join(counts)}" if counts else ""
 
     def _find_run(self) -> None:
         project = self._document.project
