@@ -21,7 +21,7 @@ LENGTH = len(_DESCRIBED) ** 2 * GradientField.length(_BINS)
 
 _DIRECTIONS = 128
 _BANDWIDTH = 0.38  # of the median distance between animals
-_RIDGE = 0.1
+_RIDGE = 0.2
 
 
 def describe_bodies(image: Pyramid, poses: Sequence[Pose], side: float) -> Floats:

@@ -28,7 +28,7 @@ from homolog.tasks.placing.training_set import TrainingSet
 from homolog.tasks.placing.views import image_box
 
 VIEWS, MOST_VIEWS = 2000, 24  # of all animals, and of one
-SHIFT, ZOOM, TURN = 0.075, 0.25, 0.1  # by which a view may differ: in units, logarithms and radians
+SHIFT, ZOOM, TURN = 0.075, 0.25, 0.25  # by which a view may differ: in units, logarithms and radians
 MOST_IMAGES = 20  # whose blobs are learned from
 ANIMALS, OTHERS, HARD = 1000, 600, 400  # views and blobs at first, and blobs added in each round of mining
 SHAPES = 500

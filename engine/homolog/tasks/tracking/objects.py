@@ -3,6 +3,7 @@
 from collections.abc import Generator, Mapping, Sequence
 
 import numpy as np
+from scipy.special import expit
 
 from homolog.arrays import Complex, Floats
 from homolog.errors import InputError
@@ -14,8 +15,9 @@ from homolog.learning.progress import finish
 from homolog.project.positions import positions_of
 from homolog.tasks.placing import Detection, Placement, Placer, Pose
 from homolog.tasks.placing.placement import as_box
+from homolog.tasks.placing.spotter import is_one_animal
 from homolog.tasks.tracking.outlines import shared
-from homolog.tasks.tracking.presence import judged, weighed
+from homolog.tasks.tracking.presence import as_spotted, judged, weighed
 
 Points = Mapping[str, Sequence[float]]
 Box = tuple[float, float, float, float]
@@ -89,6 +91,8 @@ def find_objects(
     second_looks: list[Pose] = []  # at objects that were found, but may lie another way round
     misses: list[Pose] = []  # since the last find
     candidates = yield from placer.candidates(image, box)
+    if placer.spotter:
+        return found + (yield from _spotted(placer, image, candidates, [*present, *followed]))
     for pose in (pose for vote, pose in candidates if vote >= OF_BEST * candidates[0][0]):
         others = [*present, *found]
         under = [each for each in others if is_on_top(placer, each.pose, pose)]
@@ -115,6 +119,18 @@ def find_objects(
     # An early one was judged before those that fit better were known.
     again = (each if each in followed else judged(placer, image, each, [*present, *found]) for each in found)
     return [each for each in again if each in followed or each.odds >= LEAST_ODDS]
+
+
+def _spotted(
+    placer: Placer, image: Pyramid, candidates: Sequence[tuple[float, Pose]], known: Sequence[Detection]
+) -> Generator[None, None, list[Detection]]:
+    """A spotter's candidates are distinct already, and their votes are their chances."""
+    found = []
+    for chance, pose in candidates:
+        if chance >= expit(LEAST_ODDS) and not any(is_one_animal(pose, each.pose) for each in known):
+            yield
+            found.append(as_spotted(placer, image, look(placer, image, pose), chance))
+    return [each for each in found if each.odds >= LEAST_ODDS and each.placement.pose]
 
 
 def outdoes(new: Detection, followed: Detection) -> bool:

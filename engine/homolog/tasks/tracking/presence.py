@@ -28,10 +28,16 @@ def cues(found: Detection, others: Sequence[Detection]) -> Floats:
 def judged(placer: Placer, image: Pyramid, found: Detection, others: Sequence[Detection] = ()) -> Detection:
     """The reading with its `odds`, beside the `others` in the image."""
     if spotter := placer.spotter:
-        odds = float(logit(spotter.chance(spotter.sight(image, [found.pose])[0].score)))
-    else:
-        odds = float(cues(found, others) @ WEIGHTS)
-    return found._replace(odds=odds - LIKE_FALSE * placer.falseness(image, found.pose))
+        return as_spotted(placer, image, found, spotter.chance(spotter.sight(image, [found.pose])[0].score))
+    return _unless_false(placer, image, found, cues(found, others) @ WEIGHTS)
+
+
+def as_spotted(placer: Placer, image: Pyramid, found: Detection, chance: float) -> Detection:
+    return _unless_false(placer, image, found, logit(chance))
+
+
+def _unless_false(placer: Placer, image: Pyramid, found: Detection, odds: Floats) -> Detection:
+    return found._replace(odds=float(odds) - LIKE_FALSE * placer.falseness(image, found.pose))
 
 
 def weighed(placement: Placement, odds: float) -> Placement:
