@@ -100,8 +100,8 @@ def compare_steps(
 def _compare_placing(project: Project, choices: Sequence[Settings]) -> Iterator[Comparison]:
     unreadable = yield from yielding(Comparison("placing"), unreadable_images(project))
     taught, tested = split_instances(project)
-    instances = [each for each in taught if each.labels and each.image not in unreadable]
-    if len({each.image for each in instances if is_own(each)}) < 2:
+    instances = [each for each in taught if is_own(each) and each.image not in unreadable]
+    if len({each.image for each in instances}) < 2:
         raise TrainingError(
             "Comparing needs two labelled images with points that you placed or corrected. "
             "Label more images, then compare again."
@@ -146,8 +146,10 @@ def _placing_source(project: Project, errors: PlacingErrors, tested: Sequence[In
         sentences.append(
             "The images kept for testing take no part. A run's card is measured on those instead."
         )
-    if not all(each.is_labelled for each in project.instances.values()):
-        sentences.append("Unlike a run, this learns nothing from unlabelled images.")
+    if not all(map(is_own, project.instances.values())):
+        sentences.append(
+            "Unlike a run, this learns nothing from images that are unlabelled or accepted whole."
+        )
     return " ".join(filter(None, sentences))
 
 

@@ -128,6 +128,18 @@ def test_pck_follows_the_tolerance(tolerance, pck):
     assert measure(project, np.array(shapes) + np.array([0, 4])).figures().pck == pck
 
 
+def test_images_that_were_accepted_whole_do_not_teach_the_model_that_is_measured(leaves):
+    own, copies = first(leaves, 3), first(leaves, 2, 3).instances
+    for key, each in copies.items():
+        copies[key] = replace(each, labels={n: p._replace(origin="accepted") for n, p in each.labels.items()})
+    alone, beside = (
+        list(train_steps(project, Settings(), learning_curve=False, match=False))[-1].report
+        for project in (own, replace(own, instances={**own.instances, **copies}))
+    )
+    assert beside.has_copies and beside.placing.mean == alone.placing.mean
+    assert "learned from 5 labelled" in beside.placing.judged_on
+
+
 def test_labels_that_were_all_accepted_train_a_model_and_measure_nothing(leaves):
     instances = {
         key: replace(each, labels={n: p._replace(origin="accepted") for n, p in each.labels.items()})

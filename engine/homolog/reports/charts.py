@@ -53,7 +53,10 @@ def charts(task: Task, report: Report) -> tuple[Chart, ...]:
 
 
 def _placing_charts(report: Report) -> tuple[Chart, ...]:
-    unit, rough = report.unit, ", from too few own labels" * report.lacks_own_labels
+    unit, rough = (
+        report.unit,
+        ", flattered by accepted labels" * (report.lacks_own_labels or report.has_copies),
+    )
     return (
         Chart(
             f"Held-out error ({unit}){rough}",
@@ -68,7 +71,7 @@ def _placing_charts(report: Report) -> tuple[Chart, ...]:
             is_length=True,
         ),
         Chart(
-            "Held-out PCK (%)",
+            f"Held-out PCK (%){rough and ', flattered'}",
             STEP,
             (Series("placing_pck", f"Within {report.within}".replace("the object's ", ""), BLUE),),
             f"The keypoints that land within {report.within} of their label.",

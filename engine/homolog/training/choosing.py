@@ -22,6 +22,7 @@ from homolog.tasks.matching.records import MatchingProgress
 from homolog.tasks.matching.run import matching_steps
 from homolog.tasks.placing import Placer, Placing, learn_placing
 from homolog.tasks.placing.comparing import is_worse
+from homolog.training.copies import has_many_copies
 from homolog.training.placing_report import measured
 from homolog.training.unlabelled import unlabelled_steps
 
@@ -71,7 +72,8 @@ class FeatureChooser:
         self, first: Placing, instances: Sequence[Instance], unlabelled: Sequence[str] = ()
     ) -> _Steps[tuple[Placing, FeatureChoice]]:
         assert first.placer is not None and first.held_out is not None
-        is_measured = not first.measured_on and measured(self._project, first.held_out).is_settled
+        is_fair = not (first.measured_on or has_many_copies(first))
+        is_measured = is_fair and measured(self._project, first.held_out).is_settled
         if not is_measured:
             looking = self._sure_share(first.placer, unlabelled)
             if (sure := (yield from yielding(("Trying unlabelled images", 0.0), looking))) >= _NEARLY_ALL:

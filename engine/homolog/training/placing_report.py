@@ -9,6 +9,7 @@ from homolog.features import BUILT_IN
 from homolog.project import Curves, Project, Scale
 from homolog.settings import Settings
 from homolog.tasks.placing import HeldOut, Placing, PlacingStep
+from homolog.training.copies import has_many_copies
 from homolog.training.placing_errors import FEWEST_IMAGES, Figures, PlacingErrors
 
 GOOD_PCK, POOR_PCK = 90.0, 75.0
@@ -150,8 +151,10 @@ def placing_report(
     source = placing.measured_on or f"Measured on {images_text(errors)}, held out in turn."
     if is_tested:
         source = f"Measured on {images_text(errors)} kept for testing."
+    elif has_many_copies(placing):
+        source = f"Measured on {images_text(errors)}, held out in turn, and trained on those alone."
     if not errors.is_settled:
-        source = f"The curves rest on {images_text(errors)}."
+        source = f"It has {images_text(errors)} to go by."
     source += f" {_learned_from(placing, labelled)}" * bool(placing.training)
     return PlacingReport(
         *figures[:5],

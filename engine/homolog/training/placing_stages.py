@@ -12,6 +12,7 @@ from homolog.settings import Settings
 from homolog.tasks.curves import Tracing, learn_curves
 from homolog.tasks.matching.selection import unreadable_images
 from homolog.tasks.placing import (
+    HeldOut,
     Placer,
     Placing,
     PlacingProgress,
@@ -22,6 +23,7 @@ from homolog.tasks.placing import (
 )
 from homolog.tasks.placing.training_recipe import GuessingRecipe
 from homolog.training.choosing import UNTRIED, FeatureChoice, FeatureChooser
+from homolog.training.copies import has_many_copies, held_out_without_copies
 from homolog.training.curve_errors import CurveErrors, Traced
 from homolog.training.images import split_instances
 from homolog.training.ledger import Ledger
@@ -56,6 +58,7 @@ class PlacingStages:
         self._taught, self._tested = split_instances(project)
         self._unreadable: tuple[str, ...] = ()
         self._placing, self._tracing = Placing(), Tracing()
+        self._without_copies: dict[str, HeldOut | None] = {}  # by features
         self._tracing_placer: Placer | None = None  # whose landmarks the curves were measured from
         self._figures: list[Figures | None] = []  # of each of its steps
         has_more = unlabelled or {*project.files()} - {each.image for each in (*self._taught, *self._tested)}
@@ -195,6 +198,12 @@ class PlacingStages:
             ledger.publish({})
             return
         names, held_out = placing.placer.names, placing.held_out
+        if has_copies := has_many_copies(placing):
+            if (features := placing.placer.localiser.features.name) not in self._without_copies:
+                steps = held_out_without_copies(self._instances, names, self._settings.using(features))
+                self._without_copies[features] = yield from steps
+            held_out = self._without_copies[features]
+        ledger.report(has_copies=has_copies)
         placed = (
             [Placed(*each) for each in zip(held_out.keys, held_out.points.round(3), strict=True)]
             if held_out

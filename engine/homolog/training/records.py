@@ -33,6 +33,7 @@ class Report:
     tracing: str = ""  # how good the curves are, if any were learned
     within: str = tolerance_text(Tolerance())  # what its PCK counts as right
     lacks_own_labels: bool = False  # too few are a person's own to measure placing by
+    has_copies: bool = False  # many images were accepted whole, which flatters the curves
 
     def verdict(self, task: Task) -> str:
         if task == "matching":
@@ -69,6 +70,7 @@ class Report:
             "tracing": self.tracing,
             "within": self.within,
             "lacks_own_labels": self.lacks_own_labels,
+            "has_copies": self.has_copies,
             "notes": list(self.notes),
             "placing_notes": list(self.placing_notes),
             "features": {task: self.features[task]._asdict() for task in sorted(self.features)},
@@ -90,6 +92,7 @@ class Report:
             tracing=stored.get("tracing", ""),
             within=stored.get("within", cls.within),
             lacks_own_labels=stored.get("lacks_own_labels", False),
+            has_copies=stored.get("has_copies", False),
         )
 
 
