@@ -1,8 +1,7 @@
 """The starting weights of placing's confidence and expected error, from training images that were unseen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,7 @@ from homolog.tasks.placing.recipe import RECIPE
 MORE_SETS = ("wings", "cephalograms", "duck-turned", "willow-car", "willow-face")
 BATCHES, VALIDATED, DRAWN = (2, 4, 7), 12, 300
 FIRMNESS = np.r_[0.01, [10.0] * CUES]
+ONE_IMAGE_CUES = len(RECIPE.training.confidence.one_image_weights)
 
 
 def corrected(placer: Placer, instance: Instance) -> Instance:
@@ -80,31 +80,38 @@ def studies(folder: Path) -> Iterator[tuple[bool, Floats]]:
             taught, waiting = taught + [corrected(placer, each) for each in waiting[:size]], waiting[size:]
 
 
-def fitted(rows: Floats) -> tuple[Floats, Floats]:
-    """The weights of the log odds, and those of the log error by least absolute deviations."""
-    signs, errors = rows[:, :-1], rows[:, -1]
-    sure = fit_logistic(signs, errors <= REFERENCE, np.zeros(CUES + 1), FIRMNESS)
-    signs, errors = signs[np.isfinite(errors)], errors[np.isfinite(errors)]
+def odds_weights(rows: Floats, count: int) -> Floats:
+    """Of the first `count` cues."""
+    return fit_logistic(rows[:, :count], rows[:, -1] <= REFERENCE, np.zeros(count), FIRMNESS[:count])
+
+
+def error_weights(rows: Floats) -> Floats:
+    """Of the cues and the level, by least absolute deviations."""
+    signs, errors = rows[np.isfinite(rows[:, -1]), :-1], rows[np.isfinite(rows[:, -1]), -1]
     logs, shares = np.log((errors + RECIPE.decoding.least_error) / REFERENCE), np.ones(len(errors))
     for _ in range(8):
         weights = solve_ridge((signs.T * shares) @ signs, signs.T @ (shares * logs), FIRMNESS)
         shares = 1 / np.maximum(np.abs(logs - signs @ weights), 0.3)
-    return sure, weights
+    return weights
 
 
 def run(data: Path) -> list[Table]:
     runs, rng = {name: list(studies(data / name)) for name in (*SETS, *MORE_SETS)}, np.random.default_rng(0)
-    pools = {True: [], False: []}
-    for name, is_single in product(runs, pools):
-        own = [rows for single, rows in runs[name] if single == is_single and len(rows)]
-        pools[is_single] += [rng.choice(rows, DRAWN // len(own)) for rows in own]  # every set counts alike
-    (sure, errors), (one_sure, one_errors) = (fitted(np.concatenate(pools[each])) for each in (False, True))
+
+    def pooled(names: Iterable[str], is_single: bool) -> Floats:
+        """Every set counts alike, and so do its models."""
+        sets = ([rows for single, rows in runs[name] if single == is_single and len(rows)] for name in names)
+        return np.concatenate([rng.choice(rows, DRAWN // len(own)) for own in sets for rows in own])
+
+    several, single = pooled(runs, False), pooled(SETS, True)
+    errors, one_errors = error_weights(several), error_weights(pooled(runs, True))
     settings = {
-        "weights": sure[:-1],
+        "weights": odds_weights(several, CUES),
         "error_weights": errors[:-1],
-        "one_image_weights": one_sure[:-1],
-        "one_image_error_weights": one_errors[:-1],
-        "guessed_shifts": np.array([one_sure[-1], one_errors[-1]]),
+        "one_image_weights": odds_weights(single[single[:, -2] == 0], ONE_IMAGE_CUES),
+        "guessed_weights": odds_weights(single[single[:, -2] > 0], ONE_IMAGE_CUES),
+        "one_image_errors": one_errors[:-1],
+        "guessed_error": one_errors[-1],
         "accepted_error": errors[-1],
     }
     method = "For `ConfidenceRecipe`, from training images that a person labelled and the model had not seen."

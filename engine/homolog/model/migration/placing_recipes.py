@@ -85,10 +85,10 @@ _SECOND = """{
     },
     "confidence": {
       "weights": [], "last_weights": [], "error_weights": [], "one_image_weights": [],
-      "one_image_error_weights": [], "guessed_shifts": [0.0, 0.0], "accepted_error": 0.0,
+      "one_image_errors": [], "guessed_error": 0.0, "accepted_error": 0.0,
       "guess_flattery": 0.0, "accepted_flattery": 0.0, "error_width": 1.0, "firmness": 15.0,
       "intercept_firmness": 4.0, "likeness": 0.0, "pooling": 4.0, "judges_absence": true,
-      "one_image_caution": 0.0, "lost_point_cost": 3.0, "safety": 0.4, "steady": 0.42
+      "guessed_weights": [], "lost_point_cost": 3.0, "safety": 0.4, "steady": 0.42
     },
     "guessing": {
       "most_images": 0, "shares": [], "enough_labels": 2, "later_rounds": 1, "last_images": 1,

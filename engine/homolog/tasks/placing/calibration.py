@@ -39,12 +39,10 @@ class Calibration:
 
     @classmethod
     def of_one_image(cls, count: int, recipe: ConfidenceRecipe, has_guesses: bool) -> "Calibration":
-        sure = np.r_[recipe.one_image_weights, recipe.last_weights]
-        errors = np.array(recipe.one_image_error_weights)
-        sure[0] -= recipe.one_image_caution
-        if has_guesses:
-            sure[0], errors[0] = np.add([sure[0], errors[0]], recipe.guessed_shifts)
-        return cls(sure, errors, np.zeros(count))
+        sure = recipe.guessed_weights if has_guesses else recipe.one_image_weights
+        errors = np.array(recipe.one_image_errors)
+        errors[0] += recipe.guessed_error * has_guesses
+        return cls(np.r_[sure, np.zeros(CUES - len(sure)), recipe.last_weights], errors, np.zeros(count))
 
     def confidence(self, cues: Floats, tolerance: float = REFERENCE) -> Floats:
         """The chance that each keypoint is there, and within that many object lengths of its place."""

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 # The bounds keep a damaged model from asking for endless time or memory.
 Share = Annotated[float, Meta(ge=0, le=1)]
+Fitted = tuple[float, ...]
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Few = Annotated[int, Meta(ge=0, le=64)]
@@ -114,57 +115,16 @@ class LearnerRecipe:
 
 @dataclass(frozen=True)
 class ConfidenceRecipe:
-    """The weights of the cues, and the three shifts, are what `python -m benchmarks DATA confidence` fits."""
+    """The weights of the cues, and the two shifts, are what `python -m benchmarks DATA confidence` fits."""
 
-    weights: tuple[float, ...] = (1.09, 1.24, 0.04, 0.38, 0.07, 0.5, 0.22, -0.66, -0.25, -0.22, -0.86, -1.1)
-    last_weights: tuple[float, ...] = (-0.5, 1.6)  # of a keypoint's offset, and of the log tolerance
-    error_weights: tuple[float, ...] = (
-        -0.66,
-        -0.36,
-        0.0,
-        -0.4,
-        -0.02,
-        -0.1,
-        -0.17,
-        0.24,
-        -0.21,
-        0.7,
-        0.86,
-        1.08,
-    )
-    one_image_weights: tuple[float, ...] = (
-        0.18,
-        1.06,
-        0.0,
-        0.3,
-        -0.45,
-        0.32,
-        0.55,
-        -1.6,
-        0.0,
-        -0.76,
-        -0.67,
-        -0.76,
-    )
-    one_image_error_weights: tuple[float, ...] = (
-        0.01,
-        -0.71,
-        -0.05,
-        -0.24,
-        1.08,
-        -0.12,
-        -0.99,
-        0.96,
-        0.0,
-        1.02,
-        0.47,
-        0.47,
-    )
-    guessed_shifts: tuple[float, float] = (
-        -0.45,
-        0.26,
-    )  # of the first of each, once guesses were learned from
-    one_image_caution: Weight = 0.3  # in log odds: those weights were not measured on the user's images
+    weights: Fitted = (1.09, 1.24, 0.04, 0.38, 0.07, 0.5, 0.22, -0.66, -0.25, -0.22, -0.86, -1.1)
+    last_weights: Fitted = (-0.5, 1.6)  # of a keypoint's offset, and of the log tolerance
+    error_weights: Fitted = (-0.66, -0.36, 0.0, -0.4, -0.02, -0.1, -0.17, 0.24, -0.21, 0.7, 0.86, 1.08)
+    # Of the first nine cues. From one image, the others say nothing more about being right.
+    one_image_weights: Fitted = (-0.93, 1.02, 0.23, 0.78, -0.86, 0.3, 0.19, -1.59, 0.0)
+    guessed_weights: Fitted = (-1.0, 1.45, 0.34, 0.14, -0.33, 0.23, 0.5, -1.46, 0.0)
+    one_image_errors: Fitted = (0.01, -0.71, -0.05, -0.24, 1.08, -0.12, -0.99, 0.96, 0.0, 1.02, 0.47, 0.47)
+    guessed_error: float = 0.26  # added to that log error, once guesses were learned from
     accepted_error: float = 0.26  # of the log error, if every label were a model's
     # By how much held-out log errors fall short, if every lesson were a guess, or every label a model's.
     guess_flattery: Weight = 0.5
