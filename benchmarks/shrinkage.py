@@ -8,13 +8,11 @@ import numpy as np
 from benchmarks.common import Table
 from benchmarks.papers.summary import read_split
 from benchmarks.placers import fit_placer
-from benchmarks.placing_ablation import changed
 from homolog.features.dense import Positions
 from homolog.geometry.positions import as_points
 from homolog.learning.progress import finish
 from homolog.project.positions import shapes_of
 from homolog.tasks.placing import Placer
-from homolog.tasks.placing.recipe import RECIPE
 
 SETS = ("leaves", "butterflies", "openfield", "trilobite-heads", "wings")
 TESTED, COMPONENTS = 60, 3
@@ -42,7 +40,7 @@ def with_prior(placer: Placer, share: float) -> Placer:
 def measure(folder: Path) -> list[tuple[float, float]]:
     """`kept` and PCK under each share of the shape's weight."""
     taught, tested = (list(read_split(folder, each).instances.values()) for each in ("train", "test"))
-    placer = finish(fit_placer(taught[:20], recipe=changed(RECIPE, {"training.learners.loosenings": ()})))
+    placer = finish(fit_placer(taught[:20]))
     true, found = shapes_of(tested[:TESTED], placer.names), []
     for instance in tested[:TESTED]:
         evidence = placer.analyse(instance.image)

@@ -6,19 +6,16 @@ import numpy as np
 import pytest
 from benchmarks.confidence import corrected
 from benchmarks.placers import fit_placer
-from benchmarks.placing_ablation import changed
 from scipy.stats import cauchy
 
 from homolog.learning.progress import finish
 from homolog.project import Instance, InstanceKey, Keypoint
-from homolog.settings import Settings
-from homolog.tasks.placing import learn_placing
 from homolog.tasks.placing.calibration import Calibration, Claims, calibrate
 from homolog.tasks.placing.cues import CUES
 from homolog.tasks.placing.evidence import observed
 from homolog.tasks.placing.recipe import RECIPE
 from homolog.tasks.placing.symmetry import one_sided
-from placing_support import NAMES, draw_kite, errors, flipped, labelled
+from placing_support import draw_kite, errors, flipped, labelled
 
 PLAN, PLAIN = RECIPE.training.confidence, np.eye(CUES)[:1]
 LEFT = ("nose", "tail", "eye_l", "hip_l", "toe_l")
@@ -122,12 +119,3 @@ def test_a_wrong_correction_of_one_point_leaves_the_good_ones(left_side):
 )
 def test_which_names_are_of_one_side(names, expected):
     assert one_sided(names).tolist() == expected
-
-
-def test_the_shape_is_loosened_where_no_held_out_keypoint_suffers(tmp_path):
-    kites = [labelled(tmp_path / f"{seed}.png", *draw_kite(seed)) for seed in range(2)]
-    weights = []
-    for fewest in (2, 3):
-        recipe = changed(RECIPE, {"training.learners.fewest_loosened": fewest})
-        weights.append(dict(finish(learn_placing(kites, NAMES, Settings(), recipe=recipe)).weights)["Shape"])
-    assert weights[0] == pytest.approx(weights[1] / 4)

@@ -81,7 +81,7 @@ _SECOND = """{
       "usual_shares": [["context", 3.0], ["parts", 4.0], ["tokens", 12.0]], "twin_shape": 0.5, "steps": 7,
       "stiffness": 5.0, "scales": [0.3, 0.1, 0.05], "least_slack": 0.02, "worst_miss": 0.25,
       "least_weight": 0.02, "losses": ["gaussian", "geman-mcclure", "cauchy", "absolute", "hamming"],
-      "temperatures": [1.4, 2.0], "loosenings": [], "fewest_loosened": 1
+      "temperatures": [1.4, 2.0]
     },
     "confidence": {
       "weights": [], "last_weights": [], "error_weights": [], "one_image_weights": [],

@@ -107,9 +107,6 @@ class LearnerRecipe:
     least_weight: Share = 0.02  # of the untrained one: evidence never counts against itself
     # If no loss is chosen. For kernel ridge another loss is only another decoding, so each run tries several.
     losses: tuple[str, ...] = ("gaussian", "geman-mcclure", "cauchy", "absolute", "hamming")
-    # Of the shape's weight. It draws every answer to the mean, so the least that costs no keypoint is taken.
-    loosenings: tuple[Share, ...] = (0.25, 0.5)
-    fewest_loosened: Count = 8  # trials; fewer cannot show what it costs
     temperatures: tuple[Positive, ...] = (1.4, 2.0)  # a loss may do better if it hedges between more cells
 
 

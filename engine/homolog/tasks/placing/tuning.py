@@ -50,7 +50,6 @@ class Tuning:
         solutions = yield from self._record("Evidence", scoring)
         learner = self._ssvm if self._settings.method == "ssvm" else self._ridge
         scoring, solutions = yield from learner(scoring, solutions)
-        scoring, solutions = yield from self._loosened(scoring, solutions)
         assert self.placer is not None
         self._untrained, solutions = yield from validation.refined(
             self.placer, trials, solutions, self._plan.filters
@@ -86,22 +85,6 @@ class Tuning:
             if (own := (yield from self._held_out_costs(softer))[1]) < mean_loss:
                 scoring, mean_loss = softer, own
         return scoring, (yield from self._record("Kernel ridge", scoring, mean_loss))
-
-    def _loosened(
-        self, scoring: Scoring, solutions: list[Solution]
-    ) -> Generator[None, None, tuple[Scoring, list[Solution]]]:
-        """With less weight on the shape, if as many held-out keypoints stay right."""
-        recipe, trials = self._plan.learners, self._trials
-        own = np.array([each.example.is_own for each in trials])
-
-        def right(solutions: list[Solution]) -> int:
-            return int(np.sum(np.abs(validation.offsets(trials, solutions))[own] <= scoring.recipe.tolerance))
-
-        for share in recipe.loosenings if own.sum() >= recipe.fewest_loosened else ():
-            looser = replace(scoring, shape=share * scoring.shape)
-            if right(others := (yield from validation.solve(trials, looser))) >= right(solutions):
-                return looser, (yield from self._record("Looser shape", looser, solutions=others))
-        return scoring, solutions
 
     def _held_out_costs(self, scoring: Scoring) -> Generator[None, None, tuple[float, float]]:
         """The cost by which losses are compared, and the mean of the loss that `scoring` decodes under."""
