@@ -71,15 +71,7 @@ class AlignedSeries:
     def length_text(self, standing: Standing) -> str:
         if standing.residual is None:
             return ""
-        digits = (
-            0
-            if standing.residual >= 100
-            else 1
-            if standing.residual >= 1
-            else 2
-            if standing.residual >= 0.1
-            else 4
-        )
+        digits = int(np.clip(1 - np.floor(np.log10(max(standing.residual, 1e-9))), 0, 5))  # two that count
         return f"{standing.residual:.{digits}f} {self.scale.unit}"
 
     def route_text(self, place: int) -> str:

@@ -24,6 +24,7 @@ _WORTH_FINER = 0.4  # a merit
 _PLAUSIBLE = 0.12  # merits: one that finer levels must bear out,
 _BORNE_OUT = 0.15  # theirs if they do,
 _ENOUGH = 0.22  # one that ends the search,
+PLAIN = 0.35  # one that unrelated images do not reach, and that spares the tilted search,
 _UNRIVALLED = 0.45  # one that no turn or mirror of a nearly symmetric object would beat,
 _BEYOND_DOUBT = 0.6  # and one that leaves nothing to gain
 USUAL_BY_CHANCE = 0.05
@@ -103,7 +104,8 @@ class Aligner:
         for search in searches:
             yield from self._try_all((yield from search), trials, _ENOUGH)
             best = max(trials, key=_merit)
-            if search is searches[-1] or best.convinces(_PLAUSIBLE):
+            is_last = search is searches[-1] or (search is searches[2] and best.merit > PLAIN)
+            if is_last or best.convinces(_PLAUSIBLE):
                 if found is None and _PLAUSIBLE < best.merit < _UNRIVALLED:
                     rivals = yield from thumbnails.rival_guesses(self.a, self.b, best.warp.scale)
                     yield from self._try_all(rivals, trials, _UNRIVALLED)

@@ -34,8 +34,13 @@ def controlled(aligner: Aligner, alignment: RefinedWarp) -> RefinedWarp:
         return alignment
     if trust(alignment._replace(by_chance=_LEAST_BY_CHANCE)) < NEARLY:
         return alignment
-    merits = [aligner.decoy(alignment.trial.warp, shift).merit for shift in _DECOYS]
-    return alignment._replace(by_chance=float(np.mean(merits)))
+    merits = []
+    for shift in _DECOYS:
+        merits.append(aligner.decoy(alignment.trial.warp, shift).merit)
+        alignment = alignment._replace(by_chance=float(np.mean(merits)))
+        if trust(alignment) > 0.99:
+            break
+    return alignment
 
 
 def pair_cues(alignment: RefinedWarp) -> Floats:

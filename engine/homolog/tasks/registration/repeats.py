@@ -14,7 +14,7 @@ from scipy import fft
 from homolog.arrays import Floats
 from homolog.geometry.warp import Warp, Window
 from homolog.geometry.warp_matrix import apply_matrix, misses, square
-from homolog.tasks.registration.alignment import USUAL_BY_CHANCE, Aligner, RefinedWarp, WarpTrial
+from homolog.tasks.registration.alignment import PLAIN, USUAL_BY_CHANCE, Aligner, RefinedWarp, WarpTrial
 from homolog.tasks.registration.patches import View
 from homolog.tasks.registration.structure import Scene
 
@@ -24,7 +24,6 @@ _LEAST_OVERLAP = 0.2
 _TURNS = np.radians([0, 60, 90, 120, 180, 240, 270, 300])  # that take a lattice onto itself
 _CONTENDERS = 4
 _AS_GOOD = 0.6  # of the best trial's merit, and of its edges' agreement
-_PLAIN = 0.35  # a merit that unrelated images do not reach
 _FLOOR = 0.01  # a correlation this near 1 is perfect, since resampling alone costs as much
 _LEAST_LEAD, _LEAD_IN_SPREADS = 0.12, 2.5
 
@@ -71,10 +70,10 @@ def settle_repeats(aligner: Aligner, found: RefinedWarp) -> Generator[None, None
     if lead < max(_LEAST_LEAD, _LEAD_IN_SPREADS * spread):
         # Faint rivals make a pair as doubtful, but tell of no pattern.
         return (
-            Settled(found, max(len(likeness), 2)) if top.merit > _PLAIN else Settled(_doubted(found, trials))
+            Settled(found, max(len(likeness), 2)) if top.merit > PLAIN else Settled(_doubted(found, trials))
         )
     settled = found if best is found.trial else (yield from aligner.refined(best))
-    is_pattern = top.merit > _PLAIN
+    is_pattern = top.merit > PLAIN
     return Settled(
         settled._replace(by_chance=min(found.by_chance, USUAL_BY_CHANCE) if is_pattern else found.by_chance)
     )
