@@ -64,7 +64,7 @@ class SeriesFitter:
         channels: Mapping[InstanceKey, str | None],
     ) -> Generator[None, None, AlignedSeries]:
         """`reasons` and `channels` are what the last search said of each image."""
-        hops = {}
+        hops: dict[Hashable, Hop] = {}
         for ends, pair in _pairs_in(project, series):
             moving, fixed = (project.instances[key] for key in pair.moving_and_fixed)
             try:

@@ -89,8 +89,9 @@ class AnnotationLayer(CanvasLayer):
 
 
 def _warp_from(overlay: "Overlay", source: InstanceKey) -> Warp | None:
-    pair = overlay.pair
-    return pair and (pair.forward if source == pair.moving else pair.lookup)
+    if (pair := overlay.pair) is None:
+        return None
+    return pair.forward if source == pair.moving else pair.lookup
 
 
 def _load(workspace: Workspace, key: InstanceKey) -> None:

@@ -165,7 +165,7 @@ def _excess(aligner: Aligner, warp: Warp, usual: float, view: View, pitch: float
         _detail(image, places + outside, step, pitch / spacing)[0][shown]
         for image, places, step in ((a, here, spacing), (b, there, spacing * warp.scale))
     )
-    correlation = abs(x @ y) / np.sqrt(max((x @ x) * (y @ y), 1))
+    correlation = abs(x @ y) / np.sqrt(max(float(x @ x) * float(y @ y), 1))
     return float((_likeness(correlation) - usual) * np.sqrt(min(shown.sum() / nodes, 1)))
 
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
+from homolog.reports.overlay import Style
 from homolog_gui.overlay.annotation_drawing import AnnotationPainter
 from homolog_gui.overlay.channels import ChannelChoiceBox
 from homolog_gui.overlay.drawing import Composite, Resampled
@@ -36,7 +37,7 @@ class _Drawn(CanvasLayer):
         routes = fitted.routes if fitted and shown in fitted.routes else {}
         for place, key in enumerate(series.order if series else ()):
             drawn = self._document.project.instances[key].annotations
-            if fitted and place in routes:
+            if drawn and fitted and place in routes:
                 warps = fitted.warps(place, fitted.reference)
                 self._painter.paint(painter, pane, drawn, warps, carried=place != shown)
             elif place == shown:
@@ -57,9 +58,8 @@ class StackViewer(QWidget):
         self.play = parts.tool_button(
             "play", "Go through the aligned images, over and over", self._toggle_play
         )
-        self.slider = QSlider(
-            Qt.Orientation.Horizontal, pageStep=1, tickPosition=QSlider.TickPosition.TicksBelow
-        )
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(1)
         self.slider.setAccessibleName("The image of the series")
         self.modes = Segments(list(MODES))
         for button, tip in zip(self.modes.buttons, MODES.values(), strict=True):
@@ -168,7 +168,7 @@ class StackViewer(QWidget):
             if is_flickering and self._is_flipped:
                 picture, title = fixed, "The reference"
             elif self._mode in ("Blend", "Checker"):
-                style = "blend" if self._mode == "Blend" else "checkerboard"
+                style: Style = "blend" if self._mode == "Blend" else "checkerboard"
                 picture, title = (
                     Composite(picture, fixed, route.lookup, style, 0.5),
                     f"{title}, over the reference",
