@@ -28,7 +28,7 @@ class Stroke(NamedTuple):
     joined: Bools | None  # whether each point is joined to the next; None for dots
 
 
-class Sketch(NamedTuple):
+class AnnotationSketch(NamedTuple):
     strokes: list[Stroke]
     paths: list[QPainterPath | None]
     captions: list[tuple[str, Floats]]
@@ -39,7 +39,7 @@ class AnnotationPainter:
 
     def __init__(self) -> None:
         self._strokes: LRUCache[int, tuple[object, list[Stroke]]] = LRUCache(32)
-        self._sketches: LRUCache[tuple[int, ...], tuple[object, Sketch]] = LRUCache(32)
+        self._sketches: LRUCache[tuple[int, ...], tuple[object, AnnotationSketch]] = LRUCache(32)
 
     def paint(
         self,
@@ -79,7 +79,7 @@ class AnnotationPainter:
                 taken.append(box)
                 markers.draw_caption(painter, box, name)
 
-    def _sketch(self, annotations: Mapping[str, Annotation], warps: Sequence[Warp]) -> Sketch:
+    def _sketch(self, annotations: Mapping[str, Annotation], warps: Sequence[Warp]) -> AnnotationSketch:
         from pyqtgraph import arrayToQPath
 
         if id(annotations) not in self._strokes:
@@ -92,7 +92,7 @@ class AnnotationPainter:
         for warp in warps:
             strokes, tops = [each._replace(points=warp.of_many(each.points)) for each in strokes], warp(tops)
         paths = [None if s.joined is None else arrayToQPath(*s.points.T, connect=s.joined) for s in strokes]
-        return Sketch(strokes, paths, list(zip(named, tops, strict=True)))
+        return AnnotationSketch(strokes, paths, list(zip(named, tops, strict=True)))
 
 
 def _strokes(annotations: Mapping[str, Annotation]) -> list[Stroke]:

@@ -10,7 +10,7 @@ _FINEST_CM = {True: 1e-4, False: 1e-3}
 _DIGITS = 10  # fewer than a float has, to drop what converting there and back leaves behind
 
 
-class Axes(NamedTuple):
+class FileAxes(NamedTuple):
     width: float = 1  # of a pixel, in the file's unit
     height: float = 1  # negative where y counts up
     left: float = 0  # the pixel at the file's (0, 0)
@@ -29,7 +29,7 @@ class Axes(NamedTuple):
         return round((x - self.left) * self.width, digits), round((y - self.top) * self.height, digits) + 0.0
 
 
-IDENTITY = Axes()
+IDENTITY = FileAxes()
 
 
 class ImageJProperties(NamedTuple):
@@ -41,16 +41,16 @@ class ImageJProperties(NamedTuple):
     origin: tuple[float, float] = (0, 0)
     inverts_y: bool = False
 
-    def measuring(self, rows: int) -> Axes:
+    def measuring(self, rows: int) -> FileAxes:
         """Of its Results table, on an image that is `rows` high."""
         left, top = self.origin
         if self.inverts_y:
-            return Axes(self.width, -self.height, left, top or rows - 1)
-        return Axes(self.width, self.height, left, top)
+            return FileAxes(self.width, -self.height, left, top or rows - 1)
+        return FileAxes(self.width, self.height, left, top)
 
-    def warping(self) -> Axes:
+    def warping(self) -> FileAxes:
         """BigWarp takes the origin for the place of the first pixel, in the unit, and never inverts y."""
-        return Axes(self.width, self.height, -self.origin[0] / self.width, -self.origin[1] / self.height)
+        return FileAxes(self.width, self.height, -self.origin[0] / self.width, -self.origin[1] / self.height)
 
 
 def imagej_properties(image: str) -> ImageJProperties:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from homolog.errors import ImageError
-from homolog.formats.common.axes import Axes
+from homolog.formats.common.axes import FileAxes
 from homolog.formats.common.naming import merged_order, tie_points
 from homolog.formats.common.options import PIXELS, Columns, Convention, MissingOption, Options
 from homolog.formats.paths import Locator, resolved, stems_within
@@ -84,7 +84,7 @@ class Findings:
         self.scales: dict[str, Scale] = {}
         self.curves: dict[str, CurveDefinition] = {}
         self.tracks: dict[str, Tracks] = {}
-        self.axes: dict[str, Axes] = {}  # by image, where its reader knows them
+        self.axes: dict[str, FileAxes] = {}  # by image, where its reader knows them
         self.videos: set[str] = set()  # the TIFFs and folders whose rows are frames
         self.convention = PIXELS
         self.unit = ""  # of the coordinates, where the file names one other than pixels

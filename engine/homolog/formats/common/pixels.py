@@ -1,13 +1,13 @@
 """From a tool's coordinates to Homolog's pixels, and back.
 
-Reading goes through the `Axes` of the file on each image, and then turns the point with its image.
+Reading goes through the `FileAxes` of the file on each image, and then turns the point with its image.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from homolog.formats.common.axes import IDENTITY, Axes, imagej_properties
+from homolog.formats.common.axes import IDENTITY, FileAxes, imagej_properties
 from homolog.formats.common.findings import Findings, FoundInstance, header_if_readable
 from homolog.formats.common.options import MissingOption
 from homolog.formats.common.output import shifted
@@ -48,15 +48,15 @@ def to_pixels(found: Findings) -> Iterator[None]:
         yield
 
 
-def uncropped(points: Mapping[str, Keypoint], crop: Axes) -> Mapping[str, Keypoint]:
+def uncropped(points: Mapping[str, Keypoint], crop: FileAxes) -> Mapping[str, Keypoint]:
     """For readers whose crop belongs to a part of a file, or whose points go straight into tracks."""
     return points if crop == IDENTITY else _moved_points(points, crop.to_pixels)
 
 
-def likeliest(choices: Sequence[Axes], drafts: Sequence[FoundInstance], header: Header) -> Axes:
+def likeliest(choices: Sequence[FileAxes], drafts: Sequence[FoundInstance], header: Header) -> FileAxes:
     """The first of those that put the most points on the image."""
 
-    def inside(axes: Axes) -> int:
+    def inside(axes: FileAxes) -> int:
         points = (axes.to_pixels(*point[:2]) for draft in drafts for point in draft.labels.values())
         return sum(-1 <= x <= header.width and -1 <= y <= header.height for x, y in points)
 
@@ -85,7 +85,7 @@ def _stored(header: Header, x: float, y: float) -> tuple[float, float]:
     return shifted(x), shifted(y)
 
 
-def _converted(axes: Axes, turned: Header | None, x: float, y: float) -> tuple[float, float]:
+def _converted(axes: FileAxes, turned: Header | None, x: float, y: float) -> tuple[float, float]:
     x, y = axes.to_pixels(x, y)
     x, y = turned.upright(x, y) if turned else (x, y)
     return shifted(x), shifted(y)
@@ -182,7 +182,7 @@ def _heights(on_file: dict[str, list[FoundInstance]], found: Findings) -> dict[s
 
 def _axes(
     file: str, drafts: list[FoundInstance], header: Header | None, up_from: int | None, found: Findings
-) -> Axes:
+) -> FileAxes:
     """`up_from` is the image's height, if y counts up."""
     options, units = found.options, drafts[0].convention.units
     calibration = read_calibration(file) if header else None
@@ -194,13 +194,13 @@ def _axes(
         size, unit = options.pixel_sizes[0], unit_symbol(options.unit or found.unit)
         if size != 1 or unit:
             found.scales[file] = Scale(size, unit)
-        axes = Axes(size, size)
+        axes = FileAxes(size, size)
     elif found.unit:
         if not (calibration and calibration.is_measured and calibration.unit in METRES):
             text = f"The coordinates are in {found.unit}, not in pixels. How many {found.unit} is one pixel?"
             raise MissingOption(found.source.path, text, "pixel_size", unit=found.unit)
         factor = METRES[calibration.unit] / METRES[found.unit]
-        axes = Axes(calibration.width * factor, calibration.height * factor)
+        axes = FileAxes(calibration.width * factor, calibration.height * factor)
     elif units == "calibrated" and header:
         return _as_imagej_measures(file, drafts, header, found)
     else:
@@ -211,10 +211,10 @@ def _axes(
     return axes._replace(height=-axes.height, top=bottom - axes.top)
 
 
-def _as_imagej_measures(file: str, drafts: list[FoundInstance], header: Header, found: Findings) -> Axes:
+def _as_imagej_measures(file: str, drafts: list[FoundInstance], header: Header, found: Findings) -> FileAxes:
     stated, y_up = imagej_properties(file), found.options.y_up
     measured = stated._replace(inverts_y=stated.inverts_y or y_up).measuring(header.height)
-    plain = Axes(1, -1, 0, header.height - 1) if y_up else IDENTITY
+    plain = FileAxes(1, -1, 0, header.height - 1) if y_up else IDENTITY
     if measured == plain:
         return plain
     if likeliest([measured, plain], drafts, header) == plain:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from homolog.errors import InputError, SaveError
-from homolog.formats.common.axes import IDENTITY, Axes, imagej_properties
+from homolog.formats.common.axes import IDENTITY, FileAxes, imagej_properties
 from homolog.formats.common.findings import Findings, FoundInstance
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import merged_order, unused
@@ -61,14 +61,14 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     found.remark_on_table(table, range(6))
 
 
-def _note_axes(draft: FoundInstance, axes: Axes, found: Findings) -> None:
+def _note_axes(draft: FoundInstance, axes: FileAxes, found: Findings) -> None:
     if any(axes[2:]) and (header := found.header(draft.key.image)):
-        axes = likeliest([axes, Axes(*axes[:2])], [draft], header)  # older versions pass over the origin
+        axes = likeliest([axes, FileAxes(*axes[:2])], [draft], header)  # older versions pass over the origin
         text = "counted from their origin" if any(axes[2:]) else "whose points only fit without their origin"
         found.doubt(f"Images {text}", "pixel_size", draft.key.title)
     found.axes[file_of(draft.key.image)] = axes
     if axes != IDENTITY:
-        numbers = axes[:1] if axes == Axes(axes.width, axes.width) else axes
+        numbers = axes[:1] if axes == FileAxes(axes.width, axes.width) else axes
         draft.notes[_PIXEL_SIZE] = " ".join(map(number_text, numbers))
 
 
@@ -127,17 +127,17 @@ def _rows(moving: Instance, fixed: Instance) -> Iterator[tuple[str, list[Keypoin
         yield name, points, name in fixed.labels and all(point and point.visible for point in points)
 
 
-def _axes(image: str, side: int, options: Options) -> Axes:
+def _axes(image: str, side: int, options: Options) -> FileAxes:
     if options.pixel_size is None:
         return imagej_properties(file_of(image)).warping()
-    return Axes(options.pixel_sizes[side], options.pixel_sizes[side])
+    return FileAxes(options.pixel_sizes[side], options.pixel_sizes[side])
 
 
-def _noted_axes(instance: Instance, out: Output) -> Axes | None:
+def _noted_axes(instance: Instance, out: Output) -> FileAxes | None:
     if _PIXEL_SIZE not in instance.notes or out.options.pixel_size is not None:
         return None
     width, *others = map(float, instance.notes[_PIXEL_SIZE].split())
-    return Axes(width, *(others or [width]))
+    return FileAxes(width, *(others or [width]))
 
 
 FORMAT = Format(

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Generator, Iterator
 
-from homolog.formats.common.axes import IDENTITY, Axes, imagej_properties
+from homolog.formats.common.axes import IDENTITY, FileAxes, imagej_properties
 from homolog.formats.common.findings import Findings, header_if_readable
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number
@@ -144,9 +144,9 @@ def _write(project: Project, out: Output) -> Iterator[None]:
         yield
 
 
-def _axes(image: str, out: Output) -> Axes:
+def _axes(image: str, out: Output) -> FileAxes:
     if out.options.pixel_size is not None or not (header := header_if_readable(image)):
-        return Axes(out.options.pixel_sizes[0], out.options.pixel_sizes[0])
+        return FileAxes(out.options.pixel_sizes[0], out.options.pixel_sizes[0])
     if (axes := imagej_properties(file_of(image)).measuring(header.height)) != IDENTITY:
         out.advise("Positions on calibrated images follow their unit and origin, as ImageJ measures them.")
     return axes

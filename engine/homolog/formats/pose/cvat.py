@@ -22,7 +22,7 @@ _FRAME_NAME = re.compile(r"frame_([0-9]{1,12})")
 _ORIGINS = {"auto": "predicted", "semi-auto": "corrected"}  # by a shape's source
 
 
-class _Task(NamedTuple):
+class _CvatTask(NamedTuple):
     video: str | None
     offset: int = 0  # what the file adds to the numbers of its frames
 
@@ -61,7 +61,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     )
 
 
-def _tasks(root: Element, found: Findings) -> Generator[None, None, dict[str, _Task]]:
+def _tasks(root: Element, found: Findings) -> Generator[None, None, dict[str, _CvatTask]]:
     """By id. In a project's file, the frames of one subset run on from task to task."""
     records = root.findall("meta/project/tasks/task") or root.findall("meta")
     written = [(record.findtext(".//source") or "").strip() for record in records]
@@ -71,7 +71,7 @@ def _tasks(root: Element, found: Findings) -> Generator[None, None, dict[str, _T
     tasks, offsets = {}, Counter[str]()
     for record, name in zip(records, written, strict=True):
         key, subset = ((record.findtext(tag) or "").strip() for tag in ("id", "subset"))
-        tasks[key] = _Task(videos.get(name), offsets[subset])
+        tasks[key] = _CvatTask(videos.get(name), offsets[subset])
         with values.reading(found.source, f"task {key}"):
             start, size = (values.number(record.findtext(tag)) or 0 for tag in ("start_frame", "size"))
             step = values.number((record.findtext("frame_filter") or "").partition("=")[2]) or 1
@@ -79,9 +79,9 @@ def _tasks(root: Element, found: Findings) -> Generator[None, None, dict[str, _T
     return tasks
 
 
-def _task_of(record: Element, tasks: dict[str, _Task]) -> _Task:
+def _task_of(record: Element, tasks: dict[str, _CvatTask]) -> _CvatTask:
     if len(tasks) <= 1:
-        return next(iter(tasks.values()), _Task(None))
+        return next(iter(tasks.values()), _CvatTask(None))
     if (key := attribute(record, "task_id")) not in tasks:
         raise ValueError(f"no task has the id {key}. Export the project again.")
     if tasks[key].video is None and record.tag == "track":
@@ -94,7 +94,7 @@ def _path(record: Element) -> str:
     return record.get("path") or (f"images/{subset}/{name}" if subset else name)
 
 
-def _frame(record: Element, tasks: dict[str, _Task], found: Findings) -> str | None:
+def _frame(record: Element, tasks: dict[str, _CvatTask], found: Findings) -> str | None:
     """A video that is exported as images has them named by number, and with no ending."""
     number = None if "path" in record.attrib else _FRAME_NAME.fullmatch(attribute(record, "name"))
     if number is None:
@@ -125,7 +125,7 @@ def _read_image(record: Element, image: str, found: Findings, where: str) -> Non
             found.remark("Shapes skipped for not being points", where)
 
 
-def _read_track(track: Element, task: _Task, found: Findings, number: int) -> None:
+def _read_track(track: Element, task: _CvatTask, found: Findings, number: int) -> None:
     """Frames between key frames are CVAT's straight lines, which nobody placed."""
     for shape in track:
         where = f"track {number}"

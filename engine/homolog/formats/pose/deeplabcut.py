@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice, takewhile
 
-from homolog.formats.common.axes import IDENTITY, Axes
+from homolog.formats.common.axes import IDENTITY, FileAxes
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import is_whole_number
@@ -38,7 +38,7 @@ class _Header:
     levels: dict[str, Row]
     index: list[int]  # the columns that spell the image's path, in order
     keypoints: dict[tuple[str, str], dict[str, int]]  # (individual, body part) -> role -> column
-    crop: Axes = IDENTITY
+    crop: FileAxes = IDENTITY
 
     @property
     def used_columns(self) -> list[int]:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from homolog.formats.common.axes import IDENTITY, Axes
+from homolog.formats.common.axes import IDENTITY, FileAxes
 from homolog.formats.common.findings import Findings
 from homolog.formats.text.numbers import LARGEST
 from homolog.formats.text.pickles import entry, scan
@@ -14,7 +14,7 @@ _METADATA = re.compile(r"(.+?)(_meta|includingmetadata)\.pickle", re.IGNORECASE)
 _MOST_BYTES = 2**24  # it holds only settings
 
 
-def analysed_crop(found: Findings) -> Axes:
+def analysed_crop(found: Findings) -> FileAxes:
     """Of the table being read. Its name is the pickle's, with any tracker and filter added."""
     stem, pickles = found.source.path.stem.casefold(), found.once(_pickles, found.source.folder)
     starts = (stem[:end] for end in range(len(stem), 0, -1) if not stem[end : end + 1].isdigit())
@@ -35,7 +35,7 @@ def analysed_crop(found: Findings) -> Axes:
         return IDENTITY
     if left or top:
         found.remark("Tables of a crop, whose points are moved to the whole picture", f"by {left:g}, {top:g}")
-    return Axes(left=left, top=top)
+    return FileAxes(left=left, top=top)
 
 
 def _pickles(folder: Path) -> dict[str, Path]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from homolog.formats.common.axes import Axes
+from homolog.formats.common.axes import FileAxes
 from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.naming import distinct
@@ -233,7 +233,7 @@ def _instances(chosen: list[_Row], project: _Project) -> Iterator[tuple[str, Map
             for node, x, y, visible, score in points
             if visible and abs(x) <= LARGEST and abs(y) <= LARGEST
         }
-        yield name, uncropped(seen, Axes(left=left, top=top))
+        yield name, uncropped(seen, FileAxes(left=left, top=top))
 
 
 FORMAT = Format(

@@ -10,7 +10,7 @@ from homolog.formats.common.naming import distinct
 from homolog.formats.common.options import Convention, MissingOption
 from homolog.formats.common.output import Output, by_image, column_names, numbered, shifted
 from homolog.formats.pose.datasets import CORNER, box_around, copy_images, labelled_images
-from homolog.formats.pose.yolo_layout import Layout, Line, layout_of, lines_of, recognises
+from homolog.formats.pose.yolo_layout import YoloLayout, YoloLine, layout_of, lines_of, recognises
 from homolog.formats.spreadsheet import number_text
 from homolog.formats.text.markup import yaml_text
 from homolog.formats.text.source import Source
@@ -39,7 +39,7 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
         yield
 
 
-def _names(line: Line, count: int, layout: Layout, found: Findings) -> list[str]:
+def _names(line: YoloLine, count: int, layout: YoloLayout, found: Findings) -> list[str]:
     """Every line has as many points as the class with the most. Any that its own class lacks are numbered."""
     names = layout.names.get(line.kind) or layout.names.get(None, [])
     if len(names) > count:
@@ -80,7 +80,7 @@ def _size(image: str, found: Findings) -> _Size:
 def _read_object(
     draft: FoundInstance,
     points: dict[str, list[float]],
-    layout: Layout,
+    layout: YoloLayout,
     size: _Size,
     found: Findings,
     where: str,

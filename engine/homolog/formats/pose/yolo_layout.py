@@ -23,20 +23,20 @@ _NEIGHBOURS = 30  # files that are looked at, where one does not tell
 _REACH = 0.6  # of a box's side: how far from its centre a point may lie and still be in it
 
 
-class Line(NamedTuple):
+class YoloLine(NamedTuple):
     where: str
     kind: int  # its class
     box: list[float]  # centre and size
     numbers: list[float]  # the points, and then a prediction's own score, its track, or both
 
 
-class Layout(NamedTuple):
+class YoloLayout(NamedTuple):
     names: dict[int | None, list[str]]  # by class; None stands for all
     width: int = 0  # numbers for each point
     points: int = 0  # how many are on a line, if the YAML says
     is_predicted: bool = False  # so that a point's third number is a confidence, and no flag
 
-    def split(self, line: Line) -> tuple[list[list[float]], list[float]]:
+    def split(self, line: YoloLine) -> tuple[list[list[float]], list[float]]:
         """Its points, and what follows them."""
         count = self.points or (len(line.numbers) - (line.numbers[-1] > 2)) // self.width
         points = [line.numbers[n * self.width : (n + 1) * self.width] for n in range(count)]
@@ -48,16 +48,16 @@ def recognises(source: Source) -> bool:
     return bool(lines) and all(map(_LINE.fullmatch, lines)) and any("." in line for line in lines)
 
 
-def lines_of(source: Source) -> list[Line]:
+def lines_of(source: Source) -> list[YoloLine]:
     lines = []
     for number, line in enumerate(source.lines(), 1):
         with values.reading(source, f"line {number}"):
             if numbers := [values.number(text) or 0.0 for text in line.split()]:
-                lines.append(Line(f"line {number}", int(numbers[0]), numbers[1:_BOX], numbers[_BOX:]))
+                lines.append(YoloLine(f"line {number}", int(numbers[0]), numbers[1:_BOX], numbers[_BOX:]))
     return lines
 
 
-def layout_of(lines: list[Line], found: Findings) -> Layout:
+def layout_of(lines: list[YoloLine], found: Findings) -> YoloLayout:
     layout, unread = found.once(_stated, found.source.folder)
     for name in unread:
         found.alarm(f"{name} is not valid YAML, so any kpt_shape and kpt_names in it are not used.")
@@ -77,15 +77,15 @@ def layout_of(lines: list[Line], found: Findings) -> Layout:
     return layout._replace(width=2)
 
 
-def _has_flags(line: Line) -> bool:
+def _has_flags(line: YoloLine) -> bool:
     return len(line.numbers) % 3 == 0 and set(line.numbers[2::3]) <= {0, 1, 2}
 
 
-def _are_predicted(lines: Sequence[Line], found: Findings) -> bool:
+def _are_predicted(lines: Sequence[YoloLine], found: Findings) -> bool:
     """Twelve numbers are four predicted points or six plain ones. Read wrongly, they stray from their box."""
     strays = {}
     for width in (2, 3):
-        parts = [(line, *Layout({}, width).split(line)) for line in lines if line.numbers]
+        parts = [(line, *YoloLayout({}, width).split(line)) for line in lines if line.numbers]
         if all(_fits(points, rest) for _, points, rest in parts):
             strays[width] = sum(_straying(point, line) for line, points, _ in parts for point in points)
     if len(strays) == 2 and strays[2] == strays[3]:  # a dataset has its images beside its labels
@@ -104,13 +104,13 @@ def _fits(points: list[list[float]], rest: list[float]) -> bool:
     return is_track and all(0 <= confidence <= 1 for point in points for confidence in point[2:])
 
 
-def _straying(point: list[float], line: Line) -> float:
+def _straying(point: list[float], line: YoloLine) -> float:
     """1 for a point outside its box. A model may put an unsure one there, so that counts half."""
     is_outside = any(abs(point[axis] - line.box[axis]) > _REACH * line.box[axis + 2] for axis in (0, 1))
     return (is_outside and any(point[:2])) * (0.5 if point[2:] and point[2] < 0.5 else 1)
 
 
-def _neighbours(folder: Path) -> list[Line]:
+def _neighbours(folder: Path) -> list[YoloLine]:
     lines = []
     for path in islice(sorted(folder.glob("*.txt")), _NEIGHBOURS):
         with suppress(FormatError):
@@ -118,7 +118,7 @@ def _neighbours(folder: Path) -> list[Line]:
     return lines
 
 
-def _stated(folder: Path) -> tuple[Layout, list[str]]:
+def _stated(folder: Path) -> tuple[YoloLayout, list[str]]:
     """From Ultralytics' data.yaml or X-AnyLabeling's list of classes, in this folder or above it."""
     unread: list[str] = []
     for above in (folder, *folder.parents)[:_FOLDERS_UP]:
@@ -126,10 +126,10 @@ def _stated(folder: Path) -> tuple[Layout, list[str]]:
             settings = read_yaml(path, unread)
             shape, names = settings.get("kpt_shape"), _names(settings)
             if isinstance(shape, list) and shape[1:] in (["2"], ["3"]) and is_whole_number(str(shape[0])):
-                return Layout(names, int(shape[1]), min(int(shape[0]), MAX_KEYPOINTS + 1)), []
+                return YoloLayout(names, int(shape[1]), min(int(shape[0]), MAX_KEYPOINTS + 1)), []
             if "has_visible" in settings:
-                return Layout(names, 3 if str(settings["has_visible"]).lower() == "true" else 2), []
-    return Layout({}), unread
+                return YoloLayout(names, 3 if str(settings["has_visible"]).lower() == "true" else 2), []
+    return YoloLayout({}), unread
 
 
 def _names(settings: dict[Any, Any]) -> dict[int | None, list[str]]:

@@ -20,7 +20,7 @@ SPIKE = 0.05  # object lengths from where the frames before and after have a poi
 
 
 @dataclass(eq=False)
-class Moment:
+class SeenFrame:
     frame: int
     image: Pyramid
     found: dict[Animal, Detection]  # whose odds are the animal's belief
@@ -31,9 +31,9 @@ class Moment:
 class Hindsight:
     def __init__(self, placer: Placer) -> None:
         self._placer = placer
-        self._moments = deque[Moment]()
-        self.given: Moment | None = None  # the last that was taken out
-        self.latest: Moment | None = None  # and put in
+        self._moments = deque[SeenFrame]()
+        self.given: SeenFrame | None = None  # the last that was taken out
+        self.latest: SeenFrame | None = None  # and put in
 
     def __len__(self) -> int:
         return len(self._moments)
@@ -43,14 +43,14 @@ class Hindsight:
         pixels = sum(each.image.width * each.image.height for each in self._moments)
         return len(self) >= MOST_FRAMES or (len(self) > 1 and pixels > MOST_PIXELS)
 
-    def add(self, moment: Moment, fresh: set[Animal]) -> None:
+    def add(self, moment: SeenFrame, fresh: set[Animal]) -> None:
         """The `fresh` animals were not simply followed to this frame, or have only now got their names."""
         for animal in (each for each in moment.names if each in fresh):
             self._follow_back(animal, moment.names[animal], moment.found[animal])
         self._moments.append(moment)
         self.latest = moment
 
-    def oldest(self) -> Moment:
+    def oldest(self) -> SeenFrame:
         """Take it out, with its doubtful points settled by the frames on both sides."""
         before, now = self.given, self._moments.popleft()
         if before and self._moments and self._moments[0].frame - before.frame == 2:
@@ -66,7 +66,7 @@ class Hindsight:
 
         That fills the frames before it was noticed, and turns round those in which it faced the wrong way.
         """
-        gain, best, belief, waiting = 0.0, 0.0, later.odds, list[tuple[Moment, Detection]]()
+        gain, best, belief, waiting = 0.0, 0.0, later.odds, list[tuple[SeenFrame, Detection]]()
         for moment in reversed(self._moments):
             own = moment.found.get(animal)
             if any(each == name and other is not animal for other, each in moment.names.items()):
@@ -87,7 +87,7 @@ class Hindsight:
                 return
             later = found
 
-    def _before(self, moment: Moment, animal: Animal, later: Detection) -> Detection | None:
+    def _before(self, moment: SeenFrame, animal: Animal, later: Detection) -> Detection | None:
         placer, pose, others = (
             self._placer,
             later.pose,
@@ -100,7 +100,7 @@ class Hindsight:
         found = judged(placer, moment.image, found, others)
         return None if found.odds < DISBELIEF or any(objects.overlap(found, o) for o in others) else found
 
-    def _between(self, moment: Moment, before: Detection, now: Detection, after: Detection) -> Detection:
+    def _between(self, moment: SeenFrame, before: Detection, now: Detection, after: Detection) -> Detection:
         """A doubtful point that darts away for one frame is sought between its neighbours."""
         first, own, last = (as_positions(each.placement.points) for each in (before, now, after))
         between, length = (first + last) / 2, abs(now.pose.turn)

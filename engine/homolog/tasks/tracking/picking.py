@@ -21,7 +21,7 @@ NOISE = 4  # grey levels that compression alone changes
 SIDE = 48  # pixels, of the copies that are compared
 
 
-class _Look(NamedTuple):
+class _FrameLook(NamedTuple):
     video: str
     frame: int
     time: float  # as a share of the video
@@ -37,7 +37,7 @@ def pick_frames(
     over what happens in the videos, and passes over a lone flash, which stands for nothing else.
     A video that has no frame yet comes first, and one that cannot be read gets none.
     """
-    most, looks = max(MOST_COMPARED // max(len(known), 1), FEWEST_COMPARED), list[_Look]()
+    most, looks = max(MOST_COMPARED // max(len(known), 1), FEWEST_COMPARED), list[_FrameLook]()
     for number, (video, frames) in enumerate(known.items()):
         for done, look in _looks(video, frames, most):
             yield (number + done) / len(known)
@@ -65,7 +65,7 @@ def pick_frames(
     return chosen
 
 
-def _looks(video: str, known: Collection[int], most: int) -> Iterator[tuple[float, _Look]]:
+def _looks(video: str, known: Collection[int], most: int) -> Iterator[tuple[float, _FrameLook]]:
     """Of the known frames and of `most` others, each with the fraction done."""
     try:
         index = index_of(video)
@@ -84,5 +84,5 @@ def _looks(video: str, known: Collection[int], most: int) -> Iterator[tuple[floa
             pixels = cv2.resize(read_frame(video, frame), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
             yield (
                 done / len(wanted),
-                _Look(video, frame, frame / len(index), np.asarray(pixels, np.uint8).ravel()),
+                _FrameLook(video, frame, frame / len(index), np.asarray(pixels, np.uint8).ravel()),
             )

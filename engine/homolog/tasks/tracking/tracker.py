@@ -24,7 +24,7 @@ from homolog.tasks.placing.placement import as_box
 from homolog.tasks.tracking import objects
 from homolog.tasks.tracking.animal import Animal, colours_of
 from homolog.tasks.tracking.following import ASTRAY, COAST, follow, turned_round
-from homolog.tasks.tracking.hindsight import Hindsight, Moment
+from homolog.tasks.tracking.hindsight import Hindsight, SeenFrame
 from homolog.tasks.tracking.identifying import MEMORY, recognised, untangle
 from homolog.tasks.tracking.lookout import Lookout
 from homolog.tasks.tracking.objects import Box, Points
@@ -184,7 +184,7 @@ class Tracker(Iterator[tuple[int, dict[str, Placement]]]):
         fresh = {animal for animal, each in found.items() if each is not followed.get(animal)}
         believed = {animal: each._replace(odds=animal.belief) for animal, each in found.items()}
         names = {animal: animal.name for animal in found if animal.name}
-        self._hindsight.add(Moment(frame, image, believed, names, set(filter(None, held))), fresh)
+        self._hindsight.add(SeenFrame(frame, image, believed, names, set(filter(None, held))), fresh)
 
     def _is_calm(self) -> bool:
         return not any(each.name and (each.entangled or 0 < each.missing <= COAST) for each in self._known)
