@@ -21,11 +21,11 @@ PLAN, PLAIN = RECIPE.training.confidence, np.eye(CUES)[:1]
 LEFT = ("nose", "tail", "eye_l", "hip_l", "toe_l")
 
 
-def calibrated(distances, accepted=False, counted=True, tolerance=0.05, shares=(0, 0)):
+def calibrated(distances, accepted=False, counted=True, tolerance=0.05, shares=(0, 0), lapse=0.0):
     """What it then says of a keypoint like these: its confidence and its error."""
     cues, flags = np.tile(PLAIN, (*distances.shape, 1)), np.ones(distances.shape, bool)
     claims = Claims(cues, distances, flags & counted, flags & accepted, np.full((len(cues), 1), tolerance))
-    fitted = replace(calibrate(claims, *shares, PLAN, 0), offsets=np.zeros(1))
+    fitted = replace(calibrate(claims, *shares, replace(PLAN, lapse=lapse), 0), offsets=np.zeros(1))
     return fitted.confidence(PLAIN, tolerance).item(), fitted.error(PLAIN, 0).item()
 
 
@@ -58,6 +58,14 @@ def test_without_evidence_the_usual_weights_stand(true_errors):
 def test_held_out_errors_count_for_more_where_other_lessons_copy_the_labels(true_errors):
     own, guessed, accepted = (calibrated(true_errors, shares=each) for each in [(0, 0), (0.7, 0), (0, 0.9)])
     assert own[0] > guessed[0] > accepted[0] and own[1] < guessed[1] < accepted[1]
+
+
+def test_where_half_of_the_held_out_points_fail_no_cue_makes_one_certain():
+    distances, flags = np.tile([0.01, 0.2], (200, 1)), np.ones((200, 2), bool)
+    claims = Claims(np.tile(PLAIN, (200, 2, 1)), distances, flags, ~flags, np.full((200, 1), 0.05))
+    fitted = replace(calibrate(claims, 0, 0, PLAN, 0), offsets=np.zeros(1))
+    assert fitted.confidence(PLAIN + 50 * np.eye(CUES)[1]).item() == pytest.approx(0.9)
+    assert calibrated(distances, lapse=PLAN.lapse)[0] == pytest.approx(calibrated(distances)[0], abs=0.02)
 
 
 def test_one_image_of_many_keypoints_says_less_than_as_many_images():

@@ -78,7 +78,7 @@ def test_the_detectors_grow_with_the_labels_and_the_samples_do_not(tmp_path):
 def test_an_object_whose_keypoints_are_all_unlikely_is_lost_until_one_is_held(profiles):
     pixels, points = draw_kite(41)
     weights = profiles.calibration.confidence_weights * 0
-    weights[0] = -2  # a confidence of 0.12
+    weights[[0, -1]] = -2, -30  # a confidence of 0.12
     doubting = replace(profiles, calibration=replace(profiles.calibration, confidence_weights=weights))
     lost, held = doubting.place(pixels), doubting.place(pixels, fixed={"nose": points[0]})
     assert lost.pose is None and np.isnan(lost.points).all() and not lost.confidence.any()

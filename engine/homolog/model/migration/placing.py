@@ -9,6 +9,7 @@ import numpy as np
 from homolog.arrays import State
 from homolog.model.migration.placing_recipes import first_recipe, second_recipe
 from homolog.stored import section, stored_array
+from homolog.tasks.placing.calibration import NO_LAPSE
 
 _PREFIXES = "placer.", "tracer.guide/"
 _TOLERANCE_WEIGHT = 1.6
@@ -50,7 +51,7 @@ def _as_version_3(placer: State, settings: Mapping[str, Any]) -> State:
     arrays: State = {"sides": np.zeros((0, 2), int), "unlooked": np.zeros(len(placer["names"]))}
     arrays["guessed"] = np.zeros(1, int)
     sure = stored_array(placer, "confidence_weights", 10)  # of nine cues, and of a keypoint's offset
-    arrays["confidence_weights"] = np.r_[sure[:9], np.zeros(3), sure[9], _TOLERANCE_WEIGHT]
+    arrays["confidence_weights"] = np.r_[sure[:9], np.zeros(3), sure[9], _TOLERANCE_WEIGHT, NO_LAPSE]
     arrays["error_weights"] = np.r_[stored_array(placer, "error_weights", 9), np.zeros(3)]
     arrays["fullest"] = np.zeros(1, int)  # they track any number of animals
     if stored_array(placer, "layers", 1, least=1, largest=2)[0] == 2:

@@ -88,7 +88,7 @@ _SECOND = """{
       "one_image_errors": [], "guessed_error": 0.0, "accepted_error": 0.0,
       "guess_flattery": 0.0, "accepted_flattery": 0.0, "error_width": 1.0, "firmness": 15.0,
       "intercept_firmness": 4.0, "likeness": 0.0, "pooling": 4.0, "judges_absence": true,
-      "guessed_weights": [], "lost_point_cost": 3.0, "safety": 0.4, "steady": 0.42
+      "guessed_weights": [], "lost_point_cost": 3.0, "lapse": 0.0, "safety": 0.4, "steady": 0.42
     },
     "guessing": {
       "most_images": 0, "shares": [], "enough_labels": 2, "later_rounds": 1, "last_images": 1,

@@ -1,7 +1,7 @@
 """How sure a placed keypoint is, how far off, and whether it is there at all, from held-out images.
 
     log of the median error = cues · u + the keypoint's offset
-    confidence = logistic([cues, the keypoint's offset, log tolerance] · w)
+    confidence = logistic([cues, the keypoint's offset, log tolerance] · w) × (1 − lapse)
 
 Both start from weights that suit many kinds of object, and a person's own labels move them from there.
 """
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from homolog.arrays import Bools, Floats
 from homolog.learning.calibration import chance, fit_logistic
@@ -23,18 +23,21 @@ from homolog.tasks.placing.training_recipe import ConfidenceRecipe
 LEVELS = np.linspace(0.0, 0.7, 36)
 ASSUMED_SHOWN = np.linspace(0.5, 1.5, 20)
 ASSUMED_HIDDEN = np.array([0.2, 0.35, 0.5])
+NO_LAPSE = -30.0
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    confidence_weights: Floats
+    confidence_weights: Floats  # the last is the log odds of a lapse
     error_weights: Floats
     offsets: Floats  # by how much each keypoint's log error exceeds what its cues foretell
 
     @classmethod
     def usual(cls, count: int, recipe: ConfidenceRecipe) -> "Calibration":
         return cls(
-            np.r_[recipe.weights, recipe.last_weights], np.array(recipe.error_weights), np.zeros(count)
+            np.r_[recipe.weights, recipe.last_weights, NO_LAPSE],
+            np.array(recipe.error_weights),
+            np.zeros(count),
         )
 
     @classmethod
@@ -42,7 +45,9 @@ class Calibration:
         sure = recipe.guessed_weights if has_guesses else recipe.one_image_weights
         errors = np.array(recipe.one_image_errors)
         errors[0] += recipe.guessed_error * has_guesses
-        return cls(np.r_[sure, np.zeros(CUES - len(sure)), recipe.last_weights], errors, np.zeros(count))
+        return cls(
+            np.r_[sure, np.zeros(CUES - len(sure)), recipe.last_weights, NO_LAPSE], errors, np.zeros(count)
+        )
 
     def confidence(self, cues: Floats, tolerance: float = REFERENCE) -> Floats:
         """The chance that each keypoint is there, and within that many object lengths of its place."""
@@ -95,8 +100,11 @@ def calibrate(
     # An image's own error must not tell its confidence.
     others = (left.sum(axis=0) - left) / (known.sum(axis=0) - known + recipe.pooling)
     signs = _signs(claims.cues, others, claims.tolerances)[claims.counted]
-    sure = fit_logistic(signs, right[claims.counted], usual.confidence_weights, firmness)
-    return Calibration(sure, weights, offsets)
+    sure = fit_logistic(signs, right[claims.counted], usual.confidence_weights[:-1], firmness)
+    # Where much fails, so do some points with every good sign. Even odds stay even under that cap.
+    missed = np.sum(claims.counted & ~(claims.distances <= claims.tolerances)) / max(counts.sum(), 1)
+    sure[0] += 2 * (lapse := recipe.lapse * missed)
+    return Calibration(np.r_[sure, max(logit(lapse), NO_LAPSE)], weights, offsets)
 
 
 def _signs(cues: Floats, offsets: Floats, tolerance: Floats | float) -> Floats:

@@ -85,7 +85,7 @@ def unpack(state: State, features: Features) -> Parts:
         Refiner(*each, recipe.refining) for each in zip(sizes.tolist(), filters, weights, strict=True)
     )
     calibration = Calibration(
-        stored_array(state, "confidence_weights", CUES + 2),
+        stored_array(state, "confidence_weights", CUES + 3),
         stored_array(state, "error_weights", CUES, largest=50),
         stored_array(state, "error_offsets", count, largest=50),
     )

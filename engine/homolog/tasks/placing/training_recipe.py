@@ -129,6 +129,7 @@ class ConfidenceRecipe:
     error_width: Positive = 0.6  # of the Cauchy distribution of a log error
     firmness: Positive = 40.0  # of the starting weights,
     intercept_firmness: Positive = 6.0  # and of the first
+    lapse: Share = 0.2  # of the held-out misses: the share that no cue is trusted to foresee
     likeness: Share = 0.3  # the correlation between the errors on one image
     pooling: Positive = 8.0  # images' worth of belief that a keypoint's offset is zero
     judges_absence: bool = True
