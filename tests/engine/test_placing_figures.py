@@ -20,7 +20,7 @@ from homolog.settings import Settings
 from homolog.tasks.placing import Placing
 from homolog.training import Report, train_steps
 from homolog.training.placing_errors import PlacingErrors
-from homolog.training.placing_report import placing_report
+from homolog.training.placing_report import placing_report, placing_verdict
 
 NAMES = ("a", "b", "c")
 TRIANGLE = np.array([[0.0, 0.0], [100.0, 0.0], [20.0, 60.0]])
@@ -138,6 +138,12 @@ def test_images_that_were_accepted_whole_do_not_teach_the_model_that_is_measured
     )
     assert beside.has_copies and beside.placing.mean == alone.placing.mean
     assert "learned from 5 labelled" in beside.placing.judged_on
+
+
+def test_a_flattered_and_a_cautious_figure_make_a_range_only_where_they_differ():
+    errors = measure(labelled([TRIANGLE]), [TRIANGLE + np.array([0, 4])])
+    assert placing_verdict(errors, 2).startswith("Expect between 2.0 px and 4.0 px.")
+    assert placing_verdict(errors, 3.5).startswith("Expect about 4.0 px")
 
 
 def test_labels_that_were_all_accepted_train_a_model_and_measure_nothing(leaves):

@@ -104,7 +104,7 @@ def test_the_card_asks_for_blind_points_where_the_labels_are_the_model_s(qtbot, 
     assert "confidence are not yet measured" in card.verdict.text()
     assert not card.tiles.isVisible() and not card.place_blind.isVisible()
     window.assembly.assistant.does.accept_above(0.0)
-    assert card.fared.text() == "Last batch: 4 images accepted as suggested"
+    assert card.fared.text() == "Last batch: 4 images accepted whole"
     trainer.train_quickly()
     settle(qtbot, window)
     assert "suggestions hidden" in card.verdict.text() and not card.tiles.isVisible()

@@ -55,7 +55,7 @@ def charts(task: Task, report: Report) -> tuple[Chart, ...]:
 def _placing_charts(report: Report) -> tuple[Chart, ...]:
     unit, rough = (
         report.unit,
-        ", flattered by accepted labels" * (report.lacks_own_labels or report.has_copies),
+        ", flattered" * (report.lacks_own_labels or report.has_copies),
     )
     return (
         Chart(
@@ -67,11 +67,13 @@ def _placing_charts(report: Report) -> tuple[Chart, ...]:
                 Series("placing_test", "Test mean", GREY, "dotted"),
             ),
             "From each placed keypoint to its label, on images that the detectors did not see. They also "
-            "tuned the learner's few weights; test images took no part.",
+            "tuned the learner's few weights; test images took no part."
+            + " Accepted labels copy those images, so the true errors may be larger."
+            * bool(rough),
             is_length=True,
         ),
         Chart(
-            f"Held-out PCK (%){rough and ', flattered'}",
+            f"Held-out PCK (%){rough}",
             STEP,
             (Series("placing_pck", f"Within {report.within}".replace("the object's ", ""), BLUE),),
             f"The keypoints that land within {report.within} of their label.",

@@ -18,6 +18,7 @@ TOO_LITTLE = (
     "Its error and confidence are not yet measured: too few of the labels are a person's own. "
     f"Place {FEWEST_IMAGES} images with the suggestions hidden."
 )
+_ALIKE = 0.75  # two medians within this ratio make no range
 _STILL_FALLING = 0.93  # of the error before the learning curve's last stretch
 
 
@@ -83,15 +84,19 @@ def images_text(errors: PlacingErrors) -> str:
     return f"{errors.images:,} image{'s' * (errors.images != 1)}"
 
 
-def placing_verdict(errors: PlacingErrors) -> str:
+def placing_verdict(errors: PlacingErrors, at_best: float | None = None) -> str:
+    """`at_best` is a median that flatters the model, where `errors` are on the cautious side."""
     if not errors.is_settled:
         return TOO_LITTLE
-    verdict = f"Expect about {length_text(errors.figures().median, errors.unit)}"
+    median, missed = errors.figures().median, 100 - errors.figures().pck
+    if at_best is not None and at_best < _ALIKE * median:
+        low, high = (length_text(each, errors.unit) for each in (at_best, median))
+        return f"Expect between {low} and {high}. The figures below are the cautious end."
+    verdict = f"Expect about {length_text(median, errors.unit)}"
     (name, worst), *others = errors.by_landmark().items()
     if others:
         name = name if name[:1].isalpha() else f"“{name}”"  # or a number would read as a figure
         verdict += f"; the worst landmark is {name}, at {length_text(worst.mean, errors.unit)} on average"
-    missed = 100 - errors.figures().pck
     return f"{verdict}." + f" But {missed:.0f}% of keypoints miss the tolerance." * (missed > 100 - GOOD_PCK)
 
 
@@ -148,18 +153,20 @@ def placing_report(
     `labelled` counts the images that it was given.
     """
     figures, is_of_copies = errors.figures(), bool(placing.measured_on) and not is_tested
+    at_best = None
     source = placing.measured_on or f"Measured on {images_text(errors)}, held out in turn."
     if is_tested:
         source = f"Measured on {images_text(errors)} kept for testing."
     elif has_many_copies(placing):
-        source = f"Measured on {images_text(errors)}, held out in turn, and trained on those alone."
+        at_best = next((median for _, median in reversed(curves.get("placing_median", ()))), None)
+        source = f"Measured on {images_text(errors)}, held out in turn, with only their labels to learn from."
     if not errors.is_settled:
         source = f"It has {images_text(errors)} to go by."
     source += f" {_learned_from(placing, labelled)}" * bool(placing.training)
     return PlacingReport(
         *figures[:5],
         errors.unit,
-        _UNCHECKED if is_of_copies and errors.is_settled else placing_verdict(errors),
+        _UNCHECKED if is_of_copies and errors.is_settled else placing_verdict(errors, at_best),
         ""
         if figures.pck >= GOOD_PCK or not errors.is_settled
         else _advice(settings, labels_would_help(curves)),

@@ -70,7 +70,7 @@ class LastBatch(QObject):
                 + f" ({sure:,} seemed sure)" * bool(sure)
             )
         if whole := sum(not each.moves for each in fates):
-            counts.append(f"{parts.count(whole, 'image')} accepted as suggested")
+            counts.append(f"{parts.count(whole, 'image')} accepted whole")
         return f"Last batch: {'; '.join(counts)}" if counts else ""
 
     def _find_run(self) -> None:
