@@ -26,11 +26,13 @@ from homolog.tasks.tracking.outlines import shared
 
 # The set, and how many of its training images are learned from. Up to 14 of the others are searched.
 SEARCHED = [
+    ("openfield", 1),
     ("openfield", 2),
     ("openfield", 6),
+    ("treadmill", 1),
     ("treadmill", 5),
     ("treadmill", 20),
-    ("mouse", 5),
+    ("mouse", 1),
     ("fly-pair", 3),
     ("butterflies", 3),
 ]
@@ -67,7 +69,7 @@ def _readings(placer: Placer, image: Pyramid, shapes: Complex) -> Iterator[tuple
         kept: list[Detection] = []
         for each in (each for each in readings if not any(objects.overlap(each, other) for other in kept)):
             is_animal = _is_on(each, shapes) and all(shared(each, other) < 0.3 for other in kept)
-            yield presence.cues(each, kept), is_animal
+            yield presence.cues(each, kept, placer.fullest), is_animal
             kept += [each] * (is_animal or not kept)
 
 
