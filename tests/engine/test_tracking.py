@@ -13,9 +13,10 @@ from homolog.learning.progress import finish
 from homolog.project import InstanceKey, Keypoint, Tracks, edits, frame_key, frames
 from homolog.reports.video import write_drawn_video
 from homolog.sample.beetles import NAMES
-from homolog.tasks.tracking import place_all, pose_array, taught_by_false_tracks, track
+from homolog.tasks.tracking import place_all, pose_array, track
 from homolog.tasks.tracking.corrections import carry_labels, with_carried
 from homolog.tasks.tracking.picking import pick_frames
+from homolog.training.updating import update_steps
 from video_support import ARENA, FRAMES, beetles, true_tracks, who
 
 
@@ -127,7 +128,7 @@ def test_a_deleted_track_is_not_found_again_and_the_model_s_file_remembers(
     assert ghosts
     for name in ghosts:
         project = frames.remove_track(project, video, name)
-    replace(model, placer=finish(taught_by_false_tracks(model.placer, project))).save(tmp_path / "model.npz")
+    finish(update_steps(model, project)).save(tmp_path / "model.npz")
     for frame, each in homolog.load_model(tmp_path / "model.npz").track(video, animals="any"):
         assert [who(placed, ARENA.keypoints(frame)) for placed in each.values()] in ([0, 1], [1, 0])
 
