@@ -41,7 +41,7 @@ _PLACED = """
 import json, resource, sys, time
 from homolog.cli import main
 start = time.perf_counter()
-main(["place", *sys.argv[1:]])
+assert main(["place", *sys.argv[1:]]) == 0
 peaks = [resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
 print(json.dumps([time.perf_counter() - start, max(peaks) / 1024]))
 """

@@ -17,7 +17,8 @@ def outline(found: Detection) -> Floats:
     positions = as_positions(found.placement.points)
     positions = positions[np.isfinite(positions)] if found.placement.pose else np.array([found.pose.centre])
     flesh = FLESH * max(extent(positions), abs(found.pose.turn) / 4)
-    return cv2.convexHull(as_points((positions[:, None] + flesh * _AROUND).ravel()).astype(np.float32))[:, 0]
+    points = as_points((positions[:, None] + flesh * _AROUND).ravel()).astype(np.float32)
+    return np.asarray(cv2.convexHull(points)[:, 0], np.float32)
 
 
 def shared(first: Detection, second: Detection) -> float:
