@@ -222,7 +222,7 @@ def test_a_tracer_comes_back_from_its_state_and_damage_is_noticed(tracer):
 
 @pytest.mark.parametrize("setting", [each.name for each in fields(CurveRecipe) if each.name != "knots"])
 def test_a_stored_tracer_obeys_each_setting_of_its_own_recipe(tracer, setting):
-    usual = getattr(tracer.recipe, setting)
+    usual = 1.0 if setting == "tolerance_px" else getattr(tracer.recipe, setting)
     other = usual + 2 if isinstance(usual, int) else (1.5 * np.array(usual)).tolist()
     pixels, state = painted(wave(9)), tracer.state() | {"closed": np.array([True])}
     before, after = (
