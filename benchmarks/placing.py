@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from itertools import chain, cycle, islice
+from itertools import chain, cycle, islice, product
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +39,18 @@ for image in images:
     model.place(image)
 print([trained - start, (time.process_time() - trained) / len(images)])
 """
+FIRST_SUGGESTIONS = """
+import os, sys, time
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+import homolog
+from homolog.learning.progress import finish
+from homolog.settings import Settings
+from homolog.tasks.placing import learn_placing
+*instances, following = homolog.read_labels(f"{sys.argv[1]}/train.csv").instances.values()
+start = time.process_time()
+finish(learn_placing(instances[: int(sys.argv[2])], [], Settings())).placer.place(following.image)
+print(time.process_time() - start)
+"""
 MANY_LABELS = """
 import sys, tempfile, time
 from benchmarks.common import peak_megabytes
@@ -68,6 +80,18 @@ def time_set(folder: Path, features: str, count: int, release: str | None) -> li
     ]
     cells = [(f"{trained:.1f}", f"{placed:.2f}") for trained, placed in np.median(turns, axis=0)]
     return [folder.name, features, *chain(*cells)]
+
+
+def time_first_suggestions(data: Path, release: str | None) -> Table:
+    commits, rows = [None, release] if release else [None], []
+    for name, count in product(("wings", "butterflies"), (1, 5)):
+        turns = [
+            [in_fresh_process(FIRST_SUGGESTIONS, data / name, count, commit=commit) for commit in commits]
+            for _ in range(3)
+        ]
+        rows.append([name, count, *(f"{each:.1f}" for each in np.median(turns, axis=0))])
+    method = "CPU seconds to learn from the labels alone and place the next image: the median of three."
+    return Table("First suggestions", method, ["Set", "Labelled", "Seconds", *commits[1:]], rows)
 
 
 def time_corrections(folder: Path) -> list[object]:
@@ -143,4 +167,4 @@ def run(data: Path, release: str | None = None) -> list[Table]:
         ["Labelled images", "CPU seconds", "Peak MB"],
         [[count, *in_fresh_process(MANY_LABELS, count)] for count in (100, 1_000)],
     )
-    return [speed, corrections, many, time_folders(data / "wings")]
+    return [speed, time_first_suggestions(data, release), corrections, many, time_folders(data / "wings")]
