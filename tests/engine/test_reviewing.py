@@ -32,7 +32,7 @@ def test_frames_undo_each_pose_and_look_where_a_missing_landmark_would_be():
     assert (first.mirrored, turned.mirrored, mirrored.mirrored) == (False, False, True)
 
 
-@pytest.mark.parametrize(("error", "least", "most"), [(2, 30, 36), (30, 90, 180), (5000, 400, 800)])
+@pytest.mark.parametrize(("error", "least", "most"), [(2, 30, 36), (30, 150, 300), (5000, 400, 800)])
 def test_a_crop_reaches_as_far_as_its_point_may_be_off(error, least, most):
     done = specimen("1")
     doubted = Instance(InstanceKey("2"), {}, {**done.labels, "c": done.labels["c"]._replace(error=error)})

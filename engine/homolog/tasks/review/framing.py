@@ -19,7 +19,7 @@ from homolog.tasks.review.subjects import Subject, curves_of, points_of
 FIELD = 0.17  # of the specimen's length, across a crop
 FIELD_PIXELS = 64  # a crop of fewer shows too little to judge by, unless the specimen itself is that small
 WIDEST_FIELD = 0.6
-ERRORS_SHOWN = 3  # a crop reaches at least this many expected errors from its point
+ERRORS_SHOWN = 5  # expected errors that a crop reaches: on public sets, the true place of 4 in 5 wrong points
 MARGIN = 1.22  # around a whole specimen
 SEARCHED, AVERAGED = 300, 20  # specimens, for the mean shape
 ANGLE_STEP, SCALE_STEP = math.radians(2), math.log(2) / 12
