@@ -54,7 +54,7 @@ class Renewer(QObject):
         """Call `then` once every suggestion is the current model's, which may be at once."""
         self._then, self._is_listed = then, False
         self._renew_next()
-        if self._then:
+        if self._then is not None:
             self._document.notify("The model has changed, so its suggestions are renewed first.")
 
     def give_up_waiting(self) -> None:
