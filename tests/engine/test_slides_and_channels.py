@@ -34,8 +34,9 @@ def write_slide(path, first, slide, ome=False):
         ({"subfiletype": 1, "data": SLIDE[:80]}, {}),
         ({"data": SLIDE[:80]}, {"tile": (32, 32)}),
         ({}, {}),
+        ({"description": "Label", "data": np.zeros_like(SLIDE)}, {"tile": (32, 32)}),
     ],
-    ids=["Ventana", "named", "reduced", "before tiles", "small"],
+    ids=["Ventana", "named", "reduced", "before tiles", "small", "as large"],
 )
 def test_a_label_or_an_overview_is_passed_over(tmp_path, monkeypatch, caplog, first, slide):
     path = write_slide(tmp_path / "slide.tif", first, slide)
@@ -102,3 +103,10 @@ def test_a_large_result_has_a_pyramid_of_means(tmp_path, is_colour):
     np.testing.assert_allclose(levels[2][:, :525], means, atol=1.5)
     assert image_scale(path) == Scale(0.5, "µm") and Channels(path).stated == names
     assert [each.name for each in tmp_path.iterdir()] == ["out.ome.tif"]
+
+
+def test_a_pyramid_is_the_slide_though_an_unnamed_overview_is_larger(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "slide.tif") as file:
+        for page in (np.zeros((110, 300, 3), np.uint8), SLIDE, SLIDE[::2, ::2]):
+            file.write(page, tile=(32, 32), metadata=None)
+    np.testing.assert_array_equal(load_image(tmp_path / "slide.tif"), SLIDE)

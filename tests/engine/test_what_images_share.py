@@ -8,6 +8,7 @@ from homolog import register
 from homolog.errors import InputError
 from homolog.model import untrained_model
 from homolog.tasks.registration.alignment import USUAL_BY_CHANCE
+from homolog.tasks.registration.channel_choice import Layers, channel_pairs
 from homolog.tasks.registration.confidence import trust
 from homolog.tasks.registration.registration import UNLIKE
 from series_support import misses, search_upright_only, section
@@ -86,3 +87,17 @@ def test_stains_in_the_colours_of_a_picture_are_channels_too():
         for n in (0, 1)
     )
     assert register(a, b).channels == register(a, b, channel="blue").channels == ("Blue", "Blue")
+
+
+def test_a_wall_of_like_bricks_is_not_aligned_to_the_repeat_that_overlaps_most():
+    y, x = np.mgrid[:600, :800]
+    wall = np.where((y % 48 < 44) & ((x + y // 48 * 48) % 96 < 92), 170.0, 30.0)
+    wall, rng = cv2.GaussianBlur(wall, (0, 0), 1), np.random.default_rng(0)
+    views = wall[:480, :640], wall[114:594, 152:792]
+    assert not register(*((each + rng.normal(0, 3, each.shape)).astype(np.uint8) for each in views)).aligned
+
+
+def test_the_shared_channel_of_a_turned_round_is_tried_first():
+    a = np.dstack([4000 * section(0, (seed,)) for seed in (5, 6, 7, 0, 8)])
+    b = np.dstack([4000 * section(0, (seed,)) for seed in (9, 0, 10, 11, 12)])
+    assert next(channel_pairs(Layers(a), Layers(np.rot90(b)))) == (3, 1)

@@ -49,9 +49,12 @@ def unread(path: str | os.PathLike[str], title: str) -> ImageError:
 def main_series(tiff: "TiffFile") -> "TiffPageSeries":
     """The file's first picture, unless that is the label or the overview of a later one."""
     first = tiff.series[0]
-    others = [each for each in tiff.series[1:] if _area(each) != _area(first)]
+    # A page of the same size is a further plane, whatever it is called.
+    others = [each for each in tiff.series[1:] if _area(each) != _area(first) or _is_aside(first)]
     kept = [each for each in (first, *others) if not _is_aside(each)] or [first, *others]
     first, largest = kept[0], max(kept, key=_area)
+    if not first.is_pyramidal and (pyramids := [each for each in kept if _is_tiled_pyramid(each)]):
+        return max(pyramids, key=_area)
     is_slide = tiff.is_scn or (largest.keyframe.is_tiled and not first.keyframe.is_tiled)
     return largest if is_slide or _area(largest) >= _FAR_LARGER * _area(first) else first
 
@@ -71,6 +74,10 @@ def check_stitched(tiff: "TiffFile", path: str | os.PathLike[str]) -> None:
 
 def _area(series: "TiffPageSeries") -> int:
     return series.keyframe.imagewidth * series.keyframe.imagelength
+
+
+def _is_tiled_pyramid(series: "TiffPageSeries") -> bool:
+    return series.is_pyramidal and series.keyframe.is_tiled
 
 
 def _is_aside(series: "TiffPageSeries") -> bool:

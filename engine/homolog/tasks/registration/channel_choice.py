@@ -1,7 +1,7 @@
 """Which channels of two images to compare, the likeliest first."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import product
 from typing import TypeAlias
@@ -25,8 +25,9 @@ WHOLE: ChannelPair = (None, None)
 MOST_TRIED = 8
 _NUCLEAR = re.compile(r"dapi|hoechst|dna|nucle|draq|syto", re.IGNORECASE)
 _SIDE = 128
+_TURNS = range(0, 360, 5)  # degrees
 _INDEPENDENT = 0.5  # colours that correlate less than this are separate stains
-_CLEAR_PEAK = 8.0  # standard deviations
+_CLEAR_PEAK, _CLEAR_TURNED_PEAK = 8.0, 6.5  # standard deviations
 
 
 class Layers:
@@ -95,7 +96,7 @@ def channel_pairs(a: Layers, b: Layers) -> Iterator[ChannelPair]:
     if None in ours or None in theirs:
         yield from product(ours, theirs)
         return
-    names_a, names_b = a.channels.names, b.channels.names
+    names_a, names_b = ([name.casefold() for name in each.channels.names] for each in (a, b))
     if _NUCLEAR.search(a.name(ours[0]) or "") and _NUCLEAR.search(b.name(theirs[0]) or ""):
         yield ours[0], theirs[0]
     peaks = _shift_peaks(a.thumbnails, b.thumbnails)
@@ -103,6 +104,9 @@ def channel_pairs(a: Layers, b: Layers) -> Iterator[ChannelPair]:
         yield _highest(peaks, 1)[0]
     named = [(index, names_b.index(name)) for index, name in enumerate(names_a) if name in names_b]
     yield from named if len(named) == 1 else ()
+    peaks = _turn_peaks(a.thumbnails, b.thumbnails)
+    if peaks.max() > _CLEAR_TURNED_PEAK:
+        yield _highest(peaks, 1)[0]
     yield WHOLE
     # Turned or not, a stain has the same spread of brightness in both.
     tones_a, tones_b = (
@@ -120,8 +124,28 @@ def _may_be_banded(layers: Layers) -> bool:
 
 def _shift_peaks(a: Floats, b: Floats) -> Floats:
     """For each channel of A and of B, how far the best shift stands out from the others."""
-    taper = cv2.createHanningWindow((_SIDE, _SIDE), cv2.CV_32F) ** 0.25
-    ours, theirs = (fft.rfft2([describe(band)[..., 3] * taper for band in each]) for each in (a, b))
+    return _peaks(_spectra(a), _spectra(b))
+
+
+def _turn_peaks(a: Floats, b: Floats) -> Floats:
+    """As `_shift_peaks`, at the best turn. Smaller thumbnails allow coarser steps."""
+    small_a, small_b = ([cv2.pyrDown(band) for band in each] for each in (a, b))
+    side = _SIDE // 2
+    turns = (cv2.getRotationMatrix2D((side / 2, side / 2), angle, 1) for angle in _TURNS)
+    turned = (
+        [cv2.warpAffine(band, turn, (side, side), borderMode=cv2.BORDER_REPLICATE) for band in small_a]
+        for turn in turns
+    )
+    theirs = _spectra(small_b)
+    return np.max([_peaks(_spectra(bands), theirs) for bands in turned], axis=0)
+
+
+def _spectra(bands: Iterable[Floats]) -> Floats:
+    details = np.array([describe(band)[..., 3] for band in bands])
+    return np.asarray(fft.rfft2(details * cv2.createHanningWindow(details.shape[1:], cv2.CV_32F) ** 0.25))
+
+
+def _peaks(ours: Floats, theirs: Floats) -> Floats:
     surfaces = (fft.irfft2(each.conj() * theirs) for each in ours)
     return np.array([each.max(axis=(1, 2)) / (each.std(axis=(1, 2)) + 1e-9) for each in surfaces])
 

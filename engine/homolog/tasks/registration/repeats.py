@@ -23,8 +23,10 @@ _ECHO = 0.4  # of the edges' correlation under the warp: a shift with as much ma
 _LEAST_OVERLAP = 0.2
 _TURNS = np.radians([0, 60, 90, 120, 180, 240, 270, 300])  # that take a lattice onto itself
 _CONTENDERS = 4
+_FAR_BETTER = 1.4
+_LATTICE = 100  # echoes
 _AS_GOOD = 0.6  # of the best trial's merit, and of its edges' agreement
-_FLOOR = 0.01  # a correlation this near 1 is perfect, since resampling alone costs as much
+_FLOOR = 0.02  # a correlation this near 1 is perfect, since resampling alone costs as much
 _LEAST_LEAD, _LEAD_IN_SPREADS = 0.12, 2.5
 
 
@@ -59,21 +61,31 @@ def settle_repeats(aligner: Aligner, found: RefinedWarp) -> Generator[None, None
         if all(_apart(trial.warp, other.warp) > pitch / 2 for other in trials):
             trials.append(trial)
     top = max(trials, key=lambda each: each.merit)
+    if top.merit > PLAIN and top.agreement > _FAR_BETTER * max(found.trial.agreement, 0.1):
+        # The repeats were sought with a skewed warp, so few of them fit as well as they could.
+        refitted = yield from aligner.refined(top)
+        return (yield from settle_repeats(aligner, refitted._replace(by_chance=found.by_chance)))
+    if len(steps) >= _LATTICE and top.merit <= PLAIN and not len(links.a):
+        return Settled(found, len(steps))  # even at a wrong scale or turn, some part of a lattice fits
     trials = [
         t for t in trials if t.merit >= _AS_GOOD * top.merit and t.agreement >= _AS_GOOD * top.agreement
     ]
     trials = trials or [top]
-    scores = np.array([_excess(aligner, each.warp, usual, view, pitch) for each in trials])
+    # Each is fitted once more, or the one that chanced to lie most exactly would seem the most alike.
+    warps = (aligner.fit(each.warp, [each.candidates]) for each in trials)
+    alike, weights = np.array([_compared(aligner, warp, view, pitch) for warp in warps]).T
+    scores = (alike - usual) * weights
     best, ranked = trials[int(scores.argmax())], np.sort(scores)
     spread = 1.48 * float(np.median(abs(excess - np.median(excess))))
     lead = ranked[-1] - ranked[-2] if len(trials) > 1 and not len(links.a) else np.inf
+    is_pattern = top.merit > PLAIN
+    if is_pattern and np.isfinite(lead):  # it must win by its likeness, not only by overlapping more
+        winner = scores.argmax()
+        lead = min(lead, (alike[winner] - np.delete(alike, winner).max()) * weights[winner])
     if lead < max(_LEAST_LEAD, _LEAD_IN_SPREADS * spread):
         # Faint rivals make a pair as doubtful, but tell of no pattern.
-        return (
-            Settled(found, max(len(likeness), 2)) if top.merit > PLAIN else Settled(_doubted(found, trials))
-        )
+        return Settled(found, max(len(likeness), 2)) if is_pattern else Settled(_doubted(found, trials))
     settled = found if best is found.trial else (yield from aligner.refined(best))
-    is_pattern = top.merit > PLAIN
     return Settled(
         settled._replace(by_chance=min(found.by_chance, USUAL_BY_CHANCE) if is_pattern else found.by_chance)
     )
@@ -152,21 +164,21 @@ def _peaks(a: tuple[Floats, Floats], b: tuple[Floats, Floats], pitch: float) -> 
     return np.c_[x, y] - np.array(a[0].shape[::-1]), surface[y, x], overlap[y, x]
 
 
-def _excess(aligner: Aligner, warp: Warp, usual: float, view: View, pitch: float) -> float:
-    """By how much the brightness agrees better than at the usual repeat, now that the warp is fitted."""
+def _compared(aligner: Aligner, warp: Warp, view: View, pitch: float) -> tuple[float, float]:
+    """The likeness of the brightness, now that the warp is fitted, and the weight of its overlap."""
     a, b, spacing, nodes = aligner.a, aligner.b, view.spacing, view.shared.sum()
     window = Window.around(warp.centre - warp.size / 2, warp.centre + warp.size / 2, spacing)
     here, there = window.nodes(), warp.field(window)
     shown = a.contains(here) & b.contains(there)
     if shown.sum() < _LEAST_OVERLAP * nodes:
-        return 0.0
+        return 0.0, 0.0
     outside = np.float32(-1e4) * ~shown[..., None]
     x, y = (
         _detail(image, places + outside, step, pitch / spacing)[0][shown]
         for image, places, step in ((a, here, spacing), (b, there, spacing * warp.scale))
     )
     correlation = abs(x @ y) / np.sqrt(max(float(x @ x) * float(y @ y), 1))
-    return float((_likeness(correlation) - usual) * np.sqrt(min(shown.sum() / nodes, 1)))
+    return float(_likeness(correlation)), float(np.sqrt(min(shown.sum() / nodes, 1)))
 
 
 def _likeness(correlations: Floats) -> Floats:
