@@ -146,3 +146,10 @@ def test_models_of_version_1_still_give_their_answers(kind):
         then, truth = np.array(answers["placed"]), np.array(stored["points_b"])
         assert placed.points == pytest.approx(then, abs=0.5)
         assert cdist(placed.points, truth).min(axis=1).mean() <= cdist(then, truth).min(axis=1).mean() + 0.1
+
+
+@pytest.mark.parametrize("arrays", [{"weights": [1.0]}, {"header": [1.0]}, {"header": "text"}])
+def test_another_program_s_arrays_are_named_and_not_called_damaged(tmp_path, arrays):
+    np.savez(tmp_path / "other.npz", **arrays)
+    with pytest.raises(ModelError, match="not a Homolog model, but another program's NumPy arrays"):
+        homolog.load_model(tmp_path / "other.npz")

@@ -84,7 +84,13 @@ def test_a_cut_off_video_gives_what_it_has_and_says_so(tmp_path, kind, caplog):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "was not found"), (b"", "is empty"), (b"just some text", "not a video"), (0.5, "cut off")],
+    [
+        (None, "was not found"),
+        (b"", "is empty"),
+        (b"just some text", "not a video"),
+        (0.5, "cut off"),
+        (b"FLV\x01" + bytes(99), "is a Flash video"),
+    ],
 )
 def test_an_unreadable_video_is_named_with_the_cause(tmp_path, content, cause):
     video = tmp_path / "a.mp4"
@@ -209,3 +215,16 @@ def test_the_contrast_is_steady_and_not_that_of_a_dark_start(tmp_path):
     video = deep_video(tmp_path / "a.mkv", frames, "gray16le")
     assert {int(pixels[0, 0, 0]) for _, pixels in read_frames(video)} == {round(200 / 7)}
     assert read_frame(video, 31).max() == 255
+
+
+def test_an_unknown_codec_and_a_file_of_sound_are_named(tmp_path):
+    video = filmed(tmp_path / "a.avi", "mjpeg.avi")
+    with av.open(str(tmp_path / "b.mp4"), "w") as container:
+        stream = container.add_stream("aac", 8000)
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 2048), np.float32), "fltp", "mono")
+        silence.sample_rate = 8000
+        container.mux([*stream.encode(silence), *stream.encode()])
+    video.write_bytes(video.read_bytes().replace(b"MJPG", b"ZQ12").replace(b"\xff\xd8", b"\0\0"))
+    for path, cause in ((video, "no decoder"), (tmp_path / "b.mp4", "only sound")):
+        with pytest.raises(ImageError, match=cause):
+            probe(path)

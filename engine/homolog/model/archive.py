@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import zipfile
 import zlib
 from typing import IO, Any, NamedTuple
@@ -15,6 +16,7 @@ from homolog.version import __version__
 
 FORMAT, VERSION = "homolog-model", 3
 _HEADER = "header"
+_CHOOSE = "Choose a .npz file that Homolog exported."
 DAMAGE = (
     ArithmeticError,
     EOFError,
@@ -44,11 +46,11 @@ def pack(contents: Contents, file: IO[bytes]) -> None:
 
 def unpack(file: IO[bytes], name: str) -> Contents:
     """Raises ModelError for a foreign, newer or oversized file, and one of DAMAGE for a damaged one."""
-    foreign = ModelError(f"{name} is not a Homolog model. Choose a .npz file that Homolog exported.")
     if file.read(2) != b"PK":
-        raise foreign
+        raise ModelError(f"{name} is not a Homolog model. {_CHOOSE}")
     with zipfile.ZipFile(file) as archive:
-        if f"{_HEADER}.npy" not in archive.namelist():
+        foreign = ModelError(f"{name} is not a Homolog model, but {_kind_of(archive)}. {_CHOOSE}")
+        if f"{_HEADER}.npy" not in archive.namelist() or not _is_json_object(archive, f"{_HEADER}.npy"):
             raise foreign
         if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
             raise ModelError(
@@ -62,6 +64,25 @@ def unpack(file: IO[bytes], name: str) -> Contents:
             raise ModelError(f"{name} was made by a newer version of Homolog. Upgrade Homolog to open it.")
         members = [member for member in archive.namelist() if member != f"{_HEADER}.npy"]
         return Contents(header, {member.removesuffix(".npy"): _read(archive, member) for member in members})
+
+
+def _kind_of(archive: zipfile.ZipFile) -> str:
+    names = [os.path.basename(member) for member in archive.namelist()]
+    if "data.pkl" in names:
+        return "PyTorch's weights"
+    if "project.json" in names:
+        return "a project"
+    if names and all(name.endswith(".npy") for name in names):
+        return "another program's NumPy arrays"
+    return "a ZIP archive of other files"
+
+
+def _is_json_object(archive: zipfile.ZipFile, member: str) -> bool:
+    """Another program may have an array of this name too."""
+    with archive.open(member) as stream:
+        is_plain = np.lib.format.read_magic(stream) == (1, 0)
+        is_bytes = is_plain and np.lib.format.read_array_header_1_0(stream)[2] == np.uint8
+        return is_bytes and stream.read(1) == b"{"
 
 
 def _read(archive: zipfile.ZipFile, member: str) -> Any:

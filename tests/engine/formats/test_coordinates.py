@@ -109,6 +109,26 @@ def test_hugins_points_in_the_corner_are_real(tmp_path):
     assert positions(project) == [(7, 0), (-1, -1), (0, 0), (0, 0)]
 
 
+@pytest.mark.parametrize("kind", ["csv", "wide"])
+def test_our_own_tables_keep_points_that_look_like_placeholders(tmp_path, kind):
+    table = "image,keypoint,x,y,origin\n" + "".join(
+        f"{image}.png,{name},{x},{x},clicked\n"
+        for image in "ab"
+        for name, x in zip("pqr", (0, 0, -1), strict=True)
+    )
+    write_labels(read_labels(write(tmp_path / "in.csv", table)), tmp_path / "out.csv", format=kind)
+    assert positions(read_labels(tmp_path / "out.csv")) == [(0, 0), (0, 0), (-1, -1)] * 2
+
+
+@pytest.mark.parametrize(("folder", "is_predicted"), [(".", True), ("images", False)])
+def test_yolo_s_ones_are_confidences_in_predictions_and_flags_in_a_dataset(tmp_path, folder, is_predicted):
+    blank_image(tmp_path / folder / "a.png")
+    labels = write(tmp_path / "labels" / "a.txt", "0 0.5 0.5 0.4 0.4 0.4 0.4 1 0.6 0.5 1\n")
+    [instance] = read_labels(labels).instances.values()
+    points = instance.suggestions if is_predicted else instance.labels
+    assert [point.visible for point in points.values()] == [is_predicted] * 2
+
+
 class TestDeepLabCut:
     HEADER = "scorer,net,net,net,net,net,net\nbodyparts,a,a,a,b,b,b\ncoords,x,y,likelihood,x,y,likelihood\n"
 

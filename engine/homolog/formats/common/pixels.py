@@ -106,16 +106,21 @@ def _moved_curves(curves: Mapping[str, Curve], move: Move) -> dict[str, Curve]:
     return {name: replace(c, points=tuple(move(*xy) for xy in c.points)) for name, c in curves.items()}
 
 
+def placeholders_among(points: Mapping[str, Keypoint]) -> list[str]:
+    """The names of those that stand for absent points, in a format that has placeholders."""
+    zeros = [name for name, point in points.items() if point[:2] == (0, 0)]
+    return [name for name, point in points.items() if point[:2] in _PLACEHOLDERS] + zeros * (len(zeros) > 1)
+
+
 def _drop_placeholders(drafts: list[FoundInstance], found: Findings) -> None:
     emptied = []
     for draft in (each for each in drafts if each.convention.placeholders):
-        absent = [name for name, point in draft.labels.items() if point[:2] in _PLACEHOLDERS]
+        absent = placeholders_among(draft.labels)
         zeros = [name for name, point in draft.labels.items() if point[:2] == (0, 0)]
-        if absent:
+        if any(name not in zeros for name in absent):
             found.remark("Instances with points at -1 or -999, which are taken as absent", draft.key.title)
         if len(zeros) > 1:
             found.remark("Instances with several points at 0, 0, which are taken as absent", draft.key.title)
-            absent += zeros
         elif zeros:
             found.remark("Points at 0, 0, kept though some tools write that for absent", draft.key.title)
         for name in absent:

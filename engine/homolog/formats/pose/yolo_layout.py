@@ -68,7 +68,9 @@ def layout_of(lines: list[YoloLine], found: Findings) -> YoloLayout:
     others = found.once(_neighbours, found.source.folder)
     alike = [*lines, *(line for line in others if len(line.numbers) == len(lines[0].numbers))]
     if all(map(_has_flags, alike)):
-        return layout._replace(width=3)
+        # A very sure model gives nothing but ones. Nobody labels only occluded points.
+        is_sure = all(set(line.numbers[2::3]) == {1} for line in alike)
+        return layout._replace(width=3, is_predicted=is_sure and _holds_predictions(found.source.folder))
     if layout.width or _are_predicted(alike, found):
         return layout._replace(width=3, is_predicted=not any(2 in line.numbers[2:-1:3] for line in lines))
     if any(len(line.numbers) != len(lines[0].numbers) for line in lines):
@@ -88,15 +90,19 @@ def _are_predicted(lines: Sequence[YoloLine], found: Findings) -> bool:
         parts = [(line, *YoloLayout({}, width).split(line)) for line in lines if line.numbers]
         if all(_fits(points, rest) for _, points, rest in parts):
             strays[width] = sum(_straying(point, line) for line, points, _ in parts for point in points)
-    if len(strays) == 2 and strays[2] == strays[3]:  # a dataset has its images beside its labels
-        folder = found.source.folder
-        is_predicted = folder.name == "labels" and not (folder.parent / "images").is_dir()
+    if len(strays) == 2 and strays[2] == strays[3]:
+        is_predicted = _holds_predictions(found.source.folder)
     else:
         is_predicted = 3 in strays and strays[3] < strays.get(2, strays[3] + 1)
     if is_predicted and len({len(line.numbers) for line in lines}) == 1:
         found.remark("No data.yaml gives kpt_shape, so each point is taken to be x, y and a confidence.")
         return True
     return False
+
+
+def _holds_predictions(folder: Path) -> bool:
+    """A dataset has a folder of images beside its labels."""
+    return folder.name == "labels" and not (folder.parent / "images").is_dir()
 
 
 def _fits(points: list[list[float]], rest: list[float]) -> bool:

@@ -10,6 +10,7 @@ from homolog.formats.common.findings import Findings
 from homolog.formats.common.interface import Format, Holds
 from homolog.formats.common.options import UNSAID, Columns
 from homolog.formats.common.output import Output
+from homolog.formats.common.pixels import placeholders_among
 from homolog.formats.common.poses import InstancePoints, all_poses
 from homolog.formats.paths import portable
 from homolog.formats.specimens.among_labels import FactReader
@@ -91,6 +92,8 @@ def _layout(source: Source, found: Findings) -> tuple[Table, dict[str, int]]:
 
 def _read(source: Source, found: Findings) -> Iterator[None]:
     table, columns = _layout(source, found)
+    if "origin" in columns:  # only Homolog writes that, and it gives an absent point no row
+        found.convention = found.convention._replace(placeholders=False)
     images = yield from locate_column(table, columns, found)
     if not any(is_video_name(image) or image in found.videos for image in images.values()):
         columns.pop("frame", None)
@@ -131,11 +134,16 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
 
 
 def optional_columns(project: Project) -> Generator[None, None, list[str]]:
-    """Those of `EXTRAS` that would hold something. `origin` is left out where no row needs it to tell."""
+    """Those of `EXTRAS` that would hold something. `origin` is left out where no row needs it to tell.
+
+    It also tells that a point which looks like a placeholder is real.
+    """
     kinds = {("predicted", True)} if project.tracks else set()
     needed = dict.fromkeys(EXTRAS, bool(project.tracks)) | {"visible": False, "observer": False}
     needed["filled"] = any(tracks.is_smoothed for tracks in project.tracks.values())
+    has_lookalikes = False
     for key, instance in project.instances.items():
+        has_lookalikes |= bool(placeholders_among(instance.labels))
         needed["frame"] |= instance.track is not None
         needed["instance"] |= bool(key.name)
         needed["visible"] |= not all(point.visible for point in instance.labels.values())
@@ -143,7 +151,7 @@ def optional_columns(project: Project) -> Generator[None, None, list[str]]:
         needed["observer"] |= any(point.observer for point in instance.labels.values())
         kinds.update((origin_of(point), point.confidence is not None) for point in instance.labels.values())
         yield
-    needed["origin"] = not (kinds <= {("clicked", False)} or kinds == {("predicted", True)})
+    needed["origin"] = has_lookalikes or not (kinds <= {("clicked", False)} or kinds == {("predicted", True)})
     return [column for column, is_needed in needed.items() if is_needed]
 
 

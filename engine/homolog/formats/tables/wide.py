@@ -82,6 +82,8 @@ def _read(source: Source, found: Findings) -> Iterator[None]:
     table = Table.required(_table(source), source, "columns such as image, nose_x and nose_y")
     keypoints = _keypoint_columns(table)
     found.declare(keypoints)
+    if any("origin" in roles for roles in keypoints.values()):  # as in the plain table
+        found.convention = found.convention._replace(placeholders=False)
     columns = _row_columns(table)
     note_unit(table.header.cells[next(iter(keypoints.values()))["x"]], found)
     used = [*columns.values(), *(column for roles in keypoints.values() for column in roles.values())]
