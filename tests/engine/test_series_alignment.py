@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from homolog.geometry.warp import Warp, fit_warp
 from homolog.images.channels import Channels
 from homolog.images.loading import load_image, load_raw
 from homolog.learning.parallel import side_by_side
+from homolog.reports.series import AlignedSeries
 from homolog.tasks.registration.routes import Hop, find_routes
+from homolog.tasks.registration.series import place_named
 from series_support import in_block, misses, search_upright_only, section, write_sections
 
 POINTS = np.random.default_rng(0).uniform(50, 190, (20, 2))
@@ -131,3 +134,12 @@ def test_one_file_holds_every_channel(tmp_path):
     values = load_raw(stack)
     np.testing.assert_array_equal(values[..., :3], load_image(colour))
     assert np.corrcoef(*values[40:200, 40:200, [0, 4]].reshape(-1, 2).T)[0, 1] < -0.98
+
+
+def test_an_image_goes_by_its_name_and_namesakes_by_their_folders(tmp_path):
+    images = [str(tmp_path / name) for name in ("a/s.png", "b/s.png", "b/t.png")]
+    assert place_named("t.png", images) == 2 and place_named(images[1], images) == 1
+    with pytest.raises(InputError, match=r"2 images of the series are called s\.png"):
+        homolog.register_series(images, "s.png")
+    titles = map(AlignedSeries(images, 0, {}).title, range(3))
+    assert [Path(title).as_posix() for title in titles] == ["a/s.png", "b/s.png", "t.png"]

@@ -101,7 +101,8 @@ def _listed(args: argparse.Namespace) -> list[str]:
     if args.reference and os.path.isfile(file_of(args.reference)) and not _places(args.reference, images):
         images.insert(0, image_key(args.reference))
     if len(images) < 2:
-        raise InputError("A series needs two or more images, in a folder other than the one that is written.")
+        where = ", outside the folder that is written" * any(map(os.path.isdir, args.images))
+        raise InputError(f"A series needs two or more images{where}. Found {'one' if images else 'none'}.")
     return images
 
 
@@ -110,12 +111,10 @@ def _places(name: str, images: list[str]) -> list[int]:
 
 
 def _place_of(name: str | None, images: list[str]) -> int:
-    """By its path, or by its name alone."""
-    if name is None:
-        return 0
-    named = [place for place, image in enumerate(images) if os.path.basename(image) == name]
-    if places := _places(name, images) or (named if len(named) == 1 else []):
-        return places[0]
+    from homolog.tasks.registration.series import place_named
+
+    if (place := 0 if name is None else place_named(name, images)) is not None:
+        return place
     raise InputError(f"{name} is not one of the images of the series. Give the path of one.")
 
 

@@ -1,6 +1,7 @@
 """An aligned series: how well each image fits, and the files that it is exported as."""
 
 import os
+from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -22,6 +23,7 @@ from homolog.images.warping import warped_values
 from homolog.images.writing import write_layers
 from homolog.learning.progress import between
 from homolog.project import InstanceKey, Scale, file_of, image_title
+from homolog.project.recordings import titles_of
 from homolog.reports import aligned
 from homolog.reports.carried import Drawings
 from homolog.reports.overlay import Overlaid, folds_of
@@ -81,7 +83,14 @@ class AlignedSeries:
         return f"through {self.title(hops[0].fixed)}" + f" and {len(hops) - 2} more" * (len(hops) > 2)
 
     def title(self, place: int) -> str:
-        return image_title(self.images[place])
+        """Namesakes are told apart by their folders."""
+        image = self.images[place]
+        return self._namesakes.get(image) or image_title(image)
+
+    @cached_property
+    def _namesakes(self) -> dict[str, str]:
+        counts = Counter(map(image_title, self.images))
+        return titles_of([image for image in self.images if counts[image_title(image)] > 1])
 
     def stem(self, place: int) -> str:
         """Its number keeps the files in order, and apart where two images share a name."""

@@ -176,7 +176,7 @@ def register_series(
     Parameters
     ----------
     images : paths or arrays, in the order of the series.
-    reference : its place among `images`, from 0, or its path.
+    reference : its place among `images`, from 0, or its path or file name.
     channel : the name or the number, from 0, of the channel to align by. None finds what the images share.
     kind : "similarity", "affine", "homography" or "smooth".
     jobs : how many pairs to align at once; by default one for each core.
@@ -186,6 +186,18 @@ def register_series(
     A result for each of `images`, in their order, which takes that image's points to the reference.
     """
     return finish(series_steps(images, reference, channel, kind, jobs))
+
+
+def place_named(name: ImagePath, images: Sequence[object]) -> int | None:
+    """Of the image with this path, or with this name alone."""
+    paths = {at: image for at, image in enumerate(images) if isinstance(image, str | os.PathLike)}
+    wanted = identity(name)
+    if same := [at for at, path in paths.items() if identity(path) == wanted]:
+        return same[0]
+    named = [at for at, path in paths.items() if os.path.basename(path) == os.fspath(name)]
+    if named[1:]:
+        raise InputError(f"{len(named):,} images of the series are called {name}. Give the path of one.")
+    return next(iter(named), None)
 
 
 def why_not(search: SeriesSearch, image: int) -> str:
@@ -204,10 +216,8 @@ def _checked_images(images: object) -> list[ImageLike]:
 
 def _place_of(reference: object, images: Sequence[ImageLike]) -> int:
     if isinstance(reference, str | os.PathLike):
-        wanted = identity(reference)
-        for at, image in enumerate(images):
-            if isinstance(image, str | os.PathLike) and identity(image) == wanted:
-                return at
+        if (place := place_named(reference, images)) is not None:
+            return place
         raise InputError(
             f"The reference, {reference}, is not one of the images. Add it to them, in its place."
         )
