@@ -90,7 +90,7 @@ def test_stains_in_the_colours_of_a_picture_are_channels_too():
 
 
 def test_a_wall_of_like_bricks_is_not_aligned_to_the_repeat_that_overlaps_most():
-    y, x = np.mgrid[:600, :800]
+    y, x = np.mgrid[240:840, 320:1120]
     wall = np.where((y % 48 < 44) & ((x + y // 48 * 48) % 96 < 92), 170.0, 30.0)
     wall, rng = cv2.GaussianBlur(wall, (0, 0), 1), np.random.default_rng(0)
     views = wall[:480, :640], wall[114:594, 152:792]
