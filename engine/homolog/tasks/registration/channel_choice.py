@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import fft
 
 from homolog.arrays import Floats
@@ -140,8 +141,8 @@ def _turn_peaks(a: Floats, b: Floats) -> Floats:
     return np.max([_peaks(_spectra(bands), theirs) for bands in turned], axis=0)
 
 
-def _spectra(bands: Iterable[Floats]) -> Floats:
-    details = np.array([describe(band)[..., 3] for band in bands])
+def _spectra(bands: Iterable[ArrayLike]) -> Floats:
+    details = np.array([describe(np.asarray(band))[..., 3] for band in bands])
     return np.asarray(fft.rfft2(details * cv2.createHanningWindow(details.shape[1:], cv2.CV_32F) ** 0.25))
 
 
