@@ -41,7 +41,7 @@ def specimen(folder, number):
     points = {name: Keypoint(*place(z)) for name, z in SHAPE.items()}
     if number == 0:
         return Instance(InstanceKey(str(path)), points)
-    guesses = {name: point._replace(confidence=0.9, error=float(number)) for name, point in points.items()}
+    guesses = {name: point._replace(confidence=0.9, error=0.6 * number) for name, point in points.items()}
     return Instance(InstanceKey(str(path)), suggestions=guesses)
 
 

@@ -85,7 +85,8 @@ class RecordingsPanel(StepPanel):
         self._refresh()
 
     def _refresh_soon(self) -> None:
-        if self.isVisible() and not self._soon.isActive():
+        """Seldom while tracking runs, and at once when it has ended."""
+        if self.isVisible() and not (self._soon.isActive() and self._tracking.video):
             self._soon.start(REFRESH_MILLISECONDS * bool(self._tracking.video))
 
     def _left(self) -> list[str]:
