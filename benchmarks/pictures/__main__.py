@@ -43,17 +43,19 @@ def main() -> None:
     if unknown := [name for name in names if name not in SCENES]:
         parser.error(f"there is no scene called {unknown[0]}")
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    with tempfile.TemporaryDirectory() as scratch:
-        window = open_window(Path(scratch))
-        sys.excepthook = sys.__excepthook__
-        window.resize(1280, 720)
-        try:
-            for name in names or SCENES:
+    for name in names or SCENES:
+        with (
+            tempfile.TemporaryDirectory() as scratch
+        ):  # or a scene would offer to recover the last one's draft
+            window = open_window(Path(scratch))
+            sys.excepthook = sys.__excepthook__
+            window.resize(1280, 720)
+            try:
                 for title, picture in SCENES[name](window):
                     _save(picture, FOLDER / f"{title}.png")
                     print(f"{title}.png", flush=True)
-        finally:
-            window.close()
+            finally:
+                window.close()
 
 
 if __name__ == "__main__":
