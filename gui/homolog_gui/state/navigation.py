@@ -34,7 +34,7 @@ class Navigator(QObject):
         self._routes: dict[int, tuple[Sequence[View], dict[View, int]]] = {}  # by the number of sides
         self._lent: tuple[View, View] | None = None  # an image, and the pair that stands in for it
         self.filter = SpecimenFilter()  # of the table, and of the list of images that gives the route
-        document.opened.connect(self.clear_filter)
+        document.opened.connect(self._on_opened)
         document.workflow_changed.connect(self.clear_filter)
         document.project_changed.connect(self._on_project_changed)
         document.step_changed.connect(self._on_step_changed)
@@ -120,6 +120,10 @@ class Navigator(QObject):
         document.go_to(pair)
         document.select(None, int(pair.b == key))
         return True
+
+    def _on_opened(self) -> None:
+        self._lent = None
+        self.clear_filter()
 
     def _on_project_changed(self, change: Change) -> None:
         if change.instances_listed or "pairs" in change.parts:
