@@ -39,11 +39,12 @@ print(0)
 """
 _PLACED = """
 import json, resource, sys, time
+from benchmarks.common import peak_megabytes
 from homolog.cli import main
 start = time.perf_counter()
 assert main(["place", *sys.argv[1:]]) == 0
-peaks = [resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-print(json.dumps([time.perf_counter() - start, max(peaks) / 1024]))
+workers = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+print(json.dumps([time.perf_counter() - start, max(peak_megabytes(), workers)]))
 """
 
 
