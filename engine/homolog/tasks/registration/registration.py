@@ -20,6 +20,7 @@ from homolog.learning.progress import between, finish
 from homolog.structured.kernels import Kernel
 from homolog.tasks.matching import Matches
 from homolog.tasks.registration import confidence as cues
+from homolog.tasks.registration.aligned import AlignedImage, Transfer
 from homolog.tasks.registration.alignment import USUAL_BY_CHANCE, Aligner, Links, RefinedWarp
 from homolog.tasks.registration.channel_choice import MOST_TRIED, WHOLE, ChannelPair, Layers, channel_pairs
 from homolog.tasks.registration.refinement import refine
@@ -30,8 +31,6 @@ GivenLinks: TypeAlias = tuple[ArrayLike, ArrayLike] | None
 
 NO_LINKS = Links(np.empty((0, 2)), np.empty((0, 2)))
 _MOST_LINKS = 300
-MOST_APPLIED = 10_000_000
-MOST_REFINED = 1_000
 _SURPRISE = 0.02  # a link this far from the warp, as a share of the size, means that the warp was wrong
 _ON_LINK = 0.005
 _LEAST_GAP = 0.03
@@ -39,13 +38,6 @@ _RIM = 0.02  # of B's size: a tie point nearer its edge sees half a patch, and i
 _BATCH = 64
 UNLIKE = "Too little of them looks alike."
 REPEATING = "The pattern repeats, and nothing in it tells one repeat from another."
-
-
-class Transfer(NamedTuple):
-    """Where points of A lie in B. A point that B does not show lies outside it, with confidence 0."""
-
-    points: Floats  # (n, 2)
-    confidence: Floats  # (n,): the chance of being within 1% of the longer side of B
 
 
 class Scorer(Protocol):
@@ -57,7 +49,7 @@ class Scorer(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Registration:
+class Registration(AlignedImage):
     """How image A lies on image B. Positions are (x, y) in each image's own pixels.
 
     Attributes
@@ -92,43 +84,12 @@ class Registration:
         return "" if self.aligned else REPEATING if self._repeats > 1 else UNLIKE
 
     @property
-    def points_a(self) -> Floats:
-        return self.ties.points_a
-
-    @property
-    def points_b(self) -> Floats:
-        return self.ties.points_b
-
-    @property
-    def confidence(self) -> Floats:
-        return self.ties.confidence
-
-    @property
-    def matrix(self) -> Floats:
-        return np.asarray(self.warp.matrix / abs(self.warp.matrix[2, 2]))
-
-    @property
-    def mirrored(self) -> bool:
-        return self.warp.mirrored
-
-    @property
     def links(self) -> Links:
         """Those that were given."""
         return self._aligner.links
 
     def shows_in_a(self, points: Floats) -> Bools:
         return self._aligner.a.contains(points)
-
-    def apply(self, points: ArrayLike, *, refine: bool = True) -> Floats:
-        """Where (n, 2) points of A lie in B.
-
-        After a smooth warp, up to 1,000 points are each sought again nearby, as by `transfer`. More,
-        or any with `refine=False`, go where the warp alone takes them, as the pixels of an export do.
-        """
-        checked = checked_points(points, "points", MOST_APPLIED)
-        if refine and self.kind == "smooth" and len(checked) <= MOST_REFINED:
-            return self.transfer(checked).points
-        return self.warp(checked)
 
     @cached_property
     def warp(self) -> Warp:

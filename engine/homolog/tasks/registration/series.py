@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from homolog.arrays import Floats
 from homolog.atomic import identity
 from homolog.checks import checked_points
 from homolog.errors import InputError
@@ -18,11 +17,9 @@ from homolog.images.channels import ChannelChoice
 from homolog.images.loading import ImageLike, ImagePath
 from homolog.learning.progress import finish
 from homolog.limits import MAX_SERIES
+from homolog.tasks.registration.aligned import AlignedImage, Transfer
 from homolog.tasks.registration.registration import (
-    MOST_APPLIED,
-    MOST_REFINED,
     UNLIKE,
-    Transfer,
     checked_channel,
     checked_kind,
 )
@@ -34,7 +31,7 @@ UNMATCHED = "It looks too little like the reference, or like any neighbour that 
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeriesRegistration:
+class SeriesRegistration(AlignedImage):
     """How one image of a series lies on the reference. It is used like the result of `register`.
 
     Attributes
@@ -65,32 +62,12 @@ class SeriesRegistration:
         return (self.route or Route(0)).forward
 
     @property
-    def matrix(self) -> Floats:
-        return np.asarray(self.warp.matrix / abs(self.warp.matrix[2, 2]))
-
-    @property
-    def mirrored(self) -> bool:
-        return self.warp.mirrored
-
-    @property
     def through(self) -> tuple[int, ...]:
         return tuple(hop.moving for hop in self._hops[1:])
 
     @property
     def residual(self) -> float | None:
         return self.route.residual if self.route else None
-
-    @property
-    def points_a(self) -> Floats:
-        return self.ties.points_a
-
-    @property
-    def points_b(self) -> Floats:
-        return self.ties.points_b
-
-    @property
-    def confidence(self) -> Floats:
-        return self.ties.confidence
 
     @cached_property
     def ties(self) -> Ties:
@@ -103,18 +80,8 @@ class SeriesRegistration:
         sure = np.prod([each.confidence or 1.0 for each in rest.hops])
         return Ties(first.points_a, rest.forward(first.points_b), first.confidence * sure)
 
-    def apply(self, points: ArrayLike, *, refine: bool = True) -> Floats:
-        """Where (n, 2) points of this image lie in the reference.
-
-        After a smooth warp, up to 1,000 points are each sought again in every image on the way, which is
-        read again for that. More, or any with `refine=False`, go where the warp alone takes them.
-        """
-        checked = checked_points(points, "points", MOST_APPLIED)
-        if refine and self.kind == "smooth" and len(checked) <= MOST_REFINED:
-            return self.transfer(checked).points
-        return self.warp(checked)
-
     def transfer(self, points_a: ArrayLike) -> Transfer:
+        """Each point is sought again in every image on the way, which is read again for that."""
         points = np.array(checked_points(points_a, "points_a"))
         confidence = np.full(len(points), float(self.aligned))
         for hop in self._hops:
